@@ -1,0 +1,1 @@
+"""The words of the game, in plain Python: cards, plays and rules."""

@@ -1,0 +1,1 @@
+"""Seats strategies at the engine and plays games in one thread."""

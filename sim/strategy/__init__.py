@@ -1,0 +1,1 @@
+"""What a strategy author meets: `Strategy`, `View` and strategy names."""
