@@ -1,0 +1,1 @@
+"""HTML forms of cards, views, rules and results, and the replay page."""
