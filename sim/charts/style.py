@@ -1,0 +1,146 @@
+"""What all charts share: figures, colours, titles, labels and legends.
+
+Nothing here changes matplotlib's settings or the size of a figure that the caller made.
+"""
+
+from __future__ import annotations
+
+import itertools
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from sim.errors import InputError
+from sim.text import chart_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+WIDTH = 7.2
+HEIGHT = 4.0
+NEUTRAL = "#8A8A8A"
+
+# Okabe and Ito's and Paul Tol's colours for colour-blind readers, less those that vanish on white or black.
+_BUILT_IN_COLOURS = {
+    "greedy": "#0072B2",
+    "hoarder": "#E69F00",
+    "counter": "#009E73",
+    "expert": "#D55E00",
+    "high-card": "#56B4E9",
+    "defensive": "#CC79A7",
+    "random": "#999999",
+    "search": "#999933",
+}
+_SPARE_COLOURS = ("#A3195B", "#7B5CF0", "#117733", "#DDCC77", "#8C564B", "#44AA99")
+_MARKERS = "osD^vPX*<>hp"
+_LABEL_WIDTH = 24
+_LABEL_LINES = 3
+
+
+def colours(labels: Iterable[str]) -> dict[str, str]:
+    """A colour for each label. A built-in always has its own; the order of the labels does not matter."""
+    labels = list(labels)
+    unused = [colour for name, colour in _BUILT_IN_COLOURS.items() if name not in labels]
+    others = sorted(set(labels) - set(_BUILT_IN_COLOURS), key=str)
+    chosen = _BUILT_IN_COLOURS | dict(zip(others, itertools.cycle([*_SPARE_COLOURS, *unused])))
+    return {label: chosen[label] for label in labels}
+
+
+def markers(labels: Iterable[str]) -> dict[str, str]:
+    """A marker for each label, so that lines can be told apart without their colours."""
+    return dict(zip(labels, itertools.cycle(_MARKERS)))
+
+
+def ink() -> str:
+    """The colour of text in the matplotlib style in force."""
+    import matplotlib
+
+    return matplotlib.rcParams["text.color"]
+
+
+def figure(size: tuple[float, float] = (WIDTH, HEIGHT)) -> Figure:
+    """A new pyplot figure. It is opaque, so that its text can be read in a notebook of any theme."""
+    import matplotlib
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=size, layout="constrained", facecolor=matplotlib.rcParams["axes.facecolor"])
+
+
+def axes(ax: Axes | None = None, size: tuple[float, float] = (WIDTH, HEIGHT), grid: str | None = "y") -> Axes:
+    """`ax`, or new axes of `size` inches, with a light frame and grid lines across "x", "y" or neither."""
+    from matplotlib.axes import Axes
+
+    if ax is None:
+        ax = figure(size).add_subplot()
+    elif not isinstance(ax, Axes):
+        raise InputError(
+            f"ax must be one matplotlib Axes, not {type(ax).__name__}: pick one or leave it out."
+        )
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(NEUTRAL)
+    ax.tick_params(color=NEUTRAL, labelsize=9.5)
+    ax.set_axisbelow(True)
+    if grid:
+        ax.grid(axis=grid, color=NEUTRAL, alpha=0.25, linewidth=0.6)  # type: ignore[arg-type]
+    return ax
+
+
+def count(number: int, noun: str = "game") -> str:
+    """`count(12000)` is "12,000 games", and `count(1, "match")` is "1 match"."""
+    plural = noun + ("es" if noun.endswith("ch") else "s")
+    return f"{number:,} {noun if number == 1 else plural}"
+
+
+def title(ax: Axes, text: str, n_games: int | None = None) -> None:
+    """Set the title, as typed, followed by the number of games, and wrapped to the width of the axes."""
+    if n_games is not None:
+        text = f"{text} ({count(n_games)})".replace(f"{n_games:,} game", f"{n_games:,}\0game")
+    # Labels at the left may yet take a third of the width.
+    width = max(20, int(_inches_wide(ax) * 9.5))
+    lines = [line for paragraph in text.splitlines() for line in textwrap.wrap(paragraph, width)]
+    ax.set_title(chart_text("\n".join(lines).replace("\0", " ")), fontsize=11, fontweight="bold", pad=9)
+
+
+def label(text: object, width: int = _LABEL_WIDTH) -> str:
+    """A strategy's label for a tick or a legend: as typed, on up to three lines.
+
+    One that is longer still loses its middle, since labels tend to differ at their ends.
+    """
+    lines = textwrap.wrap(str(text), width)
+    if len(lines) > _LABEL_LINES:
+        lines = [*lines[: _LABEL_LINES - 1], "…" + " ".join(str(text).split())[1 - width :]]
+    return chart_text("\n".join(lines))
+
+
+def legend(ax: Axes, handles: Sequence[Any], labels: Iterable[object], heading: str | None = None) -> None:
+    """A legend to the right of the axes, where it hides no data. It shows labels as typed, `_x` too."""
+    box = ax.legend(
+        handles,
+        ["."] * len(handles),
+        title=None if heading is None else label(heading),
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        borderaxespad=0,
+        frameon=False,
+        fontsize=9,
+        title_fontsize=9,
+        alignment="left",
+    )
+    for entry, text in zip(box.get_texts(), labels, strict=True):
+        entry.set_text(label(text))
+
+
+def percent(ax: Axes, which: str = "y") -> None:
+    """Show the shares on the "x" or "y" axis as percentages."""
+    from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+    axis = ax.xaxis if which == "x" else ax.yaxis
+    axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(
+        FuncFormatter(lambda share, _: f"{round(share * 100, 6) + 0:g}%".replace("-", "−"))
+    )
+
+
+def _inches_wide(ax: Axes) -> float:
+    return ax.bbox.width / ax.figure.dpi

@@ -1,0 +1,49 @@
+"""Keeps a user's text as text in charts, Markdown and CSV files. HTML is escaped by `html.escape`."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# `$` starts mathematics, and `:`, `@` and `www.` start emoji, mentions and links on code hosts.
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~$&#@]|:(?=\S)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?=\s)")
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def chart_text(text: object) -> str:
+    """`text` as matplotlib must be given it to draw it as typed, and not as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def markdown_text(text: object) -> str:
+    """`text` on one line, as Markdown must be given it to show it as typed, in a table cell too."""
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", " ".join(str(text).strip().splitlines()))
+
+
+def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
+    """Write `frame` as a UTF-8 CSV file in which a spreadsheet finds no formula.
+
+    Text that would be one gets a leading apostrophe; numbers, negative ones too, are left alone.
+    A named index is written as columns, and an unnamed one is dropped.
+    """
+    has_named_index = any(name is not None for name in frame.index.names)
+    table = frame.reset_index(drop=not has_named_index)
+    for position, dtype in enumerate(table.dtypes):
+        if dtype.kind not in "biufmM":
+            cells = [_cell(value) for value in table.iloc[:, position]]
+            table.isetitem(position, cells)  # type: ignore[arg-type]
+    table = table.rename(columns=_cell)
+    # Without a byte-order mark, Excel reads "ü" as "Ã¼". pandas, DuckDB and Polars skip the mark.
+    table.to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\n")
+
+
+def _cell(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    text = value.replace("\r\n", "\n").replace("\r", "\n")  # a bare \r is not quoted, and would end the row
+    is_formula = text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\n"))
+    return f"'{text}" if is_formula else text
