@@ -1,0 +1,1 @@
+"""Questions about strategies, answered by playing them."""

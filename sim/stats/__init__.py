@@ -1,0 +1,1 @@
+"""Estimates with intervals that take the deal as their unit."""
