@@ -19,9 +19,11 @@ UNBOUNDED = (-math.inf, math.inf)
 _Z = 1.959963984540054
 # How much evidence, in events, it takes to drop the assumption that a unit's games all end alike.
 _PRIOR_EVENTS = 1.5
-# The weight of the third moment. Three quarters gives the first term of the Edgeworth expansion of a t
-# statistic at 95%. The short side is drawn in less: a small sample can be skewed by chance.
-_LONG_SIDE, _SHORT_SIDE = 0.75, 0.375
+# How far out the unit lies that a sample may have missed, in multiples of its scale.
+_SURPRISE = 2.0
+# The weights of the third moment. The Edgeworth expansion gives 0.75, but a sample with heavy tails is often
+# skewed by chance, so it is trusted less, and least for drawing an end in.
+_LONG_SIDE, _SHORT_SIDE = 0.5, 0.25
 
 
 class Estimate(NamedTuple):
@@ -64,7 +66,7 @@ class Units(NamedTuple):
     ) -> Estimate:
         """The mean with a t interval, corrected for skew.
 
-        Each end allows for one more unit, `scale` further out, than the sample happened to hold. That keeps
+        Each end allows for one more unit, twice `scale` out, than the sample happened to hold. That keeps
         the interval honest when the sample has no spread, and fades as the sample grows.
         """
         n, size, mean, squares, cubes = self._moments()
@@ -72,11 +74,12 @@ class Units(NamedTuple):
             return Estimate(math.nan, *bounds)
         t = t_quantile(n - 1, alpha)
         z = min(t, t_quantile(10**9, alpha))
-        squares += scale**2
+        surprise = _SURPRISE * scale
+        squares += surprise**2
 
         def reach(direction: int) -> float:
             # Solves d² = t² squares + 2 lean d: as in Wilson's interval, the variance is that at the end.
-            jump = (direction * cubes + scale**3) / squares
+            jump = (direction * cubes + surprise**3) / squares
             lean = (_LONG_SIDE if jump > 0 else _SHORT_SIDE) * jump * z * z / 2
             return (lean + math.sqrt(lean * lean + t * t * squares)) / size
 
@@ -116,7 +119,7 @@ def mean_interval(
 ) -> Estimate:
     """The mean of `values` with its 95% interval; `units` gives each value's deal.
 
-    `scale` is the size of a plausible surprise in one unit: by default the values' standard deviation, or
+    `scale` is the typical size of what one game can add: by default the values' standard deviation, or
     their size if all are equal. The interval is cut to `bounds`. With no values, the mean is NaN.
     """
     numbers = np.asarray(values, dtype=np.float64)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sim.stats.intervals import Units, stake
+from sim.stats.intervals import stake
+from sim.stats.running import RunningUnits
 
 _Integers = NDArray[np.int64]
 
@@ -29,8 +29,8 @@ class Tally:
         self._labels = list(labels)
         self._duplicate = duplicate
         n = len(self._labels)
-        self._wins, self._points, self._net_points = _Frequencies(n), _Frequencies(n), _Frequencies(n)
-        self._match_wins = _Frequencies(n)
+        self._columns = {name: [RunningUnits() for _ in labels] for name in ("won", "points", "net_points")}
+        self._match_wins = [RunningUnits() for _ in labels]
         self._rummies = np.zeros(n, dtype=np.int64)
         self._n_games = self._n_matches = self._n_stalemates = self._n_scores = self._squared_points = 0
 
@@ -41,12 +41,9 @@ class Tally:
             stop = start + _SLICE
             self._add_games(games.iloc[start:stop], players.iloc[start * n : stop * n])
         if matches is not None and len(matches):
-            first, units = _from_zero(self._match_units(matches))
-            winners = self._codes(matches["winner"])
-            won = winners >= 0
-            sizes = np.bincount(units)
-            wins = np.bincount(winners[won] * len(sizes) + units[won], minlength=n * len(sizes))
-            self._match_wins.add(first, sizes, wins)
+            winners, units = self._codes(matches["winner"]), self._match_units(matches)
+            for code, wins in enumerate(self._match_wins):
+                wins.add(winners == code, units)
             self._n_matches += len(matches)
 
     def summary(self) -> pd.DataFrame:
@@ -55,28 +52,31 @@ class Tally:
         n_games = self._n_games or math.nan
         rows = []
         for code in range(len(self._labels)):
+            wins, points, net_points = (column[code].units() for column in self._columns.values())
             row = {
                 "n_games": self._n_games,
-                **self._wins.units(code).rate().columns("win_rate"),
-                **self._points.units(code).mean(scale, (0.0, math.inf)).columns("points"),
-                **self._net_points.units(code).mean(scale).columns("net_points"),
+                **wins.rate().columns("win_rate"),
+                **points.mean(scale, (0.0, math.inf)).columns("points"),
+                **net_points.mean(scale).columns("net_points"),
                 "rummy_rate": int(self._rummies[code]) / n_games,
                 "stalemate_rate": self._n_stalemates / n_games,
             }
             if self._n_matches:
                 row["n_matches"] = self._n_matches
-                row |= self._match_wins.units(code).rate().columns("match_win_rate")
+                row |= self._match_wins[code].units().rate().columns("match_win_rate")
             rows.append(row)
         return pd.DataFrame(rows, index=pd.Index(self._labels, name="strategy"))
 
     def _add_games(self, games: pd.DataFrame, players: pd.DataFrame) -> None:
         n = len(self._labels)
-        first, units = _from_zero(self._match_units(games) if "match" in games else _integers(games["deal"]))
-        sizes = np.bincount(units)
-        cells = self._codes(players["strategy"]) * len(sizes) + np.repeat(units, n)
-        for table, column in (self._wins, "won"), (self._points, "points"), (self._net_points, "net_points"):
-            totals = np.bincount(cells, weights=players[column].to_numpy(), minlength=n * len(sizes))
-            table.add(first, sizes, totals.astype(np.int64))
+        units = self._match_units(games) if "match" in games else _integers(games["deal"])
+        first = int(units[0])
+        sizes = np.bincount(units - first)
+        cells = self._codes(players["strategy"]) * len(sizes) + np.repeat(units - first, n)
+        for name, column in self._columns.items():
+            totals = np.bincount(cells, weights=players[name].to_numpy(), minlength=n * len(sizes))
+            for running, row in zip(column, totals.reshape(n, -1), strict=True):
+                running.add_totals(first, row, sizes)
 
         rummy = (games["outcome"] == "rummy").to_numpy()
         self._rummies += np.bincount(self._codes(games["winner"])[rummy], minlength=n)
@@ -96,44 +96,5 @@ class Tally:
         return np.array([*places, -1], dtype=np.int64)[values.codes.to_numpy()]
 
 
-class _Frequencies:
-    """For each label, how many units had each size and total. The last unit stays open for more games."""
-
-    def __init__(self, n_labels: int) -> None:
-        self._closed: list[Counter[tuple[int, int]]] = [Counter() for _ in range(n_labels)]
-        self._open_unit = -1
-        self._open_size = 0
-        self._open_totals = np.zeros(n_labels, dtype=np.int64)
-
-    def add(self, first: int, sizes: _Integers, totals: _Integers) -> None:
-        """Count the units from `first` on; `totals` holds all units of one label, then those of the next."""
-        sizes, totals = sizes.copy(), totals.reshape(len(self._closed), -1).copy()
-        if first == self._open_unit:
-            sizes[0] += self._open_size
-            totals[:, 0] += self._open_totals
-        elif self._open_size:
-            for counter, total in zip(self._closed, self._open_totals.tolist(), strict=True):
-                counter[total, self._open_size] += 1
-        self._open_unit = first + len(sizes) - 1
-        self._open_size, self._open_totals = int(sizes[-1]), totals[:, -1].copy()
-
-        base = int(sizes.max()) + 1
-        for counter, row in zip(self._closed, totals, strict=True):
-            keys, counts = np.unique((row * base + sizes)[:-1][sizes[:-1] > 0], return_counts=True)
-            for key, count in zip(keys.tolist(), counts.tolist(), strict=True):
-                counter[divmod(key, base)] += count
-
-    def units(self, code: int) -> Units:
-        counter = self._closed[code].copy()
-        if self._open_size:
-            counter[int(self._open_totals[code]), self._open_size] += 1
-        rows = np.array([(*key, count) for key, count in sorted(counter.items())], dtype=np.float64)
-        return Units(*rows.reshape(-1, 3).T)
-
-
 def _integers(column: pd.Series) -> _Integers:
     return column.to_numpy(dtype=np.int64)
-
-
-def _from_zero(units: _Integers) -> tuple[int, _Integers]:
-    return int(units[0]), units - units[0]
