@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 WIDTH = 7.2
 HEIGHT = 4.0
 NEUTRAL = "#8A8A8A"
+#: For bars of what is not a strategy.
+PLAIN = "#7189A3"
 
 # Okabe and Ito's and Paul Tol's colours for colour-blind readers, less those that vanish on white or black.
 _BUILT_IN_COLOURS = {
@@ -50,6 +52,14 @@ def colours(labels: Iterable[str]) -> dict[str, str]:
 def markers(labels: Iterable[str]) -> dict[str, str]:
     """A marker for each label, so that lines can be told apart without their colours."""
     return dict(zip(labels, itertools.cycle(_MARKERS)))
+
+
+def shades(n: int) -> list[tuple[str, str]]:
+    """A slate colour and a marker for each of `n` lines that are not strategies, strongest first."""
+    from matplotlib.colors import LinearSegmentedColormap, to_hex
+
+    ramp = LinearSegmentedColormap.from_list("", [ink(), "#4F6D8F", "#9DB4CC"])
+    return [(to_hex(ramp(0.12 + 0.88 * i / max(n - 1, 1))), _MARKERS[i % len(_MARKERS)]) for i in range(n)]
 
 
 def ink() -> str:
@@ -97,9 +107,14 @@ def title(ax: Axes, text: str, n_games: int | None = None) -> None:
     if n_games is not None:
         text = f"{text} ({count(n_games)})".replace(f"{n_games:,} game", f"{n_games:,}\0game")
     # Labels at the left may yet take a third of the width.
-    width = max(20, int(_inches_wide(ax) * 9.5))
+    width = max(20, int(inches_wide(ax) * 9.5))
     lines = [line for paragraph in text.splitlines() for line in textwrap.wrap(paragraph, width)]
     ax.set_title(chart_text("\n".join(lines).replace("\0", " ")), fontsize=11, fontweight="bold", pad=9)
+
+
+def caption(ax: Axes, text: str) -> None:
+    """Label the x axis, as typed, wrapped to the width of the axes."""
+    ax.set_xlabel(chart_text(textwrap.fill(text, max(24, int(inches_wide(ax) * 12)))), fontsize=9.5)
 
 
 def label(text: object, width: int = _LABEL_WIDTH) -> str:
@@ -131,6 +146,11 @@ def legend(ax: Axes, handles: Sequence[Any], labels: Iterable[object], heading: 
         entry.set_text(label(text))
 
 
+def legend_size(labels: Iterable[object], width: float = WIDTH) -> tuple[float, float]:
+    """The size of a figure that is tall enough for a legend of `labels` and one entry more."""
+    return width, max(HEIGHT, 1.6 + sum(0.15 * label(text).count("\n") + 0.21 for text in labels))
+
+
 def percent(ax: Axes, which: str = "y") -> None:
     """Show the shares on the "x" or "y" axis as percentages."""
     from matplotlib.ticker import FuncFormatter, MaxNLocator
@@ -142,5 +162,6 @@ def percent(ax: Axes, which: str = "y") -> None:
     )
 
 
-def _inches_wide(ax: Axes) -> float:
+def inches_wide(ax: Axes) -> float:
+    """The width of the axes, before the layout makes room for their labels."""
     return ax.bbox.width / ax.figure.dpi
