@@ -1,0 +1,66 @@
+"""The class that every strategy extends."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Self
+
+from sim.strategy.parameters import remember_arguments, set_fields
+
+if TYPE_CHECKING:
+    from sim.game.cards import Card
+    from sim.game.plays import GoRummy, LayOff, Meld
+    from sim.strategy.view import View
+
+METHODS = ("start_game", "take_discard", "play", "discard")
+
+
+class Strategy:
+    """A way of playing. Override the decisions you care about; the others are made as `greedy` makes them.
+
+    Annotated fields are parameters, and so are the arguments of an ordinary `__init__`. Each seat starts
+    each game with a fresh copy of the instance, so `self` can hold notes for one game.
+
+    >>> class HighCard(Strategy):
+    ...     least: int = 0
+    ...
+    ...     def discard(self, view):
+    ...         return view.highest(view.discardable)
+    >>> HighCard(least=3)
+    HighCard(least=3)
+    """
+
+    def __new__(cls, /, *args: Any, **kwargs: Any) -> Self:
+        # A subclass's __init__ need not call ours, so its arguments are checked and noted here.
+        self = super().__new__(cls)
+        if args or kwargs:
+            remember_arguments(self, args, kwargs)
+        return self
+
+    def __init__(self, /, **parameters: Any) -> None:
+        set_fields(self, parameters)
+
+    def __repr__(self) -> str:
+        from sim.strategy.labels import call_text
+
+        return call_text(type(self).__name__, self, always_brackets=True)
+
+    def start_game(self, view: View) -> None:
+        """Called once a game, after the deal. Does nothing by default."""
+
+    def take_discard(self, view: View) -> bool:
+        """True to draw the top discard, False to draw from the stock. By default: if it melds or lays off."""
+        top = view.top_discard
+        return top is not None and view.fits(top)
+
+    def play(self, view: View) -> Meld | LayOff | GoRummy | None:
+        """The next play of this turn, or None to stop. Called only while a legal play exists.
+
+        By default: all that can be played, in the way that leaves the fewest points.
+        """
+        return view.best_play
+
+    def discard(self, view: View) -> Card:
+        """One of `view.discardable`. By default: the highest that is in no meld or near-meld."""
+        legal = view.discardable
+        unmelded = legal - view.meldable()
+        return view.highest(unmelded - view.near_melds() or unmelded or legal)

@@ -1,0 +1,37 @@
+"""A line-up: the strategies at one table, each under its own label."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from sim.errors import InputError
+from sim.strategy.base import Strategy
+from sim.strategy.names import label, resolve
+
+
+def resolve_lineup(lineup: Iterable[Any] | Mapping[str, Any]) -> dict[str, Strategy]:
+    """Instances by label, from a list of names, classes or instances, or a dict of label to those.
+
+    Repeats in a list are numbered: `greedy#1`, `greedy#2`.
+    """
+    if isinstance(lineup, Mapping):
+        for key in lineup:
+            if not isinstance(key, str) or not key.strip():
+                raise InputError(f"A label must be text that is not empty, such as 'mine', not {key!r}.")
+        return {str(key): resolve(entry) for key, entry in lineup.items()}
+    if isinstance(lineup, set | frozenset):
+        raise InputError(
+            "A set has no order, so the seed would not fix the games. Give the line-up as a list."
+        )
+    if isinstance(lineup, str | bytes) or not isinstance(lineup, Iterable):
+        raise InputError("The line-up must be a list of strategies, such as ['greedy', 'random'].")
+    strategies = [resolve(entry) for entry in lineup]
+    labels = [label(strategy) for strategy in strategies]
+    totals, seen = Counter(labels), Counter[str]()
+    resolved = {}
+    for name, strategy in zip(labels, strategies, strict=True):
+        seen[name] += 1
+        resolved[f"{name}#{seen[name]}" if totals[name] > 1 else name] = strategy
+    return resolved
