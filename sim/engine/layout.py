@@ -1,0 +1,205 @@
+"""Where everything lies in a game: one block of 64-bit words, so that a copy of it is a copy of the game.
+
+Each name is the offset of a word, or of the first of several. Cards are sets of bits, as in
+`sim.game.cards`.
+"""
+
+MAX_PLAYERS = 6
+MAX_MELDS = 18  # 54 cards, three to a meld
+_CARD_BYTES = 8  # words that hold a byte for each card
+
+_size = 0
+
+
+def _words(count: int = 1) -> int:
+    global _size
+    _size += count
+    return _size - count
+
+
+# The rules. A choice among words is its place in the tuple of the same name below.
+HAND_SIZE_RULE = _words()  # 0 for the standard deal
+MAX_TURNS = _words()
+RUMMY_MULTIPLIER = _words()
+MULTIPLE_MELDS = _words()
+LAY_OFF_NEEDS_MELD = _words()
+DISCARD_TO_GO_OUT = _words()
+ALLOW_REDISCARD = _words()
+STOCK_OUT = _words()
+STALEMATE = _words()
+ACE_RULE = _words()
+ACE_POINTS = _words()
+N_JOKERS = _words()
+JOKER_POINTS = _words()
+
+# What follows from the rules and the table's size.
+N_PLAYERS = _words()
+HAND_SIZE = _words()
+DECK = _words()
+RUN_STARTS = _words()  # the cards that can be the first of a run of three
+EXOTIC = _words()  # jokers, or aces that are not just low
+
+# What every seat knows.
+TARGET = _words()  # 0 without one
+GAMES_LEFT = _words()  # after this one; -1 unless a match has a fixed length
+SCORES = _words(MAX_PLAYERS)
+PHASE = _words()
+TURN = _words()
+SEAT = _words()
+TAKEN = _words()  # the card taken from the pile this turn
+STOCK_SIZE = _words()
+RESHUFFLES = _words()
+PILE_SIZE = _words()
+PILE_CARDS = _words()
+PILE = _words(_CARD_BYTES)  # oldest first
+HAS_PLAYED = _words()  # a bit for each seat that played to the table in an earlier turn
+HAS_MELDED = _words()  # a bit for each seat with a meld of its own
+PLAYED_NOW = _words()  # the seat's bit, once it has played to the table in this turn
+MELDED_NOW = _words()
+HAND_SIZES = _words(MAX_PLAYERS)
+KNOWN = _words(MAX_PLAYERS)
+DISCARDED = _words(MAX_PLAYERS)
+STOCK_POOL = _words()  # the cards that the stock was last made from
+HELD_POOL = _words(MAX_PLAYERS)  # the cards that could have reached each hand unseen
+TABLE_CARDS = _words()
+TABLE_OPEN = _words()  # the cards that some meld accepts
+N_MELDS = _words()
+MELD_CARDS = _words(MAX_MELDS)
+MELD_STANDS = _words(MAX_MELDS)  # what the jokers stand for, as in `sim.game.plays`
+MELD_OPEN = _words(MAX_MELDS)
+
+# What only the seat to move knows, and the play that it proposes or is offered.
+HAND = _words()
+PLAY_CARDS = _words()
+PLAY_STANDS = _words()
+PLAY_MELD = _words()
+VISIBLE = _size  # a View reads no word from here on
+
+# What is hidden.
+HANDS = _words(MAX_PLAYERS)
+STOCK = _words(_CARD_BYTES)
+CARD_STREAM = _words()
+SHUFFLE_STREAM = _words()
+STOCK_IN_ORDER = _words()  # the pile was turned over: the next card is the last byte
+STACKED_SIZE = _words()  # cards that must come off the stock next, the last byte first
+STACKED = _words(_CARD_BYTES)
+SEAT_STREAMS = _words(MAX_PLAYERS)
+
+# How the game ended.
+OUTCOME = _words()
+WINNER = _words()  # -1 for nobody
+HAND_POINTS = _words(MAX_PLAYERS)
+NET_POINTS = _words(MAX_PLAYERS)
+
+# Who plays. Each strategy has a binding: a function for each phase, then RESET and SELF.
+STRATEGY_AT = _words(MAX_PLAYERS)
+BINDING_WORDS = 8
+BINDINGS = _words(MAX_PLAYERS * BINDING_WORDS)
+FUEL = _words()  # turns until the engine pauses, so that it can be stopped
+LOG = _words()  # the address of the next recorded move, or 0
+
+# The solver's work space: the table as the search has it, and the best one found.
+WORK_SIZE = _words()
+WORK_CARDS = _words(MAX_MELDS)
+WORK_STANDS = _words(MAX_MELDS)
+WORK_OPEN = _words(MAX_MELDS)
+PLAN_SIZE = _words()
+PLAN_CARDS = _words(MAX_MELDS)
+PLAN_STANDS = _words(MAX_MELDS)
+PLAN_LEFT = _words()
+PLAN_COST = _words()
+PLAN_FOR_TURN = _words()  # obey the rules of a turn, and prize going out
+PLAN_NEEDS_MELD = _words()
+
+# Roll-outs: the imagined hands and stock, and the totals so far.
+PLACE_CARDS = _words(MAX_PLAYERS + 1)
+PLACE_ROOM = _words(MAX_PLAYERS + 1)
+PLACE_POOL = _words(MAX_PLAYERS + 1)
+ROLLOUT_WINS = _words()
+ROLLOUT_NET = _words()
+
+# A batch of units, each a game or a match.
+DEAL_KEY = _words()
+SHUFFLE_KEY = _words()
+SEATING_KEY = _words()
+PLAYER_KEY = _words()
+DUPLICATE = _words()
+UNIT = _words()
+STOP_UNIT = _words()
+MATCH_CAP = _words()  # 0 outside a match
+MATCH_IS_FIXED = _words()
+GAME_IN_MATCH = _words()
+GROUP = _words()  # the units of a group share their cards
+CHAIRS = _words(MAX_PLAYERS)  # the strategy in each chair, clockwise
+FIRST_CHAIR = _words()  # the chair of seat 0
+TOTALS = _words(MAX_PLAYERS)  # match scores by strategy
+PAUSE_EACH_GAME = _words()
+GAME_LOG = _words()  # LOG as this game began
+LOG_LIMIT = _words()  # a game that begins at or below this address cannot overrun the log
+RESULTS = _words()  # the address of the next game's result
+RESULTS_LIMIT = _words()
+MATCH_RESULTS = _words()
+
+GAME_WORDS = _size
+
+RULE_WORDS = {
+    "hand_size": HAND_SIZE_RULE,
+    "max_turns": MAX_TURNS,
+    "rummy_multiplier": RUMMY_MULTIPLIER,
+    "multiple_melds": MULTIPLE_MELDS,
+    "lay_off_needs_meld": LAY_OFF_NEEDS_MELD,
+    "discard_to_go_out": DISCARD_TO_GO_OUT,
+    "allow_rediscard": ALLOW_REDISCARD,
+    "stock_out": STOCK_OUT,
+    "stalemate": STALEMATE,
+    "aces": ACE_RULE,
+    "ace_points": ACE_POINTS,
+    "jokers": N_JOKERS,
+    "joker_points": JOKER_POINTS,
+}
+RULE_CHOICES = {
+    "stock_out": ("shuffle", "turn_over", "block"),
+    "stalemate": ("void", "lowest_hand"),
+    "aces": ("low", "either", "wrap"),
+}
+SHUFFLE, TURN_OVER, BLOCK = range(3)
+VOID, LOWEST_HAND = range(2)
+ACES_LOW, ACES_EITHER, ACES_WRAP = range(3)
+
+PHASES = ("start", "draw", "play", "discard", "over")
+START, DRAW, PLAY, DISCARD, OVER, BETWEEN_GAMES = range(6)
+
+# A binding's words after those of the four phases, and the two values that are no function.
+RESET, SELF = 4, 5
+INTERPRETED, SKIPPED = 0, 1
+
+# The reply to `play`. The PLAY_ words hold the rest.
+STOP, PUT_MELD, PUT_LAY_OFF, DECLARE_RUMMY = range(4)
+
+OUTCOMES = ("out", "rummy", "blocked", "turn_limit")
+OUT, RUMMY, BLOCKED, TURN_LIMIT = range(4)
+MATCH_OUTCOMES = ("target", "games", "game_cap")
+REACHED_TARGET, PLAYED_ALL_GAMES, REACHED_CAP = range(3)
+
+ACTIONS = ("deal", "upcard", "draw_stock", "draw_discard", "meld", "lay_off", "discard", "reshuffle")
+DEALT, UPCARD, DREW_STOCK, DREW_DISCARD, MELDED, LAID_OFF, DISCARDED_CARD, RESHUFFLED = range(8)
+
+# Why the engine returned. Below WAITING + OVER, the phase that waits for a reply is added to WAITING.
+WAITING = 0
+FINISHED, PAUSED, NEW_GAME, BUFFER_FULL = range(OVER, OVER + 4)
+
+# Faults: the rule that a reply broke. The game is left as it was.
+(
+    BAILED_OUT,
+    PILE_IS_EMPTY,
+    NOT_IN_HAND,
+    JUST_TAKEN,
+    NOT_A_MELD,
+    SECOND_MELD,
+    NO_SUCH_MELD,
+    DOES_NOT_FIT,
+    NO_MELD_YET,
+    MUST_KEEP_A_CARD,
+    PLAYED_EARLIER,
+    CANNOT_EMPTY_HAND,
+) = range(-1, -13, -1)

@@ -1,0 +1,338 @@
+"""Cards and sets of cards.
+
+A set of cards is one integer: bit ``16 * suit + rank - 1`` for a natural card, bits 61 and 62 for the
+jokers. The strategy compiler reads these definitions, so they stay plain Python.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Set
+from typing import Any, TypeAlias
+
+from sim.errors import InputError
+
+RANKS = "A23456789TJQK"
+SUITS = "cdhs"
+ACES = 0x0001_0001_0001_0001
+NATURALS = 0x1FFF * ACES
+FIRST_JOKER = 61
+JOKERS = 3 << FIRST_JOKER
+
+_RANK_BITS = (JOKERS, *(ACES << rank for rank in range(13)))
+_new = object.__new__
+
+
+class Card:
+    """One card. Cards sort by rank, then suit.
+
+    >>> card = Card("Qh")
+    >>> card.rank, card.suit, card.points
+    (12, 'h', 10)
+    """
+
+    __slots__ = ("_index", "is_joker", "points", "rank", "suit")
+    _FIELDS = ("_index",)
+
+    _index: int
+    #: Ace 1 to king 13; a joker has 0.
+    rank: int
+    #: One of ``c d h s``; a joker has the empty string.
+    suit: str
+    #: Under the default rules; `View.points` follows the rules in force.
+    points: int
+    is_joker: bool
+
+    def __new__(cls, card: str | Card) -> Card:
+        return card if isinstance(card, Card) else _read_card(card)
+
+    @staticmethod
+    def of(rank: int, suit: str) -> Card:
+        """The natural card of this rank (1 to 13) and suit (its letter)."""
+        if not 1 <= rank <= 13:
+            raise InputError(f"No card has rank {rank!r}: ranks run from 1 (ace) to 13 (king).")
+        return card_at(_suit_shift(suit) + rank - 1)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("A Card cannot be changed.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Card, (str(self),)
+
+    def __hash__(self) -> int:
+        # Not the address: the order of a set of cards must be the same in every process.
+        return self._index
+
+    def _order(self) -> int:
+        return self.rank * 64 + self._index
+
+    def __lt__(self, other: Card) -> bool:
+        return self._order() < other._order() if isinstance(other, Card) else NotImplemented
+
+    def __le__(self, other: Card) -> bool:
+        return self._order() <= other._order() if isinstance(other, Card) else NotImplemented
+
+    def __gt__(self, other: Card) -> bool:
+        return self._order() > other._order() if isinstance(other, Card) else NotImplemented
+
+    def __ge__(self, other: Card) -> bool:
+        return self._order() >= other._order() if isinstance(other, Card) else NotImplemented
+
+    def __str__(self) -> str:
+        if self.is_joker:
+            return f"X{self._index - FIRST_JOKER + 1}"
+        return RANKS[self.rank - 1] + self.suit
+
+    def __repr__(self) -> str:
+        return f"Card('{self}')"
+
+    def __format__(self, spec: str) -> str:
+        return format(str(self), spec)
+
+    def _repr_html_(self) -> str:
+        from sim.display.forms import card_html
+
+        return card_html(self)
+
+
+class CardSet:
+    """An immutable set of cards that reads like a `frozenset`. It iterates by suit, then rank.
+
+    >>> hand = CardSet("9h 7h 7c")
+    >>> hand.of_rank(7), hand.points
+    (CardSet('7c 7h'), 23)
+    """
+
+    __slots__ = ("_bits",)
+    _FIELDS = ("_bits",)
+
+    _bits: int
+
+    def __new__(cls, cards: Cards = ()) -> CardSet:
+        return cards_of(bits_of(cards))
+
+    def of_rank(self, rank: int) -> CardSet:
+        """The cards of one rank: 1 to 13, or 0 for the jokers. Any other number has none."""
+        return cards_of(self._bits & _RANK_BITS[rank] if 0 <= rank <= 13 else 0)
+
+    def of_suit(self, suit: str) -> CardSet:
+        """The cards of one suit, given by its letter; the empty string gives the jokers."""
+        return cards_of(self._bits & (JOKERS if suit == "" else 0x1FFF << _suit_shift(suit)))
+
+    @property
+    def points(self) -> int:
+        """The total under the default rules."""
+        total = 0
+        for card in self:
+            total += card.points
+        return total
+
+    def __iter__(self) -> Iterator[Card]:
+        bits = self._bits
+        return iter(
+            _CLUBS[bits & 0xFFFF] + _DIAMONDS[bits >> 16 & 0xFFFF]
+            + _HEARTS[bits >> 32 & 0xFFFF] + _SPADES[bits >> 48]
+        )  # fmt: skip
+
+    def __len__(self) -> int:
+        return self._bits.bit_count()
+
+    def __bool__(self) -> bool:
+        return self._bits != 0
+
+    def __contains__(self, card: object) -> bool:
+        if isinstance(card, Card):
+            return self._bits >> card._index & 1 == 1
+        return isinstance(card, str) and self._bits >> Card(card)._index & 1 == 1
+
+    def __and__(self, other: Cards) -> CardSet:
+        return cards_of(self._bits & bits_of(other))
+
+    def __or__(self, other: Cards) -> CardSet:
+        return cards_of(self._bits | bits_of(other))
+
+    def __xor__(self, other: Cards) -> CardSet:
+        return cards_of(self._bits ^ bits_of(other))
+
+    def __sub__(self, other: Cards) -> CardSet:
+        return cards_of(self._bits & ~bits_of(other))
+
+    def __rsub__(self, other: Cards) -> CardSet:
+        return cards_of(bits_of(other) & ~self._bits)
+
+    __rand__ = __and__
+    __ror__ = __or__
+    __rxor__ = symmetric_difference = __xor__
+
+    def union(self, *others: Cards) -> CardSet:
+        for other in others:
+            self = self | other
+        return self
+
+    def intersection(self, *others: Cards) -> CardSet:
+        for other in others:
+            self = self & other
+        return self
+
+    def difference(self, *others: Cards) -> CardSet:
+        for other in others:
+            self = self - other
+        return self
+
+    def copy(self) -> CardSet:
+        return self
+
+    def isdisjoint(self, other: Cards) -> bool:
+        return self._bits & bits_of(other) == 0
+
+    def issubset(self, other: Cards) -> bool:
+        return self._bits & ~bits_of(other) == 0
+
+    def issuperset(self, other: Cards) -> bool:
+        return bits_of(other) & ~self._bits == 0
+
+    __le__ = issubset
+    __ge__ = issuperset
+
+    def __lt__(self, other: Cards) -> bool:
+        bits = bits_of(other)
+        return self._bits != bits and self._bits & ~bits == 0
+
+    def __gt__(self, other: Cards) -> bool:
+        bits = bits_of(other)
+        return self._bits != bits and bits & ~self._bits == 0
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, CardSet):
+            return self._bits == other._bits
+        if isinstance(other, (set, frozenset)):
+            return frozenset(self) == other
+        return NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CardSet, (str(self),)
+
+    def __str__(self) -> str:
+        return " ".join(map(str, self))
+
+    def __repr__(self) -> str:
+        return f"CardSet('{self}')"
+
+    def _repr_html_(self) -> str:
+        from sim.display.forms import cards_html
+
+        return cards_html(self)
+
+
+Set.register(CardSet)
+
+#: Whatever may stand for some cards: text, one card, or any collection of them.
+Cards: TypeAlias = str | Card | Iterable[Card | str]
+
+
+def card_at(index: int) -> Card:
+    """The card with this bit."""
+    return _CARDS[index]
+
+
+def cards_of(bits: int) -> CardSet:
+    """The set with these bits."""
+    cards = _new(CardSet)
+    cards._bits = bits
+    return cards
+
+
+def bits_of(cards: Cards) -> int:
+    """The bits of anything that stands for some cards."""
+    if isinstance(cards, CardSet):
+        return cards._bits
+    if isinstance(cards, Card):
+        return 1 << cards._index
+    if isinstance(cards, str):
+        return read_bits(cards)
+    bits = 0
+    for card in cards:
+        bits |= 1 << Card(card)._index
+    return bits
+
+
+def words_of(text: str) -> list[str]:
+    """Splits text at spaces and commas, keeping ``X1 = 8h`` as one word."""
+    return re.sub(r"\s*=\s*", "=", re.sub("[,;\ufeff]", " ", text)).split()
+
+
+def read_cards(cards: Cards) -> list[Card]:
+    """The cards in the order given. None may appear twice."""
+    given = words_of(cards) if isinstance(cards, str) else [cards] if isinstance(cards, Card) else cards
+    ordered = [Card(card) for card in given]
+    for place, card in enumerate(ordered):
+        if card in ordered[:place]:
+            raise InputError(f"{card} is listed twice, but the deck has one of each card.")
+    return ordered
+
+
+def read_bits(text: str) -> int:
+    """The bits of the cards written in `text`."""
+    return bits_of(read_cards(text))
+
+
+def _suit_shift(suit: str) -> int:
+    if suit == "c":
+        return 0
+    if suit == "d":
+        return 16
+    if suit == "h":
+        return 32
+    if suit == "s":
+        return 48
+    raise InputError(f"{suit!r} is not a suit: use 'c', 'd', 'h' or 's'.")
+
+
+# Suit symbols, filled and hollow; the two selectors are what emoji keyboards add after them.
+_SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f\ufeff")
+
+
+def _read_card(text: object) -> Card:
+    if isinstance(text, str):
+        card = _BY_NAME.get(text.translate(_SYMBOLS).strip().lower().replace("10", "t"))
+        if card is not None:
+            return card
+    raise InputError(
+        f"{text!r} is not a card: write a rank ({RANKS}) and a suit ({SUITS}), such as '7h', "
+        "or 'X1' or 'X2' for a joker."
+    )
+
+
+def _make_card(index: int) -> Card:
+    card = _new(Card)
+    joker = index >= FIRST_JOKER
+    rank = 0 if joker else index % 16 + 1
+    fields = {
+        "_index": index,
+        "is_joker": joker,
+        "rank": rank,
+        "suit": "" if joker else SUITS[index // 16],
+        "points": 15 if joker else min(rank, 10),
+    }
+    for name, value in fields.items():
+        object.__setattr__(card, name, value)
+    return card
+
+
+class _SuitCards(dict[int, tuple[Card, ...]]):
+    """The cards for each 16-bit pattern of one suit, worked out on first use."""
+
+    def __init__(self, shift: int) -> None:
+        self._shift = shift
+
+    def __missing__(self, bits: int) -> tuple[Card, ...]:
+        cards = self[bits] = tuple(_CARDS[self._shift + rank] for rank in range(16) if bits >> rank & 1)
+        return cards
+
+
+_CARDS = {index: _make_card(index) for index in range(63) if (NATURALS | JOKERS) >> index & 1}
+_BY_NAME = {str(card).lower(): card for card in _CARDS.values()}
+_CLUBS, _DIAMONDS, _HEARTS, _SPADES = (_SuitCards(shift) for shift in (0, 16, 32, 48))

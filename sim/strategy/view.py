@@ -1,0 +1,342 @@
+"""What one seat may know.
+
+The strategy compiler reads these definitions, so a compiled strategy and an interpreted one run the same
+code. Each is a load from the game's words or a call to a kernel of the engine.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from sim.engine import layout as at
+from sim.game.cards import Card, Cards, CardSet, bits_of, card_at, cards_of
+from sim.game.plays import GoRummy, Meld, Play, lay_off_of, meld_of
+from sim.native import K
+from sim.native.memory import Block
+
+if TYPE_CHECKING:
+    from sim.game.rules import Rules
+
+T = TypeVar("T")
+
+
+class View:
+    """All that a seat may know and nothing else. `sim.position` makes one from text.
+
+    Values by seat are tuples. Where a helper takes `cards`, the default is the hand.
+    """
+
+    # Compiled code has only `_at`, where it finds the words and the rules.
+    __slots__ = ("_at", "_block", "_rules", "_words")
+    _FIELDS = ("_at",)
+
+    def __init__(self, block: Block, rules: Rules) -> None:
+        self._rules = rules
+        self._attach(block)
+
+    def _attach(self, block: Block) -> None:
+        self._block = block
+        self._at = block.at
+        self._words = block.words[: at.VISIBLE]
+
+    def _detach(self) -> None:
+        """Moves to a copy of the game without the hidden cards, so that later play leaves it alone."""
+        block = self._block.copy()
+        K.forget_hidden(block.at)
+        self._attach(block)
+
+    def copy(self) -> View:
+        """An independent copy. Its `rng` gives the same numbers as this one's would."""
+        view = View(self._block, self._rules)
+        view._detach()
+        return view
+
+    # The seat's own cards
+
+    @property
+    def hand(self) -> CardSet:
+        return cards_of(self._words[at.HAND])
+
+    @property
+    def discardable(self) -> CardSet:
+        """The cards that may be discarded now."""
+        return cards_of(K.discardable(self._at))
+
+    @property
+    def taken(self) -> Card | None:
+        """The card taken from the discard pile this turn."""
+        bits = self._words[at.TAKEN]
+        return card_at(bits.bit_length() - 1) if bits else None
+
+    # The table
+
+    @property
+    def top_discard(self) -> Card | None:
+        size = self._words[at.PILE_SIZE]
+        return card_at(K.pile_card(self._at, size - 1)) if size else None
+
+    @property
+    def discard_pile(self) -> tuple[Card, ...]:
+        """The whole pile, with its top card last."""
+        return tuple(card_at(K.pile_card(self._at, place)) for place in range(self._words[at.PILE_SIZE]))
+
+    @property
+    def table(self) -> tuple[Meld, ...]:
+        """The melds, in the order they were put down."""
+        return tuple(
+            meld_of(self._words[at.MELD_CARDS + meld], self._words[at.MELD_STANDS + meld])
+            for meld in range(self._words[at.N_MELDS])
+        )
+
+    @property
+    def stock_size(self) -> int:
+        return self._words[at.STOCK_SIZE]
+
+    @property
+    def reshuffles(self) -> int:
+        return self._words[at.RESHUFFLES]
+
+    # The game and the match
+
+    @property
+    def rules(self) -> Rules:
+        return self._rules
+
+    @property
+    def n_players(self) -> int:
+        return self._words[at.N_PLAYERS]
+
+    @property
+    def seat(self) -> int:
+        return self._words[at.SEAT]
+
+    @property
+    def next_seat(self) -> int:
+        return K.seat_after(self._at, self._words[at.SEAT])
+
+    @property
+    def turn(self) -> int:
+        """The turns of all seats, counted from 1. It is 0 in `start_game`."""
+        return self._words[at.TURN]
+
+    @property
+    def phase(self) -> str:
+        """``start``, ``draw``, ``play``, ``discard`` or ``over``."""
+        return at.PHASES[self._words[at.PHASE]]
+
+    @property
+    def target(self) -> int | None:
+        """The score that ends the match, if there is one."""
+        return self._words[at.TARGET] or None
+
+    @property
+    def games_left(self) -> int | None:
+        """The games after this one, in a match of fixed length."""
+        games = self._words[at.GAMES_LEFT]
+        return games if games >= 0 else None
+
+    @property
+    def rng(self) -> Rng:
+        """The seat's own random numbers, fixed by the seed."""
+        return Rng(self)
+
+    # By seat
+
+    @property
+    def hand_sizes(self) -> tuple[int, ...]:
+        return tuple(self._words[at.HAND_SIZES + seat] for seat in range(self.n_players))
+
+    @property
+    def known(self) -> tuple[CardSet, ...]:
+        """The cards that each seat took from the pile and still holds."""
+        return tuple(cards_of(self._words[at.KNOWN + seat]) for seat in range(self.n_players))
+
+    @property
+    def discarded(self) -> tuple[CardSet, ...]:
+        """Every card that each seat has discarded in this game, wherever it is now."""
+        return tuple(cards_of(self._words[at.DISCARDED + seat]) for seat in range(self.n_players))
+
+    @property
+    def scores(self) -> tuple[int, ...]:
+        """The match scores before this game; all 0 outside a match."""
+        return tuple(self._words[at.SCORES + seat] for seat in range(self.n_players))
+
+    @property
+    def has_played(self) -> tuple[bool, ...]:
+        """Whether each seat put a card on the table in an earlier turn, and so cannot go rummy."""
+        return tuple(self._words[at.HAS_PLAYED] >> seat & 1 == 1 for seat in range(self.n_players))
+
+    # The cards out of sight
+
+    @property
+    def unseen(self) -> CardSet:
+        """The cards whose place the seat cannot see: not in its hand, the pile, the table or `known`."""
+        return cards_of(K.unseen(self._at))
+
+    @property
+    def maybe_in_stock(self) -> CardSet:
+        """The unseen cards that can be in the stock. Until a reshuffle, that is all of them."""
+        return cards_of(K.maybe_in_stock(self._at))
+
+    @property
+    def maybe_held(self) -> tuple[CardSet, ...]:
+        """The unseen cards that each seat can be holding."""
+        return tuple(cards_of(K.maybe_held(self._at, seat)) for seat in range(self.n_players))
+
+    # Plays
+
+    @property
+    def plays(self) -> tuple[Play, ...]:
+        """Every legal play: melds, then lay-offs, then `GoRummy()`."""
+        return tuple(self._each_play())
+
+    def _each_play(self) -> Iterator[Play]:
+        cursor = K.next_legal_meld(self._at, 0)
+        while cursor:
+            yield self._offered_meld()
+            cursor = K.next_legal_meld(self._at, cursor)
+        cursor = K.next_legal_lay_off(self._at, 0)
+        while cursor:
+            yield self._offered_lay_off()
+            cursor = K.next_legal_lay_off(self._at, cursor)
+        if self.can_go_rummy:
+            yield GoRummy()
+
+    def _offered_meld(self) -> Meld:
+        return meld_of(self._words[at.PLAY_CARDS], self._words[at.PLAY_STANDS])
+
+    def _offered_lay_off(self) -> Play:
+        words = self._words
+        return lay_off_of(words[at.PLAY_CARDS].bit_length() - 1, words[at.PLAY_STANDS], words[at.PLAY_MELD], -1)
+
+    @property
+    def best_play(self) -> Play | None:
+        """The next play of a turn that goes out if it can, and else leaves the fewest points."""
+        kind = K.best_play(self._at)
+        if kind == at.PUT_MELD:
+            return self._offered_meld()
+        if kind == at.PUT_LAY_OFF:
+            return self._offered_lay_off()
+        return GoRummy() if kind == at.DECLARE_RUMMY else None
+
+    @property
+    def can_go_rummy(self) -> bool:
+        """Whether `GoRummy()` is legal with this hand."""
+        return K.can_go_rummy(self._at) != 0
+
+    # Helpers that follow the rules in force
+
+    def _bits(self, cards: Cards | None) -> int:
+        return self._words[at.HAND] if cards is None else bits_of(cards)
+
+    def points(self, cards: Cards | None = None) -> int:
+        """The points of a card, or the total of some cards."""
+        if isinstance(cards, Card):
+            return K.card_points(self._at, cards._index)
+        return K.points(self._at, self._bits(cards))
+
+    def melds(self, cards: Cards | None = None) -> tuple[Meld, ...]:
+        """Every set and run among the cards, overlapping ones included."""
+        return tuple(self._each_meld(self._bits(cards)))
+
+    def _each_meld(self, bits: int) -> Iterator[Meld]:
+        cursor = K.next_meld(self._at, bits, 0)
+        while cursor:
+            yield self._offered_meld()
+            cursor = K.next_meld(self._at, bits, cursor)
+
+    def meldable(self, cards: Cards | None = None) -> CardSet:
+        """The cards that are in at least one meld among them."""
+        return cards_of(K.meldable(self._at, self._bits(cards)))
+
+    def near_melds(self, cards: Cards | None = None) -> CardSet:
+        """The cards with a partner, so that one more card makes a meld (7h 7s, 7h 8h, 7h 9h), and jokers."""
+        return cards_of(K.near_melds(self._at, self._bits(cards)))
+
+    def outs(self, cards: Cards | None = None) -> CardSet:
+        """The other cards off the table that would be in a meld with these. Add ``& view.unseen``."""
+        return cards_of(K.outs(self._at, self._bits(cards)))
+
+    def lay_offs(self, cards: Cards | None = None) -> CardSet:
+        """The cards that a meld on the table accepts as it lies, whoever holds them."""
+        return cards_of(self._bits(cards) & self._words[at.TABLE_OPEN])
+
+    def can_lay_off(self, card: Card | str) -> bool:
+        """Whether a meld on the table accepts the card, and this seat may lay off."""
+        return K.can_lay_off(self._at, 1 << Card(card)._index) != 0
+
+    def fits(self, card: Card | str) -> bool:
+        """Whether the card would be in a meld with the hand, or could be laid off."""
+        return K.fits(self._at, 1 << Card(card)._index) != 0
+
+    def unmatched(self, cards: Cards | None = None) -> CardSet:
+        """The cards left by the melds and lay-offs, any number of each, that leave the fewest points."""
+        return cards_of(K.unmatched(self._at, self._bits(cards)))
+
+    def deadwood(self, cards: Cards | None = None) -> int:
+        """The points of `unmatched`."""
+        return K.points(self._at, K.unmatched(self._at, self._bits(cards)))
+
+    def highest(self, cards: Cards | None = None) -> Card:
+        """The card with the most points; of equals, the last by rank and then suit."""
+        return card_at(K.highest(self._at, self._some_bits(cards)))
+
+    def lowest(self, cards: Cards | None = None) -> Card:
+        """The card with the fewest points; of equals, the first by rank and then suit."""
+        return card_at(K.lowest(self._at, self._some_bits(cards)))
+
+    def _some_bits(self, cards: Cards | None) -> int:
+        bits = self._bits(cards)
+        if not bits:
+            raise ValueError("There is no highest or lowest of no cards.")
+        return bits
+
+    # Copying and showing
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return View, (self.copy()._block, self._rules)
+
+    def __repr__(self) -> str:
+        lines = [
+            f"Seat {self.seat} of {self.n_players}, turn {self.turn} ({self.phase})",
+            f"hand:  {self.hand}" + (f" (took {self.taken})" if self.taken else ""),
+            f"table: {' | '.join(map(str, self.table)) or 'empty'}",
+            f"pile:  {' '.join(map(str, self.discard_pile)) or 'empty'}",
+            f"stock: {self.stock_size} cards; hands: {', '.join(map(str, self.hand_sizes))}",
+        ]
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        from sim.display.forms import view_html
+
+        return view_html(self)
+
+
+class Rng:
+    """A seat's stream of random numbers. It is independent of the cards and of the other seats."""
+
+    __slots__ = ("_view",)
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+
+    def random(self) -> float:
+        """A number from 0 up to, but not including, 1."""
+        return K.seat_random(self._view._at) * 2.0**-53
+
+    def randrange(self, n: int) -> int:
+        """A whole number from 0 to ``n - 1``."""
+        if n < 1:
+            raise ValueError("randrange(n) needs n of 1 or more.")
+        return K.seat_below(self._view._at, n)
+
+    def choice(self, items: Iterable[T]) -> T:
+        """One of the cards, or of any other items, each as likely as the next."""
+        if isinstance(items, CardSet) and items:
+            card: Any = card_at(K.nth_card(items._bits, self.randrange(len(items))))
+            return card
+        listed = items if isinstance(items, (list, tuple)) else list(items)
+        if not listed:
+            raise IndexError("Cannot choose from nothing.")
+        return listed[self.randrange(len(listed))]
