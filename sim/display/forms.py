@@ -10,10 +10,67 @@ from collections.abc import Iterable, Mapping
 from html import escape
 from typing import TYPE_CHECKING
 
+from sim.display.faces import face
+from sim.game.rules_text import describe, sections
+
 if TYPE_CHECKING:
     import pandas as pd
 
+    from sim.game.cards import Card, CardSet
+    from sim.game.rules import Rules
+    from sim.results.run import Run
+    from sim.strategy.view import View
+
 _MAX_ROWS = 60
+_CARD_STYLE = (
+    "display:inline-block;min-width:30px;margin:2px 3px 2px 0;padding:4px 0;border:1px solid #999;"
+    "border-radius:5px;font:700 15px/1.1 sans-serif;text-align:center;vertical-align:middle"
+)
+
+
+def card_html(card: Card) -> str:
+    """One card, face up."""
+    return _card(str(card))
+
+
+def cards_html(cards: CardSet) -> str:
+    """The cards side by side."""
+    return f"<div>{_cards(cards, 'no cards')}</div>"
+
+
+def view_html(view: View) -> str:
+    """What the seat sees: its hand, the table, the piles and the other seats."""
+    melds = "".join(
+        f'<span style="display:inline-block;margin-right:14px">{_faint(f"{number} ")}{_cards(str(meld).split())}'
+        "</span>"
+        for number, meld in enumerate(view.table)
+    )
+    note = f" {view.points()} points" + (f"; took {view.taken} this turn" if view.taken else "")
+    rows = {
+        "Hand": _cards(view.hand, "empty") + _faint(note),
+        "Melds": melds or _faint("none"),
+        "Discard pile": _cards(view.discard_pile, "empty") + _faint(" ← top" if view.discard_pile else ""),
+        "Stock": _count(view.stock_size),
+    }
+    for seat, (size, known) in enumerate(zip(view.hand_sizes, view.known, strict=True)):
+        if seat != view.seat:
+            rows[f"Seat {seat}"] = _count(size) + (f", including {_cards(known)}" if known else "")
+    if view.target or view.games_left is not None or any(view.scores):
+        rows["Scores"] = ", ".join(map(str, view.scores)) + _faint(
+            f" to {view.target}" if view.target else ""
+        )
+    return _panel(f"Seat {view.seat} of {view.n_players}, turn {view.turn} ({view.phase})", _rows(rows))
+
+
+def rules_html(rules: Rules) -> str:
+    """The rules in plain words, under a title that lists the changed options."""
+    title = " ".join(describe(rules).partition("\n\n")[0].split())
+    return _panel(title, _rows({topic: escape(text) for topic, text in sections(rules).items()}))
+
+
+def run_html(run: Run) -> str:
+    """What was played, and each strategy's results."""
+    return _panel("", f"<pre>{escape(repr(run))}</pre>")
 
 
 def result_html(
@@ -56,3 +113,32 @@ def _frame(caption: str, frame: pd.DataFrame) -> str:
 
 def _number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3f}"
+
+
+def _rows(rows: Mapping[str, str]) -> str:
+    """Names on the left, and on the right their HTML."""
+    return "".join(
+        '<div style="display:flex;align-items:center;margin:3px 0;max-width:60em">'
+        f'<div style="flex:none;width:7.5em;opacity:0.7">{name}</div><div>{content}</div></div>'
+        for name, content in rows.items()
+    )
+
+
+def _faint(text: str) -> str:
+    return f'<span style="opacity:0.7">{escape(text)}</span>'
+
+
+def _count(n_cards: int) -> str:
+    return f"{n_cards} card{'s' * (n_cards != 1)}"
+
+
+def _cards(cards: Iterable[Card | str], if_none: str = "") -> str:
+    return "".join(_card(str(card)) for card in cards) or _faint(if_none)
+
+
+def _card(text: str) -> str:
+    rank, suit, kind = face(text)
+    ink = "#c4122f" if "red" in kind else "#1b1b1b"
+    paper, star = ("#efe3ff", "★") if "joker" in kind else ("#fffdf7", "")
+    style = f"{_CARD_STYLE};color:{ink};background-color:{paper}"
+    return f'<span title="{text}" style="{style}">{rank}<br>{suit}{star}</span>'
