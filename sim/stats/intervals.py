@@ -61,9 +61,7 @@ class Units(NamedTuple):
         seen = sizes > 0
         return cls(totals[seen].astype(float), sizes[seen].astype(float), np.ones(np.count_nonzero(seen)))
 
-    def mean(
-        self, scale: float, bounds: tuple[float, float] = UNBOUNDED, alpha: float = ALPHA
-    ) -> Estimate:
+    def mean(self, scale: float, bounds: tuple[float, float] = UNBOUNDED, alpha: float = ALPHA) -> Estimate:
         """The mean with a t interval, corrected for skew.
 
         Each end allows for one more unit, twice `scale` out, than the sample happened to hold. That keeps

@@ -1,0 +1,34 @@
+"""Line-ups in which one strategy after another faces the same opponents."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from sim.errors import InputError
+from sim.game.rules import MAX_PLAYERS
+from sim.strategy.base import Strategy
+from sim.strategy.lineup import resolve_lineup
+
+
+def resolve_field(field: Any, argument: str, taken: Iterable[str]) -> dict[str, Strategy]:
+    """The opponents, one strategy or several, under labels that are not `taken`."""
+    several = isinstance(field, Iterable) and not isinstance(field, str)
+    members = (field if isinstance(field, Mapping) else list(field)) if several else [field]
+    if not 1 <= len(members) < MAX_PLAYERS:
+        raise InputError(f"{argument} must hold 1 to {MAX_PLAYERS - 1} opponents, not {len(members)}.")
+    used = set(taken)
+    opponents = {}
+    for label, strategy in resolve_lineup(members).items():
+        opponents[free_label(label, used)] = strategy
+        used.update(opponents)
+    return opponents
+
+
+def free_label(label: str, used: set[str]) -> str:
+    """`label`, or if that is in use, the first of `label#2`, `label#3`... that is not."""
+    stem, _, number = label.rpartition("#")
+    stem = stem if stem and number.isdigit() else label
+    numbered = (f"{stem}#{n}" for n in itertools.count(2))
+    return next(name for name in itertools.chain([label], numbered) if name not in used)

@@ -1,0 +1,100 @@
+"""Reads a sweep's grid, and makes the plan of each of its cells."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sim.analysis.seating import free_label
+from sim.checks import shown
+from sim.errors import InputError, suggestion
+from sim.game.rules import OPTIONS, Rules, plain_word
+from sim.strategy.base import Strategy
+from sim.strategy.parameters import parameters, with_parameters
+
+
+class Axis(NamedTuple):
+    """One key of the grid: a rule or "n_players", or with `label`, a parameter of that strategy."""
+
+    key: str
+    name: str
+    label: str | None
+    values: list[Any]
+
+
+class Cell(NamedTuple):
+    """What is played at one point of the grid. `owners` maps each seated label to the line-up's label."""
+
+    lineup: dict[str, Strategy]
+    owners: dict[str, str]
+    rules: Rules
+
+
+def read_grid(grid: object, lineup: dict[str, Strategy]) -> list[Axis]:
+    """The axes of `grid`, each with a known name and some values."""
+    if not isinstance(grid, Mapping) or not grid:
+        raise InputError(f"grid must be a dict such as {{'hand_size': [5, 7, 10]}}, not {shown(grid)}.")
+    axes: list[Axis] = []
+    for key, values in grid.items():
+        name, label = _target(str(key), lineup)
+        if any((axis.name, axis.label) == (name, label) for axis in axes):
+            raise InputError(f"The grid names {name} twice: put all its values in one list.")
+        axes.append(Axis(name if label is None else str(key), name, label, _values(key, values)))
+    return axes
+
+
+def make_cell(axes: list[Axis], point: tuple[Any, ...], lineup: dict[str, Strategy], rules: Rules) -> Cell:
+    """The cell with a value from each axis. An impossible one raises InputError."""
+    changes: dict[str | None, dict[str, Any]] = {label: {} for label in (None, *lineup)}
+    for axis, value in zip(axes, point, strict=True):
+        changes[axis.label][axis.name] = value
+    n_players = changes[None].pop("n_players", len(lineup))
+    rules = rules.replace(**changes[None])
+    rules.deal_size(n_players)
+    if n_players < len(lineup):
+        raise InputError(f"{len(lineup)} strategies do not fit {n_players} seats: shorten the line-up.")
+
+    changed = {
+        label: with_parameters(strategy, **changes[label]) if changes[label] else strategy
+        for label, strategy in lineup.items()
+    }
+    owners: dict[str, str] = {}
+    for label in itertools.islice(itertools.cycle(lineup), n_players):
+        owners[free_label(label, set(owners))] = label
+    return Cell({seated: changed[label] for seated, label in owners.items()}, owners, rules)
+
+
+def _target(key: str, lineup: dict[str, Strategy]) -> tuple[str, str | None]:
+    """What a key names: a rule or parameter, and for a parameter the strategy's label."""
+    if plain_word(key) in (*OPTIONS, "n_players"):
+        return plain_word(key), None
+    full = {f"{label}.{name}": (name, label) for label, one in lineup.items() for name in parameters(one)}
+    if key in full:
+        return full[key]
+    # "hoarder.patience" also finds the parameter of a strategy labelled "hoarder(patience=3)" or "hoarder#1".
+    matches = [
+        spelt
+        for spelt, (name, label) in full.items()
+        if key in (name, f"{label.partition('(')[0].partition('#')[0]}.{name}")
+    ]
+    if len(matches) == 1:
+        return full[matches[0]]
+    if matches:
+        raise InputError(f"Several strategies have {shown(key)}: write {' or '.join(map(repr, matches))}.")
+    names = ["n_players", *OPTIONS, *full]
+    nearest = suggestion(key, [*names, *(name for name, _ in full.values())])
+    raise InputError(f"Cannot sweep {shown(key)}.{nearest} The grid takes {', '.join(names)}.")
+
+
+def _values(key: object, values: object) -> list[Any]:
+    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        raise InputError(f"The grid needs a list of values for {shown(key)}, such as [{shown(values)}].")
+    plain = [value.item() if isinstance(value, np.generic) else value for value in values]
+    if not plain:
+        raise InputError(f"The grid has no values for {shown(key)}: list one or more.")
+    if isinstance(values, set | frozenset):
+        plain.sort(key=lambda value: (str(type(value)), value))
+    return list({repr(value): value for value in plain}.values())

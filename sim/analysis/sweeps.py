@@ -1,0 +1,219 @@
+"""`sweep`: how results change with a rule, the number of players or a strategy's parameter."""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+import math
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from sim.analysis.result import Result, listed, readable
+from sim.analysis.sweep_grid import Cell, make_cell, read_grid
+from sim.charts.style import count
+from sim.checks import shown, whole_number
+from sim.errors import InputError
+from sim.game.rules import as_rules
+from sim.play.plan import make_plan
+from sim.results.run import Run
+from sim.running.api import simulate
+from sim.running.progress import progress_bar
+from sim.stats.intervals import mean_interval, rate_interval, stake_of
+from sim.strategy.fingerprint import fingerprint
+from sim.strategy.lineup import resolve_lineup
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_OF_A_STRATEGY = ("win_rate", "points", "net_points", "rummy_rate")
+_OF_A_CELL = ("turns", "winner_points", "any_rummy_rate", "stalemate_rate", "first_seat_win_rate")
+_POSITIVE = (0.0, math.inf)
+
+
+@dataclasses.dataclass(frozen=True, repr=False, eq=False)
+class Sweep(Result):
+    """The result of `sweep`.
+
+    `table` has a row for each cell and strategy, and `cells` one for each cell, with the measures of the
+    game as a whole. `skipped` lists the impossible cells, each with its `reason`.
+    """
+
+    grid: dict[str, list[Any]]
+    n_games: int
+    table: pd.DataFrame
+    cells: pd.DataFrame
+    skipped: pd.DataFrame
+    seed: int
+
+    def plot(
+        self,
+        ax: Axes | None = None,
+        metric: str | None = None,
+        strategy: str | None = None,
+        kind: str | None = None,
+    ) -> Axes:
+        """A column of `table` over the grid: by default the win rate, or the game length in self-play.
+
+        `kind` is "line" or "heatmap". With two or more keys, a strategy's measure is that of `strategy`, by
+        default the first.
+        """
+        from sim.charts.analysis_sweep import plot_sweep
+
+        return plot_sweep(self, ax, metric, strategy, kind)
+
+    def _title(self) -> str:
+        return f"Sweep of {listed(list(self.grid))}"
+
+    def _sentences(self) -> list[str]:
+        lines = [f"{count(len(self.cells), 'cell')} of {count(self.n_games)}, all with the same seed."]
+        for row in self.skipped.to_dict("records"):
+            lines.append(f"Skipped {', '.join(f'{key}={row[key]}' for key in self.grid)}: {row['reason']}")
+        if self.cells["winner_points"].isna().any():
+            lines.append("A dash marks a mean of no games: nobody won, or every game hit the turn limit.")
+        return lines
+
+    def _frames(self) -> dict[str, pd.DataFrame]:
+        own = readable(self.table).drop(columns=["n_games", "points", *_OF_A_CELL], errors="ignore")
+        whole = readable(self.cells).drop(columns=["n_games", "first_seat_win_rate"])
+        return {"The strategies, with 95% intervals": own, "The game": whole}
+
+
+def sweep(
+    lineup: Any,
+    grid: Mapping[str, Any],
+    *,
+    n_games: int = 10_000,
+    duplicate: bool | None = None,
+    measure: Callable[[Run], pd.DataFrame] | None = None,
+    seed: int | None = None,
+    rules: Any = None,
+    n_jobs: int = -1,
+    compile: bool = True,
+    progress: bool | None = None,
+) -> Sweep:
+    """Play `n_games` for each combination of the values in `grid`, all with the same seed.
+
+    A key is a rule, "n_players", or a parameter, as "label.name" or by its name alone. With more seats than
+    strategies the line-up repeats round the table, and a strategy's numbers are those of one of its seats.
+    Deals are duplicated except in self-play, unless `duplicate` says otherwise. `measure(run)` can give your
+    own rows for each cell.
+
+    >>> len(sweep(["greedy", "random"], {"hand_size": [5, 7]}, n_games=100, seed=1).table)
+    4
+    """
+    strategies = resolve_lineup(lineup)
+    axes = read_grid(grid, strategies)
+    n_games = whole_number("n_games", n_games, 1)
+    rules = as_rules(rules)
+    if measure is not None and not callable(measure):
+        raise InputError(f"measure must be a function from a Run to a DataFrame, not {shown(measure)}.")
+
+    keys = [axis.key for axis in axes]
+    cells, skipped = [], []
+    for point in itertools.product(*(axis.values for axis in axes)):
+        where = dict(zip(keys, map(_cell_value, point), strict=True))
+        try:
+            cells.append((where, make_cell(axes, point, strategies, rules)))
+        except InputError as error:
+            skipped.append({**where, "reason": str(error)})
+    if not cells:
+        raise InputError(f"No cell of the grid can be played. {skipped[0]['reason']}")
+    first = cells[0][1]
+    seed = make_plan(
+        first.lineup, seed=seed, rules=first.rules, duplicate=True, compile=compile, record=False
+    ).seed
+
+    rows, wholes = [], []
+    with progress_bar(len(cells) * n_games, "games", progress) as advance:
+        for where, cell in cells:
+            run = simulate(
+                cell.lineup,
+                n_games,
+                seed=seed,
+                rules=cell.rules,
+                n_jobs=n_jobs,
+                record=False,
+                duplicate=not _is_self_play(cell) if duplicate is None else duplicate,
+                compile=compile,
+                progress=False,
+            )
+            whole = _measure_game(run)
+            wholes.append({**where, "n_games": n_games, **whole})
+            if measure is None:
+                rows += [{**where, **own, **whole} for own in _measure_strategies(run, cell.owners)]
+            else:
+                rows += [{**where, **own} for own in _records(measure(run))]
+            advance(n_games)
+    return Sweep(
+        grid={axis.key: [_cell_value(value) for value in axis.values] for axis in axes},
+        n_games=n_games,
+        table=_frame(rows, keys),
+        cells=_frame(wholes, keys),
+        skipped=_frame(skipped, keys).reindex(columns=[*keys, "reason"]),
+        seed=seed,
+    )
+
+
+def _is_self_play(cell: Cell) -> bool:
+    return len({fingerprint(strategy) for strategy in cell.lineup.values()}) == 1
+
+
+def _measure_strategies(run: Run, owners: dict[str, str]) -> list[dict[str, Any]]:
+    players = run.players
+    scale = stake_of(run.games["points"], run.n_players)
+    rummy = np.repeat((run.games["outcome"] == "rummy").to_numpy(), run.n_players)
+    rows = []
+    for label in dict.fromkeys(owners.values()):
+        mine = players["strategy"].isin([seated for seated in owners if owners[seated] == label]).to_numpy()
+        own = players[mine]
+        estimates = (
+            rate_interval(own["won"], own["deal"]),
+            mean_interval(own["points"], own["deal"], scale=scale, bounds=_POSITIVE),
+            mean_interval(own["net_points"], own["deal"], scale=scale),
+            rate_interval(own["won"] & rummy[mine], own["deal"]),
+        )
+        row: dict[str, Any] = {"strategy": label, "n_games": run.n_games}
+        for name, estimate in zip(_OF_A_STRATEGY, estimates, strict=True):
+            row |= estimate.columns(name)
+        rows.append(row)
+    return rows
+
+
+def _measure_game(run: Run) -> dict[str, float]:
+    games = run.games
+    ended, won = games[games["outcome"] != "turn_limit"], games[games["winner"].notna()]
+    scale = stake_of(games["points"], run.n_players)
+    estimates = (
+        mean_interval(ended["turns"], ended["deal"], bounds=(0.0, run.rules.max_turns)),
+        mean_interval(won["points"], won["deal"], scale=scale, bounds=_POSITIVE),
+        rate_interval(games["outcome"] == "rummy", games["deal"]),
+        rate_interval(games["outcome"].isin(["blocked", "turn_limit"]), games["deal"]),
+        rate_interval(games["winner_seat"].fillna(-1) == 0, games["deal"]),
+    )
+    row: dict[str, float] = {}
+    for name, estimate in zip(_OF_A_CELL, estimates, strict=True):
+        row |= estimate.columns(name)
+    return row
+
+
+def _records(frame: object) -> list[dict[Any, Any]]:
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"measure must return a DataFrame, as run.summary() does, not {shown(frame)}.")
+    return frame.reset_index(drop=frame.index.names == [None]).to_dict("records")
+
+
+def _cell_value(value: Any) -> Any:
+    """A grid value as the table shows it: one that cannot be grouped by, such as an array, as its text."""
+    return value if value is None or isinstance(value, int | float | str) else " ".join(str(value).split())
+
+
+def _frame(rows: list[dict[Any, Any]], keys: list[str]) -> pd.DataFrame:
+    frame = pd.DataFrame(rows)
+    for key in keys:
+        values = [row[key] for row in rows]
+        if None in values:  # hand_size=None is a value: pandas would make it NaN, and the others floats.
+            frame[key] = pd.Series(values, dtype=object)
+    return frame

@@ -1,0 +1,212 @@
+"""`tournament`: a round robin with ratings."""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from sim.analysis.metrics import Scores
+from sim.analysis.result import Result, listed, readable
+from sim.charts.style import count
+from sim.checks import whole_number
+from sim.errors import InputError
+from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS
+from sim.play.plan import make_plan
+from sim.results.run import Run
+from sim.running.api import simulate
+from sim.running.progress import progress_bar
+from sim.stats import ratings
+from sim.stats.intervals import Estimate, Units
+from sim.strategy.lineup import resolve_lineup
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclasses.dataclass(frozen=True, repr=False, eq=False)
+class Tournament(Result):
+    """The result of `tournament`.
+
+    `table` has each strategy's rank, rating, win rate and net points, best first. `pairs` has a row for each
+    strategy and opponent, and `head_to_head` its `win_share` as a matrix. In each of `cycles`, every strategy
+    beats the next, and the last beats the first. `n_games` counts all tables.
+    """
+
+    n_players: int
+    n_games: int
+    table: pd.DataFrame
+    pairs: pd.DataFrame
+    cycles: list[tuple[str, ...]]
+    seed: int
+
+    @property
+    def head_to_head(self) -> pd.DataFrame:
+        shares = self.pairs.pivot(index="strategy", columns="opponent", values="win_share")
+        return shares.reindex(index=self.table.index, columns=self.table.index.rename("opponent"))
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """The head-to-head results as a heat map."""
+        from sim.charts.analysis import plot_head_to_head
+
+        return plot_head_to_head(self, ax)
+
+    def plot_ratings(self, ax: Axes | None = None) -> Axes:
+        """The ratings with their intervals."""
+        from sim.charts.analysis import plot_ratings
+
+        return plot_ratings(self, ax)
+
+    def _title(self) -> str:
+        return f"Round robin of {len(self.table)} strategies, {self.n_players} players, {count(self.n_games)}"
+
+    def _sentences(self) -> list[str]:
+        lines = []
+        for rank, tier in self.table.groupby("rank"):
+            if len(tier) > 1:
+                names = listed(list(tier.index))
+                lines.append(f"{names} share rank {rank}: these games do not settle their order.")
+            elif rank == 1:
+                lines.append(f"{tier.index[0]} is rated highest, clear of all the others.")
+        richest = self.table["net_points"].idxmax()
+        if self.table["net_points_low"].loc[richest] > self.table["net_points_high"].iloc[0]:
+            lines.append(f"Ratings count wins only: {richest} has the most net points.")
+        for cycle in self.cycles:
+            chain = ", which beats ".join([*cycle[1:], cycle[0]])
+            lines.append(f"A cycle, which ratings cannot show: {cycle[0]} beats {chain}.")
+        if winless := list(self.table.index[self.table["win_rate"] == 0]):
+            lines.append(f"{listed(winless)} won no game, and may be any distance below the rating shown.")
+        return lines
+
+    def _frames(self) -> dict[str, pd.DataFrame]:
+        shares = self.head_to_head.map(lambda share: "-" if math.isnan(share) else f"{share:.1%}")
+        numbers = range(1, len(shares) + 1)
+        shares.columns = pd.Index([f"vs {number}" for number in numbers])
+        shares.insert(
+            0, "strategy", [f"{n}. {label}" for n, label in zip(numbers, shares.index, strict=True)]
+        )
+        return {
+            "Standings, with 95% intervals": readable(self.table.drop(columns="n_games")),
+            "Head to head: the row's share of the games that either won": shares.reset_index(drop=True),
+        }
+
+
+def tournament(
+    strategies: Any,
+    n_players: int = 2,
+    *,
+    n_games: int = 10_000,
+    seed: int | None = None,
+    rules: Any = None,
+    n_jobs: int = -1,
+    compile: bool = True,
+    progress: bool | None = None,
+) -> Tournament:
+    """Seat every choice of `n_players` of the strategies for `n_games`, all on the same deals, and rate them.
+
+    >>> tournament(["random", "greedy"], n_games=200, seed=1).table.index[0]
+    'greedy'
+    """
+    entrants = resolve_lineup(strategies)
+    n_players = whole_number("n_players", n_players, MIN_PLAYERS, MAX_PLAYERS)
+    n_games = whole_number("n_games", n_games, 1)
+    if len(entrants) < n_players:
+        raise InputError(
+            f"A tournament of {n_players} players needs {n_players} strategies or more, not {len(entrants)}: "
+            "add some, or name one twice."
+        )
+    labels = list(entrants)
+    lineups = [dict(table) for table in itertools.combinations(entrants.items(), n_players)]
+    seed = make_plan(lineups[0], seed=seed, rules=rules, duplicate=True, compile=compile, record=False).seed
+
+    results = _Results(labels, -(-n_games // n_players))
+    with progress_bar(len(lineups) * n_games, "games", progress) as advance:
+        for lineup in lineups:
+            results.add(
+                simulate(
+                    lineup,
+                    n_games,
+                    seed=seed,
+                    rules=rules,
+                    n_jobs=n_jobs,
+                    record=False,
+                    compile=compile,
+                    progress=False,
+                )
+            )
+            advance(n_games)
+
+    rated = ratings.rate(results.wins, seed)
+    order = np.argsort(-rated.value, kind="stable").tolist()
+    ranks = ratings.ranks(rated)
+    standings = [
+        {
+            "rank": ranks[i],
+            **Estimate(rated.value[i], rated.low[i], rated.high[i]).columns("rating"),
+            **results.overall(i),
+        }
+        for i in order
+    ]
+    beats = np.zeros_like(rated.above)
+    pairs = []
+    for i, j in itertools.permutations(order, 2):
+        meetings = results.meetings(i, j)
+        beats[i, j] = meetings.rate(ratings.pair_alpha(len(labels))).low > 0.5
+        pairs.append(
+            {
+                "strategy": labels[i],
+                "opponent": labels[j],
+                "wins": int(results.wins[:, i, j].sum()),
+                "losses": int(results.wins[:, j, i].sum()),
+                **meetings.rate().columns("win_share"),
+                "beats": beats[i, j],
+                "rated_above": rated.above[i, j],
+            }
+        )
+    return Tournament(
+        n_players=n_players,
+        n_games=len(lineups) * n_games,
+        table=pd.DataFrame(standings, index=pd.Index([labels[i] for i in order], name="strategy")),
+        pairs=pd.DataFrame(pairs),
+        cycles=[tuple(labels[i] for i in cycle) for cycle in ratings.cycles(beats)],
+        seed=seed,
+    )
+
+
+class _Results:
+    """Each deal's sums over all tables. Tables share their deals, so a deal stays the unit across them."""
+
+    def __init__(self, labels: list[str], n_deals: int) -> None:
+        n = len(labels)
+        self._places = {label: place for place, label in enumerate(labels)}
+        self.wins = np.zeros((n_deals, n, n), dtype=np.int32)
+        self._games, self._won, self._net_points = np.zeros((3, n, n_deals))
+        self._stake = 0.0
+
+    def add(self, run: Run) -> None:
+        for label in run.labels:
+            scores, i = Scores.of(run, label), self._places[label]
+            won = np.bincount(scores.deals, weights=scores.values["win_rate"])
+            self._games[i] += np.bincount(scores.deals)
+            self._won[i] += won
+            self._net_points[i] += np.bincount(scores.deals, weights=scores.values["net_points"])
+            self._stake = max(self._stake, scores.stake)
+            for other in set(run.labels) - {label}:
+                self.wins[:, i, self._places[other]] += won.astype(np.int32)
+
+    def overall(self, i: int) -> dict[str, float]:
+        games, once = self._games[i], np.ones(len(self.wins))
+        return {
+            "n_games": int(games.sum()),
+            **Units(self._won[i], games, once).rate().columns("win_rate"),
+            **Units(self._net_points[i], games, once).mean(self._stake).columns("net_points"),
+        }
+
+    def meetings(self, i: int, j: int) -> Units:
+        """The games at shared tables that i or j won, with i's wins as the totals."""
+        wins, losses = self.wins[:, i, j].astype(float), self.wins[:, j, i].astype(float)
+        return Units(wins, wins + losses, (wins + losses > 0).astype(float))

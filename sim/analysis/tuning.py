@@ -1,0 +1,223 @@
+"""`tune`: search for a strategy's best parameters, then test them on deals that the search never saw."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import math
+import numbers
+from collections.abc import Iterable, Iterator, Mapping
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sim.analysis.comparison import Comparison, compare
+from sim.analysis.metrics import METRICS, as_metric
+from sim.analysis.result import Result, readable
+from sim.analysis.seating import resolve_field
+from sim.charts.style import count
+from sim.checks import shown, whole_number
+from sim.errors import InputError, suggestion
+from sim.play.plan import make_plan
+from sim.running.api import simulate
+from sim.running.progress import progress_bar
+from sim.stats.intervals import Estimate
+from sim.strategy.base import Strategy
+from sim.strategy.names import label, resolve
+from sim.strategy.parameters import parameters, with_parameters
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MEASURES = [f"{name}{end}" for name in METRICS for end in ("", "_low", "_high")]
+
+
+@dataclasses.dataclass(frozen=True, repr=False, eq=False)
+class Tuning(Result):
+    """The result of `tune`.
+
+    `best` is the strategy with the best `params`. `gain` is its lead over the starting parameters on fresh
+    deals, `interval` the 95% interval of that, and `test` the whole comparison. `table` has a row a trial.
+    """
+
+    best: Strategy
+    params: dict[str, Any]
+    metric: str
+    gain: float
+    interval: tuple[float, float]
+    n_games: int
+    test: Comparison
+    table: pd.DataFrame
+    seed: int
+
+    def plot(self, ax: Axes | None = None, parameter: str | None = None) -> Axes:
+        """Each trial's score, in order or against one parameter."""
+        from sim.charts.analysis import plot_tuning
+
+        return plot_tuning(self, parameter, ax)
+
+    def _title(self) -> str:
+        return f"Tuning: {count(len(self.table), 'trial')} of {count(self.n_games)}"
+
+    def _sentences(self) -> list[str]:
+        metric, gain = METRICS[self.metric], Estimate(self.gain, *self.interval)
+        verdict = {1: "a clear gain", 0: "no clear gain", -1: "a loss, so keep the starting ones"}[gain.sign]
+        lines = [
+            f"Best found: {label(self.best)}.",
+            f"On {count(self.test.n_games, 'fresh game')} these parameters change {metric.words} by "
+            f"{metric.gap(gain, '+')}: {verdict}.",
+        ]
+        for name, row in self.test.table.drop(self.metric).iterrows():
+            other = Estimate(row["difference"], row["difference_low"], row["difference_high"])
+            if other.sign < 0:
+                cost = METRICS[str(name)]
+                lines.append(f"They are worse on {cost.words}: {cost.gap(other, '+')}.")
+        return lines
+
+    def _frames(self) -> dict[str, pd.DataFrame]:
+        test = self.test._frames().popitem()[1].assign(strategy=["best", "start", "difference"])
+        top = readable(self.table.sort_values(self.metric, ascending=False, kind="stable").head(5))
+        return {"On fresh deals, with 95% intervals": test, "The best trials, which the search flatters": top}
+
+
+def tune(
+    cls: Any,
+    space: Mapping[str, Any],
+    *,
+    against: Any = "greedy",
+    metric: str = "win_rate",
+    n_trials: int = 50,
+    n_games: int = 10_000,
+    n_test_games: int | None = None,
+    seed: int | None = None,
+    rules: Any = None,
+    n_jobs: int = -1,
+    compile: bool = True,
+    progress: bool | None = None,
+) -> Tuning:
+    """Search `space` with Optuna for the parameters of `cls` that do best `against` one or more opponents.
+
+    `cls` is a class, a name or an instance; its parameters are the starting point. In `space` a tuple
+    `(low, high)` is a range, and a list is a set of choices. Every trial plays the same `n_games`. The best
+    is then compared with the start on `n_test_games` fresh ones, by default four times as many.
+    """
+    start = resolve(cls)
+    dimensions = _read_space(space, start)
+    chosen = as_metric(metric)
+    n_trials = whole_number("n_trials", n_trials, 1)
+    n_games = whole_number("n_games", n_games, 1)
+    n_test_games = 4 * n_games if n_test_games is None else whole_number("n_test_games", n_test_games, 1)
+    name = label(start)
+    opponents = resolve_field(against, "against", [name])
+    plan = make_plan(
+        {name: start, **opponents}, seed=seed, rules=rules, duplicate=True, compile=compile, record=False
+    )
+    options: dict[str, Any] = {"rules": plan.rules, "n_jobs": n_jobs, "compile": compile}
+    sampler_seed, test_seed = (int(word) for word in np.random.SeedSequence(plan.seed).generate_state(2))
+
+    tried: list[dict[str, Any]] = []
+    scores: list[dict[Any, float]] = []
+    with _optuna() as optuna, progress_bar(n_trials * n_games, "games", progress) as advance:
+        study = optuna.create_study(
+            direction="maximize", sampler=optuna.samplers.TPESampler(seed=sampler_seed)
+        )
+        places = {one.name: one.place_of(parameters(start)[one.name]) for one in dimensions}
+        study.enqueue_trial({key: place for key, place in places.items() if place is not None})
+        for _ in range(n_trials):
+            trial = study.ask()
+            tried.append({one.name: one.suggest(trial) for one in dimensions})
+            lineup = {name: with_parameters(start, **tried[-1]), **opponents}
+            run = simulate(lineup, n_games, seed=plan.seed, record=False, progress=False, **options)
+            scores.append(run.summary()[_MEASURES].loc[name].to_dict())
+            study.tell(trial, scores[-1][chosen.name])
+            advance(n_games)
+
+    params = tried[max(range(n_trials), key=lambda trial: scores[trial][chosen.name])]
+    best = with_parameters(start, **params)
+    test_seed += test_seed == plan.seed
+    test = compare(
+        best,
+        start,
+        field=opponents,
+        n_games=n_test_games,
+        metric=metric,
+        seed=test_seed,
+        progress=progress,
+        **options,
+    )
+    table = pd.concat([pd.DataFrame(tried), pd.DataFrame(scores)], axis=1).rename_axis("trial")
+    return Tuning(best, params, chosen.name, test.difference, test.interval, n_games, test, table, plan.seed)
+
+
+class _Dimension(NamedTuple):
+    """A parameter's range, from `values[0]` to `values[1]`, or its choices."""
+
+    name: str
+    kind: type[int] | type[float] | type[list]
+    values: list[Any]
+
+    def suggest(self, trial: Any) -> Any:
+        if self.kind is list:  # By position, since Optuna stores only plain values.
+            return self.values[trial.suggest_categorical(self.name, range(len(self.values)))]
+        return (trial.suggest_int if self.kind is int else trial.suggest_float)(self.name, *self.values)
+
+    def place_of(self, value: Any) -> Any:
+        """What Optuna calls `value`, or None if it is outside the space."""
+        if self.kind is list:
+            return next((place for place, one in enumerate(self.values) if np.array_equal(one, value)), None)
+        inside = isinstance(value, int | float) and self.values[0] <= value <= self.values[1]
+        return value if inside else None
+
+
+def _read_space(space: object, start: Strategy) -> list[_Dimension]:
+    if not isinstance(space, Mapping) or not space:
+        raise InputError(f"space must be a dict such as {{'bonus': (0.0, 10.0)}}, not {shown(space)}.")
+    known = parameters(start)
+    dimensions = []
+    for name, values in space.items():
+        if name not in known:
+            offer = f"It has {', '.join(known)}." if known else "Give it one, as in `bonus: float = 5.0`."
+            raise InputError(
+                f"{label(start)} has no parameter {shown(name)}.{suggestion(str(name), known)} {offer}"
+            )
+        dimensions.append(_read_dimension(name, values, start))
+        for value in dimensions[-1].values:
+            with_parameters(start, **{name: value})
+    return dimensions
+
+
+def _read_dimension(name: str, values: object, start: Strategy) -> _Dimension:
+    advice = "give a range as (low, high), or choices as a list"
+    if isinstance(values, str | Mapping | set) or not isinstance(values, Iterable):
+        raise InputError(f"Cannot search {shown(values)} for {name}: {advice}.")
+    items = [value.item() if isinstance(value, np.generic) else value for value in values]
+    if not items:
+        raise InputError(f"The space has no values for {name}: {advice}.")
+    numeric = all(isinstance(item, numbers.Real) and not isinstance(item, bool) for item in items)
+    if isinstance(values, range) and values.step == 1:
+        return _Dimension(name, int, [items[0], items[-1]])
+    if not (isinstance(values, tuple) and len(items) == 2 and numeric):
+        return _Dimension(name, list, items)
+    if not -math.inf < items[0] <= items[1] < math.inf:
+        raise InputError(f"The range of {name} must be finite and go from low to high, not {shown(values)}.")
+    is_float = isinstance(getattr(start, name, parameters(start)[name]), float)
+    if not is_float and all(isinstance(item, int) for item in items):
+        return _Dimension(name, int, items)
+    return _Dimension(name, float, [float(item) for item in items])
+
+
+@contextlib.contextmanager
+def _optuna() -> Iterator[ModuleType]:
+    """Optuna, kept from logging each trial."""
+    try:
+        import optuna
+    except ImportError:
+        raise InputError("tune needs Optuna: install the extra, as in pip install -e '.[tune]'.") from None
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    try:
+        yield optuna
+    finally:
+        optuna.logging.set_verbosity(verbosity)
