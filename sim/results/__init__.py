@@ -1,0 +1,1 @@
+"""The result of a simulation, in memory or on disk."""

@@ -1,0 +1,69 @@
+"""Which games a user asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from sim.checks import shown, whole_number
+from sim.errors import InputError
+
+Games = int | slice | Iterable[int]
+
+
+class Selection:
+    """Game numbers in rising order, without repeats. A range stays a range, however long."""
+
+    def __init__(self, games: Games | None, n_games: int) -> None:
+        self.numbers = _numbers(games, n_games)
+        if len(self.numbers) and not 0 <= self.numbers[0] <= self.numbers[-1] < n_games:
+            wrong = self.numbers[0] if self.numbers[0] < 0 else self.numbers[-1]
+            held = f"games 0 to {n_games - 1:,}" if n_games else "no games yet"
+            raise InputError(f"There is no game {wrong:,}: this run has {held}.")
+
+    def within(self, start: int, stop: int) -> range | np.ndarray:
+        """The selected games from `start` up to `stop`."""
+        numbers = self.numbers
+        if isinstance(numbers, range):
+            low, high = (len(range(numbers.start, end, numbers.step)) for end in (start, stop))
+        else:
+            low, high = np.searchsorted(numbers, [start, stop])
+        return numbers[low:high]
+
+
+def rows_of(frame: pd.DataFrame, key: str, numbers: range | np.ndarray) -> pd.DataFrame:
+    """The rows of `frame`, which is sorted by `key`, whose key is in the sorted `numbers`."""
+    if not len(numbers):
+        return frame.iloc[:0]
+    keys = frame[key].to_numpy()
+    # With any other type of needle, NumPy would first convert the whole column.
+    first, last = keys.dtype.type(numbers[0]), keys.dtype.type(numbers[-1])
+    span = slice(keys.searchsorted(first), keys.searchsorted(last, side="right"))
+    if last - first + 1 == len(numbers):
+        return frame.iloc[span]
+    return frame.iloc[span].loc[np.isin(keys[span], numbers)]
+
+
+def _numbers(games: Games | None, n_games: int) -> range | np.ndarray:
+    refusal = f"games must be a game number, a range, a slice or a list of game numbers, not {shown(games)}."
+    if games is None:
+        return range(n_games)
+    if isinstance(games, slice):
+        try:
+            games = range(n_games)[games]
+        except (TypeError, ValueError):
+            raise InputError(refusal) from None
+    if isinstance(games, range):
+        return games if games.step > 0 else games[::-1]
+    if not isinstance(games, Iterable):
+        game = whole_number("game", games, 0)
+        return range(game, game + 1)
+    try:
+        numbers = np.asarray(games if isinstance(games, np.ndarray | pd.Series | pd.Index) else list(games))
+    except (TypeError, ValueError):
+        raise InputError(refusal) from None
+    if numbers.ndim != 1 or (len(numbers) and numbers.dtype.kind not in "iu"):
+        raise InputError(refusal)
+    return np.unique(numbers).astype(np.int64)

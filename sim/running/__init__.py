@@ -1,0 +1,1 @@
+"""Spreads games over threads, processes or a cluster, and collects them."""
