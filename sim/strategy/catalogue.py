@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import importlib.util
 import inspect
@@ -45,16 +46,21 @@ def builtin_name(cls: type) -> str | None:
     if cls.__name__.startswith("_") or cls.__qualname__ != cls.__name__ or inspect.isabstract(cls):
         return None
     file = getattr(sys.modules.get(cls.__module__), "__file__", None)
-    if file is None or not Path(file).resolve().is_relative_to(shipped.FOLDER):
+    if file is None or not _is_shipped(file):
         return None
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_", "-", cls.__name__).lower()
+
+
+@functools.lru_cache(maxsize=256)
+def _is_shipped(file: str) -> bool:
+    return Path(file).resolve().is_relative_to(shipped.FOLDER)
 
 
 def _package() -> str:
     """`strategies` if importing that name gives the built-ins, and otherwise their other name."""
     try:
         spec = importlib.util.find_spec("strategies")
-        if spec and spec.origin and Path(spec.origin).resolve().parent == shipped.FOLDER:
+        if spec and spec.origin and _is_shipped(spec.origin):
             return importlib.import_module("strategies").__name__
     except Exception:
         # The package itself is broken; the other name skips its __init__ and reports each file.

@@ -32,9 +32,15 @@ def nested_code(code: CodeType) -> Iterator[CodeType]:
             yield from nested_code(constant)
 
 
-def names_in(function: FunctionType, *operations: str) -> set[str]:
+def names_in(function: FunctionType, *operations: str) -> frozenset[str]:
     """The global and attribute names that `function` uses: all, or those used by the given operations."""
-    codes = nested_code(function.__code__)
+    return _names_in(function.__code__, operations)
+
+
+@functools.lru_cache(maxsize=1024)
+def _names_in(outer: CodeType, operations: tuple[str, ...]) -> frozenset[str]:
+    codes = nested_code(outer)
     if not operations:
-        return {name for code in codes for name in code.co_names}
-    return {step.argval for code in codes for step in dis.get_instructions(code) if step.opname in operations}
+        return frozenset(name for code in codes for name in code.co_names)
+    steps = (step for code in codes for step in dis.get_instructions(code))
+    return frozenset(step.argval for step in steps if step.opname in operations)

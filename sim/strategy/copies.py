@@ -84,7 +84,7 @@ class Copier:
         shared: dict[int, Any] = {}
         for name, value in mutable.items():
             if id(value) not in shared and self._may_share:
-                shared |= self._share(value)
+                shared |= self._share(value, set(map(id, mutable.values())) - {id(value)})
             if id(value) in shared:
                 state[name] = shared[id(value)]
             else:
@@ -98,8 +98,11 @@ class Copier:
         self._state = state
         return state
 
-    def _share(self, value: Any) -> dict[int, Any]:
-        """The stand-in that all games use for `value`, by the id of `value`; empty if it is small."""
+    def _share(self, value: Any, others: set[int]) -> dict[int, Any]:
+        """The stand-in that all games use for `value`, by the id of `value`.
+
+        Empty if it is small, or holds one of the `others`, the ids of the strategy's other attributes.
+        """
         if _is_plain_array(value):
             return {id(value): _read_only(value)} if value.nbytes > _SMALL_ARRAY_BYTES else {}
         if _is_flat(value):
@@ -109,7 +112,11 @@ class Copier:
             self._checks.append(lambda: private == value)
             return {id(value): private}
         snapshot = _Snapshot(value, self._strategy, True)
-        if len(snapshot.data) <= _SMALL_PICKLE_BYTES or snapshot.has_owner:
+        if (
+            len(snapshot.data) <= _SMALL_PICKLE_BYTES
+            or snapshot.has_owner
+            or others & snapshot.memo.copy().keys()
+        ):
             return {}
         private = snapshot.restore(self._strategy)
         before = _Snapshot(private, self._strategy, True).data

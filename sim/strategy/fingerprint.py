@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dis
+import functools
 import hashlib
 import io
 import logging
@@ -34,7 +35,7 @@ def fingerprint(strategy: Strategy) -> str:
 
 def digest(value: Any) -> str:
     """A hash of any value, in hexadecimal, that is the same in every process."""
-    return _Hasher().of(value)
+    return _hash([_Hasher().of(value)])
 
 
 class _Hasher:
@@ -45,8 +46,8 @@ class _Hasher:
         self._packages: set[str] = set()
 
     def of(self, value: Any) -> str:
-        if type(value) in _ATOMS:
-            return _hash([repr(value)])
+        if type(value) in _ATOMS or (type(value) is tuple and _ATOMS.issuperset(map(type, value))):
+            return repr(value)
         if id(value) not in self._seen:
             self._seen[id(value)] = value, "cycle"
             self._seen[id(value)] = value, _hash(self._parts(value))
@@ -100,7 +101,7 @@ class _Hasher:
         if self._is_library(function.__globals__.get("__name__")):
             yield function.__qualname__
         else:
-            yield from self._code(function.__code__)
+            yield _code_hash(function.__code__)
             yield self.of((function.__defaults__, function.__kwdefaults__))
             names, scope = names_in(function), function.__globals__
             read = names_in(function, "LOAD_GLOBAL", "LOAD_NAME")
@@ -109,7 +110,7 @@ class _Hasher:
             with contextlib.suppress(ValueError):
                 yield from self._reached({"": cell.cell_contents}, names_in(function), set())
 
-    def _reached(self, values: dict[str, Any], names: set[str], modules: set[int]) -> Iterator[str]:
+    def _reached(self, values: dict[str, Any], names: frozenset[str], modules: set[int]) -> Iterator[str]:
         """The values, and of a user's module among them the attributes that the code names."""
         yield from self._named({name: value for name, value in values.items() if not is_machinery(name)})
         for _, value in sorted(values.items()):
@@ -117,16 +118,6 @@ class _Hasher:
             if is_own and id(value) not in modules:
                 inner = {name: vars(value)[name] for name in names if name in vars(value)}
                 yield from self._reached(inner, names, modules | {id(value)})
-
-    def _code(self, code: CodeType) -> Iterator[str]:
-        yield repr((code.co_argcount, code.co_kwonlyargcount, code.co_exceptiontable))
-        for step in dis.get_instructions(code):
-            if isinstance(step.argval, CodeType):
-                yield from self._code(step.argval)
-            elif step.opcode in dis.hasconst:
-                yield self.of(code.co_consts[step.arg or 0])
-            else:
-                yield f"{step.opname} {step.argval if step.opcode in dis.hasname else step.arg}"
 
     def _object(self, value: Any) -> Iterator[str]:
         yield self.of(type(value))
@@ -151,8 +142,28 @@ class _Hasher:
         file = getattr(sys.modules.get(name or ""), "__file__", None)
         if file is None:
             return top in sys.stdlib_module_names
-        installed = {"site-packages", "dist-packages"}.intersection(Path(file).parts)
-        return bool(installed) or file.startswith(sysconfig.get_path("stdlib"))
+        return _is_installed(file)
+
+
+@functools.lru_cache(maxsize=1024)
+def _is_installed(file: str) -> bool:
+    path = Path(file)
+    in_packages = "site-packages" in path.parts or "dist-packages" in path.parts
+    return in_packages or path.is_relative_to(sysconfig.get_path("stdlib"))
+
+
+@functools.lru_cache(maxsize=1024)
+def _code_hash(code: CodeType) -> str:
+    """Constants count where they are loaded, which leaves out the docstring."""
+    parts = [repr((code.co_argcount, code.co_kwonlyargcount, code.co_exceptiontable))]
+    for step in dis.get_instructions(code):
+        if step.opcode in dis.hasconst:
+            constant = code.co_consts[step.arg or 0]
+            is_code = isinstance(constant, CodeType)
+            parts.append(f"{step.opname} {_code_hash(constant) if is_code else digest(constant)}")
+        else:
+            parts.append(f"{step.opname} {step.argval if step.opcode in dis.hasname else step.arg}")
+    return _hash(parts)
 
 
 def is_global_generator(value: Any) -> bool:

@@ -25,8 +25,10 @@ from sim.strategy.parameters import build, declared
 
 __all__ = ["builtins", "label", "nearest_spelling", "read_name", "resolve"]
 
-# A file's path may hold brackets of its own.
-_NAME = re.compile(r"(?P<head>[^=]*\.py(?:\s*:[^():]*)?|[^()]*?)\s*(?:\((?P<arguments>.*)\))?", re.DOTALL)
+_ARGUMENTS = r"\s*(?:\((?P<arguments>.*)\))?"
+_NAME = re.compile(rf"(?P<head>[^()]*?){_ARGUMENTS}", re.DOTALL)
+# A file's path may hold brackets of its own, in pairs.
+_FILE = re.compile(rf"(?P<head>(?:[^()]|\([^()]*\))*?\.py(?:\s*:[^():]*)?){_ARGUMENTS}", re.DOTALL)
 
 
 def resolve(strategy: str | type[Strategy] | Strategy) -> Strategy:
@@ -47,7 +49,7 @@ def resolve(strategy: str | type[Strategy] | Strategy) -> Strategy:
 
 def read_name(name: str) -> tuple[type[Strategy], dict[str, Any]]:
     """The class that `name` stands for, and the parameters that it gives."""
-    parts = _NAME.fullmatch(name.strip())
+    parts = _FILE.fullmatch(name.strip()) or _NAME.fullmatch(name.strip())
     if parts is None:
         raise InputError(f"Cannot read the strategy {name!r}. Write name, or name(parameter=value, ...).")
     head = parts["head"].strip()

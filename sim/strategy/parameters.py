@@ -104,10 +104,7 @@ def build(cls: type[S], values: Mapping[str, Any]) -> S:
     _refuse_unknown(cls, given)
     _refuse_missing(cls, [name for name in known if known[name].default is REQUIRED and name not in given])
     fitted = {name: _checked(cls, name, value) for name, value in given.items()}
-    own = _initialisers(cls)
-    later = {name for name in given if own and name in known and not known[name].is_argument}
-    if _takes_any_name(cls):
-        later.clear()
+    later = [name for name in given if _bypasses_init(cls, name)]
     kwargs = {name: value for name, value in fitted.items() if name not in later}
     try:
         strategy = cls(*_positional(cls, kwargs), **kwargs)
@@ -138,6 +135,11 @@ def remember_arguments(strategy: Strategy, args: tuple[Any, ...], kwargs: dict[s
         given[slot.name] = args[index]
     _refuse_unknown(cls, given)
     for name, value in given.items():
+        if _bypasses_init(cls, name):
+            raise InputError(
+                f"The parameter {name!r} of {cls.__name__} does not pass through its __init__. "
+                "Add it there, or take **parameters and call super().__init__(**parameters)."
+            )
         _checked(cls, name, value)
     vars(strategy)[_ARGUMENTS] = given
 
@@ -224,6 +226,11 @@ def _signature(initialiser: Any) -> list[inspect.Parameter]:
 def _takes_any_name(cls: type) -> bool:
     own = _initialisers(cls)
     return bool(own) and any(slot.kind is slot.VAR_KEYWORD for slot in _signature(vars(own[0])["__init__"]))
+
+
+def _bypasses_init(cls: type, name: str) -> bool:
+    """Whether `name` is a field that the class's own `__init__` would not accept."""
+    return bool(_initialisers(cls)) and not _takes_any_name(cls) and not declared(cls)[name].is_argument
 
 
 def _positional(cls: type[Strategy], kwargs: dict[str, Any]) -> list[Any]:

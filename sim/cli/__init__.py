@@ -1,0 +1,20 @@
+"""The `rummy-sim` command.
+
+Each command imports what it needs when it runs, so that `--help` waits for neither pandas nor Numba.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+_INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command line and return its exit code."""
+    try:
+        from sim.cli.app import execute
+
+        return execute(arguments)
+    except KeyboardInterrupt:
+        return _INTERRUPTED

@@ -1,0 +1,87 @@
+"""The options that several commands share, and how their text is read."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from sim.checks import whole_number
+from sim.errors import SimError
+
+if TYPE_CHECKING:
+    from sim.game.rules import Rules
+
+_COUNT = re.compile(r"(-?\d{1,40}(?:\.\d{1,9})?(?:e\d{1,2})?)([km]?)")
+_MULTIPLIERS = {"": 1, "k": 1_000, "m": 1_000_000}
+
+
+def whole(flag: str, low: int, help: str, high: int | None = None) -> Any:
+    """An option that takes a whole number, written as 1000000, 1_000_000, 1,000,000, 1e6 or 1M."""
+    return typer.Option(flag, parser=_reader(flag, low, high), metavar="N", help=help)
+
+
+def _reader(flag: str, low: int, high: int | None) -> Callable[[object], int]:
+    def read(typed: object) -> int:
+        parts = _COUNT.fullmatch(re.sub(r"_|,(?=\d{3}\b)", "", str(typed).strip().lower()))
+        if parts:
+            numerator, denominator = Decimal(parts[1]).as_integer_ratio()
+            number, remainder = divmod(numerator * _MULTIPLIERS[parts[2]], denominator)
+            typed = typed if remainder else number
+        try:
+            return whole_number(flag, typed, low, high)
+        except ValueError as error:
+            raise Refused(str(error)) from None
+
+    return read
+
+
+class Refused(SimError):
+    """Bad input found while options are read. Not a ValueError, which typer would reword."""
+
+
+Lineup = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="NAME NAME...", help="Two to six strategies, one for each seat.", show_default=False
+    ),
+]
+Seed = Annotated[int | None, whole("--seed", 0, "Gives the same games again. Default: a new one, printed.")]
+Jobs = Annotated[int, typer.Option("--jobs", metavar="N", help="Cores to use; -1 is all.")]
+HandSize = Annotated[int | None, whole("--hand-size", 1, "Cards dealt to each. Default: 10, 7 or 6.")]
+RulePairs = Annotated[
+    list[str] | None,
+    typer.Option("--rule", metavar="NAME=VALUE", help="Change a rule, as in aces=either. Repeatable."),
+]
+RulesFile = Annotated[
+    str | None, typer.Option("--rules", metavar="FILE", help="A TOML file of rules, or a preset's name.")
+]
+NoCompile = Annotated[
+    bool, typer.Option("--no-compile", help="Run strategies in the interpreter: the same games, slower.")
+]
+NoDuplicate = Annotated[
+    bool, typer.Option("--no-duplicate", help="Deal afresh each time; do not replay deals from each seat.")
+]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
+]
+
+
+def read_rules(file: str | None, pairs: list[str] | None, hand_size: int | None = None) -> Rules:
+    """The rules that --rules, --rule and --hand-size give."""
+    from sim.game.rules_file import rules_from_options
+
+    return rules_from_options(file, [*(pairs or []), *([f"hand_size={hand_size}"] if hand_size else [])])
+
+
+def cluster(address: str | None) -> contextlib.AbstractContextManager[Any]:
+    """Inside this, games are played on the cluster at `address`, if there is one."""
+    if address is None:
+        return contextlib.nullcontext()
+    from sim.running.cluster import connect
+
+    return connect(address)

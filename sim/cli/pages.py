@@ -1,0 +1,136 @@
+"""The commands `replay` and `report`."""
+
+import os
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sim.checks import whole_number
+from sim.cli.options import (
+    HandSize,
+    Jobs,
+    NoCompile,
+    NoDuplicate,
+    RulePairs,
+    RulesFile,
+    Seed,
+    read_rules,
+    whole,
+)
+from sim.errors import InputError
+
+if TYPE_CHECKING:
+    from sim.results.run import Run
+
+
+def replay(
+    source: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="DIR | NAME NAME...",
+            help="A saved run, or the strategies to play. For a run of your own classes saved with "
+            "--no-record, give both.",
+        ),
+    ],
+    game: Annotated[int | None, whole("--game", 0, "The game's number. Default: 0, the first.")] = None,
+    seat: Annotated[int | None, whole("--seat", 0, "Show what this seat sees. Default: all hands.")] = None,
+    out: Annotated[
+        str | None, typer.Option("--out", metavar="FILE", help="Where to write. Default: replay-GAME.html.")
+    ] = None,
+    text: Annotated[
+        bool, typer.Option("--text", help="Print the moves; write a page only with --out.")
+    ] = False,
+    seed: Seed = None,
+    hand_size: HandSize = None,
+    rule: RulePairs = None,
+    rules: RulesFile = None,
+    no_duplicate: NoDuplicate = False,
+    no_compile: NoCompile = False,
+) -> None:
+    """Write a page that steps through one game.
+
+    \b
+      rummy-sim replay runs/first --game 17
+      rummy-sim replay greedy random --seed 1 --game 17 --text
+    """
+    if game is None and source[-1].isdecimal() and len(source) > 1:
+        game, source = int(source[-1]), source[:-1]
+    game = game or 0
+    in_force = read_rules(rules, rule, hand_size)
+    from sim.display.replay import Replay
+
+    if len(source) == 1 or _holds_run(source[0]):
+        if seed is not None or rule or rules or hand_size or no_duplicate:
+            raise InputError(
+                "A saved run keeps its own seed, rules and deals. Leave out the options for them."
+            )
+        played = _saved(source[0], source[1:])
+    else:
+        from sim.running.api import simulate
+
+        if seat is not None:
+            whole_number("--seat", seat, 0, len(source) - 1)
+        played = simulate(
+            source,
+            game + 1,
+            seed=seed,
+            rules=in_force,
+            record=False,
+            duplicate=not no_duplicate,
+            compile=not no_compile,
+        )
+    shown = Replay(played, game, seat)
+    page = shown.save(f"replay-{game}.html" if out is None else out) if out is not None or not text else None
+    if text:
+        print(shown)
+    if page:
+        print(f"Game {game} of seed {played.seed} is in {page}")
+
+
+def _holds_run(folder: str) -> bool:
+    return os.path.isfile(os.path.join(os.path.expanduser(folder), "run.json"))
+
+
+def _saved(folder: str, names: list[str]) -> "Run":
+    from sim.results.run import load
+
+    if not os.path.exists(os.path.expanduser(folder)):
+        raise InputError(f"There is no folder {folder!r}. Give a saved run, or two to six strategies.")
+    return load(folder, names or None)
+
+
+def report(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[NAME...]", help="The strategies to study. Default: the built-in heuristics."
+        ),
+    ] = None,
+    out: Annotated[
+        str | None, typer.Option("--out", metavar="DIR", help="Where to write. Default: reports/latest.")
+    ] = None,
+    run: Annotated[str | None, typer.Option("--run", metavar="DIR", help="Report on this saved run.")] = None,
+    full: Annotated[bool, typer.Option("--full", help="The larger, slower study.")] = False,
+    games: Annotated[int | None, whole("--games", 1, "Games for each line-up. Default: as needed.")] = None,
+    seed: Seed = None,
+    hand_size: HandSize = None,
+    rule: RulePairs = None,
+    rules: RulesFile = None,
+    jobs: Jobs = -1,
+) -> None:
+    """Write a study: a web page, charts and tables.
+
+    \b
+      rummy-sim report
+      rummy-sim report mine.py:KeepPairs greedy expert --out reports/mine
+    """
+    in_force = read_rules(rules, rule, hand_size) if rule or rules is not None or hand_size else None
+    if run is None and names and len(names) == 1 and _holds_run(names[0]):
+        run, names = names[0], None
+    from sim.report import write_report
+
+    print(
+        write_report(
+            names, out=out, run=run, rules=in_force, seed=seed, full=full, n_games=games, n_jobs=jobs
+        )
+    )

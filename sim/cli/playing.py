@@ -1,0 +1,140 @@
+"""The commands `run` and `match`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sim.cli.options import (
+    HandSize,
+    Jobs,
+    Lineup,
+    NoCompile,
+    NoDuplicate,
+    RulePairs,
+    RulesFile,
+    Scheduler,
+    Seed,
+    cluster,
+    read_rules,
+    whole,
+)
+from sim.errors import InputError
+
+if TYPE_CHECKING:
+    from sim.results.run import Run
+
+_GAMES = 10_000
+_MATCHES = 1_000
+
+Out = Annotated[
+    str | None, typer.Option("--out", metavar="DIR", help="Save the run in this new folder, as it is played.")
+]
+Resume = Annotated[bool, typer.Option("--resume", help="Finish or extend the run in --out.")]
+NoRecord = Annotated[
+    bool, typer.Option("--no-record", help="With --out, save the results but not the moves.")
+]
+
+
+def run(
+    names: Lineup,
+    games: Annotated[int | None, whole("--games", 1, f"Games to play. Default: {_GAMES:,}.")] = None,
+    seed: Seed = None,
+    hand_size: HandSize = None,
+    rule: RulePairs = None,
+    rules: RulesFile = None,
+    out: Out = None,
+    resume: Resume = False,
+    no_record: NoRecord = False,
+    no_duplicate: NoDuplicate = False,
+    no_compile: NoCompile = False,
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
+) -> None:
+    """Play games and print how each strategy did.
+
+    \b
+      rummy-sim run greedy random --games 1M --seed 1
+    """
+    in_force = read_rules(rules, rule, hand_size)
+    n_games = _length(games, _GAMES, out, resume)
+    from sim.running.api import simulate
+
+    with cluster(scheduler):
+        played = simulate(
+            names,
+            n_games,
+            seed=seed,
+            rules=in_force,
+            n_jobs=jobs,
+            record=out is not None and not no_record,
+            duplicate=not no_duplicate,
+            compile=not no_compile,
+            out=out,
+            resume=resume,
+        )
+    _show(played, out)
+
+
+def match(
+    names: Lineup,
+    matches: Annotated[int | None, whole("--matches", 1, f"Matches to play. Default: {_MATCHES:,}.")] = None,
+    target: Annotated[int | None, whole("--target", 1, "The score that ends a match. Default: 100.")] = None,
+    match_games: Annotated[
+        int | None, whole("--match-games", 1, "End a match after this many games.")
+    ] = None,
+    seed: Seed = None,
+    hand_size: HandSize = None,
+    rule: RulePairs = None,
+    rules: RulesFile = None,
+    out: Out = None,
+    resume: Resume = False,
+    no_record: NoRecord = False,
+    no_duplicate: NoDuplicate = False,
+    no_compile: NoCompile = False,
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
+) -> None:
+    """Play matches with running scores.
+
+    \b
+      rummy-sim match greedy hoarder --target 200
+    """
+    in_force = read_rules(rules, rule, hand_size)
+    n_matches = _length(matches, _MATCHES, out, resume)
+    from sim.running.api import play_matches
+
+    with cluster(scheduler):
+        played = play_matches(
+            names,
+            n_matches,
+            target=target,
+            match_games=match_games,
+            seed=seed,
+            rules=in_force,
+            n_jobs=jobs,
+            record=out is not None and not no_record,
+            duplicate=not no_duplicate,
+            compile=not no_compile,
+            out=out,
+            resume=resume,
+        )
+    _show(played, out)
+
+
+def _length(given: int | None, default: int, out: str | None, resume: bool) -> int:
+    """How many games or matches to play. A resumed run keeps the length that it was started with."""
+    if resume and out is None:
+        raise InputError("--resume needs the folder of the run to finish. Add --out DIR.")
+    if given is None and resume and out is not None:
+        from sim.folders import as_folder
+        from sim.storage.manifest import read_manifest
+
+        if (as_folder(out) / "run.json").is_file():
+            return read_manifest(as_folder(out)).planned
+    return given or default
+
+
+def _show(played: "Run", out: str | None) -> None:
+    print(played)
+    if out is not None:
+        print(f"Saved in {out}")
