@@ -230,7 +230,7 @@ class Run:
             self._source.check(contents=True)
 
     def __repr__(self) -> str:
-        return run_text(self, self._source.done, self._source.planned)
+        return run_text(self)
 
     def _repr_html_(self) -> str:
         from sim.display.forms import run_html

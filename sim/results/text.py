@@ -1,4 +1,4 @@
-"""A run as plain text, for terminals."""
+"""A run in words and figures, for its plain-text and HTML forms."""
 
 from __future__ import annotations
 
@@ -16,36 +16,50 @@ _ESTIMATES = {
     "match_win_rate": ("match win rate", ".1%"),
     "win_rate": ("win rate", ".1%"),
     "points": ("points a game", ".2f"),
-    "net_points": ("net points a game", "+.2f"),
+    "net_points": ("net points a game", "+z.2f"),
 }
 
 
-def run_text(run: Run, done: int, planned: int) -> str:
-    """What was played, and each strategy's results. `done` and `planned` count games or matches."""
-    length = f"{run.n_games:,} game{'s' * (run.n_games != 1)}"
-    if match := run.match_rules:
-        end = f"to {match.target:,} points" if match.target else f"of {match.games:,} games"
-        length = f"{done:,} match{'es' * (done != 1)} {end} ({length})"
-    lines = [f"Run of {length}, {run.n_players} players, {run.hand_size} cards each, seed {run.seed}"]
-    if not run.complete:
-        lines.append(f"Incomplete: {done:,} of {planned:,} were played.")
-    if changed := [f"{name}={value}" for name, value in changed_options(run.rules).items()]:
-        lines.append(f"Rules: {', '.join(changed)}")
+def run_text(run: Run) -> str:
+    """What was played, and a table of each strategy's results."""
+    lines = heading(run)
     if run.n_games:
-        lines += [*_table(run.summary()), "95% intervals are in brackets."]
+        padded = [
+            [(cell.rjust if number else cell.ljust)(max(map(len, column))) for cell in column]
+            for number, column in enumerate(summary_columns(run.summary()))
+        ]
+        lines += ["  ".join(row) for row in zip(*padded, strict=True)]
+        lines.append("95% intervals are in brackets.")
     return "\n".join(lines)
 
 
-def _table(summary: pd.DataFrame) -> list[str]:
+def heading(run: Run) -> list[str]:
+    """Lines that say what was played, whether it is whole, and which rules were changed."""
+    done, planned = run._source.done, run._source.planned
+    length = _count(run.n_games, "game", "games")
+    if match := run.match_rules:
+        end = f"to {match.target:,} points" if match.target else f"of {_count(match.cap, 'game', 'games')}"
+        length = f"{_count(done, 'match', 'matches')} {end} ({length})"
+    cards = _count(run.hand_size, "card", "cards")
+    lines = [f"Run of {length}, {run.n_players} players, {cards} each, seed {run.seed}"]
+    if not run.complete:
+        lines.append(f"Incomplete: {done:,} of {planned:,} were played.")
+    if changed := changed_options(run.rules):
+        lines.append("Rules: " + ", ".join(f"{name}={value}" for name, value in changed.items()))
+    return lines
+
+
+def summary_columns(summary: pd.DataFrame) -> list[list[str]]:
+    """The labels and each estimate with its interval, as columns of text with the heading first."""
     columns = [["strategy", *map(str, summary.index)]]
-    for name, (heading, style) in _ESTIMATES.items():
+    for name, (title, style) in _ESTIMATES.items():
         if name in summary:
             rows = summary[[name, f"{name}_low", f"{name}_high"]].to_numpy()
             columns.append(
-                [heading, *(f"{x:{style}} [{low:{style}}, {high:{style}}]" for x, low, high in rows)]
+                [title, *(f"{x:{style}} [{low:{style}}, {high:{style}}]" for x, low, high in rows)]
             )
-    padded = [
-        [(cell.rjust if number else cell.ljust)(max(map(len, column))) for cell in column]
-        for number, column in enumerate(columns)
-    ]
-    return ["  ".join(row) for row in zip(*padded, strict=True)]
+    return columns
+
+
+def _count(number: int, one: str, many: str) -> str:
+    return f"{number:,} {one if number == 1 else many}"
