@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # `$` starts mathematics, and `:`, `@` and `www.` start emoji, mentions and links on code hosts.
-_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~$&#@]|:(?=\S)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?=\s)")
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~$&#@]|:(?=\S)|(?<=www)\.|^[-+=]")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)](\s|$))")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -21,10 +23,11 @@ def chart_text(text: object) -> str:
 
 def markdown_text(text: object) -> str:
     """`text` on one line, as Markdown must be given it to show it as typed, in a table cell too."""
-    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", " ".join(str(text).strip().splitlines()))
+    line = " ".join(str(text).strip().splitlines())
+    return _LIST_NUMBER.sub(r"\1\\\2", _MARKDOWN_SYNTAX.sub(r"\\\g<0>", line))
 
 
-def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
+def write_csv(frame: pd.DataFrame, path: str | Path | BytesIO) -> None:
     """Write `frame` as a UTF-8 CSV file in which a spreadsheet finds no formula.
 
     Text that would be one gets a leading apostrophe; numbers, negative ones too, are left alone.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -33,10 +33,6 @@ class Sums:
     totals: _Floats
     sizes: _Floats
 
-    def __add__(self, other: Sums) -> Sums:
-        """Both sets of games together. The deals of one number make one unit."""
-        return Sums(_added(self.totals, other.totals), _added(self.sizes, other.sizes))
-
     @property
     def n(self) -> int:
         return int(self.sizes.sum())
@@ -52,13 +48,8 @@ class Sums:
         return self._units().mean(scale, (low, math.inf))
 
     def minus(self, other: Sums, scale: float = 1.0) -> Estimate:
-        """This ratio less another, paired by deal. `scale` is the size of a surprise in one game."""
-        if not (self.n and other.n):
-            return Estimate(math.nan, *UNBOUNDED)
-        n = max(len(self.sizes), len(other.sizes))
-        pulls = _added(self._pulls(), -other._pulls()) * n
-        surprise = scale * n / min(self.n, other.n)
-        return mean_interval(self.value - other.value + pulls, np.arange(n), scale=surprise)
+        """This ratio less another, paired by deal."""
+        return contrast([(1, self), (-1, other)], scale)
 
     def _pulls(self) -> _Floats:
         """How far each deal moves the ratio, to first order."""
@@ -67,6 +58,23 @@ class Sums:
     def _units(self) -> Units:
         seen = self.sizes > 0
         return Units(self.totals[seen], self.sizes[seen], np.ones(np.count_nonzero(seen)))
+
+
+def contrast(terms: Sequence[tuple[int, Sums]], scale: float) -> Estimate:
+    """A weighted sum of ratios, paired by deal. `scale` is the size of a surprise in one game."""
+    fewest = min(sums.n for _, sums in terms)
+    if not fewest:
+        return Estimate(math.nan, *UNBOUNDED)
+    value = sum(weight * sums.value for weight, sums in terms)
+    pulls = added(*(weight * sums._pulls() for weight, sums in terms))
+    n = len(pulls)
+    return mean_interval(value + pulls * n, np.arange(n), scale=scale * n / fewest)._replace(value=value)
+
+
+def pooled(parts: Iterable[Sums]) -> Sums:
+    """Several sets of games as one. The deals of one number make one unit."""
+    parts = list(parts)
+    return Sums(added(*(part.totals for part in parts)), added(*(part.sizes for part in parts)))
 
 
 class Measures:
@@ -97,16 +105,16 @@ class Measures:
                 "rummy_score": points * rummy,
             }
             for name, values in columns.items():
-                sums[name] = _added(sums.get(name, ()), np.bincount(units, values))
+                sums[name] = added(sums.get(name, ()), np.bincount(units, values))
             for name, keys, weights in (
                 ("seat", seats, None),
                 ("wins", winners, None),
                 ("points", winners, points),
             ):
                 for place, totals in enumerate(_by_key(keys, n, units, weights)):
-                    sums[f"{name}{place}"] = _added(sums.get(f"{name}{place}", ()), totals)
+                    sums[f"{name}{place}"] = added(sums.get(f"{name}{place}", ()), totals)
             for place, label in enumerate(self.labels):
-                self.scores[label] = _added(self.scores[label], np.bincount(points[winners == place]))
+                self.scores[label] = added(self.scores[label], np.bincount(points[winners == place]))
 
         def column(name: str) -> _Floats:
             return sums.get(name, np.zeros(0))
@@ -131,13 +139,13 @@ class Measures:
         for players, units in _pieces(self._run, "players", ["strategy", "net_points"]):
             places = _places(players["strategy"], self.labels)
             rows = _by_key(places, len(self.labels), units, players["net_points"].to_numpy())
-            totals = {label: _added(totals[label], row) for label, row in zip(totals, rows, strict=True)}
+            totals = {label: added(totals[label], row) for label, row in zip(totals, rows, strict=True)}
         return {label: Sums(row, self.stalemates.sizes) for label, row in totals.items()}
 
     @property
     def stake(self) -> float:
         """What a win is typically worth: the scale for intervals of points."""
-        counts = functools.reduce(_added, self.scores.values())
+        counts = added(*self.scores.values())
         return stake(float(counts @ np.arange(len(counts)) ** 2), int(counts[1:].sum()), len(self.labels))
 
     @property
@@ -151,6 +159,18 @@ class Measures:
         return pd.DataFrame(rows).rename_axis("seat")
 
 
+def match_wins(run: Run) -> dict[str, Sums]:
+    """Each label's share of the matches."""
+    labels = list(run.labels)
+    sizes, totals = np.zeros(0), [np.zeros(0)] * len(labels)
+    for matches, units in _pieces(run, "matches", ["winner"]):
+        sizes = added(sizes, np.bincount(units))
+        totals = list(
+            map(added, totals, _by_key(_places(matches["winner"], labels), len(labels), units, None))
+        )
+    return {label: Sums(wins, sizes) for label, wins in zip(labels, totals, strict=True)}
+
+
 def mean_race(run: Run) -> pd.DataFrame:
     """Each label's mean score after 0, 1, 2... games of a match. A match that is over keeps its last score.
 
@@ -159,8 +179,8 @@ def mean_race(run: Run) -> pd.DataFrame:
     labels = list(run.labels)
     lengths, sizes = np.zeros(1), np.zeros(0)
     for matches, units in _pieces(run, "matches", ["n_games"], _RACE_BATCHES):
-        lengths = _added(lengths, np.bincount(matches["n_games"]))
-        sizes = _added(sizes, np.bincount(units))
+        lengths = added(lengths, np.bincount(matches["n_games"]))
+        sizes = added(sizes, np.bincount(units))
     steps = min(quantile(lengths, 0.95), _LONGEST_RACE)
     totals = np.zeros((len(labels), steps + 1, len(sizes)))
     open_match, played = -1, 0
@@ -202,9 +222,12 @@ def quantile(counts: _Floats, share: float) -> int:
     return int(np.searchsorted(np.cumsum(counts), share * counts.sum()))
 
 
-def pooled_counts(*counts: _Floats) -> _Floats:
-    """Several tables of how often each value occurred, as one."""
-    return functools.reduce(_added, counts, np.zeros(0))
+def added(*arrays: ArrayLike) -> _Floats:
+    """The sum of some arrays, the shorter ones filled up with zeros."""
+    total = np.zeros(max(map(np.size, arrays), default=0))
+    for array in arrays:
+        total[: np.size(array)] += array
+    return total
 
 
 def _pieces(
@@ -229,11 +252,3 @@ def _by_key(keys: _Integers, n_keys: int, units: _Integers, weights: NDArray | N
     n_units = int(units.max()) + 1
     totals = np.bincount((keys + 1) * n_units + units, weights, minlength=(n_keys + 1) * n_units)
     return totals.reshape(n_keys + 1, n_units)[1:].astype(float)
-
-
-def _added(first: ArrayLike, second: ArrayLike) -> _Floats:
-    """The sum of two arrays, the shorter one filled up with zeros."""
-    short, long = sorted((np.asarray(first), np.asarray(second)), key=len)
-    total = long.astype(float)
-    total[: len(short)] += short
-    return total

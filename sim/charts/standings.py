@@ -110,3 +110,25 @@ def _ranked_bars(summary: pd.DataFrame, column: str, colours: Mapping[str, str],
     marks.name_rows(ax, list(table.index))
     marks.fit_bars(ax, table, column)
     return ax
+
+
+def by_table_size(
+    table: pd.DataFrame, column: str, n_games: int, colours: Mapping[str, str], ax: Axes | None = None
+) -> Axes:
+    """Each strategy's `win_ratio` or `net_points` against `n_players`."""
+    labels = list(table["strategy"].unique())
+    ax = style.axes(ax, style.legend_size(labels))
+    shapes = style.markers(labels)
+    handles = [
+        marks.line(ax, rows["n_players"], rows, column, colours[label], shapes[label])
+        for label in labels
+        for rows in [table[table["strategy"] == label]]
+    ]
+    is_wins = column == "win_ratio"
+    marks.reference(ax, y=1 if is_wins else 0)
+    style.legend(ax, handles, labels)
+    ax.set_xticks(sorted(table["n_players"].unique()))
+    ax.set_ylabel("Wins, as a multiple of an even share" if is_wins else "Net points a game", fontsize=9.5)
+    style.caption(ax, "Players at the table. Bands are 95% intervals.")
+    style.title(ax, f"{'Wins' if is_wins else 'Net points'} by table size", n_games)
+    return ax

@@ -1,0 +1,140 @@
+"""Who takes part in a study, and how many games each line-up plays."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from sim.analysis.seating import free_label
+from sim.charts import style
+from sim.charts.measures import Measures
+from sim.errors import InputError
+from sim.game.rules import Rules
+from sim.play.plan import make_plan
+from sim.play.rollouts import Rollouts
+from sim.running.api import simulate
+from sim.strategy.base import Strategy
+from sim.strategy.lineup import resolve_lineup
+from sim.strategy.names import resolve
+from sim.strategy.parameters import attributes
+
+HEURISTICS = ("greedy", "high-card", "counter", "defensive", "hoarder", "expert", "random")
+TABLE_SIZES = (2, 4, 6)
+
+# What a seat adds to a game's cost, in games of compiled heuristics. They are constants, not timings, so
+# that a seed gives the same report on every machine.
+_INTERPRETED, _ROLLS_OUT = 20, 1000
+_FULL = 8
+# With fewer deals than this a line-up says next to nothing, however slow it is.
+_FEWEST_DEALS = 10
+
+
+@dataclasses.dataclass(frozen=True)
+class Field:
+    """The strategies of a study, and what all its games share. `named` are those that were asked for."""
+
+    strategies: dict[str, Strategy]
+    named: list[str]
+    costs: dict[str, int]
+    rules: Rules
+    seed: int
+    full: bool
+    n_games: int | None
+    n_jobs: int
+
+    @classmethod
+    def of(
+        cls, entries: Any, rules: Rules, seed: int | None, full: bool, n_games: int | None, n_jobs: int
+    ) -> Field:
+        """Check and compile the strategies. One alone is joined by the built-in heuristics."""
+        strategies = resolve_lineup(entries or HEURISTICS)
+        named = list(strategies)
+        if len(named) == 1:
+            strategies |= {name: resolve(name) for name in HEURISTICS if name not in strategies}
+        costs = {}
+        for label, strategy in strategies.items():
+            lineup = {label: strategy, free_label("greedy", {label}): "greedy"}
+            plan = make_plan(lineup, seed=seed, rules=rules, duplicate=True, compile=True, record=False)
+            seed, is_compiled = plan.seed, plan.prepare()[label]
+            costs[label] = _ROLLS_OUT if _rolls_out(strategy) else 0 if is_compiled else _INTERPRETED
+        assert seed is not None
+        return cls(strategies, named, costs, rules, seed, full, n_games, n_jobs)
+
+    def of_built_ins(self) -> Field:
+        """The same study with no strategies of its own, so that a label means the built-in of that name."""
+        return dataclasses.replace(self, strategies={}, named=[], costs={})
+
+    @property
+    def colours(self) -> dict[str, str]:
+        return style.colours(self.strategies)
+
+    @property
+    def table_sizes(self) -> list[int]:
+        """The player counts to which the rules' hand size can be dealt."""
+        return [n for n in TABLE_SIZES if can_deal(self.rules, n)]
+
+    def strategy(self, label: str) -> Strategy:
+        """The strategy of this label: one of the field, or else a built-in."""
+        return self.strategies[label] if label in self.strategies else resolve(label)
+
+    def pair(self, ranking: Sequence[str]) -> tuple[str, str]:
+        """The two that play the questions about the game: the best of those named, and a yardstick.
+
+        A strategy that plays roll-outs is too slow to answer them.
+        """
+        quick = [label for label in ranking if self.costs[label] < _ROLLS_OUT]
+        stand_ins = [name for name in ("expert", "greedy", "counter", "high-card") if name not in ranking]
+        first = next(iter([label for label in quick if label in self.named] or quick or stand_ins))
+        others = [label for label in (*quick, *stand_ins) if label != first]
+        return first, "greedy" if "greedy" in others[: len(quick)] else others[0]
+
+    def size(self, budget: int, lineups: Iterable[Sequence[str]]) -> int:
+        """How many games each of `lineups` plays, if together they may cost `budget` compiled games."""
+        if self.n_games is not None:
+            return self.n_games
+        lineups = list(lineups)
+        cost = sum(1 + sum(self.costs.get(label, 0) for label in lineup) for lineup in lineups)
+        games = max(budget * (_FULL if self.full else 1) // cost, _FEWEST_DEALS * max(map(len, lineups)))
+        # Two leading digits, in whole deals for two, four and six players.
+        step = 12 * 10 ** max(len(str(games)) - 3, 0)
+        return -(-games // step) * step
+
+    def seed_for(self, *purpose: object) -> int:
+        """A seed for one part of the study, so that no part is judged on the deals of another."""
+        return int.from_bytes(hashlib.sha256(repr((self.seed, *purpose)).encode()).digest()[:7])
+
+    def play(self, lineup: Sequence[str], n_games: int, seed: int, rules: Rules | None = None) -> Measures:
+        """Play a line-up in which a label may repeat. The result's labels are in the same order."""
+        run = simulate(
+            {f"{place}: {label}": self.strategy(label) for place, label in enumerate(lineup)}
+            if len(set(lineup)) < len(lineup)
+            else {label: self.strategy(label) for label in lineup},
+            n_games,
+            seed=seed,
+            rules=rules or self.rules,
+            n_jobs=self.n_jobs,
+            record=False,
+            duplicate=len(set(lineup)) > 1,
+            progress=False,
+        )
+        return Measures(run)
+
+    def slow(self) -> Mapping[str, str]:
+        """Why each slow strategy is slow."""
+        reasons = {_INTERPRETED: "runs in the interpreter", _ROLLS_OUT: "plays roll-outs"}
+        return {label: reasons[cost] for label, cost in self.costs.items() if cost}
+
+
+def can_deal(rules: Rules, n_players: int) -> bool:
+    try:
+        rules.deal_size(n_players)
+    except InputError:
+        return False
+    return True
+
+
+def _rolls_out(strategy: Strategy) -> bool:
+    values = attributes(strategy).values()
+    return any(isinstance(v, Rollouts) or (isinstance(v, Strategy) and _rolls_out(v)) for v in values)
