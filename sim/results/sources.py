@@ -27,7 +27,7 @@ class MemorySource:
     def __init__(self, plan: Plan, chunks: Sequence[Chunk], n_threads: int) -> None:
         self.n_games = sum(chunk.n_games for chunk in chunks)
         self.done = self.planned = chunks[-1].stop - chunks[0].start
-        self._plan = plan
+        self._plan = replace(plan)  # Without the players that it kept for its threads.
         self._chunks = list(chunks)
         self._n_threads = n_threads
         self._tables: dict[str, pd.DataFrame] = {}

@@ -24,13 +24,18 @@ def run_text(run: Run) -> str:
     """What was played, and a table of each strategy's results."""
     lines = heading(run)
     if run.n_games:
-        padded = [
-            [(cell.rjust if number else cell.ljust)(max(map(len, column))) for cell in column]
-            for number, column in enumerate(summary_columns(run.summary()))
-        ]
-        lines += ["  ".join(row) for row in zip(*padded, strict=True)]
+        labels, *columns = summary_columns(run.summary())
+        # Matches add a column, which would take one table past 80 characters.
+        for group in (columns[:2], columns[2:]) if run.match_rules else (columns,):
+            lines += _table(labels, group)
         lines.append("95% intervals are in brackets.")
     return "\n".join(lines)
+
+
+def _table(labels: list[str], columns: list[list[str]]) -> list[str]:
+    padded = [[label.ljust(max(map(len, labels))) for label in labels]]
+    padded += [[cell.rjust(max(map(len, column))) for cell in column] for column in columns]
+    return ["  ".join(row) for row in zip(*padded, strict=True)]
 
 
 def heading(run: Run) -> list[str]:
@@ -39,9 +44,12 @@ def heading(run: Run) -> list[str]:
     length = _count(run.n_games, "game", "games")
     if match := run.match_rules:
         end = f"to {match.target:,} points" if match.target else f"of {_count(match.cap, 'game', 'games')}"
+        if match.target and match.games:
+            end += f" or {_count(match.games, 'game', 'games')}"
         length = f"{_count(done, 'match', 'matches')} {end} ({length})"
     cards = _count(run.hand_size, "card", "cards")
-    lines = [f"Run of {length}, {run.n_players} players, {cards} each, seed {run.seed}"]
+    table = f"{run.n_players} players, {cards} each, seed {run.seed}"
+    lines = [f"Run of {length}", table] if match else [f"Run of {length}, {table}"]
     if not run.complete:
         lines.append(f"Incomplete: {done:,} of {planned:,} were played.")
     if changed := changed_options(run.rules):

@@ -17,13 +17,11 @@ from sim.results.run import Run
 from sim.results.sources import FolderSource, MemorySource
 from sim.running.budget import Budget
 from sim.running.progress import progress_bar
-from sim.running.streaming import stream
+from sim.running.streaming import MAX_GAMES, stream
 from sim.running.workers import Workers, local_threads
 from sim.storage.setup import Setup
 from sim.storage.writer import Writer, saved_run_in
 
-#: The tables number games in 32 bits.
-MAX_GAMES = 2**31 - 1
 _MAX_JOBS = 1024
 
 Folder = str | os.PathLike[str]
@@ -84,13 +82,13 @@ def play_matches(
 ) -> Run:
     """Play `n_matches` matches and return a Run that also has `matches`.
 
-    A match ends when someone has `target` points, or after `match_games` games. If neither is given, the
-    target is 100. The other arguments are those of `simulate`.
+    A match ends when someone has `target` points, or after `match_games` games, whichever comes first.
+    If neither is given, the target is 100. The other arguments are those of `simulate`.
 
     >>> len(play_matches(["greedy", "random"], 10, match_games=3, seed=1).games)
     30
     """
-    match = MatchRules(100 if target is None and match_games is None else target, match_games)
+    match = MatchRules(target, match_games)
     n_matches = whole_number("n_matches", n_matches, 1, MAX_GAMES // (match.games or 1))
     options = {"rules": rules, "record": record, "duplicate": duplicate, "compile": compile, "match": match}
     return _run(lineup, n_matches, seed, options, n_jobs, out, resume, progress)

@@ -25,7 +25,7 @@ class Budget:
         self._count = count
         self._done = self._games = self._moves = 0
         self._granted = 0.0
-        games = count * (plan.match.games or 1) if plan.match else count
+        games = count * plan.match.cap if plan.match and not plan.match.target else count
         # The shortest game is the deal, the upcard, a draw and one more move.
         self._check(games, games * (plan.n_players * plan.hand_size + 3))
 

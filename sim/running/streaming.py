@@ -15,6 +15,8 @@ from sim.play.tables import build_tables
 from sim.storage.manifest import Part
 from sim.storage.writer import MAX_PART_GAMES, PART_MOVES, Writer, part_count, split
 
+#: The tables number games in 32 bits.
+MAX_GAMES = 2**31 - 1
 #: Each writing thread holds one part in memory.
 _MAX_THREADS = 8
 #: A slow run closes a part after a tenth of its age, within these seconds. That bounds what a kill loses.
@@ -61,6 +63,8 @@ class _Parts:
         self._settled = True
 
     def add(self, chunk: Chunk) -> None:
+        if self._next_game + self._n_games + chunk.n_games > MAX_GAMES:
+            raise SimError(f"A run holds at most {MAX_GAMES:,} games. Play the rest with another seed.")
         self._settled = False
         if self._n_games + chunk.n_games > MAX_PART_GAMES:
             self._stage()

@@ -24,7 +24,6 @@ import joblib
 import numpy as np
 from joblib.parallel import get_active_backend
 
-from sim.compiler import compile_strategy
 from sim.errors import InputError, SimError, SimWarning
 from sim.play.chunks import Chunk, Halt
 from sim.play.plan import Plan
@@ -83,9 +82,7 @@ class Workers:
 
     def __init__(self, plan: Plan, n_jobs: int) -> None:
         self._plan = plan
-        self._compiled = compiled = plan.compile and not any(
-            compile_strategy(strategy).fallbacks for strategy in plan.strategies
-        )
+        self._compiled = compiled = plan.compile and _all_compile(plan)
         self._halt = Halt()
         self._backend, _ = get_active_backend(prefer="threads" if compiled else "processes")
         self._chosen = n_jobs != 1 and not _shares_memory(get_active_backend(prefer="threads")[0])
@@ -204,6 +201,12 @@ class Workers:
 
 class _Abandoned(Exception):
     """Tells joblib to drop its tasks."""
+
+
+def _all_compile(plan: Plan) -> bool:
+    from sim.compiler import compile_strategy
+
+    return not any(compile_strategy(strategy).fallbacks for strategy in plan.strategies)
 
 
 def _shares_memory(backend: Any) -> bool:

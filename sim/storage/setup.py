@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from sim.checks import shown
@@ -94,7 +95,11 @@ class Setup:
         return ("games", "players") + ("moves",) * self.record + ("matches",) * (self.match is not None)
 
     def dtypes(self, table: str) -> dict[str, Any]:
-        return dtypes(self.labels, self.rules, self.match is not None)[table]
+        return self._dtypes[table]
+
+    @cached_property
+    def _dtypes(self) -> dict[str, dict[str, Any]]:
+        return dtypes(self.labels, self.rules, self.match is not None)
 
     def differences(self, new: Setup) -> list[str]:
         """Each reason why `new` would give other rows than this saved setup."""
