@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from sim.game.plays import GoRummy, LayOff, Meld
     from sim.game.rules import Rules
     from sim.play.rollouts import Rollouts
+    from sim.report.api import write_report
+    from sim.report.deal_sizes import deal_sizes
     from sim.results.run import Run, load
     from sim.running.api import play_matches, simulate
     from sim.strategy.base import Strategy
@@ -44,6 +46,7 @@ _MODULES = {
     "check_strategy": "analysis.check",
     "compare": "analysis.comparison",
     "deadwood": "strategy.positions",
+    "deal_sizes": "report.deal_sizes",
     "explain": "analysis.explanation",
     "load": "results.run",
     "play_matches": "running.api",
@@ -52,6 +55,7 @@ _MODULES = {
     "sweep": "analysis.sweeps",
     "tournament": "analysis.tournaments",
     "tune": "analysis.tuning",
+    "write_report": "report.api",
 }
 
 __all__ = [
@@ -75,6 +79,7 @@ __all__ = [
     "check_strategy",
     "compare",
     "deadwood",
+    "deal_sizes",
     "explain",
     "load",
     "play_matches",
@@ -83,6 +88,7 @@ __all__ = [
     "sweep",
     "tournament",
     "tune",
+    "write_report",
 ]
 
 

@@ -6,7 +6,7 @@ Each name is the offset of a word, or of the first of several. Cards are sets of
 
 MAX_PLAYERS = 6
 MAX_MELDS = 18  # 54 cards, three to a meld
-_CARD_BYTES = 8  # words that hold a byte for each card
+CARD_BYTES = 7  # words that hold a byte for each card
 
 _size = 0
 
@@ -51,7 +51,7 @@ STOCK_SIZE = _words()
 RESHUFFLES = _words()
 PILE_SIZE = _words()
 PILE_CARDS = _words()
-PILE = _words(_CARD_BYTES)  # oldest first
+PILE = _words(CARD_BYTES)  # oldest first
 HAS_PLAYED = _words()  # a bit for each seat that played to the table in an earlier turn
 HAS_MELDED = _words()  # a bit for each seat with a meld of its own
 PLAYED_NOW = _words()  # the seat's bit, once it has played to the table in this turn
@@ -77,12 +77,13 @@ VISIBLE = _size  # a View reads no word from here on
 
 # What is hidden.
 HANDS = _words(MAX_PLAYERS)
-STOCK = _words(_CARD_BYTES)
+STOCK = _words(CARD_BYTES)
+FULL_STOCK = _words(CARD_BYTES)  # the deck in order, as each game starts from it
 CARD_STREAM = _words()
 SHUFFLE_STREAM = _words()
 STOCK_IN_ORDER = _words()  # the pile was turned over: the next card is the last byte
 STACKED_SIZE = _words()  # cards that must come off the stock next, the last byte first
-STACKED = _words(_CARD_BYTES)
+STACKED = _words(CARD_BYTES)
 SEAT_STREAMS = _words(MAX_PLAYERS)
 
 # How the game ended.

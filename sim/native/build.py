@@ -43,6 +43,7 @@ def _compile(name: str, names: dict[str, Any]) -> Any:
     compiled = numba.cfunc(_signature(kernel), error_model="numpy")(function)
     # A recursive kernel declares the name that it is about to get.
     text = re.sub(rf"^declare .*@kernel_{name}\(.*$", "", compiled.inspect_llvm(), flags=re.MULTILINE)
+    text = text.replace("noinline", "nounwind")  # Numba would keep the body apart from its C wrapper.
     symbol = re.escape(compiled.native_name)
     module = llvm.parse(re.sub(rf'@("{symbol}"|{symbol})', f"@kernel_{name}", text))
     for defined in module.functions:
@@ -63,7 +64,9 @@ def _entry(name: str) -> str:
     kinds = ["ptr" if kind == WORDS else "i64" for kind in signature.args]
     casts = "".join(f"%p{i} = inttoptr i64 %a{i} to ptr\n" for i, kind in enumerate(kinds) if kind == "ptr")
     arguments = ", ".join(f"ptr %p{i}" if kind == "ptr" else f"i64 %a{i}" for i, kind in enumerate(kinds))
-    result, named, value = ("void", "", "0") if signature.return_type == types.void else ("i64", "%r = ", "%r")
+    result, named, value = (
+        ("void", "", "0") if signature.return_type == types.void else ("i64", "%r = ", "%r")
+    )
     return f"""
         declare {result} @kernel_{name}({", ".join(kinds)})
         define i64 @rummy_{name}({", ".join(f"i64 %a{i}" for i in range(len(kinds)))}) alwaysinline {{
@@ -139,6 +142,13 @@ def build() -> tuple[bytes, bytes, list[str]]:
     llvm.optimise(shared)
     engine = _link(entries + _PYTHON_API + "".join(map(_python_entry, exported)), list(modules.values()))
     llvm.optimise(engine, vectorise=True)
+    for function in engine.functions:
+        if (
+            function.is_declaration
+            and not re.match("llvm[.]|mem", function.name)
+            and function.name not in _PYTHON_API
+        ):
+            raise RuntimeError(f"A kernel can raise or allocate: it needs {function.name}.")
     routines = [f"kernel_{name}" for name, kernel in KERNELS.items() if not kernel.inlined]
     return llvm.emit(engine), shared.as_bitcode(), routines
 

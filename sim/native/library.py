@@ -40,7 +40,11 @@ class _Engine:
 
 @functools.cache
 def _load_engine() -> _Engine:
-    sources = [*sorted(_ROOT.glob("engine/*.py")), *sorted(_ROOT.glob("native/*.py")), _ROOT / "game/cards.py"]
+    sources = [
+        *sorted(_ROOT.glob("engine/*.py")),
+        *sorted(_ROOT.glob("native/*.py")),
+        _ROOT / "game/cards.py",
+    ]
     digest = hashlib.sha256(b"".join(map(Path.read_bytes, sources)) + llvm.fingerprint().encode())
     key = f"engine-{digest.hexdigest()[:32]}"
     built = cache.read(key)
@@ -60,7 +64,9 @@ def _build_engine() -> bytes:
     print("Compiling the engine. This is done once, and takes a few seconds.", file=sys.stderr, flush=True)
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     environment["NUMBA_OPT"] = "0"  # LLVM optimises once, after linking.
-    environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(_ROOT.parent), os.environ.get("PYTHONPATH")]))
+    environment["PYTHONPATH"] = os.pathsep.join(
+        filter(None, [str(_ROOT.parent), os.environ.get("PYTHONPATH")])
+    )
     # -P keeps the files in the user's working folder from shadowing modules.
     command = [sys.executable, "-P", "-m", "sim.native.build"]
     done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
@@ -115,7 +121,9 @@ def python_function(name: str) -> Callable[..., int]:
     with _lock:
         definition = _MethodDef(name.encode(), engine().library.address(f"python_{name}"), _METH_FASTCALL)
         _definitions.append(definition)
-    make = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_void_p] * 3)(("PyCFunction_NewEx", ctypes.pythonapi))
+    make = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_void_p] * 3)(
+        ("PyCFunction_NewEx", ctypes.pythonapi)
+    )
     function: Callable[..., int] = make(ctypes.addressof(definition), None, None)
     return function
 

@@ -29,7 +29,9 @@ def target_machine() -> Any:
     name, features = _cpu()
     target = binding.Target.from_triple(binding.get_process_triple())
     # As Numba chooses them: LLVM's JIT linker needs these relocation models.
-    reloc = "static" if target.name.startswith("x86") else "pic" if target.name.startswith("ppc") else "default"
+    reloc = (
+        "static" if target.name.startswith("x86") else "pic" if target.name.startswith("ppc") else "default"
+    )
     return target.create_target_machine(
         cpu=name, features=features, opt=3, reloc=reloc, codemodel="jitdefault", jit=True
     )

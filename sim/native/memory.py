@@ -24,5 +24,8 @@ class Block:
     def copy(self) -> Block:
         return Block(self.words.tobytes())
 
+    def write_bytes(self, word: int, content: bytes) -> None:
+        self.words.cast("B")[8 * word : 8 * word + len(content)] = content
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Block, (self.words.tobytes(),)

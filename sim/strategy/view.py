@@ -208,7 +208,9 @@ class View:
 
     def _offered_lay_off(self) -> Play:
         words = self._words
-        return lay_off_of(words[at.PLAY_CARDS].bit_length() - 1, words[at.PLAY_STANDS], words[at.PLAY_MELD], -1)
+        return lay_off_of(
+            words[at.PLAY_CARDS].bit_length() - 1, words[at.PLAY_STANDS], words[at.PLAY_MELD], -1
+        )
 
     @property
     def best_play(self) -> Play | None:
@@ -316,20 +318,23 @@ class View:
 class Rng:
     """A seat's stream of random numbers. It is independent of the cards and of the other seats."""
 
-    __slots__ = ("_view",)
+    # It holds the game and not the View, so that one kept on `self` goes on with the same stream.
+    __slots__ = ("_at", "_block")
+    _FIELDS = ("_at",)
 
     def __init__(self, view: View) -> None:
-        self._view = view
+        self._at = view._at
+        self._block = view._block
 
     def random(self) -> float:
         """A number from 0 up to, but not including, 1."""
-        return K.seat_random(self._view._at) * 2.0**-53
+        return K.seat_random(self._at) * 2.0**-53
 
     def randrange(self, n: int) -> int:
         """A whole number from 0 to ``n - 1``."""
         if n < 1:
             raise ValueError("randrange(n) needs n of 1 or more.")
-        return K.seat_below(self._view._at, n)
+        return K.seat_below(self._at, n)
 
     def choice(self, items: Iterable[T]) -> T:
         """One of the cards, or of any other items, each as likely as the next."""

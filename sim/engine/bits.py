@@ -1,0 +1,81 @@
+"""Bit tricks on sets of cards. A suit takes 16 bits, so a shift changes rank and a rotation changes suit."""
+
+from __future__ import annotations
+
+from sim.game.cards import ACES, NATURALS
+from sim.native.kernel import choose, exported_kernel, first_bit, kernel, last_bit, rotate
+
+SUIT = 0x1FFF
+
+
+@kernel
+def lowest_card(cards: int) -> int:
+    """Negation flips every bit above the lowest, so only that one is in both."""
+    return cards & -cards
+
+
+@kernel
+def ranks_of(naturals: int) -> int:
+    """The four suits folded onto one."""
+    folded = naturals | naturals >> 32
+    return (folded | folded >> 16) & SUIT
+
+
+@kernel
+def same_rank(card: int) -> int:
+    """All four cards of the rank of this natural card."""
+    return ACES << (first_bit(card) & 15)
+
+
+@kernel
+def same_suit(card: int) -> int:
+    return SUIT << (first_bit(card) & 48)
+
+
+@kernel
+def top_ranked(naturals: int) -> int:
+    """The bit of the last card by rank, then suit."""
+    return last_bit(naturals & ACES << last_bit(ranks_of(naturals)))
+
+
+@kernel
+def up(naturals: int) -> int:
+    """Each card moved one rank up its suit, the king round to the ace."""
+    return naturals << 1 & NATURALS | naturals >> 12 & ACES
+
+
+@kernel
+def down(naturals: int) -> int:
+    return naturals >> 1 & NATURALS | (naturals & ACES) << 12
+
+
+@kernel
+def other_suits(naturals: int) -> int:
+    """The cards that share a rank with at least one of these, other than themselves."""
+    return rotate(naturals, 16) | rotate(naturals, 32) | rotate(naturals, 48)
+
+
+@kernel
+def two_other_suits(naturals: int) -> int:
+    """The cards that share a rank with at least two of these, other than themselves."""
+    a, b, c = rotate(naturals, 16), rotate(naturals, 32), rotate(naturals, 48)
+    return a & b | (a | b) & c
+
+
+@kernel
+def next_subset(subset: int, whole: int) -> int:
+    """Counts up in the bits of `whole` alone, as the borrow skips the others. It ends back at 0."""
+    return (subset - whole) & whole
+
+
+@exported_kernel
+def nth_card(cards: int, n: int) -> int:
+    """The bit of the card at place `n`, in the order of iteration."""
+    for _ in range(n):
+        cards &= cards - 1
+    return first_bit(cards)
+
+
+@kernel
+def or_else(cards: int, fallback: int) -> int:
+    return choose(cards, cards, fallback)

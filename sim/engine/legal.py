@@ -1,0 +1,122 @@
+"""What the seat to move may do. The View offers these answers, and `turn` enforces the same ones."""
+
+from __future__ import annotations
+
+from sim.engine import layout as at
+from sim.engine.bits import down, lowest_card, or_else, up
+from sim.engine.melds import X2, is_set, meldable
+from sim.engine.solver import solve
+from sim.game.cards import JOKERS
+from sim.native.kernel import Words, choose, count, exported_kernel, kernel, routine
+
+
+@kernel
+def seat_bit(game: Words) -> int:
+    return 1 << game[at.SEAT]
+
+
+@kernel
+def may_meld(game: Words) -> int:
+    return game[at.MULTIPLE_MELDS] | (game[at.MELDED_NOW] ^ 1)
+
+
+@kernel
+def may_lay_off(game: Words) -> int:
+    return (game[at.LAY_OFF_NEEDS_MELD] ^ 1) | game[at.HAS_MELDED] >> game[at.SEAT] & 1
+
+
+@kernel
+def may_go_rummy(game: Words) -> bool:
+    return game[at.HAS_PLAYED] & seat_bit(game) == 0
+
+
+@kernel
+def spare_cards(game: Words) -> int:
+    """How many cards may still go to the table."""
+    return count(game[at.HAND]) - game[at.DISCARD_TO_GO_OUT]
+
+
+@exported_kernel
+def discardable(game: Words) -> int:
+    hand = game[at.HAND]
+    return or_else(hand & ~choose(game[at.ALLOW_REDISCARD], 0, game[at.TAKEN]), hand)
+
+
+@exported_kernel
+def can_lay_off(game: Words, cards: int) -> int:
+    return cards & game[at.TABLE_OPEN] & -may_lay_off(game)
+
+
+@exported_kernel
+def fits(game: Words, card: int) -> int:
+    return card & meldable(game, game[at.HAND] | card) | can_lay_off(game, card)
+
+
+@kernel
+def lay_offs_now(game: Words) -> int:
+    return choose(spare_cards(game) > 0, can_lay_off(game, game[at.HAND]), 0)
+
+
+@routine
+def solves_rummy(game: Words) -> bool:
+    hand = game[at.HAND]
+    return solve(game, hand, at.MAX_MELDS, 1, 1) != hand
+
+
+@exported_kernel
+def can_go_rummy(game: Words) -> bool:
+    """Whether at least one more play, and at most one discard, can empty the hand."""
+    hand = game[at.HAND]
+    if not may_go_rummy(game):
+        return False
+    if count(hand) == 1:
+        return lay_offs_now(game) != 0
+    # A card that is laid off fits a meld as it lies, or follows its neighbour or a joker.
+    naturals = hand & ~JOKERS
+    chained = choose(hand & game[at.TABLE_OPEN], up(naturals) | down(naturals) | game[at.TABLE_OPEN], 0)
+    if not hand & JOKERS and count(hand & ~(meldable(game, hand) | chained)) > 1:
+        return False
+    return solves_rummy(game)
+
+
+@kernel
+def can_play(game: Words) -> bool:
+    hand = game[at.HAND]
+    melds = meldable(game, hand)
+    if not melds | hand & game[at.TABLE_OPEN]:
+        return False
+    spare = spare_cards(game)
+    if game[at.EXOTIC] and spare == 3 and hand & JOKERS == JOKERS:
+        melds = meldable(game, hand ^ X2)  # A meld that needs both jokers has four cards.
+    if lay_offs_now(game) | (melds != 0) & (spare >= 3) & may_meld(game):
+        return True
+    return can_go_rummy(game)
+
+
+@exported_kernel
+def propose(game: Words, cards: int, stands: int, meld: int) -> None:
+    game[at.PLAY_CARDS] = cards
+    game[at.PLAY_STANDS] = stands
+    game[at.PLAY_MELD] = meld
+
+
+@exported_kernel
+def find_meld(game: Words, cards: int) -> int:
+    """The number of the meld with these cards, or -1."""
+    for meld in range(game[at.N_MELDS]):
+        if game[at.MELD_CARDS + meld] == cards:
+            return meld
+    return -1
+
+
+@kernel
+def propose_lay_off(game: Words, cards: int) -> int:
+    """Proposes the first of these cards, each of which fits somewhere, on a run if one takes it."""
+    card = lowest_card(cards)
+    takers = runs = 0
+    for meld in range(game[at.N_MELDS]):
+        takes = choose(card & game[at.MELD_OPEN + meld], 1 << meld, 0)
+        takers |= takes
+        runs |= choose(is_set(game[at.MELD_CARDS + meld]), 0, takes)
+    propose(game, card, 0, count(lowest_card(or_else(runs, takers)) - 1))
+    return at.PUT_LAY_OFF

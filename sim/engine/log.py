@@ -1,0 +1,54 @@
+"""The record of moves: 32 bits each, which `columns` later spreads into a table.
+
+From the low bit up, a move holds the key of its cards (19 bits), its action (3), its seat (3), its meld plus
+one (5), and a bit that marks the start of a turn.
+"""
+
+from __future__ import annotations
+
+from sim.engine import layout as at
+from sim.engine.bits import ranks_of, up
+from sim.engine.melds import X1, X2, is_set, span_of, stand_ins
+from sim.game.cards import FIRST_JOKER, NATURALS
+from sim.native.kernel import Words, choose, count, exported_kernel, first_bit, int32s, kernel
+
+KEY_BITS = 19
+ACTION_SHIFT, SEAT_SHIFT, MELD_SHIFT, NEW_TURN_SHIFT = 19, 22, 25, 30
+NEW_TURN = 1 << NEW_TURN_SHIFT
+#: The key of a row without cards. The key of one card is its bit.
+NO_CARDS = 63
+#: More rows than any game can have besides three a turn: the deal, and each card played once.
+ROWS_BESIDES_TURNS = 128
+
+
+@exported_kernel
+def lay_off_key(card: int, stands: int) -> int:
+    """A joker on a run: the card that it stands for, and 1 or 2 in the place of a meld's size."""
+    index = first_bit(card)
+    return choose(stands, first_bit(stand_ins(stands) | card) | (index - FIRST_JOKER + 1) << 7, index)
+
+
+@exported_kernel
+def meld_key(cards: int, stands: int) -> int:
+    """A run: its first card (7 bits), its size (4), and the rank that each joker stands for (4 each).
+
+    A set: 64 plus its rank, its suits, and whether it holds each joker.
+    """
+    naturals = cards & NATURALS
+    rank = first_bit(ranks_of(naturals))
+    spread = naturals >> rank
+    suits = (spread | spread >> 15 | spread >> 30 | spread >> 45) & 15
+    for_set = 64 + rank | suits << 7 | choose(cards & X1, 1 << 11, 0) | choose(cards & X2, 1 << 15, 0)
+    span = span_of(cards, stands)
+    start = span & ~up(span)
+    for_run = first_bit(choose(start, start, span)) | count(cards) << 7
+    return choose(is_set(cards), for_set, for_run | (stands & 15) << 11 | (stands >> 8 & 15) << 15)
+
+
+@kernel
+def record(game: Words, action: int, seat: int, detail: int) -> None:
+    """Adds a move, if moves are being recorded. `detail` is the key, with any meld and NEW_TURN."""
+    place = game[at.LOG]
+    if place:
+        int32s(place)[0] = detail | action << ACTION_SHIFT | seat << SEAT_SHIFT
+        game[at.LOG] = place + 4

@@ -1,0 +1,203 @@
+"""What makes a meld, and what a meld accepts.
+
+A meld is its cards and `stands`, which says what its jokers stand for (see `sim.game.plays`). The *span* of
+a run is the natural cards that it covers, by themselves or by a joker.
+"""
+
+from __future__ import annotations
+
+from sim.engine import layout as at
+from sim.engine.bits import (
+    SUIT,
+    down,
+    lowest_card,
+    or_else,
+    other_suits,
+    ranks_of,
+    same_rank,
+    same_suit,
+    two_other_suits,
+    up,
+)
+from sim.game.cards import ACES, FIRST_JOKER, JOKERS, NATURALS
+from sim.native.kernel import Words, choose, count, exported_kernel, first_bit, kernel, routine
+
+X1 = 1 << FIRST_JOKER
+X2 = 2 << FIRST_JOKER
+
+
+@kernel
+def is_set(cards: int) -> bool:
+    return cards & NATURALS & ~same_rank(cards) == 0
+
+
+@kernel
+def stand_ins(stands: int) -> int:
+    """The cards that the jokers stand for. A byte holds a bit's place plus one, so 0 shifts out."""
+    return (1 << (stands & 0xFF)) >> 1 | (1 << (stands >> 8)) >> 1
+
+
+@kernel
+def standing(joker: int, card: int) -> int:
+    """The `stands` of one joker that stands for `card`."""
+    return (first_bit(card) + 1) << choose(joker == X2, 8, 0)
+
+
+@kernel
+def stood_for(stands: int, joker: int) -> int:
+    return stand_ins(stands & choose(joker == X2, 0xFF00, 0xFF))
+
+
+@kernel
+def span_of(cards: int, stands: int) -> int:
+    return cards & NATURALS | stand_ins(stands)
+
+
+@kernel
+def run_span(game: Words, start: int, size: int) -> int:
+    """The span of the run of `size` cards from the card `start` up; 0 if the aces do not allow it."""
+    rank = first_bit(start) & 15
+    ranks = ((1 << size) - 1) << rank
+    aces = game[at.ACE_RULE]
+    if aces != at.ACES_WRAP and rank + size > 13 + (aces == at.ACES_EITHER):
+        return 0
+    return ((ranks | ranks >> 13) & SUIT) << (first_bit(start) & 48)
+
+
+@kernel
+def run_body(game: Words, span: int) -> int:
+    """The part of a run that it grows from. Unless runs wrap, nothing goes on from an ace."""
+    return choose(game[at.ACE_RULE] == at.ACES_WRAP, span, span & ~ACES)
+
+
+@kernel
+def above_run(game: Words, span: int) -> int:
+    """The card that extends a run at its top, or 0."""
+    return up(run_body(game, span)) & ~span & choose(game[at.ACE_RULE] == at.ACES_LOW, ~ACES, -1)
+
+
+@kernel
+def below_run(game: Words, span: int) -> int:
+    return down(run_body(game, span)) & ~span
+
+
+@kernel
+def accepted_by(game: Words, cards: int, stands: int) -> int:
+    """The cards that can be laid off on a meld. A joker can, wherever a natural card can."""
+    for_set = choose(count(cards) < 4, same_rank(cards) & ~cards, 0)
+    if not game[at.EXOTIC]:
+        return choose(is_set(cards), for_set, (cards << 1 | cards >> 1) & NATURALS & ~cards)
+    span = span_of(cards, stands)
+    naturals = choose(is_set(cards), for_set, above_run(game, span) | below_run(game, span))
+    return choose(naturals, naturals | game[at.DECK] & JOKERS, 0)
+
+
+@kernel
+def complete_runs(game: Words, naturals: int) -> int:
+    """The cards that make a run of three with two of these."""
+    starts, second, third = game[at.RUN_STARTS], down(naturals), down(down(naturals))
+    return starts & second & third | up(starts & naturals & third) | up(up(starts & naturals & second))
+
+
+@kernel
+def partners(game: Words, naturals: int) -> int:
+    """The cards that make a meld of three with one of these and any third card."""
+    starts, second, third = game[at.RUN_STARTS], down(naturals), down(down(naturals))
+    in_runs = (
+        starts & (second | third) | up(starts & (naturals | third)) | up(up(starts & (naturals | second)))
+    )
+    return in_runs | other_suits(naturals)
+
+
+@routine
+def melds_with(game: Words, cards: int) -> int:
+    """The natural cards that would be in a meld with these, whether or not they are among them."""
+    naturals, jokers = cards & NATURALS, cards & JOKERS
+    if not jokers:
+        return complete_runs(game, naturals) | two_other_suits(naturals)
+    found = partners(game, naturals)
+    if jokers == JOKERS:  # 5h X1 X2 8h is the one meld that holds no meld of three.
+        starts = game[at.RUN_STARTS] & down(game[at.RUN_STARTS])
+        found |= starts & down(down(down(naturals))) | up(up(up(starts & naturals)))
+    return found
+
+
+@exported_kernel
+def meldable(game: Words, cards: int) -> int:
+    """The cards that are in some meld among them."""
+    if game[at.EXOTIC] | cards & JOKERS:
+        naturals = cards & melds_with(game, cards)
+        return choose(naturals, naturals | cards & JOKERS, 0)
+    starts = cards & cards >> 1 & cards >> 2
+    return starts | starts << 1 | starts << 2 | cards & two_other_suits(cards)
+
+
+@exported_kernel
+def near_melds(game: Words, cards: int) -> int:
+    naturals = cards & NATURALS
+    if game[at.EXOTIC]:
+        return naturals & partners(game, naturals) | cards & JOKERS
+    beside = naturals << 1 | naturals >> 1 | naturals << 2 | naturals >> 2
+    return cards & (beside | other_suits(naturals) | JOKERS)
+
+
+@exported_kernel
+def outs(game: Words, cards: int) -> int:
+    found = melds_with(game, cards)
+    spare = game[at.DECK] & JOKERS & ~cards
+    if spare and meldable(game, cards | lowest_card(spare)):
+        found |= spare
+    return found & ~cards & ~game[at.TABLE_CARDS]
+
+
+@kernel
+def is_plain_meld(cards: int) -> bool:
+    """With no joker and no high ace. Adding its lowest bit to an unbroken row of bits clears the row."""
+    unbroken = (cards + lowest_card(cards)) & cards == 0
+    return (count(cards) >= 3) & (unbroken | (count(ranks_of(cards)) == 1))
+
+
+@routine
+def place_jokers(game: Words, cards: int, stands: int) -> int:
+    """The `stands` of a new meld, with unsaid jokers as high as they fit; -1 if it is no meld."""
+    naturals, size = cards & NATURALS, count(cards)
+    if size < 3 or size > 13 or count(naturals) < 2:
+        return -1
+    said = stand_ins(stands)
+    if is_set(cards):
+        return choose(size <= 4 and said & ~same_rank(cards) == 0, 0, -1)
+    unsaid = choose(stands & 0xFF, 0, cards & X1) | choose(stands >> 8, 0, cards & X2)
+    fixed = naturals | said
+    if count(fixed | unsaid) != size or fixed & ~same_suit(cards):
+        return -1
+    for rank in range(12, -1, -1):
+        start = 1 << ((first_bit(cards) & 48) + rank)
+        span = run_span(game, start, size)
+        # Where runs wrap there is no highest, so a run begins on a fixed card and its jokers follow.
+        if fixed & ~span == 0 and (game[at.ACE_RULE] != at.ACES_WRAP or start & fixed):
+            while unsaid:
+                if not start & fixed:
+                    stands |= standing(lowest_card(unsaid), start)
+                    unsaid &= unsaid - 1
+                start = up(start)
+            return stands
+    return -1
+
+
+@kernel
+def settle_meld(game: Words, cards: int, stands: int) -> int:
+    if game[at.EXOTIC]:
+        return place_jokers(game, cards, stands)
+    return choose(is_plain_meld(cards), 0, -1)
+
+
+@routine
+def place_joker(game: Words, meld: int, joker: int, stands: int) -> int:
+    """The `stands` of a joker laid off on a meld that has room; -1 if it cannot stand for that card."""
+    cards, said = game[at.MELD_CARDS + meld], stand_ins(stands)
+    if is_set(cards):
+        return choose(said & ~same_rank(cards), -1, 0)
+    if said:
+        return choose(said & game[at.MELD_OPEN + meld], stands, -1)
+    span = span_of(cards, game[at.MELD_STANDS + meld])
+    return standing(joker, or_else(above_run(game, span), below_run(game, span)))

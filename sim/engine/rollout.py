@@ -1,0 +1,134 @@
+"""Roll-outs: games played on from a View, with the unseen cards imagined.
+
+They run in a game of their own, into which only the View's visible words are copied.
+"""
+
+from __future__ import annotations
+
+from sim.engine import layout as at
+from sim.engine.bits import lowest_card
+from sim.engine.chance import below, next_word, seed_seats, stream_for
+from sim.engine.seats import binding_at, play_on, reset_strategy
+from sim.engine.sight import hidden_in_hand, look_from, maybe_held, maybe_in_stock, unseen
+from sim.engine.turn import step
+from sim.native.kernel import Words, byte_field, call, choose, exported_routine, first_bit, kernel, routine
+
+#: The fault when the unseen cards cannot be shared out as the View says.
+NO_WORLD = -100
+
+
+@routine
+def place_card(game: Words, card: int, tried: int) -> bool:
+    """Puts a card in a hand or the stock, by chance in proportion to their room.
+
+    If every place that it could be in is full, a card there makes way. `tried` has a bit for each place
+    that is already being searched.
+    """
+    n_places = game[at.N_PLAYERS] + 1
+    room = 0
+    for place in range(n_places):
+        room += choose(card & game[at.PLACE_POOL + place], game[at.PLACE_ROOM + place], 0)
+    if room:
+        pick, chosen = below(game, at.CARD_STREAM, room), 0
+        for place in range(n_places):
+            pick -= choose(card & game[at.PLACE_POOL + place], game[at.PLACE_ROOM + place], 0)
+            chosen += pick >= 0
+        game[at.PLACE_CARDS + chosen] |= card
+        game[at.PLACE_ROOM + chosen] -= 1
+        return True
+    for place in range(n_places):
+        if card & game[at.PLACE_POOL + place] and not tried >> place & 1:
+            tried |= 1 << place
+            others = game[at.PLACE_CARDS + place]
+            while others:
+                other = lowest_card(others)
+                if place_card(game, other, tried):
+                    game[at.PLACE_CARDS + place] ^= other | card
+                    return True
+                others ^= other
+    return False
+
+
+@kernel
+def place_cards(game: Words, cards: int) -> bool:
+    while cards:
+        if not place_card(game, lowest_card(cards), 0):
+            return False
+        cards &= cards - 1
+    return True
+
+
+@kernel
+def imagine_cards(game: Words) -> bool:
+    """Shares out the unseen cards, first those that cannot be in the stock."""
+    n_players = game[at.N_PLAYERS]
+    for seat in range(n_players):
+        game[at.PLACE_CARDS + seat] = 0
+        game[at.PLACE_ROOM + seat] = hidden_in_hand(game, seat)
+        game[at.PLACE_POOL + seat] = maybe_held(game, seat)
+    pool = maybe_in_stock(game)
+    game[at.PLACE_CARDS + n_players] = 0
+    game[at.PLACE_ROOM + n_players] = game[at.STOCK_SIZE]
+    game[at.PLACE_POOL + n_players] = pool
+    if not place_cards(game, unseen(game) & ~pool) or not place_cards(game, pool):
+        return False
+    for seat in range(n_players):
+        game[at.HANDS + seat] = game[at.PLACE_CARDS + seat] | game[at.KNOWN + seat]
+    game[at.HANDS + game[at.SEAT]] = game[at.HAND]
+    stock = game[at.PLACE_CARDS + n_players]
+    for place in range(game[at.STOCK_SIZE]):
+        byte_field(game, at.STOCK)[place] = first_bit(stock)
+        stock &= stock - 1
+    return True
+
+
+@kernel
+def seat_policies(game: Words) -> bool:
+    """Seats the policy (binding 0) and its opponents, each as at the start of a game."""
+    own = game[at.SEAT]
+    for seat in range(game[at.N_PLAYERS]):
+        game[at.STRATEGY_AT + seat] = choose(seat == own, 0, seat + (seat < own))
+        look_from(game, seat)
+        binding = binding_at(game, seat)
+        method = game[binding + at.START]
+        if reset_strategy(game, seat) < 0:
+            return False
+        if method != at.SKIPPED and call(method, game, game[binding + at.SELF]) < 0:
+            return False
+    look_from(game, own)
+    return True
+
+
+@exported_routine
+def roll_out(game: Words, view: Words, phase: int, reply: int, n: int, seed: int) -> int:
+    """Makes the reply in `n` imagined games and plays each out. Returns 0, or the first fault."""
+    game[at.ROLLOUT_WINS] = game[at.ROLLOUT_NET] = 0
+    own = view[at.SEAT]
+    for number in range(n):
+        for word in range(at.VISIBLE):
+            game[word] = view[word]
+        game[at.CARD_STREAM] = stream_for(stream_for(seed, 0), number)
+        game[at.SHUFFLE_STREAM] = next_word(game, at.CARD_STREAM)
+        seed_seats(game, next_word(game, at.CARD_STREAM))
+        game[at.STOCK_IN_ORDER] = 0
+        if not imagine_cards(game):
+            return NO_WORLD
+        if not seat_policies(game):
+            return at.BAILED_OUT
+        for word in range(at.PLAY_CARDS, at.VISIBLE):
+            game[word] = view[word]
+        game[at.PHASE] = phase
+        game[at.FUEL] = game[at.MAX_TURNS] + 1
+        fault = step(game, reply)
+        if fault:
+            return fault
+        if play_on(game) != at.FINISHED:
+            return at.BAILED_OUT
+        game[at.ROLLOUT_WINS] += game[at.WINNER] == own
+        game[at.ROLLOUT_NET] += game[at.NET_POINTS + own]
+    return 0
+
+
+@exported_routine
+def rollout_total(game: Words, word: int) -> int:
+    return game[word]

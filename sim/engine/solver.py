@@ -1,0 +1,216 @@
+"""The exact solver: the melds and lay-offs that leave the least of a hand.
+
+It is a branch-and-bound search on a work copy of the table. The highest card not yet decided is laid off,
+or starts the smallest kind of meld, or is given up. Longer melds arise as lay-offs on short ones.
+
+The state passed down is `todo` (the undecided cards, with the unspent jokers), `left` (those given up) and
+`melds` (how many new ones are still allowed). The best table found is kept in the PLAN words.
+"""
+
+from __future__ import annotations
+
+from sim.engine import layout as at
+from sim.engine.bits import down, lowest_card, next_subset, same_rank, same_suit, top_ranked, up
+from sim.engine.melds import (
+    above_run,
+    accepted_by,
+    below_run,
+    is_set,
+    meldable,
+    run_span,
+    span_of,
+    standing,
+)
+from sim.engine.points import points
+from sim.game.cards import JOKERS, NATURALS
+from sim.native.kernel import Words, choose, count, exported_routine, kernel, routine
+
+#: A plan that goes out costs less than this, and any other at least this.
+GOES_OUT = 2
+
+
+@kernel
+def cost_of(game: Words, left: int) -> int:
+    """Points, then cards. In a turn, a last card is as good as none: it is discarded."""
+    cards = count(left)
+    if game[at.PLAN_FOR_TURN] and cards < 2:
+        return cards & ~game[at.DISCARD_TO_GO_OUT]
+    return points(game, left) * 64 + cards
+
+
+@kernel
+def within_reach(game: Words, todo: int) -> int:
+    """At least the cards of `todo` that a chain of lay-offs can reach. Each joker bridges one gap."""
+    ends = 0
+    for meld in range(game[at.WORK_SIZE]):
+        ends |= game[at.WORK_OPEN + meld]
+    ends &= NATURALS
+    jokers = count(todo & JOKERS)
+    while True:
+        reached = ends & todo
+        more = (up(reached) | down(reached)) & ~ends
+        if not more:
+            if not jokers:
+                return reached
+            jokers -= 1
+            more = up(ends) | down(ends)
+        ends |= more
+
+
+@kernel
+def set_work(game: Words, meld: int, cards: int, stands: int) -> None:
+    game[at.WORK_CARDS + meld] = cards
+    game[at.WORK_STANDS + meld] = stands
+    game[at.WORK_OPEN + meld] = accepted_by(game, cards, stands)
+
+
+@kernel
+def finish_plan(game: Words, jokers: int, left: int) -> None:
+    """Lays off the unspent jokers wherever there is room, and keeps the plan if it is the best so far."""
+    size = game[at.WORK_SIZE]
+    if game[at.PLAN_NEEDS_MELD] and size == game[at.N_MELDS]:
+        return
+    keep_one = game[at.PLAN_FOR_TURN] & game[at.DISCARD_TO_GO_OUT]
+    if jokers:
+        room = 0
+        for meld in range(size):
+            cards = game[at.WORK_CARDS + meld]
+            room += choose(is_set(cards), 4, 13) - count(cards)
+        while jokers and (count(jokers) > room or (keep_one and not left)):
+            left |= lowest_card(jokers)
+            jokers &= jokers - 1
+    cost = cost_of(game, left)
+    if cost < game[at.PLAN_COST] and (left or not keep_one):
+        game[at.PLAN_COST] = cost
+        game[at.PLAN_LEFT] = left
+        game[at.PLAN_SIZE] = size
+        for meld in range(size):
+            game[at.PLAN_CARDS + meld] = game[at.WORK_CARDS + meld]
+            game[at.PLAN_STANDS + meld] = game[at.WORK_STANDS + meld]
+
+
+@routine
+def try_lay_off(game: Words, meld: int, upward: int, card: int, todo: int, left: int, melds: int) -> None:
+    """Grows a meld until it holds `card`. A run gets there by natural cards or jokers, from one end."""
+    cards, stands = game[at.WORK_CARDS + meld], game[at.WORK_STANDS + meld]
+    was_open = game[at.WORK_OPEN + meld]
+    span = span_of(cards, stands)
+    step = choose(is_set(cards), card, choose(upward, above_run(game, span), below_run(game, span)))
+    if step & todo:
+        set_work(game, meld, cards | step, stands)
+        if step == card:
+            search(game, todo ^ step, left, melds)
+        else:
+            try_lay_off(game, meld, upward, card, todo ^ step, left, melds)
+    joker = lowest_card(todo & JOKERS)
+    if joker and step and step != card:
+        set_work(game, meld, cards | joker, stands | standing(joker, step))
+        try_lay_off(game, meld, upward, card, todo ^ joker, left, melds)
+    game[at.WORK_CARDS + meld] = cards
+    game[at.WORK_STANDS + meld] = stands
+    game[at.WORK_OPEN + meld] = was_open
+
+
+@routine
+def try_meld(game: Words, cards: int, stands: int, todo: int, left: int, melds: int) -> None:
+    size = game[at.WORK_SIZE]
+    set_work(game, size, cards, stands)
+    game[at.WORK_SIZE] = size + 1
+    search(game, todo ^ cards, left, melds - 1)
+    game[at.WORK_SIZE] = size
+
+
+@kernel
+def try_runs(game: Words, card: int, todo: int, left: int, melds: int) -> None:
+    """Every run of three through `card`, with at most one joker, and of four with two jokers inside."""
+    jokers = todo & JOKERS
+    joker = lowest_card(jokers)
+    start = down(down(card))
+    for _ in range(3):
+        span = run_span(game, start, 3)
+        missing = span & ~todo
+        if span and not missing:
+            try_meld(game, span, 0, todo, left, melds)
+        others = choose(joker, span & ~card, 0)
+        while others:
+            wild = lowest_card(others)
+            if missing & ~wild == 0:
+                try_meld(game, span ^ wild | joker, standing(joker, wild), todo, left, melds)
+            others ^= wild
+        start = up(start)
+    if jokers == JOKERS:
+        start = down(down(down(card)))
+        for _ in range(2):
+            ends = start | up(up(up(start)))
+            if run_span(game, start, 4) and ends & ~todo == 0:
+                stands = standing(joker, up(start)) | standing(jokers ^ joker, up(up(start)))
+                try_meld(game, ends | jokers, stands, todo, left, melds)
+            start = card
+
+
+@kernel
+def try_sets(game: Words, card: int, todo: int, left: int, melds: int) -> None:
+    pool = todo & same_rank(card) & ~card | lowest_card(todo & JOKERS)
+    pair = choose(count(pool) >= 2, next_subset(0, pool), 0)
+    while pair:
+        if count(pair) == 2:
+            try_meld(game, card | pair, 0, todo, left, melds)
+        pair = next_subset(pair, pool)
+
+
+@routine
+def search(game: Words, todo: int, left: int, melds: int) -> None:
+    while True:
+        starters = meldable(game, todo) if melds else 0
+        layable = within_reach(game, todo)
+        hopeless = todo & NATURALS & ~(starters | layable)
+        left |= hopeless
+        todo ^= hopeless
+        if cost_of(game, left) >= game[at.PLAN_COST]:
+            return
+        if not todo & NATURALS:
+            finish_plan(game, todo, left)
+            return
+        card = 1 << top_ranked(todo & NATURALS)
+        for meld in range(choose(card & layable, game[at.WORK_SIZE], 0)):
+            cards = game[at.WORK_CARDS + meld]
+            if is_set(cards):
+                if card & game[at.WORK_OPEN + meld]:
+                    try_lay_off(game, meld, 0, card, todo, left, melds)
+            elif cards & same_suit(card):
+                try_lay_off(game, meld, 1, card, todo, left, melds)
+                try_lay_off(game, meld, 0, card, todo, left, melds)
+        if card & starters:
+            try_runs(game, card, todo, left, melds)
+            try_sets(game, card, todo, left, melds)
+        todo ^= card
+        left |= card
+
+
+@routine
+def solve(game: Words, cards: int, melds: int, for_turn: int, only_out: int) -> int:
+    """The cards left by the best plan with at most `melds` new melds. With `only_out`, by one that goes out.
+
+    All of them are left if there is no such plan.
+    """
+    size = game[at.N_MELDS]
+    for meld in range(size):
+        set_work(game, meld, game[at.MELD_CARDS + meld], game[at.MELD_STANDS + meld])
+    game[at.WORK_SIZE] = size
+    game[at.PLAN_FOR_TURN] = for_turn
+    game[at.PLAN_NEEDS_MELD] = (
+        for_turn & game[at.LAY_OFF_NEEDS_MELD] & ~(game[at.HAS_MELDED] >> game[at.SEAT])
+    )
+    game[at.PLAN_LEFT] = cards
+    game[at.PLAN_COST] = choose(only_out, GOES_OUT, cost_of(game, cards))
+    search(game, cards, 0, melds)
+    return game[at.PLAN_LEFT]
+
+
+@exported_routine
+def unmatched(game: Words, cards: int) -> int:
+    """The deadwood: what any number of melds and lay-offs must leave. Cards on the table are ignored."""
+    cards &= ~game[at.TABLE_CARDS]
+    if not meldable(game, cards) | cards & (game[at.TABLE_OPEN] | JOKERS):
+        return cards
+    return solve(game, cards, at.MAX_MELDS, 0, 0)
