@@ -1,1 +1,8 @@
 """The built-in strategies. They use only what `sim` exports."""
+
+from .basic import Greedy, HighCard, Random
+from .expert import Expert
+from .hoarder import Hoarder
+from .watchful import Counter, Defensive
+
+__all__ = ["Counter", "Defensive", "Expert", "Greedy", "HighCard", "Hoarder", "Random"]
