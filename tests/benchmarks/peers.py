@@ -1,0 +1,78 @@
+"""What our speed is set against. Each gives a measure of turns a second, or None if it is not at hand."""
+
+import importlib.util
+import json
+import subprocess
+import time
+
+_SECONDS = 0.5
+# In OpenSpiel's gin rummy, the actions that draw the upcard and from the stock.
+_SPIEL_DRAWS = (52, 53)
+
+
+def yardstick(source, folder):
+    """Builds a C program that prints JSON with `turns_per_s`. Gives a maker of measures."""
+    if source is None:
+        return lambda *arguments: None
+    program = folder / "yardstick"
+    subprocess.run(["cc", "-O3", "-march=native", source, "-o", program], check=True)
+
+    def measure_for(*arguments):
+        command = [program, *map(str, arguments)]
+        return lambda: json.loads(subprocess.check_output(command))["turns_per_s"]
+
+    return measure_for
+
+
+def _rate(play_game):
+    """`play_game` gives its seconds and its turns."""
+    seconds = turns = 0
+    while seconds < _SECONDS:
+        spent, played = play_game()
+        seconds += spent
+        turns += played
+    return turns / seconds
+
+
+def spiel():
+    """Random bots in OpenSpiel's C++ loop. A draw is a turn, and counting them is off the clock."""
+    if not importlib.util.find_spec("pyspiel"):
+        return None
+    import pyspiel
+
+    game = pyspiel.load_game("gin_rummy")
+    bots = [pyspiel.make_uniform_random_bot(player, player) for player in range(2)]
+    seeds = iter(range(10**9))
+
+    def play_game():
+        began = time.perf_counter()
+        state = game.new_initial_state()
+        pyspiel.evaluate_bots(state, bots, next(seeds))
+        seconds = time.perf_counter() - began
+        return seconds, sum(step.player >= 0 and step.action in _SPIEL_DRAWS for step in state.full_history())
+
+    return lambda: _rate(play_game)
+
+
+def rlcard():
+    """Random agents in RLCard's gin rummy. A draw is a turn."""
+    if not importlib.util.find_spec("rlcard"):
+        return None
+    import random
+
+    import rlcard
+    from rlcard.games.gin_rummy.utils.action_event import draw_card_action_id, pick_up_discard_action_id
+
+    table = rlcard.make("gin-rummy", config={"seed": 1})
+    chance = random.Random(1)
+
+    def play_game():
+        began, turns = time.perf_counter(), 0
+        state, _ = table.reset()
+        while not table.is_over():
+            action = chance.choice(list(state["legal_actions"]))
+            turns += action in (draw_card_action_id, pick_up_discard_action_id)
+            state, _ = table.step(action)
+        return time.perf_counter() - began, turns
+
+    return lambda: _rate(play_game)

@@ -1,0 +1,11 @@
+import os
+
+# Charts are drawn without a screen, here and in the processes that tests start.
+os.environ["MPLBACKEND"] = "Agg"
+
+
+def pytest_configure(config):
+    """Builds the engine once, before any test or worker can race to."""
+    from sim.native.library import engine
+
+    engine()
