@@ -170,7 +170,9 @@ class Run:
         if columns is None:
             return known
         names = list(columns) if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
-        for name in names or [[]]:
+        if not names:
+            raise InputError(f"columns is empty. Name some of {', '.join(known)}, or leave it out for all.")
+        for name in names:
             if name not in known:
                 hint = suggestion(str(name), known)
                 raise InputError(f"{table} has no column {shown(name)}.{hint} It has {', '.join(known)}.")

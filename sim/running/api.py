@@ -48,7 +48,7 @@ def simulate(
         n_games: how many games the run holds.
         seed: decides every game. None draws one, which `run.seed` keeps.
         rules: a Rules, a dict of options or a preset's name.
-        n_jobs: how many cores to use; -1 is all. With 1, Python code runs in the caller's thread.
+        n_jobs: how many cores to use; -1 is all. With 1, games are played in the caller's thread.
         record: keep every move, in `run.moves`.
         duplicate: play each deal once for each player, with the line-up rotated. Turn off for self-play.
         compile: run strategies as native code where possible. The games are the same either way.

@@ -137,7 +137,7 @@ class Workers:
                 return
             start, stop = pace.take(trial if until_workers_pay and not judged else _LOCAL_CHUNK)
             task = functools.partial(timed, self._plan, start, stop, self._halt)
-            yield self._accept(_interruptible(task) if self._compiled else task(), pace)
+            yield self._accept(_interruptible(task) if self._compiled and self._count > 1 else task(), pace)
             n_chunks += 1
         if until_workers_pay and not threads and (spent := time.perf_counter() - began) > _PROCESSES_PAY:
             _pool.note_forgone(spent)
