@@ -9,8 +9,8 @@ from sim.play.tables import dtypes
 from sim.results.memory import row_bytes, shortage
 
 # What a chunk holds for a move and for a seat in a game. Chunks and tables exist together for a moment.
-_CHUNK_MOVE_BYTES = 8
-_CHUNK_SEAT_BYTES = 16
+_CHUNK_MOVE_BYTES = 4
+_CHUNK_SEAT_BYTES = 12
 #: Until this many games are in, one long game could triple the estimate, so the sample is discounted.
 _SAMPLE = 200
 #: No run of fewer games and moves than this is worth measuring.

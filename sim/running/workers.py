@@ -12,12 +12,11 @@ import functools
 import math
 import os
 import sys
-import threading
 import time
 import uuid
 import warnings
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor
 from typing import Any
 
 import joblib
@@ -82,7 +81,7 @@ class Workers:
 
     def __init__(self, plan: Plan, n_jobs: int) -> None:
         self._plan = plan
-        self._compiled = compiled = plan.compile and _all_compile(plan)
+        compiled = plan.compile and _all_compile(plan)
         self._halt = Halt()
         self._backend, _ = get_active_backend(prefer="threads" if compiled else "processes")
         self._chosen = n_jobs != 1 and not _shares_memory(get_active_backend(prefer="threads")[0])
@@ -136,8 +135,7 @@ class Workers:
             if until_workers_pay and judged and pays and pace.left > 1:
                 return
             start, stop = pace.take(trial if until_workers_pay and not judged else _LOCAL_CHUNK)
-            task = functools.partial(timed, self._plan, start, stop, self._halt)
-            yield self._accept(_interruptible(task) if self._compiled and self._count > 1 else task(), pace)
+            yield self._accept(timed(self._plan, start, stop), pace)
             n_chunks += 1
         if until_workers_pay and not threads and (spent := time.perf_counter() - began) > _PROCESSES_PAY:
             _pool.note_forgone(spent)
@@ -216,20 +214,3 @@ def _shares_memory(backend: Any) -> bool:
 def _is_dask(backend: Any) -> bool:
     module = sys.modules.get("joblib._dask")
     return module is not None and isinstance(backend, module.DaskDistributedBackend)
-
-
-def _interruptible(task: Callable[[], Outcome]) -> Outcome:
-    """Run native code on a thread of its own: Python sees Ctrl-C only while its main thread is free."""
-    future: Future[Outcome] = Future()
-
-    def work() -> None:
-        try:
-            future.set_result(task())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=work, daemon=True).start()
-    while not future.done():
-        with contextlib.suppress(TimeoutError):
-            future.exception(timeout=0.1)
-    return future.result()
