@@ -69,7 +69,7 @@ def compare(
 
 
 def tournament(
-    names: Annotated[list[str], typer.Argument(metavar="NAME NAME...", help="The strategies to rate.")],
+    names: Annotated[list[str], typer.Argument(metavar="NAME", help="The strategies to rate.")],
     players: Annotated[int, whole("--players", 2, "Seats at each table.", 6)] = 2,
     games: Annotated[int | None, whole("--games", 1, "Games at each table. Default: 10,000.")] = None,
     seed: Seed = None,

@@ -46,12 +46,10 @@ class Refused(SimError):
 
 Lineup = Annotated[
     list[str],
-    typer.Argument(
-        metavar="NAME NAME...", help="Two to six strategies, one for each seat.", show_default=False
-    ),
+    typer.Argument(metavar="NAME", help="Two to six strategies, one for each seat.", show_default=False),
 ]
 Seed = Annotated[int | None, whole("--seed", 0, "Gives the same games again. Default: a new one, printed.")]
-Jobs = Annotated[int, typer.Option("--jobs", metavar="N", help="Cores to use; -1 is all.")]
+Jobs = Annotated[int, whole("--jobs", -1024, "Cores to use; -1 is all.", 1024)]
 HandSize = Annotated[int | None, whole("--hand-size", 1, "Cards dealt to each. Default: 10, 7 or 6.")]
 RulePairs = Annotated[
     list[str] | None,

@@ -27,7 +27,7 @@ def replay(
     source: Annotated[
         list[str],
         typer.Argument(
-            metavar="DIR | NAME NAME...",
+            metavar="SOURCE",
             help="A saved run, or the strategies to play. For a run of your own classes saved with "
             "--no-record, give both.",
         ),
@@ -102,9 +102,7 @@ def _saved(folder: str, names: list[str]) -> "Run":
 def report(
     names: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[NAME...]", help="The strategies to study. Default: the built-in heuristics."
-        ),
+        typer.Argument(metavar="NAME", help="The strategies to study. Default: the built-in heuristics."),
     ] = None,
     out: Annotated[
         str | None, typer.Option("--out", metavar="DIR", help="Where to write. Default: reports/latest.")

@@ -1,0 +1,195 @@
+"""`check_strategy`: is a strategy legal, repeatable, compiled and fast?"""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import time
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from sim.analysis.check_result import Check
+from sim.analysis.seating import resolve_field
+from sim.checks import whole_number
+from sim.compiler import compile_strategy
+from sim.errors import CompileWarning, InputError, StrategyError
+from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, as_rules
+from sim.play.chunks import play_chunk
+from sim.play.plan import Plan, checked_seed, make_plan
+from sim.play.tables import build_tables
+from sim.running.progress import progress_bar
+from sim.strategy.base import METHODS, Strategy
+from sim.strategy.names import label, resolve
+
+_GAMES = 3_000
+#: Unless a number of games was asked for, no new round starts after this many seconds.
+_PATIENCE = 20.0
+#: Games at each table in one round: few at first, in case the strategy is slow.
+_FIRST_ROUND, _LARGEST_ROUND = 6, 120
+#: A timed batch grows until it takes this long.
+_TIMED_SECONDS = 0.1
+#: `random` leads to odd positions that sensible opponents never make.
+_OPPONENTS = ("greedy", "random", "greedy", "random", "greedy")
+
+
+def check_strategy(
+    strategy: str | type[Strategy] | Strategy,
+    *,
+    n_games: int | None = None,
+    seed: int | None = None,
+    rules: Any = None,
+    progress: bool | None = None,
+) -> Check:
+    """Play a strategy at every player count, compiled and interpreted, and report on it.
+
+    A fault in play is reported, not raised: see the result's `ok` and `error`. By default 3,000 games are
+    played in each mode, or fewer if that would take much over 20 seconds.
+
+    >>> check_strategy("greedy", n_games=50).ok
+    True
+    """
+    subject = resolve(strategy)
+    total = _GAMES if n_games is None else whole_number("n_games", n_games, 1)
+    tables = _tables(subject, checked_seed(seed), as_rules(rules))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", CompileWarning)  # The result says the same.
+        for table in tables[:2]:
+            table.native.prepare()
+    fallbacks = compile_strategy(subject).fallbacks
+
+    deadline = time.monotonic() + _PATIENCE
+    with progress_bar(total, "games", progress) as advance:
+        for batches in _rounds(tables, total):
+            for table, count in batches:
+                table.play(count)
+                advance(count)
+            if any(table.has_failed for table in tables) or (n_games is None and time.monotonic() > deadline):
+                break
+
+    error = next((table.error for table in tables if table.error), None)
+    speed = {}
+    if error is None:
+        try:
+            speed = tables[0].speed()
+        except StrategyError as late:
+            error = tables[0].error = late
+    return Check(
+        label=label(subject),
+        seed=tables[0].native.seed,
+        table=pd.DataFrame([table.row() for table in tables]),
+        error=error,
+        difference=next((table.difference for table in tables if table.difference), None),
+        compiled={method: method not in fallbacks for method in METHODS},
+        reasons=[str(fallback) for fallback in fallbacks.values()],
+        speed=speed,
+        n_asked=total,
+    )
+
+
+class _Table:
+    """The games at one player count, played in both modes."""
+
+    def __init__(self, native: Plan) -> None:
+        self.native = native
+        self.interpreted = dataclasses.replace(native, compile=False)
+        self.n_games = 0
+        self.error: StrategyError | None = None
+        self.difference: str | None = None
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.error or self.difference)
+
+    def play(self, count: int) -> None:
+        """Play the next `count` games, and note the first fault or difference."""
+        games = range(self.n_games, self.n_games + count)
+        try:
+            interpreted = _moves(self.interpreted, games)
+            if where := _first_difference(interpreted, _moves(self.native, games)):
+                self.difference = self._diagnosis(where, _moves(self.interpreted, games).equals(interpreted))
+        except StrategyError as error:
+            self.error = error
+            self.n_games = (error.game or 0) + 1
+        else:
+            self.n_games += count
+
+    def speed(self) -> dict[str, float]:
+        """Games a second in each mode, on one core."""
+        plans = {"compiled": self.native, "interpreted": self.interpreted}
+        return {
+            mode: _games_a_second(dataclasses.replace(plan, record=False)) for mode, plan in plans.items()
+        }
+
+    def row(self) -> dict[str, Any]:
+        return {
+            "n_players": self.native.n_players,
+            "n_games": self.n_games,
+            "legal": self.error is None,
+            "agree": self.difference is None,
+        }
+
+    def _diagnosis(self, where: str, is_repeatable: bool) -> str:
+        place = f"{where} with {self.native.n_players} players"
+        if is_repeatable and len(compile_strategy(self.native.strategies[0]).fallbacks) < len(METHODS):
+            return (
+                f"Compiled and interpreted play differ, first in {place}. "
+                "Look for a whole number that outgrows 64 bits; until then, use compile=False."
+            )
+        return (
+            f"The same seed gave different games, first in {place}. "
+            "Take random numbers from view.rng, and keep notes on self, not in a global or on the class."
+        )
+
+
+def _tables(subject: Strategy, seed: int, rules: Rules) -> list[_Table]:
+    """A table for each player count that the rules allow."""
+    rules.deal_size(MIN_PLAYERS)
+    name, tables = label(subject), []
+    for n_players in range(MIN_PLAYERS, MAX_PLAYERS + 1):
+        with contextlib.suppress(InputError):
+            rules.deal_size(n_players)
+            lineup = {name: subject} | resolve_field(_OPPONENTS[: n_players - 1], "field", [name])
+            tables.append(_Table(make_plan(lineup, seed=seed, rules=rules, duplicate=False)))
+    return tables
+
+
+def _rounds(tables: list[_Table], total: int) -> Iterator[list[tuple[_Table, int]]]:
+    """Rounds of growing size, which share `total` games evenly among the tables."""
+    shares = [len(range(place, total, len(tables))) for place in range(len(tables))]
+    done = 0
+    while done < shares[0]:
+        size = min(max(done, _FIRST_ROUND), _LARGEST_ROUND)
+        yield [
+            (table, min(size, share - done))
+            for table, share in zip(tables, shares, strict=True)
+            if share > done
+        ]
+        done += size
+
+
+def _moves(plan: Plan, games: range) -> pd.DataFrame:
+    return build_tables(plan, [play_chunk(plan, games.start, games.stop)])["moves"]
+
+
+def _first_difference(one: pd.DataFrame, other: pd.DataFrame) -> str | None:
+    if one.equals(other):
+        return None
+    shorter = min(len(one), len(other))
+    unlike = one.head(shorter).compare(other.head(shorter)).index
+    row = one.iloc[unlike[0] if len(unlike) else shorter - 1]
+    return f"game {row['game']}, turn {row['turn']}"
+
+
+def _games_a_second(plan: Plan) -> float:
+    play_chunk(plan, 0, 1)
+    count = 4
+    while True:
+        began = time.perf_counter()
+        play_chunk(plan, 0, count)
+        seconds = time.perf_counter() - began
+        if seconds >= _TIMED_SECONDS:
+            return count / seconds
+        count *= 3

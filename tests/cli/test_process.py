@@ -1,0 +1,73 @@
+"""What only a real process shows: imports, signals, pipes and the working folder."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import sim
+
+COMMAND = [sys.executable, "-m", "sim"]
+
+
+def imported(*arguments):
+    done = subprocess.run([sys.executable, "-X", "importtime", *COMMAND[1:], *arguments], capture_output=True)
+    assert done.returncode == 0
+    return {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.decode().splitlines()}
+
+
+def test_help_imports_nothing_heavy():
+    modules = imported("--help")
+    assert "typer" in modules
+    assert not modules & {"numba", "llvmlite", "numpy", "pandas"}
+
+
+def test_run_imports_only_what_it_needs():
+    sim.simulate(["greedy", "random"], 1)  # fills the compile cache
+    modules = imported("run", "greedy", "random", "--games", "100")
+    assert "pandas" in modules
+    assert not modules & {"matplotlib", "scipy", "jinja2", "dask", "distributed", "optuna", "tqdm"}
+
+
+def test_the_installed_command_prints_its_version():
+    command = Path(sys.executable).with_name("rummy-sim")
+    assert subprocess.check_output([command, "--version"], text=True) == f"rummy-sim {sim.__version__}\n"
+
+
+def test_a_users_own_strategies_file_plays_a_built_in_in_worker_processes(folder):
+    Path("mine.py").rename("strategies.py")
+    arguments = ["run", "strategies:Textual", "high-card", "--games", "4000", "--seed", "1", "--no-compile"]
+    done = subprocess.run([*COMMAND, *arguments, "--jobs", "2"], capture_output=True, text=True)
+    expected = sim.simulate(
+        {"Textual": "strategies.py:Textual", "high-card": "high-card"}, 4000, seed=1, compile=False, n_jobs=1
+    )
+    assert (done.returncode, done.stderr, done.stdout) == (0, "", f"{expected}\n")
+
+
+def test_ctrl_c_exits_quietly(folder):
+    arguments = ["run", "greedy", "random", "--games", "100M", "--no-record", "--out", "saved"]
+    with subprocess.Popen(
+        [*COMMAND, *arguments],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            while process.poll() is None and not list(folder.glob("saved/games/[!.]*")):
+                time.sleep(0.05)
+            process.send_signal(signal.SIGINT)
+            out, err = process.communicate(timeout=60)
+        finally:
+            process.kill()
+    assert (process.returncode, out) == (130, b"")
+    assert b"Traceback" not in err
+
+
+def test_a_closed_pipe_is_no_error_to_print():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*COMMAND, "rules"], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert done.stderr == b""
