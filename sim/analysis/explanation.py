@@ -118,7 +118,7 @@ def explain(
     compile: bool = True,
     progress: bool | None = None,
 ) -> Explanation:
-    """Put `b` in each position that `a` meets in `n_watched` games, and measure what the differences are worth.
+    """Put `b` in each position that `a` meets in `n_watched` games, and measure the differences' worth.
 
     For the worth, `a`, `b` and three hybrids (`a` with one of `b`'s methods) each play `n_games` on the same
     deals. The opponent is `b`, or the strategies in `field`.
@@ -154,7 +154,7 @@ def explain(
     notes = []
     if seen.failures:
         notes.append(
-            f"{name_b} had no legal answer in {count(len(seen.failures), 'position')}, which are not counted; "
+            f"{name_b} had no legal answer in {count(len(seen.failures), 'position')}, left out here; "
             f"it may rely on its own earlier choices. The first: {seen.failures[0]}"
         )
 

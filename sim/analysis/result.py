@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import textwrap
 from abc import ABC, abstractmethod
 from typing import Any
@@ -11,7 +12,8 @@ import pandas as pd
 
 from sim.stats.intervals import Estimate
 
-_WIDTH = 100
+_WIDTH = 79
+_INTERVAL = r"\(\S+ to \S+\)$"
 
 
 class Result(ABC):
@@ -30,9 +32,8 @@ class Result(ABC):
     def _frames(self) -> dict[str, pd.DataFrame]: ...
 
     def __repr__(self) -> str:
-        sentences = (textwrap.fill(line, _WIDTH, break_on_hyphens=False) for line in self._sentences())
-        parts = ["\n".join([self._heading(), *sentences])]
-        parts += [f"{caption}\n{self._as_text(frame)}" for caption, frame in self._frames().items()]
+        parts = ["\n".join(map(_wrapped, [self._heading(), *self._sentences()]))]
+        parts += [f"{_wrapped(caption)}\n{_as_text(frame)}" for caption, frame in self._frames().items()]
         return "\n\n".join(parts)
 
     def _repr_html_(self) -> str:
@@ -43,8 +44,29 @@ class Result(ABC):
     def _heading(self) -> str:
         return f"{self._title()} (seed {self.seed})"
 
-    def _as_text(self, frame: pd.DataFrame) -> str:
-        return frame.to_string(index=False, na_rep="-")
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, _WIDTH, break_on_hyphens=False, break_long_words=False)
+
+
+def _as_text(frame: pd.DataFrame) -> str:
+    """`frame` in as many blocks as the width needs. The columns before the first estimate start each one."""
+    if frame.empty:
+        return "(none)"
+    columns, estimates = [], []
+    for name, values in frame.items():
+        cells = [f"{value:.4g}" if isinstance(value, float) else str(value) for value in values]
+        estimates.append(any(re.search(_INTERVAL, cell) for cell in cells))
+        is_figure = estimates[-1] or all(re.fullmatch(r"[-+\d.e%]+", cell) for cell in cells)
+        width = max(map(len, [str(name), *cells]))
+        columns.append([(cell.rjust if is_figure else cell.ljust)(width) for cell in [str(name), *cells]])
+    n_keys = max(estimates.index(True), 1) if any(estimates) else 1
+    blocks = [columns[: n_keys + 1]]
+    for column in columns[n_keys + 1 :]:
+        if sum(len(one[0]) + 2 for one in blocks[-1]) + len(column[0]) > _WIDTH:
+            blocks.append(columns[:n_keys])
+        blocks[-1].append(column)
+    return "\n\n".join("\n".join("  ".join(row).rstrip() for row in zip(*one, strict=True)) for one in blocks)
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
@@ -77,7 +99,11 @@ def figures(estimate: Estimate, factor: float = 1, sign: str = "", decimals: int
     width = (estimate.high - estimate.low) * factor
     if 0 < width < math.inf:
         decimals = min(max(decimals, math.ceil(math.log10(2 / width))), 4)
-    return [f"{number * factor:{sign}.{decimals}f}" for number in estimate]
+    # An interval that excludes zero must not seem to touch it.
+    nearest = min(abs(estimate.low), abs(estimate.high)) * factor
+    while estimate.sign and decimals < 4 and round(nearest, decimals) == 0:
+        decimals += 1
+    return [f"{number * factor:{sign}z.{decimals}f}" for number in estimate]
 
 
 def listed(words: list[str]) -> str:

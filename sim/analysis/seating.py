@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from sim.errors import InputError
@@ -15,12 +15,12 @@ from sim.strategy.lineup import resolve_lineup
 def resolve_field(field: Any, argument: str, taken: Iterable[str]) -> dict[str, Strategy]:
     """The opponents, one strategy or several, under labels that are not `taken`."""
     several = isinstance(field, Iterable) and not isinstance(field, str)
-    members = (field if isinstance(field, Mapping) else list(field)) if several else [field]
+    members = resolve_lineup(field if several else [field])
     if not 1 <= len(members) < MAX_PLAYERS:
         raise InputError(f"{argument} must hold 1 to {MAX_PLAYERS - 1} opponents, not {len(members)}.")
     used = set(taken)
     opponents = {}
-    for label, strategy in resolve_lineup(members).items():
+    for label, strategy in members.items():
         opponents[free_label(label, used)] = strategy
         used.update(opponents)
     return opponents

@@ -17,7 +17,7 @@ from sim.charts.style import count
 from sim.checks import shown, whole_number
 from sim.errors import InputError
 from sim.game.rules import as_rules
-from sim.play.plan import make_plan
+from sim.play.plan import checked_seed
 from sim.results.run import Run
 from sim.running.api import simulate
 from sim.running.progress import progress_bar
@@ -121,10 +121,7 @@ def sweep(
             skipped.append({**where, "reason": str(error)})
     if not cells:
         raise InputError(f"No cell of the grid can be played. {skipped[0]['reason']}")
-    first = cells[0][1]
-    seed = make_plan(
-        first.lineup, seed=seed, rules=first.rules, duplicate=True, compile=compile, record=False
-    ).seed
+    seed = checked_seed(seed)
 
     rows, wholes = [], []
     with progress_bar(len(cells) * n_games, "games", progress) as advance:

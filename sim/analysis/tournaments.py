@@ -15,8 +15,8 @@ from sim.analysis.result import Result, listed, readable
 from sim.charts.style import count
 from sim.checks import whole_number
 from sim.errors import InputError
-from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS
-from sim.play.plan import make_plan
+from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, as_rules
+from sim.play.plan import checked_seed
 from sim.results.run import Run
 from sim.running.api import simulate
 from sim.running.progress import progress_bar
@@ -72,7 +72,7 @@ class Tournament(Result):
                 lines.append(f"{names} share rank {rank}: these games do not settle their order.")
             elif rank == 1:
                 lines.append(f"{tier.index[0]} is rated highest, clear of all the others.")
-        richest = self.table["net_points"].idxmax()
+        richest = str(self.table["net_points"].idxmax())
         if self.table["net_points_low"].loc[richest] > self.table["net_points_high"].iloc[0]:
             lines.append(f"Ratings count wins only: {richest} has the most net points.")
         for cycle in self.cycles:
@@ -121,7 +121,7 @@ def tournament(
         )
     labels = list(entrants)
     lineups = [dict(table) for table in itertools.combinations(entrants.items(), n_players)]
-    seed = make_plan(lineups[0], seed=seed, rules=rules, duplicate=True, compile=compile, record=False).seed
+    seed, rules = checked_seed(seed), as_rules(rules)
 
     results = _Results(labels, -(-n_games // n_players))
     with progress_bar(len(lineups) * n_games, "games", progress) as advance:

@@ -76,7 +76,7 @@ def _watch(plan: Plan, copiers: tuple[Copier, Copier], n_games: int, progress: b
     with progress_bar(n_games, "games", progress) as advance:
         for game in range(n_games):
             play_chunk(watched, game, game + 1)
-            current.add_to(notes)  # noqa: F821
+            current.add_to(notes)
             advance(1)
     return notes
 

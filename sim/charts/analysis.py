@@ -29,7 +29,7 @@ _BLUE, _ORANGE = "#0072B2", "#E69F00"
 def plot_comparison(result: Comparison, metric: Metric, ax: Axes | None) -> Axes:
     """The difference with its interval, against zero and the margin."""
     ax = style.axes(ax, (style.WIDTH, 2.9), grid="x")
-    value, low, high = result.table[["difference", "difference_low", "difference_high"]].loc[metric.name]
+    value, low, high = result.table.loc[metric.name].filter(like="difference").to_numpy(dtype=float)
     margin = result.margin if metric.name == result.metric else 0.0
     reach = 1.2 * max(abs(low), abs(high), margin)
     colours = list(style.colours(result.labels).values())
@@ -61,7 +61,7 @@ def plot_head_to_head(result: Tournament, ax: Axes | None) -> Axes:
     margins = ((ends["win_share_high"] - ends["win_share_low"]) / 2).to_dict()
 
     def write(row: int, column: int) -> str:
-        return f"{shares.iat[row, column]:.0%}\n±{100 * margins[labels[row], labels[column]]:.1f}"
+        return f"{values[row, column]:.0%}\n±{100 * margins[labels[row], labels[column]]:.1f}"
 
     values = shares.to_numpy(dtype=float)
     reach = max(np.abs(np.nan_to_num(values, nan=0.5) - 0.5).max(), 0.1)
@@ -88,7 +88,7 @@ def plot_ratings(result: Tournament, ax: Axes | None) -> Axes:
             [value], [row], xerr=[[value - low], [high - value]], fmt="o", color=colours[name], capsize=3
         )
         ax.annotate(f"{value:.0f}", (high, row), (7, 0), textcoords="offset points", va="center", size=9)
-    for row in np.flatnonzero(np.diff(table["rank"])):
+    for row in np.flatnonzero(np.diff(table["rank"])).tolist():
         marks.reference(ax, y=row + 0.5)
     marks.name_rows(ax, labels)
     ax.margins(x=0.15)
@@ -129,7 +129,7 @@ def plot_tuning(result: Tuning, parameter: str | None, ax: Axes | None) -> Axes:
     scores = table[column].to_numpy()
     best = int(scores.argmax())
     ax.vlines(x, table[f"{column}_low"], table[f"{column}_high"], color=_BLUE, alpha=0.35, linewidth=1)
-    handles = {
+    handles: dict[str, Any] = {
         "a trial": ax.scatter(x, scores, color=_BLUE, s=16),
         "the best": ax.scatter([x[best]], [scores[best]], color=_ORANGE, marker="*", s=170, zorder=3),
     }

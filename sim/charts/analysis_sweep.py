@@ -114,7 +114,7 @@ def _draw_lines(
         # Choices have no order, so no line joins them.
         x = x + 0.1 * (number - (len(groups) - 1) / 2)
         if f"{metric}_low" in rows:
-            marks.whiskers(ax, x, rows, metric)
+            ax.vlines(x, rows[f"{metric}_low"], rows[f"{metric}_high"], color=colours[name])
         handles.append(ax.scatter(x, rows[metric], color=colours[name], marker=markers[name], zorder=3))
     if list(groups) != [""]:
         style.legend(ax, handles, groups)

@@ -14,6 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 ALPHA = 0.05
+# The intervals are approximate, so a verdict that may be wrong at most 5% of the time aims a little lower.
+VERDICT_ALPHA = 0.045
 UNBOUNDED = (-math.inf, math.inf)
 
 _Z = 1.959963984540054

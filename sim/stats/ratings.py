@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.stats.intervals import ALPHA, t_quantile
+from sim.stats.intervals import ALPHA, VERDICT_ALPHA, t_quantile
 
 _Floats = NDArray[np.float64]
 
@@ -34,11 +34,11 @@ def rate(wins: NDArray[np.integer], seed: int) -> Ratings:
     n_deals, n, _ = wins.shape
     starts = np.linspace(0, n_deals, min(n_deals, _BLOCKS), endpoint=False).astype(int)
     blocks = np.add.reduceat(wins, starts, dtype=np.float64)
-    # One imagined win and loss for each strategy keep the rating of one that never wins finite.
-    prior = (1 - np.eye(n)) / (n - 1)
+    # Half an imagined win and loss for each strategy keep the rating of one that never wins finite.
+    prior = (1 - np.eye(n)) / (2 * (n - 1))
     value = _ELO * _fit(blocks.sum(axis=0, keepdims=True) + prior)[0]
 
-    # The Bayesian bootstrap. It weights the imagined games too, so a sample with no spread still gets a width.
+    # The Bayesian bootstrap. It weights the imagined games too, so no interval has zero width.
     rng = np.random.default_rng(seed)
     weights = rng.exponential(size=(_RESAMPLES, len(blocks)))
     weights /= weights.mean(axis=1, keepdims=True)
@@ -50,13 +50,15 @@ def rate(wins: NDArray[np.integer], seed: int) -> Ratings:
     reach = t_quantile(len(blocks) - 1) * np.sqrt(variance)
     gap_error = np.sqrt(np.maximum(variance[:, None] + variance - 2 * covariance, 0))
     above = value[:, None] - value > t_quantile(len(blocks) - 1, pair_alpha(n)) * gap_error
-    value += MEAN_RATING
-    return Ratings(value, value - reach, value + reach, above)
+    # A rating that rests on a few wins is skewed, which the percentiles show and the variance does not.
+    low, high = np.quantile(resampled, [ALPHA / 2, 1 - ALPHA / 2], axis=0)
+    low, high = np.minimum(low, value - reach), np.maximum(high, value + reach)
+    return Ratings(value + MEAN_RATING, low + MEAN_RATING, high + MEAN_RATING, above)
 
 
 def pair_alpha(n: int) -> float:
-    """The error allowed to each pair of `n` strategies, so that all pairs together have 5%."""
-    return ALPHA / math.comb(n, 2)
+    """The error allowed to each pair of `n` strategies, so that all pairs together have under 5%."""
+    return VERDICT_ALPHA / math.comb(n, 2)
 
 
 def ranks(ratings: Ratings) -> NDArray[np.int64]:
@@ -73,7 +75,7 @@ def cycles(beats: NDArray[np.bool_]) -> list[tuple[int, ...]]:
     """For each `beats[i, j]` that lies on a cycle, a shortest such cycle. Each is given once."""
     found = set()
     for first, second in np.argwhere(beats).tolist():
-        paths, seen = deque([(second,)]), {second}
+        paths, seen = deque[tuple[int, ...]]([(second,)]), {second}
         while paths:
             path = paths.popleft()
             if path[-1] == first:

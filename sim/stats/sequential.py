@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from sim.stats.intervals import ALPHA, Estimate
+from sim.stats.intervals import VERDICT_ALPHA, Estimate
 
 # Before this many deals, skewed scores make the far tails of a t interval unreliable.
 FIRST_LOOK = 200
@@ -25,10 +25,10 @@ def look_until_clear(
 ) -> tuple[Estimate, float]:
     """Call `estimate(n_games, alpha)` at each size until its interval excludes zero or is within the margin.
 
-    Gives the last estimate and `alpha`. Each look gets an equal share of the 5%, so all the intervals hold at
-    once 95% of the time, and so does the one at which we stop.
+    Gives the last estimate and `alpha`. Each look gets an equal share of the error, so all the intervals hold
+    at once at least 95% of the time, and so does the one at which we stop.
     """
-    alpha = ALPHA / len(sizes)
+    alpha = VERDICT_ALPHA / len(sizes)
     for size in sizes:
         result = estimate(size, alpha)
         if result.sign or is_within(result, margin):

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+import sim
+from tests.analysis.players import Idle, Lazy
+
+
+def test_each_cell_is_the_run_with_the_same_seed():
+    result = sim.sweep(
+        ["greedy", "random"], {"Hand-Size": np.array([5, 8])}, n_games=301, seed=4, rules="jokers"
+    )
+    assert len(result.table) == 4 and result.skipped.empty
+    for size, rows in result.table.groupby("hand_size"):
+        rules = sim.Rules(hand_size=size, jokers=2)
+        run = sim.simulate(["greedy", "random"], 301, seed=4, rules=rules, record=False)
+        summary, games, cell = run.summary(), run.games, rows.iloc[0]
+        assert rows[summary.columns].to_numpy(float) == pytest.approx(summary.to_numpy(float))
+        assert cell.winner_points == pytest.approx(games.points[games.winner.notna()].mean())
+        assert cell.any_rummy_rate == pytest.approx(summary.rummy_rate.sum())
+        assert cell.first_seat_win_rate == pytest.approx(run.players.query("seat == 0").won.mean())
+
+
+def test_games_that_hit_the_turn_limit_are_left_out_of_the_length():
+    cell = sim.sweep(["greedy"] * 2, {"max_turns": [20]}, n_games=400, seed=1).cells.iloc[0]
+    games = sim.simulate(["greedy"] * 2, 400, seed=1, rules={"max_turns": 20}, duplicate=False).games
+    assert cell.turns == pytest.approx(games.turns[games.outcome != "turn_limit"].mean())
+    assert cell.turns < games.turns.mean() and cell.stalemate_rate > 0.1
+
+
+def test_the_line_up_repeats_and_impossible_cells_are_reported():
+    result = sim.sweep(
+        ["greedy", "random"], {"n_players": [2, 6, 7], "hand_size": [None, 10]}, n_games=120, seed=1
+    )
+    assert result.cells[["n_players", "hand_size"]].to_numpy().tolist() == [[2, None], [2, 10], [6, None]]
+    assert len(result.skipped) == 3 and "Skipped n_players=6, hand_size=10: " in str(result)
+    six = result.table[result.table.n_players == 6]
+    assert list(six.strategy) == ["greedy", "random"]
+    assert 3 * six.win_rate.sum() + six.stalemate_rate.iloc[0] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("key", ["wait", "Lazy.wait", "Lazy(wait=3).wait"])
+def test_a_parameter_is_swept(key):
+    table = sim.sweep([Lazy(wait=3), "greedy"], {key: [0, 40]}, n_games=200, seed=1).table
+    prompt, late = table[table.strategy != "greedy"].net_points
+    assert prompt == 0 and late < -3
+
+
+def test_measure_gives_the_rows():
+    def longest(run):
+        return run.games.groupby("n_players").turns.max().to_frame("longest")
+
+    table = sim.sweep(["greedy"], {"n_players": [2, 3]}, n_games=50, seed=1, measure=longest).table
+    assert list(table.columns) == ["n_players", "longest"] and len(table) == 2
+
+
+def test_a_cell_that_nobody_wins_says_so():
+    text = str(sim.sweep([Idle, Idle], {"max_turns": [5]}, n_games=3, seed=1))
+    assert "mean of no games" in text and "nan" not in text.lower()
+
+
+@pytest.mark.parametrize(
+    ("grid", "message"),
+    [
+        ({}, "grid must be a dict"),
+        ({"hand_sise": [5]}, "Did you mean 'hand_size'"),
+        ({"hand_size": 5}, "a list of values"),
+        ({"aces": "low"}, "a list of values"),
+        ({"hand_size": []}, "no values"),
+        ({"hand_size": [5], "hand-size": [6]}, "twice"),
+        ({"hand_size": [40]}, "No cell .* too large"),
+        ({"wait": [1]}, "write 'Lazy#1.wait' or 'Lazy#2.wait'"),
+    ],
+)
+def test_bad_input(grid, message):
+    with pytest.raises(sim.InputError, match=message):
+        sim.sweep([Lazy, Lazy], grid)
