@@ -38,7 +38,7 @@ def write_csv(frame: pd.DataFrame, path: str | Path | BytesIO) -> None:
     for position, dtype in enumerate(table.dtypes):
         if dtype.kind not in "biufmM":
             cells = [_cell(value) for value in table.iloc[:, position]]
-            table.isetitem(position, cells)  # type: ignore[arg-type]
+            table.isetitem(position, cells)
     table = table.rename(columns=_cell)
     # Without a byte-order mark, Excel reads "ü" as "Ã¼". pandas, DuckDB and Polars skip the mark.
     table.to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\n")

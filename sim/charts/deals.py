@@ -27,16 +27,10 @@ METRICS = {
 def deal_size_effect(table: pd.DataFrame, metric: str, labels: Sequence[str], ax: Axes | None = None) -> Axes:
     """One metric against the hand size: a line for each player count, with the standard deal ringed."""
     ax = style.axes(ax)
-    counts = [int(n) for n in table["n_players"].unique()]
-    handles, names, rings = [], [f"{n} players" for n in counts], []
-    for n_players, (colour, marker) in zip(counts, style.shades(len(counts)), strict=True):
-        rows = table[table["n_players"] == n_players].sort_values("hand_size")
-        handles.append(marks.line(ax, rows["hand_size"], rows, metric, colour, marker))
-        standard = rows[rows["hand_size"] == STANDARD_DEAL[n_players]]
-        if len(standard):
-            rings += ax.plot(standard["hand_size"], standard[metric], "o", ms=12, mfc="none", mec=style.ink())
-    if rings:
-        handles.append(rings[0])
+    handles, names = marks.lines_by_players(ax, table, "hand_size", metric)
+    standard = table[table["hand_size"] == table["n_players"].map(STANDARD_DEAL)]
+    if len(standard):
+        handles += ax.plot(standard["hand_size"], standard[metric], "o", ms=12, mfc="none", mec=style.ink())
         names.append("standard deal")
     if metric in ("win_share", "first_seat_edge"):
         evens = set(table["even_share"]) if metric == "win_share" else {0.0}

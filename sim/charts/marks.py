@@ -45,7 +45,8 @@ def bars(
     """A horizontal bar for each row, with its interval and its value. `fit_bars` makes room for them."""
     values, lows, highs = _estimates(table, column)
     rows = np.arange(len(table)) + offset
-    ax.barh(rows, np.nan_to_num(values), **({"height": 0.62, "color": colours} | bar_style))
+    look: dict[str, Any] = {"height": 0.62, "color": colours, **bar_style}
+    ax.barh(rows, np.nan_to_num(values), **look)
     ax.errorbar(values, rows, xerr=(values - lows, highs - values), **_whisker_style())
     for row, value, low, high in zip(rows, values, lows, highs, strict=True):
         end, side = (low, -1) if value < 0 else (high, 1)
@@ -82,6 +83,16 @@ def line(ax: Axes, x: Any, table: pd.DataFrame, column: str, colour: str, marker
         else:
             ax.vlines(x, lows, highs, color=colour)
     return ax.plot(x, table[column], color=colour, marker=marker, markersize=4.5, linewidth=1.6)[0]
+
+
+def lines_by_players(ax: Axes, table: pd.DataFrame, x: str, column: str) -> tuple[list[Any], list[str]]:
+    """A line for each value of `n_players`. Returns their handles and names, for the legend."""
+    groups = table.sort_values(x).groupby("n_players")
+    handles = [
+        line(ax, rows[x], rows, column, *look)
+        for (_, rows), look in zip(groups, style.shades(groups.ngroups), strict=True)
+    ]
+    return handles, [f"{n} players" for n, _ in groups]
 
 
 def whiskers(ax: Axes, x: Any, table: pd.DataFrame, column: str) -> None:

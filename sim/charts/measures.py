@@ -226,7 +226,7 @@ def added(*arrays: ArrayLike) -> _Floats:
     """The sum of some arrays, the shorter ones filled up with zeros."""
     total = np.zeros(max(map(np.size, arrays), default=0))
     for array in arrays:
-        total[: np.size(array)] += array
+        total[: np.size(array)] += np.asarray(array, dtype=float)
     return total
 
 
@@ -244,7 +244,7 @@ def _pieces(
 
 def _places(column: pd.Series, labels: list[str]) -> _Integers:
     """Each row's place among `labels`, or -1 where it is missing."""
-    return column.cat.set_categories(labels).cat.codes.to_numpy(dtype=np.int64)
+    return column.cat.set_categories(labels).cat.codes.to_numpy().astype(np.int64)
 
 
 def _by_key(keys: _Integers, n_keys: int, units: _Integers, weights: NDArray | None) -> _Floats:

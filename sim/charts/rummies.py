@@ -12,22 +12,19 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def holding(table: pd.DataFrame, column: str, label: str, n_games: int, ax: Axes | None = None) -> Axes:
-    """The `win_share` or `net_points` of a strategy that holds its melds back, by player count."""
-    names = [f"{n} players" for n in table.index]
-    ax = style.axes(ax, marks.row_size(names), grid="x")
+def holding(table: pd.DataFrame, column: str, ax: Axes | None = None) -> Axes:
+    """The `win_share` or `net_points` of those who hold melds back, against their `patience`."""
+    ax = style.axes(ax)
     is_share = column == "win_share"
-    marks.bars(
-        ax, table, column, style.colours([label])[label], marks.as_percent if is_share else marks.as_number
-    )
-    marks.name_rows(ax, names)
-    marks.fit_bars(ax, table, column, include=0.5 * is_share)
+    handles, names = marks.lines_by_players(ax, table, "patience", column)
+    handles.append(marks.reference(ax, y=0.5 if is_share else 0))
+    style.legend(ax, handles, [*names, "no gain"])
     if is_share:
-        marks.reference(ax, x=0.5)
-        style.percent(ax, "x")
-    meaning = "Share of the wins" if is_share else "Net points a game for each seat"
-    style.caption(ax, f"{meaning}, {marks.INTERVAL_NOTE}{'. Dashed: an even share.' * is_share}")
-    style.title(ax, f"{'Wins' if is_share else 'Net points'} of {label}", n_games)
+        style.percent(ax)
+    ax.set_xticks(table["patience"].unique())
+    ax.set_ylabel("Their share of the wins" if is_share else "Net points a game for each", fontsize=9.5)
+    style.caption(ax, "Turns spent waiting for a rummy, at most. Bands are 95% intervals.")
+    style.title(ax, f"{'Wins' if is_share else 'Points'} from holding melds", int(table["n_games"].sum()))
     return ax
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -29,17 +28,14 @@ def seat_advantage(table: pd.DataFrame, n_games: int, ax: Axes | None = None) ->
     return ax
 
 
-def seat_edges(tables: Mapping[int, pd.DataFrame], n_games: int, ax: Axes | None = None) -> Axes:
-    """How far each seat's share of the wins is from an even one, for several player counts."""
+def seat_edges(table: pd.DataFrame, n_games: int, ax: Axes | None = None) -> Axes:
+    """How far each `seat`'s share of the wins is from an even one, for several values of `n_players`."""
     ax = style.axes(ax)
-    handles = []
-    for (n_players, table), (colour, marker) in zip(tables.items(), style.shades(len(tables)), strict=True):
-        edges = (table.filter(like="win_share") - 1 / n_players) * 100
-        handles.append(marks.line(ax, table.index, edges, "win_share", colour, marker))
-    handles.append(marks.reference(ax, y=0))
-    style.legend(ax, handles, [*(f"{n} players" for n in tables), "even share"])
+    edges = table.filter(like="win_share").sub(1 / table["n_players"], axis=0) * 100
+    handles, names = marks.lines_by_players(ax, table.assign(**edges), "seat", "win_share")
+    style.legend(ax, [*handles, marks.reference(ax, y=0)], [*names, "even share"])
     marks.whole_ticks(ax)
-    ax.set_ylabel("Share of the wins less an even share\n(percentage points)")
+    ax.set_ylabel("Share of the wins less an even share\n(percentage points)", fontsize=9.5)
     style.caption(ax, "Seat: 0 plays first, the last deals. Bands are 95% intervals.")
     style.title(ax, "Seat advantage", n_games)
     return ax

@@ -23,7 +23,8 @@ NEUTRAL = "#8A8A8A"
 #: For bars of what is not a strategy.
 PLAIN = "#7189A3"
 
-# Okabe and Ito's and Paul Tol's colours for colour-blind readers, less those that vanish on white or black.
+# The first six are Okabe and Ito's colours for colour-blind readers. The others lie far from those, and from
+# each other, in simulated red and green blindness too. None vanishes on white or on black.
 _BUILT_IN_COLOURS = {
     "greedy": "#0072B2",
     "hoarder": "#E69F00",
@@ -31,10 +32,10 @@ _BUILT_IN_COLOURS = {
     "expert": "#D55E00",
     "high-card": "#56B4E9",
     "defensive": "#CC79A7",
-    "random": "#999999",
-    "search": "#999933",
+    "random": "#606060",
+    "search": "#779955",
 }
-_SPARE_COLOURS = ("#A3195B", "#7B5CF0", "#117733", "#DDCC77", "#8C564B", "#44AA99")
+_SPARE_COLOURS = ("#7B5CF0", "#993311", "#55DD77", "#DDBBBB", "#1155BB", "#BBDD55")
 _MARKERS = "osD^vPX*<>hp"
 _LABEL_WIDTH = 24
 _LABEL_LINES = 3

@@ -37,10 +37,8 @@ class Report:
         return self.folder / "index.html"
 
     def __repr__(self) -> str:
-        answers = [
-            f"{question}\n{textwrap.fill(answer, 100, initial_indent='  ', subsequent_indent='  ', break_on_hyphens=False)}"
-            for question, answer in self.findings.items()
-        ]
+        wrapper = textwrap.TextWrapper(100, "  ", "  ", break_on_hyphens=False)
+        answers = [f"{question}\n{wrapper.fill(answer)}" for question, answer in self.findings.items()]
         return "\n".join([*answers, "", *self._footer()])
 
     def _repr_html_(self) -> str:

@@ -49,9 +49,10 @@ class DealSizes(Result):
 
     def _sentences(self) -> list[str]:
         skipped = f" Left out: {len(self.skipped)} that cannot be dealt." if len(self.skipped) else ""
+        each = count(int(self.table["n_games"].iloc[0]))
         return [
-            f"{count(len(self.table), 'deal size')}, {count(int(self.table['n_games'].iloc[0]))} each.{skipped}",
-            f"win_share is that of {self.labels[0]}. turns and score are of games in which somebody went out.",
+            f"{count(len(self.table), 'deal size')}, {each} each.{skipped}",
+            f"win_share is that of {self.labels[0]}. turns and score leave stalemates out.",
         ]
 
     def _frames(self) -> dict[str, pd.DataFrame]:

@@ -113,7 +113,7 @@ def _tests(row: dict[Any, Any], outcome: bool | None) -> str:
 def _status(row: dict[Any, Any]) -> str:
     if row["verdict"] == "open":
         return f"cannot be judged on {_tests(row, None)} from these games"
-    return "is a good deal" if row["verdict"] == "good" else f"fails on {_tests(row, False)}"
+    return "passes" if row["verdict"] == "good" else f"fails on {_tests(row, False)}"
 
 
 def _answer(standard: list[dict[Any, Any]]) -> str:
@@ -132,7 +132,7 @@ def _judgement(row: dict[Any, Any], table: pd.DataFrame) -> str:
     tried = f"Of the hands of {sizes['hand_size'].min()} to {sizes['hand_size'].max()} cards"
     passes = f"those of {_spans(good)} pass" if good else "none clearly passes"
     undecided = f", and those of {_spans(unsettled)} are too close to call" if unsettled else ""
-    return f"Dealing {_deal(row)} {_status(row).replace('is a good deal', 'passes')}. {tried}, {passes}{undecided}."
+    return f"Dealing {_deal(row)} {_status(row)}. {tried}, {passes}{undecided}."
 
 
 def _spans(sizes: list[int]) -> str:
@@ -154,7 +154,7 @@ def _effects(rows: list[dict[Any, Any]], pair: tuple[str, str]) -> list[str]:
         ("score", "the score for going out", words.number),
         ("rummy_rate", "the share of games that end in rummy", words.percent),
     )
-    lines = []
+    lines: list[str] = []
     for name, meaning, write in measures:
         known = [row for row in shown if not math.isnan(row[name])]
         if known:

@@ -48,7 +48,8 @@ def section(run: Run, colours: Mapping[str, str], n_played: int = 0) -> Section:
     if rivals:
         answer = f"These matches do not settle whether {' or '.join([best, *rivals])} wins most of them."
     findings = [
-        f"{label} wins {rate(label, 'win_rate')} of the games and {rate(label, 'match_win_rate')} of the matches."
+        f"{label} wins {rate(label, 'win_rate')} of the games and "
+        f"{rate(label, 'match_win_rate')} of the matches."
         for label in summary.index
     ]
     race = mean_race(run)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -15,63 +17,93 @@ from sim.report.deal_sizes import first_share
 from sim.report.field import Field
 from sim.stats.intervals import Estimate
 
-_BUDGET = 240_000
-_QUESTION = "Does playing for rummy pay?"
-_HOLDER, _PLAYER = "hoarder", "greedy"
+_BUDGET = 360_000
+#: How many of its own turns a hoarder waits for a rummy. The answer in short is for `_SHORT` and `_LONG`.
+_PATIENCES = (1, 2, 4, 6, 8, 12)
+_SHORT, _LONG = 4, 12
+_EFFECTS = {1: "gains", 0: "has no clear effect on", -1: "loses"}
 
 
 def study(field: Field, pair: tuple[str, str]) -> Section:
-    """Always the built-in hoarder against greedy, whatever `pair` is: they differ in holding melds back."""
+    """Whatever `pair` is, hoarders play hoarders with no patience, so that only the holding differs."""
     field = field.of_built_ins()
-    lineups = {n: [_HOLDER, _PLAYER] * (n // 2) for n in field.table_sizes}
+    lineups = {
+        (n, patience): [f"hoarder(patience={patience})", "hoarder(patience=0)"] * (n // 2)
+        for n in field.table_sizes
+        for patience in _PATIENCES
+    }
     n_games = field.size(_BUDGET, lineups.values())
-    rows, findings, signs = {}, [], {}
-    for n, lineup in lineups.items():
+    cells = {}
+    for (n, patience), lineup in lineups.items():
         result = field.play(lineup, n_games, field.seed_for("rummy", n))
-        share = first_share(result).rate()
-        net = pooled(result.net_points[label] for label in result.labels[::2]).mean(result.stake)
-        rummy_rate = result.rummies.rate()
-        rows[n] = {"n_games": n_games} | share.columns("win_share") | net.columns("net_points")
-        rows[n] |= rummy_rate.columns("rummy_rate")
-        signs[n] = words.shifted(share, -0.5).sign, net.sign
-        findings.append(
-            f"With {words.players(n)}, {_HOLDER} takes {words.percent(share)} of the wins, and each of its "
-            f"seats nets {words.signed(net, 'points')} a game. Rummy ends {words.percent(rummy_rate)} of the games."
+        cells[n, patience] = _Holding(
+            first_share(result).rate(),
+            pooled(result.net_points[label] for label in result.labels[::2]).mean(result.stake),
+            result.rummies.rate(),
         )
-    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("n_players")
-    total, height = n_games * len(rows), marks.row_size(rows)[1]
+    table = pd.DataFrame(
+        {"n_players": n, "patience": patience, "n_games": n_games}
+        | cell.win_share.columns("win_share")
+        | cell.net_points.columns("net_points")
+        | cell.rummy_rate.columns("rummy_rate")
+        for (n, patience), cell in cells.items()
+    )
+    signs = {
+        key: (words.shifted(cell.win_share, -0.5).sign, cell.net_points.sign) for key, cell in cells.items()
+    }
     return Section(
         "rummy",
-        _QUESTION,
+        "Does playing for rummy pay?",
         answer(signs),
-        findings,
-        f"{_HOLDER} holds its melds back in the hope of going rummy, and {_PLAYER} plays them at once. Each "
-        f"took half of the seats, for {style.count(n_games)} at each table size. This tests one way of playing "
-        "for rummy. Holding melds also denies the others their lay-offs, and the figures include that.",
+        [_finding(n, cells) for n in field.table_sizes],
+        "Half of the seats held their melds back for some turns of their own in the hope of going rummy, as "
+        "hoarder does. The others were the same strategy with no patience, so that only the holding differs. "
+        f"Each point is {style.count(n_games)}. Holding melds also denies the others their lay-offs, which "
+        "counts here too, and a cleverer rule for when to give up could do better.",
         [
-            Chart(f"rummy-{name}", functools.partial(rummies.holding, table, column, _HOLDER, total), height)
+            Chart(f"rummy-{name}", functools.partial(rummies.holding, table, column))
             for name, column in (("wins", "win_share"), ("net-points", "net_points"))
         ],
         [Table("rummy", table)],
-        total,
+        n_games * len(cells),
     )
 
 
-def answer(signs: dict[int, tuple[int, int]]) -> str:
-    """In words, from each player count's signs of the gain in wins and in net points."""
-    groups: dict[tuple[int, int], list[int]] = {}
-    for n, key in signs.items():
-        groups.setdefault(key, []).append(n)
-    sentences = []
-    for (wins, points), counts in groups.items():
-        effects = {1: "gains", 0: "has no clear effect on", -1: "loses"}
-        if wins == points:
-            effect = f"{effects[wins]} {'both wins and' if wins else 'wins or'} points"
-        else:
-            effect = f"{effects[wins]} wins {'but' if wins else 'and'} {effects[points]} points"
-        subject = "it" if sentences else "holding melds back"
-        sentences.append(f"With {words.players(*counts)}, {subject} {effect}.")
+class _Holding(NamedTuple):
+    win_share: Estimate
+    net_points: Estimate
+    rummy_rate: Estimate
+
+
+def answer(signs: Mapping[tuple[int, int], tuple[int, int]]) -> str:
+    """In words, from the signs of the gains in wins and in net points, by player count and patience."""
+    groups: dict[tuple[str, str], list[int]] = {}
+    for n in dict.fromkeys(n for n, _ in signs):
+        groups.setdefault((_effect(*signs[n, _SHORT]), _effect(*signs[n, _LONG])), []).append(n)
+    sentences: list[str] = []
+    for (short, long), counts in groups.items():
+        waiting = "waiting up to" if sentences else "holding melds back for up to"
+        effect = f"{_SHORT} turns {short}, and up to {_LONG} turns {long}"
+        if short == long:
+            effect = f"{_SHORT} or {_LONG} turns {short}"
+        sentences.append(f"With {words.players(*counts)}, {waiting} {effect}.")
     return " ".join(sentences)
+
+
+def _effect(wins: int, points: int) -> str:
+    if wins == points:
+        return f"{_EFFECTS[wins]} wins {'and' if wins else 'or'} points"
+    return f"{_EFFECTS[wins]} wins {'but' if wins else 'and'} {_EFFECTS[points]} points"
+
+
+def _finding(n: int, cells: Mapping[tuple[int, int], _Holding]) -> str:
+    short, long = cells[n, _SHORT], cells[n, _LONG]
+    return (
+        f"With {words.players(n)}, those who wait up to {_SHORT} turns take {words.percent(short.win_share)} "
+        f"of the wins and each net {words.signed(short.net_points, 'points')} a game. If they wait up to "
+        f"{_LONG}, they take {words.percent(long.win_share)} and net {words.signed(long.net_points)}, and "
+        f"rummy ends {words.percent(long.rummy_rate)} of the games."
+    )
 
 
 def of_run(measures: Measures) -> Section:

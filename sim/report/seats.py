@@ -55,14 +55,14 @@ def section(results: Sequence[Measures], method: str, n_played: int = 0) -> Sect
         answer = f"With {words.players(n)} it is {verdict}: {words.edge(edge)} on an even share of the wins."
 
     n_games = sum(result.n_games for result in results)
+    data = pd.concat(tables, names=["n_players"]).reset_index()
     if len(tables) > 1:
-        chart = Chart("seats", functools.partial(seats.seat_edges, tables, n_games))
+        chart = Chart("seats", functools.partial(seats.seat_edges, data, n_games))
     else:
         (table,) = tables.values()
         chart = Chart(
             "seats", functools.partial(seats.seat_advantage, table, n_games), marks.row_size(table.index)[1]
         )
-    data = pd.concat(tables, names=["n_players"])
     return Section(
         "seats",
         "How much is the first seat worth?",

@@ -167,7 +167,8 @@ def _pool(sums: dict[str, Sums], label: str, more: Sums) -> None:
 def _who(leaders: list[str], does: str) -> str:
     if len(leaders) == 1:
         return f"{leaders[0]} {does}"
-    return f"these games do not settle {'whether ' + ' or '.join(leaders) if len(leaders) == 2 else 'which'} {does}"
+    choice = f"whether {' or '.join(leaders)}" if len(leaders) == 2 else "which strategy"
+    return f"these games do not settle {choice} {does}"
 
 
 def _figures(leaders: list[str], texts: list[str], does: str) -> str:

@@ -22,7 +22,9 @@ _INTERVALS = (
     "A figure in brackets is a 95% interval. It takes the deal as its unit, since the games of one deal are "
     "alike. Each interval stands alone, so about one in twenty misses the truth."
 )
-_CLAIMS = "A strategy or a rule is put first only if its lead over each of the others has an interval clear of zero."
+_CLAIMS = (
+    "A strategy or rule is put first only if its lead over each other one has an interval clear of zero."
+)
 _PROGRAMS = "The players are programs. People may play differently, and so get other results."
 
 

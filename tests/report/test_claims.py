@@ -1,0 +1,81 @@
+"""A sentence claims only what its interval allows."""
+
+import numpy as np
+import pytest
+
+import sim
+from sim.charts.measures import Sums
+from sim.report import deals, house_rules, rummy, words
+from sim.stats.intervals import Estimate
+
+
+def rates(rng, n=400, **chances):
+    return {name: Sums(rng.binomial(2, p, n).astype(float), np.full(n, 2.0)) for name, p in chances.items()}
+
+
+def test_equal_strategies_seldom_get_a_leader():
+    rng = np.random.default_rng(1)
+    named = [len(words.leaders(rates(rng, a=0.5, b=0.5, c=0.5, d=0.5))) == 1 for _ in range(300)]
+    assert np.mean(named) <= 0.05
+
+
+def test_a_clear_leader_stands_alone_and_a_close_rival_is_named():
+    rng = np.random.default_rng(2)
+    assert words.leaders(rates(rng, a=0.4, b=0.7, c=0.5)) == ["b"]
+    assert set(words.leaders(rates(rng, a=0.7, b=0.7, c=0.4))) == {"a", "b"}
+
+
+def test_rules_that_change_nothing_seldom_get_a_claim():
+    rng, claims = np.random.default_rng(3), 0
+    for _ in range(200):
+        results = rates(rng, **{f"rule {i}": 0.5 for i in range(13)})
+        claims += bool(house_rules.largest_changes(results, results.pop("rule 0"), 1.0))
+    assert claims <= 10
+
+
+def test_the_largest_change_may_go_either_way():
+    rng = np.random.default_rng(4)
+    base = rates(rng, base=0.5)["base"]
+    assert house_rules.largest_changes(rates(rng, up=0.6, down=0.2), base, 1.0) == ["down"]
+    assert set(house_rules.largest_changes(rates(rng, up=0.7, down=0.3, no=0.5), base, 1.0)) == {"up", "down"}
+
+
+def test_a_house_rule_in_force_is_taken_back():
+    variants = house_rules.variants(sim.Rules(jokers=2, aces="wrap"))
+    assert variants["jokers=0"] == sim.Rules(aces="wrap")
+    assert variants["aces=low"] == sim.Rules(jokers=2)
+    assert "jokers=0" not in house_rules.variants(sim.Rules(jokers=2, hand_size=25))
+
+
+@pytest.mark.parametrize(
+    "changes, verdict",
+    [
+        ({}, "good"),
+        ({"stalemate_rate": (0.04, 0.03, 0.06)}, "open"),
+        ({"stalemate_rate": (0.07, 0.06, 0.08)}, "fails"),
+        ({"first_seat_edge": (-0.05, -0.06, -0.04), "turns": (9, 7, 11)}, "fails"),
+        ({"turns": (6, 5, 7)}, "fails"),
+        ({"turns": (np.nan, 0, np.inf)}, "open"),
+    ],
+)
+def test_a_deal_size_is_judged_by_whole_intervals(changes, verdict):
+    good = {"stalemate_rate": (0.01, 0, 0.02), "first_seat_edge": (0.01, 0, 0.02), "turns": (20, 19, 21)}
+    row = {"n_players": 2}
+    for name, numbers in (good | changes).items():
+        row |= Estimate(*numbers).columns(name)
+    assert deals.verdict(row) == verdict
+
+
+def test_the_answer_on_rummy_follows_the_signs():
+    signs = {(2, 4): (1, 1), (2, 12): (1, -1)} | {(n, turns): (0, 0) for n in (4, 6) for turns in (4, 12)}
+    assert rummy.answer(signs) == (
+        "With two players, holding melds back for up to 4 turns gains wins and points, and up to 12 turns "
+        "gains wins but loses points. "
+        "With four and six players, waiting up to 4 or 12 turns has no clear effect on wins or points."
+    )
+
+
+def test_estimates_in_words():
+    assert words.percent(Estimate(0.521, 0.503, 0.539)) == "52.1% (50.3 to 53.9)"
+    assert words.signed(Estimate(-1.0, -2.5, 0.5), "points") == "−1.0 points (−2.5 to +0.5)"
+    assert words.number(Estimate(np.nan, 0, np.inf)) == "no data"
