@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 from collections.abc import Iterator
 
 import joblib
@@ -34,5 +35,15 @@ def connect(address: str, timeout: float = 4) -> Iterator[None]:
             f"Cannot reach a Dask scheduler at {address}. "
             "Check the address, or start one with `dask scheduler`."
         ) from error
-    with client, joblib.parallel_config(backend="dask", client=client):
+    with _quiet(), client, joblib.parallel_config(backend="dask", client=client):
+        yield
+
+
+@contextlib.contextmanager
+def _quiet() -> Iterator[None]:
+    """Dask logs a traceback for each transfer that Ctrl-C or a lost scheduler cuts off."""
+    with contextlib.ExitStack() as undo:
+        for logger in map(logging.getLogger, ("distributed.client", "tornado.application")):
+            undo.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
         yield

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from typing import Any
 
 from joblib._dask import DaskDistributedBackend
@@ -42,6 +43,16 @@ class ClusterBackend(DaskDistributedBackend):
         """What a task carries to get `packed`. Unlike scattered data, a task's result survives its worker."""
         return packed if len(packed) <= _SMALL else self.client.submit(bytes, packed, pure=False)
 
+    def start_call(self) -> None:
+        super().start_call()
+        self._ended = threading.Event()
+        self._waiting: dict[Future[Any], Callable[[Any], None]] = {}
+        threading.Thread(target=self._watch, args=(self._ended,), daemon=True).start()
+
+    def stop_call(self) -> None:
+        self._ended.set()
+        super().stop_call()
+
     def submit(self, func: Any, callback: Callable[[Any], None]) -> Future[Any]:
         def report(future: Future[Any]) -> None:
             # joblib never hears of a task that Dask gave up on, and would wait for it for ever.
@@ -50,8 +61,22 @@ class ClusterBackend(DaskDistributedBackend):
                 callback(SimError(f"The cluster could not play some games: {type(error).__name__}: {reason}"))
 
         future: Future[Any] = super().submit(func, callback)
+        self._waiting[future] = callback
+        future.add_done_callback(self._waiting.pop)
         future.add_done_callback(report)
         return future
+
+    def retrieve_result_callback(self, out: Any) -> Any:
+        if isinstance(out, CancelledError):
+            raise _lost()
+        return super().retrieve_result_callback(out)
+
+    def _watch(self, ended: threading.Event) -> None:
+        """Nor does joblib hear of a task that was being sent or fetched when the scheduler went."""
+        while not ended.wait(0.5):
+            if self.client.status != "running":
+                for callback in list(self._waiting.values())[:1]:
+                    callback(_lost())
 
 
 def _lost() -> SimError:

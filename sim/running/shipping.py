@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import io
+import marshal
 import os
 import pickle
 import signal
@@ -15,7 +16,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
 import cloudpickle
@@ -162,6 +163,9 @@ class _Pickler(cloudpickle.Pickler):
         # A cached function pickles as its name, which a worker cannot look up in a script or notebook.
         if isinstance(obj, functools._lru_cache_wrapper):
             return _cached, (obj.__wrapped__, obj.cache_parameters())
+        # cloudpickle would drop the name of the code's file, which a traceback needs.
+        if isinstance(obj, CodeType):
+            return marshal.loads, (marshal.dumps(obj),)
         return super().reducer_override(obj)
 
 
