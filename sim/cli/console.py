@@ -19,9 +19,6 @@ from sim.errors import InputError, StrategyError
 _OPTIONS = {
     "compile=False": "--no-compile",
     "record=False": "--no-record",
-    "resume=True (--resume)": "--resume",
-    "out= (--out)": "--out",
-    "n_jobs (--jobs)": "--jobs",
     "n_games": "--games",
     "n_jobs": "--jobs",
     "n_matches": "--matches",
@@ -29,6 +26,7 @@ _OPTIONS = {
     "max_games": "--max-games",
     "n_trials": "--trials",
 }
+_BOTH_FORMS = re.compile(r"\b(?:\w+=\S*|\w+_\w+) \((--[\w-]+)\)")  # such as "resume=True (--resume)"
 _KEYWORD = re.compile(rf"(?<![\w'/.(-])({'|'.join(map(re.escape, _OPTIONS))})(?![\w'/=])")
 
 
@@ -85,7 +83,7 @@ def discard_output() -> None:
 
 
 def _with_options(message: str) -> str:
-    return _KEYWORD.sub(lambda found: _OPTIONS[found[0]], message)
+    return _KEYWORD.sub(lambda found: _OPTIONS[found[0]], _BOTH_FORMS.sub(r"\1", message))
 
 
 def _show_warning(message: Warning | str, *_where: Any, **_more: Any) -> None:

@@ -112,15 +112,13 @@ class Copier:
             self._checks.append(lambda: private == value)
             return {id(value): private}
         snapshot = _Snapshot(value, self._strategy, True)
-        if (
-            len(snapshot.data) <= _SMALL_PICKLE_BYTES
-            or snapshot.has_owner
-            or others & snapshot.memo.copy().keys()
-        ):
+        # A new DataFrame around the same arrays would still have to build its index again.
+        is_large = len(snapshot.data) > _SMALL_PICKLE_BYTES or (snapshot.has_views and _is_pandas(value))
+        if not is_large or snapshot.has_owner or others & snapshot.memo.copy().keys():
             return {}
         private = snapshot.restore(self._strategy)
-        before = _Snapshot(private, self._strategy, True).data
-        self._checks.append(lambda: before == _Snapshot(private, self._strategy, True).data)
+        before = _Snapshot(private, self._strategy, True)
+        self._checks.append(lambda: before.matches(_Snapshot(private, self._strategy, True)))
         return {id(value): private}
 
 
@@ -146,6 +144,9 @@ class _Snapshot(pickle.Pickler):
         reader.kept = [owner, *self._kept[1:]]
         return reader.load()
 
+    def matches(self, other: _Snapshot) -> bool:
+        return self.data == other.data and all(map(_is_same, self._kept, other._kept))
+
     def reducer_override(self, value: Any) -> Any:
         if value is _kept or value is _rebound:
             return NotImplemented
@@ -165,7 +166,8 @@ class _Snapshot(pickle.Pickler):
             return NotImplemented
         if not _is_constant(value, self._owner) and not is_global_generator(value):
             try:
-                is_single = hasattr(value, "__deepcopy__") and copy.deepcopy(value) is value
+                may_be_single = hasattr(value, "__deepcopy__") and not _is_pandas(value)
+                is_single = may_be_single and copy.deepcopy(value) is value
                 recipe = value.__reduce_ex__(5)
                 if not is_single and not isinstance(recipe, str):
                     return recipe
@@ -243,6 +245,16 @@ def _is_constant(value: Any, owner: Strategy | None = None) -> bool:
         or isinstance(value, type | types.ModuleType | enum.Enum | np.number | np.bool_)
         or kind.__module__.startswith(("sim.game.", "sim.play."))
     )
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    if _is_plain_array(one) and _is_plain_array(other):
+        return bool(one.__array_interface__ == other.__array_interface__)
+    return one is other or (type(one) is type(other) and _is_constant(one) and bool(one == other))
+
+
+def _is_pandas(value: Any) -> bool:
+    return type(value).__module__.partition(".")[0] == "pandas"
 
 
 def _is_plain_array(value: Any) -> bool:

@@ -116,9 +116,7 @@ def _neighbours_importable(
     finally:
         homes = {name: _home(sys.modules[name]) for name in set(sys.modules) - before}
         for name, home in homes.items():
-            if home is None or name.partition(".")[0] == "sim" or not _is_neighbour(home, folders[-1]):
-                continue
-            if name.startswith(top) or (home.suffix in ("", ".py") and shipped.FOLDER not in home.parents):
+            if home and (name.startswith(top) or _was_found_in(folders, name, home)):
                 sources.setdefault(home, _read(home))
                 if not name.startswith(top):
                     del sys.modules[name]
@@ -138,6 +136,17 @@ def _home(module: object) -> Path | None:
     names = getattr(module, "__dict__", {})
     home = names.get("__file__") or next(iter(names.get("__path__") or ()), None)
     return Path(home) if home else None
+
+
+def _was_found_in(folders: list[Path], name: str, home: Path) -> bool:
+    """Whether the module is the user's own source, imported thanks to one of `folders`."""
+    package = name.partition(".")[0]
+    if package == "sim" or home.suffix not in ("", ".py") or shipped.FOLDER in home.parents:
+        return False
+    return any(
+        home.with_suffix("").is_relative_to(folder / package) and _is_neighbour(home, folder)
+        for folder in folders
+    )
 
 
 def _is_neighbour(path: Path, folder: Path) -> bool:

@@ -5,49 +5,30 @@ from __future__ import annotations
 import contextlib
 import copy
 import dataclasses
-import inspect
-import re
 import reprlib
 import types
-import weakref
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from sim.errors import InputError, SimError, suggestion
-from sim.strategy.code import functions_in, names_in
-from sim.strategy.hints import evaluated, fit, in_words
+from sim.strategy.declarations import (
+    REQUIRED,
+    annotations_of,
+    arguments_of,
+    declared,
+    default_of,
+    initialisers,
+)
+from sim.strategy.hints import fit, in_words
 
 if TYPE_CHECKING:
     from sim.strategy.base import Strategy
 
 S = TypeVar("S", bound="Strategy")
 
-REQUIRED: Any = inspect.Parameter.empty
-"""Stands for the default of a parameter that has none."""
-
 # The key in an instance's __dict__ of the arguments that it was made with.
 _ARGUMENTS = "__arguments__"
-_NOT_A_FIELD = re.compile(r"(\w+\.)?(ClassVar|KW_ONLY)\b")
 _PLAIN = (bool, int, float, str)
-
-
-class Parameter(NamedTuple):
-    """One parameter of a class."""
-
-    default: Any
-    hint: Any
-    is_field: bool  # kept on the instance under its own name
-    is_argument: bool  # goes through an __init__ of the user's or of a dataclass
-
-
-_declared: weakref.WeakKeyDictionary[type, dict[str, Parameter]] = weakref.WeakKeyDictionary()
-
-
-def declared(cls: type) -> dict[str, Parameter]:
-    """The parameters of a strategy class, by name."""
-    if cls not in _declared:
-        _declared[cls] = _fields(cls) | _arguments(cls)
-    return _declared[cls]
 
 
 def parameters(strategy: Strategy | type[Strategy]) -> dict[str, Any]:
@@ -59,6 +40,8 @@ def parameters(strategy: Strategy | type[Strategy]) -> dict[str, Any]:
     for name, parameter in known.items():
         if parameter.is_field:
             now = getattr(strategy, name, values[name])
+            if isinstance(now, types.MethodType) and name not in vars(strategy):
+                now = now.__func__
             # A 2 that was given for a float is reported as it was typed.
             if not (type(values[name]) is int and type(now) is float and now == values[name]):
                 values[name] = now
@@ -68,7 +51,7 @@ def parameters(strategy: Strategy | type[Strategy]) -> dict[str, Any]:
 def with_parameters(strategy: S, /, **changes: Any) -> S:
     """A new instance like `strategy`, with some parameters changed."""
     cls = type(strategy)
-    if _initialisers(cls):
+    if initialisers(cls):
         return build(cls, parameters(strategy) | changes)
     changed = copy.copy(strategy)
     set_fields(changed, changes)
@@ -122,13 +105,13 @@ def build(cls: type[S], values: Mapping[str, Any]) -> S:
 def remember_arguments(strategy: Strategy, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
     """Check the arguments of a call of the class, and note them for `parameters`."""
     cls = type(strategy)
-    if args and not _initialisers(cls):
+    if args and not initialisers(cls):
         example = next(iter(declared(cls)), None)
         if example is None:
             raise InputError(f"{cls.__name__} has no parameters, so call it as {cls.__name__}().")
         raise InputError(f"Give parameters by name, as in {cls.__name__}({example}={reprlib.repr(args[0])}).")
     given = dict(kwargs)
-    for index, slot in enumerate(_signature(cls.__init__)[: len(args)]):
+    for index, slot in enumerate(arguments_of(cls.__init__)[: len(args)]):
         if slot.kind is slot.VAR_POSITIONAL:
             given[slot.name] = args[index:]
             break
@@ -149,7 +132,7 @@ def set_fields(strategy: Strategy, values: dict[str, Any]) -> None:
     cls = type(strategy)
     fields = {name: parameter for name, parameter in declared(cls).items() if parameter.is_field}
     for name, value in values.items():
-        if name not in declared(cls) and name not in _annotations(cls):
+        if name not in declared(cls) and name not in annotations_of(cls):
             raise _unknown(cls, name)
         object.__setattr__(strategy, name, _checked(cls, name, value))
     unset = [name for name in fields if name not in vars(strategy) and not fields[name].is_argument]
@@ -157,103 +140,27 @@ def set_fields(strategy: Strategy, values: dict[str, Any]) -> None:
     for name in unset:
         default = getattr(strategy, name)
         if isinstance(default, dataclasses.Field):
-            object.__setattr__(strategy, name, _default_of(default))
+            object.__setattr__(strategy, name, default_of(default))
         elif type(default) is int and fields[name].hint is float:
             object.__setattr__(strategy, name, float(default))
 
 
-def _annotations(cls: type) -> dict[str, tuple[Any, type]]:
-    return {
-        name: (hint, owner)
-        for owner in reversed(cls.__mro__)
-        for name, hint in inspect.get_annotations(owner).items()
-    }
-
-
-def _fields(cls: type) -> dict[str, Parameter]:
-    found = {}
-    members = [member for owner in cls.__mro__ for member in vars(owner).values()]
-    for name, (hint, owner) in _annotations(cls).items():
-        if name.startswith("_") or _NOT_A_FIELD.match(str(hint)) or name in _dataclass_fields(cls):
-            continue
-        default = inspect.getattr_static(cls, name, REQUIRED)
-        # An annotation may only declare the type of something that the class sets for itself.
-        setters = members if default is REQUIRED else [vars(own)["__init__"] for own in _initialisers(cls)]
-        if isinstance(default, property | types.MemberDescriptorType) or _assigns(setters, name):
-            continue
-        if isinstance(default, dataclasses.Field):
-            default = _default_of(default)
-        found[name] = Parameter(default, evaluated(hint, owner), is_field=True, is_argument=False)
-    return found
-
-
-def _arguments(cls: type) -> dict[str, Parameter]:
-    found: dict[str, Parameter] = {}
-    for owner in _initialisers(cls):
-        slots = _signature(vars(owner)["__init__"])
-        fields = _dataclass_fields(owner) if "__dataclass_fields__" in vars(owner) else {}
-        for slot in slots:
-            if slot.kind is slot.VAR_POSITIONAL and owner is _initialisers(cls)[0]:
-                found[slot.name] = Parameter((), Any, is_field=False, is_argument=True)
-            elif slot.kind not in (slot.VAR_POSITIONAL, slot.VAR_KEYWORD) and slot.name not in found:
-                field = fields.get(slot.name)
-                default = _default_of(field) if field else slot.default
-                hint = evaluated(field.type if field else slot.annotation, owner)
-                # __post_init__ may derive a field's value from the one given.
-                is_field = field is not None and not hasattr(cls, "__post_init__")
-                if default is not REQUIRED or owner is _initialisers(cls)[0]:
-                    found[slot.name] = Parameter(default, hint, is_field, is_argument=True)
-        if not any(slot.kind is slot.VAR_KEYWORD for slot in slots):
-            break
-    return found
-
-
-def _initialisers(cls: type) -> list[type]:
-    """The classes, nearest first, whose `__init__` comes before that of Strategy."""
-    found = []
-    for owner in cls.__mro__:
-        if owner.__module__ == "sim.strategy.base":
-            break
-        if "__init__" in vars(owner):
-            found.append(owner)
-    return found
-
-
-def _signature(initialiser: Any) -> list[inspect.Parameter]:
-    return list(inspect.signature(initialiser).parameters.values())[1:]
-
-
 def _takes_any_name(cls: type) -> bool:
-    own = _initialisers(cls)
-    return bool(own) and any(slot.kind is slot.VAR_KEYWORD for slot in _signature(vars(own[0])["__init__"]))
+    own = initialisers(cls)
+    return bool(own) and any(slot.kind is slot.VAR_KEYWORD for slot in arguments_of(vars(own[0])["__init__"]))
 
 
 def _bypasses_init(cls: type, name: str) -> bool:
     """Whether `name` is a field that the class's own `__init__` would not accept."""
-    return bool(_initialisers(cls)) and not _takes_any_name(cls) and not declared(cls)[name].is_argument
+    return bool(initialisers(cls)) and not _takes_any_name(cls) and not declared(cls)[name].is_argument
 
 
 def _positional(cls: type[Strategy], kwargs: dict[str, Any]) -> list[Any]:
     """Remove from `kwargs`, and return, the arguments that cannot be passed by name."""
-    slots = _signature(cls.__init__)
+    slots = arguments_of(cls.__init__)
     rest = next((kwargs.pop(slot.name, ()) for slot in slots if slot.kind is slot.VAR_POSITIONAL), ())
     first = [s for s in slots if s.kind is s.POSITIONAL_ONLY or (rest and s.kind is s.POSITIONAL_OR_KEYWORD)]
     return [*(kwargs.pop(slot.name, slot.default) for slot in first), *rest]
-
-
-def _dataclass_fields(cls: type) -> dict[str, dataclasses.Field[Any]]:
-    return getattr(cls, "__dataclass_fields__", {})
-
-
-def _default_of(field: dataclasses.Field[Any]) -> Any:
-    if field.default_factory is not dataclasses.MISSING:
-        return field.default_factory()
-    return REQUIRED if field.default is dataclasses.MISSING else field.default
-
-
-def _assigns(members: list[Any], name: str) -> bool:
-    functions = [function for member in members for function in functions_in(member)]
-    return any(name in names_in(each) and name in names_in(each, "STORE_ATTR") for each in functions)
 
 
 def _assigned_later(strategy: Strategy, values: dict[str, Any]) -> dict[str, Any]:
@@ -296,7 +203,7 @@ def _refuse_unknown(cls: type, names: Iterable[str]) -> None:
 def _unknown(cls: type, name: str) -> InputError:
     known = declared(cls)
     value = getattr(cls, name, None)
-    if type(value) in _PLAIN and not name.startswith("_") and name not in _annotations(cls):
+    if type(value) in _PLAIN and not name.startswith("_") and name not in annotations_of(cls):
         fix = f" To make it one, annotate it: `{name}: {type(value).__name__} = {value!r}`."
     elif known:
         fix = f"{suggestion(name, known)} Its parameters are: {', '.join(known)}."

@@ -23,6 +23,7 @@ from sim.cli.ranges import read_grid, read_space
         ("run greedy random --games 1.5", "not '1.5'"),
         ("run greedy random --games 1,5", "not '1,5'"),
         ("run greedy random --games 1e30", "--games must be"),
+        ("run greedy random --games 2e9", "with --out, or"),
         ("run greedy random --seed -1", "--seed must be"),
         ("run greedy random --jobs 0", "--jobs must be"),
         ("run greedy random --jobs many", "--jobs must be"),

@@ -37,13 +37,21 @@ def test_the_installed_command_prints_its_version():
 
 
 def test_a_users_own_strategies_file_plays_a_built_in_in_worker_processes(folder):
-    Path("mine.py").rename("strategies.py")
-    arguments = ["run", "strategies:Textual", "high-card", "--games", "4000", "--seed", "1", "--no-compile"]
-    done = subprocess.run([*COMMAND, *arguments, "--jobs", "2"], capture_output=True, text=True)
-    expected = sim.simulate(
-        {"Textual": "strategies.py:Textual", "high-card": "high-card"}, 4000, seed=1, compile=False, n_jobs=1
+    Path("strategies.py").write_text(
+        "import os, pathlib, sim\n"
+        "class Mine(sim.Strategy):\n"
+        "    def start_game(self, view):\n"
+        "        pathlib.Path(f'{os.getpid()}.pid').touch()\n"
     )
-    assert (done.returncode, done.stderr, done.stdout) == (0, "", f"{expected}\n")
+    script = (
+        "import joblib, os, sim.cli\n"
+        "with joblib.parallel_config(backend='loky'):\n"
+        "    sim.cli.main('run strategies:Mine high-card --games 40 --seed 1 --no-compile --jobs 2'.split())\n"
+        "print(bool(set(os.listdir()) - {f'{os.getpid()}.pid', 'strategies.py', 'mine.py', '__pycache__'}))"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    expected = sim.simulate({"Mine": "greedy", "high-card": "high-card"}, 40, seed=1)
+    assert (done.stderr, done.stdout) == ("", f"{expected}\nTrue\n")
 
 
 def test_ctrl_c_exits_quietly(folder):

@@ -112,6 +112,8 @@ def test_a_large_array_is_shared_read_only_until_it_must_be_written(wrap, unwrap
     [
         (dict.fromkeys(range(5_000), 0), lambda x: x.update({7: 1}), lambda x: x[7]),
         (Model(5_000), lambda x: x.rows[7].clear(), lambda x: len(x.rows[7])),
+        ([[sim.Card("7h")], *range(5_000)], lambda x: x[0].__setitem__(0, sim.Card("8h")), lambda x: x[0][0]),
+        (pd.DataFrame({"a": np.zeros(50_000)}), lambda x: x.isetitem(0, np.ones(50_000)), lambda x: x.a[0]),
     ],
 )
 def test_a_change_to_a_large_value_is_noticed_and_undone(value, change, read):

@@ -171,6 +171,22 @@ def test_copies_keep_their_parameters(strategy):
         assert (label(twin), attributes(twin)) == (label(strategy), attributes(strategy))
 
 
+def test_a_class_edited_in_place_gains_its_new_parameter():
+    class Edited(sim.Strategy):
+        old: int = 1
+
+    assert label(Edited(old=2)) == "Edited(old=2)"
+    Edited.__annotations__["new"], Edited.new = int, 1
+    assert label(Edited(new=2)) == "Edited(new=2)"
+
+
+def test_a_function_as_a_default_is_no_change():
+    class Keyed(sim.Strategy):
+        key: object = label
+
+    assert label(Keyed()) == "Keyed"
+
+
 def test_attributes_are_the_data_of_class_and_instance():
     assert attributes(Ordinary(3)) == {"patience": 4, "weight": 6}
     assert attributes(Child())["plain"] == 7
