@@ -3,7 +3,7 @@
 A play is `(cards, None)` for a new meld or `({card}, number)` for a lay-off.
 """
 
-from tests.referee.melds import bare, melds_in, points, ways_to_lay_off
+from tests.referee.melds import RANKS, bare, face, is_set, melds_in, points, ways_to_lay_off
 
 
 def lay_offs(hand, table, aces):
@@ -13,6 +13,16 @@ def lay_offs(hand, table, aces):
         for number, meld in enumerate(table)
         for way in ways_to_lay_off(card, meld, aces)
     }
+
+
+def with_joker_placed(play, table, aces):
+    """The play, where a joker laid off on a run with nothing said goes on top if it can."""
+    cards, number = play
+    if number is None or not cards <= {"X1", "X2"} or is_set(table[number]):
+        return play
+    ranks = {face(card)[0] for card in table[number]}
+    ways = ways_to_lay_off(min(cards), table[number], aces)
+    return frozenset([max(ways, key=lambda way: RANKS[RANKS.index(face(way)[0]) - 1] in ranks)]), number
 
 
 def after(hand, table, play):
