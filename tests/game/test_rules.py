@@ -1,6 +1,8 @@
 import copy
 import dataclasses
 import pickle
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -150,3 +152,11 @@ def test_whole_number():
     for value in (0, True, np.True_, "3", None, float("nan"), float("inf"), np.eye(30)):
         with pytest.raises(InputError, match=r"^n must be a whole number, 1 or more, not [^\n]{1,70}$"):
             whole_number("n", value, 1)
+
+
+def test_the_rules_page_lists_every_option_and_preset():
+    page = (Path(__file__).parents[2] / "docs" / "rules.md").read_text(encoding="utf-8")
+    rows = dict(re.findall(r"^\| `([\w-]+)` \| (?:`([^`]+)`|none)", page, re.MULTILINE))
+    assert {name: eval(rows[name]) for name in DEFAULTS} == DEFAULTS
+    for name in PRESETS:
+        assert eval(f"Rules({rows[name]})") == Rules.preset(name)
