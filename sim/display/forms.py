@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from sim.game.cards import Card, CardSet
+    from sim.game.plays import Meld
     from sim.game.rules import Rules
     from sim.results.run import Run
     from sim.strategy.view import View
@@ -40,11 +41,7 @@ def cards_html(cards: CardSet) -> str:
 
 def view_html(view: View) -> str:
     """What the seat sees: its hand, the table, the piles and the other seats."""
-    melds = "".join(
-        f'<span style="display:inline-block;margin-right:14px">{_faint(f"{number} ")}{_cards(str(meld).split())}'
-        "</span>"
-        for number, meld in enumerate(view.table)
-    )
+    melds = "".join(_meld(number, meld) for number, meld in enumerate(view.table))
     note = f" {view.points()} points" + (f"; took {view.taken} this turn" if view.taken else "")
     rows = {
         "Hand": _cards(view.hand, "empty") + _faint(note),
@@ -70,7 +67,15 @@ def rules_html(rules: Rules) -> str:
 
 def run_html(run: Run) -> str:
     """What was played, and each strategy's results."""
-    return _panel("", f"<pre>{escape(repr(run))}</pre>")
+    import pandas as pd
+
+    from sim.results.text import heading, summary_columns
+
+    title, *notes = heading(run)
+    if not run.n_games:
+        return result_html(title, notes)
+    table = pd.DataFrame({name: cells for name, *cells in summary_columns(run.summary())})
+    return result_html(title, [*notes, "95% intervals are in brackets."], [table])
 
 
 def result_html(
@@ -134,6 +139,11 @@ def _count(n_cards: int) -> str:
 
 def _cards(cards: Iterable[Card | str], if_none: str = "") -> str:
     return "".join(_card(str(card)) for card in cards) or _faint(if_none)
+
+
+def _meld(number: int, meld: Meld) -> str:
+    cards = _cards(str(meld).split())
+    return f'<span style="display:inline-block;margin-right:14px">{_faint(str(number))} {cards}</span>'
 
 
 def _card(text: str) -> str:

@@ -4,7 +4,7 @@
 const game = JSON.parse(document.getElementById("game").textContent);
 const byId = (id) => document.getElementById(id);
 const last = game.frames.length - 1;
-const LOG_LENGTH = 60;
+const LOG_LENGTH = 40;
 const PLAY_MILLISECONDS = 700;
 let at = 0;
 let viewer = game.viewer; // a seat, or null for all hands
@@ -73,7 +73,6 @@ function drawLog() {
     lines.push(line);
   }
   byId("log").replaceChildren(...lines);
-  byId("log").scrollTop = byId("log").scrollHeight;
 }
 
 function draw() {

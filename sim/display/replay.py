@@ -146,8 +146,9 @@ class Replay:
     def _match_facts(self) -> list[str]:
         if not (rules := self._match_rules):
             return []
-        end = f"to {rules.target} points" if rules.target else f"of {rules.games} games"
-        return [f"match {self._row['match']} ({end}), {self._games_before} played before this game"]
+        length = f" of {rules.games}" if rules.games else ""
+        target = f", played to {rules.target}" if rules.target else ""
+        return [f"match {self._row['match']}{target}: its game {self._games_before + 1}{length}"]
 
     def _result(self) -> str:
         winner, points = self._row["winner"], self._row["points"]

@@ -1,0 +1,43 @@
+"""Games of every kind that a replay must show."""
+
+import functools
+
+import sim
+
+AWKWARD = ["<b>x</b>", "</script><!--", '"$x$" & {y}', "ü'\\", "../a", "a very long label " * 4]
+
+
+class AlwaysTakes(sim.Strategy):
+    def take_discard(self, view):
+        return True
+
+    def play(self, view):
+        return None
+
+
+# For each kind: the line-up, the rules, and what the chosen game must have.
+KINDS = {
+    "plain": (["greedy", "random"], {}, "outcome == 'out'"),
+    "rummy": (["hoarder", "greedy"], {}, "outcome == 'rummy'"),
+    "jokers": (["greedy"] * 3, {"jokers": 2, "aces": "wrap", "ace_points": 15}, "game in @with_joker_runs"),
+    "shuffle": (["random", "greedy"], {"hand_size": 20}, "reshuffles > 0 and turns < 40"),
+    "turn_over": (
+        ["random", "greedy"],
+        {"hand_size": 20, "stock_out": "turn_over"},
+        "reshuffles > 0 and turns < 40",
+    ),
+    "blocked": (["random", "greedy"], {"hand_size": 24, "stock_out": "block"}, "outcome == 'blocked'"),
+    "lowest_hand": (["random", "greedy"], {"max_turns": 3, "stalemate": "lowest_hand"}, "points > 0"),
+    "six": (dict.fromkeys(AWKWARD, "greedy"), {}, "turns > 12"),
+    "endless": ([AlwaysTakes, AlwaysTakes], {}, "turns == 1000"),
+}
+
+
+@functools.cache
+def game_of(kind):
+    """A run, and the number of a game of that kind."""
+    lineup, rules, condition = KINDS[kind]
+    n_games = 1 if kind == "endless" else 60
+    run = sim.simulate(lineup, n_games, seed=1, rules=sim.Rules(**rules), n_jobs=1, compile=False)
+    with_joker_runs = run.moves.game[run.moves.cards.str.contains("=", na=False)].tolist()
+    return run, int(run.games.query(condition, local_dict={"with_joker_runs": with_joker_runs}).game.iloc[0])
