@@ -50,6 +50,19 @@ def down(naturals: int) -> int:
 
 
 @kernel
+def beside(naturals: int) -> int:
+    """The cards one rank above or below these, aces low."""
+    return (naturals << 1 | naturals >> 1) & NATURALS
+
+
+@kernel
+def in_runs(naturals: int) -> int:
+    """The cards in a row of three or more, aces low. The spare bits between the suits break each row."""
+    starts = naturals & naturals >> 1 & naturals >> 2
+    return starts | starts << 1 | starts << 2
+
+
+@kernel
 def other_suits(naturals: int) -> int:
     """The cards that share a rank with at least one of these, other than themselves."""
     return rotate(naturals, 16) | rotate(naturals, 32) | rotate(naturals, 48)

@@ -1,4 +1,4 @@
-"""Random numbers: SplitMix64, whose whole state is one word, so that each deal and seat has its own stream."""
+"""Random numbers: SplitMix64, whose whole state is one word, so each deal and seat has its own stream."""
 
 from __future__ import annotations
 

@@ -19,7 +19,19 @@ from sim.engine.batch import (
     SEAT_STRATEGY,
 )
 from sim.engine.log import ACTION_SHIFT, KEY_BITS, MELD_SHIFT, NEW_TURN_SHIFT, SEAT_SHIFT
-from sim.native.kernel import Words, choose, exported_routine, int8s, int16s, int32s, int64s
+from sim.native.kernel import (
+    Words,
+    address,
+    choose,
+    exported_routine,
+    int8s,
+    int16s,
+    int32s,
+    int64s,
+    kernel,
+    rarely,
+    vector_routine,
+)
 
 GAME_COLUMNS = ("outcome", "winner", "winner_seat", "points", "turns", "reshuffles", "game_in_match")
 PLAYER_COLUMNS = ("seat", "strategy", "won", "points", "net_points", "hand_points")
@@ -32,6 +44,16 @@ MOVE_COLUMNS = (
 # suit (8) and its code among the categories of `cards`. A missing rank, suit or code is -1.
 SIZE_SHIFT, RANK_SHIFT, SUIT_SHIFT, CODE_SHIFT = 16, 24, 32, 40
 _HELD = (1 << RANK_SHIFT) - 1
+
+# Moves are spread a batch at a time, through two arrays of words that stay in the cache: the facts
+# of each row's key, and its state: the hand's points and size as in a fact, the strategy, the turn, and the
+# games since the batch began. After the addresses, `to` needs MOVE_WORK more words.
+_BATCH = 1024
+_STRATEGY_SHIFT, _TURN_SHIFT, _GAME_SHIFT = 24, 32, 48
+_SEATS = len(MOVE_COLUMNS)
+_FACTS = _SEATS + at.MAX_PLAYERS
+_STATES = _FACTS + _BATCH
+MOVE_WORK = at.MAX_PLAYERS + 2 * _BATCH
 
 # Two bits for each action: one more than the sign with which its cards change the hand.
 _GAINS = {at.DEALT: 1, at.DREW_STOCK: 1, at.DREW_DISCARD: 1, at.UPCARD: 0, at.RESHUFFLED: 0}
@@ -67,42 +89,74 @@ def spread_results(to: Words, results: int, n_games: int, n_players: int) -> Non
             hand_points[place] = row[column + SEAT_HAND_POINTS]
 
 
+@vector_routine
+def field_of_moves(column: int, moves: int, n: int, shift: int, mask: int, offset: int) -> None:
+    for row in range(n):
+        int8s(column)[row] = (int32s(moves)[row] >> shift & mask) + offset
+
+
+@vector_routine
+def field_to_int8(column: int, words: int, n: int, shift: int) -> None:
+    for row in range(n):
+        int8s(column)[row] = int64s(words)[row] >> shift
+
+
+@vector_routine
+def field_to_int16(column: int, words: int, n: int, shift: int) -> None:
+    for row in range(n):
+        int16s(column)[row] = int64s(words)[row] >> shift
+
+
+@vector_routine
+def field_to_int32(column: int, words: int, n: int, shift: int, mask: int, offset: int) -> None:
+    for row in range(n):
+        int32s(column)[row] = (int64s(words)[row] >> shift & mask) + offset
+
+
+@kernel
+def spread_batch(to: Words, row: int, n: int, moves: int, game: int, wide: int) -> None:
+    facts, states = address(to) + 8 * _FACTS, address(to) + 8 * _STATES
+    field_to_int32(to[0] + 4 * row, states, n, _GAME_SHIFT, -1, game)
+    field_to_int16(to[1] + 2 * row, states, n, _TURN_SHIFT)
+    field_of_moves(to[2] + row, moves, n, SEAT_SHIFT, 7, 0)
+    field_to_int8(to[3] + row, states, n, _STRATEGY_SHIFT)
+    field_of_moves(to[4] + row, moves, n, ACTION_SHIFT, 7, 0)
+    if wide:
+        field_to_int32(to[5] + 4 * row, facts, n, CODE_SHIFT, -1, 0)
+    else:
+        field_to_int16(to[5] + 2 * row, facts, n, CODE_SHIFT)
+    field_to_int8(to[6] + row, facts, n, RANK_SHIFT)
+    field_to_int8(to[7] + row, facts, n, SUIT_SHIFT)
+    field_to_int32(to[8] + 4 * row, facts, n, 0, 0xFFFF, 0)
+    field_of_moves(to[9] + row, moves, n, MELD_SHIFT, 31, -1)
+    field_to_int8(to[10] + row, states, n, SIZE_SHIFT)
+    field_to_int32(to[11] + 4 * row, states, n, 0, 0xFFFF, 0)
+
+
 @exported_routine
 def spread_moves(
     to: Words, log: int, n_moves: int, results: int, n_players: int, first_game: int, keys: int, wide: int
 ) -> None:
-    """Fills MOVE_COLUMNS. `wide` says that the codes of `cards` take 32 bits. `to` has six spare words."""
-    games, turns, seats, strategy = int32s(to[0]), int16s(to[1]), int8s(to[2]), int8s(to[3])
-    actions, codes, ranks, suits = int8s(to[4]), to[5], int8s(to[6]), int8s(to[7])
-    card_points, melds, held, held_points = int32s(to[8]), int8s(to[9]), int8s(to[10]), int32s(to[11])
-    moves, facts, hands = int32s(log), int64s(keys), len(MOVE_COLUMNS)
-    game, turn, seating, previous = first_game - 1, 0, 0, at.UPCARD
-    for row in range(n_moves):
-        move = moves[row]
-        action, seat = move >> ACTION_SHIFT & 7, move >> SEAT_SHIFT & 7
-        if (action == at.DEALT) & (previous != at.DEALT):
-            game, turn, seating = game + 1, 0, 0
-            for other in range(n_players):
-                to[hands + other] = 0
-                seating |= int16s(results)[RESULT_HEAD + RESULT_SEAT * other + SEAT_STRATEGY] << 8 * other
-            results += 2 * (RESULT_HEAD + RESULT_SEAT * n_players)
-        previous = action
-        turn += move >> NEW_TURN_SHIFT
-        fact = facts[move & (1 << KEY_BITS) - 1]
-        hand = to[hands + seat] + ((_SIGNS >> 2 * action & 3) - 1) * (fact & _HELD)
-        to[hands + seat] = hand
-        games[row] = game
-        turns[row] = turn
-        seats[row] = seat
-        strategy[row] = seating >> 8 * seat
-        actions[row] = action
-        if wide:
-            int32s(codes)[row] = fact >> CODE_SHIFT
-        else:
-            int16s(codes)[row] = fact >> CODE_SHIFT
-        ranks[row] = fact >> RANK_SHIFT
-        suits[row] = fact >> SUIT_SHIFT
-        card_points[row] = fact & 0xFFFF
-        melds[row] = (move >> MELD_SHIFT & 31) - 1
-        held[row] = hand >> SIZE_SHIFT
-        held_points[row] = hand & 0xFFFF
+    """Fills MOVE_COLUMNS. `wide` says that the codes of `cards` take 32 bits."""
+    game, clock, previous = first_game - 1, 0, at.UPCARD
+    for start in range(0, n_moves, _BATCH):
+        n, moves = choose(n_moves - start < _BATCH, n_moves - start, _BATCH), log + 4 * start
+        for row in range(n):
+            move = int32s(moves)[row]
+            action, seat = move >> ACTION_SHIFT & 7, move >> SEAT_SHIFT & 7
+            if rarely(choose(action == at.DEALT, previous - at.DEALT, 0)):
+                clock = (clock >> _GAME_SHIFT) + 1 << _GAME_SHIFT
+                for other in range(n_players):
+                    strategy = int16s(results)[RESULT_HEAD + RESULT_SEAT * other + SEAT_STRATEGY]
+                    to[_SEATS + other] = strategy << _STRATEGY_SHIFT
+                results += 2 * (RESULT_HEAD + RESULT_SEAT * n_players)
+            previous = action
+            clock += move >> NEW_TURN_SHIFT << _TURN_SHIFT
+            fact = int64s(keys)[move & (1 << KEY_BITS) - 1]
+            hand = to[_SEATS + seat] + ((_SIGNS >> 2 * action & 3) - 1) * (fact & _HELD)
+            to[_SEATS + seat] = hand
+            to[_FACTS + row] = fact
+            to[_STATES + row] = hand | clock
+        spread_batch(to, start, n, moves, game, wide)
+        game += clock >> _GAME_SHIFT
+        clock &= (1 << _GAME_SHIFT) - 1

@@ -14,6 +14,7 @@ from sim.native.kernel import (
     exported_routine,
     high_product,
     kernel,
+    rarely,
     wrapping_add,
 )
 
@@ -22,7 +23,8 @@ from sim.native.kernel import (
 def clear_table(game: Words) -> None:
     for word in range(at.TURN, at.STOCK_POOL):
         game[word] = 0
-    game[at.TABLE_CARDS] = game[at.TABLE_OPEN] = game[at.N_MELDS] = game[at.STOCK_IN_ORDER] = 0
+    game[at.TABLE_CARDS] = game[at.TABLE_OPEN] = game[at.RUN_OPEN] = 0
+    game[at.N_MELDS] = game[at.STOCK_IN_ORDER] = 0
     deck = game[at.DECK]
     for seat in range(at.MAX_PLAYERS):
         game[at.HANDS + seat] = 0
@@ -40,7 +42,7 @@ def deal_hands(game: Words) -> None:
     n_players, seat = game[at.N_PLAYERS], 0
     for _ in range(n_players * game[at.HAND_SIZE]):
         size -= 1
-        if game[at.STACKED_SIZE]:
+        if rarely(game[at.STACKED_SIZE]):
             index = take_from_stock(game)
         else:
             stream = wrapping_add(stream, STEP)

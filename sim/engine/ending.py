@@ -6,7 +6,7 @@ from sim.engine import layout as at
 from sim.engine.legal import may_go_rummy
 from sim.engine.melds import meldable
 from sim.engine.points import points
-from sim.native.kernel import Words, choose, count, kernel, routine
+from sim.native.kernel import Words, choose, count, kernel, rarely, routine
 
 #: More cards than this hold three of one rank, and so a meld.
 _MOST_WITHOUT_MELD = 26
@@ -64,6 +64,6 @@ def is_blocked(game: Words) -> bool:
     off_table = game[at.DECK] & ~game[at.TABLE_CARDS]
     # One test that nearly always fails is quicker than several that often pass.
     suspect = (count(game[at.HAND]) <= 2) | (count(off_table) <= _MOST_WITHOUT_MELD)
-    if suspect & (off_table & game[at.TABLE_OPEN] == 0):
+    if rarely(choose(game[at.TABLE_OPEN], 0, suspect)):
         return no_meld_to_come(game, off_table)
     return False

@@ -38,6 +38,7 @@ HAND_SIZE = _words()
 DECK = _words()
 RUN_STARTS = _words()  # the cards that can be the first of a run of three
 EXOTIC = _words()  # jokers, or aces that are not just low
+HOUSE_PLAY = _words()  # EXOTIC, or any option that changes what may be played when
 
 # What every seat knows.
 TARGET = _words()  # 0 without one
@@ -62,7 +63,9 @@ DISCARDED = _words(MAX_PLAYERS)
 STOCK_POOL = _words()  # the cards that the stock was last made from
 HELD_POOL = _words(MAX_PLAYERS)  # the cards that could have reached each hand unseen
 TABLE_CARDS = _words()
-TABLE_OPEN = _words()  # the cards that some meld accepts
+TABLE_OPEN = _words()  # the cards off the table that some meld accepts
+RUN_OPEN = _words()  # at least those that a run accepts
+TAKER = _words(8)  # a byte for each of those cards, by its bit: a meld that accepts it, and a run if any does
 N_MELDS = _words()
 MELD_CARDS = _words(MAX_MELDS)
 MELD_STANDS = _words(MAX_MELDS)  # what the jokers stand for, as in `sim.game.plays`

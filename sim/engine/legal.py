@@ -4,10 +4,21 @@ from __future__ import annotations
 
 from sim.engine import layout as at
 from sim.engine.bits import down, lowest_card, or_else, up
-from sim.engine.melds import X2, is_set, meldable
+from sim.engine.melds import X2, meldable, plain_meldable
 from sim.engine.solver import solve
 from sim.game.cards import JOKERS
-from sim.native.kernel import Words, choose, count, exported_kernel, kernel, routine
+from sim.native.kernel import (
+    Words,
+    byte_field,
+    choose,
+    count,
+    exported_kernel,
+    exported_routine,
+    first_bit,
+    kernel,
+    rarely,
+    routine,
+)
 
 
 @kernel
@@ -49,7 +60,9 @@ def can_lay_off(game: Words, cards: int) -> int:
 
 @exported_kernel
 def fits(game: Words, card: int) -> int:
-    return card & meldable(game, game[at.HAND] | card) | can_lay_off(game, card)
+    if rarely(game[at.HOUSE_PLAY] | card & JOKERS):
+        return card & meldable(game, game[at.HAND] | card) | can_lay_off(game, card)
+    return card & (plain_meldable(game[at.HAND] | card) | game[at.TABLE_OPEN])
 
 
 @kernel
@@ -63,7 +76,7 @@ def solves_rummy(game: Words) -> bool:
     return solve(game, hand, at.MAX_MELDS, 1, 1) != hand
 
 
-@exported_kernel
+@exported_routine
 def can_go_rummy(game: Words) -> bool:
     """Whether at least one more play, and at most one discard, can empty the hand."""
     hand = game[at.HAND]
@@ -79,18 +92,25 @@ def can_go_rummy(game: Words) -> bool:
     return solves_rummy(game)
 
 
+@routine
+def any_legal_play(game: Words) -> bool:
+    hand, spare = game[at.HAND], spare_cards(game)
+    # A meld that needs both jokers has four cards.
+    melds = meldable(game, choose((spare == 3) & (hand & JOKERS == JOKERS), hand ^ X2, hand))
+    if lay_offs_now(game) or (melds and spare >= 3 and may_meld(game)):
+        return True
+    return melds != 0 and can_go_rummy(game)
+
+
 @kernel
 def can_play(game: Words) -> bool:
+    if rarely(game[at.HOUSE_PLAY]):
+        return any_legal_play(game)
     hand = game[at.HAND]
-    melds = meldable(game, hand)
-    if not melds | hand & game[at.TABLE_OPEN]:
-        return False
-    spare = spare_cards(game)
-    if game[at.EXOTIC] and spare == 3 and hand & JOKERS == JOKERS:
-        melds = meldable(game, hand ^ X2)  # A meld that needs both jokers has four cards.
-    if lay_offs_now(game) | (melds != 0) & (spare >= 3) & may_meld(game):
-        return True
-    return can_go_rummy(game)
+    melds = plain_meldable(hand)
+    if rarely(melds & -game[at.MELDED_NOW]):
+        return any_legal_play(game)
+    return melds | hand & game[at.TABLE_OPEN] != 0
 
 
 @exported_kernel
@@ -112,11 +132,5 @@ def find_meld(game: Words, cards: int) -> int:
 @kernel
 def propose_lay_off(game: Words, cards: int) -> int:
     """Proposes the first of these cards, each of which fits somewhere, on a run if one takes it."""
-    card = lowest_card(cards)
-    takers = runs = 0
-    for meld in range(game[at.N_MELDS]):
-        takes = choose(card & game[at.MELD_OPEN + meld], 1 << meld, 0)
-        takers |= takes
-        runs |= choose(is_set(game[at.MELD_CARDS + meld]), 0, takes)
-    propose(game, card, 0, count(lowest_card(or_else(runs, takers)) - 1))
+    propose(game, lowest_card(cards), 0, byte_field(game, at.TAKER)[first_bit(cards)])
     return at.PUT_LAY_OFF

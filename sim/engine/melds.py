@@ -9,7 +9,9 @@ from __future__ import annotations
 from sim.engine import layout as at
 from sim.engine.bits import (
     SUIT,
+    beside,
     down,
+    in_runs,
     lowest_card,
     or_else,
     other_suits,
@@ -20,7 +22,7 @@ from sim.engine.bits import (
     up,
 )
 from sim.game.cards import ACES, FIRST_JOKER, JOKERS, NATURALS
-from sim.native.kernel import Words, choose, count, exported_kernel, first_bit, kernel, routine
+from sim.native.kernel import Words, choose, count, exported_kernel, first_bit, kernel, rarely, routine
 
 X1 = 1 << FIRST_JOKER
 X2 = 2 << FIRST_JOKER
@@ -81,15 +83,24 @@ def below_run(game: Words, span: int) -> int:
     return down(run_body(game, span)) & ~span
 
 
+@routine
+def exotic_accepted_by(game: Words, cards: int, stands: int) -> int:
+    span = span_of(cards, stands)
+    naturals = choose(is_set(cards), missing_from_set(cards), above_run(game, span) | below_run(game, span))
+    return choose(naturals, naturals | game[at.DECK] & JOKERS, 0)
+
+
+@kernel
+def missing_from_set(cards: int) -> int:
+    return choose(count(cards) < 4, same_rank(cards) & ~cards, 0)
+
+
 @kernel
 def accepted_by(game: Words, cards: int, stands: int) -> int:
     """The cards that can be laid off on a meld. A joker can, wherever a natural card can."""
-    for_set = choose(count(cards) < 4, same_rank(cards) & ~cards, 0)
-    if not game[at.EXOTIC]:
-        return choose(is_set(cards), for_set, (cards << 1 | cards >> 1) & NATURALS & ~cards)
-    span = span_of(cards, stands)
-    naturals = choose(is_set(cards), for_set, above_run(game, span) | below_run(game, span))
-    return choose(naturals, naturals | game[at.DECK] & JOKERS, 0)
+    if rarely(game[at.EXOTIC]):
+        return exotic_accepted_by(game, cards, stands)
+    return choose(is_set(cards), missing_from_set(cards), beside(cards) & ~cards)
 
 
 @kernel
@@ -122,23 +133,31 @@ def melds_with(game: Words, cards: int) -> int:
     return found
 
 
+@routine
+def exotic_meldable(game: Words, cards: int) -> int:
+    naturals = cards & melds_with(game, cards)
+    return choose(naturals, naturals | cards & JOKERS, 0)
+
+
+@kernel
+def plain_meldable(naturals: int) -> int:
+    """With no joker and no high ace."""
+    return in_runs(naturals) | naturals & two_other_suits(naturals)
+
+
 @exported_kernel
 def meldable(game: Words, cards: int) -> int:
     """The cards that are in some meld among them."""
-    if game[at.EXOTIC] | cards & JOKERS:
-        naturals = cards & melds_with(game, cards)
-        return choose(naturals, naturals | cards & JOKERS, 0)
-    starts = cards & cards >> 1 & cards >> 2
-    return starts | starts << 1 | starts << 2 | cards & two_other_suits(cards)
+    if rarely(game[at.EXOTIC] | cards & JOKERS):
+        return exotic_meldable(game, cards)
+    return plain_meldable(cards)
 
 
 @exported_kernel
 def near_melds(game: Words, cards: int) -> int:
-    naturals = cards & NATURALS
-    if game[at.EXOTIC]:
-        return naturals & partners(game, naturals) | cards & JOKERS
-    beside = naturals << 1 | naturals >> 1 | naturals << 2 | naturals >> 2
-    return cards & (beside | other_suits(naturals) | JOKERS)
+    if rarely(game[at.EXOTIC] | cards & JOKERS):
+        return cards & (partners(game, cards & NATURALS) | JOKERS)
+    return cards & (cards << 1 | cards >> 1 | cards << 2 | cards >> 2 | other_suits(cards))
 
 
 @exported_kernel
@@ -186,7 +205,7 @@ def place_jokers(game: Words, cards: int, stands: int) -> int:
 
 @kernel
 def settle_meld(game: Words, cards: int, stands: int) -> int:
-    if game[at.EXOTIC]:
+    if rarely(game[at.EXOTIC]):
         return place_jokers(game, cards, stands)
     return choose(is_plain_meld(cards), 0, -1)
 

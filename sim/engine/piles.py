@@ -5,7 +5,7 @@ from __future__ import annotations
 from sim.engine import layout as at
 from sim.engine.chance import below, next_word
 from sim.engine.log import record
-from sim.native.kernel import Words, byte_field, exported_kernel, kernel, routine
+from sim.native.kernel import Words, byte_field, exported_kernel, kernel, rarely, routine
 
 
 @exported_kernel
@@ -46,7 +46,7 @@ def ordered_place(game: Words) -> int:
 @kernel
 def take_from_stock(game: Words) -> int:
     stock, size = byte_field(game, at.STOCK), game[at.STOCK_SIZE]
-    if game[at.STACKED_SIZE] | game[at.STOCK_IN_ORDER]:
+    if rarely(game[at.STACKED_SIZE] | game[at.STOCK_IN_ORDER]):
         place = ordered_place(game)
     else:
         place = below(game, at.CARD_STREAM, size)

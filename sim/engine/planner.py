@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.bits import lowest_card
-from sim.engine.legal import can_go_rummy, lay_offs_now, may_meld, propose, propose_lay_off, spare_cards
-from sim.engine.melds import is_plain_meld, is_set, meldable, standing, stood_for
+from sim.engine.bits import beside, lowest_card
+from sim.engine.legal import can_go_rummy, lay_offs_now, may_meld, propose, propose_lay_off
+from sim.engine.melds import is_plain_meld, is_set, meldable, plain_meldable, standing, stood_for
 from sim.engine.solver import solve
 from sim.game.cards import JOKERS
-from sim.native.kernel import Words, choose, count, exported_kernel, kernel, routine
+from sim.native.kernel import Words, choose, count, exported_kernel, rarely, routine
 
 
 @routine
@@ -40,28 +40,31 @@ def solved_play(game: Words, melds: int) -> int:
 
 @routine
 def searched_play(game: Words) -> int:
+    hand = game[at.HAND]
+    if not hand & JOKERS and not (meldable(game, hand) and (may_meld(game) or can_go_rummy(game))):
+        cards = lay_offs_now(game)
+        return propose_lay_off(game, cards) if cards else at.STOP
     kind = solved_play(game, choose(game[at.MULTIPLE_MELDS], at.MAX_MELDS, may_meld(game)))
     if count(game[at.PLAN_LEFT]) > 1 and can_go_rummy(game):
         return at.DECLARE_RUMMY
     return kind
 
 
-@kernel
-def plain_lay_off(game: Words) -> int:
-    """With no meld to make and no joker, any order is best: a card on a run shuts nothing else out."""
-    cards = lay_offs_now(game)
-    return propose_lay_off(game, cards) if cards else at.STOP
-
-
 @exported_kernel
 def best_play(game: Words) -> int:
-    """The kind of the next play; the PLAY words hold the rest. Most hands need no search."""
-    hand = game[at.HAND]
-    melds = meldable(game, hand)
-    if not melds | hand & JOKERS:
-        return plain_lay_off(game)
-    alone = is_plain_meld(melds) & (hand & game[at.TABLE_OPEN] == 0) & (count(melds) <= spare_cards(game))
-    if alone & may_meld(game) & ~game[at.EXOTIC]:
-        propose(game, melds, 0, -1)
-        return at.PUT_MELD
-    return searched_play(game)
+    """The kind of the next play; the PLAY words hold the rest. Most hands need no search.
+
+    With no meld to make and no joker, any order of lay-offs is best: a card on a run shuts nothing else out.
+    A lone meld that no chain of lay-offs can reach is best put down whole.
+    """
+    if rarely(game[at.HOUSE_PLAY]):
+        return searched_play(game)
+    hand, accepted = game[at.HAND], game[at.TABLE_OPEN]
+    melds, fitting = plain_meldable(hand), hand & accepted
+    if not melds:
+        return propose_lay_off(game, fitting) if fitting else at.STOP
+    reachable = accepted | choose(fitting, beside(hand ^ melds), 0)
+    if rarely(melds & reachable | game[at.MELDED_NOW] | (is_plain_meld(melds) ^ 1)):
+        return searched_play(game)
+    propose(game, melds, 0, -1)
+    return at.PUT_MELD

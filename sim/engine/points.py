@@ -4,8 +4,17 @@ from __future__ import annotations
 
 from sim.engine import layout as at
 from sim.engine.bits import top_ranked
-from sim.game.cards import ACES, FIRST_JOKER, JOKERS, NATURALS
-from sim.native.kernel import Words, choose, count, exported_kernel, exported_routine, first_bit, routine
+from sim.game.cards import ACES, FIRST_JOKER, JOKERS
+from sim.native.kernel import (
+    Words,
+    choose,
+    count,
+    exported_kernel,
+    exported_routine,
+    first_bit,
+    rarely,
+    routine,
+)
 
 # The cards from two to king whose points have bit 0, 1, 2 or 3 set.
 _ONES, _TWOS, _FOURS, _EIGHTS = (
@@ -43,9 +52,9 @@ def extreme_card(game: Words, cards: int, sign: int) -> int:
 
 @exported_kernel
 def highest(game: Words, cards: int) -> int:
-    if cards & JOKERS | game[at.ACE_POINTS] - 1:
+    if rarely(cards & JOKERS | game[at.ACE_POINTS] - 1):
         return extreme_card(game, cards, 1)
-    return top_ranked(cards & NATURALS)
+    return top_ranked(cards)
 
 
 @exported_routine

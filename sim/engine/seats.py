@@ -21,7 +21,7 @@ def reset_strategy(game: Words, seat: int) -> int:
 
 @routine
 def play_on(game: Words) -> int:
-    """Plays until the game is FINISHED, the fuel runs out, a reply is at fault, or an interpreted one is due."""
+    """Plays until the game is FINISHED, fuel runs out, a reply is at fault, or an interpreted one is due."""
     while game[at.PHASE] == at.START:
         binding = binding_at(game, game[at.SEAT])
         method = game[binding + at.START]

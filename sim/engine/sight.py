@@ -1,4 +1,4 @@
-"""What the seat to move can tell about the cards that it cannot see. Only public words and its hand are read."""
+"""What the seat to move can tell about the cards that it cannot see."""
 
 from __future__ import annotations
 

@@ -23,7 +23,7 @@ from sim.engine.melds import (
 )
 from sim.engine.points import points
 from sim.game.cards import JOKERS, NATURALS
-from sim.native.kernel import Words, choose, count, exported_routine, kernel, routine
+from sim.native.kernel import Words, choose, count, kernel, routine
 
 #: A plan that goes out costs less than this, and any other at least this.
 GOES_OUT = 2
@@ -195,7 +195,9 @@ def solve(game: Words, cards: int, melds: int, for_turn: int, only_out: int) -> 
     """
     size = game[at.N_MELDS]
     for meld in range(size):
-        set_work(game, meld, game[at.MELD_CARDS + meld], game[at.MELD_STANDS + meld])
+        game[at.WORK_CARDS + meld] = game[at.MELD_CARDS + meld]
+        game[at.WORK_STANDS + meld] = game[at.MELD_STANDS + meld]
+        game[at.WORK_OPEN + meld] = game[at.MELD_OPEN + meld]
     game[at.WORK_SIZE] = size
     game[at.PLAN_FOR_TURN] = for_turn
     game[at.PLAN_NEEDS_MELD] = (
@@ -205,12 +207,3 @@ def solve(game: Words, cards: int, melds: int, for_turn: int, only_out: int) -> 
     game[at.PLAN_COST] = choose(only_out, GOES_OUT, cost_of(game, cards))
     search(game, cards, 0, melds)
     return game[at.PLAN_LEFT]
-
-
-@exported_routine
-def unmatched(game: Words, cards: int) -> int:
-    """The deadwood: what any number of melds and lay-offs must leave. Cards on the table are ignored."""
-    cards &= ~game[at.TABLE_CARDS]
-    if not meldable(game, cards) | cards & (game[at.TABLE_OPEN] | JOKERS):
-        return cards
-    return solve(game, cards, at.MAX_MELDS, 0, 0)

@@ -15,12 +15,13 @@ from sim.engine.legal import (
     spare_cards,
 )
 from sim.engine.log import MELD_SHIFT, NEW_TURN, NO_CARDS, lay_off_key, meld_key, record
-from sim.engine.melds import accepted_by, place_joker, settle_meld
+from sim.engine.melds import place_joker, settle_meld
 from sim.engine.piles import put_on_pile, renew_stock, take_from_pile, take_from_stock
 from sim.engine.planner import solved_play
 from sim.engine.sight import look_from, seat_after
+from sim.engine.table import add_meld, lay
 from sim.game.cards import JOKERS
-from sim.native.kernel import Words, choose, count, exported_routine, first_bit, kernel, routine
+from sim.native.kernel import Words, choose, count, exported_routine, first_bit, kernel, rarely, routine
 
 
 @kernel
@@ -51,7 +52,7 @@ def begin_turn(game: Words, seat: int) -> None:
 def draw(game: Words, take_discard: int) -> int:
     seat = game[at.SEAT]
     if take_discard:
-        if not game[at.PILE_SIZE]:
+        if rarely(not game[at.PILE_SIZE]):
             return at.PILE_IS_EMPTY
         index = take_from_pile(game)
         game[at.TAKEN] = 1 << index
@@ -59,7 +60,7 @@ def draw(game: Words, take_discard: int) -> int:
         record(game, at.DREW_DISCARD, seat, index | NEW_TURN)
     else:
         new_turn = NEW_TURN
-        if not game[at.STOCK_SIZE]:
+        if rarely(not game[at.STOCK_SIZE]):
             if game[at.STOCK_OUT] == at.BLOCK:
                 game[at.TURN] -= 1
                 end_game(game, at.BLOCKED)
@@ -70,41 +71,11 @@ def draw(game: Words, take_discard: int) -> int:
         index = take_from_stock(game)
         game[at.HELD_POOL + seat] |= game[at.STOCK_POOL]
         record(game, at.DREW_STOCK, seat, index | new_turn)
-        if not game[at.STOCK_SIZE] and game[at.STOCK_OUT] == at.SHUFFLE:
+        if rarely(not game[at.STOCK_SIZE]) and game[at.STOCK_OUT] == at.SHUFFLE:
             renew_stock(game)
     hold(game, game[at.HAND] | 1 << index)
     game[at.PHASE] = at.PLAY if can_play(game) else at.DISCARD
     return 0
-
-
-@kernel
-def lay(game: Words, meld: int, cards: int, stands: int) -> None:
-    """Adds cards to a meld on the table, which may be a new and empty one."""
-    whole, stands = game[at.MELD_CARDS + meld] | cards, game[at.MELD_STANDS + meld] | stands
-    game[at.MELD_CARDS + meld] = whole
-    game[at.MELD_STANDS + meld] = stands
-    game[at.MELD_OPEN + meld] = accepted_by(game, whole, stands)
-    game[at.TABLE_CARDS] |= cards
-    accepted = 0
-    for other in range(game[at.N_MELDS]):
-        accepted |= game[at.MELD_OPEN + other]
-    game[at.TABLE_OPEN] = accepted
-
-
-@kernel
-def add_meld(game: Words, cards: int, stands: int) -> int:
-    meld = game[at.N_MELDS]
-    game[at.N_MELDS] = meld + 1
-    game[at.MELD_CARDS + meld] = game[at.MELD_STANDS + meld] = 0
-    lay(game, meld, cards, stands)
-    return meld
-
-
-@exported_routine
-def set_out_meld(game: Words, cards: int, stands: int) -> int:
-    """Puts a meld on the table of a made-up position."""
-    stands = settle_meld(game, cards, stands)
-    return at.NOT_A_MELD if stands < 0 else add_meld(game, cards, stands)
 
 
 @kernel
@@ -138,13 +109,14 @@ def put_lay_off(game: Words) -> int:
         return at.NO_MELD_YET
     if not card & game[at.MELD_OPEN + meld]:
         return at.DOES_NOT_FIT
-    stands = place_joker(game, meld, card, game[at.PLAY_STANDS]) if card & JOKERS else 0
+    stands = place_joker(game, meld, card, game[at.PLAY_STANDS]) if rarely(card & JOKERS) else 0
     if stands < 0:
         return at.DOES_NOT_FIT
     if not spare_cards(game):
         return at.MUST_KEEP_A_CARD
     lay(game, meld, card, stands)
-    record(game, at.LAID_OFF, game[at.SEAT], lay_off_key(card, stands) | (meld + 1) << MELD_SHIFT)
+    key = lay_off_key(card, stands) if rarely(stands) else first_bit(card)
+    record(game, at.LAID_OFF, game[at.SEAT], key | (meld + 1) << MELD_SHIFT)
     return 0
 
 
@@ -179,7 +151,7 @@ def play(game: Words, kind: int) -> int:
     if kind == at.STOP:
         game[at.PHASE] = at.DISCARD
         return 0
-    if kind == at.DECLARE_RUMMY:
+    if rarely(kind == at.DECLARE_RUMMY):
         return go_rummy(game)
     fault = put_down(game, kind, 0)
     if fault:
@@ -194,7 +166,7 @@ def play(game: Words, kind: int) -> int:
 @kernel
 def discard(game: Words, index: int) -> int:
     card, seat = 1 << index, game[at.SEAT]
-    if not card & discardable(game):
+    if rarely(not card & discardable(game)):
         return choose(card & game[at.HAND], at.JUST_TAKEN, at.NOT_IN_HAND)
     release(game, card)
     game[at.DISCARDED + seat] |= card
@@ -204,7 +176,7 @@ def discard(game: Words, index: int) -> int:
         go_out(game)
     elif is_blocked(game):
         end_game(game, at.BLOCKED)
-    elif game[at.TURN] >= game[at.MAX_TURNS]:
+    elif rarely(game[at.TURN] >= game[at.MAX_TURNS]):
         end_game(game, at.TURN_LIMIT)
     else:
         begin_turn(game, seat_after(game, seat))

@@ -55,6 +55,8 @@ def _compile(name: str, names: dict[str, Any]) -> Any:
     for variable in module.global_variables:
         if variable.name.startswith("_ZN08NumbaEnv"):
             variable.linkage = "internal"
+    if kernel.vectorised:
+        llvm.optimise(module, vectorise=True)
     return module
 
 
@@ -127,6 +129,7 @@ def _link(entries: str, modules: list[Any]) -> Any:
 
 def build() -> tuple[bytes, bytes, list[str]]:
     """The engine's machine code, the bitcode that strategies inline, and the routines that it calls."""
+    binding.set_option("", "-unroll-runtime=false")  # Unroll only the loops of a fixed length.
     package = importlib.import_module(ENGINE_PACKAGE)
     for found in pkgutil.iter_modules(package.__path__):
         importlib.import_module(f"{ENGINE_PACKAGE}.{found.name}")
@@ -139,9 +142,9 @@ def build() -> tuple[bytes, bytes, list[str]]:
     entries = "".join(map(_entry, exported))
 
     shared = _link(entries, [module for name, module in modules.items() if KERNELS[name].inlined])
-    llvm.optimise(shared)
+    llvm.optimise(shared, unroll=True)
     engine = _link(entries + _PYTHON_API + "".join(map(_python_entry, exported)), list(modules.values()))
-    llvm.optimise(engine, vectorise=True)
+    llvm.optimise(engine, unroll=True)
     for function in engine.functions:
         if (
             function.is_declaration

@@ -25,14 +25,15 @@ class Kernel:
     function: Callable[..., Any]
     exported: bool
     inlined: bool
+    vectorised: bool
 
 
 KERNELS: dict[str, Kernel] = {}
 
 
-def _marker(exported: bool, inlined: bool) -> Callable[[F], F]:
+def _marker(exported: bool, inlined: bool, vectorised: bool = False) -> Callable[[F], F]:
     def mark(function: F) -> F:
-        kernel = Kernel(function, exported, inlined)
+        kernel = Kernel(function, exported, inlined, vectorised)
         if KERNELS.setdefault(function.__name__, kernel) is not kernel:
             raise NameError(f"Two kernels are named {function.__name__}.")
         return function
@@ -44,7 +45,9 @@ def _marker(exported: bool, inlined: bool) -> Callable[[F], F]:
 kernel = _marker(exported=False, inlined=True)
 #: Called, not copied: for what is large, rare or recursive.
 routine = _marker(exported=False, inlined=False)
-#: The same two, also callable from Python and from compiled strategies as ``K.name``.
+#: A long loop that is worth vector instructions. It calls no other kernel.
+vector_routine = _marker(exported=False, inlined=False, vectorised=True)
+#: The first two, also callable from Python and from compiled strategies as ``K.name``.
 exported_kernel = _marker(exported=True, inlined=True)
 exported_routine = _marker(exported=True, inlined=False)
 
@@ -67,6 +70,7 @@ high_product: Callable[[int, int], int] = _primitive("high_product")  # the top 
 wrapping_add: Callable[[int, int], int] = _primitive("wrapping_add")
 wrapping_product: Callable[[int, int], int] = _primitive("wrapping_product")
 choose: Callable[[object, int, int], int] = _primitive("choose")  # a conditional without a branch
+rarely: Callable[[object], bool] = _primitive("rarely")  # a condition that is false in the usual game
 address: Callable[[Words], int] = _primitive("address")
 int8s: Callable[[int], Words] = _primitive("int8s")  # a pointer to this address
 int16s: Callable[[int], Words] = _primitive("int16s")

@@ -11,9 +11,10 @@ from numba.extending import intrinsic
 
 INT = types.int64
 WORDS = types.CPointer(INT)
+_I1 = ir.IntType(1)
 _I64 = ir.IntType(64)
 _I128 = ir.IntType(128)
-_ZERO_IS_UNDEFINED = ir.Constant(ir.IntType(1), 1)
+_ZERO_IS_UNDEFINED = _I1(1)
 
 
 def _define(signature: Any, emit: Callable[..., Any]) -> Any:
@@ -39,6 +40,18 @@ def _rotate(b: Any, x: Any, n: Any) -> Any:
     return b.call(funnel, [x, x, n])
 
 
+def _rarely(b: Any, x: Any) -> Any:
+    condition = b.icmp_signed("!=", x, _I64(0))
+    expect = b.module.declare_intrinsic("llvm.expect", [_I1], ir.FunctionType(_I1, [_I1] * 2))
+    return b.call(expect, [condition, _I1(0)])
+
+
+def _choose(b: Any, condition: Any, x: Any, y: Any) -> Any:
+    chosen = b.select(b.icmp_signed("!=", condition, _I64(0)), x, y)
+    chosen.set_metadata("unpredictable", b.module.add_metadata([]))  # Or LLVM may make it a branch again.
+    return chosen
+
+
 def _high_product(b: Any, x: Any, y: Any) -> Any:
     return b.trunc(b.lshr(b.mul(b.zext(x, _I128), b.zext(y, _I128)), _I128(64)), _I64)
 
@@ -58,7 +71,8 @@ PRIMITIVES = {
     # Numba's own + and * tell LLVM that they never overflow.
     "wrapping_add": _define(INT(INT, INT), lambda b, x, y: b.add(x, y)),
     "wrapping_product": _define(INT(INT, INT), lambda b, x, y: b.mul(x, y)),
-    "choose": _define(INT(INT, INT, INT), lambda b, c, x, y: b.select(b.icmp_signed("!=", c, _I64(0)), x, y)),
+    "choose": _define(INT(INT, INT, INT), _choose),
+    "rarely": _define(types.boolean(INT), _rarely),
     "address": _define(INT(WORDS), lambda b, words: b.ptrtoint(words, _I64)),
     "byte_field": _define(
         types.CPointer(types.int8)(WORDS, INT),

@@ -86,7 +86,8 @@ class Rollouts:
         return tables[-1].block.at
 
     def __getstate__(self) -> tuple[Any, Any]:
-        return self._given
+        policy, opponents = map(resolve, self._given)
+        return policy, opponents
 
     def __setstate__(self, given: tuple[Any, Any]) -> None:
         self._given, self._tables = given, {}

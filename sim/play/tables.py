@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from sim.engine import layout as at
 from sim.engine.batch import MATCH_COLUMNS
-from sim.engine.columns import GAME_COLUMNS, MOVE_COLUMNS, PLAYER_COLUMNS
+from sim.engine.columns import GAME_COLUMNS, MOVE_COLUMNS, MOVE_WORK, PLAYER_COLUMNS
 from sim.game.cards import SUITS
 from sim.game.rules import Rules
 from sim.native.library import without_gil
@@ -150,7 +150,8 @@ def _move_columns(
 
     def spread(number: int) -> None:
         chunk = chunks[number]
-        to = np.array(_addresses(moves, starts[number]) + [0] * at.MAX_PLAYERS)
+        to = np.empty(len(moves) + MOVE_WORK, np.int64)
+        to[: len(moves)] = _addresses(moves, starts[number])
         without_gil("spread_moves", 8)(
             address(to),
             address(chunk.moves),

@@ -32,6 +32,9 @@ def new_block(rules: Rules, n_players: int, hand_size: int = 0, seed: int = 0) -
     block.write_bytes(at.FULL_STOCK, _FULL_STOCK)
     words[at.RUN_STARTS] = ACES * ((1 << _LAST_START[rules.aces]) - 1)
     words[at.EXOTIC] = rules.jokers > 0 or rules.aces != "low"
+    words[at.HOUSE_PLAY] = (
+        words[at.EXOTIC] or rules.multiple_melds or rules.lay_off_needs_meld or rules.discard_to_go_out
+    )
     words[at.GAMES_LEFT] = -1
     # The generator can be run backwards, but the hash cannot: one stream tells nothing of another.
     keys = struct.unpack("<4q", hashlib.sha256(f"{seed:x}".encode()).digest())

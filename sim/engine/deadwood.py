@@ -1,0 +1,63 @@
+"""What any number of melds and lay-offs must leave of some cards.
+
+With low aces and no jokers, the only choice is for a card that both a set and a run want. Most hands have
+no such card, or have them in a rank or two, and need no more than trying each use of those ranks.
+"""
+
+from __future__ import annotations
+
+from sim.engine import layout as at
+from sim.engine.bits import beside, in_runs, lowest_card, ranks_of, same_rank, two_other_suits
+from sim.engine.points import points
+from sim.engine.solver import solve
+from sim.game.cards import ACES, JOKERS
+from sim.native.kernel import Words, choose, count, exported_kernel, kernel, rarely, routine
+
+#: A contested rank has up to six uses, so beyond this many the solver's pruning is quicker.
+_FEW_RANKS = 3
+
+
+@kernel
+def taken_by_runs(game: Words, cards: int) -> int:
+    """The cards that go into new runs, or onto those on the table.
+
+    A chain of three lay-offs would be a run itself, so following it for two is enough.
+    """
+    first = cards & game[at.RUN_OPEN]
+    return in_runs(cards) | first | cards & beside(first)
+
+
+@kernel
+def lesser(game: Words, one: int, other: int) -> int:
+    return choose(points(game, other) < points(game, one), other, one)
+
+
+@routine
+def settle_ranks(game: Words, cards: int, contested: int) -> int:
+    """The least that is left of the cards, when only the ranks of `contested` may still become sets."""
+    if not contested:
+        return cards & ~(taken_by_runs(game, cards) | game[at.TABLE_OPEN])
+    group = cards & same_rank(contested)
+    later = contested & ~group
+    left = lesser(game, settle_ranks(game, cards ^ group, later), settle_ranks(game, cards, later))
+    spare = choose(count(group) == 4, contested & group, 0)
+    while spare:
+        left = lesser(game, left, settle_ranks(game, cards ^ group | lowest_card(spare), later))
+        spare &= spare - 1
+    return left
+
+
+@exported_kernel
+def unmatched(game: Words, cards: int) -> int:
+    """Cards that are on the table are ignored."""
+    cards &= ~game[at.TABLE_CARDS]
+    if rarely(game[at.EXOTIC] | cards & JOKERS):
+        return solve(game, cards, at.MAX_MELDS, 0, 0)
+    runs, sets = taken_by_runs(game, cards), cards & two_other_suits(cards)
+    contested = runs & sets
+    if not rarely(contested):
+        return cards & ~(runs | sets | game[at.TABLE_OPEN])
+    ranks = ranks_of(contested)
+    if count(ranks) > _FEW_RANKS:
+        return solve(game, cards, at.MAX_MELDS, 0, 0)
+    return settle_ranks(game, cards & ~(sets & ~(ranks * ACES)), contested)
