@@ -1,0 +1,199 @@
+"""Reading and writing attributes, by Python's rules of look-up."""
+
+from __future__ import annotations
+
+import enum
+import functools
+import inspect
+import types
+from typing import Any
+
+from sim.compiler import memory
+from sim.compiler.calls import Kernel, call, call_helper, unsupported
+from sim.compiler.inspection import class_of, model_of, name_of
+from sim.compiler.machine import Machine
+from sim.compiler.memory import Site
+from sim.compiler.refusals import Raises, Unsupported
+from sim.compiler.registry import CLASS_MEMBERS, MISSING, Primitive, member_of
+from sim.compiler.values import (
+    NONE,
+    Bound,
+    Cell,
+    Generator,
+    Object,
+    Record,
+    Static,
+    Super,
+    Tuple,
+    Value,
+    flatten,
+    is_static,
+    literal,
+    parts_of,
+    static,
+)
+from sim.native import K
+from sim.strategy.view import View
+
+_kernel = functools.cache(Kernel)
+
+
+def get_attribute(m: Machine, owner: Value, name: str, default: Value | None = None) -> None:
+    """Push `owner.name`. If there is none, push `default`, or raise if that is None."""
+    if name == "__class__":
+        return call(m, static(type), (owner,))
+    if isinstance(owner, Static):
+        return _of_static(m, owner, name, default)
+    if isinstance(owner, Super):
+        instance = owner.items[0]
+        is_class = isinstance(instance, Static) and isinstance(instance.target, type)
+        cls = instance.target if is_class else model_of(instance)
+        return _bind(m, m.assume(member_of, cls, name, owner.meta), instance, cls, name, default)
+    cls = model_of(owner)
+    if isinstance(owner, Record | Tuple):
+        fields = getattr(cls, "_fields", ()) if isinstance(owner, Tuple) else _fields_of(cls)
+        if name in fields:
+            return m.push(owner.items[fields.index(name)])
+    member = m.assume(member_of, cls, name)
+    if isinstance(owner, Object):
+        _refuse_hooks(m, cls, "__getattribute__", *(["__getattr__"] if member is MISSING else []))
+        if isinstance(member, functools.cached_property):
+            return call_helper(m, "cached", owner, literal(name), static(member.func))
+        layout = owner.meta
+        is_own = any(name in m.survey.attributes_of(each, layout) for each in layout.samples)
+        if _is_data(member) or (is_own and not isinstance(member, property)):
+            return load_field(m, owner, name, member if _is_data(member) else MISSING, default)
+        layout.methods.add(name)
+    return _bind(m, member, owner, cls, name, default)
+
+
+def _fields_of(cls: type) -> tuple[str, ...]:
+    return ("_at",) if getattr(cls, "_NATIVE_HANDLE", False) else member_of(cls, "_FIELDS")
+
+
+def _is_data(member: Any) -> bool:
+    return not hasattr(type(member), "__get__") or inspect.ismemberdescriptor(member)
+
+
+def _refuse_hooks(m: Machine, cls: type, *hooks: str) -> None:
+    for hook in hooks:
+        if isinstance(m.assume(member_of, cls, hook), types.FunctionType):
+            raise Unsupported(f"`{cls.__name__}.{hook}`", "use plain attributes or properties")
+
+
+def _bind(m: Machine, member: Any, owner: Value, cls: type, name: str, default: Value | None) -> None:
+    if member is MISSING:
+        if default is None:
+            raise Raises
+        m.push(default)
+    elif isinstance(member, property):
+        call(m, static(member.fget), (owner,))
+    elif isinstance(member, staticmethod):
+        m.push(static(member.__func__))
+    elif isinstance(member, classmethod):
+        m.push(Bound(None, (static(member.__func__), static(cls))))
+    elif isinstance(member, Primitive) or (callable(member) and not _is_data(member)):
+        m.push(Bound(None, (static(member), owner)))
+    elif hasattr(type(member), "__get__"):
+        raise unsupported(f"{name_of(class_of(owner))}.{name}")
+    else:
+        m.note_use("constant", name)
+        m.push(m.lift(member))
+
+
+def _of_static(m: Machine, owner: Static, name: str, default: Value | None) -> None:
+    target = owner.target
+    if target is K:
+        m.push(static(_kernel(name)))
+    elif isinstance(target, types.ModuleType):
+        m.note_use("constant", name)
+        value = m.assume(getattr, target, name, MISSING)
+        if value is MISSING:
+            _bind(m, MISSING, owner, type(target), name, default)
+        else:
+            m.push(m.lift(value))
+    elif isinstance(target, type):
+        _of_class(m, owner, name, default)
+    elif isinstance(target, enum.Enum) and (name in ("name", "value") or name in vars(target)):
+        m.push(m.lift(getattr(target, name)))
+    elif target is None or isinstance(target, enum.Enum):
+        _bind(m, m.assume(member_of, type(target), name), owner, type(target), name, default)
+    else:
+        raise unsupported(f"{name_of(target)}.{name}")
+
+
+def _of_class(m: Machine, owner: Static, name: str, default: Value | None) -> None:
+    cls = owner.target
+    member = m.assume(member_of, cls, name)
+    if (cls, name) in CLASS_MEMBERS:
+        m.push(static(CLASS_MEMBERS[cls, name]))
+    elif name == "__name__" or name in getattr(cls, "__members__", ()):
+        m.push(m.lift(getattr(cls, name)))
+    elif member is MISSING and hasattr(cls, name):
+        raise unsupported(f"{name_of(cls)}.{name}")
+    elif isinstance(member, staticmethod | classmethod) or _is_data(member):
+        _bind(m, member, owner, cls, name, default)
+    else:
+        m.push(static(member))
+
+
+def _field(m: Machine, owner: Object, name: str) -> tuple[Site, str]:
+    if owner.meta is m.survey.root:
+        m.note_use("self", name)
+    site = m.survey.slot(owner.meta, name)
+    return site, memory.advanced(m.block, owner.items[0].ir, f"$offset{site.number}")
+
+
+def load_field(m: Machine, owner: Object, name: str, member: Any, default: Value | None) -> None:
+    """Push what the instance itself holds; failing that its class's `member`; failing that `default`."""
+
+    def deliver(value: Value) -> None:
+        if is_static(value, MISSING):
+            inherited = MISSING if inspect.ismemberdescriptor(member) else member
+            _bind(m, inherited, owner, owner.meta.cls, name, default)
+        else:
+            m.push(value)
+
+    m.load(*_field(m, owner, name), deliver)
+
+
+def set_attribute(m: Machine, owner: Value, name: str, value: Value) -> None:
+    if isinstance(owner, Static) and owner.target is not None:
+        raise Unsupported(
+            f"a write to `{name_of(owner.target)}.{name}`", "keep it on self, where it lasts for one game"
+        )
+    if not isinstance(owner, Object):
+        raise Raises
+    cls = owner.meta.cls
+    _refuse_hooks(m, cls, "__setattr__")
+    member = m.assume(member_of, cls, name)
+    if isinstance(member, property):
+        return call(m, static(member.fset), (owner, value))
+    if not _is_data(member) and not isinstance(member, functools.cached_property):
+        raise Unsupported(f"an assignment to the method `{name}`", "choose with `if` inside the method")
+    if member is MISSING and not cls.__dictoffset__:
+        raise Raises
+    return call_helper(m, "keep_field", owner, literal(name), value)
+
+
+def store_field(m: Machine, owner: Object, name: str, value: Value) -> Value:
+    m.ordering.need(m.context())
+    store(m, *_field(m, owner, name), value)
+    return NONE
+
+
+def store(m: Machine, site: Site, address: str, value: Value) -> None:
+    m.will_write(site)
+    for part in parts_of(flatten(value, [])):
+        if part[0] in (Cell, Generator):
+            raise Unsupported(
+                "a generator or inner function kept in a container or attribute",
+                "keep a list of its results, or use a method",
+            )
+        if part[0] is Record and part[1] is View:
+            refusal = Unsupported(
+                "a view kept on self", "pass `view` as an argument, or keep the values you need"
+            )
+            refusal.place = m.place()
+            site.if_kept.append((m.origin.method, refusal))
+    memory.write(m.block, site, address, value)

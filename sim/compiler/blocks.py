@@ -1,0 +1,108 @@
+"""LLVM basic blocks under construction, and the conversions between kinds of number."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+
+from sim.compiler.refusals import Raises
+from sim.compiler.values import EXACT, Scalar, integer, literal
+
+
+class Block:
+    """Straight-line code. It may leave for `%bail` anywhere, and by default it ends there."""
+
+    def __init__(self, numbers: Iterator[int] | None = None) -> None:
+        self.numbers = numbers or itertools.count()
+        self.label = self.last_label = f"b{next(self.numbers)}"
+        self.lines: list[str] = []
+        self.ending = "br label %bail"
+        self.successors: list[Block] = []
+        self.cases: list[int] | None = None  # if `ending` begins a switch: the number for each successor
+
+    def sibling(self) -> Block:
+        return Block(self.numbers)
+
+    def name(self) -> str:
+        return f"%v{next(self.numbers)}"
+
+    def let(self, expression: str) -> str:
+        name = f"%v{next(self.numbers)}"
+        self.lines.append(f"{name} = {expression}")
+        return name
+
+    def require(self, condition: str) -> None:
+        """Bail out unless `condition` holds."""
+        if condition != "true":
+            self._split(f"br i1 {condition}, label %{{}}, label %bail, !prof !0")
+
+    def forbid(self, condition: str) -> None:
+        self._split(f"br i1 {condition}, label %bail, label %{{}}, !prof !1")
+
+    def _split(self, branch: str) -> None:
+        self.last_label = f"b{next(self.numbers)}"
+        self.lines += [branch.format(self.last_label), f"{self.last_label}:"]
+
+    def pointer(self, address: str, words: int | str = 0) -> str:
+        base = self.let(f"inttoptr i64 {address} to ptr")
+        return self.let(f"getelementptr i64, ptr {base}, i64 {words}") if words else base
+
+    def load(self, address: str, words: int | str = 0, llvm_type: str = "i64") -> str:
+        return self.let(f"load {llvm_type}, ptr {self.pointer(address, words)}")
+
+    def store(self, word: str, address: str, words: int | str = 0, llvm_type: str = "i64") -> None:
+        self.lines.append(f"store {llvm_type} {word}, ptr {self.pointer(address, words)}")
+
+    def as_int(self, value: object) -> str:
+        """An i64 for a value that Python would accept as an index."""
+        if not isinstance(value, Scalar) or value.kind in ("float", "str"):
+            raise Raises
+        if value.kind == "bool":
+            return self.let(f"zext i1 {value.ir} to i64")
+        if value.kind == "mixed":
+            self.require(value.is_int)
+            return self.let(f"fptosi double {value.ir} to i64")
+        return value.ir
+
+    def as_float(self, value: Scalar) -> str:
+        if value.kind in ("float", "mixed"):
+            return value.ir
+        if value.known is not None:
+            return literal(float(value.known)).ir
+        return self.let(f"sitofp i64 {self.as_int(value)} to double")
+
+    def is_small(self, value: Scalar) -> str:
+        """Whether a number, if it is an int, is one that a mixed number can hold."""
+        if value.kind != "int":
+            return "true"
+        if value.known is not None:
+            return literal(abs(value.known) < EXACT).ir
+        return self.let(f"icmp ult i64 {self.let(f'add i64 {value.ir}, {EXACT}')}, {2 * EXACT}")
+
+    def as_kind(self, value: Scalar, kind: str) -> Scalar:
+        """`value` in the registers of `kind`, which is its own or is "mixed"."""
+        if value.kind == kind:
+            return value
+        self.require(self.is_small(value))
+        return Scalar("mixed", self.as_float(value), int_flag(value))
+
+    def checked(self, operation: str, left: str, right: str) -> Scalar:
+        pair = self.let(f"call {{i64, i1}} @llvm.s{operation}.with.overflow.i64(i64 {left}, i64 {right})")
+        self.forbid(self.let(f"extractvalue {{i64, i1}} {pair}, 1"))
+        return integer(self.let(f"extractvalue {{i64, i1}} {pair}, 0"))
+
+    def text(self) -> str:
+        ending = self.ending
+        if self.cases is not None:
+            pairs = zip(self.cases, self.successors, strict=True)
+            ending += f" [{' '.join(f'i64 {case}, label %{block.label}' for case, block in pairs)}]"
+        return "\n  ".join([f"{self.label}:", *self.lines, ending])
+
+
+def int_flag(value: Scalar) -> str:
+    """An i1 that says whether a number is an int."""
+    return value.is_int or ("false" if value.kind == "float" else "true")
+
+
+def common_kind(first: str, second: str) -> str:
+    return first if first == second else "mixed"

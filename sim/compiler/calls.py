@@ -1,0 +1,247 @@
+"""Calls. Every Python function is inlined: a call pushes a frame, and its result arrives on the stack."""
+
+from __future__ import annotations
+
+import enum
+import functools
+import inspect
+from types import CodeType, FunctionType
+from typing import Any, NamedTuple
+
+from sim.compiler import memory
+from sim.compiler.anatomy import is_plain_class
+from sim.compiler.inspection import known, model_of, name_of
+from sim.compiler.machine import Machine
+from sim.compiler.refusals import Raises, Unsupported
+from sim.compiler.registry import HELPERS, MISSING, REPLACEMENTS, Primitive, is_foreign, member_of
+from sim.compiler.routines import Routine, routine_of
+from sim.compiler.state import Frame
+from sim.compiler.values import (
+    Bound,
+    Closure,
+    Identity,
+    Keywords,
+    Object,
+    Record,
+    Scalar,
+    Spread,
+    Static,
+    Tuple,
+    Value,
+    flatten,
+    integer,
+    pack,
+    parts_of,
+    static,
+)
+from sim.strategy.base import Strategy
+from sim.strategy.view import View
+
+# Strategies that delegate to others of their class nest the same code without any recursion.
+_DEEPEST_NESTING = 6
+_DEEPEST_STACK = 150
+_RANDOM_KERNELS = ("seat_random", "seat_below")
+_CACHED = type(functools.cache(len))
+_SPREAD = ("a call with `*` on a list", "unpack it into variables first, or pass the list itself")
+_NO_OUTPUT = "remove it, and pass compile=False while you debug"
+_REWRITES = {
+    **dict.fromkeys(("print", "open", "input", "breakpoint", "logging", "warnings", "sys"), _NO_OUTPUT),
+    "random": "use `view.rng`",
+    "numpy": "work on single elements in a loop, or on lists",
+}
+
+
+class Kernel(NamedTuple):
+    """`K.name`: a function of the engine."""
+
+    name: str
+
+
+def unsupported(name: str) -> Unsupported:
+    """The refusal of a library function or attribute."""
+    is_random = "Random" in name or "Generator." in name or ".random" in name
+    topic = "random" if is_random else name.partition(".")[0]
+    return Unsupported(f"`{name}`", *([_REWRITES[topic]] if topic in _REWRITES else []))
+
+
+def call_helper(m: Machine, name: str, *args: Value) -> None:
+    call(m, static(HELPERS[name]), args)
+
+
+def call(m: Machine, callee: Value, args: tuple[Value, ...], kwargs: dict[str, Value] | None = None) -> None:
+    kwargs = kwargs or {}
+    if isinstance(callee, Static):
+        _call_object(m, REPLACEMENTS.get(callee.meta, callee.target), args, kwargs)
+    elif isinstance(callee, Bound):
+        call(m, callee.items[0], (callee.items[1], *args), kwargs)
+    elif isinstance(callee, Closure):
+        routine, globals_ = callee.meta
+        defaults, cells = callee.items
+        variables = _bind(m, routine.code, args, kwargs, defaults.items, {})
+        _enter(m, routine, globals_, variables, cells.items)
+    else:
+        method = m.assume(member_of, model_of(callee), "__call__")
+        if method is MISSING:
+            raise Raises
+        call(m, static(method), (callee, *args), kwargs)
+
+
+def _call_object(m: Machine, target: Any, args: tuple[Value, ...], kwargs: dict[str, Value]) -> None:
+    if args and type(args[-1]) is Spread and type(target) is not FunctionType:
+        raise Unsupported(*_SPREAD)
+    if type(target) is Primitive:
+        result = target.emit(m, *args, **kwargs)
+        if result is not None:
+            m.push(result)
+    elif type(target) is FunctionType and not is_foreign(target):
+        _call_function(m, target, args, kwargs)
+    elif type(target) is Kernel:
+        if target.name in _RANDOM_KERNELS:
+            m.ordering.need(m.context())
+        words = [f"i64 {m.block.as_int(_as_index(arg))}" for arg in args]
+        m.push(integer(m.call_native("i64", f"rummy_{target.name}", *words)))
+    elif isinstance(target, type):
+        _construct(m, target, args, kwargs)
+    elif type(target) is _CACHED and not _holds_state((*args, *kwargs.values())):
+        call(m, static(target.__wrapped__), args, kwargs)
+    elif getattr(target, "__objclass__", None) in (str, int, float) and not kwargs:
+        m.push(evaluate(m, target, args))
+    elif callable(target):
+        raise unsupported(name_of(target))
+    else:
+        raise Raises
+
+
+def _as_index(value: Value) -> Value:
+    return value.items[0] if isinstance(value, Record) and value.meta is HELPERS["NumpyScalar"] else value
+
+
+def _holds_state(values: tuple[Value, ...]) -> bool:
+    """Whether a cached function could be given equal arguments that stand for different things."""
+    return any(part[0] is Object or part[1] is View for part in parts_of(flatten(pack(*values), [])))
+
+
+def evaluate(m: Machine, function: Any, args: tuple[Value, ...]) -> Value:
+    """Call a pure function now."""
+    values = [known(arg) for arg in args]
+    if any(value is MISSING for value in values):
+        raise Unsupported(
+            f"`{name_of(function)}` on a value that varies", "work it out in `__init__`, or use numbers"
+        )
+    try:
+        result = function(*values)
+    except Unsupported:
+        raise
+    except Exception:
+        raise Raises from None
+    return m.lift(result)
+
+
+def _call_function(m: Machine, function: Any, args: tuple[Value, ...], kwargs: dict[str, Value]) -> None:
+    routine = routine_of(function.__code__)
+    if not routine.is_prelude:
+        for part in ("__code__", "__defaults__", "__kwdefaults__"):
+            m.assume(getattr, function, part)
+    variables = _bind(
+        m, routine.code, args, kwargs, function.__defaults__ or (), function.__kwdefaults__ or {}
+    )
+    cells = tuple(static(cell) for cell in function.__closure__ or ())
+    _enter(m, routine, Identity(function.__globals__), variables, cells)
+
+
+def _bind(
+    m: Machine,
+    code: CodeType,
+    args: tuple[Value, ...],
+    kwargs: dict[str, Value],
+    defaults: tuple[Any, ...],
+    named_defaults: dict[str, Any],
+) -> list[Any]:
+    """The parameters' values. Defaults may be values or Python objects."""
+    count = code.co_argcount
+    has_args, has_kwargs = code.co_flags & inspect.CO_VARARGS, code.co_flags & inspect.CO_VARKEYWORDS
+    if args and type(args[-1]) is Spread:
+        if not has_args or len(args) != count + 1:
+            raise Unsupported(*_SPREAD)
+        variables = _bind(m, code, args[:-1], kwargs, defaults, named_defaults)
+        variables[count + code.co_kwonlyargcount] = args[-1].items[0]
+        return variables
+    if len(args) == count and not (kwargs or has_args or has_kwargs or code.co_kwonlyargcount):
+        return list(args)
+    names = code.co_varnames[: count + code.co_kwonlyargcount]
+    given = dict(zip(names[:count], args, strict=False))
+    spare = {name: value for name, value in kwargs.items() if name not in names[code.co_posonlyargcount :]}
+    named = {name: value for name, value in kwargs.items() if name not in spare}
+    fallbacks = dict(zip(reversed(names[:count]), reversed(defaults), strict=False)) | named_defaults
+    is_short = any(name not in given and name not in named and name not in fallbacks for name in names)
+    if is_short or given.keys() & named or (spare and not has_kwargs) or (len(args) > count and not has_args):
+        if routine_of(code).is_prelude:
+            raise Unsupported(f"this form of `{code.co_name.strip('_')}`")
+        raise Raises
+    given |= named
+    variables = [given[name] if name in given else _as_value(m, fallbacks[name]) for name in names]
+    if has_args:
+        variables.append(pack(*args[count:]))
+    if has_kwargs:
+        variables.append(Keywords(tuple(spare), tuple(spare.values())))
+    return variables
+
+
+def _as_value(m: Machine, default: Any) -> Value:
+    return default if isinstance(default, Value) else m.lift(default)
+
+
+def _enter(m: Machine, routine: Routine, globals_: Identity, variables: list[Any], cells: Any) -> None:
+    frames, code = m.state.frames, routine.code
+    if not routine.is_library:
+        if routine.handler_line is not None:
+            refusal = Unsupported("`try` or `with`", "test for the case with `if`, or pass `default=`")
+            refusal.place = code.co_filename, routine.handler_line
+            raise refusal
+        if code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
+            raise Unsupported("an `async` function")
+    nesting = 0 if routine.is_prelude else sum(frame.routine is routine for frame in frames)
+    if nesting >= _DEEPEST_NESTING or len(frames) > _DEEPEST_STACK:
+        raise Unsupported("recursion", "use a loop, with a list of the work still to do")
+    unbound = [None] * (len(routine.names) - len(variables) - len(cells))
+    frames.append(Frame(routine, globals_, [*variables, *unbound, *cells]))
+
+
+def _construct(m: Machine, cls: Any, args: tuple[Value, ...], kwargs: dict[str, Value]) -> None:
+    new = m.assume(member_of, cls, "__new__")
+    if issubclass(cls, enum.Enum):
+        call_helper(m, "enum_member", m.lift(tuple(cls)), *args)
+    elif issubclass(cls, tuple) and hasattr(cls, "_fields") and new.__func__.__module__.startswith("namedt"):
+        maker = new.__func__
+        fields = _bind(m, maker.__code__, (static(cls), *args), kwargs, maker.__defaults__ or (), {})
+        m.push(Tuple(cls, tuple(fields[1:])))
+    elif cls.__module__.startswith("sim.") and member_of(cls, "_FIELDS") is not MISSING and cls is not View:
+        if isinstance(new, staticmethod):
+            call(m, static(new.__func__), (static(cls), *args), kwargs)
+        elif len(args) == len(member_of(cls, "_FIELDS")) and not kwargs:
+            m.push(Record(cls, args))
+        else:
+            raise Unsupported(f"`{cls.__name__}(...)` inside a method", "make it once, in `__init__`")
+    elif issubclass(cls, Strategy):
+        m.push(_strategy(m, cls, args, kwargs))
+    elif is_plain_class(cls) and new is object.__new__ and not inspect.isabstract(cls):
+        layout = m.survey.places.layout(m.context(), cls)
+        m.allocating.add(m.origin.method)
+        words = m.block.let(f"add i64 $size{layout.number}, 1")
+        instance = Object(layout, (integer(memory.allocate(m.block, layout, words)),))
+        initialiser = m.assume(member_of, cls, "__init__")
+        call(m, static(HELPERS["initialised"]), (static(initialiser), instance, *args), kwargs)
+    else:
+        raise unsupported(name_of(cls))
+
+
+def _strategy(m: Machine, cls: type, args: tuple[Value, ...], kwargs: dict[str, Value]) -> Value:
+    """`Greedy().discard(view)`: one instance serves for all such calls, as long as it keeps no state."""
+    is_fixed = all(isinstance(value, Scalar) and value.known is not None for value in kwargs.values())
+    if args or not is_fixed or m.assume(member_of, cls, "__init__") is not vars(Strategy)["__init__"]:
+        raise Unsupported(f"`{cls.__name__}(...)` inside a method", "make it once, in `__init__`")
+    values = {name: known(value) for name, value in kwargs.items()}
+    key = (cls, repr(values))
+    if key not in m.made:
+        m.made[key] = cls(**values)
+    return m.lift(m.made[key])

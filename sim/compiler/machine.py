@@ -1,0 +1,157 @@
+"""The abstract interpreter's registers: the path being followed, and the ways to fork and end it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from sim.compiler import memory
+from sim.compiler.anatomy import LONGEST_FIXED_TUPLE, RECORDS, SCALARS, parts
+from sim.compiler.blocks import Block
+from sim.compiler.flow import Flow, Origin, Path
+from sim.compiler.memory import GLOBALS, Site
+from sim.compiler.ordering import Ordering
+from sim.compiler.refusals import Unsupported
+from sim.compiler.state import Frame, State
+from sim.compiler.survey import Survey
+from sim.compiler.values import Bound, Identity, Object, Scalar, Static, Value, integer, literal, static
+
+Place = tuple[str, int]
+Action = Callable[[], None]
+
+
+class Machine:
+    origin: Origin
+    block: Block
+    state: State
+
+    def __init__(self, strategy: Any) -> None:
+        self.flow = Flow()
+        self.survey = Survey(strategy)
+        self.ordering = Ordering()
+        self.root = Object(self.survey.root, (integer("%root"),))
+        self.is_running = False  # False once the current path has ended
+        self.declarations: dict[str, None] = {}
+        self.tables: dict[str, str] = {}
+        # What was read at translation time, and must be the same for the code to be used again.
+        self.assumptions: dict[Any, tuple[Callable[..., Any], tuple[Any, ...], Any]] = {}
+        # By method: the attributes and globals that it uses, each as (kind, name), and where.
+        self.uses: dict[int, dict[tuple[str, Any], Place | None]] = {}
+        self.allocating: set[int] = set()  # the methods that may use an arena
+        self.made: dict[Any, Any] = {}  # the strategies that methods create
+
+    def push(self, value: Value | None) -> None:
+        self.state.frames[-1].stack.append(value)
+
+    def context(self) -> tuple[Any, ...]:
+        """Tells this step apart from the same step inlined elsewhere."""
+        return self.origin.method, *[(frame.routine, frame.pc) for frame in self.state.frames]
+
+    def place(self) -> Place | None:
+        """The user's line that is being run."""
+        for frame in reversed(self.state.frames):
+            routine = frame.routine
+            if not routine.is_library and "__create_fn__" not in routine.code.co_qualname:
+                return routine.code.co_filename, routine.lines[max(frame.pc - 1, 0)]
+        return None
+
+    def assume(self, read: Callable[..., Any], holder: Any, *names: Any) -> Any:
+        """`read(holder, *names)`, noted so that a change to it is seen."""
+        value = read(holder, *names)
+        self.assumptions[read, id(holder), names] = read, (holder, *names), value
+        return value
+
+    def note_use(self, kind: str, name: Any) -> None:
+        uses = self.uses.setdefault(self.origin.method, {})
+        if (kind, name) not in uses:
+            uses[kind, name] = self.place()
+
+    def lift(self, value: Any) -> Value:
+        """A constant or global, as a value."""
+        cls = type(value)
+        if cls in SCALARS:
+            return literal(value)
+        if callable(value) and cls.__name__ in ("function", "type", "Primitive"):
+            return static(value)
+        kind, meta, items = parts(value) if cls not in (dict, set, frozenset) else (None, None, ())
+        if kind is Static:
+            return Static(meta)
+        is_fixed = isinstance(value, tuple) and len(value) <= LONGEST_FIXED_TUPLE
+        if kind is not None and (is_fixed or kind is Bound or cls in (*RECORDS, range, slice)):
+            return kind(meta, tuple([self.lift(item) for item in items]))
+        site = self.survey.global_site(value)
+        self.note_use("data", Identity(value))
+        number = list(self.survey.globals.values()).index(site)
+        address = self.block.load(self.block.load("%self", GLOBALS), number)
+        return memory.read(self.block, site.shapes[0], address)
+
+    def call_native(self, result: str, name: str, *arguments: str, attributes: str = "") -> str:
+        """Call a kernel, an LLVM intrinsic or a C function. Each argument is a type and a value."""
+        types = ", ".join(argument.partition(" ")[0] for argument in arguments)
+        self.declarations[f"declare {result} @{name}({types}) {attributes}"] = None
+        return self.block.let(f"call {result} @{name}({', '.join(arguments)})")
+
+    def tick(self) -> None:
+        """Bail out of a loop that seems endless, so that the interpreter can be interrupted in it."""
+        left = self.block.let(f"sub i64 {self.block.let('load i64, ptr %fuel')}, 1")
+        self.block.lines.append(f"store i64 {left}, ptr %fuel")
+        self.block.require(self.block.let(f"icmp ne i64 {left}, 0"))
+
+    def end(self, ending: str) -> None:
+        self.block.ending = ending
+        self.is_running = False
+
+    def meet(self) -> None:
+        self.flow.arrive(self.origin, self.block, self.state)
+        self.is_running = False
+
+    def branch(self, condition: Scalar, frame: Frame, target: int, when: bool) -> None:
+        """Jump to `target` if the condition is `when`."""
+        if condition.known is not None:
+            frame.pc = target if condition.known is when else frame.pc
+            return
+        jumped, stayed = self.state.copy(), self.state.copy()
+        jumped.frames[-1].pc = target
+        blocks = self.block.successors = [self.block.sibling(), self.block.sibling()]
+        for block, state in zip(blocks, (jumped, stayed) if when else (stayed, jumped), strict=True):
+            self.flow.add(Path(self.origin, block, state))
+        self.end(f"br i1 {condition.ir}, label %{blocks[0].label}, label %{blocks[1].label}")
+
+    def switch(self, number: str) -> Callable[[int, Action], None]:
+        """End the path with a switch. Cases can be added at any later time, through the function returned."""
+        origin, block, state = self.origin, self.block, self.state
+        cases = block.cases = []
+        successors = block.successors
+        self.end(f"switch i64 {number}, label %never")
+
+        def add_case(case: int, action: Action) -> None:
+            if not origin.is_stale:
+                cases.append(case)
+                successors.append(block.sibling())
+                self.flow.add(Path(origin, successors[-1], state.copy(), action))
+
+        return add_case
+
+    def load(self, site: Site, address: str, deliver: Callable[[Value], None] | None = None) -> None:
+        """Push the value at `address`, on one path for each shape that the site has or comes to have."""
+        add_case = self.switch(self.block.load(address))
+
+        def read_as(tag: int) -> None:
+            (deliver or self.push)(memory.read(self.block, site.shapes[tag], address))
+            self.meet()
+
+        def add_shape(tag: int) -> None:
+            add_case(tag, functools.partial(read_as, tag))
+
+        site.readers.append(add_shape)
+        for tag in range(len(site.shapes)):
+            add_shape(tag)
+
+    def will_write(self, site: Site) -> None:
+        if site.is_global:
+            raise Unsupported(
+                "a change to a global or shared object", "keep it on self, where it lasts for one game"
+            )
+        site.is_written = True
+        self.allocating.add(self.origin.method)

@@ -1,0 +1,197 @@
+"""The bytecode of CPython 3.11, 3.12 and 3.13, each opcode spelt in one small instruction set."""
+
+from __future__ import annotations
+
+import sys
+from dis import Instruction
+from typing import Any
+
+Step = tuple[str, Any]
+
+_MINOR = sys.version_info.minor
+_BINARY = ("add", "and", "floordiv", "lshift", "matmul", "mul", "mod", "or", "pow", "rshift", "sub")
+_BINARY_OPS = (*_BINARY, "truediv", "xor")
+_COMPARISONS = {"<": "lt", "<=": "le", "==": "eq", "!=": "ne", ">": "gt", ">=": "ge"}
+
+_POP, _TRUTH, _NOT, _NULL = ("pop", None), ("truth", None), ("invert", None), ("null", None)
+_NONE, _IS, _SLICE = ("constant", None), ("is", None), ("helper", ("slice_of", 3))
+_GET, _SET = ("method", ("__getitem__", 1)), ("helper", ("store_item", 3))
+_TO_TUPLE = ("helper", ("tuple_of", 1))
+_NO_GLOBALS = ("refuse", ("a write to a global", "keep the value on self, where it lasts for one game"))
+
+_FIXED: dict[str, list[Step]] = {
+    **{
+        name: []
+        for name in (
+            *("NOP", "RESUME", "PRECALL", "EXTENDED_ARG", "COPY_FREE_VARS", "KW_NAMES", "END_FOR"),
+            "END_SEND",
+        )
+    },
+    "POP_TOP": [_POP],
+    "PUSH_NULL": [_NULL],
+    "TO_BOOL": [_TRUTH],
+    "UNARY_NOT": [_TRUTH, _NOT],
+    "UNARY_NEGATIVE": [("unary", "neg")],
+    "UNARY_POSITIVE": [("unary", "pos")],
+    "UNARY_INVERT": [("unary", "invert")],
+    "BINARY_SUBSCR": [_GET],
+    "BINARY_SLICE": [_NONE, _SLICE, _GET],
+    "STORE_SUBSCR": [_SET, _POP],
+    "STORE_SLICE": [_NONE, _SLICE, _SET, _POP],
+    "DELETE_SUBSCR": [("method", ("__delitem__", 1)), _POP],
+    "GET_ITER": [("iterate", None)],
+    "GET_YIELD_FROM_ITER": [("iterate", None)],
+    "GET_LEN": [("copy", 1), ("method", ("__len__", 0))],
+    "MATCH_SEQUENCE": [("copy", 1), ("helper", ("is_sequence", 1))],
+    "LIST_TO_TUPLE": [_TO_TUPLE],
+    "FORMAT_SIMPLE": [("helper", ("formatted", 1))],
+    "RETURN_VALUE": [("return", None)],
+    "RETURN_GENERATOR": [("make_generator", None), _NONE],
+    "YIELD_VALUE": [("yield", None), _NONE],
+    "RAISE_VARARGS": [("raise", None)],
+    "RERAISE": [("raise", None)],
+    "STORE_GLOBAL": [_NO_GLOBALS],
+    "DELETE_GLOBAL": [_NO_GLOBALS],
+}
+_SAME_ARGUMENT = {
+    "LOAD_FAST": "load",
+    "LOAD_FAST_CHECK": "load",
+    "LOAD_CLOSURE": "load",
+    "LOAD_FAST_AND_CLEAR": "save",
+    "STORE_FAST": "store",
+    "MAKE_CELL": "make_cell",
+    "LOAD_DEREF": "load_cell",
+    "STORE_DEREF": "store_cell",
+    "COPY": "copy",
+    "SWAP": "swap",
+    "BUILD_TUPLE": "pack",
+    "UNPACK_SEQUENCE": "unpack",
+    "SET_FUNCTION_ATTRIBUTE": "set_function_part",
+}
+_BUILDERS = {"BUILD_LIST": "list_of", "BUILD_SET": "set_of", "BUILD_STRING": "joined"}
+_ADDERS = {
+    "LIST_APPEND": "append_to",
+    "LIST_EXTEND": "extend_list",
+    "SET_ADD": "add_to",
+    "SET_UPDATE": "extend_set",
+    "DICT_UPDATE": "extend_dict",
+}
+_IN_WORDS = {
+    "FORMAT_VALUE": "a formatted string",
+    "FORMAT_WITH_SPEC": "a formatted string",
+    "CONVERT_VALUE": "a formatted string",
+    "LOAD_BUILD_CLASS": "a class defined inside a method",
+    "DELETE_ATTR": "`del` of an attribute",
+    "MATCH_MAPPING": "a mapping pattern",
+}
+
+
+def steps_of(instructions: list[Instruction], index: int, constants: tuple[Any, ...]) -> list[Step]:
+    """The steps that do the work of one instruction. A jump's argument is still a bytecode offset."""
+    instruction = instructions[index]
+    name, number, value = instruction.opname, instruction.arg or 0, instruction.argval
+    before = instructions[index - 1]
+    if name == "POP_TOP" and before.opname == "END_FOR" and _MINOR >= 13:
+        return []  # A loop's exit jumps past both.
+    if name == "DICT_MERGE" or (name == "BUILD_MAP" and _is_merged_into(instructions, index)):
+        return _keywords(instructions, index)
+    if name in _FIXED:
+        return _FIXED[name]
+    if name in _SAME_ARGUMENT:
+        return [(_SAME_ARGUMENT[name], number)]
+    if name in _BUILDERS:
+        return [("pack", number), ("helper", (_BUILDERS[name], 1))]
+    if name in _ADDERS:
+        return [("copy", number + 1), ("helper", (_ADDERS[name], 2)), _POP]
+    if "JUMP" in name:
+        return _jump(name, value)
+    match name:
+        case "LOAD_CONST":
+            return [("constant", value)]
+        case "RETURN_CONST":
+            return [("constant", value), ("return", None)]
+        case "LOAD_FAST_LOAD_FAST" | "STORE_FAST_LOAD_FAST" | "STORE_FAST_STORE_FAST":
+            first, _, second, _ = name.lower().split("_")
+            return [(first, number >> 4), (second, number & 15)]
+        case "DELETE_FAST":
+            return [_NULL, ("store", number)]
+        case "LOAD_GLOBAL":
+            if not number & 1:
+                return [("global", value)]
+            return [("global", value), _NULL] if _MINOR >= 13 else [_NULL, ("global", value)]
+        case "LOAD_ATTR" | "LOAD_METHOD":
+            is_method = name == "LOAD_METHOD" or (_MINOR >= 12 and number & 1)
+            return [("attribute", value), _NULL] if is_method else [("attribute", value)]
+        case "LOAD_SUPER_ATTR":
+            return [("helper", ("called", 3)), ("attribute", value), *([_NULL] * (number & 1))]
+        case "STORE_ATTR":
+            return [("store_attribute", value), _POP]
+        case "BINARY_OP":
+            return [("binary" if number < 13 else "in_place", _BINARY_OPS[number % 13])]
+        case "COMPARE_OP":
+            to_bool = _MINOR >= 13 and number & 16
+            return [("compare", _COMPARISONS[value]), *([_TRUTH] if to_bool else [])]
+        case "IS_OP":
+            return [_IS, *([_NOT] * number)]
+        case "CONTAINS_OP":
+            return [("contains", None), _TRUTH, *([_NOT] * number)]
+        case "FOR_ITER":
+            return [("next", value)]
+        case "SEND":
+            return [_POP, ("delegate", value)]
+        case "CALL":
+            earlier = [each for each in instructions[max(index - 3, 0) : index] if each.opname != "PRECALL"]
+            names = constants[earlier[-1].arg or 0] if earlier[-1].opname == "KW_NAMES" else ()
+            return [("call", (number, names))]
+        case "CALL_KW":
+            return [_POP, ("call", (number, before.argval))]
+        case "CALL_FUNCTION_EX":
+            return [("call_spread", number & 1)]
+        case "MAKE_FUNCTION":
+            parts = [("set_function_part", bit) for bit in (8, 4, 2, 1) if number & bit]
+            return [("make_function", None), *parts]
+        case "BUILD_MAP":
+            return [("pack", 2 * number), ("helper", ("dict_of_alternating", 1))]
+        case "BUILD_CONST_KEY_MAP":
+            return [_POP, ("pack", number), ("constant", before.argval), ("helper", ("dict_of", 2))]
+        case "MAP_ADD":
+            return [("copy", number + 2), ("helper", ("put_into", 3)), _POP]
+        case "BUILD_SLICE":
+            return [_NONE, _SLICE] if number == 2 else [_SLICE]
+        case "UNPACK_EX":
+            counts = [("constant", number & 255), ("constant", number >> 8)]
+            total = (number & 255) + (number >> 8) + 1
+            return [*counts, ("helper", ("unpacked_around", 3)), ("unpack", total)]
+        case "CALL_INTRINSIC_1" if number in (5, 6):
+            return [("unary", "pos")] if number == 5 else [_TO_TUPLE]
+        case "FORMAT_VALUE" if number == 0:
+            return _FIXED["FORMAT_SIMPLE"]
+        case "MATCH_CLASS" if number == 0:
+            return [("helper", ("matched", 3))]
+        case "IMPORT_NAME":
+            return [("import", value)]
+        case "IMPORT_FROM":
+            return [("copy", 1), ("attribute", value)]
+    return [("refuse", (_IN_WORDS.get(name, f"the Python instruction {name}"),))]
+
+
+def _jump(name: str, target: int) -> list[Step]:
+    if name.endswith("OR_POP"):
+        return [("copy", 1), _TRUTH, ("jump_if" if "TRUE" in name else "jump_unless", target), _POP]
+    if name.endswith("NONE"):
+        return [_NONE, _IS, ("jump_unless" if "NOT" in name else "jump_if", target)]
+    if name.startswith("POP"):
+        return [_TRUTH, ("jump_if" if "TRUE" in name else "jump_unless", target)]
+    return [("jump", target)]
+
+
+def _is_merged_into(instructions: list[Instruction], index: int) -> bool:
+    names = [each.opname for each in instructions[index + 2 : index + 4]]
+    return instructions[index].arg == 0 and names == ["DICT_MERGE", "CALL_FUNCTION_EX"]
+
+
+def _keywords(instructions: list[Instruction], index: int) -> list[Step]:
+    """`f(*args, **kwargs)` copies `kwargs` into a new dict. We pass it on as it is."""
+    if instructions[index].opname == "BUILD_MAP" or _is_merged_into(instructions, index - 2):
+        return []
+    return [("refuse", ("a call with `**`", "pass the arguments by name"))]

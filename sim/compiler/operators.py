@@ -1,0 +1,161 @@
+"""Operators and protocols on any values: scalars directly, all else through special methods."""
+
+from __future__ import annotations
+
+import enum
+import operator
+import types
+from typing import Any
+
+from sim.compiler import arithmetic
+from sim.compiler.calls import call, call_helper, evaluate, unsupported
+from sim.compiler.inspection import class_of, model_of, name_of
+from sim.compiler.machine import Machine
+from sim.compiler.refusals import Raises, Unsupported
+from sim.compiler.registry import HELPERS, MISSING, Primitive, member_of
+from sim.compiler.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    Buffer,
+    Generator,
+    Keywords,
+    Memory,
+    Object,
+    Record,
+    Scalar,
+    Static,
+    Tuple,
+    Value,
+    literal,
+    static,
+)
+from sim.game.cards import Card
+
+_MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
+_CODE = (type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType, enum.Enum, type(None))
+
+
+def special(m: Machine, value: Value, name: str) -> Static | None:
+    """The value's special method, unbound. None if it has none, or only that of `object`."""
+    if isinstance(value, Static):
+        if not isinstance(value.target, _CODE):
+            raise unsupported(name_of(value.target))
+        if not isinstance(value.target, enum.Enum):
+            return None
+    member = m.assume(member_of, model_of(value), name)
+    if member is MISSING or member is None or member is vars(object).get(name):
+        return None
+    if isinstance(value, Scalar) and not isinstance(member, types.FunctionType | Primitive):
+        return static(member) if name in ("__mod__", "__mul__") and value.kind == "str" else None
+    return static(member)
+
+
+def plain(value: Value) -> Value:
+    """A member of an enum of ints or strings acts as its value."""
+    if type(value) is Static and isinstance(value.target, enum.Enum) and isinstance(value.target, int | str):
+        if isinstance(value.target, enum.Flag):
+            raise unsupported("enum.IntFlag")
+        return literal(value.target.value)
+    return value
+
+
+def binary(m: Machine, name: str, left: Value, right: Value) -> None:
+    left, right = plain(left), plain(right)
+    if isinstance(left, Scalar) and isinstance(right, Scalar) and "str" not in (left.kind, right.kind):
+        if name == "matmul":
+            raise Raises
+        result = arithmetic.binary(m.block, name, left, right)
+        return call_helper(m, f"number_{name}", left, right) if result is None else m.push(result)
+    if name == "or" and isinstance(left, Static) and isinstance(right, Static):  # a union of types
+        return m.push(evaluate(m, operator.or_, (left, right)))
+    forward, backward = special(m, left, f"__{name}__"), special(m, right, f"__r{name}__")
+    return call_helper(m, "either_way", left, right, forward or NONE, backward or NONE)
+
+
+def in_place(m: Machine, name: str, left: Value, right: Value) -> None:
+    method = None if isinstance(left, Scalar) else special(m, left, f"__i{name}__")
+    return call(m, method, (left, right)) if method else binary(m, name, left, right)
+
+
+def compare(m: Machine, name: str, left: Value, right: Value) -> None:
+    left, right = plain(left), plain(right)
+    if isinstance(left, Scalar) and isinstance(right, Scalar):
+        return m.push(arithmetic.compare(m.block, name, left, right))
+    forward, backward = special(m, left, f"__{name}__"), special(m, right, f"__{_MIRRORED[name]}__")
+    if name == "ne" and not forward and not backward:
+        return call_helper(m, "unequal", left, right)
+    if name == "ne":  # a class with only `__eq__` has its opposite
+        opposite = static(HELPERS["opposite_of_equal"])
+        forward = forward or (opposite if special(m, left, "__eq__") else None)
+        backward = backward or (opposite if special(m, right, "__eq__") else None)
+    if_identical = {"eq": TRUE, "ne": FALSE}.get(name, NONE)
+    return call_helper(m, "either_way", left, right, forward or NONE, backward or NONE, if_identical)
+
+
+def unary(m: Machine, name: str, value: Value) -> None:
+    value = plain(value)
+    if isinstance(value, Scalar):
+        return m.push(arithmetic.unary(m.block, name, value))
+    return method(m, f"__{name}__", value)
+
+
+def method(m: Machine, name: str, value: Value, *args: Value) -> None:
+    if isinstance(value, Static) and isinstance(value.target, type):  # `list[int]`, `len(Mode)`
+        operation = {"__getitem__": operator.getitem, "__len__": len}.get(name)
+        if operation:
+            return m.push(evaluate(m, operation, (value, *args)))
+    if isinstance(value, Keywords):
+        raise Unsupported("the contents of `**kwargs`", "name the arguments")
+    found = special(m, plain(value), name)
+    if found is None:
+        raise Raises
+    return call(m, found, (plain(value), *args))
+
+
+def truth(m: Machine, value: Value) -> None:
+    value = plain(value)
+    if isinstance(value, Scalar):
+        return m.push(arithmetic.truth(m.block, value))
+    if isinstance(value, Tuple | Keywords):
+        return m.push(literal(bool(value.items)))
+    if isinstance(value, Static) and value.target is None:
+        return m.push(FALSE)
+    if found := special(m, value, "__bool__"):
+        return call(m, found, (value,))
+    return call_helper(m, "has_length", value) if special(m, value, "__len__") else m.push(TRUE)
+
+
+def contains(m: Machine, item: Value, container: Value) -> None:
+    found = special(m, container, "__contains__")
+    return call(m, found, (container, item)) if found else call_helper(m, "is_among", item, container)
+
+
+def iterate(m: Machine, value: Value) -> None:
+    if isinstance(value, Generator):
+        return m.push(value)
+    if isinstance(value, Static) and isinstance(value.target, enum.EnumMeta):
+        value = m.lift(tuple(value.target))
+    if isinstance(value, Object) and not special(m, value, "__iter__") and special(m, value, "__getitem__"):
+        raise Unsupported("a loop over an object without `__iter__`", "give it an `__iter__` that yields")
+    return method(m, "__iter__", value)
+
+
+def identical(m: Machine, left: Any, right: Any) -> Scalar:
+    if isinstance(left, Static) or isinstance(right, Static):
+        return literal(type(left) is type(right) and left.meta == right.meta)
+    kinds = {getattr(left, "kind", None), getattr(right, "kind", None)}
+    if class_of(left) is not class_of(right) and kinds != {"mixed", "int"}:
+        return FALSE
+    # There is one object for each card and each bool, and a mutable container has its own address.
+    while isinstance(left, Record) and (left.meta is Card or class_of(left).__hash__ is None):
+        if not isinstance(right, Record) or isinstance(left.items[0], Memory):
+            break
+        if left.meta is Card:
+            return arithmetic.compare(m.block, "eq", left.items[0], right.items[0])
+        left, right = left.items[0], right.items[0]
+    if isinstance(left, Buffer | Object):
+        return arithmetic.compare(m.block, "eq", left.items[0], right.items[0])
+    if kinds == {"bool"}:
+        return arithmetic.compare(m.block, "eq", left, right)
+    raise Unsupported(f"`is` between two values of type {class_of(left).__name__}", "compare with `==`")

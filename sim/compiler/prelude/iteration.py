@@ -1,0 +1,193 @@
+"""The built-in functions that make or consume iterators. Every iterator is a generator."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from sim.compiler.prelude.sequences import index_of
+from sim.compiler.primitives.buffers import need_order
+from sim.compiler.primitives.objects import concatenated, invoke, is_fixed, refuse
+from sim.compiler.primitives.scalars import is_scalar, may_be_float
+from sim.compiler.registry import MISSING, replaces
+
+_SUM_IS_COMPENSATED = sys.version_info >= (3, 12)
+_GENERATOR = type(each for each in ())
+
+
+@replaces(next)
+def _next(iterator: Any, default: Any = MISSING, /) -> Any:
+    if not isinstance(iterator, _GENERATOR):
+        return invoke("__next__", iterator)
+    for each in iterator:
+        return each
+    if default is MISSING:
+        raise StopIteration
+    return default
+
+
+@replaces(any)
+def any_of(items: Any, /) -> bool:
+    for each in items:  # noqa: SIM110
+        if each:
+            return True
+    return False
+
+
+@replaces(all)
+def all_of(items: Any, /) -> bool:
+    for each in items:  # noqa: SIM110
+        if not each:
+            return False
+    return True
+
+
+@replaces(sum)
+def total(items: Any, /, start: Any = 0) -> Any:
+    if isinstance(start, str):
+        raise TypeError
+    result, lost = start, 0.0
+    for each in items:
+        if may_be_float(each) or not isinstance(each, (int, np.integer, np.bool_)):
+            need_order()
+        if not _SUM_IS_COMPENSATED:
+            result = result + each
+        elif is_scalar(each) and is_scalar(result) and isinstance(each, float) and isinstance(result, float):
+            # Neumaier's method, as CPython has it.
+            before, term = float(result), float(each)
+            result = before + term
+            lost += (before - result) + term if abs(before) >= abs(term) else (term - result) + before
+        elif is_scalar(each):
+            result = result + each
+        else:
+            result, lost = _restored(result, lost) + each, 0.0
+    return _restored(result, lost)
+
+
+def _restored(result: Any, lost: float) -> Any:
+    return result + lost if may_be_float(result) and lost and math.isfinite(lost) else result
+
+
+@replaces(max)
+def _max(*args: Any, key: Any = None, default: Any = MISSING) -> Any:
+    return extreme(args, key, default, True)
+
+
+@replaces(min)
+def _min(*args: Any, key: Any = None, default: Any = MISSING) -> Any:
+    return extreme(args, key, default, False)
+
+
+def extreme(args: Any, key: Any, default: Any, is_max: bool) -> Any:
+    if not is_fixed(args):
+        if len(args) < 2:
+            raise TypeError
+    elif len(args) == 1:
+        args = args[0]
+    elif default is not MISSING:
+        raise TypeError
+    elif len(args) == 2 and key is None:
+        first, second = args
+        return second if (second > first if is_max else second < first) else first
+    best = best_score = MISSING
+    for each in args:
+        if key is not None or not is_scalar(each) and not hasattr(each, "_index"):
+            need_order()
+        score = each if key is None else key(each)
+        if best_score is MISSING or (score > best_score if is_max else score < best_score):
+            best, best_score = each, score
+    if best is not MISSING:
+        return best
+    if default is MISSING:
+        raise ValueError
+    return default
+
+
+@replaces(enumerate)
+def _enumerate(iterable: Any, start: Any = 0) -> Iterator[Any]:
+    return _numbered(iter(iterable), index_of(start))
+
+
+def _numbered(iterator: Any, number: int) -> Iterator[Any]:
+    for each in iterator:
+        yield number, each
+        number += 1
+
+
+@replaces(reversed)
+def _reversed(items: Any, /) -> Iterator[Any]:
+    return invoke("__reversed__", items)
+
+
+@replaces(zip)
+def _zip(*iterables: Any, strict: Any = False) -> Iterator[Any]:
+    return _zipped(_iterators(iterables), strict) if is_fixed(iterables) else _transposed(iterables)
+
+
+def _iterators(iterables: Any) -> Any:
+    return concatenated((iter(iterables[0]),), _iterators(iterables[1:])) if iterables else ()
+
+
+def _zipped(iterators: Any, strict: Any) -> Iterator[Any]:
+    if not iterators:
+        return
+    for first in iterators[0]:
+        rest = _one_from_each(iterators[1:])
+        if rest is None:
+            if strict:
+                raise ValueError
+            return
+        yield concatenated((first,), rest)
+    if strict:
+        _check_ended(iterators[1:])
+
+
+def _one_from_each(iterators: Any) -> Any:
+    if not iterators:
+        return ()
+    for first in iterators[0]:
+        rest = _one_from_each(iterators[1:])
+        return None if rest is None else concatenated((first,), rest)
+    return None
+
+
+def _check_ended(iterators: Any) -> None:
+    if iterators:
+        for _ in iterators[0]:
+            raise ValueError
+        _check_ended(iterators[1:])
+
+
+def _transposed(rows: Any) -> Iterator[Any]:
+    for row in rows:
+        if not isinstance(row, (list, tuple)):
+            refuse("`zip(*...)` on anything but lists and tuples", "make each of them a list")
+    for place in range(min((len(row) for row in rows), default=0)):
+        yield tuple(row[place] for row in rows)
+
+
+@replaces(map)
+def _map(function: Any, *iterables: Any) -> Iterator[Any]:
+    if len(iterables) == 1:
+        return mapped(function, iter(iterables[0]))
+    return mapped(lambda row: function(*row), zip(*iterables))  # noqa: B905
+
+
+def mapped(function: Any, iterator: Any) -> Iterator[Any]:
+    for each in iterator:
+        yield function(each)
+
+
+@replaces(filter)
+def _filter(function: Any, iterable: Any, /) -> Iterator[Any]:
+    return filtered(function, iter(iterable))
+
+
+def filtered(function: Any, iterator: Any) -> Iterator[Any]:
+    for each in iterator:
+        if each if function is None else function(each):
+            yield each

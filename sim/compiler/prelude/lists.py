@@ -1,0 +1,188 @@
+"""Lists and deques, and sorting."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Iterator
+from typing import Any
+
+from sim.compiler.prelude.sequences import Buffered, buffer_of, each_in, index_of, kept, place_in
+from sim.compiler.primitives.buffers import append, item, length, move, need_order, new_buffer, put, truncate
+from sim.compiler.primitives.objects import concatenated, is_fixed, record, refuse
+from sim.compiler.primitives.scalars import forbid_nan
+from sim.compiler.registry import helper, replaces
+from sim.game.cards import CardSet
+
+
+def insert_at(buffer: Any, place: int, value: Any) -> None:
+    append(buffer, value)
+    move(buffer, place + 1, place, length(buffer) - 1 - place)
+    put(buffer, place, value)
+
+
+def remove_at(buffer: Any, place: int, count: int = 1) -> None:
+    left = length(buffer) - count
+    move(buffer, place, place + count, left - place)
+    truncate(buffer, left)
+
+
+class _Mutable(Buffered):
+    def __setitem__(self, index: Any, value: Any) -> None:
+        if isinstance(index, slice):
+            refuse("an assignment to a slice", "build a new list")
+        put(self._items, place_in(index, len(self)), kept(value))
+
+    def __delitem__(self, index: Any) -> None:
+        if not isinstance(index, slice):
+            remove_at(self._items, place_in(index, len(self)))
+        elif index.step is None:
+            places = index._places(len(self))  # type: ignore[attr-defined]
+            remove_at(self._items, places.start, len(places))
+        else:
+            refuse("`del` of a slice with a step", "build a new list")
+
+    def append(self, value: Any) -> None:
+        append(self._items, kept(value))
+
+    def extend(self, items: Any) -> None:
+        for each in list(items) if isinstance(items, (list, collections.deque)) else items:
+            self.append(each)
+
+    def __iadd__(self, items: Any) -> Any:
+        self.extend(items)
+        return self
+
+    def pop(self, index: Any = -1) -> Any:
+        place = place_in(index, len(self))
+        value = item(self._items, place)
+        remove_at(self._items, place)
+        return value
+
+    def remove(self, value: Any) -> None:
+        remove_at(self._items, self.index(value))
+
+    def clear(self) -> None:
+        truncate(self._items, 0)
+
+    def reverse(self) -> None:
+        self._refill(buffer_of(reversed(self)))
+
+    def _refill(self, buffer: Any) -> None:
+        truncate(self._items, 0)
+        for each in each_in(buffer):
+            append(self._items, each)
+
+
+@helper
+class List(_Mutable):
+    _REAL = _FAMILY = list
+
+    def _of(self, items: Any) -> Any:
+        return record(List, buffer_of(items))
+
+    def copy(self) -> Any:
+        return self._of(self)
+
+    def insert(self, index: Any, value: Any) -> None:
+        insert_at(self._items, len(self) - len(self[index_of(index) :]), kept(value))
+
+    def sort(self, *, key: Any = None, reverse: Any = False) -> None:
+        self._refill(sorted_list(self, key=key, reverse=reverse)._items)
+
+
+@helper
+class Deque(_Mutable):
+    _REAL = _FAMILY = collections.deque
+    _FIELDS = ("_items", "maxlen")
+    maxlen: int | None
+
+    def _of(self, items: Any) -> Any:
+        refuse("a slice or sum of deques", "use a list")
+
+    def __iter__(self) -> Iterator[Any]:
+        count = len(self)
+        for each in each_in(self._items):
+            yield each
+            if len(self) != count:
+                raise RuntimeError
+
+    def append(self, value: Any) -> None:
+        append(self._items, kept(value))
+        if self.maxlen is not None and len(self) > self.maxlen:
+            remove_at(self._items, 0)
+
+    def appendleft(self, value: Any) -> None:
+        insert_at(self._items, 0, kept(value))
+        if self.maxlen is not None and len(self) > self.maxlen:
+            truncate(self._items, self.maxlen)
+
+    def popleft(self) -> Any:
+        return self.pop(0)
+
+
+@replaces(collections.deque)
+def _deque(iterable: Any = (), maxlen: Any = None) -> Any:
+    if maxlen is not None and maxlen < 0:
+        raise ValueError
+    result = record(Deque, new_buffer(), None if maxlen is None else index_of(maxlen))
+    for each in iterable:
+        result.append(each)
+    return result
+
+
+@helper
+@replaces(list)
+def list_of(items: Any = ()) -> Any:
+    return record(List, new_buffer(_all_kept(items)) if is_fixed(items) else buffer_of(items))
+
+
+def _all_kept(items: Any) -> Any:
+    return concatenated((kept(items[0]),), _all_kept(items[1:])) if items else ()
+
+
+@helper
+def append_to(value: Any, target: Any) -> None:
+    append(target._items, kept(value))
+
+
+@helper
+def extend_list(items: Any, target: Any) -> None:
+    for each in items:
+        append(target._items, kept(each))
+
+
+@replaces(sorted)
+def sorted_list(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
+    """Any stable sort gives Python's result, provided that the keys are totally ordered."""
+    items = new_buffer()
+    for each in iterable:
+        append(items, kept(each))
+    keys = items
+    if key is not None:
+        need_order()
+        keys = buffer_of(key(each) for each in each_in(items))
+    order = new_buffer()
+    for place, new in enumerate(each_in(keys)):
+        _check_orderable(new)
+        low, high = 0, place
+        while low < high:
+            middle = (low + high) >> 1
+            old = item(keys, item(order, middle))
+            if old < new if reverse else new < old:
+                high = middle
+            else:
+                low = middle + 1
+        insert_at(order, low, place)
+    return record(List, buffer_of(item(items, place) for place in each_in(order)))
+
+
+def _check_orderable(key: Any) -> None:
+    forbid_nan(key)
+    if isinstance(key, (CardSet, set, frozenset)):
+        refuse("sorting by sets, where `<` means subset", "pass a `key=` that gives numbers")
+    if is_fixed(key) and key:
+        _check_orderable(key[0])
+        _check_orderable(key[1:])
+    elif isinstance(key, (list, tuple)):
+        for each in key:
+            _check_orderable(each)

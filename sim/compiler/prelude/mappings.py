@@ -1,0 +1,316 @@
+"""Dicts: a buffer of keys and one of values, in the order of insertion.
+
+A dict made during a game is small, and is searched key by key. A large one that existed before also has
+`_index`, a hash table of the places of the keys that it had then.
+"""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from sim.compiler.prelude.lists import remove_at
+from sim.compiler.prelude.sequences import each_in, kept, same
+from sim.compiler.primitives.buffers import append, item, length, new_buffer, put, truncate
+from sim.compiler.primitives.objects import evaluated, record
+from sim.compiler.registry import CLASS_MEMBERS, MISSING, helper, replaces
+from sim.compiler.values import text_word
+from sim.game.cards import Card, CardSet
+
+_PRIME = 2_147_483_647
+
+
+@helper
+def key_hash(key: Any) -> int:
+    """Equal for equal keys; -1 if there is no telling. This one is run too, to fill the index."""
+    if isinstance(key, str):
+        return text_word(key) % _PRIME
+    if isinstance(key, (int, np.integer, np.bool_)):
+        return int(key) % _PRIME
+    if isinstance(key, (float, np.floating)):
+        return int(key) % _PRIME if abs(key) < 9e18 else 0
+    if isinstance(key, Card):
+        return key._index
+    if isinstance(key, CardSet):
+        return key._bits % _PRIME
+    if isinstance(key, tuple):
+        code = 1
+        for part in key:
+            part_code = key_hash(part)
+            if part_code < 0:
+                return -1
+            code = (code * 1_000_003 + part_code) % _PRIME
+        return code
+    return 0 if key is None else -1
+
+
+def _is_hashable(cls: type) -> bool:
+    return cls.__hash__ is not None
+
+
+class Keyed:
+    """What dicts and sets share."""
+
+    _keys: Any
+    _index: Any
+
+    def _find(self, key: Any) -> int:
+        """The place of the key, or -1."""
+        if not isinstance(key, (int, float)) and not evaluated(_is_hashable, type(key)):
+            raise TypeError
+        keys, place = self._keys, 0
+        if self._index is not None and length(self._index):
+            code, size = key_hash(key), length(self._index)
+            if code >= 0:
+                slot = code % size
+                while (found := item(self._index, slot)) >= 0:
+                    if same(key, item(keys, found)):
+                        return found
+                    slot = slot + 1 if slot + 1 < size else 0
+                place = size >> 1  # the keys added since
+        while place < length(keys):
+            if same(key, item(keys, place)):
+                return place
+            place += 1
+        return -1
+
+    def _drop_index(self) -> None:
+        if self._index is not None:
+            truncate(self._index, 0)
+
+    def _places(self) -> Iterator[int]:
+        count, place = length(self._keys), 0
+        while place < count:
+            yield place
+            if length(self._keys) != count:
+                raise RuntimeError
+            place += 1
+
+    def __len__(self) -> int:
+        return length(self._keys)
+
+    def __contains__(self, key: Any) -> bool:
+        return self._find(key) >= 0
+
+
+@helper
+class Dict(Keyed):
+    _REAL: type = dict
+    _FIELDS = ("_keys", "_index", "_values", "_factory")
+    _values: Any
+    _factory: Any
+
+    def __getitem__(self, key: Any) -> Any:
+        place = self._find(key)
+        return item(self._values, place) if place >= 0 else self._missing(key)
+
+    def _missing(self, key: Any) -> Any:
+        raise KeyError
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        place = self._find(key)
+        if place >= 0:
+            put(self._values, place, kept(value))
+        else:
+            self._add(key, value)
+
+    def _add(self, key: Any, value: Any) -> Any:
+        append(self._keys, kept(key))
+        append(self._values, kept(value))
+        return value
+
+    def __delitem__(self, key: Any) -> None:
+        self.pop(key)
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        place = self._find(key)
+        return item(self._values, place) if place >= 0 else default
+
+    def setdefault(self, key: Any, default: Any = None) -> Any:
+        place = self._find(key)
+        return item(self._values, place) if place >= 0 else self._add(key, default)
+
+    def pop(self, key: Any, default: Any = MISSING) -> Any:
+        place = self._find(key)
+        if place < 0:
+            if default is MISSING:
+                raise KeyError
+            return default
+        value = item(self._values, place)
+        self._drop_index()
+        remove_at(self._keys, place)
+        remove_at(self._values, place)
+        return value
+
+    def clear(self) -> None:
+        self._drop_index()
+        truncate(self._keys, 0)
+        truncate(self._values, 0)
+
+    def update(self, other: Any) -> None:
+        extend_dict(other, self)
+
+    def copy(self) -> Any:
+        result = _empty(self._model(), self._factory)
+        for key, value in self.items():
+            result._add(key, value)
+        return result
+
+    def _model(self) -> type:
+        return Dict
+
+    def __iter__(self) -> Iterator[Any]:
+        for place in self._places():
+            yield item(self._keys, place)
+
+    def keys(self) -> Any:
+        return record(_Keys, self)
+
+    def values(self) -> Any:
+        return record(_Values, self)
+
+    def items(self) -> Any:
+        return record(_Items, self)
+
+
+@helper
+class DefaultDict(Dict):
+    _REAL = collections.defaultdict
+
+    def _model(self) -> type:
+        return DefaultDict
+
+    def _missing(self, key: Any) -> Any:
+        return self._add(key, self._factory())
+
+
+@helper
+class Counter(Dict):
+    _REAL = collections.Counter
+
+    def _model(self) -> type:
+        return Counter
+
+    def _missing(self, key: Any) -> int:
+        return 0
+
+    def __delitem__(self, key: Any) -> None:
+        self.pop(key, None)
+
+    def update(self, other: Any) -> None:
+        self._count(other, 1)
+
+    def subtract(self, other: Any) -> None:
+        self._count(other, -1)
+
+    def _count(self, other: Any, sign: int) -> None:
+        for key in other:
+            amount = sign * other[key] if isinstance(other, dict) else sign
+            place = self._find(key)
+            if place >= 0:
+                put(self._values, place, item(self._values, place) + amount)
+            else:
+                self._add(key, amount)
+
+    def total(self) -> Any:
+        return sum(each_in(self._values))
+
+    def most_common(self, n: int | None = None) -> list[Any]:
+        ranked = sorted(self.items(), key=lambda pair: pair[1], reverse=True)
+        return ranked if n is None else ranked[: max(n, 0)]
+
+    def elements(self) -> Iterator[Any]:
+        return (key for key, count in self.items() for _ in range(count))
+
+
+class _View:
+    _FIELDS = ("_dict",)
+    _dict: Any
+
+    def __len__(self) -> int:
+        return len(self._dict)
+
+
+class _Keys(_View):
+    _REAL = type({}.keys())
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._dict)
+
+    def __contains__(self, key: Any) -> bool:
+        return key in self._dict
+
+
+class _Values(_View):
+    _REAL = type({}.values())
+
+    def __iter__(self) -> Iterator[Any]:
+        for place in self._dict._places():
+            yield item(self._dict._values, place)
+
+
+class _Items(_View):
+    _REAL = type({}.items())
+
+    def __iter__(self) -> Iterator[Any]:
+        for place in self._dict._places():
+            yield item(self._dict._keys, place), item(self._dict._values, place)
+
+
+def _empty(model: type, factory: Any = None) -> Any:
+    return record(model, new_buffer(), None, new_buffer(), factory)
+
+
+@helper
+def extend_dict(other: Any, target: Any) -> None:
+    for key, value in other.items() if isinstance(other, dict) else other:
+        target[key] = value
+
+
+@helper
+def put_into(key: Any, value: Any, target: Any) -> None:
+    target[key] = value
+
+
+@helper
+def dict_of(values: tuple[Any, ...], keys: tuple[Any, ...]) -> Any:
+    result = _empty(Dict)
+    for place in range(len(keys)):
+        result[keys[place]] = values[place]
+    return result
+
+
+@helper
+def dict_of_alternating(items: tuple[Any, ...]) -> Any:
+    return dict_of(items[1::2], items[::2]) if items else _empty(Dict)
+
+
+@replaces(dict)
+def _dict(other: Any = (), /) -> Any:
+    result = _empty(Dict)
+    extend_dict(other, result)
+    return result
+
+
+def _fromkeys(keys: Any, value: Any = None) -> Any:
+    return {key: value for key in keys}
+
+
+CLASS_MEMBERS[dict, "fromkeys"] = _fromkeys
+
+
+@replaces(collections.defaultdict)
+def _defaultdict(factory: Any = None, other: Any = (), /) -> Any:
+    result = _empty(DefaultDict, factory)
+    extend_dict(other, result)
+    return result
+
+
+@replaces(collections.Counter)
+def _counter(other: Any = (), /) -> Any:
+    result = _empty(Counter)
+    result.update(other)
+    return result

@@ -1,0 +1,216 @@
+"""Numbers and `math`, step for step as CPython computes them."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from sim.compiler.prelude.sequences import index_of
+from sim.compiler.primitives.objects import choose, evaluated, invoke, plain, refuse
+from sim.compiler.primitives.scalars import (
+    as_float,
+    as_index,
+    c_function,
+    count_bits,
+    exact_function,
+    is_scalar,
+    truncated,
+)
+from sim.compiler.registry import extends, helper, replaces
+
+
+@extends(int, float)
+class _Number:
+    def bit_count(self: Any) -> int:
+        return count_bits("ctpop", abs(as_index(self)))
+
+    def bit_length(self: Any) -> int:
+        return 64 - count_bits("ctlz", abs(as_index(self)))
+
+    def is_integer(self: Any) -> bool:
+        return math.isfinite(self) and exact_function("floor", self) == self
+
+
+@helper
+def type_of_number(number: Any) -> type:
+    return int if isinstance(number, int) else float
+
+
+@replaces(int)
+def _int(value: Any = 0, /) -> int:
+    value = plain(value)
+    if isinstance(value, str):
+        return value._as_int()  # type: ignore[attr-defined]
+    return truncated(value) if is_scalar(value) else invoke("__int__", value)
+
+
+@replaces(float)
+def _float(value: Any = 0.0, /) -> float:
+    return evaluated(float, value) if isinstance(value, str) else real(value)
+
+
+def real(value: Any) -> float:
+    value = plain(value)
+    return as_float(value) if is_scalar(value) else invoke("__float__", value)
+
+
+@replaces(abs)
+def _abs(value: Any, /) -> Any:
+    value = plain(value)
+    return choose(value < 0, -value, +value) if is_scalar(value) else invoke("__abs__", value)
+
+
+@replaces(round)
+def _round(number: Any, ndigits: Any = None) -> Any:
+    if not is_scalar(number):
+        return invoke("__round__", number, ndigits)
+    if ndigits is not None and not 0 <= ndigits <= 15:
+        raise OverflowError
+    if isinstance(number, int):
+        return int(number)
+    if ndigits is None:
+        return truncated(exact_function("rint", number))
+    # Python rounds the exact value. The product may have been rounded onto a tie; its error breaks that tie.
+    scale = float(10 ** index_of(ndigits))
+    scaled = number * scale
+    if not abs(scaled) < 2.0**51:
+        if math.isfinite(number):
+            raise OverflowError
+        return number
+    whole, error = exact_function("rint", scaled), exact_function("fma", number, scale, -scaled)
+    if abs(scaled - whole) == 0.5 and error != 0:
+        whole = scaled + (0.5 if error > 0 else -0.5)
+    return whole / scale
+
+
+def _float_divmod(left: float, right: float) -> tuple[float, float]:
+    if right == 0 or not math.isfinite(left):
+        raise ZeroDivisionError
+    rest = c_function("fmod", left, right)
+    quotient = (left - rest) / right
+    if rest != 0 and (right < 0) != (rest < 0):
+        rest += right
+        quotient -= 1.0
+    whole = exact_function("floor", quotient)
+    return whole + 1.0 if quotient - whole > 0.5 else whole, rest
+
+
+@helper
+def number_floordiv(left: Any, right: Any) -> Any:
+    if isinstance(left, int) and isinstance(right, int):
+        return as_index(left) // as_index(right)
+    return _float_divmod(as_float(left), as_float(right))[0]
+
+
+@helper
+def number_mod(left: Any, right: Any) -> Any:
+    if isinstance(left, int) and isinstance(right, int):
+        return as_index(left) % as_index(right)
+    return _float_divmod(as_float(left), as_float(right))[1]
+
+
+@helper
+def number_pow(base: Any, exponent: Any) -> Any:
+    if not (isinstance(base, int) and isinstance(exponent, int) and exponent >= 0):
+        return _float_pow(base, exponent)
+    result, base, exponent = 1, as_index(base), as_index(exponent)
+    while exponent:
+        if exponent & 1:
+            result *= base
+        exponent >>= 1
+        if exponent:
+            base *= base
+    return result
+
+
+@replaces(math.pow)
+def _float_pow(base: Any, exponent: Any, /) -> float:
+    return _finite(c_function("pow", real(base), real(exponent)))
+
+
+replaces(pow)(lambda base, exp: base**exp)
+replaces(divmod)(lambda left, right: (left // right, left % right))
+
+
+def _finite(result: float) -> float:
+    """Python raises for most results that are not finite. The interpreter can sort out the rest."""
+    if not math.isfinite(result):
+        raise ValueError
+    return result
+
+
+def _from_c(name: str) -> Any:
+    return lambda x: _finite(c_function(name, real(x)))
+
+
+for _name in ("exp", "expm1", "log2", "log10", "log1p", "sin", "cos", "tan", "atan", "tanh", "erf", "erfc"):
+    replaces(getattr(math, _name))(_from_c(_name))
+
+replaces(math.sqrt)(lambda x: _finite(exact_function("sqrt", real(x))))
+replaces(math.fabs)(lambda x: exact_function("fabs", real(x)))
+replaces(math.isfinite)(lambda x: exact_function("fabs", real(x)) < math.inf)
+replaces(math.isinf)(lambda x: exact_function("fabs", real(x)) == math.inf)
+replaces(math.isnan)(lambda x: real(x) != real(x))
+replaces(math.trunc)(lambda x: x + 0 if isinstance(x, int) else truncated(real(x)))
+replaces(math.floor)(lambda x: x + 0 if isinstance(x, int) else truncated(exact_function("floor", real(x))))
+replaces(math.ceil)(lambda x: x + 0 if isinstance(x, int) else truncated(exact_function("ceil", real(x))))
+
+
+@replaces(math.log)
+def _log(x: Any, base: Any = None, /) -> float:
+    result = _finite(c_function("log", real(x)))
+    return result if base is None else result / _finite(c_function("log", real(base)))
+
+
+@replaces(math.isclose)
+def _isclose(a: Any, b: Any, *, rel_tol: Any = 1e-09, abs_tol: Any = 0.0) -> bool:
+    if rel_tol < 0 or abs_tol < 0:
+        raise ValueError
+    a, b = real(a), real(b)
+    if a == b or math.isinf(a) or math.isinf(b):
+        return a == b
+    gap = abs(b - a)
+    return gap <= abs(rel_tol * b) or gap <= abs(rel_tol * a) or gap <= abs_tol
+
+
+@replaces(math.prod)
+def _prod(items: Any, /, *, start: Any = 1) -> Any:
+    for each in items:
+        start = start * each
+    return start
+
+
+@replaces(math.perm)
+def _perm(n: Any, k: Any = None, /) -> int:
+    n, k = index_of(n), index_of(n if k is None else k)
+    if n < 0 or k < 0:
+        raise ValueError
+    return math.prod(range(n - k + 1, n + 1)) if k <= n else 0
+
+
+replaces(math.factorial)(lambda n: _perm(n))
+
+
+@replaces(math.comb)
+def _comb(n: Any, k: Any, /) -> int:
+    n, k = index_of(n), index_of(k)
+    if n < 0 or k < 0:
+        raise ValueError
+    result = 1 if k <= n else 0
+    for step in range(min(k, n - k)):
+        result = result * (n - step) // (step + 1)
+    return result
+
+
+@replaces(math.gcd)
+def _gcd(a: Any, b: Any, /) -> int:
+    a, b = abs(index_of(a)), abs(index_of(b))
+    while b:
+        a, b = b, a % b
+    return a
+
+
+@replaces(math.copysign, math.atan2)
+def _sign_of_zero(x: Any, y: Any, /) -> float:
+    """Native code does not keep the sign of a zero, and only these two could show it."""
+    return refuse("`math.copysign` or `math.atan2`", "test the sign with `if`")

@@ -1,0 +1,286 @@
+"""Tuples, ranges and slices, and what every sequence shares."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator
+from typing import Any
+
+from sim.compiler.primitives.buffers import append, item, length, new_buffer
+from sim.compiler.primitives.objects import (
+    concatenated,
+    fixed_item,
+    fixed_length,
+    fixed_slice,
+    invoke,
+    is_fixed,
+    is_known,
+    plain,
+    record,
+    refuse,
+    tick,
+)
+from sim.compiler.primitives.scalars import as_index, forbid_nan, is_scalar
+from sim.compiler.registry import extends, helper, replaces
+
+# A tuple that grows in a loop would otherwise have a version of the loop for every length.
+_LONGEST_SUM = 6
+
+
+@replaces(operator.index)
+def index_of(value: Any) -> int:
+    value = plain(value)
+    return as_index(value) if is_scalar(value) else invoke("__index__", value)
+
+
+def place_in(index: Any, count: int) -> int:
+    """A Python index as a place that is in range."""
+    place = index_of(index)
+    if place < 0:
+        place += count
+    if place < 0 or place >= count:
+        raise IndexError
+    return place
+
+
+def same(first: Any, second: Any) -> Any:
+    """Equality as containers see it."""
+    forbid_nan(first)
+    return first == second
+
+
+@helper
+def is_among(wanted: Any, items: Any) -> bool:
+    for each in items:  # noqa: SIM110
+        if same(wanted, each):
+            return True
+    return False
+
+
+def kept(value: Any) -> Any:
+    """A value fit to be stored: one that does not change as the game goes on."""
+    if is_fixed(value):
+        return value
+    return value._copied() if isinstance(value, tuple) and value._IS_LIVE else value
+
+
+def buffer_of(items: Any) -> Any:
+    buffer = new_buffer()
+    for each in items:
+        append(buffer, kept(each))
+    return buffer
+
+
+class Sequence:
+    """A subclass has `__len__`, `_at` for a place in range, and `_of` to make another from some items."""
+
+    _FAMILY: Any = tuple
+    _IS_LIVE = False
+    __len__: Any
+    _at: Any
+
+    def _of(self, items: Any) -> Any:
+        return record(LongTuple, buffer_of(items))
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return self._of(self._at(place) for place in index._places(len(self)))  # type: ignore[attr-defined]
+        return self._at(place_in(index, len(self)))
+
+    def __iter__(self) -> Iterator[Any]:
+        place = 0
+        while place < len(self):
+            yield self._at(place)
+            place += 1
+
+    def __reversed__(self) -> Iterator[Any]:
+        return self._down_from(len(self) - 1)
+
+    def _down_from(self, place: int) -> Iterator[Any]:
+        while 0 <= place < len(self):
+            yield self._at(place)
+            place -= 1
+
+    def __contains__(self, wanted: Any) -> bool:
+        return is_among(wanted, self)
+
+    def index(self, wanted: Any) -> int:
+        for place, each in enumerate(self):
+            if same(wanted, each):
+                return place
+        raise ValueError
+
+    def count(self, wanted: Any) -> int:
+        return sum(1 for each in self if same(wanted, each))
+
+    def __add__(self, other: Any) -> Any:
+        if not isinstance(other, self._FAMILY):
+            return NotImplemented
+        if is_fixed(self) and is_fixed(other) and len(self) + len(other) <= _LONGEST_SUM:
+            return concatenated(self, other)
+        return self._of(each for part in (self, other) for each in part)
+
+    def __mul__(self, times: Any) -> Any:
+        return self._of(each for _ in range(times) for each in self)
+
+    __rmul__ = __mul__
+
+    def __eq__(self, other: Any) -> Any:
+        if not isinstance(other, self._FAMILY):
+            return NotImplemented
+        return len(self) == len(other) and _ordered(self, other, None)
+
+    def __ne__(self, other: Any) -> Any:
+        return not self == other if isinstance(other, self._FAMILY) else NotImplemented
+
+    def __lt__(self, other: Any) -> Any:
+        return _ordered(self, other, operator.lt) if isinstance(other, self._FAMILY) else NotImplemented
+
+    def __le__(self, other: Any) -> Any:
+        return _ordered(self, other, operator.le) if isinstance(other, self._FAMILY) else NotImplemented
+
+    def __gt__(self, other: Any) -> Any:
+        return _ordered(self, other, operator.gt) if isinstance(other, self._FAMILY) else NotImplemented
+
+    def __ge__(self, other: Any) -> Any:
+        return _ordered(self, other, operator.ge) if isinstance(other, self._FAMILY) else NotImplemented
+
+
+def _ordered(left: Any, right: Any, test: Any) -> Any:
+    """The test on the first items that differ, or else on the lengths. Without a test: whether none differ."""
+    if is_fixed(left) and is_fixed(right):
+        return _ordered_from(left, right, test, 0)
+    for first, second in zip(left, right):  # noqa: B905
+        if not same(first, second):
+            return test is not None and test(first, second)
+    return test is None or test(len(left), len(right))
+
+
+def _ordered_from(left: Any, right: Any, test: Any, place: int) -> Any:
+    if place == fixed_length(left) or place == fixed_length(right):
+        return test is None or test(fixed_length(left), fixed_length(right))
+    first, second = fixed_item(left, place), fixed_item(right, place)
+    if same(first, second):
+        return _ordered_from(left, right, test, place + 1)
+    return test is not None and test(first, second)
+
+
+@extends(tuple)
+class FixedTuple(Sequence):
+    __len__ = fixed_length
+    _at = fixed_item
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return fixed_slice(self, index) if is_known(index) else Sequence.__getitem__(self, index)
+        return fixed_item(self, place_in(index, fixed_length(self)))
+
+    def __contains__(self, wanted: Any) -> bool:
+        if fixed_length(self) > 4:
+            return is_among(wanted, self)
+        return fixed_length(self) > 0 and (bool(same(wanted, self[0])) or wanted in self[1:])
+
+
+class Buffered(Sequence):
+    _FIELDS: tuple[str, ...] = ("_items",)
+    _items: Any
+
+    def __len__(self) -> int:
+        return length(self._items)
+
+    def _at(self, place: int) -> Any:
+        return item(self._items, place)
+
+    def __iter__(self) -> Iterator[Any]:
+        return each_in(self._items)
+
+
+def each_in(buffer: Any) -> Iterator[Any]:
+    place = 0
+    while place < length(buffer):
+        yield item(buffer, place)
+        place += 1
+
+
+@helper
+class LongTuple(Buffered):
+    """A tuple whose length is known only at run time."""
+
+    _REAL = tuple
+
+
+@helper
+@replaces(tuple)
+def tuple_of(items: Any = ()) -> Any:
+    if is_fixed(items):
+        return items[:]
+    return items if isinstance(items, tuple) else record(LongTuple, buffer_of(items))
+
+
+@helper
+class Range(Sequence):
+    _REAL = range
+    _FIELDS = ("start", "stop", "step")
+    _FAMILY = range
+    start: int
+    stop: int
+    step: int
+
+    def __len__(self) -> int:
+        count = (self.stop - self.start + self.step + (-1 if self.step > 0 else 1)) // self.step
+        return count if count > 0 else 0
+
+    def _at(self, place: int) -> int:
+        return self.start + place * self.step
+
+    def _of(self, items: Any) -> Any:
+        refuse("a slice of a `range`", "change the bounds of the range")
+
+    def __iter__(self) -> Iterator[int]:
+        return _counted(self.start, self.stop, self.step)
+
+
+def _counted(number: int, stop: int, step: int) -> Iterator[int]:
+    while True:
+        if number >= stop if step > 0 else number <= stop:
+            return
+        yield number
+        number += step
+        tick()
+
+
+@replaces(range)
+def _range(first: Any, stop: Any = None, step: Any = 1) -> Any:
+    if stop is None:
+        return record(Range, 0, index_of(first), 1)
+    if step == 0:
+        raise ValueError
+    return record(Range, index_of(first), index_of(stop), index_of(step))
+
+
+@helper
+class Slice:
+    _REAL = slice
+    _FIELDS = ("start", "stop", "step")
+    start: Any
+    stop: Any
+    step: Any
+
+    def _places(self, count: int) -> range:
+        step = 1 if self.step is None else index_of(self.step)
+        low, high = (0, count) if step > 0 else (-1, count - 1)
+        start = (low if step > 0 else high) if self.start is None else _clipped(self.start, count, low, high)
+        stop = (high if step > 0 else low) if self.stop is None else _clipped(self.stop, count, low, high)
+        return range(start, stop, step)
+
+
+def _clipped(index: Any, count: int, low: int, high: int) -> int:
+    place = index_of(index)
+    if place < 0:
+        place += count
+    return low if place < low else high if place > high else place
+
+
+@helper
+def slice_of(start: Any, stop: Any, step: Any) -> Any:
+    return record(Slice, start, stop, step)

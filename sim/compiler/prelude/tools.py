@@ -1,0 +1,281 @@
+"""The common parts of `itertools`, `operator`, `functools`, `heapq`, `bisect` and `copy`."""
+
+from __future__ import annotations
+
+import bisect
+import copy
+import functools
+import heapq
+import itertools
+import operator
+from collections.abc import Iterator
+from typing import Any
+
+from sim.compiler.prelude.sequences import index_of
+from sim.compiler.primitives.objects import concatenated, evaluated, is_fixed, is_known, record, refuse, tick
+from sim.compiler.registry import CLASS_MEMBERS, MISSING, helper, replaces
+
+for _original, _replacement in {
+    operator.lt: lambda a, b: a < b,
+    operator.le: lambda a, b: a <= b,
+    operator.gt: lambda a, b: a > b,
+    operator.ge: lambda a, b: a >= b,
+    operator.eq: lambda a, b: a == b,
+    operator.ne: lambda a, b: a != b,
+    operator.add: lambda a, b: a + b,
+    operator.sub: lambda a, b: a - b,
+    operator.mul: lambda a, b: a * b,
+    operator.truediv: lambda a, b: a / b,
+    operator.floordiv: lambda a, b: a // b,
+    operator.mod: lambda a, b: a % b,
+    operator.pow: lambda a, b: a**b,
+    operator.and_: lambda a, b: a & b,
+    operator.or_: lambda a, b: a | b,
+    operator.xor: lambda a, b: a ^ b,
+    operator.neg: lambda a: -a,
+    operator.not_: lambda a: not a,
+}.items():
+    replaces(_original)(_replacement)
+
+
+@helper
+class ItemGetter:
+    _REAL = operator.itemgetter
+    _FIELDS = ("_keys",)
+    _keys: Any
+
+    def __call__(self, owner: Any) -> Any:
+        return _fetched(lambda key: owner[key], self._keys)
+
+
+@helper
+class AttributeGetter:
+    _REAL = operator.attrgetter
+    _FIELDS = ("_names",)
+    _names: Any
+
+    def __call__(self, owner: Any) -> Any:
+        return _fetched(lambda name: _followed(owner, evaluated(_dotted, name)), self._names)
+
+
+def _dotted(name: str) -> tuple[str, ...]:
+    return tuple(name.split("."))
+
+
+def _followed(owner: Any, names: tuple[str, ...]) -> Any:
+    return _followed(getattr(owner, names[0]), names[1:]) if names else owner
+
+
+def _fetched(fetch: Any, keys: Any) -> Any:
+    return fetch(keys[0]) if len(keys) == 1 else _each_fetched(fetch, keys)
+
+
+def _each_fetched(fetch: Any, keys: Any) -> Any:
+    return concatenated((fetch(keys[0]),), _each_fetched(fetch, keys[1:])) if keys else ()
+
+
+replaces(operator.itemgetter)(lambda *keys: record(ItemGetter, keys))
+replaces(operator.attrgetter)(lambda *names: record(AttributeGetter, names))
+
+
+@helper
+class Partial:
+    _REAL = functools.partial
+    _FIELDS = ("func", "args")
+    func: Any
+    args: Any
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.func(*concatenated(self.args, args), **kwargs)
+
+
+@replaces(functools.partial)
+def _partial(function: Any, /, *first: Any, **kwargs: Any) -> Any:
+    if not kwargs:
+        return record(Partial, function, first)
+    return lambda *args: function(*concatenated(first, args), **kwargs)
+
+
+@replaces(functools.reduce)
+def _reduce(function: Any, items: Any, result: Any = MISSING, /) -> Any:
+    for each in items:
+        result = each if result is MISSING else function(result, each)
+    if result is MISSING:
+        raise TypeError
+    return result
+
+
+@replaces(copy.copy)
+def _copy(value: Any) -> Any:
+    if not isinstance(value, (list, dict, set)):
+        refuse("`copy.copy` of anything but a list, dict or set", "build a new object")
+    return value.copy()
+
+
+@replaces(itertools.chain)
+def _chain(*iterables: Any) -> Iterator[Any]:
+    return _flattened(iterables)
+
+
+def _flattened(iterables: Any) -> Iterator[Any]:
+    for iterable in iterables:
+        yield from iterable
+
+
+CLASS_MEMBERS[itertools.chain, "from_iterable"] = _flattened
+
+
+@replaces(itertools.combinations)
+def _combinations(iterable: Any, r: Any) -> Iterator[Any]:
+    if r < 0:
+        raise ValueError
+    pool = list(iterable)
+    return (
+        _short_combinations(pool, r, 0) if is_known(r) and r <= 3 else _long_combinations(pool, index_of(r))
+    )
+
+
+def _short_combinations(pool: list[Any], count: int, start: int) -> Iterator[Any]:
+    if count == 0:
+        yield ()
+        return
+    for place in range(start, len(pool)):
+        first = pool[place]
+        for rest in _short_combinations(pool, count - 1, place + 1):
+            yield concatenated((first,), rest)
+
+
+def _long_combinations(pool: list[Any], count: int) -> Iterator[Any]:
+    places = list(range(count))
+    moving = count if count <= len(pool) else -1
+    while moving >= 0:
+        yield tuple(pool[place] for place in places)
+        moving = count - 1
+        while moving >= 0 and places[moving] == moving + len(pool) - count:
+            moving -= 1
+        if moving >= 0:
+            shift = places[moving] + 1 - moving
+            for later in range(moving, count):
+                places[later] = later + shift
+
+
+@replaces(itertools.permutations)
+def _permutations(iterable: Any, r: Any = None) -> Iterator[Any]:
+    if r is None or not is_known(r):
+        refuse("`permutations` whose length varies", "give the length as a number")
+    return _arrangements(list(iterable), r, ())
+
+
+def _arrangements(pool: list[Any], count: int, used: tuple[int, ...]) -> Iterator[Any]:
+    if count == 0:
+        yield ()
+        return
+    for place in range(len(pool)):
+        if place not in used:
+            for rest in _arrangements(pool, count - 1, concatenated(used, (place,))):
+                yield concatenated((pool[place],), rest)
+
+
+@replaces(itertools.product)
+def _product(*iterables: Any, repeat: int = 1) -> Iterator[Any]:
+    if not is_fixed(iterables) or not is_known(repeat):
+        refuse("`product` of a varying number of iterables", "write the loops out")
+    return _tuples(_repeated(_each_fetched(list, iterables), repeat))
+
+
+def _repeated(items: Any, times: int) -> Any:
+    return concatenated(items, _repeated(items, times - 1)) if times > 0 else ()
+
+
+def _tuples(pools: Any) -> Iterator[Any]:
+    if not pools:
+        yield ()
+        return
+    for first in pools[0]:
+        for rest in _tuples(pools[1:]):
+            yield concatenated((first,), rest)
+
+
+@replaces(itertools.pairwise)
+def _pairwise(iterable: Any, /) -> Iterator[Any]:
+    before = MISSING
+    for each in iterable:
+        if before is not MISSING:
+            yield before, each
+        before = each
+
+
+@replaces(itertools.count)
+def _count(start: Any = 0, step: Any = 1) -> Iterator[Any]:
+    while True:
+        yield start
+        start += step
+        tick()
+
+
+@replaces(itertools.islice)
+def _islice(iterable: Any, stop: Any, /) -> Iterator[Any]:
+    if stop < 0:
+        raise ValueError
+    for _, each in zip(range(stop), iterable):  # noqa: B905
+        yield each
+
+
+@replaces(itertools.takewhile)
+def _takewhile(test: Any, iterable: Any, /) -> Iterator[Any]:
+    for each in iterable:
+        if not test(each):
+            return
+        yield each
+
+
+@replaces(itertools.accumulate)
+def _accumulate(iterable: Any, func: Any = operator.add) -> Iterator[Any]:
+    result = MISSING
+    for each in iterable:
+        result = each if result is MISSING else func(result, each)
+        yield result
+
+
+@replaces(itertools.groupby)
+def _groupby(iterable: Any, key: Any = None) -> Iterator[Any]:
+    """Each group is read ahead. CPython empties a group on moving to the next, and so does this."""
+    label: Any = MISSING
+    group: list[Any] = []
+    for each in iterable:
+        its_label = each if key is None else key(each)
+        if label is MISSING:
+            label = its_label
+        elif not label == its_label:  # noqa: SIM201
+            yield label, iter(group)
+            group.clear()
+            label, group = its_label, []
+        group.append(each)
+    if label is not MISSING:
+        yield label, iter(group)
+        group.clear()
+
+
+@replaces(heapq.nlargest)
+def _nlargest(n: int, iterable: Any, key: Any = None) -> list[Any]:
+    return sorted(iterable, key=key, reverse=True)[:n] if n > 0 else []
+
+
+@replaces(heapq.nsmallest)
+def _nsmallest(n: int, iterable: Any, key: Any = None) -> list[Any]:
+    return sorted(iterable, key=key)[:n] if n > 0 else []
+
+
+replaces(bisect.bisect_left)(lambda items, value: _bisected(items, lambda each: each < value))
+replaces(bisect.bisect_right)(lambda items, value: _bisected(items, lambda each: not value < each))
+
+
+def _bisected(items: Any, is_before: Any) -> int:
+    low, high = 0, len(items)
+    while low < high:
+        middle = (low + high) >> 1
+        if is_before(items[middle]):
+            low = middle + 1
+        else:
+            high = middle
+    return low

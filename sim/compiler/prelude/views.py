@@ -1,0 +1,106 @@
+"""The native side of `View`: its words, its rules, and tuples that are read on demand."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from sim.compiler.prelude.sequences import LongTuple, Sequence, buffer_of
+from sim.compiler.primitives.objects import record, refuse
+from sim.compiler.primitives.scalars import word_at
+from sim.compiler.registry import extends, replaces
+from sim.engine import layout as at
+from sim.game.cards import card_at, cards_of
+from sim.game.plays import meld_of
+from sim.game.rules import SWITCHES, Rules
+from sim.native import K
+from sim.strategy.view import Rng, View
+
+
+class _Words:
+    _FIELDS = ("_at",)
+    _at: int
+
+    def __getitem__(self, index: int) -> int:
+        if not 0 <= index < at.VISIBLE:
+            raise IndexError
+        return word_at(self._at, index)
+
+
+class _LiveTuple(Sequence):
+    """A tuple that is never built: `view.known[seat]` is one load. It is copied if it is stored."""
+
+    _REAL = tuple
+    _FIELDS = ("_view", "_length", "_read")
+    _IS_LIVE = True
+    _view: Any
+    _length: int
+    _read: Any
+
+    def __len__(self) -> int:
+        return self._length
+
+    def _at(self, place: int) -> Any:
+        return self._read(self._view, place)
+
+    def _copied(self) -> Any:
+        return record(LongTuple, buffer_of(self))
+
+
+def _live(length_word: int, read: Any) -> Any:
+    return property(lambda view: record(_LiveTuple, view, word_at(view._at, length_word), read))
+
+
+def _meld(view: Any, number: int) -> Any:
+    return meld_of(word_at(view._at, at.MELD_CARDS + number), word_at(view._at, at.MELD_STANDS + number))
+
+
+@extends(View)
+class _View:
+    _at: int
+
+    @property
+    def _words(self) -> Any:
+        return record(_Words, self._at)
+
+    @property
+    def _rules(self) -> Any:
+        return record(_Rules, self._at)
+
+    def copy(self) -> Any:
+        refuse("`view.copy()`", "keep the values you need")
+
+    discard_pile = _live(at.PILE_SIZE, lambda view, place: card_at(K.pile_card(view._at, place)))
+    table = _live(at.N_MELDS, _meld)
+    hand_sizes = _live(at.N_PLAYERS, lambda view, seat: word_at(view._at, at.HAND_SIZES + seat))
+    known = _live(at.N_PLAYERS, lambda view, seat: cards_of(word_at(view._at, at.KNOWN + seat)))
+    discarded = _live(at.N_PLAYERS, lambda view, seat: cards_of(word_at(view._at, at.DISCARDED + seat)))
+    scores = _live(at.N_PLAYERS, lambda view, seat: word_at(view._at, at.SCORES + seat))
+    has_played = _live(at.N_PLAYERS, lambda view, seat: word_at(view._at, at.HAS_PLAYED) >> seat & 1 == 1)
+    maybe_held = _live(at.N_PLAYERS, lambda view, seat: cards_of(K.maybe_held(view._at, seat)))
+
+
+@replaces(Rng)
+def _rng(view: Any) -> Any:
+    return record(Rng, view._at)
+
+
+class _Rules:
+    """The rules are words of the game, so a change of rule compiles nothing."""
+
+    _REAL = Rules
+    _FIELDS = ("_at",)
+
+
+def _rule(name: str, word: int) -> Any:
+    if name in at.RULE_CHOICES:
+        choices = at.RULE_CHOICES[name]
+        return lambda rules: choices[word_at(rules._at, word)]
+    if name in SWITCHES:
+        return lambda rules: word_at(rules._at, word) != 0
+    if name == "hand_size":
+        return lambda rules: word_at(rules._at, word) or None
+    return lambda rules: word_at(rules._at, word)
+
+
+for _name, _word in at.RULE_WORDS.items():
+    setattr(_Rules, _name, property(_rule(_name, _word)))

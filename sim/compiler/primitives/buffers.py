@@ -1,0 +1,147 @@
+"""Primitives on growable buffers and on the data of NumPy arrays. None of them checks an index."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from sim.compiler import memory
+from sim.compiler.attributes import store
+from sim.compiler.machine import Machine
+from sim.compiler.memory import CAPACITY, DATA, LENGTH
+from sim.compiler.registry import primitive
+from sim.compiler.values import NONE, Buffer, Memory, Scalar, Static, Tuple, Value, integer, literal
+
+
+@primitive
+def new_buffer(m: Machine, items: Tuple | None = None) -> Value:
+    site = m.survey.places.site(m.context())
+    m.allocating.add(m.origin.method)
+    buffer = Buffer(site, (integer(memory.allocate(m.block, site, "3")),))
+    for item in items.items if items else ():
+        append.emit(m, buffer, item)
+    return buffer
+
+
+@primitive
+def length(m: Machine, buffer: Buffer) -> Value:
+    return integer(m.block.load(buffer.items[0].ir, LENGTH))
+
+
+@primitive
+def truncate(m: Machine, buffer: Buffer, count: Scalar) -> Value:
+    m.will_write(buffer.meta)
+    m.block.store(m.block.as_int(count), buffer.items[0].ir, LENGTH)
+    return NONE
+
+
+def _address(m: Machine, buffer: Buffer, index: str) -> str:
+    words = m.block.let(f"mul i64 {index}, $size{buffer.meta.number}")
+    return memory.advanced(m.block, m.block.load(buffer.items[0].ir, DATA), words)
+
+
+@primitive
+def item(m: Machine, buffer: Buffer, index: Scalar) -> None:
+    m.load(buffer.meta, _address(m, buffer, m.block.as_int(index)))
+
+
+@primitive
+def put(m: Machine, buffer: Buffer, index: Scalar, value: Value) -> Value:
+    store(m, buffer.meta, _address(m, buffer, m.block.as_int(index)), value)
+    return NONE
+
+
+@primitive
+def append(m: Machine, buffer: Buffer, value: Value) -> Value:
+    block, header, number = m.block, buffer.items[0].ir, buffer.meta.number
+    count = block.load(header, LENGTH)
+    is_full = block.let(f"icmp eq i64 {count}, {block.load(header, CAPACITY)}")
+    arguments = f"i1 {is_full}, i64 %self, i64 $arena{number}, i64 {header}, i64 $size{number}"
+    block.require(block.let(f"call i1 @make_room({arguments})"))
+    block.store(block.let(f"add i64 {count}, 1"), header, LENGTH)
+    store(m, buffer.meta, _address(m, buffer, count), value)
+    return NONE
+
+
+@primitive
+def move(m: Machine, buffer: Buffer, target: Scalar, source: Scalar, count: Scalar) -> Value:
+    """Copy some elements within a buffer."""
+    m.will_write(buffer.meta)
+    block = m.block
+    to, start = (block.pointer(_address(m, buffer, block.as_int(index))) for index in (target, source))
+    words = block.let(f"mul i64 {block.as_int(count)}, $size{buffer.meta.number}")
+    size = block.let(f"shl i64 {words}, 3")
+    m.declarations["declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)"] = None
+    block.lines.append(f"call void @llvm.memmove.p0.p0.i64(ptr {to}, ptr {start}, i64 {size}, i1 false)")
+    return NONE
+
+
+@primitive
+def is_global(m: Machine, buffer: Buffer) -> Value:
+    return literal(buffer.meta.is_global)
+
+
+@primitive
+def scramble(m: Machine, buffer: Buffer) -> Value:
+    """Note that the order of the sets made at this site cannot be told from the order of their elements."""
+    m.ordering.scramble(buffer.meta)
+    return NONE
+
+
+@primitive
+def begin_set_loop(m: Machine, buffer: Buffer) -> Value:
+    m.ordering.begin_loop(buffer.meta, m.state.frames, m.context(), m.place())
+    return NONE
+
+
+@primitive
+def need_order(m: Machine) -> Value:
+    """Note that the order of any set whose loop feeds this step matters after all."""
+    m.ordering.need(m.context())
+    return NONE
+
+
+@primitive
+def new_memory(m: Machine, count: Scalar) -> Value:
+    """Zeroed room for this many array elements of any type."""
+    site = m.survey.places.site(m.context())
+    m.allocating.add(m.origin.method)
+    return Memory(site, (integer(memory.allocate(m.block, site, m.block.as_int(count))),))
+
+
+def _element(m: Machine, data: Memory, index: Scalar, cls: Static) -> tuple[np.dtype, str, str]:
+    dtype = np.dtype(cls.target)
+    llvm_type = {4: "float", 8: "double"}[dtype.itemsize] if dtype.kind == "f" else f"i{8 * dtype.itemsize}"
+    base = m.block.pointer(data.items[0].ir)
+    return (
+        dtype,
+        llvm_type,
+        m.block.let(f"getelementptr {llvm_type}, ptr {base}, i64 {m.block.as_int(index)}"),
+    )
+
+
+@primitive
+def read_element(m: Machine, data: Memory, index: Scalar, cls: Static) -> Value:
+    dtype, llvm_type, pointer = _element(m, data, index, cls)
+    block = m.block
+    word = block.let(f"load {llvm_type}, ptr {pointer}")
+    if dtype.kind == "f":
+        return Scalar("float", word if llvm_type == "double" else block.let(f"fpext float {word} to double"))
+    if dtype.kind == "b":
+        return Scalar("bool", block.let(f"icmp ne i8 {word}, 0"))
+    if llvm_type != "i64":
+        word = block.let(f"{'sext' if dtype.kind == 'i' else 'zext'} {llvm_type} {word} to i64")
+    elif dtype.kind == "u":
+        block.require(block.let(f"icmp sge i64 {word}, 0"))
+    return integer(word)
+
+
+@primitive
+def write_element(m: Machine, data: Memory, index: Scalar, cls: Static, value: Scalar) -> Value:
+    """`value` is one that the type can hold."""
+    m.will_write(data.meta)
+    dtype, llvm_type, pointer = _element(m, data, index, cls)
+    word = m.block.as_float(value) if dtype.kind == "f" else m.block.as_int(value)
+    if llvm_type not in ("i64", "double"):
+        word = m.block.let(f"{'fptrunc double' if dtype.kind == 'f' else 'trunc i64'} {word} to {llvm_type}")
+    m.block.lines.append(f"store {llvm_type} {word}, ptr {pointer}")
+    return NONE

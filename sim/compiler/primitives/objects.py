@@ -1,0 +1,230 @@
+"""Primitives on types, attributes and tuples."""
+
+from __future__ import annotations
+
+import types
+import typing
+from typing import Any
+
+from sim.compiler import attributes, calls, operators
+from sim.compiler.blocks import common_kind, int_flag
+from sim.compiler.inspection import class_of, known
+from sim.compiler.machine import Machine
+from sim.compiler.refusals import Raises, Unsupported
+from sim.compiler.registry import MISSING, primitive, replaces
+from sim.compiler.values import (
+    LLVM_TYPES,
+    NONE,
+    Cell,
+    Object,
+    Record,
+    Scalar,
+    Spread,
+    Static,
+    Super,
+    Tuple,
+    Value,
+    assemble,
+    family,
+    flatten,
+    literal,
+    pack,
+    static,
+)
+
+
+@primitive
+def is_known(m: Machine, value: Value) -> Value:
+    """Whether the value is the same on every path that has come here."""
+    return literal(known(value) is not MISSING)
+
+
+@primitive
+def evaluated(m: Machine, function: Static, *args: Value) -> Value:
+    """The result of a pure function on known arguments, worked out now."""
+    return calls.evaluate(m, function.target, args)
+
+
+@primitive
+def refuse(m: Machine, *reason: Scalar) -> Value:
+    raise Unsupported(*[each.known for each in reason])
+
+
+@primitive
+def tick(m: Machine) -> Value:
+    m.tick()
+    return NONE
+
+
+@primitive
+def record(m: Machine, cls: Static, *fields: Value) -> Value:
+    return Record(cls.target, fields)
+
+
+@primitive
+def invoke(m: Machine, name: Scalar, value: Value, *args: Value) -> None:
+    operators.method(m, name.known, value, *args)
+
+
+@primitive
+def plain(m: Machine, value: Value) -> Value:
+    return operators.plain(value)
+
+
+replaces(iter)(primitive(operators.iterate))
+replaces(bool)(primitive(lambda m, value=NONE: operators.truth(m, value)))
+
+
+def _classes_in(value: Value) -> tuple[Any, ...]:
+    if isinstance(value, Tuple):
+        return tuple(cls for item in value.items for cls in _classes_in(item))
+    if not isinstance(value, Static):
+        raise Raises
+    return typing.get_args(value.target) if isinstance(value.target, types.UnionType) else (value.target,)
+
+
+@replaces(isinstance)
+@primitive
+def _isinstance(m: Machine, value: Value, classes: Value) -> Value:
+    wanted = _classes_in(classes)
+    answer = issubclass(class_of(value), wanted)
+    if not (isinstance(value, Scalar) and value.kind == "mixed") or answer == issubclass(int, wanted):
+        return literal(answer)
+    return Scalar("bool", m.block.let(f"xor i1 {value.is_int}, {literal(answer).ir}"))
+
+
+@replaces(type)
+@primitive
+def _type(m: Machine, value: Value) -> Value | None:
+    if isinstance(value, Scalar) and value.kind == "mixed":
+        return calls.call_helper(m, "type_of_number", value)
+    return static(class_of(value))
+
+
+@replaces(callable)
+@primitive
+def _callable(m: Machine, value: Value) -> Value:
+    return literal(any("__call__" in vars(owner) for owner in class_of(value).__mro__))
+
+
+@replaces(getattr)
+@primitive
+def _getattr(m: Machine, owner: Value, name: Value, default: Value | None = None) -> None:
+    if known(name) is MISSING:
+        raise Unsupported(
+            "`getattr` with a name that varies", "choose with `if`, or keep the values in a dict"
+        )
+    attributes.get_attribute(m, owner, known(name), default)
+
+
+@primitive
+def load_field(m: Machine, owner: Object, name: Scalar) -> None:
+    """What the instance itself holds under this name, or MISSING."""
+    attributes.load_field(m, owner, name.known, MISSING, static(MISSING))
+
+
+@primitive
+def store_field(m: Machine, owner: Object, name: Scalar, value: Value) -> Value:
+    return attributes.store_field(m, owner, name.known, value)
+
+
+@replaces(super)
+@primitive
+def _super(m: Machine, cls: Any = None, instance: Any = None) -> Value:
+    if cls is None:
+        frame = m.state.frames[-1]
+        if "__class__" not in frame.routine.names:
+            raise Raises
+        cls = static(frame.locals[frame.routine.names.index("__class__")].target.cell_contents)
+        instance = frame.locals[0]
+        instance = m.state.heap[instance.meta] if isinstance(instance, Cell) else instance
+    return Super(cls.target, (instance,))
+
+
+@primitive
+def call_spread(m: Machine, callee: Value, rest: Value) -> None:
+    """Call a function whose `*args` is to be this sequence of run-time length."""
+    calls.call(m, callee, (Spread(None, (rest,)),))
+
+
+@primitive
+def is_fixed(m: Machine, value: Value) -> Value:
+    """Whether this is a tuple whose length is known."""
+    return literal(isinstance(value, Tuple))
+
+
+@primitive
+def fixed_length(m: Machine, items: Tuple) -> Value:
+    return literal(len(items.items))
+
+
+@primitive
+def fixed_slice(m: Machine, items: Tuple, where: Value) -> Value:
+    return pack(*items.items[known(where)])
+
+
+@primitive
+def concatenated(m: Machine, first: Tuple, second: Tuple) -> Value:
+    return pack(*first.items, *second.items)
+
+
+@primitive
+def fixed_item(m: Machine, items: Tuple, index: Scalar) -> Value | None:
+    """The item at an index that is in range. Items of different shapes each get a path."""
+    if index.known is not None:
+        return items.items[index.known]
+    groups: dict[Any, dict[int, list[Scalar]]] = {}
+    for place, item in enumerate(items.items):
+        leaves: list[Scalar] = []
+        groups.setdefault(flatten(item, leaves, family), {})[place] = leaves
+    word = m.block.as_int(index)
+
+    def selected(shape: Any) -> Value:
+        rows = groups[shape]
+        columns = [dict(zip(rows, column, strict=True)) for column in zip(*rows.values(), strict=True)]
+        return assemble(shape, iter([_select(m, word, column) for column in columns]))
+
+    if len(groups) == 1:
+        return selected(next(iter(groups)))
+    numbers = {place: literal(number) for number, rows in enumerate(groups.values()) for place in rows}
+    if not numbers:
+        raise Raises
+    add_case = m.switch(_select(m, word, numbers).ir)
+    for number, shape in enumerate(groups):
+        add_case(number, lambda shape=shape: m.push(selected(shape)))  # type: ignore[misc]
+    return None
+
+
+def _select(m: Machine, index: str, choices: dict[int, Scalar]) -> Scalar:
+    first, *others = choices.values()
+    if all(each.ir == first.ir and each.kind == first.kind for each in others):
+        return first
+    if all(each.known is not None and each.kind == first.kind for each in others) and first.known is not None:
+        llvm_type = LLVM_TYPES[first.kind]
+        words = [f"{llvm_type} {choices.get(place, first).ir}" for place in range(max(choices) + 1)]
+        table = m.tables.setdefault(
+            f"[{len(words)} x {llvm_type}] [{', '.join(words)}]", f"@t{len(m.tables)}"
+        )
+        pointer = m.block.let(f"getelementptr {llvm_type}, ptr {table}, i64 {index}")
+        return Scalar(first.kind, m.block.let(f"load {llvm_type}, ptr {pointer}"))
+    for place, each in list(choices.items())[1:]:
+        first = _either(m, m.block.let(f"icmp eq i64 {index}, {place}"), each, first)
+    return first
+
+
+def _either(m: Machine, condition: str, yes: Scalar, no: Scalar) -> Scalar:
+    kind = common_kind(yes.kind, no.kind)
+    yes, no = m.block.as_kind(yes, kind), m.block.as_kind(no, kind)
+    llvm_type = LLVM_TYPES[kind]
+    result = Scalar(kind, m.block.let(f"select i1 {condition}, {llvm_type} {yes.ir}, {llvm_type} {no.ir}"))
+    if kind == "mixed":
+        result.is_int = m.block.let(f"select i1 {condition}, i1 {int_flag(yes)}, i1 {int_flag(no)}")
+    return result
+
+
+@primitive
+def choose(m: Machine, condition: Scalar, yes: Scalar, no: Scalar) -> Value:
+    """`yes if condition else no` for scalars of one family, without a branch."""
+    if condition.known is not None:
+        return yes if condition.known else no
+    return _either(m, condition.ir, yes, no)

@@ -1,0 +1,107 @@
+"""Primitives on numbers and strings."""
+
+from __future__ import annotations
+
+from sim.compiler.machine import Machine
+from sim.compiler.refusals import Raises
+from sim.compiler.registry import primitive, replaces
+from sim.compiler.values import NONE, Scalar, Value, integer, literal, text_word, word_text
+
+
+def _number(value: Value) -> Scalar:
+    if not isinstance(value, Scalar) or value.kind == "str":
+        raise Raises
+    return value
+
+
+@primitive
+def is_scalar(m: Machine, value: Value) -> Value:
+    """Whether this is one of Python's own numbers, bools or strings."""
+    return literal(isinstance(value, Scalar))
+
+
+@primitive
+def as_index(m: Machine, value: Value) -> Value:
+    """An int or a bool as a plain int. Anything else raises."""
+    number = _number(value)
+    return literal(int(number.known)) if isinstance(number.known, int) else integer(m.block.as_int(number))
+
+
+@primitive
+def as_float(m: Machine, value: Value) -> Value:
+    number = _number(value)
+    return Scalar("float", m.block.as_float(number)) if number.known is None else literal(float(number.known))
+
+
+@primitive
+def truncated(m: Machine, value: Value) -> Value:
+    number = _number(value)
+    if number.kind in ("int", "bool"):
+        return as_index.emit(m, number)
+    size = m.block.let(f"call double @llvm.fabs.f64(double {number.ir})")
+    m.block.require(m.block.let(f"fcmp olt double {size}, {literal(2.0**63).ir}"))
+    return integer(m.block.let(f"fptosi double {number.ir} to i64"))
+
+
+@primitive
+def single_precision(m: Machine, value: Scalar) -> Value:
+    narrow = m.block.let(f"fptrunc double {m.block.as_float(value)} to float")
+    return Scalar("float", m.block.let(f"fpext float {narrow} to double"))
+
+
+@primitive
+def forbid_nan(m: Machine, value: Value) -> Value:
+    """Containers compare NaNs by identity, and sort them in an order of the algorithm's making."""
+    if isinstance(value, Scalar) and value.kind in ("float", "mixed"):
+        m.block.require(m.block.let(f"fcmp ord double {value.ir}, 0.0"))
+    return NONE
+
+
+@primitive
+def exact_function(m: Machine, name: Scalar, *args: Value) -> Value:
+    """An LLVM intrinsic on floats, of those whose result IEEE 754 fixes."""
+    words = [f"double {m.block.as_float(_number(arg))}" for arg in args]
+    if name.known == "fabs":
+        return Scalar("float", m.block.let(f"call double @llvm.fabs.f64({words[0]})"))
+    return Scalar("float", m.call_native("double", f"llvm.{name.known}.f64", *words))
+
+
+@primitive
+def c_function(m: Machine, name: Scalar, *args: Value) -> Value:
+    """The function of the C library that Python calls. `nobuiltin` keeps LLVM from using its own ideas."""
+    words = [f"double {m.block.as_float(_number(arg))}" for arg in args]
+    return Scalar("float", m.call_native("double", name.known, *words, attributes="nobuiltin nounwind"))
+
+
+@primitive
+def count_bits(m: Machine, name: Scalar, word: Scalar) -> Value:
+    """`ctpop`, `cttz` or `ctlz`."""
+    flag = [] if name.known == "ctpop" else ["i1 false"]
+    return integer(m.call_native("i64", f"llvm.{name.known}.i64", f"i64 {m.block.as_int(word)}", *flag))
+
+
+@primitive
+def without_lowest_bit(m: Machine, word: Scalar) -> Value:
+    return integer(m.block.let(f"and i64 {word.ir}, {m.block.let(f'sub i64 {word.ir}, 1')}"))
+
+
+@primitive
+def word_at(m: Machine, address: Scalar, index: Scalar) -> Value:
+    return integer(m.block.load(address.ir, m.block.as_int(index)))
+
+
+@replaces(text_word)
+@primitive
+def _text_word(m: Machine, text: Scalar) -> Value:
+    return integer(text.ir) if text.known is None else literal(int(text.ir))
+
+
+@replaces(word_text)
+@primitive
+def _word_text(m: Machine, word: Scalar) -> Value:
+    return Scalar("str", word.ir) if word.known is None else literal(word_text(word.known))
+
+
+@primitive
+def may_be_float(m: Machine, value: Value) -> Value:
+    return literal(isinstance(value, Scalar) and value.kind in ("float", "mixed"))

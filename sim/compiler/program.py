@@ -1,0 +1,98 @@
+"""`compile_strategy`, and the translations that it remembers."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import functools
+import threading
+import warnings
+from typing import Any
+
+from sim.compiler.images import Misfit
+from sim.compiler.reach import Reach
+from sim.compiler.refusals import Unsupported
+from sim.compiler.seats import NativeSeat, Words
+from sim.compiler.translation import Translation
+from sim.errors import CompileWarning, SimWarning
+from sim.native.library import compile_ir
+from sim.strategy.base import METHODS
+from sim.strategy.fingerprint import is_global_generator
+
+_MOST_CLASSES = 128
+_MOST_VERSIONS = 16
+
+_lock = threading.RLock()
+_translations: collections.OrderedDict[type, list[Translation]] = collections.OrderedDict()
+
+
+class Program:
+    """A strategy's machine code, and its data as it was when `compile_strategy` was called."""
+
+    def __init__(self, strategy: Any, translation: Translation) -> None:
+        self._translation = translation
+        self._words = Words(strategy, translation)
+        #: The methods that are interpreted, and why.
+        self.fallbacks = dict(translation.fallbacks)
+
+    def __eq__(self, other: object) -> bool:
+        """Equal programs play alike."""
+        return (
+            isinstance(other, Program)
+            and self._translation is other._translation
+            and self._words.handles == other._words.handles
+            and self._words.words.tobytes() == other._words.words.tobytes()
+        )
+
+    def warn(self, label: str) -> None:
+        for fallback in self.fallbacks.values():
+            warnings.warn(f"{label}: {fallback}", CompileWarning, stacklevel=2)
+
+    def seat(self) -> NativeSeat:
+        """Fresh memory for one seat in one thread."""
+        return NativeSeat(self._translation, _addresses(self._translation), self._words)
+
+
+@functools.lru_cache(maxsize=_MOST_CLASSES)
+def _addresses(translation: Translation) -> dict[str, int]:
+    names = (*METHODS, "reset")
+    if len(translation.fallbacks) == len(METHODS):
+        return dict.fromkeys(names, 0)
+    library = compile_ir(translation.text)
+    return {name: 0 if name in translation.fallbacks else library.address(name) for name in names}
+
+
+def compile_strategy(strategy: Any) -> Program:
+    """The strategy as native code, but for the methods in `fallbacks`. It never raises or warns."""
+    with _lock:
+        versions = _translations.setdefault(type(strategy), [])
+        _translations.move_to_end(type(strategy))
+        if len(_translations) > _MOST_CLASSES:
+            _translations.popitem(last=False)
+        versions[:] = [each for each in versions[:_MOST_VERSIONS] if each.is_current()]
+        for translation in versions:
+            # Other data might compile where the data that was refused did not.
+            if not translation.fallbacks or translation.is_for(strategy):
+                with contextlib.suppress(Misfit, Unsupported, RecursionError):
+                    return Program(strategy, translation)
+        try:
+            program = Program(strategy, Translation(strategy))
+        except (Misfit, Unsupported, RecursionError):
+            refusal = Unsupported("data that has no native form", "keep numbers, lists, dicts and arrays")
+            return Program(strategy, Translation(strategy, refusal))
+        versions.insert(0, program._translation)
+        _addresses(program._translation)
+        return program
+
+
+def warn_if_unrepeatable(strategy: Any, label: str) -> None:
+    """Warn if the strategy draws from the global `random` or `numpy.random`."""
+    for value in Reach(strategy, METHODS).values.values():
+        if is_global_generator(getattr(value, "__self__", value)) and value is not None:
+            warnings.warn(
+                f"{label} uses the global random numbers of `random` or `numpy.random`, so the same seed "
+                "will not give the same games. Use `view.rng` instead.",
+                SimWarning,
+                stacklevel=2,
+            )
+            return

@@ -1,0 +1,38 @@
+"""Why code is not compiled, and how the user is told."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+_PLAIN = "write it with plain loops, numbers, lists and cards"
+
+
+class Unsupported(Exception):
+    """The method uses something that has no exact native form, so it must be interpreted."""
+
+    def __init__(self, construct: str, rewrite: str = _PLAIN) -> None:
+        super().__init__(construct)
+        self.construct = construct
+        self.rewrite = rewrite
+        self.place: tuple[str, int] | None = None
+
+
+class Raises(Exception):
+    """Python would raise on this path. Native code bails out there, and the game is played again."""
+
+
+class Fallback(NamedTuple):
+    """Why one method of a strategy runs in the interpreter."""
+
+    method: str
+    file: str
+    line: int
+    construct: str
+    rewrite: str
+
+    def __str__(self) -> str:
+        return (
+            f"{self.method} runs in the interpreter, roughly 100 times slower, because of {self.construct} "
+            f"({os.path.basename(self.file)}, line {self.line}). To compile it, {self.rewrite}."
+        )

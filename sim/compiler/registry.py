@@ -1,0 +1,94 @@
+"""How the prelude tells the translator what it stands in for."""
+
+from __future__ import annotations
+
+import os
+import sys
+import sysconfig
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from sim.compiler.values import Identity
+
+T = TypeVar("T")
+
+MISSING: Any = type("Missing", (), {})
+"""No such attribute, key or argument."""
+
+REPLACEMENTS: dict[Identity, Any] = {}
+CLASS_MEMBERS: dict[tuple[type, str], Any] = {}
+HELPERS: dict[str, Any] = {}
+_EXTENSIONS: dict[type, type] = {}
+
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
+_NATIVE_PACKAGES = frozenset({"numpy", "pandas", "scipy", "sklearn", "numba", "torch"})
+
+
+class Primitive:
+    """An operation that the translator performs itself: `emit(machine, *values)`.
+
+    `emit` returns the result, or None if it has arranged for the result to be pushed.
+    """
+
+    def __init__(self, emit: Callable[..., Any]) -> None:
+        self.emit = emit
+
+
+def primitive(emit: Callable[..., Any]) -> Any:
+    return Primitive(emit)
+
+
+def replaces(*originals: Any) -> Callable[[T], T]:
+    """Calls of these functions or classes are compiled as calls of the decorated one."""
+
+    def register(replacement: T) -> T:
+        REPLACEMENTS.update({Identity(original): replacement for original in originals})
+        return replacement
+
+    return register
+
+
+def extends(*classes: type) -> Callable[[T], T]:
+    """The members of the decorated class are found before those of these classes."""
+
+    def register(extension: Any) -> Any:
+        _EXTENSIONS.update(dict.fromkeys(classes, extension))
+        return extension
+
+    return register
+
+
+def helper(function: T) -> T:
+    """A prelude function that the translator calls by name."""
+    HELPERS[function.__name__] = function  # type: ignore[attr-defined]
+    return function
+
+
+def search_order(cls: type) -> Iterator[type]:
+    """Where a member is looked for. A prelude class names the type that it models as `_REAL`."""
+    for owner in cls.__mro__[:-1]:
+        if owner in _EXTENSIONS:
+            yield from _EXTENSIONS[owner].__mro__[:-1]
+        yield owner
+    yield from getattr(cls, "_REAL", object).__mro__
+
+
+def member_of(cls: type, name: str, after: type | None = None) -> Any:
+    """A class's attribute as it was defined, not bound to anything."""
+    for owner in search_order(cls):
+        if after is not None:
+            after = None if owner is after else after
+        elif name in vars(owner):
+            return vars(owner)[name]
+    return MISSING
+
+
+def is_foreign(definition: Any) -> bool:
+    """Whether a function or class comes from a library that rests on C, and so is not worth following."""
+    name = getattr(definition, "__module__", None) or ""
+    package = name.partition(".")[0]
+    if package in sys.stdlib_module_names and name in sys.modules:
+        return (getattr(sys.modules[name], "__file__", None) or _STANDARD_LIBRARY).startswith(
+            _STANDARD_LIBRARY
+        )
+    return package in _NATIVE_PACKAGES

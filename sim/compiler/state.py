@@ -1,0 +1,100 @@
+"""The interpreter's state on one path, and its frozen form, by which paths are found to meet."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from sim.compiler.routines import Routine
+from sim.compiler.values import Cell, Generator, Identity, Scalar, Static, family
+
+
+class Frame:
+    """One inlined call. An unbound variable, and CPython's NULL on the stack, are None."""
+
+    __slots__ = ("generator", "globals", "has_forked", "locals", "pc", "routine", "stack")
+
+    def __init__(self, routine: Routine, globals_: Identity, locals_: list[Any]) -> None:
+        self.routine = routine
+        self.globals = globals_
+        self.locals = locals_
+        self.stack: list[Any] = []
+        self.pc = 0
+        self.generator: Generator | None = None  # the one that this frame is running for
+        self.has_forked = False  # until it has, no other path can meet this one inside the frame
+
+    def copy(self) -> Frame:
+        twin = Frame(self.routine, self.globals, self.locals.copy())
+        twin.stack, twin.pc, twin.generator = self.stack.copy(), self.pc, self.generator
+        twin.has_forked = True
+        return twin
+
+
+class State:
+    """The call stack, and a heap of the cells' values and the suspended generators' frames."""
+
+    __slots__ = ("frames", "heap")
+
+    def __init__(self, frames: list[Frame], heap: list[Any]) -> None:
+        self.frames = frames
+        self.heap = heap
+
+    def copy(self) -> State:
+        return State([frame.copy() for frame in self.frames], self.heap.copy())
+
+    def allocate(self, content: Any) -> int:
+        self.heap.append(content)
+        return len(self.heap) - 1
+
+
+def freeze(state: State) -> tuple[Any, list[Scalar]]:
+    """All of the state but its scalars, in hashable form, and the scalars. What is dead is left out."""
+    leaves: list[Scalar] = []
+    renumbered: dict[int, int] = {}
+    reached: list[Any] = []
+
+    def of_value(value: Any) -> Any:
+        kind = type(value)
+        if kind is Scalar:
+            leaves.append(value)
+            return family(value)
+        if value is None:
+            return None
+        if kind is Static:
+            return kind, value.meta, ()
+        if kind is Cell or kind is Generator:
+            if value.meta not in renumbered:
+                renumbered[value.meta] = len(reached)
+                reached.append(state.heap[value.meta])
+            return kind, renumbered[value.meta], ()
+        if kind is Frame:
+            live = value.routine.live[value.pc]
+            variables = [of_value(each) if live >> i & 1 else None for i, each in enumerate(value.locals)]
+            held = (of_value(value.generator), *map(of_value, value.stack))
+            return kind, (value.routine, value.globals, value.pc, len(variables)), (*variables, *held)
+        return kind, value.meta, tuple([of_value(item) for item in value.items])
+
+    frames = tuple([of_value(frame) for frame in state.frames])
+    heap = tuple([of_value(content) for content in reached])  # `reached` grows meanwhile
+    return (frames, heap), leaves
+
+
+def thaw(frozen: Any, leaves: Iterator[Scalar]) -> State:
+    """The inverse of `freeze`."""
+
+    def to_value(shape: Any) -> Any:
+        if shape is None:
+            return None
+        if type(shape) is str:
+            return next(leaves)
+        kind, meta, shapes = shape
+        items = [to_value(each) for each in shapes]
+        if kind is not Frame:
+            return kind(meta, tuple(items))
+        routine, globals_, pc, count = meta
+        frame = Frame(routine, globals_, items[:count])
+        frame.generator, frame.stack, frame.pc, frame.has_forked = items[count], items[count + 1 :], pc, True
+        return frame
+
+    frames, heap = frozen
+    return State([to_value(frame) for frame in frames], [to_value(content) for content in heap])

@@ -1,0 +1,150 @@
+"""Translates the methods of one strategy, together, to the text of an LLVM module."""
+
+from __future__ import annotations
+
+import collections
+import re
+from collections.abc import Callable
+from typing import Any
+
+from sim.compiler import prelude  # noqa: F401  (it registers itself)
+from sim.compiler.anatomy import is_plain_class, own_attributes
+from sim.compiler.blocks import Block
+from sim.compiler.flow import Origin, Path
+from sim.compiler.machine import Machine
+from sim.compiler.memory import CALL_ARENA, CALL_ARENA_START, ROOT, RUNTIME, reachable_from
+from sim.compiler.refusals import Fallback, Unsupported
+from sim.compiler.registry import HELPERS, member_of
+from sim.compiler.routines import routine_of
+from sim.compiler.sharing import Sharing
+from sim.compiler.state import Frame, State
+from sim.compiler.steps import follow
+from sim.compiler.values import Identity, Record, integer, literal, static
+from sim.strategy.base import METHODS
+from sim.strategy.code import functions_in
+from sim.strategy.parameters import attributes
+from sim.strategy.replies import ENCODERS
+from sim.strategy.view import View
+
+# A method beyond this takes LLVM tens of seconds.
+_MOST_STEPS = 400_000
+# Turns of `while` and `range` loops in one call: a fraction of a second natively, minutes interpreted.
+_FUEL = 200_000_000
+
+
+class Translation:
+    """The code for every strategy of one class whose data has the same shapes."""
+
+    def __init__(self, strategy: Any, refused: Unsupported | None = None) -> None:
+        self.fallbacks: dict[str, Fallback] = {}
+        self._class = type(strategy)
+        self._types = _types_in(strategy)
+        self._assumptions: dict[Any, tuple[Callable[..., Any], tuple[Any, ...], Any]] = {}
+        for method in range(len(METHODS)) if refused else ():
+            self._refuse(method, refused)
+        # A refused method may have left shapes behind, so the others start afresh.
+        while True:
+            m = Machine(strategy)
+            refusals = self._attempt(m)
+            self._assumptions |= m.assumptions
+            if not refusals:
+                break
+            for method, refusal in refusals.items():
+                self._refuse(method, refusal)
+        self.fallbacks = {name: self.fallbacks[name] for name in METHODS if name in self.fallbacks}
+        self.root, self.globals = m.survey.root, m.survey.globals
+        self.uses_arenas = bool(m.allocating)
+        kept = reachable_from(self.root)
+        self.has_state = bool(self.synced) or any(place.is_written for place in kept)
+        self.text = self._module(m)
+        m.survey.places.forget_paths()
+
+    def is_current(self) -> bool:
+        """Whether every function, global and class attribute that went into the code is as it was."""
+        return all(read(*arguments) is value for read, arguments, value in self._assumptions.values())
+
+    def is_for(self, strategy: Any) -> bool:
+        """Whether the strategy's attributes have the types that this was made for."""
+        return _types_in(strategy) == self._types
+
+    def _refuse(self, method: int, refusal: Any) -> None:
+        name = METHODS[method]
+        codes = [function.__code__ for function in functions_in(member_of(self._class, name))]
+        place = refusal.place or ((codes[-1].co_filename, codes[-1].co_firstlineno) if codes else ("?", 0))
+        self.fallbacks.setdefault(name, Fallback(name, *place, refusal.construct, refusal.rewrite))
+
+    def _attempt(self, m: Machine) -> dict[int, Unsupported]:
+        """Translate all the methods not yet refused. Returns the new refusals."""
+        self._entries = {i: self._start(m, i) for i, name in enumerate(METHODS) if name not in self.fallbacks}
+        refusals = _run(m) or m.ordering.refusals()
+        self.synced: list[str] = []
+        if not refusals and self.fallbacks:
+            sharing = Sharing(m, list(self.fallbacks))
+            refusals = sharing.conflicts() or _run(m) or m.ordering.refusals()
+            self.synced = sharing.synced
+        for place in reachable_from(m.survey.root):
+            refusals = dict(getattr(place, "if_kept", ())) | refusals
+        return refusals
+
+    def _start(self, m: Machine, method: int) -> Block:
+        entry = HELPERS["entry"]
+        view = Record(View, (integer("%view"),))
+        variables = [m.root, view, literal(METHODS[method]), static(ENCODERS[method])]
+        frame = Frame(routine_of(entry.__code__), Identity(entry.__globals__), variables)
+        block = Block()
+        m.flow.add(Path(Origin(method), block, State([frame], [])))
+        return block
+
+    def _module(self, m: Machine) -> str:
+        functions = []
+        for method, entry in self._entries.items():
+            start = Block(entry.numbers)
+            if method in m.allocating:
+                start.store(start.load("%self", CALL_ARENA_START), "%self", CALL_ARENA)
+            start.lines += [
+                f"%root = add i64 %self, {8 * ROOT}",
+                "%fuel = alloca i64",
+                f"store i64 {_FUEL}, ptr %fuel",
+            ]
+            start.ending, start.successors = f"br label %{entry.label}", [entry]
+            functions.append(
+                f"define i64 @{METHODS[method]}(i64 %view, i64 %self) nounwind {{\n{m.flow.body(start)}\n"
+                "bail:\n  ret i64 -1\nnever:\n  unreachable\n}"
+            )
+        measures = m.survey.places.measures(self.root)
+        code = re.sub(r"\$(\w+)", lambda found: str(measures[found[1]]), "\n\n".join(functions))
+        tables = [f"{name} = private unnamed_addr constant {content}" for content, name in m.tables.items()]
+        return "\n".join([code, *tables, *m.declarations, RUNTIME])
+
+
+def _types_in(strategy: Any) -> list[Any]:
+    def described(value: Any, depth: int) -> Any:
+        if depth and is_plain_class(type(value)):
+            return type(value), [described(each, depth - 1) for each in own_attributes(value).values()]
+        return Identity(value) if callable(value) else (type(value), str(getattr(value, "dtype", "")))
+
+    return [(name, described(value, 3)) for name, value in attributes(strategy).items()]
+
+
+def _run(m: Machine) -> dict[int, Unsupported]:
+    refusals: dict[int, Unsupported] = {}
+    steps: collections.Counter[int] = collections.Counter()
+    while path := m.flow.take():
+        method = path.origin.method
+        if method in refusals:
+            continue
+        try:
+            steps[method] += follow(m, path) + len(path.state.frames)
+            if steps[method] > _MOST_STEPS:
+                raise Unsupported(
+                    "too much code once its calls are inlined",
+                    "call large helpers from fewer places, and give each variable one type",
+                )
+        except Unsupported as refusal:
+            refusals[method] = refusal
+        except Exception as error:  # Whatever the code is, the interpreter can still run it.
+            refusals[method] = Unsupported(f"code that the compiler cannot follow ({error!r})")
+            refusals[method].__cause__ = error
+        if method in refusals and refusals[method].place is None:
+            refusals[method].place = m.place()
+    return refusals

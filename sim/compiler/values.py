@@ -1,0 +1,216 @@
+"""What the translator holds in place of Python values: a structure known now, over words known later."""
+
+from __future__ import annotations
+
+import hashlib
+import struct
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from sim.compiler.refusals import Unsupported
+
+# A "mixed" number is a double with a flag that says whether Python would hold an int. It lets a variable
+# be 0 on one path and 2.5 on another without doubling the code. Its ints are kept below this bound.
+EXACT = 2**52
+NUMBERS = ("int", "float", "mixed")
+LLVM_TYPES = {"int": "i64", "str": "i64", "bool": "i1", "float": "double", "mixed": "double"}
+SHORT_TEXT = 8
+
+Shape = Any
+"""A scalar's kind, or `(Compound subclass, meta, shapes of the items)`."""
+
+
+class Scalar:
+    """A number, bool or string in a register. `known` is its value if that is the same on every path."""
+
+    __slots__ = ("ir", "is_int", "kind", "known")
+
+    def __init__(self, kind: str, ir: str, is_int: str = "", known: Any = None) -> None:
+        self.kind = kind
+        self.ir = ir
+        self.is_int = is_int  # the flag of a mixed number
+        self.known = known
+
+
+class Compound:
+    """Any other value: `meta` is fixed at translation time, and `items` are values."""
+
+    __slots__ = ("items", "meta")
+
+    def __init__(self, meta: Any, items: tuple[Any, ...] = ()) -> None:
+        self.meta = meta
+        self.items = items
+
+
+Value = Scalar | Compound
+
+
+class Identity:
+    """Makes any object a dictionary key that equals only itself."""
+
+    __slots__ = ("target",)
+
+    def __init__(self, target: Any) -> None:
+        self.target = target
+
+    def __hash__(self) -> int:
+        return id(self.target)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Identity) and other.target is self.target
+
+
+class Static(Compound):
+    """A Python object that takes no room at run time: None, a function, a class, a module, an enum member."""
+
+    @property
+    def target(self) -> Any:
+        return self.meta.target
+
+
+class Tuple(Compound):
+    """A tuple whose length is known. `meta` is `tuple` or a named tuple's class."""
+
+
+class Record(Compound):
+    """An immutable instance of the class `meta`, with an item for each name in its `_FIELDS`."""
+
+
+class Buffer(Compound):
+    """The address of a growable array of the values that the Site `meta` lists."""
+
+
+class Memory(Compound):
+    """The address of a NumPy array's data. `meta` is its Site."""
+
+
+class Object(Compound):
+    """The address of an instance whose attributes lie as the Layout `meta` says."""
+
+
+class Closure(Compound):
+    """A function made at run time. `meta` is (routine, globals); the items are its defaults and cells."""
+
+
+class Bound(Compound):
+    """A method: the function and its first argument."""
+
+
+class Super(Compound):
+    """The result of `super()`: `meta` is the class to search after, and the item is the instance."""
+
+
+class Keywords(Compound):
+    """A `**kwargs` parameter. `meta` holds the names."""
+
+
+class Spread(Compound):
+    """The argument of `f(*items)` when the number of items is not known."""
+
+
+class Cell(Compound):
+    """A variable shared with inner functions. `meta` is its key in the state's heap."""
+
+
+class Generator(Compound):
+    """A generator or iterator. `meta` is the key of its suspended frame in the state's heap."""
+
+
+def static(target: Any) -> Static:
+    return Static(Identity(target))
+
+
+def is_static(value: Any, target: Any) -> bool:
+    return type(value) is Static and value.target is target
+
+
+def pack(*items: Any) -> Tuple:
+    return Tuple(tuple, items)
+
+
+def integer(ir: str) -> Scalar:
+    return Scalar("int", ir)
+
+
+def literal(value: Any) -> Scalar:
+    """The scalar for a Python bool, int, float or str."""
+    if type(value) is bool:
+        return Scalar("bool", "true" if value else "false", known=value)
+    if type(value) is int:
+        if not -(2**63) <= value < 2**63:
+            raise Unsupported("an integer beyond 64 bits", "use a smaller one, or `math.inf`")
+        return Scalar("int", str(value), known=value)
+    if type(value) is float:
+        return Scalar("float", f"0x{float_word(value) % 2**64:016X}", known=value)
+    return Scalar("str", str(text_word(value)), known=value)
+
+
+def float_word(value: float) -> int:
+    return struct.unpack("q", struct.pack("d", value))[0]
+
+
+def word_float(word: int) -> float:
+    return struct.unpack("d", struct.pack("q", word))[0]
+
+
+_long_texts: dict[int, str] = {}
+
+
+def text_word(text: str) -> int:
+    """A string as one word.
+
+    Up to eight ASCII characters take seven bits each, first character highest, above four bits of length:
+    such words order as their strings do. Any other string is a negative hash, good only for equality.
+    """
+    if len(text) <= SHORT_TEXT and text.isascii():
+        return sum(ord(char) << (53 - 7 * place) for place, char in enumerate(text)) | len(text)
+    digest = hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
+    word = -1 - (int.from_bytes(digest) >> 1)
+    if _long_texts.setdefault(word, text) != text:
+        raise Unsupported("two strings with one hash", "change one of them")
+    return word
+
+
+def word_text(word: int) -> str:
+    if word < 0:
+        return _long_texts[word]
+    return "".join(chr(word >> (53 - 7 * place) & 127) for place in range(word & 15))
+
+
+def family(scalar: Scalar) -> str:
+    """Scalars of one family can share a register where paths meet."""
+    if scalar.kind not in NUMBERS:
+        return scalar.kind
+    return "wide" if type(scalar.known) is int and abs(scalar.known) >= EXACT else "number"
+
+
+def flatten(value: Any, leaves: list[Scalar], name: Callable[[Scalar], str] = lambda s: s.kind) -> Shape:
+    """The shape of `value`. Its scalars are added to `leaves`."""
+    if type(value) is Scalar:
+        leaves.append(value)
+        return name(value)
+    return type(value), value.meta, tuple([flatten(item, leaves, name) for item in value.items])
+
+
+def assemble(shape: Shape, leaves: Iterator[Scalar]) -> Value:
+    """The inverse of `flatten`."""
+    if type(shape) is str:
+        return next(leaves)
+    kind, meta, items = shape
+    return kind(meta, tuple([assemble(item, leaves) for item in items]))
+
+
+def parts_of(shape: Shape) -> Iterator[Shape]:
+    """A shape and all those within it, in order."""
+    yield shape
+    if type(shape) is not str:
+        for item in shape[2]:
+            yield from parts_of(item)
+
+
+def kinds_of(shape: Shape) -> list[str]:
+    return [part for part in parts_of(shape) if type(part) is str]
+
+
+NONE = static(None)
+TRUE, FALSE = literal(True), literal(False)
