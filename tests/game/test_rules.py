@@ -156,7 +156,9 @@ def test_whole_number():
 
 def test_the_rules_page_lists_every_option_and_preset():
     page = (Path(__file__).parents[2] / "docs" / "rules.md").read_text(encoding="utf-8")
-    rows = dict(re.findall(r"^\| `([\w-]+)` \| (?:`([^`]+)`|none)", page, re.MULTILINE))
-    assert {name: eval(rows[name]) for name in DEFAULTS} == DEFAULTS
-    for name in PRESETS:
-        assert eval(f"Rules({rows[name]})") == Rules.preset(name)
+    row = re.compile(r"^\| `([\w-]+)` \| (?:`([^`]+)`|none)", re.MULTILINE)
+    options, presets = (dict(row.findall(part)) for part in page.split("## Options")[1].split("## Presets"))
+    assert {name: eval(default) for name, default in options.items()} == DEFAULTS
+    assert {name: eval(f"Rules({listed})") for name, listed in presets.items()} == {
+        name: Rules.preset(name) for name in PRESETS
+    }
