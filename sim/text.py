@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # `$` starts mathematics, and `:`, `@` and `www.` start emoji, mentions and links on code hosts.
-_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~$&#@]|:(?=\S)|(?<=www)\.|^[-+=]")
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~$&#@]|:(?=\S)|(?<=www)\.|^[-+=](?!\d)")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)](\s|$))")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 

@@ -30,7 +30,8 @@ def deal_size_effect(table: pd.DataFrame, metric: str, labels: Sequence[str], ax
     handles, names = marks.lines_by_players(ax, table, "hand_size", metric)
     standard = table[table["hand_size"] == table["n_players"].map(STANDARD_DEAL)]
     if len(standard):
-        handles += ax.plot(standard["hand_size"], standard[metric], "o", ms=12, mfc="none", mec=style.ink())
+        x, y = standard["hand_size"], standard[metric]
+        handles += ax.plot(x, y, "o", ms=12, mfc="none", mec=style.ink(), clip_on=False)
         names.append("standard deal")
     if metric in ("win_share", "first_seat_edge"):
         evens = set(table["even_share"]) if metric == "win_share" else {0.0}

@@ -119,7 +119,7 @@ def as_percent(share: float) -> str:
 
 
 def as_number(value: float) -> str:
-    return f"{value:,.{2 if abs(value) < 10 else 1}f}".replace("-", "−")
+    return f"{value:,.{2 if abs(value) < 1 else 1}f}".replace("-", "−")
 
 
 def _estimates(table: pd.DataFrame, column: str) -> np.ndarray:

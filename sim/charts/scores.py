@@ -29,8 +29,7 @@ def score_distribution(
     ax = style.axes(ax, marks.row_size(scores, row=0.52), grid="x")
     # The rarest 1% of each strategy's scores would take most of the axis.
     reach = max(quantile(counts, 0.99) for counts in scores.values()) + 1
-    fewest_wins = min((counts.sum() for counts in scores.values() if counts.any()), default=0)
-    n_bins = np.clip(2 * np.sqrt(fewest_wins), 15, _MOST_BINS)
+    n_bins = np.clip(2 * np.sqrt(np.mean([counts.sum() for counts in scores.values()])), 15, _MOST_BINS)
     width = next((width for width in _BIN_WIDTHS if reach <= width * n_bins), _BIN_WIDTHS[-1])
     edges = np.arange(0, max(reach, 10) + width, width)
     shares = {

@@ -6,6 +6,7 @@ Nothing here changes matplotlib's settings or the size of a figure that the call
 from __future__ import annotations
 
 import itertools
+import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -114,8 +115,10 @@ def title(ax: Axes, text: str, n_games: int | None = None) -> None:
 
 
 def caption(ax: Axes, text: str) -> None:
-    """Label the x axis, as typed, wrapped to the width of the axes."""
-    ax.set_xlabel(chart_text(textwrap.fill(text, max(24, int(inches_wide(ax) * 12)))), fontsize=9.5)
+    """Label the x axis, as typed, wrapped to the width of the axes: if it can be, between its clauses."""
+    width = max(24, int(inches_wide(ax) * 12))
+    clauses = [text] if len(text) <= width else re.split(r"(?<=\.) " if ". " in text else "(?<=,) ", text)
+    ax.set_xlabel(chart_text("\n".join(textwrap.fill(clause, width) for clause in clauses)), fontsize=9.5)
 
 
 def label(text: object, width: int = _LABEL_WIDTH) -> str:

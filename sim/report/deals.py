@@ -19,16 +19,20 @@ from sim.report.deal_sizes import HAND_SIZES, deal_sizes
 from sim.report.field import TABLE_SIZES, Field, can_deal
 from sim.stats.intervals import Estimate
 
-_BUDGET = 500_000
+_BUDGET = 1_200_000
+_RANGED = ("hand_size", "turns", "score")
 
 # What a good deal size is. The limits are a matter of taste, so the page states them.
 _MOST_STALEMATES = 0.05
-_LARGEST_EDGE = 0.03
+_LARGEST_EDGE = 0.05
 _TURNS_EACH = (4, 15)
+_MOST_RUMMIES = 0.75
 _TESTS = (
-    f"at most {_MOST_STALEMATES:.0%} of its games end in stalemate; the first seat's share of the wins is "
-    f"within {_LARGEST_EDGE * 100:g} percentage points of an even one; and each player gets {_TURNS_EACH[0]} "
-    f"to {_TURNS_EACH[1]} turns on average"
+    "We call a deal size good if it passes four tests, whose limits are our own choice. Games finish: at "
+    f"most {_MOST_STALEMATES:.0%} end in stalemate. Seats are fair: the first seat's share of the wins is "
+    f"within {_LARGEST_EDGE * 100:g} percentage points of an even one. The length is right: each player gets "
+    f"{_TURNS_EACH[0]} to {_TURNS_EACH[1]} turns on average. The table matters: at most {_MOST_RUMMIES:.0%} "
+    "of the games end in rummy."
 )
 
 
@@ -58,16 +62,16 @@ def study(field: Field, pair: tuple[str, str]) -> Section:
     return Section(
         "deal-size",
         "What does the deal size change, and are 10, 7 and 6 cards good choices?",
-        _answer(standard),
+        _ranges(table[table["n_players"] == 2].dropna(subset="turns")) + _answer(standard),
         [
             *_effects([row for (n, _), row in cells.items() if n == 2], pair),
-            f"We call a deal size good if it passes three tests of our own choosing: {_TESTS}.",
+            _TESTS,
             *(_judgement(row, table) for row in standard),
         ],
         f"{pair[0]} and {pair[1]} each took half of the seats, for {style.count(n_games)} at each deal size. "
         "Length and score are those of games in which somebody went out, so the rare stalemate that runs to "
         "the turn limit does not distort them. A test is passed or failed only if the whole interval is on "
-        "one side of its limit.",
+        "one side of its limit. The strategies were not tuned for each deal size.",
         charts,
         [Table("deal-sizes", table, "The standard deals", _shown(standard))],
         int(table["n_games"].sum()),
@@ -78,8 +82,9 @@ def outcomes(row: dict[Any, Any]) -> dict[str, bool | None]:
     """For each test, whether a deal size passes it; None if the interval lies across a limit."""
     return {
         "stalemates": _within(_estimate(row, "stalemate_rate"), 0, _MOST_STALEMATES),
-        "the first seat's edge": _within(_estimate(row, "first_seat_edge"), -_LARGEST_EDGE, _LARGEST_EDGE),
+        "fair seats": _within(_estimate(row, "first_seat_edge"), -_LARGEST_EDGE, _LARGEST_EDGE),
         "length": _within(_turns_each(row), *_TURNS_EACH),
+        "the rummy rate": _within(_estimate(row, "rummy_rate"), 0, _MOST_RUMMIES),
     }
 
 
@@ -116,8 +121,15 @@ def _status(row: dict[Any, Any]) -> str:
     return "passes" if row["verdict"] == "good" else f"fails on {_tests(row, False)}"
 
 
+def _ranges(rows: pd.DataFrame) -> str:
+    if len(rows) < 2:
+        return ""
+    cards, turns, score = (f"{rows[name].min():.0f} to {rows[name].max():.0f}" for name in _RANGED)
+    return f"Over hands of {cards} cards, two-player games here averaged {turns} turns and {score} points. "
+
+
 def _answer(standard: list[dict[Any, Any]]) -> str:
-    by = "By our tests of stalemates, the first seat's edge and length"
+    by = "By our tests of stalemates, fair seats, length and rummy rate"
     verdicts = {row["verdict"] for row in standard}
     if verdicts == {"good"}:
         return f"{by}, all three standard deals are good."
@@ -174,6 +186,7 @@ def _shown(standard: list[dict[Any, Any]]) -> pd.DataFrame:
                 _estimate(row, "first_seat_edge"), factor=100
             ),
             "Turns for each player": words.number(_turns_each(row)),
+            "Rummy rate": words.percent(_estimate(row, "rummy_rate")),
             "Verdict": row["verdict"],
         }
         for row in standard

@@ -12,8 +12,9 @@ from sim.charts import style
 from sim.charts.measures import Measures
 from sim.errors import InputError
 from sim.game.rules import Rules
-from sim.play.plan import make_plan
+from sim.play.plan import checked_seed, make_plan
 from sim.play.rollouts import Rollouts
+from sim.results.run import Run
 from sim.running.api import simulate
 from sim.strategy.base import Strategy
 from sim.strategy.lineup import resolve_lineup
@@ -26,6 +27,7 @@ TABLE_SIZES = (2, 4, 6)
 # What a seat adds to a game's cost, in games of compiled heuristics. They are constants, not timings, so
 # that a seed gives the same report on every machine.
 _INTERPRETED, _ROLLS_OUT = 20, 1000
+_PILOT_GAMES, _USUAL_TURNS = 40, 30
 _FULL = 8
 # With fewer deals than this a line-up says next to nothing, however slow it is.
 _FEWEST_DEALS = 10
@@ -43,6 +45,8 @@ class Field:
     full: bool
     n_games: int | None
     n_jobs: int
+    #: How many times longer than usual each strategy's games are.
+    lengths: dict[str, int] = dataclasses.field(default_factory=dict)
 
     @classmethod
     def of(
@@ -53,13 +57,12 @@ class Field:
         named = list(strategies)
         if len(named) == 1:
             strategies |= {name: resolve(name) for name in HEURISTICS if name not in strategies}
-        costs = {}
+        seed, costs = checked_seed(seed), {}
         for label, strategy in strategies.items():
             lineup = {label: strategy, free_label("greedy", {label}): "greedy"}
             plan = make_plan(lineup, seed=seed, rules=rules, duplicate=True, compile=True, record=False)
-            seed, is_compiled = plan.seed, plan.prepare()[label]
+            is_compiled = plan.prepare()[label]
             costs[label] = _ROLLS_OUT if _rolls_out(strategy) else 0 if is_compiled else _INTERPRETED
-        assert seed is not None
         return cls(strategies, named, costs, rules, seed, full, n_games, n_jobs)
 
     def of_built_ins(self) -> Field:
@@ -95,7 +98,7 @@ class Field:
         if self.n_games is not None:
             return self.n_games
         lineups = list(lineups)
-        cost = sum(1 + sum(self.costs.get(label, 0) for label in lineup) for lineup in lineups)
+        cost = sum(map(self._cost, lineups))
         games = max(budget * (_FULL if self.full else 1) // cost, _FEWEST_DEALS * max(map(len, lineups)))
         # Two leading digits, in whole deals for two, four and six players.
         step = 12 * 10 ** max(len(str(games)) - 3, 0)
@@ -107,10 +110,29 @@ class Field:
 
     def play(self, lineup: Sequence[str], n_games: int, seed: int, rules: Rules | None = None) -> Measures:
         """Play a line-up in which a label may repeat. The result's labels are in the same order."""
-        run = simulate(
-            {f"{place}: {label}": self.strategy(label) for place, label in enumerate(lineup)}
-            if len(set(lineup)) < len(lineup)
-            else {label: self.strategy(label) for label in lineup},
+        return Measures(self._run(lineup, n_games, seed, rules))
+
+    def with_lengths(self) -> Field:
+        """This field, knowing from a few games of self-play which strategies drag their games out."""
+        seed, lengths = self.seed_for("pilot"), {}
+        for label in self.strategies:
+            if self.n_games is None and self.costs[label] < _ROLLS_OUT:
+                turns = self._run([label, label], _PILOT_GAMES, seed).games["turns"]
+                lengths[label] = max(int(turns.sum()) // (_PILOT_GAMES * _USUAL_TURNS), 1)
+        return dataclasses.replace(self, lengths=lengths)
+
+    def _cost(self, lineup: Sequence[str]) -> int:
+        # A game lasts until its quickest player goes out.
+        shortest = min(self.lengths.values(), default=1)
+        length = min(self.lengths.get(label, shortest) for label in lineup)
+        return length * (1 + sum(self.costs.get(label, 0) for label in lineup))
+
+    def _run(self, lineup: Sequence[str], n_games: int, seed: int, rules: Rules | None = None) -> Run:
+        seated: dict[str, Strategy] = {}
+        for label in lineup:
+            seated[free_label(label, set(seated))] = self.strategy(label)
+        return simulate(
+            seated,
             n_games,
             seed=seed,
             rules=rules or self.rules,
@@ -119,7 +141,6 @@ class Field:
             duplicate=len(set(lineup)) > 1,
             progress=False,
         )
-        return Measures(run)
 
     def slow(self) -> Mapping[str, str]:
         """Why each slow strategy is slow."""

@@ -18,7 +18,7 @@ from sim.report.content import Chart, Section, Table
 from sim.report.deal_sizes import first_share
 from sim.report.field import Field, can_deal
 
-_BUDGET = 400_000
+_BUDGET = 650_000
 _CHANGES: tuple[tuple[str, Any], ...] = (
     ("jokers", 2),
     ("aces", "either"),
@@ -85,7 +85,7 @@ def study(field: Field, pair: tuple[str, str]) -> Section:
             f"the share of the wins that go to {pair[0]}" if key == "win_share" else f"the {measure.name}"
         )
         if not top:
-            findings.append(f"No rule clearly changes {subject}.")
+            findings.append(f"These games single out no rule as changing {subject} most.")
         elif len(top) == 1:
             movers.setdefault(top[0], []).append(measure.name)
             usually = marks.as_percent if measure.factor == 100 else marks.as_number

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -17,11 +18,11 @@ from sim.report.deal_sizes import first_share
 from sim.report.field import Field
 from sim.stats.intervals import Estimate
 
-_BUDGET = 360_000
+_BUDGET = 720_000
 #: How many of its own turns a hoarder waits for a rummy. The answer in short is for `_SHORT` and `_LONG`.
-_PATIENCES = (1, 2, 4, 6, 8, 12)
-_SHORT, _LONG = 4, 12
-_EFFECTS = {1: "gains", 0: "has no clear effect on", -1: "loses"}
+_PATIENCES = (2, 4, 6, 9, 14, 20)
+_SHORT, _LONG = 6, 20
+_MORE = {1: "more", -1: "fewer"}
 
 
 def study(field: Field, pair: tuple[str, str]) -> Section:
@@ -77,23 +78,18 @@ class _Holding(NamedTuple):
 
 def answer(signs: Mapping[tuple[int, int], tuple[int, int]]) -> str:
     """In words, from the signs of the gains in wins and in net points, by player count and patience."""
-    groups: dict[tuple[str, str], list[int]] = {}
-    for n in dict.fromkeys(n for n, _ in signs):
-        groups.setdefault((_effect(*signs[n, _SHORT]), _effect(*signs[n, _LONG])), []).append(n)
-    sentences: list[str] = []
-    for (short, long), counts in groups.items():
-        waiting = "waiting up to" if sentences else "holding melds back for up to"
-        effect = f"{_SHORT} turns {short}, and up to {_LONG} turns {long}"
-        if short == long:
-            effect = f"{_SHORT} or {_LONG} turns {short}"
-        sentences.append(f"With {words.players(*counts)}, {waiting} {effect}.")
+    sentences = []
+    for start, patience in (("Holding melds back for", _SHORT), ("Waiting", _LONG)):
+        gains: dict[tuple[int, ...], list[str]] = {}
+        for (place, what), (sign, more) in itertools.product(enumerate(("wins", "points")), _MORE.items()):
+            if counts := tuple(
+                n for n, turns in signs if turns == patience and signs[n, turns][place] == sign
+            ):
+                gains.setdefault(counts, []).append(f"{more} {what}")
+        effects = [f"{' and '.join(found)} with {words.players(*counts)}" for counts, found in gains.items()]
+        effect = f"brings {', and '.join(effects)}" if effects else "makes no clear difference"
+        sentences.append(f"{start} up to {patience} turns {effect}.")
     return " ".join(sentences)
-
-
-def _effect(wins: int, points: int) -> str:
-    if wins == points:
-        return f"{_EFFECTS[wins]} wins {'and' if wins else 'or'} points"
-    return f"{_EFFECTS[wins]} wins {'but' if wins else 'and'} {_EFFECTS[points]} points"
 
 
 def _finding(n: int, cells: Mapping[tuple[int, int], _Holding]) -> str:

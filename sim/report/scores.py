@@ -25,18 +25,18 @@ def section(result: Standing, colours: Mapping[str, str]) -> Section:
         counts = added(*scores.values())
         mean = pooled(winners.values()).mean(result.stake, low=0.0)
         answer = (
-            f"With {words.players(result.n_players)}, the mean win is worth {words.number(mean, 'points')}."
+            f"With {words.players(result.n_players)} the median win scored {quantile(counts, 0.5):,} and the "
+            f"largest {np.flatnonzero(counts)[-1]:,}. The mean is {words.number(mean, 'points')}."
         )
         findings.append(
-            f"Of the {style.count(int(counts.sum()), 'win')} in these games, at least half scored "
-            f"{quantile(counts, 0.5):,} points or fewer, and at least nine in ten {quantile(counts, 0.9):,} "
-            f"or fewer. The largest scored {np.flatnonzero(counts)[-1]:,}."
+            f"Of the {style.count(int(counts.sum()), 'win')} in these games, at least nine in ten scored "
+            f"{quantile(counts, 0.9):,} or less."
         )
     if len(winners) > 1:
         largest = words.leaders(winners, result.stake)
         if len(largest) == 1:
-            answer += f" The largest wins, on average, are those of {largest[0]}."
-            findings.append(f"A win by {largest[0]} is worth {words.number(means[largest[0]], 'points')}.")
+            worth = words.number(means[largest[0]], "points")
+            findings.append(f"The largest wins on average are those of {largest[0]}, at {worth}.")
         else:
             findings.append("These games do not settle whose wins are largest on average.")
 

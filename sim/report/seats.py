@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from sim.analysis.result import listed
 from sim.charts import marks, seats, style
 from sim.charts.measures import Measures
 from sim.report import words
@@ -51,8 +52,12 @@ def section(results: Sequence[Measures], method: str, n_played: int = 0) -> Sect
     answer = "No game had a winner, so these games cannot say."
     if edges:
         n, edge = next(iter(edges.items()))
-        verdict = {1: "an advantage", 0: "no clear advantage", -1: "a handicap"}[edge.sign]
-        answer = f"With {words.players(n)} it is {verdict}: {words.edge(edge)} on an even share of the wins."
+        verdict = {1: "is an advantage", 0: "makes no clear difference", -1: "is a handicap"}[edge.sign]
+        answer = f"With {words.players(n)} it {verdict}: {words.edge(edge)} on an even share of the wins."
+        if larger := [
+            f"{words.signed(edges[k], factor=100)} with {words.players(k)}" for k in edges if k != n
+        ]:
+            answer += f" That figure is {listed(larger)}."
 
     n_games = sum(result.n_games for result in results)
     data = pd.concat(tables, names=["n_players"]).reset_index()

@@ -8,6 +8,7 @@ import itertools
 import math
 import random
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from sim.report import words
 from sim.report.content import Chart, Section, Table
 from sim.report.field import Field
 
-_BUDGET = 300_000
+_BUDGET = 400_000
 _MOST_LINEUPS = 35
 _SUMS = ("wins", "shares", "points", "net_points")
 
@@ -38,7 +39,7 @@ class Standing:
     scores: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
     #: Points a win, where `points` are points a game.
     winning_scores: dict[str, Sums] = dataclasses.field(default_factory=dict)
-    meetings: list[dict[str, object]] = dataclasses.field(default_factory=list)
+    meetings: list[dict[str, Any]] = dataclasses.field(default_factory=list)
 
     def add(self, lineup: Sequence[str], measures: Measures) -> None:
         self.n_games += measures.n_games
@@ -54,6 +55,7 @@ class Standing:
                 self.meetings.append(
                     {"strategy": label, "opponent": lineup[lineup[0] == label], "n_games": measures.n_games}
                     | measures.wins[seated].rate().columns("win_rate")
+                    | measures.shares[seated].rate().columns("win_share")
                     | measures.net_points[seated].mean(measures.stake).columns("net_points")
                 )
 
@@ -107,18 +109,23 @@ def section(results: Sequence[Standing], colours: Mapping[str, str], method: str
     if len(winners) == 1 and winners == scorers:
         answer = f"{with_players}, {winners[0]} both wins most and scores most."
     else:
-        answer = f"{with_players}, {_who(winners, 'wins most')}, and {_who(scorers, 'scores most')}."
+        answer = f"{with_players}, {_who(winners, 'wins most')}; {_who(scorers, 'scores most')}."
     findings = [
-        f"Wins: {_wins(main, winners)}{_lead(main, winners)}.",
-        f"Points: {_points(main, scorers)}. Counting the points paid too, {_net_points(main, richest)}.",
+        f"{with_players}, {_wins(main, winners)}{_lead(main, winners)}.",
+        f"On points, {_points(main, scorers)}. Counting those paid too, {_net_points(main, richest)}.",
     ]
+    if len(main.meetings) > 2:
+        findings.append(_head_to_head(main, winners[0]))
+    sizes_won: dict[str, list[int]] = {}
     for result in larger:
         best, best_net = words.leaders(result.wins), words.leaders(result.net_points, result.stake)
         findings.append(
             f"With {words.players(result.n_players)}, {_wins(result, best)}; {_net_points(result, best_net)}."
         )
-        if len(best) == 1 and best != winners:
-            answer += f" With {words.players(result.n_players)}, {best[0]} wins most."
+        if len(best) == 1:
+            sizes_won.setdefault(best[0], []).append(result.n_players)
+    for label, sizes in sizes_won.items():
+        answer += f" With {words.players(*sizes)}, {label} wins most{' too' * ([label] == winners)}."
 
     whole = pd.concat([result.table for result in results]).reset_index()
     n_games = sum(result.n_games for result in results)
@@ -175,7 +182,7 @@ def _figures(leaders: list[str], texts: list[str], does: str) -> str:
     if len(leaders) == 1:
         return f"{leaders[0]} {does}, at {texts[0]}"
     each = listed([f"{label} at {text}" for label, text in zip(leaders, texts, strict=True)])
-    return f"it is open which {does}, among {each}"
+    return f"these games do not settle which {does}: {each}"
 
 
 def _wins(result: Standing, leaders: list[str]) -> str:
@@ -185,7 +192,7 @@ def _wins(result: Standing, leaders: list[str]) -> str:
 
 def _points(result: Standing, leaders: list[str]) -> str:
     means = [words.number(result.points[label].mean(result.stake, low=0.0)) for label in leaders]
-    return _figures(leaders, means, "scores most points a game")
+    return _figures(leaders, means, "scores most a game")
 
 
 def _net_points(result: Standing, leaders: list[str]) -> str:
@@ -198,6 +205,20 @@ def _lead(result: Standing, leaders: list[str]) -> str:
         return ""
     first, second = result.table.index[:2]
     return f". Its lead over {second} is {words.edge(result.wins[first].minus(result.wins[second]))}"
+
+
+def _head_to_head(result: Standing, label: str) -> str:
+    """A round robin can be won by routing the weak, so this says whom the leader really beats."""
+    opponents: dict[str, list[str]] = {"beats": [], "loses to": [], "is too close to call against": []}
+    for row in result.meetings:
+        if row["strategy"] == label:
+            low, high = row["win_share_low"], row["win_share_high"]
+            verb = "beats" if low > 0.5 else "loses to" if high < 0.5 else "is too close to call against"
+            opponents[verb].append(row["opponent"])
+    if len(opponents["beats"]) == len(result.wins) - 1:
+        return f"Head to head, {label} wins more games than each of the others."
+    clauses = [f"{verb} {listed(names)}" for verb, names in opponents.items() if names]
+    return f"Head to head, counting wins, {label} {'; it '.join(clauses)}."
 
 
 def _shown(result: Standing) -> pd.DataFrame:

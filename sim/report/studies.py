@@ -34,7 +34,7 @@ def play(field: Field, command: str, progress: bool | None) -> Study:
     with progress_bar(steps, "parts", progress) as advance, warnings.catch_warnings():
         # Each strategy had its warnings when the field was made. They would now repeat for every line-up.
         warnings.simplefilter("ignore", SimWarning)
-        results = []
+        field, results = field.with_lengths(), []
         for n_players in field.table_sizes:
             results.append(standings.round_robin(field, n_players))
             advance(1)

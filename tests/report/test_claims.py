@@ -53,25 +53,26 @@ def test_a_house_rule_in_force_is_taken_back():
         ({}, "good"),
         ({"stalemate_rate": (0.04, 0.03, 0.06)}, "open"),
         ({"stalemate_rate": (0.07, 0.06, 0.08)}, "fails"),
-        ({"first_seat_edge": (-0.05, -0.06, -0.04), "turns": (9, 7, 11)}, "fails"),
+        ({"first_seat_edge": (-0.07, -0.08, -0.06), "turns": (9, 7, 11)}, "fails"),
         ({"turns": (6, 5, 7)}, "fails"),
+        ({"rummy_rate": (1, 0.99, 1)}, "fails"),
         ({"turns": (np.nan, 0, np.inf)}, "open"),
     ],
 )
 def test_a_deal_size_is_judged_by_whole_intervals(changes, verdict):
     good = {"stalemate_rate": (0.01, 0, 0.02), "first_seat_edge": (0.01, 0, 0.02), "turns": (20, 19, 21)}
-    row = {"n_players": 2}
+    row = {"n_players": 2} | Estimate(0.2, 0.1, 0.3).columns("rummy_rate")
     for name, numbers in (good | changes).items():
         row |= Estimate(*numbers).columns(name)
     assert deals.verdict(row) == verdict
 
 
 def test_the_answer_on_rummy_follows_the_signs():
-    signs = {(2, 4): (1, 1), (2, 12): (1, -1)} | {(n, turns): (0, 0) for n in (4, 6) for turns in (4, 12)}
-    assert rummy.answer(signs) == (
-        "With two players, holding melds back for up to 4 turns gains wins and points, and up to 12 turns "
-        "gains wins but loses points. "
-        "With four and six players, waiting up to 4 or 12 turns has no clear effect on wins or points."
+    signs = {(2, 6): (1, 1), (2, 20): (1, -1)} | {(n, turns): (0, 0) for n in (4, 6) for turns in (6, 20)}
+    assert rummy.answer(dict.fromkeys(signs, (0, 0))).count("no clear difference") == 2
+    assert rummy.answer(signs | {(6, 20): (1, 0)}) == (
+        "Holding melds back for up to 6 turns brings more wins and more points with two players. "
+        "Waiting up to 20 turns brings more wins with two and six players, and fewer points with two players."
     )
 
 

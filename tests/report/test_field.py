@@ -40,6 +40,17 @@ def test_slow_strategies_get_fewer_games_and_the_full_study_more():
     assert field_of("ab", full=True).size(300_000, ["ab"]) > 4 * sizes[0]
 
 
+class Staller(sim.Strategy):
+    def play(self, view):
+        return None
+
+
+def test_games_that_drag_on_count_more():
+    field = Field.of(["greedy", Staller], sim.Rules(), 1, False, None, 1).with_lengths()
+    assert field.size(300_000, [["greedy", "Staller"]]) == field.size(300_000, [["greedy", "greedy"]])
+    assert field.size(300_000, [["Staller", "Staller"]]) < 300_000 / 20
+
+
 def test_the_default_field_is_quick_and_draws_a_seed():
     fields = [Field.of([], sim.Rules(), None, False, None, 1) for _ in range(2)]
     assert tuple(fields[0].strategies) == HEURISTICS
