@@ -53,9 +53,10 @@ def seat_players(game: Words) -> None:
     for chair in range(n_players):
         other = below(game, _SEATING, chair + 1)
         game[at.CHAIRS + chair] = game[at.CHAIRS + other]
-        game[at.CHAIRS + other] = chair + rotation - choose(chair + rotation < n_players, 0, n_players)
+        game[at.CHAIRS + other] = chair
         game[at.TOTALS + chair] = 0
-    game[at.FIRST_CHAIR] = seat_after(game, cut_for_dealer(game)) if game[at.MATCH_CAP] else 0
+    first = rotation + (seat_after(game, cut_for_dealer(game)) if game[at.MATCH_CAP] else 0)
+    game[at.FIRST_CHAIR] = choose(first < n_players, first, first - n_players)
 
 
 @exported_routine
