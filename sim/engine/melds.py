@@ -110,7 +110,7 @@ def complete_runs(game: Words, naturals: int) -> int:
     return starts & second & third | up(starts & naturals & third) | up(up(starts & naturals & second))
 
 
-@kernel
+@exported_kernel
 def partners(game: Words, naturals: int) -> int:
     """The cards that make a meld of three with one of these and any third card."""
     starts, second, third = game[at.RUN_STARTS], down(naturals), down(down(naturals))

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from sim.engine import layout as at
-from sim.game.cards import Card, Cards, CardSet, bits_of, card_at, cards_of
+from sim.game.cards import NATURALS, Card, Cards, CardSet, bits_of, card_at, cards_of
 from sim.game.plays import GoRummy, Meld, Play, lay_off_of, meld_of
 from sim.native import K
 from sim.native.memory import Block
@@ -255,6 +255,11 @@ class View:
     def near_melds(self, cards: Cards | None = None) -> CardSet:
         """The cards with a partner, so that one more card makes a meld (7h 7s, 7h 8h, 7h 9h), and jokers."""
         return cards_of(K.near_melds(self._at, self._bits(cards)))
+
+    def partners(self, cards: Cards | None = None) -> CardSet:
+        """The other natural cards that would make a near-meld with one of these, wherever they are."""
+        naturals = self._bits(cards) & NATURALS
+        return cards_of(K.partners(self._at, naturals) & ~naturals)
 
     def outs(self, cards: Cards | None = None) -> CardSet:
         """The other cards off the table that would be in a meld with these. Add ``& view.unseen``."""
