@@ -11,6 +11,7 @@ from sim.game.rules import changed_options
 if TYPE_CHECKING:
     from sim.results.run import Run
 
+_WIDTH = 80
 #: The summary's estimates, with their headings and number formats.
 _ESTIMATES = {
     "match_win_rate": ("match win rate", ".1%"),
@@ -24,18 +25,23 @@ def run_text(run: Run) -> str:
     """What was played, and a table of each strategy's results."""
     lines = heading(run)
     if run.n_games:
-        labels, *columns = summary_columns(run.summary())
-        # Matches add a column, which would take one table past 80 characters.
-        for group in (columns[:2], columns[2:]) if run.match_rules else (columns,):
-            lines += _table(labels, group)
+        lines += _tables(*summary_columns(run.summary()))
         lines.append("95% intervals are in brackets.")
     return "\n".join(lines)
 
 
-def _table(labels: list[str], columns: list[list[str]]) -> list[str]:
-    padded = [[label.ljust(max(map(len, labels))) for label in labels]]
-    padded += [[cell.rjust(max(map(len, column))) for cell in column] for column in columns]
-    return ["  ".join(row) for row in zip(*padded, strict=True)]
+def _tables(labels: list[str], *columns: list[str]) -> list[str]:
+    """Columns that would pass the width of a terminal go into another table below."""
+    stubs = [label.ljust(max(map(len, labels))) for label in labels]
+    lines: list[str] = []
+    rows = stubs
+    for column in columns:
+        width = max(map(len, column)) + 2
+        if rows is not stubs and len(rows[0]) + width > _WIDTH:
+            lines += [*rows, ""]
+            rows = stubs
+        rows = [row + cell.rjust(width) for row, cell in zip(rows, column, strict=True)]
+    return lines + rows
 
 
 def heading(run: Run) -> list[str]:

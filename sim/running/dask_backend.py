@@ -36,6 +36,8 @@ class ClusterBackend(DaskDistributedBackend):
             ) from None
         except OSError:
             raise _lost() from None
+        # Once a run has begun it waits for workers, however long they are all away.
+        self.wait_for_workers_timeout = 0
         # Given one worker, joblib would skip the cluster and play here.
         return max(count, 2)
 

@@ -39,6 +39,8 @@ _PROCESSES_TRIAL, _PROCESSES_PAY = 0.05, 0.2
 _PROCESSES_START = 2.5
 #: joblib keeps idle processes for 300 seconds.
 _PROCESSES_LAST = 290
+#: Seconds after which a cluster's workers are counted again, so that those that join late get work.
+_CLUSTER_WAVE = 60
 #: Chunks for each worker that may be under way or waiting for a slow consumer.
 _BACKLOG = 6
 
@@ -146,12 +148,18 @@ class Workers:
         seconds = _CLUSTER_CHUNK if self._cluster else _LOCAL_CHUNK
         processes = not (self._cluster or _shares_memory(self._backend))
         issued = consumed = 0
+        ends = math.inf
+        if self._cluster:
+            self._count = self._backend.effective_n_jobs(-1)
+            ends = time.monotonic() + _CLUSTER_WAVE
 
         def tasks() -> Iterator[Any]:
             nonlocal issued
             while pace.left and not (streaming and issued - consumed >= _BACKLOG * self._count):
                 issued += 1
                 yield task(*pace.take(seconds, self._count))
+                if time.monotonic() > ends:
+                    break
 
         parallel = joblib.Parallel(self._count, backend=self._backend, batch_size=1, return_as="generator")
         outcomes = None

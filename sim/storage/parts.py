@@ -44,6 +44,7 @@ def encode(frame: pd.DataFrame, dtypes: Mapping[str, Any], check: Callable[[], N
         sink,
         fields,
         compression="zstd",
+        write_batch_size=1 << 14,
         use_dictionary=[name for name in dtypes if name not in _COUNTERS],
         column_encoding={name: "DELTA_BINARY_PACKED" for name in dtypes if name in _COUNTERS},
         write_statistics=[name for name in dtypes if name in _COUNTERS],
@@ -51,7 +52,8 @@ def encode(frame: pd.DataFrame, dtypes: Mapping[str, Any], check: Callable[[], N
         for start in range(0, len(frame), ROW_GROUP):
             check()
             rows = frame.iloc[start : start + ROW_GROUP]
-            writer.write_table(pa.Table.from_pandas(rows, fields, preserve_index=False, nthreads=1))
+            columns = [pa.array(rows[field.name]).cast(field.type) for field in fields]
+            writer.write_table(pa.Table.from_arrays(columns, schema=fields))
     return sink.getvalue()
 
 

@@ -64,9 +64,11 @@ def manifest(folder):
     return json.loads((folder / "run.json").read_text())
 
 
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
+def wait_until(condition, process=None):
+    """Wait for `condition`, but not beyond the end of the `process` that should bring it about."""
+    deadline = time.monotonic() + 120
     while not condition():
+        assert process is None or process.poll() is None, process.stderr.read()
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.01)
 

@@ -34,7 +34,9 @@ def cluster():
         yield cluster
 
 
-def test_compiled_games_and_matches_equal_a_local_run(cluster, tmp_path):
+def test_compiled_games_and_matches_equal_a_local_run(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr("sim.running.workers._CLUSTER_WAVE", 0.05)
+
     class Local(sim.Strategy):
         def discard(self, view):
             return view.lowest(view.discardable)

@@ -212,7 +212,7 @@ def test_a_kill_at_every_step_of_a_commit_is_survived(tmp_path):
 
 
 ENDLESS = """
-import sim, sim.running.streaming
+import sim, sim.running.pace, sim.running.streaming
 sim.running.streaming.PART_MOVES = 1000
 sim.running.pace._MAX_GAMES = 50
 sim.simulate(["greedy", "random"], 1_000_000_000, seed=1, n_jobs=2, out="run")
@@ -224,7 +224,7 @@ def test_a_running_writer_locks_its_folder_until_it_is_stopped(tmp_path, monkeyp
     small_parts(monkeypatch, 200_000)
     folder = tmp_path / "run"
     with script(tmp_path, ENDLESS) as process:
-        wait_until(lambda: (folder / "run.json").exists() and len(manifest(folder)["parts"]) > 2)
+        wait_until(lambda: (folder / "run.json").exists() and len(manifest(folder)["parts"]) > 2, process)
         process.send_signal(signal.SIGSTOP)
         with pytest.raises(sim.InputError, match="Another run is writing"):
             sim.simulate(LINEUP, 1_000_000, out=folder, resume=True)

@@ -162,8 +162,7 @@ def test_a_script_class_uses_processes_that_end_with_their_parent(tmp_path):
     (tmp_path / "pids").mkdir()
     (tmp_path / "strategies.py").write_text("mine = 1\n")
     with script(tmp_path, MAIN) as process:
-        wait_until(lambda: len(witnesses(tmp_path / "pids")) == 3 or process.poll() is not None)
-        assert process.poll() is None, process.stderr.read()
+        wait_until(lambda: len(witnesses(tmp_path / "pids")) == 3, process)
         process.kill()
         # The pipe closes only when every process that inherited it has ended.
         process.communicate(timeout=60)

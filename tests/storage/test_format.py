@@ -167,3 +167,20 @@ def test_a_saved_name_is_never_imported(tmp_path):
     with pytest.raises(sim.InputError, match="needs the class"):
         sim.load(folder).game_moves(0)
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "tables", "seed", "labels", "rules"),
+    [
+        ("games", ["games", "players", "moves"], 1, ("greedy", "ü"), {"jokers": 1, "max_turns": 24}),
+        ("matches", ["games", "players", "matches"], 2, ("greedy", "high-card", "counter"), {}),
+    ],
+)
+def test_a_run_of_format_1_opens_whole(name, tables, seed, labels, rules):
+    """The folders and their rows as CSV are never made again: every release must read them as they are."""
+    run = sim.load(FORMAT_1 / name)
+    assert (run.seed, run.labels, run.rules, run.complete) == (seed, labels, sim.Rules(**rules), True)
+    for table in tables:
+        expected = (FORMAT_1 / f"{name}-{table}.csv").read_text(encoding="utf-8")
+        assert run.read(table).to_csv(index=False, lineterminator="\n") == expected
+    assert list(run.summary().n_games) == [len(run.games)] * len(labels)
