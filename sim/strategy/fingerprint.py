@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copyreg
 import dis
 import functools
 import hashlib
@@ -14,7 +15,7 @@ import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
 from sim.strategy.base import Strategy
@@ -50,14 +51,15 @@ class _Hasher:
             return repr(value)
         if id(value) not in self._seen:
             self._seen[id(value)] = value, "cycle"
-            self._seen[id(value)] = value, _hash(self._parts(value))
+            with contextlib.suppress(RecursionError):  # The far end of a very long chain goes unread.
+                self._seen[id(value)] = value, _hash(self._parts(value))
         return self._seen[id(value)][1]
 
     def _parts(self, value: Any) -> Iterable[str]:
         kind = type(value)
         if kind in (tuple, list):
             return [kind.__name__, *self._each(value)]
-        if kind is dict:
+        if kind in (dict, MappingProxyType):
             return ["dict", *self._each(value), *self._each(value.values())]
         if isinstance(value, set | frozenset):
             return ["set", *sorted(map(self.of, value))]
@@ -125,7 +127,8 @@ class _Hasher:
         if isinstance(value, io.IOBase | logging.Logger) or is_global_generator(value):
             return
         try:
-            recipe = value.__reduce_ex__(5)
+            registered = copyreg.dispatch_table.get(type(value))
+            recipe: Any = registered(value) if registered else value.__reduce_ex__(5)
         except Exception:
             return
         if isinstance(recipe, str):

@@ -1,5 +1,4 @@
 import re
-import shlex
 from pathlib import Path
 
 import pandas as pd
@@ -108,8 +107,9 @@ def test_report_passes_on_its_options(cli, monkeypatch):
 def test_the_manuals_commands_run_and_fit_80_columns(cli, page):
     lines = "".join(re.findall(r"```sh\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)).splitlines()
     assert lines
-    for line in [*lines, "rummy-sim strategies", "rummy-sim rules"]:
-        code, out, err = cli(shlex.join(shlex.split(line)[1:]))
+    seeded = [line if " replay " in line else f"{line} --seed 1" for line in lines]
+    for line in [*seeded, "strategies", "rules"]:
+        code, out, err = cli(line.removeprefix("rummy-sim"))
         assert (code, err) == (0, ""), line
         assert max(map(len, out.splitlines())) <= 80, out
 

@@ -45,8 +45,9 @@ def test_a_users_own_strategies_file_plays_a_built_in_in_worker_processes(folder
     )
     script = (
         "import joblib, os, sim.cli\n"
+        "line = 'run strategies:Mine high-card --games 40 --seed 1 --no-compile --jobs 2'\n"
         "with joblib.parallel_config(backend='loky'):\n"
-        "    sim.cli.main('run strategies:Mine high-card --games 40 --seed 1 --no-compile --jobs 2'.split())\n"
+        "    sim.cli.main(line.split())\n"
         "print(bool(set(os.listdir()) - {f'{os.getpid()}.pid', 'strategies.py', 'mine.py', '__pycache__'}))"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

@@ -1,11 +1,16 @@
+import functools
 import os
+import re
 import subprocess
 import sys
+from types import MappingProxyType
 
 import cloudpickle
+import numpy as np
+import pandas as pd
 import pytest
 
-from sim.strategy.fingerprint import fingerprint
+from sim.strategy.fingerprint import digest, fingerprint
 from sim.strategy.names import resolve
 
 SOURCE = """
@@ -82,6 +87,22 @@ def written(folder, old="", new=""):
 def test_it_changes_with_what_decides_play_and_nothing_else(tmp_path, old, new, matters):
     before, after = resolve(written(tmp_path / "a")), resolve(written(tmp_path / "b", old, new))
     assert (fingerprint(before) != fingerprint(after)) == matters
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda n: (np.sqrt, np.log)[n],
+        lambda n: re.compile("ab"[n]),
+        lambda n: MappingProxyType({"a": n}),
+        lambda n: functools.partial(max, n),
+        lambda n: np.arange(8)[n::2],
+        lambda n: pd.DataFrame({"a": [n], "b": ["x"]}),
+        lambda n: [n, functools.reduce(lambda chain, _: [chain], range(2000), [])],
+    ],
+)
+def test_values_of_any_kind_are_told_apart(make):
+    assert digest(make(0)) == digest(make(0)) != digest(make(1))
 
 
 def test_it_changes_with_a_parameter(tmp_path):
