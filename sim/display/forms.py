@@ -124,7 +124,7 @@ def _rows(rows: Mapping[str, str]) -> str:
     """Names on the left, and on the right their HTML."""
     return "".join(
         '<div style="display:flex;align-items:center;margin:3px 0;max-width:60em">'
-        f'<div style="flex:none;width:7.5em;opacity:0.7">{name}</div><div>{content}</div></div>'
+        f'<div style="flex:none;width:8em;opacity:0.7">{name}</div><div>{content}</div></div>'
         for name, content in rows.items()
     )
 

@@ -147,8 +147,8 @@ class Replay:
         if not (rules := self._match_rules):
             return []
         length = f" of {rules.games}" if rules.games else ""
-        target = f", played to {rules.target}" if rules.target else ""
-        return [f"match {self._row['match']}{target}: its game {self._games_before + 1}{length}"]
+        target = f", to {rules.target} points" if rules.target else ""
+        return [f"match {self._row['match']}{target}", f"games before this one: {self._games_before}{length}"]
 
     def _result(self) -> str:
         winner, points = self._row["winner"], self._row["points"]

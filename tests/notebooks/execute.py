@@ -1,0 +1,44 @@
+"""Executes notebooks. `python -m tests.notebooks.execute` stores fresh outputs in all of them."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import nbformat
+from jupyter_client import AsyncKernelManager
+from jupyter_client.kernelspec import KernelSpecManager
+from nbclient import NotebookClient
+
+import sim
+
+NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
+
+
+def execute(path):
+    """The notebook with fresh outputs, less its progress bars."""
+    sim.deadwood("7h")  # Builds the engine here, so that no notebook says that it is compiling.
+    notebook = nbformat.read(path, as_version=4)
+    # With no folders to search, the only kernel is this interpreter's own.
+    kernels = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    client = NotebookClient(notebook, km=kernels, timeout=120, record_timing=False, store_widget_state=False)
+    environment = {name: value for name, value in os.environ.items() if name != "MPLBACKEND"}
+    with tempfile.TemporaryDirectory() as folder:
+        client.execute(cwd=folder, env=environment, cleanup_kc=True)
+    notebook.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3"}
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if not _is_progress_bar(output)]
+    return notebook
+
+
+def _is_progress_bar(output):
+    if output.get("name") == "stderr":
+        return "\r" in output.text and "Warning" not in output.text
+    return "application/vnd.jupyter.widget-view+json" in output.get("data", {})
+
+
+if __name__ == "__main__":
+    for path in map(Path, sys.argv[1:] or NOTEBOOKS):
+        nbformat.write(execute(path), path)
+        print(f"Executed {path.name}")
