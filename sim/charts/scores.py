@@ -25,21 +25,18 @@ def score_distribution(
     colours: Mapping[str, str],
     ax: Axes | None = None,
 ) -> Axes:
-    """A histogram of each strategy's winning scores, on one scale. `scores` counts wins by their points."""
+    """A histogram of each strategy's winning scores. `scores` counts its wins by their points."""
     ax = style.axes(ax, marks.row_size(scores, row=0.52), grid="x")
     # The rarest 1% of each strategy's scores would take most of the axis.
     reach = max(quantile(counts, 0.99) for counts in scores.values()) + 1
     n_bins = np.clip(2 * np.sqrt(np.mean([counts.sum() for counts in scores.values()])), 15, _MOST_BINS)
     width = next((width for width in _BIN_WIDTHS if reach <= width * n_bins), _BIN_WIDTHS[-1])
     edges = np.arange(0, max(reach, 10) + width, width)
-    shares = {
-        label: np.histogram(np.arange(len(counts)) + 0.5, edges, weights=counts)[0] / max(counts.sum(), 1)
-        for label, counts in scores.items()
-    }
-    tallest = max(row.max() for row in shares.values()) or 1.0
+    side = 1 if style.makes_room(ax) else -1
     for row, (label, counts) in enumerate(scores.items()):
         floor = row + _ROW_HEIGHT / 2
-        heights = shares[label] * _ROW_HEIGHT / tallest
+        binned = np.histogram(np.arange(len(counts)) + 0.5, edges, weights=counts)[0]
+        heights = binned * _ROW_HEIGHT / max(binned.max(), 1)
         ax.stairs(floor - heights, edges, baseline=floor, fill=True, color=colours[label])
         ax.axhline(floor, color=style.NEUTRAL, linewidth=0.6)
         note = "no wins"
@@ -50,9 +47,10 @@ def score_distribution(
         ax.annotate(
             note,
             (1, row),
-            (6, 0),
+            (6 * side, 0),
             xycoords=("axes fraction", "data"),
             textcoords="offset points",
+            ha="left" if side > 0 else "right",
             va="center",
             fontsize=8.5,
         )

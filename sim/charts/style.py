@@ -37,17 +37,20 @@ _BUILT_IN_COLOURS = {
     "search": "#779955",
 }
 _SPARE_COLOURS = ("#7B5CF0", "#993311", "#55DD77", "#DDBBBB", "#1155BB", "#BBDD55")
+# After two spare colours, other labels borrow those of absent built-ins, which are easier to tell apart.
+_LENDERS = ("high-card", "defensive", "counter", "hoarder", "random", "expert", "greedy", "search")
 _MARKERS = "osD^vPX*<>hp"
 _LABEL_WIDTH = 24
-_LABEL_LINES = 3
+_LABEL_LINES = 4
 
 
 def colours(labels: Iterable[str]) -> dict[str, str]:
     """A colour for each label. A built-in always has its own; the order of the labels does not matter."""
     labels = list(labels)
-    unused = [colour for name, colour in _BUILT_IN_COLOURS.items() if name not in labels]
+    unused = [_BUILT_IN_COLOURS[name] for name in _LENDERS if name not in labels]
+    free = [*_SPARE_COLOURS[:2], *unused, *_SPARE_COLOURS[2:]]
     others = sorted(set(labels) - set(_BUILT_IN_COLOURS), key=str)
-    chosen = _BUILT_IN_COLOURS | dict(zip(others, itertools.cycle([*_SPARE_COLOURS, *unused])))
+    chosen = _BUILT_IN_COLOURS | dict(zip(others, itertools.cycle(free)))
     return {label: chosen[label] for label in labels}
 
 
@@ -122,29 +125,30 @@ def caption(ax: Axes, text: str) -> None:
 
 
 def label(text: object, width: int = _LABEL_WIDTH) -> str:
-    """A strategy's label for a tick or a legend: as typed, on up to three lines.
+    """A strategy's label for a tick or a legend: as typed, on up to four lines.
 
     One that is longer still loses its middle, since labels tend to differ at their ends.
     """
-    lines = textwrap.wrap(str(text), width)
+    name, bracket, parameters = str(text).partition("(")
+    parts = [name + bracket, parameters] if len(name) < width < len(str(text)) else [str(text)]
+    lines = [line for part in parts for line in textwrap.wrap(part, width)]
     if len(lines) > _LABEL_LINES:
         lines = [*lines[: _LABEL_LINES - 1], "…" + " ".join(str(text).split())[1 - width :]]
     return chart_text("\n".join(lines))
 
 
 def legend(ax: Axes, handles: Sequence[Any], labels: Iterable[object], heading: str | None = None) -> None:
-    """A legend to the right of the axes, where it hides no data. It shows labels as typed, `_x` too."""
+    """A legend that shows labels as typed, `_x` too: beside the axes, unless it would be cut off there."""
+    beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
     box = ax.legend(
         handles,
         ["."] * len(handles),
         title=None if heading is None else label(heading),
-        loc="upper left",
-        bbox_to_anchor=(1.01, 1),
-        borderaxespad=0,
-        frameon=False,
+        frameon=not makes_room(ax),
         fontsize=9,
         title_fontsize=9,
         alignment="left",
+        **(beside if makes_room(ax) else {"loc": "best"}),
     )
     for entry, text in zip(box.get_texts(), labels, strict=True):
         entry.set_text(label(text))
@@ -164,6 +168,11 @@ def percent(ax: Axes, which: str = "y") -> None:
     axis.set_major_formatter(
         FuncFormatter(lambda share, _: f"{round(share * 100, 6) + 0:g}%".replace("-", "−"))
     )
+
+
+def makes_room(ax: Axes) -> bool:
+    """Whether the figure has a layout that makes room for what is drawn beside the axes."""
+    return ax.figure.figure.get_layout_engine() is not None
 
 
 def inches_wide(ax: Axes) -> float:

@@ -37,7 +37,7 @@ class Report:
         return self.folder / "index.html"
 
     def __repr__(self) -> str:
-        wrapper = textwrap.TextWrapper(100, "  ", "  ", break_on_hyphens=False)
+        wrapper = textwrap.TextWrapper(79, "  ", "  ", break_on_hyphens=False)
         answers = [f"{question}\n{wrapper.fill(answer)}" for question, answer in self.findings.items()]
         return "\n".join([*answers, "", *self._footer()])
 

@@ -62,7 +62,7 @@ def study(field: Field, pair: tuple[str, str]) -> Section:
     return Section(
         "deal-size",
         "What does the deal size change, and are 10, 7 and 6 cards good choices?",
-        _ranges(table[table["n_players"] == 2].dropna(subset="turns")) + _answer(standard),
+        _ranges(table[table["n_players"] == 2].dropna(subset="turns"), pair) + _answer(standard),
         [
             *_effects([row for (n, _), row in cells.items() if n == 2], pair),
             _TESTS,
@@ -121,11 +121,14 @@ def _status(row: dict[Any, Any]) -> str:
     return "passes" if row["verdict"] == "good" else f"fails on {_tests(row, False)}"
 
 
-def _ranges(rows: pd.DataFrame) -> str:
+def _ranges(rows: pd.DataFrame, pair: tuple[str, str]) -> str:
     if len(rows) < 2:
         return ""
     cards, turns, score = (f"{rows[name].min():.0f} to {rows[name].max():.0f}" for name in _RANGED)
-    return f"Over hands of {cards} cards, two-player games here averaged {turns} turns and {score} points. "
+    return (
+        f"Over hands of {cards} cards, games of {pair[0]} against {pair[1]} averaged {turns} turns and "
+        f"{score} points. "
+    )
 
 
 def _answer(standard: list[dict[Any, Any]]) -> str:

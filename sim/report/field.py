@@ -26,7 +26,7 @@ TABLE_SIZES = (2, 4, 6)
 
 # What a seat adds to a game's cost, in games of compiled heuristics. They are constants, not timings, so
 # that a seed gives the same report on every machine.
-_INTERPRETED, _ROLLS_OUT = 20, 1000
+_INTERPRETED, _ROLLS_OUT = 50, 1000
 _PILOT_GAMES, _USUAL_TURNS = 40, 30
 _FULL = 8
 # With fewer deals than this a line-up says next to nothing, however slow it is.

@@ -28,7 +28,7 @@ def study(field: Field, pair: tuple[str, str]) -> Section:
         record=False,
         progress=False,
     )
-    return section(run, style.colours([*field.strategies, *pair]), run.n_games)
+    return section(run, style.colours(pair) | field.colours, run.n_games)
 
 
 def section(run: Run, colours: Mapping[str, str], n_played: int = 0) -> Section:

@@ -87,7 +87,7 @@ def answer(signs: Mapping[tuple[int, int], tuple[int, int]]) -> str:
             ):
                 gains.setdefault(counts, []).append(f"{more} {what}")
         effects = [f"{' and '.join(found)} with {words.players(*counts)}" for counts, found in gains.items()]
-        effect = f"brings {', and '.join(effects)}" if effects else "makes no clear difference"
+        effect = f"brings {'; '.join(effects)}" if effects else "makes no clear difference"
         sentences.append(f"{start} up to {patience} turns {effect}.")
     return " ".join(sentences)
 

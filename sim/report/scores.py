@@ -61,7 +61,7 @@ def section(result: Standing, colours: Mapping[str, str]) -> Section:
         answer,
         findings,
         "Only a game's winner scores, so these are the scores of wins, from the games of the standings. "
-        "Each row of the chart is scaled to that strategy's own wins, and its upright line is the median. "
+        "Each row of the chart is scaled to its own peak, and its upright line is the median. "
         "Medians and percentiles describe these games, and carry no interval.",
         [Chart("scores", draw, marks.row_size(scores, row=0.46)[1])],
         [Table("scores", data, "Points scored in a win", pd.DataFrame(shown) if shown else None)],

@@ -18,8 +18,8 @@ _BUDGET = 360_000
 
 
 def study(field: Field, pair: tuple[str, str]) -> Section:
-    """Copies of the first strategy play each other, so that only their seats differ."""
-    label = pair[0]
+    """Copies of the quicker strategy play each other, so that only their seats differ."""
+    label = min(pair, key=lambda name: field.costs.get(name, 0))
     lineups = [[label] * n for n in field.table_sizes]
     n_games = field.size(_BUDGET, lineups)
     results = [field.play(lineup, n_games, field.seed_for("seats", len(lineup))) for lineup in lineups]

@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 
 LONG_LABELS = [
     "greedy",
-    "MyVeryOwnStrategy(bonus=2.5, patience=12, weights=(1, 2, 3), careful=True, n=1)",
-    "MyVeryOwnStrategy(bonus=2.5, patience=12, weights=(1, 2, 3), careful=True, n=2)",
+    "MyVeryOwnStrategy(bonus=2.5, patience=12, memory=30, weights=(1, 2, 3), careful=True, n=1)",
+    "MyVeryOwnStrategy(bonus=2.5, patience=12, memory=30, weights=(1, 2, 3), careful=True, n=2)",
     r"$\frac$ <b>x</b>",
     "_hidden",
     "=1+1 ../ü",

@@ -60,6 +60,12 @@ def test_a_chart_uses_the_axes_given_and_changes_nothing_else(crowded, name):
     assert dict(matplotlib.rcParams) == settings
 
 
+@pytest.mark.parametrize("name", ["scores", *OF_MATCHES])
+def test_nothing_is_cut_off_in_a_figure_without_a_layout(name):
+    run = sim.play_matches(["greedy", "random"], 20, seed=1, record=False)
+    assert faults(getattr(run.plot, name)(pyplot.subplots()[1])) == []
+
+
 @pytest.mark.parametrize("name, column", [("win_rates", "win_rate"), ("points",) * 2, ("net_points",) * 2])
 def test_bars_show_the_summary_in_each_strategys_colour(run, name, column):
     bars, summary = drawn_bars(getattr(run.plot, name)()), run.summary()

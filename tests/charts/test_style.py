@@ -20,7 +20,7 @@ def test_fourteen_strategies_get_fourteen_colours(built_ins):
 def test_long_labels_are_wrapped_and_stay_distinct():
     shown = [style.label(text) for text in LONG_LABELS]
     assert len(set(shown)) == len(shown)
-    assert all(len(text.splitlines()) <= 3 and max(map(len, text.splitlines())) <= 24 for text in shown)
+    assert all(len(text.splitlines()) <= 4 and max(map(len, text.splitlines())) <= 24 for text in shown)
     assert style.label("high-card") == "high-card"
 
 

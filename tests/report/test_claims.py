@@ -72,7 +72,7 @@ def test_the_answer_on_rummy_follows_the_signs():
     assert rummy.answer(dict.fromkeys(signs, (0, 0))).count("no clear difference") == 2
     assert rummy.answer(signs | {(6, 20): (1, 0)}) == (
         "Holding melds back for up to 6 turns brings more wins and more points with two players. "
-        "Waiting up to 20 turns brings more wins with two and six players, and fewer points with two players."
+        "Waiting up to 20 turns brings more wins with two and six players; fewer points with two players."
     )
 
 

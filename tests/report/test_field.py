@@ -30,10 +30,14 @@ class Interpreted(sim.Strategy):
         return eval("view.highest(view.discardable)")
 
 
+class Searcher(sim.Strategy):
+    rollouts = sim.Rollouts("greedy")
+
+
 def test_slow_strategies_get_fewer_games_and_the_full_study_more():
     with pytest.warns(sim.CompileWarning):
-        field = Field.of(["greedy", Interpreted, "search"], sim.Rules(), 1, False, None, 1)
-    assert field.slow() == {"Interpreted": "runs in the interpreter", "search": "plays roll-outs"}
+        field = Field.of(["greedy", Interpreted, Searcher], sim.Rules(), 1, False, None, 1)
+    assert field.slow() == {"Interpreted": "runs in the interpreter", "Searcher": "plays roll-outs"}
     sizes = [field.size(300_000, [["greedy", label]]) for label in field.strategies]
     assert sizes[0] > 10 * sizes[1] > 100 * sizes[2] > 0
     assert all(size % 12 == 0 for size in sizes)
