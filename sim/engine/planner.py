@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.bits import beside, lowest_card
+from sim.engine.bits import beside, in_runs, lowest_card, same_rank, two_other_suits
 from sim.engine.legal import can_go_rummy, lay_offs_now, may_meld, propose, propose_lay_off
 from sim.engine.melds import is_plain_meld, is_set, meldable, plain_meldable, standing, stood_for
-from sim.engine.solver import solve
+from sim.engine.solver import GOES_OUT, solve, turn_cost
 from sim.game.cards import JOKERS
-from sim.native.kernel import Words, choose, count, exported_kernel, rarely, routine
+from sim.native.kernel import Words, choose, count, exported_kernel, kernel, rarely, routine
 
 
 @routine
@@ -50,6 +50,44 @@ def searched_play(game: Words) -> int:
     return kind
 
 
+@kernel
+def cost_after(game: Words, cards: int) -> int:
+    """The solver's cost of what remains of the cards after every lay-off."""
+    fitting = cards & game[at.RUN_OPEN]
+    while fitting:
+        cards ^= fitting
+        fitting = cards & beside(fitting)
+    return turn_cost(game, cards & ~game[at.TABLE_OPEN])
+
+
+@routine
+def choose_plain_meld(game: Words, melds: int) -> int:
+    """The default game's one meld: a whole run, a whole set, or four of a kind less a card to lay off."""
+    hand = game[at.HAND]
+    best, least = 0, cost_after(game, hand)
+    runs, sets = in_runs(melds), melds & two_other_suits(melds)
+    spare = 0
+    while runs | sets | spare:
+        if runs:
+            meld = runs & ~(runs + lowest_card(runs))  # The carry runs through the lowest row of bits.
+            runs ^= meld
+        elif spare:
+            meld = hand & same_rank(spare) ^ lowest_card(spare)
+            spare &= spare - 1
+        else:
+            meld = sets & same_rank(sets)
+            sets ^= meld
+            spare = choose(count(meld) == 4, meld & (beside(hand) | game[at.RUN_OPEN]), 0)
+        cost = cost_after(game, hand ^ meld)
+        best, least = choose(cost < least, meld, best), choose(cost < least, cost, least)
+    if least >= GOES_OUT and can_go_rummy(game):
+        return at.DECLARE_RUMMY
+    if not best:
+        return propose_lay_off(game, hand & game[at.TABLE_OPEN])
+    propose(game, best, 0, -1)
+    return at.PUT_MELD
+
+
 @exported_kernel
 def best_play(game: Words) -> int:
     """The kind of the next play; the PLAY words hold the rest. Most hands need no search.
@@ -64,7 +102,9 @@ def best_play(game: Words) -> int:
     if not melds:
         return propose_lay_off(game, fitting) if fitting else at.STOP
     reachable = accepted | choose(fitting, beside(hand ^ melds), 0)
-    if rarely(melds & reachable | game[at.MELDED_NOW] | (is_plain_meld(melds) ^ 1)):
+    if rarely(game[at.MELDED_NOW]):
         return searched_play(game)
+    if rarely(melds & reachable | (is_plain_meld(melds) ^ 1)):
+        return choose_plain_meld(game, melds)
     propose(game, melds, 0, -1)
     return at.PUT_MELD

@@ -30,12 +30,20 @@ GOES_OUT = 2
 
 
 @kernel
+def card_cost(game: Words, left: int) -> int:
+    """Points, then the number of cards."""
+    return points(game, left) * 64 + count(left)
+
+
+@kernel
+def turn_cost(game: Words, left: int) -> int:
+    """In a turn, a last card is nearly as good as none: it is discarded."""
+    return choose(count(left) < 2, count(left) & ~game[at.DISCARD_TO_GO_OUT], card_cost(game, left))
+
+
+@kernel
 def cost_of(game: Words, left: int) -> int:
-    """Points, then cards. In a turn, a last card is as good as none: it is discarded."""
-    cards = count(left)
-    if game[at.PLAN_FOR_TURN] and cards < 2:
-        return cards & ~game[at.DISCARD_TO_GO_OUT]
-    return points(game, left) * 64 + cards
+    return turn_cost(game, left) if game[at.PLAN_FOR_TURN] else card_cost(game, left)
 
 
 @kernel
