@@ -20,7 +20,7 @@ def face(text: str) -> Face:
     if stands_for:
         rank, suit, colour = face(stands_for)
         return Face(rank, suit, f"{colour} joker")
-    rank, suit = card
+    rank, suit = card[0], card[1]
     if rank == "X":
         return Face(card, "", "joker")
     return Face("10" if rank == "T" else rank, _SYMBOLS[suit], "red" if suit in "dh" else "black")

@@ -10,14 +10,11 @@ from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 from nbclient import NotebookClient
 
-import sim
-
 NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
 
 
 def execute(path):
-    """The notebook with fresh outputs, less its progress bars."""
-    sim.deadwood("7h")  # Builds the engine here, so that no notebook says that it is compiling.
+    """The notebook with fresh outputs, less what only reports progress."""
     notebook = nbformat.read(path, as_version=4)
     # With no folders to search, the only kernel is this interpreter's own.
     kernels = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
@@ -28,13 +25,13 @@ def execute(path):
     notebook.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3"}
     for cell in notebook.cells:
         if cell.cell_type == "code":
-            cell.outputs = [output for output in cell.outputs if not _is_progress_bar(output)]
+            cell.outputs = [output for output in cell.outputs if not _is_progress(output)]
     return notebook
 
 
-def _is_progress_bar(output):
+def _is_progress(output):
     if output.get("name") == "stderr":
-        return "\r" in output.text and "Warning" not in output.text
+        return output.text.startswith(("\r", "Compiling the engine")) and "Warning" not in output.text
     return "application/vnd.jupyter.widget-view+json" in output.get("data", {})
 
 
