@@ -63,6 +63,13 @@ def in_runs(naturals: int) -> int:
 
 
 @kernel
+def two_in_a_run(naturals: int) -> int:
+    """The places that make a row of three with two of these, aces low. Some may lie between the suits."""
+    above, below = naturals >> 1, naturals << 1
+    return above & (naturals >> 2 | below) | below & naturals << 2
+
+
+@kernel
 def other_suits(naturals: int) -> int:
     """The cards that share a rank with at least one of these, other than themselves."""
     return rotate(naturals, 16) | rotate(naturals, 32) | rotate(naturals, 48)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.bits import down, lowest_card, or_else, up
+from sim.engine.bits import down, lowest_card, or_else, two_in_a_run, two_other_suits, up
 from sim.engine.melds import X2, meldable, plain_meldable
 from sim.engine.solver import solve
 from sim.game.cards import JOKERS
@@ -62,7 +62,9 @@ def can_lay_off(game: Words, cards: int) -> int:
 def fits(game: Words, card: int) -> int:
     if rarely(game[at.HOUSE_PLAY] | card & JOKERS):
         return card & meldable(game, game[at.HAND] | card) | can_lay_off(game, card)
-    return card & (plain_meldable(game[at.HAND] | card) | game[at.TABLE_OPEN])
+    # Worked out from the hand alone, so that the processor need not wait for the last player's discard.
+    hand = game[at.HAND]
+    return card & (two_in_a_run(hand) | two_other_suits(hand) | game[at.TABLE_OPEN])
 
 
 @kernel

@@ -69,6 +69,11 @@ class View:
         bits = self._words[at.TAKEN]
         return card_at(bits.bit_length() - 1) if bits else None
 
+    @property
+    def played_this_turn(self) -> bool:
+        """Whether the seat has put a card on the table in this turn."""
+        return self._words[at.PLAYED_NOW] != 0
+
     # The table
 
     @property
