@@ -48,11 +48,11 @@ def render(study: Study) -> dict[str, bytes]:
 
 
 def _draw(chart: Chart) -> tuple[bytes, _Picture]:
-    """The chart as a PNG, in matplotlib's own style whatever the user's is, and without pyplot's windows."""
-    from matplotlib import style
+    """The chart as a PNG, without pyplot's windows. Of the user's style it keeps only the font."""
+    from matplotlib import rcParams, style
     from matplotlib.figure import Figure
 
-    with style.context("default"):
+    with style.context(["default", {"font.family": rcParams["font.family"]}]):
         figure = Figure((CHART_WIDTH, chart.height), dpi=_DPI, layout="constrained")
         figure.get_layout_engine().set(w_pad=0.12, h_pad=0.12)  # type: ignore[union-attr, call-arg]
         chart.draw(ax := figure.add_subplot())

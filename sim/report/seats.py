@@ -43,7 +43,7 @@ def section(results: Sequence[Measures], method: str, n_played: int = 0) -> Sect
         )
         shown.append(
             {
-                "Players": str(n),
+                "Table": words.players(n),
                 "First seat": words.percent(first.rate()),
                 "Dealer": words.percent(last.rate()),
                 "Gap, in percentage points": words.signed(first.minus(last), factor=100),

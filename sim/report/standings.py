@@ -108,6 +108,8 @@ def section(results: Sequence[Standing], colours: Mapping[str, str], method: str
     with_players = f"With {words.players(main.n_players)}"
     if len(winners) == 1 and winners == scorers:
         answer = f"{with_players}, {winners[0]} both wins most and scores most."
+    elif len(winners) > 1 and set(winners) == set(scorers):
+        answer = f"{with_players}, {_who(winners, 'wins most, nor which scores most')}."
     else:
         answer = f"{with_players}, {_who(winners, 'wins most')}; {_who(scorers, 'scores most')}."
     findings = [

@@ -105,6 +105,9 @@ def test_the_page_in_a_browser(crowded, open_page, width, dark):  # noqa: F811
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.evaluate("[...document.images].filter(image => image.naturalWidth > 0).length") == len(drawn)
     assert set(page.locator("#strategies dt").all_inner_texts()) == {*LONG_LABELS, "[a](b) | *c*"}
+    assert page.evaluate(
+        "[...document.querySelectorAll('.scroll')].every(e => e.scrollWidth <= e.clientWidth)"
+    )
     paper = page.evaluate("getComputedStyle(document.body).backgroundColor")
     assert (int(re.search(r"\d+", paper)[0]) < 128) == dark
     for target in page.evaluate("[...document.links].map(link => link.getAttribute('href'))"):
