@@ -24,7 +24,8 @@ from tests.referee import melds, search
 def situations(seed, n):
     rng = random.Random(seed)
     for _ in range(n):
-        rules = random_rules(rng, hand_size=None)
+        # The default game has shortcuts of its own, which random rules would seldom reach.
+        rules = Rules() if rng.random() < 0.3 else random_rules(rng, hand_size=None)
         hand, table = crowded_situation(rng, rules, most=10 - 2 * rules.jokers)
         has_meld = bool(table) and rng.random() < 0.5
         melded_now = has_meld and rng.random() < 0.5

@@ -182,9 +182,12 @@ def test_the_helpers_agree_with_brute_force():
 
         naturals = {card for card in hand if not melds.is_joker(card)}
         paired = {
-            a for a in naturals for b in naturals if melds.holds_a_meld(frozenset([a, b, "X1"]), rules.aces)
+            card
+            for card in melds.deck(Rules())
+            if any(melds.holds_a_meld(frozenset([card, held, "X1"]), rules.aces) for held in naturals)
         }
-        assert texts(view.near_melds()) == paired | (hand - naturals), view
+        assert texts(view.near_melds()) == (paired & hand) | (hand - naturals), view
+        assert texts(view.partners()) == paired - hand, view
 
         by_points = sorted(view.hand, key=lambda card: (melds.points([str(card)], rules), card))
         assert (view.lowest(), view.highest()) == (by_points[0], by_points[-1]), (view, rules)
