@@ -12,6 +12,7 @@ import pandas as pd
 from sim.analysis.metrics import METRICS, Metric, Scores, as_metric
 from sim.analysis.result import Result, readable, with_interval
 from sim.analysis.seating import resolve_field
+from sim.analysis.warning import warn_once
 from sim.charts.style import count
 from sim.checks import shown, whole_number
 from sim.errors import InputError
@@ -34,6 +35,7 @@ class Comparison(Result):
 
     `difference` is a minus b in `metric`, and `interval` its 95% interval. `winner` is a label, or None.
     `table` has both metrics. `runs` maps each of the two labels to the run it played in; `run` is a's.
+    `n_looks` is how many looks at the data the interval allows for: 1 in a fixed test.
     """
 
     labels: tuple[str, str]
@@ -44,6 +46,7 @@ class Comparison(Result):
     interval: tuple[float, float]
     verdict: str
     n_games: int
+    n_looks: int
     stopped_early: bool
     table: pd.DataFrame
     runs: dict[str, Run]
@@ -68,7 +71,7 @@ class Comparison(Result):
     def _sentences(self) -> list[str]:
         if self.winner is None or not self.stopped_early:
             return [self.verdict]
-        advice = "Stopping at the first clear result tends to overstate the edge: set n_games to measure it."
+        advice = "Stopping early tends to overstate the edge: to measure it, set n_games (--games)."
         return [self.verdict, advice]
 
     def _frames(self) -> dict[str, pd.DataFrame]:
@@ -77,9 +80,13 @@ class Comparison(Result):
         frame = readable(own[columns])
         gaps = self.table[["difference", "difference_low", "difference_high"]]
         frame.loc[2] = ["difference", *(with_interval(Estimate(*gaps.loc[m]), f"{m}_gain") for m in METRICS)]
-        return {"With 95% intervals": frame}
+        caption = "With 95% intervals"
+        if self.n_looks > 1:
+            caption += "; only those of the difference allow for stopping early"
+        return {caption: frame}
 
 
+@warn_once()
 def compare(
     a: Any,
     b: Any,
@@ -150,6 +157,7 @@ def compare(
         interval=(gap.low, gap.high),
         verdict=_verdict((first, second), chosen, gaps, margin, games, capped=n_games is None),
         n_games=played,
+        n_looks=len(sizes),
         stopped_early=played < sizes[-1],
         table=pd.DataFrame(rows, index=pd.Index(list(gaps), name="metric")),
         runs=runs,

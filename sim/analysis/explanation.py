@@ -12,6 +12,7 @@ from sim.analysis.hybrids import Hybrid
 from sim.analysis.metrics import METRICS, Scores, as_metric
 from sim.analysis.result import Result, readable
 from sim.analysis.seating import free_label, resolve_field
+from sim.analysis.warning import warn_once
 from sim.analysis.watching import DECISIONS, Example, Notes, watch
 from sim.charts.style import count
 from sim.checks import whole_number
@@ -105,6 +106,7 @@ class Explanation(Result):
         return frames
 
 
+@warn_once()
 def explain(
     a: Any,
     b: Any,
@@ -166,7 +168,8 @@ def explain(
                 hybrid = Hybrid(a, b, decision, seen.stateful)
                 variants[decision] = scores(f"{name_a} with the {decision} of {name_b}", hybrid)
         except StrategyError as error:
-            notes.append(f"The worth of the {decision} is not measured: {str(error).splitlines()[0]}")
+            where_and_why = " ".join(str(error).splitlines()[:2])
+            notes.append(f"The worth of the {decision} is not measured: {where_and_why}")
     variants["all"] = whole
     worth = [
         {

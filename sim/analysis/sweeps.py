@@ -13,6 +13,7 @@ import pandas as pd
 
 from sim.analysis.result import Result, listed, readable
 from sim.analysis.sweep_grid import Cell, make_cell, read_grid
+from sim.analysis.warning import warn_once
 from sim.charts.style import count
 from sim.checks import shown, whole_number
 from sim.errors import InputError
@@ -81,6 +82,7 @@ class Sweep(Result):
         return {"The strategies, with 95% intervals": own, "The game": whole}
 
 
+@warn_once()
 def sweep(
     lineup: Any,
     grid: Mapping[str, Any],

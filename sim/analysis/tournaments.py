@@ -12,6 +12,7 @@ import pandas as pd
 
 from sim.analysis.metrics import Scores
 from sim.analysis.result import Result, listed, readable
+from sim.analysis.warning import warn_once
 from sim.charts.style import count
 from sim.checks import whole_number
 from sim.errors import InputError
@@ -95,6 +96,7 @@ class Tournament(Result):
         }
 
 
+@warn_once()
 def tournament(
     strategies: Any,
     n_players: int = 2,

@@ -17,6 +17,7 @@ from sim.analysis.comparison import Comparison, compare
 from sim.analysis.metrics import METRICS, as_metric
 from sim.analysis.result import Result, readable
 from sim.analysis.seating import resolve_field
+from sim.analysis.warning import warn_once
 from sim.charts.style import count
 from sim.checks import shown, whole_number
 from sim.errors import InputError, suggestion
@@ -82,6 +83,7 @@ class Tuning(Result):
         return {"On fresh deals, with 95% intervals": test, "The best trials, which the search flatters": top}
 
 
+@warn_once()
 def tune(
     cls: Any,
     space: Mapping[str, Any],
@@ -161,7 +163,12 @@ class _Dimension(NamedTuple):
     def suggest(self, trial: Any) -> Any:
         if self.kind is list:  # By position, since Optuna stores only plain values.
             return self.values[trial.suggest_categorical(self.name, range(len(self.values)))]
-        return (trial.suggest_int if self.kind is int else trial.suggest_float)(self.name, *self.values)
+        low, high = self.values
+        if self.kind is int:
+            return trial.suggest_int(self.name, low, high)
+        # No run can tell closer values apart, and the best is there to be typed into a class.
+        decimals = 3 - math.floor(math.log10(high - low or 1))
+        return min(max(round(trial.suggest_float(self.name, low, high), decimals), low), high)
 
     def place_of(self, value: Any) -> Any:
         """What Optuna calls `value`, or None if it is outside the space."""

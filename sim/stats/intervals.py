@@ -23,9 +23,9 @@ _Z = 1.959963984540054
 _PRIOR_EVENTS = 1.5
 # How far out the unit lies that a sample may have missed, in multiples of its scale.
 _SURPRISE = 2.0
-# The weights of the third moment. The Edgeworth expansion gives 0.75, but a sample with heavy tails is often
-# skewed by chance, so it is trusted less, and least for drawing an end in.
-_LONG_SIDE, _SHORT_SIDE = 0.5, 0.25
+# The weight of the third moment. The Edgeworth expansion gives 0.75, but a sample with heavy tails is often
+# skewed by chance, so skew is trusted less, and only ever moves an end outwards.
+_SKEW_WEIGHT = 0.5
 
 
 class Estimate(NamedTuple):
@@ -80,7 +80,7 @@ class Units(NamedTuple):
         def reach(direction: int) -> float:
             # Solves d² = t² squares + 2 lean d: as in Wilson's interval, the variance is that at the end.
             jump = (direction * cubes + surprise**3) / squares
-            lean = (_LONG_SIDE if jump > 0 else _SHORT_SIDE) * jump * z * z / 2
+            lean = _SKEW_WEIGHT * max(jump, 0.0) * z * z / 2
             return (lean + math.sqrt(lean * lean + t * t * squares)) / size
 
         return Estimate(mean, max(mean - reach(-1), bounds[0]), min(mean + reach(1), bounds[1]))

@@ -1,5 +1,7 @@
 """Strategies with known habits, for testing the analyses."""
 
+import re
+
 import sim
 
 
@@ -46,6 +48,19 @@ class Counts(sim.Strategy):
     def discard(self, view):
         if self.draws != (view.turn - 1) // view.n_players + 1:
             return view.lowest(view.discardable)
+        return super().discard(view)
+
+
+class PartlyCompiled(sim.Strategy):
+    """Greedy, with notes that its `discard`, which cannot compile, needs from its `start_game`."""
+
+    spare: int = 0
+
+    def start_game(self, view):
+        self.hands = {}
+
+    def discard(self, view):
+        self.hands[view.turn] = re.sub(" ", "", str(view.hand))
         return super().discard(view)
 
 

@@ -14,7 +14,7 @@ def test_a_clear_winner_is_named_early_whichever_comes_first():
     assert (result.winner, result.n_games, result.stopped_early) == ("greedy", 400, True)
     assert result.interval[0] < result.difference < result.interval[1] < 0
     assert result.verdict.startswith("greedy beats random on win rate by ") and "-" not in result.verdict
-    assert "overstate" in str(result)
+    assert "overstate" in str(result) and "allow for stopping early" in str(result) and result.n_looks == 13
     assert sim.compare("greedy", "random", seed=1).winner == "greedy"
 
 

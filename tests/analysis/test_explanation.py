@@ -3,7 +3,7 @@ import pytest
 import sim
 from sim.analysis.hybrids import Hybrid
 from sim.strategy.names import resolve
-from tests.analysis.players import Cheat, Counts, Dice, KeepsHigh, Lazy, TrustsItsDraw
+from tests.analysis.players import Cheat, Counts, Dice, KeepsHigh, Lazy, PartlyCompiled, TrustsItsDraw
 
 QUICK = {"n_games": 200, "n_watched": 20, "seed": 1, "rules": {"max_turns": 80}}
 
@@ -58,6 +58,12 @@ def test_a_strategy_at_fault_in_its_own_games_stops_the_analysis(a, b):
 def test_hybrids_of_compiled_strategies_compile():
     hybrid = Hybrid(resolve("counter"), resolve("hoarder"), "play", ask_both=True)
     assert sim.simulate({"hybrid": hybrid, "other": "greedy"}, 2, seed=1).compiled["hybrid"]
+
+
+@pytest.mark.filterwarnings("ignore::sim.CompileWarning")
+def test_a_partly_compiled_strategy_keeps_its_notes_inside_a_hybrid():
+    result = sim.explain(PartlyCompiled, "greedy", **QUICK)
+    assert result.notes == [] and list(result.worth.net_points_gain) == [0, 0, 0, 0]
 
 
 def test_one_game_against_a_field():

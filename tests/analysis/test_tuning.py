@@ -3,7 +3,7 @@ import sys
 import pytest
 
 import sim
-from tests.analysis.players import Lazy
+from tests.analysis.players import Lazy, PartlyCompiled
 
 QUICK = {"n_trials": 8, "n_games": 200, "seed": 1, "metric": "net_points"}
 
@@ -25,12 +25,18 @@ def test_ranges_follow_the_parameter_s_type_and_the_search_is_seeded():
     first, again = (sim.tune(Lazy, {"wait": (0, 9), "spare": (0, 1)}, **QUICK).table for _ in range(2))
     assert first.equals(again)
     assert first.wait.dtype.kind == "i" and first.wait.between(0, 9).all()
-    assert first.spare.nunique() == 8
+    assert first.spare.nunique() == 8 and first.spare.equals(first.spare.round(3))
 
 
 def test_a_parameter_that_does_nothing_gains_nothing():
     result = sim.tune(Lazy(wait=0), {"spare": (0, 1)}, **QUICK)
     assert result.gain == 0 and "no clear gain" in " ".join(str(result).split())
+
+
+def test_a_compile_warning_is_not_repeated_for_each_trial():
+    with pytest.warns(sim.CompileWarning) as caught:
+        sim.tune(PartlyCompiled, {"spare": (1, 9)}, n_trials=3, n_games=4, seed=1)
+    assert sum(": discard " in str(warning.message) for warning in caught) == 1
 
 
 def test_without_optuna_the_error_names_the_extra(monkeypatch):

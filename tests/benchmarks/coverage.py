@@ -27,7 +27,7 @@ GAME_CASES = (
     ["random", "greedy"],
     ["counter", "greedy", "high-card", "hoarder"],
 )
-RATING_DEALS = (5, 30, 200, 1000)
+RATING_DEALS = (5, 30, 1000)
 RATING_CASES = ([0, 0, 0, 0], [0, 50, 100, 200], [0, 0, 40, -700], [0, -700])
 
 
@@ -98,7 +98,7 @@ def compare():
 
 def ratings():
     cases = ((", ".join(map(str, elo)), elo) for elo in RATING_CASES)
-    by_deals("true ratings", RATING_DEALS, cases, lambda elo, n: simulations.rating_rates(elo, n, 1000, n))
+    by_deals("true ratings", RATING_DEALS, cases, lambda elo, n: simulations.rating_rates(elo, n, 2000, n))
 
 
 if __name__ == "__main__":
