@@ -7,6 +7,7 @@ import contextlib
 import enum
 import functools
 import inspect
+import math
 import operator
 import types
 from typing import Any, NamedTuple
@@ -60,7 +61,7 @@ def parts(value: Any, is_parameter: bool = False) -> Parts:
         factory = getattr(value, "default_factory", None)
         return _model(name, _buffer(value), _index(value), Parts(Buffer, "values", value), factory)
     if cls in (set, frozenset):
-        return _model("Set" if cls is set else "FrozenSet", _buffer(value), _index(value))
+        return _model("Set" if cls is set else "FrozenSet", _buffer(value), _index(value), _buffer(()))
     if cls in (range, slice):
         return _model(cls.__name__.title(), value.start, value.stop, value.step)
     if cls in (operator.itemgetter, operator.attrgetter):
@@ -73,9 +74,7 @@ def parts(value: Any, is_parameter: bool = False) -> Parts:
     if isinstance(value, np.generic) and is_plain_dtype(value.dtype):
         return _model("NumpyScalar", value.item(), cls)
     if cls in (np.ndarray, np.memmap) and value.ndim and is_plain_dtype(value.dtype):
-        return _model(
-            "Array", Parts(Memory, None, value), 0, value.dtype.type, Parts(Tuple, tuple, value.shape)
-        )
+        return _model("Array", Parts(Memory, None, value), 0, value.dtype.type, *_geometry(value.shape))
     if getattr(cls, "_NATIVE_HANDLE", False):
         return Parts(Record, cls, (Handle(value),))
     if is_plain_class(cls) and not isinstance(value, enum.Enum):
@@ -85,6 +84,12 @@ def parts(value: Any, is_parameter: bool = False) -> Parts:
 
 def _model(name: str, *fields: Any) -> Parts:
     return Parts(Record, HELPERS[name], fields)
+
+
+def _geometry(shape: tuple[int, ...]) -> tuple[Parts, Parts]:
+    """An array's shape, and the steps between its elements once it is in C order."""
+    steps = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+    return Parts(Tuple, tuple, shape), Parts(Tuple, tuple, steps)
 
 
 def _buffer(elements: Any) -> Parts:

@@ -152,7 +152,7 @@ def load_field(m: Machine, owner: Object, name: str, member: Any, default: Value
             inherited = MISSING if inspect.ismemberdescriptor(member) else member
             _bind(m, inherited, owner, owner.meta.cls, name, default)
         else:
-            m.push(value)
+            m.push(m.lift(value.target) if isinstance(value, Static) else value)
 
     m.load(*_field(m, owner, name), deliver)
 

@@ -35,7 +35,7 @@ from sim.compiler.values import (
     static,
 )
 from sim.strategy.base import Strategy
-from sim.strategy.view import View
+from sim.strategy.view import Rng, View
 
 # Strategies that delegate to others of their class nest the same code without any recursion.
 _DEEPEST_NESTING = 6
@@ -103,7 +103,7 @@ def _call_object(m: Machine, target: Any, args: tuple[Value, ...], kwargs: dict[
     elif isinstance(target, type):
         _construct(m, target, args, kwargs)
     elif type(target) is _CACHED and not _holds_state((*args, *kwargs.values())):
-        call(m, static(target.__wrapped__), args, kwargs)
+        call(m, static(HELPERS["uncached"]), (static(target.__wrapped__), *args), kwargs)
     elif getattr(target, "__objclass__", None) in (str, int, float) and not kwargs:
         m.push(evaluate(m, target, args))
     elif callable(target):
@@ -118,7 +118,7 @@ def _as_index(value: Value) -> Value:
 
 def _holds_state(values: tuple[Value, ...]) -> bool:
     """Whether a cached function could be given equal arguments that stand for different things."""
-    return any(part[0] is Object or part[1] is View for part in parts_of(flatten(pack(*values), [])))
+    return any(part[0] is Object or part[1] in (View, Rng) for part in parts_of(flatten(pack(*values), [])))
 
 
 def evaluate(m: Machine, function: Any, args: tuple[Value, ...]) -> Value:

@@ -69,7 +69,9 @@ class Meeting:
             text.append(_phi(phi.ir, LLVM_TYPES[phi.kind], [each.ir for each in sources], labels))
             if phi.is_int:
                 text.append(_phi(phi.is_int, "i1", [each.is_int for each in sources], labels))
-        self.block.lines[:0] = text
+        # LLVM drops a block of nothing but phis before it can turn them into selects. This store is dead,
+        # but outlasts that moment, so `if score > best:` needs no unpredictable branch.
+        self.block.lines[:0] = [*text, "store i64 0, ptr %anchor"] if text and len(arrivals) > 1 else text
         for block, _ in arrivals:
             block.ending = f"br label %{self.block.label}"
 

@@ -94,13 +94,13 @@ class Image:
             return [value]
         if type(shape) is str:
             return _scalar_words(value, shape)
-        if type(value) in SCALARS:
-            raise Misfit
         kind, meta, shapes = shape
         if kind is Static:
             if meta.target is not value:
                 raise Misfit
             return []
+        if type(value) in SCALARS:
+            raise Misfit
         if type(value) is tuple and kind is Tuple:
             found = Parts(Tuple, tuple, value)
         elif type(value) is tuple and meta is HELPERS["LongTuple"]:

@@ -13,6 +13,7 @@ from sim.compiler.flow import Flow, Origin, Path
 from sim.compiler.memory import GLOBALS, Site
 from sim.compiler.ordering import Ordering
 from sim.compiler.refusals import Unsupported
+from sim.compiler.routines import routine_of
 from sim.compiler.state import Frame, State
 from sim.compiler.survey import Survey
 from sim.compiler.values import Bound, Identity, Object, Scalar, Static, Value, integer, literal, static
@@ -26,10 +27,10 @@ class Machine:
     block: Block
     state: State
 
-    def __init__(self, strategy: Any) -> None:
+    def __init__(self, survey: Survey, tracks_order: bool) -> None:
         self.flow = Flow()
-        self.survey = Survey(strategy)
-        self.ordering = Ordering()
+        self.survey = survey
+        self.ordering = Ordering(tracks_order)
         self.root = Object(self.survey.root, (integer("%root"),))
         self.is_running = False  # False once the current path has ended
         self.declarations: dict[str, None] = {}
@@ -39,7 +40,17 @@ class Machine:
         # By method: the attributes and globals that it uses, each as (kind, name), and where.
         self.uses: dict[int, dict[tuple[str, Any], Place | None]] = {}
         self.allocating: set[int] = set()  # the methods that may use an arena
+        self.outlined: dict[Any, Block] = {}  # the prelude functions that are called, not inlined
         self.made: dict[Any, Any] = {}  # the strategies that methods create
+
+    def begin(self, method: int, function: Any, arguments: list[Any]) -> Block:
+        """Queue the translation of a native function. Returns its first block."""
+        routine = routine_of(function.__code__)
+        variables = arguments + [None] * (len(routine.names) - len(arguments))
+        block = Block()
+        frame = Frame(routine, Identity(function.__globals__), variables)
+        self.flow.add(Path(Origin(method), block, State([frame], [])))
+        return block
 
     def push(self, value: Value | None) -> None:
         self.state.frames[-1].stack.append(value)

@@ -12,14 +12,27 @@ from typing import Any
 from sim.compiler.blocks import Block
 from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import MISSING
-from sim.compiler.values import Buffer, Memory, Object, Scalar, Shape, Value, assemble, flatten, kinds_of
-from sim.compiler.values import parts_of, static
+from sim.compiler.values import (
+    Buffer,
+    Memory,
+    Object,
+    Scalar,
+    Shape,
+    Value,
+    assemble,
+    flatten,
+    kinds_of,
+    parts_of,
+    static,
+)
 
 # A seat's memory begins with these words. An arena is a cursor and an end; one lasts a game, one a call.
 GAME_ARENA, CALL_ARENA, CALL_ARENA_START, PRISTINE, PRISTINE_BYTES, GLOBALS, ROOT = 0, 2, 4, 5, 6, 7, 8
 # A buffer's header.
 LENGTH, CAPACITY, DATA = range(3)
 
+# The site of the buffers that an outlined function is given. Its caller says which arena is theirs.
+BORROWED = "borrowed"
 UNSET: Shape = flatten(static(MISSING), [])
 
 
@@ -113,15 +126,17 @@ class Places:
         for place in self._places.values():
             (place.readers if isinstance(place, Site) else place.samples).clear()
 
-    def measures(self, root: Layout) -> dict[str, int]:
+    def measures(self, root: Layout) -> dict[str, int | str]:
         """The value of each `$name`. Only what `self` can reach needs to last beyond a call."""
         kept = reachable_from(root)
-        found = {}
+        found: dict[str, int | str] = {}
         for place in self._places.values():
             found[f"size{place.number}"] = place.size
             found[f"arena{place.number}"] = GAME_ARENA if place in kept else CALL_ARENA
             if isinstance(place, Layout):
                 found |= {f"offset{slot.number}": offset for _, slot, offset in place.offsets()}
+        if BORROWED in self._places:
+            found[f"arena{self._places[BORROWED].number}"] = "%arena"
         return found
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import sys
 from dis import Instruction
 from typing import Any
@@ -173,6 +174,28 @@ def steps_of(instructions: list[Instruction], index: int, constants: tuple[Any, 
         case "IMPORT_FROM":
             return [("copy", 1), ("attribute", value)]
     return [("refuse", (_IN_WORDS.get(name, f"the Python instruction {name}"),))]
+
+
+def starred_tuples(instructions: list[Instruction]) -> dict[int, list[Step]]:
+    """`(a, *b)` and `f(a, *b)` are built as lists. These steps, by index, build tuples, and so keep the length."""
+    found: dict[int, list[Step]] = {}
+    for end, last in enumerate(instructions):
+        if last.opname != "LIST_TO_TUPLE" and last.argrepr != "INTRINSIC_LIST_TO_TUPLE":
+            continue
+        steps: dict[int, list[Step]] = {end: []}
+        above = 0  # how much lies on the list after the instruction
+        for index in reversed(range(end)):
+            each = instructions[index]
+            if each.opcode in dis.hasjrel:
+                break
+            if above == 0 and each.opname == "BUILD_LIST":
+                found |= steps | {index: [("pack", each.arg)]}
+                break
+            if above == 0 and each.opname != "EXTENDED_ARG":
+                extend = ("helper", ("extended_tuple", 2))
+                steps[index] = [("pack", 1), extend] if each.opname == "LIST_APPEND" else [extend]
+            above -= dis.stack_effect(each.opcode, each.arg)
+    return found
 
 
 def _jump(name: str, target: int) -> list[Step]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import enum
 import operator
 import types
@@ -20,7 +21,6 @@ from sim.compiler.values import (
     Buffer,
     Generator,
     Keywords,
-    Memory,
     Object,
     Record,
     Scalar,
@@ -33,6 +33,7 @@ from sim.compiler.values import (
 from sim.game.cards import Card
 
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
+_CONTAINERS = (list, dict, set, frozenset, collections.deque, collections.defaultdict, collections.Counter)
 _CODE = (type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType, enum.Enum, type(None))
 
 
@@ -47,7 +48,7 @@ def special(m: Machine, value: Value, name: str) -> Static | None:
     if member is MISSING or member is None or member is vars(object).get(name):
         return None
     if isinstance(value, Scalar) and not isinstance(member, types.FunctionType | Primitive):
-        return static(member) if name in ("__mod__", "__mul__") and value.kind == "str" else None
+        return static(member) if name in ("__mod__", "__mul__", "__rmul__") and value.kind == "str" else None
     return static(member)
 
 
@@ -147,14 +148,14 @@ def identical(m: Machine, left: Any, right: Any) -> Scalar:
     kinds = {getattr(left, "kind", None), getattr(right, "kind", None)}
     if class_of(left) is not class_of(right) and kinds != {"mixed", "int"}:
         return FALSE
-    # There is one object for each card and each bool, and a mutable container has its own address.
-    while isinstance(left, Record) and (left.meta is Card or class_of(left).__hash__ is None):
-        if not isinstance(right, Record) or isinstance(left.items[0], Memory):
-            break
+    # There is one object for each card and each bool, and a container has its own address.
+    while isinstance(left, Record) and (left.meta is Card or class_of(left) in _CONTAINERS):
         if left.meta is Card:
             return arithmetic.compare(m.block, "eq", left.items[0], right.items[0])
         left, right = left.items[0], right.items[0]
     if isinstance(left, Buffer | Object):
+        if left.meta is not right.meta:  # made in different places
+            return FALSE
         return arithmetic.compare(m.block, "eq", left.items[0], right.items[0])
     if kinds == {"bool"}:
         return arithmetic.compare(m.block, "eq", left, right)

@@ -13,13 +13,22 @@ _INDIFFERENT = frozenset({"any_of", "all_of", "total", "extreme", "sorted_list",
 
 
 class Ordering:
-    def __init__(self) -> None:
+    def __init__(self, is_tracked: bool) -> None:
+        self.is_tracked = is_tracked  # whether sets keep CPython's tables, which slows them
+        self._sources: dict[Site, set[Site]] = {}
         self._loops: dict[tuple[tuple[Any, ...], Site], Any] = {}  # (the consumer's context, the set): place
         self._needed: dict[Site, tuple[int, Any]] = {}  # the method and the place
         self._scrambled: set[Site] = set()
 
     def scramble(self, site: Site) -> None:
         self._scrambled.add(site)
+
+    def inherit(self, site: Site, source: Site) -> None:
+        self._sources.setdefault(site, set()).add(source)
+
+    @property
+    def must_track(self) -> bool:
+        return bool(self._needed) and not self.is_tracked
 
     def begin_loop(self, site: Site, frames: list[Frame], context: tuple[Any, ...], place: Any) -> None:
         depth = len(frames) - 1
@@ -38,13 +47,16 @@ class Ordering:
                 self._need(site, context[0], place)
 
     def _need(self, site: Site, method: int, place: Any) -> None:
-        site.marks.add("ordered")
         self._needed.setdefault(site, (method, place))
 
     def refusals(self) -> dict[int, Unsupported]:
         found = {}
         for site, (method, place) in self._needed.items():
-            if site in self._scrambled or "filled" in site.marks:
+            sites = [site]
+            for each in sites:
+                each.marks.add("ordered")
+                sites += self._sources.get(each, set()).difference(sites)
+            if any(each in self._scrambled or "filled" in each.marks for each in sites):
                 found[method] = Unsupported(
                     "a loop over a `set`, whose order Python does not define",
                     "loop over `sorted(...)`, or use a list or a CardSet",

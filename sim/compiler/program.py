@@ -5,7 +5,9 @@ from __future__ import annotations
 import collections
 import contextlib
 import functools
+import sys
 import threading
+import types
 import warnings
 from typing import Any
 
@@ -19,6 +21,7 @@ from sim.native.library import compile_ir
 from sim.strategy.base import METHODS
 from sim.strategy.fingerprint import is_global_generator
 
+_METHODS = (types.MethodType, types.BuiltinMethodType)
 _MOST_CLASSES = 128
 _MOST_VERSIONS = 16
 
@@ -46,7 +49,7 @@ class Program:
 
     def warn(self, label: str) -> None:
         for fallback in self.fallbacks.values():
-            warnings.warn(f"{label}: {fallback}", CompileWarning, stacklevel=2)
+            warnings.warn(f"{label}: {fallback}", CompileWarning, stacklevel=_users_level())
 
     def seat(self) -> NativeSeat:
         """Fresh memory for one seat in one thread."""
@@ -85,14 +88,23 @@ def compile_strategy(strategy: Any) -> Program:
         return program
 
 
+def _users_level() -> int:
+    """The `stacklevel` of the nearest caller outside this package, for a warning given by our caller."""
+    level, frame = 1, sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in ("sim", "contextlib"):
+        level, frame = level + 1, frame.f_back
+    return level
+
+
 def warn_if_unrepeatable(strategy: Any, label: str) -> None:
     """Warn if the strategy draws from the global `random` or `numpy.random`."""
     for value in Reach(strategy, METHODS).values.values():
-        if is_global_generator(getattr(value, "__self__", value)) and value is not None:
+        is_module = isinstance(value, types.ModuleType) and value.__name__ in ("random", "numpy.random")
+        if is_module or (isinstance(value, _METHODS) and is_global_generator(value.__self__)):
             warnings.warn(
                 f"{label} uses the global random numbers of `random` or `numpy.random`, so the same seed "
                 "will not give the same games. Use `view.rng` instead.",
                 SimWarning,
-                stacklevel=2,
+                stacklevel=_users_level(),
             )
             return

@@ -7,6 +7,7 @@ import contextlib
 import dis
 import enum
 import functools
+import itertools
 import sys
 import types
 from collections.abc import Iterable, Iterator
@@ -16,6 +17,7 @@ from sim.compiler.anatomy import SCALARS, is_plain_class, own_attributes
 from sim.compiler.opcodes import Step
 from sim.compiler.registry import is_foreign
 from sim.compiler.routines import routine_of
+from sim.strategy.base import Strategy
 from sim.strategy.code import functions_in, nested_code
 from sim.strategy.parameters import attributes
 
@@ -35,6 +37,7 @@ class Reach:
             id(strategy): (strategy, attributes(strategy))
         }
         self._seen: dict[int, Any] = {}
+        self._modules: set[str] = set()
         self._packages = {_package_of(owner) for owner in type(strategy).__mro__}
         self._visit(type(strategy))
         count = -1
@@ -51,10 +54,17 @@ class Reach:
         """Whether the code can get at names that it does not spell."""
         return not _REFLECTION.isdisjoint(self.names)
 
+    def summary(self) -> tuple[set[str], ...]:
+        return self.names, self.handled, self.assigned_attributes, self.assigned_globals
+
     def _is_others(self, definition: Any) -> bool:
         """Whether a function or class is of an installed package that the strategy is no part of."""
         package = _package_of(definition)
-        if is_foreign(definition) or package == "sim":
+        if package == "sim":  # Its own strategies, such as hybrids, hold others.
+            if isinstance(definition, type) and issubclass(definition, Strategy):
+                self._modules.add(definition.__module__)
+            return getattr(definition, "__module__", "") not in self._modules - {Strategy.__module__}
+        if is_foreign(definition):
             return True
         file = getattr(sys.modules.get(package), "__file__", None) or ""
         return package not in self._packages and ("site-packages" in file or "dist-packages" in file)
@@ -70,7 +80,8 @@ class Reach:
         for function in functions_in(value):
             self._read(function)
         if isinstance(value, types.ModuleType):
-            self._holders[id(value)] = value, dict(vars(value)) | _lazy_members(value)
+            if not self._is_others(value):
+                self._holders[id(value)] = value, dict(vars(value))
         elif isinstance(value, type):
             for owner in value.__mro__:
                 if not self._is_others(owner):
@@ -86,6 +97,7 @@ class Reach:
         if self._is_others(function):
             return
         outer = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+        modules = _local_modules(function, outer)
         for code in nested_code(function.__code__):
             self.names.update(code.co_names)
             if "getattr" in code.co_names:
@@ -93,40 +105,59 @@ class Reach:
                 self.names |= texts
                 self.handled |= texts
             for instruction in dis.get_instructions(code):
-                self._note(instruction, function, outer)
-            steps = routine_of(code).steps
+                self._note(instruction, outer)
+            routine = routine_of(code)
+            steps = routine.steps
             for index, (step, name) in enumerate(steps):
+                if step == "global":
+                    self._follow(name, function.__globals__.get(name), steps[index + 1 :])
+                elif step == "import" and steps[index + 1][0] == "copy":  # from name import ...
+                    self._follow(name, sys.modules.get(name), steps[index + 2 :])
+                elif step in ("load", "load_cell") and routine.names[name] in modules:
+                    self._follow("", modules[routine.names[name]], steps[index + 1 :])
                 if step in ("global", "attribute") and not _only_reads(steps[index + 1 : index + 12]):
                     self.handled.add(name)
         for name, cell in outer.items():
             self.handled.add(name)
             with contextlib.suppress(ValueError):
-                self._found(name, cell.cell_contents)
+                if name not in modules:
+                    self._found(name, cell.cell_contents)
         for default in (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()):
             self.handled.add("")
             self._found("", default)
 
-    def _note(
-        self, instruction: dis.Instruction, function: types.FunctionType, outer: dict[str, Any]
-    ) -> None:
+    def _follow(self, name: str, value: Any, after: list[Step]) -> None:
+        """Note what a name stands for. For `np.random.rand`, that is the function and not the modules."""
+        for step, attribute in after:
+            if step != "attribute" or not isinstance(value, types.ModuleType):
+                break
+            name, value = attribute, getattr(value, attribute, None)
+        self._found(name, value)
+
+    def _note(self, instruction: dis.Instruction, outer: dict[str, Any]) -> None:
         operation, name = instruction.opname, instruction.argval
         if operation in ("STORE_ATTR", "DELETE_ATTR"):
             self.assigned_attributes.add(name)
         elif operation in ("STORE_GLOBAL", "DELETE_GLOBAL") or (operation == "STORE_DEREF" and name in outer):
             self.assigned_globals.add(name)
-        elif operation == "LOAD_GLOBAL" and name in function.__globals__:
-            self._found(name, function.__globals__[name])
-        elif operation == "IMPORT_NAME" and name in sys.modules:
-            self._found(name, sys.modules[name])
+
+
+def _local_modules(function: types.FunctionType, outer: dict[str, Any]) -> dict[str, Any]:
+    """The variables that stand for modules: those that the function imports, and those around it."""
+    found = {}
+    for name, cell in outer.items():
+        with contextlib.suppress(ValueError):
+            found[name] = cell.cell_contents
+    routine = routine_of(function.__code__)
+    for (step, name), (following, variable) in itertools.pairwise(routine.steps):
+        if step == "import" and following in ("store", "store_cell"):
+            found[routine.names[variable]] = sys.modules.get(name.partition(".")[0])
+    return {name: value for name, value in found.items() if isinstance(value, types.ModuleType)}
 
 
 def _package_of(definition: Any) -> str:
-    return (definition.__module__ or "").partition(".")[0]
-
-
-def _lazy_members(module: types.ModuleType) -> dict[str, Any]:
-    """NumPy imports `random` on first use."""
-    return {"random": module.random} if module.__name__ == "numpy" else {}
+    name = definition.__name__ if isinstance(definition, types.ModuleType) else definition.__module__
+    return (name or "").partition(".")[0]
 
 
 def _only_reads(after: list[Step]) -> bool:
@@ -158,15 +189,19 @@ def _contents(value: Any) -> Iterable[Any]:
     return value if isinstance(value, _CONTAINERS) else ()
 
 
-def mutables_in(value: Any, stop: Any) -> Iterator[Any]:
+def mutables_in(value: Any, stop: Any, through_objects: bool = True) -> Iterator[Any]:
     """The objects that can be changed by whoever holds `value`, not counting those behind `stop`."""
     seen, pending = {id(stop)}, [value]
     while pending:
         value = pending.pop()
-        if type(value) in SCALARS or id(value) in seen or type(value).__module__.startswith("sim."):
+        if type(value) in SCALARS or id(value) in seen:
+            continue
+        if type(value).__module__.startswith("sim.") and not isinstance(value, Strategy):
             continue
         seen.add(id(value))
         is_plain = is_plain_class(type(value)) and not isinstance(value, enum.Enum)
+        if is_plain and not through_objects:
+            continue
         if is_plain or type(value).__hash__ is None:
             yield value
         pending += own_attributes(value).values() if is_plain else _contents(value)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import sysconfig
+import types
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -84,8 +85,9 @@ def member_of(cls: type, name: str, after: type | None = None) -> Any:
 
 
 def is_foreign(definition: Any) -> bool:
-    """Whether a function or class comes from a library that rests on C, and so is not worth following."""
-    name = getattr(definition, "__module__", None) or ""
+    """Whether a function, class or module comes from a library that rests on C, and so is not worth following."""
+    is_module = isinstance(definition, types.ModuleType)
+    name = getattr(definition, "__name__" if is_module else "__module__", None) or ""
     package = name.partition(".")[0]
     if package in sys.stdlib_module_names and name in sys.modules:
         return (getattr(sys.modules[name], "__file__", None) or _STANDARD_LIBRARY).startswith(

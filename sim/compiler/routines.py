@@ -8,7 +8,7 @@ import inspect
 import os
 from types import CodeType
 
-from sim.compiler.opcodes import Step, steps_of
+from sim.compiler.opcodes import Step, starred_tuples, steps_of
 
 _JUMPS = frozenset({"jump", "jump_if", "jump_unless", "next", "delegate"})
 _ENDS = frozenset({"jump", "return", "raise"})
@@ -34,18 +34,20 @@ class Routine:
         self.handler_line: int | None = None  # of a `try` or `with`
         self._read(code)
         self._share_one_return()
+        self._share_one_way_back()
         self._hasten_raises()
         self.meetings = self._meetings()
 
     def _read(self, code: CodeType) -> None:
         instructions = list(dis.get_instructions(code))
         starts, lines = {}, {}
+        tuples = starred_tuples(instructions)
         line = code.co_firstlineno
         for index, instruction in enumerate(instructions):
             line = (instruction.positions and instruction.positions.lineno) or line
             starts[instruction.offset] = len(self.steps)
             lines[instruction.offset] = line
-            steps = steps_of(instructions, index, code.co_consts)
+            steps = tuples[index] if index in tuples else steps_of(instructions, index, code.co_consts)
             self.steps += steps
             self.lines += [line] * len(steps)
         self.steps = [(name, starts[arg] if name in _JUMPS else arg) for name, arg in self.steps]
@@ -63,6 +65,15 @@ class Routine:
                 self.steps[index] = ("jump", len(self.steps))
             self.steps.append(("return", None))
             self.lines.append(self.lines[returns[-1]])
+
+    def _share_one_way_back(self) -> None:
+        """Paths then meet before a loop goes round. LLVM would take two ways back for two loops."""
+        last: dict[int, int] = {}
+        for index, (name, target) in reversed(list(enumerate(self.steps))):
+            if name.startswith("jump") and target in last and target <= index:
+                self.steps[index] = (name, last[target])
+            elif name == "jump" and target <= index:
+                last[target] = index
 
     def _hasten_raises(self) -> None:
         """Raise as soon as it is certain, so that the making of the message need not compile."""
@@ -113,6 +124,10 @@ class Routine:
                     mask = mask & ~(1 << variable) | live[self._restore_of(index) + 1] & 1 << variable
                 if mask != live[index]:
                     live[index], changed = mask, True
+        # While its generator runs, a loop has not yet decided whether to go on or to leave.
+        for index, (name, _) in enumerate(self.steps):
+            if name in ("next", "delegate"):
+                live[index + 1] |= live[index]
         return live
 
     def _restore_of(self, save: int) -> int:

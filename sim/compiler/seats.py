@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import mmap
 from typing import Any
 
 import numpy as np
@@ -36,7 +35,7 @@ class NativeSeat:
         for place, handle in words.handles.items():
             own[place] = handle._at
         if translation.uses_arenas:
-            self._arenas = np.frombuffer(mmap.mmap(-1, 2 * _ARENA_BYTES), np.uint8)
+            self._arenas = np.empty(2 * _ARENA_BYTES, np.uint8)
             start = self._arenas.ctypes.data
             own[GAME_ARENA : GAME_ARENA + 2] = start, start + _ARENA_BYTES
             own[CALL_ARENA : CALL_ARENA + 2] = start + _ARENA_BYTES, start + 2 * _ARENA_BYTES

@@ -11,7 +11,7 @@ from typing import Any
 
 from sim.compiler.images import is_simple
 from sim.compiler.machine import Machine
-from sim.compiler.memory import UNSET, Site, reachable_from
+from sim.compiler.memory import UNSET, Layout, Site, reachable_from
 from sim.compiler.reach import Reach, mutables_in
 from sim.compiler.refusals import Unsupported
 from sim.compiler.values import NONE, flatten
@@ -26,12 +26,13 @@ class Sharing:
         self._interpreted = interpreted
         self._strategy = strategy = m.survey.strategy
         self._attributes = attributes(strategy)
-        self._reach = reach = Reach(strategy, interpreted)
+        self.reach = reach = Reach(strategy, interpreted)
         self._seen: set[int] = set()  # the mutable objects that interpreted code can get at
         self._changed: set[int] = set()  # and those that it may change
         for (name, _), value in reach.values.items():
-            found = list(mutables_in(value, strategy))
-            self._seen.update(map(id, found))
+            self._seen.update(map(id, mutables_in(value, strategy)))
+            # What lies in an object's attributes comes up under the names of those.
+            found = list(mutables_in(value, strategy, through_objects=False))
             # Indexing a flat container changes nothing, unless it fills in missing keys.
             if name in reach.handled or len(found) > 1 or isinstance(value, collections.defaultdict):
                 self._changed.update(map(id, found))
@@ -53,42 +54,52 @@ class Sharing:
         return refusals
 
     def _is_at_risk(self, kind: str, name: Any, is_users: bool) -> bool:
-        reach = self._reach
+        reach = self.reach
         if kind == "self":
             return not self._can_share(name, self._m.survey.root.slots[name])
         if not is_users:
             return False
         if kind == "data":
-            return reach.is_reflective or self._any_of(name.target, self._changed)
+            return self._may_change(name.target, self._m.survey.globals[name])
         return name in reach.assigned_globals or name in reach.assigned_attributes
 
     def _any_of(self, value: Any, among: set[int]) -> bool:
         return any(id(each) in among for each in mutables_in(value, self._strategy))
 
     def _can_share(self, name: str, slot: Site) -> bool:
-        reach = self._reach
+        reach = self.reach
         is_named = name in reach.names or reach.is_reflective
         is_assigned = name in reach.assigned_attributes or reach.is_reflective
         if all(map(is_simple, slot.shapes)):
             if is_assigned and not self._expect_assignments(name, slot):
                 return False
-            if (is_assigned or (is_named and slot.is_written)) and name not in self.synced:
+            if (is_assigned or slot.is_written) and name not in self.synced:
                 self.synced.append(name)
             return True
         value = self._attributes.get(name)
         if any(place.is_written for place in reachable_from(slot) if place is not self._m.survey.root):
             return not is_named and not self._any_of(value, self._seen)
-        return not is_assigned and not self._any_of(value, self._changed)
+        return not is_assigned and not self._may_change(value, slot)
+
+    def _may_change(self, value: Any, site: Site) -> bool:
+        layouts = [place for place in reachable_from(site) if isinstance(place, Layout)]
+        names = {name for layout in layouts for name in layout.slots}
+        reach = self.reach
+        return (
+            reach.is_reflective
+            or bool(names & reach.assigned_attributes)
+            or self._any_of(value, self._changed)
+        )
 
     def _expect_assignments(self, name: str, slot: Site) -> bool:
         """Make room for what interpreted code is likely to assign. False if there is no telling."""
         if all(shape in (UNSET, _NONE) or shape[2:] == ((),) for shape in slot.shapes):
             return False
         # `Class.name = ...` cannot be told from `self.name = ...`, and would not reach the instance's copy.
-        if any(value is type(self._strategy) for value in self._reach.values.values()) or not {
+        if any(value is type(self._strategy) for value in self.reach.values.values()) or not {
             "type",
             "__class__",
-        }.isdisjoint(self._reach.names):
+        }.isdisjoint(self.reach.names):
             return name in vars(self._strategy)
         if "int" in slot.shapes or "float" in slot.shapes:
             slot.tag("mixed")

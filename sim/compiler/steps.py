@@ -277,7 +277,7 @@ def _return(m: Machine, frame: Frame, _: None) -> None:
     value = frame.stack.pop()
     frames = m.state.frames
     if len(frames) == 1:
-        return m.end(f"ret i64 {m.block.as_int(value)}")
+        return m.end(f"ret i64 {0 if is_static(value, None) else m.block.as_int(value)}")
     if frame.generator is not None and not is_static(value, None):
         raise Unsupported("a generator that returns a value", "yield the value")
     frames.pop()

@@ -19,7 +19,10 @@ from sim.strategy.parameters import attributes, declared
 
 
 class Survey:
-    def __init__(self, strategy: Any) -> None:
+    def __init__(self, strategy: Any, fixes_switches: bool) -> None:
+        # If so, a bool parameter is a constant of the code, and what it switches off need not compile.
+        self._fixes_switches = fixes_switches
+        self.has_switches = False
         self.places = Places()
         self.strategy = strategy
         self.root = self.places.layout("root", type(strategy))
@@ -56,6 +59,11 @@ class Survey:
         is_parameter = not layout.is_global and not _is_assigned(layout.cls, name)
         if layout is self.root and type(value) is int and name in declared(layout.cls):
             is_parameter &= declared(layout.cls)[name].hint is not int
+        if type(value) is bool and not _is_assigned(layout.cls, name):
+            self.has_switches = True
+            if self._fixes_switches:
+                layout.slots[name].tag((Static, Identity(value), ()))
+                return
         self._add(layout.slots[name], value, is_parameter)
 
     def _add(self, site: Site, value: Any, is_parameter: bool) -> None:

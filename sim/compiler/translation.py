@@ -10,15 +10,14 @@ from typing import Any
 from sim.compiler import prelude  # noqa: F401  (it registers itself)
 from sim.compiler.anatomy import is_plain_class, own_attributes
 from sim.compiler.blocks import Block
-from sim.compiler.flow import Origin, Path
 from sim.compiler.machine import Machine
 from sim.compiler.memory import CALL_ARENA, CALL_ARENA_START, ROOT, RUNTIME, reachable_from
+from sim.compiler.reach import Reach
 from sim.compiler.refusals import Fallback, Unsupported
 from sim.compiler.registry import HELPERS, member_of
-from sim.compiler.routines import routine_of
 from sim.compiler.sharing import Sharing
-from sim.compiler.state import Frame, State
 from sim.compiler.steps import follow
+from sim.compiler.survey import Survey
 from sim.compiler.values import Identity, Record, integer, literal, static
 from sim.strategy.base import METHODS
 from sim.strategy.code import functions_in
@@ -28,8 +27,8 @@ from sim.strategy.view import View
 
 # A method beyond this takes LLVM tens of seconds.
 _MOST_STEPS = 400_000
-# Turns of `while` and `range` loops in one call: a fraction of a second natively, minutes interpreted.
-_FUEL = 200_000_000
+# Turns of `while` and `range` loops in one call: about a second of the slowest helpers.
+_FUEL = 10_000_000
 
 
 class Translation:
@@ -43,12 +42,18 @@ class Translation:
         for method in range(len(METHODS)) if refused else ():
             self._refuse(method, refused)
         # A refused method may have left shapes behind, so the others start afresh.
+        self._reached: Any = None
+        tracks_order = fixes_switches = False
         while True:
-            m = Machine(strategy)
+            m = Machine(Survey(strategy, fixes_switches), tracks_order)
             refusals = self._attempt(m)
             self._assumptions |= m.assumptions
-            if not refusals:
+            if not refusals and not m.ordering.must_track:
                 break
+            tracks_order |= m.ordering.must_track
+            if refusals and m.survey.has_switches and not fixes_switches:
+                fixes_switches = True  # The refused code may lie behind an `if self.verbose:`.
+                continue
             for method, refusal in refusals.items():
                 self._refuse(method, refusal)
         self.fallbacks = {name: self.fallbacks[name] for name in METHODS if name in self.fallbacks}
@@ -64,7 +69,9 @@ class Translation:
         return all(read(*arguments) is value for read, arguments, value in self._assumptions.values())
 
     def is_for(self, strategy: Any) -> bool:
-        """Whether the strategy's attributes have the types that this was made for."""
+        """Whether the reasons for the fallbacks hold for this strategy too."""
+        if self._reached is not None and self._reached != Reach(strategy, self.fallbacks).summary():
+            return False
         return _types_in(strategy) == self._types
 
     def _refuse(self, method: int, refusal: Any) -> None:
@@ -81,47 +88,54 @@ class Translation:
         if not refusals and self.fallbacks:
             sharing = Sharing(m, list(self.fallbacks))
             refusals = sharing.conflicts() or _run(m) or m.ordering.refusals()
-            self.synced = sharing.synced
+            self.synced, self._reached = sharing.synced, sharing.reach.summary()
         for place in reachable_from(m.survey.root):
             refusals = dict(getattr(place, "if_kept", ())) | refusals
         return refusals
 
     def _start(self, m: Machine, method: int) -> Block:
-        entry = HELPERS["entry"]
         view = Record(View, (integer("%view"),))
-        variables = [m.root, view, literal(METHODS[method]), static(ENCODERS[method])]
-        frame = Frame(routine_of(entry.__code__), Identity(entry.__globals__), variables)
-        block = Block()
-        m.flow.add(Path(Origin(method), block, State([frame], [])))
-        return block
+        arguments = [m.root, view, literal(METHODS[method]), static(ENCODERS[method])]
+        return m.begin(method, HELPERS["entry"], arguments)
 
     def _module(self, m: Machine) -> str:
-        functions = []
-        for method, entry in self._entries.items():
-            start = Block(entry.numbers)
-            if method in m.allocating:
-                start.store(start.load("%self", CALL_ARENA_START), "%self", CALL_ARENA)
-            start.lines += [
-                f"%root = add i64 %self, {8 * ROOT}",
-                "%fuel = alloca i64",
-                f"store i64 {_FUEL}, ptr %fuel",
-            ]
-            start.ending, start.successors = f"br label %{entry.label}", [entry]
-            functions.append(
-                f"define i64 @{METHODS[method]}(i64 %view, i64 %self) nounwind {{\n{m.flow.body(start)}\n"
-                "bail:\n  ret i64 -1\nnever:\n  unreachable\n}"
-            )
+        functions = [
+            _function(m, f"i64 @{METHODS[method]}(i64 %view, i64 %self)", entry, method in m.allocating)
+            for method, entry in self._entries.items()
+        ]
+        for function, entry in m.outlined.items():
+            parameters = "".join(f", i64 %a{place}" for place in range(function.__code__.co_argcount))
+            head = f"internal i64 @outlined_{function.__name__}(i64 %self, i64 %arena{parameters}) noinline"
+            functions.append(_function(m, head, entry, False))
         measures = m.survey.places.measures(self.root)
         code = re.sub(r"\$(\w+)", lambda found: str(measures[found[1]]), "\n\n".join(functions))
         tables = [f"{name} = private unnamed_addr constant {content}" for content, name in m.tables.items()]
         return "\n".join([code, *tables, *m.declarations, RUNTIME])
 
 
+def _function(m: Machine, head: str, entry: Block, empties_arena: bool) -> str:
+    start = entry.sibling()
+    if empties_arena:
+        start.store(start.load("%self", CALL_ARENA_START), "%self", CALL_ARENA)
+    start.lines += [
+        f"%root = add i64 %self, {8 * ROOT}",
+        "%fuel = alloca i64",
+        "%anchor = alloca i64",
+        f"store i64 {_FUEL}, ptr %fuel",
+    ]
+    start.ending, start.successors = f"br label %{entry.label}", [entry]
+    return f"define {head} nounwind {{\n{m.flow.body(start)}\nbail:\n  ret i64 -1\nnever:\n  unreachable\n}}"
+
+
 def _types_in(strategy: Any) -> list[Any]:
     def described(value: Any, depth: int) -> Any:
         if depth and is_plain_class(type(value)):
             return type(value), [described(each, depth - 1) for each in own_attributes(value).values()]
-        return Identity(value) if callable(value) else (type(value), str(getattr(value, "dtype", "")))
+        return (
+            Identity(value)
+            if callable(value) or type(value) is bool
+            else (type(value), str(getattr(value, "dtype", "")))
+        )
 
     return [(name, described(value, 3)) for name, value in attributes(strategy).items()]
 

@@ -1,6 +1,6 @@
-"""NumPy arrays, element by element, and NumPy's scalars, whose arithmetic is not Python's.
+"""NumPy arrays: indexing, slices, element-wise arithmetic and reductions.
 
-Operations on whole arrays are left out: NumPy orders and fuses float arithmetic as the processor suggests.
+Matrix products and ufuncs such as `exp` are left out, since their last bits depend on the processor.
 """
 
 from __future__ import annotations
@@ -12,153 +12,37 @@ from typing import Any
 
 import numpy as np
 
-from sim.compiler.anatomy import is_plain_dtype
+from sim.compiler.prelude.array_scalars import (
+    COMPARISONS,
+    OPERATIONS,
+    NumpyScalar,
+    bare,
+    cast,
+    is_number,
+    numpy_scalar,
+    result_class,
+    scalar_class,
+)
 from sim.compiler.prelude.sequences import Sequence, index_of, place_in
 from sim.compiler.primitives.buffers import new_memory, read_element, write_element
 from sim.compiler.primitives.objects import concatenated, evaluated, is_fixed, record, refuse
-from sim.compiler.primitives.scalars import exact_function, is_scalar, single_precision
-from sim.compiler.refusals import Unsupported
+from sim.compiler.primitives.scalars import is_scalar
 from sim.compiler.registry import helper, replaces
 
-_WHOLE = (
-    "arithmetic on whole NumPy arrays",
-    "loop over the elements, as in `sum(w * x for w, x in zip(...))`",
-)
-
-
-def _scalar_class(dtype: Any) -> type:
-    if not is_plain_dtype(np.dtype(dtype)):
-        raise Unsupported(f"the NumPy type {np.dtype(dtype)}", "use ints, floats or bools")
-    return np.dtype(dtype).type
-
-
-def _limits(cls: Any) -> tuple[int, int]:
-    return int(np.iinfo(cls).min), min(int(np.iinfo(cls).max), 2**63 - 1)
-
-
-def _result_class(operation: Any, left: type, right: type) -> type:
-    """NumPy's own answer, which depends on the types alone."""
-    cls = _scalar_class(type(operation(left(1), right(1))))
-    if cls is np.float32 and operation in (operator.pow, operator.floordiv, operator.mod):
-        raise Unsupported("`**`, `//` or `%` on float32", "convert it with `float(...)`")
-    return cls
-
-
-def _cast(value: Any, cls: Any) -> Any:
-    """A Python number as a type holds it. NumPy would wrap, warn or raise where this raises."""
-    if cls is np.bool_:
-        return bool(value)
-    if cls is np.float64:
-        return float(value)
-    if cls is np.float32:
-        return single_precision(value)
-    low, high = evaluated(_limits, cls)
-    if not low <= int(value) <= high:
-        raise OverflowError
-    return int(value)
-
-
-def _bare(value: Any) -> Any:
-    if isinstance(value, np.ndarray):
-        refuse(*_WHOLE)
-    return value._value if isinstance(value, np.generic) else value  # type: ignore[attr-defined]
-
-
-def _scalar(value: Any, cls: type) -> Any:
-    return record(NumpyScalar, _cast(value, cls), cls)
-
-
-def _is_number(value: Any) -> bool:
-    if isinstance(value, (list, tuple, np.ndarray)):
-        refuse(*_WHOLE)
-    return isinstance(value, (np.generic, int, float))
-
-
-def _arithmetic(operation: Any, left: Any, right: Any) -> Any:
-    if not _is_number(left) or not _is_number(right):
-        return NotImplemented
-    cls = evaluated(_result_class, operation, type(left), type(right))
-    if operation is operator.pow and cls is not np.float64 and right < 0:
-        raise ValueError
-    return _scalar(operation(_cast(_bare(left), cls), _cast(_bare(right), cls)), cls)
-
-
-def _comparison(operation: Any, left: Any, right: Any) -> Any:
-    if not _is_number(right):
-        return NotImplemented
-    cls = evaluated(_result_class, operator.add, type(left), type(right))
-    left, right = _bare(left), _bare(right)
-    if cls is np.float32 or cls is np.float64:
-        left, right = _cast(left, cls), _cast(right, cls)
-    return record(NumpyScalar, operation(left, right), np.bool_)
-
-
-@helper
-class NumpyScalar:
-    _REAL = np.generic
-    _FIELDS = ("_value", "_class")
-    _value: Any
-    _class: type
-
-    def item(self) -> Any:
-        return self._value
-
-    def __bool__(self) -> bool:
-        return bool(self._value)
-
-    def __int__(self) -> int:
-        return int(self._value)
-
-    def __float__(self) -> float:
-        return float(self._value)
-
-    def __index__(self) -> int:
-        if self._class is np.bool_:
-            refuse("a NumPy bool as an index", "convert it with `int(...)`")
-        return index_of(self._value)
-
-    def __neg__(self) -> Any:
-        if self._class is np.bool_:
-            raise TypeError
-        return _scalar(-self._value, self._class)
-
-    def __invert__(self) -> Any:
-        return _scalar(not self._value if self._class is np.bool_ else ~self._value, self._class)
-
-    def __abs__(self) -> Any:
-        return _scalar(abs(self._value), self._class)
-
-    def __round__(self, digits: Any) -> Any:
-        if self._class is np.bool_ or (digits is not None and self._class is not np.float64):
-            refuse("`round` of this NumPy type", "convert it with `float(...)`")
-        if digits is None:
-            return round(self._value)
-        if not 0 <= digits <= 15:
-            raise OverflowError
-        scale = float(10 ** index_of(digits))
-        return _scalar(exact_function("rint", self._value * scale) / scale, np.float64)
-
-
-def _add_operators(name: str, operation: Any) -> None:
-    if name in ("lt", "le", "gt", "ge", "eq", "ne"):
-        setattr(NumpyScalar, f"__{name}__", lambda self, other: _comparison(operation, self, other))
-    else:
-        setattr(NumpyScalar, f"__{name}__", lambda self, other: _arithmetic(operation, self, other))
-        setattr(NumpyScalar, f"__r{name}__", lambda self, other: _arithmetic(operation, other, self))
-    for prefix in ("", "r", "i"):
-        setattr(Array, f"__{prefix}{name}__", lambda self, other: refuse(*_WHOLE))
+_LONGEST_SUM_BLOCK = 128
 
 
 @helper
 class Array:
-    """A C-ordered array, or a row of one, which begins `_start` elements into the data."""
+    """A window on some data: the element at `index` is `_start + sum(index * _steps)` elements in."""
 
     _REAL = np.ndarray
-    _FIELDS = ("_data", "_start", "_element", "shape")
+    _FIELDS = ("_data", "_start", "_element", "shape", "_steps")
     _data: Any
     _start: int
     _element: type
     shape: tuple[int, ...]
+    _steps: tuple[int, ...]
 
     @property
     def ndim(self) -> int:
@@ -172,104 +56,194 @@ class Array:
         return self.shape[0]
 
     def __bool__(self) -> bool:
-        return refuse("the truth of an array", "test its `len`, or an element")
+        return refuse("the truth of an array", "use its `len`, `any` or `all`")
 
-    def _row(self, index: Any) -> Any:
-        """What an int or a tuple of ints selects, as an array even if that has no dimensions."""
-        if is_fixed(index):
-            return self._row(index[0])._row(index[1:]) if index else self
-        if isinstance(index, bool) or not (is_scalar(index) or isinstance(index, (int, np.integer))):
-            refuse("a slice, list, bool or mask as a NumPy index", "index with whole numbers, in a loop")
-        rest = self.shape[1:]
-        start = self._start + place_in(index, self.shape[0]) * _product(rest)
-        return record(Array, self._data, start, self._element, rest)
+    def _window(self, indices: Any, axis: int = 0) -> Any:
+        """What the indices select, as an array even if that has no dimensions."""
+        if not is_fixed(indices):
+            return self._window((indices,))
+        if not indices:
+            return self
+        index, step = indices[0], self._steps[axis]
+        if isinstance(index, slice):
+            places = index._places(self.shape[axis])  # type: ignore[attr-defined]
+            first, size, new_step = places.start, (len(places),), (step * places.step,)
+        elif isinstance(index, bool) or not (is_scalar(index) or isinstance(index, (int, np.integer))):
+            return refuse("a list, bool or mask as a NumPy index", "index with whole numbers or slices")
+        else:
+            first, size, new_step = place_in(index, self.shape[axis]), (), ()  # type: ignore[assignment]
+        shape, steps = _spliced(self.shape, axis, size), _spliced(self._steps, axis, new_step)
+        window = record(Array, self._data, self._start + first * step, self._element, shape, steps)
+        return window._window(indices[1:], axis + len(size))
 
-    def __getitem__(self, index: Any) -> Any:
-        row = self._row(index)
-        return row if row.shape else row._flat_at(0)
+    def __getitem__(self, indices: Any) -> Any:
+        window = self._window(indices)
+        return window if window.shape else window._read(window._start)
 
     _at = __getitem__
     __iter__ = Sequence.__iter__
 
-    def _flat_at(self, place: int) -> Any:
-        return record(
-            NumpyScalar, read_element(self._data, self._start + place, self._element), self._element
-        )
+    def _places(self) -> Iterator[int]:
+        return _places(self._start, self.shape, self._steps)
 
     def _flat(self) -> Iterator[Any]:
-        return (self._flat_at(place) for place in range(self.size))
+        return (self._read(place) for place in self._places())
 
-    def _put(self, place: int, value: Any) -> None:
-        if not _is_number(value):
+    def _read(self, place: int) -> Any:
+        return record(NumpyScalar, read_element(self._data, place, self._element), self._element)
+
+    def _write(self, place: int, value: Any) -> None:
+        if not is_number(value):
             refuse("a NumPy array of anything but numbers", "use a list")
-        write_element(self._data, self._start + place, self._element, _cast(_bare(value), self._element))
+        write_element(self._data, place, self._element, cast(bare(value), self._element))
 
-    def __setitem__(self, index: Any, value: Any) -> None:
-        is_all = (
-            isinstance(index, slice) and index.start is None and index.stop is None and index.step is None
-        )
-        (self if is_all else self._row(index)).fill(value)
+    def __setitem__(self, indices: Any, value: Any) -> None:
+        window = self._window(indices)
+        if isinstance(value, np.ndarray):
+            for place, each in zip(window._places(), _beside(window, value.copy())):  # noqa: B905
+                window._write(place, each)
+        else:
+            window.fill(value)
 
     def __contains__(self, value: Any) -> bool:
         return any(each == value for each in self._flat())
 
     def fill(self, value: Any) -> None:
-        for place in range(self.size) if self.shape else ():
-            self._put(place, value)
-        if not self.shape:
-            self._put(0, value)
+        for place in self._places():
+            self._write(place, value)
 
     def copy(self) -> Any:
-        result = _zeros(self.shape, self._element)
-        for place, each in enumerate(self._flat()):
-            result._put(place, each)
-        return result
+        return self.astype(self._element)
+
+    def astype(self, dtype: Any) -> Any:
+        return _filled(self.shape, dtype, self._flat())
 
     def tolist(self) -> list[Any]:
         return [each.tolist() if self.ndim > 1 else each.item() for each in self]
 
     def sum(self) -> Any:
-        if self._element is np.float64 or self._element is np.float32:
-            refuse("NumPy's sum of floats", "use Python's `sum`")
-        return _scalar(sum(each._value for each in self._flat()), evaluated(_sum_class, self._element))
+        if self._element is not np.float64 and self._element is not np.float32:
+            return numpy_scalar(
+                sum(each._value for each in self._flat()), evaluated(_sum_class, self._element)
+            )
+        if self.ndim > 1:
+            refuse("the sum of a table of floats", "sum one row at a time")
+        if len(self) > _LONGEST_SUM_BLOCK:
+            raise OverflowError
+        # As NumPy adds: eight running sums, these in pairs, then the rest one by one.
+        whole, result = len(self) & ~7, numpy_scalar(0, self._element)
+        if whole:
+            sums = self[:8].copy()
+            for place in range(8, whole):
+                sums[place & 7] += self[place]
+            for pair in range(4):
+                sums[pair] = sums[2 * pair] + sums[2 * pair + 1]
+            result = (sums[0] + sums[1]) + (sums[2] + sums[3])
+        for place in range(whole, len(self)):
+            result += self[place]
+        return result
 
     def mean(self) -> Any:
+        if self._element is np.float32:
+            refuse("the mean of float32", "divide the sum by the length")
         return self.sum() / self.size
 
     def any(self) -> Any:
-        return _scalar(any(self._flat()), np.bool_)
+        return numpy_scalar(any(self._flat()), np.bool_)
 
     def all(self) -> Any:
-        return _scalar(all(self._flat()), np.bool_)
+        return numpy_scalar(all(self._flat()), np.bool_)
 
     def argmax(self) -> Any:
-        return _scalar(max(range(self.size), key=self._comparable), np.intp)
+        return numpy_scalar(max(enumerate(self._flat()), key=lambda pair: _comparable(pair[1]))[0], np.intp)
 
     def argmin(self) -> Any:
-        return _scalar(min(range(self.size), key=self._comparable), np.intp)
+        return numpy_scalar(min(enumerate(self._flat()), key=lambda pair: _comparable(pair[1]))[0], np.intp)
 
     def max(self) -> Any:
-        return self._flat_at(self.argmax()._value)
+        return max(self._flat(), key=_comparable)
 
     def min(self) -> Any:
-        return self._flat_at(self.argmin()._value)
+        return min(self._flat(), key=_comparable)
 
-    def _comparable(self, place: int) -> Any:
-        value = self._flat_at(place)._value
-        if math.isnan(value):
-            raise ValueError
-        return value
+    def dot(self, other: Any) -> Any:
+        return refuse(
+            "a NumPy matrix product", "write `(a * b).sum()`, or `sum(x * y for x, y in zip(a, b))`"
+        )
+
+    __matmul__ = __rmatmul__ = dot
+
+
+def _comparable(element: Any) -> Any:
+    if math.isnan(element._value):
+        raise ValueError
+    return element._value
 
 
 def _sum_class(cls: Any) -> type:
     return type(np.ones(1, cls).sum())
 
 
+def _spliced(items: Any, place: int, new: Any) -> Any:
+    return concatenated(concatenated(items[:place], new), items[place + 1 :])
+
+
 def _product(sizes: Any) -> int:
     return sizes[0] * _product(sizes[1:]) if sizes else 1
 
 
+def _places(start: int, shape: Any, steps: Any) -> Iterator[int]:
+    if not shape:
+        yield start
+        return
+    for index in range(shape[0]):
+        yield from _places(start + index * steps[0], shape[1:], steps[1:])
+
+
+def _beside(array: Any, other: Any) -> Iterator[Any]:
+    """The elements of `other` that go with those of `array`."""
+    if not isinstance(other, np.ndarray):
+        return (other for _ in range(array.size))
+    if other.ndim != array.ndim:
+        refuse("broadcasting between arrays", "loop over the rows")
+    if other.shape != array.shape:
+        raise ValueError
+    return other._flat()  # type: ignore[attr-defined]
+
+
+def _elementwise(operation: Any, array: Any, other: Any, is_reflected: bool) -> Any:
+    if isinstance(other, (list, tuple)):
+        other = _array(other)
+    if not isinstance(other, np.ndarray) and not is_number(other):
+        return refuse("an array combined with something that is no number", "loop over the elements")
+    if operation is operator.pow:
+        refuse("`**` on a whole array", "multiply, or loop over the elements")
+    its_class = other._element if isinstance(other, np.ndarray) else type(other)  # type: ignore[attr-defined]
+    pairs = zip(array._flat(), _beside(array, other))  # noqa: B905
+    results = (
+        operation(second, first) if is_reflected else operation(first, second) for first, second in pairs
+    )
+    return _filled(array.shape, evaluated(result_class, operation, array._element, its_class), results)
+
+
+def _in_place(operation: Any, array: Any, other: Any) -> Any:
+    result = _elementwise(operation, array, other, False)
+    if not evaluated(np.can_cast, result._element, array._element, "same_kind"):
+        raise TypeError
+    array[()] = result
+    return array
+
+
+def _add_operator(name: str, operation: Any) -> None:
+    setattr(Array, f"__{name}__", lambda self, other: _elementwise(operation, self, other, False))
+    if name in OPERATIONS:
+        setattr(Array, f"__r{name}__", lambda self, other: _elementwise(operation, self, other, True))
+        setattr(Array, f"__i{name}__", lambda self, other: _in_place(operation, self, other))
+
+
 def _sizes(shape: Any) -> Any:
+    if isinstance(shape, (list, tuple)) and not is_fixed(shape):
+        refuse("an array shape of varying length", "write the shape as a tuple")
     if not is_fixed(shape):
         return _sizes((shape,))
     if shape and shape[0] < 0:
@@ -277,12 +251,22 @@ def _sizes(shape: Any) -> Any:
     return concatenated((index_of(shape[0]),), _sizes(shape[1:])) if shape else ()
 
 
+def _steps_in(shape: Any) -> Any:
+    return concatenated((_product(shape[1:]),), _steps_in(shape[1:])) if shape else ()
+
+
 @replaces(np.zeros)
 def _zeros(shape: Any, dtype: Any = float) -> Any:
-    if isinstance(shape, (list, tuple)) and not is_fixed(shape):
-        refuse("an array shape of varying length", "write the shape as a tuple")
     shape = _sizes(shape)
-    return record(Array, new_memory(_product(shape) + 1), 0, evaluated(_scalar_class, dtype), shape)
+    data = new_memory(_product(shape) + 1)
+    return record(Array, data, 0, evaluated(scalar_class, dtype), shape, _steps_in(shape))
+
+
+def _filled(shape: Any, dtype: Any, elements: Any) -> Any:
+    result = _zeros(shape, dtype)
+    for place, each in enumerate(elements):
+        result._write(place, each)
+    return result
 
 
 @replaces(np.full)
@@ -292,27 +276,24 @@ def _full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
     return result
 
 
-replaces(np.ones)(lambda shape, dtype=float: _full(shape, 1, dtype))
-
-
 @replaces(np.array)
 def _array(items: Any, dtype: Any = None) -> Any:
+    if isinstance(items, np.ndarray):
+        return items.copy() if dtype is None else items.astype(dtype)
     if not isinstance(items, (list, tuple, range)):
-        refuse("`numpy.array` of anything but a list of numbers", "index what you have, or `.copy()` it")
+        refuse("`numpy.array` of anything but a list of numbers", "build a list first")
     if dtype is None:
         dtype = np.float64 if len(items) == 0 else np.bool_
         for each in items:
             dtype = evaluated(_common_class, dtype, type(each))
-    result = _zeros(len(items), dtype)
-    for place, each in enumerate(items):
-        result._put(place, each)
-    return result
+    return _filled(len(items), dtype, items)
 
 
 def _common_class(first: Any, second: Any) -> type:
-    return _scalar_class(np.result_type(first, second))
+    return scalar_class(np.result_type(first, second))
 
 
+@replaces(np.asarray)
 def _as_array(items: Any) -> Any:
     return items if isinstance(items, np.ndarray) else _array(items)
 
@@ -321,11 +302,9 @@ def _add_function(name: str) -> None:
     replaces(getattr(np, name))(lambda items: getattr(_as_array(items), name)())
 
 
-replaces(np.asarray)(_as_array)
+replaces(np.ones)(lambda shape, dtype=float: _full(shape, 1, dtype))
+replaces(np.dot, np.matmul)(Array.dot)
 for _name in ("sum", "mean", "max", "min", "argmax", "argmin", "any", "all"):
     _add_function(_name)
-for _name in ("lt", "le", "gt", "ge", "eq", "ne", "add", "sub", "mul", "truediv", "floordiv", "mod", "pow"):
-    _add_operators(_name, getattr(operator, _name))
-for _name in ("and", "or", "xor"):
-    _add_operators(_name, getattr(operator, f"__{_name}__"))
-Array.__matmul__ = Array.__rmatmul__ = Array.__add__  # type: ignore[attr-defined]
+for _name, _operation in (COMPARISONS | OPERATIONS).items():
+    _add_operator(_name, _operation)

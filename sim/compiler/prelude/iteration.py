@@ -95,16 +95,24 @@ def extreme(args: Any, key: Any, default: Any, is_max: bool) -> Any:
         return second if (second > first if is_max else second < first) else first
     best = best_score = MISSING
     for each in args:
-        if key is not None or not is_scalar(each) and not hasattr(each, "_index"):
+        if key is not None or (not is_scalar(each) and not hasattr(each, "_index")):
             need_order()
         score = each if key is None else key(each)
-        if best_score is MISSING or (score > best_score if is_max else score < best_score):
+        if best_score is MISSING:
             best, best_score = each, score
+        else:
+            is_better = score > best_score if is_max else score < best_score
+            best, best_score = _either(is_better, (each, score), (best, best_score))
     if best is not MISSING:
         return best
     if default is MISSING:
         raise ValueError
     return default
+
+
+def _either(condition: Any, yes: Any, no: Any) -> Any:
+    """Only these two paths meet at the return, so LLVM can choose without a branch."""
+    return yes if condition else no
 
 
 @replaces(enumerate)

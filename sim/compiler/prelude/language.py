@@ -11,6 +11,7 @@ from sim.compiler.primitives.objects import (
     concatenated,
     invoke,
     is_fixed,
+    is_hashable,
     load_field,
     refuse,
     store_field,
@@ -104,7 +105,7 @@ def unpacked_around(items: Any, before: int, after: int) -> tuple[Any, ...]:
 @helper
 def initialised(initialise: Any, instance: Any, /, *args: Any, **kwargs: Any) -> Any:
     if initialise is not object.__init__:
-        initialise(instance, *args, **kwargs)
+        initialise(*concatenated((instance,), args), **kwargs)
     elif args or kwargs:
         refuse("arguments for a class without `__init__`", "give it one, or make it a dataclass")
     return instance
@@ -130,6 +131,17 @@ def cached(instance: Any, name: str, function: Any) -> Any:
     if value is MISSING:
         raise AttributeError
     return value
+
+
+@helper
+def uncached(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """A call of a function under `functools.cache`."""
+    if not is_hashable(args):
+        raise TypeError
+    result = function(*args, **kwargs)
+    if not is_hashable(result):
+        refuse("a cached function that returns a list, dict or set", "return a tuple, or drop the cache")
+    return result
 
 
 @replaces(hasattr)

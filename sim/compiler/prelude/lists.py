@@ -8,7 +8,7 @@ from typing import Any
 
 from sim.compiler.prelude.sequences import Buffered, buffer_of, each_in, index_of, kept, place_in
 from sim.compiler.primitives.buffers import append, item, length, move, need_order, new_buffer, put, truncate
-from sim.compiler.primitives.objects import concatenated, is_fixed, record, refuse
+from sim.compiler.primitives.objects import is_fixed, record, refuse
 from sim.compiler.primitives.scalars import forbid_nan
 from sim.compiler.registry import helper, replaces
 from sim.game.cards import CardSet
@@ -133,11 +133,7 @@ def _deque(iterable: Any = (), maxlen: Any = None) -> Any:
 @helper
 @replaces(list)
 def list_of(items: Any = ()) -> Any:
-    return record(List, new_buffer(_all_kept(items)) if is_fixed(items) else buffer_of(items))
-
-
-def _all_kept(items: Any) -> Any:
-    return concatenated((kept(items[0]),), _all_kept(items[1:])) if items else ()
+    return record(List, new_buffer(kept(items)) if is_fixed(items) else buffer_of(items))
 
 
 @helper

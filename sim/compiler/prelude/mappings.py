@@ -15,7 +15,7 @@ import numpy as np
 from sim.compiler.prelude.lists import remove_at
 from sim.compiler.prelude.sequences import each_in, kept, same
 from sim.compiler.primitives.buffers import append, item, length, new_buffer, put, truncate
-from sim.compiler.primitives.objects import evaluated, record
+from sim.compiler.primitives.objects import is_hashable, record
 from sim.compiler.registry import CLASS_MEMBERS, MISSING, helper, replaces
 from sim.compiler.values import text_word
 from sim.game.cards import Card, CardSet
@@ -47,10 +47,6 @@ def key_hash(key: Any) -> int:
     return 0 if key is None else -1
 
 
-def _is_hashable(cls: type) -> bool:
-    return cls.__hash__ is not None
-
-
 class Keyed:
     """What dicts and sets share."""
 
@@ -59,7 +55,7 @@ class Keyed:
 
     def _find(self, key: Any) -> int:
         """The place of the key, or -1."""
-        if not isinstance(key, (int, float)) and not evaluated(_is_hashable, type(key)):
+        if not is_hashable(key):
             raise TypeError
         keys, place = self._keys, 0
         if self._index is not None and length(self._index):

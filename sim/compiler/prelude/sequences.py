@@ -15,16 +15,18 @@ from sim.compiler.primitives.objects import (
     invoke,
     is_fixed,
     is_known,
+    is_live,
     plain,
     record,
     refuse,
+    retyped,
     tick,
 )
 from sim.compiler.primitives.scalars import as_index, forbid_nan, is_scalar
 from sim.compiler.registry import extends, helper, replaces
 
 # A tuple that grows in a loop would otherwise have a version of the loop for every length.
-_LONGEST_SUM = 6
+_LONGEST_SUM = 8
 
 
 @replaces(operator.index)
@@ -59,9 +61,13 @@ def is_among(wanted: Any, items: Any) -> bool:
 
 def kept(value: Any) -> Any:
     """A value fit to be stored: one that does not change as the game goes on."""
-    if is_fixed(value):
+    if not is_live(value):
         return value
-    return value._copied() if isinstance(value, tuple) and value._IS_LIVE else value
+    return retyped(all_kept(value), value) if is_fixed(value) else record(LongTuple, buffer_of(value))
+
+
+def all_kept(items: Any) -> Any:
+    return concatenated((kept(items[0]),), all_kept(items[1:])) if items else ()
 
 
 def buffer_of(items: Any) -> Any:
@@ -75,7 +81,6 @@ class Sequence:
     """A subclass has `__len__`, `_at` for a place in range, and `_of` to make another from some items."""
 
     _FAMILY: Any = tuple
-    _IS_LIVE = False
     __len__: Any
     _at: Any
 
@@ -215,6 +220,11 @@ def tuple_of(items: Any = ()) -> Any:
     if is_fixed(items):
         return items[:]
     return items if isinstance(items, tuple) else record(LongTuple, buffer_of(items))
+
+
+@helper
+def extended_tuple(first: Any, rest: Any) -> Any:
+    return first + (rest if isinstance(rest, tuple) else tuple(rest))
 
 
 @helper

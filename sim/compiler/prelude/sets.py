@@ -1,7 +1,7 @@
-"""Sets: a buffer of the elements, in the order of insertion.
+"""Sets: a buffer of the elements, searched one by one.
 
-A loop must meet them in the order of CPython's hash table. That is reproduced for ints and cards that were
-added one by one. Anything else scrambles the set, and then only loops whose order cannot matter compile.
+If the order of some loop over a set matters, every set also keeps the table that CPython would have, and
+each operation takes CPython's steps. That is possible for ints and cards; other elements scramble a set.
 """
 
 from __future__ import annotations
@@ -9,95 +9,169 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from sim.compiler.prelude import set_tables
 from sim.compiler.prelude.lists import remove_at
 from sim.compiler.prelude.mappings import Keyed
-from sim.compiler.prelude.sequences import each_in, kept
+from sim.compiler.prelude.sequences import buffer_of, each_in, kept
 from sim.compiler.primitives.buffers import (
     append,
     begin_set_loop,
+    inherit_order,
     is_global,
     item,
     length,
     new_buffer,
-    put,
     scramble,
+    tracks_order,
     truncate,
 )
-from sim.compiler.primitives.objects import record
-from sim.compiler.primitives.scalars import is_scalar, may_be_float
+from sim.compiler.primitives.objects import is_fixed, record
+from sim.compiler.primitives.scalars import is_scalar, is_sometimes_int
 from sim.compiler.registry import helper, replaces
 from sim.game.cards import Card
 
-# As in CPython's setobject.c.
-_FIRST_SIZE, _LINEAR_PROBES, _PERTURB_SHIFT = 8, 9, 5
-_HASH_MODULUS = 2**61 - 1
+
+def _hash(value: Any) -> int | None:
+    if isinstance(value, Card):
+        return value._index
+    if not is_scalar(value) or not is_sometimes_int(value):
+        return None
+    if abs(value) >= 2**51 or value != int(value):
+        raise OverflowError
+    return -2 if value == -1 else int(value)
 
 
 @helper
 class FrozenSet(Keyed):
     _REAL: type = frozenset
-    _FIELDS = ("_keys", "_index")
+    _FIELDS = ("_keys", "_index", "_table")
+    _table: Any
 
     def _model(self) -> type:
         return FrozenSet
 
-    def _add(self, value: Any) -> None:
-        if self._find(value) < 0:
-            append(self._keys, kept(value))
+    def _add(self, value: Any, to_table: bool = True) -> None:
+        if self._find(value) >= 0:
+            return
+        append(self._keys, kept(value))
+        if tracks_order():
+            code = _hash(value)
+            if code is None:
+                scramble(self._keys)
+            elif to_table:
+                set_tables.add(self._table, code)
 
-    def _add_all(self, items: Any) -> None:
-        if isinstance(items, (set, frozenset, dict)):  # CPython makes room for these in advance
-            scramble(self._keys)
-            items = each_in(items._keys)  # type: ignore[union-attr]
-        for each in items:
-            self._add(each)
+    def _discard(self, value: Any) -> bool:
+        place = self._find(value)
+        if place < 0:
+            return False
+        if tracks_order() and (code := _hash(item(self._keys, place))) is not None:
+            set_tables.remove(self._table, code)
+        self._drop_index()
+        remove_at(self._keys, place)
+        return True
 
-    def _where(self, other: Any, wanted: bool) -> Any:
-        result = _empty(self._model())
-        scramble(result._keys)
-        other = _as_set(other)
-        for each in each_in(self._keys):
-            if (each in other) is wanted:
-                append(result._keys, each)
+    def _ordered(self) -> Any:
+        """A buffer of the elements in CPython's order, if that is known."""
+        if not tracks_order() or is_global(self._keys):  # a global was copied in its own order
+            return self._keys
+        result, codes = new_buffer(), new_buffer()
+        set_tables.list_hashes(codes, self._table)
+        for code in each_in(codes):
+            for each in each_in(self._keys):
+                if _hash(each) == code:
+                    append(result, each)
+        if length(codes) != len(self):
+            truncate(result, 0)
+            for each in each_in(self._keys):
+                append(result, each)
         return result
 
+    def _feeding(self, target: Any) -> Iterator[Any]:
+        inherit_order(target._keys, self._keys)
+        return each_in(self._ordered())
+
+    def _add_all(self, items: Any) -> None:
+        is_copied = False
+        if tracks_order() and isinstance(items, (set, frozenset, dict)):
+            if items is self or (not items and _is_set(items)):
+                return
+            set_tables.make_room(self._table, len(items))
+        if _is_set(items):
+            if tracks_order() and set_tables.can_copy(self._table, items._table):
+                set_tables.copy(self._table, items._table)
+                is_copied = True
+            items = items._feeding(self)
+        for each in items:
+            self._add(each, not is_copied)
+
+    def _take_away(self, other: Any) -> None:
+        for each in each_in(buffer_of(each_in(other._keys))) if _is_set(other) else other:
+            self._discard(each)
+        if tracks_order():
+            if other is self:
+                truncate(self._table, 0)
+            set_tables.tidy(self._table)
+
+    def _toggle(self, other: Any) -> None:
+        for each in other._feeding(self):
+            if not self._discard(each):
+                self._add(each)
+
+    def _add_where(self, items: Any, other: Any, wanted: bool) -> None:
+        """Add the items that are, or are not, in `other`."""
+        for each in items._feeding(self) if _is_set(items) else items:
+            if (each in other) is wanted:
+                self._add(each)
+
     def __iter__(self) -> Iterator[Any]:
-        if is_global(self._keys):  # it was copied in its own order
-            yield from each_in(self._keys)
-            return
-        begin_set_loop(self._keys)
+        if not is_global(self._keys):
+            begin_set_loop(self._keys)
         count = len(self)
-        for place in each_in(_table(self._keys)):
-            if place >= 0:
-                yield item(self._keys, place)
-                if len(self) != count:
-                    raise RuntimeError
+        for each in each_in(self._ordered()):
+            yield each
+            if len(self) != count:
+                raise RuntimeError
 
     def copy(self) -> Any:
-        return self.union()
+        return _filled(Set, self) if isinstance(self, set) else self
 
     def union(self, *others: Any) -> Any:
-        result = _empty(self._model())
-        result._add_all(self)
+        result = _filled(self._model(), self)
         for other in others:
-            result._add_all(other)
+            if other is not self:
+                result._add_all(other)
         return result
 
     def intersection(self, other: Any) -> Any:
-        return self._where(other, True)
+        result = _empty(self._model())
+        if tracks_order() and other is self:
+            result._add_all(self)
+        elif _is_set(other) and len(other) > len(self):
+            result._add_where(self, other, True)
+        else:
+            result._add_where(other, self, True)
+        return result
 
     def difference(self, other: Any) -> Any:
-        return self._where(other, False)
+        result = _empty(self._model())
+        if isinstance(other, (set, frozenset, dict)) and (not tracks_order() or len(self) >> 2 <= len(other)):
+            result._add_where(self, other, False)
+        else:
+            result._add_all(self)
+            result._take_away(other)
+        return result
 
     def symmetric_difference(self, other: Any) -> Any:
-        other = _as_set(other)
-        return (self - other) | (other - self)
+        result = _filled(self._model(), other)
+        result._toggle(self)
+        return result
 
     def isdisjoint(self, other: Any) -> bool:
         return not any(each in self for each in other)
 
     def issubset(self, other: Any) -> bool:
-        other = _as_set(other)
+        other = other if _is_set(other) else set(other)
         return all(each in other for each in each_in(self._keys))
 
     def issuperset(self, other: Any) -> bool:
@@ -107,10 +181,10 @@ class FrozenSet(Keyed):
         return self.union(other) if _is_set(other) else NotImplemented
 
     def __and__(self, other: Any) -> Any:
-        return self._where(other, True) if _is_set(other) else NotImplemented
+        return self.intersection(other) if _is_set(other) else NotImplemented
 
     def __sub__(self, other: Any) -> Any:
-        return self._where(other, False) if _is_set(other) else NotImplemented
+        return self.difference(other) if _is_set(other) else NotImplemented
 
     def __xor__(self, other: Any) -> Any:
         return self.symmetric_difference(other) if _is_set(other) else NotImplemented
@@ -146,38 +220,34 @@ class Set(FrozenSet):
     def _model(self) -> type:
         return Set
 
-    add = FrozenSet._add
+    def add(self, value: Any) -> None:
+        self._add(value)
 
     def update(self, *others: Any) -> None:
         for other in others:
             self._add_all(other)
 
     def discard(self, value: Any) -> None:
-        scramble(self._keys)
-        place = self._find(value)
-        if place >= 0:
-            self._drop_index()
-            remove_at(self._keys, place)
+        self._discard(value)
 
     def remove(self, value: Any) -> None:
-        if value not in self:
+        if not self._discard(value):
             raise KeyError
-        self.discard(value)
 
     def clear(self) -> None:
         self._drop_index()
         truncate(self._keys, 0)
-
-    def _become(self, other: Any) -> Any:
-        self.clear()
-        self._add_all(other)
-        return self
+        truncate(self._table, 0)
 
     def difference_update(self, other: Any) -> None:
-        self._become(self._where(other, False))
+        self._take_away(other)
 
     def intersection_update(self, other: Any) -> None:
-        self._become(self._where(other, True))
+        common = self.intersection(other)
+        self.clear()
+        for each in common._feeding(self):
+            self._add(each, False)
+        set_tables.copy(self._table, common._table)
 
     def __ior__(self, other: Any) -> Any:
         if not _is_set(other):
@@ -186,96 +256,49 @@ class Set(FrozenSet):
         return self
 
     def __iand__(self, other: Any) -> Any:
-        return self._become(self & other) if _is_set(other) else self & other
+        if not _is_set(other):
+            return self & other
+        self.intersection_update(other)
+        return self
 
     def __isub__(self, other: Any) -> Any:
-        return self._become(self - other) if _is_set(other) else self - other
+        if not _is_set(other):
+            return self - other
+        self._take_away(other)
+        return self
 
     def __ixor__(self, other: Any) -> Any:
-        return self._become(self ^ other) if _is_set(other) else self ^ other
+        if not _is_set(other):
+            return self ^ other
+        if other is self:
+            self.clear()
+        self._toggle(other)
+        return self
 
 
 def _is_set(value: Any) -> bool:
     return isinstance(value, (set, frozenset))
 
 
-def _as_set(items: Any) -> Any:
-    return items if _is_set(items) else set(items)
-
-
 def _empty(model: type) -> Any:
-    return record(model, new_buffer(), None)
+    return record(model, new_buffer(), None, new_buffer())
 
 
-def _hash(keys: Any, place: int) -> int:
-    value = item(keys, place)
-    if isinstance(value, Card):
-        return value._index
-    if is_scalar(value) and not isinstance(value, str) and not may_be_float(value):
-        if abs(value) >= _HASH_MODULUS:
-            raise OverflowError
-        return -2 if value == -1 else int(value)
-    scramble(keys)
-    return place
-
-
-def _table(keys: Any) -> Any:
-    """CPython's table after adding the keys one by one: in each slot the place of a key, or -1."""
-    hashes = new_buffer()
-    table = _empty_table(_FIRST_SIZE)
-    for place in range(length(keys)):
-        append(hashes, _hash(keys, place))
-        _insert(table, place, item(hashes, place))
-        if (place + 1) * 5 >= (length(table) - 1) * 3:
-            if place >= 50_000:
-                raise OverflowError
-            old = list(each_in(table))
-            _clear(table, 1 << (4 * (place + 1)).bit_length())
-            for moved in old:
-                if moved >= 0:
-                    _insert(table, moved, item(hashes, moved))
-    return table
-
-
-def _empty_table(size: int) -> Any:
-    table = new_buffer()
-    _clear(table, size)
-    return table
-
-
-def _clear(table: Any, size: int) -> None:
-    truncate(table, 0)
-    while length(table) < size:
-        append(table, -1)
-
-
-def _insert(table: Any, place: int, code: int) -> None:
-    mask = length(table) - 1
-    start, perturb = code & mask, code
-    while True:
-        slot, last = start, start + _LINEAR_PROBES if start + _LINEAR_PROBES <= mask else start
-        while slot <= last:
-            if item(table, slot) < 0:
-                put(table, slot, place)
-                return
-            slot += 1
-        perturb = perturb >> _PERTURB_SHIFT & 2 ** (64 - _PERTURB_SHIFT) - 1  # an unsigned shift
-        start = (start * 5 + 1 + perturb) & mask
+def _filled(model: type, items: Any) -> Any:
+    result = _empty(model)
+    result._add_all(items)
+    return result
 
 
 @helper
 @replaces(set)
 def set_of(items: Any = ()) -> Any:
-    result = _empty(Set)
-    result._add_all(items)
-    return result
+    return _empty(Set) if is_fixed(items) and not items else _filled(Set, items)
 
 
 @replaces(frozenset)
 def _frozenset(items: Any = ()) -> Any:
-    result = _empty(FrozenSet)
-    result._add_all(items)
-    return result
+    return items if isinstance(items, frozenset) else _filled(FrozenSet, items)
 
 
 @helper

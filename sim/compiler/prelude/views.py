@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from sim.compiler.prelude.sequences import LongTuple, Sequence, buffer_of
+from sim.compiler.prelude.sequences import Sequence
 from sim.compiler.primitives.objects import record, refuse
 from sim.compiler.primitives.scalars import word_at
 from sim.compiler.registry import extends, replaces
@@ -41,9 +41,6 @@ class _LiveTuple(Sequence):
 
     def _at(self, place: int) -> Any:
         return self._read(self._view, place)
-
-    def _copied(self) -> Any:
-        return record(LongTuple, buffer_of(self))
 
 
 def _live(length_word: int, read: Any) -> Any:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from sim.compiler import memory
 from sim.compiler.attributes import store
 from sim.compiler.machine import Machine
-from sim.compiler.memory import CAPACITY, DATA, LENGTH
+from sim.compiler.memory import BORROWED, CAPACITY, DATA, LENGTH
 from sim.compiler.registry import primitive
 from sim.compiler.values import NONE, Buffer, Memory, Scalar, Static, Tuple, Value, integer, literal
 
@@ -75,6 +77,33 @@ def move(m: Machine, buffer: Buffer, target: Scalar, source: Scalar, count: Scal
     return NONE
 
 
+def outlined(function: Any) -> Any:
+    """Compile a function once, and call it. It takes ints and buffers of ints, and gives a natural number.
+
+    Only its first argument may grow.
+    """
+
+    def emit(m: Machine, first: Buffer, *rest: Value) -> Value:
+        args = (first, *rest)
+        m.will_write(first.meta)
+        first.meta.tag("int")
+        if function not in m.outlined:
+            shared = m.survey.places.site(BORROWED)
+            shared.tag("int")
+            words = [integer(f"%a{place}") for place in range(len(args))]
+            pairs = zip(args, words, strict=True)
+            variables = [Buffer(shared, (word,)) if isinstance(arg, Buffer) else word for arg, word in pairs]
+            method = -1 - len(m.outlined)
+            m.outlined[function] = m.begin(method, function, variables)
+        given = [arg.items[0].ir if isinstance(arg, Buffer) else m.block.as_int(arg) for arg in args]
+        arguments = ", ".join(f"i64 {word}" for word in ("%self", f"$arena{first.meta.number}", *given))
+        result = m.block.let(f"call i64 @outlined_{function.__name__}({arguments})")
+        m.block.require(m.block.let(f"icmp sge i64 {result}, 0"))
+        return integer(result)
+
+    return primitive(emit)
+
+
 @primitive
 def is_global(m: Machine, buffer: Buffer) -> Value:
     return literal(buffer.meta.is_global)
@@ -82,9 +111,20 @@ def is_global(m: Machine, buffer: Buffer) -> Value:
 
 @primitive
 def scramble(m: Machine, buffer: Buffer) -> Value:
-    """Note that the order of the sets made at this site cannot be told from the order of their elements."""
+    """Note that the order of the sets made at this site cannot be reproduced."""
     m.ordering.scramble(buffer.meta)
     return NONE
+
+
+@primitive
+def inherit_order(m: Machine, buffer: Buffer, source: Buffer) -> Value:
+    m.ordering.inherit(buffer.meta, source.meta)
+    return NONE
+
+
+@primitive
+def tracks_order(m: Machine) -> Value:
+    return literal(m.ordering.is_tracked)
 
 
 @primitive

@@ -154,6 +154,27 @@ def is_fixed(m: Machine, value: Value) -> Value:
 
 
 @primitive
+def is_hashable(m: Machine, value: Value) -> Value:
+    parts = value.items if isinstance(value, Tuple) else ()
+    return literal(
+        class_of(value).__hash__ is not None and all(is_hashable.emit(m, each).known for each in parts)
+    )
+
+
+@primitive
+def is_live(m: Machine, value: Value) -> Value:
+    """Whether this is a tuple that reads the game on demand, or a fixed tuple with one inside."""
+    if isinstance(value, Tuple):
+        return literal(any(is_live.emit(m, item).known for item in value.items))
+    return literal(isinstance(value, Record) and hasattr(value.meta, "_IS_LIVE"))
+
+
+@primitive
+def retyped(m: Machine, items: Tuple, like: Tuple) -> Value:
+    return Tuple(like.meta, items.items)
+
+
+@primitive
 def fixed_length(m: Machine, items: Tuple) -> Value:
     return literal(len(items.items))
 
@@ -173,10 +194,14 @@ def fixed_item(m: Machine, items: Tuple, index: Scalar) -> Value | None:
     """The item at an index that is in range. Items of different shapes each get a path."""
     if index.known is not None:
         return items.items[index.known]
+    every: list[Scalar] = []
+    flatten(items, every)
+    # Ints of any size can share a register as long as no float joins them.
+    name = family if any(each.kind in ("float", "mixed") for each in every) else lambda scalar: scalar.kind
     groups: dict[Any, dict[int, list[Scalar]]] = {}
     for place, item in enumerate(items.items):
         leaves: list[Scalar] = []
-        groups.setdefault(flatten(item, leaves, family), {})[place] = leaves
+        groups.setdefault(flatten(item, leaves, name), {})[place] = leaves
     word = m.block.as_int(index)
 
     def selected(shape: Any) -> Value:

@@ -103,5 +103,10 @@ def _word_text(m: Machine, word: Scalar) -> Value:
 
 
 @primitive
+def is_sometimes_int(m: Machine, value: Scalar) -> Value:
+    return literal(value.kind in ("int", "bool", "mixed"))
+
+
+@primitive
 def may_be_float(m: Machine, value: Value) -> Value:
     return literal(isinstance(value, Scalar) and value.kind in ("float", "mixed"))

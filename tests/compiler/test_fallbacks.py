@@ -1,0 +1,284 @@
+"""What does not compile is explained, and still plays the same games."""
+
+# ruff: noqa: RUF012
+
+import inspect
+import logging
+import random
+import re
+import statistics
+import warnings
+from random import shuffle
+
+import numpy as np
+import pytest
+
+import sim
+from sim.compiler import compile_strategy, warn_if_unrepeatable
+from tests.compiler.harness import assert_same_games
+
+LOG = logging.getLogger(__name__)
+MEMO = {}
+WEIGHTS = np.ones(3)
+calls = 0
+
+
+def printing(self, view):
+    print(view.hand)  # here
+
+
+def logging_(self, view):
+    LOG.debug("turn %d", view.turn)  # here
+
+
+def catching(self, view):
+    try:  # here
+        return view.table[0]  # here
+    except IndexError:
+        return None
+
+
+def depth(n):
+    return depth(n - 1) + 1 if n else 0  # here
+
+
+def recursing(self, view):
+    return depth(view.turn)
+
+
+def counting(self, view):
+    global calls
+    calls += 1  # here
+
+
+def memoising(self, view):
+    MEMO[view.hand] = 1  # here
+
+
+def tallying(self, view):
+    type(self).turns = view.turn  # here
+
+
+def drawing(self, view):
+    return random.choice(list(view.hand))  # here
+
+
+def averaging(self, view):
+    return statistics.mean(card.rank for card in view.hand)  # here
+
+
+def multiplying(self, view):
+    return WEIGHTS @ WEIGHTS  # here
+
+
+def ordering(self, view):
+    return next(iter({card.suit for card in view.hand}))  # here
+
+
+def tie_breaking(self, view):
+    return max({card.suit for card in view.hand}, key=len)  # here
+
+
+def remembering(self, view):
+    self.view = view  # here
+
+
+def formatting(self, view):
+    return f"{view.turn:03}"  # here
+
+
+def widening(self, view):
+    return view.turn & 0xFFFF_FFFF_FFFF_FFFF  # here
+
+
+def subset_sorting(self, view):
+    return sorted(view.known)  # here
+
+
+@pytest.mark.parametrize(
+    "method, construct, rewrite",
+    [
+        (printing, "`print`", "compile=False"),
+        (logging_, "`logging.Logger.debug`", "remove"),
+        (catching, "`try`", "`if`"),
+        (recursing, "recursion", "loop"),
+        (counting, "write to a global", "on self"),
+        (memoising, "change to a global", "on self"),
+        (tallying, "Subject.turns", "on self"),
+        (drawing, "random", "view.rng"),
+        (averaging, "`statistics.mean`", "loops"),
+        (multiplying, "matrix product", "zip"),
+        (ordering, "loop over a `set`", "sorted"),
+        (tie_breaking, "loop over a `set`", "sorted"),
+        (remembering, "view kept on self", "argument"),
+        (formatting, "formatted string", "loops"),
+        (widening, "64 bits", "smaller"),
+        (subset_sorting, "subset", "key="),
+    ],
+    ids=lambda value: getattr(value, "__name__", ""),
+)
+def test_the_reason_names_the_users_line(method, construct, rewrite):
+    fallbacks = compile_strategy(type("Subject", (sim.Strategy,), {"start_game": method})()).fallbacks
+    assert list(fallbacks) == ["start_game"]
+    fallback = fallbacks["start_game"]
+    assert construct in fallback.construct and rewrite in fallback.rewrite
+    assert fallback.file == __file__
+    assert inspect.getsourcelines(inspect.getmodule(method))[0][fallback.line - 1].endswith("# here\n")
+
+
+def slow(number):
+    """The number, by a route that does not compile."""
+    return int(re.sub("x", "", str(number)))
+
+
+def pick(view, number):
+    cards = list(view.discardable)
+    return cards[number % len(cards)]
+
+
+class Slow(sim.Strategy):
+    def discard(self, view):
+        return pick(view, slow(view.turn))
+
+
+def test_one_warning_at_the_users_call_and_none_without_compiling():
+    with pytest.warns(sim.CompileWarning) as caught:
+        run = sim.simulate([Slow(), "greedy"], 2, seed=1, n_jobs=1)
+    assert run.compiled == {"Slow": False, "greedy": True}
+    assert [each.filename for each in caught] == [__file__]
+    pattern = (
+        r"Slow: discard runs in the interpreter, .* slower, .*`re.sub` \(test_fallbacks.py, line \d+\)\. To"
+    )
+    assert re.match(pattern, str(caught[0].message))
+    with warnings.catch_warnings(action="error"):
+        sim.simulate([Slow(), "greedy"], 2, seed=1, n_jobs=1, compile=False)
+
+
+class Talkative(sim.Strategy):
+    verbose: bool = False
+
+    def discard(self, view):
+        if self.verbose:
+            print(f"holding {view.hand}")
+        return super().discard(view)
+
+
+def test_code_behind_a_switch_that_is_off_need_not_compile():
+    for verbose in (False, True, False):
+        assert list(compile_strategy(Talkative(verbose=verbose)).fallbacks) == ["discard"] * verbose
+
+
+RANK_WORTH = {rank: rank % 4 for rank in range(14)}
+
+
+class SharesNumbers(sim.Strategy):
+    turns, mood, last, seen = 0, 0, sim.Card("2c"), sim.CardSet()
+    tastes = [0, 1, 0]
+
+    def take_discard(self, view):
+        self.turns += 1
+        self.seen |= view.hand
+        taste = self.tastes[view.turn % 3] + RANK_WORTH[self.last.rank]
+        return view.top_discard is not None and self.mood + taste > 3.2
+
+    def discard(self, view):
+        self.mood = slow(self.turns + len(self.seen)) % 4 / 2
+        self.last = pick(view, self.turns + self.tastes[view.seat] + RANK_WORTH[view.seat])
+        return self.last
+
+
+class SharesAList(sim.Strategy):
+    def start_game(self, view):
+        self.seen = []
+
+    def take_discard(self, view):
+        return len(self.seen) % 3 == 1 and view.top_discard is not None
+
+    def discard(self, view):
+        self.seen.append(slow(view.turn))
+        return super().discard(view)
+
+
+class SharesByAlias(SharesAList):
+    start_game = sim.Strategy.start_game
+
+    def __init__(self):
+        self.seen = self.other = []
+
+    def discard(self, view):
+        self.other.append(slow(view.turn))
+        return pick(view, 0)
+
+
+class MakesItsOwnAttribute(sim.Strategy):
+    def start_game(self, view):
+        self.offset = slow(len(view.near_melds()))
+
+    def discard(self, view):
+        return pick(view, self.offset)
+
+
+class SharesAGlobal(sim.Strategy):
+    def start_game(self, view):
+        global calls
+        calls = len(view.near_melds())
+        MEMO["calls"] = calls
+
+    def take_discard(self, view):
+        return MEMO.get("calls", 0) > 5 and view.top_discard is not None
+
+    def discard(self, view):
+        return pick(view, calls)
+
+
+class Wraps(sim.Strategy):
+    def __init__(self, inner):
+        self.inner = inner
+
+    def take_discard(self, view):
+        return self.inner.take_discard(view)
+
+    def discard(self, view):
+        return self.inner.discard(view)
+
+
+@pytest.mark.parametrize(
+    "strategy, interpreted",
+    [
+        (SharesNumbers(), {"discard"}),
+        (SharesAList(), {"start_game", "take_discard", "discard"}),
+        (SharesByAlias(), {"take_discard", "discard"}),
+        (MakesItsOwnAttribute(), {"start_game", "discard"}),
+        (SharesAGlobal(), {"start_game", "take_discard", "discard"}),
+        (Wraps(Slow()), {"discard"}),
+        (Wraps(SharesNumbers()), {"take_discard", "discard"}),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_interpreted_and_compiled_methods_see_each_others_changes(strategy, interpreted):
+    assert_same_games(strategy, interpreted, n_games=15, rules=sim.Rules(max_turns=60))
+
+
+def imports_inside(self, view):
+    import random as chance
+
+    return chance.random()
+
+
+@pytest.mark.parametrize(
+    "method, warns",
+    [
+        (drawing, True),
+        (imports_inside, True),
+        (lambda self, view: np.random.rand(), True),
+        (lambda self, view: shuffle([]), True),
+        (lambda self, view: [drawing(self, view) for _ in "a"], True),
+        (lambda self, view: np.zeros(3)[0] + view.rng.random(), False),
+        (lambda self, view: random.Random(view.turn).random(), False),
+        (lambda self, view: np.random.default_rng(view.turn).random(), False),
+    ],
+)
+def test_global_random_numbers_get_a_warning(method, warns):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        warn_if_unrepeatable(type("Subject", (sim.Strategy,), {"discard": method})(), "Subject")
+    assert ["view.rng" in str(each.message) for each in caught] == [True] * warns
