@@ -21,8 +21,8 @@ class Expert(Strategy):
     exposure: float = 0.45  # each unseen partner, which an opponent may hold
 
     # The new outs for which it takes a discard that does not meld.
-    speculation: float = 1.4
-    contentment: float = 0.2  # more for each out that it has
+    speculation: float = 1.55
+    contentment: float = 0.215  # more for each out that it has
 
     # When it stops holding.
     nerve: float = 1.5  # the danger that it will bear, for each out
