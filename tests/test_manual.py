@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+import sim
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -48,3 +50,10 @@ def test_docstring_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     results = doctest.testmod(importlib.import_module(name.removesuffix(".__init__")))
     assert results.attempted and not results.failed
+
+
+def test_the_api_page_lists_exactly_what_is_exported():
+    rows = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/api.md").read_text(encoding="utf-8"), re.MULTILINE)
+    listed = [name for row in rows for name in re.findall(r"`(\w+)[(`]", row)]
+    assert sorted(listed) == sorted(sim.__all__)
+    assert all(getattr(sim, name) for name in listed)
