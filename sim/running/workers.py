@@ -156,10 +156,10 @@ class Workers:
         def tasks() -> Iterator[Any]:
             nonlocal issued
             while pace.left and not (streaming and issued - consumed >= _BACKLOG * self._count):
+                if issued and time.monotonic() > ends:
+                    break
                 issued += 1
                 yield task(*pace.take(seconds, self._count))
-                if time.monotonic() > ends:
-                    break
 
         parallel = joblib.Parallel(self._count, backend=self._backend, batch_size=1, return_as="generator")
         outcomes = None
@@ -169,7 +169,11 @@ class Workers:
                 yield self._accept(outcome, pace)
                 consumed += 1
         except BaseException as error:
+            ends = -math.inf
             if outcomes is not None:
+                if processes:
+                    # loky prints a traceback if it is shut down in the instant after it was given a task.
+                    time.sleep(0.05)
                 # Closing would work too, but joblib then warns of unused results.
                 with contextlib.suppress(_Abandoned):
                     outcomes.throw(_Abandoned())
