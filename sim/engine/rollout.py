@@ -6,12 +6,23 @@ They run in a game of their own, into which only the View's visible words are co
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.bits import lowest_card
+from sim.engine.bits import lowest_card, nth_card, or_else
 from sim.engine.chance import below, next_word, seed_seats, stream_for
+from sim.engine.melds import meldable, near_melds
 from sim.engine.seats import binding_at, play_on, reset_strategy
 from sim.engine.sight import hidden_in_hand, look_from, maybe_held, maybe_in_stock, unseen
 from sim.engine.turn import step
-from sim.native.kernel import Words, byte_field, call, choose, exported_routine, first_bit, kernel, routine
+from sim.native.kernel import (
+    Words,
+    byte_field,
+    call,
+    choose,
+    count,
+    exported_routine,
+    first_bit,
+    kernel,
+    routine,
+)
 
 #: The fault when the unseen cards cannot be shared out as the View says.
 NO_WORLD = -100
@@ -82,6 +93,27 @@ def imagine_cards(game: Words) -> bool:
     return True
 
 
+@routine
+def improve_hand(game: Words, seat: int, draws: int) -> None:
+    """Lets an imagined hand draw from the stock and put a useless card back, as its owner has been doing."""
+    stock = byte_field(game, at.STOCK)
+    may_draw = maybe_held(game, seat)
+    may_return = maybe_in_stock(game)
+    plays_at_once = game[at.HAS_PLAYED] >> seat & 1
+    for _ in range(choose(may_return, draws, 0)):
+        place = below(game, at.CARD_STREAM, game[at.STOCK_SIZE])
+        card = 1 << stock[place]
+        hand = game[at.HANDS + seat] | card
+        loose = hand & ~meldable(game, hand)
+        would_be_seen = (count(loose) <= 1) | plays_at_once & (card & (~loose | game[at.TABLE_OPEN]) != 0)
+        spare = loose & may_return
+        if card & may_draw and spare and not would_be_seen:
+            spare = or_else(spare & ~near_melds(game, loose), spare)
+            index = nth_card(spare, below(game, at.CARD_STREAM, count(spare)))
+            stock[place] = index
+            game[at.HANDS + seat] = hand ^ 1 << index
+
+
 @kernel
 def seat_policies(game: Words) -> bool:
     """Seats the policy (binding 0) and its opponents, each as at the start of a game."""
@@ -100,7 +132,7 @@ def seat_policies(game: Words) -> bool:
 
 
 @exported_routine
-def roll_out(game: Words, view: Words, phase: int, reply: int, n: int, seed: int) -> int:
+def roll_out(game: Words, view: Words, phase: int, reply: int, n: int, seed: int, draws: int) -> int:
     """Makes the reply in `n` imagined games and plays each out. Returns 0, or the first fault."""
     game[at.ROLLOUT_WINS] = game[at.ROLLOUT_NET] = 0
     own = view[at.SEAT]
@@ -113,6 +145,8 @@ def roll_out(game: Words, view: Words, phase: int, reply: int, n: int, seed: int
         game[at.STOCK_IN_ORDER] = 0
         if not imagine_cards(game):
             return NO_WORLD
+        for seat in range(game[at.N_PLAYERS]):
+            improve_hand(game, seat, choose(hidden_in_hand(game, seat), draws, 0))
         if not seat_policies(game):
             return at.BAILED_OUT
         for word in range(at.PLAY_CARDS, at.VISIBLE):

@@ -50,14 +50,22 @@ class Rollouts:
         # By thread. Compiled code may hold the address of any table made so far, so none is dropped.
         self._tables: dict[int, list[_Table]] = {}
 
-    def value(self, view: View, choice: bool | Card | Play | None, n: int, seed: int) -> Value:
+    def value(
+        self, view: View, choice: bool | Card | Play | None, n: int, seed: int, draws: int = 0
+    ) -> Value:
         """Makes `choice` in each of `n` games that agree with all that the seat knows.
 
         The choice is what a method would return: a bool draws, a Card is discarded, a play is made, and None
         stops playing. One `seed` gives the same games for every choice, so compare choices under one seed.
+
+        Hidden cards dealt by chance make weak opponents, since real ones have been keeping the good cards.
+        With `draws`, each first draws that many imagined cards and keeps what helps. Three for each turn
+        that it has had is about right.
         """
         if n < 1:
             raise ValueError("Roll-outs need n of 1 or more.")
+        if draws < 0:
+            raise ValueError("Roll-outs need draws of 0 or more.")
         if isinstance(choice, (bool, np.bool_)):
             phase, reply = at.DRAW, encode_take_discard(view, choice)
         elif isinstance(choice, Card):
@@ -68,7 +76,7 @@ class Rollouts:
         if phase != now and (phase == at.DRAW or (now != at.PLAY and now != at.DISCARD)):
             raise ValueError("That kind of choice is not open in this phase: a turn is draw, play, discard.")
         game = self._at
-        fault = K.roll_out(game, view._at, phase, reply, n, seed)
+        fault = K.roll_out(game, view._at, phase, reply, n, seed, draws)
         if fault:
             raise ValueError(_explained(fault, choice, view))
         return Value(K.rollout_total(game, at.ROLLOUT_WINS) / n, K.rollout_total(game, at.ROLLOUT_NET) / n)
