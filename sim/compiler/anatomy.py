@@ -42,7 +42,7 @@ class Handle(NamedTuple):
 
 
 def parts(value: Any, is_parameter: bool = False) -> Parts:
-    """How any object but a scalar is held. A parameter's tuple has a run-time length, as others may differ."""
+    """How any object but a scalar is held. A parameter's tuple has a run-time length: others may differ."""
     cls = type(value)
     if cls is Parts:
         return value
@@ -127,10 +127,14 @@ def is_plain_dtype(dtype: np.dtype[Any]) -> bool:
 
 def is_plain_class(cls: type) -> bool:
     """Whether an instance is no more than its attributes."""
-    if cls in (types.SimpleNamespace, Rules):
+    if cls is types.SimpleNamespace:
         return True
     bases = [base for base in cls.__mro__[:-1] if base.__module__ not in ("abc", "typing")]
-    if not bases or cls.__module__.startswith(("sim.compiler", "sim.native", "sim.strategy.view")):
+    if (
+        not bases
+        or cls is Rules
+        or cls.__module__.startswith(("sim.compiler", "sim.native", "sim.strategy.view"))
+    ):
         return False
     return all(base.__flags__ & _HEAP_TYPE and not is_foreign(base) for base in bases)
 

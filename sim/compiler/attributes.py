@@ -32,6 +32,7 @@ from sim.compiler.values import (
     parts_of,
     static,
 )
+from sim.game.rules import OPTIONS, Rules
 from sim.native import K
 from sim.strategy.view import View
 
@@ -114,9 +115,11 @@ def _of_static(m: Machine, owner: Static, name: str, default: Value | None) -> N
             m.push(m.lift(value))
     elif isinstance(target, type):
         _of_class(m, owner, name, default)
-    elif isinstance(target, enum.Enum) and (name in ("name", "value") or name in vars(target)):
+    elif (isinstance(target, enum.Enum) and (name in ("name", "value") or name in vars(target))) or (
+        isinstance(target, Rules) and name in OPTIONS
+    ):
         m.push(m.lift(getattr(target, name)))
-    elif target is None or isinstance(target, enum.Enum):
+    elif target is None or isinstance(target, enum.Enum | Rules):
         _bind(m, m.assume(member_of, type(target), name), owner, type(target), name, default)
     else:
         raise unsupported(f"{name_of(target)}.{name}")

@@ -47,7 +47,7 @@ _NO_OUTPUT = "remove it, and pass compile=False while you debug"
 _REWRITES = {
     **dict.fromkeys(("print", "open", "input", "breakpoint", "logging", "warnings", "sys"), _NO_OUTPUT),
     "random": "use `view.rng`",
-    "numpy": "work on single elements in a loop, or on lists",
+    "numpy": "use `math` on single numbers, and loops for arrays",
 }
 
 

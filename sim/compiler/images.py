@@ -43,7 +43,7 @@ class Address(NamedTuple):
 
 
 class Image:
-    """A seat's words, in two regions: what a game may change, which is restored for the next, and the rest."""
+    """A seat's words, in two regions: what a game may change, restored for the next game, and the rest."""
 
     def __init__(self) -> None:
         self.restored: list[Any] = [0] * ROOT
@@ -163,7 +163,7 @@ class Image:
 
     def _array(self, array: np.ndarray, site: Site, key: tuple[int, bool]) -> Any:
         if not site.is_written:
-            self.kept.append(np.require(array, requirements="CA"))
+            self.kept.append(np.require(array, requirements=["C", "A"]))
             return self.kept[-1].ctypes.data
         if not array.flags.writeable:
             raise Misfit

@@ -41,6 +41,7 @@ class Machine:
         self.uses: dict[int, dict[tuple[str, Any], Place | None]] = {}
         self.allocating: set[int] = set()  # the methods that may use an arena
         self.outlined: dict[Any, Block] = {}  # the prelude functions that are called, not inlined
+        self.n_scratch_words = 0
         self.made: dict[Any, Any] = {}  # the strategies that methods create
 
     def begin(self, method: int, function: Any, arguments: list[Any]) -> Block:

@@ -177,7 +177,7 @@ def steps_of(instructions: list[Instruction], index: int, constants: tuple[Any, 
 
 
 def starred_tuples(instructions: list[Instruction]) -> dict[int, list[Step]]:
-    """`(a, *b)` and `f(a, *b)` are built as lists. These steps, by index, build tuples, and so keep the length."""
+    """`(a, *b)` and `f(a, *b)` are built as lists. These steps, by index, build tuples of known length."""
     found: dict[int, list[Step]] = {}
     for end, last in enumerate(instructions):
         if last.opname != "LIST_TO_TUPLE" and last.argrepr != "INTRINSIC_LIST_TO_TUPLE":

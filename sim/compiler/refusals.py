@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
-_PLAIN = "write it with plain loops, numbers, lists and cards"
+PLAIN_REWRITE = "write it with plain loops, numbers, lists and cards"
 
 
 class Unsupported(Exception):
     """The method uses something that has no exact native form, so it must be interpreted."""
 
-    def __init__(self, construct: str, rewrite: str = _PLAIN) -> None:
+    def __init__(self, construct: str, rewrite: str = PLAIN_REWRITE) -> None:
         super().__init__(construct)
         self.construct = construct
         self.rewrite = rewrite

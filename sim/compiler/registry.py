@@ -85,7 +85,7 @@ def member_of(cls: type, name: str, after: type | None = None) -> Any:
 
 
 def is_foreign(definition: Any) -> bool:
-    """Whether a function, class or module comes from a library that rests on C, and so is not worth following."""
+    """Whether a function, class or module is of a library that rests on C, and so not worth following."""
     is_module = isinstance(definition, types.ModuleType)
     name = getattr(definition, "__name__" if is_module else "__module__", None) or ""
     package = name.partition(".")[0]

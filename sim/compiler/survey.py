@@ -109,7 +109,7 @@ class Survey:
     def _add_elements(self, site: Site, elements: Any, is_parameter: bool) -> None:
         if elements:
             site.marks.add("filled")
-        shapes = {}
+        shapes: dict[Shape, None] = {}
         for element in elements:
             if type(element) is tuple and len(element) <= 8:
                 items = [self._shape(each, (site, place), is_parameter) for place, each in enumerate(element)]

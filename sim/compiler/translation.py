@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import itertools
 import re
 from collections.abc import Callable
 from typing import Any
@@ -13,7 +14,7 @@ from sim.compiler.blocks import Block
 from sim.compiler.machine import Machine
 from sim.compiler.memory import CALL_ARENA, CALL_ARENA_START, ROOT, RUNTIME, reachable_from
 from sim.compiler.reach import Reach
-from sim.compiler.refusals import Fallback, Unsupported
+from sim.compiler.refusals import PLAIN_REWRITE, Fallback, Unsupported
 from sim.compiler.registry import HELPERS, member_of
 from sim.compiler.sharing import Sharing
 from sim.compiler.steps import follow
@@ -77,8 +78,10 @@ class Translation:
     def _refuse(self, method: int, refusal: Any) -> None:
         name = METHODS[method]
         codes = [function.__code__ for function in functions_in(member_of(self._class, name))]
-        place = refusal.place or ((codes[-1].co_filename, codes[-1].co_firstlineno) if codes else ("?", 0))
-        self.fallbacks.setdefault(name, Fallback(name, *place, refusal.construct, refusal.rewrite))
+        file, line = refusal.place or (
+            (codes[-1].co_filename, codes[-1].co_firstlineno) if codes else ("?", 0)
+        )
+        self.fallbacks.setdefault(name, Fallback(name, file, line, refusal.construct, refusal.rewrite))
 
     def _attempt(self, m: Machine) -> dict[int, Unsupported]:
         """Translate all the methods not yet refused. Returns the new refusals."""
@@ -121,6 +124,7 @@ def _function(m: Machine, head: str, entry: Block, empties_arena: bool) -> str:
         f"%root = add i64 %self, {8 * ROOT}",
         "%fuel = alloca i64",
         "%anchor = alloca i64",
+        f"%scratch = alloca i64, i64 {m.n_scratch_words}",
         f"store i64 {_FUEL}, ptr %fuel",
     ]
     start.ending, start.successors = f"br label %{entry.label}", [entry]
@@ -138,6 +142,14 @@ def _types_in(strategy: Any) -> list[Any]:
         )
 
     return [(name, described(value, 3)) for name, value in attributes(strategy).items()]
+
+
+def _blame_the_call(m: Machine, refusal: Unsupported) -> None:
+    """The user cannot rewrite what lies inside the library, so name the function of it that they called."""
+    inside = list(itertools.takewhile(lambda frame: frame.routine.is_library, reversed(m.state.frames)))
+    if refusal.place and inside and not inside[-1].routine.is_prelude and refusal.rewrite == PLAIN_REWRITE:
+        name = inside[-1].routine.code.co_qualname.removesuffix(".__new__").removesuffix(".__init__")
+        refusal.construct = f"this use of `{name}`"
 
 
 def _run(m: Machine) -> dict[int, Unsupported]:
@@ -161,4 +173,5 @@ def _run(m: Machine) -> dict[int, Unsupported]:
             refusals[method].__cause__ = error
         if method in refusals and refusals[method].place is None:
             refusals[method].place = m.place()
+            _blame_the_call(m, refusals[method])
     return refusals

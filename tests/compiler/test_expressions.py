@@ -12,6 +12,7 @@ import heapq
 import itertools
 import math
 import operator
+import statistics
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,7 @@ BIG = {(rank, suit): rank * ord(suit) for rank in range(1, 13) for suit in "cdhs
 NESTED = [[1, 2], [3], [], [4.5, 6]]
 LONG = tuple(range(40, 0, -1))
 WORDS = {"diamonds", "a rather long string", "é"}
+HIGH_ACES = sim.Rules(aces="either", ace_points=11)
 FIRST = operator.itemgetter(0)
 
 
@@ -140,6 +142,29 @@ EXPRESSIONS = {
         sum([a, 0.1, b, 1e16, 3, -1e16]),
         sum(ranks(v), a),
     ),
+    "more math": lambda v, a, b: (
+        (math.hypot(a, b), math.hypot(v.rng.random(), a), math.isqrt(v.turn), math.lcm(v.turn, 6)),
+        (math.copysign(a, v.seat - 1), math.atan2(v.seat, v.turn - 5), math.degrees(a), math.cbrt(b)),
+    ),
+    "statistics": lambda v, a, b: (
+        (math.fsum([a, 1e16, 1.0, b * 1e-16]), math.fsum(r / 7 for r in ranks(v)), statistics.fmean([a, b])),
+        (statistics.mean(ranks(v)), statistics.median(ranks(v))),
+    ),
+    "deadwood": lambda v, a, b: (
+        sim.deadwood(v.hand - v.highest(), v.table, v.rules),
+        sim.deadwood(list(v.hand), v.table[:2], rules=v.rules),
+        sim.deadwood(v.unseen.of_suit("h") | v.hand.of_suit("c"), rules=HIGH_ACES),
+    ),
+    "deadwood by default rules": lambda v, a, b: (sim.deadwood(v.hand, v.table), sim.deadwood(v.hand)),
+    "deadwood of cards on the table": lambda v, a, b: sim.deadwood("7h 8h 3c", v.table, v.rules),
+    "counter sums": lambda v, a, b: (
+        list((collections.Counter(ranks(v)) + collections.Counter(dict(x=1))).values()),
+        list(collections.Counter(ranks(v)) - collections.Counter([1, 2, 3])),
+    ),
+    "numpy tables": lambda v, a, b: (
+        np.array([[c.rank, a] for c in v.hand])[:, 1].tolist(),
+        (np.bincount(ranks(v), minlength=3).tolist(), np.sqrt(abs(a)), np.abs(b)),
+    ),
     "sum of lists": lambda v, a, b: (sum(NESTED, []), sum(c.rank > 5 for c in v.hand), sum(())),
     "max": lambda v, a, b: (max(a, b), min(a, b, 1), max(v.hand), min(v.hand, key=lambda c: c.points * a)),
     "max default": lambda v, a, b: (max(v.lay_offs(), default=None), max(ranks(v) + [a]), max(*ranks(v), 1)),
@@ -210,10 +235,16 @@ EXPRESSIONS = {
         (v.hand | v.unseen, v.hand - v.meldable(), v.hand ^ [v.highest()], v.hand.points, v.hand <= v.unseen),
         (CardSet().union(*v.known), v.hand == set(v.hand), v.hand != v.discardable, bool(v.lay_offs())),
     ),
-    "view": lambda v, a, b: (
-        (v.table, v.discard_pile, v.known, v.discarded, v.hand_sizes, v.scores, v.has_played, v.maybe_held),
-        (v.top_discard, v.taken, v.phase, v.target, v.games_left, v.hand_sizes[v.next_seat], v.known[-1]),
-    ),
+    "table": lambda v, a, b: (v.table, v.discard_pile, v.top_discard, v.taken),
+    "by seat": lambda v, a, b: [
+        *v.known,
+        *v.discarded,
+        *v.maybe_held,
+        *v.hand_sizes,
+        *v.scores,
+        *v.has_played,
+    ],
+    "view": lambda v, a, b: (v.phase, v.target, v.games_left, v.hand_sizes[v.next_seat], v.known[-1]),
     "helpers": lambda v, a, b: (
         v.melds(),
         v.outs(),
@@ -241,7 +272,7 @@ EXPRESSIONS = {
     ),
     "more itertools": lambda v, a, b: (
         [(suit, len(list(cards))) for suit, cards in itertools.groupby(v.hand, key=lambda c: c.suit)],
-        list(itertools.pairwise(itertools.accumulate(itertools.islice(itertools.count(a), 4)))),
+        list(itertools.pairwise(itertools.accumulate(itertools.islice(itertools.count(a), 1, 5)))),
     ),
     "tools": lambda v, a, b: (
         functools.reduce(operator.or_, v.known),
@@ -398,6 +429,7 @@ def list_methods(v, a, b):
     items.sort(key=lambda x: -x)
     copy.reverse()
     del copy[:-3]
+    copy[1:2] = [a, b]
     return alias, popped, copy, alias is items, copy is items
 
 

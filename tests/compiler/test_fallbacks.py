@@ -20,6 +20,7 @@ from tests.compiler.harness import assert_same_games
 LOG = logging.getLogger(__name__)
 MEMO = {}
 WEIGHTS = np.ones(3)
+GENERATOR = np.random.default_rng(1)
 calls = 0
 
 
@@ -64,7 +65,7 @@ def drawing(self, view):
 
 
 def averaging(self, view):
-    return statistics.mean(card.rank for card in view.hand)  # here
+    return statistics.stdev(card.rank for card in view.hand)  # here
 
 
 def multiplying(self, view):
@@ -91,6 +92,14 @@ def widening(self, view):
     return view.turn & 0xFFFF_FFFF_FFFF_FFFF  # here
 
 
+def staging(self, view):
+    return sim.position(view.hand)  # here
+
+
+def seeding(self, view):
+    return GENERATOR.random()  # here
+
+
 def subset_sorting(self, view):
     return sorted(view.known)  # here
 
@@ -106,13 +115,15 @@ def subset_sorting(self, view):
         (memoising, "change to a global", "on self"),
         (tallying, "Subject.turns", "on self"),
         (drawing, "random", "view.rng"),
-        (averaging, "`statistics.mean`", "loops"),
+        (averaging, "`statistics.stdev`", "loops"),
         (multiplying, "matrix product", "zip"),
         (ordering, "loop over a `set`", "sorted"),
         (tie_breaking, "loop over a `set`", "sorted"),
         (remembering, "view kept on self", "argument"),
         (formatting, "formatted string", "loops"),
         (widening, "64 bits", "smaller"),
+        (staging, "`position`", "loops"),
+        (seeding, "Generator.random", "view.rng"),
         (subset_sorting, "subset", "key="),
     ],
     ids=lambda value: getattr(value, "__name__", ""),

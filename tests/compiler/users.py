@@ -1,6 +1,6 @@
 """Twenty strategies in twenty styles, none written with the compiler in mind."""
 
-# ruff: noqa: RUF012, E731, B905, UP008, RUF015
+# ruff: noqa: RUF012, SIM102, E731, B905, UP008, RUF015
 
 import math
 import operator

@@ -81,7 +81,7 @@ class Array:
         return window if window.shape else window._read(window._start)
 
     _at = __getitem__
-    __iter__ = Sequence.__iter__
+    __iter__: Any = Sequence.__iter__
 
     def _places(self) -> Iterator[int]:
         return _places(self._start, self.shape, self._steps)
@@ -168,7 +168,8 @@ class Array:
 
     def dot(self, other: Any) -> Any:
         return refuse(
-            "a NumPy matrix product", "write `(a * b).sum()`, or `sum(x * y for x, y in zip(a, b))`"
+            "a NumPy matrix product, whose last digits depend on the processor",
+            "write `(a * b).sum()`, or `sum(x * y for x, y in zip(a, b))`",
         )
 
     __matmul__ = __rmatmul__ = dot
@@ -282,11 +283,48 @@ def _array(items: Any, dtype: Any = None) -> Any:
         return items.copy() if dtype is None else items.astype(dtype)
     if not isinstance(items, (list, tuple, range)):
         refuse("`numpy.array` of anything but a list of numbers", "build a list first")
+    shape = _shape_of(items)
     if dtype is None:
-        dtype = np.float64 if len(items) == 0 else np.bool_
-        for each in items:
+        dtype = np.bool_ if _product(shape) else np.float64
+        for each in _leaves(items, shape):
             dtype = evaluated(_common_class, dtype, type(each))
-    return _filled(len(items), dtype, items)
+    return _filled(shape, dtype, _leaves(items, shape))
+
+
+def _shape_of(items: Any) -> Any:
+    if not isinstance(items, (list, tuple, range, np.ndarray)):
+        return ()
+    return concatenated((len(items),), _shape_of(items[0]) if len(items) else ())
+
+
+def _leaves(items: Any, shape: Any) -> Iterator[Any]:
+    if bool(shape) != isinstance(items, (list, tuple, range, np.ndarray)) or (
+        shape and len(items) != shape[0]
+    ):
+        raise ValueError
+    if not shape:
+        yield items
+        return
+    for each in items:
+        yield from _leaves(each, shape[1:])
+
+
+@replaces(np.bincount)
+def _bincount(x: Any, minlength: Any = 0) -> Any:
+    if minlength < 0 or any(index_of(each) < 0 for each in x):
+        raise ValueError
+    counts = _zeros(max(max((index_of(each) + 1 for each in x), default=0), minlength), np.intp)
+    for each in x:
+        counts[index_of(each)] += 1
+    return counts
+
+
+def _on_one_number(name: str, function: Any) -> None:
+    @replaces(getattr(np, name))
+    def apply(number: Any) -> Any:
+        if isinstance(number, bool) or not isinstance(number, (int, float, np.int64)):
+            refuse("this NumPy function on an array or a small type", "use `math` on single numbers")
+        return function(number)
 
 
 def _common_class(first: Any, second: Any) -> type:
@@ -302,6 +340,9 @@ def _add_function(name: str) -> None:
     replaces(getattr(np, name))(lambda items: getattr(_as_array(items), name)())
 
 
+_on_one_number("sqrt", lambda number: numpy_scalar(math.sqrt(number), np.float64))
+_on_one_number("abs", lambda number: numpy_scalar(abs(bare(number)), evaluated(scalar_class, type(number))))
+_on_one_number("float64", lambda number: numpy_scalar(bare(number), np.float64))
 replaces(np.ones)(lambda shape, dtype=float: _full(shape, 1, dtype))
 replaces(np.dot, np.matmul)(Array.dot)
 for _name in ("sum", "mean", "max", "min", "argmax", "argmin", "any", "all"):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
+import types
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,12 +17,11 @@ from sim.compiler.primitives.scalars import is_scalar, may_be_float
 from sim.compiler.registry import MISSING, replaces
 
 _SUM_IS_COMPENSATED = sys.version_info >= (3, 12)
-_GENERATOR = type(each for each in ())
 
 
 @replaces(next)
 def _next(iterator: Any, default: Any = MISSING, /) -> Any:
-    if not isinstance(iterator, _GENERATOR):
+    if not isinstance(iterator, types.GeneratorType):
         return invoke("__next__", iterator)
     for each in iterator:
         return each

@@ -29,8 +29,14 @@ def remove_at(buffer: Any, place: int, count: int = 1) -> None:
 class _Mutable(Buffered):
     def __setitem__(self, index: Any, value: Any) -> None:
         if isinstance(index, slice):
-            refuse("an assignment to a slice", "build a new list")
-        put(self._items, place_in(index, len(self)), kept(value))
+            if index.step is not None or not isinstance(self, list):
+                refuse("an assignment to a slice with a step", "build a new list")
+            start, new = index._places(len(self)).start, list(value)  # type: ignore[attr-defined]
+            del self[index]
+            for place, each in enumerate(new, start):
+                insert_at(self._items, place, each)
+        else:
+            put(self._items, place_in(index, len(self)), kept(value))
 
     def __delitem__(self, index: Any) -> None:
         if not isinstance(index, slice):

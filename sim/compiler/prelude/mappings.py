@@ -15,7 +15,7 @@ import numpy as np
 from sim.compiler.prelude.lists import remove_at
 from sim.compiler.prelude.sequences import each_in, kept, same
 from sim.compiler.primitives.buffers import append, item, length, new_buffer, put, truncate
-from sim.compiler.primitives.objects import is_hashable, record
+from sim.compiler.primitives.objects import is_hashable, pairs_in, record
 from sim.compiler.registry import CLASS_MEMBERS, MISSING, helper, replaces
 from sim.compiler.values import text_word
 from sim.game.cards import Card, CardSet
@@ -31,7 +31,7 @@ def key_hash(key: Any) -> int:
     if isinstance(key, (int, np.integer, np.bool_)):
         return int(key) % _PRIME
     if isinstance(key, (float, np.floating)):
-        return int(key) % _PRIME if abs(key) < 9e18 else 0
+        return int(key) % _PRIME if abs(float(key)) < 9e18 else 0
     if isinstance(key, Card):
         return key._index
     if isinstance(key, CardSet):
@@ -211,6 +211,22 @@ class Counter(Dict):
             else:
                 self._add(key, amount)
 
+    def _combined(self, other: Any, sign: int) -> Any:
+        if not isinstance(other, collections.Counter):
+            return NotImplemented
+        both, result = self.copy(), _empty(Counter)
+        both._count(other, sign)
+        for key, count in both.items():
+            if count > 0:
+                result._add(key, count)
+        return result
+
+    def __add__(self, other: Any) -> Any:
+        return self._combined(other, 1)
+
+    def __sub__(self, other: Any) -> Any:
+        return self._combined(other, -1)
+
     def total(self) -> Any:
         return sum(each_in(self._values))
 
@@ -231,7 +247,7 @@ class _View:
 
 
 class _Keys(_View):
-    _REAL = type({}.keys())
+    _REAL: type = type({}.keys())
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._dict)
@@ -241,7 +257,7 @@ class _Keys(_View):
 
 
 class _Values(_View):
-    _REAL = type({}.values())
+    _REAL: type = type({}.values())
 
     def __iter__(self) -> Iterator[Any]:
         for place in self._dict._places():
@@ -249,7 +265,7 @@ class _Values(_View):
 
 
 class _Items(_View):
-    _REAL = type({}.items())
+    _REAL: type = type({}.items())
 
     def __iter__(self) -> Iterator[Any]:
         for place in self._dict._places():
@@ -285,9 +301,11 @@ def dict_of_alternating(items: tuple[Any, ...]) -> Any:
 
 
 @replaces(dict)
-def _dict(other: Any = (), /) -> Any:
+def _dict(other: Any = (), /, **named: Any) -> Any:
     result = _empty(Dict)
     extend_dict(other, result)
+    if named:
+        extend_dict(pairs_in(named), result)
     return result
 
 

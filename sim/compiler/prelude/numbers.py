@@ -1,4 +1,4 @@
-"""Numbers and `math`, step for step as CPython computes them."""
+"""Numbers, step for step as CPython computes them."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from sim.compiler.prelude.sequences import index_of
-from sim.compiler.primitives.objects import choose, evaluated, invoke, plain, refuse
+from sim.compiler.primitives.objects import choose, evaluated, invoke, is_known, plain, refuse
 from sim.compiler.primitives.scalars import (
     as_float,
     as_index,
@@ -65,6 +65,8 @@ def _round(number: Any, ndigits: Any = None) -> Any:
     if not is_scalar(number):
         return invoke("__round__", number, ndigits)
     if ndigits is not None and not 0 <= ndigits <= 15:
+        if is_known(ndigits):
+            refuse("`round` to tens or to more than 15 places", "divide first, as in `10 * round(x / 10)`")
         raise OverflowError
     if isinstance(number, int):
         return int(number)
@@ -125,92 +127,15 @@ def number_pow(base: Any, exponent: Any) -> Any:
 
 @replaces(math.pow)
 def _float_pow(base: Any, exponent: Any, /) -> float:
-    return _finite(c_function("pow", real(base), real(exponent)))
+    return finite(c_function("pow", real(base), real(exponent)))
 
 
 replaces(pow)(lambda base, exp: base**exp)
 replaces(divmod)(lambda left, right: (left // right, left % right))
 
 
-def _finite(result: float) -> float:
+def finite(result: float) -> float:
     """Python raises for most results that are not finite. The interpreter can sort out the rest."""
     if not math.isfinite(result):
         raise ValueError
     return result
-
-
-def _from_c(name: str) -> Any:
-    return lambda x: _finite(c_function(name, real(x)))
-
-
-for _name in ("exp", "expm1", "log2", "log10", "log1p", "sin", "cos", "tan", "atan", "tanh", "erf", "erfc"):
-    replaces(getattr(math, _name))(_from_c(_name))
-
-replaces(math.sqrt)(lambda x: _finite(exact_function("sqrt", real(x))))
-replaces(math.fabs)(lambda x: exact_function("fabs", real(x)))
-replaces(math.isfinite)(lambda x: exact_function("fabs", real(x)) < math.inf)
-replaces(math.isinf)(lambda x: exact_function("fabs", real(x)) == math.inf)
-replaces(math.isnan)(lambda x: real(x) != real(x))
-replaces(math.trunc)(lambda x: x + 0 if isinstance(x, int) else truncated(real(x)))
-replaces(math.floor)(lambda x: x + 0 if isinstance(x, int) else truncated(exact_function("floor", real(x))))
-replaces(math.ceil)(lambda x: x + 0 if isinstance(x, int) else truncated(exact_function("ceil", real(x))))
-
-
-@replaces(math.log)
-def _log(x: Any, base: Any = None, /) -> float:
-    result = _finite(c_function("log", real(x)))
-    return result if base is None else result / _finite(c_function("log", real(base)))
-
-
-@replaces(math.isclose)
-def _isclose(a: Any, b: Any, *, rel_tol: Any = 1e-09, abs_tol: Any = 0.0) -> bool:
-    if rel_tol < 0 or abs_tol < 0:
-        raise ValueError
-    a, b = real(a), real(b)
-    if a == b or math.isinf(a) or math.isinf(b):
-        return a == b
-    gap = abs(b - a)
-    return gap <= abs(rel_tol * b) or gap <= abs(rel_tol * a) or gap <= abs_tol
-
-
-@replaces(math.prod)
-def _prod(items: Any, /, *, start: Any = 1) -> Any:
-    for each in items:
-        start = start * each
-    return start
-
-
-@replaces(math.perm)
-def _perm(n: Any, k: Any = None, /) -> int:
-    n, k = index_of(n), index_of(n if k is None else k)
-    if n < 0 or k < 0:
-        raise ValueError
-    return math.prod(range(n - k + 1, n + 1)) if k <= n else 0
-
-
-replaces(math.factorial)(lambda n: _perm(n))
-
-
-@replaces(math.comb)
-def _comb(n: Any, k: Any, /) -> int:
-    n, k = index_of(n), index_of(k)
-    if n < 0 or k < 0:
-        raise ValueError
-    result = 1 if k <= n else 0
-    for step in range(min(k, n - k)):
-        result = result * (n - step) // (step + 1)
-    return result
-
-
-@replaces(math.gcd)
-def _gcd(a: Any, b: Any, /) -> int:
-    a, b = abs(index_of(a)), abs(index_of(b))
-    while b:
-        a, b = b, a % b
-    return a
-
-
-@replaces(math.copysign, math.atan2)
-def _sign_of_zero(x: Any, y: Any, /) -> float:
-    """Native code does not keep the sign of a zero, and only these two could show it."""
-    return refuse("`math.copysign` or `math.atan2`", "test the sign with `if`")

@@ -152,7 +152,7 @@ class Sequence:
 
 
 def _ordered(left: Any, right: Any, test: Any) -> Any:
-    """The test on the first items that differ, or else on the lengths. Without a test: whether none differ."""
+    """The test on the first items that differ, or else on the lengths. With no test: whether none differ."""
     if is_fixed(left) and is_fixed(right):
         return _ordered_from(left, right, test, 0)
     for first, second in zip(left, right):  # noqa: B905

@@ -127,6 +127,11 @@ class _Text:
             return evaluated(_at_once, "upper", self)
         return joined(chr(ord(char) - 32) if "a" <= char <= "z" else char for char in self)
 
+    def join(self: Any, parts: Any) -> str:
+        if is_known(self) and is_known(parts):
+            return evaluated(_at_once, "join", self, parts)
+        return refuse("`str.join`", "keep the parts in a tuple, or the cards in a CardSet")
+
     def _as_int(self: Any) -> int:
         if is_known(self):
             return evaluated(int, self)

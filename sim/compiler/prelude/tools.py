@@ -8,6 +8,7 @@ import functools
 import heapq
 import itertools
 import operator
+import typing
 from collections.abc import Iterator
 from typing import Any
 
@@ -34,6 +35,7 @@ for _original, _replacement in {
     operator.xor: lambda a, b: a ^ b,
     operator.neg: lambda a: -a,
     operator.not_: lambda a: not a,
+    typing.cast: lambda _, value: value,
 }.items():
     replaces(_original)(_replacement)
 
@@ -214,11 +216,13 @@ def _count(start: Any = 0, step: Any = 1) -> Iterator[Any]:
 
 
 @replaces(itertools.islice)
-def _islice(iterable: Any, stop: Any, /) -> Iterator[Any]:
-    if stop < 0:
+def _islice(iterable: Any, first: Any, second: Any = MISSING, /) -> Iterator[Any]:
+    start, stop = (0, first) if second is MISSING else (first or 0, second)
+    if start < 0 or (stop is not None and stop < 0):
         raise ValueError
-    for _, each in zip(range(stop), iterable):  # noqa: B905
-        yield each
+    for place, each in zip(_count() if stop is None else range(max(start, stop)), iterable):  # noqa: B905
+        if place >= start:
+            yield each
 
 
 @replaces(itertools.takewhile)

@@ -47,7 +47,7 @@ def _live(length_word: int, read: Any) -> Any:
     return property(lambda view: record(_LiveTuple, view, word_at(view._at, length_word), read))
 
 
-def _meld(view: Any, number: int) -> Any:
+def meld_at(view: Any, number: int) -> Any:
     return meld_of(word_at(view._at, at.MELD_CARDS + number), word_at(view._at, at.MELD_STANDS + number))
 
 
@@ -67,7 +67,7 @@ class _View:
         refuse("`view.copy()`", "keep the values you need")
 
     discard_pile = _live(at.PILE_SIZE, lambda view, place: card_at(K.pile_card(view._at, place)))
-    table = _live(at.N_MELDS, _meld)
+    table = _live(at.N_MELDS, meld_at)
     hand_sizes = _live(at.N_PLAYERS, lambda view, seat: word_at(view._at, at.HAND_SIZES + seat))
     known = _live(at.N_PLAYERS, lambda view, seat: cards_of(word_at(view._at, at.KNOWN + seat)))
     discarded = _live(at.N_PLAYERS, lambda view, seat: cards_of(word_at(view._at, at.DISCARDED + seat)))

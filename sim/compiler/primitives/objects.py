@@ -16,6 +16,7 @@ from sim.compiler.values import (
     LLVM_TYPES,
     NONE,
     Cell,
+    Keywords,
     Object,
     Record,
     Scalar,
@@ -97,7 +98,8 @@ def _isinstance(m: Machine, value: Value, classes: Value) -> Value:
 @primitive
 def _type(m: Machine, value: Value) -> Value | None:
     if isinstance(value, Scalar) and value.kind == "mixed":
-        return calls.call_helper(m, "type_of_number", value)
+        calls.call_helper(m, "type_of_number", value)
+        return None
     return static(class_of(value))
 
 
@@ -145,6 +147,13 @@ def _super(m: Machine, cls: Any = None, instance: Any = None) -> Value:
 def call_spread(m: Machine, callee: Value, rest: Value) -> None:
     """Call a function whose `*args` is to be this sequence of run-time length."""
     calls.call(m, callee, (Spread(None, (rest,)),))
+
+
+@primitive
+def pairs_in(m: Machine, keywords: Keywords) -> Value:
+    return pack(
+        *[pack(literal(name), value) for name, value in zip(keywords.meta, keywords.items, strict=True)]
+    )
 
 
 @primitive

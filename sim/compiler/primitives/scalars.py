@@ -90,6 +90,21 @@ def word_at(m: Machine, address: Scalar, index: Scalar) -> Value:
     return integer(m.block.load(address.ir, m.block.as_int(index)))
 
 
+@primitive
+def set_word(m: Machine, address: Scalar, index: Scalar, word: Scalar) -> Value:
+    m.block.store(word.ir, address.ir, index.ir)
+    return NONE
+
+
+@primitive
+def scratch_words(m: Machine, count: Scalar, n_zeroed: Scalar) -> Value:
+    """The address of some words on the stack. Every use in a method gets the same ones."""
+    m.n_scratch_words = max(m.n_scratch_words, count.known)
+    address = m.block.let("ptrtoint ptr %scratch to i64")
+    m.block.lines.append(f"call void @clear(i64 {address}, i64 {n_zeroed.known})")
+    return integer(address)
+
+
 @replaces(text_word)
 @primitive
 def _text_word(m: Machine, text: Scalar) -> Value:
