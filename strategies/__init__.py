@@ -3,6 +3,7 @@
 from .basic import Greedy, HighCard, Random
 from .expert import Expert
 from .hoarder import Hoarder
+from .search import Search
 from .watchful import Counter, Defensive
 
-__all__ = ["Counter", "Defensive", "Expert", "Greedy", "HighCard", "Hoarder", "Random"]
+__all__ = ["Counter", "Defensive", "Expert", "Greedy", "HighCard", "Hoarder", "Random", "Search"]

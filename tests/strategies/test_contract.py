@@ -1,0 +1,77 @@
+"""What every built-in must do. A new one is tested as soon as it has a name."""
+
+import ast
+import inspect
+from pathlib import Path
+
+import pytest
+from pandas.testing import assert_frame_equal
+
+import sim
+import strategies
+from sim.game.rules import PRESETS
+from sim.strategy.names import builtins
+from tests.referee.tables import check_run
+
+ODD_RULES = [
+    {"hand_size": 1},
+    {"hand_size": 2, "discard_to_go_out": True},
+    {"hand_size": 3, "jokers": 2, "joker_points": 0, "aces": "wrap", "lay_off_needs_meld": True},
+    {"hand_size": 8, "stock_out": "turn_over", "rummy_multiplier": 1},
+    {"max_turns": 7, "stalemate": "lowest_hand"},
+]
+
+
+@pytest.fixture(params=sorted(builtins()))
+def strategy(request):
+    cls = builtins()[request.param]
+    return cls(budget=4) if cls is strategies.Search else cls()
+
+
+def play(strategy, n_players, n_games, rules=None, **options):
+    lineup = [strategy, "greedy"] * 3
+    return sim.simulate(lineup[:n_players], n_games, seed=n_players, rules=rules, n_jobs=1, **options)
+
+
+def test_it_is_exported_and_described_in_a_line(strategy):
+    cls = type(strategy)
+    assert cls.__name__ in strategies.__all__
+    assert "\n" not in inspect.cleandoc(cls.__doc__).split("\n\n")[0]
+
+
+def test_it_compiles_wholly(strategy):
+    assert all(play(strategy, 2, 2).compiled.values())
+
+
+@pytest.mark.parametrize(("n_players", "preset"), [(2, "basic"), (3, "jokers"), (4, "strict"), (6, "block")])
+def test_compiled_and_interpreted_play_the_same_games(strategy, n_players, preset):
+    n_games = 4 if isinstance(strategy, strategies.Search) else 30
+    compiled, interpreted = (play(strategy, n_players, n_games, preset, compile=on) for on in (True, False))
+    assert_frame_equal(compiled.moves, interpreted.moves)
+
+
+def test_it_plays_legally_under_any_rules_at_any_table(strategy):
+    for options in [*PRESETS.values(), *ODD_RULES]:
+        for n_players in range(2, 7):
+            assert len(play(strategy, n_players, 20, options, record=False).games) == 20
+
+
+def test_the_referee_accepts_its_games(strategy):
+    check_run(play(strategy, 3, 6, {"jokers": 1, "aces": "either"}))
+
+
+def test_its_games_against_itself_rarely_reach_the_turn_limit(strategy):
+    run = sim.simulate([strategy] * 2, 500, seed=1, n_jobs=1, duplicate=False, record=False)
+    assert (run.games.outcome == "turn_limit").mean() < 0.03
+
+
+@pytest.mark.parametrize("path", sorted(Path(strategies.__file__).parent.glob("*.py")), ids=lambda p: p.name)
+def test_it_uses_only_what_sim_exports(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom) and not node.level and node.module.split(".")[0] == "sim":
+            assert node.module == "sim"
+            assert {name.name for name in node.names} <= set(sim.__all__)
+        if isinstance(node, ast.Import):
+            assert not any(name.name.startswith("sim.") for name in node.names)
+        if isinstance(node, ast.Attribute) and node.attr.startswith("_"):
+            assert ast.unparse(node.value) == "self"
