@@ -22,7 +22,7 @@ FOLDER = Path(__file__).parents[1] / "data" / "transcripts"
 HEADING = f"play version {PLAY_VERSION}\n"
 
 # Named, not discovered: a strategy of your own in strategies/ needs no transcript.
-BUILT_INS = ["counter", "defensive", "expert", "greedy", "high-card", "hoarder", "random"]
+BUILT_INS = ["counter", "defensive", "expert", "greedy", "high-card", "hoarder", "random", "search"]
 EVERYTHING = Rules(jokers=2, aces="wrap", lay_off_needs_meld=True, discard_to_go_out=True, hand_size=12)
 
 #: name -> line-up, number of games or matches, options
