@@ -10,18 +10,18 @@ from typing import Any
 from sim.analysis.seating import free_label
 from sim.charts import style
 from sim.charts.measures import Measures
+from sim.compiler.reach import Reach
 from sim.errors import InputError
 from sim.game.rules import Rules
 from sim.play.plan import checked_seed, make_plan
 from sim.play.rollouts import Rollouts
 from sim.results.run import Run
 from sim.running.api import simulate
-from sim.strategy.base import Strategy
+from sim.strategy.base import METHODS, Strategy
 from sim.strategy.lineup import resolve_lineup
-from sim.strategy.names import resolve
-from sim.strategy.parameters import attributes
+from sim.strategy.names import builtins, resolve
+from sim.strategy.parameters import REQUIRED, parameters
 
-HEURISTICS = ("greedy", "high-card", "counter", "defensive", "hoarder", "expert", "random")
 TABLE_SIZES = (2, 4, 6)
 
 # What a seat adds to a game's cost, in games of compiled heuristics. They are constants, not timings, so
@@ -53,10 +53,10 @@ class Field:
         cls, entries: Any, rules: Rules, seed: int | None, full: bool, n_games: int | None, n_jobs: int
     ) -> Field:
         """Check and compile the strategies. One alone is joined by the built-in heuristics."""
-        strategies = resolve_lineup(entries or HEURISTICS)
+        strategies = resolve_lineup(entries) if entries else _heuristics()
         named = list(strategies)
         if len(named) == 1:
-            strategies |= {name: resolve(name) for name in HEURISTICS if name not in strategies}
+            strategies |= {name: other for name, other in _heuristics().items() if name not in strategies}
         seed, costs = checked_seed(seed), {}
         for label, strategy in strategies.items():
             lineup = {label: strategy, free_label("greedy", {label}): "greedy"}
@@ -156,6 +156,17 @@ def can_deal(rules: Rules, n_players: int) -> bool:
     return True
 
 
+def _heuristics() -> dict[str, Strategy]:
+    """The built-ins, less those that are too slow to play unasked or that need a parameter."""
+    ready = {name: resolve(cls) for name, cls in builtins().items() if not _needs_values(cls)}
+    return {name: strategy for name, strategy in ready.items() if not _rolls_out(strategy)}
+
+
+def _needs_values(cls: type[Strategy]) -> bool:
+    return any(default is REQUIRED for default in parameters(cls).values())
+
+
 def _rolls_out(strategy: Strategy) -> bool:
-    values = attributes(strategy).values()
-    return any(isinstance(v, Rollouts) or (isinstance(v, Strategy) and _rolls_out(v)) for v in values)
+    """Whether its methods can reach a `Rollouts`: on `self`, in a global, or made on the spot."""
+    reached = Reach(strategy, METHODS).values.values()
+    return any(value is Rollouts or isinstance(value, Rollouts) for value in reached)

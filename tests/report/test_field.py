@@ -4,7 +4,8 @@ import pytest
 
 import sim
 from sim.report import standings
-from sim.report.field import HEURISTICS, Field
+from sim.report.field import Field
+from sim.strategy.names import builtins
 
 
 def field_of(labels, costs=(), named=None, full=False):
@@ -33,6 +34,9 @@ class Interpreted(sim.Strategy):
 class Searcher(sim.Strategy):
     rollouts = sim.Rollouts("greedy")
 
+    def take_discard(self, view):
+        return self.rollouts.value(view, False, 10, 1)[0] < 0.2
+
 
 def test_slow_strategies_get_fewer_games_and_the_full_study_more():
     with pytest.warns(sim.CompileWarning):
@@ -49,6 +53,11 @@ class Staller(sim.Strategy):
         return None
 
 
+@pytest.mark.filterwarnings("ignore::sim.CompileWarning")
+def test_roll_outs_kept_in_a_global_are_found():
+    assert Field.of(["search"], sim.Rules(), 1, False, None, 1).slow() == {"search": "plays roll-outs"}
+
+
 def test_games_that_drag_on_count_more():
     field = Field.of(["greedy", Staller], sim.Rules(), 1, False, None, 1).with_lengths()
     assert field.size(300_000, [["greedy", "Staller"]]) == field.size(300_000, [["greedy", "greedy"]])
@@ -57,7 +66,7 @@ def test_games_that_drag_on_count_more():
 
 def test_the_default_field_is_quick_and_draws_a_seed():
     fields = [Field.of([], sim.Rules(), None, False, None, 1) for _ in range(2)]
-    assert tuple(fields[0].strategies) == HEURISTICS
+    assert set(fields[0].strategies) == set(builtins()) - {"search"}
     assert fields[0].slow() == {}
     assert fields[0].seed != fields[1].seed
 
