@@ -26,7 +26,8 @@ _RANGED = ("hand_size", "turns", "score")
 _MOST_STALEMATES = 0.05
 _LARGEST_EDGE = 0.05
 _TURNS_EACH = (4, 15)
-_MOST_RUMMIES = 0.75
+# High, since a strategy that holds its melds back ends most games in rummy at any deal size.
+_MOST_RUMMIES = 0.9
 _TESTS = (
     "We call a deal size good if it passes four tests, whose limits are our own choice. Games finish: at "
     f"most {_MOST_STALEMATES:.0%} end in stalemate. Seats are fair: the first seat's share of the wins is "

@@ -48,7 +48,7 @@ _MEASURES = {
     "score": _Measure("score", "points for going out", "points", 1),
     "rummy_rate": _Measure("rummy rate", "games that end in rummy", _POINTS, 100),
     "stalemate_rate": _Measure("stalemate rate", "games in which nobody goes out", _POINTS, 100),
-    "win_share": _Measure("split of the wins", "the first strategy's share of the wins", _POINTS, 100),
+    "win_share": _Measure("split of the wins", "the leader's share", _POINTS, 100),
 }
 
 
@@ -91,7 +91,7 @@ def study(field: Field, pair: tuple[str, str]) -> Section:
             usually = marks.as_percent if measure.factor == 100 else marks.as_number
             findings.append(
                 words.sentence(
-                    f"{subject}, {usually(base[key].value)} as it is, changes most with {texts[0]}"
+                    f"{subject}, {usually(base[key].value)} at the outset, changes most with {texts[0]}"
                 )
             )
         else:
