@@ -29,7 +29,8 @@ _TURNS_EACH = (4, 15)
 # High, since a strategy that holds its melds back ends most games in rummy at any deal size.
 _MOST_RUMMIES = 0.9
 _TESTS = (
-    "We call a deal size good if it passes four tests, whose limits are our own choice. Games finish: at "
+    "We call a deal size good if it passes four tests, whose limits are our own choice, made with "
+    "results for the built-in strategies in view. Games finish: at "
     f"most {_MOST_STALEMATES:.0%} end in stalemate. Seats are fair: the first seat's share of the wins is "
     f"within {_LARGEST_EDGE * 100:g} percentage points of an even one. The length is right: each player gets "
     f"{_TURNS_EACH[0]} to {_TURNS_EACH[1]} turns on average. The table matters: at most {_MOST_RUMMIES:.0%} "
