@@ -13,11 +13,11 @@ from typing import Any
 
 from sim.compiler.images import Misfit
 from sim.compiler.reach import Reach
-from sim.compiler.refusals import Unsupported
+from sim.compiler.refusals import Unsupported, cannot_follow
 from sim.compiler.seats import NativeSeat, Words
 from sim.compiler.translation import Translation
 from sim.errors import CompileWarning, SimWarning
-from sim.native.library import compile_ir
+from sim.native.library import compile_ir, engine
 from sim.strategy.base import METHODS
 from sim.strategy.fingerprint import is_global_generator
 
@@ -78,14 +78,18 @@ def compile_strategy(strategy: Any) -> Program:
             if not translation.fallbacks or translation.is_for(strategy):
                 with contextlib.suppress(Misfit, Unsupported, RecursionError):
                     return Program(strategy, translation)
+        engine()  # If this fails, the strategy is not to blame.
         try:
             program = Program(strategy, Translation(strategy))
+            _addresses(program._translation)
         except (Misfit, Unsupported, RecursionError):
             refusal = Unsupported("data that has no native form", "keep numbers, lists, dicts and arrays")
-            return Program(strategy, Translation(strategy, refusal))
-        versions.insert(0, program._translation)
-        _addresses(program._translation)
-        return program
+        except Exception as error:
+            refusal = cannot_follow(error)
+        else:
+            versions.insert(0, program._translation)
+            return program
+        return Program(strategy, Translation(strategy, refusal))
 
 
 def _users_level() -> int:

@@ -39,10 +39,10 @@ class Reach:
         self._seen: dict[int, Any] = {}
         self._modules: set[str] = set()
         self._packages = {_package_of(owner) for owner in type(strategy).__mro__}
-        self._visit(type(strategy))
-        count = -1
-        while count != len(self.values):
-            count = len(self.values)
+        self._pending: list[Any] = [type(strategy)]
+        while self._pending:
+            while self._pending:
+                self._visit(self._pending.pop())
             for holder, members in list(self._holders.values()):
                 is_helper = isinstance(holder, type) and holder not in type(strategy).__mro__
                 for name, value in members.items():
@@ -70,8 +70,9 @@ class Reach:
         return package not in self._packages and ("site-packages" in file or "dist-packages" in file)
 
     def _found(self, name: str, value: Any) -> None:
-        self.values[name, id(value)] = value
-        self._visit(value)
+        if (name, id(value)) not in self.values:
+            self.values[name, id(value)] = value
+            self._pending.append(value)
 
     def _visit(self, value: Any) -> None:
         if type(value) in SCALARS or id(value) in self._seen:
@@ -90,8 +91,7 @@ class Reach:
             self._holders.setdefault(id(value), (value, own_attributes(value)))
             self._visit(type(value))
         else:
-            for item in _contents(value):
-                self._visit(item)
+            self._pending += [item for item in _contents(value) if type(item) not in SCALARS]
 
     def _read(self, function: types.FunctionType) -> None:
         if self._is_others(function):

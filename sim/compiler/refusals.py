@@ -18,6 +18,13 @@ class Unsupported(Exception):
         self.place: tuple[str, int] | None = None
 
 
+def cannot_follow(error: Exception) -> Unsupported:
+    """The refusal for a failure of the compiler itself. Whatever the code is, the interpreter can run it."""
+    refusal = Unsupported(f"code that the compiler cannot follow ({type(error).__name__})")
+    refusal.__cause__ = error
+    return refusal
+
+
 class Raises(Exception):
     """Python would raise on this path. Native code bails out there, and the game is played again."""
 

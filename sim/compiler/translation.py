@@ -14,7 +14,7 @@ from sim.compiler.blocks import Block
 from sim.compiler.machine import Machine
 from sim.compiler.memory import CALL_ARENA, CALL_ARENA_START, ROOT, RUNTIME, reachable_from
 from sim.compiler.reach import Reach
-from sim.compiler.refusals import PLAIN_REWRITE, Fallback, Unsupported
+from sim.compiler.refusals import PLAIN_REWRITE, Fallback, Unsupported, cannot_follow
 from sim.compiler.registry import HELPERS, member_of
 from sim.compiler.sharing import Sharing
 from sim.compiler.steps import follow
@@ -26,8 +26,8 @@ from sim.strategy.parameters import attributes
 from sim.strategy.replies import ENCODERS
 from sim.strategy.view import View
 
-# A method beyond this takes LLVM tens of seconds.
-_MOST_STEPS = 400_000
+# A method beyond this would take more than some ten seconds to compile.
+_MOST_STEPS = 300_000
 # Turns of `while` and `range` loops in one call: about a second of the slowest helpers.
 _FUEL = 10_000_000
 
@@ -168,9 +168,8 @@ def _run(m: Machine) -> dict[int, Unsupported]:
                 )
         except Unsupported as refusal:
             refusals[method] = refusal
-        except Exception as error:  # Whatever the code is, the interpreter can still run it.
-            refusals[method] = Unsupported(f"code that the compiler cannot follow ({error!r})")
-            refusals[method].__cause__ = error
+        except Exception as error:
+            refusals[method] = cannot_follow(error)
         if method in refusals and refusals[method].place is None:
             refusals[method].place = m.place()
             _blame_the_call(m, refusals[method])

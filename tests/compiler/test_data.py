@@ -223,6 +223,33 @@ for cls in Spy, Superstitious, Tally:
         subprocess.run([sys.executable, "-c", script, seed], check=True, env=environment, cwd=root)
 
 
+class Looking(sim.Strategy):
+    rollouts = sim.Rollouts("greedy")
+
+    def discard(self, view):
+        return max(
+            view.discardable, key=lambda card: self.rollouts.value(view, card, 2, view.turn).net_points
+        )
+
+
+def test_rollouts_compile():
+    assert_same_games(Looking(), n_games=6)
+
+
+class Chained(sim.Strategy):
+    def __init__(self):
+        self.chain = []
+        for _ in range(5000):
+            self.chain = [self.chain]
+
+    def discard(self, view):
+        return view.highest(view.discardable) if self.chain else None
+
+
+def test_data_nested_too_deeply_is_a_fallback_and_no_error():
+    assert "discard" in compile_strategy(Chained()).fallbacks
+
+
 class Overflowing(sim.Strategy):
     def discard(self, view):
         cards = list(view.discardable)

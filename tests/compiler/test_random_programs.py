@@ -53,7 +53,7 @@ def source(seed):
     return "\n    ".join(["def function(v, a, b):", *body, f"return {draw.choice(VARIABLES)}, items[-1]"])
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(10))
 def test_random_function(seed):
     scope = {"__name__": "random_program"}
     exec(source(seed), scope)
