@@ -109,12 +109,12 @@ def _index(keys: Any) -> Parts | None:
     if len(keys) <= _LONGEST_UNINDEXED:
         return None
     table = [-1] * (2 * len(keys) + 1)
-    key_hash = HELPERS["key_hash"]
+    key_hash, home_slot = HELPERS["key_hash"], HELPERS["home_slot"]
     for place, key in enumerate(keys):
         code = key_hash(key)
         if code < 0:
             return None
-        slot = code % len(table)
+        slot = home_slot(code, len(table))
         while table[slot] >= 0:
             slot = (slot + 1) % len(table)
         table[slot] = place

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import operator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,15 +50,28 @@ class Image:
         self.restored: list[Any] = [0] * ROOT
         self.fixed: list[Any] = []
         self.kept: list[Any] = []  # whatever the words point into
+        # How to list each mutable thing that went in, and what that gave.
+        self._contents: list[tuple[Callable[[], Any], list[Any]]] = []
+        self._attributes: dict[str, Any] = {}
         self._seen: dict[tuple[int, bool], tuple[Any, Address]] = {}
 
     def fill(self, strategy: Any, root: Layout, globals_: dict[Identity, Site]) -> None:
-        self._object(strategy, root, attributes(strategy), True)
+        self._attributes = attributes(strategy)
+        self._object(strategy, root, self._attributes, True)
         table = self.restored[GLOBALS] = self._reserve(len(globals_), False)
         for number, (key, site) in enumerate(globals_.items()):
             address = self._reserve(site.size, False)
             self._put(address, 0, self.stored(key.target, site))
             self._put(table, number, [address])
+
+    def is_of(self, strategy: Any) -> bool:
+        """Whether `fill` would give the same words again. This is far quicker than filling."""
+        return _are_same(_listed(attributes(strategy)), _listed(self._attributes)) and all(
+            _are_same(list(read()), then) for read, then in self._contents
+        )
+
+    def _watch(self, read: Callable[[], Any]) -> None:
+        self._contents.append((read, list(read())))
 
     def words(self) -> tuple[np.ndarray, np.ndarray, dict[int, Any]]:
         """Both regions, with addresses counted in bytes from the first word; where those are; the handles."""
@@ -132,9 +146,11 @@ class Image:
             if found.kind is Memory:
                 return self._array(content, place, key)
             if found.kind is Buffer:
+                self._watch(lambda: elements_of(found))
                 return self._buffer(elements_of(found), place, key)
             if place.cls is not found.meta:
                 raise Misfit
+            self._watch(lambda: _listed(own_attributes(content)))
             return self._object(content, place, own_attributes(content), place.is_written)
         except Misfit:
             self._seen.pop(key, None)
@@ -162,6 +178,8 @@ class Image:
         return header
 
     def _array(self, array: np.ndarray, site: Site, key: tuple[int, bool]) -> Any:
+        if site.is_written or not (array.flags.c_contiguous and array.flags.aligned):
+            self._watch(lambda: [object()])  # It is copied, and a change to it would not show.
         if not site.is_written:
             self.kept.append(np.require(array, requirements=["C", "A"]))
             return self.kept[-1].ctypes.data
@@ -172,6 +190,14 @@ class Image:
         self._seen[key] = site, address
         self._put(address, 0, words)
         return address
+
+
+def _listed(values: dict[str, Any]) -> list[Any]:
+    return [*values, *values.values()]
+
+
+def _are_same(now: list[Any], then: list[Any]) -> bool:
+    return len(now) == len(then) and all(map(operator.is_, now, then))
 
 
 def _scalar_words(value: Any, kind: str) -> list[int]:

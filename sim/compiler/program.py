@@ -24,8 +24,10 @@ from sim.strategy.fingerprint import is_global_generator
 _METHODS = (types.MethodType, types.BuiltinMethodType)
 _MOST_CLASSES = 128
 _MOST_VERSIONS = 16
+_LARGE_WORDS = 1000
 
 _lock = threading.RLock()
+_large: collections.deque[tuple[Translation, Words]] = collections.deque(maxlen=6)
 _translations: collections.OrderedDict[type, list[Translation]] = collections.OrderedDict()
 
 
@@ -34,7 +36,7 @@ class Program:
 
     def __init__(self, strategy: Any, translation: Translation) -> None:
         self._translation = translation
-        self._words = Words(strategy, translation)
+        self._words = _words_of(strategy, translation)
         #: The methods that are interpreted, and why.
         self.fallbacks = dict(translation.fallbacks)
 
@@ -54,6 +56,17 @@ class Program:
     def seat(self) -> NativeSeat:
         """Fresh memory for one seat in one thread."""
         return NativeSeat(self._translation, _addresses(self._translation), self._words)
+
+
+def _words_of(strategy: Any, translation: Translation) -> Words:
+    """A large table takes a while to write, so the last few are remembered."""
+    for owner, words in _large:
+        if owner is translation and words.image.is_of(strategy):
+            return words
+    words = Words(strategy, translation)
+    if len(words.words) > _LARGE_WORDS:
+        _large.append((translation, words))
+    return words
 
 
 @functools.lru_cache(maxsize=_MOST_CLASSES)

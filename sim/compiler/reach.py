@@ -91,7 +91,7 @@ class Reach:
             self._holders.setdefault(id(value), (value, own_attributes(value)))
             self._visit(type(value))
         else:
-            self._pending += [item for item in _contents(value) if type(item) not in SCALARS]
+            self._pending += [item for item in _contents(value) if not _is_inert(item)]
 
     def _read(self, function: types.FunctionType) -> None:
         if self._is_others(function):
@@ -179,6 +179,11 @@ def _only_reads(after: list[Step]) -> bool:
     return False
 
 
+def _is_inert(value: Any) -> bool:
+    """Whether this is a scalar or a tuple of them, as the entries of a large table are."""
+    return type(value) in SCALARS or (type(value) is tuple and SCALARS.keys() >= set(map(type, value)))
+
+
 def _contents(value: Any) -> Iterable[Any]:
     if isinstance(value, dict):
         return [*value, *value.values()]
@@ -194,7 +199,7 @@ def mutables_in(value: Any, stop: Any, through_objects: bool = True) -> Iterator
     seen, pending = {id(stop)}, [value]
     while pending:
         value = pending.pop()
-        if type(value) in SCALARS or id(value) in seen:
+        if _is_inert(value) or id(value) in seen:
             continue
         if type(value).__module__.startswith("sim.") and not isinstance(value, Strategy):
             continue

@@ -74,8 +74,8 @@ class Words:
     """A strategy's data, ready to be copied into seats. Raises Misfit if the translation is not for it."""
 
     def __init__(self, strategy: Any, translation: Translation) -> None:
-        image = Image()
+        self.image = image = Image()  # It keeps alive what the words point into.
         image.fill(strategy, translation.root, translation.globals)
         self.words, self.addresses, self.handles = image.words()
         self.n_restored = len(image.restored)
-        self._kept = image.kept
+        image.restored, image.fixed = [], []

@@ -154,6 +154,24 @@ def test_a_large_array_is_not_copied():
     assert peak < strategy.table.nbytes / 100 and seat.reset == 0
 
 
+class Tabled(sim.Strategy):
+    def __init__(self):
+        self.table = {(size, rank): [rank] for size in range(200) for rank in range(14)}
+
+    def discard(self, view):
+        return max(view.discardable, key=lambda card: self.table[len(view.hand), card.rank][0])
+
+
+def test_a_change_inside_a_large_table_takes_effect():
+    strategy = Tabled()
+    assert discard_of(strategy) == discard_of(strategy) == "Kc"
+    strategy.table[5, 4][0] = 20
+    assert discard_of(strategy) == "4c"
+    strategy.table[5, 1] = [30]
+    assert discard_of(strategy) == "Ah"
+    assert discard_of(Tabled()) == "Kc"
+
+
 SOURCE = """
 import sim
 SIGN = 1

@@ -47,6 +47,12 @@ def key_hash(key: Any) -> int:
     return 0 if key is None else -1
 
 
+@helper
+def home_slot(code: int, size: int) -> int:
+    """Where the search for a hash begins. Squaring scatters the regular hashes that tables of keys have."""
+    return (code * code % _PRIME * 48_271 + code) % _PRIME % size
+
+
 class Keyed:
     """What dicts and sets share."""
 
@@ -61,7 +67,7 @@ class Keyed:
         if self._index is not None and length(self._index):
             code, size = key_hash(key), length(self._index)
             if code >= 0:
-                slot = code % size
+                slot = home_slot(code, size)
                 while (found := item(self._index, slot)) >= 0:
                     if same(key, item(keys, found)):
                         return found
