@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import sys
 from collections.abc import Iterable
 
 
@@ -48,3 +49,11 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     """A sentence naming the choice nearest to `word`, with a leading space; empty if none is near."""
     nearest = difflib.get_close_matches(word.lower(), list(choices), n=1, cutoff=0.5)
     return f" Did you mean {nearest[0]!r}?" if nearest else ""
+
+
+def users_level() -> int:
+    """The `stacklevel` of the nearest caller outside this package, for a warning given by our caller."""
+    level, frame = 1, sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in ("sim", "contextlib"):
+        level, frame = level + 1, frame.f_back
+    return level

@@ -5,7 +5,6 @@ from __future__ import annotations
 import collections
 import contextlib
 import functools
-import sys
 import threading
 import types
 import warnings
@@ -16,7 +15,7 @@ from sim.compiler.reach import Reach
 from sim.compiler.refusals import Unsupported, cannot_follow
 from sim.compiler.seats import NativeSeat, Words
 from sim.compiler.translation import Translation
-from sim.errors import CompileWarning, SimWarning
+from sim.errors import CompileWarning, SimWarning, users_level
 from sim.native.library import compile_ir, engine
 from sim.strategy.base import METHODS
 from sim.strategy.fingerprint import is_global_generator
@@ -51,7 +50,7 @@ class Program:
 
     def warn(self, label: str) -> None:
         for fallback in self.fallbacks.values():
-            warnings.warn(f"{label}: {fallback}", CompileWarning, stacklevel=_users_level())
+            warnings.warn(f"{label}: {fallback}", CompileWarning, stacklevel=users_level())
 
     def seat(self) -> NativeSeat:
         """Fresh memory for one seat in one thread."""
@@ -105,14 +104,6 @@ def compile_strategy(strategy: Any) -> Program:
         return Program(strategy, Translation(strategy, refusal))
 
 
-def _users_level() -> int:
-    """The `stacklevel` of the nearest caller outside this package, for a warning given by our caller."""
-    level, frame = 1, sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in ("sim", "contextlib"):
-        level, frame = level + 1, frame.f_back
-    return level
-
-
 def warn_if_unrepeatable(strategy: Any, label: str) -> None:
     """Warn if the strategy draws from the global `random` or `numpy.random`."""
     for value in Reach(strategy, METHODS).values.values():
@@ -122,6 +113,6 @@ def warn_if_unrepeatable(strategy: Any, label: str) -> None:
                 f"{label} uses the global random numbers of `random` or `numpy.random`, so the same seed "
                 "will not give the same games. Use `view.rng` instead.",
                 SimWarning,
-                stacklevel=_users_level(),
+                stacklevel=users_level(),
             )
             return

@@ -2,6 +2,9 @@
 
 These only describe a play; the engine decides whether it is legal. What the jokers stand for is one
 integer, ``stands``: a byte for X1 and one for X2, each the bit of a natural card plus one, or 0 if unsaid.
+
+Plays are equal unless they say different things, so that ``play in view.plays`` holds however a legal play
+is written: ``Meld("7h 8h X1")`` equals ``Meld("7h 8h X1=9h")``, and ``Meld("X1=6h 7h 8h")`` too.
 """
 
 from __future__ import annotations
@@ -87,10 +90,10 @@ class Meld:
         return card in self.cards
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Meld) and self._bits == other._bits and self._stands == other._stands
+        return isinstance(other, Meld) and self._bits == other._bits and _agree(self._stands, other._stands)
 
     def __hash__(self) -> int:
-        return hash((self._bits, self._stands))
+        return hash(self._bits)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Meld, (str(self),)
@@ -114,7 +117,7 @@ class LayOff:
     stands for: ``LayOff("X1=8h", 0)`` or ``LayOff(joker, 0, Card("8h"))``.
     """
 
-    # Of `_number` and `_meld_bits`, the one not given is -1.
+    # Of `_number` and `_meld_bits`, one that was not given is -1. The lay-offs of a View have both.
     __slots__ = ("_index", "_meld_bits", "_number", "_stands")
     _FIELDS = ("_index", "_stands", "_number", "_meld_bits")
 
@@ -150,24 +153,30 @@ class LayOff:
     @property
     def meld(self) -> int | Meld:
         """The meld as it was given. In `view.plays` it is always the number."""
-        return self._number if self._meld_bits < 0 else meld_of(self._meld_bits, 0)
+        return self._number if self._number >= 0 else meld_of(self._meld_bits, 0)
 
     @property
     def stands_for(self) -> Card:
         """The card that the joker was told to stand for, or else the card itself."""
         return _stand_in(self._stands, self.card)
 
-    def _key(self) -> tuple[int, int, int, int]:
-        return self._index, self._stands, self._number, self._meld_bits
+    @property
+    def points(self) -> int:
+        """Under the default rules."""
+        return self.card.points
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, LayOff) and self._key() == other._key()
+        if not isinstance(other, LayOff) or self._index != other._index:
+            return False
+        numbered = self._number >= 0 and other._number >= 0
+        same_meld = self._number == other._number if numbered else self._meld_bits == other._meld_bits
+        return same_meld and _agree(self._stands, other._stands)
 
     def __hash__(self) -> int:
-        return hash(self._key())
+        return self._index
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return LayOff, (_card_text(self._stands, self.card), self.meld)
+        return lay_off_of, (self._index, self._stands, self._number, self._meld_bits)
 
     def __repr__(self) -> str:
         return f"LayOff('{_card_text(self._stands, self.card)}', {self.meld!r})"
@@ -231,6 +240,12 @@ def _standing(stands: int, joker: Card, card: Card) -> int:
         raise InputError(f"{joker} cannot stand for {card}: only a joker stands for a natural card.")
     shift = 8 * (joker._index - FIRST_JOKER)
     return stands & ~(0xFF << shift) | card._index + 1 << shift
+
+
+def _agree(one: int, other: int) -> bool:
+    """Whether no joker stands for one card here and another there."""
+    first, second = (one & 0xFF, other & 0xFF), (one >> 8, other >> 8)
+    return (first[0] == first[1] or 0 in first) and (second[0] == second[1] or 0 in second)
 
 
 def _stand_in(stands: int, card: Card) -> Card:

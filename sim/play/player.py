@@ -9,13 +9,14 @@ from __future__ import annotations
 import sys
 import threading
 import time
+import warnings
 from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 
 from sim.checks import shown
 from sim.engine import layout as at
-from sim.errors import StrategyError
+from sim.errors import CompileWarning, StrategyError, users_level
 from sim.native import K
 from sim.native.library import without_gil
 from sim.play.buffers import Buffers
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
 #: The engine pauses about this often, so that Ctrl-C and a halt are seen.
 _PAUSE_SECONDS = 0.05
 _FIRST_FUEL, _MOST_FUEL = 4, 1 << 20
+#: This many replays, if they are also one game in twenty, cost enough to warn of.
+_MANY_REPLAYS = 20
 
 
 class Halted(Exception):
@@ -59,6 +62,7 @@ class Player:
         self._run = without_gil("run_batch", 1)
         self._fuel = _FIRST_FUEL
         self._replaying = False
+        self._games = 0
 
     def play(self, start: int, stop: int, halt: threading.Event | None) -> tuple[np.ndarray, ...]:
         while True:
@@ -90,7 +94,22 @@ class Player:
             elif status < 0:
                 self._replay_interpreted()
         self._check_shared_values()
-        return buffers.finish()
+        played = buffers.finish()
+        self._games += len(played[0])
+        self._warn_of_replays()
+        return played
+
+    def _warn_of_replays(self) -> None:
+        for label, seat in zip(self._labels, self._seats, strict=True):
+            if not seat.warned and seat.replays >= max(_MANY_REPLAYS, self._games // 20):
+                seat.warned = True
+                warnings.warn(
+                    f"{label}: compiled code gave up in many games, which were played again in the "
+                    "interpreter, roughly 100 times slower. The games are right. The usual cause is an int "
+                    'beyond 64 bits; the manual\'s "What compiles" lists the others.',
+                    CompileWarning,
+                    stacklevel=users_level(),
+                )
 
     def _bind_all(self) -> None:
         for number, seat in enumerate(self._seats):
@@ -122,7 +141,9 @@ class Player:
         return self._words[at.STRATEGY_AT + self._words[at.SEAT]]
 
     def _replay_interpreted(self) -> None:
-        self._seats[self._current()].bind(self._words, self._current(), natively=False)
+        seat = self._seats[self._current()]
+        seat.replays += seat.native is not None
+        seat.bind(self._words, self._current(), natively=False)
         self._words[at.PAUSE_EACH_GAME] = self._replaying = True
         self._restart_game()
 

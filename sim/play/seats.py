@@ -27,6 +27,9 @@ class Seat:
         #: The native state, where interpreted methods share it.
         self.shared: NativeSeat | None = None
         self.instance: Any = None
+        #: The games played again because compiled code gave up, and whether the user was told.
+        self.replays = 0
+        self.warned = False
 
     def bind(self, words: memoryview, number: int, natively: bool = True) -> None:
         """Writes the binding of strategy `number`. Unless `natively`, every method is interpreted."""

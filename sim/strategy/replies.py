@@ -35,7 +35,7 @@ def encode_play(view: View, reply: object) -> int:
         K.propose(view._at, reply._bits, reply._stands, -1)
         return at.PUT_MELD
     if isinstance(reply, LayOff):
-        number = reply._number if reply._meld_bits < 0 else K.find_meld(view._at, reply._meld_bits)
+        number = reply._number if reply._number >= 0 else K.find_meld(view._at, reply._meld_bits)
         K.propose(view._at, 1 << reply._index, reply._stands, number)
         return at.PUT_LAY_OFF
     if isinstance(reply, GoRummy):

@@ -213,9 +213,8 @@ class View:
 
     def _offered_lay_off(self) -> Play:
         words = self._words
-        return lay_off_of(
-            words[at.PLAY_CARDS].bit_length() - 1, words[at.PLAY_STANDS], words[at.PLAY_MELD], -1
-        )
+        index, meld = words[at.PLAY_CARDS].bit_length() - 1, words[at.PLAY_MELD]
+        return lay_off_of(index, words[at.PLAY_STANDS], meld, words[at.MELD_CARDS + meld])
 
     @property
     def best_play(self) -> Play | None:

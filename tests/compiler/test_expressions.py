@@ -252,6 +252,10 @@ EXPRESSIONS = {
         len(v.plays),
         v.lowest(),
     ),
+    "legal plays": lambda v, a, b: (
+        [sim.LayOff(c, m) in v.plays for m in v.table for c in v.hand],
+        [sim.Meld(m.cards) in v.plays for m in v.melds()],
+    ),
     "melds": lambda v, a, b: [(m.is_run, len(m), m.cards, m.points, m == sim.Meld(m.cards)) for m in v.table],
     "rules": lambda v, a, b: (
         v.rules.jokers,

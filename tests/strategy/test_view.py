@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from sim import Card, InputError, Rules, View, position
+from sim import Card, InputError, LayOff, Meld, Rules, View, position
 from sim.play.plan import MatchRules
 from sim.strategy.game import Game, views_of
 from tests.engine.support import as_text, crowded_situation, texts, view_of
@@ -225,3 +225,24 @@ def test_the_random_numbers_are_even():
 def test_an_impossible_position_is_refused(situation, message):
     with pytest.raises(InputError, match=message):
         position(**situation)
+
+
+def test_a_legal_play_is_in_plays_however_it_is_written():
+    view = position("7h 8h X1 Th 2c", ["Jh Qh Kh", "3c 3d 3s"], rules={"jokers": 1})
+    run, three = view.table
+    legal = [
+        LayOff("Th", 0),
+        LayOff("Th", run),
+        LayOff("Th", "Jh Qh Kh"),
+        LayOff("X1", run),
+        LayOff("X1=Th", 0),
+        LayOff("X1", three),
+        Meld("7h 8h X1"),
+        Meld("X1=6h 7h 8h"),
+        view.best_play,
+    ]
+    illegal = [LayOff("Th", 1), LayOff("Th", three), LayOff("X1=Ah", run), Meld("7h 8h X1=5h")]
+    for plays in (view.plays, set(view.plays)):
+        assert [play for play in legal + illegal if play in plays] == legal
+    assert Meld("X1=6h 7h 8h") != Meld("7h 8h X1=9h")
+    assert LayOff("Th", 0).points == 10
