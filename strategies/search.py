@@ -59,13 +59,16 @@ class Search(Strategy):
         draws = DRAWS_PER_TURN * (view.turn // view.n_players)
         scores = [0.0] * len(choices)
         racing = list(range(len(choices)))
+        doubt = 1.0
         for stage in range(1, STAGES + 1):
             if len(racing) == 1:
                 break
             seed = view.rng.randrange(2**30)  # All choices meet the same cards.
             for place in racing:
                 value = ROLLOUTS.value(view, choices[place], games, seed, draws)
-                scores[place] += value.win_rate + value.net_points / POINTS_PER_WIN - handicaps[place]
+                if place == racing[0]:  # A game that is all but decided leaves little room for luck.
+                    doubt = 4 * value.win_rate * (1 - value.win_rate)
+                scores[place] += value.win_rate + value.net_points / POINTS_PER_WIN - doubt * handicaps[place]
             # Luck moves the gap between two scores by about this much.
             luck = math.sqrt(stage / games)
             lead = max(scores[place] for place in racing)
