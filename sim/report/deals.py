@@ -57,6 +57,7 @@ def study(field: Field, pair: tuple[str, str]) -> Section:
     table = result.table.assign(verdict=[verdict(row) for row in result.table.to_dict("records")])
     cells = {(row["n_players"], row["hand_size"]): row for row in table.to_dict("records")}
     standard = [cells[n, STANDARD_DEAL[n]] for n in TABLE_SIZES]
+    others = [row["verdict"] for (n, size), row in cells.items() if size != STANDARD_DEAL[n]]
     charts = [
         Chart(f"deal-size-{metric.replace('_', '-')}", functools.partial(result.plot, metric=metric))
         for metric in METRICS
@@ -64,7 +65,7 @@ def study(field: Field, pair: tuple[str, str]) -> Section:
     return Section(
         "deal-size",
         "What does the deal size change, and are 10, 7 and 6 cards good choices?",
-        _ranges(table[table["n_players"] == 2].dropna(subset="turns"), pair) + _answer(standard),
+        _ranges(table[table["n_players"] == 2].dropna(subset="turns"), pair) + answer(standard, others),
         [
             *_effects([row for (n, _), row in cells.items() if n == 2], pair),
             _TESTS,
@@ -128,19 +129,25 @@ def _ranges(rows: pd.DataFrame, pair: tuple[str, str]) -> str:
         return ""
     cards, turns, score = (f"{rows[name].min():.0f} to {rows[name].max():.0f}" for name in _RANGED)
     return (
-        f"Over hands of {cards} cards, games of {pair[0]} against {pair[1]} averaged {turns} turns and "
-        f"{score} points. "
+        f"With two players and hands of {cards} cards, games of {pair[0]} against {pair[1]} averaged "
+        f"{turns} turns and {score} points. "
     )
 
 
-def _answer(standard: list[dict[Any, Any]]) -> str:
+def answer(standard: list[dict[Any, Any]], others: list[str]) -> str:
+    """The verdict on the standard deals, and from the `others`' verdicts, how rare a pass is."""
     by = "By our tests of stalemates, fair seats, length and rummy rate"
     verdicts = {row["verdict"] for row in standard}
+    n_good, n_open = others.count("good"), others.count("open")
+    share = f"{n_good} of the {len(others)} other deals tried"
+    unsettled = f" ({n_open} too close to call)" if n_open else ""
     if verdicts == {"good"}:
-        return f"{by}, all three standard deals are good."
+        rest = f"but so {'is' if n_good == 1 else 'are'}" if n_good else "against"
+        return f"{by}, all three standard deals are good, {rest} {share}{unsettled}."
     if verdicts == {"open"}:
         return f"{by}, these games are too few to judge the standard deals."
-    return f"{by}: {'; '.join(f'{_deal(row)} {_status(row)}' for row in standard)}."
+    each = "; ".join(f"{_deal(row)} {_status(row)}" for row in standard)
+    return f"{by}: {each}. {share} {'passes' if n_good == 1 else 'pass'}{unsettled}."
 
 
 def _judgement(row: dict[Any, Any], table: pd.DataFrame) -> str:

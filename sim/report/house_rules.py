@@ -87,7 +87,8 @@ def study(field: Field, pair: tuple[str, str]) -> Section:
         if not top:
             findings.append(f"These games single out no rule as changing {subject} most.")
         elif len(top) == 1:
-            movers.setdefault(top[0], []).append(measure.name)
+            change = words.signed(moved[top[0]], measure.unit, measure.factor)
+            movers.setdefault(top[0], []).append(f"the {measure.name}, by {change}")
             usually = marks.as_percent if measure.factor == 100 else marks.as_number
             findings.append(
                 words.sentence(
@@ -105,7 +106,7 @@ def study(field: Field, pair: tuple[str, str]) -> Section:
     return Section(
         "house-rules",
         "Which house rule changes the game most?",
-        _answer(movers),
+        answer(movers, pair),
         findings,
         f"{pair[0]} played {style.count(n_games)} against {pair[1]} under the rules of this study, and as "
         f"many, from the same seed, with each of {len(options)} options changed alone. The strategies follow "
@@ -140,14 +141,17 @@ def _sums(measures: Measures) -> dict[str, Sums]:
     return dict(zip(_MEASURES, sums, strict=True))
 
 
-def _answer(movers: dict[str, list[str]]) -> str:
+def answer(movers: dict[str, list[str]], pair: tuple[str, str]) -> str:
+    """In words, from what each rule changes more than any other rule does."""
+    games = f"In two-player games of {pair[0]} against {pair[1]}"
     if not movers:
-        return "These games single out no rule on any of five measures."
+        return f"{games}, no rule stands out on any of five measures."
     ranked = sorted(movers.items(), key=lambda item: -len(item[1]))
-    claims = [f"{name} for the {listed(measures)}" for name, measures in ranked]
-    return (
-        f"{'It depends on the measure' if len(claims) > 1 else 'One rule stands out'}: {'; '.join(claims)}."
-    )
+    claims = [f"{name} for {', and '.join(changes)}" for name, changes in ranked]
+    verdict = "it depends on the measure" if len(claims) > 1 else "one rule stands out"
+    n_open = len(_MEASURES) - sum(map(len, movers.values()))
+    rest = f" On {n_open} of the five measures, no rule stands out." if n_open else ""
+    return f"{games}, {verdict}: {'; '.join(claims)}.{rest}"
 
 
 def _chart(table: pd.DataFrame, key: str, n_games: int) -> Chart:

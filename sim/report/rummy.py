@@ -55,7 +55,7 @@ def study(field: Field, pair: tuple[str, str]) -> Section:
     return Section(
         "rummy",
         "Does playing for rummy pay?",
-        answer(signs),
+        f"{answer(signs)} {_shares(field.table_sizes[0], cells)}",
         [_finding(n, cells) for n in field.table_sizes],
         "Half of the seats held their melds back for some turns of their own in the hope of going rummy, as "
         "hoarder does. The others were the same strategy with no patience, so that only the holding differs. "
@@ -90,6 +90,14 @@ def answer(signs: Mapping[tuple[int, int], tuple[int, int]]) -> str:
         effect = f"brings {'; '.join(effects)}" if effects else "makes no clear difference"
         sentences.append(f"{start} up to {patience} turns {effect}.")
     return " ".join(sentences)
+
+
+def _shares(n: int, cells: Mapping[tuple[int, int], _Holding]) -> str:
+    short, long = (words.percent(cells[n, patience].win_share) for patience in (_SHORT, _LONG))
+    return (
+        f"With {words.players(n)}, a hoarder that waits {_SHORT} turns takes {short} of the wins from one "
+        f"that never waits; at {_LONG} turns, {long}."
+    )
 
 
 def _finding(n: int, cells: Mapping[tuple[int, int], _Holding]) -> str:

@@ -25,8 +25,9 @@ def section(result: Standing, colours: Mapping[str, str]) -> Section:
         counts = added(*scores.values())
         mean = pooled(winners.values()).mean(result.stake, low=0.0)
         answer = (
-            f"With {words.players(result.n_players)} the median win scored {quantile(counts, 0.5):,} and the "
-            f"largest {np.flatnonzero(counts)[-1]:,}. The mean is {words.number(mean, 'points')}."
+            f"With {words.players(result.n_players)}, over all the strategies, the median win scored "
+            f"{quantile(counts, 0.5):,} and the largest {np.flatnonzero(counts)[-1]:,}. "
+            f"The mean is {words.number(mean, 'points')}."
         )
         findings.append(
             f"Of the {style.count(int(counts.sum()), 'win')} in these games, at least nine in ten scored "

@@ -24,10 +24,10 @@ def study(field: Field, pair: tuple[str, str]) -> Section:
     n_games = field.size(_BUDGET, lineups)
     results = [field.play(lineup, n_games, field.seed_for("seats", len(lineup))) for lineup in lineups]
     method = f"Copies of {label} played {style.count(n_games)} at each table size, so only the seats differ."
-    return section(results, method, n_games * len(results))
+    return section(results, method, n_games * len(results), f", all playing as {label},")
 
 
-def section(results: Sequence[Measures], method: str, n_played: int = 0) -> Section:
+def section(results: Sequence[Measures], method: str, n_played: int = 0, who: str = "") -> Section:
     tables = {len(result.seats): result.seat_table() for result in results}
     findings, edges, shown = [], {}, []
     for result in results:
@@ -53,7 +53,9 @@ def section(results: Sequence[Measures], method: str, n_played: int = 0) -> Sect
     if edges:
         n, edge = next(iter(edges.items()))
         verdict = {1: "is an advantage", 0: "makes no clear difference", -1: "is a handicap"}[edge.sign]
-        answer = f"With {words.players(n)} it {verdict}: {words.edge(edge)} on an even share of the wins."
+        answer = (
+            f"With {words.players(n)}{who} it {verdict}: {words.edge(edge)} on an even share of the wins."
+        )
         if larger := [
             f"{words.signed(edges[k], factor=100)} with {words.players(k)}" for k in edges if k != n
         ]:

@@ -106,12 +106,17 @@ def section(results: Sequence[Standing], colours: Mapping[str, str], method: str
     winners, scorers = words.leaders(main.wins), words.leaders(main.points, main.stake)
     richest = words.leaders(main.net_points, main.stake)
     with_players = f"With {words.players(main.n_players)}"
+    wins, scores = "wins most", "scores most"
+    if len(winners) == 1:
+        wins += f", {words.percent(main.wins[winners[0]].rate())} of its games in this field"
+    if len(scorers) == 1:
+        scores += f", {words.number(main.points[scorers[0]].mean(main.stake, low=0.0), 'points')} a game"
     if len(winners) == 1 and winners == scorers:
-        answer = f"{with_players}, {winners[0]} both wins most and scores most."
+        answer = f"{with_players}, {winners[0]} {wins}, and {scores}."
     elif len(winners) > 1 and set(winners) == set(scorers):
         answer = f"{with_players}, {_who(winners, 'wins most, nor which scores most')}."
     else:
-        answer = f"{with_players}, {_who(winners, 'wins most')}; {_who(scorers, 'scores most')}."
+        answer = f"{with_players}, {_who(winners, wins)}; {_who(scorers, scores)}."
     findings = [
         f"{with_players}, {_wins(main, winners)}{_lead(main, winners)}.",
         f"On points, {_points(main, scorers)}. Counting those paid too, {_net_points(main, richest)}.",
@@ -119,6 +124,7 @@ def section(results: Sequence[Standing], colours: Mapping[str, str], method: str
     if len(main.meetings) > 2:
         findings.append(_head_to_head(main, winners[0]))
     sizes_won: dict[str, list[int]] = {}
+    unsettled = []
     for result in larger:
         best, best_net = words.leaders(result.wins), words.leaders(result.net_points, result.stake)
         findings.append(
@@ -126,8 +132,12 @@ def section(results: Sequence[Standing], colours: Mapping[str, str], method: str
         )
         if len(best) == 1:
             sizes_won.setdefault(best[0], []).append(result.n_players)
+        else:
+            unsettled.append(result.n_players)
     for label, sizes in sizes_won.items():
         answer += f" With {words.players(*sizes)}, {label} wins most{' too' * ([label] == winners)}."
+    if unsettled:
+        answer += f" With {words.players(*unsettled)}, no strategy clearly wins most."
 
     whole = pd.concat([result.table for result in results]).reset_index()
     n_games = sum(result.n_games for result in results)

@@ -80,3 +80,21 @@ def test_estimates_in_words():
     assert words.percent(Estimate(0.521, 0.503, 0.539)) == "52.1% (50.3 to 53.9)"
     assert words.signed(Estimate(-1.0, -2.5, 0.5), "points") == "−1.0 points (−2.5 to +0.5)"
     assert words.number(Estimate(np.nan, 0, np.inf)) == "no data"
+
+
+@pytest.mark.parametrize(
+    ("others", "ending"),
+    [
+        (["good", "good", "fails", "open"], "but so are 2 of the 4 other deals tried (1 too close to call)."),
+        (["fails", "fails"], "are good, against 0 of the 2 other deals tried."),
+    ],
+)
+def test_a_pass_for_the_standard_deals_says_how_many_others_pass(others, ending):
+    assert deals.answer([{"verdict": "good"}] * 3, others).endswith(ending)
+
+
+def test_the_answer_on_house_rules_says_who_played_and_what_is_open():
+    assert house_rules.answer({"jokers=2": ["the score, by +3 points (+2 to +4)"]}, ("a", "b")) == (
+        "In two-player games of a against b, one rule stands out: jokers=2 for the score, by +3 points "
+        "(+2 to +4). On 4 of the five measures, no rule stands out."
+    )

@@ -59,6 +59,13 @@ def test_every_question_is_answered(crowded):
     assert not re.search(r"\b(nan|inf|None)\b", page_text(report))
 
 
+def test_an_answer_says_what_table_its_figures_are_for(crowded):
+    *answers, _match = crowded[0].findings.values()
+    assert [answer for answer in answers if not re.search("two.player", answer)] == []
+    assert re.search(r"With two players and hands of 3 to 15", answers[2])
+    assert re.search(r"\d% \(\S+ to \S+\) of the wins", answers[4])
+
+
 def test_no_chart_has_text_cut_off_or_overlapping(crowded):
     _, drawn = crowded
     assert len(drawn) >= 15
