@@ -15,6 +15,10 @@ class InputError(SimError, ValueError):
     """A name, number, card, rule or path that cannot be used. The message is one line."""
 
 
+class MissingTableError(InputError, AttributeError):
+    """A run lacks this table. Also an AttributeError, so that `hasattr` and tab completion work."""
+
+
 class StorageError(SimError):
     """A saved run cannot be written or read whole."""
 

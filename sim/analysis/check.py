@@ -13,6 +13,7 @@ import pandas as pd
 
 from sim.analysis.check_result import Check
 from sim.analysis.seating import resolve_field
+from sim.analysis.warning import warn_once
 from sim.checks import whole_number
 from sim.compiler import compile_strategy
 from sim.errors import CompileWarning, InputError, StrategyError
@@ -35,6 +36,7 @@ _TIMED_SECONDS = 0.1
 _OPPONENTS = ("greedy", "random", "greedy", "random", "greedy")
 
 
+@warn_once()
 def check_strategy(
     strategy: str | type[Strategy] | Strategy,
     *,

@@ -22,6 +22,7 @@ from sim.running.api import play_range, run_from_chunks
 from sim.stats.intervals import Estimate
 from sim.stats.sequential import is_within, look_until_clear, looks
 from sim.strategy.lineup import resolve_lineup
+from sim.strategy.tracebacks import short_traceback
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -86,6 +87,7 @@ class Comparison(Result):
         return {caption: frame}
 
 
+@short_traceback
 @warn_once()
 def compare(
     a: Any,

@@ -22,6 +22,7 @@ from sim.running.api import simulate
 from sim.stats.intervals import Estimate, rate_interval
 from sim.strategy.base import Strategy
 from sim.strategy.lineup import resolve_lineup
+from sim.strategy.tracebacks import short_traceback
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -106,6 +107,7 @@ class Explanation(Result):
         return frames
 
 
+@short_traceback
 @warn_once()
 def explain(
     a: Any,

@@ -13,7 +13,8 @@ from sim.checks import shown
 from sim.errors import InputError, suggestion
 from sim.game.rules import OPTIONS, Rules, plain_word
 from sim.strategy.base import Strategy
-from sim.strategy.parameters import parameters, with_parameters
+from sim.strategy.labels import label as label_of
+from sim.strategy.parameters import parameters, refuse_unannotated, with_parameters
 
 
 class Axis(NamedTuple):
@@ -46,6 +47,20 @@ def read_grid(grid: object, lineup: dict[str, Strategy]) -> list[Axis]:
     return axes
 
 
+def relabelled(axes: list[Axis], lineup: dict[str, Strategy]) -> tuple[list[Axis], dict[str, Strategy]]:
+    """Both with the swept parameters dropped from generated labels, as those values are not played."""
+    labels = {label: label for label in lineup}
+    for label, strategy in lineup.items():
+        swept = [axis.name for axis in axes if axis.label == label]
+        shorter = label_of(strategy, without=swept) + label.removeprefix(label_of(strategy))
+        if shorter != label:
+            labels[label] = free_label(shorter, set(labels.values()))
+    return (
+        [axis._replace(label=labels[axis.label]) if axis.label else axis for axis in axes],
+        {labels[label]: strategy for label, strategy in lineup.items()},
+    )
+
+
 def make_cell(axes: list[Axis], point: tuple[Any, ...], lineup: dict[str, Strategy], rules: Rules) -> Cell:
     """The cell with a value from each axis. An impossible one raises InputError."""
     changes: dict[str | None, dict[str, Any]] = {label: {} for label in (None, *lineup)}
@@ -75,18 +90,22 @@ def _target(key: str, lineup: dict[str, Strategy]) -> tuple[str, str | None]:
     if key in full:
         return full[key]
     # "hoarder.patience" also finds the parameter of a strategy labelled "hoarder(patience=3)" or "hoarder#1".
-    matches = [
-        spelt
-        for spelt, (name, label) in full.items()
-        if key in (name, f"{label.partition('(')[0].partition('#')[0]}.{name}")
-    ]
+    matches = [spelt for spelt, (name, label) in full.items() if key in (name, f"{_stem(label)}.{name}")]
     if len(matches) == 1:
         return full[matches[0]]
     if matches:
         raise InputError(f"Several strategies have {shown(key)}: write {' or '.join(map(repr, matches))}.")
+    owner, _, attribute = key.rpartition(".")
+    for label, strategy in lineup.items():
+        if owner in ("", label, _stem(label)):
+            refuse_unannotated(type(strategy), attribute)
     names = ["n_players", *OPTIONS, *full]
     nearest = suggestion(key, [*names, *(name for name, _ in full.values())])
     raise InputError(f"Cannot sweep {shown(key)}.{nearest} The grid takes {', '.join(names)}.")
+
+
+def _stem(label: str) -> str:
+    return label.partition("(")[0].partition("#")[0]
 
 
 def _values(key: object, values: object) -> list[Any]:

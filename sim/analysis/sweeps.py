@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from sim.analysis.result import Result, listed, readable
-from sim.analysis.sweep_grid import Cell, make_cell, read_grid
+from sim.analysis.sweep_grid import Cell, make_cell, read_grid, relabelled
 from sim.analysis.warning import warn_once
 from sim.charts.style import count
 from sim.checks import shown, whole_number
@@ -25,6 +25,7 @@ from sim.running.progress import progress_bar
 from sim.stats.intervals import mean_interval, rate_interval, stake_of
 from sim.strategy.fingerprint import fingerprint
 from sim.strategy.lineup import resolve_lineup
+from sim.strategy.tracebacks import short_traceback
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -82,6 +83,7 @@ class Sweep(Result):
         return {"The strategies, with 95% intervals": own, "The game": whole}
 
 
+@short_traceback
 @warn_once()
 def sweep(
     lineup: Any,
@@ -108,6 +110,8 @@ def sweep(
     """
     strategies = resolve_lineup(lineup)
     axes = read_grid(grid, strategies)
+    if not isinstance(lineup, Mapping):
+        axes, strategies = relabelled(axes, strategies)
     n_games = whole_number("n_games", n_games, 1)
     rules = as_rules(rules)
     if measure is not None and not callable(measure):

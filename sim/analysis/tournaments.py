@@ -24,6 +24,7 @@ from sim.running.progress import progress_bar
 from sim.stats import ratings
 from sim.stats.intervals import Estimate, Units
 from sim.strategy.lineup import resolve_lineup
+from sim.strategy.tracebacks import short_traceback
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -96,6 +97,7 @@ class Tournament(Result):
         }
 
 
+@short_traceback
 @warn_once()
 def tournament(
     strategies: Any,

@@ -27,7 +27,8 @@ from sim.running.progress import progress_bar
 from sim.stats.intervals import Estimate
 from sim.strategy.base import Strategy
 from sim.strategy.names import label, resolve
-from sim.strategy.parameters import parameters, with_parameters
+from sim.strategy.parameters import parameters, refuse_unannotated, with_parameters
+from sim.strategy.tracebacks import short_traceback
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -83,6 +84,7 @@ class Tuning(Result):
         return {"On fresh deals, with 95% intervals": test, "The best trials, which the search flatters": top}
 
 
+@short_traceback
 @warn_once()
 def tune(
     cls: Any,
@@ -111,7 +113,7 @@ def tune(
     n_trials = whole_number("n_trials", n_trials, 1)
     n_games = whole_number("n_games", n_games, 1)
     n_test_games = 4 * n_games if n_test_games is None else whole_number("n_test_games", n_test_games, 1)
-    name = label(start)
+    name = label(start, without=[one.name for one in dimensions])
     opponents = resolve_field(against, "against", [name])
     plan = make_plan(
         {name: start, **opponents}, seed=seed, rules=rules, duplicate=True, compile=compile, record=False
@@ -185,6 +187,7 @@ def _read_space(space: object, start: Strategy) -> list[_Dimension]:
     dimensions = []
     for name, values in space.items():
         if name not in known:
+            refuse_unannotated(type(start), str(name))
             offer = f"It has {', '.join(known)}." if known else "Give it one, as in `bonus: float = 5.0`."
             raise InputError(
                 f"{label(start)} has no parameter {shown(name)}.{suggestion(str(name), known)} {offer}"

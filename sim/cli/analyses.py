@@ -199,7 +199,7 @@ def _analyse(
     import sim
     from sim.folders import check_output_folder
 
-    folder = None if out is None else check_output_folder(out)
+    folder = None if out is None else check_output_folder(out, contents="It will hold table.csv.")
     analysis: Callable[..., Any] = getattr(sim, name)
     with cluster(at):
         result = analysis(*arguments, **{key: value for key, value in options.items() if value is not None})

@@ -26,7 +26,7 @@ _OPTIONS = {
     "max_games": "--max-games",
     "n_trials": "--trials",
 }
-_BOTH_FORMS = re.compile(r"\b(?:\w+=\S*|\w+_\w+) \((--[\w-]+)\)")  # such as "resume=True (--resume)"
+_BOTH_FORMS = re.compile(r"\b(?:\w+=\S*|\w+_\w+) \((--[^()]+)\)")  # such as "resume=True (--resume)"
 _KEYWORD = re.compile(rf"(?<![\w'/.(-])({'|'.join(map(re.escape, _OPTIONS))})(?![\w'/=])")
 
 

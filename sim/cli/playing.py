@@ -1,5 +1,8 @@
 """The commands `run` and `match`."""
 
+import contextlib
+import sys
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -22,6 +25,7 @@ from sim.errors import InputError
 
 if TYPE_CHECKING:
     from sim.results.run import Run
+    from sim.storage.manifest import Manifest
 
 _GAMES = 10_000
 _MATCHES = 1_000
@@ -59,7 +63,7 @@ def run(
     n_games = _length(games, _GAMES, out, resume)
     from sim.running.api import simulate
 
-    with cluster(scheduler):
+    with _saying_what_is_saved(out), cluster(scheduler):
         played = simulate(
             names,
             n_games,
@@ -103,7 +107,7 @@ def match(
     n_matches = _length(matches, _MATCHES, out, resume)
     from sim.running.api import play_matches
 
-    with cluster(scheduler):
+    with _saying_what_is_saved(out), cluster(scheduler):
         played = play_matches(
             names,
             n_matches,
@@ -125,13 +129,34 @@ def _length(given: int | None, default: int, out: str | None, resume: bool) -> i
     """How many games or matches to play. A resumed run keeps the length that it was started with."""
     if resume and out is None:
         raise InputError("--resume needs the folder of the run to finish. Add --out DIR.")
-    if given is None and resume and out is not None:
-        from sim.folders import as_folder
-        from sim.storage.manifest import read_manifest
-
-        if (as_folder(out) / "run.json").is_file():
-            return read_manifest(as_folder(out)).planned
+    if given is None and resume and out is not None and (saved := _manifest(out)):
+        return saved.planned
     return given or default
+
+
+def _manifest(out: str) -> "Manifest | None":
+    from sim.folders import as_folder
+    from sim.storage.manifest import MANIFEST, read_manifest
+
+    folder = as_folder(out)
+    return read_manifest(folder) if (folder / MANIFEST).is_file() else None
+
+
+@contextlib.contextmanager
+def _saying_what_is_saved(out: str | None) -> Iterator[None]:
+    """After Ctrl-C, print how much of the run is in `out`, and how to go on."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        if out is not None:
+            line = f"Stopped. Nothing was saved in {out}."
+            if saved := _manifest(out):
+                line = (
+                    f"Stopped. {saved.done:,} of {saved.planned:,} {saved.setup.unit} are saved in {out}. "
+                    "To go on, repeat the command with --resume."
+                )
+            print(line, file=sys.stderr)
+        raise
 
 
 def _show(played: "Run", out: str | None) -> None:

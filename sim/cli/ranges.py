@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
@@ -10,6 +11,8 @@ from sim.errors import InputError
 from sim.strategy.literals import read_value, split_commas
 
 _MOST_VALUES = 1_000
+_NUMBER = r"-?\d+(?:\.\d+)?"
+_OTHER_RANGE = re.compile(rf"({_NUMBER})\s*(?:-|–|:|to|\.\.\.|…)\s*({_NUMBER})(:{_NUMBER})?")
 
 
 def read_grid(pairs: list[str]) -> dict[str, list[Any]]:
@@ -33,6 +36,10 @@ def _by_name(pairs: list[str], flag: str, example: str, read: Callable[[str], An
             raise InputError(f"{flag} takes NAME=VALUES, as in {flag} {example}, not {pair!r}.")
         if name in found:
             raise InputError(f"{flag} gives {name!r} twice. List its values once, with commas between them.")
+        for part in split_commas(text):
+            if ends := _OTHER_RANGE.fullmatch(part.strip()):
+                meant = f"{ends[1]}..{ends[2]}{ends[3] or ''}"
+                raise InputError(f"A range is written with two dots: {meant}, not {part.strip()}.")
         found[name] = read(text)
     return found
 

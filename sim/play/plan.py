@@ -13,6 +13,7 @@ from sim.errors import InputError
 from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, as_rules
 from sim.strategy.base import Strategy
 from sim.strategy.lineup import resolve_lineup
+from sim.strategy.methods import warn_of_uncalled
 
 if TYPE_CHECKING:
     from sim.play.player import Player
@@ -73,6 +74,7 @@ class Plan:
         from sim.compiler import compile_strategy, warn_if_unrepeatable
         from sim.native.library import engine
 
+        warn_of_uncalled(self.strategies)
         engine()
         compiled = dict.fromkeys(self.labels, False)
         for label, strategy in zip(self.labels, self.strategies, strict=True):

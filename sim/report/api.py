@@ -18,6 +18,7 @@ from sim.report import commands, folder, pages, studies
 from sim.report.field import Field
 from sim.results.run import Run, load
 from sim.running.api import MAX_GAMES
+from sim.strategy.tracebacks import short_traceback
 
 _DEFAULT_FOLDER = Path("reports", "latest")
 
@@ -50,6 +51,7 @@ class Report:
         return [f"Seed {self.seed}. To write it again: {self.command}", f"Open {self.page}"]
 
 
+@short_traceback
 def write_report(
     strategies: Any = None,
     *,

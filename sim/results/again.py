@@ -24,20 +24,17 @@ def strategies_for(setup: Setup, lineup: Any) -> tuple[Strategy, ...]:
     strategies = tuple(resolve_lineup(lineup).values())
     if len(strategies) != len(setup.lineup):
         raise InputError(f"This run was played by {list(setup.labels)}. Give that line-up, in that order.")
-    _check_unchanged(setup, strategies)
+    _check_unchanged(setup, strategies, "Give the line-up as it was, in the same order.")
     return strategies
 
 
-def _check_unchanged(setup: Setup, strategies: Sequence[Strategy]) -> None:
+def _check_unchanged(setup: Setup, strategies: Sequence[Strategy], remedy: str) -> None:
     for saved, strategy in zip(setup.lineup, strategies, strict=True):
         now = Entrant.of(saved.label, strategy, saved.compiled)
         if saved.builtin and (saved.builtin, saved.parameters) == (now.builtin, now.parameters):
             continue  # The version of play vouches for the built-ins, on any Python.
         if difference := saved.difference(now):
-            raise InputError(
-                f"These strategies would not play the run's games again: {difference}. "
-                "Give the line-up as it was, in the same order."
-            )
+            raise InputError(f"These strategies would not play the run's games again: {difference}. {remedy}")
 
 
 def _builtin(entrant: Entrant) -> Strategy:
@@ -66,7 +63,7 @@ def play_again(
         )
     if strategies is None:
         strategies = [_builtin(entrant) for entrant in setup.lineup]
-    _check_unchanged(setup, strategies)
+    _check_unchanged(setup, strategies, "Change it back, or play a new run with record=True.")
     plan = make_plan(
         dict(zip(setup.labels, strategies, strict=True)),
         seed=setup.seed,

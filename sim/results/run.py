@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from sim.checks import shown, whole_number
-from sim.errors import InputError, SimWarning, suggestion
+from sim.errors import InputError, MissingTableError, SimWarning, suggestion
 from sim.folders import as_folder
 from sim.game.rules import Rules
 from sim.play.plan import MatchRules
@@ -37,10 +37,6 @@ _ABSENT = {
     "moves": "This run did not record its moves. Play it with record=True, or use run.game_moves(game).",
     "matches": "This run holds single games, not matches. Use sim.play_matches for matches.",
 }
-
-
-class _AbsentTable(InputError, AttributeError):
-    """Also an AttributeError, so that `hasattr(run, "matches")` and tab completion work."""
 
 
 class Run:
@@ -144,8 +140,8 @@ class Run:
     ) -> pd.DataFrame:
         """Some games and columns of a table, in order of play. A saved run opens only the parts needed.
 
-        `games` is a game number, a range, a slice or a list of game numbers. From `matches` it
-        selects the matches that those games belong to.
+        `games` is a game number, a range, a slice, a list of game numbers or a boolean mask of `games`.
+        From `matches` it selects the matches that those games belong to.
         """
         names = self._columns(table, columns)
         if games is None:
@@ -163,7 +159,7 @@ class Run:
         tables = self._setup.tables
         if table not in tables:
             if isinstance(table, str) and table in _ABSENT:
-                raise _AbsentTable(_ABSENT[table])
+                raise MissingTableError(_ABSENT[table])
             hint = suggestion(str(table), tables)
             raise InputError(f"There is no table {shown(table)}.{hint} The tables are {', '.join(tables)}.")
         known = list(self._setup.dtypes(table))

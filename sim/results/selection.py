@@ -12,6 +12,8 @@ from sim.errors import InputError
 
 Games = int | slice | Iterable[int]
 
+_MASK_ADVICE = "Make it from all of run.games, or give game numbers, as in frame.game[mask]."
+
 
 class Selection:
     """Game numbers in rising order, without repeats. A range stays a range, however long."""
@@ -47,7 +49,7 @@ def rows_of(frame: pd.DataFrame, key: str, numbers: range | np.ndarray) -> pd.Da
 
 
 def _numbers(games: Games | None, n_games: int) -> range | np.ndarray:
-    refusal = f"games must be a game number, a range, a slice or a list of game numbers, not {shown(games)}."
+    refusal = f"games must be a game number, a range, a slice, a list or a mask, not {shown(games)}."
     if games is None:
         return range(n_games)
     if isinstance(games, slice):
@@ -60,10 +62,20 @@ def _numbers(games: Games | None, n_games: int) -> range | np.ndarray:
     if not isinstance(games, Iterable):
         game = whole_number("game", games, 0)
         return range(game, game + 1)
+    if isinstance(games, pd.Series) and pd.api.types.is_bool_dtype(games.dtype):
+        # As in pandas, a mask goes by its index, and a missing value does not select.
+        mask = games.sort_index()
+        if len(mask) == n_games and not np.array_equal(mask.index, np.arange(n_games)):
+            raise InputError(f"The mask's index is not that of run.games. {_MASK_ADVICE}")
+        games = mask.to_numpy(dtype=bool, na_value=False)
     try:
         numbers = np.asarray(games if isinstance(games, np.ndarray | pd.Series | pd.Index) else list(games))
     except (TypeError, ValueError):
         raise InputError(refusal) from None
+    if numbers.ndim == 1 and numbers.dtype.kind == "b":
+        if len(numbers) != n_games:
+            raise InputError(f"The mask has {len(numbers):,} values for {n_games:,} games. {_MASK_ADVICE}")
+        return np.flatnonzero(numbers)
     if numbers.ndim != 1 or (len(numbers) and numbers.dtype.kind not in "iu"):
         raise InputError(refusal)
     return np.unique(numbers).astype(np.int64)

@@ -21,12 +21,14 @@ from sim.running.streaming import MAX_GAMES, stream
 from sim.running.workers import Workers, local_threads
 from sim.storage.setup import Setup
 from sim.storage.writer import Writer, saved_run_in
+from sim.strategy.tracebacks import short_traceback
 
 _MAX_JOBS = 1024
 
 Folder = str | os.PathLike[str]
 
 
+@short_traceback
 def simulate(
     lineup: Any,
     n_games: int,
@@ -64,6 +66,7 @@ def simulate(
     return _run(lineup, n_games, seed, options, n_jobs, out, resume, progress)
 
 
+@short_traceback
 def play_matches(
     lineup: Any,
     n_matches: int,

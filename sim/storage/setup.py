@@ -101,17 +101,36 @@ class Setup:
     def _dtypes(self) -> dict[str, dict[str, Any]]:
         return dtypes(self.labels, self.rules, self.match is not None)
 
-    def differences(self, new: Setup) -> list[str]:
-        """Each reason why `new` would give other rows than this saved setup."""
+    def differences(self, new: Setup) -> dict[str, str]:
+        """Each reason why `new` would give other rows than this saved setup, with its remedy."""
         saved, now = self._settings(), new._settings()
-        found = [
-            f"{name} was {value!r} and is now {now[name]!r}"
+        found = {
+            f"{name} was {value!r} and is now {now[name]!r}": self._remedy(name, value, now[name])
             for name, value in saved.items()
-            if value != now[name]
-        ]
+            if value != now[name] and (self.unit == new.unit or name not in ("target", "match_games"))
+        }
         if self.labels == new.labels:
-            found += filter(None, map(Entrant.difference, self.lineup, new.lineup))
+            changes = filter(None, map(Entrant.difference, self.lineup, new.lineup))
+            found |= dict.fromkeys(changes, "with the strategies as they were")
         return found
+
+    def _remedy(self, setting: str, saved: object, now: object) -> str:
+        """How to get the saved value back, as a keyword and as an option of the command line."""
+        name = setting.split()[-1]
+        flag = name.replace("_", "-")
+        if setting.startswith("the rule "):
+            return f"with {name}={saved!r} (--rule {name}={str(saved).lower()})"
+        if name in ("duplicate", "record"):
+            return f"{'without' if saved else 'with'} {name}=False (--no-{flag})"
+        if name in ("seed", "target", "match_games"):
+            word, value = ("without", now) if saved is None else ("with", saved)
+            return f"{word} {name}={value} (--{flag} {value})"
+        call, command = ("play_matches", "match") if self.match else ("simulate", "run")
+        return {
+            "the version of play": "with the rummy-sim that began it",
+            "the kind of run": f"with {call} (the {command} command)",
+            "the line-up": "with the first line-up",
+        }[setting]
 
     def _settings(self) -> dict[str, object]:
         return {

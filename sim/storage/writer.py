@@ -33,6 +33,7 @@ MAX_PART_GAMES = 200_000
 PART_MOVES = 2_000_000
 
 _LOCK = ".run.lock"
+_CONTENTS = "A run is saved as Parquet files; for a CSV, use sim.load(folder).games.to_csv(file)."
 _PART_FILE = re.compile(r"part-\d{8}\.parquet|\.part-\d{8}\.parquet\.tmp")
 
 
@@ -43,7 +44,8 @@ def _hidden(path: Path) -> Path:
 
 def saved_run_in(path: str | os.PathLike[str], resume: bool) -> Manifest | None:
     """Check that a run may be written to `path`, and return the run there that is to be resumed."""
-    folder = check_output_folder(path, holds_run, ignore=(_LOCK, _hidden(Path(MANIFEST)).name)).resolve()
+    ignore = (_LOCK, _hidden(Path(MANIFEST)).name)
+    folder = check_output_folder(path, holds_run, ignore, contents=_CONTENTS).resolve()
     if not holds_run(folder):
         return None
     if not resume:
@@ -124,7 +126,10 @@ class Writer:
     def _check_continues(self, saved: Manifest) -> None:
         start = f"Cannot resume the run in {os.fspath(self.path)!r}"
         if differences := saved.setup.differences(self.manifest.setup):
-            raise InputError(f"{start}: {'; '.join(differences)}. Undo that, or choose another folder.")
+            remedies = " and ".join(dict.fromkeys(differences.values()))
+            raise InputError(
+                f"{start}: {'; '.join(differences)}. Resume it {remedies}, or choose another folder."
+            )
         if saved.done > self.manifest.planned:
             raise InputError(
                 f"{start}: it already holds {saved.done:,} {saved.setup.unit}, more than the "

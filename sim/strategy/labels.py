@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 import inspect
 import numbers
+from collections.abc import Collection
 from typing import Any
 
 from sim.strategy.base import Strategy
@@ -15,18 +16,23 @@ from sim.strategy.parameters import REQUIRED, parameters
 _LONGEST_VALUE = 32
 
 
-def label(strategy: Strategy) -> str:
-    """A built-in's name or a user's class name, plus any parameters that are not the defaults."""
-    return call_text(builtin_name(type(strategy)) or type(strategy).__name__, strategy)
+def label(strategy: Strategy, without: Collection[str] = ()) -> str:
+    """A built-in's name or a user's class name, plus any parameters that are not the defaults.
+
+    The parameters in `without` are left out, for a caller that varies them.
+    """
+    return call_text(builtin_name(type(strategy)) or type(strategy).__name__, strategy, without=without)
 
 
-def call_text(name: str, strategy: Strategy, always_brackets: bool = False) -> str:
+def call_text(
+    name: str, strategy: Strategy, always_brackets: bool = False, without: Collection[str] = ()
+) -> str:
     """`name(a=1, b=2)`, with the strategy's parameters that are not the defaults."""
     defaults = parameters(type(strategy))
     changed = [
         f"{key}={value_text(value)}"
         for key, value in parameters(strategy).items()
-        if not _same(value, defaults.get(key, REQUIRED))
+        if key not in without and not _same(value, defaults.get(key, REQUIRED))
     ]
     return f"{name}({', '.join(changed)})" if changed or always_brackets else name
 

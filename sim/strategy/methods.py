@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import difflib
 import inspect
-from types import FunctionType
+import sys
+import warnings
+from collections import deque
+from collections.abc import Iterable, Iterator
+from types import FunctionType, ModuleType
 from typing import Any
 
-from sim.errors import InputError
+from sim.errors import InputError, SimWarning
 from sim.strategy.base import METHODS, Strategy
-from sim.strategy.code import functions_in, names_in
+from sim.strategy.code import functions_in, names_in, nested_code
+from sim.strategy.tracebacks import users_level
 
 # What other card-game libraries call these decisions, without underscores.
 _OTHER_NAMES = {
@@ -18,6 +24,9 @@ _OTHER_NAMES = {
     "play": ("meld", "chooseplay", "choosemeld", "playcards", "playturn"),
     "discard": ("choosediscard", "selectdiscard", "discardcard"),
 }
+# Code that uses one of these can call a method without naming it.
+_LOOKUPS = frozenset({"getattr", "attrgetter", "methodcaller", "getmembers"})
+_LIBRARIES = sys.stdlib_module_names | {"sim", "numpy", "pandas"}
 
 
 def check_methods(strategy: Strategy) -> None:
@@ -26,18 +35,55 @@ def check_methods(strategy: Strategy) -> None:
     for name in METHODS:
         if getattr(cls, name) is not getattr(Strategy, name) or name in vars(strategy):
             _check_signature(cls.__name__, name, getattr(strategy, name))
+    for owner, name, member in _other_methods(cls):
+        meant = _meant(name, member)
+        if meant and meant not in vars(owner) and not _is_used(cls, name):
+            raise InputError(
+                f"{cls.__name__}.{name} would never be called. Did you mean {meant!r}? "
+                f"If it is a helper, name it _{name}."
+            )
+
+
+def warn_of_uncalled(strategies: Iterable[Strategy]) -> None:
+    """Warn, once a class, of public `(self, view)` methods that neither the engine nor the class calls."""
+    for cls in dict.fromkeys(map(type, strategies)):
+        decides = any(getattr(cls, name) is not getattr(Strategy, name) for name in METHODS)
+        uncalled = {
+            name: f"{cls.__name__}.{name}"
+            for owner, name, member in _other_methods(cls)
+            if _takes_view(member)
+            and not (decides and _is_toolbox(owner, cls))
+            and not any(_is_used(user, name, _LOOKUPS) for user in (cls, *cls.__subclasses__()))
+        }
+        if uncalled:
+            effect = "" if decides else f", so {cls.__name__} plays exactly as greedy does"
+            warnings.warn(
+                f"Nothing calls {' or '.join(uncalled.values())}{effect}. The engine calls only "
+                f"{', '.join(METHODS[:-1])} and {METHODS[-1]}. Use one of those names, or for a helper, "
+                f"write _{next(iter(uncalled))}.",
+                SimWarning,
+                stacklevel=users_level(),
+            )
+
+
+def _other_methods(cls: type) -> Iterator[tuple[type, str, Any]]:
+    """The public methods besides the four, each with the class that defines it."""
     for owner in cls.__mro__:
-        if owner in Strategy.__mro__:
-            continue
-        for name, member in vars(owner).items():
-            if name.startswith("_") or name in METHODS or isinstance(member, property):
-                continue
-            meant = _meant(name, member) if functions_in(member) else None
-            if meant and meant not in vars(owner) and not _is_used(cls, name):
-                raise InputError(
-                    f"{cls.__name__}.{name} would never be called. Did you mean {meant!r}? "
-                    f"If it is a helper, name it _{name}."
-                )
+        if owner not in Strategy.__mro__:
+            for name, member in vars(owner).items():
+                is_method = functions_in(member) and not isinstance(member, property)
+                if is_method and not name.startswith("_") and name not in METHODS:
+                    yield owner, name, member
+
+
+def _is_toolbox(owner: type, cls: type) -> bool:
+    """Whether `owner` is a mixin or a base of helpers, of which a class need not use all."""
+    return owner is not cls and not (issubclass(owner, Strategy) and vars(owner).keys() & METHODS)
+
+
+def _takes_view(member: Any) -> bool:
+    code = functions_in(member)[-1].__code__
+    return code.co_varnames[1 : code.co_argcount] == ("view",)
 
 
 def _check_signature(owner: str, name: str, method: Any) -> None:
@@ -56,10 +102,9 @@ def _meant(name: str, member: Any) -> str | None:
     """The method that `name` looks like an attempt at."""
     letters = name.lower().replace("_", "")
     code = functions_in(member)[-1].__code__
-    takes_view = code.co_varnames[1 : code.co_argcount] == ("view",)
     for method in METHODS:
         right = method.replace("_", "")
-        if letters == right or (takes_view and letters in _OTHER_NAMES[method]):
+        if letters == right or (_takes_view(member) and letters in _OTHER_NAMES[method]):
             return method
         edits = difflib.SequenceMatcher(None, letters, right).get_opcodes()
         slips = sum(max(b - a, d - c) for kind, a, b, c, d in edits if kind != "equal")
@@ -69,19 +114,43 @@ def _meant(name: str, member: Any) -> str | None:
     return None
 
 
-def _is_used(cls: type, name: str) -> bool:
-    """Whether the class's other code, or a function that it calls, mentions `name`."""
+def _is_used(cls: type, name: str, signs: frozenset[str] = frozenset()) -> bool:
+    """Whether the class's other code, or code that it calls, mentions `name` or one of `signs`."""
     members = [value for owner in cls.__mro__ for key, value in vars(owner).items() if key != name]
-    waiting = [function for member in members for function in functions_in(member)]
+    waiting = deque(function for member in members for function in _functions_of(member))
     seen: set[FunctionType] = set(functions_in(inspect.getattr_static(cls, name)))
     if seen.intersection(waiting):
         return True
+    own = {owner.__module__ for owner in cls.__mro__ if owner not in Strategy.__mro__}
     while waiting:
-        function = waiting.pop()
-        if function not in seen and function.__module__ != Strategy.__module__:
+        function = waiting.popleft()
+        module = str(function.__module__)
+        if function not in seen and (module in own or module.partition(".")[0] not in _LIBRARIES):
             seen.add(function)
             used = names_in(function)
-            if name in used or name in function.__code__.co_consts:
+            is_quoted = any(name in code.co_consts for code in nested_code(function.__code__))
+            if name in used or signs & used or is_quoted:
                 return True
-            waiting += [found for each in used for found in functions_in(function.__globals__.get(each))]
+            waiting += [found for value in _referents(function) for found in _functions_of(value)]
     return False
+
+
+def _referents(function: FunctionType) -> list[Any]:
+    """The globals, members of modules and enclosed variables that `function` may use."""
+    names = names_in(function)
+    values = [function.__globals__.get(name) for name in names]
+    for cell in function.__closure__ or ():
+        with contextlib.suppress(ValueError):  # Not assigned yet.
+            values.append(cell.cell_contents)
+    modules = [value for value in values if isinstance(value, ModuleType)]
+    return values + [vars(module).get(name) for module in modules for name in names]
+
+
+def _functions_of(value: Any) -> list[FunctionType]:
+    """The functions that `value` is, lists, or has as methods."""
+    if isinstance(value, dict | list | tuple):
+        items = value.values() if isinstance(value, dict) else value
+        return [function for item in items if callable(item) for function in functions_in(item)]
+    kind = value if isinstance(value, type) else type(value)
+    methods = [function for member in vars(kind).values() for function in functions_in(member)]
+    return functions_in(value) or methods

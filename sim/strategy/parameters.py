@@ -200,11 +200,22 @@ def _refuse_unknown(cls: type, names: Iterable[str]) -> None:
             raise _unknown(cls, name)
 
 
+def refuse_unannotated(cls: type, name: str) -> None:
+    """Raise InputError if `name` is a class attribute that only lacks an annotation to be a parameter."""
+    if _lacks_annotation(cls, name):
+        raise _unknown(cls, name)
+
+
+def _lacks_annotation(cls: type, name: str) -> bool:
+    is_plain = type(getattr(cls, name, None)) in (*_PLAIN, tuple, list)
+    return is_plain and not name.startswith("_") and name not in annotations_of(cls)
+
+
 def _unknown(cls: type, name: str) -> InputError:
     known = declared(cls)
-    value = getattr(cls, name, None)
-    if type(value) in _PLAIN and not name.startswith("_") and name not in annotations_of(cls):
-        fix = f" To make it one, annotate it: `{name}: {type(value).__name__} = {value!r}`."
+    if _lacks_annotation(cls, name):
+        value = getattr(cls, name)
+        fix = f" To make it one, annotate it: `{name}: {type(value).__name__} = {reprlib.repr(value)}`."
     elif known:
         fix = f"{suggestion(name, known)} Its parameters are: {', '.join(known)}."
     else:

@@ -2,12 +2,46 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
+import itertools
+import sys
 import traceback
+from collections.abc import Callable
 from pathlib import Path
+from typing import ParamSpec, TypeVar
 
 from sim.errors import StrategyError
 
 _LIBRARY = Path(__file__).resolve().parents[1]
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def short_traceback(function: Callable[P, R]) -> Callable[P, R]:
+    """Make a StrategyError come straight from the user's call. Its cause keeps the strategy's own frames."""
+
+    @functools.wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            return function(*args, **kwargs)
+        except StrategyError as error:
+            error.__traceback__ = None
+            raise
+
+    return call
+
+
+def users_level() -> int:
+    """The `stacklevel` at which the caller's warning points to the user's own line."""
+    files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(1)))
+    ours = itertools.takewhile(lambda file: _is_ours(file) or file == contextlib.__file__, files)
+    return len(list(ours)) + 1
+
+
+def _is_ours(file: str) -> bool:
+    return Path(file).resolve().is_relative_to(_LIBRARY)
 
 
 def own_traceback(error: StrategyError) -> str:
@@ -16,7 +50,7 @@ def own_traceback(error: StrategyError) -> str:
     if cause is None:
         return ""
     frames = traceback.extract_tb(cause.__traceback__)
-    own = [frame for frame in frames if not Path(frame.filename).resolve().is_relative_to(_LIBRARY)]
+    own = [frame for frame in frames if not _is_ours(frame.filename)]
     if not own:
         return ""
     lines = ["Traceback (most recent call last):\n", *traceback.format_list(own)]

@@ -74,3 +74,29 @@ def test_a_cell_that_nobody_wins_says_so():
 def test_bad_input(grid, message):
     with pytest.raises(sim.InputError, match=message):
         sim.sweep([Lazy, Lazy], grid)
+
+
+class Two(sim.Strategy):
+    a: int = 0
+    b: int = 0
+    bare = 3
+
+
+@pytest.mark.parametrize(
+    ("lineup", "key", "labels"),
+    [
+        ([Two(a=2, b=1), "greedy"], "a", ["Two(b=1)", "greedy"]),
+        ([Two(a=2), Two(a=3)], "Two(a=2).a", ["Two", "Two(a=3)"]),
+        ([Two(a=2), Two], "Two(a=2).a", ["Two#2", "Two"]),
+        ([Two(a=2), Two(a=2)], "Two(a=2)#1.a", ["Two#1", "Two(a=2)#2"]),
+        ({"Two(a=2)": Two(a=2), "other": "greedy"}, "a", ["Two(a=2)", "other"]),
+    ],
+)
+def test_a_generated_label_leaves_out_what_is_swept(lineup, key, labels):
+    assert list(sim.sweep(lineup, {key: [9]}, n_games=2, compile=False).table.strategy) == labels
+
+
+@pytest.mark.parametrize("key", ["bare", "Two.bare"])
+def test_an_unannotated_attribute_gets_the_hint(key):
+    with pytest.raises(sim.InputError, match="annotate it: `bare: int = 3`"):
+        sim.sweep([Two, "greedy"], {key: [1]})

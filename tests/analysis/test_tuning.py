@@ -59,3 +59,22 @@ def test_without_optuna_the_error_names_the_extra(monkeypatch):
 def test_bad_input(space, message):
     with pytest.raises(sim.InputError, match=message):
         sim.tune(Lazy, space)
+
+
+class Brittle(sim.Strategy):
+    size: int = 0
+    bare = 3
+
+    def start_game(self, view):
+        raise LookupError
+
+
+def test_an_unannotated_attribute_gets_the_hint():
+    with pytest.raises(sim.InputError, match="annotate it: `bare: int = 3`"):
+        sim.tune(Brittle, {"bare": (0, 9)})
+
+
+def test_a_failing_trial_is_not_blamed_on_the_starting_values():
+    with pytest.raises(sim.StrategyError) as caught:
+        sim.tune(Brittle(size=20), {"size": (0, 9)}, compile=False)
+    assert caught.value.strategy == "Brittle"

@@ -17,6 +17,12 @@ from sim.cli.ranges import read_grid, read_space
         ("run 'hoarder(x=1)' random --out new", "no parameter 'x'"),
         ("run absent.py:A random --out new", "There is no file absent.py"),
         ("run mine.py:Misspelt random --out new", "Did you mean 'discard'?"),
+        ("run greedy random --out new.csv", "games.to_csv"),
+        ("compare greedy random --out new.CSV", "the output is a folder"),
+        ("report --out new.html", "the output is a folder"),
+        ("sweep greedy random --grid hand_size=5-8", "two dots: 5..8"),
+        ("sweep greedy random --grid hand_size=3,5:8", "two dots: 5..8"),
+        ("tune hoarder --space patience=0...8", "two dots: 0..8"),
         ("run greedy --out new", "2 to 6 players"),
         ("run" + " greedy" * 7, "2 to 6 players"),
         ("run greedy random --games 0 --out new", "--games must be a whole number"),
@@ -117,3 +123,23 @@ def test_values_of_a_grid_and_a_space(pair, grid, space):
 
 def test_a_grids_name_may_be_a_label_with_parameters():
     assert read_grid(["Mine(a=1).b=2,3"]) == {"Mine(a=1).b": [2, 3]}
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "remedy"),
+    [
+        ("--no-record", "", "with --no-record"),
+        ("", "--no-record", "without --no-record"),
+        ("--no-duplicate --target 30", "", "with --no-duplicate and with --target 30"),
+        ("--seed 1", "--seed 2", "with --seed 1"),
+        ("--rule multiple_melds=true", "", "with --rule multiple_melds=true"),
+        ("", "--hand-size 5", "with --rule hand_size=none"),
+        ("--target 30", "--target 30 --match-games 2", "without --match-games 2"),
+    ],
+)
+def test_a_refused_resume_names_the_option_that_cures_it(cli, first, then, remedy):
+    line = "match greedy random --matches 2 --out saved"
+    assert cli(f"{line} {first}").code == 0
+    assert f"Resume it {remedy}, or" in cli(f"{line} --resume {then}").err
+    if remedy.startswith("with "):
+        assert cli(f"{line} --resume {remedy.replace('and ', '').replace('with ', '')}").code == 0

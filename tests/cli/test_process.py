@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import sim
+from sim.storage.manifest import read_manifest
 
 COMMAND = [sys.executable, "-m", "sim"]
 
@@ -55,7 +56,7 @@ def test_a_users_own_strategies_file_plays_a_built_in_in_worker_processes(folder
     assert (done.stderr, done.stdout) == ("", f"{expected}\nTrue\n")
 
 
-def test_ctrl_c_exits_quietly(folder):
+def test_ctrl_c_says_what_is_saved(folder):
     arguments = ["run", "greedy", "random", "--games", "100M", "--no-record", "--out", "saved"]
     with subprocess.Popen(
         [*COMMAND, *arguments],
@@ -71,6 +72,11 @@ def test_ctrl_c_exits_quietly(folder):
         finally:
             process.kill()
     assert (process.returncode, out) == (130, b"")
+    done = read_manifest(folder / "saved").done
+    assert err.decode().splitlines()[-1] == (
+        f"Stopped. {done:,} of 100,000,000 games are saved in saved. "
+        "To go on, repeat the command with --resume."
+    )
     assert b"Traceback" not in err
 
 

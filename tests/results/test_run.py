@@ -39,6 +39,9 @@ def run(request, whole, folder):
         ({5, 6}, [5, 6]),
         (pd.Series([80, 1]), [1, 80]),
         ([], []),
+        (np.arange(150) % 70 == 1, [1, 71, 141]),
+        (pd.Series(np.arange(150) < 2).iloc[::-1], [0, 1]),
+        (pd.Series([None, True] + [False] * 148, dtype="boolean"), [1]),
     ],
 )
 def test_games_and_columns_are_selected(run, whole, games, numbers):
@@ -67,7 +70,8 @@ def test_parts_join_into_the_table(run, whole, table, monkeypatch):
         (("moves", [-1, 3]), "no game -1"),
         (("moves", range(10**12)), "no game"),
         (("moves", [1.5]), "games must be"),
-        (("moves", [True, False]), "games must be"),
+        (("moves", [True, False]), "2 values for 150 games"),
+        (("moves", pd.Series(True, index=range(1, 151))), "index is not that of run.games"),
         (("moves", "3"), "games must be"),
     ],
 )
@@ -90,8 +94,9 @@ def test_a_saved_run_opens_only_the_files_that_it_needs(folder, whole, monkeypat
 
 def test_absent_tables_say_how_to_get_them():
     run = sim.simulate(LINEUP, 4, record=False)
-    with pytest.raises(sim.InputError, match="record=True"):
+    with pytest.raises(sim.InputError, match="record=True") as caught:
         len(run.moves)
+    assert caught.type.__name__ == "MissingTableError"
     with pytest.raises(sim.InputError, match="play_matches"):
         run.parts("matches")
     assert not hasattr(run, "matches")
@@ -165,3 +170,18 @@ def test_the_text_form_gives_the_setup_and_the_intervals():
     row = run.summary().iloc[0]
     assert lines[4].startswith("<b>ü</b>")
     assert f"{row.win_rate:.1%} [{row.win_rate_low:.1%}, {row.win_rate_high:.1%}]" in lines[4]
+
+
+LIMIT = 1
+
+
+class Limited(sim.Strategy):
+    def take_discard(self, view):
+        return len(view.hand) < LIMIT
+
+
+def test_a_changed_global_is_to_be_changed_back(monkeypatch):
+    run = sim.simulate([Limited, "greedy"], 2, record=False, compile=False)
+    monkeypatch.setitem(globals(), "LIMIT", 2)
+    with pytest.raises(sim.InputError, match=r"has changed\. Change it back"):
+        run.replay(0)

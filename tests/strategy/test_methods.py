@@ -1,9 +1,11 @@
 import functools
+import warnings
 
 import pytest
 
 import sim
-from sim.strategy.names import resolve
+from sim.strategy.methods import warn_of_uncalled
+from sim.strategy.names import builtins, resolve
 
 
 def having(**members):
@@ -89,3 +91,67 @@ def test_a_method_that_cannot_be_called_is_caught(member, message):
 )
 def test_any_method_that_takes_a_view_passes(member):
     assert resolve(having(play=member)).play(None) is None
+
+
+def lowest(self, view):
+    return view.lowest(view.discardable)
+
+
+def idle(self, view):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("cls", "message"),
+    [
+        (having(pick_card=lowest), "Mine.pick_card, so Mine plays exactly as greedy"),
+        (having(discard=lowest, end_game=idle), "Mine.end_game. The engine"),
+        (type("Child", (having(discard=lowest, end_game=idle),), {}), "Child.end_game"),
+    ],
+)
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda cls: sim.simulate([cls, cls], 2, compile=False),
+        lambda cls: sim.sweep([cls, "greedy"], {"hand_size": [5, 6]}, n_games=2, compile=False),
+    ],
+)
+def test_a_method_that_nothing_calls_warns_once_at_the_users_line(cls, message, call):
+    with pytest.warns(sim.SimWarning, match=f"Nothing calls {message}") as caught:
+        call(cls)
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_the_check_warns_once_too():
+    with pytest.warns(sim.SimWarning, match="Nothing calls") as caught:
+        sim.check_strategy(having(pick_card=lowest), n_games=5)
+    assert len(caught) == 1
+
+
+class Toolbox:
+    def danger(self, view):
+        return 0
+
+
+class Planner:
+    def ask(self, strategy, view):
+        return strategy.worst(view)
+
+
+@pytest.mark.parametrize(
+    "cls",
+    [
+        having(worst=lowest, discard=lambda self, view: self.worst(view)),
+        having(worst=lowest, discard=lambda self, view: Planner().ask(self, view)),
+        having(worst=lowest, planner=Planner(), discard=lambda self, view: self.planner.ask(self, view)),
+        having(by_low=lowest, how="low", discard=lambda self, view: getattr(self, f"by_{self.how}")(view)),
+        having(worst=lowest, steps=[lowest], discard=lambda self, view: self.steps[0](self, view)),
+        having(_spare=idle, score=lambda self, card: 0),
+        type("Mixed", (Toolbox, sim.Strategy), {"discard": lowest}),
+        type("Child", (having(spare=idle),), {"discard": lowest}),
+        *builtins().values(),
+    ],
+)
+def test_helpers_mixins_and_built_ins_do_not_warn(cls):
+    with warnings.catch_warnings(action="error"):
+        warn_of_uncalled([resolve(cls)])
