@@ -2,6 +2,7 @@
 
 import doctest
 import importlib
+import itertools
 import re
 import subprocess
 import sys
@@ -19,12 +20,36 @@ def examples(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
 
 
+def printed_samples(page):
+    """A text block straight after an example shows what that prints."""
+    return re.findall(
+        r"^```\n\n```text\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
+    )
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path):
     script = tmp_path / "page.py"
     script.write_text("\n".join(examples(page)), encoding="utf-8")
     done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+    for sample in printed_samples(page):
+        assert sample in done.stdout
+
+
+def test_the_tutorial_has_a_sample_to_compare():
+    assert printed_samples(ROOT / "docs/tutorial.md")
+
+
+@pytest.mark.parametrize("table", ["games", "players", "moves", "matches"])
+def test_the_tables_page_gives_every_column_its_dtype(table):
+    section = (ROOT / "docs/tables.md").read_text(encoding="utf-8").split(f"### {table}\n")[1].split("###")[0]
+    stated = {}
+    for cells in re.findall(r"^\| (`.*?) \| (`.*?) \| .* \|$", section, re.MULTILINE):
+        names, dtypes = (re.findall(r"`(.*?)`", cell) for cell in cells)
+        stated |= zip(names, itertools.cycle(dtypes))
+    real = sim.play_matches(["greedy", "random"], 1, seed=1).read(table).dtypes
+    assert stated == real.map(str).to_dict()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
