@@ -95,12 +95,6 @@ def lines_by_players(ax: Axes, table: pd.DataFrame, x: str, column: str) -> tupl
     return handles, [f"{n} players" for n, _ in groups]
 
 
-def whiskers(ax: Axes, x: Any, table: pd.DataFrame, column: str) -> None:
-    """Upright intervals at `x`."""
-    values, lows, highs = _estimates(table, column)
-    ax.errorbar(x, values, yerr=(values - lows, highs - values), **_whisker_style())
-
-
 def reference(ax: Axes, *, x: float | None = None, y: float | None = None) -> Any:
     """A dashed line to compare with, at `x` or at `y`. Returns its legend handle."""
     look: dict[str, Any] = {"color": style.ink(), "linestyle": (0, (4, 3)), "linewidth": 0.9, "alpha": 0.6}

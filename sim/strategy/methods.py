@@ -12,10 +12,9 @@ from collections.abc import Iterable, Iterator
 from types import FunctionType, ModuleType
 from typing import Any
 
-from sim.errors import InputError, SimWarning
+from sim.errors import InputError, SimWarning, users_level
 from sim.strategy.base import METHODS, Strategy
 from sim.strategy.code import functions_in, names_in, nested_code
-from sim.strategy.tracebacks import users_level
 
 # What other card-game libraries call these decisions, without underscores.
 _OTHER_NAMES = {

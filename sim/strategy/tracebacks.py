@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
-import itertools
-import sys
 import traceback
 from collections.abc import Callable
 from pathlib import Path
@@ -33,24 +30,13 @@ def short_traceback(function: Callable[P, R]) -> Callable[P, R]:
     return call
 
 
-def users_level() -> int:
-    """The `stacklevel` at which the caller's warning points to the user's own line."""
-    files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(1)))
-    ours = itertools.takewhile(lambda file: _is_ours(file) or file == contextlib.__file__, files)
-    return len(list(ours)) + 1
-
-
-def _is_ours(file: str) -> bool:
-    return Path(file).resolve().is_relative_to(_LIBRARY)
-
-
 def own_traceback(error: StrategyError) -> str:
     """The traceback of the exception that a strategy raised, without our frames. Empty if it raised none."""
     cause = error.__cause__
     if cause is None:
         return ""
     frames = traceback.extract_tb(cause.__traceback__)
-    own = [frame for frame in frames if not _is_ours(frame.filename)]
+    own = [frame for frame in frames if not Path(frame.filename).resolve().is_relative_to(_LIBRARY)]
     if not own:
         return ""
     lines = ["Traceback (most recent call last):\n", *traceback.format_list(own)]
