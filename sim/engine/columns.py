@@ -31,6 +31,7 @@ from sim.native.kernel import (
     kernel,
     rarely,
     vector_routine,
+    wrapping_product,
 )
 
 GAME_COLUMNS = ("outcome", "winner", "winner_seat", "points", "turns", "reshuffles", "game_in_match")
@@ -58,6 +59,8 @@ MOVE_WORK = at.MAX_PLAYERS + 2 * _BATCH
 # Two bits for each action: one more than the sign with which its cards change the hand.
 _GAINS = {at.DEALT: 1, at.DREW_STOCK: 1, at.DREW_DISCARD: 1, at.UPCARD: 0, at.RESHUFFLED: 0}
 _SIGNS = sum(_GAINS.get(action, -1) + 1 << 2 * action for action in range(len(at.ACTIONS)))
+
+_SIGN_BITS, _GATHER = 0x8080808080808080 - 2**64, 0x0002040810204081
 
 
 @exported_routine
@@ -160,3 +163,14 @@ def spread_moves(
         spread_batch(to, start, n, moves, game, wide)
         game += clock >> _GAME_SHIFT
         clock &= (1 << _GAME_SHIFT) - 1
+
+
+@exported_routine
+def mark_present(bitmap: int, column: int, n: int) -> None:
+    """Arrow's bit for each of `n` bytes that is not negative. The product gathers eight sign bits."""
+    for word in range(n >> 3):
+        int8s(bitmap)[word] = wrapping_product(~int64s(column)[word] & _SIGN_BITS, _GATHER) >> 56
+    last = 0
+    for row in range(n & ~7, n):
+        last |= (int8s(column)[row] >= 0) << (row & 7)
+    int8s(bitmap)[n >> 3] = last

@@ -7,14 +7,11 @@ import numpy as np
 from sim.engine import layout as at
 from sim.engine.batch import MATCH_COLUMNS, RESULT_HEAD, RESULT_SEAT
 from sim.engine.log import ROWS_BESIDES_TURNS
+from sim.play.arrays import address, empty
 
 # First guesses, on the generous side: memory that is never written costs nothing.
 _MOVES_A_GAME = 160
 _GAMES_A_MATCH = 16
-
-
-def address(array: np.ndarray) -> int:
-    return int(array.__array_interface__["data"][0])
 
 
 class Buffers:
@@ -26,7 +23,7 @@ class Buffers:
         n_games = max(n_units * (min(_GAMES_A_MATCH, words[at.MATCH_CAP]) if in_matches else 1), 1)
         self._longest_game = 3 * words[at.MAX_TURNS] + ROWS_BESIDES_TURNS if record else 0
         self._results = np.empty((n_games, RESULT_HEAD + RESULT_SEAT * words[at.N_PLAYERS]), np.int16)
-        self._moves = np.empty(n_games * _MOVES_A_GAME + self._longest_game if record else 0, np.int32)
+        self._moves = empty(n_games * _MOVES_A_GAME + self._longest_game if record else 0, np.int32)
         self._matches = np.empty((n_units if in_matches else 0, len(MATCH_COLUMNS)), np.int32)
         words[at.MATCH_RESULTS] = address(self._matches)
         self._point(0, 0)
@@ -54,8 +51,7 @@ class Buffers:
         self._point(n_games, n_moves)
 
     def finish(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The results, moves and match results, cut to size in place."""
+        """The results, moves and match results, cut to size."""
         n_games, n_moves = self._used()
         self._results.resize((n_games, self._results.shape[1]), refcheck=False)
-        self._moves.resize(n_moves, refcheck=False)
-        return self._results, self._moves, self._matches
+        return self._results, self._moves[:n_moves], self._matches

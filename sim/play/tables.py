@@ -16,8 +16,9 @@ from sim.engine.batch import MATCH_COLUMNS
 from sim.engine.columns import GAME_COLUMNS, MOVE_COLUMNS, MOVE_WORK, PLAYER_COLUMNS
 from sim.game.cards import SUITS
 from sim.game.rules import Rules
+from sim.native import K
 from sim.native.library import without_gil
-from sim.play.buffers import address
+from sim.play.arrays import address, empty
 from sim.play.card_names import cards_dtype, key_facts
 from sim.play.chunks import Chunk
 from sim.play.plan import Plan
@@ -87,16 +88,22 @@ def dtypes(labels: Sequence[str], rules: Rules, matches: bool) -> dict[str, dict
 
 
 def build_tables(
-    plan: Plan, chunks: Sequence[Chunk], first_game: int | None = None, n_threads: int = 1
+    plan: Plan,
+    chunks: Sequence[Chunk],
+    first_game: int | None = None,
+    n_threads: int = 1,
+    results: bool = True,
 ) -> dict[str, pd.DataFrame]:
-    """The tables of consecutive chunks. In a run of matches, `first_game` is the count of earlier games."""
+    """The tables of consecutive chunks. In a run of matches, `first_game` is the count of earlier games.
+
+    Without `results`, only `moves` is built.
+    """
     kinds = dtypes(plan.labels, plan.rules, plan.match is not None)
     first_unit = chunks[0].start if chunks else 0
-    if plan.match is None:
-        first_game = first_unit
-    columns = _result_columns(plan, chunks, kinds, first_unit, first_game or 0, n_threads)
+    first_game = (first_game or 0) if plan.match else first_unit
+    columns = _result_columns(plan, chunks, kinds, first_unit, first_game, n_threads) if results else {}
     if plan.record:
-        columns["moves"] = _move_columns(plan, chunks, kinds["moves"], first_game or 0, n_threads)
+        columns["moves"] = _move_columns(plan, chunks, kinds["moves"], first_game, n_threads)
     return {table: _frame(columns[table], kinds[table]) for table in kinds if table in columns}
 
 
@@ -189,7 +196,7 @@ def _storage(dtype: Any) -> np.dtype:
 
 
 def _empty(names: Sequence[str], kinds: dict[str, Any], n_rows: int) -> Columns:
-    return {name: np.empty(n_rows, _storage(kinds[name])) for name in names}
+    return {name: empty(n_rows, _storage(kinds[name])) for name in names}
 
 
 def _addresses(columns: Columns, row: int) -> list[int]:
@@ -204,8 +211,9 @@ def _wrap(values: np.ndarray, dtype: Any) -> Any:
     if isinstance(dtype, pd.CategoricalDtype):
         return pd.Categorical.from_codes(values, dtype=dtype, validate=False)
     if isinstance(dtype, pd.ArrowDtype):
-        present = pa.py_buffer(np.packbits(values >= 0, bitorder="little"))
+        present = np.empty(len(values) // 8 + 1, np.uint8)
+        K.mark_present(address(present), address(values), len(values))
         return pd.arrays.ArrowExtensionArray(
-            pa.Array.from_buffers(pa.int8(), len(values), [present, pa.py_buffer(values)])
+            pa.Array.from_buffers(pa.int8(), len(values), [pa.py_buffer(present), pa.py_buffer(values)])
         )
     return values if isinstance(dtype, np.dtype) else pd.arrays.IntegerArray(values, values < 0)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 #: Smaller needs are granted without asking the system, which keeps small calls quick.
 _TRIFLE = 32 << 20
@@ -35,6 +36,9 @@ def shortage(needed: float, held: float = 0) -> str | None:
     """Words for what is lacking, if `needed` bytes do not fit. `held` of them are already in memory."""
     if needed < _TRIFLE:
         return None
+    if needed <= _SHARE * (available() + held):
+        return None
+    pa.default_memory_pool().release_unused()  # It keeps the memory of earlier tables for reuse.
     room = _SHARE * (available() + held)
     return f"about {_size(needed)} of memory, and there is room for {_size(room)}" if needed > room else None
 

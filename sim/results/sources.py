@@ -36,7 +36,7 @@ class MemorySource:
         chunks = self._chunks
         if name not in self._tables:
             plan = self._plan if name == "moves" else replace(self._plan, record=False)
-            self._tables = build_tables(plan, chunks, n_threads=self._n_threads) | self._tables
+            self._tables |= build_tables(plan, chunks, n_threads=self._n_threads, results=not self._tables)
             if plan.record == self._plan.record:
                 self._chunks = []
         return self._tables[name]
