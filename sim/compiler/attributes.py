@@ -14,7 +14,7 @@ from sim.compiler.inspection import class_of, model_of, name_of
 from sim.compiler.machine import Machine
 from sim.compiler.memory import Site
 from sim.compiler.refusals import Raises, Unsupported
-from sim.compiler.registry import CLASS_MEMBERS, MISSING, Primitive, member_of
+from sim.compiler.registry import CLASS_MEMBERS, HELPERS, MISSING, Primitive, is_foreign, member_of
 from sim.compiler.values import (
     NONE,
     Bound,
@@ -56,6 +56,8 @@ def get_attribute(m: Machine, owner: Value, name: str, default: Value | None = N
         if name in fields:
             return m.push(owner.items[fields.index(name)])
     member = m.assume(member_of, cls, name)
+    if isinstance(owner, Tuple) and name == "_replace" and is_foreign(member):
+        member = HELPERS["replaced"]
     if isinstance(owner, Object):
         _refuse_hooks(m, cls, "__getattribute__", *(["__getattr__"] if member is MISSING else []))
         if isinstance(member, functools.cached_property):
@@ -65,6 +67,7 @@ def get_attribute(m: Machine, owner: Value, name: str, default: Value | None = N
         if _is_data(member) or (is_own and not isinstance(member, property)):
             return load_field(m, owner, name, member if _is_data(member) else MISSING, default)
         layout.methods.add(name)
+        m.note_use("method", name)
     return _bind(m, member, owner, cls, name, default)
 
 

@@ -47,6 +47,8 @@ _NO_OUTPUT = "remove it, and pass compile=False while you debug"
 _REWRITES = {
     **dict.fromkeys(("print", "open", "input", "breakpoint", "logging", "warnings", "sys"), _NO_OUTPUT),
     "random": "use `view.rng`",
+    "pandas": "work out a list, dict or array in `__init__`, and index that",
+    "set.pop": "take `min(...)` or `next(iter(...))`, and `remove` it",
     "numpy": "use `math` on single numbers, and loops for arrays",
 }
 
@@ -60,7 +62,7 @@ class Kernel(NamedTuple):
 def unsupported(name: str) -> Unsupported:
     """The refusal of a library function or attribute."""
     is_random = "Random" in name or "Generator." in name or ".random" in name
-    topic = "random" if is_random else name.partition(".")[0]
+    topic = "random" if is_random else name if name in _REWRITES else name.partition(".")[0]
     return Unsupported(f"`{name}`", *([_REWRITES[topic]] if topic in _REWRITES else []))
 
 
@@ -102,7 +104,9 @@ def _call_object(m: Machine, target: Any, args: tuple[Value, ...], kwargs: dict[
         m.push(integer(m.call_native("i64", f"rummy_{target.name}", *words)))
     elif isinstance(target, type):
         _construct(m, target, args, kwargs)
-    elif type(target) is _CACHED and not _holds_state((*args, *kwargs.values())):
+    elif type(target) is _CACHED:
+        if _holds_state((*args, *kwargs.values())):
+            raise Unsupported("`functools.cache` on a function of `self` or a view", "drop the cache")
         call(m, static(HELPERS["uncached"]), (static(target.__wrapped__), *args), kwargs)
     elif getattr(target, "__objclass__", None) in (str, int, float) and not kwargs:
         m.push(evaluate(m, target, args))
@@ -142,6 +146,8 @@ def _call_function(m: Machine, function: Any, args: tuple[Value, ...], kwargs: d
     if not routine.is_prelude:
         for part in ("__code__", "__defaults__", "__kwdefaults__"):
             m.assume(getattr, function, part)
+        for name in function.__kwdefaults__ or ():
+            m.assume(dict.get, function.__kwdefaults__, name)
     variables = _bind(
         m, routine.code, args, kwargs, function.__defaults__ or (), function.__kwdefaults__ or {}
     )

@@ -169,7 +169,7 @@ class Image:
         if elements and "ordered" in site.marks:
             raise Misfit  # The order of a set depends on how it was filled.
         size, length = site.size, len(elements)
-        header = self._reserve(3, site.is_written)
+        header = self._reserve(4, site.is_written)
         data = self._reserve(size * length, site.is_written)
         self._seen[key] = site, header
         self._put(header, 0, [length, length, data])

@@ -165,5 +165,6 @@ class Machine:
             raise Unsupported(
                 "a change to a global or shared object", "keep it on self, where it lasts for one game"
             )
+        self.ordering.need(self.context(), site.made_at)
         site.is_written = True
         self.allocating.add(self.origin.method)

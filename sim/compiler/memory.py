@@ -28,8 +28,8 @@ from sim.compiler.values import (
 
 # A seat's memory begins with these words. An arena is a cursor and an end; one lasts a game, one a call.
 GAME_ARENA, CALL_ARENA, CALL_ARENA_START, PRISTINE, PRISTINE_BYTES, GLOBALS, ROOT = 0, 2, 4, 5, 6, 7, 8
-# A buffer's header.
-LENGTH, CAPACITY, DATA = range(3)
+# A buffer's header. Only imported buffers and those marked "counted" have the last word.
+LENGTH, CAPACITY, DATA, REMOVALS = range(4)
 
 # The site of the buffers that an outlined function is given. Its caller says which arena is theirs.
 BORROWED = "borrowed"
@@ -39,8 +39,9 @@ UNSET: Shape = flatten(static(MISSING), [])
 class Site:
     """An attribute, or the elements of all the buffers or arrays made at one place."""
 
-    def __init__(self, number: int, is_global: bool) -> None:
+    def __init__(self, number: int, key: Any, is_global: bool) -> None:
         self.number = number
+        self.made_at = key if type(key) is tuple else ()  # the context of the step that makes it, if any
         self.is_global = is_global
         self.is_imported = False  # it holds data that existed before the game
         self.is_written = False
@@ -116,7 +117,7 @@ class Places:
         self._places: dict[Any, Any] = {}
 
     def site(self, key: Any, is_global: bool = False) -> Site:
-        return self._places.setdefault(key, Site(len(self._places), is_global))
+        return self._places.setdefault(key, Site(len(self._places), key, is_global))
 
     def layout(self, key: Any, cls: type, is_global: bool = False) -> Layout:
         return self._places.setdefault((key, cls), Layout(len(self._places), cls, is_global))
@@ -124,7 +125,10 @@ class Places:
     def forget_paths(self) -> None:
         """Let go of what only translation needs."""
         for place in self._places.values():
-            (place.readers if isinstance(place, Site) else place.samples).clear()
+            if isinstance(place, Site):
+                place.readers, place.made_at = [], ()
+            else:
+                place.samples.clear()
 
     def measures(self, root: Layout) -> dict[str, int | str]:
         """The value of each `$name`. Only what `self` can reach needs to last beyond a call."""

@@ -77,10 +77,8 @@ _ADDERS = {
     "SET_UPDATE": "extend_set",
     "DICT_UPDATE": "extend_dict",
 }
+_FORMATTING = ("FORMAT_VALUE", "FORMAT_WITH_SPEC", "CONVERT_VALUE")
 _IN_WORDS = {
-    "FORMAT_VALUE": "a formatted string",
-    "FORMAT_WITH_SPEC": "a formatted string",
-    "CONVERT_VALUE": "a formatted string",
     "LOAD_BUILD_CLASS": "a class defined inside a method",
     "DELETE_ATTR": "`del` of an attribute",
     "MATCH_MAPPING": "a mapping pattern",
@@ -173,6 +171,8 @@ def steps_of(instructions: list[Instruction], index: int, constants: tuple[Any, 
             return [("import", value)]
         case "IMPORT_FROM":
             return [("copy", 1), ("attribute", value)]
+    if name in _FORMATTING:
+        return [("refuse", ("a formatted string with `:` or `!`", "keep the values, and not their text"))]
     return [("refuse", (_IN_WORDS.get(name, f"the Python instruction {name}"),))]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from sim.compiler.memory import Site
 from sim.compiler.refusals import Unsupported
 from sim.compiler.state import Frame
+from sim.compiler.values import Generator
 
 # Library functions whose result does not depend on the order of their input, unless they say so.
 _INDIFFERENT = frozenset({"any_of", "all_of", "total", "extreme", "sorted_list", "bits_of"})
@@ -35,15 +36,17 @@ class Ordering:
         while _only_passes_on(frames[depth]):
             depth -= 1
         consumer = frames[depth].routine
-        if consumer.is_library and consumer.code.co_name in _INDIFFERENT:
+        name = consumer.code.co_name
+        may_leave_some = name in ("any_of", "all_of") and any(map(_holds_a_generator, frames[:depth]))
+        if consumer.is_library and name in _INDIFFERENT and not may_leave_some:
             self._loops[(*context[: depth + 1], consumer), site] = place
         else:
             self._need(site, context[0], place)
 
-    def need(self, context: tuple[Any, ...]) -> None:
-        for ((*outer, consumer), site), place in self._loops.items():
-            depth = len(outer)
-            if context[:depth] == tuple(outer) and len(context) > depth and context[depth][0] is consumer:
+    def need(self, context: tuple[Any, ...], made_at: tuple[Any, ...] = ()) -> None:
+        """The order matters to the loops around this step, but for those inside which its target was made."""
+        for (loop, site), place in self._loops.items():
+            if _is_inside(context, loop) and not _is_inside(made_at, loop):
                 self._need(site, context[0], place)
 
     def _need(self, site: Site, method: int, place: Any) -> None:
@@ -58,15 +61,28 @@ class Ordering:
                 sites += self._sources.get(each, set()).difference(sites)
             if any(each in self._scrambled or "filled" in each.marks for each in sites):
                 found[method] = Unsupported(
-                    "a loop over a `set`, whose order Python does not define",
+                    "a loop over a `set`, whose order is not defined and, for strings, differs between runs",
                     "loop over `sorted(...)`, or use a list or a CardSet",
                 )
                 found[method].place = place
         return found
 
 
+def _is_inside(context: tuple[Any, ...], loop: tuple[Any, ...]) -> bool:
+    depth = len(loop) - 1
+    return len(context) > depth and context[:depth] == loop[:depth] and context[depth][0] is loop[depth]
+
+
+def _holds_a_generator(frame: Frame) -> bool:
+    """Whether the user's code has a name for a generator, and so could take what `any` leaves of it."""
+    pairs = zip(frame.routine.names, frame.locals, strict=True)
+    return not frame.routine.is_library and any(
+        type(each) is Generator and name != ".0" for name, each in pairs
+    )
+
+
 def _only_passes_on(frame: Frame) -> bool:
     code = frame.routine.code
     if frame.routine.is_prelude:
-        return code.co_qualname in ("FrozenSet.__iter__", "mapped", "filtered")
+        return code.co_qualname in ("FrozenSet._looped", "mapped", "filtered")
     return code.co_name == "<genexpr>"

@@ -22,7 +22,15 @@ from sim.strategy.code import functions_in, nested_code
 from sim.strategy.parameters import attributes
 
 _READING_METHODS = frozenset({"get", "items", "keys", "values", "index", "count", "copy", "shape"})
-_REFLECTION = frozenset({"vars", "setattr", "delattr", "__dict__", "globals", "eval", "exec", "__setattr__"})
+_REFLECTION = frozenset(
+    {"vars", "setattr", "delattr", "__dict__", "globals", "eval", "exec", "__setattr__", "asdict", "astuple"}
+)
+_TAKING_NAMES = frozenset({"getattr", "hasattr", "attrgetter", "methodcaller"})
+# The special methods of a strategy that its own code can run without naming them.
+_PROTOCOLS = frozenset(
+    f"__{name}__" for name in ("call", "getitem", "setitem", "contains", "iter", "getattr", "enter", "exit")
+)
+_LOADS = ("load", "load_cell", "constant", "global")
 _CONTAINERS = (list, tuple, set, frozenset, collections.deque)
 
 
@@ -36,6 +44,7 @@ class Reach:
         self._holders: dict[int, tuple[Any, dict[str, Any]]] = {
             id(strategy): (strategy, attributes(strategy))
         }
+        self._computes_names = False
         self._seen: dict[int, Any] = {}
         self._modules: set[str] = set()
         self._packages = {_package_of(owner) for owner in type(strategy).__mro__}
@@ -45,17 +54,22 @@ class Reach:
                 self._visit(self._pending.pop())
             for holder, members in list(self._holders.values()):
                 is_helper = isinstance(holder, type) and holder not in type(strategy).__mro__
+                is_open = self.is_reflective and not isinstance(holder, types.ModuleType)
                 for name, value in members.items():
-                    if name in self.names or (is_helper and name.startswith("__") and functions_in(value)):
+                    if name.startswith("__"):
+                        is_implied = (is_helper or name in _PROTOCOLS) and bool(functions_in(value))
+                    else:
+                        is_implied = is_open
+                    if is_implied or name in self.names:
                         self._found(name, value)
 
     @property
     def is_reflective(self) -> bool:
         """Whether the code can get at names that it does not spell."""
-        return not _REFLECTION.isdisjoint(self.names)
+        return self._computes_names or not _REFLECTION.isdisjoint(self.names)
 
-    def summary(self) -> tuple[set[str], ...]:
-        return self.names, self.handled, self.assigned_attributes, self.assigned_globals
+    def summary(self) -> tuple[Any, ...]:
+        return self.names, self.handled, self.assigned_attributes, self.assigned_globals, self.is_reflective
 
     def _is_others(self, definition: Any) -> bool:
         """Whether a function or class is of an installed package that the strategy is no part of."""
@@ -100,8 +114,8 @@ class Reach:
         modules = _local_modules(function, outer)
         for code in nested_code(function.__code__):
             self.names.update(code.co_names)
-            if "getattr" in code.co_names:
-                texts = {constant for constant in code.co_consts if isinstance(constant, str)}
+            if not _TAKING_NAMES.isdisjoint(code.co_names):
+                texts = {part for text in code.co_consts if isinstance(text, str) for part in text.split(".")}
                 self.names |= texts
                 self.handled |= texts
             for instruction in dis.get_instructions(code):
@@ -115,6 +129,8 @@ class Reach:
                     self._follow(name, sys.modules.get(name), steps[index + 2 :])
                 elif step in ("load", "load_cell") and routine.names[name] in modules:
                     self._follow("", modules[routine.names[name]], steps[index + 1 :])
+                if step in ("global", "attribute") and name in _TAKING_NAMES:
+                    self._computes_names |= not _spells_the_name(name, steps[index + 1 :])
                 if step in ("global", "attribute") and not _only_reads(steps[index + 1 : index + 12]):
                     self.handled.add(name)
         for name, cell in outer.items():
@@ -160,6 +176,18 @@ def _package_of(definition: Any) -> str:
     return (name or "").partition(".")[0]
 
 
+def _spells_the_name(function: str, after: list[Step]) -> bool:
+    """Whether the steps that follow the load of `getattr` or its like call it with a constant name."""
+    arguments = []
+    for name, argument in after:
+        if name in _LOADS:
+            arguments.append(name == "constant" and isinstance(argument, str))
+        elif name not in ("null", "attribute"):
+            names = arguments[1:2] if function.endswith("attr") else arguments
+            return name == "call" and argument[0] == len(arguments) and all(names)
+    return False
+
+
 def _only_reads(after: list[Step]) -> bool:
     """Whether the steps that follow the load of a container just look inside it."""
     if after[0][0] in ("iterate", "contains") or (
@@ -170,7 +198,7 @@ def _only_reads(after: list[Step]) -> bool:
     for name, argument in after:
         if (name, argument) == ("method", ("__getitem__", 1)) and depth == 1:
             return True
-        if name in ("load", "load_cell", "constant", "global"):
+        if name in _LOADS:
             depth += 1
         elif name == "binary" and depth > 1:
             depth -= 1
@@ -189,6 +217,8 @@ def _contents(value: Any) -> Iterable[Any]:
         return [*value, *value.values()]
     if isinstance(value, types.MethodType):
         return value.__func__, value.__self__
+    if isinstance(value, types.BuiltinMethodType) and isinstance(value.__self__, (dict, *_CONTAINERS)):
+        return (value.__self__,)
     if isinstance(value, functools.partial):
         return value.func, *value.args, *value.keywords.values()
     return value if isinstance(value, _CONTAINERS) else ()

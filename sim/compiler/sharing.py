@@ -9,6 +9,8 @@ from __future__ import annotations
 import collections
 from typing import Any
 
+import numpy as np
+
 from sim.compiler.images import is_simple
 from sim.compiler.machine import Machine
 from sim.compiler.memory import UNSET, Layout, Site, reachable_from
@@ -18,6 +20,13 @@ from sim.compiler.values import NONE, flatten
 from sim.strategy.parameters import attributes
 
 _NONE = flatten(NONE, [])
+
+
+def _is_sealed(container: Any) -> bool:
+    """Whether indexing it can neither fill in a key nor hand out a row through which it could be changed."""
+    if isinstance(container, np.ndarray):
+        return container.ndim < 2
+    return not isinstance(container, collections.defaultdict)
 
 
 class Sharing:
@@ -33,8 +42,7 @@ class Sharing:
             self._seen.update(map(id, mutables_in(value, strategy)))
             # What lies in an object's attributes comes up under the names of those.
             found = list(mutables_in(value, strategy, through_objects=False))
-            # Indexing a flat container changes nothing, unless it fills in missing keys.
-            if name in reach.handled or len(found) > 1 or isinstance(value, collections.defaultdict):
+            if name in reach.handled or not all(each is value and _is_sealed(each) for each in found):
                 self._changed.update(map(id, found))
         #: The attributes to copy across.
         self.synced: list[str] = []
@@ -57,6 +65,8 @@ class Sharing:
         reach = self.reach
         if kind == "self":
             return not self._can_share(name, self._m.survey.root.slots[name])
+        if kind == "method":  # An instance's own attribute hides it, and so does another class.
+            return not reach.assigned_attributes.isdisjoint((name, "__class__"))
         if not is_users:
             return False
         if kind == "data":

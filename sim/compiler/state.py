@@ -5,8 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from sim.compiler.refusals import Unsupported
 from sim.compiler.routines import Routine
 from sim.compiler.values import Cell, Generator, Identity, Scalar, Static, family
+
+# Each level of nesting is another shape, so `pair = (card, pair)` in a loop would never be done.
+_DEEPEST_VALUE = 16
+_MOST_GENERATORS = 24
+_ENDLESS = ("a tuple or generator that is wrapped in a new one again and again", "use a list")
 
 
 class Frame:
@@ -53,7 +59,7 @@ def freeze(state: State) -> tuple[Any, list[Scalar]]:
     renumbered: dict[int, int] = {}
     reached: list[Any] = []
 
-    def of_value(value: Any) -> Any:
+    def of_value(value: Any, depth: int = 0) -> Any:
         kind = type(value)
         if kind is Scalar:
             leaves.append(value)
@@ -72,10 +78,14 @@ def freeze(state: State) -> tuple[Any, list[Scalar]]:
             variables = [of_value(each) if live >> i & 1 else None for i, each in enumerate(value.locals)]
             held = (of_value(value.generator), *map(of_value, value.stack))
             return kind, (value.routine, value.globals, value.pc, len(variables)), (*variables, *held)
-        return kind, value.meta, tuple([of_value(item) for item in value.items])
+        if depth > _DEEPEST_VALUE:
+            raise Unsupported(*_ENDLESS)
+        return kind, value.meta, tuple([of_value(item, depth + 1) for item in value.items])
 
     frames = tuple([of_value(frame) for frame in state.frames])
     heap = tuple([of_value(content) for content in reached])  # `reached` grows meanwhile
+    if sum(type(content) is Frame for content in reached) > _MOST_GENERATORS:
+        raise Unsupported(*_ENDLESS)
     return (frames, heap), leaves
 
 

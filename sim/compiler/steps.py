@@ -185,6 +185,8 @@ def _store_cell(m: Machine, frame: Frame, index: int) -> None:
     cell = frame.locals[index]
     if not isinstance(cell, Cell):
         raise Unsupported("a write to a variable outside the method", "keep the value on self")
+    if frame.routine.names[index] in frame.routine.code.co_freevars:  # `nonlocal`, or `:=` in a generator
+        m.ordering.need(m.context())
     m.state.heap[cell.meta] = frame.stack.pop()
 
 

@@ -176,8 +176,8 @@ SOURCE = """
 import sim
 SIGN = 1
 EXTRA = {}
-def worth(card, scale=1):
-    return SIGN * scale * card.rank + EXTRA.get(card.rank, 0)
+def worth(card, scale=1, *, turn=1):
+    return SIGN * scale * turn * card.rank + EXTRA.get(card.rank, 0)
 class Typed(sim.Strategy):
     def cards(self, view):
         return view.discardable
@@ -193,6 +193,7 @@ class Typed(sim.Strategy):
         ("EXTRA[4] = 20.5", "4c"),
         ("def worth(card): return card.rank == 7", "7d"),
         ("worth.__defaults__ = (-1,)", "Ah"),
+        ("worth.__kwdefaults__['turn'] = -1", "Ah"),
         ("worth.__code__ = (lambda card, scale: card.rank == 4).__code__", "4c"),
         ("Typed.cards = lambda self, view: view.hand.of_suit('s')", "7s"),
         ("strategy.cards = lambda view: view.hand.of_suit('s')", "7s"),

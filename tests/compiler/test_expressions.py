@@ -1,7 +1,7 @@
 """Small functions of a view and two numbers, run both ways over many inputs."""
 
 # The point is to write things in every way that a user might.
-# ruff: noqa: B905, RUF005, RUF017, SIM118, E731
+# ruff: noqa: B031, B905, RUF005, RUF017, SIM118, E731
 
 import bisect
 import collections
@@ -330,6 +330,22 @@ EXPRESSIONS = {
         np.mean(ranks(v)),
         FLOATS.max(),
     ),
+    "numpy signs": lambda v, a, b: (-FLOATS[:2], ~FLAGS[3:6], abs(BYTES[:3] - 1), np.abs(a), np.sqrt(b)),
+    "numpy squares": lambda v, a, b: ((FLOATS + a) ** 2, np.sqrt(SINGLES[5:]), list(reversed(BYTES))),
+    "numpy limits": lambda v, a, b: (np.clip(a, 0, b), np.maximum(a, SINGLES), FLOATS.clip(None, b)),
+    "numpy where": lambda v, a, b: (np.where(FLAGS, BYTES, a), np.where([True, False], b, 1)),
+    "numpy masks": lambda v, a, b: (FLOATS[a < FLOATS], BYTES[ranks(v)], BYTES[[]]),
+    "numpy axes": lambda v, a, b: (
+        GRID[1].sum(axis=0),
+        np.sum(GRID[0], 1),
+        BYTES.cumsum(),
+        np.arange(1, v.turn),
+    ),
+    "numpy search": lambda v, a, b: (np.searchsorted(SINGLES, a), BYTES.searchsorted(b, side="right")),
+    "numpy order": lambda v, a, b: (np.argsort(ranks(v), kind="stable"), np.sort(-FLOATS), np.cumsum(FLOATS)),
+    "numpy steps": lambda v, a, b: (np.diff(BYTES[v.turn :]), np.diff(FLAGS), np.count_nonzero(a < FLOATS)),
+    "dropwhile": lambda v, a, b: list(itertools.dropwhile(lambda rank: rank > a, ranks(v))),
+    "numpy spread": lambda v, a, b: (np.std(np.array(ranks(v), int)), (FLOATS * a).var(ddof=1)),
 }
 
 
@@ -512,6 +528,103 @@ def numpy_counters(v, a, b):
         grid["cdhs".index(card.suit), card.rank] += a
     counts[0] = b
     return counts.tolist(), counts.argmax(), grid[2, 5], counts[3] / 2
+
+
+@statements
+def numpy_writes_through_masks(v, a, b):
+    counts = np.arange(14)
+    counts[np.array(ranks(v), int)] += 3
+    counts[FLAGS] = a
+    return counts
+
+
+@statements
+def heaps(v, a, b):
+    heap = [rank // 3 if rank % 2 else float(rank // 3) for rank in ranks(v)]
+    heapq.heapify(heap)
+    heapq.heappush(heap, a)
+    return heapq.heappop(heap), heapq.heappop(heap), heap
+
+
+Row = collections.namedtuple("Row", "first second")
+
+
+@statements
+def last_items(v, a, b):
+    counts = collections.Counter({1: True, a: b})
+    return Row(1, a)._replace(first=b), counts.popitem(), list(collections.Counter(counts).values())
+
+
+@statements
+def groups_are_read_on_demand(v, a, b):
+    found = []
+    for label, group in itertools.groupby(v.hand, lambda card: v.rng.randrange(2)):
+        if v.rng.randrange(3):
+            found.append((label, next(group), np.int64(a) if v.rng.randrange(2) else list(group)))
+    return found, [list(group) for _, group in itertools.islice(itertools.groupby(ranks(v)), 2)]
+
+
+@statements
+def counters_in_place(v, a, b):
+    counts = alias = collections.Counter(ranks(v))
+    counts -= collections.Counter([1, 2, 7])
+    counts += {13: a}
+    return list(alias.items())
+
+
+@statements
+def operators_on_keys(v, a, b):
+    keys, numbers = dict.fromkeys(ranks(v)).keys(), [1, 7]
+    bisect.insort(numbers, a)
+    return sorted(keys & {1, 7}), len(keys | numbers), 7 in keys - {2}, numbers
+
+
+@statements
+def list_is_empty_while_it_is_sorted(v, a, b):
+    items = ranks(v)
+    items.sort(key=lambda rank: (items.count(rank), rank % 3))
+    return items
+
+
+@statements
+def deque_turned_during_a_loop(v, a, b):
+    recent = collections.deque(ranks(v))
+    for rank in recent:
+        if rank == a:
+            recent.append(recent.popleft())
+    return list(reversed(recent))
+
+
+@statements
+def changed_before_the_loop(v, a, b):
+    counts, numbers = {1: 2}, {1}
+    keys, others = iter(counts.items()), (number for number in numbers)
+    counts[1 if a < 7 else a] = 0
+    numbers.add(1 if b < 7 else 20)
+    return list(keys), sum(others)
+
+
+@statements
+def walrus_over_a_set(v, a, b):
+    any((found := card).rank > a for card in set(v.hand))
+    return found
+
+
+@statements
+def side_effects_over_a_set(v, a, b):
+    met = []
+    return sum(met.append(card) or 1 for card in set(v.hand)), met
+
+
+@statements
+def rest_of_a_set(v, a, b):
+    cards = (card for card in set(v.hand))
+    return any(card.rank > a for card in cards), list(cards)
+
+
+@statements
+def lists_made_over_a_set_of_strings(v, a, b):
+    return sum(len([card for card in v.hand if card.suit == suit]) ** 2 for suit in {c.suit for c in v.hand})
 
 
 @statements

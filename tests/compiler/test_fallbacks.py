@@ -2,6 +2,7 @@
 
 # ruff: noqa: RUF012
 
+import functools
 import inspect
 import logging
 import random
@@ -104,6 +105,38 @@ def subset_sorting(self, view):
     return sorted(view.known)  # here
 
 
+def nesting(self, view):
+    self.history = (view.turn, getattr(self, "history", ()))  # here
+
+
+def chaining(self, view):
+    cards = iter(view.hand)
+    for _ in range(view.turn):  # here
+        cards = (card for card in cards)  # here
+    return list(cards)
+
+
+def naming_the_default(self, view):
+    return RANK_WORTH.get(view.turn, default=0)  # here
+
+
+def overlapping(self, view):
+    return list({view.turn: 0}.keys() | {1})  # here
+
+
+def ranking(self, view):
+    return WEIGHTS.argsort()  # here
+
+
+@functools.cache
+def remembered(strategy):
+    return 1
+
+
+def caching(self, view):
+    return remembered(self)  # here
+
+
 @pytest.mark.parametrize(
     "method, construct, rewrite",
     [
@@ -120,11 +153,17 @@ def subset_sorting(self, view):
         (ordering, "loop over a `set`", "sorted"),
         (tie_breaking, "loop over a `set`", "sorted"),
         (remembering, "view kept on self", "argument"),
-        (formatting, "formatted string", "loops"),
+        (formatting, "formatted string", "values"),
         (widening, "64 bits", "smaller"),
         (staging, "`position`", "loops"),
         (seeding, "Generator.random", "view.rng"),
         (subset_sorting, "subset", "key="),
+        (nesting, "again and again", "list"),
+        (chaining, "again and again", "list"),
+        (naming_the_default, "form of `get`", "loops"),
+        (overlapping, "loop over a `set`", "sorted"),
+        (ranking, "ties", "stable"),
+        (caching, "functools.cache", "drop"),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
 )
@@ -242,6 +281,81 @@ class SharesAGlobal(sim.Strategy):
         return pick(view, calls)
 
 
+class Counts(sim.Strategy):
+    """Its interpreted `take_discard` changes `count` by some indirect way, and `discard` reads it."""
+
+    start = 0
+
+    def __init__(self):
+        self.grid, self.pair, self.seen = np.zeros((2, 2), int), ([], 0), []
+        self.note = self.seen.append
+
+    def __call__(self):
+        self.start += 1
+
+    def count(self):
+        return self.start
+
+    def take_discard(self, view):
+        self.change(slow(view.turn))
+        return False
+
+    def discard(self, view):
+        return pick(view, self.count())
+
+
+class ThroughARow(Counts):
+    def change(self, turn):
+        self.grid[0][1] += turn
+
+    def count(self):
+        return self.grid[0, 1]
+
+
+class ThroughATuple(Counts):
+    def change(self, turn):
+        self.pair[0].append(turn)
+
+    def count(self):
+        return len(self.pair[0])
+
+
+class ThroughABoundMethod(Counts):
+    def change(self, turn):
+        self.note(turn)
+
+    def count(self):
+        return len(self.seen)
+
+
+class ThroughAComputedName(Counts):
+    def change(self, turn):
+        getattr(self, "on_" + ("even", "odd")[turn % 2])()
+
+    def on_even(self):
+        self.start += 1
+
+    on_odd = on_even
+
+
+class ThroughACall(Counts):
+    def change(self, turn):
+        self()
+
+
+class ThroughANewMethod(Counts):
+    def change(self, turn):
+        self.count = lambda: turn
+
+
+class SpellsItsNames(Counts):
+    def change(self, turn):
+        self.start = getattr(self, "start", 0) + turn
+
+    def count(self):
+        return self.start + self.grid[0, 1]
+
+
 class Wraps(sim.Strategy):
     def __init__(self, inner):
         self.inner = inner
@@ -261,6 +375,13 @@ class Wraps(sim.Strategy):
         (SharesByAlias(), {"take_discard", "discard"}),
         (MakesItsOwnAttribute(), {"start_game", "discard"}),
         (SharesAGlobal(), {"start_game", "take_discard", "discard"}),
+        (ThroughARow(), {"take_discard", "discard"}),
+        (ThroughATuple(), {"take_discard", "discard"}),
+        (ThroughABoundMethod(), {"take_discard", "discard"}),
+        (ThroughAComputedName(), {"take_discard"}),
+        (ThroughACall(), {"take_discard"}),
+        (ThroughANewMethod(), {"take_discard", "discard"}),
+        (SpellsItsNames(), {"take_discard"}),
         (Wraps(Slow()), {"discard"}),
         (Wraps(SharesNumbers()), {"take_discard", "discard"}),
     ],
@@ -268,6 +389,23 @@ class Wraps(sim.Strategy):
 )
 def test_interpreted_and_compiled_methods_see_each_others_changes(strategy, interpreted):
     assert_same_games(strategy, interpreted, n_games=15, rules=sim.Rules(max_turns=60))
+
+
+class SwapsWhileLooping(sim.Strategy):
+    def discard(self, view):
+        ranks, total = {card.rank for card in view.hand}, 0
+        for rank in ranks:
+            if rank == 3:
+                ranks.remove(3)
+                ranks.add(20)
+            total += rank
+        return pick(view, total)
+
+
+def test_a_set_that_changes_but_keeps_its_size_in_a_loop_gives_pythons_games():
+    play = functools.partial(sim.simulate, [SwapsWhileLooping(), "greedy"], 10, seed=1, n_jobs=1)
+    with warnings.catch_warnings(action="ignore", category=sim.SimWarning):
+        assert play().moves.equals(play(compile=False).moves)
 
 
 def imports_inside(self, view):

@@ -6,6 +6,7 @@ tuple unrolls. A class with `_FIELDS` is an immutable record that models the typ
 """
 
 from sim.compiler.prelude import (  # noqa: F401
+    array_functions,
     arrays,
     cards,
     iteration,

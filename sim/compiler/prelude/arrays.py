@@ -25,7 +25,7 @@ from sim.compiler.prelude.array_scalars import (
 )
 from sim.compiler.prelude.sequences import Sequence, index_of, place_in
 from sim.compiler.primitives.buffers import new_memory, read_element, write_element
-from sim.compiler.primitives.objects import concatenated, evaluated, is_fixed, record, refuse
+from sim.compiler.primitives.objects import concatenated, evaluated, is_fixed, is_known, record, refuse
 from sim.compiler.primitives.scalars import is_scalar
 from sim.compiler.registry import helper, replaces
 
@@ -69,14 +69,31 @@ class Array:
             places = index._places(self.shape[axis])  # type: ignore[attr-defined]
             first, size, new_step = places.start, (len(places),), (step * places.step,)
         elif isinstance(index, bool) or not (is_scalar(index) or isinstance(index, (int, np.integer))):
-            return refuse("a list, bool or mask as a NumPy index", "index with whole numbers or slices")
+            return refuse("this kind of NumPy index", "use whole numbers and slices, or one list or mask")
         else:
             first, size, new_step = place_in(index, self.shape[axis]), (), ()  # type: ignore[assignment]
         shape, steps = _spliced(self.shape, axis, size), _spliced(self._steps, axis, new_step)
         window = record(Array, self._data, self._start + first * step, self._element, shape, steps)
         return window._window(indices[1:], axis + len(size))
 
+    def _chosen(self, indices: Any) -> list[int]:
+        """The places that a mask, or a list of whole numbers, selects."""
+        count, step = len(one_row(self)), self._steps[0]
+        if isinstance(indices, list) and not indices:
+            return []
+        indices = one_row(indices)
+        if indices._element is np.bool_:
+            if len(indices) != count:
+                raise IndexError
+            return [self._start + step * index for index in range(count) if indices[index]]
+        if indices._element is np.float64 or indices._element is np.float32:
+            raise IndexError
+        return [self._start + step * place_in(index, count) for index in indices]
+
     def __getitem__(self, indices: Any) -> Any:
+        if isinstance(indices, (list, np.ndarray)):
+            places = self._chosen(indices)
+            return filled(len(places), self._element, (self._read(place) for place in places))
         window = self._window(indices)
         return window if window.shape else window._read(window._start)
 
@@ -98,9 +115,16 @@ class Array:
         write_element(self._data, place, self._element, cast(bare(value), self._element))
 
     def __setitem__(self, indices: Any, value: Any) -> None:
+        if isinstance(indices, (list, np.ndarray)):
+            places = self._chosen(indices)
+            values = _zeros(len(places), self._element)
+            values[()] = value
+            for index, place in enumerate(places):
+                self._write(place, values[index])
+            return
         window = self._window(indices)
         if isinstance(value, np.ndarray):
-            for place, each in zip(window._places(), _beside(window, value.copy())):  # noqa: B905
+            for place, each in zip(window._places(), beside(window, value.copy())):  # noqa: B905
                 window._write(place, each)
         else:
             window.fill(value)
@@ -116,12 +140,31 @@ class Array:
         return self.astype(self._element)
 
     def astype(self, dtype: Any) -> Any:
-        return _filled(self.shape, dtype, self._flat())
+        return filled(self.shape, dtype, self._flat())
 
     def tolist(self) -> list[Any]:
         return [each.tolist() if self.ndim > 1 else each.item() for each in self]
 
-    def sum(self) -> Any:
+    def __neg__(self) -> Any:
+        return filled(self.shape, self._element, (-each for each in self._flat()))
+
+    def __invert__(self) -> Any:
+        return filled(self.shape, self._element, (~each for each in self._flat()))
+
+    def __reversed__(self) -> Iterator[Any]:
+        return iter(self[::-1])
+
+    def _sums(self, axis: Any) -> Any:
+        is_float = self._element is np.float64 or self._element is np.float32
+        if self.ndim != 2 or is_float or not is_known(axis) or axis not in (0, 1, -1):
+            refuse("`axis=` for anything but a table of whole numbers", "sum one row at a time")
+        count = self.shape[1 if axis == 0 else 0]
+        sums = ((self[:, index] if axis == 0 else self[index]).sum() for index in range(count))
+        return filled(count, evaluated(_sum_class, self._element), sums)
+
+    def sum(self, axis: Any = None) -> Any:
+        if axis is not None:
+            return self._sums(axis)
         if self._element is not np.float64 and self._element is not np.float32:
             return numpy_scalar(
                 sum(each._value for each in self._flat()), evaluated(_sum_class, self._element)
@@ -155,16 +198,16 @@ class Array:
         return numpy_scalar(all(self._flat()), np.bool_)
 
     def argmax(self) -> Any:
-        return numpy_scalar(max(enumerate(self._flat()), key=lambda pair: _comparable(pair[1]))[0], np.intp)
+        return numpy_scalar(max(enumerate(self._flat()), key=lambda pair: comparable(pair[1]))[0], np.intp)
 
     def argmin(self) -> Any:
-        return numpy_scalar(min(enumerate(self._flat()), key=lambda pair: _comparable(pair[1]))[0], np.intp)
+        return numpy_scalar(min(enumerate(self._flat()), key=lambda pair: comparable(pair[1]))[0], np.intp)
 
     def max(self) -> Any:
-        return max(self._flat(), key=_comparable)
+        return max(self._flat(), key=comparable)
 
     def min(self) -> Any:
-        return min(self._flat(), key=_comparable)
+        return min(self._flat(), key=comparable)
 
     def dot(self, other: Any) -> Any:
         return refuse(
@@ -175,7 +218,7 @@ class Array:
     __matmul__ = __rmatmul__ = dot
 
 
-def _comparable(element: Any) -> Any:
+def comparable(element: Any) -> Any:
     if math.isnan(element._value):
         raise ValueError
     return element._value
@@ -201,7 +244,7 @@ def _places(start: int, shape: Any, steps: Any) -> Iterator[int]:
         yield from _places(start + index * steps[0], shape[1:], steps[1:])
 
 
-def _beside(array: Any, other: Any) -> Iterator[Any]:
+def beside(array: Any, other: Any) -> Iterator[Any]:
     """The elements of `other` that go with those of `array`."""
     if not isinstance(other, np.ndarray):
         return (other for _ in range(array.size))
@@ -218,13 +261,17 @@ def _elementwise(operation: Any, array: Any, other: Any, is_reflected: bool) -> 
     if not isinstance(other, np.ndarray) and not is_number(other):
         return refuse("an array combined with something that is no number", "loop over the elements")
     if operation is operator.pow:
-        refuse("`**` on a whole array", "multiply, or loop over the elements")
-    its_class = other._element if isinstance(other, np.ndarray) else type(other)  # type: ignore[attr-defined]
-    pairs = zip(array._flat(), _beside(array, other))  # noqa: B905
+        is_square = not is_reflected and type(other) is int and is_known(other) and other == 2
+        if not is_square or array._element is np.bool_:
+            refuse("`**` on a whole array, other than `** 2`", "multiply, or loop over the elements")
+        return array * array
+    pairs = zip(array._flat(), beside(array, other))  # noqa: B905
     results = (
         operation(second, first) if is_reflected else operation(first, second) for first, second in pairs
     )
-    return _filled(array.shape, evaluated(result_class, operation, array._element, its_class), results)
+    return filled(
+        array.shape, evaluated(result_class, operation, array._element, element_class(other)), results
+    )
 
 
 def _in_place(operation: Any, array: Any, other: Any) -> Any:
@@ -263,7 +310,7 @@ def _zeros(shape: Any, dtype: Any = float) -> Any:
     return record(Array, data, 0, evaluated(scalar_class, dtype), shape, _steps_in(shape))
 
 
-def _filled(shape: Any, dtype: Any, elements: Any) -> Any:
+def filled(shape: Any, dtype: Any, elements: Any) -> Any:
     result = _zeros(shape, dtype)
     for place, each in enumerate(elements):
         result._write(place, each)
@@ -288,7 +335,7 @@ def _array(items: Any, dtype: Any = None) -> Any:
         dtype = np.bool_ if _product(shape) else np.float64
         for each in _leaves(items, shape):
             dtype = evaluated(_common_class, dtype, type(each))
-    return _filled(shape, dtype, _leaves(items, shape))
+    return filled(shape, dtype, _leaves(items, shape))
 
 
 def _shape_of(items: Any) -> Any:
@@ -319,33 +366,27 @@ def _bincount(x: Any, minlength: Any = 0) -> Any:
     return counts
 
 
-def _on_one_number(name: str, function: Any) -> None:
-    @replaces(getattr(np, name))
-    def apply(number: Any) -> Any:
-        if isinstance(number, bool) or not isinstance(number, (int, float, np.int64)):
-            refuse("this NumPy function on an array or a small type", "use `math` on single numbers")
-        return function(number)
-
-
 def _common_class(first: Any, second: Any) -> type:
     return scalar_class(np.result_type(first, second))
 
 
 @replaces(np.asarray)
-def _as_array(items: Any) -> Any:
+def as_array(items: Any) -> Any:
     return items if isinstance(items, np.ndarray) else _array(items)
 
 
-def _add_function(name: str) -> None:
-    replaces(getattr(np, name))(lambda items: getattr(_as_array(items), name)())
+def one_row(items: Any) -> Any:
+    array = as_array(items)
+    if array.ndim > 1:
+        refuse("this NumPy operation on more than one dimension", "take one row at a time")
+    return array
 
 
-_on_one_number("sqrt", lambda number: numpy_scalar(math.sqrt(number), np.float64))
-_on_one_number("abs", lambda number: numpy_scalar(abs(bare(number)), evaluated(scalar_class, type(number))))
-_on_one_number("float64", lambda number: numpy_scalar(bare(number), np.float64))
+def element_class(value: Any) -> type:
+    return value._element if isinstance(value, np.ndarray) else type(value)  # type: ignore[attr-defined]
+
+
 replaces(np.ones)(lambda shape, dtype=float: _full(shape, 1, dtype))
 replaces(np.dot, np.matmul)(Array.dot)
-for _name in ("sum", "mean", "max", "min", "argmax", "argmin", "any", "all"):
-    _add_function(_name)
 for _name, _operation in (COMPARISONS | OPERATIONS).items():
     _add_operator(_name, _operation)

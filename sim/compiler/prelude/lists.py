@@ -6,12 +6,33 @@ import collections
 from collections.abc import Iterator
 from typing import Any
 
-from sim.compiler.prelude.sequences import Buffered, buffer_of, each_in, index_of, kept, place_in
-from sim.compiler.primitives.buffers import append, item, length, move, need_order, new_buffer, put, truncate
+import numpy as np
+
+from sim.compiler.prelude.sequences import (
+    Buffered,
+    buffer_of,
+    each_in,
+    index_of,
+    kept,
+    place_in,
+    steady_places,
+)
+from sim.compiler.primitives.buffers import (
+    append,
+    counted_buffer,
+    item,
+    length,
+    move,
+    need_order,
+    new_buffer,
+    put,
+    truncate,
+    version,
+)
 from sim.compiler.primitives.objects import is_fixed, record, refuse
 from sim.compiler.primitives.scalars import forbid_nan
 from sim.compiler.registry import helper, replaces
-from sim.game.cards import CardSet
+from sim.game.cards import Card, CardSet
 
 
 def insert_at(buffer: Any, place: int, value: Any) -> None:
@@ -47,10 +68,10 @@ class _Mutable(Buffered):
         else:
             refuse("`del` of a slice with a step", "build a new list")
 
-    def append(self, value: Any) -> None:
+    def append(self, value: Any, /) -> None:
         append(self._items, kept(value))
 
-    def extend(self, items: Any) -> None:
+    def extend(self, items: Any, /) -> None:
         for each in list(items) if isinstance(items, (list, collections.deque)) else items:
             self.append(each)
 
@@ -58,13 +79,13 @@ class _Mutable(Buffered):
         self.extend(items)
         return self
 
-    def pop(self, index: Any = -1) -> Any:
+    def pop(self, index: Any = -1, /) -> Any:
         place = place_in(index, len(self))
         value = item(self._items, place)
         remove_at(self._items, place)
         return value
 
-    def remove(self, value: Any) -> None:
+    def remove(self, value: Any, /) -> None:
         remove_at(self._items, self.index(value))
 
     def clear(self) -> None:
@@ -89,11 +110,19 @@ class List(_Mutable):
     def copy(self) -> Any:
         return self._of(self)
 
-    def insert(self, index: Any, value: Any) -> None:
+    def insert(self, index: Any, value: Any, /) -> None:
         insert_at(self._items, len(self) - len(self[index_of(index) :]), kept(value))
 
     def sort(self, *, key: Any = None, reverse: Any = False) -> None:
-        self._refill(sorted_list(self, key=key, reverse=reverse)._items)
+        if key is None:
+            self._refill(sorted_list(self, reverse=reverse)._items)
+            return
+        items = buffer_of(self)
+        self.clear()  # A key that looks at the list finds it empty, as in CPython.
+        result = sorted_list(each_in(items), key=key, reverse=reverse)
+        if self:
+            raise ValueError
+        self._refill(result._items)
 
 
 @helper
@@ -106,18 +135,17 @@ class Deque(_Mutable):
         refuse("a slice or sum of deques", "use a list")
 
     def __iter__(self) -> Iterator[Any]:
-        count = len(self)
-        for each in each_in(self._items):
-            yield each
-            if len(self) != count:
-                raise RuntimeError
+        return (self._at(place) for place in steady_places(self._items, version(self._items)))
 
-    def append(self, value: Any) -> None:
+    def __reversed__(self) -> Iterator[Any]:
+        return (self._at(len(self) - 1 - place) for place in steady_places(self._items, version(self._items)))
+
+    def append(self, value: Any, /) -> None:
         append(self._items, kept(value))
         if self.maxlen is not None and len(self) > self.maxlen:
             remove_at(self._items, 0)
 
-    def appendleft(self, value: Any) -> None:
+    def appendleft(self, value: Any, /) -> None:
         insert_at(self._items, 0, kept(value))
         if self.maxlen is not None and len(self) > self.maxlen:
             truncate(self._items, self.maxlen)
@@ -130,7 +158,7 @@ class Deque(_Mutable):
 def _deque(iterable: Any = (), maxlen: Any = None) -> Any:
     if maxlen is not None and maxlen < 0:
         raise ValueError
-    result = record(Deque, new_buffer(), None if maxlen is None else index_of(maxlen))
+    result = record(Deque, counted_buffer(), None if maxlen is None else index_of(maxlen))
     for each in iterable:
         result.append(each)
     return result
@@ -158,6 +186,7 @@ def sorted_list(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> A
     """Any stable sort gives Python's result, provided that the keys are totally ordered."""
     items = new_buffer()
     for each in iterable:
+        _mind_ties(each)
         append(items, kept(each))
     keys = items
     if key is not None:
@@ -176,6 +205,11 @@ def sorted_list(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> A
                 low = middle + 1
         insert_at(order, low, place)
     return record(List, buffer_of(item(items, place) for place in each_in(order)))
+
+
+def _mind_ties(value: Any) -> None:
+    if not isinstance(value, (int, float, str, tuple, Card, np.generic)):
+        need_order()  # Objects that tie can still be told apart.
 
 
 def _check_orderable(key: Any) -> None:

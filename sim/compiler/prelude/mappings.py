@@ -13,8 +13,18 @@ from typing import Any
 import numpy as np
 
 from sim.compiler.prelude.lists import remove_at
-from sim.compiler.prelude.sequences import each_in, kept, same
-from sim.compiler.primitives.buffers import append, item, length, new_buffer, put, truncate
+from sim.compiler.prelude.sequences import each_in, kept, same, steady_places
+from sim.compiler.primitives.buffers import (
+    append,
+    counted_buffer,
+    item,
+    length,
+    new_buffer,
+    put,
+    scramble,
+    truncate,
+    version,
+)
 from sim.compiler.primitives.objects import is_hashable, pairs_in, record
 from sim.compiler.registry import CLASS_MEMBERS, MISSING, helper, replaces
 from sim.compiler.values import text_word
@@ -84,12 +94,7 @@ class Keyed:
             truncate(self._index, 0)
 
     def _places(self) -> Iterator[int]:
-        count, place = length(self._keys), 0
-        while place < count:
-            yield place
-            if length(self._keys) != count:
-                raise RuntimeError
-            place += 1
+        return steady_places(self._keys, version(self._keys))
 
     def __len__(self) -> int:
         return length(self._keys)
@@ -127,15 +132,15 @@ class Dict(Keyed):
     def __delitem__(self, key: Any) -> None:
         self.pop(key)
 
-    def get(self, key: Any, default: Any = None) -> Any:
+    def get(self, key: Any, default: Any = None, /) -> Any:
         place = self._find(key)
         return item(self._values, place) if place >= 0 else default
 
-    def setdefault(self, key: Any, default: Any = None) -> Any:
+    def setdefault(self, key: Any, default: Any = None, /) -> Any:
         place = self._find(key)
         return item(self._values, place) if place >= 0 else self._add(key, default)
 
-    def pop(self, key: Any, default: Any = MISSING) -> Any:
+    def pop(self, key: Any, default: Any = MISSING, /) -> Any:
         place = self._find(key)
         if place < 0:
             if default is MISSING:
@@ -147,12 +152,18 @@ class Dict(Keyed):
         remove_at(self._values, place)
         return value
 
+    def popitem(self) -> tuple[Any, Any]:
+        if not self:
+            raise KeyError
+        key = item(self._keys, len(self) - 1)
+        return key, self.pop(key)
+
     def clear(self) -> None:
         self._drop_index()
         truncate(self._keys, 0)
         truncate(self._values, 0)
 
-    def update(self, other: Any) -> None:
+    def update(self, other: Any, /) -> None:
         extend_dict(other, self)
 
     def copy(self) -> Any:
@@ -165,8 +176,7 @@ class Dict(Keyed):
         return Dict
 
     def __iter__(self) -> Iterator[Any]:
-        for place in self._places():
-            yield item(self._keys, place)
+        return (item(self._keys, place) for place in self._places())
 
     def keys(self) -> Any:
         return record(_Keys, self)
@@ -202,10 +212,13 @@ class Counter(Dict):
     def __delitem__(self, key: Any) -> None:
         self.pop(key, None)
 
-    def update(self, other: Any) -> None:
-        self._count(other, 1)
+    def update(self, other: Any, /) -> None:
+        if isinstance(other, dict) and not self:
+            extend_dict(other, self)
+        else:
+            self._count(other, 1)
 
-    def subtract(self, other: Any) -> None:
+    def subtract(self, other: Any, /) -> None:
         self._count(other, -1)
 
     def _count(self, other: Any, sign: int) -> None:
@@ -232,6 +245,20 @@ class Counter(Dict):
 
     def __sub__(self, other: Any) -> Any:
         return self._combined(other, -1)
+
+    def _combine(self, other: Any, sign: int) -> Any:
+        if not isinstance(other, dict):
+            raise AttributeError
+        self._count(other, sign)
+        for key in [key for key, count in self.items() if not count > 0]:
+            self.pop(key)
+        return self
+
+    def __iadd__(self, other: Any) -> Any:
+        return self._combine(other, 1)
+
+    def __isub__(self, other: Any) -> Any:
+        return self._combine(other, -1)
 
     def total(self) -> Any:
         return sum(each_in(self._values))
@@ -261,25 +288,39 @@ class _Keys(_View):
     def __contains__(self, key: Any) -> bool:
         return key in self._dict
 
+    def __and__(self, other: Any) -> Any:
+        return _unordered(set(self._dict).intersection(other))
+
+    def __or__(self, other: Any) -> Any:
+        return _unordered(set(self._dict).union(other))
+
+    def __sub__(self, other: Any) -> Any:
+        return _unordered(set(self._dict).difference(other))
+
+
+def _unordered(result: Any) -> Any:
+    """CPython builds the result of an operator on keys in a way of its own, and so in another order."""
+    scramble(result._keys)
+    return result
+
 
 class _Values(_View):
     _REAL: type = type({}.values())
 
     def __iter__(self) -> Iterator[Any]:
-        for place in self._dict._places():
-            yield item(self._dict._values, place)
+        return (item(self._dict._values, place) for place in self._dict._places())
 
 
 class _Items(_View):
     _REAL: type = type({}.items())
 
     def __iter__(self) -> Iterator[Any]:
-        for place in self._dict._places():
-            yield item(self._dict._keys, place), item(self._dict._values, place)
+        keys, values = self._dict._keys, self._dict._values
+        return ((item(keys, place), item(values, place)) for place in self._dict._places())
 
 
 def _empty(model: type, factory: Any = None) -> Any:
-    return record(model, new_buffer(), None, new_buffer(), factory)
+    return record(model, counted_buffer(), None, new_buffer(), factory)
 
 
 @helper

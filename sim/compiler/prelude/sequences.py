@@ -6,7 +6,7 @@ import operator
 from collections.abc import Iterator
 from typing import Any
 
-from sim.compiler.primitives.buffers import append, item, length, new_buffer
+from sim.compiler.primitives.buffers import append, item, length, new_buffer, version
 from sim.compiler.primitives.objects import (
     concatenated,
     fixed_item,
@@ -109,13 +109,13 @@ class Sequence:
     def __contains__(self, wanted: Any) -> bool:
         return is_among(wanted, self)
 
-    def index(self, wanted: Any) -> int:
+    def index(self, wanted: Any, /) -> int:
         for place, each in enumerate(self):
             if same(wanted, each):
                 return place
         raise ValueError
 
-    def count(self, wanted: Any) -> int:
+    def count(self, wanted: Any, /) -> int:
         return sum(1 for each in self if same(wanted, each))
 
     def __add__(self, other: Any) -> Any:
@@ -204,6 +204,18 @@ def each_in(buffer: Any) -> Iterator[Any]:
     place = 0
     while place < length(buffer):
         yield item(buffer, place)
+        place += 1
+
+
+def steady_places(buffer: Any, first_version: int) -> Iterator[int]:
+    """The places in a dict or deque. What a loop does once that has changed is left to the interpreter."""
+    place = 0
+    while True:
+        if version(buffer) != first_version:
+            raise RuntimeError
+        if place >= length(buffer):
+            return
+        yield place
         place += 1
 
 

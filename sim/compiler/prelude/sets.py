@@ -16,6 +16,7 @@ from sim.compiler.prelude.sequences import buffer_of, each_in, kept
 from sim.compiler.primitives.buffers import (
     append,
     begin_set_loop,
+    counted_buffer,
     inherit_order,
     is_global,
     item,
@@ -24,6 +25,7 @@ from sim.compiler.primitives.buffers import (
     scramble,
     tracks_order,
     truncate,
+    version,
 )
 from sim.compiler.primitives.objects import is_fixed, record
 from sim.compiler.primitives.scalars import is_scalar, is_sometimes_int
@@ -125,12 +127,16 @@ class FrozenSet(Keyed):
                 self._add(each)
 
     def __iter__(self) -> Iterator[Any]:
+        return self._looped(version(self._keys))
+
+    def _looped(self, first_version: int) -> Iterator[Any]:
         if not is_global(self._keys):
             begin_set_loop(self._keys)
-        count = len(self)
+        if version(self._keys) != first_version:
+            raise RuntimeError
         for each in each_in(self._ordered()):
             yield each
-            if len(self) != count:
+            if version(self._keys) != first_version:
                 raise RuntimeError
 
     def copy(self) -> Any:
@@ -220,17 +226,17 @@ class Set(FrozenSet):
     def _model(self) -> type:
         return Set
 
-    def add(self, value: Any) -> None:
+    def add(self, value: Any, /) -> None:
         self._add(value)
 
     def update(self, *others: Any) -> None:
         for other in others:
             self._add_all(other)
 
-    def discard(self, value: Any) -> None:
+    def discard(self, value: Any, /) -> None:
         self._discard(value)
 
-    def remove(self, value: Any) -> None:
+    def remove(self, value: Any, /) -> None:
         if not self._discard(value):
             raise KeyError
 
@@ -281,7 +287,7 @@ def _is_set(value: Any) -> bool:
 
 
 def _empty(model: type) -> Any:
-    return record(model, new_buffer(), None, new_buffer())
+    return record(model, counted_buffer(), None, new_buffer())
 
 
 def _filled(model: type, items: Any) -> Any:

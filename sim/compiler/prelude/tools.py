@@ -12,7 +12,7 @@ import typing
 from collections.abc import Iterator
 from typing import Any
 
-from sim.compiler.prelude.sequences import index_of
+from sim.compiler.prelude.sequences import index_of, same
 from sim.compiler.primitives.objects import concatenated, evaluated, is_fixed, is_known, record, refuse, tick
 from sim.compiler.registry import CLASS_MEMBERS, MISSING, helper, replaces
 
@@ -233,6 +233,15 @@ def _takewhile(test: Any, iterable: Any, /) -> Iterator[Any]:
         yield each
 
 
+@replaces(itertools.dropwhile)
+def _dropwhile(test: Any, iterable: Any, /) -> Iterator[Any]:
+    is_dropping = True
+    for each in iterable:
+        if not is_dropping or not test(each):
+            is_dropping = False
+            yield each
+
+
 @replaces(itertools.accumulate)
 def _accumulate(iterable: Any, func: Any = operator.add) -> Iterator[Any]:
     result = MISSING
@@ -243,21 +252,33 @@ def _accumulate(iterable: Any, func: Any = operator.add) -> Iterator[Any]:
 
 @replaces(itertools.groupby)
 def _groupby(iterable: Any, key: Any = None) -> Iterator[Any]:
-    """Each group is read ahead. CPython empties a group on moving to the next, and so does this."""
+    """As lazy as CPython's, since the key may draw random numbers."""
+    iterator = iter(iterable)
+    ahead: Any = None  # the label and item that have been read, but not handed out
+    latest = 0
+
+    def look() -> bool:
+        nonlocal ahead
+        if ahead is None:
+            for each in iterator:
+                ahead = (each if key is None else key(each)), each
+                break
+        return ahead is not None
+
+    def group(number: int, label: Any) -> Iterator[Any]:
+        nonlocal ahead
+        while number == latest and look() and same(label, ahead[0]):
+            each, ahead = ahead[1], None
+            yield each
+
     label: Any = MISSING
-    group: list[Any] = []
-    for each in iterable:
-        its_label = each if key is None else key(each)
-        if label is MISSING:
-            label = its_label
-        elif not label == its_label:  # noqa: SIM201
-            yield label, iter(group)
-            group.clear()
-            label, group = its_label, []
-        group.append(each)
-    if label is not MISSING:
-        yield label, iter(group)
-        group.clear()
+    while look():
+        if label is not MISSING and same(label, ahead[0]):
+            ahead = None
+        else:
+            label = ahead[0]
+            yield label, group(latest, label)
+            latest += 1
 
 
 @replaces(heapq.nlargest)
@@ -270,11 +291,57 @@ def _nsmallest(n: int, iterable: Any, key: Any = None) -> list[Any]:
     return sorted(iterable, key=key)[:n] if n > 0 else []
 
 
-replaces(bisect.bisect_left)(lambda items, value: _bisected(items, lambda each: each < value))
-replaces(bisect.bisect_right)(lambda items, value: _bisected(items, lambda each: not value < each))
+@replaces(heapq.heappush)
+def _heappush(heap: Any, value: Any, /) -> None:
+    _as_heap(heap).append(value)
+    _rise(heap, 0, len(heap) - 1)
 
 
-def _bisected(items: Any, is_before: Any) -> int:
+@replaces(heapq.heappop)
+def _heappop(heap: Any, /) -> Any:
+    last = _as_heap(heap).pop()
+    if not heap:
+        return last
+    least, heap[0] = heap[0], last
+    _sink(heap, 0)
+    return least
+
+
+@replaces(heapq.heapify)
+def _heapify(heap: Any, /) -> None:
+    for place in range(len(_as_heap(heap)) // 2 - 1, -1, -1):
+        _sink(heap, place)
+
+
+def _as_heap(heap: Any) -> Any:
+    if not isinstance(heap, list):
+        raise TypeError
+    return heap
+
+
+def _rise(heap: Any, top: int, place: int) -> None:
+    while place > top and heap[place] < heap[parent := (place - 1) >> 1]:
+        heap[place], heap[parent] = heap[parent], heap[place]
+        place = parent
+
+
+def _sink(heap: Any, top: int) -> None:
+    """All the way down and then back up, as CPython goes, so that ties end in the same places."""
+    place = top
+    while (child := 2 * place + 1) < len(heap):
+        if child + 1 < len(heap) and not heap[child] < heap[child + 1]:
+            child += 1
+        heap[place], heap[child] = heap[child], heap[place]
+        place = child
+    _rise(heap, top, place)
+
+
+replaces(bisect.bisect_left)(lambda items, value: bisected(items, lambda each: each < value))
+replaces(bisect.bisect_right)(lambda items, value: bisected(items, lambda each: not value < each))
+replaces(bisect.insort)(lambda items, value: items.insert(bisect.bisect_right(items, value), value))
+
+
+def bisected(items: Any, is_before: Any) -> int:
     low, high = 0, len(items)
     while low < high:
         middle = (low + high) >> 1

@@ -9,7 +9,7 @@ import numpy as np
 from sim.compiler import memory
 from sim.compiler.attributes import store
 from sim.compiler.machine import Machine
-from sim.compiler.memory import BORROWED, CAPACITY, DATA, LENGTH
+from sim.compiler.memory import BORROWED, CAPACITY, DATA, LENGTH, REMOVALS
 from sim.compiler.registry import primitive
 from sim.compiler.values import NONE, Buffer, Memory, Scalar, Static, Tuple, Value, integer, literal
 
@@ -25,6 +25,22 @@ def new_buffer(m: Machine, items: Tuple | None = None) -> Value:
 
 
 @primitive
+def counted_buffer(m: Machine) -> Value:
+    """A new buffer that has a `version`."""
+    site = m.survey.places.site(m.context())
+    site.marks.add("counted")
+    m.allocating.add(m.origin.method)
+    return Buffer(site, (integer(memory.allocate(m.block, site, "4")),))
+
+
+@primitive
+def version(m: Machine, buffer: Buffer) -> Value:
+    """A number that grows with each addition and each removal."""
+    block, header = m.block, buffer.items[0].ir
+    return integer(block.let(f"add i64 {block.load(header, REMOVALS)}, {block.load(header, LENGTH)}"))
+
+
+@primitive
 def length(m: Machine, buffer: Buffer) -> Value:
     return integer(m.block.load(buffer.items[0].ir, LENGTH))
 
@@ -32,7 +48,12 @@ def length(m: Machine, buffer: Buffer) -> Value:
 @primitive
 def truncate(m: Machine, buffer: Buffer, count: Scalar) -> Value:
     m.will_write(buffer.meta)
-    m.block.store(m.block.as_int(count), buffer.items[0].ir, LENGTH)
+    block, header = m.block, buffer.items[0].ir
+    if buffer.meta.is_imported or "counted" in buffer.meta.marks:
+        removed = block.let(f"sub i64 {block.load(header, LENGTH)}, {block.as_int(count)}")
+        twice = block.let(f"shl i64 {removed}, 1")  # so that `version` grows although the length falls
+        block.store(block.let(f"add i64 {block.load(header, REMOVALS)}, {twice}"), header, REMOVALS)
+    block.store(block.as_int(count), header, LENGTH)
     return NONE
 
 

@@ -11,7 +11,7 @@ from sim.compiler.blocks import common_kind, int_flag
 from sim.compiler.inspection import class_of, known
 from sim.compiler.machine import Machine
 from sim.compiler.refusals import Raises, Unsupported
-from sim.compiler.registry import MISSING, primitive, replaces
+from sim.compiler.registry import HELPERS, MISSING, primitive, replaces
 from sim.compiler.values import (
     LLVM_TYPES,
     NONE,
@@ -181,6 +181,16 @@ def is_live(m: Machine, value: Value) -> Value:
 @primitive
 def retyped(m: Machine, items: Tuple, like: Tuple) -> Value:
     return Tuple(like.meta, items.items)
+
+
+def _replaced(m: Machine, row: Tuple, /, **changes: Value) -> Value:
+    """A named tuple's `_replace`."""
+    if not changes.keys() <= set(row.meta._fields):
+        raise Raises
+    return Tuple(row.meta, tuple(map(changes.get, row.meta._fields, row.items)))
+
+
+HELPERS["replaced"] = primitive(_replaced)
 
 
 @primitive
