@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
+
+from sim.play import arrays
 
 #: Smaller needs are granted without asking the system, which keeps small calls quick.
 _TRIFLE = 32 << 20
@@ -38,7 +39,7 @@ def shortage(needed: float, held: float = 0) -> str | None:
         return None
     if needed <= _SHARE * (available() + held):
         return None
-    pa.default_memory_pool().release_unused()  # It keeps the memory of earlier tables for reuse.
+    arrays.release()
     room = _SHARE * (available() + held)
     return f"about {_size(needed)} of memory, and there is room for {_size(room)}" if needed > room else None
 

@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 import sim
+from sim.play import arrays
 from sim.strategy.names import builtins
 from tests.benchmarks import peers, processes
 
@@ -43,6 +44,16 @@ def ours(lineup, n_games, record=False, n_jobs=1, **options):
     return measure
 
 
+def in_fresh_memory(measure):
+    """As in a process's first run, with no memory left over from an earlier one."""
+
+    def fresh():
+        arrays.release()
+        return measure()
+
+    return fresh
+
+
 def streamed(n_games):
     def measure():
         with tempfile.TemporaryDirectory() as folder:
@@ -64,6 +75,12 @@ def comparisons(yardstick):
         ("greedy, 2 players", "C", "≥ 0.5", lambda: (ours(two, n), yardstick(n, 2, 10))),
         ("greedy, 4 players", "C", "≥ 0.5", lambda: (ours(four, n), yardstick(n, 4, 7))),
         ("greedy, 2 players, recorded", "C", "≥ 0.33", lambda: (ours(two, n, True), yardstick(n, 2, 10))),
+        (
+            "the same, in fresh memory",
+            "C",
+            "",
+            lambda: (in_fresh_memory(ours(two, n, True)), yardstick(n, 2, 10)),
+        ),
         ("KeepPairs v greedy", "greedy v greedy", "≥ 0.5", lambda: (ours(mixed, n), ours(two, n))),
         ("KeepPairs v greedy, recorded", "OpenSpiel", "≥ 100", lambda: (ours(mixed, n, True), peers.spiel())),
         (
@@ -81,14 +98,19 @@ def comparisons(yardstick):
             lambda: (ours(two, 2 * n, True, n_jobs=2), ours(two, 2 * n, True)),
         ),
         ("ten times the games", "500,000 games", "≥ 0.91", lambda: (ours(two, 10 * n), ours(two, n))),
-        ("streamed to Parquet", "recorded in memory", "", lambda: (streamed(n), ours(two, n, True))),
+        (
+            "streamed to Parquet",
+            "recorded in memory",
+            "",
+            lambda: (streamed(n // 2), ours(two, n // 2, True)),
+        ),
         ("the engine with all options", "one built without", "≥ 0.9", lambda: processes.options_cost(2 * n)),
     ]
 
 
 def paired(first, second, rounds):
     """The medians of two measures and of their ratio, taken in turn so that drift hits both alike."""
-    pairs = [(first(), second()) for _ in range(rounds)]
+    pairs = [(first(), second()) for _ in range(1 + rounds)][1:]  # The first round warms up.
     ratios = sorted(a / b for a, b in pairs)
     return *map(statistics.median, zip(*pairs, strict=True)), ratios
 

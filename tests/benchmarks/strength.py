@@ -96,8 +96,7 @@ def speed(jobs):
         seconds = time.process_time() - start
         return [", ".join(lineup), f"{n_games / seconds:,.0f}", f"{run.games.turns.sum() / seconds:,.0f}"]
 
-    lineups = [(["expert", other], 200_000) for other in ("greedy", "expert")]
-    lineups += [
+    lineups = [
         (["search", *field], 300) for field in (["greedy"], ["expert"], ["expert"] * 3, ["expert"] * 5)
     ]
     show(["line-up", "games/s", "turns/s"], (measure(*lineup) for lineup in lineups))
