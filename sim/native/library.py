@@ -61,7 +61,7 @@ def _load_engine() -> _Engine:
 
 
 def _build_engine() -> bytes:
-    print("Compiling the engine. This is done once, and takes a few seconds.", file=sys.stderr, flush=True)
+    print("Compiling the engine. This is done once, and takes about 15 seconds.", file=sys.stderr, flush=True)
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     environment["NUMBA_OPT"] = "0"  # LLVM optimises once, after linking.
     environment["PYTHONPATH"] = os.pathsep.join(
