@@ -44,6 +44,7 @@ HOUSE_PLAY = _words()  # EXOTIC, or any option that changes what may be played w
 TARGET = _words()  # 0 without one
 GAMES_LEFT = _words()  # after this one; -1 unless a match has a fixed length
 SCORES = _words(MAX_PLAYERS)
+ANY_PHASE = _words()  # a made-up position that did not say its phase
 PHASE = _words()
 TURN = _words()
 SEAT = _words()

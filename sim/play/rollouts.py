@@ -72,7 +72,7 @@ class Rollouts:
             phase, reply = at.DISCARD, encode_discard(view, choice)
         else:
             phase, reply = at.PLAY, encode_play(view, choice)
-        now = view._words[at.PHASE]
+        now = phase if view._words[at.ANY_PHASE] else view._words[at.PHASE]
         if phase != now and (phase == at.DRAW or (now != at.PLAY and now != at.DISCARD)):
             raise ValueError("That kind of choice is not open in this phase: a turn is draw, play, discard.")
         game = self._at

@@ -41,7 +41,7 @@ def position(
     n_players: int = 2,
     seat: int = 0,
     turn: int = 1,
-    phase: str = "play",
+    phase: str | None = None,
     rules: Any = None,
     hand_sizes: BySeat[int] = None,
     known: BySeat[Cards] = None,
@@ -60,6 +60,7 @@ def position(
         table: the melds, such as ``["4h 5h 6h", "9c 9d 9s"]``.
         discard_pile: its cards, the top last. `top_discard` adds one more on top.
         taken: the card of `hand` that came from the pile this turn.
+        phase: ``draw``, ``play`` or ``discard``. If unsaid it reads as ``play``, and suits any method.
         hand_sizes, known, discarded, scores: by seat, as a list or as a dict of seat to value. Other seats
             hold the usual deal, if the cards suffice, and the stock is what remains.
         has_played: who played to the table in an earlier turn: by seat, or True for this seat.
@@ -73,11 +74,12 @@ def position(
     rules = as_rules(rules)
     n_players = whole_number("n_players", n_players, MIN_PLAYERS, MAX_PLAYERS)
     seat = whole_number("seat", seat, 0, n_players - 1)
-    if phase not in at.PHASES[at.DRAW : at.OVER]:
+    if phase not in (None, *at.PHASES[at.DRAW : at.OVER]):
         raise InputError(f"phase must be 'draw', 'play' or 'discard', not {shown(phase)}.")
     layout = _Layout(rules, n_players, hand, table, seat)
     words = layout.block.words
-    words[at.PHASE] = at.PHASES.index(phase)
+    words[at.PHASE] = at.PHASES.index(phase or "play")
+    words[at.ANY_PHASE] = phase is None
     words[at.TURN] = whole_number("turn", turn, 1, rules.max_turns)
     words[at.TARGET] = 0 if target is None else whole_number("target", target, 1, 2**31)
     words[at.SEAT_STREAMS + seat] = whole_number("seed", seed, 0) % 2**63

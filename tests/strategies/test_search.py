@@ -79,3 +79,9 @@ def test_imagined_draws_leave_known_cards_in_the_hand():
     assert ROLLOUTS.value(view, Card("Kc"), 200, 1, draws=30).win_rate == 0
     with pytest.raises(ValueError, match="draws of 0 or more"):
         ROLLOUTS.value(view, Card("Kc"), 1, 1, draws=-1)
+
+
+def test_a_position_that_does_not_say_its_phase_suits_every_method():
+    view = position("7h 8h 2c 2d 2s Kc", top_discard="9h")
+    assert Search().take_discard(view) is True
+    assert Search().discard(view) in view.hand
