@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dis
 import functools
-import inspect
 import os
 from types import CodeType
 
@@ -26,7 +25,6 @@ class Routine:
         self.code = code
         self.is_prelude = code.co_filename.startswith(_PRELUDE)
         self.is_library = code.co_filename.startswith(_LIBRARY)
-        self.is_generator = bool(code.co_flags & inspect.CO_GENERATOR)
         cells = [name for name in code.co_cellvars if name not in code.co_varnames]
         self.names = (*code.co_varnames, *cells, *code.co_freevars)
         self.steps: list[Step] = []
