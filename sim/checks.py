@@ -25,6 +25,15 @@ def whole_number(name: str, value: object, low: int, high: int | None = None) ->
     raise InputError(f"{name} must be {whole_numbers(low, high)}, not {shown(value)}.{hint}")
 
 
+def check_flags(**flags: object) -> None:
+    """Refuses any argument that is not True or False. NumPy's bools pass."""
+    import numpy as np  # Here, so that `rummy-sim --help` does not load it.
+
+    for name, flag in flags.items():
+        if not isinstance(flag, bool | np.bool_):
+            raise InputError(f"{name} must be True or False, not {shown(flag)}.")
+
+
 def whole_numbers(low: int, high: int | None = None) -> str:
     """A range of integers in words, for an error message."""
     if high is None:

@@ -6,9 +6,7 @@ import secrets
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from sim.checks import shown, whole_number
+from sim.checks import check_flags, whole_number
 from sim.errors import InputError
 from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, as_rules
 from sim.strategy.base import Strategy
@@ -100,9 +98,7 @@ def make_plan(
     record: bool = True,
     match: MatchRules | None = None,
 ) -> Plan:
-    for name, flag in (("duplicate", duplicate), ("compile", compile), ("record", record)):
-        if not isinstance(flag, bool | np.bool_):
-            raise InputError(f"{name} must be True or False, not {shown(flag)}.")
+    check_flags(duplicate=duplicate, compile=compile, record=record)
     seats = resolve_lineup(lineup)
     if not MIN_PLAYERS <= len(seats) <= MAX_PLAYERS:
         raise InputError(

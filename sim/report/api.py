@@ -9,9 +9,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from sim.checks import shown, whole_number
+from sim.checks import check_flags, whole_number
 from sim.errors import InputError
 from sim.game.rules import as_rules
 from sim.report import commands, folder, pages, studies
@@ -79,9 +77,7 @@ def write_report(
         progress: show a bar. None shows one in a terminal or notebook.
     """
     entries = _entries(strategies)
-    for name, flag in (("full", full), ("progress", False if progress is None else progress)):
-        if not isinstance(flag, bool | np.bool_):
-            raise InputError(f"{name} must be True or False, not {shown(flag)}.")
+    check_flags(full=full, progress=False if progress is None else progress)
     if n_games is not None:
         n_games = whole_number("n_games (--games)", n_games, 1, MAX_GAMES)
         if full:

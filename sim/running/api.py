@@ -7,9 +7,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
-from sim.checks import shown, whole_number
+from sim.checks import check_flags, shown, whole_number
 from sim.errors import InputError, StrategyError
 from sim.play.chunks import Chunk
 from sim.play.plan import MatchRules, Plan, make_plan
@@ -130,9 +128,7 @@ def _run(
     progress: bool | None,
 ) -> Run:
     n_jobs = _check_jobs(n_jobs)
-    for name, flag in (("resume", resume), ("progress", False if progress is None else progress)):
-        if not isinstance(flag, bool | np.bool_):
-            raise InputError(f"{name} must be True or False, not {shown(flag)}.")
+    check_flags(resume=resume, progress=False if progress is None else progress)
     if out is None and resume:
         raise InputError("resume=True (--resume) needs the run's folder. Give it as out= (--out).")
     saved = None if out is None else saved_run_in(out, resume)
