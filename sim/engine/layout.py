@@ -4,7 +4,8 @@ Each name is the offset of a word, or of the first of several. Cards are sets of
 `sim.game.cards`.
 """
 
-MAX_PLAYERS = 6
+from sim.game.rules import CHOICES, MAX_PLAYERS
+
 MAX_MELDS = 18  # 54 cards, three to a meld
 CARD_BYTES = 7  # words that hold a byte for each card
 
@@ -17,7 +18,7 @@ def _words(count: int = 1) -> int:
     return _size - count
 
 
-# The rules. A choice among words is its place in the tuple of the same name below.
+# The rules. A choice among words is its place in `CHOICES`.
 HAND_SIZE_RULE = _words()  # 0 for the standard deal
 MAX_TURNS = _words()
 RUMMY_MULTIPLIER = _words()
@@ -162,14 +163,9 @@ RULE_WORDS = {
     "jokers": N_JOKERS,
     "joker_points": JOKER_POINTS,
 }
-RULE_CHOICES = {
-    "stock_out": ("shuffle", "turn_over", "block"),
-    "stalemate": ("void", "lowest_hand"),
-    "aces": ("low", "either", "wrap"),
-}
-SHUFFLE, TURN_OVER, BLOCK = range(3)
-VOID, LOWEST_HAND = range(2)
-ACES_LOW, ACES_EITHER, ACES_WRAP = range(3)
+SHUFFLE, TURN_OVER, BLOCK = map(CHOICES["stock_out"].index, ("shuffle", "turn_over", "block"))
+VOID = CHOICES["stalemate"].index("void")
+ACES_LOW, ACES_EITHER, ACES_WRAP = map(CHOICES["aces"].index, ("low", "either", "wrap"))
 
 PHASES = ("start", "draw", "play", "discard", "over")
 START, DRAW, PLAY, DISCARD, OVER, BETWEEN_GAMES = range(6)

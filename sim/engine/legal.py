@@ -72,12 +72,6 @@ def lay_offs_now(game: Words) -> int:
     return choose(spare_cards(game) > 0, can_lay_off(game, game[at.HAND]), 0)
 
 
-@routine
-def solves_rummy(game: Words) -> bool:
-    hand = game[at.HAND]
-    return solve(game, hand, at.MAX_MELDS, 1, 1) != hand
-
-
 @exported_routine
 def can_go_rummy(game: Words) -> bool:
     """Whether at least one more play, and at most one discard, can empty the hand."""
@@ -91,7 +85,7 @@ def can_go_rummy(game: Words) -> bool:
     chained = choose(hand & game[at.TABLE_OPEN], up(naturals) | down(naturals) | game[at.TABLE_OPEN], 0)
     if not hand & JOKERS and count(hand & ~(meldable(game, hand) | chained)) > 1:
         return False
-    return solves_rummy(game)
+    return solve(game, hand, at.MAX_MELDS, 1, 1) != hand
 
 
 @routine

@@ -44,6 +44,7 @@ def _load_engine() -> _Engine:
         *sorted(_ROOT.glob("engine/*.py")),
         *sorted(_ROOT.glob("native/*.py")),
         _ROOT / "game/cards.py",
+        _ROOT / "game/rules.py",
     ]
     digest = hashlib.sha256(b"".join(map(Path.read_bytes, sources)) + llvm.fingerprint().encode())
     key = f"engine-{digest.hexdigest()[:32]}"

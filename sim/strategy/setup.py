@@ -7,7 +7,7 @@ import struct
 
 from sim.engine import layout as at
 from sim.game.cards import ACES, FIRST_JOKER, JOKERS, NATURALS, cards_of
-from sim.game.rules import Rules
+from sim.game.rules import CHOICES, Rules
 from sim.native.memory import Block
 
 # The highest rank that can begin a run of three.
@@ -25,7 +25,7 @@ def new_block(rules: Rules, n_players: int, hand_size: int = 0, seed: int = 0) -
     words = block.words
     for name, word in at.RULE_WORDS.items():
         value = getattr(rules, name)
-        words[word] = at.RULE_CHOICES[name].index(value) if name in at.RULE_CHOICES else int(value or 0)
+        words[word] = CHOICES[name].index(value) if name in CHOICES else int(value or 0)
     words[at.N_PLAYERS] = n_players
     words[at.HAND_SIZE] = hand_size
     words[at.DECK] = deck_bits(rules)

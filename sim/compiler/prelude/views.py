@@ -11,7 +11,7 @@ from sim.compiler.registry import extends, replaces
 from sim.engine import layout as at
 from sim.game.cards import card_at, cards_of
 from sim.game.plays import meld_of
-from sim.game.rules import SWITCHES, Rules
+from sim.game.rules import CHOICES, SWITCHES, Rules
 from sim.native import K
 from sim.strategy.view import Rng, View
 
@@ -89,8 +89,8 @@ class _Rules:
 
 
 def _rule(name: str, word: int) -> Any:
-    if name in at.RULE_CHOICES:
-        choices = at.RULE_CHOICES[name]
+    if name in CHOICES:
+        choices = CHOICES[name]
         return lambda rules: choices[word_at(rules._at, word)]
     if name in SWITCHES:
         return lambda rules: word_at(rules._at, word) != 0
