@@ -1,4 +1,4 @@
-"""Keeps a user's text as text in charts, Markdown and CSV files. HTML is escaped by `html.escape`."""
+"""Counts in words, and a user's text kept as text in charts, Markdown and CSV files."""
 
 from __future__ import annotations
 
@@ -14,6 +14,12 @@ if TYPE_CHECKING:
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~$&#@]|:(?=\S)|(?<=www)\.|^[-+=](?!\d)")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)](\s|$))")
 _FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def count(number: int, noun: str = "game") -> str:
+    """`count(12000)` is "12,000 games", and `count(1, "match")` is "1 match"."""
+    plural = noun + ("es" if noun.endswith("ch") else "s")
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def chart_text(text: object) -> str:

@@ -17,11 +17,11 @@ from sim.analysis.warning import warn_once
 from sim.checks import whole_number
 from sim.compiler import compile_strategy
 from sim.errors import CompileWarning, InputError, StrategyError
-from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, as_rules
-from sim.play.chunks import play_chunk
-from sim.play.plan import Plan, checked_seed, make_plan
-from sim.play.tables import build_tables
-from sim.running.progress import progress_bar
+from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules
+from sim.runs.chunks import play_chunk
+from sim.runs.plan import Plan, checked_seed, make_plan
+from sim.runs.progress import progress_bar
+from sim.runs.tables import build_tables
 from sim.strategy.base import METHODS, Strategy
 from sim.strategy.names import label, resolve
 
@@ -42,7 +42,7 @@ def check_strategy(
     *,
     n_games: int | None = None,
     seed: int | None = None,
-    rules: Any = None,
+    rules: RulesLike = None,
     progress: bool | None = None,
 ) -> Check:
     """Play a strategy at every player count, compiled and interpreted, and report on it.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from sim import report
 from sim.analysis.result import Result, listed
 from sim.errors import StrategyError
 from sim.strategy.tracebacks import own_traceback
@@ -57,9 +58,7 @@ class Check(Result):
         return "\n\n".join([super().__repr__(), *self._fault()])
 
     def _repr_html_(self) -> str:
-        from sim.display.forms import result_html
-
-        return result_html(self._heading(), [*self._sentences(), *self._fault()])
+        return report.result_html(self._heading(), [*self._sentences(), *self._fault()])
 
     def _title(self) -> str:
         return f"{self.label} {'passed' if self.ok else 'FAILED'} the check"

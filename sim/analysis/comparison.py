@@ -9,25 +9,28 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from sim import report
 from sim.analysis.metrics import METRICS, Metric, Scores, as_metric
 from sim.analysis.result import Result, readable, with_interval
 from sim.analysis.seating import resolve_field
+from sim.analysis.stats.intervals import Estimate
+from sim.analysis.stats.sequential import is_within, look_until_clear, looks
 from sim.analysis.warning import warn_once
-from sim.charts.style import count
 from sim.checks import shown, whole_number
 from sim.errors import InputError
-from sim.play.plan import Plan, make_plan
-from sim.results.run import Run
-from sim.running.api import play_range, run_from_chunks
-from sim.stats.intervals import Estimate
-from sim.stats.sequential import is_within, look_until_clear, looks
+from sim.game.rules import RulesLike
+from sim.runs.plan import Plan, make_plan
+from sim.runs.run import Run
+from sim.runs.simulation import play_range, run_from_chunks
 from sim.strategy.lineup import resolve_lineup
+from sim.strategy.names import StrategyLike
 from sim.strategy.tracebacks import short_traceback
+from sim.text import count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from sim.play.chunks import Chunk
+    from sim.runs.chunks import Chunk
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
@@ -59,9 +62,7 @@ class Comparison(Result):
 
     def plot(self, ax: Axes | None = None, metric: str | None = None) -> Axes:
         """The difference with its interval, against zero and the margin."""
-        from sim.charts.analysis import plot_comparison
-
-        return plot_comparison(self, as_metric(metric or self.metric), ax)
+        return report.plot_comparison(self, as_metric(metric or self.metric), ax)
 
     def _title(self) -> str:
         others = [label for label in self.run.labels if label not in self.labels]
@@ -90,8 +91,8 @@ class Comparison(Result):
 @short_traceback
 @warn_once()
 def compare(
-    a: Any,
-    b: Any,
+    a: StrategyLike,
+    b: StrategyLike,
     *,
     n_games: int | None = None,
     metric: str = "win_rate",
@@ -99,7 +100,7 @@ def compare(
     margin: float | None = None,
     max_games: int = 1_000_000,
     seed: int | None = None,
-    rules: Any = None,
+    rules: RulesLike = None,
     n_jobs: int = -1,
     record: bool = False,
     compile: bool = True,

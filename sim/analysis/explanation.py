@@ -8,21 +8,24 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from sim import report
 from sim.analysis.hybrids import Hybrid
 from sim.analysis.metrics import METRICS, Scores, as_metric
 from sim.analysis.result import Result, readable
 from sim.analysis.seating import free_label, resolve_field
+from sim.analysis.stats.intervals import Estimate, rate_interval
 from sim.analysis.warning import warn_once
 from sim.analysis.watching import DECISIONS, Example, Notes, watch
-from sim.charts.style import count
 from sim.checks import whole_number
 from sim.errors import CompileWarning, StrategyError
-from sim.play.plan import make_plan
-from sim.running.api import simulate
-from sim.stats.intervals import Estimate, rate_interval
+from sim.game.rules import RulesLike
+from sim.runs.plan import make_plan
+from sim.runs.simulation import simulate
 from sim.strategy.base import Strategy
 from sim.strategy.lineup import resolve_lineup
+from sim.strategy.names import StrategyLike
 from sim.strategy.tracebacks import short_traceback
+from sim.text import count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,15 +53,11 @@ class Explanation(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """How often the two differ, by decision and stage."""
-        from sim.charts.analysis import plot_differences
-
-        return plot_differences(self, ax)
+        return report.plot_differences(self, ax)
 
     def plot_worth(self, ax: Axes | None = None, metric: str = "win_rate") -> Axes:
         """What a gains from each of b's decisions."""
-        from sim.charts.analysis import plot_worth
-
-        return plot_worth(self, as_metric(metric), ax)
+        return report.plot_worth(self, as_metric(metric), ax)
 
     def _title(self) -> str:
         return f"Where {self.labels[0]} and {self.labels[1]} differ"
@@ -110,14 +109,14 @@ class Explanation(Result):
 @short_traceback
 @warn_once()
 def explain(
-    a: Any,
-    b: Any,
+    a: StrategyLike,
+    b: StrategyLike,
     *,
     n_games: int = 20_000,
     n_watched: int = 500,
     field: Any = None,
     seed: int | None = None,
-    rules: Any = None,
+    rules: RulesLike = None,
     n_jobs: int = -1,
     compile: bool = True,
     progress: bool | None = None,

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.analysis.result import figures
+from sim.analysis.stats.intervals import ALPHA, UNBOUNDED, Estimate, mean_interval, stake_of
 from sim.checks import shown
 from sim.errors import InputError, suggestion
 from sim.game.rules import plain_word
-from sim.stats.intervals import ALPHA, UNBOUNDED, Estimate, mean_interval, stake_of
 
 if TYPE_CHECKING:
-    from sim.results.run import Run
+    from sim.runs.run import Run
 
 
 class Metric(NamedTuple):

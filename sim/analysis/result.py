@@ -10,7 +10,8 @@ from typing import Any
 
 import pandas as pd
 
-from sim.stats.intervals import Estimate
+from sim import report
+from sim.analysis.stats.intervals import Estimate
 
 _WIDTH = 79
 _INTERVAL = r"\(\S+ to \S+\)$"
@@ -37,9 +38,7 @@ class Result(ABC):
         return "\n\n".join(parts)
 
     def _repr_html_(self) -> str:
-        from sim.display.forms import result_html
-
-        return result_html(self._heading(), self._sentences(), self._frames())
+        return report.result_html(self._heading(), self._sentences(), self._frames())
 
     def _heading(self) -> str:
         return f"{self._title()} (seed {self.seed})"

@@ -11,21 +11,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from sim import report
 from sim.analysis.result import Result, listed, readable
+from sim.analysis.stats.intervals import mean_interval, rate_interval, stake_of
 from sim.analysis.sweep_grid import Cell, make_cell, read_grid, relabelled
 from sim.analysis.warning import warn_once
-from sim.charts.style import count
 from sim.checks import shown, whole_number
 from sim.errors import InputError
-from sim.game.rules import as_rules
-from sim.play.plan import checked_seed
-from sim.results.run import Run
-from sim.running.api import simulate
-from sim.running.progress import progress_bar
-from sim.stats.intervals import mean_interval, rate_interval, stake_of
+from sim.game.rules import RulesLike, as_rules
+from sim.runs.plan import checked_seed
+from sim.runs.progress import progress_bar
+from sim.runs.run import Run
+from sim.runs.simulation import simulate
 from sim.strategy.fingerprint import fingerprint
-from sim.strategy.lineup import resolve_lineup
+from sim.strategy.lineup import Lineup, resolve_lineup
 from sim.strategy.tracebacks import short_traceback
+from sim.text import count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -62,9 +63,7 @@ class Sweep(Result):
         `kind` is "line" or "heatmap". With two or more keys, a strategy's measure is that of `strategy`, by
         default the first.
         """
-        from sim.charts.analysis_sweep import plot_sweep
-
-        return plot_sweep(self, ax, metric, strategy, kind)
+        return report.plot_sweep(self, ax, metric, strategy, kind)
 
     def _title(self) -> str:
         return f"Sweep of {listed(list(self.grid))}"
@@ -86,14 +85,14 @@ class Sweep(Result):
 @short_traceback
 @warn_once()
 def sweep(
-    lineup: Any,
+    lineup: Lineup,
     grid: Mapping[str, Any],
     *,
     n_games: int = 10_000,
     duplicate: bool | None = None,
     measure: Callable[[Run], pd.DataFrame] | None = None,
     seed: int | None = None,
-    rules: Any = None,
+    rules: RulesLike = None,
     n_jobs: int = -1,
     compile: bool = True,
     progress: bool | None = None,

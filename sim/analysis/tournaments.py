@@ -5,26 +5,27 @@ from __future__ import annotations
 import dataclasses
 import itertools
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from sim import report
 from sim.analysis.metrics import Scores
 from sim.analysis.result import Result, listed, readable
+from sim.analysis.stats import ratings
+from sim.analysis.stats.intervals import Estimate, Units
 from sim.analysis.warning import warn_once
-from sim.charts.style import count
 from sim.checks import whole_number
 from sim.errors import InputError
-from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, as_rules
-from sim.play.plan import checked_seed
-from sim.results.run import Run
-from sim.running.api import simulate
-from sim.running.progress import progress_bar
-from sim.stats import ratings
-from sim.stats.intervals import Estimate, Units
-from sim.strategy.lineup import resolve_lineup
+from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, RulesLike, as_rules
+from sim.runs.plan import checked_seed
+from sim.runs.progress import progress_bar
+from sim.runs.run import Run
+from sim.runs.simulation import simulate
+from sim.strategy.lineup import Lineup, resolve_lineup
 from sim.strategy.tracebacks import short_traceback
+from sim.text import count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -53,15 +54,11 @@ class Tournament(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The head-to-head results as a heat map."""
-        from sim.charts.analysis import plot_head_to_head
-
-        return plot_head_to_head(self, ax)
+        return report.plot_head_to_head(self, ax)
 
     def plot_ratings(self, ax: Axes | None = None) -> Axes:
         """The ratings with their intervals."""
-        from sim.charts.analysis import plot_ratings
-
-        return plot_ratings(self, ax)
+        return report.plot_ratings(self, ax)
 
     def _title(self) -> str:
         return f"Round robin of {len(self.table)} strategies, {self.n_players} players, {count(self.n_games)}"
@@ -100,12 +97,12 @@ class Tournament(Result):
 @short_traceback
 @warn_once()
 def tournament(
-    strategies: Any,
+    strategies: Lineup,
     n_players: int = 2,
     *,
     n_games: int = 10_000,
     seed: int | None = None,
-    rules: Any = None,
+    rules: RulesLike = None,
     n_jobs: int = -1,
     compile: bool = True,
     progress: bool | None = None,

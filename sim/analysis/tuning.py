@@ -13,22 +13,24 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from sim import report
 from sim.analysis.comparison import Comparison, compare
 from sim.analysis.metrics import METRICS, as_metric
 from sim.analysis.result import Result, readable
 from sim.analysis.seating import resolve_field
+from sim.analysis.stats.intervals import Estimate
 from sim.analysis.warning import warn_once
-from sim.charts.style import count
 from sim.checks import shown, whole_number
 from sim.errors import InputError, suggestion
-from sim.play.plan import make_plan
-from sim.running.api import simulate
-from sim.running.progress import progress_bar
-from sim.stats.intervals import Estimate
+from sim.game.rules import RulesLike
+from sim.runs.plan import make_plan
+from sim.runs.progress import progress_bar
+from sim.runs.simulation import simulate
 from sim.strategy.base import Strategy
-from sim.strategy.names import label, resolve
+from sim.strategy.names import StrategyLike, label, resolve
 from sim.strategy.parameters import parameters, refuse_unannotated, with_parameters
 from sim.strategy.tracebacks import short_traceback
+from sim.text import count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -56,9 +58,7 @@ class Tuning(Result):
 
     def plot(self, ax: Axes | None = None, parameter: str | None = None) -> Axes:
         """Each trial's score, in order or against one parameter."""
-        from sim.charts.analysis import plot_tuning
-
-        return plot_tuning(self, parameter, ax)
+        return report.plot_tuning(self, parameter, ax)
 
     def _title(self) -> str:
         return f"Tuning: {count(len(self.table), 'trial')} of {count(self.n_games)}"
@@ -90,13 +90,13 @@ def tune(
     cls: Any,
     space: Mapping[str, Any],
     *,
-    against: Any = "greedy",
+    against: StrategyLike = "greedy",
     metric: str = "win_rate",
     n_trials: int = 50,
     n_games: int = 10_000,
     n_test_games: int | None = None,
     seed: int | None = None,
-    rules: Any = None,
+    rules: RulesLike = None,
     n_jobs: int = -1,
     compile: bool = True,
     progress: bool | None = None,

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import joblib
 
 from sim.game.plays import LayOff, Meld
-from sim.play.chunks import play_chunk
-from sim.play.plan import Plan
-from sim.running.progress import progress_bar
+from sim.runs.chunks import play_chunk
+from sim.runs.plan import Plan
+from sim.runs.progress import progress_bar
 from sim.strategy.base import Strategy
 from sim.strategy.copies import Copier
 from sim.strategy.replies import ENCODERS

@@ -80,6 +80,6 @@ def cluster(address: str | None) -> contextlib.AbstractContextManager[Any]:
     """Inside this, games are played on the cluster at `address`, if there is one."""
     if address is None:
         return contextlib.nullcontext()
-    from sim.running.cluster import connect
+    from sim.runs.parallel.cluster import connect
 
     return connect(address)

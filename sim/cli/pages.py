@@ -20,7 +20,7 @@ from sim.cli.options import (
 from sim.errors import InputError
 
 if TYPE_CHECKING:
-    from sim.results.run import Run
+    from sim.runs.run import Run
 
 
 def replay(
@@ -57,7 +57,7 @@ def replay(
         game, source = int(source[-1]), source[:-1]
     game = game or 0
     in_force = read_rules(rules, rule, hand_size)
-    from sim.display.replay import Replay
+    from sim.report.replay.stepper import Replay
 
     if len(source) == 1 or _holds_run(source[0]):
         if seed is not None or rule or rules or hand_size or no_duplicate:
@@ -66,7 +66,7 @@ def replay(
             )
         played = _saved(source[0], source[1:])
     else:
-        from sim.running.api import simulate
+        from sim.runs.simulation import simulate
 
         if seat is not None:
             whole_number("--seat", seat, 0, len(source) - 1)
@@ -92,7 +92,7 @@ def _holds_run(folder: str) -> bool:
 
 
 def _saved(folder: str, names: list[str]) -> "Run":
-    from sim.results.run import load
+    from sim.runs.run import load
 
     if not os.path.exists(os.path.expanduser(folder)):
         raise InputError(f"There is no folder {folder!r}. Give a saved run, or two to six strategies.")
@@ -125,7 +125,7 @@ def report(
     in_force = read_rules(rules, rule, hand_size) if rule or rules is not None or hand_size else None
     if run is None and names and len(names) == 1 and _holds_run(names[0]):
         run, names = names[0], None
-    from sim.report import write_report
+    from sim.report.study.api import write_report
 
     print(
         write_report(

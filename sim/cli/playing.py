@@ -24,8 +24,8 @@ from sim.cli.options import (
 from sim.errors import InputError
 
 if TYPE_CHECKING:
-    from sim.results.run import Run
-    from sim.storage.manifest import Manifest
+    from sim.runs.run import Run
+    from sim.runs.saved.manifest import Manifest
 
 _GAMES = 10_000
 _MATCHES = 1_000
@@ -61,7 +61,7 @@ def run(
     """
     in_force = read_rules(rules, rule, hand_size)
     n_games = _length(games, _GAMES, out, resume)
-    from sim.running.api import simulate
+    from sim.runs.simulation import simulate
 
     with _saying_what_is_saved(out), cluster(scheduler):
         played = simulate(
@@ -105,7 +105,7 @@ def match(
     """
     in_force = read_rules(rules, rule, hand_size)
     n_matches = _length(matches, _MATCHES, out, resume)
-    from sim.running.api import play_matches
+    from sim.runs.simulation import play_matches
 
     with _saying_what_is_saved(out), cluster(scheduler):
         played = play_matches(
@@ -136,7 +136,7 @@ def _length(given: int | None, default: int, out: str | None, resume: bool) -> i
 
 def _manifest(out: str) -> "Manifest | None":
     from sim.folders import as_folder
-    from sim.storage.manifest import MANIFEST, read_manifest
+    from sim.runs.saved.manifest import MANIFEST, read_manifest
 
     folder = as_folder(out)
     return read_manifest(folder) if (folder / MANIFEST).is_file() else None

@@ -3,8 +3,8 @@
 docs/compiler.md says what compiles and how this works.
 """
 
+from sim.compiler.instances import NativeSeat
 from sim.compiler.program import Program, compile_strategy, warn_if_unrepeatable
 from sim.compiler.refusals import Fallback
-from sim.compiler.seats import NativeSeat
 
 __all__ = ["Fallback", "NativeSeat", "Program", "compile_strategy", "warn_if_unrepeatable"]

@@ -32,8 +32,8 @@ from sim.compiler.values import (
     parts_of,
     static,
 )
+from sim.engine.native import K
 from sim.game.rules import OPTIONS, Rules
-from sim.native import K
 from sim.strategy.view import View
 
 _kernel = functools.cache(Kernel)

@@ -9,12 +9,12 @@ from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from sim.compiler import memory
-from sim.compiler.anatomy import is_plain_class
+from sim.compiler.bytecode import Routine, routine_of
+from sim.compiler.destructuring import is_plain_class
 from sim.compiler.inspection import known, model_of, name_of
 from sim.compiler.machine import Machine
 from sim.compiler.refusals import Raises, Unsupported
 from sim.compiler.registry import HELPERS, MISSING, REPLACEMENTS, Primitive, is_foreign, member_of
-from sim.compiler.routines import Routine, routine_of
 from sim.compiler.state import Frame
 from sim.compiler.values import (
     Bound,

@@ -21,7 +21,7 @@ from sim.compiler.values import LLVM_TYPES, Scalar
 _EVERYWHERE = ("%view", "%root")
 
 
-class Meeting:
+class JoinPoint:
     """A place and a shape of state. `slots` has, for each scalar, its constant value or its kind."""
 
     def __init__(self, frozen: Any, leaves: list[Scalar], block: Block) -> None:
@@ -82,15 +82,15 @@ def _phi(name: str, llvm_type: str, words: list[str], labels: list[str]) -> str:
 
 
 class Origin(NamedTuple):
-    """The method that a path belongs to, and the last meeting on it."""
+    """The method that a path belongs to, and the last join_point on it."""
 
     method: int
-    meeting: Meeting | None = None
+    join_point: JoinPoint | None = None
     version: int = 0
 
     @property
     def is_stale(self) -> bool:
-        return self.meeting is not None and self.meeting.version != self.version
+        return self.join_point is not None and self.join_point.version != self.version
 
 
 class Path(NamedTuple):
@@ -101,11 +101,11 @@ class Path(NamedTuple):
 
 
 class Flow:
-    """The work list. Earlier places come first, so most paths have arrived when a meeting is opened."""
+    """The work list. Earlier places come first, so most paths have arrived when a join_point is opened."""
 
     def __init__(self) -> None:
-        self._meetings: dict[Any, Meeting] = {}
-        self._queue: list[tuple[tuple[int, ...], int, int, Path | Meeting]] = []
+        self._join_points: dict[Any, JoinPoint] = {}
+        self._queue: list[tuple[tuple[int, ...], int, int, Path | JoinPoint]] = []
         self._order = itertools.count()
 
     def add(self, path: Path) -> None:
@@ -113,28 +113,28 @@ class Flow:
 
     def arrive(self, origin: Origin, block: Block, state: State) -> None:
         frozen, leaves = freeze(state)
-        meeting = self._meetings.get((origin.method, frozen))
-        if meeting is None:
-            meeting = self._meetings[origin.method, frozen] = Meeting(frozen, leaves, block.sibling())
-            self._push(origin.method, state, meeting)
-        elif meeting.widen(leaves) and meeting.phis is not None:
-            meeting.phis = None
-            meeting.version += 1
-            self._push(origin.method, state, meeting)
+        join_point = self._join_points.get((origin.method, frozen))
+        if join_point is None:
+            join_point = self._join_points[origin.method, frozen] = JoinPoint(frozen, leaves, block.sibling())
+            self._push(origin.method, state, join_point)
+        elif join_point.widen(leaves) and join_point.phis is not None:
+            join_point.phis = None
+            join_point.version += 1
+            self._push(origin.method, state, join_point)
         # The jump has a block of its own, which a second translation of `block` leaves behind.
         edge = block.sibling()
         block.ending, block.successors = f"br label %{edge.label}", [edge]
-        edge.successors = [meeting.block]
-        meeting.arrivals.append((edge, leaves))
+        edge.successors = [join_point.block]
+        join_point.arrivals.append((edge, leaves))
 
-    def _push(self, method: int, state: State, work: Path | Meeting) -> None:
+    def _push(self, method: int, state: State, work: Path | JoinPoint) -> None:
         place = (method, *[frame.pc for frame in state.frames], sys.maxsize)
         heapq.heappush(self._queue, (place, next(self._order), method, work))
 
     def take(self) -> Path | None:
         while self._queue:
             _, _, method, work = heapq.heappop(self._queue)
-            if isinstance(work, Meeting):
+            if isinstance(work, JoinPoint):
                 return Path(Origin(method, work, work.version), work.block, work.open())
             if not work.origin.is_stale:
                 return work
@@ -149,7 +149,7 @@ class Flow:
                 if block not in reachable:
                     reachable[block] = None
                     pending.append(block)
-        for meeting in self._meetings.values():
-            if meeting.block in reachable:
-                meeting.close(reachable)
+        for join_point in self._join_points.values():
+            if join_point.block in reachable:
+                join_point.close(reachable)
         return "\n".join(block.text() for block in reachable)

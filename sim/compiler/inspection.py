@@ -5,8 +5,8 @@ from __future__ import annotations
 import types
 from typing import Any
 
-from sim.compiler.anatomy import RECORDS
-from sim.compiler.images import decoded
+from sim.compiler.destructuring import RECORDS
+from sim.compiler.marshalling import decoded
 from sim.compiler.registry import MISSING
 from sim.compiler.values import (
     Bound,

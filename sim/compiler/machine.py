@@ -7,15 +7,15 @@ from collections.abc import Callable
 from typing import Any
 
 from sim.compiler import memory
-from sim.compiler.anatomy import LONGEST_FIXED_TUPLE, RECORDS, SCALARS, parts
 from sim.compiler.blocks import Block
+from sim.compiler.bytecode import routine_of
+from sim.compiler.destructuring import LONGEST_FIXED_TUPLE, RECORDS, SCALARS, parts
 from sim.compiler.flow import Flow, Origin, Path
+from sim.compiler.inference import ShapeInference
 from sim.compiler.memory import GLOBALS, Site
 from sim.compiler.ordering import Ordering
 from sim.compiler.refusals import Unsupported
-from sim.compiler.routines import routine_of
 from sim.compiler.state import Frame, State
-from sim.compiler.survey import Survey
 from sim.compiler.values import Bound, Identity, Object, Scalar, Static, Value, integer, literal, static
 
 Place = tuple[str, int]
@@ -27,7 +27,7 @@ class Machine:
     block: Block
     state: State
 
-    def __init__(self, survey: Survey, tracks_order: bool) -> None:
+    def __init__(self, survey: ShapeInference, tracks_order: bool) -> None:
         self.flow = Flow()
         self.survey = survey
         self.ordering = Ordering(tracks_order)

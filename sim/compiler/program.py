@@ -10,13 +10,13 @@ import types
 import warnings
 from typing import Any
 
-from sim.compiler.images import Misfit
+from sim.compiler.instances import NativeSeat, Words
+from sim.compiler.marshalling import Misfit
 from sim.compiler.reach import Reach
 from sim.compiler.refusals import Unsupported, cannot_follow
-from sim.compiler.seats import NativeSeat, Words
 from sim.compiler.translation import Translation
+from sim.engine.native.library import compile_ir, engine
 from sim.errors import CompileWarning, SimWarning, users_level
-from sim.native.library import compile_ir, engine
 from sim.strategy.base import METHODS
 from sim.strategy.fingerprint import is_global_generator
 

@@ -13,10 +13,10 @@ import types
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sim.compiler.anatomy import SCALARS, is_plain_class, own_attributes
+from sim.compiler.bytecode import routine_of
+from sim.compiler.destructuring import SCALARS, is_plain_class, own_attributes
 from sim.compiler.opcodes import Step
 from sim.compiler.registry import is_foreign
-from sim.compiler.routines import routine_of
 from sim.strategy.base import Strategy
 from sim.strategy.code import functions_in, nested_code
 from sim.strategy.parameters import attributes

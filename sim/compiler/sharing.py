@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from sim.compiler.images import is_simple
 from sim.compiler.machine import Machine
+from sim.compiler.marshalling import is_simple
 from sim.compiler.memory import UNSET, Layout, Site, reachable_from
 from sim.compiler.reach import Reach, mutables_in
 from sim.compiler.refusals import Unsupported

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from sim.compiler.bytecode import Routine
 from sim.compiler.refusals import Unsupported
-from sim.compiler.routines import Routine
 from sim.compiler.values import Cell, Generator, Identity, Scalar, Static, family
 
 # Each level of nesting is another shape, so `pair = (card, pair)` in a loop would never be done.

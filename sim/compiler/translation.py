@@ -9,16 +9,16 @@ from collections.abc import Callable
 from typing import Any
 
 from sim.compiler import prelude  # noqa: F401  (it registers itself)
-from sim.compiler.anatomy import is_plain_class, own_attributes
 from sim.compiler.blocks import Block
+from sim.compiler.destructuring import is_plain_class, own_attributes
+from sim.compiler.handlers import follow
+from sim.compiler.inference import ShapeInference
 from sim.compiler.machine import Machine
 from sim.compiler.memory import CALL_ARENA, CALL_ARENA_START, ROOT, RUNTIME, reachable_from
 from sim.compiler.reach import Reach
 from sim.compiler.refusals import PLAIN_REWRITE, Fallback, Unsupported, cannot_follow
 from sim.compiler.registry import HELPERS, member_of
 from sim.compiler.sharing import Sharing
-from sim.compiler.steps import follow
-from sim.compiler.survey import Survey
 from sim.compiler.values import Identity, Record, integer, literal, static
 from sim.strategy.base import METHODS
 from sim.strategy.code import functions_in
@@ -46,7 +46,7 @@ class Translation:
         self._reached: Any = None
         tracks_order = fixes_switches = False
         while True:
-            m = Machine(Survey(strategy, fixes_switches), tracks_order)
+            m = Machine(ShapeInference(strategy, fixes_switches), tracks_order)
             refusals = self._attempt(m)
             self._assumptions |= m.assumptions
             if not refusals and not m.ordering.must_track:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.native.kernel import (
+from sim.engine.native.kernel import (
     Words,
     exported_kernel,
     high_product,

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from sim.engine import layout as at
 from sim.engine.bits import beside, in_runs, lowest_card, ranks_of, same_rank, two_other_suits
+from sim.engine.native.kernel import Words, choose, count, exported_kernel, kernel, rarely, routine
 from sim.engine.points import points
 from sim.engine.solver import solve
 from sim.game.cards import ACES, JOKERS
-from sim.native.kernel import Words, choose, count, exported_kernel, kernel, rarely, routine
 
 #: A contested rank has up to six uses, so beyond this many the solver's pruning is quicker.
 _FEW_RANKS = 3

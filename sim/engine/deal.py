@@ -5,9 +5,7 @@ from __future__ import annotations
 from sim.engine import layout as at
 from sim.engine.chance import STEP, scramble, seed_seats, stream_for
 from sim.engine.log import record
-from sim.engine.piles import put_on_pile, take_from_stock
-from sim.engine.sight import look_from
-from sim.native.kernel import (
+from sim.engine.native.kernel import (
     Words,
     byte_field,
     count,
@@ -17,6 +15,8 @@ from sim.native.kernel import (
     rarely,
     wrapping_add,
 )
+from sim.engine.piles import put_on_pile, take_from_stock
+from sim.engine.sight import look_from
 
 
 @kernel

@@ -5,8 +5,8 @@ from __future__ import annotations
 from sim.engine import layout as at
 from sim.engine.legal import may_go_rummy
 from sim.engine.melds import meldable
+from sim.engine.native.kernel import Words, choose, count, kernel, rarely, routine
 from sim.engine.points import points
-from sim.native.kernel import Words, choose, count, kernel, rarely, routine
 
 #: More cards than this hold three of one rank, and so a meld.
 _MOST_WITHOUT_MELD = 26

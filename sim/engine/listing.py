@@ -10,8 +10,8 @@ from sim.engine import layout as at
 from sim.engine.bits import lowest_card, next_subset, same_rank, up
 from sim.engine.legal import lay_offs_now, may_meld, propose, spare_cards
 from sim.engine.melds import X1, X2, is_set, meldable, run_span, standing
+from sim.engine.native.kernel import Words, choose, count, exported_routine, first_bit, kernel
 from sim.game.cards import FIRST_JOKER, JOKERS, NATURALS
-from sim.native.kernel import Words, choose, count, exported_routine, first_bit, kernel
 
 # A meld's cursor is (its first card, its kind, its variant), and melds come in that order.
 _A_SET = 14  # The kind of a run is its size.

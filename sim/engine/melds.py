@@ -21,8 +21,8 @@ from sim.engine.bits import (
     two_other_suits,
     up,
 )
+from sim.engine.native.kernel import Words, choose, count, exported_kernel, first_bit, kernel, rarely, routine
 from sim.game.cards import ACES, FIRST_JOKER, JOKERS, NATURALS
-from sim.native.kernel import Words, choose, count, exported_kernel, first_bit, kernel, rarely, routine
 
 X1 = 1 << FIRST_JOKER
 X2 = 2 << FIRST_JOKER

@@ -5,7 +5,7 @@ from __future__ import annotations
 from sim.engine import layout as at
 from sim.engine.chance import below, next_word
 from sim.engine.log import record
-from sim.native.kernel import Words, byte_field, exported_kernel, kernel, rarely, routine
+from sim.engine.native.kernel import Words, byte_field, exported_kernel, kernel, rarely, routine
 
 
 @exported_kernel

@@ -6,9 +6,9 @@ from sim.engine import layout as at
 from sim.engine.bits import beside, in_runs, lowest_card, same_rank, two_other_suits
 from sim.engine.legal import can_go_rummy, lay_offs_now, may_meld, propose, propose_lay_off
 from sim.engine.melds import is_plain_meld, is_set, meldable, plain_meldable, standing, stood_for
+from sim.engine.native.kernel import Words, choose, count, exported_kernel, kernel, rarely, routine
 from sim.engine.solver import GOES_OUT, solve, turn_cost
 from sim.game.cards import JOKERS
-from sim.native.kernel import Words, choose, count, exported_kernel, kernel, rarely, routine
 
 
 @routine

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from sim.engine import layout as at
 from sim.engine.bits import top_ranked
-from sim.game.cards import ACES, FIRST_JOKER, JOKERS
-from sim.native.kernel import (
+from sim.engine.native.kernel import (
     Words,
     choose,
     count,
@@ -15,6 +14,7 @@ from sim.native.kernel import (
     rarely,
     routine,
 )
+from sim.game.cards import ACES, FIRST_JOKER, JOKERS
 
 # The cards from two to king whose points have bit 0, 1, 2 or 3 set.
 _ONES, _TWOS, _FOURS, _EIGHTS = (

@@ -8,11 +8,9 @@ from __future__ import annotations
 from sim.engine import layout as at
 from sim.engine.bits import lowest_card, nth_card, or_else
 from sim.engine.chance import below, next_word, seed_seats, stream_for
+from sim.engine.loop import binding_at, play_on, reset_strategy
 from sim.engine.melds import meldable, near_melds
-from sim.engine.seats import binding_at, play_on, reset_strategy
-from sim.engine.sight import hidden_in_hand, look_from, maybe_held, maybe_in_stock, unseen
-from sim.engine.turn import step
-from sim.native.kernel import (
+from sim.engine.native.kernel import (
     Words,
     byte_field,
     call,
@@ -23,6 +21,8 @@ from sim.native.kernel import (
     kernel,
     routine,
 )
+from sim.engine.sight import hidden_in_hand, look_from, maybe_held, maybe_in_stock, unseen
+from sim.engine.turn import step
 
 #: The fault when the unseen cards cannot be shared out as the View says.
 NO_WORLD = -100

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.native.kernel import Words, choose, count, exported_kernel, exported_routine
+from sim.engine.native.kernel import Words, choose, count, exported_kernel, exported_routine
 
 
 @exported_kernel

@@ -21,9 +21,9 @@ from sim.engine.melds import (
     span_of,
     standing,
 )
+from sim.engine.native.kernel import Words, choose, count, kernel, routine
 from sim.engine.points import points
 from sim.game.cards import JOKERS, NATURALS
-from sim.native.kernel import Words, choose, count, kernel, routine
 
 #: A plan that goes out costs less than this, and any other at least this.
 GOES_OUT = 2

@@ -16,12 +16,21 @@ from sim.engine.legal import (
 )
 from sim.engine.log import MELD_SHIFT, NEW_TURN, NO_CARDS, lay_off_key, meld_key, record
 from sim.engine.melds import place_joker, settle_meld
+from sim.engine.native.kernel import (
+    Words,
+    choose,
+    count,
+    exported_routine,
+    first_bit,
+    kernel,
+    rarely,
+    routine,
+)
 from sim.engine.piles import put_on_pile, renew_stock, take_from_pile, take_from_stock
 from sim.engine.planner import solved_play
 from sim.engine.sight import look_from, seat_after
 from sim.engine.table import add_meld, lay
 from sim.game.cards import JOKERS
-from sim.native.kernel import Words, choose, count, exported_routine, first_bit, kernel, rarely, routine
 
 
 @kernel

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable, Iterator, Set
 from typing import Any, TypeAlias
 
+from sim import report
 from sim.errors import InputError
 
 RANKS = "A23456789TJQK"
@@ -90,9 +91,7 @@ class Card:
         return format(str(self), spec)
 
     def _repr_html_(self) -> str:
-        from sim.display.forms import card_html
-
-        return card_html(self)
+        return report.card_html(self)
 
 
 class CardSet:
@@ -222,9 +221,7 @@ class CardSet:
         return f"CardSet('{self}')"
 
     def _repr_html_(self) -> str:
-        from sim.display.forms import cards_html
-
-        return cards_html(self)
+        return report.cards_html(self)
 
 
 Set.register(CardSet)

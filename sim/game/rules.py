@@ -7,6 +7,7 @@ import os
 from collections.abc import Mapping
 from typing import Any, Self
 
+from sim import report
 from sim.checks import shown, whole_number, whole_numbers
 from sim.errors import InputError, suggestion
 
@@ -137,15 +138,17 @@ class Rules:
         return f"Rules({', '.join(f'{name}={value!r}' for name, value in changed_options(self).items())})"
 
     def _repr_html_(self) -> str:
-        from sim.display.forms import rules_html
-
-        return rules_html(self)
+        return report.rules_html(self)
 
 
 OPTIONS: dict[str, Any] = {field.name: field.default for field in dataclasses.fields(Rules)}
 
 
-def as_rules(rules: Rules | Mapping[str, Any] | str | None) -> Rules:
+#: What a `rules=` argument may be: see `as_rules`.
+RulesLike = Rules | Mapping[str, Any] | str | os.PathLike[str] | None
+
+
+def as_rules(rules: RulesLike) -> Rules:
     """What a `rules=` argument means: None, a `Rules`, a dict of options or a preset's name."""
     if rules is None:
         return Rules()

@@ -1,5 +1,9 @@
-"""The report: a study of some strategies, written as a page with its charts and tables."""
+"""All that is drawn: charts, HTML forms, the replay and the study.
 
-from sim.report.api import write_report
+This module is the one door through which lower packages reach them, for `.plot()`, `.replay()` and
+`_repr_html_`. `__init__.pyi` lists the names, and each is imported on first use.
+"""
 
-__all__ = ["write_report"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from sim.engine import layout as at
+from sim.engine.native import K
 from sim.errors import InputError
 from sim.game.cards import Card, Cards, CardSet, bits_of, cards_of, read_cards
 from sim.game.plays import LayOff, Meld
-from sim.game.rules import as_rules
-from sim.native import K
+from sim.game.rules import RulesLike, as_rules
 from sim.strategy.faults import broken_rule
 from sim.strategy.replies import ENCODERS, WrongReply
 from sim.strategy.setup import new_block
@@ -30,7 +30,7 @@ class Game:
     def __init__(
         self,
         n_players: int = 2,
-        rules: Any = None,
+        rules: RulesLike = None,
         seed: int = 0,
         deck: Cards = (),
         scores: Sequence[int] | None = None,
@@ -137,7 +137,7 @@ class Game:
 
 def views_of(
     moves: pd.DataFrame,
-    rules: Any,
+    rules: RulesLike,
     scores: Sequence[int] | None = None,
     target: int | None = None,
     games_left: int | None = None,

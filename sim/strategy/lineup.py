@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from sim.errors import InputError
 from sim.strategy.base import Strategy
-from sim.strategy.names import label, resolve
+from sim.strategy.names import StrategyLike, label, resolve
+
+#: Strategies in a list, or by label.
+Lineup = Iterable[StrategyLike] | Mapping[str, StrategyLike]
 
 
-def resolve_lineup(lineup: Iterable[Any] | Mapping[str, Any]) -> dict[str, Strategy]:
+def resolve_lineup(lineup: Lineup) -> dict[str, Strategy]:
     """Instances by label, from a list of names, classes or instances, or a dict of label to those.
 
     Repeats in a list are numbered: `greedy#1`, `greedy#2`.

@@ -31,7 +31,11 @@ _NAME = re.compile(rf"(?P<head>[^()]*?){_ARGUMENTS}", re.DOTALL)
 _FILE = re.compile(rf"(?P<head>(?:[^()]|\([^()]*\))*?\.py(?:\s*:[^():]*)?){_ARGUMENTS}", re.DOTALL)
 
 
-def resolve(strategy: str | type[Strategy] | Strategy) -> Strategy:
+#: A strategy as a name, a class or an instance.
+StrategyLike = str | os.PathLike[str] | type[Strategy] | Strategy
+
+
+def resolve(strategy: StrategyLike) -> Strategy:
     """The instance that a line-up's entry stands for.
 
     A name is `greedy`, `greedy(param=1)`, `package.module:Class` or `path/to/file.py:Class`.

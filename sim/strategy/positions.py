@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from sim.checks import shown, whole_number
 from sim.engine import layout as at
+from sim.engine.native import K
+from sim.engine.native.memory import Block
 from sim.errors import InputError
 from sim.game.cards import Card, Cards, bits_of, cards_of, read_cards
 from sim.game.plays import Meld
-from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, STANDARD_DEAL, Rules, as_rules
-from sim.native import K
-from sim.native.memory import Block
+from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, STANDARD_DEAL, Rules, RulesLike, as_rules
 from sim.strategy.faults import meld_rule
 from sim.strategy.setup import new_block
 from sim.strategy.view import View
@@ -22,7 +22,7 @@ Table = str | Iterable[Cards | Meld]
 BySeat = Sequence[T] | Mapping[int, T] | None
 
 
-def deadwood(hand: Cards, table: Table = (), rules: Any = None) -> int:
+def deadwood(hand: Cards, table: Table = (), rules: RulesLike = None) -> int:
     """The fewest points left in `hand` after any number of melds, and of lay-offs on `table`.
 
     >>> deadwood("Ts 9s 2c", ["Js Qs Ks"])
@@ -42,7 +42,7 @@ def position(
     seat: int = 0,
     turn: int = 1,
     phase: str | None = None,
-    rules: Any = None,
+    rules: RulesLike = None,
     hand_sizes: BySeat[int] = None,
     known: BySeat[Cards] = None,
     discarded: BySeat[Cards] = None,

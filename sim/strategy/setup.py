@@ -6,9 +6,9 @@ import hashlib
 import struct
 
 from sim.engine import layout as at
+from sim.engine.native.memory import Block
 from sim.game.cards import ACES, FIRST_JOKER, JOKERS, NATURALS, cards_of
 from sim.game.rules import CHOICES, Rules
-from sim.native.memory import Block
 
 # The highest rank that can begin a run of three.
 _LAST_START = {"low": 11, "either": 12, "wrap": 13}

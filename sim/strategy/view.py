@@ -9,11 +9,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from sim import report
 from sim.engine import layout as at
+from sim.engine.native import K
+from sim.engine.native.memory import Block
 from sim.game.cards import NATURALS, Card, Cards, CardSet, bits_of, card_at, cards_of
 from sim.game.plays import GoRummy, Meld, Play, lay_off_of, meld_of
-from sim.native import K
-from sim.native.memory import Block
 
 if TYPE_CHECKING:
     from sim.game.rules import Rules
@@ -319,9 +320,7 @@ class View:
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
-        from sim.display.forms import view_html
-
-        return view_html(self)
+        return report.view_html(self)
 
 
 class Rng:

@@ -5,7 +5,7 @@ import pytest
 import sim
 from sim.analysis.comparison import _verdict
 from sim.analysis.metrics import METRICS
-from sim.stats.intervals import Estimate
+from sim.analysis.stats.intervals import Estimate
 from tests.analysis.players import Idle, KeepsHigh
 
 

@@ -2,7 +2,7 @@ import pytest
 
 import sim
 from sim.analysis.result import with_interval
-from sim.stats.intervals import Estimate
+from sim.analysis.stats.intervals import Estimate
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ import sys
 import numpy as np
 
 import sim
-from sim.stats.intervals import stake_of
-from tests.stats import simulations
+from sim.analysis.stats.intervals import stake_of
+from tests.analysis.stats import simulations
 
 SUMMARY_DEALS = (1, 5, 15, 50, 200, 1000)
 SUMMARY_CASES = {

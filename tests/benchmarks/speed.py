@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 import sim
-from sim.play import arrays
+from sim.runs import arrays
 from sim.strategy.names import builtins
 from tests.benchmarks import peers, processes
 

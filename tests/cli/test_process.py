@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import sim
-from sim.storage.manifest import read_manifest
+from sim.runs.saved.manifest import read_manifest
 
 COMMAND = [sys.executable, "-m", "sim"]
 

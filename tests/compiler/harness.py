@@ -109,7 +109,7 @@ def assert_same_values(function, n_cases=120):
 
 def assert_same_games(strategy, interpreted=(), n_games=40, rules=None, others=("greedy", "counter")):
     """Only the methods named are interpreted, no game is replayed, and the moves are the interpreter's."""
-    from sim.play.player import Player
+    from sim.runs.player import Player
 
     fallbacks = compile_strategy(strategy).fallbacks
     assert set(fallbacks) == set(interpreted), [str(each) for each in fallbacks.values()]

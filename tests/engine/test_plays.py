@@ -17,8 +17,8 @@ from tests.engine.support import (
     texts,
     view_of,
 )
-from tests.play.support import random_rules
 from tests.referee import melds, search
+from tests.runs.support import random_rules
 
 
 def situations(seed, n):

@@ -4,8 +4,8 @@ import pytest
 
 from sim import Rules, Strategy, deadwood, position
 from tests.engine.support import crowded_situation, dealt, table_text, texts, view_of
-from tests.play.support import random_rules
 from tests.referee import melds, search
+from tests.runs.support import random_rules
 
 EITHER, WRAP = {"aces": "either"}, {"aces": "wrap"}
 JOKERS = {"jokers": 2}

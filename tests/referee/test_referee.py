@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from sim import Rules, Strategy
-from sim.play.plan import MatchRules
-from tests.play.support import AnyChoice, NeverPlays, play
+from sim.runs.plan import MatchRules
 from tests.referee import Foul, check_tables
+from tests.runs.support import AnyChoice, NeverPlays, play
 
 RULES = Rules(jokers=2, hand_size=14)
 MATCH = MatchRules(games=2)

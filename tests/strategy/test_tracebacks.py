@@ -3,7 +3,7 @@ import traceback
 import pytest
 
 import sim
-from tests.running.support import Fussy
+from tests.runs.parallel.support import Fussy
 
 
 @pytest.mark.parametrize(

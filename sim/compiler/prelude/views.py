@@ -9,10 +9,10 @@ from sim.compiler.primitives.objects import record, refuse
 from sim.compiler.primitives.scalars import word_at
 from sim.compiler.registry import extends, replaces
 from sim.engine import layout as at
+from sim.engine.native import K
 from sim.game.cards import card_at, cards_of
 from sim.game.plays import meld_of
 from sim.game.rules import CHOICES, SWITCHES, Rules
-from sim.native import K
 from sim.strategy.view import Rng, View
 
 

@@ -1,0 +1,1 @@
+from .stats.summary import Tally as Tally

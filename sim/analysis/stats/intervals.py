@@ -1,0 +1,175 @@
+"""Intervals for means and rates of games that come in correlated groups.
+
+A *unit* is a group of games that is independent of the others: a deal, or a group of duplicate matches.
+Every estimate is a ratio, the sum of the units' totals over the sum of their sizes, and its spread comes from
+how far each unit's total is from its share. docs/methods.md has the formulas and their measured coverage.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+ALPHA = 0.05
+# The intervals are approximate, so a verdict that may be wrong at most 5% of the time aims a little lower.
+VERDICT_ALPHA = 0.045
+UNBOUNDED = (-math.inf, math.inf)
+
+_Z = 1.959963984540054
+# How much evidence, in events, it takes to drop the assumption that a unit's games all end alike.
+_PRIOR_EVENTS = 1.5
+# How far out the unit lies that a sample may have missed, in multiples of its scale.
+_SURPRISE = 2.0
+# The weight of the third moment. The Edgeworth expansion gives 0.75, but a sample with heavy tails is often
+# skewed by chance, so skew is trusted less, and only ever moves an end outwards.
+_SKEW_WEIGHT = 0.5
+
+
+class Estimate(NamedTuple):
+    """A value with its interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def columns(self, name: str) -> dict[str, float]:
+        """The three numbers as `name`, `name_low` and `name_high`."""
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
+
+    @property
+    def sign(self) -> int:
+        """1 if the whole interval is above zero, -1 if it is below, else 0."""
+        return int(self.low > 0) - int(self.high < 0)
+
+
+class Units(NamedTuple):
+    """A frequency table: `counts[i]` units had `sizes[i]` observations that summed to `totals[i]`."""
+
+    totals: NDArray[np.float64]
+    sizes: NDArray[np.float64]
+    counts: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, values: ArrayLike, units: ArrayLike) -> Units:
+        """Group `values` by the unit that each belongs to."""
+        ids = np.asarray(units)
+        if ids.dtype.kind != "i" or not len(ids) or ids.min() < 0 or ids.max() > 8 * len(ids):
+            ids = np.unique(ids, return_inverse=True)[1]
+        sizes = np.bincount(ids)
+        totals = np.bincount(ids, weights=np.asarray(values, dtype=np.float64))
+        seen = sizes > 0
+        return cls(totals[seen].astype(float), sizes[seen].astype(float), np.ones(np.count_nonzero(seen)))
+
+    def mean(self, scale: float, bounds: tuple[float, float] = UNBOUNDED, alpha: float = ALPHA) -> Estimate:
+        """The mean with a t interval, corrected for skew.
+
+        Each end allows for one more unit, twice `scale` out, than the sample happened to hold. That keeps
+        the interval honest when the sample has no spread, and fades as the sample grows.
+        """
+        n, size, mean, squares, cubes = self._moments()
+        if not n:
+            return Estimate(math.nan, *bounds)
+        t = t_quantile(n - 1, alpha)
+        z = min(t, t_quantile(10**9, alpha))
+        surprise = _SURPRISE * scale
+        squares += surprise**2
+
+        def reach(direction: int) -> float:
+            # Solves d² = t² squares + 2 lean d: as in Wilson's interval, the variance is that at the end.
+            jump = (direction * cubes + surprise**3) / squares
+            lean = _SKEW_WEIGHT * max(jump, 0.0) * z * z / 2
+            return (lean + math.sqrt(lean * lean + t * t * squares)) / size
+
+        return Estimate(mean, max(mean - reach(-1), bounds[0]), min(mean + reach(1), bounds[1]))
+
+    def rate(self, alpha: float = ALPHA) -> Estimate:
+        """The rate with an Agresti-Coull interval on the effective number of observations."""
+        n, size, rate, squares, _ = self._moments()
+        if not n:
+            return Estimate(math.nan, 0.0, 1.0)
+        design_effect = (squares + _PRIOR_EVENTS * size / n) / (size * rate * (1 - rate) + _PRIOR_EVENTS)
+        t = t_quantile(n - 1, alpha)
+        effective = size / design_effect + t * t
+        centre = rate + (0.5 - rate) * t * t / effective
+        reach = t * math.sqrt(centre * (1 - centre) / effective)
+        return Estimate(rate, max(centre - reach, 0.0), min(centre + reach, 1.0))
+
+    def _moments(self) -> tuple[int, float, float, float, float]:
+        """Units, observations, the mean, and the sums of the units' squared and cubed residuals."""
+        n = int(self.counts.sum())
+        if not n:
+            return 0, 0.0, math.nan, 0.0, 0.0
+        size = float((self.counts * self.sizes).sum())
+        mean = float((self.counts * self.totals).sum()) / size
+        residuals = self.totals - mean * self.sizes
+        squares = self.counts * residuals * residuals
+        return n, size, mean, float(squares.sum()) * n / max(n - 1, 1), float((squares * residuals).sum())
+
+
+def mean_interval(
+    values: ArrayLike,
+    units: ArrayLike,
+    *,
+    scale: float | None = None,
+    bounds: tuple[float, float] = UNBOUNDED,
+    alpha: float = ALPHA,
+) -> Estimate:
+    """The mean of `values` with its 95% interval; `units` gives each value's deal.
+
+    `scale` is the typical size of what one game can add: by default the values' standard deviation, or
+    their size if all are equal. The interval is cut to `bounds`. With no values, the mean is NaN.
+    """
+    numbers = np.asarray(values, dtype=np.float64)
+    if scale is None:
+        varied = len(numbers) > 0 and numbers.min() < numbers.max()
+        scale = float(numbers.std() if varied else np.abs(numbers).max(initial=1.0))
+    return Units.of(numbers, units).mean(scale, bounds, alpha)
+
+
+def rate_interval(flags: ArrayLike, units: ArrayLike, *, alpha: float = ALPHA) -> Estimate:
+    """The share of `flags` that are true with its 95% interval; `units` gives each flag's deal."""
+    return Units.of(flags, units).rate(alpha)
+
+
+def stake(squared_points: float, n_wins: int, n_players: int) -> float:
+    """What a win is typically worth: the `scale` for intervals of points.
+
+    It is the root mean square of the winners' scores, with one imagined win of 25 points an opponent so that
+    it exists when nobody scored.
+    """
+    return math.sqrt((squared_points + (25 * (n_players - 1)) ** 2) / (n_wins + 1))
+
+
+def stake_of(points: ArrayLike, n_players: int) -> float:
+    """`stake` for a column of scores."""
+    scores = np.asarray(points, dtype=np.float64)
+    return stake(float((scores * scores).sum()), int(np.count_nonzero(scores)), n_players)
+
+
+def t_quantile(degrees: int, alpha: float = ALPHA) -> float:
+    """The two-sided critical value of Student's t. No degrees of freedom count as one."""
+    degrees = max(degrees, 1)
+    if alpha != ALPHA:
+        from scipy.special import stdtrit
+
+        return -float(stdtrit(degrees, alpha / 2))
+    # Every summary needs the 95% values, and importing SciPy would take longer than a short run.
+    if degrees <= 4:
+        return (12.706205, 4.302653, 3.182446, 2.776445)[degrees - 1]
+    z = _Z
+    fisher_terms = (
+        z,
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+    )
+    return sum(term / degrees**power for power, term in enumerate(fisher_terms))
+
+
+def shifted(estimate: Estimate, by: float = 0.0, times: float = 1.0) -> Estimate:
+    """The estimate of `times * x + by`, for a positive `times`."""
+    return Estimate(*(times * end + by for end in estimate))

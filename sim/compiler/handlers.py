@@ -1,0 +1,289 @@
+"""What each step of a routine does to the machine, and the loop that runs them."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Callable
+from typing import Any
+
+from sim.compiler import operators
+from sim.compiler.attributes import get_attribute, set_attribute
+from sim.compiler.bytecode import LOOP, routine_of
+from sim.compiler.calls import call, call_helper
+from sim.compiler.flow import Path
+from sim.compiler.inspection import known
+from sim.compiler.machine import Machine
+from sim.compiler.refusals import Raises, Unsupported
+from sim.compiler.registry import MISSING
+from sim.compiler.state import Frame
+from sim.compiler.values import NONE, Cell, Closure, Generator, Scalar, Tuple, is_static, literal, pack
+
+Handler = Callable[[Machine, Frame, Any], None]
+_HANDLERS: dict[str, Handler] = {}
+_RUNNING = literal("running")
+
+
+def follow(m: Machine, path: Path) -> int:
+    """Translate one path until it forks, meets others or ends. Returns the number of steps taken."""
+    m.origin, m.block, m.state, m.is_running = path.origin, path.block, path.state, True
+    frames = m.state.frames
+    has_met = path.origin.join_point is not None and path.block is path.origin.join_point.block
+    count = 0
+    try:
+        if path.first:
+            path.first()
+        while m.is_running:
+            frame = frames[-1]
+            routine, pc = frame.routine, frame.pc
+            name, argument = routine.steps[pc]
+            join_point = routine.join_points[pc]
+            if join_point and not has_met and (join_point == LOOP or frame.has_forked):
+                if join_point == LOOP and name != "next" and not routine.is_library:
+                    m.tick()
+                m.meet()
+                break
+            has_met = False
+            count += 1
+            frame.pc = pc + 1
+            _HANDLERS[name](m, frame, argument)
+    except Raises:
+        m.end("br label %bail")
+    return count
+
+
+def _step(handler: Handler) -> Handler:
+    _HANDLERS[handler.__name__.strip("_")] = handler
+    return handler
+
+
+def _take(frame: Frame, count: int) -> tuple[Any, ...]:
+    start = len(frame.stack) - count
+    values = tuple(frame.stack[start:])
+    del frame.stack[start:]
+    return values
+
+
+_HANDLERS.update(
+    {
+        "pop": lambda m, frame, _: frame.stack.pop(),
+        "null": lambda m, frame, _: frame.stack.append(None),
+        "copy": lambda m, frame, depth: frame.stack.append(frame.stack[-depth]),
+        "constant": lambda m, frame, value: frame.stack.append(NONE if value is None else m.lift(value)),
+        "save": lambda m, frame, index: frame.stack.append(frame.locals[index]),
+        "store": lambda m, frame, index: frame.locals.__setitem__(index, frame.stack.pop()),
+        "pack": lambda m, frame, count: frame.stack.append(pack(*_take(frame, count))),
+        "attribute": lambda m, frame, name: get_attribute(m, frame.stack.pop(), name),
+        "store_attribute": lambda m, frame, name: set_attribute(
+            m, frame.stack.pop(), name, frame.stack.pop()
+        ),
+        "binary": lambda m, frame, name: operators.binary(m, name, *_take(frame, 2)),
+        "in_place": lambda m, frame, name: operators.in_place(m, name, *_take(frame, 2)),
+        "compare": lambda m, frame, name: operators.compare(m, name, *_take(frame, 2)),
+        "unary": lambda m, frame, name: operators.unary(m, name, frame.stack.pop()),
+        "truth": lambda m, frame, _: operators.truth(m, frame.stack.pop()),
+        "contains": lambda m, frame, _: operators.contains(m, *_take(frame, 2)),
+        "iterate": lambda m, frame, _: operators.iterate(m, frame.stack.pop()),
+        "is": lambda m, frame, _: m.push(operators.identical(m, *_take(frame, 2))),
+        "method": lambda m, frame, what: operators.method(m, what[0], *_take(frame, what[1] + 1)),
+        "helper": lambda m, frame, what: call_helper(m, what[0], *_take(frame, what[1])),
+        "jump": lambda m, frame, target: setattr(frame, "pc", target),
+        "jump_if": lambda m, frame, target: m.branch(_condition(frame), frame, target, True),
+        "jump_unless": lambda m, frame, target: m.branch(_condition(frame), frame, target, False),
+    }
+)
+
+
+def _condition(frame: Frame) -> Scalar:
+    value = frame.stack.pop()
+    if not isinstance(value, Scalar) or value.kind != "bool":
+        raise Raises  # `__bool__` gave something else
+    return value
+
+
+@_step
+def _invert(m: Machine, frame: Frame, _: None) -> None:
+    value = _condition(frame)
+    is_known = value.known is not None
+    m.push(literal(not value.known) if is_known else Scalar("bool", m.block.let(f"xor i1 {value.ir}, true")))
+
+
+@_step
+def _swap(m: Machine, frame: Frame, depth: int) -> None:
+    frame.stack[-1], frame.stack[-depth] = frame.stack[-depth], frame.stack[-1]
+
+
+@_step
+def _raise(m: Machine, frame: Frame, _: None) -> None:
+    raise Raises
+
+
+@_step
+def _refuse(m: Machine, frame: Frame, reason: tuple[str, ...]) -> None:
+    raise Unsupported(*reason)
+
+
+@_step
+def _load(m: Machine, frame: Frame, index: int) -> None:
+    if frame.locals[index] is None:
+        raise Raises
+    frame.stack.append(frame.locals[index])
+
+
+def _look_up(globals_: dict[str, Any], name: str) -> Any:
+    return globals_[name] if name in globals_ else getattr(builtins, name, MISSING)
+
+
+@_step
+def _global(m: Machine, frame: Frame, name: str) -> None:
+    if frame.routine.is_prelude:
+        return m.push(m.lift(_look_up(frame.globals.target, name)))
+    value = m.assume(_look_up, frame.globals.target, name)
+    m.note_use("global", name)
+    if value is MISSING:
+        raise Raises
+    return m.push(m.lift(value))
+
+
+@_step
+def _import(m: Machine, frame: Frame, name: str) -> None:
+    level, names = map(known, _take(frame, 2))
+    try:
+        m.push(m.lift(__import__(name, frame.globals.target, None, names, level)))
+    except ImportError:
+        raise Unsupported(f"`import {name}`", "import it at the top of the file") from None
+
+
+@_step
+def _make_cell(m: Machine, frame: Frame, index: int) -> None:
+    frame.locals[index] = Cell(m.state.allocate(frame.locals[index]))
+
+
+def _contents(cell: Any) -> Any:
+    try:
+        return cell.cell_contents
+    except ValueError:
+        return MISSING
+
+
+@_step
+def _load_cell(m: Machine, frame: Frame, index: int) -> None:
+    cell = frame.locals[index]
+    if isinstance(cell, Cell):
+        value = m.state.heap[cell.meta]
+    else:
+        content = m.assume(_contents, cell.target)
+        m.note_use("global", frame.routine.names[index])
+        # A function that `__init__` made follows `self` into each game's copy.
+        value = m.root if content is m.survey.strategy else None if content is MISSING else m.lift(content)
+    if value is None:
+        raise Raises
+    m.push(value)
+
+
+@_step
+def _store_cell(m: Machine, frame: Frame, index: int) -> None:
+    cell = frame.locals[index]
+    if not isinstance(cell, Cell):
+        raise Unsupported("a write to a variable outside the method", "keep the value on self")
+    if frame.routine.names[index] in frame.routine.code.co_freevars:  # `nonlocal`, or `:=` in a generator
+        m.ordering.need(m.context())
+    m.state.heap[cell.meta] = frame.stack.pop()
+
+
+@_step
+def _unpack(m: Machine, frame: Frame, count: int) -> None:
+    value = frame.stack.pop()
+    if not isinstance(value, Tuple):
+        frame.pc -= 1  # and come back with a tuple
+        return call_helper(m, "unpacked", value, literal(count))
+    if len(value.items) != count:
+        raise Raises
+    return frame.stack.extend(reversed(value.items))
+
+
+@_step
+def _call(m: Machine, frame: Frame, what: tuple[int, tuple[str, ...]]) -> None:
+    count, names = what
+    # Below the arguments lie the callable and either NULL or a first argument, in an order that varies.
+    callee, *args = [value for value in _take(frame, count + 2) if value is not None]
+    split = len(args) - len(names)
+    call(m, callee, tuple(args[:split]), dict(zip(names, args[split:], strict=True)))
+
+
+@_step
+def _call_spread(m: Machine, frame: Frame, has_keywords: int) -> None:
+    callee, args, *rest = [value for value in _take(frame, 3 + has_keywords) if value is not None]
+    if rest and not isinstance(rest[0].meta, tuple):
+        raise Unsupported("a call with `**`", "pass the arguments by name")
+    if not isinstance(args, Tuple):
+        return call_helper(m, "called_with", callee, args, pack(*rest))
+    return call(m, callee, args.items, dict(zip(rest[0].meta, rest[0].items, strict=True)) if rest else {})
+
+
+@_step
+def _make_function(m: Machine, frame: Frame, _: None) -> None:
+    m.push(Closure((routine_of(frame.stack.pop().target), frame.globals), (pack(), pack())))
+
+
+@_step
+def _set_function_part(m: Machine, frame: Frame, part: int) -> None:
+    value, function = _take(frame, 2)
+    if part == 2:
+        raise Unsupported("a keyword-only default in an inner function", "drop the `*`")
+    defaults, cells = function.items
+    m.push(Closure(function.meta, (value if part == 1 else defaults, value if part == 8 else cells)))
+
+
+@_step
+def _make_generator(m: Machine, frame: Frame, _: None) -> None:
+    m.state.frames.pop()
+    m.push(Generator(m.state.allocate(frame)))
+
+
+@_step
+def _next(m: Machine, frame: Frame, _: int) -> None:
+    iterator = frame.stack[-1]
+    if not isinstance(iterator, Generator):
+        raise Unsupported("an iterator with `__next__`", "write `__iter__` with `yield`")
+    suspended = m.state.heap[iterator.meta]
+    if suspended is None:
+        return _end_loop(frame)
+    if not isinstance(suspended, Frame):
+        raise Raises
+    resumed = suspended.copy()
+    resumed.generator, resumed.has_forked = iterator, False
+    m.state.heap[iterator.meta] = _RUNNING
+    return m.state.frames.append(resumed)
+
+
+_HANDLERS["delegate"] = _next
+
+
+def _end_loop(frame: Frame) -> None:
+    name, frame.pc = frame.routine.steps[frame.pc - 1]
+    frame.stack.pop()
+    if name == "delegate":
+        frame.stack.append(NONE)
+
+
+@_step
+def _yield(m: Machine, frame: Frame, _: None) -> None:
+    assert frame.generator is not None
+    m.state.frames.pop()
+    m.push(frame.stack.pop())
+    m.state.heap[frame.generator.meta], frame.generator = frame, None
+
+
+@_step
+def _return(m: Machine, frame: Frame, _: None) -> None:
+    value = frame.stack.pop()
+    frames = m.state.frames
+    if len(frames) == 1:
+        return m.end(f"ret i64 {0 if is_static(value, None) else m.block.as_int(value)}")
+    if frame.generator is not None and not is_static(value, None):
+        raise Unsupported("a generator that returns a value", "yield the value")
+    frames.pop()
+    if frame.generator is None:
+        return m.push(value)
+    m.state.heap[frame.generator.meta] = None
+    return _end_loop(frames[-1])

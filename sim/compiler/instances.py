@@ -1,0 +1,81 @@
+"""The memory of one compiled strategy in one seat."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from sim.compiler.marshalling import Image, Misfit, decoded
+from sim.compiler.memory import CALL_ARENA, CALL_ARENA_START, GAME_ARENA, PRISTINE, PRISTINE_BYTES, ROOT
+from sim.compiler.registry import MISSING
+from sim.compiler.translation import Translation
+
+# Pages that are never touched cost nothing.
+_ARENA_BYTES = 32 * 2**20
+
+
+class NativeSeat:
+    """What the engine needs to call a strategy. Every function is `i64 f(i64 view_at, i64 self_at)`.
+
+    The addresses are good while this object lives, and for one thread at a time.
+    """
+
+    def __init__(self, translation: Translation, addresses: dict[str, int], words: Words) -> None:
+        #: In the order of METHODS; 0 for a method that is interpreted.
+        self.methods = tuple(address for name, address in addresses.items() if name != "reset")
+        #: To be called before each game, unless it is 0.
+        self.reset = addresses["reset"] if translation.has_state else 0
+        #: Whether an interpreted call needs `pull` before it and `push` after it.
+        self.shares_state = bool(translation.synced)
+        self._source = words
+        self._words = own = words.words.copy()
+        self.self_at: int = own.ctypes.data
+        own[words.addresses] += self.self_at
+        for place, handle in words.handles.items():
+            own[place] = handle._at
+        if translation.uses_arenas:
+            self._arenas = np.empty(2 * _ARENA_BYTES, np.uint8)
+            start = self._arenas.ctypes.data
+            own[GAME_ARENA : GAME_ARENA + 2] = start, start + _ARENA_BYTES
+            own[CALL_ARENA : CALL_ARENA + 2] = start + _ARENA_BYTES, start + 2 * _ARENA_BYTES
+            own[CALL_ARENA_START] = own[CALL_ARENA]
+        self._pristine = np.empty(words.n_restored, np.int64)
+        own[PRISTINE], own[PRISTINE_BYTES] = self._pristine.ctypes.data, self._pristine.nbytes
+        self._pristine[:] = own[: words.n_restored]
+        self._synced = [
+            (name, slot, ROOT + offset, slot.size)
+            for name, slot, offset in translation.root.offsets()
+            if name in translation.synced
+        ]
+
+    def pull(self, instance: Any) -> None:
+        """Copy to the instance what compiled methods have assigned."""
+        for name, slot, start, size in self._synced:
+            if slot.is_written:
+                tag, *words = self._words[start : start + size].tolist()
+                value = decoded(slot.shapes[tag], iter(words))
+                if value is not MISSING:
+                    object.__setattr__(instance, name, value)
+
+    def push(self, instance: Any) -> bool:
+        """Copy back what an interpreted method has assigned. False if native code has no form for it."""
+        image = Image()
+        for name, slot, start, _ in self._synced:
+            try:
+                words = image.stored(getattr(instance, name, MISSING), slot)
+            except Misfit:
+                return False
+            self._words[start : start + len(words)] = words
+        return True
+
+
+class Words:
+    """A strategy's data, ready to be copied into seats. Raises Misfit if the translation is not for it."""
+
+    def __init__(self, strategy: Any, translation: Translation) -> None:
+        self.image = image = Image()  # It keeps alive what the words point into.
+        image.fill(strategy, translation.root, translation.globals)
+        self.words, self.addresses, self.handles = image.words()
+        self.n_restored = len(image.restored)
+        image.restored, image.fixed = [], []

@@ -1,1 +1,0 @@
-"""HTML forms of cards, views, rules and results, and the replay page."""

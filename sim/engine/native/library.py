@@ -1,0 +1,136 @@
+"""Loads the engine's machine code, and compiles strategies against it."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import hashlib
+import marshal
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import llvmlite.binding as binding
+
+from sim.engine.native import cache, llvm
+from sim.engine.native.llvm import Library
+from sim.errors import SimError
+
+ENGINE_PACKAGE = "sim.engine"
+_ROOT = Path(__file__).resolve().parents[2]
+_PYTHON_API = ("PyLong_AsLongLong", "PyLong_FromLongLong", "PyErr_Occurred", "PyErr_BadArgument")
+_METH_FASTCALL = 0x80
+
+# LLVM's one context is not safe to share between threads. Libraries are never unloaded, since a running
+# game may hold their addresses.
+_lock = threading.RLock()
+_libraries: dict[str, Library] = {}
+
+
+@dataclass(frozen=True)
+class _Engine:
+    key: str
+    library: Library
+    bitcode: bytes
+
+
+@functools.cache
+def _load_engine() -> _Engine:
+    sources = [
+        *sorted(_ROOT.glob("engine/**/*.py")),
+        _ROOT / "game/cards.py",
+        _ROOT / "game/rules.py",
+    ]
+    digest = hashlib.sha256(b"".join(map(Path.read_bytes, sources)) + llvm.fingerprint().encode())
+    key = f"engine-{digest.hexdigest()[:32]}"
+    built = cache.read(key)
+    if built is None:
+        built = _build_engine()
+        cache.write(key, built)
+    code, bitcode, routines = marshal.loads(built)
+    for name in _PYTHON_API:
+        binding.add_symbol(name, ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value)
+    library = Library(code)
+    for name in routines:
+        binding.add_symbol(name, library.address(name))
+    return _Engine(key, library, bitcode)
+
+
+def _build_engine() -> bytes:
+    print("Compiling the engine. This is done once, and takes about 15 seconds.", file=sys.stderr, flush=True)
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
+    environment["NUMBA_OPT"] = "0"  # LLVM optimises once, after linking.
+    environment["PYTHONPATH"] = os.pathsep.join(
+        filter(None, [str(_ROOT.parent), os.environ.get("PYTHONPATH")])
+    )
+    # -P keeps the files in the user's working folder from shadowing modules.
+    command = [sys.executable, "-P", "-m", "sim.engine.native.build"]
+    done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
+    if done.returncode:
+        raise SimError(f"Numba could not compile the engine:\n{done.stderr.decode(errors='replace')}")
+    return done.stdout
+
+
+def engine() -> _Engine:
+    """The engine, compiled first if the cache lacks it."""
+    with _lock:
+        return _load_engine()
+
+
+def compile_ir(text: str) -> Library:
+    """Machine code for LLVM IR that may declare and call the exported kernels as ``rummy_<name>``."""
+    with _lock:
+        key = "strategy-" + hashlib.sha256((engine().key + text).encode()).hexdigest()[:32]
+        if key not in _libraries:
+            code = cache.read(key)
+            if code is None:
+                code = _compile(text)
+                cache.write(key, code)
+            _libraries[key] = Library(code)
+        return _libraries[key]
+
+
+def _compile(text: str) -> bytes:
+    module = llvm.parse(text)
+    module.link_in(binding.parse_bitcode(engine().bitcode))
+    for function in module.functions:
+        if function.name.startswith("rummy_") and not function.is_declaration:
+            function.linkage = "internal"
+    llvm.optimise(module)
+    return llvm.emit(module)
+
+
+class _MethodDef(ctypes.Structure):
+    _fields_ = (
+        ("name", ctypes.c_char_p),
+        ("function", ctypes.c_void_p),
+        ("flags", ctypes.c_int),
+        ("doc", ctypes.c_char_p),
+    )
+
+
+_definitions: list[_MethodDef] = []  # CPython keeps a bare pointer to each.
+
+
+def python_function(name: str) -> Callable[..., int]:
+    """An exported kernel as a built-in function. It holds the GIL."""
+    with _lock:
+        definition = _MethodDef(name.encode(), engine().library.address(f"python_{name}"), _METH_FASTCALL)
+        _definitions.append(definition)
+    make = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_void_p] * 3)(
+        ("PyCFunction_NewEx", ctypes.pythonapi)
+    )
+    function: Callable[..., int] = make(ctypes.addressof(definition), None, None)
+    return function
+
+
+@functools.cache
+def without_gil(name: str, arity: int) -> Callable[..., int]:
+    """An exported kernel as a function that lets other threads run."""
+    with _lock:
+        address = engine().library.address(f"rummy_{name}")
+    return ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * arity)(address)

@@ -1,1 +1,0 @@
-"""Seats strategies at the engine and plays games in one thread."""

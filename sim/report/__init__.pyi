@@ -1,0 +1,16 @@
+from .charts.accessor import Plots as Plots
+from .charts.analysis import plot_comparison as plot_comparison
+from .charts.analysis import plot_differences as plot_differences
+from .charts.analysis import plot_head_to_head as plot_head_to_head
+from .charts.analysis import plot_ratings as plot_ratings
+from .charts.analysis import plot_tuning as plot_tuning
+from .charts.analysis import plot_worth as plot_worth
+from .charts.analysis_sweep import plot_sweep as plot_sweep
+from .charts.deals import deal_size_effect as deal_size_effect
+from .forms import card_html as card_html
+from .forms import cards_html as cards_html
+from .forms import result_html as result_html
+from .forms import rules_html as rules_html
+from .forms import run_html as run_html
+from .forms import view_html as view_html
+from .replay.stepper import Replay as Replay

@@ -1,0 +1,154 @@
+"""What the library's objects look like in a notebook.
+
+Every style is inline, so none reaches the host page. Text takes the host's colour and cards bring their
+own background, so one form suits light and dark themes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from html import escape
+from typing import TYPE_CHECKING
+
+from sim.game.rules_text import describe, sections
+from sim.report.faces import face
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from sim.game.cards import Card, CardSet
+    from sim.game.plays import Meld
+    from sim.game.rules import Rules
+    from sim.runs.run import Run
+    from sim.strategy.view import View
+
+_MAX_ROWS = 60
+_CARD_STYLE = (
+    "display:inline-block;min-width:30px;margin:2px 3px 2px 0;padding:4px 0;border:1px solid #999;"
+    "border-radius:5px;font:700 15px/1.1 sans-serif;text-align:center;vertical-align:middle"
+)
+
+
+def card_html(card: Card) -> str:
+    """One card, face up."""
+    return _card(str(card))
+
+
+def cards_html(cards: CardSet) -> str:
+    """The cards side by side."""
+    return f"<div>{_cards(cards, 'no cards')}</div>"
+
+
+def view_html(view: View) -> str:
+    """What the seat sees: its hand, the table, the piles and the other seats."""
+    melds = "".join(_meld(number, meld) for number, meld in enumerate(view.table))
+    note = f" {view.points()} points" + (f"; took {view.taken} this turn" if view.taken else "")
+    rows = {
+        "Hand": _cards(view.hand, "empty") + _faint(note),
+        "Melds": melds or _faint("none"),
+        "Discard pile": _cards(view.discard_pile, "empty") + _faint(" ← top" if view.discard_pile else ""),
+        "Stock": _count(view.stock_size),
+    }
+    for seat, (size, known) in enumerate(zip(view.hand_sizes, view.known, strict=True)):
+        if seat != view.seat:
+            rows[f"Seat {seat}"] = _count(size) + (f", including {_cards(known)}" if known else "")
+    if view.target or view.games_left is not None or any(view.scores):
+        rows["Scores"] = ", ".join(map(str, view.scores)) + _faint(
+            f" to {view.target}" if view.target else ""
+        )
+    return _panel(f"Seat {view.seat} of {view.n_players}, turn {view.turn} ({view.phase})", _rows(rows))
+
+
+def rules_html(rules: Rules) -> str:
+    """The rules in plain words, under a title that lists the changed options."""
+    title = " ".join(describe(rules).partition("\n\n")[0].split())
+    return _panel(title, _rows({topic: escape(text) for topic, text in sections(rules).items()}))
+
+
+def run_html(run: Run) -> str:
+    """What was played, and each strategy's results."""
+    import pandas as pd
+
+    from sim.runs.run_text import heading, summary_columns
+
+    title, *notes = heading(run)
+    if not run.n_games:
+        return result_html(title, notes)
+    table = pd.DataFrame({name: cells for name, *cells in summary_columns(run.summary())})
+    return result_html(title, [*notes, "95% intervals are in brackets."], [table])
+
+
+def result_html(
+    title: str,
+    sentences: str | Iterable[str] = (),
+    frames: Mapping[str, pd.DataFrame] | Iterable[pd.DataFrame] = (),
+) -> str:
+    """A title, a paragraph for each sentence, then tables: a list, or a dict of caption to table.
+
+    All of it is plain text and is escaped here.
+    """
+    lines = [sentences] if isinstance(sentences, str) else sentences
+    tables = frames.items() if isinstance(frames, Mapping) else [("", frame) for frame in frames]
+    return _panel(
+        title,
+        *(_paragraph(line) for line in lines if line),
+        *(_frame(caption, frame) for caption, frame in tables),
+    )
+
+
+def _panel(title: str, *parts: str) -> str:
+    # The classes keep MathJax from reading a label such as `$x$` as a formula.
+    return (
+        '<div class="tex2jax_ignore mathjax_ignore" style="line-height:1.45;overflow-wrap:break-word">'
+        f'<div style="font-weight:600;font-size:1.1em;margin-bottom:4px">{escape(title)}</div>'
+        f"{''.join(parts)}</div>"
+    )
+
+
+def _paragraph(text: str) -> str:
+    return f'<div style="margin:3px 0;max-width:60em;white-space:pre-wrap">{escape(text)}</div>'
+
+
+def _frame(caption: str, frame: pd.DataFrame) -> str:
+    numbered = frame.index.names == [None] and frame.index.dtype.kind == "i"
+    table = frame.to_html(index=not numbered, border=0, na_rep="–", float_format=_number, max_rows=_MAX_ROWS)
+    heading = f'<div style="font-weight:600;margin-top:8px">{escape(caption)}</div>' if caption else ""
+    return f'{heading}<div style="overflow-x:auto;margin-top:4px">{table}</div>'
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3f}"
+
+
+def _rows(rows: Mapping[str, str]) -> str:
+    """Names on the left, and on the right their HTML."""
+    return "".join(
+        '<div style="display:flex;align-items:center;margin:3px 0;max-width:60em">'
+        f'<div style="flex:none;width:8em;opacity:0.7">{name}</div><div>{content}</div></div>'
+        for name, content in rows.items()
+    )
+
+
+def _faint(text: str) -> str:
+    return f'<span style="opacity:0.7">{escape(text)}</span>'
+
+
+def _count(n_cards: int) -> str:
+    return f"{n_cards} card{'s' * (n_cards != 1)}"
+
+
+def _cards(cards: Iterable[Card | str], if_none: str = "") -> str:
+    return "".join(_card(str(card)) for card in cards) or _faint(if_none)
+
+
+def _meld(number: int, meld: Meld) -> str:
+    cards = _cards(str(meld).split())
+    return f'<span style="display:inline-block;margin-right:14px">{_faint(str(number))} {cards}</span>'
+
+
+def _card(text: str) -> str:
+    rank, suit, kind = face(text)
+    ink = "#c4122f" if "red" in kind else "#1b1b1b"
+    paper, star = ("#efe3ff", "★") if "joker" in kind else ("#fffdf7", "")
+    style = f"{_CARD_STYLE};color:{ink};background-color:{paper}"
+    return f'<span title="{text}" style="{style}">{rank}<br>{suit}{star}</span>'

@@ -1,0 +1,1 @@
+"""One game, to step through in Python or as a page."""

@@ -1,0 +1,100 @@
+"""Packs the states of a game into one HTML page that needs nothing else."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Sequence
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sim.checks import shown
+from sim.errors import InputError
+from sim.report.faces import face
+from sim.report.replay.states import State
+
+if TYPE_CHECKING:
+    import jinja2
+
+# Near the top of every page, so that saving can tell a replay from a file that must not be replaced.
+_MARKER = "<!-- rummy-sim replay -->"
+
+
+def page_html(states: Sequence[State], *, title: str, subtitle: str, result: str, **data: Any) -> str:
+    """The page. `data` goes to its script as it is."""
+    places: dict[str, int] = {}
+
+    def place(text: object) -> int:
+        return places.setdefault(str(text), len(places))
+
+    # The order of a frame's fields is the one that `frameAt` in replay.js reads.
+    frames = [
+        [
+            state.turn,
+            state.seat,
+            state.stock_size,
+            place(state.caption),
+            place(state.public_caption),
+            place(state.moved),
+            place(" ".join(state.pile)),
+            [place(meld) for meld in state.melds],
+            [[place(hand.cards), place(hand.known), hand.points] for hand in state.hands],
+        ]
+        for state in states
+    ]
+    cards = {card for state in states for card in state.moved.split()}
+    cards.update(str(card) for hand in states[0].hands for card in hand.cards)
+    data |= {
+        "frames": frames,
+        "firstMove": states[0].move,
+        "texts": list(places),
+        "faces": {card: face(card) for card in cards},
+    }
+    return _template().render(marker=_MARKER, title=title, subtitle=subtitle, result=result, data=data)
+
+
+def framed(page: str, title: str) -> str:
+    """The page inside an iframe, which keeps its styles, ids and keys apart from the notebook's."""
+    return (
+        f'<iframe title="{escape(title)}" srcdoc="{escape(page)}" '
+        'style="display:block;width:100%;max-width:1100px;height:560px;border:0;border-radius:8px">'
+        f"{escape(title)}: run this cell, or trust the notebook, to step through the game.</iframe>"
+    )
+
+
+def write_page(page: str, path: str | os.PathLike[str]) -> Path:
+    """Write the page to a new file, an empty one or an earlier replay."""
+    text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
+    if not isinstance(text, str) or not text.strip() or "\0" in text:
+        raise InputError(f"{shown(path)} is not the path of a file. Give one such as 'game.html'.")
+    file = Path(os.path.expanduser(text))
+    try:
+        # Resolved, since `new/../notes.txt` does not exist yet but will name a file that does.
+        real = Path(os.path.realpath(file))
+        if real.exists() and not _is_replaceable(real):
+            raise InputError(
+                f"{text!r} exists and is not a replay. Choose a new file name, such as 'game.html'."
+            )
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"Cannot write {text!r}: {error.strerror}. Choose another path.") from None
+    return file
+
+
+def _is_replaceable(file: Path) -> bool:
+    if not file.is_file():
+        return False
+    with file.open("rb") as stream:
+        start = stream.read(100)
+    return not start or _MARKER.encode() in start
+
+
+@functools.cache
+def _template() -> jinja2.Template:
+    import jinja2
+
+    environment = jinja2.Environment(loader=jinja2.PackageLoader("sim.report.replay", "."), autoescape=True)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "sort_keys": True}
+    return environment.get_template("replay.html")

@@ -1,0 +1,1 @@
+"""A study of some strategies, written as a page with its charts and tables."""

@@ -1,0 +1,61 @@
+"""Writes a study out as an HTML page, a Markdown page, charts and tables."""
+
+from __future__ import annotations
+
+import io
+import re
+from typing import NamedTuple
+
+from sim.report.study.content import CHART_WIDTH, Chart, Study
+from sim.text import markdown_text, write_csv
+from sim.version import __version__
+
+_DPI = 170
+
+
+class _Picture(NamedTuple):
+    description: str
+    width: int
+    height: int
+
+
+def render(study: Study) -> dict[str, bytes]:
+    """Every file of the report, by its path."""
+    import jinja2
+
+    files, pictures = {}, {}
+    for section in study.sections:
+        for chart in section.charts:
+            files[f"charts/{chart.name}.png"], pictures[chart.name] = _draw(chart)
+        for table in section.tables:
+            write_csv(table.data.round(6), buffer := io.BytesIO())
+            files[f"tables/{table.name}.csv"] = buffer.getvalue()
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", study.command))])
+    for name in ("index.html", "README.md"):
+        environment = jinja2.Environment(
+            loader=jinja2.PackageLoader("sim.report.study", "."),
+            autoescape=name.endswith(".html"),
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+        )
+        environment.filters["md"] = markdown_text
+        template = environment.get_template(f"{name}.j2")
+        text = template.render(study=study, pictures=pictures, version=__version__, fence=fence)
+        files[name] = text.encode(errors="replace")
+    return files
+
+
+def _draw(chart: Chart) -> tuple[bytes, _Picture]:
+    """The chart as a PNG, without pyplot's windows. Of the user's style it keeps only the font."""
+    from matplotlib import rcParams, style
+    from matplotlib.figure import Figure
+
+    with style.context(["default", {"font.family": rcParams["font.family"]}]):
+        figure = Figure((CHART_WIDTH, chart.height), dpi=_DPI, layout="constrained")
+        figure.get_layout_engine().set(w_pad=0.12, h_pad=0.12)  # type: ignore[union-attr, call-arg]
+        chart.draw(ax := figure.add_subplot())
+        figure.savefig(buffer := io.BytesIO(), format="png", metadata={"Software": None})
+    description = " ".join(ax.get_title().replace(r"\$", "$").split())
+    return buffer.getvalue(), _Picture(description, *figure.canvas.get_width_height())

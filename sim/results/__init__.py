@@ -1,1 +1,0 @@
-"""The result of a simulation, in memory or on disk."""

@@ -1,0 +1,1 @@
+"""Runs: playing many games, their tables, and their saved form."""

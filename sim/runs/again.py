@@ -1,0 +1,87 @@
+"""Plays a game of an unrecorded run again from the seed, to get its moves."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from sim.errors import InputError
+from sim.runs.chunks import play_chunk
+from sim.runs.plan import make_plan
+from sim.runs.saved.setup import Entrant, Setup
+from sim.runs.selection import rows_of
+from sim.runs.tables import build_tables
+from sim.strategy.base import Strategy
+from sim.strategy.lineup import Lineup, resolve_lineup
+from sim.strategy.names import builtins
+from sim.version import PLAY_VERSION
+
+
+def strategies_for(setup: Setup, lineup: Lineup) -> tuple[Strategy, ...]:
+    """The strategies of `lineup`, if they are the ones that played the saved run."""
+    strategies = tuple(resolve_lineup(lineup).values())
+    if len(strategies) != len(setup.lineup):
+        raise InputError(f"This run was played by {list(setup.labels)}. Give that line-up, in that order.")
+    _check_unchanged(setup, strategies, "Give the line-up as it was, in the same order.")
+    return strategies
+
+
+def _check_unchanged(setup: Setup, strategies: Sequence[Strategy], remedy: str) -> None:
+    for saved, strategy in zip(setup.lineup, strategies, strict=True):
+        now = Entrant.of(saved.label, strategy, saved.compiled)
+        if saved.builtin and (saved.builtin, saved.parameters) == (now.builtin, now.parameters):
+            continue  # The version of play vouches for the built-ins, on any Python.
+        if difference := saved.difference(now):
+            raise InputError(f"These strategies would not play the run's games again: {difference}. {remedy}")
+
+
+def _builtin(entrant: Entrant) -> Strategy:
+    """Only a built-in is ever made from a saved name, so a folder cannot make us import anything."""
+    kind = builtins().get(entrant.builtin or "")
+    if kind is None:
+        raise InputError(
+            f"This run did not record its moves, and playing a game again needs the class of "
+            f"{entrant.label!r}. Open it with sim.load(path, lineup=[...])."
+        )
+    return kind(**entrant.parameters)
+
+
+def play_again(
+    setup: Setup,
+    strategies: Sequence[Strategy] | None,
+    games: pd.DataFrame,
+    players: pd.DataFrame,
+    first: int,
+) -> pd.DataFrame:
+    """The moves of the one game in `games` and `players`. `first` is the first game of its match."""
+    if setup.play_version != PLAY_VERSION:
+        raise InputError(
+            f"This run did not record its moves, and its version of play is {setup.play_version}, not "
+            f"{PLAY_VERSION}: its seed now gives other games. Use the rummy-sim that played it."
+        )
+    if strategies is None:
+        strategies = [_builtin(entrant) for entrant in setup.lineup]
+    _check_unchanged(setup, strategies, "Change it back, or play a new run with record=True.")
+    plan = make_plan(
+        dict(zip(setup.labels, strategies, strict=True)),
+        seed=setup.seed,
+        rules=setup.rules,
+        duplicate=setup.duplicate,
+        compile=any(entrant.compiled for entrant in setup.lineup),
+        record=True,
+        match=setup.match,
+    )
+    game = int(games["game"].iloc[0])
+    unit = int(games["match"].iloc[0]) if setup.match else game
+    tables = build_tables(plan, [play_chunk(plan, unit, unit + 1)], first_game=first)
+    again = {
+        name: rows_of(tables[name], "game", range(game, game + 1)).reset_index(drop=True)
+        for name in ("games", "players", "moves")
+    }
+    if not (again["games"].equals(games) and again["players"].equals(players)):
+        raise InputError(
+            f"Game {game:,} went otherwise when played again, so a strategy is not repeatable. "
+            "Take random numbers from view.rng, or play with record=True."
+        )
+    return again["moves"]

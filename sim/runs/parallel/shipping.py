@@ -1,0 +1,179 @@
+"""Sends a plan to other processes, and brings back chunks and errors."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import io
+import marshal
+import os
+import pickle
+import signal
+import sys
+import sysconfig
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from types import CodeType, ModuleType
+from typing import Any, NoReturn
+
+import cloudpickle
+
+from sim.errors import SimError, StrategyError
+from sim.runs.chunks import Chunk, play_chunk
+from sim.runs.plan import Plan
+from sim.version import PLAY_VERSION, __version__
+
+#: Strategies travel as bytecode and chunks as raw records, so both ends must agree on all of this.
+SOFTWARE = (
+    f"rummy-sim {__version__} (play {PLAY_VERSION}) on Python {sys.version_info[0]}.{sys.version_info[1]}"
+)
+
+_lock = threading.Lock()
+#: In a worker: the plan of the latest run, by that run's token.
+_plans: dict[str, Plan] = {}
+
+
+class CannotShip(SimError):
+    """The strategies cannot be brought to a worker."""
+
+
+@dataclass
+class Failure:
+    """A StrategyError as a result, so that it waits its turn behind the games before it."""
+
+    error: StrategyError
+    start: int
+    stop: int
+    #: Pickling drops an error's cause and traceback, so from another process these come along.
+    traceback: str | None = None
+    cause: bytes | None = None
+
+    def throw(self, plan: Plan) -> NoReturn:
+        """Raise the error, with the user's own exception as its cause."""
+        if self.traceback is not None:
+            # Failing again here gives a live traceback, which a debugger can enter.
+            play_chunk(plan, self.start, self.stop)
+            cause: BaseException = Exception("The strategy failed in a worker process.")
+            with contextlib.suppress(Exception):
+                cause = pickle.loads(self.cause or b"")
+            cause.add_note(f"In the worker process:\n{self.traceback}")
+            raise self.error from cause
+        raise self.error
+
+
+Outcome = tuple[Chunk, float] | Failure
+
+
+def timed(plan: Plan, start: int, stop: int, halt: Any = None) -> Outcome:
+    """A chunk and the seconds that it took."""
+    began = time.perf_counter()
+    try:
+        return play_chunk(plan, start, stop, halt), time.perf_counter() - began
+    except StrategyError as error:
+        return Failure(error, start, stop)
+
+
+def pack(plan: Plan) -> bytes:
+    """The plan with the user's code in it, as that code is now.
+
+    A worker could import the user's modules by name, but it may lack the files, hold an old import, or
+    miss a global that was set since. Names are the last resort, for modules that cannot be pickled.
+    """
+    with _lock:
+        with contextlib.suppress(Exception), _by_value(_own_modules()):
+            return _dumps(plan)
+        try:
+            return _dumps(plan)
+        except Exception as error:
+            raise CannotShip(f"The strategies cannot be sent to other processes: {_brief(error)}.") from error
+
+
+def play_packed(packed: Any, token: str, software: str, parent: int | None, start: int, stop: int) -> Outcome:
+    """A worker's task. `parent` is the id of the process that started this one, if it is ours to watch."""
+    if software != SOFTWARE:
+        raise SimError(f"A worker runs {SOFTWARE}, not {software}. Install the same versions everywhere.")
+    if parent is not None and parent == os.getppid():
+        _serve(parent)
+    with _lock:
+        if token not in _plans:
+            _plans.clear()
+            try:
+                _plans[token] = pickle.loads(packed)
+            except Exception as error:
+                raise CannotShip(f"A worker cannot load the strategies: {_brief(error)}.") from None
+        plan = _plans[token]
+    outcome = timed(plan, start, stop)
+    if isinstance(outcome, Failure):
+        cause = outcome.error.__cause__ or outcome.error
+        outcome.traceback = "".join(traceback.format_exception(cause))
+        with contextlib.suppress(Exception):
+            outcome.cause = cloudpickle.dumps(cause)
+    return outcome
+
+
+@functools.cache
+def _serve(parent: int) -> None:
+    """Leave Ctrl-C to the parent, which stops its workers, and end if the parent is killed."""
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.25)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _brief(error: Exception) -> str:
+    return " ".join(f"{type(error).__name__}: {error}".split()).rstrip(".")
+
+
+def _own_modules() -> list[ModuleType]:
+    """The imported modules that are not installed libraries, and so may differ or be absent in a worker."""
+    standard = sysconfig.get_path("stdlib")
+    found = []
+    for name, module in list(sys.modules.items()):
+        if type(module) is not ModuleType or name.partition(".")[0] in ("sim", "__main__", "__mp_main__"):
+            continue
+        file = vars(module).get("__file__") or ""
+        installed = "site-packages" in file or "dist-packages" in file or file.startswith(standard)
+        # In a worker, a user's own strategies.py could hide the built-in package of that name.
+        if file.endswith(".py") and module.__name__ == name and (name == "strategies" or not installed):
+            found.append(module)
+    return found
+
+
+@contextlib.contextmanager
+def _by_value(modules: list[ModuleType]) -> Iterator[None]:
+    already = cloudpickle.list_registry_pickle_by_value()
+    with contextlib.ExitStack() as undo:
+        for module in modules:
+            if module.__name__ not in already:
+                cloudpickle.register_pickle_by_value(module)
+                undo.callback(cloudpickle.unregister_pickle_by_value, module)
+        yield
+
+
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, obj: Any) -> Any:
+        # A cached function pickles as its name, which a worker cannot look up in a script or notebook.
+        if isinstance(obj, functools._lru_cache_wrapper):
+            return _cached, (obj.__wrapped__, obj.cache_parameters())
+        # cloudpickle would drop the name of the code's file, which a traceback needs.
+        if isinstance(obj, CodeType):
+            return marshal.loads, (marshal.dumps(obj),)
+        return super().reducer_override(obj)
+
+
+def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Callable[..., Any]:
+    return functools.lru_cache(**options)(function)
+
+
+def _dumps(plan: Plan) -> bytes:
+    buffer = io.BytesIO()
+    _Pickler(buffer).dump(plan)
+    return buffer.getvalue()

@@ -1,0 +1,128 @@
+"""A plan: all that decides a run's games, checked before any is played."""
+
+from __future__ import annotations
+
+import secrets
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any
+
+from sim.checks import check_flags, whole_number
+from sim.errors import InputError
+from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules
+from sim.strategy.base import Strategy
+from sim.strategy.lineup import Lineup, resolve_lineup
+from sim.strategy.methods import warn_of_uncalled
+
+if TYPE_CHECKING:
+    from sim.runs.player import Player
+
+#: A match to a target ends after this many games, even if nobody ever scores.
+GAME_CAP = 1000
+#: A game's number in its match is stored in 16 bits.
+_MOST_GAMES = 30_000
+_HIGHEST_TARGET = 1_000_000
+#: Seeds are written to JSON and typed by hand, so drawn ones are short.
+_DRAWN_SEED_BITS = 32
+
+
+@dataclass(frozen=True)
+class MatchRules:
+    """When a match ends: at `target` points or after `games` games, whichever comes first."""
+
+    target: int | None = None
+    games: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.target is None and self.games is None:
+            object.__setattr__(self, "target", 100)
+        if self.target is not None:
+            object.__setattr__(self, "target", whole_number("target", self.target, 1, _HIGHEST_TARGET))
+        if self.games is not None:
+            object.__setattr__(self, "games", whole_number("match_games", self.games, 1, _MOST_GAMES))
+
+    @property
+    def cap(self) -> int:
+        """The most games that a match can have."""
+        return self.games or GAME_CAP
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    labels: tuple[str, ...]
+    strategies: tuple[Strategy, ...]
+    seed: int
+    rules: Rules
+    duplicate: bool
+    compile: bool
+    record: bool
+    match: MatchRules | None = None
+    #: Each thread's player, kept from chunk to chunk.
+    players: dict[int, Player] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def n_players(self) -> int:
+        return len(self.labels)
+
+    @property
+    def hand_size(self) -> int:
+        return self.rules.deal_size(self.n_players)
+
+    def prepare(self) -> dict[str, bool]:
+        """Compiles the engine and the strategies, with any warnings. Says which are wholly compiled."""
+        from sim.compiler import compile_strategy, warn_if_unrepeatable
+        from sim.engine.native.library import engine
+
+        warn_of_uncalled(self.strategies)
+        engine()
+        compiled = dict.fromkeys(self.labels, False)
+        for label, strategy in zip(self.labels, self.strategies, strict=True):
+            if self.compile:
+                program = compile_strategy(strategy)
+                program.warn(label)
+                compiled[label] = not program.fallbacks
+            if not compiled[label]:
+                warn_if_unrepeatable(strategy, label)
+        return compiled
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Plan, tuple(getattr(self, item.name) for item in fields(self) if item.init)
+
+
+def make_plan(
+    lineup: Lineup,
+    *,
+    seed: int | None = None,
+    rules: RulesLike = None,
+    duplicate: bool = True,
+    compile: bool = True,
+    record: bool = True,
+    match: MatchRules | None = None,
+) -> Plan:
+    check_flags(duplicate=duplicate, compile=compile, record=record)
+    seats = resolve_lineup(lineup)
+    if not MIN_PLAYERS <= len(seats) <= MAX_PLAYERS:
+        raise InputError(
+            f"Rummy needs {MIN_PLAYERS} to {MAX_PLAYERS} players, and the line-up has {len(seats)}. "
+            "Name one strategy for each player; a name may be repeated."
+        )
+    rules = as_rules(rules)
+    rules.deal_size(len(seats))
+    return Plan(
+        tuple(seats),
+        tuple(seats.values()),
+        checked_seed(seed),
+        rules,
+        bool(duplicate),
+        bool(compile),
+        bool(record),
+        match,
+    )
+
+
+def checked_seed(seed: int | None) -> int:
+    """The seed as an int; a new one for None."""
+    if seed is None:
+        return secrets.randbits(_DRAWN_SEED_BITS)
+    if (seed := whole_number("seed", seed, 0)).bit_length() > 256:
+        raise InputError("seed must fit in 256 bits.")
+    return seed

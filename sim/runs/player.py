@@ -1,0 +1,211 @@
+"""Drives the engine through a batch, and does what it cannot: interpret a method, and explain a fault.
+
+Compiled code reports no errors. When it bails out, or makes an illegal choice, that game is played again with
+that strategy interpreted, which either raises the user's own error or gives the right game.
+"""
+
+from __future__ import annotations
+
+import sys
+import threading
+import time
+import warnings
+from typing import TYPE_CHECKING, NoReturn
+
+import numpy as np
+
+from sim.checks import shown
+from sim.engine import layout as at
+from sim.engine.native import K
+from sim.engine.native.library import without_gil
+from sim.errors import CompileWarning, StrategyError, users_level
+from sim.runs.buffers import Buffers
+from sim.runs.seat import Seat
+from sim.strategy.base import METHODS
+from sim.strategy.faults import broken_rule
+from sim.strategy.replies import ENCODERS, WrongReply
+from sim.strategy.setup import new_block
+from sim.strategy.view import View
+
+if TYPE_CHECKING:
+    from sim.runs.plan import Plan
+
+#: The engine pauses about this often, so that Ctrl-C and a halt are seen.
+_PAUSE_SECONDS = 0.05
+_FIRST_FUEL, _MOST_FUEL = 4, 1 << 20
+#: This many replays, if they are also one game in twenty, cost enough to warn of.
+_MANY_REPLAYS = 20
+
+
+class Halted(Exception):
+    """The batch was told to stop."""
+
+
+class _Tampered(Exception):
+    """A strategy changed a value that its games shared."""
+
+
+class Player:
+    """One thread's table for a plan."""
+
+    def __init__(self, plan: Plan) -> None:
+        # The plan keeps its players, so holding it here would leave both to the cycle collector.
+        self._labels, self._seed, self._rules, self._record = plan.labels, plan.seed, plan.rules, plan.record
+        self._block = new_block(plan.rules, plan.n_players, plan.hand_size, plan.seed)
+        self._words = words = self._block.words
+        words[at.DUPLICATE] = plan.duplicate
+        if plan.match:
+            words[at.TARGET] = plan.match.target or 0
+            words[at.MATCH_CAP] = plan.match.cap
+            words[at.MATCH_IS_FIXED] = plan.match.games is not None
+        self._seats = [Seat(strategy, plan.compile) for strategy in plan.strategies]
+        self._run = without_gil("run_batch", 1)
+        self._fuel = _FIRST_FUEL
+        self._replaying = False
+        self._games = 0
+
+    def play(self, start: int, stop: int, halt: threading.Event | None) -> tuple[np.ndarray, ...]:
+        while True:
+            try:
+                return self._play(start, stop, halt)
+            except _Tampered:
+                pass
+
+    def _play(self, start: int, stop: int, halt: threading.Event | None) -> tuple[np.ndarray, ...]:
+        words = self._words
+        words[at.UNIT], words[at.STOP_UNIT], words[at.GAME_IN_MATCH] = start, stop, 0
+        words[at.PHASE], words[at.FUEL] = at.BETWEEN_GAMES, self._fuel
+        buffers = Buffers(words, stop - start, self._record)
+        self._bind_all()
+        refuelled = time.perf_counter()
+        status = at.BUFFER_FULL
+        while status != at.FINISHED:
+            if halt is not None and halt.is_set():
+                raise Halted
+            status = self._run(self._block.at)
+            if at.WAITING <= status < at.FINISHED:
+                status = self._interpret(status)
+            if status == at.PAUSED:
+                refuelled = self._refuel(refuelled)
+            elif status == at.BUFFER_FULL:
+                buffers.grow()
+            elif status == at.NEW_GAME:
+                self._begin_game()
+            elif status < 0:
+                self._replay_interpreted()
+        self._check_shared_values()
+        played = buffers.finish()
+        self._games += len(played[0])
+        self._warn_of_replays()
+        return played
+
+    def _warn_of_replays(self) -> None:
+        for label, seat in zip(self._labels, self._seats, strict=True):
+            if not seat.warned and seat.replays >= max(_MANY_REPLAYS, self._games // 20):
+                seat.warned = True
+                warnings.warn(
+                    f"{label}: compiled code gave up in many games, which were played again in the "
+                    "interpreter, roughly 100 times slower. The games are right. The usual cause is an int "
+                    'beyond 64 bits; the manual\'s "What compiles" lists the others.',
+                    CompileWarning,
+                    stacklevel=users_level(),
+                )
+
+    def _bind_all(self) -> None:
+        for number, seat in enumerate(self._seats):
+            seat.bind(self._words, number)
+        self._words[at.PAUSE_EACH_GAME] = any(seat.interprets for seat in self._seats)
+        self._replaying = False
+
+    def _refuel(self, refuelled: float) -> float:
+        now = time.perf_counter()
+        growth = min(_PAUSE_SECONDS / (now - refuelled + 1e-9), 8)
+        self._fuel = self._words[at.FUEL] = min(int(self._fuel * growth) + 1, _MOST_FUEL)
+        return now
+
+    def _begin_game(self) -> None:
+        if self._replaying:
+            self._bind_all()
+            self._restart_game()
+        else:
+            for seat in self._seats:
+                seat.begin_game()
+
+    def _restart_game(self) -> None:
+        for seat in self._seats:
+            seat.begin_game()
+        if K.restart_game(self._block.at) < 0:
+            self._replay_interpreted()
+
+    def _current(self) -> int:
+        return self._words[at.STRATEGY_AT + self._words[at.SEAT]]
+
+    def _replay_interpreted(self) -> None:
+        seat = self._seats[self._current()]
+        seat.replays += seat.native is not None
+        seat.bind(self._words, self._current(), natively=False)
+        self._words[at.PAUSE_EACH_GAME] = self._replaying = True
+        self._restart_game()
+
+    def _check_shared_values(self) -> None:
+        tampered = [seat.copier for seat in self._seats if seat.copier.tampered()]
+        for copier in tampered:
+            copier.stop_sharing()
+        if tampered:
+            raise _Tampered
+
+    def _interpret(self, phase: int) -> int:
+        """Answers for interpreted methods until the engine has other news, which is returned."""
+        words, game, seats = self._words, self._block.at, self._seats
+        answer, references = K.answer, sys.getrefcount
+        view = View(self._block, self._rules)
+        unkept = references(view)
+        while True:
+            seat = seats[words[at.STRATEGY_AT + words[at.SEAT]]]
+            if seat.shared:
+                seat.shared.pull(seat.instance)
+            try:
+                choice = getattr(seat.instance, METHODS[phase])(view)
+            except (Exception, SystemExit) as error:
+                return self._raised(seat, phase, error)
+            try:
+                reply = ENCODERS[phase](view, choice)
+            except WrongReply as wanted:
+                self._fail(f"{METHODS[phase]}() returned {shown(choice)}, but must return {wanted}.")
+            if references(view) > unkept:  # The strategy kept it, so it must not show what happens next.
+                view._detach()
+                view = View(self._block, self._rules)
+            if seat.shared and not seat.shared.push(seat.instance):
+                return at.BAILED_OUT
+            status = answer(game, reply)
+            if not at.WAITING <= status < at.FINISHED:
+                if status < at.BAILED_OUT and self._is_interpreted():
+                    rule = broken_rule(status, choice, view)
+                    self._fail(f"{METHODS[phase]}() made an illegal choice, {choice!r}. {rule}")
+                return status
+            phase = status
+
+    def _is_interpreted(self) -> bool:
+        binding = at.BINDINGS + at.BINDING_WORDS * self._current()
+        return self._words[binding + self._words[at.PHASE]] == at.INTERPRETED
+
+    def _raised(self, seat: Seat, phase: int, error: BaseException) -> int:
+        """A write to a shared, read-only array is no fault: the game is played again with a copy."""
+        if type(error).__name__ == "BdbQuit":  # The user left the debugger.
+            raise error
+        self._check_shared_values()
+        if seat.copier.stop_sharing():
+            return at.BAILED_OUT
+        self._fail(f"{METHODS[phase]}() raised {type(error).__name__}: {error}", error)
+
+    def _fail(self, what: str, cause: BaseException | None = None) -> NoReturn:
+        self._check_shared_values()
+        words = self._words
+        label, turn = self._labels[self._current()], words[at.TURN]
+        game = words[at.GAME_IN_MATCH] if words[at.MATCH_CAP] else words[at.UNIT]
+        where = f"game {game} of match {words[at.UNIT]}" if words[at.MATCH_CAP] else f"game {game}"
+        message = (
+            f"Strategy {label!r} failed in {where}, turn {turn} (seed {self._seed}).\n"
+            f"{what}\n{View(self._block, self._rules)!r}"
+        )
+        raise StrategyError(message, label, self._seed, game, turn) from cause

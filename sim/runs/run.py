@@ -1,0 +1,253 @@
+"""`Run`, the result of a simulation, and `load`."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from sim import analysis, report
+from sim.checks import shown, whole_number
+from sim.errors import InputError, MissingTableError, SimWarning, suggestion
+from sim.folders import as_folder
+from sim.game.rules import Rules
+from sim.runs.again import play_again, strategies_for
+from sim.runs.plan import MatchRules
+from sim.runs.run_text import run_text
+from sim.runs.saved.manifest import read_manifest
+from sim.runs.saved.setup import Setup
+from sim.runs.saved.writer import Writer
+from sim.runs.selection import Games, Selection, rows_of
+from sim.runs.sources import FolderSource, MemorySource
+from sim.strategy.base import Strategy
+from sim.strategy.lineup import Lineup
+
+if TYPE_CHECKING:
+    from sim.report.charts.accessor import Plots
+    from sim.report.replay.stepper import Replay
+
+#: `load` checks every checksum of a run up to this many bytes. Beyond it, each part is checked when read.
+_CHECK_AT_ONCE = 16 << 20
+_ABSENT = {
+    "moves": "This run did not record its moves. Play it with record=True, or use run.game_moves(game).",
+    "matches": "This run holds single games, not matches. Use sim.play_matches for matches.",
+}
+
+
+class Run:
+    """The games of one simulation. `simulate`, `play_matches` and `load` give one.
+
+    >>> import sim
+    >>> run = sim.simulate(["greedy", "random"], n_games=100, seed=1)
+    >>> len(run.games), len(run.players), list(run.summary().index)
+    (100, 200, ['greedy', 'random'])
+    """
+
+    def __init__(
+        self, setup: Setup, source: MemorySource | FolderSource, strategies: tuple[Strategy, ...] | None
+    ) -> None:
+        self._setup = setup
+        self._source = source
+        self._strategies = strategies
+
+    @property
+    def seed(self) -> int:
+        """The seed that gives these games again."""
+        return self._setup.seed
+
+    @property
+    def rules(self) -> Rules:
+        """The rules that were in force."""
+        return self._setup.rules
+
+    @property
+    def match_rules(self) -> MatchRules | None:
+        """How a match ends (`target`, `games`), or None for single games."""
+        return self._setup.match
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The strategies' labels, in line-up order."""
+        return self._setup.labels
+
+    @property
+    def compiled(self) -> dict[str, bool]:
+        """For each label, whether every method ran compiled."""
+        return {entrant.label: entrant.compiled for entrant in self._setup.lineup}
+
+    @property
+    def n_games(self) -> int:
+        """The number of games that the run holds."""
+        return self._source.n_games
+
+    @property
+    def n_players(self) -> int:
+        """The number of seats."""
+        return len(self._setup.lineup)
+
+    @property
+    def hand_size(self) -> int:
+        """The number of cards dealt to each player."""
+        return self.rules.deal_size(self.n_players)
+
+    @property
+    def duplicate(self) -> bool:
+        """Whether each deal was played once for each player."""
+        return self._setup.duplicate
+
+    @property
+    def recorded(self) -> bool:
+        """Whether the run has `moves`."""
+        return self._setup.record
+
+    @property
+    def complete(self) -> bool:
+        """False for a saved run that was stopped early, or is still being written."""
+        return self._source.done == self._source.planned
+
+    @property
+    def path(self) -> Path | None:
+        """The folder that the run reads from, or None if it is in memory."""
+        return self._source.folder if isinstance(self._source, FolderSource) else None
+
+    @cached_property
+    def games(self) -> pd.DataFrame:
+        """A row for each game."""
+        return self.read("games")
+
+    @cached_property
+    def players(self) -> pd.DataFrame:
+        """A row for each seat in each game."""
+        return self.read("players")
+
+    @cached_property
+    def moves(self) -> pd.DataFrame:
+        """A row for each move."""
+        return self.read("moves")
+
+    @cached_property
+    def matches(self) -> pd.DataFrame:
+        """A row for each match, in a run of `play_matches`."""
+        return self.read("matches")
+
+    def read(
+        self, table: str, games: Games | None = None, columns: Iterable[str] | None = None
+    ) -> pd.DataFrame:
+        """Some games and columns of a table, in order of play. A saved run opens only the parts needed.
+
+        `games` is a game number, a range, a slice, a list of game numbers or a boolean mask of `games`.
+        From `matches` it selects the matches that those games belong to.
+        """
+        names = self._columns(table, columns)
+        if games is None:
+            return self._source.read(table, None, names)
+        if table == "matches":
+            numbers = np.unique(self.read("games", games, ["match"])["match"])
+            return rows_of(self.read("matches"), "match", numbers)[names].reset_index(drop=True)
+        return self._source.read(table, Selection(games, self.n_games), names)
+
+    def parts(self, table: str, columns: Iterable[str] | None = None) -> Iterator[pd.DataFrame]:
+        """A table in consecutive pieces of at most 200,000 whole games."""
+        return (piece[table] for piece in self._source.pieces({table: self._columns(table, columns)}))
+
+    def _columns(self, table: str, columns: Iterable[str] | None = None) -> list[str]:
+        tables = self._setup.tables
+        if table not in tables:
+            if isinstance(table, str) and table in _ABSENT:
+                raise MissingTableError(_ABSENT[table])
+            hint = suggestion(str(table), tables)
+            raise InputError(f"There is no table {shown(table)}.{hint} The tables are {', '.join(tables)}.")
+        known = list(self._setup.dtypes(table))
+        if columns is None:
+            return known
+        names = list(columns) if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
+        if not names:
+            raise InputError(f"columns is empty. Name some of {', '.join(known)}, or leave it out for all.")
+        for name in names:
+            if name not in known:
+                hint = suggestion(str(name), known)
+                raise InputError(f"{table} has no column {shown(name)}.{hint} It has {', '.join(known)}.")
+        return list(dict.fromkeys(map(str, names)))
+
+    def summary(self) -> pd.DataFrame:
+        """A row for each label: win rate, points and net points with 95% intervals. Reads no moves."""
+        return self._summary.copy()
+
+    @cached_property
+    def _summary(self) -> pd.DataFrame:
+        tally = analysis.Tally(self.labels, self.duplicate)
+        tables = {name: self._columns(name) for name in self._setup.tables if name != "moves"}
+        for piece in self._source.pieces(tables):
+            tally.add(piece["games"], piece["players"], piece.get("matches"))
+        return tally.summary()
+
+    def game_moves(self, game: int) -> pd.DataFrame:
+        """The moves of one game. If they were not recorded, the game is played again from the seed."""
+        game = first = whole_number("game", game, 0)
+        if self.recorded:
+            return self.read("moves", game)
+        row = self.read("games", game)
+        if self.match_rules:
+            earlier = self.read("games", range(max(game - self.match_rules.cap, 0), game), ["match"])
+            first -= int((earlier["match"] == row["match"].iloc[0]).sum())
+        return play_again(self._setup, self._strategies, row, self.read("players", game), first)
+
+    def replay(self, game: int) -> Replay:
+        """One game, to step through move by move."""
+        return report.Replay(self, game)
+
+    @property
+    def plot(self) -> Plots:
+        """The charts of this run, such as `run.plot.win_rates()`."""
+        return report.Plots(self)
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write the run to a new or empty folder, and return that folder."""
+        tables = {name: self._columns(name) for name in self._setup.tables}
+        with Writer(path, self._setup, self._source.planned, resume=False) as writer:
+            try:
+                pieces = self._source.pieces(tables)
+                writer.commit(writer.stage(number, piece) for number, piece in enumerate(pieces))
+            except BaseException:
+                writer.discard()
+                raise
+        return as_folder(path)
+
+    def verify(self) -> None:
+        """Check every file of a saved run against its checksum. Raises StorageError at the first bad one."""
+        if isinstance(self._source, FolderSource):
+            self._source.check(contents=True)
+
+    def __repr__(self) -> str:
+        return run_text(self)
+
+    def _repr_html_(self) -> str:
+        return report.run_html(self)
+
+
+def load(path: str | os.PathLike[str], lineup: Lineup | None = None) -> Run:
+    """Open a saved run. Tables are read when they are used, and no strategy class is needed.
+
+    `lineup` serves only to replay a game of an unrecorded run that your own classes played.
+    """
+    folder = as_folder(path)
+    manifest = read_manifest(folder)
+    setup = manifest.setup
+    source = FolderSource(folder.resolve(), manifest)
+    size = sum(file.bytes for part in manifest.parts for file in part.files.values())
+    source.check(contents=size <= _CHECK_AT_ONCE)
+    run = Run(setup, source, None if lineup is None else strategies_for(setup, lineup))
+    if not run.complete:
+        warnings.warn(
+            f"The run in {str(folder)!r} is incomplete: it holds {manifest.done:,} of {manifest.planned:,} "
+            f"{setup.unit}. Finish it with resume=True (--resume).",
+            SimWarning,
+            stacklevel=2,
+        )
+    return run

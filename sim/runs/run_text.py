@@ -1,0 +1,79 @@
+"""A run in words and figures, for its plain-text and HTML forms."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from sim.game.rules import changed_options
+
+if TYPE_CHECKING:
+    from sim.runs.run import Run
+
+_WIDTH = 80
+#: The summary's estimates, with their headings and number formats.
+_ESTIMATES = {
+    "match_win_rate": ("match win rate", ".1%"),
+    "win_rate": ("win rate", ".1%"),
+    "points": ("points a game", ".2f"),
+    "net_points": ("net points a game", "+z.2f"),
+}
+
+
+def run_text(run: Run) -> str:
+    """What was played, and a table of each strategy's results."""
+    lines = heading(run)
+    if run.n_games:
+        lines += _tables(*summary_columns(run.summary()))
+        lines.append("95% intervals are in brackets.")
+    return "\n".join(lines)
+
+
+def _tables(labels: list[str], *columns: list[str]) -> list[str]:
+    """Columns that would pass the width of a terminal go into another table below."""
+    stubs = [label.ljust(max(map(len, labels))) for label in labels]
+    lines: list[str] = []
+    rows = stubs
+    for column in columns:
+        width = max(map(len, column)) + 2
+        if rows is not stubs and len(rows[0]) + width > _WIDTH:
+            lines += [*rows, ""]
+            rows = stubs
+        rows = [row + cell.rjust(width) for row, cell in zip(rows, column, strict=True)]
+    return lines + rows
+
+
+def heading(run: Run) -> list[str]:
+    """Lines that say what was played, whether it is whole, and which rules were changed."""
+    done, planned = run._source.done, run._source.planned
+    length = _count(run.n_games, "game", "games")
+    if match := run.match_rules:
+        end = f"to {match.target:,} points" if match.target else f"of {_count(match.cap, 'game', 'games')}"
+        if match.target and match.games:
+            end += f" or {_count(match.games, 'game', 'games')}"
+        length = f"{_count(done, 'match', 'matches')} {end} ({length})"
+    cards = _count(run.hand_size, "card", "cards")
+    table = f"{run.n_players} players, {cards} each, seed {run.seed}"
+    lines = [f"Run of {length}", table] if match else [f"Run of {length}, {table}"]
+    if not run.complete:
+        lines.append(f"Incomplete: {done:,} of {planned:,} were played.")
+    if changed := changed_options(run.rules):
+        lines.append("Rules: " + ", ".join(f"{name}={value}" for name, value in changed.items()))
+    return lines
+
+
+def summary_columns(summary: pd.DataFrame) -> list[list[str]]:
+    """The labels and each estimate with its interval, as columns of text with the heading first."""
+    columns = [["strategy", *map(str, summary.index)]]
+    for name, (title, style) in _ESTIMATES.items():
+        if name in summary:
+            rows = summary[[name, f"{name}_low", f"{name}_high"]].to_numpy()
+            columns.append(
+                [title, *(f"{x:{style}} [{low:{style}}, {high:{style}}]" for x, low, high in rows)]
+            )
+    return columns
+
+
+def _count(number: int, one: str, many: str) -> str:
+    return f"{number:,} {one if number == 1 else many}"

@@ -1,0 +1,146 @@
+"""What decides the rows of a run, as plain data that needs none of the strategy classes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from sim.checks import shown
+from sim.game.rules import Rules
+from sim.runs.plan import MatchRules, Plan
+from sim.runs.tables import dtypes
+from sim.strategy.base import Strategy
+from sim.strategy.fingerprint import fingerprint
+from sim.strategy.names import builtins
+from sim.strategy.parameters import parameters
+from sim.version import PLAY_VERSION
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """One strategy of the line-up."""
+
+    label: str
+    class_name: str
+    #: The name of the built-in that this is, if `parameters` are enough to make it again.
+    builtin: str | None
+    #: Numbers, text and flags are kept as they are; other values as a short description.
+    parameters: dict[str, Any]
+    fingerprint: str
+    compiled: bool
+
+    @classmethod
+    def of(cls, label: str, strategy: Strategy, compiled: bool) -> Entrant:
+        values = parameters(strategy)
+        name = next((name for name, kind in builtins().items() if kind is type(strategy)), None)
+        return cls(
+            label=label,
+            class_name=type(strategy).__qualname__,
+            builtin=name if all(map(_is_plain, values.values())) else None,
+            parameters={key: value if _is_plain(value) else shown(value) for key, value in values.items()},
+            fingerprint=fingerprint(strategy),
+            compiled=compiled,
+        )
+
+    def difference(self, new: Entrant) -> str | None:
+        """How `new` would play otherwise than this saved entrant, or None if it would not."""
+        if new.fingerprint == self.fingerprint:
+            return None
+        for key, saved in self.parameters.items():
+            now = new.parameters.get(key, saved)
+            if now != saved and " at 0x" not in str(saved):
+                return f"the parameter {key} of {self.label!r} was {saved!r} and is now {now!r}"
+        return f"the code of {self.label!r}, or a value that it reads, has changed"
+
+
+def _is_plain(value: object) -> bool:
+    """Whether strict JSON gives `value` back unchanged."""
+    if isinstance(value, float):
+        return bool(abs(value) < float("inf"))
+    return value is None or type(value) in (bool, int, str)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The seed, rules, line-up and options of a run."""
+
+    seed: int
+    rules: Rules
+    lineup: tuple[Entrant, ...]
+    duplicate: bool
+    record: bool
+    match: MatchRules | None
+    play_version: int = PLAY_VERSION
+
+    @classmethod
+    def of(cls, plan: Plan, compiled: dict[str, bool]) -> Setup:
+        lineup = tuple(
+            Entrant.of(label, strategy, compiled[label])
+            for label, strategy in zip(plan.labels, plan.strategies, strict=True)
+        )
+        return cls(plan.seed, plan.rules, lineup, plan.duplicate, plan.record, plan.match)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(entrant.label for entrant in self.lineup)
+
+    @property
+    def unit(self) -> str:
+        """What the length of the run is counted in."""
+        return "matches" if self.match else "games"
+
+    @property
+    def tables(self) -> tuple[str, ...]:
+        return ("games", "players") + ("moves",) * self.record + ("matches",) * (self.match is not None)
+
+    def dtypes(self, table: str) -> dict[str, Any]:
+        return self._dtypes[table]
+
+    @cached_property
+    def _dtypes(self) -> dict[str, dict[str, Any]]:
+        return dtypes(self.labels, self.rules, self.match is not None)
+
+    def differences(self, new: Setup) -> dict[str, str]:
+        """Each reason why `new` would give other rows than this saved setup, with its remedy."""
+        saved, now = self._settings(), new._settings()
+        found = {
+            f"{name} was {value!r} and is now {now[name]!r}": self._remedy(name, value, now[name])
+            for name, value in saved.items()
+            if value != now[name] and (self.unit == new.unit or name not in ("target", "match_games"))
+        }
+        if self.labels == new.labels:
+            changes = filter(None, map(Entrant.difference, self.lineup, new.lineup))
+            found |= dict.fromkeys(changes, "with the strategies as they were")
+        return found
+
+    def _remedy(self, setting: str, saved: object, now: object) -> str:
+        """How to get the saved value back, as a keyword and as an option of the command line."""
+        name = setting.split()[-1]
+        flag = name.replace("_", "-")
+        if setting.startswith("the rule "):
+            return f"with {name}={saved!r} (--rule {name}={str(saved).lower()})"
+        if name in ("duplicate", "record"):
+            return f"{'without' if saved else 'with'} {name}=False (--no-{flag})"
+        if name in ("seed", "target", "match_games"):
+            word, value = ("without", now) if saved is None else ("with", saved)
+            return f"{word} {name}={value} (--{flag} {value})"
+        call, command = ("play_matches", "match") if self.match else ("simulate", "run")
+        return {
+            "the version of play": "with the rummy-sim that began it",
+            "the kind of run": f"with {call} (the {command} command)",
+            "the line-up": "with the first line-up",
+        }[setting]
+
+    def _settings(self) -> dict[str, object]:
+        return {
+            "the version of play": self.play_version,
+            "the kind of run": self.unit,
+            "the seed": self.seed,
+            "the line-up": list(self.labels),
+            **{f"the rule {name}": value for name, value in self.rules.to_dict().items()},
+            "duplicate": self.duplicate,
+            "record": self.record,
+            "target": self.match and self.match.target,
+            "match_games": self.match and self.match.games,
+        }

@@ -1,0 +1,219 @@
+"""Chunks as DataFrames. The engine fills each column in place, and pandas wraps it without a copy."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from sim.engine import layout as at
+from sim.engine.batch import MATCH_COLUMNS
+from sim.engine.columns import GAME_COLUMNS, MOVE_COLUMNS, MOVE_WORK, PLAYER_COLUMNS
+from sim.engine.native import K
+from sim.engine.native.library import without_gil
+from sim.game.cards import SUITS
+from sim.game.rules import Rules
+from sim.runs.arrays import address, empty
+from sim.runs.card_names import cards_dtype, key_facts
+from sim.runs.chunks import Chunk
+from sim.runs.plan import Plan
+
+_INT8, _INT16, _INT32, _INT64 = map(np.dtype, ("int8", "int16", "int32", "int64"))
+# Arrow marks a missing value with a bit, not a byte, which keeps a move within 24 bytes.
+_OPTIONAL_INT8 = pd.ArrowDtype(pa.int8())
+_OUTCOME, _MATCH_OUTCOME, _ACTION, _SUIT = (
+    pd.CategoricalDtype(list(names)) for names in (at.OUTCOMES, at.MATCH_OUTCOMES, at.ACTIONS, SUITS)
+)
+#: Fewer rows than this are spread sooner than threads start.
+_ROWS_FOR_THREADS = 500_000
+
+Columns = dict[str, np.ndarray]
+
+
+def dtypes(labels: Sequence[str], rules: Rules, matches: bool) -> dict[str, dict[str, Any]]:
+    """The columns of each table, in order."""
+    label = pd.CategoricalDtype(list(labels))
+    ids = {"game": _INT32, **({"match": _INT32} if matches else {}), "deal": _INT64 if matches else _INT32}
+    tables: dict[str, dict[str, Any]] = {
+        "games": {
+            **ids,
+            "n_players": _INT8,
+            "hand_size": _INT8,
+            "outcome": _OUTCOME,
+            "winner": label,
+            "winner_seat": pd.Int8Dtype(),
+            "points": _INT32,
+            "turns": _INT32,
+            "reshuffles": _INT32,
+        },
+        "players": {
+            **ids,
+            "seat": _INT8,
+            "strategy": label,
+            "won": np.dtype(bool),
+            "points": _INT32,
+            "net_points": _INT32,
+            "hand_points": _INT32,
+        },
+        "moves": {
+            "game": _INT32,
+            "turn": _INT16,
+            "seat": _INT8,
+            "strategy": label,
+            "action": _ACTION,
+            "cards": cards_dtype(rules),
+            "card_rank": _OPTIONAL_INT8,
+            "card_suit": _SUIT,
+            "card_points": _INT32,
+            "meld": _OPTIONAL_INT8,
+            "held": _INT8,
+            "held_points": _INT32,
+        },
+    }
+    if matches:
+        tables["matches"] = {
+            "match": _INT32,
+            "group": _INT32,
+            "winner": label,
+            "n_games": _INT32,
+            "outcome": _MATCH_OUTCOME,
+            "margin": _INT32,
+        }
+    return tables
+
+
+def build_tables(
+    plan: Plan,
+    chunks: Sequence[Chunk],
+    first_game: int | None = None,
+    n_threads: int = 1,
+    results: bool = True,
+) -> dict[str, pd.DataFrame]:
+    """The tables of consecutive chunks. In a run of matches, `first_game` is the count of earlier games.
+
+    Without `results`, only `moves` is built.
+    """
+    kinds = dtypes(plan.labels, plan.rules, plan.match is not None)
+    first_unit = chunks[0].start if chunks else 0
+    first_game = (first_game or 0) if plan.match else first_unit
+    columns = _result_columns(plan, chunks, kinds, first_unit, first_game, n_threads) if results else {}
+    if plan.record:
+        columns["moves"] = _move_columns(plan, chunks, kinds["moves"], first_game, n_threads)
+    return {table: _frame(columns[table], kinds[table]) for table in kinds if table in columns}
+
+
+def _result_columns(
+    plan: Plan,
+    chunks: Sequence[Chunk],
+    kinds: dict[str, Any],
+    first_unit: int,
+    first_game: int,
+    n_threads: int,
+) -> dict[str, Columns]:
+    n_players, starts = plan.n_players, _starts([chunk.n_games for chunk in chunks])
+    n_games = starts[-1]
+    games = _empty(GAME_COLUMNS, {**kinds["games"], "game_in_match": _INT16}, n_games)
+    players = _empty(PLAYER_COLUMNS, kinds["players"], n_games * n_players)
+
+    def spread(number: int) -> None:
+        chunk, row = chunks[number], starts[number]
+        to = np.array(_addresses(games, row) + _addresses(players, row * n_players))
+        without_gil("spread_results", 4)(address(to), address(chunk.results), chunk.n_games, n_players)
+
+    _for_each(spread, len(chunks), n_threads, n_games * n_players)
+    columns = {"games": games, "players": players}
+    group_size = n_players if plan.duplicate else 1
+    ids: Columns = {"game": np.arange(first_game, first_game + n_games, dtype=np.int32)}
+    if plan.match:
+        rows = np.concatenate([np.empty((0, len(MATCH_COLUMNS)), np.int32), *(c.matches for c in chunks)])
+        match = np.arange(first_unit, first_unit + len(rows), dtype=np.int32)
+        columns["matches"] = {"match": match, "group": match // group_size}
+        for name, values in zip(MATCH_COLUMNS, rows.T, strict=True):
+            columns["matches"][name] = values.astype(_storage(kinds["matches"][name]))
+        ids["match"] = np.repeat(match, columns["matches"]["n_games"])
+        ids["deal"] = (ids["match"] // group_size).astype(np.int64) * plan.match.cap + games["game_in_match"]
+    else:
+        ids["deal"] = ids["game"] // group_size
+    games |= ids | {
+        "n_players": np.full(n_games, n_players, np.int8),
+        "hand_size": np.full(n_games, plan.hand_size, np.int8),
+    }
+    players |= {name: np.repeat(values, n_players) for name, values in ids.items()}
+    return columns
+
+
+def _move_columns(
+    plan: Plan, chunks: Sequence[Chunk], kinds: dict[str, Any], first_game: int, n_threads: int
+) -> Columns:
+    starts = _starts([chunk.n_moves for chunk in chunks])
+    games = _starts([chunk.n_games for chunk in chunks])
+    moves = _empty(MOVE_COLUMNS, kinds, starts[-1])
+    facts, wide = key_facts(plan.rules), moves["cards"].dtype == np.int32
+
+    def spread(number: int) -> None:
+        chunk = chunks[number]
+        to = np.empty(len(moves) + MOVE_WORK, np.int64)
+        to[: len(moves)] = _addresses(moves, starts[number])
+        without_gil("spread_moves", 8)(
+            address(to),
+            address(chunk.moves),
+            chunk.n_moves,
+            address(chunk.results),
+            plan.n_players,
+            first_game + games[number],
+            address(facts),
+            wide,
+        )
+
+    _for_each(spread, len(chunks), n_threads, starts[-1])
+    return moves
+
+
+def _starts(sizes: list[int]) -> list[int]:
+    return [0, *itertools.accumulate(sizes)]
+
+
+def _for_each(work: Callable[[int], None], count: int, n_threads: int, n_rows: int) -> None:
+    if n_threads > 1 and n_rows >= _ROWS_FOR_THREADS:
+        with ThreadPoolExecutor(n_threads) as pool:
+            list(pool.map(work, range(count)))
+    else:
+        for number in range(count):
+            work(number)
+
+
+def _storage(dtype: Any) -> np.dtype:
+    """The plain integers behind a column. In a categorical or optional one, -1 is a missing value."""
+    if isinstance(dtype, pd.CategoricalDtype):
+        # As pandas chooses them, or it would copy the codes.
+        return next(kind for kind in (_INT8, _INT16, _INT32) if len(dtype.categories) < np.iinfo(kind).max)
+    return dtype if isinstance(dtype, np.dtype) else _INT8
+
+
+def _empty(names: Sequence[str], kinds: dict[str, Any], n_rows: int) -> Columns:
+    return {name: empty(n_rows, _storage(kinds[name])) for name in names}
+
+
+def _addresses(columns: Columns, row: int) -> list[int]:
+    return [address(values) + row * values.itemsize for values in columns.values()]
+
+
+def _frame(columns: Columns, kinds: dict[str, Any]) -> pd.DataFrame:
+    return pd.DataFrame({name: _wrap(columns[name], kind) for name, kind in kinds.items()}, copy=False)
+
+
+def _wrap(values: np.ndarray, dtype: Any) -> Any:
+    if isinstance(dtype, pd.CategoricalDtype):
+        return pd.Categorical.from_codes(values, dtype=dtype, validate=False)
+    if isinstance(dtype, pd.ArrowDtype):
+        present = np.empty(len(values) // 8 + 1, np.uint8)
+        K.mark_present(address(present), address(values), len(values))
+        return pd.arrays.ArrowExtensionArray(
+            pa.Array.from_buffers(pa.int8(), len(values), [pa.py_buffer(present), pa.py_buffer(values)])
+        )
+    return values if isinstance(dtype, np.dtype) else pd.arrays.IntegerArray(values, values < 0)

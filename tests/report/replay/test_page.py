@@ -1,0 +1,157 @@
+"""The replay page, in a real browser."""
+
+import pytest
+
+import sim
+from sim.report.replay.stepper import Replay
+from tests.browser import browser, open_page  # noqa: F401
+from tests.report.replay.games import AWKWARD, KINDS, game_of
+
+# ruff: noqa: F811
+
+READ = """() => {
+    const all = (root, selector) => [...root.querySelectorAll(selector)];
+    const cards = (root) => all(root, "[data-card]").map((card) => card.dataset.card);
+    const text = (id) => document.getElementById(id).textContent;
+    return {
+        move: document.getElementById("slider").valueAsNumber,
+        caption: text("caption"),
+        stock: Number(text("stock-size")),
+        pile: cards(document.getElementById("pile")),
+        melds: all(document, ".meld").map(cards),
+        hands: all(document, ".hand").map(cards),
+        backs: all(document, ".hand").map((hand) => all(hand, ".back").length),
+        held: all(document, ".held").map((node) => node.textContent),
+        scores: all(document, ".score").map((node) => Number(node.textContent)),
+    };
+}"""
+# One call for a whole game: a call for each move would take most of the test's time.
+STEP_THROUGH = f"""(n) => Array.from({{length: n}}, () => {{
+    const shown = ({READ})();
+    document.getElementById("next").click();
+    return shown;
+}})"""
+
+
+@pytest.fixture
+def show(open_page, tmp_path):
+    return lambda replay, **window: open_page(replay.save(tmp_path / "game.html"), **window)
+
+
+def plain(cards):
+    return {card.partition("=")[0] for card in cards}
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "endless"])
+def test_stepping_to_the_end_shows_what_the_move_table_says(show, kind):
+    run, game = game_of(kind)
+    replay = run.replay(game)
+    page = show(replay)
+    moves = replay.moves.query("action != 'deal'")
+    assert not page.is_visible("#result")
+    screens = page.evaluate(STEP_THROUGH, len(moves))
+    for screen, row in zip(screens, moves.itertuples(), strict=True):
+        cards = row.cards.split() if isinstance(row.cards, str) else []
+        assert screen["move"] == row.Index
+        assert screen["caption"].startswith(row.strategy) and " ".join(cards) in screen["caption"]
+        assert len(screen["hands"][row.seat]) == row.held
+        assert f", {row.held_points} point" in screen["held"][row.seat]
+        if row.action.startswith("draw"):
+            assert cards[0] in screen["hands"][row.seat]
+        elif row.action in ("meld", "lay_off"):
+            assert set(cards) <= set(screen["melds"][row.meld])
+        else:
+            assert screen["pile"][-1:] == cards
+        face_up = plain(
+            card for place in (screen["pile"], *screen["melds"], *screen["hands"]) for card in place
+        )
+        assert len(face_up) + screen["stock"] == 52 + run.rules.jokers
+    assert screens[-1]["scores"] == run.read("players", game).points.tolist()
+    assert page.inner_text("#result") == str(replay).splitlines()[-1]
+
+
+def test_buttons_keys_and_slider_reach_every_part_of_a_thousand_turns(show):
+    run, game = game_of("endless")
+    replay = run.replay(game)
+    page = show(replay)
+    last = len(replay.moves) - 1
+    steps = [
+        (page.keyboard.press, "ArrowLeft", 20),
+        (page.keyboard.press, "ArrowRight", 21),
+        (page.click, "#next", 22),
+        (page.keyboard.press, "ArrowLeft", 21),
+        (page.click, "#last", last),
+        (page.keyboard.press, "ArrowRight", last),
+        (page.click, "#back", last - 1),
+        (page.keyboard.press, "Home", 20),
+        (page.locator("#slider").fill, "1500", 1500),
+        (page.keyboard.press, "ArrowRight", 1501),
+        (page.click, "#log li:nth-last-child(3)", 1499),
+        (page.keyboard.press, "End", last),
+        (page.click, "#first", 20),
+    ]
+    for act, argument, move in steps:
+        act(argument)
+        turn = replay.moves.turn[move]
+        assert page.inner_text("#counter") == f"Move {move} of {last} · turn {turn}"
+    page.click("#play")
+    page.wait_for_function("() => document.getElementById('slider').valueAsNumber > 20")
+    assert len(replay.html) < 200_000
+
+
+def test_one_seats_view_shows_only_what_that_seat_knows(show):
+    run, game = game_of("plain")
+    replay = Replay(run, game, seat=1)
+    page = show(replay)
+    moves = replay.moves.query("action != 'deal'")
+    screens = page.evaluate(STEP_THROUGH, len(moves))
+    for screen, row in zip(screens[:-1], moves.iloc[:-1].itertuples(), strict=True):
+        after = replay.view(row.Index + 1)
+        assert sim.CardSet(screen["hands"][0]) == after.known[0]
+        assert screen["backs"] == [after.hand_sizes[0] - len(after.known[0]), 0]
+        assert "point" not in screen["held"][0]
+        if row.action == "draw_stock":
+            assert (row.cards in screen["caption"]) == (row.seat == 1)
+    assert any(screen["hands"][0] for screen in screens)
+    page.click("#first")
+    for button, backs in [("All hands", [0, 0]), ("Seat 0", [0, 10])]:
+        page.get_by_role("button", name=button).click()
+        assert page.evaluate(READ)["backs"] == backs
+
+
+def test_a_match_game_shows_the_running_scores(show):
+    run = sim.play_matches(
+        ["greedy", "high-card", "random"], 2, match_games=3, seed=1, n_jobs=1, compile=False
+    )
+    page = show(run.replay(5))
+    seats = run.read("players", 5).strategy
+    for key, games in [("Home", [3, 4]), ("End", [3, 4, 5])]:
+        page.keyboard.press(key)
+        totals = run.read("players", games).groupby("strategy", observed=True).points.sum()
+        assert page.evaluate(READ)["scores"] == [totals[label] for label in seats]
+
+
+@pytest.mark.parametrize("kind", ["six", "blocked"])
+def test_labels_show_as_typed_and_nothing_overflows_a_narrow_window(show, kind):
+    run, game = game_of(kind)
+    page = show(run.replay(game), width=340)
+    labels = page.locator(".label").all_text_contents()
+    assert sorted(labels) == sorted(AWKWARD if kind == "six" else run.labels)
+    for key in ("Home", "End"):
+        page.keyboard.press(key)
+        assert page.evaluate("() => document.documentElement.scrollWidth") <= 340
+
+
+def test_two_replays_share_a_page_and_each_fits_its_frame(open_page, tmp_path):
+    replays = [run.replay(game) for run, game in map(game_of, ["plain", "six"])]
+    host = tmp_path / "notebook.html"
+    host.write_text("<meta charset=utf-8>" + "".join(r._repr_html_() for r in replays), encoding="utf-8")
+    page = open_page(host)
+    two, six = page.main_frame.child_frames
+    two.click("#next")
+    page.keyboard.press("ArrowRight")
+    assert (two.evaluate(READ)["move"], six.evaluate(READ)["move"]) == (22, 36)
+    six.click("#last")
+    for frame in (two, six):
+        frame.wait_for_function("() => document.documentElement.scrollHeight <= window.innerHeight")
+    assert page.evaluate("() => document.styleSheets.length") == 0

@@ -1,0 +1,156 @@
+import pytest
+
+import sim
+from sim.report.replay.stepper import Replay
+from tests.report.replay.games import game_of
+
+
+@pytest.fixture(scope="module")
+def replay():
+    run, game = game_of("plain")
+    return run.replay(game)
+
+
+def first(replay, action):
+    return int(replay.moves.query("action == @action").index[0])
+
+
+def test_the_transcript_has_a_line_for_each_move_after_the_deal(replay):
+    lines = str(replay).splitlines()
+    moves = replay.moves.query("action != 'deal'")
+    for line, row in zip(lines[4:-1], moves.itertuples(), strict=True):
+        assert line.split()[:3] == [str(row.Index), str(row.turn), row.strategy]
+        assert row.cards in line
+
+
+@pytest.mark.parametrize(
+    ("kind", "ending"),
+    [
+        ("plain", "{winner} goes out and scores {points}."),
+        ("rummy", "{winner} goes rummy and scores {points}."),
+        ("blocked", "The game is blocked. Nobody scores."),
+        ("lowest_hand", "The turn limit is reached. {winner} has the lowest hand and scores {points}."),
+        ("endless", "The turn limit is reached. Nobody scores."),
+    ],
+)
+def test_the_transcript_ends_with_the_result(kind, ending):
+    run, game = game_of(kind)
+    assert str(run.replay(game)).splitlines()[-1] == ending.format(**run.games.iloc[game])
+
+
+def test_one_seats_transcript_hides_the_others_cards():
+    run, game = game_of("plain")
+    replay = Replay(run, game, seat=0)
+    lines = str(replay).splitlines()
+    assert lines[2].endswith(": hidden")
+    draws = replay.moves.query("action == 'draw_stock'")
+    assert sum("draws a card" in line for line in lines) == (draws.seat == 1).sum() > 0
+
+
+def test_an_unrecorded_game_gives_the_same_page():
+    recorded, unrecorded = (
+        sim.simulate(["greedy", "random"], 6, seed=2, record=record, n_jobs=1, compile=False)
+        for record in (True, False)
+    )
+    assert unrecorded.replay(5).html == recorded.replay(5).html != recorded.replay(4).html
+
+
+def test_the_view_is_from_before_the_move(replay):
+    move = first(replay, "discard")
+    row, view = replay.moves.loc[move], replay.view(move)
+    assert (view.seat, view.turn, len(view.hand)) == (row.seat, row.turn, row.held + 1)
+    assert row.cards in view.hand
+
+
+def test_asking_the_strategy_that_played_gives_the_moves_that_it_made():
+    run = sim.simulate(["greedy", "high-card"], 10, seed=3, n_jobs=1, compile=False)
+    replay = run.replay(run.games.turns.idxmax())
+    moves = replay.moves.query("turn > 0 and action != 'reshuffle'")
+    assert set(moves.action) == {"draw_stock", "draw_discard", "meld", "lay_off", "discard"}
+    for row in moves.itertuples():
+        answer = replay.ask(row.strategy, row.Index)
+        if row.action.startswith("draw"):
+            assert answer is (row.action == "draw_discard")
+        elif row.action == "meld":
+            assert answer == sim.Meld(row.cards)
+        elif row.action == "lay_off":
+            assert answer == sim.LayOff(row.cards, row.meld)
+        else:
+            assert answer == sim.Card(row.cards)
+
+
+def test_the_strategy_asked_has_its_notes_and_is_left_unchanged(replay):
+    class Notes(sim.Strategy):
+        draws = None
+
+        def start_game(self, view):
+            self.draws = 0
+
+        def take_discard(self, view):
+            self.draws += 1
+            return self.draws == 3
+
+    strategy = Notes()
+    draws = replay.moves.query("seat == 1 and action in ['draw_stock', 'draw_discard']").index
+    assert [replay.ask(strategy, move) for move in draws[:4]] == [False, False, True, False]
+    assert strategy.draws is None
+
+
+@pytest.mark.parametrize("ending", [{"target": 150}, {"match_games": 4}, {"target": 60, "match_games": 3}])
+def test_views_in_a_match_are_the_ones_that_the_strategy_saw(ending):
+    run = sim.play_matches([Spy, "greedy", "random"], 2, seed=1, n_jobs=1, compile=False, **ending)
+    seen = SEEN[-run.n_games :]
+    assert any(any(scores) for scores, _, _ in seen)
+    for game, facts in enumerate(seen):
+        view = run.replay(game).view(30)
+        assert (view.scores, view.target, view.games_left) == facts
+
+
+SEEN = []
+
+
+class Spy(sim.Strategy):
+    def start_game(self, view):
+        SEEN.append((view.scores, view.target, view.games_left))
+
+
+@pytest.mark.parametrize("move", [-1, 10_000, 1.5, "21", None])
+def test_a_move_that_is_not_in_the_game_is_refused(replay, move):
+    with pytest.raises(sim.InputError, match=f"from 0 to {len(replay.moves) - 1}"):
+        replay.view(move)
+
+
+def test_asking_about_the_deal_points_to_the_first_choice(replay):
+    with pytest.raises(sim.InputError, match=r"Move 3 \(deal\) is nobody's choice. The nearest is move 21"):
+        replay.ask("greedy", 3)
+
+
+def test_a_game_or_seat_that_is_not_in_the_run_is_refused():
+    run, _ = game_of("plain")
+    with pytest.raises(sim.InputError, match="no game 60"):
+        run.replay(60)
+    with pytest.raises(sim.InputError, match=r"seat must be .* 0 to 1"):
+        Replay(run, 0, seat=2)
+
+
+def test_saving_makes_folders_and_replaces_an_earlier_replay(replay, tmp_path):
+    run, game = game_of("six")
+    path = run.replay(game).save(tmp_path / "new" / "game.html")
+    assert replay.save(str(path)) == path
+    assert path.read_text(encoding="utf-8") == replay.html
+
+
+@pytest.mark.parametrize("name", ["notes.html", "new/../notes.html", "notes.html/game.html", "."])
+def test_saving_never_harms_another_file(replay, tmp_path, name):
+    notes = tmp_path / "notes.html"
+    notes.write_text("<!DOCTYPE html>mine")
+    with pytest.raises(sim.InputError, match="Choose"):
+        replay.save(tmp_path / name)
+    assert notes.read_text() == "<!DOCTYPE html>mine"
+    assert list(tmp_path.iterdir()) == [notes]
+
+
+@pytest.mark.parametrize("path", ["", None, 3, "a\0b"])
+def test_saving_needs_a_path(replay, path):
+    with pytest.raises(sim.InputError, match="not the path of a file"):
+        replay.save(path)

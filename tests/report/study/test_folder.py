@@ -1,0 +1,90 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from sim import InputError, StorageError
+from sim.report.study import folder
+
+OLD = {"index.html": b"old\n", "README.md": b"old\n", "charts/a.png": b"a", "tables/gone.csv": b"x"}
+NEW = {"index.html": b"new\n", "README.md": b"new\n", "charts/a.png": b"b", "tables/b.csv": b"y"}
+
+
+def contents(path):
+    return {p.relative_to(path).as_posix(): p.is_file() and p.read_bytes() for p in path.rglob("*")}
+
+
+@pytest.fixture
+def out(tmp_path):
+    folder.publish(OLD, tmp_path / "reports" / "latest")
+    return tmp_path / "reports" / "latest"
+
+
+def test_a_report_replaces_the_one_before_whole(out):
+    folder.publish(NEW, out)
+    found = contents(out)
+    assert found.pop("report.json")
+    assert found == NEW | {"charts": False, "tables": False}
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "charts/mine.png", "README.md", "tables/gone.csv"])
+def test_a_file_that_was_added_or_edited_is_kept(out, name):
+    (out / name).write_text("mine")
+    before = contents(out)
+    with pytest.raises(InputError, match=Path(name).name):
+        folder.publish(NEW, out)
+    assert contents(out) == before
+
+
+@pytest.mark.parametrize("name", ["index.html", "report.json", "charts/a.png"])
+@pytest.mark.parametrize("text", ["mine", "[]", '{"kind": "theirs", "files": {}}'])
+def test_someone_elses_folder_is_refused(tmp_path, name, text):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match="holds other files"):
+        folder.check(tmp_path)
+
+
+def test_a_report_is_still_ours_after_git_and_a_file_manager(out):
+    (out / "README.md").write_bytes(b"old\r\n")
+    (out / "charts" / ".DS_Store").write_text("")
+    (out / "index.html").unlink()
+    folder.publish(NEW, out)
+    assert (out / "README.md").read_bytes() == b"new\n"
+
+
+def test_the_manifest_picks_no_path(out):
+    (out.parent / "outside").write_bytes(b"a")
+    manifest = json.loads((out / "report.json").read_text())
+    manifest["files"]["../outside"] = manifest["files"]["charts/a.png"]
+    (out / "report.json").write_text(json.dumps(manifest))
+    folder.publish(NEW, out)
+    assert (out.parent / "outside").read_bytes() == b"a"
+
+
+def fail_once(monkeypatch, method, after, error):
+    real, calls = getattr(Path, method), iter(range(10**6))
+
+    def failing(*args):
+        if next(calls) == after:
+            raise error
+        return real(*args)
+
+    monkeypatch.setattr(Path, method, failing)
+
+
+@pytest.mark.parametrize("method, after", [("write_bytes", 2), *(("rename", n) for n in range(10))])
+@pytest.mark.parametrize("error, seen", [(OSError(28, "Disk full"), StorageError), (KeyboardInterrupt,) * 2])
+def test_a_failure_at_any_step_leaves_the_old_report(out, monkeypatch, method, after, error, seen):
+    before = contents(out)
+    fail_once(monkeypatch, method, after, error)
+    with pytest.raises(seen):
+        folder.publish(NEW, out)
+    assert contents(out) == before
+
+
+def test_a_failed_first_report_leaves_nothing(tmp_path, monkeypatch):
+    fail_once(monkeypatch, "rename", 2, OSError(28, "Disk full"))
+    with pytest.raises(StorageError, match="Disk full"):
+        folder.publish(NEW, tmp_path / "a" / "b")
+    assert contents(tmp_path) == {}

@@ -1,0 +1,186 @@
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import sim
+from tests.runs.parallel.support import LINEUP, assert_same, contents, manifest, small_parts
+
+FORMAT_1 = Path(__file__).parents[2] / "data" / "format-1"
+TABLES = ["games", "players", "moves", "matches"]
+PART = "part-00000001.parquet"
+
+
+@pytest.fixture(scope="module")
+def run():
+    lineup = {"../a": "greedy", "=1+1": "random", "<b>ü</b>": "greedy", "NA": "random"}
+    return sim.play_matches(lineup, 25, match_games=4, seed=1, rules={"jokers": 2, "stock_out": "turn_over"})
+
+
+@pytest.fixture(scope="module")
+def saved(run, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        small_parts(patch)
+        return run.save(tmp_path_factory.mktemp("saved") / "run")
+
+
+@pytest.fixture
+def folder(saved, tmp_path):
+    return shutil.copytree(saved, tmp_path / "run")
+
+
+def edit(folder, change):
+    document = manifest(folder)
+    change(document)
+    (folder / "run.json").write_text(json.dumps(document))
+
+
+def test_a_loaded_run_equals_the_one_saved(run, saved, tmp_path):
+    for loaded in (sim.load(saved), sim.load(sim.load(saved).save(tmp_path))):
+        assert_same(loaded, run)
+        for name in (
+            "seed",
+            "rules",
+            "labels",
+            "compiled",
+            "duplicate",
+            "match_rules",
+            "n_games",
+            "complete",
+        ):
+            assert getattr(loaded, name) == getattr(run, name)
+
+
+def test_labels_pick_no_path(saved):
+    names = {str(path.relative_to(saved.parent)) for path in contents(saved.parent)}
+    assert names == {"run/run.json", *(f"run/{t}/part-0000000{n}.parquet" for t in TABLES for n in range(3))}
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_every_part_has_one_schema(saved, table):
+    first, *others = map(pq.read_schema, sorted((saved / table).iterdir()))
+    assert others == [first, first]
+    assert {kind.index_type for kind in first.types if pa.types.is_dictionary(kind)} == {pa.int32()}
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_pandas_and_duckdb_read_the_folder(run, folder, table):
+    duckdb = pytest.importorskip("duckdb")
+    (folder / table / ".part-00000003.parquet.tmp").write_bytes(b"half written")
+    expected = getattr(run, table)
+    pd.testing.assert_frame_equal(pd.read_parquet(folder / table), expected, check_categorical=False)
+    rows = duckdb.execute("select * from read_parquet(?)", [str(folder / table / "*.parquet")]).fetchall()
+    assert rows == list(map(tuple, expected.astype(object).where(expected.notna(), None).to_numpy()))
+
+
+def test_a_saved_run_or_other_files_are_never_overwritten(run, folder):
+    (folder.parent / "run.json").write_text('{"mine": 1}')
+    before = contents(folder.parent)
+    for place, message in [(folder, "already holds a saved run"), (folder.parent, "holds other files")]:
+        with pytest.raises(sim.InputError, match=message):
+            run.save(place)
+        with pytest.raises(sim.InputError, match=message):
+            sim.simulate(LINEUP, 10, out=place)
+    with pytest.raises(sim.InputError, match="holds other files"):
+        sim.simulate(LINEUP, 10, out=folder.parent, resume=True)
+    assert contents(folder.parent) == before
+
+
+def flip(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+
+
+DAMAGE = {
+    "is missing": Path.unlink,
+    "is cut short": lambda path: path.write_bytes(path.read_bytes()[:-1]),
+    "was altered": flip,
+}
+
+
+@pytest.mark.parametrize("table", TABLES)
+@pytest.mark.parametrize("fault", DAMAGE)
+def test_a_damaged_part_is_named(folder, table, fault):
+    opened = sim.load(folder)
+    DAMAGE[fault](folder / table / PART)
+    for use in (lambda: sim.load(folder), lambda: opened.read(table), opened.verify):
+        with pytest.raises(sim.StorageError, match=f"{table}/{PART}' {fault}"):
+            use()
+
+
+def test_a_damaged_run_is_not_resumed(tmp_path):
+    sim.simulate(LINEUP, 1, out=tmp_path)
+    flip(tmp_path / "moves" / "part-00000000.parquet")
+    with pytest.raises(sim.StorageError, match="was altered"):
+        sim.simulate(LINEUP, 2, out=tmp_path, resume=True)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda d: d.update(format_version=2, parts=None), "format version 2.*Upgrade"),
+        (lambda d: d.pop("seed"), "'seed' is missing"),
+        (lambda d: d.update(record="yes"), "'record' has a wrong value"),
+        (lambda d: d["rules"].update(aces="high"), "damaged.*aces"),
+        (lambda d: d["parts"].pop(1), f"lacks {PART}"),
+        (lambda d: d["parts"].pop(), "of 25"),
+        (lambda d: d["parts"][1].update(name="../other.parquet"), f"lacks {PART}"),
+        (lambda d: d["parts"][1]["files"].pop("moves"), "'moves' is missing"),
+        (lambda d: d["lineup"][0].update(label="other"), "unknown value '../a'"),
+    ],
+)
+def test_a_wrong_manifest_is_refused(folder, change, message):
+    edit(folder, change)
+    with pytest.raises(sim.StorageError, match=message):
+        sim.load(folder).summary()
+
+
+def test_a_cut_manifest_and_a_wrong_folder_are_refused(folder):
+    (folder / "run.json").write_text((folder / "run.json").read_text()[:200])
+    with pytest.raises(sim.StorageError, match=r"run\.json' is damaged"):
+        sim.load(folder)
+    with pytest.raises(sim.InputError, match=r"it has no run\.json"):
+        sim.load(folder.parent)
+    with pytest.raises(sim.InputError, match="no such folder"):
+        sim.load(folder / "gone")
+
+
+def test_another_version_of_play_loads_but_plays_no_more(tmp_path):
+    sim.simulate(LINEUP, 4, record=False, out=tmp_path)
+    edit(tmp_path, lambda d: d.update(play_version=0))
+    assert len(sim.load(tmp_path).games) == 4
+    with pytest.raises(sim.InputError, match="version of play is 0"):
+        sim.load(tmp_path).game_moves(0)
+    with pytest.raises(sim.InputError, match="version of play was 0"):
+        sim.simulate(LINEUP, 8, record=False, out=tmp_path, resume=True)
+
+
+def test_a_saved_name_is_never_imported(tmp_path):
+    (tmp_path / "bot.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()\n")
+    folder = sim.simulate(LINEUP, 4, record=False).save(tmp_path / "run")
+    edit(folder, lambda d: d["lineup"][0].update(builtin=f"{tmp_path}/bot.py:Bot"))
+    with pytest.raises(sim.InputError, match="needs the class"):
+        sim.load(folder).game_moves(0)
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "tables", "seed", "labels", "rules"),
+    [
+        ("games", ["games", "players", "moves"], 1, ("greedy", "ü"), {"jokers": 1, "max_turns": 24}),
+        ("matches", ["games", "players", "matches"], 2, ("greedy", "high-card", "counter"), {}),
+    ],
+)
+def test_a_run_of_format_1_opens_whole(name, tables, seed, labels, rules):
+    """The folders and their rows as CSV are never made again: every release must read them as they are."""
+    run = sim.load(FORMAT_1 / name)
+    assert (run.seed, run.labels, run.rules, run.complete) == (seed, labels, sim.Rules(**rules), True)
+    for table in tables:
+        expected = (FORMAT_1 / f"{name}-{table}.csv").read_text(encoding="utf-8")
+        assert run.read(table).to_csv(index=False, lineterminator="\n") == expected
+    assert list(run.summary().n_games) == [len(run.games)] * len(labels)

@@ -1,0 +1,235 @@
+import errno
+import os
+import signal
+
+import pandas as pd
+import pytest
+
+import sim
+from sim.runs.saved import writer
+from tests.runs.parallel.support import (
+    LINEUP,
+    Fussy,
+    Lowest,
+    assert_same,
+    contents,
+    manifest,
+    script,
+    small_parts,
+    wait_until,
+)
+
+BONUS = 1
+
+
+class Tunable(sim.Strategy):
+    patience: int = 3
+
+    def take_discard(self, view):
+        return view.turn < self.patience + BONUS
+
+
+@pytest.fixture(autouse=True)
+def _small_parts(monkeypatch):
+    small_parts(monkeypatch)
+
+
+def load_incomplete(folder):
+    with pytest.warns(sim.SimWarning, match="incomplete.*resume=True"):
+        run = sim.load(folder)
+    assert not run.complete
+    assert "Incomplete" in repr(run)
+    return run
+
+
+@pytest.mark.parametrize("play", [sim.simulate, sim.play_matches])
+@pytest.mark.parametrize("record", [True, False])
+def test_a_finished_run_is_extended_with_its_own_seed(tmp_path, play, record):
+    first = play(LINEUP, 31, record=record, out=tmp_path / "run", resume=True)
+    run = play(LINEUP, 70, record=record, out=tmp_path / "run", resume=True)
+    expected = play(LINEUP, 70, record=record, seed=first.seed)
+    assert_same(run, expected)
+    assert_same(sim.load(tmp_path / "run"), expected)
+    pd.testing.assert_frame_equal(run.summary(), expected.summary(), check_exact=True)
+    assert max(part["n_games"] for part in manifest(tmp_path / "run")["parts"]) <= 40
+
+
+def test_a_match_longer_than_a_part_is_split(tmp_path):
+    run = sim.play_matches(LINEUP, 3, match_games=100, seed=1, out=tmp_path)
+    expected = sim.play_matches(LINEUP, 3, match_games=100, seed=1)
+    assert max(map(len, run.parts("games"))) <= 40
+    assert_same(run, expected)
+    pd.testing.assert_frame_equal(run.summary(), expected.summary(), check_exact=True)
+
+
+def test_a_run_saved_from_memory_resumes_and_a_whole_one_is_left_alone(tmp_path):
+    sim.simulate(LINEUP, 5, seed=1).save(tmp_path)
+    assert_same(sim.simulate(LINEUP, 9, out=tmp_path, resume=True), sim.simulate(LINEUP, 9, seed=1))
+    before = contents(tmp_path)
+    assert sim.simulate(LINEUP, 9, out=tmp_path, resume=True, compile=False).n_games == 9
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"seed": 2}, "the seed was 1 and is now 2"),
+        ({"rules": {"aces": "wrap"}}, "the rule aces was 'low' and is now 'wrap'"),
+        ({"lineup": {"b": "greedy", "a": Tunable}}, r"the line-up was \['a', 'b'\] and is now \['b', 'a'\]"),
+        ({"lineup": {"a": Tunable(patience=4), "b": "greedy"}}, "patience of 'a' was 3 and is now 4"),
+        ({"lineup": {"a": Lowest, "b": "greedy"}}, "the code of 'a'"),
+        ({"duplicate": False}, "duplicate was True"),
+        ({"record": False}, "record was True"),
+        ({"n_games": 5}, "already holds 10 games"),
+        ({"resume": False}, "already holds a saved run"),
+    ],
+)
+def test_resume_names_what_changed_and_touches_nothing(tmp_path, change, message):
+    options = {"lineup": {"a": Tunable, "b": "greedy"}, "n_games": 10, "seed": 1, "compile": False}
+    sim.simulate(**options, out=tmp_path)
+    before = contents(tmp_path)
+    with pytest.raises(sim.InputError, match=message):
+        sim.simulate(**options | {"n_games": 20, "resume": True} | change, out=tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_a_global_counts_as_it_was_when_the_games_were_played(tmp_path, monkeypatch):
+    run = sim.simulate([Tunable, "greedy"], 4, compile=False)
+    monkeypatch.setitem(globals(), "BONUS", 2)
+    run.save(tmp_path)
+    with pytest.raises(sim.InputError, match="or a value that it reads, has changed"):
+        sim.simulate([Tunable, "greedy"], 8, compile=False, out=tmp_path, resume=True)
+
+
+def test_matches_resume_only_as_the_same_matches(tmp_path):
+    sim.play_matches(LINEUP, 2, out=tmp_path)
+    with pytest.raises(sim.InputError, match="target was 100 and is now 50"):
+        sim.play_matches(LINEUP, 4, target=50, out=tmp_path, resume=True)
+    with pytest.raises(sim.InputError, match="kind of run was 'matches'"):
+        sim.simulate(LINEUP, 400, out=tmp_path, resume=True)
+
+
+def test_a_strategy_that_fails_at_once_leaves_the_folder_free(tmp_path):
+    with pytest.raises(sim.StrategyError):
+        sim.simulate([Fussy(odds=1), "greedy"], 10, compile=False, out=tmp_path)
+    assert sim.simulate(LINEUP, 10, out=tmp_path).complete
+
+
+def fill_disk(monkeypatch, after):
+    """The write after the first `after` gets half way, and it and all later ones fail."""
+    write, calls = writer._write, []
+
+    def failing(path, content):
+        calls.append(path)
+        if len(calls) <= after:
+            return write(path, content)
+        write(path, content[: len(content) // 2])
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(writer, "_write", failing)
+
+
+@pytest.mark.parametrize("after", [1, 3, 4, 9, 14])
+def test_a_full_disk_loses_no_finished_part(tmp_path, monkeypatch, after):
+    expected = sim.simulate(LINEUP, 200, seed=1)
+    with monkeypatch.context() as patch:
+        fill_disk(patch, after)
+        with pytest.raises(sim.StorageError, match=r"No space left.*resume=True"):
+            sim.simulate(LINEUP, 200, seed=1, n_jobs=1, out=tmp_path)
+    run = load_incomplete(tmp_path)
+    assert run.moves.equals(expected.read("moves", range(run.n_games)))
+    assert not list(tmp_path.rglob("*.tmp"))
+    assert_same(sim.simulate(LINEUP, 200, out=tmp_path, resume=True), expected)
+
+
+def test_a_failed_save_can_be_tried_again(tmp_path, monkeypatch):
+    run = sim.simulate(LINEUP, 100, seed=1)
+    with monkeypatch.context() as patch:
+        fill_disk(patch, 5)
+        with pytest.raises(sim.StorageError, match="No space left"):
+            run.save(tmp_path)
+    assert_same(sim.load(run.save(tmp_path)), run)
+
+
+def test_a_slow_run_saves_as_it_goes_and_on_ctrl_c(tmp_path, monkeypatch):
+    small_parts(monkeypatch, 200_000)
+    monkeypatch.setattr("sim.runs.saved.streaming._MIN_WAIT", 0)
+    monkeypatch.setattr("sim.runs.saved.streaming._GRACE", 60)
+    monkeypatch.setattr("sim.runs.parallel.pace._MAX_GAMES", 1)
+
+    def interrupted(chunks, advance):
+        for chunk in chunks:
+            if chunk.start == 5:
+                raise KeyboardInterrupt
+            yield chunk
+
+    monkeypatch.setattr("sim.runs.simulation._counted", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        sim.simulate(LINEUP, 100, seed=1, n_jobs=1, out=tmp_path)
+    assert_same(load_incomplete(tmp_path), sim.simulate(LINEUP, 5, seed=1))
+    assert len(manifest(tmp_path)["parts"]) > 1
+
+
+# Each child kills itself just before its nth rename. Forking spares it the imports.
+KILLED = """
+import os, signal
+import sim, sim.runs.saved.streaming, sim.runs.saved.writer
+
+sim.runs.saved.streaming.MAX_PART_GAMES = sim.runs.saved.writer.MAX_PART_GAMES = 40
+sim.simulate(["greedy", "random"], 1, seed=1)
+for fatal in range(1, 11):
+    if child := os.fork():
+        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
+        continue
+    renames = []
+    def replace(source, target, replace=os.replace):
+        renames.append(target)
+        if len(renames) == fatal:
+            os.kill(os.getpid(), signal.SIGKILL)
+        replace(source, target)
+    os.replace = replace
+    sim.simulate(["greedy", "random"], 150, seed=1, n_jobs=2, out=f"run{fatal}")
+    os._exit(0)
+"""
+
+
+def test_a_kill_at_every_step_of_a_commit_is_survived(tmp_path):
+    with script(tmp_path, KILLED) as process:
+        output, errors = process.communicate(timeout=120)
+    assert output.split() == [str(-signal.SIGKILL)] * 10, errors
+    expected = sim.simulate(LINEUP, 150, seed=1)
+    saved = set()
+    for fatal in range(1, 11):
+        folder = tmp_path / f"run{fatal}"
+        if fatal > 1:
+            run = load_incomplete(folder)
+            assert run.moves.equals(expected.read("moves", range(run.n_games)))
+            saved.add(run.n_games)
+        assert_same(sim.simulate(LINEUP, 150, seed=1, out=folder, resume=True), expected)
+        assert len(pd.read_parquet(folder / "moves")) == len(expected.moves)
+        assert not list(folder.rglob("*.tmp"))
+    assert max(saved) > 0
+
+
+ENDLESS = """
+import sim, sim.runs.parallel.pace, sim.runs.saved.streaming
+sim.runs.saved.streaming.PART_MOVES = 1000
+sim.runs.parallel.pace._MAX_GAMES = 50
+sim.simulate(["greedy", "random"], 1_000_000_000, seed=1, n_jobs=2, out="run")
+"""
+
+
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
+def test_a_running_writer_locks_its_folder_until_it_is_stopped(tmp_path, monkeypatch, blow):
+    small_parts(monkeypatch, 200_000)
+    folder = tmp_path / "run"
+    with script(tmp_path, ENDLESS) as process:
+        wait_until(lambda: (folder / "run.json").exists() and len(manifest(folder)["parts"]) > 2, process)
+        process.send_signal(signal.SIGSTOP)
+        with pytest.raises(sim.InputError, match="Another run is writing"):
+            sim.simulate(LINEUP, 1_000_000, out=folder, resume=True)
+        process.send_signal(signal.SIGCONT)
+        process.send_signal(blow)
+        assert process.wait(timeout=60) == -blow
+    total = load_incomplete(folder).n_games + 101
+    assert_same(sim.simulate(LINEUP, total, out=folder, resume=True), sim.simulate(LINEUP, total, seed=1))
