@@ -22,7 +22,7 @@ from sim.runs.chunks import play_chunk
 from sim.runs.plan import Plan, checked_seed, make_plan
 from sim.runs.progress import progress_bar
 from sim.runs.tables import build_tables
-from sim.strategy.base import METHODS, Strategy
+from sim.strategy.base import Strategy
 from sim.strategy.names import label, resolve
 
 _GAMES = 3_000
@@ -60,7 +60,8 @@ def check_strategy(
         warnings.simplefilter("ignore", CompileWarning)  # The result says the same.
         for table in tables[:2]:
             table.native.prepare()
-    fallbacks = compile_strategy(subject).fallbacks
+    methods = tables[0].native.methods
+    program = compile_strategy(subject, methods)
 
     deadline = time.monotonic() + _PATIENCE
     with progress_bar(total, "games", progress) as advance:
@@ -84,8 +85,8 @@ def check_strategy(
         table=pd.DataFrame([table.row() for table in tables]),
         error=error,
         difference=next((table.difference for table in tables if table.difference), None),
-        compiled={method: method not in fallbacks for method in METHODS},
-        reasons=[str(fallback) for fallback in fallbacks.values()],
+        compiled={method: method not in program.interpreted for method in methods},
+        reasons=[str(program.fallback)] if program.fallback else [],
         speed=speed,
         n_asked=total,
     )
@@ -135,7 +136,7 @@ class _Table:
 
     def _diagnosis(self, where: str, is_repeatable: bool) -> str:
         place = f"{where} with {self.native.n_players} players"
-        if is_repeatable and len(compile_strategy(self.native.strategies[0]).fallbacks) < len(METHODS):
+        if is_repeatable and not compile_strategy(self.native.strategies[0], self.native.methods).fallback:
             return (
                 f"Compiled and interpreted play differ, first in {place}. "
                 "Look for a whole number that outgrows 64 bits; until then, use compile=False."

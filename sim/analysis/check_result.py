@@ -21,7 +21,7 @@ class Check(Result):
         error: the first illegal choice or exception, if there was one.
         difference: where the two modes first played differently, and the likely cause.
         compiled: for each method, whether it runs as native code.
-        reasons: a sentence on each method that does not.
+        reasons: why its own methods do not, if so.
         speed: games a second against `greedy` on one core, `compiled` and `interpreted`. Empty on error.
         n_asked: the games that were to be played in each mode.
     """

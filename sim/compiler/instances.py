@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from sim.compiler.marshalling import Image, Misfit, decoded
-from sim.compiler.memory import CALL_ARENA, CALL_ARENA_START, GAME_ARENA, PRISTINE, PRISTINE_BYTES, ROOT
-from sim.compiler.registry import MISSING
+from sim.compiler.marshalling import Image
+from sim.compiler.memory import CALL_ARENA, CALL_ARENA_START, GAME_ARENA, PRISTINE, PRISTINE_BYTES
 from sim.compiler.translation import Translation
 
 # Pages that are never touched cost nothing.
@@ -22,12 +21,12 @@ class NativeSeat:
     """
 
     def __init__(self, translation: Translation, addresses: dict[str, int], words: Words) -> None:
-        #: In the order of METHODS; 0 for a method that is interpreted.
-        self.methods = tuple(address for name, address in addresses.items() if name != "reset")
+        #: The function of each method that is compiled.
+        self.methods = {name: address for name, address in addresses.items() if name != "reset"}
         #: To be called before each game, unless it is 0.
         self.reset = addresses["reset"] if translation.has_state else 0
-        #: Whether an interpreted call needs `pull` before it and `push` after it.
-        self.shares_state = bool(translation.synced)
+        #: The LLVM module that defines the functions, under the names of the methods and `reset`.
+        self.text = translation.text
         self._source = words
         self._words = own = words.words.copy()
         self.self_at: int = own.ctypes.data
@@ -43,31 +42,6 @@ class NativeSeat:
         self._pristine = np.empty(words.n_restored, np.int64)
         own[PRISTINE], own[PRISTINE_BYTES] = self._pristine.ctypes.data, self._pristine.nbytes
         self._pristine[:] = own[: words.n_restored]
-        self._synced = [
-            (name, slot, ROOT + offset, slot.size)
-            for name, slot, offset in translation.root.offsets()
-            if name in translation.synced
-        ]
-
-    def pull(self, instance: Any) -> None:
-        """Copy to the instance what compiled methods have assigned."""
-        for name, slot, start, size in self._synced:
-            if slot.is_written:
-                tag, *words = self._words[start : start + size].tolist()
-                value = decoded(slot.shapes[tag], iter(words))
-                if value is not MISSING:
-                    object.__setattr__(instance, name, value)
-
-    def push(self, instance: Any) -> bool:
-        """Copy back what an interpreted method has assigned. False if native code has no form for it."""
-        image = Image()
-        for name, slot, start, _ in self._synced:
-            try:
-                words = image.stored(getattr(instance, name, MISSING), slot)
-            except Misfit:
-                return False
-            self._words[start : start + len(words)] = words
-        return True
 
 
 class Words:

@@ -22,7 +22,6 @@ from sim.compiler.values import (
     Static,
     Tuple,
     float_word,
-    parts_of,
     text_word,
     word_float,
     word_text,
@@ -207,14 +206,6 @@ def _scalar_words(value: Any, kind: str) -> list[int]:
     if SCALARS.get(cls) != kind or (cls is int and not -(2**63) <= value < 2**63):
         raise Misfit
     return [float_word(value) if cls is float else text_word(value) if cls is str else int(value)]
-
-
-def is_simple(shape: Shape) -> bool:
-    """Whether values of this shape are immutable and can be read back."""
-    return all(
-        type(part) is str or part[0] in (Static, Tuple) or (part[0] is Record and part[1] in RECORDS)
-        for part in parts_of(shape)
-    )
 
 
 def decoded(shape: Shape, words: Iterator[int]) -> Any:

@@ -52,20 +52,21 @@ class Ordering:
     def _need(self, site: Site, method: int, place: Any) -> None:
         self._needed.setdefault(site, (method, place))
 
-    def refusals(self) -> dict[int, Unsupported]:
-        found = {}
+    def refusal(self) -> tuple[int, Unsupported] | None:
+        """The first loop that needs an order which cannot be reproduced, and its method."""
         for site, (method, place) in self._needed.items():
             sites = [site]
             for each in sites:
                 each.marks.add("ordered")
                 sites += self._sources.get(each, set()).difference(sites)
             if any(each in self._scrambled or "filled" in each.marks for each in sites):
-                found[method] = Unsupported(
+                refusal = Unsupported(
                     "a loop over a `set`, whose order is not defined and, for strings, differs between runs",
                     "loop over `sorted(...)`, or use a list or a CardSet",
                 )
-                found[method].place = place
-        return found
+                refusal.place = place
+                return method, refusal
+        return None
 
 
 def _is_inside(context: tuple[Any, ...], loop: tuple[Any, ...]) -> bool:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from sim.strategy.code import functions_in
 
 PLAIN_REWRITE = "write it with plain loops, numbers, lists and cards"
 
@@ -30,7 +32,7 @@ class Raises(Exception):
 
 
 class Fallback(NamedTuple):
-    """Why one method of a strategy runs in the interpreter."""
+    """Why a strategy runs in the interpreter: what its `method` met, where, and what to write instead."""
 
     method: str
     file: str
@@ -40,6 +42,15 @@ class Fallback(NamedTuple):
 
     def __str__(self) -> str:
         return (
-            f"{self.method} runs in the interpreter, roughly 100 times slower, because of {self.construct} "
+            f"It runs in the interpreter, roughly 100 times slower, because of {self.construct} "
             f"({os.path.basename(self.file)}, line {self.line}). To compile it, {self.rewrite}."
         )
+
+
+def fallback_of(subject: Any, method: str | None, refusal: Unsupported) -> Fallback:
+    """A refusal without a line gets the first of `method`, or else of the class's first method."""
+    members = {method: getattr(type(subject), method, None)} if method else vars(type(subject))
+    found = ((name, each.__code__) for name, member in members.items() for each in functions_in(member)[-1:])
+    name, code = next(found, (method or "the class", None))
+    file, line = refusal.place or ((code.co_filename, code.co_firstlineno) if code else ("?", 0))
+    return Fallback(name, file, line, refusal.construct, refusal.rewrite)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import secrets
+import warnings
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
 from sim.checks import check_flags, whole_number
-from sim.errors import InputError
+from sim.errors import CompileWarning, InputError, users_level
 from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules
-from sim.strategy.base import Strategy
+from sim.strategy.base import METHODS, Strategy
 from sim.strategy.lineup import Lineup, resolve_lineup
 from sim.strategy.methods import warn_of_uncalled
 
@@ -67,6 +68,11 @@ class Plan:
     def hand_size(self) -> int:
         return self.rules.deal_size(self.n_players)
 
+    @property
+    def methods(self) -> tuple[str, ...]:
+        """The methods of a strategy that this game calls."""
+        return METHODS
+
     def prepare(self) -> dict[str, bool]:
         """Compiles the engine and the strategies, with any warnings. Says which are wholly compiled."""
         from sim.compiler import compile_strategy, warn_if_unrepeatable
@@ -77,9 +83,9 @@ class Plan:
         compiled = dict.fromkeys(self.labels, False)
         for label, strategy in zip(self.labels, self.strategies, strict=True):
             if self.compile:
-                program = compile_strategy(strategy)
-                program.warn(label)
-                compiled[label] = not program.fallbacks
+                if fallback := compile_strategy(strategy, self.methods).fallback:
+                    warnings.warn(f"{label}: {fallback}", CompileWarning, stacklevel=users_level())
+                compiled[label] = not fallback
             if not compiled[label]:
                 warn_if_unrepeatable(strategy, label)
         return compiled

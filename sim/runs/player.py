@@ -58,7 +58,7 @@ class Player:
             words[at.TARGET] = plan.match.target or 0
             words[at.MATCH_CAP] = plan.match.cap
             words[at.MATCH_IS_FIXED] = plan.match.games is not None
-        self._seats = [Seat(strategy, plan.compile) for strategy in plan.strategies]
+        self._seats = [Seat(strategy, plan.compile, plan.methods) for strategy in plan.strategies]
         self._run = without_gil("run_batch", 1)
         self._fuel = _FIRST_FUEL
         self._replaying = False
@@ -162,8 +162,6 @@ class Player:
         unkept = references(view)
         while True:
             seat = seats[words[at.STRATEGY_AT + words[at.SEAT]]]
-            if seat.shared:
-                seat.shared.pull(seat.instance)
             try:
                 choice = getattr(seat.instance, METHODS[phase])(view)
             except (Exception, SystemExit) as error:
@@ -175,8 +173,8 @@ class Player:
             if references(view) > unkept:  # The strategy kept it, so it must not show what happens next.
                 view._detach()
                 view = View(self._block, self._rules)
-            if seat.shared and not seat.shared.push(seat.instance):
-                return at.BAILED_OUT
+            if seat.defaults and seat.has_replaced_a_default():
+                seat.bind(words, self._current(), natively=False)
             status = answer(game, reply)
             if not at.WAITING <= status < at.FINISHED:
                 if status < at.BAILED_OUT and self._is_interpreted():

@@ -11,7 +11,6 @@ import pandas as pd
 
 import sim
 from sim.compiler import compile_strategy
-from sim.strategy.base import METHODS
 from sim.strategy.game import Game
 
 _FUNCTION = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
@@ -40,7 +39,7 @@ def positions():
 
 
 def call_native(seat, method, view):
-    return _FUNCTION(seat.methods[METHODS.index(method)])(view._at, seat.self_at)
+    return _FUNCTION(seat.methods[method])(view._at, seat.self_at)
 
 
 def _mix(code, number):
@@ -101,7 +100,7 @@ def assert_same_values(function, n_cases=120):
         except Exception as error:
             value, wanted = error, BAILED_OUT
         program = compile_strategy(strategy)
-        assert not program.fallbacks, str(program.fallbacks["take_discard"])
+        assert not program.fallback, str(program.fallback)
         reply = call_native(program.seat(), "take_discard", view.copy())
         assert reply == wanted, f"native code replied {reply} for a={a}, b={b}, expecting {value!r}\n{view!r}"
     assert answered >= n_cases // 10, f"nearly every case raised, the last with {value!r}"
@@ -111,8 +110,8 @@ def assert_same_games(strategy, interpreted=(), n_games=40, rules=None, others=(
     """Only the methods named are interpreted, no game is replayed, and the moves are the interpreter's."""
     from sim.runs.player import Player
 
-    fallbacks = compile_strategy(strategy).fallbacks
-    assert set(fallbacks) == set(interpreted), [str(each) for each in fallbacks.values()]
+    program = compile_strategy(strategy)
+    assert set(program.interpreted) == set(interpreted), str(program.fallback)
     play = functools.partial(sim.simulate, [strategy, *others], n_games, seed=5, rules=rules, n_jobs=1)
     replay, replays = Player._replay_interpreted, []
     Player._replay_interpreted = lambda player: (replays.append(1), replay(player))

@@ -22,7 +22,7 @@ VIEW = sim.position("Ah 4c 7d 7s Kc")
 
 def discard_of(strategy, view=VIEW):
     program = compile_strategy(strategy)
-    assert not program.fallbacks, program.fallbacks
+    assert not program.fallback, program.fallback
     reply = call_native(program.seat(), "discard", view)
     assert reply == strategy.discard(view)._index
     return str(strategy.discard(view))
@@ -234,7 +234,7 @@ import sys
 if sys.argv[1] == "2":
     library._compile = None
 for cls in Spy, Superstitious, Tally:
-    assert all(compile_strategy(cls()).seat().methods)
+    assert not compile_strategy(cls()).fallback
 """
     root = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
     for seed in "12":
@@ -266,7 +266,7 @@ class Chained(sim.Strategy):
 
 
 def test_data_nested_too_deeply_is_a_fallback_and_no_error():
-    assert "discard" in compile_strategy(Chained()).fallbacks
+    assert compile_strategy(Chained()).interpreted == ("discard",)
 
 
 class Overflowing(sim.Strategy):
@@ -311,7 +311,7 @@ class RareFault(sim.Strategy):
 
 
 def test_a_rare_exception_is_the_users_own():
-    assert not compile_strategy(RareFault()).fallbacks
+    assert not compile_strategy(RareFault()).fallback
     with pytest.raises(sim.StrategyError, match="IndexError") as caught:
         sim.simulate([RareFault(), "greedy"], 5000, seed=1, n_jobs=1)
     assert isinstance(caught.value.__cause__, IndexError) and caught.value.game > 0

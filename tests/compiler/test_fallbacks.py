@@ -1,7 +1,5 @@
 """What does not compile is explained, and still plays the same games."""
 
-# ruff: noqa: RUF012
-
 import functools
 import inspect
 import logging
@@ -168,9 +166,8 @@ def caching(self, view):
     ids=lambda value: getattr(value, "__name__", ""),
 )
 def test_the_reason_names_the_users_line(method, construct, rewrite):
-    fallbacks = compile_strategy(type("Subject", (sim.Strategy,), {"start_game": method})()).fallbacks
-    assert list(fallbacks) == ["start_game"]
-    fallback = fallbacks["start_game"]
+    fallback = compile_strategy(type("Subject", (sim.Strategy,), {"start_game": method})()).fallback
+    assert fallback.method == "start_game"
     assert construct in fallback.construct and rewrite in fallback.rewrite
     assert fallback.file == __file__
     assert inspect.getsourcelines(inspect.getmodule(method))[0][fallback.line - 1].endswith("# here\n")
@@ -196,9 +193,7 @@ def test_one_warning_at_the_users_call_and_none_without_compiling():
         run = sim.simulate([Slow(), "greedy"], 2, seed=1, n_jobs=1)
     assert run.compiled == {"Slow": False, "greedy": True}
     assert [each.filename for each in caught] == [__file__]
-    pattern = (
-        r"Slow: discard runs in the interpreter, .* slower, .*`re.sub` \(test_fallbacks.py, line \d+\)\. To"
-    )
+    pattern = r"Slow: It runs in the interpreter, .* slower, .*`re.sub` \(test_fallbacks.py, line \d+\)\. To"
     assert re.match(pattern, str(caught[0].message))
     with warnings.catch_warnings(action="error"):
         sim.simulate([Slow(), "greedy"], 2, seed=1, n_jobs=1, compile=False)
@@ -215,26 +210,10 @@ class Talkative(sim.Strategy):
 
 def test_code_behind_a_switch_that_is_off_need_not_compile():
     for verbose in (False, True, False):
-        assert list(compile_strategy(Talkative(verbose=verbose)).fallbacks) == ["discard"] * verbose
+        assert compile_strategy(Talkative(verbose=verbose)).interpreted == ("discard",) * verbose
 
 
 RANK_WORTH = {rank: rank % 4 for rank in range(14)}
-
-
-class SharesNumbers(sim.Strategy):
-    turns, mood, last, seen = 0, 0, sim.Card("2c"), sim.CardSet()
-    tastes = [0, 1, 0]
-
-    def take_discard(self, view):
-        self.turns += 1
-        self.seen |= view.hand
-        taste = self.tastes[view.turn % 3] + RANK_WORTH[self.last.rank]
-        return view.top_discard is not None and self.mood + taste > 3.2
-
-    def discard(self, view):
-        self.mood = slow(self.turns + len(self.seen)) % 4 / 2
-        self.last = pick(view, self.turns + self.tastes[view.seat] + RANK_WORTH[view.seat])
-        return self.last
 
 
 class SharesAList(sim.Strategy):
@@ -249,145 +228,26 @@ class SharesAList(sim.Strategy):
         return super().discard(view)
 
 
-class SharesByAlias(SharesAList):
-    start_game = sim.Strategy.start_game
-
-    def __init__(self):
-        self.seen = self.other = []
-
-    def discard(self, view):
-        self.other.append(slow(view.turn))
-        return pick(view, 0)
-
-
-class MakesItsOwnAttribute(sim.Strategy):
+class ReplacesADefault(sim.Strategy):
     def start_game(self, view):
-        self.offset = slow(len(view.near_melds()))
-
-    def discard(self, view):
-        return pick(view, self.offset)
+        self.discard = lambda view: pick(view, slow(view.turn))
 
 
-class SharesAGlobal(sim.Strategy):
+class ChangesClass(sim.Strategy):
     def start_game(self, view):
-        global calls
-        calls = len(view.near_melds())
-        MEMO["calls"] = calls
-
-    def take_discard(self, view):
-        return MEMO.get("calls", 0) > 5 and view.top_discard is not None
-
-    def discard(self, view):
-        return pick(view, calls)
-
-
-class Counts(sim.Strategy):
-    """Its interpreted `take_discard` changes `count` by some indirect way, and `discard` reads it."""
-
-    start = 0
-
-    def __init__(self):
-        self.grid, self.pair, self.seen = np.zeros((2, 2), int), ([], 0), []
-        self.note = self.seen.append
-
-    def __call__(self):
-        self.start += 1
-
-    def count(self):
-        return self.start
-
-    def take_discard(self, view):
-        self.change(slow(view.turn))
-        return False
-
-    def discard(self, view):
-        return pick(view, self.count())
-
-
-class ThroughARow(Counts):
-    def change(self, turn):
-        self.grid[0][1] += turn
-
-    def count(self):
-        return self.grid[0, 1]
-
-
-class ThroughATuple(Counts):
-    def change(self, turn):
-        self.pair[0].append(turn)
-
-    def count(self):
-        return len(self.pair[0])
-
-
-class ThroughABoundMethod(Counts):
-    def change(self, turn):
-        self.note(turn)
-
-    def count(self):
-        return len(self.seen)
-
-
-class ThroughAComputedName(Counts):
-    def change(self, turn):
-        getattr(self, "on_" + ("even", "odd")[turn % 2])()
-
-    def on_even(self):
-        self.start += 1
-
-    on_odd = on_even
-
-
-class ThroughACall(Counts):
-    def change(self, turn):
-        self()
-
-
-class ThroughANewMethod(Counts):
-    def change(self, turn):
-        self.count = lambda: turn
-
-
-class SpellsItsNames(Counts):
-    def change(self, turn):
-        self.start = getattr(self, "start", 0) + turn
-
-    def count(self):
-        return self.start + self.grid[0, 1]
-
-
-class Wraps(sim.Strategy):
-    def __init__(self, inner):
-        self.inner = inner
-
-    def take_discard(self, view):
-        return self.inner.take_discard(view)
-
-    def discard(self, view):
-        return self.inner.discard(view)
+        self.__class__ = Slow
 
 
 @pytest.mark.parametrize(
     "strategy, interpreted",
     [
-        (SharesNumbers(), {"discard"}),
         (SharesAList(), {"start_game", "take_discard", "discard"}),
-        (SharesByAlias(), {"take_discard", "discard"}),
-        (MakesItsOwnAttribute(), {"start_game", "discard"}),
-        (SharesAGlobal(), {"start_game", "take_discard", "discard"}),
-        (ThroughARow(), {"take_discard", "discard"}),
-        (ThroughATuple(), {"take_discard", "discard"}),
-        (ThroughABoundMethod(), {"take_discard", "discard"}),
-        (ThroughAComputedName(), {"take_discard"}),
-        (ThroughACall(), {"take_discard"}),
-        (ThroughANewMethod(), {"take_discard", "discard"}),
-        (SpellsItsNames(), {"take_discard"}),
-        (Wraps(Slow()), {"discard"}),
-        (Wraps(SharesNumbers()), {"take_discard", "discard"}),
+        (ReplacesADefault(), {"start_game"}),
+        (ChangesClass(), {"start_game"}),
     ],
     ids=lambda value: type(value).__name__,
 )
-def test_interpreted_and_compiled_methods_see_each_others_changes(strategy, interpreted):
+def test_one_refusal_leaves_all_of_a_class_to_the_interpreter_but_what_it_inherits(strategy, interpreted):
     assert_same_games(strategy, interpreted, n_games=15, rules=sim.Rules(max_turns=60))
 
 
