@@ -1,16 +1,21 @@
-"""The one check that writing to a folder will harm nobody's files."""
+"""Writing that harms nobody's files: the check of an output folder, and the one function that writes."""
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
-from collections.abc import Callable, Collection
+import shutil
+import uuid
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 
-from sim.errors import InputError
+from sim.errors import InputError, StorageError
 
 #: What file managers and Jupyter leave in any folder that they have shown.
 _LITTER = frozenset({".DS_Store", "Thumbs.db", "desktop.ini", ".ipynb_checkpoints"})
+#: A file that `write_files` has not yet put in its place. Only a kill leaves one behind.
+DRAFTS = ".rummy-sim-*.tmp"
 #: Whoever types one of these endings expects a single file.
 _FILE_ENDING = re.compile(
     r"\.(csv|tsv|txt|jsonl?|parquet|pq|feather|arrow|xlsx?|pkl|pickle|h5|hdf5|np[yz]|db|sqlite3?|duckdb"
@@ -53,6 +58,7 @@ def check_output_folder(
             message = f"{shown} names a file, but the output is a folder. Give a name such as {stem!r}."
             raise InputError(f"{message} {contents}".strip())
         names = sorted(set(os.listdir(real)) - _LITTER - set(ignore)) if real.exists() else []
+        names = [name for name in names if not Path(name).match(DRAFTS)]
         if names and not (is_ours and is_ours(real)):
             raise InputError(
                 f"The folder {shown} holds other files, such as {names[0]!r}. Choose a new or empty folder."
@@ -60,3 +66,75 @@ def check_output_folder(
     except OSError as error:
         raise InputError(f"Cannot use the folder {shown}: {error.strerror}. Choose another folder.") from None
     return folder
+
+
+def write_files(
+    files: Mapping[Path, bytes] | Iterable[tuple[Path, bytes]],
+    *,
+    remove: Iterable[Path] = (),
+    drafts: Path | None = None,
+) -> None:
+    """Write all of `files` and delete those in `remove`, or raise a StorageError and change nothing.
+
+    Each file is written under a hidden name, beside its place or in the folder `drafts`. When all are on the
+    disk they are renamed in order, so put last a file that lists the others. Missing folders are made.
+    """
+    path = Path()
+    try:
+        with contextlib.ExitStack() as undo:
+            written = []
+            for path, content in files.items() if isinstance(files, Mapping) else files:
+                place = Path(os.path.realpath(path))  # Write through a link, as `open` would.
+                for folder in reversed([folder for folder in place.parents if not folder.exists()]):
+                    folder.mkdir(exist_ok=True)
+                    undo.callback(_quietly, os.rmdir, folder)
+                draft = _draft(drafts or place.parent)
+                undo.callback(_quietly, os.unlink, draft)
+                with open(draft, "xb") as file:
+                    file.write(content)
+                    file.flush()
+                    os.fsync(file.fileno())
+                _quietly(shutil.copymode, place, draft)
+                written.append((draft, place))
+            # The last rename replaces its file in one step. The other old files are kept until it is done.
+            old = []
+            for path in [*remove, *(place for _, place in written[:-1])]:
+                if path.is_file():
+                    old.append(_draft(drafts or path.parent))
+                    undo.callback(_quietly, os.replace, old[-1], path)
+                    os.replace(path, old[-1])
+            for draft, path in written[:-1]:
+                os.replace(draft, path)
+                undo.callback(_quietly, os.unlink, path)
+            for folder in {place.parent for _, place in written[:-1]}:
+                _quietly(_sync, folder)
+            for draft, path in written[-1:]:
+                try:
+                    os.replace(draft, path)
+                finally:  # Ctrl-C may come just after the rename, when it is too late to undo the rest.
+                    if not draft.exists():
+                        undo.pop_all()
+                _quietly(_sync, path.parent)
+            undo.pop_all()
+    except OSError as error:
+        raise StorageError(f"Cannot write {str(path)!r}: {error.strerror or error}.") from error
+    for path in old:
+        _quietly(os.unlink, path)
+
+
+def _draft(folder: Path) -> Path:
+    return folder / DRAFTS.replace("*", uuid.uuid4().hex[:12])
+
+
+def _quietly(action: Callable[..., object], *paths: Path) -> None:
+    with contextlib.suppress(OSError):
+        action(*paths)
+
+
+def _sync(folder: Path) -> None:
+    """Make the renames in `folder` outlast a power cut, on systems that can."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,7 +1,9 @@
+import os
+
 import pytest
 
-from sim import InputError
-from sim.folders import check_output_folder
+from sim import InputError, StorageError
+from sim.folders import check_output_folder, write_files
 
 
 def test_a_new_folder_is_accepted_and_not_made(tmp_path):
@@ -40,3 +42,46 @@ def test_what_is_no_path_is_refused(path):
 def test_the_home_folder_is_expanded(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     assert check_output_folder("~/runs") == tmp_path / "runs"
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.fixture
+def change(tmp_path):
+    """Replaces two files, adds one in a new folder and removes one."""
+    for name in ("a", "gone", "list"):
+        (tmp_path / name).write_bytes(b"old")
+    files = {tmp_path / name: b"new" for name in ("a", "new/b", "list")}
+    return lambda: write_files(files, remove=[tmp_path / "gone"])
+
+
+def test_files_are_written_together(tmp_path, change):
+    change()
+    assert contents(tmp_path) == {"a": b"new", "new": False, "new/b": b"new", "list": b"new"}
+
+
+@pytest.mark.parametrize(
+    ("step", "failing"), [*(("fsync", n) for n in range(3)), *(("replace", n) for n in range(5))]
+)
+def test_a_failure_at_any_step_changes_nothing_and_names_a_file(tmp_path, change, monkeypatch, step, failing):
+    before, real, calls = contents(tmp_path), getattr(os, step), iter(range(99))
+
+    def fail_once(*arguments):
+        if next(calls) == failing:
+            raise OSError(28, "No space left on device")
+        real(*arguments)
+
+    monkeypatch.setattr(os, step, fail_once)
+    with pytest.raises(StorageError, match=r"/(a|b|gone|list)': No space left"):
+        change()
+    assert contents(tmp_path) == before
+
+
+def test_a_link_and_permissions_outlast_a_write(tmp_path):
+    (tmp_path / "real").touch(0o600)
+    (tmp_path / "link").symlink_to("real")
+    write_files({tmp_path / "link": b"new"})
+    assert (tmp_path / "real").read_bytes() == b"new"
+    assert (tmp_path / "real").stat().st_mode & 0o777 == 0o600

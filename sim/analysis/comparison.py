@@ -5,32 +5,29 @@ from __future__ import annotations
 import dataclasses
 import math
 import numbers
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
 
 from sim import report
 from sim.analysis.metrics import METRICS, Metric, Scores, as_metric
 from sim.analysis.result import Result, readable, with_interval
-from sim.analysis.seating import resolve_field
+from sim.analysis.seating import SCORE_BYTES, Field, resolve_field
 from sim.analysis.stats.intervals import Estimate
 from sim.analysis.stats.sequential import is_within, look_until_clear, looks
 from sim.analysis.warning import warn_once
-from sim.checks import shown, whole_number
+from sim.checks import shown
 from sim.errors import InputError
-from sim.game.rules import RulesLike
-from sim.runs.plan import Plan, make_plan
+from sim.runs.budget import fitting, game_bytes
+from sim.runs.options import Options, Shared, plays
 from sim.runs.run import Run
-from sim.runs.simulation import play_range, run_from_chunks
+from sim.runs.simulation import Series
 from sim.strategy.lineup import resolve_lineup
 from sim.strategy.names import StrategyLike
-from sim.strategy.tracebacks import short_traceback
 from sim.text import count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from sim.runs.chunks import Chunk
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
@@ -88,7 +85,7 @@ class Comparison(Result):
         return {caption: frame}
 
 
-@short_traceback
+@plays()
 @warn_once()
 def compare(
     a: StrategyLike,
@@ -96,15 +93,11 @@ def compare(
     *,
     n_games: int | None = None,
     metric: str = "win_rate",
-    field: Any = None,
+    field: Field | None = None,
     margin: float | None = None,
     max_games: int = 1_000_000,
-    seed: int | None = None,
-    rules: RulesLike = None,
-    n_jobs: int = -1,
     record: bool = False,
-    compile: bool = True,
-    progress: bool | None = None,
+    **shared: Unpack[Shared],
 ) -> Comparison:
     """Play duplicate deals until `a` or `b` is clearly better, they are within `margin`, or `max_games`.
 
@@ -117,22 +110,21 @@ def compare(
     """
     chosen = as_metric(metric)
     margin = _checked_margin(chosen.margin if margin is None else margin, chosen)
-    max_games = whole_number("max_games", max_games, 1)
-    n_games = None if n_games is None else whole_number("n_games", n_games, 1)
+    options = Options.of(**shared)
     rivals = resolve_lineup([a, b])
     lineups = [rivals]
     if field is not None:
         opponents = resolve_field(field, "field", rivals)
         lineups = [{label: strategy, **opponents} for label, strategy in rivals.items()]
-    plans = []
-    for lineup in lineups:
-        plans.append(
-            make_plan(lineup, seed=seed, rules=rules, duplicate=True, compile=compile, record=record)
-        )
-        seed = plans[0].seed
+    plans = [options.plan(lineup, record=record) for lineup in lineups]
+    # A test that may stop early is refused only at the first look that would not fit.
+    max_games = fitting("max_games", max_games)
+    if n_games is not None:
+        n_games = fitting("n_games", n_games, sum(game_bytes(plan) + SCORE_BYTES for plan in plans))
 
     first, second = rivals
-    series = [_Series(plan, n_jobs, progress) for plan in plans]
+    remedy = f"Lower {'max_games' if n_games is None else 'n_games'}."
+    series = [Series(plan, options, remedy) for plan in plans]
     runs: dict[str, Run] = {}
     scores: list[Scores] = []
 
@@ -164,22 +156,8 @@ def compare(
         stopped_early=played < sizes[-1],
         table=pd.DataFrame(rows, index=pd.Index(list(gaps), name="metric")),
         runs=runs,
-        seed=plans[0].seed,
+        seed=options.seed,
     )
-
-
-class _Series:
-    """A run that can be played on."""
-
-    def __init__(self, plan: Plan, n_jobs: int, progress: bool | None) -> None:
-        self._plan, self._n_jobs, self._progress = plan, n_jobs, progress
-        self._compiled = plan.prepare()
-        self._chunks: list[Chunk] = []
-
-    def extend_to(self, n_games: int) -> Run:
-        start = self._chunks[-1].stop if self._chunks else 0
-        self._chunks += play_range(self._plan, start, n_games, n_jobs=self._n_jobs, progress=self._progress)
-        return run_from_chunks(self._plan, list(self._chunks), self._compiled)
 
 
 def _checked_margin(margin: object, metric: Metric) -> float:

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable
-from typing import Any
 
 from sim.errors import InputError
 from sim.game.rules import MAX_PLAYERS
 from sim.strategy.base import Strategy
-from sim.strategy.lineup import resolve_lineup
+from sim.strategy.lineup import Lineup, resolve_lineup
+from sim.strategy.names import StrategyLike
+
+#: One opponent or several.
+Field = StrategyLike | Lineup
+#: The memory that an analysis needs beside a run, for each game, to work out a strategy's scores.
+SCORE_BYTES = 100
 
 
-def resolve_field(field: Any, argument: str, taken: Iterable[str]) -> dict[str, Strategy]:
+def resolve_field(field: Field, argument: str, taken: Iterable[str]) -> dict[str, Strategy]:
     """The opponents, one strategy or several, under labels that are not `taken`."""
-    several = isinstance(field, Iterable) and not isinstance(field, str)
-    members = resolve_lineup(field if several else [field])
+    members = resolve_lineup(field if isinstance(field, Iterable) and not isinstance(field, str) else [field])
     if not 1 <= len(members) < MAX_PLAYERS:
         raise InputError(f"{argument} must hold 1 to {MAX_PLAYERS - 1} opponents, not {len(members)}.")
     used = set(taken)

@@ -1,12 +1,12 @@
 """The options that several commands share, and how their text is read."""
 
-from __future__ import annotations
-
 import contextlib
+import functools
+import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from decimal import Decimal
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
@@ -15,6 +15,7 @@ from sim.errors import SimError
 
 if TYPE_CHECKING:
     from sim.game.rules import Rules
+    from sim.runs.options import Shared
 
 _COUNT = re.compile(r"(-?\d{1,40}(?:\.\d{1,9})?(?:e\d{1,2})?)([km]?)")
 _MULTIPLIERS = {"": 1, "k": 1_000, "m": 1_000_000}
@@ -49,7 +50,7 @@ Lineup = Annotated[
     typer.Argument(metavar="NAME", help="Two to six strategies, one for each seat.", show_default=False),
 ]
 Seed = Annotated[int | None, whole("--seed", 0, "Gives the same games again. Default: a new one, printed.")]
-Jobs = Annotated[int, whole("--jobs", -1024, "Cores to use; -1 is all.", 1024)]
+Jobs = Annotated[int | None, whole("--jobs", -1024, "Cores to use. Default: -1, which is all.", 1024)]
 HandSize = Annotated[int | None, whole("--hand-size", 1, "Cards dealt to each. Default: 10, 7 or 6.")]
 RulePairs = Annotated[
     list[str] | None,
@@ -69,7 +70,54 @@ Scheduler = Annotated[
 ]
 
 
-def read_rules(file: str | None, pairs: list[str] | None, hand_size: int | None = None) -> Rules:
+def shared_options(*, without: tuple[str, ...] = ()) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command the options of `_playing`, but for those named in `without`.
+
+    The command's own parameter `shared` gets those that were typed, as keywords for a playing function.
+    """
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        own = dict(inspect.signature(command).parameters)
+        del own["shared"]
+        offered = inspect.signature(_playing).parameters
+        added = {name: one for name, one in offered.items() if name not in without}
+
+        @functools.wraps(command)
+        def call(**typed: Any) -> None:
+            with _playing(**{name: typed.pop(name) for name in added}) as shared:
+                command(**typed, shared=shared)
+
+        call.__signature__ = inspect.Signature([*own.values(), *added.values()])  # type: ignore[attr-defined]
+        call.__annotations__ = {name: one.annotation for name, one in (own | added).items()}
+        return call
+
+    return decorate
+
+
+@contextlib.contextmanager
+def _playing(
+    *,
+    seed: Seed = None,
+    hand_size: HandSize = None,
+    rule: RulePairs = None,
+    rules: RulesFile = None,
+    no_compile: NoCompile = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> Iterator["Shared"]:
+    """The shared options that were typed. Inside the block, games are played on the cluster, if any."""
+    in_force = read_rules(rules, rule, hand_size) if rule or rules is not None or hand_size else None
+    typed = given(seed=seed, rules=in_force, n_jobs=jobs, compile=False if no_compile else None)
+    with cluster(scheduler):
+        yield cast("Shared", typed)
+
+
+def given(**options: object) -> dict[str, Any]:
+    """The options that were typed. The others are left to the defaults of the function that is called."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def read_rules(file: str | None, pairs: list[str] | None, hand_size: int | None = None) -> "Rules":
     """The rules that --rules, --rule and --hand-size give."""
     from sim.game.rules_file import rules_from_options
 

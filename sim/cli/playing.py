@@ -7,23 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sim.cli.options import (
-    HandSize,
-    Jobs,
-    Lineup,
-    NoCompile,
-    NoDuplicate,
-    RulePairs,
-    RulesFile,
-    Scheduler,
-    Seed,
-    cluster,
-    read_rules,
-    whole,
-)
+from sim.cli.options import Lineup, NoDuplicate, shared_options, whole
 from sim.errors import InputError
 
 if TYPE_CHECKING:
+    from sim.runs.options import Shared
     from sim.runs.run import Run
     from sim.runs.saved.manifest import Manifest
 
@@ -39,46 +27,39 @@ NoRecord = Annotated[
 ]
 
 
+@shared_options()
 def run(
     names: Lineup,
     games: Annotated[int | None, whole("--games", 1, f"Games to play. Default: {_GAMES:,}.")] = None,
-    seed: Seed = None,
-    hand_size: HandSize = None,
-    rule: RulePairs = None,
-    rules: RulesFile = None,
     out: Out = None,
     resume: Resume = False,
     no_record: NoRecord = False,
     no_duplicate: NoDuplicate = False,
-    no_compile: NoCompile = False,
-    jobs: Jobs = -1,
-    scheduler: Scheduler = None,
+    *,
+    shared: "Shared",
 ) -> None:
     """Play games and print how each strategy did.
 
     \b
       rummy-sim run greedy random --games 1M --seed 1
     """
-    in_force = read_rules(rules, rule, hand_size)
     n_games = _length(games, _GAMES, out, resume)
     from sim.runs.simulation import simulate
 
-    with _saying_what_is_saved(out), cluster(scheduler):
+    with _saying_what_is_saved(out):
         played = simulate(
             names,
             n_games,
-            seed=seed,
-            rules=in_force,
-            n_jobs=jobs,
             record=out is not None and not no_record,
             duplicate=not no_duplicate,
-            compile=not no_compile,
             out=out,
             resume=resume,
+            **shared,
         )
     _show(played, out)
 
 
+@shared_options()
 def match(
     names: Lineup,
     matches: Annotated[int | None, whole("--matches", 1, f"Matches to play. Default: {_MATCHES:,}.")] = None,
@@ -86,41 +67,32 @@ def match(
     match_games: Annotated[
         int | None, whole("--match-games", 1, "End a match after this many games.")
     ] = None,
-    seed: Seed = None,
-    hand_size: HandSize = None,
-    rule: RulePairs = None,
-    rules: RulesFile = None,
     out: Out = None,
     resume: Resume = False,
     no_record: NoRecord = False,
     no_duplicate: NoDuplicate = False,
-    no_compile: NoCompile = False,
-    jobs: Jobs = -1,
-    scheduler: Scheduler = None,
+    *,
+    shared: "Shared",
 ) -> None:
     """Play matches with running scores.
 
     \b
       rummy-sim match greedy hoarder --target 200
     """
-    in_force = read_rules(rules, rule, hand_size)
     n_matches = _length(matches, _MATCHES, out, resume)
     from sim.runs.simulation import play_matches
 
-    with _saying_what_is_saved(out), cluster(scheduler):
+    with _saying_what_is_saved(out):
         played = play_matches(
             names,
             n_matches,
             target=target,
             match_games=match_games,
-            seed=seed,
-            rules=in_force,
-            n_jobs=jobs,
             record=out is not None and not no_record,
             duplicate=not no_duplicate,
-            compile=not no_compile,
             out=out,
             resume=resume,
+            **shared,
         )
     _show(played, out)
 

@@ -35,26 +35,29 @@ def row_bytes(dtypes: Mapping[str, Any]) -> float:
 
 def shortage(needed: float, held: float = 0) -> str | None:
     """Words for what is lacking, if `needed` bytes do not fit. `held` of them are already in memory."""
-    if needed < _TRIFLE:
-        return None
-    if needed <= _SHARE * (available() + held):
+    if needed < _TRIFLE or needed <= room(held):
         return None
     arrays.release()
-    room = _SHARE * (available() + held)
-    return f"about {_size(needed)} of memory, and there is room for {_size(room)}" if needed > room else None
+    free = room(held)
+    return f"about {_size(needed)} of memory, and there is room for {_size(free)}" if needed > free else None
+
+
+def room(held: float = 0) -> float:
+    """The bytes that tables may fill, counting `held` that they already do."""
+    return _SHARE * (available() + held)
 
 
 def available() -> int:
     """Free memory in bytes, within the limits of any container, batch job or `ulimit -v`."""
     import psutil
 
-    room = [psutil.virtual_memory().available, *_cgroup_room(Path("/"))]
+    rooms = [psutil.virtual_memory().available, *_cgroup_room(Path("/"))]
     if hasattr(psutil, "RLIMIT_AS"):
         process = psutil.Process()
         limit, _ = process.rlimit(psutil.RLIMIT_AS)
         if limit != psutil.RLIM_INFINITY:
-            room.append(limit - process.memory_info().vms)
-    return max(min(room), 0)
+            rooms.append(limit - process.memory_info().vms)
+    return max(min(rooms), 0)
 
 
 def _cgroup_room(root: Path) -> Iterator[int]:
@@ -72,10 +75,10 @@ def _cgroup_room(root: Path) -> Iterator[int]:
         for level in (group, *group.parents):
             folder = root / "sys/fs/cgroup" / mount / level
             try:
-                room = int((folder / limit_file).read_text()) - int((folder / usage_file).read_text())
+                left = int((folder / limit_file).read_text()) - int((folder / usage_file).read_text())
             except (OSError, ValueError):  # Not visible from here, or the limit is "max".
                 continue
-            yield room + _statistic(folder / "memory.stat", cache_key)
+            yield left + _statistic(folder / "memory.stat", cache_key)
 
 
 def _statistic(path: Path, key: str) -> int:

@@ -1,4 +1,3 @@
-import errno
 from pathlib import Path
 
 import pytest
@@ -97,13 +96,16 @@ def test_a_warning_is_short_and_no_compile_silences_it(cli):
     assert silent == (0, warned.out, "")
 
 
-def test_a_full_disk_is_one_line_and_not_bad_input(cli, monkeypatch):
-    def fail(*_):
-        raise OSError(errno.ENOSPC, "No space left on device")
+def test_a_full_disk_names_the_file_and_leaves_the_folder_free(cli, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("sim.text.write_csv", fail)
-    code, _, err = cli("compare greedy random --games 10 --out new")
-    assert (code, err) == (1, "Error: [Errno 28] No space left on device\n")
+    command = "compare greedy random --games 20 --out result"
+    with monkeypatch.context() as patch:
+        patch.setattr("os.fsync", full)
+        code, _, err = cli(command)
+    assert (code, err) == (1, "Error: Cannot write 'result/result.txt': No space left on device.\n")
+    assert cli(command).code == 0
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import sim
-from sim.runs.plan import make_plan
-from sim.runs.simulation import play_range, run_from_chunks
+from sim.runs.options import Options
+from sim.runs.simulation import Series
 from tests.runs.parallel.support import LINEUP, assert_same, eager_workers
 
 
@@ -39,10 +39,10 @@ def test_threads_give_the_same_tables(monkeypatch, play, n_jobs):
 
 
 def test_ranges_join_into_the_whole_run():
-    plan = make_plan(LINEUP, seed=1, rules=None, duplicate=True, compile=True, record=True)
-    compiled = plan.prepare()
-    chunks = play_range(plan, 0, 33, n_jobs=1) + play_range(plan, 33, 90, n_jobs=2)
-    assert_same(run_from_chunks(plan, chunks, compiled), sim.simulate(LINEUP, 90, seed=1))
+    options = Options.of(seed=1, n_jobs=2)
+    series = Series(options.plan(LINEUP, record=True), options)
+    assert series.extend_to(33).n_games == 33
+    assert_same(series.extend_to(90), sim.simulate(LINEUP, 90, seed=1))
 
 
 def test_matches_go_to_100_by_default():

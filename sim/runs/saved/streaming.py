@@ -9,14 +9,13 @@ from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from sim.errors import SimError, StorageError, StrategyError
+from sim.runs.budget import MAX_GAMES
 from sim.runs.chunks import Chunk
 from sim.runs.plan import Plan
 from sim.runs.saved.manifest import Part
 from sim.runs.saved.writer import MAX_PART_GAMES, PART_MOVES, Writer, part_count, split
 from sim.runs.tables import build_tables
 
-#: The tables number games in 32 bits.
-MAX_GAMES = 2**31 - 1
 #: Each writing thread holds one part in memory.
 _MAX_THREADS = 8
 #: A slow run closes a part after a tenth of its age, within these seconds. That bounds what a kill loses.
