@@ -216,7 +216,7 @@ class _Abandoned(Exception):
 def _all_compile(plan: Plan) -> bool:
     from sim.compiler import compile_strategy
 
-    return not any(compile_strategy(strategy).fallbacks for strategy in plan.strategies)
+    return not any(compile_strategy(strategy, plan.methods).fallback for strategy in plan.strategies)
 
 
 def _shares_memory(backend: Any) -> bool:
