@@ -109,7 +109,7 @@ class _Table:
 
     def __init__(self, strategies: list[Any], programs: list[Any]) -> None:
         for strategy, program in zip(strategies, programs, strict=True):
-            if program.fallbacks:
+            if program.fallback:
                 raise InputError(
                     f"A roll-out policy must compile, and {label(strategy)} does not. "
                     "sim.check_strategy shows why."
