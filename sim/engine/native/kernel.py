@@ -1,7 +1,8 @@
-"""How a kernel is written. Importing this does not import Numba.
+"""How a kernel is written.
 
 A kernel's parameters are annotated `int`, `bool` or `Words`, and all its arithmetic is on signed 64-bit
-integers. It may call other kernels, itself included, and the primitives here.
+integers, which wrap round. It may assign, use `if`, `while` and `for` over a `range`, and call other kernels
+(itself included), the primitives here, and `min`, `max` and `abs`. Whatever names only globals is a constant.
 """
 
 from __future__ import annotations
@@ -45,7 +46,7 @@ def _marker(exported: bool, inlined: bool, vectorised: bool = False) -> Callable
 kernel = _marker(exported=False, inlined=True)
 #: Called, not copied: for what is large, rare or recursive.
 routine = _marker(exported=False, inlined=False)
-#: A long loop that is worth vector instructions. It calls no other kernel.
+#: A long loop that is worth vector instructions.
 vector_routine = _marker(exported=False, inlined=False, vectorised=True)
 #: The first two, also callable from Python and from compiled strategies as ``K.name``.
 exported_kernel = _marker(exported=True, inlined=True)
@@ -72,7 +73,9 @@ wrapping_product: Callable[[int, int], int] = _primitive("wrapping_product")
 choose: Callable[[object, int, int], int] = _primitive("choose")  # a conditional without a branch
 rarely: Callable[[object], bool] = _primitive("rarely")  # a condition that is false in the usual game
 address: Callable[[Words], int] = _primitive("address")
-int8s: Callable[[int], Words] = _primitive("int8s")  # a pointer to this address
+int8s: Callable[[int], Words] = _primitive(
+    "int8s"
+)  # a pointer to this address; of 16 or 32 bits, never into a game
 int16s: Callable[[int], Words] = _primitive("int16s")
 int32s: Callable[[int], Words] = _primitive("int32s")
 int64s: Callable[[int], Words] = _primitive("int64s")

@@ -6,8 +6,6 @@ import ctypes
 import functools
 import hashlib
 import marshal
-import os
-import subprocess
 import sys
 import threading
 from collections.abc import Callable
@@ -18,9 +16,7 @@ import llvmlite.binding as binding
 
 from sim.engine.native import cache, llvm
 from sim.engine.native.llvm import Library
-from sim.errors import SimError
 
-ENGINE_PACKAGE = "sim.engine"
 _ROOT = Path(__file__).resolve().parents[2]
 _PYTHON_API = ("PyLong_AsLongLong", "PyLong_FromLongLong", "PyErr_Occurred", "PyErr_BadArgument")
 _METH_FASTCALL = 0x80
@@ -61,18 +57,10 @@ def _load_engine() -> _Engine:
 
 
 def _build_engine() -> bytes:
-    print("Compiling the engine. This is done once, and takes about 15 seconds.", file=sys.stderr, flush=True)
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
-    environment["NUMBA_OPT"] = "0"  # LLVM optimises once, after linking.
-    environment["PYTHONPATH"] = os.pathsep.join(
-        filter(None, [str(_ROOT.parent), os.environ.get("PYTHONPATH")])
-    )
-    # -P keeps the files in the user's working folder from shadowing modules.
-    command = [sys.executable, "-P", "-m", "sim.engine.native.build"]
-    done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
-    if done.returncode:
-        raise SimError(f"Numba could not compile the engine:\n{done.stderr.decode(errors='replace')}")
-    return done.stdout
+    from sim.engine.native.build import build
+
+    print("Compiling the engine. This is done once, and takes a few seconds.", file=sys.stderr, flush=True)
+    return marshal.dumps(build())
 
 
 def engine() -> _Engine:

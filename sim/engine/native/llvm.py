@@ -44,12 +44,12 @@ def parse(text: str) -> Any:
     return module
 
 
-def optimise(module: Any, unroll: bool = False, vectorise: bool = False) -> None:
+def optimise(module: Any) -> None:
     module.verify()
     options = binding.create_pipeline_tuning_options(speed_level=3)
-    # Loops over cards are a few turns long, so unrolling and vectors mostly add code and branches.
-    options.loop_unrolling = unroll
-    options.loop_vectorization = options.loop_interleaving = vectorise
+    # Loops over cards are a few turns long, so unrolling and vectors mostly add code and branches. Only a
+    # loop with a hint gets them.
+    options.loop_unrolling = options.loop_vectorization = options.loop_interleaving = False
     passes = binding.create_pass_builder(target_machine(), options)
     passes.getModulePassManager().run(module, passes)
 

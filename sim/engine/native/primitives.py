@@ -1,83 +1,78 @@
-"""The primitives of `sim.engine.native.kernel` as Numba intrinsics."""
+"""The operators and primitives of kernels as LLVM instructions.
+
+In each template `{0}` is the first operand, `%_` the result, and a name such as `%_a` a step towards it.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+import ast
 
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
-
-INT = types.int64
-WORDS = types.CPointer(INT)
-_I1 = ir.IntType(1)
-_I64 = ir.IntType(64)
-_I128 = ir.IntType(128)
-_ZERO_IS_UNDEFINED = _I1(1)
+_TRUTH = "\n%_ = zext i1 %_c to i64"
 
 
-def _define(signature: Any, emit: Callable[..., Any]) -> Any:
-    def typed() -> tuple[Any, Any]:
-        return signature, lambda context, builder, signature, arguments: emit(builder, *arguments)
-
-    # Numba reads the number of parameters from the definition.
-    by_arity = (
-        lambda context, a: typed(),
-        lambda context, a, b: typed(),
-        lambda context, a, b, c: typed(),
-    )
-    return intrinsic(by_arity[len(signature.args) - 1])
+def _intrinsic(name: str, operands: str) -> str:
+    return f"%_ = call i64 @llvm.{name}.i64({operands})"
 
 
-def _pointer(bits: int) -> Any:
-    pointer = types.CPointer(types.Integer.from_bitwidth(bits))
-    return _define(pointer(INT), lambda b, at: b.inttoptr(at, ir.IntType(bits).as_pointer()))
-
-
-def _rotate(b: Any, x: Any, n: Any) -> Any:
-    funnel = b.module.declare_intrinsic("llvm.fshl", [_I64], ir.FunctionType(_I64, [_I64] * 3))
-    return b.call(funnel, [x, x, n])
-
-
-def _rarely(b: Any, x: Any) -> Any:
-    condition = b.icmp_signed("!=", x, _I64(0))
-    expect = b.module.declare_intrinsic("llvm.expect", [_I1], ir.FunctionType(_I1, [_I1] * 2))
-    return b.call(expect, [condition, _I1(0)])
-
-
-def _choose(b: Any, condition: Any, x: Any, y: Any) -> Any:
-    chosen = b.select(b.icmp_signed("!=", condition, _I64(0)), x, y)
-    chosen.set_metadata("unpredictable", b.module.add_metadata([]))  # Or LLVM may make it a branch again.
-    return chosen
-
-
-def _high_product(b: Any, x: Any, y: Any) -> Any:
-    return b.trunc(b.lshr(b.mul(b.zext(x, _I128), b.zext(y, _I128)), _I128(64)), _I64)
-
-
-def _call(b: Any, function: Any, view: Any, own: Any) -> Any:
-    callee = b.inttoptr(function, ir.FunctionType(_I64, [_I64, _I64]).as_pointer())
-    return b.call(callee, [b.ptrtoint(view, _I64), own])
-
-
+# LLVM's division rounds towards zero. Python's rounds down, which is one less if the remainder and the
+# divisor differ in sign. Dividing by zero gives the dividend, where the processor would end the process.
+_DIVISION = """%_z = icmp eq i64 {1}, 0
+    %_d = select i1 %_z, i64 1, i64 {1}
+    %_q = sdiv i64 {0}, %_d
+    %_r = srem i64 {0}, %_d
+    %_x = xor i64 %_r, %_d
+    %_s = ashr i64 %_x, 63
+    %_e = icmp eq i64 %_r, 0
+    %_f = select i1 %_e, i64 0, i64 %_s
+"""
+_INSTRUCTIONS = {
+    ast.Add: "add",
+    ast.Sub: "sub",
+    ast.Mult: "mul",
+    ast.BitAnd: "and",
+    ast.BitOr: "or",
+    ast.BitXor: "xor",
+    ast.LShift: "shl",
+    ast.RShift: "ashr",
+}
+OPERATORS: dict[type, str] = {
+    **{node: f"%_ = {name} i64 {{0}}, {{1}}" for node, name in _INSTRUCTIONS.items()},
+    ast.FloorDiv: _DIVISION + "%_ = add i64 %_q, %_f",
+    ast.Mod: _DIVISION + "%_m = and i64 %_d, %_f\n%_ = add i64 %_r, %_m",
+    ast.USub: "%_ = sub i64 0, {0}",
+    ast.Invert: "%_ = xor i64 {0}, -1",
+    ast.Not: "%_c = icmp eq i64 {0}, 0" + _TRUTH,
+}
+_TESTS = {ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "slt", ast.LtE: "sle", ast.Gt: "sgt", ast.GtE: "sge"}
+COMPARISONS: dict[type, str] = {
+    node: f"%_c = icmp {name} i64 {{0}}, {{1}}" + _TRUTH for node, name in _TESTS.items()
+}
 PRIMITIVES = {
-    "count": _define(INT(INT), lambda b, x: b.ctpop(x)),
-    "first_bit": _define(INT(INT), lambda b, x: b.cttz(x, _ZERO_IS_UNDEFINED)),
-    "last_bit": _define(INT(INT), lambda b, x: b.xor(b.ctlz(x, _ZERO_IS_UNDEFINED), _I64(63))),
-    "rotate": _define(INT(INT, INT), _rotate),
-    "shift_down": _define(INT(INT, INT), lambda b, x, n: b.lshr(x, n)),
-    "high_product": _define(INT(INT, INT), _high_product),
-    # Numba's own + and * tell LLVM that they never overflow.
-    "wrapping_add": _define(INT(INT, INT), lambda b, x, y: b.add(x, y)),
-    "wrapping_product": _define(INT(INT, INT), lambda b, x, y: b.mul(x, y)),
-    "choose": _define(INT(INT, INT, INT), _choose),
-    "rarely": _define(types.boolean(INT), _rarely),
-    "address": _define(INT(WORDS), lambda b, words: b.ptrtoint(words, _I64)),
-    "byte_field": _define(
-        types.CPointer(types.int8)(WORDS, INT),
-        lambda b, words, offset: b.bitcast(b.gep(words, [offset]), ir.IntType(8).as_pointer()),
-    ),
-    "call": _define(INT(INT, WORDS, INT), _call),
-    **{f"int{bits}s": _pointer(bits) for bits in (8, 16, 32, 64)},
+    "min": _intrinsic("smin", "i64 {0}, i64 {1}"),
+    "max": _intrinsic("smax", "i64 {0}, i64 {1}"),
+    "abs": _intrinsic("abs", "i64 {0}, i1 false"),
+    "int": "%_ = add i64 {0}, 0",
+    "bool": "%_c = icmp ne i64 {0}, 0" + _TRUTH,
+    "count": _intrinsic("ctpop", "i64 {0}"),
+    "first_bit": _intrinsic("cttz", "i64 {0}, i1 true"),
+    "last_bit": "%_z = call i64 @llvm.ctlz.i64(i64 {0}, i1 true)\n%_ = xor i64 %_z, 63",
+    "rotate": _intrinsic("fshl", "i64 {0}, i64 {0}, i64 {1}"),
+    "shift_down": "%_ = lshr i64 {0}, {1}",
+    "high_product": """%_a = zext i64 {0} to i128
+        %_b = zext i64 {1} to i128
+        %_p = mul i128 %_a, %_b
+        %_h = lshr i128 %_p, 64
+        %_ = trunc i128 %_h to i64""",
+    "wrapping_add": OPERATORS[ast.Add],
+    "wrapping_product": OPERATORS[ast.Mult],
+    # Unless it is marked as unpredictable, LLVM may make it a branch again.
+    "choose": "%_c = icmp ne i64 {0}, 0\n%_ = select i1 %_c, i64 {1}, i64 {2}, !unpredictable !{{}}",
+    "rarely": "%_a = icmp ne i64 {0}, 0\n%_c = call i1 @llvm.expect.i1(i1 %_a, i1 false)" + _TRUTH,
+    "address": "%_ = ptrtoint ptr {0} to i64",
+    "call": "%_f = inttoptr i64 {0} to ptr\n%_g = ptrtoint ptr {1} to i64\n%_ = call i64 %_f(i64 %_g, i64 {2})",
+}
+#: The primitives that give a pointer, and the type that each points to.
+POINTERS = {
+    "byte_field": ("%_ = getelementptr i64, ptr {0}, i64 {1}", "i8"),
+    **{f"int{bits}s": ("%_ = inttoptr i64 {0} to ptr", f"i{bits}") for bits in (8, 16, 32, 64)},
 }
