@@ -73,9 +73,8 @@ wrapping_product: Callable[[int, int], int] = _primitive("wrapping_product")
 choose: Callable[[object, int, int], int] = _primitive("choose")  # a conditional without a branch
 rarely: Callable[[object], bool] = _primitive("rarely")  # a condition that is false in the usual game
 address: Callable[[Words], int] = _primitive("address")
-int8s: Callable[[int], Words] = _primitive(
-    "int8s"
-)  # a pointer to this address; of 16 or 32 bits, never into a game
+# Pointers to an address. One to numbers of 16 or 32 bits must not point into a game, or to words.
+int8s: Callable[[int], Words] = _primitive("int8s")
 int16s: Callable[[int], Words] = _primitive("int16s")
 int32s: Callable[[int], Words] = _primitive("int32s")
 int64s: Callable[[int], Words] = _primitive("int64s")

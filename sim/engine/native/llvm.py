@@ -28,7 +28,7 @@ def fingerprint() -> str:
 def target_machine() -> Any:
     name, features = _cpu()
     target = binding.Target.from_triple(binding.get_process_triple())
-    # As Numba chooses them: LLVM's JIT linker needs these relocation models.
+    # LLVM's JIT linker needs these relocation models.
     reloc = (
         "static" if target.name.startswith("x86") else "pic" if target.name.startswith("ppc") else "default"
     )

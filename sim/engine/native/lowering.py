@@ -71,8 +71,6 @@ class Lowering:
         self._count = 0
         self._head = [f"%v.{name} = alloca i64" for name in code.co_varnames]
         self._lines: list[str] = []
-        #: The kinds of loop hint that it uses.
-        self.hints: list[str] = []
         for name, kind in parameters(code.co_name).items():
             self._assign(ast.Name(name), Pointer(f"%{name}", "i64") if kind == "ptr" else f"%{name}")
         self._run(_definitions(code.co_filename)[code.co_name].body)
@@ -85,7 +83,7 @@ class Lowering:
     def _let(self, template: str, *values: Any) -> str:
         """Adds a template's instructions, in which `%_` is the result and `%_x` a step towards it."""
         result = "%" + self._new()
-        self._lines.append(template.format(*values).replace("%_", result))
+        self._lines.append(template.replace("%_", result).format(*values))
         return result
 
     def _slot(self) -> ast.Name:
@@ -117,9 +115,11 @@ class Lowering:
                 pass
             case ast.Expr(value):
                 self._value(value)
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
+                for target, result in zip(targets, list(map(self._value, values)), strict=True):
+                    self._assign(target, result)
             case ast.Assign(targets, value):
-                several = isinstance(value, ast.Tuple)
-                result = [self._value(each) for each in value.elts] if several else self._value(value)  # type: ignore[attr-defined]
+                result = self._value(value)
                 for target in targets:
                     self._assign(target, result)
             case ast.AugAssign(ast.Name() as target, operator, value):
@@ -142,11 +142,8 @@ class Lowering:
             case _:
                 raise self._refuse(node)
 
-    def _assign(self, target: ast.expr, value: Value | list[Value]) -> None:
+    def _assign(self, target: ast.expr, value: Value) -> None:
         match target, value:
-            case ast.Tuple(targets), list(values):
-                for each, part in zip(targets, values, strict=True):
-                    self._assign(each, part)
             case ast.Name(name), Pointer(address, item):
                 self._items[name] = item
                 self._lines.append(f"store ptr {address}, ptr %v.{name}")

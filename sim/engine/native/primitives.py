@@ -69,7 +69,9 @@ PRIMITIVES = {
     "choose": "%_c = icmp ne i64 {0}, 0\n%_ = select i1 %_c, i64 {1}, i64 {2}, !unpredictable !{{}}",
     "rarely": "%_a = icmp ne i64 {0}, 0\n%_c = call i1 @llvm.expect.i1(i1 %_a, i1 false)" + _TRUTH,
     "address": "%_ = ptrtoint ptr {0} to i64",
-    "call": "%_f = inttoptr i64 {0} to ptr\n%_g = ptrtoint ptr {1} to i64\n%_ = call i64 %_f(i64 %_g, i64 {2})",
+    "call": """%_f = inttoptr i64 {0} to ptr
+        %_g = ptrtoint ptr {1} to i64
+        %_ = call i64 %_f(i64 %_g, i64 {2})""",
 }
 #: The primitives that give a pointer, and the type that each points to.
 POINTERS = {

@@ -75,17 +75,18 @@ def test_two_processes_rebuild_a_damaged_cache_at_once_and_a_third_compiles_noth
     folder = request.getfixturevalue("folder")
     folder.mkdir()
     (folder / f"{key}.code").write_bytes(b"damaged")
-    (tmp_path / "numba.py").write_text("raise ImportError('a file of the user shadows Numba')")
+    (tmp_path / "sitecustomize.py").write_text("print('hello')")  # What is printed is no part of the engine.
     script = "import sim; print(sim.simulate(['greedy', 'random'], 50, seed=1).games.points.sum())"
 
     def start():
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, text=True, **pipes)
+        env = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+        return subprocess.Popen([sys.executable, "-c", script], env=env, text=True, **pipes)
 
     cold = [process.communicate() for process in [start(), start()]]
     entries = {path.name: path.stat().st_ino for path in folder.iterdir()}
     warm = start().communicate()
-    expected = f"{sim.simulate(['greedy', 'random'], 50, seed=1).games.points.sum()}\n"
+    expected = f"hello\n{sim.simulate(['greedy', 'random'], 50, seed=1).games.points.sum()}\n"
     assert [out for out, _ in [*cold, warm]] == [expected] * 3
     assert max(err.count("Compiling") for _, err in cold) == 1
     assert warm[1] == ""
