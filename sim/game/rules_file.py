@@ -12,6 +12,7 @@ from typing import Any
 
 from sim.checks import shown
 from sim.errors import InputError, suggestion
+from sim.game.cards import words_of
 from sim.game.rules import (
     MIN_PLAYERS,
     NUMBERS,
@@ -22,6 +23,7 @@ from sim.game.rules import (
     checked_option,
     plain_word,
     preset_name,
+    refuse_if_lacking,
     unknown_option,
 )
 
@@ -29,7 +31,7 @@ MAX_FILE_BYTES = 1_000_000
 
 _YES = {"true", "yes", "y", "on", "1"}
 _NO = {"false", "no", "n", "off", "0"}
-_STANDARD_DEAL = {"none", "null", "standard", "default"}
+_UNSET = {"none", "null", "standard", "default"}
 _NAMES = {name.replace("_", ""): name for name in (*OPTIONS, "preset")}
 _INTEGER = re.compile(r"[+-]?(\d{1,20}|[1-9]\d{0,2}([,_ ]\d{3}){1,5})")
 
@@ -85,6 +87,7 @@ def _file_or_preset(text: str) -> Rules:
         return Rules.preset(text)
     if os.path.exists(text) or re.search(r"[./\\]", text):
         return read_file(text)
+    refuse_if_lacking(text)
     raise InputError(
         f"{shown(text)} is neither a rules file nor a preset.{suggestion(text, PRESETS)} "
         f"The presets are {', '.join(PRESETS)}."
@@ -99,17 +102,40 @@ def _name(key: object) -> str:
 
 
 def _value(name: str, value: object) -> object:
+    if name == "card_points":
+        value = _card_points(value)
     if name in SWITCHES and isinstance(value, str | int) and value in (0, 1):
         value = bool(value)
     if isinstance(value, str):
         word = value.strip().lower()
         if name in SWITCHES and word in _YES | _NO:
             value = word in _YES
-        elif name == "hand_size" and word in _STANDARD_DEAL:
+        elif name == "hand_size" and word in _UNSET:
             value = None
-        elif name in NUMBERS and _INTEGER.fullmatch(word):
-            value = int(re.sub("[,_ ]", "", word))
+        elif name in NUMBERS:
+            value = _number(value)
     return checked_option(name, value)
+
+
+def _number(value: object) -> object:
+    """Text that spells a whole number as that number, and any other value as it is."""
+    if isinstance(value, str) and _INTEGER.fullmatch(value.strip()):
+        return int(re.sub("[,_ ]", "", value))
+    return value
+
+
+def _card_points(value: object) -> object:
+    """A table, or text such as ``Qs=40 2-9=5``, as a dict of numbers."""
+    if isinstance(value, str):
+        if value.strip().lower() in _UNSET:
+            return None
+        pairs = [word.partition("=") for word in words_of(re.sub("[{}'\"]", "", value).replace(":", "="))]
+        if not all(equals for _, equals, _ in pairs):
+            raise InputError(f"card_points as text is written as in 'Qs=40 2-9=5', not {shown(value)}.")
+        value = {key: points for key, _, points in pairs}
+        if len(value) < len(pairs):
+            raise InputError("card_points gives a rank or card twice. Keep one.")
+    return {key: _number(points) for key, points in value.items()} if isinstance(value, Mapping) else value
 
 
 def _read_bytes(path: str | os.PathLike[str]) -> bytes:
@@ -171,7 +197,7 @@ def _as_toml(line: str) -> str:
 def _options_in(document: Mapping[str, Any]) -> Iterable[tuple[str, Any]]:
     """The options at the top of a file and under a `[rules]` heading."""
     for key, value in document.items():
-        if not isinstance(value, dict):
+        if not isinstance(value, dict) or plain_word(key).replace("_", "") == "cardpoints":
             yield key, value
         elif plain_word(key) == "rules":
             yield from value.items()

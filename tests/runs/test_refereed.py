@@ -7,7 +7,7 @@ import pytest
 
 import sim
 from sim import Rules, Strategy
-from sim.game.rules import PRESETS
+from sim.game.basic import BASIC
 from sim.runs.plan import MatchRules
 from sim.strategy.names import builtins
 from tests.referee import check_run
@@ -52,7 +52,7 @@ def test_any_legal_choices_under_random_rules():
     assert min(seen[event] for event in rare) >= 10, seen
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", BASIC.presets)
 def test_every_preset(preset):
     refereed([Strategy, AnyChoice, OnlyRummy], 9, rules=Rules.preset(preset))
 

@@ -12,7 +12,7 @@ from itertools import groupby
 from pathlib import Path
 
 from sim import Rules
-from sim.game.rules import PRESETS
+from sim.game.basic import BASIC
 from sim.runs.plan import MatchRules
 from sim.version import PLAY_VERSION
 from tests.referee import rows_by_game
@@ -30,7 +30,7 @@ CASES = {
     **{f"strategy-{name}": ([name, "greedy"], 4, {"duplicate": False}) for name in BUILT_INS},
     **{
         f"preset-{name}": (["greedy", "random", "hoarder"], 2, {"rules": Rules.preset(name)})
-        for name in PRESETS
+        for name in BASIC.presets
     },
     "six-players": (["counter", "defensive", "expert", "greedy", "hoarder", "random"], 2, {}),
     "house-rules": (["expert", "counter", "defensive", "random"], 3, {"rules": EVERYTHING}),

@@ -9,7 +9,7 @@ from pandas.testing import assert_frame_equal
 
 import sim
 import strategies
-from sim.game.rules import PRESETS
+from sim.game.basic import BASIC
 from sim.strategy.names import builtins
 from tests.referee.tables import check_run
 
@@ -51,7 +51,7 @@ def test_compiled_and_interpreted_play_the_same_games(strategy, n_players, prese
 
 
 def test_it_plays_legally_under_any_rules_at_any_table(strategy):
-    for options in [*PRESETS.values(), *ODD_RULES]:
+    for options in [*BASIC.presets.values(), *ODD_RULES]:
         for n_players in range(2, 7):
             assert len(play(strategy, n_players, 20, options, record=False).games) == 20
 
