@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
 
 from sim import report
 from sim.analysis.measures import Measures, Sums, added
-from sim.analysis.result import Result, readable
+from sim.analysis.result import Look, Result, readable
 from sim.analysis.stats.intervals import shifted
 from sim.analysis.sweeps import sweep
 from sim.errors import InputError
@@ -34,12 +34,12 @@ class DealSizes(Result):
     skipped: pd.DataFrame
     seed: int
 
-    def plot(self, ax: Axes | None = None, metric: str = "win_share") -> Axes:
+    def plot(self, ax: Axes | None = None, metric: str = "win_share", **look: Unpack[Look]) -> Axes:
         """A column of `table` against the hand size, for each player count, with the standard deal marked.
 
         `metric` is "win_share", "turns", "score", "rummy_rate", "stalemate_rate" or "first_seat_edge".
         """
-        return report.deal_size_effect(self.table, metric, self.labels, ax)
+        return report.deal_size_effect(self, metric, ax, **look)
 
     def _title(self) -> str:
         return f"Deal sizes, {self.labels[0]} against {self.labels[1]}"

@@ -6,15 +6,30 @@ import math
 import re
 import textwrap
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import pandas as pd
 
 from sim import report
 from sim.analysis.stats.intervals import Estimate
 
+if TYPE_CHECKING:
+    from matplotlib.typing import ColorType
+
 _WIDTH = 79
 _INTERVAL = r"\(\S+ to \S+\)$"
+
+
+class Look(TypedDict, total=False):
+    """The keywords that every chart takes."""
+
+    #: False for none. By default there is one, unless another chart of the figure has the same.
+    legend: bool | None
+    #: Your own title, or False for none.
+    title: str | bool | None
+    #: A list of colours, a colour map's name, or a dict of label (or player count) to colour.
+    palette: str | Sequence[ColorType] | Mapping[Any, ColorType] | None
 
 
 class Result(ABC):

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import itertools
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
 
+from sim.analysis.result import Look
 from sim.checks import shown
 from sim.errors import InputError, suggestion
-from sim.report.charts import marks, style
-from sim.report.charts.analysis import heat_map, is_number, positions
-from sim.text import chart_text, count
+from sim.report.charts import marks
+from sim.report.charts.canvas import Canvas
+from sim.report.charts.lettering import label
+from sim.text import count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,7 +31,12 @@ _MOST_LINES = 6
 
 
 def plot_sweep(
-    result: Sweep, ax: Axes | None, metric: str | None, strategy: str | None, kind: str | None
+    result: Sweep,
+    ax: Axes | None,
+    metric: str | None,
+    strategy: str | None,
+    kind: str | None,
+    **look: Unpack[Look],
 ) -> Axes:
     """The key with most values runs along the x axis; the others make the lines, or the rows."""
     if kind not in (None, "line", "heatmap"):
@@ -41,16 +48,11 @@ def plot_sweep(
     groups = _groups(table, others, result.grid)
     words = _WORDS.get(metric, metric.replace("_", " "))
 
-    if kind == "heatmap" or (kind is None and len(groups) > _MOST_LINES):
-        ax = style.axes(ax, marks.row_size(groups, row=0.42), grid=None)
-        _draw_heat_map(ax, groups, across, result.grid[across], metric)
-    else:
-        ax = style.axes(ax)
-        _draw_lines(ax, groups, across, result.grid[across], metric)
-        ax.set_ylabel(chart_text(words + (f", {marks.INTERVAL_NOTE}" if f"{metric}_low" in table else "")))
-    ax.set_xlabel(chart_text(across))
-    style.title(ax, f"{words.capitalize()}{subject} by {across} ({count(result.n_games)} a cell)")
-    return ax
+    is_map = kind == "heatmap" or (kind is None and len(groups) > _MOST_LINES)
+    canvas = Canvas(ax, look, grid=None if is_map else "y")
+    (_draw_heat_map if is_map else _draw_lines)(canvas, groups, across, result.grid[across], metric)
+    title = f"{words.capitalize()}{subject} by {across} ({count(result.n_games)} a cell)"
+    return canvas.finish(title, x=across, y="" if is_map else words.capitalize())
 
 
 def _metric(result: Sweep, metric: str | None) -> str:
@@ -100,44 +102,38 @@ def _groups(table: pd.DataFrame, keys: list[str], grid: dict[str, list[Any]]) ->
 
 
 def _draw_lines(
-    ax: Axes, groups: dict[str, pd.DataFrame], across: str, values: list[Any], metric: str
+    canvas: Canvas, groups: dict[str, pd.DataFrame], across: str, values: list[Any], metric: str
 ) -> None:
-    places = positions(ax, values)
-    colours, markers = style.colours(groups), style.markers(groups)
-    handles = []
-    for number, (name, rows) in enumerate(groups.items()):
+    places, colours = marks.positions(canvas, values), canvas.palette.strategies(groups)
+    for number, ((name, rows), marker) in enumerate(zip(groups.items(), itertools.cycle(marks.MARKERS))):
         x = places[[values.index(value) for value in rows[across]]]
         rows, x = rows.iloc[np.argsort(x)], np.sort(x)
-        if all(map(is_number, values)):
-            handles.append(marks.line(ax, x, rows, metric, colours[name], markers[name]))
+        if all(map(marks.is_number, values)):
+            marks.line(canvas, x, rows, metric, colours[name], marker, name)
             continue
         # Choices have no order, so no line joins them.
         x = x + 0.1 * (number - (len(groups) - 1) / 2)
-        if f"{metric}_low" in rows:
-            ax.vlines(x, rows[f"{metric}_low"], rows[f"{metric}_high"], color=colours[name])
-        handles.append(ax.scatter(x, rows[metric], color=colours[name], marker=markers[name], zorder=3))
-    if list(groups) != [""]:
-        style.legend(ax, handles, groups)
+        for row in range(len(rows)):
+            marks.line(canvas, x[[row]], rows.iloc[[row]], metric, colours[name], marker, name)
     if metric.endswith("rate"):
-        style.percent(ax)
+        canvas.percent()
 
 
 def _draw_heat_map(
-    ax: Axes, groups: dict[str, pd.DataFrame], across: str, values: list[Any], metric: str
+    canvas: Canvas, groups: dict[str, pd.DataFrame], across: str, values: list[Any], metric: str
 ) -> None:
-    cells, margins = np.full((2, len(groups), len(values)), np.nan)
+    cells = np.full((len(groups), len(values)), np.nan)
+    texts = np.full(cells.shape, "", dtype=object)
     factor, unit = (100, "%") if metric.endswith("rate") else (1, "")
     for row, rows in enumerate(groups.values()):
-        columns = [values.index(value) for value in rows[across]]
-        cells[row, columns] = rows[metric] * factor
-        if f"{metric}_low" in rows:
-            margins[row, columns] = (rows[f"{metric}_high"] - rows[f"{metric}_low"]) / 2 * factor
-
-    def write(row: int, column: int) -> str:
-        margin = margins[row, column]
-        return f"{cells[row, column]:.1f}{unit}" + ("" if np.isnan(margin) else f"\n±{margin:.1f}")
-
+        for record in rows.to_dict("records"):
+            cell = row, values.index(record[across])
+            cells[cell] = record[metric] * factor
+            texts[cell] = f"{cells[cell]:.1f}{unit}"
+            if f"{metric}_low" in record:
+                texts[cell] += f"\n±{(record[f'{metric}_high'] - record[f'{metric}_low']) / 2 * factor:.1f}"
     known = cells[~np.isnan(cells)]
-    heat_map(ax, cells, write, "cividis", (known.min(), known.max()) if len(known) else (0, 1))
-    ax.set_xticks(range(len(values)), [style.label(f"{v:g}" if is_number(v) else v, 12) for v in values])
-    ax.set_yticks(range(len(groups)), [style.label(name) for name in groups])
+    marks.heat_map(canvas, cells, texts, "cividis", (known.min(), known.max()) if len(known) else (0, 1))
+    names = [label(f"{value:g}" if marks.is_number(value) else value, 12) for value in values]
+    canvas.ax.set_xticks(range(len(values)), names)
+    canvas.rows(groups, lines=1.8)

@@ -1,119 +1,170 @@
-"""Bars and lines with their intervals. A table holds an estimate as `x`, `x_low` and `x_high`."""
+"""Bars, dots and lines with their intervals. A table holds an estimate as `x`, `x_low` and `x_high`."""
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import rcParams
+from numpy.typing import ArrayLike
 
-from sim.report.charts import style
+from sim.report.charts.canvas import Canvas
+from sim.report.charts.lettering import as_number, as_percent, inches, label
+from sim.report.charts.palette import NEUTRAL
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-INTERVAL_NOTE = "with 95% intervals"
-# The room at the end of the longest bar for its number, in inches.
-_NUMBER_ROOM = 0.55
-
-
-def row_size(labels: Iterable[object], row: float = 0.36, width: float = style.WIDTH) -> tuple[float, float]:
-    """The size of a figure that has a row for each label, none touching the next."""
-    lines = [style.label(text).count("\n") + 1 for text in labels]
-    return width, 1.7 + len(lines) * max(row, 0.17 * max(lines, default=1) + 0.08)
-
-
-def name_rows(ax: Axes, labels: Sequence[object]) -> None:
-    """Label the rows 0, 1, 2... from the top down."""
-    ax.set_yticks(range(len(labels)), [style.label(text) for text in labels])
-    ax.set_ylim(len(labels) - 0.45, -0.6)
-    ax.tick_params(axis="y", length=0)
+INTERVALS = "with 95% intervals"
+MARKERS = "osD^vPX*<>hp"
+# A line of more points than this has no markers.
+_MOST_MARKERS = 31
 
 
 def bars(
-    ax: Axes,
+    canvas: Canvas,
     table: pd.DataFrame,
     column: str,
-    colours: str | Sequence[str],
-    write: Callable[[float], str],
+    write: Callable[[float], str] = as_number,
+    colours: Sequence[str] | None = None,
     *,
     offset: float = 0.0,
-    **bar_style: Any,
+    **style: Any,
 ) -> None:
-    """A horizontal bar for each row, with its interval and its value. `fit_bars` makes room for them."""
+    """A bar for each row of `table`, named by its index, with its interval, and its value at the right."""
     values, lows, highs = _estimates(table, column)
     rows = np.arange(len(table)) + offset
-    look: dict[str, Any] = {"height": 0.62, "color": colours, **bar_style}
-    ax.barh(rows, np.nan_to_num(values), **look)
-    ax.errorbar(values, rows, xerr=(values - lows, highs - values), **_whisker_style())
-    for row, value, low, high in zip(rows, values, lows, highs, strict=True):
-        end, side = (low, -1) if value < 0 else (high, 1)
-        ax.annotate(
-            "no data" if math.isnan(value) else write(value),
-            (np.nan_to_num(end), row),
-            (5 * side, 0),
-            textcoords="offset points",
-            ha="right" if side < 0 else "left",
-            va="center",
-            fontsize=9,
-            bbox={"facecolor": ax.get_facecolor(), "edgecolor": "none", "pad": 1},
+    style = {"height": 0.66, "color": colours or canvas.palette.main, **style}
+    canvas.ax.barh(rows, np.nan_to_num(values), **style)
+    canvas.ax.errorbar(
+        values, rows, xerr=(values - lows, highs - values), fmt="none", ecolor=canvas.ink, lw=1, capsize=2
+    )
+    canvas.rows(table.index, lines=2 if offset else 1)
+    notes(canvas, rows, ["no data" if math.isnan(value) else write(value) for value in values])
+    if (lows < 0).any():
+        canvas.ax.use_sticky_edges = False
+        canvas.ax.axvline(0, color=NEUTRAL, linewidth=0.9)
+        canvas.ax.spines["left"].set_visible(False)
+    else:
+        canvas.ax.set_xlim(0, 1.05 * np.nan_to_num(canvas.ax.dataLim.x1) or 1)
+    if write is as_percent:
+        canvas.percent("x")
+
+
+def dots(
+    canvas: Canvas,
+    table: pd.DataFrame,
+    column: str,
+    write: Callable[[float], str] = as_number,
+    colours: Sequence[str] | None = None,
+) -> None:
+    """As `bars`, for values whose distance from zero means nothing."""
+    values, lows, highs = _estimates(table, column)
+    for row, (value, low, high) in enumerate(zip(values, lows, highs, strict=True)):
+        colour = colours[row] if colours else canvas.palette.main
+        canvas.ax.errorbar([value], [row], xerr=[[value - low], [high - value]], fmt="o", c=colour, capsize=3)
+    canvas.rows(table.index)
+    notes(canvas, range(len(table)), ["no data" if math.isnan(value) else write(value) for value in values])
+    if write is as_percent:
+        canvas.percent("x")
+
+
+def notes(canvas: Canvas, rows: ArrayLike, texts: Sequence[str]) -> None:
+    """A column of text at the right of the axes, where no line can cross it."""
+    for row, text in zip(np.asarray(rows), texts, strict=True):
+        place: dict[str, Any] = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
+        canvas.ax.annotate(text, (1, row), (4, 0), va="center", fontsize="small", **place)
+
+
+def lines(canvas: Canvas, table: pd.DataFrame, x: str, column: str, by: str | None = None) -> None:
+    """`column` against `x`: a line for each value of `by`, which may be "strategy" or "n_players"."""
+    if table[x].dtype.kind in "iu":
+        canvas.whole_ticks()
+    if by is None:
+        line(canvas, table[x], table, column, canvas.palette.main)
+        return
+    groups: dict[Any, pd.DataFrame] = dict(iter(table.groupby(by, sort=by == "n_players", observed=True)))
+    choosers: dict[str, Callable[[Any], dict[Any, str]]] = {
+        "strategy": canvas.palette.strategies,
+        "n_players": canvas.palette.player_counts,
+    }
+    colours = choosers.get(by, canvas.palette.series)(groups)
+    for (key, rows), marker in zip(groups.items(), itertools.cycle(MARKERS)):
+        rows = rows.sort_values(x)
+        line(
+            canvas,
+            rows[x],
+            rows,
+            column,
+            colours[key],
+            marker,
+            f"{key} players" if by == "n_players" else key,
         )
 
 
-def fit_bars(ax: Axes, table: pd.DataFrame, *columns: str, include: float = 0.0) -> None:
-    """Set the x axis to hold the bars of `columns`, their numbers, zero and `include`."""
-    values, lows, highs = np.nan_to_num(np.hstack([_estimates(table, column) for column in columns]))
-    left, right = min(lows.min(), 0.0), max(highs.max(), include)
-    # Long labels may yet take half of the width.
-    room = (right - left or 1.0) * min(_NUMBER_ROOM / (0.45 * style.inches_wide(ax)), 0.6)
-    ax.set_xlim(left - room * bool((values < 0).any()), right + room)
-    if left < 0:
-        ax.axvline(0, color=style.NEUTRAL, linewidth=0.9)
-        ax.spines["left"].set_visible(False)
-
-
-def line(ax: Axes, x: Any, table: pd.DataFrame, column: str, colour: str, marker: str | None) -> Any:
-    """A line through the rows, in the band of its intervals if it has any. Returns its legend handle."""
+def line(
+    canvas: Canvas,
+    x: ArrayLike,
+    table: pd.DataFrame,
+    column: str,
+    colour: str,
+    marker: str = "o",
+    name: str = "",
+) -> None:
+    """A line through the rows, in the band of its intervals if it has any. `name` goes in the legend."""
     if f"{column}_low" in table:
         _, lows, highs = _estimates(table, column)
         if len(table) > 1:
-            ax.fill_between(x, lows, highs, color=colour, alpha=0.22, linewidth=0)
+            canvas.ax.fill_between(x, lows, highs, color=colour, alpha=0.22, linewidth=0)
         else:
-            ax.vlines(x, lows, highs, color=colour)
-    return ax.plot(x, table[column], color=colour, marker=marker, markersize=4.5, linewidth=1.6)[0]
+            canvas.ax.vlines(x, lows, highs, color=colour)
+    marker, size = marker if len(table) <= _MOST_MARKERS else "", 0.7 * rcParams["lines.markersize"]
+    (drawn,) = canvas.ax.plot(x, table[column], color=colour, marker=marker, markersize=size)
+    if name != "":
+        canvas.keys[str(name)] = drawn
 
 
-def lines_by_players(ax: Axes, table: pd.DataFrame, x: str, column: str) -> tuple[list[Any], list[str]]:
-    """A line for each value of `n_players`. Returns their handles and names, for the legend."""
-    groups = table.sort_values(x).groupby("n_players")
-    handles = [
-        line(ax, rows[x], rows, column, *look)
-        for (_, rows), look in zip(groups, style.shades(groups.ngroups), strict=True)
-    ]
-    return handles, [f"{n} players" for n, _ in groups]
+def reference(canvas: Canvas, *, x: float | None = None, y: float | None = None, name: str = "") -> None:
+    """A dashed line to compare with, at `x` or at `y`. `name` goes in the legend."""
+    style: dict[str, Any] = {"color": canvas.ink, "linestyle": (0, (4, 3)), "linewidth": 0.9, "alpha": 0.6}
+    drawn = canvas.ax.axhline(y or 0, **style) if x is None else canvas.ax.axvline(x, **style)
+    if name:
+        canvas.keys[name] = drawn
 
 
-def reference(ax: Axes, *, x: float | None = None, y: float | None = None) -> Any:
-    """A dashed line to compare with, at `x` or at `y`. Returns its legend handle."""
-    look: dict[str, Any] = {"color": style.ink(), "linestyle": (0, (4, 3)), "linewidth": 0.9, "alpha": 0.6}
-    return ax.axhline(y or 0, **look) if x is None else ax.axvline(x, **look)
+def heat_map(
+    canvas: Canvas, values: np.ndarray, texts: np.ndarray, colours: str, limits: tuple[float, float]
+) -> None:
+    """Coloured cells, each with its text. Missing ones stay blank, and all do if there is no room."""
+    ax = canvas.ax
+    image = ax.imshow(values, canvas.palette.gradient(colours), vmin=limits[0], vmax=limits[1], aspect="auto")
+    longest = max(len(line) for text in texts.flat for line in f"{text} ".splitlines())
+    size = 72 * min(inches("small"), 0.9 * canvas.width / values.shape[1] / longest)
+    for (row, column), value in np.ndenumerate(values):
+        if not math.isnan(value) and size >= 4:
+            red, green, blue, _ = image.cmap(image.norm(value))
+            ink = "black" if 0.3 * red + 0.59 * green + 0.11 * blue > 0.5 else "white"
+            text = texts[row, column].replace("-", "−")
+            ax.text(column, row, text, ha="center", va="center", color=ink, size=size)
+    ax.spines[:].set_visible(False)
+    ax.tick_params(length=0)
 
 
-def whole_ticks(ax: Axes) -> None:
-    """Keep the ticks of the x axis on whole numbers."""
-    from matplotlib.ticker import MaxNLocator
+def positions(canvas: Canvas, values: Sequence[Any]) -> np.ndarray:
+    """Where `values` go on the x axis: numbers at themselves, anything else at a named tick."""
+    if all(map(is_number, values)):
+        if all(float(value).is_integer() for value in values):
+            canvas.whole_ticks()
+        return np.array(values, dtype=float)
+    names = list(dict.fromkeys(map(str, values)))
+    canvas.ax.set_xticks(range(len(names)), [label(name, 14) for name in names])
+    canvas.ax.set_xlim(-0.5, len(names) - 0.5)
+    return np.array([names.index(str(value)) for value in values], dtype=float)
 
-    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
-
-def as_percent(share: float) -> str:
-    return f"{share:.1%}".replace("-", "−")
-
-
-def as_number(value: float) -> str:
-    return f"{value:,.{2 if abs(value) < 1 else 1}f}".replace("-", "−")
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float | np.number) and not isinstance(value, bool)
 
 
 def _estimates(table: pd.DataFrame, column: str) -> np.ndarray:
@@ -121,7 +172,3 @@ def _estimates(table: pd.DataFrame, column: str) -> np.ndarray:
     numbers = table[[column, f"{column}_low", f"{column}_high"]].to_numpy(dtype=float).T
     values, lows, highs = np.where(np.isfinite(numbers).all(axis=0), numbers, np.nan)
     return np.array([values, np.minimum(lows, values), np.maximum(highs, values)])
-
-
-def _whisker_style() -> dict[str, Any]:
-    return {"fmt": "none", "ecolor": style.ink(), "elinewidth": 1.1, "capsize": 2.5}

@@ -1,135 +1,114 @@
-"""Charts that set strategies side by side, from a table with the columns of `Run.summary()`."""
+"""Charts that set strategies or seats side by side."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import Any, Unpack
 
+import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+from numpy.typing import NDArray
 
-from sim.report.charts import marks, style
+from sim.analysis.measures import quantile
+from sim.analysis.result import Look
+from sim.report.charts import marks
+from sim.report.charts.canvas import Canvas
+from sim.report.charts.lettering import as_number, as_percent
+from sim.report.charts.palette import NEUTRAL
 from sim.text import count
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-_POINTS = {
-    "points": ("Points scored", "Points scored a game"),
-    "net_points": ("Net points", "Points scored less points paid, a game"),
+_RANKED = {
+    "win_rate": ("Win rate", f"Games won, {marks.INTERVALS}. Dashed: an even share."),
+    "points": ("Points scored", f"Points a game, {marks.INTERVALS}"),
+    "net_points": ("Net points", f"Scored less paid a game, {marks.INTERVALS}"),
 }
+_BIN_WIDTHS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000)
+_PEAK = 0.82
 
 
-def win_rates(
-    summary: pd.DataFrame, n_games: int, n_players: int, colours: Mapping[str, str], ax: Axes | None = None
+def ranked(
+    summary: pd.DataFrame, column: str, n_games: int, n_players: int, ax: Axes | None, **look: Unpack[Look]
 ) -> Axes:
-    """Each strategy's share of all games, beside what equal players would win."""
-    ax = _ranked_bars(summary, "win_rate", colours, ax)
-    # A void game has no winner, so equal players each win less than one game in `n_players`.
-    even = summary["win_rate"].mean()
-    marks.reference(ax, x=even)
-    style.percent(ax, "x")
-    style.caption(ax, f"Share of games won, {marks.INTERVAL_NOTE}. Dashed: an even share.")
-    style.title(ax, f"Win rate, {n_players} players", n_games)
-    return ax
+    """Each strategy's `win_rate`, `points` or `net_points`, the highest first."""
+    canvas = Canvas(ax, look, grid="x")
+    table = summary.sort_values(column, ascending=False, kind="stable")
+    colours = canvas.palette.strategies(summary.index)
+    write = as_percent if column == "win_rate" else as_number
+    marks.bars(canvas, table, column, write, [colours[label] for label in table.index])
+    if column == "win_rate":
+        # A void game has no winner, so equal players each win less than one game in `n_players`.
+        marks.reference(canvas, x=table[column].mean())
+    name, meaning = _RANKED[column]
+    return canvas.finish(f"{name}, {n_players} players", n_games, x=meaning)
 
 
-def points(
-    summary: pd.DataFrame,
-    column: str,
-    n_games: int,
-    n_players: int,
-    colours: Mapping[str, str],
-    ax: Axes | None = None,
-) -> Axes:
-    """Each strategy's mean `points` or `net_points`."""
-    ax = _ranked_bars(summary, column, colours, ax)
-    name, meaning = _POINTS[column]
-    style.caption(ax, f"{meaning}, {marks.INTERVAL_NOTE}")
-    style.title(ax, f"{name}, {n_players} players", n_games)
-    return ax
-
-
-def match_win_rates(summary: pd.DataFrame, colours: Mapping[str, str], ax: Axes | None = None) -> Axes:
+def match_win_rates(summary: pd.DataFrame, ax: Axes | None, **look: Unpack[Look]) -> Axes:
     """Each strategy's share of the matches, above its share of their games."""
-    from matplotlib.patches import Patch
-
+    canvas = Canvas(ax, look, grid="x")
     table = summary.sort_values("match_win_rate", ascending=False, kind="stable")
-    ax = style.axes(ax, marks.row_size(table.index, row=0.62), grid="x")
+    colours = canvas.palette.strategies(summary.index)
     fills = [colours[label] for label in table.index]
-    hollow = {"facecolor": "none", "hatch": "////", "linewidth": 1}
-    marks.bars(ax, table, "match_win_rate", fills, marks.as_percent, offset=-0.2, height=0.36)
-    marks.bars(
-        ax, table, "win_rate", fills, marks.as_percent, offset=0.2, height=0.34, edgecolor=fills, **hollow
-    )
-    marks.name_rows(ax, list(table.index))
-    marks.fit_bars(ax, table, "match_win_rate", "win_rate")
-    style.percent(ax, "x")
-    keys = [Patch(color=style.NEUTRAL), Patch(edgecolor=style.NEUTRAL, **hollow)]  # type: ignore[arg-type]
-    style.legend(ax, keys, ["matches", "games"])
-    style.caption(ax, f"Share won, {marks.INTERVAL_NOTE}")
-    matches = count(int(table["n_matches"].iloc[0]), "match")
-    style.title(ax, f"Win rates in {matches}", int(table["n_games"].iloc[0]))
-    return ax
+    hollow: dict[str, Any] = {"facecolor": "none", "hatch": "////", "linewidth": 1}
+    marks.bars(canvas, table, "match_win_rate", as_percent, fills, offset=-0.2, height=0.36)
+    marks.bars(canvas, table, "win_rate", as_percent, fills, offset=0.2, height=0.34, ec=fills, **hollow)
+    canvas.keys = {"matches": Patch(color=NEUTRAL), "games": Patch(edgecolor=NEUTRAL, **hollow)}
+    title = f"Win rates in {count(int(table['n_matches'].iloc[0]), 'match')}"
+    return canvas.finish(title, int(table["n_games"].iloc[0]), x=f"Share won, {marks.INTERVALS}")
 
 
 def score_race(
-    race: pd.DataFrame,
-    title: str,
-    n_games: int,
-    target: int | None,
-    colours: Mapping[str, str],
-    ax: Axes | None = None,
+    race: pd.DataFrame, title: str, n_games: int, target: int | None, ax: Axes | None, **look: Unpack[Look]
 ) -> Axes:
     """Running scores, from a table of `strategy`, `games` and `score`, with intervals if it is a mean."""
-    labels = list(race["strategy"].unique())
-    ax = style.axes(ax, style.legend_size(labels))
-    shapes = style.markers(labels) if race["games"].max() <= 30 else {}
-    handles = [
-        marks.line(ax, rows["games"], rows, "score", colours[label], shapes.get(label))
-        for label in labels
-        for rows in [race[race["strategy"] == label]]
-    ]
+    canvas = Canvas(ax, look)
+    marks.lines(canvas, race, "games", "score", by="strategy")
     if target is not None:
-        handles.append(marks.reference(ax, y=target))
-        labels.append(f"target: {target:,}")
-    style.legend(ax, handles, labels)
-    marks.whole_ticks(ax)
-    ax.set_ylim(bottom=0)
+        marks.reference(canvas, y=target, name=f"target: {target:,}")
+    canvas.ax.set_ylim(bottom=0)
     is_mean = "score_low" in race
-    ax.set_ylabel(f"Mean score, {marks.INTERVAL_NOTE}" if is_mean else "Score")
-    ended = ". A finished match keeps its last score." if is_mean and target is not None else ""
-    style.caption(ax, f"Games played{ended}")
-    style.title(ax, title, n_games)
-    return ax
+    ended = ". A finished match keeps its score." if is_mean and target is not None else ""
+    return canvas.finish(title, n_games, x=f"Games played{ended}", y="Mean score" if is_mean else "Score")
 
 
-def _ranked_bars(summary: pd.DataFrame, column: str, colours: Mapping[str, str], ax: Axes | None) -> Axes:
-    table = summary.sort_values(column, ascending=False, kind="stable")
-    ax = style.axes(ax, marks.row_size(table.index), grid="x")
-    write = marks.as_percent if column == "win_rate" else marks.as_number
-    marks.bars(ax, table, column, [colours[label] for label in table.index], write)
-    marks.name_rows(ax, list(table.index))
-    marks.fit_bars(ax, table, column)
-    return ax
+def seat_advantage(table: pd.DataFrame, n_games: int, ax: Axes | None, **look: Unpack[Look]) -> Axes:
+    """Each seat's `win_share`."""
+    canvas = Canvas(ax, look, grid="x")
+    roles = {0: " (first)", len(table) - 1: " (dealer)"}
+    marks.bars(
+        canvas, table.rename(lambda seat: f"seat {seat}{roles.get(seat, '')}"), "win_share", as_percent
+    )
+    marks.reference(canvas, x=1 / len(table))
+    meaning = f"Share of the wins, {marks.INTERVALS}. Dashed: an even share."
+    return canvas.finish("Seat advantage", n_games, x=meaning)
 
 
-def by_table_size(
-    table: pd.DataFrame, column: str, n_games: int, colours: Mapping[str, str], ax: Axes | None = None
+def score_distribution(
+    scores: Mapping[str, NDArray[np.float64]], n_games: int, ax: Axes | None, **look: Unpack[Look]
 ) -> Axes:
-    """Each strategy's `win_ratio` or `net_points` against `n_players`."""
-    labels = list(table["strategy"].unique())
-    ax = style.axes(ax, style.legend_size(labels))
-    shapes = style.markers(labels)
-    handles = [
-        marks.line(ax, rows["n_players"], rows, column, colours[label], shapes[label])
-        for label in labels
-        for rows in [table[table["strategy"] == label]]
-    ]
-    is_wins = column == "win_ratio"
-    marks.reference(ax, y=1 if is_wins else 0)
-    style.legend(ax, handles, labels)
-    ax.set_xticks(sorted(table["n_players"].unique()))
-    ax.set_ylabel("Wins, as a multiple of an even share" if is_wins else "Net points a game", fontsize=9.5)
-    style.caption(ax, "Players at the table. Bands are 95% intervals.")
-    style.title(ax, f"{'Wins' if is_wins else 'Net points'} by table size", n_games)
-    return ax
+    """A histogram of each strategy's winning scores. `scores` counts its wins by their points."""
+    canvas = Canvas(ax, look, grid="x")
+    ax, colours = canvas.ax, canvas.palette.strategies(scores)
+    # The rarest 1% of each strategy's scores would take most of the axis.
+    reach = max(quantile(counts, 0.99) for counts in scores.values()) + 1
+    n_bins = np.clip(2 * np.sqrt(np.mean([counts.sum() for counts in scores.values()])), 15, 50)
+    width = next((width for width in _BIN_WIDTHS if reach <= width * n_bins), _BIN_WIDTHS[-1])
+    edges = np.arange(0, max(reach, 10) + width, width)
+    medians = []
+    for row, (label, counts) in enumerate(scores.items()):
+        floor, median = row + _PEAK / 2, quantile(counts, 0.5)
+        binned = np.histogram(np.arange(len(counts)) + 0.5, edges, weights=counts)[0]
+        heights = binned * _PEAK / max(binned.max(), 1)
+        ax.stairs(floor - heights, edges, baseline=floor, fill=True, color=colours[label])
+        ax.axhline(floor, color=NEUTRAL, linewidth=0.6)
+        if counts.any():
+            ax.vlines(median, floor, floor - _PEAK * 0.9, color=canvas.ink, linewidth=1.1)
+        medians.append(f"median\n{median:,}" if counts.any() else "no wins")
+    canvas.rows(scores, lines=1.7)
+    marks.notes(canvas, range(len(scores)), medians)
+    ax.set_xlim(0, edges[-1])
+    ax.spines["left"].set_visible(False)
+    is_cut = any(counts[edges[-1] :].any() for counts in scores.values())
+    meaning = "Points scored in a win" + (". Up to 1% lie further right." if is_cut else "")
+    return canvas.finish("Winning scores", n_games, x=meaning)

@@ -12,7 +12,7 @@ from sim.analysis.seating import free_label
 from sim.compiler.reach import Reach
 from sim.errors import InputError
 from sim.game.rules import Rules
-from sim.report.charts import style
+from sim.report.charts.palette import strategy_colours
 from sim.runs.plan import checked_seed, make_plan
 from sim.runs.rollouts import Rollouts
 from sim.runs.run import Run
@@ -71,7 +71,7 @@ class Field:
 
     @property
     def colours(self) -> dict[str, str]:
-        return style.colours(self.strategies)
+        return strategy_colours(self.strategies)
 
     @property
     def table_sizes(self) -> list[int]:

@@ -10,10 +10,9 @@ import pandas as pd
 from sim.analysis.measures import Measures
 from sim.analysis.result import listed
 from sim.analysis.stats.intervals import shifted
-from sim.report.charts import marks
-from sim.report.charts import seat_edge as seats
+from sim.report.charts.standings import seat_advantage
 from sim.report.study import words
-from sim.report.study.content import Chart, Section, Table
+from sim.report.study.content import Chart, Section, Table, line_chart
 from sim.report.study.field import Field
 from sim.text import count
 
@@ -67,12 +66,12 @@ def section(results: Sequence[Measures], method: str, n_played: int = 0, who: st
     n_games = sum(result.n_games for result in results)
     data = pd.concat(tables, names=["n_players"]).reset_index()
     if len(tables) > 1:
-        chart = Chart("seats", functools.partial(seats.seat_edges, data, n_games))
+        chart = line_chart(
+            "seats", data, ("seat", "win_share", "n_players"), ("Seats", "Seat", "Share of the wins"), None
+        )
     else:
         (table,) = tables.values()
-        chart = Chart(
-            "seats", functools.partial(seats.seat_advantage, table, n_games), marks.row_size(table.index)[1]
-        )
+        chart = Chart("seats", functools.partial(seat_advantage, table, n_games))
     return Section(
         "seats",
         "How much is the first seat worth?",

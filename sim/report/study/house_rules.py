@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -12,10 +11,9 @@ from sim.analysis.deal_sizes import first_share
 from sim.analysis.measures import Measures, Sums, contrast
 from sim.analysis.result import listed
 from sim.game.rules import OPTIONS, Rules
-from sim.report.charts import marks
-from sim.report.charts.changes import changes
+from sim.report.charts import lettering
 from sim.report.study import words
-from sim.report.study.content import Chart, Section, Table
+from sim.report.study.content import Chart, Section, Table, bar_chart
 from sim.report.study.field import Field, can_deal
 from sim.text import count
 
@@ -90,7 +88,7 @@ def study(field: Field, pair: tuple[str, str]) -> Section:
         elif len(top) == 1:
             change = words.signed(moved[top[0]], measure.unit, measure.factor)
             movers.setdefault(top[0], []).append(f"the {measure.name}, by {change}")
-            usually = marks.as_percent if measure.factor == 100 else marks.as_number
+            usually = lettering.as_percent if measure.factor == 100 else lettering.as_number
             findings.append(
                 words.sentence(
                     f"{subject}, {usually(base[key].value)} at the outset, changes most with {texts[0]}"
@@ -159,5 +157,5 @@ def _chart(table: pd.DataFrame, key: str, n_games: int) -> Chart:
     measure = _MEASURES[key]
     meaning = f"Change in {measure.meaning}" + (f" ({measure.unit})" if measure.factor > 1 else "")
     scaled = table.filter(like=f"{key}_change") * measure.factor
-    draw = functools.partial(changes, scaled, f"{key}_change", measure.name.capitalize(), meaning, n_games)
-    return Chart(f"house-rules-{key.replace('_', '-')}", draw, marks.row_size(table.index, row=0.23)[1])
+    name = f"house-rules-{key.replace('_', '-')}"
+    return bar_chart(name, scaled, f"{key}_change", measure.name.capitalize(), meaning, lettering.as_signed)

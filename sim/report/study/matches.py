@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from sim.analysis.measures import match_wins, mean_race
 from sim.analysis.stats.intervals import Estimate
-from sim.report.charts import marks, standings, style
+from sim.report.charts import standings
 from sim.report.study import words
 from sim.report.study.content import Chart, Section, Table
 from sim.report.study.field import Field
@@ -29,7 +29,7 @@ def study(field: Field, pair: tuple[str, str]) -> Section:
         record=False,
         progress=False,
     )
-    return section(run, style.colours(pair) | field.colours, run.n_games)
+    return section(run, field.colours, run.n_games)
 
 
 def section(run: Run, colours: Mapping[str, str], n_played: int = 0) -> Section:
@@ -54,7 +54,6 @@ def section(run: Run, colours: Mapping[str, str], n_played: int = 0) -> Section:
         for label in summary.index
     ]
     race = mean_race(run)
-    height = max(marks.row_size(run.labels, row=0.62)[1], style.legend_size(run.labels)[1] - 0.4)
     title = f"Score race, mean of {count(n_matches, 'match')}"
     return Section(
         "matches",
@@ -64,11 +63,10 @@ def section(run: Run, colours: Mapping[str, str], n_played: int = 0) -> Section:
         f"{count(n_matches, 'match')}, {count(run.n_games)} in all. A match goes to the most "
         "points, so a strategy can win most games and still lose it.",
         [
-            Chart("match-win-rates", functools.partial(standings.match_win_rates, summary, colours), height),
+            Chart("match-win-rates", functools.partial(standings.match_win_rates, summary)),
             Chart(
                 "score-race",
-                functools.partial(standings.score_race, race, title, run.n_games, target, colours),
-                height,
+                functools.partial(standings.score_race, race, title, run.n_games, target),
             ),
         ],
         [Table("matches", summary), Table("score-race", race)],

@@ -6,6 +6,7 @@ import io
 import re
 from typing import NamedTuple
 
+from sim.report.charts.canvas import FITTED
 from sim.report.study.content import CHART_WIDTH, Chart, Study
 from sim.text import markdown_text, write_csv
 from sim.version import __version__
@@ -26,7 +27,7 @@ def render(study: Study) -> dict[str, bytes]:
     files, pictures = {}, {}
     for section in study.sections:
         for chart in section.charts:
-            files[f"charts/{chart.name}.png"], pictures[chart.name] = _draw(chart)
+            files[f"charts/{chart.name}.png"], pictures[chart.name] = _draw(chart, study.colours)
         for table in section.tables:
             write_csv(table.data.round(6), buffer := io.BytesIO())
             files[f"tables/{table.name}.csv"] = buffer.getvalue()
@@ -47,15 +48,15 @@ def render(study: Study) -> dict[str, bytes]:
     return files
 
 
-def _draw(chart: Chart) -> tuple[bytes, _Picture]:
+def _draw(chart: Chart, colours: dict[str, str]) -> tuple[bytes, _Picture]:
     """The chart as a PNG, without pyplot's windows. Of the user's style it keeps only the font."""
     from matplotlib import rcParams, style
     from matplotlib.figure import Figure
 
     with style.context(["default", {"font.family": rcParams["font.family"]}]):
-        figure = Figure((CHART_WIDTH, chart.height), dpi=_DPI, layout="constrained")
-        figure.get_layout_engine().set(w_pad=0.12, h_pad=0.12)  # type: ignore[union-attr, call-arg]
-        chart.draw(ax := figure.add_subplot())
+        figure = Figure((CHART_WIDTH, 4), dpi=_DPI, layout="constrained")
+        figure.set_gid(FITTED)
+        chart.draw(ax := figure.add_subplot(), palette=colours)
         figure.savefig(buffer := io.BytesIO(), format="png", metadata={"Software": None})
     description = " ".join(ax.get_title().replace(r"\$", "$").split())
     return buffer.getvalue(), _Picture(description, *figure.canvas.get_width_height())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -13,9 +12,9 @@ from sim.analysis.deal_sizes import first_share
 from sim.analysis.measures import Measures, Sums, pooled
 from sim.analysis.result import listed
 from sim.analysis.stats.intervals import Estimate, shifted
-from sim.report.charts import marks, rummies
+from sim.report.charts import lettering
 from sim.report.study import words
-from sim.report.study.content import Chart, Section, Table
+from sim.report.study.content import Section, Table, bar_chart, line_chart
 from sim.report.study.field import Field
 from sim.text import count
 
@@ -61,7 +60,13 @@ def study(field: Field, pair: tuple[str, str]) -> Section:
         f"Each point is {count(n_games)}. Holding melds also denies the others their lay-offs, which "
         "counts here too, and a cleverer rule for when to give up could do better.",
         [
-            Chart(f"rummy-{name}", functools.partial(rummies.holding, table, column))
+            line_chart(
+                f"rummy-{name}",
+                table,
+                ("patience", column, "n_players"),
+                ("Holding melds", "Turns waited, at most", column),
+                None,
+            )
             for name, column in (("wins", "win_share"), ("net-points", "net_points"))
         ],
         [Table("rummy", table)],
@@ -121,7 +126,6 @@ def of_run(measures: Measures) -> Section:
         {name: {"n_games": kinds[name].n} | mean.columns("score") for name, mean in means.items()},
         orient="index",
     ).rename_axis("ending")
-    draw = functools.partial(rummies.endings, table, measures.n_games)
     return Section(
         "rummy",
         "How often does a game end in rummy, and what is that worth?",
@@ -129,6 +133,6 @@ def of_run(measures: Measures) -> Section:
         [f"On average, {listed(worth)}."] if worth else [],
         "This says what a rummy was worth when it came. It does not show that playing for one pays, since "
         "the failed attempts cannot be told from other losses.",
-        [Chart("rummy", draw, marks.row_size(kinds)[1])],
+        [bar_chart("rummy", table, "score", "Score by ending", "Mean points", lettering.as_number)],
         [Table("rummy", table)],
     )

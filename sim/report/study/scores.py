@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sim.analysis.measures import added, pooled, quantile
-from sim.report.charts import marks
-from sim.report.charts.scores import score_distribution
+from sim.report.charts.standings import score_distribution
 from sim.report.study import words
 from sim.report.study.content import Chart, Section, Table
 from sim.report.study.standings import Standing
@@ -56,7 +55,7 @@ def section(result: Standing, colours: Mapping[str, str]) -> Section:
         [(label, score, int(row[score])) for label, row in scores.items() for score in np.flatnonzero(row)],
         columns=["strategy", "points", "n_wins"],
     )
-    draw = functools.partial(score_distribution, scores, result.n_games, colours)
+    draw = functools.partial(score_distribution, scores, result.n_games)
     return Section(
         "scores",
         "How are scores distributed?",
@@ -65,6 +64,6 @@ def section(result: Standing, colours: Mapping[str, str]) -> Section:
         "Only a game's winner scores, so these are the scores of wins, from the games of the standings. "
         "Each row of the chart is scaled to its own peak, and its upright line is the median. "
         "Medians and percentiles describe these games, and carry no interval.",
-        [Chart("scores", draw, marks.row_size(scores, row=0.46)[1])],
+        [Chart("scores", draw)],
         [Table("scores", data, "Points scored in a win", pd.DataFrame(shown) if shown else None)],
     )

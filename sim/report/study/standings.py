@@ -16,9 +16,9 @@ import pandas as pd
 from sim.analysis.measures import Measures, Sums, added, pooled
 from sim.analysis.result import listed
 from sim.analysis.stats.intervals import shifted
-from sim.report.charts import marks, standings, style
+from sim.report.charts import standings
 from sim.report.study import words
-from sim.report.study.content import Chart, Section, Table
+from sim.report.study.content import Chart, Section, Table, line_chart
 from sim.report.study.field import Field
 from sim.text import count
 
@@ -143,21 +143,20 @@ def section(results: Sequence[Standing], colours: Mapping[str, str], method: str
 
     whole = pd.concat([result.table for result in results]).reset_index()
     n_games = sum(result.n_games for result in results)
-    table, n, height = main.table, main.n_players, marks.row_size(main.wins)[1]
+    n = main.n_players
     charts = [
-        Chart("win-rates", functools.partial(standings.win_rates, table, main.n_games, n, colours), height),
-        Chart(
-            "points", functools.partial(standings.points, table, "points", main.n_games, n, colours), height
-        ),
+        Chart(name, functools.partial(standings.ranked, main.table, column, main.n_games, n))
+        for name, column in (("win-rates", "win_rate"), ("points", "points"))
     ]
     if larger:
         charts += [
-            Chart(
-                f"{name}-by-table-size",
-                functools.partial(standings.by_table_size, whole, column, n_games, colours),
-                style.legend_size(main.wins)[1],
+            line_chart(
+                f"{name}-by-table-size", whole, ("n_players", column, "strategy"), (y, "Players", y), even
             )
-            for name, column in (("wins", "win_ratio"), ("net-points", "net_points"))
+            for name, column, y, even in (
+                ("wins", "win_ratio", "Wins", 1),
+                ("net-points", "net_points", "Net points", 0),
+            )
         ]
     tables = [Table("standings", whole, f"Standings with {words.players(n)}", _shown(main))]
     if len(main.meetings) > 2:

@@ -10,7 +10,7 @@ from sim.analysis.result import listed
 from sim.errors import InputError, SimWarning
 from sim.game.rules import Rules
 from sim.game.rules_text import sections as rule_sections
-from sim.report.charts import style
+from sim.report.charts.palette import strategy_colours
 from sim.report.study import deals, house_rules, matches, rummy, scores, standings, words
 from sim.report.study import first_seat as seats
 from sim.report.study.content import Study
@@ -74,7 +74,7 @@ def of_run(run: Run, command: str) -> Study:
     """Answer the questions that a run's own games can answer. It needs no strategy class and no moves."""
     if not run.n_games:
         raise InputError("This run holds no games yet, so there is nothing to report. Resume it first.")
-    measures, colours = Measures(run), style.colours(run.labels)
+    measures, colours = Measures(run), strategy_colours(run.labels)
     standing = standings.Standing(run.n_players)
     standing.add(run.labels, measures)
     seating = "rotated through the seats on each deal" if run.duplicate else "were seated at random"

@@ -30,9 +30,9 @@ def texts(ax):
     return [text for text in found if text.get_text() and text.get_visible()]
 
 
-def faults(ax):
-    boxes = [(text.get_text(), text.get_window_extent()) for text in texts(ax)]
-    page = ax.figure.bbox.padded(1)
+def faults(*axes):
+    boxes = [(text.get_text(), text.get_window_extent()) for ax in axes for text in texts(ax)]
+    page = axes[0].figure.bbox.padded(1)
     cut = [f"cut off: {text!r}" for text, box in boxes if not all(page.contains(*at) for at in box.corners())]
     return cut + [
         f"{first!r} overlaps {second!r}"

@@ -5,7 +5,7 @@ from matplotlib.colors import to_hex
 from matplotlib.container import BarContainer, ErrorbarContainer
 
 import sim
-from sim.report.charts import style
+from sim.report.charts import palette
 from tests.report.charts.layout import LONG_LABELS, faults, new_axes, texts
 
 OF_GAMES = ["win_rates", "points", "net_points", "scores", "seats"]
@@ -74,7 +74,7 @@ def test_bars_show_the_summary_in_each_strategys_colour(run, name, column):
         assert numbers == pytest.approx(
             tuple(summary.loc[label, [column, f"{column}_low", f"{column}_high"]])
         )
-        assert colour.upper() == style.colours([label])[label]
+        assert colour.upper() == palette.strategy_colours([label])[label]
 
 
 def test_seats_show_the_share_of_decided_games(run):

@@ -1,0 +1,200 @@
+"""What all charts share: the axes, their title, labels and legend, and the caller's say in them.
+
+Fonts, sizes and line widths come from matplotlib's rcParams. Nothing here changes those, or the size of a
+figure that the caller made.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from matplotlib import rcParams, rcParamsDefault
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.transforms import offset_copy
+
+from sim.analysis.result import Look
+from sim.checks import shown
+from sim.errors import InputError, suggestion
+from sim.report.charts.lettering import inches, label, letters, wrapped
+from sim.report.charts.palette import NEUTRAL, Palette
+from sim.text import count
+
+#: The `gid` of a figure whose height a chart may set to fit.
+FITTED = "rummy-sim"
+# A caller who has changed any of these gets the frame and the grid that they give.
+_FRAME = ("axes.spines.top", "axes.spines.right", "axes.spines.left", "axes.edgecolor", "axes.grid")
+# In inches. A narrower chart has its legend below it, as has one with notes at its side.
+_WIDE = 6.0
+
+
+def new_figure() -> Figure:
+    """A pyplot figure of the size in rcParams. It is opaque, so it can be read in a notebook of any theme."""
+    from matplotlib import pyplot
+
+    figure = pyplot.figure(layout="constrained")
+    if not figure.patch.get_facecolor()[3]:  # type: ignore[index, misc]
+        figure.set_facecolor(rcParams["axes.facecolor"])
+    return figure
+
+
+def check_look(look: Look) -> None:
+    """Refuse a keyword that no chart takes, or a wrong value."""
+    for name in look.keys() - Look.__annotations__.keys():
+        hint = suggestion(name, Look.__annotations__)
+        raise InputError(f"This chart takes no {name!r}.{hint} All take ax, legend, title and palette.")
+    if look.get("legend") not in (None, True, False):
+        raise InputError(f"legend must be True or False, not {shown(look['legend'])}.")
+    if not isinstance(look.get("title"), str | bool | None):
+        raise InputError(f"title must be text, or False for none, not {shown(look['title'])}.")
+    Palette(look.get("palette"))
+
+
+class Canvas:
+    """One chart, on `ax` or on a new figure. Draw on it with `marks`, then return `finish(...)`."""
+
+    def __init__(self, ax: Axes | None, look: Look, grid: Literal["x", "y"] | None = "y") -> None:
+        check_look(look)
+        if ax is None:
+            ax = new_figure().add_subplot()
+            ax.figure.set_gid(FITTED)
+        elif not isinstance(ax, Axes):
+            raise InputError(
+                f"ax must be one matplotlib Axes, not {type(ax).__name__}: pick one or leave it out."
+            )
+        self.ax = ax
+        self.palette = Palette(look.get("palette"))
+        self.ink: str = rcParams["text.color"]
+        #: The legend: each name, with what it stands for.
+        self.keys: dict[str, Artist] = {}
+        #: In inches, the height that the axes should have. None leaves it to the figure.
+        self.height: float | None = None
+        self._look = look
+        self._figure = ax.figure.figure
+        self._has_layout = self._figure.get_layout_engine() is not None
+        #: In inches, the width of the chart with its labels.
+        self.width = ax.bbox.width / self._figure.dpi
+        if self._has_layout and (cell := ax.get_subplotspec()):
+            self.width = ax.figure.bbox.width / self._figure.dpi * len(cell.colspan) / cell.get_geometry()[1]
+        ax.set_axisbelow(True)
+        if all(rcParams[key] == rcParamsDefault[key] for key in _FRAME):
+            ax.spines[["top", "right"]].set_visible(False)
+            ax.spines[:].set_color(NEUTRAL)
+            ax.tick_params(color=NEUTRAL)
+            if grid:
+                ax.grid(axis=grid, color=NEUTRAL, alpha=0.25, linewidth=0.6)
+        elif grid is None:
+            ax.grid(False)
+
+    def rows(self, names: Iterable[object], lines: float = 1.0) -> None:
+        """Name the rows 0, 1, 2... from the top down. Each has room for `lines` lines of text."""
+        size = rcParams["ytick.labelsize"]
+        texts = [label(name, min(letters(0.42 * self.width, size), 32)) for name in names]
+        lines = max([lines, *(text.count("\n") + 1 for text in texts)])
+        self.height = (max(len(texts), 1) + 0.2) * (1.2 * lines + 0.8) * inches(size)
+        self.ax.set_yticks(range(len(texts)), texts)
+        self.ax.set_ylim(len(texts) - 0.4, -0.6)
+        self.ax.tick_params(axis="y", length=0)
+        self.ax.grid(False, axis="y")
+
+    def percent(self, which: Literal["x", "y"] = "y") -> None:
+        """Show the shares that are drawn on this axis as percentages, and end it by 100%."""
+        axis = self.ax.xaxis if which == "x" else self.ax.yaxis
+        low, high = axis.get_view_interval()
+        floor = 0.0 if axis.get_data_interval()[0] >= 0 else -1.0
+        self.ax.set(**{f"{which}lim": (max(low, floor), min(high, 1.0))})
+        axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 2.5, 5, 10]))
+        axis.set_major_formatter(FuncFormatter(lambda x, _: f"{round(x * 100, 6) + 0:g}%".replace("-", "−")))
+
+    def whole_ticks(self) -> None:
+        """Keep the ticks of the x axis on whole numbers."""
+        self.ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+
+    def finish(self, title: str, n_games: int | None = None, *, x: str = "", y: str = "") -> Axes:
+        """Add the title with its number of games, the labels of the axes and the legend, all as typed."""
+        ax, dpi, size = self.ax, self._figure.dpi, rcParams["axes.labelsize"]
+        chosen = self._look.get("title")
+        if isinstance(chosen, str) or chosen is False:
+            title = chosen or ""
+        elif n_games is not None:
+            title = f"{title} ({count(n_games)})"
+        is_fitted = self._figure.get_gid() == FITTED and len(self._figure.axes) == 1
+        if is_fitted and self.height is None:
+            self.height = min(0.77 * rcParams["figure.figsize"][1], 0.6 * self.width)
+        ax.set_ylabel(wrapped(y, letters(self.height or 0.85 * ax.bbox.height / dpi, size)))
+        has_legend = self._wants_legend()
+        is_below = has_legend and self._has_layout and (self.width < _WIDE or bool(ax.texts))
+        if has_legend and not is_below:
+            self._legend_beside()
+        room = self.width
+        if self._has_layout:
+            left, right, _ = self._margins()
+            room -= abs(left - right) + 0.15  # Titles are centred on the axes.
+        ax.set_title(wrapped(title, letters(room, rcParams["axes.titlesize"])))
+        ax.set_xlabel(wrapped(x, letters(room, size)))
+        if is_below:
+            self._legend_below(room)
+        if is_fitted and self.height:
+            if legend := None if is_below else ax.get_legend():
+                self.height = max(self.height, legend.get_window_extent().height / dpi)
+                legend.set_in_layout(False)
+            self._figure.set_figheight(self.height + self._margins()[2] + 0.15)
+            if legend:
+                legend.set_in_layout(True)
+        return ax
+
+    def _margins(self) -> tuple[float, ...]:
+        """In inches, the room that labels take at the left of the axes, at the right, and above and below."""
+        inner = self.ax.bbox
+        whole = self.ax.get_tightbbox(for_layout_only=True) or inner
+        pixels = (inner.x0 - whole.x0, whole.x1 - inner.x1, whole.height - inner.height)
+        return tuple(margin / self._figure.dpi for margin in pixels)
+
+    def _wants_legend(self) -> bool:
+        wanted = self._look.get("legend")
+        if wanted is None:
+            others = [other.get_legend() for other in self._figure.axes if other is not self.ax]
+            wanted = not any(legend and legend.get_gid() == self._legend_id() for legend in others)
+        return bool(wanted and self.keys)
+
+    def _legend_id(self) -> str:
+        """Equal for two legends that say the same."""
+        looks = [getattr(key, "get_color", key.get_alpha)() for key in self.keys.values()]
+        return hashlib.sha256(repr((list(self.keys), looks)).encode()).hexdigest()[:12]
+
+    def _legend_beside(self) -> None:
+        if self._has_layout:
+            self._legend(24, loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0, frameon=False)
+        else:  # Nothing would make room for it outside the axes.
+            self._legend(24)
+
+    def _legend_below(self, room: float) -> None:
+        ax, dpi = self.ax, self._figure.dpi
+        drop = (ax.bbox.y0 - (ax.xaxis.get_tightbbox() or ax.bbox).y0) / dpi
+        anchor = offset_copy(ax.transAxes, self._figure, y=-drop)
+        for n_columns in range(min(len(self.keys), 4), 0, -1):
+            legend = self._legend(
+                min(letters(room - 0.4, rcParams["legend.fontsize"]), 24),
+                ncols=n_columns,
+                loc="upper center",
+                bbox_to_anchor=(0.5, 0),
+                bbox_transform=anchor,
+                borderaxespad=0.2,
+                columnspacing=1,
+                frameon=False,
+            )
+            if legend.get_window_extent().width / dpi <= room:
+                break
+
+    def _legend(self, width: int, **place: Any) -> Legend:
+        # matplotlib drops a label that starts with "_", so the texts are set afterwards.
+        legend = self.ax.legend(self.keys.values(), ["."] * len(self.keys), handlelength=1.5, **place)
+        for entry, name in zip(legend.get_texts(), self.keys, strict=True):
+            entry.set_text(label(name, width))
+        legend.set_gid(self._legend_id())
+        return legend
