@@ -145,7 +145,7 @@ def heat_map(
         if not math.isnan(value) and size >= 4:
             red, green, blue, _ = image.cmap(image.norm(value))
             ink = "black" if 0.3 * red + 0.59 * green + 0.11 * blue > 0.5 else "white"
-            text = texts[row, column].replace("-", "−")
+            text = str(texts[row, column]).replace("-", "−")
             ax.text(column, row, text, ha="center", va="center", color=ink, size=size)
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)

@@ -59,7 +59,7 @@ def match_win_rates(summary: pd.DataFrame, ax: Axes | None, **look: Unpack[Look]
 
 
 def score_race(
-    race: pd.DataFrame, title: str, n_games: int, target: int | None, ax: Axes | None, **look: Unpack[Look]
+    race: pd.DataFrame, name: str, n_games: int, target: int | None, ax: Axes | None, **look: Unpack[Look]
 ) -> Axes:
     """Running scores, from a table of `strategy`, `games` and `score`, with intervals if it is a mean."""
     canvas = Canvas(ax, look)
@@ -69,7 +69,7 @@ def score_race(
     canvas.ax.set_ylim(bottom=0)
     is_mean = "score_low" in race
     ended = ". A finished match keeps its score." if is_mean and target is not None else ""
-    return canvas.finish(title, n_games, x=f"Games played{ended}", y="Mean score" if is_mean else "Score")
+    return canvas.finish(name, n_games, x=f"Games played{ended}", y="Mean score" if is_mean else "Score")
 
 
 def seat_advantage(table: pd.DataFrame, n_games: int, ax: Axes | None, **look: Unpack[Look]) -> Axes:

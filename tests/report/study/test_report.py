@@ -33,9 +33,11 @@ def crowded(tmp_path_factory):
     lineup = dict(zip([*LONG_LABELS, "[a](b) | *c*"], names, strict=True))
     drawn, real = {}, pages._draw
 
-    def draw(chart):
+    def draw(chart, colours):
         axes = []
-        picture = real(chart._replace(draw=lambda ax: axes.append(chart.draw(ax))))
+        picture = real(
+            chart._replace(draw=lambda ax, **look: (chart.draw(ax, **look), axes.append(ax))), colours
+        )
         drawn[chart.name] = faults(axes[0])
         return picture
 
@@ -48,7 +50,7 @@ def crowded(tmp_path_factory):
 @pytest.fixture
 def no_charts(monkeypatch):
     """Drawing takes most of a small report's time."""
-    monkeypatch.setattr(pages, "_draw", lambda chart: (b"", pages._Picture(chart.name, 1, 1)))
+    monkeypatch.setattr(pages, "_draw", lambda chart, _: (b"", pages._Picture(chart.name, 1, 1)))
 
 
 def test_every_question_is_answered(crowded):
