@@ -5,7 +5,7 @@ from __future__ import annotations
 from sim.compiler.machine import Machine
 from sim.compiler.refusals import Raises
 from sim.compiler.registry import primitive, replaces
-from sim.compiler.values import NONE, Scalar, Value, integer, literal, text_word, word_text
+from sim.compiler.values import NONE, Scalar, Value, float_word, integer, literal, text_word, word_text
 
 
 def _number(value: Value) -> Scalar:
@@ -103,6 +103,12 @@ def scratch_words(m: Machine, count: Scalar, n_zeroed: Scalar) -> Value:
     address = m.block.let("ptrtoint ptr %scratch to i64")
     m.block.lines.append(f"call void @clear(i64 {address}, i64 {n_zeroed.known})")
     return integer(address)
+
+
+@replaces(float_word)
+@primitive
+def _float_word(m: Machine, number: Value) -> Value:
+    return integer(m.block.let(f"bitcast double {m.block.as_float(_number(number))} to i64"))
 
 
 @replaces(text_word)
