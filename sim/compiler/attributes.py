@@ -63,11 +63,10 @@ def get_attribute(m: Machine, owner: Value, name: str, default: Value | None = N
         if isinstance(member, functools.cached_property):
             return call_helper(m, "cached", owner, literal(name), static(member.func))
         layout = owner.meta
-        is_own = any(name in m.survey.attributes_of(each, layout) for each in layout.samples)
+        is_own = any(name in m.inference.attributes_of(each, layout) for each in layout.samples)
         if _is_data(member) or (is_own and not isinstance(member, property)):
             return load_field(m, owner, name, member if _is_data(member) else MISSING, default)
         layout.methods.add(name)
-        m.note_use("method", name)
     return _bind(m, member, owner, cls, name, default)
 
 
@@ -101,7 +100,6 @@ def _bind(m: Machine, member: Any, owner: Value, cls: type, name: str, default: 
     elif hasattr(type(member), "__get__"):
         raise unsupported(f"{name_of(class_of(owner))}.{name}")
     else:
-        m.note_use("constant", name)
         m.push(m.lift(member))
 
 
@@ -110,7 +108,6 @@ def _of_static(m: Machine, owner: Static, name: str, default: Value | None) -> N
     if target is K:
         m.push(static(_kernel(name)))
     elif isinstance(target, types.ModuleType):
-        m.note_use("constant", name)
         value = m.assume(getattr, target, name, MISSING)
         if value is MISSING:
             _bind(m, MISSING, owner, type(target), name, default)
@@ -144,9 +141,7 @@ def _of_class(m: Machine, owner: Static, name: str, default: Value | None) -> No
 
 
 def _field(m: Machine, owner: Object, name: str) -> tuple[Site, str]:
-    if owner.meta is m.survey.root:
-        m.note_use("self", name)
-    site = m.survey.slot(owner.meta, name)
+    site = m.inference.slot(owner.meta, name)
     return site, memory.advanced(m.block, owner.items[0].ir, f"$offset{site.number}")
 
 

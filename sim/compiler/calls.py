@@ -231,7 +231,7 @@ def _construct(m: Machine, cls: Any, args: tuple[Value, ...], kwargs: dict[str, 
     elif issubclass(cls, Strategy):
         m.push(_strategy(m, cls, args, kwargs))
     elif is_plain_class(cls) and new is object.__new__ and not inspect.isabstract(cls):
-        layout = m.survey.places.layout(m.context(), cls)
+        layout = m.inference.places.layout(m.context(), cls)
         m.allocating.add(m.origin.method)
         words = m.block.let(f"add i64 $size{layout.number}, 1")
         instance = Object(layout, (integer(memory.allocate(m.block, layout, words)),))

@@ -13,6 +13,7 @@ from sim.compiler.calls import call, call_helper
 from sim.compiler.flow import Path
 from sim.compiler.inspection import known
 from sim.compiler.machine import Machine
+from sim.compiler.opcodes import LOOP_SLOTS
 from sim.compiler.refusals import Raises, Unsupported
 from sim.compiler.registry import MISSING
 from sim.compiler.state import Frame
@@ -138,7 +139,6 @@ def _global(m: Machine, frame: Frame, name: str) -> None:
     if frame.routine.is_prelude:
         return m.push(m.lift(_look_up(frame.globals.target, name)))
     value = m.assume(_look_up, frame.globals.target, name)
-    m.note_use("global", name)
     if value is MISSING:
         raise Raises
     return m.push(m.lift(value))
@@ -172,9 +172,8 @@ def _load_cell(m: Machine, frame: Frame, index: int) -> None:
         value = m.state.heap[cell.meta]
     else:
         content = m.assume(_contents, cell.target)
-        m.note_use("global", frame.routine.names[index])
         # A function that `__init__` made follows `self` into each game's copy.
-        value = m.root if content is m.survey.strategy else None if content is MISSING else m.lift(content)
+        value = m.root if content is m.inference.strategy else None if content is MISSING else m.lift(content)
     if value is None:
         raise Raises
     m.push(value)
@@ -242,7 +241,7 @@ def _make_generator(m: Machine, frame: Frame, _: None) -> None:
 
 @_step
 def _next(m: Machine, frame: Frame, _: int) -> None:
-    iterator = frame.stack[-1]
+    iterator = frame.stack[-LOOP_SLOTS]
     if not isinstance(iterator, Generator):
         raise Unsupported("an iterator with `__next__`", "write `__iter__` with `yield`")
     suspended = m.state.heap[iterator.meta]
@@ -261,7 +260,7 @@ _HANDLERS["delegate"] = _next
 
 def _end_loop(frame: Frame) -> None:
     name, frame.pc = frame.routine.steps[frame.pc - 1]
-    frame.stack.pop()
+    del frame.stack[-LOOP_SLOTS:]
     if name == "delegate":
         frame.stack.append(NONE)
 

@@ -27,18 +27,16 @@ class Machine:
     block: Block
     state: State
 
-    def __init__(self, survey: ShapeInference, tracks_order: bool) -> None:
+    def __init__(self, inference: ShapeInference, tracks_order: bool) -> None:
         self.flow = Flow()
-        self.survey = survey
+        self.inference = inference
         self.ordering = Ordering(tracks_order)
-        self.root = Object(self.survey.root, (integer("%root"),))
+        self.root = Object(self.inference.root, (integer("%root"),))
         self.is_running = False  # False once the current path has ended
         self.declarations: dict[str, None] = {}
         self.tables: dict[str, str] = {}
         # What was read at translation time, and must be the same for the code to be used again.
         self.assumptions: dict[Any, tuple[Callable[..., Any], tuple[Any, ...], Any]] = {}
-        # By method: the attributes and globals that it uses, each as (kind, name), and where.
-        self.uses: dict[int, dict[tuple[str, Any], Place | None]] = {}
         self.allocating: set[int] = set()  # the methods that may use an arena
         self.outlined: dict[Any, Block] = {}  # the prelude functions that are called, not inlined
         self.n_scratch_words = 0
@@ -74,11 +72,6 @@ class Machine:
         self.assumptions[read, id(holder), names] = read, (holder, *names), value
         return value
 
-    def note_use(self, kind: str, name: Any) -> None:
-        uses = self.uses.setdefault(self.origin.method, {})
-        if (kind, name) not in uses:
-            uses[kind, name] = self.place()
-
     def lift(self, value: Any) -> Value:
         """A constant or global, as a value."""
         cls = type(value)
@@ -92,9 +85,8 @@ class Machine:
         is_fixed = isinstance(value, tuple) and len(value) <= LONGEST_FIXED_TUPLE
         if kind is not None and (is_fixed or kind is Bound or cls in (*RECORDS, range, slice)):
             return kind(meta, tuple([self.lift(item) for item in items]))
-        site = self.survey.global_site(value)
-        self.note_use("data", Identity(value))
-        number = list(self.survey.globals.values()).index(site)
+        site = self.inference.global_site(value)
+        number = list(self.inference.globals.values()).index(site)
         address = self.block.load(self.block.load("%self", GLOBALS), number)
         return memory.read(self.block, site.shapes[0], address)
 

@@ -1,4 +1,7 @@
-"""The bytecode of CPython 3.11, 3.12 and 3.13, each opcode spelt in one small instruction set."""
+"""The bytecode of each CPython that we know, spelt in one small instruction set.
+
+Opcodes and operators go by name, never by number, and whatever is not named here is refused.
+"""
 
 from __future__ import annotations
 
@@ -9,9 +12,16 @@ from typing import Any
 
 Step = tuple[str, Any]
 
-_MINOR = sys.version_info.minor
-_BINARY = ("add", "and", "floordiv", "lshift", "matmul", "mul", "mod", "or", "pow", "rshift", "sub")
-_BINARY_OPS = (*_BINARY, "truediv", "xor")
+KNOWN_PYTHONS = ((3, 11), (3, 12), (3, 13), (3, 14), (3, 15))
+_PYTHON = sys.version_info[:2]
+IS_KNOWN_PYTHON = sys.implementation.name == "cpython" and _PYTHON in KNOWN_PYTHONS
+#: The room that a loop takes on the stack. From 3.15 an index lies above the iterator; we leave it empty.
+LOOP_SLOTS = 2 if _PYTHON >= (3, 15) else 1
+
+_OPERATORS = {
+    **{"+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod", "**": "pow"},
+    **{"&": "and", "|": "or", "^": "xor", "<<": "lshift", ">>": "rshift", "@": "matmul"},
+}
 _COMPARISONS = {"<": "lt", "<=": "le", "==": "eq", "!=": "ne", ">": "gt", ">=": "ge"}
 
 _POP, _TRUTH, _NOT, _NULL = ("pop", None), ("truth", None), ("invert", None), ("null", None)
@@ -20,14 +30,14 @@ _GET, _SET = ("method", ("__getitem__", 1)), ("helper", ("store_item", 3))
 _TO_TUPLE = ("helper", ("tuple_of", 1))
 _NO_GLOBALS = ("refuse", ("a write to a global", "keep the value on self, where it lasts for one game"))
 
+_NOTHING = (
+    *("NOP", "RESUME", "PRECALL", "EXTENDED_ARG", "COPY_FREE_VARS", "KW_NAMES", "NOT_TAKEN"),
+    *("END_FOR", "END_SEND"),  # The steps `next` and `delegate` clear the stack themselves.
+)
+
 _FIXED: dict[str, list[Step]] = {
-    **{
-        name: []
-        for name in (
-            *("NOP", "RESUME", "PRECALL", "EXTENDED_ARG", "COPY_FREE_VARS", "KW_NAMES", "END_FOR"),
-            "END_SEND",
-        )
-    },
+    **{name: [] for name in _NOTHING},
+    "POP_ITER": [_POP] * LOOP_SLOTS,
     "POP_TOP": [_POP],
     "PUSH_NULL": [_NULL],
     "TO_BOOL": [_TRUTH],
@@ -40,7 +50,7 @@ _FIXED: dict[str, list[Step]] = {
     "STORE_SUBSCR": [_SET, _POP],
     "STORE_SLICE": [_NONE, _SLICE, _SET, _POP],
     "DELETE_SUBSCR": [("method", ("__delitem__", 1)), _POP],
-    "GET_ITER": [("iterate", None)],
+    "GET_ITER": [("iterate", None), *[_NULL] * (LOOP_SLOTS - 1)],
     "GET_YIELD_FROM_ITER": [("iterate", None)],
     "GET_LEN": [("copy", 1), ("method", ("__len__", 0))],
     "MATCH_SEQUENCE": [("copy", 1), ("helper", ("is_sequence", 1))],
@@ -57,6 +67,7 @@ _FIXED: dict[str, list[Step]] = {
 _SAME_ARGUMENT = {
     "LOAD_FAST": "load",
     "LOAD_FAST_CHECK": "load",
+    "LOAD_FAST_BORROW": "load",
     "LOAD_CLOSURE": "load",
     "LOAD_FAST_AND_CLEAR": "save",
     "STORE_FAST": "store",
@@ -68,6 +79,26 @@ _SAME_ARGUMENT = {
     "BUILD_TUPLE": "pack",
     "UNPACK_SEQUENCE": "unpack",
     "SET_FUNCTION_ATTRIBUTE": "set_function_part",
+}
+_PAIRS = {
+    "LOAD_FAST_LOAD_FAST": ("load", "load"),
+    "LOAD_FAST_BORROW_LOAD_FAST_BORROW": ("load", "load"),
+    "STORE_FAST_LOAD_FAST": ("store", "load"),
+    "STORE_FAST_STORE_FAST": ("store", "store"),
+}
+# For each jump: the steps that make its condition, and the step that jumps.
+_JUMPS: dict[str, tuple[list[Step], str]] = {
+    **dict.fromkeys(("JUMP_FORWARD", "JUMP_BACKWARD", "JUMP_BACKWARD_NO_INTERRUPT"), ([], "jump")),
+    **{
+        f"POP_JUMP{way}_IF_{test}": steps
+        for way in ("", "_FORWARD", "_BACKWARD")
+        for test, steps in {
+            "TRUE": ([_TRUTH], "jump_if"),
+            "FALSE": ([_TRUTH], "jump_unless"),
+            "NONE": ([_NONE, _IS], "jump_if"),
+            "NOT_NONE": ([_NONE, _IS], "jump_unless"),
+        }.items()
+    },
 }
 _BUILDERS = {"BUILD_LIST": "list_of", "BUILD_SET": "set_of", "BUILD_STRING": "joined"}
 _ADDERS = {
@@ -82,6 +113,8 @@ _IN_WORDS = {
     "LOAD_BUILD_CLASS": "a class defined inside a method",
     "DELETE_ATTR": "`del` of an attribute",
     "MATCH_MAPPING": "a mapping pattern",
+    "BUILD_TEMPLATE": "a template string",
+    "BUILD_INTERPOLATION": "a template string",
 }
 
 
@@ -89,8 +122,8 @@ def steps_of(instructions: list[Instruction], index: int, constants: tuple[Any, 
     """The steps that do the work of one instruction. A jump's argument is still a bytecode offset."""
     instruction = instructions[index]
     name, number, value = instruction.opname, instruction.arg or 0, instruction.argval
-    before = instructions[index - 1]
-    if name == "POP_TOP" and before.opname == "END_FOR" and _MINOR >= 13:
+    symbol, before = instruction.argrepr, instructions[index - 1]
+    if name in ("POP_TOP", "POP_ITER") and before.opname == "END_FOR" and _PYTHON >= (3, 13):
         return []  # A loop's exit jumps past both.
     if name == "DICT_MERGE" or (name == "BUILD_MAP" and _is_merged_into(instructions, index)):
         return _keywords(instructions, index)
@@ -102,33 +135,41 @@ def steps_of(instructions: list[Instruction], index: int, constants: tuple[Any, 
         return [("pack", number), ("helper", (_BUILDERS[name], 1))]
     if name in _ADDERS:
         return [("copy", number + 1), ("helper", (_ADDERS[name], 2)), _POP]
-    if "JUMP" in name:
-        return _jump(name, value)
+    if name in _PAIRS:
+        return list(zip(_PAIRS[name], divmod(number, 16), strict=True))
+    if name in _JUMPS:
+        return [*_JUMPS[name][0], (_JUMPS[name][1], value)]
     match name:
-        case "LOAD_CONST":
+        case "JUMP_IF_TRUE_OR_POP" | "JUMP_IF_FALSE_OR_POP":
+            return [("copy", 1), _TRUTH, ("jump_if" if "TRUE" in name else "jump_unless", value), _POP]
+        case "LOAD_CONST" | "LOAD_SMALL_INT":
             return [("constant", value)]
+        case "LOAD_COMMON_CONSTANT":
+            value = dis._common_constants[number]  # type: ignore[attr-defined]
+            # `any(x for ...)` tests whether `any` is the built-in, to run a loop in its place. Failing the
+            # test leads to the plain call, which is the same on every version.
+            return [("constant", NotImplemented if value in (any, all, tuple, list, set) else value)]
         case "RETURN_CONST":
             return [("constant", value), ("return", None)]
-        case "LOAD_FAST_LOAD_FAST" | "STORE_FAST_LOAD_FAST" | "STORE_FAST_STORE_FAST":
-            first, _, second, _ = name.lower().split("_")
-            return [(first, number >> 4), (second, number & 15)]
         case "DELETE_FAST":
             return [_NULL, ("store", number)]
         case "LOAD_GLOBAL":
             if not number & 1:
                 return [("global", value)]
-            return [("global", value), _NULL] if _MINOR >= 13 else [_NULL, ("global", value)]
+            return [("global", value), _NULL] if _PYTHON >= (3, 13) else [_NULL, ("global", value)]
         case "LOAD_ATTR" | "LOAD_METHOD":
-            is_method = name == "LOAD_METHOD" or (_MINOR >= 12 and number & 1)
+            is_method = name == "LOAD_METHOD" or (_PYTHON >= (3, 12) and number & 1)
             return [("attribute", value), _NULL] if is_method else [("attribute", value)]
         case "LOAD_SUPER_ATTR":
             return [("helper", ("called", 3)), ("attribute", value), *([_NULL] * (number & 1))]
         case "STORE_ATTR":
             return [("store_attribute", value), _POP]
-        case "BINARY_OP":
-            return [("binary" if number < 13 else "in_place", _BINARY_OPS[number % 13])]
-        case "COMPARE_OP":
-            to_bool = _MINOR >= 13 and number & 16
+        case "BINARY_OP" if symbol == "[]":
+            return [_GET]
+        case "BINARY_OP" if symbol.removesuffix("=") in _OPERATORS:
+            return [("in_place" if symbol.endswith("=") else "binary", _OPERATORS[symbol.removesuffix("=")])]
+        case "COMPARE_OP" if value in _COMPARISONS:
+            to_bool = _PYTHON >= (3, 13) and number & 16
             return [("compare", _COMPARISONS[value]), *([_TRUTH] if to_bool else [])]
         case "IS_OP":
             return [_IS, *([_NOT] * number)]
@@ -145,7 +186,7 @@ def steps_of(instructions: list[Instruction], index: int, constants: tuple[Any, 
         case "CALL_KW":
             return [_POP, ("call", (number, before.argval))]
         case "CALL_FUNCTION_EX":
-            return [("call_spread", number & 1)]
+            return [("call_spread", 1 if _PYTHON >= (3, 14) else number & 1)]
         case "MAKE_FUNCTION":
             parts = [("set_function_part", bit) for bit in (8, 4, 2, 1) if number & bit]
             return [("make_function", None), *parts]
@@ -161,8 +202,8 @@ def steps_of(instructions: list[Instruction], index: int, constants: tuple[Any, 
             counts = [("constant", number & 255), ("constant", number >> 8)]
             total = (number & 255) + (number >> 8) + 1
             return [*counts, ("helper", ("unpacked_around", 3)), ("unpack", total)]
-        case "CALL_INTRINSIC_1" if number in (5, 6):
-            return [("unary", "pos")] if number == 5 else [_TO_TUPLE]
+        case "CALL_INTRINSIC_1" if symbol in ("INTRINSIC_UNARY_POSITIVE", "INTRINSIC_LIST_TO_TUPLE"):
+            return _FIXED[symbol.removeprefix("INTRINSIC_")]
         case "FORMAT_VALUE" if number == 0:
             return _FIXED["FORMAT_SIMPLE"]
         case "MATCH_CLASS" if number == 0:
@@ -173,7 +214,7 @@ def steps_of(instructions: list[Instruction], index: int, constants: tuple[Any, 
             return [("copy", 1), ("attribute", value)]
     if name in _FORMATTING:
         return [("refuse", ("a formatted string with `:` or `!`", "keep the values, and not their text"))]
-    return [("refuse", (_IN_WORDS.get(name, f"the Python instruction {name}"),))]
+    return [("refuse", (_IN_WORDS.get(name, f"the Python instruction {name} {symbol}".strip()),))]
 
 
 def starred_tuples(instructions: list[Instruction]) -> dict[int, list[Step]]:
@@ -196,16 +237,6 @@ def starred_tuples(instructions: list[Instruction]) -> dict[int, list[Step]]:
                 steps[index] = [("pack", 1), extend] if each.opname == "LIST_APPEND" else [extend]
             above -= dis.stack_effect(each.opcode, each.arg)
     return found
-
-
-def _jump(name: str, target: int) -> list[Step]:
-    if name.endswith("OR_POP"):
-        return [("copy", 1), _TRUTH, ("jump_if" if "TRUE" in name else "jump_unless", target), _POP]
-    if name.endswith("NONE"):
-        return [_NONE, _IS, ("jump_unless" if "NOT" in name else "jump_if", target)]
-    if name.startswith("POP"):
-        return [_TRUTH, ("jump_if" if "TRUE" in name else "jump_unless", target)]
-    return [("jump", target)]
 
 
 def _is_merged_into(instructions: list[Instruction], index: int) -> bool:

@@ -17,6 +17,7 @@ from sim.compiler.primitives.scalars import is_scalar, may_be_float
 from sim.compiler.registry import MISSING, replaces
 
 _SUM_IS_COMPENSATED = sys.version_info >= (3, 12)
+_COMPENSATED = (int, float) if sys.version_info >= (3, 14) else float  # what is added with care to a float
 
 
 @replaces(next)
@@ -56,7 +57,12 @@ def total(items: Any, /, start: Any = 0) -> Any:
             need_order()
         if not _SUM_IS_COMPENSATED:
             result = result + each
-        elif is_scalar(each) and is_scalar(result) and isinstance(each, float) and isinstance(result, float):
+        elif (
+            is_scalar(each)
+            and is_scalar(result)
+            and isinstance(result, float)
+            and isinstance(each, _COMPENSATED)
+        ):
             # Neumaier's method, as CPython has it.
             before, term = float(result), float(each)
             result = before + term

@@ -16,7 +16,7 @@ from sim.compiler.values import NONE, Buffer, Memory, Scalar, Static, Tuple, Val
 
 @primitive
 def new_buffer(m: Machine, items: Tuple | None = None) -> Value:
-    site = m.survey.places.site(m.context())
+    site = m.inference.places.site(m.context())
     m.allocating.add(m.origin.method)
     buffer = Buffer(site, (integer(memory.allocate(m.block, site, "3")),))
     for item in items.items if items else ():
@@ -27,7 +27,7 @@ def new_buffer(m: Machine, items: Tuple | None = None) -> Value:
 @primitive
 def counted_buffer(m: Machine) -> Value:
     """A new buffer that has a `version`."""
-    site = m.survey.places.site(m.context())
+    site = m.inference.places.site(m.context())
     site.marks.add("counted")
     m.allocating.add(m.origin.method)
     return Buffer(site, (integer(memory.allocate(m.block, site, "4")),))
@@ -109,7 +109,7 @@ def outlined(function: Any) -> Any:
         m.will_write(first.meta)
         first.meta.tag("int")
         if function not in m.outlined:
-            shared = m.survey.places.site(BORROWED)
+            shared = m.inference.places.site(BORROWED)
             shared.tag("int")
             words = [integer(f"%a{place}") for place in range(len(args))]
             pairs = zip(args, words, strict=True)
@@ -164,7 +164,7 @@ def need_order(m: Machine) -> Value:
 @primitive
 def new_memory(m: Machine, count: Scalar) -> Value:
     """Zeroed room for this many array elements of any type."""
-    site = m.survey.places.site(m.context())
+    site = m.inference.places.site(m.context())
     m.allocating.add(m.origin.method)
     return Memory(site, (integer(memory.allocate(m.block, site, m.block.as_int(count))),))
 
