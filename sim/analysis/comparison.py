@@ -11,7 +11,7 @@ import pandas as pd
 
 from sim import report
 from sim.analysis.metrics import METRICS, Metric, Scores, as_metric
-from sim.analysis.result import Result, readable, with_interval
+from sim.analysis.result import Look, Result, readable, with_interval
 from sim.analysis.seating import SCORE_BYTES, Field, resolve_field
 from sim.analysis.stats.intervals import Estimate
 from sim.analysis.stats.sequential import is_within, look_until_clear, looks
@@ -57,9 +57,9 @@ class Comparison(Result):
     def run(self) -> Run:
         return self.runs[self.labels[0]]
 
-    def plot(self, ax: Axes | None = None, metric: str | None = None) -> Axes:
+    def plot(self, ax: Axes | None = None, metric: str | None = None, **look: Unpack[Look]) -> Axes:
         """The difference with its interval, against zero and the margin."""
-        return report.plot_comparison(self, as_metric(metric or self.metric), ax)
+        return report.plot_comparison(self, as_metric(metric or self.metric), ax, **look)
 
     def _title(self) -> str:
         others = [label for label in self.run.labels if label not in self.labels]

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import dataclasses
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
 from sim import report
 from sim.analysis.hybrids import Hybrid
 from sim.analysis.metrics import METRICS, Scores, as_metric
-from sim.analysis.result import Result, readable
+from sim.analysis.result import Look, Result, readable
 from sim.analysis.seating import free_label, resolve_field
 from sim.analysis.stats.intervals import Estimate, rate_interval
 from sim.analysis.warning import warn_once
@@ -51,13 +51,13 @@ class Explanation(Result):
     notes: list[str]
     seed: int
 
-    def plot(self, ax: Axes | None = None) -> Axes:
+    def plot(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
         """How often the two differ, by decision and stage."""
-        return report.plot_differences(self, ax)
+        return report.plot_differences(self, ax, **look)
 
-    def plot_worth(self, ax: Axes | None = None, metric: str = "win_rate") -> Axes:
+    def plot_worth(self, ax: Axes | None = None, metric: str = "win_rate", **look: Unpack[Look]) -> Axes:
         """What a gains from each of b's decisions."""
-        return report.plot_worth(self, as_metric(metric), ax)
+        return report.plot_worth(self, as_metric(metric), ax, **look)
 
     def _title(self) -> str:
         return f"Where {self.labels[0]} and {self.labels[1]} differ"

@@ -6,13 +6,13 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from sim import report
-from sim.analysis.result import Result, listed, readable
+from sim.analysis.result import Look, Result, listed, readable
 from sim.analysis.stats.intervals import mean_interval, rate_interval, stake_of
 from sim.analysis.sweep_grid import Cell, make_cell, read_grid, relabelled
 from sim.analysis.warning import warn_once
@@ -57,13 +57,14 @@ class Sweep(Result):
         metric: str | None = None,
         strategy: str | None = None,
         kind: str | None = None,
+        **look: Unpack[Look],
     ) -> Axes:
         """A column of `table` over the grid: by default the win rate, or the game length in self-play.
 
         `kind` is "line" or "heatmap". With two or more keys, a strategy's measure is that of `strategy`, by
         default the first.
         """
-        return report.plot_sweep(self, ax, metric, strategy, kind)
+        return report.plot_sweep(self, ax, metric, strategy, kind, **look)
 
     def _title(self) -> str:
         return f"Sweep of {listed(list(self.grid))}"

@@ -5,14 +5,14 @@ from __future__ import annotations
 import dataclasses
 import itertools
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 import pandas as pd
 
 from sim import report
 from sim.analysis.metrics import Scores
-from sim.analysis.result import Result, listed, readable
+from sim.analysis.result import Look, Result, listed, readable
 from sim.analysis.stats import ratings
 from sim.analysis.stats.intervals import Estimate, Units
 from sim.analysis.warning import warn_once
@@ -52,13 +52,13 @@ class Tournament(Result):
         shares = self.pairs.pivot(index="strategy", columns="opponent", values="win_share")
         return shares.reindex(index=self.table.index, columns=self.table.index.rename("opponent"))
 
-    def plot(self, ax: Axes | None = None) -> Axes:
+    def plot(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
         """The head-to-head results as a heat map."""
-        return report.plot_head_to_head(self, ax)
+        return report.plot_head_to_head(self, ax, **look)
 
-    def plot_ratings(self, ax: Axes | None = None) -> Axes:
+    def plot_ratings(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
         """The ratings with their intervals."""
-        return report.plot_ratings(self, ax)
+        return report.plot_ratings(self, ax, **look)
 
     def _title(self) -> str:
         return f"Round robin of {len(self.table)} strategies, {self.n_players} players, {count(self.n_games)}"

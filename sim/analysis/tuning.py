@@ -8,7 +8,7 @@ import math
 import numbers
 from collections.abc import Iterable, Iterator, Mapping
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ import pandas as pd
 from sim import report
 from sim.analysis.comparison import Comparison, compare
 from sim.analysis.metrics import METRICS, as_metric
-from sim.analysis.result import Result, readable
+from sim.analysis.result import Look, Result, readable
 from sim.analysis.seating import resolve_field
 from sim.analysis.stats.intervals import Estimate
 from sim.analysis.warning import warn_once
@@ -56,9 +56,9 @@ class Tuning(Result):
     table: pd.DataFrame
     seed: int
 
-    def plot(self, ax: Axes | None = None, parameter: str | None = None) -> Axes:
+    def plot(self, ax: Axes | None = None, parameter: str | None = None, **look: Unpack[Look]) -> Axes:
         """Each trial's score, in order or against one parameter."""
-        return report.plot_tuning(self, parameter, ax)
+        return report.plot_tuning(self, parameter, ax, **look)
 
     def _title(self) -> str:
         return f"Tuning: {count(len(self.table), 'trial')} of {count(self.n_games)}"
