@@ -33,12 +33,14 @@ class StrategyError(SimError):
         seed: int | None = None,
         game: int | None = None,
         turn: int | None = None,
+        match: int | None = None,
     ) -> None:
         super().__init__(message)
         self.strategy = strategy
         self.seed = seed
         self.game = game
         self.turn = turn
+        self.match = match
 
 
 class SimWarning(UserWarning):
