@@ -10,7 +10,7 @@ import weakref
 from typing import Any, NamedTuple
 
 from sim.strategy.code import functions_in, names_in
-from sim.strategy.hints import evaluated
+from sim.strategy.hints import evaluated, own_annotations, signature_of
 
 REQUIRED: Any = inspect.Parameter.empty
 """Stands for the default of a parameter that has none."""
@@ -35,7 +35,7 @@ _declared: weakref.WeakKeyDictionary[type, tuple[list[Any], dict[str, Parameter]
 def declared(cls: type) -> dict[str, Parameter]:
     """The parameters of a strategy class, by name."""
     # A notebook's autoreload edits a class in place.
-    version: list[Any] = [dict(vars(owner).get("__annotations__", ())) for owner in cls.__mro__]
+    version: list[Any] = [repr(own_annotations(owner)) for owner in cls.__mro__[:-1]]
     version += [getattr(vars(owner).get("__init__"), "__code__", None) for owner in cls.__mro__]
     if cls not in _declared or _declared[cls][0] != version:
         _declared[cls] = version, _fields(cls) | _arguments(cls)
@@ -47,7 +47,7 @@ def annotations_of(cls: type) -> dict[str, tuple[Any, type]]:
     return {
         name: (hint, owner)
         for owner in reversed(cls.__mro__)
-        for name, hint in inspect.get_annotations(owner).items()
+        for name, hint in own_annotations(owner).items()
     }
 
 
@@ -102,7 +102,7 @@ def initialisers(cls: type) -> list[type]:
 
 def arguments_of(initialiser: Any) -> list[inspect.Parameter]:
     """The arguments of an `__init__`, after `self`."""
-    return list(inspect.signature(initialiser).parameters.values())[1:]
+    return list(signature_of(initialiser).parameters.values())[1:]
 
 
 def _dataclass_fields(cls: type) -> dict[str, dataclasses.Field[Any]]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import inspect
 import numbers
 import sys
 import types
@@ -19,6 +21,16 @@ _WORDS = {
     type(None): "None",
 }
 _UNIONS = (typing.Union, types.UnionType)
+
+
+# From 3.14 annotations are evaluated when they are read, and may name what only a type checker imports.
+if sys.version_info >= (3, 14):
+    from annotationlib import Format
+
+    own_annotations = functools.partial(inspect.get_annotations, format=Format.FORWARDREF)
+    signature_of = functools.partial(inspect.signature, annotation_format=Format.FORWARDREF)
+else:
+    own_annotations, signature_of = inspect.get_annotations, inspect.signature
 
 
 def evaluated(hint: Any, owner: type) -> Any:

@@ -1,6 +1,7 @@
 import copy
 import dataclasses
 import pickle
+import sys
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -190,3 +191,21 @@ def test_a_function_as_a_default_is_no_change():
 def test_attributes_are_the_data_of_class_and_instance():
     assert attributes(Ordinary(3)) == {"patience": 4, "weight": 6}
     assert attributes(Child())["plain"] == 7
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are evaluated at once")
+def test_annotations_may_name_what_is_not_imported():
+    class Lazy(sim.Strategy):
+        bonus: float = 1.0
+        model: Absent | None = None  # noqa: F821
+
+        def __init__(self, other: Absent = None, **parameters):  # noqa: F821
+            super().__init__(**parameters)
+
+        def discard(self, view: Absent) -> Absent:  # noqa: F821
+            return min(view.discardable)
+
+    assert list(sim.simulate([Lazy(bonus=2), "greedy"], 2, seed=1, n_jobs=1).compiled) == [
+        "Lazy(bonus=2)",
+        "greedy",
+    ]
