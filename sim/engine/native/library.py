@@ -38,8 +38,7 @@ class _Engine:
 def _load_engine() -> _Engine:
     sources = [
         *sorted(_ROOT.glob("engine/**/*.py")),
-        _ROOT / "game/cards.py",
-        _ROOT / "game/rules.py",
+        *sorted(_ROOT.glob("game/*.py")),
     ]
     digest = hashlib.sha256(b"".join(map(Path.read_bytes, sources)) + llvm.fingerprint().encode())
     key = f"engine-{digest.hexdigest()[:32]}"
