@@ -2,8 +2,22 @@
 
 from .basic import Greedy, HighCard, Random
 from .expert import Expert
+from .gin import GinBaseline, GinSeeker
+from .gin_expert import GinExpert
 from .hoarder import Hoarder
 from .search import Search
 from .watchful import Counter, Defensive
 
-__all__ = ["Counter", "Defensive", "Expert", "Greedy", "HighCard", "Hoarder", "Random", "Search"]
+__all__ = [
+    "Counter",
+    "Defensive",
+    "Expert",
+    "GinBaseline",
+    "GinExpert",
+    "GinSeeker",
+    "Greedy",
+    "HighCard",
+    "Hoarder",
+    "Random",
+    "Search",
+]

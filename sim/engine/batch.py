@@ -6,12 +6,12 @@ A game's result is a row of 16-bit numbers: RESULT_HEAD of them for the game, th
 from __future__ import annotations
 
 from sim.engine import layout as at
+from sim.engine.bindings import reset_strategy
 from sim.engine.chance import below, stream_for
 from sim.engine.deal import deal
-from sim.engine.loop import play_on, reset_strategy
+from sim.engine.loop import play_on, step
 from sim.engine.native.kernel import Words, choose, count, exported_routine, int16s, int32s, kernel, routine
 from sim.engine.sight import seat_after
-from sim.engine.turn import step
 
 RESULT_HEAD = 5
 RESULT_OUTCOME, RESULT_WINNER, RESULT_TURNS, RESULT_RESHUFFLES, RESULT_GAME_IN_MATCH = range(RESULT_HEAD)
@@ -110,7 +110,8 @@ def score_match(game: Words) -> bool:
     if winner >= 0:
         game[at.TOTALS + game[at.STRATEGY_AT + winner]] += game[at.NET_POINTS + winner]
     game[at.GAME_IN_MATCH] += 1
-    game[at.FIRST_CHAIR] = seat_after(game, game[at.FIRST_CHAIR])
+    if winner >= 0 or not game[at.DEALER_STAYS]:
+        game[at.FIRST_CHAIR] = seat_after(game, game[at.FIRST_CHAIR])
     leader, first, second = 0, -1, -1
     for strategy in range(game[at.N_PLAYERS]):
         total = game[at.TOTALS + strategy]

@@ -18,7 +18,7 @@ from sim.engine.batch import (
     SEAT_NET_POINTS,
     SEAT_STRATEGY,
 )
-from sim.engine.log import ACTION_SHIFT, KEY_BITS, MELD_SHIFT, NEW_TURN_SHIFT, SEAT_SHIFT
+from sim.engine.log import ACTION_MASK, ACTION_SHIFT, KEY_BITS, MELD_SHIFT, NEW_TURN_SHIFT, SEAT_SHIFT
 from sim.engine.native.kernel import (
     Words,
     address,
@@ -57,7 +57,7 @@ _STATES = _FACTS + _BATCH
 MOVE_WORK = at.MAX_PLAYERS + 2 * _BATCH
 
 # Two bits for each action: one more than the sign with which its cards change the hand.
-_GAINS = {at.DEALT: 1, at.DREW_STOCK: 1, at.DREW_DISCARD: 1, at.UPCARD: 0, at.RESHUFFLED: 0}
+_GAINS = {at.DEALT: 1, at.DREW_STOCK: 1, at.DREW_DISCARD: 1, at.UPCARD: 0, at.RESHUFFLED: 0, at.PASSED: 0}
 _SIGNS = sum(_GAINS.get(action, -1) + 1 << 2 * action for action in range(len(at.ACTIONS)))
 
 _SIGN_BITS, _GATHER = 0x8080808080808080 - 2**64, 0x0002040810204081
@@ -123,7 +123,7 @@ def spread_batch(to: Words, row: int, n: int, moves: int, game: int, wide: int) 
     field_to_int16(to[1] + 2 * row, states, n, _TURN_SHIFT)
     field_of_moves(to[2] + row, moves, n, SEAT_SHIFT, 7, 0)
     field_to_int8(to[3] + row, states, n, _STRATEGY_SHIFT)
-    field_of_moves(to[4] + row, moves, n, ACTION_SHIFT, 7, 0)
+    field_of_moves(to[4] + row, moves, n, ACTION_SHIFT, ACTION_MASK, 0)
     if wide:
         field_to_int32(to[5] + 4 * row, facts, n, CODE_SHIFT, -1, 0)
     else:
@@ -146,7 +146,7 @@ def spread_moves(
         n, moves = choose(n_moves - start < _BATCH, n_moves - start, _BATCH), log + 4 * start
         for row in range(n):
             move = int32s(moves)[row]
-            action, seat = move >> ACTION_SHIFT & 7, move >> SEAT_SHIFT & 7
+            action, seat = move >> ACTION_SHIFT & ACTION_MASK, move >> SEAT_SHIFT & 7
             if rarely(choose(action == at.DEALT, previous - at.DEALT, 0)):
                 clock = (clock >> _GAME_SHIFT) + 1 << _GAME_SHIFT
                 for other in range(n_players):
@@ -154,7 +154,7 @@ def spread_moves(
                     to[_SEATS + other] = strategy << _STRATEGY_SHIFT
                 results += 2 * (RESULT_HEAD + RESULT_SEAT * n_players)
             previous = action
-            clock += move >> NEW_TURN_SHIFT << _TURN_SHIFT
+            clock += (move >> NEW_TURN_SHIFT & 1) << _TURN_SHIFT
             fact = int64s(keys)[move & (1 << KEY_BITS) - 1]
             hand = to[_SEATS + seat] + ((_SIGNS >> 2 * action & 3) - 1) * (fact & _HELD)
             to[_SEATS + seat] = hand

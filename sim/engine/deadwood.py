@@ -8,8 +8,19 @@ from __future__ import annotations
 
 from sim.engine import layout as at
 from sim.engine.bits import beside, in_runs, lowest_card, ranks_of, same_rank, two_other_suits
-from sim.engine.native.kernel import Words, choose, count, exported_kernel, kernel, rarely, routine
-from sim.engine.points import points
+from sim.engine.legal import discardable
+from sim.engine.melds import meldable
+from sim.engine.native.kernel import (
+    Words,
+    choose,
+    count,
+    exported_kernel,
+    exported_routine,
+    kernel,
+    rarely,
+    routine,
+)
+from sim.engine.points import card_points, highest, points
 from sim.engine.solver import solve
 from sim.game.cards import ACES, JOKERS
 
@@ -61,3 +72,25 @@ def unmatched(game: Words, cards: int) -> int:
     if count(ranks) > _FEW_RANKS:
         return solve(game, cards, at.MAX_MELDS, 0, 0)
     return settle_ranks(game, cards & ~(sets & ~(ranks * ACES)), contested)
+
+
+@exported_routine
+def best_discard(game: Words) -> int:
+    """The bit of the legal discard that leaves the least deadwood; of equals, the highest."""
+    hand, legal = game[at.HAND], discardable(game)
+    loose = unmatched(game, hand)
+    if loose & legal and not (loose & meldable(game, hand) | game[at.N_MELDS]):
+        # No loose card could meld, so breaking a meld frees nothing.
+        best = highest(game, loose & legal)
+        if card_points(game, best):
+            return best
+    deadwood, best, least = points(game, loose), 0, 1 << 30
+    while legal:
+        index = highest(game, legal)
+        if deadwood - card_points(game, index) >= least:  # A discard saves its own points at most.
+            break
+        left = points(game, unmatched(game, hand ^ 1 << index))
+        if left < least:
+            best, least = index, left
+        legal ^= 1 << index
+    return best

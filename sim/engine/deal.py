@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sim.engine import layout as at
 from sim.engine.chance import STEP, scramble, seed_seats, stream_for
+from sim.engine.gin.turn import offer_upcard
 from sim.engine.log import record
 from sim.engine.native.kernel import (
     Words,
@@ -69,5 +70,7 @@ def deal(game: Words, number: int, game_in_match: int) -> None:
     upcard = take_from_stock(game)
     put_on_pile(game, upcard)
     record(game, at.UPCARD, game[at.N_PLAYERS] - 1, upcard)
+    if game[at.GAME] == at.GIN:
+        offer_upcard(game, upcard)
     game[at.PHASE] = at.START
     look_from(game, 0)

@@ -4,10 +4,12 @@ Each name is the offset of a word, or of the first of several. Cards are sets of
 `sim.game.cards`.
 """
 
-from sim.game.rules import CHOICES, MAX_PLAYERS
+from sim.game.points import MOST_POINTS
+from sim.game.rules import CHOICES, GAMES, MAX_PLAYERS
 
 MAX_MELDS = 18  # 54 cards, three to a meld
 CARD_BYTES = 7  # words that hold a byte for each card
+POINT_DIGITS = MOST_POINTS.bit_length()
 
 _size = 0
 
@@ -19,6 +21,7 @@ def _words(count: int = 1) -> int:
 
 
 # The rules. A choice among words is its place in `CHOICES`.
+GAME = _words()
 HAND_SIZE_RULE = _words()  # 0 for the standard deal
 MAX_TURNS = _words()
 RUMMY_MULTIPLIER = _words()
@@ -32,6 +35,9 @@ ACE_RULE = _words()
 ACE_POINTS = _words()
 N_JOKERS = _words()
 JOKER_POINTS = _words()
+KNOCK_RULE = _words()  # the limit, or BY_UPCARD
+GIN_BONUS = _words()
+UNDERCUT_BONUS = _words()
 
 # What follows from the rules and the table's size.
 N_PLAYERS = _words()
@@ -40,16 +46,25 @@ DECK = _words()
 RUN_STARTS = _words()  # the cards that can be the first of a run of three
 EXOTIC = _words()  # jokers, or aces that are not just low
 HOUSE_PLAY = _words()  # EXOTIC, or any option that changes what may be played when
+SHOWDOWN_ONLY = _words()  # no card goes to the table until the game ends
+DEALER_STAYS = _words()  # in a match, after a game without a winner
+CARD_POINTS = _words(8)  # a byte for each card, by its bit
+DIGIT_CARDS = _words(POINT_DIGITS)  # the cards whose points have binary digit 0, 1, 2... set
+DEAR_CARDS = _words()  # those worth more than 15
+ODD_POINTS = _words()  # some natural card does not count as usual
+FIXED_WORDS = _size  # no kernel writes a word before this one
 
 # What every seat knows.
 TARGET = _words()  # 0 without one
 GAMES_LEFT = _words()  # after this one; -1 unless a match has a fixed length
 SCORES = _words(MAX_PLAYERS)
 ANY_PHASE = _words()  # a made-up position that did not say its phase
+KNOCK_LIMIT = _words()  # in this game; -1 without knocking
 PHASE = _words()
 TURN = _words()
 SEAT = _words()
 TAKEN = _words()  # the card taken from the pile this turn
+OFFERS = _words()  # the seats that are yet to answer the offer of the upcard
 STOCK_SIZE = _words()
 RESHUFFLES = _words()
 PILE_SIZE = _words()
@@ -92,7 +107,7 @@ STACKED = _words(CARD_BYTES)
 SEAT_STREAMS = _words(MAX_PLAYERS)
 
 # How the game ended.
-OUTCOME = _words()
+OUTCOME = _words()  # its place among the outcomes of the game
 WINNER = _words()  # -1 for nobody
 HAND_POINTS = _words(MAX_PLAYERS)
 NET_POINTS = _words(MAX_PLAYERS)
@@ -116,6 +131,12 @@ PLAN_LEFT = _words()
 PLAN_COST = _words()
 PLAN_FOR_TURN = _words()  # obey the rules of a turn, and prize going out
 PLAN_NEEDS_MELD = _words()
+
+# The showdown's work space: the knocker's melds as the search has them, and the best found.
+TRIAL_MELDS = _words(MAX_MELDS // 2)
+SHOWN_MELDS = _words(MAX_MELDS // 2)
+N_SHOWN = _words()
+SHOWN_COST = _words()
 
 # Roll-outs: the imagined hands and stock, and the totals so far.
 PLACE_CARDS = _words(MAX_PLAYERS + 1)
@@ -149,6 +170,7 @@ MATCH_RESULTS = _words()
 GAME_WORDS = _size
 
 RULE_WORDS = {
+    "game": GAME,
     "hand_size": HAND_SIZE_RULE,
     "max_turns": MAX_TURNS,
     "rummy_multiplier": RUMMY_MULTIPLIER,
@@ -162,28 +184,34 @@ RULE_WORDS = {
     "ace_points": ACE_POINTS,
     "jokers": N_JOKERS,
     "joker_points": JOKER_POINTS,
+    "knock_limit": KNOCK_RULE,
+    "gin_bonus": GIN_BONUS,
+    "undercut_bonus": UNDERCUT_BONUS,
 }
+BASIC, GIN = map(CHOICES["game"].index, ("basic", "gin"))
+BY_UPCARD = -1
 SHUFFLE, TURN_OVER, BLOCK = map(CHOICES["stock_out"].index, ("shuffle", "turn_over", "block"))
 VOID = CHOICES["stalemate"].index("void")
 ACES_LOW, ACES_EITHER, ACES_WRAP = map(CHOICES["aces"].index, ("low", "either", "wrap"))
 
-PHASES = ("start", "draw", "play", "discard", "over")
-START, DRAW, PLAY, DISCARD, OVER, BETWEEN_GAMES = range(6)
+# The phases of all games. Each game has some of them.
+PHASES = ("start", "draw", "play", "discard", "knock", "over")
+START, DRAW, PLAY, DISCARD, KNOCK, OVER, BETWEEN_GAMES = range(7)
 
-# A binding's words after those of the four phases, and the two values that are no function.
-RESET, SELF = 4, 5
+# A binding's words after those of the phases, and the two values that are no function.
+RESET, SELF = OVER, OVER + 1
 INTERPRETED, SKIPPED = 0, 1
 
 # The reply to `play`. The PLAY_ words hold the rest.
 STOP, PUT_MELD, PUT_LAY_OFF, DECLARE_RUMMY = range(4)
 
-OUTCOMES = ("out", "rummy", "blocked", "turn_limit")
-OUT, RUMMY, BLOCKED, TURN_LIMIT = range(4)
 MATCH_OUTCOMES = ("target", "games", "game_cap")
 REACHED_TARGET, PLAYED_ALL_GAMES, REACHED_CAP = range(3)
 
-ACTIONS = ("deal", "upcard", "draw_stock", "draw_discard", "meld", "lay_off", "discard", "reshuffle")
+# An action has the same number in every game that has it.
+ACTIONS = GAMES["gin"].actions
 DEALT, UPCARD, DREW_STOCK, DREW_DISCARD, MELDED, LAID_OFF, DISCARDED_CARD, RESHUFFLED = range(8)
+PASSED, KNOCKED = range(8, len(ACTIONS))
 
 # Why the engine returned. Below WAITING + OVER, the phase that waits for a reply is added to WAITING.
 WAITING = 0
@@ -203,4 +231,6 @@ FINISHED, PAUSED, NEW_GAME, BUFFER_FULL = range(OVER, OVER + 4)
     MUST_KEEP_A_CARD,
     PLAYED_EARLIER,
     CANNOT_EMPTY_HAND,
-) = range(-1, -13, -1)
+    TOO_MUCH_DEADWOOD,
+    NO_PLAYS,
+) = range(-1, -15, -1)

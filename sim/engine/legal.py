@@ -76,7 +76,7 @@ def lay_offs_now(game: Words) -> int:
 def can_go_rummy(game: Words) -> bool:
     """Whether at least one more play, and at most one discard, can empty the hand."""
     hand = game[at.HAND]
-    if not may_go_rummy(game):
+    if not may_go_rummy(game) or game[at.SHOWDOWN_ONLY]:
         return False
     if count(hand) == 1:
         return lay_offs_now(game) != 0

@@ -86,7 +86,7 @@ def next_meld(game: Words, cards: int, cursor: int) -> int:
 
 @exported_routine
 def next_legal_meld(game: Words, cursor: int) -> int:
-    while may_meld(game):
+    while may_meld(game) and not game[at.SHOWDOWN_ONLY]:
         cursor = next_meld(game, game[at.HAND], cursor)
         if not cursor or count(game[at.PLAY_CARDS]) <= spare_cards(game):
             return cursor

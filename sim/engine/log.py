@@ -1,6 +1,6 @@
 """The record of moves: 32 bits each, which `columns` later spreads into a table.
 
-From the low bit up, a move holds the key of its cards (19 bits), its action (3), its seat (3), its meld plus
+From the low bit up, a move holds the key of its cards (19 bits), its action (4), its seat (3), its meld plus
 one (5), and a bit that marks the start of a turn.
 """
 
@@ -13,7 +13,8 @@ from sim.engine.native.kernel import Words, choose, count, exported_kernel, firs
 from sim.game.cards import FIRST_JOKER, NATURALS
 
 KEY_BITS = 19
-ACTION_SHIFT, SEAT_SHIFT, MELD_SHIFT, NEW_TURN_SHIFT = 19, 22, 25, 30
+ACTION_SHIFT, SEAT_SHIFT, MELD_SHIFT, NEW_TURN_SHIFT = 19, 23, 26, 31
+ACTION_MASK = (1 << SEAT_SHIFT - ACTION_SHIFT) - 1
 NEW_TURN = 1 << NEW_TURN_SHIFT
 #: The key of a row without cards. The key of one card is its bit.
 NO_CARDS = 63

@@ -1,22 +1,15 @@
-"""Plays a game by asking each seat's strategy, through the function pointers of its binding."""
+"""The two ways to move a game on, each of which hands over to the rules of the game in force."""
 
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.native.kernel import Words, call, kernel, routine
-from sim.engine.turn import discard, draw, greet_next, play
-
-
-@kernel
-def binding_at(game: Words, seat: int) -> int:
-    return at.BINDINGS + at.BINDING_WORDS * game[at.STRATEGY_AT + seat]
-
-
-@kernel
-def reset_strategy(game: Words, seat: int) -> int:
-    """Restores what a compiled strategy keeps on `self`. Negative if it bailed out."""
-    binding = binding_at(game, seat)
-    return call(game[binding + at.RESET], game, game[binding + at.SELF]) if game[binding + at.RESET] else 0
+from sim.engine.basic.loop import basic_turns
+from sim.engine.basic.turn import basic_step
+from sim.engine.bindings import ask, binding_at
+from sim.engine.gin.loop import gin_turns
+from sim.engine.gin.turn import gin_step
+from sim.engine.native.kernel import Words, exported_routine, routine
+from sim.engine.turn import greet_next
 
 
 @routine
@@ -27,34 +20,16 @@ def play_on(game: Words) -> int:
         method = game[binding + at.START]
         if method == at.INTERPRETED:
             return at.WAITING + at.START
-        if method != at.SKIPPED and call(method, game, game[binding + at.SELF]) < 0:
+        if method != at.SKIPPED and ask(game, binding, at.START) < 0:
             return at.BAILED_OUT
         greet_next(game)
+    return gin_turns(game) if game[at.GAME] == at.GIN else basic_turns(game)
 
-    while game[at.PHASE] != at.OVER:
-        binding = binding_at(game, game[at.SEAT])
-        if game[at.PHASE] == at.DRAW:
-            game[at.FUEL] -= 1
-            if game[at.FUEL] < 0:
-                return at.PAUSED
-            if game[binding + at.DRAW] == at.INTERPRETED:
-                return at.WAITING + at.DRAW
-            reply = call(game[binding + at.DRAW], game, game[binding + at.SELF])
-            fault = at.BAILED_OUT if reply < 0 else draw(game, reply)
-            if fault:
-                return fault
-        while game[at.PHASE] == at.PLAY:
-            if game[binding + at.PLAY] == at.INTERPRETED:
-                return at.WAITING + at.PLAY
-            reply = call(game[binding + at.PLAY], game, game[binding + at.SELF])
-            fault = at.BAILED_OUT if reply < 0 else play(game, reply)
-            if fault:
-                return fault
-        if game[at.PHASE] == at.DISCARD:
-            if game[binding + at.DISCARD] == at.INTERPRETED:
-                return at.WAITING + at.DISCARD
-            reply = call(game[binding + at.DISCARD], game, game[binding + at.SELF])
-            fault = at.BAILED_OUT if reply < 0 else discard(game, reply)
-            if fault:
-                return fault
-    return at.FINISHED
+
+@exported_routine
+def step(game: Words, reply: int) -> int:
+    """Takes the reply that the phase waits for. Returns 0, or the fault in it."""
+    if game[at.PHASE] == at.START:
+        greet_next(game)
+        return 0
+    return gin_step(game, reply) if game[at.GAME] == at.GIN else basic_step(game, reply)

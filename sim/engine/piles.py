@@ -13,6 +13,11 @@ def pile_card(game: Words, place: int) -> int:
     return byte_field(game, at.PILE)[place]
 
 
+@kernel
+def top_of_pile(game: Words) -> int:
+    return pile_card(game, game[at.PILE_SIZE] - 1)
+
+
 @exported_kernel
 def put_on_pile(game: Words, index: int) -> None:
     size = game[at.PILE_SIZE]

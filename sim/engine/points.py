@@ -1,4 +1,4 @@
-"""What cards are worth under the rules in force."""
+"""What cards are worth under the rules in force. `sim.game.points` works out the values."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from sim.engine import layout as at
 from sim.engine.bits import top_ranked
 from sim.engine.native.kernel import (
     Words,
+    byte_field,
     choose,
     count,
     exported_kernel,
@@ -14,27 +15,26 @@ from sim.engine.native.kernel import (
     rarely,
     routine,
 )
-from sim.game.cards import ACES, FIRST_JOKER, JOKERS
+from sim.game.cards import FIRST_JOKER, JOKERS
 
-# The cards from two to king whose points have bit 0, 1, 2 or 3 set.
-_ONES, _TWOS, _FOURS, _EIGHTS = (
-    sum(ACES << rank - 1 for rank in range(2, 14) if min(rank, 10) >> bit & 1) for bit in range(4)
-)
+_USUAL_DIGITS = 4
 
 
 @exported_kernel
 def card_points(game: Words, index: int) -> int:
-    rank = index & 15
-    plain = choose(rank == 0, game[at.ACE_POINTS], choose(rank > 9, 10, rank + 1))
-    return choose(index >= FIRST_JOKER, game[at.JOKER_POINTS], plain)
+    return byte_field(game, at.CARD_POINTS)[index]
 
 
 @exported_kernel
 def points(game: Words, cards: int) -> int:
     """Adds up the cards one binary digit of their points at a time."""
-    total = count(cards & _ONES) + 2 * count(cards & _TWOS) + 4 * count(cards & _FOURS)
-    total += 8 * count(cards & _EIGHTS) + game[at.ACE_POINTS] * count(cards & ACES)
-    return total + game[at.JOKER_POINTS] * (((cards >> FIRST_JOKER) + 1) >> 1)
+    total = 0
+    for digit in range(_USUAL_DIGITS):
+        total += count(cards & game[at.DIGIT_CARDS + digit]) << digit
+    if rarely(cards & game[at.DEAR_CARDS]):
+        for digit in range(_USUAL_DIGITS, at.POINT_DIGITS):
+            total += count(cards & game[at.DIGIT_CARDS + digit]) << digit
+    return total
 
 
 @routine
@@ -52,7 +52,7 @@ def extreme_card(game: Words, cards: int, sign: int) -> int:
 
 @exported_kernel
 def highest(game: Words, cards: int) -> int:
-    if rarely(cards & JOKERS | game[at.ACE_POINTS] - 1):
+    if rarely(cards & JOKERS | game[at.ODD_POINTS]):
         return extreme_card(game, cards, 1)
     return top_ranked(cards)
 

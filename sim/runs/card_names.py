@@ -51,15 +51,10 @@ def cards_dtype(rules: Rules) -> pd.CategoricalDtype:
     return _names(rules.aces, rules.jokers).dtype
 
 
+@functools.lru_cache(maxsize=8)
 def key_facts(rules: Rules) -> np.ndarray:
     """By key, the word that `spread_moves` reads."""
-    return _key_facts(rules.aces, rules.jokers, rules.ace_points, rules.joker_points)
-
-
-@functools.lru_cache(maxsize=8)
-def _key_facts(aces: str, jokers: int, ace_points: int, joker_points: int) -> np.ndarray:
-    names = _names(aces, jokers)
-    block = new_block(Rules(ace_points=ace_points, joker_points=joker_points), 2)
+    names, block = _names(rules.aces, rules.jokers), new_block(rules, 2)
     facts = np.zeros(1 << KEY_BITS, np.int64)
     facts[NO_CARDS] = -1 << RANK_SHIFT
     for code, (key, bits) in enumerate(zip(names.keys, names.cards, strict=True)):

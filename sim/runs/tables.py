@@ -17,7 +17,7 @@ from sim.engine.columns import GAME_COLUMNS, MOVE_COLUMNS, MOVE_WORK, PLAYER_COL
 from sim.engine.native import K
 from sim.engine.native.library import without_gil
 from sim.game.cards import SUITS
-from sim.game.rules import Rules
+from sim.game.rules import Rules, game_of
 from sim.runs.arrays import address, empty
 from sim.runs.card_names import cards_dtype, key_facts
 from sim.runs.chunks import Chunk
@@ -26,9 +26,7 @@ from sim.runs.plan import Plan
 _INT8, _INT16, _INT32, _INT64 = map(np.dtype, ("int8", "int16", "int32", "int64"))
 # Arrow marks a missing value with a bit, not a byte, which keeps a move within 24 bytes.
 _OPTIONAL_INT8 = pd.ArrowDtype(pa.int8())
-_OUTCOME, _MATCH_OUTCOME, _ACTION, _SUIT = (
-    pd.CategoricalDtype(list(names)) for names in (at.OUTCOMES, at.MATCH_OUTCOMES, at.ACTIONS, SUITS)
-)
+_MATCH_OUTCOME, _SUIT = (pd.CategoricalDtype(list(names)) for names in (at.MATCH_OUTCOMES, SUITS))
 #: Fewer rows than this are spread sooner than threads start.
 _ROWS_FOR_THREADS = 500_000
 
@@ -37,14 +35,17 @@ Columns = dict[str, np.ndarray]
 
 def dtypes(labels: Sequence[str], rules: Rules, matches: bool) -> dict[str, dict[str, Any]]:
     """The columns of each table, in order."""
-    label = pd.CategoricalDtype(list(labels))
+    game = game_of(rules)
+    label, outcome, action = (
+        pd.CategoricalDtype(list(names)) for names in (labels, game.outcomes, game.actions)
+    )
     ids = {"game": _INT32, **({"match": _INT32} if matches else {}), "deal": _INT64 if matches else _INT32}
     tables: dict[str, dict[str, Any]] = {
         "games": {
             **ids,
             "n_players": _INT8,
             "hand_size": _INT8,
-            "outcome": _OUTCOME,
+            "outcome": outcome,
             "winner": label,
             "winner_seat": pd.Int8Dtype(),
             "points": _INT32,
@@ -65,7 +66,7 @@ def dtypes(labels: Sequence[str], rules: Rules, matches: bool) -> dict[str, dict
             "turn": _INT16,
             "seat": _INT8,
             "strategy": label,
-            "action": _ACTION,
+            "action": action,
             "cards": cards_dtype(rules),
             "card_rank": _OPTIONAL_INT8,
             "card_suit": _SUIT,

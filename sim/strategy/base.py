@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from sim.game.plays import GoRummy, LayOff, Meld
     from sim.strategy.view import View
 
-METHODS = ("start_game", "take_discard", "play", "discard")
+#: By phase, for all games. `game_of(rules).methods` has those of one.
+METHODS = ("start_game", "take_discard", "play", "discard", "knock")
 
 
 class Strategy:
@@ -48,7 +49,10 @@ class Strategy:
         """Called once a game, after the deal. Does nothing by default."""
 
     def take_discard(self, view: View) -> bool:
-        """True to draw the top discard, False to draw from the stock. By default: if it melds or lays off."""
+        """True to draw the top discard, False to draw from the stock. By default: if it melds or lays off.
+
+        In Gin it also answers the opening offer, where False passes.
+        """
         top = view.top_discard
         return top is not None and view.fits(top)
 
@@ -60,7 +64,16 @@ class Strategy:
         return view.best_play
 
     def discard(self, view: View) -> Card:
-        """One of `view.discardable`. By default: the highest that is in no meld or near-meld."""
+        """One of `view.discardable`. By default: the highest that is in no meld or near-meld.
+
+        In Gin, by default: the one that leaves the least deadwood.
+        """
+        if view._plays_gin:
+            return view.best_discard
         legal = view.discardable
         unmelded = legal - view.meldable()
         return view.highest(unmelded - view.near_melds() or unmelded or legal)
+
+    def knock(self, view: View) -> bool:
+        """True to end a game of Gin. Called after `discard`, if a knock is legal. By default: at once."""
+        return True

@@ -18,6 +18,7 @@ _FIXED = {
     at.PLAYED_EARLIER: "Only a player who played no card to the table in an earlier turn may go rummy.",
     at.CANNOT_EMPTY_HAND: "Rummy may be declared only if melds, lay-offs and at most one discard can "
     "empty the hand now. Test view.can_go_rummy first.",
+    at.NO_PLAYS: "In Gin nothing is put on the table: the engine lays both hands down after a knock.",
 }
 _ACES = {"low": "Aces are low.", "either": "An ace is high or low, but K-A-2 is no run.", "wrap": ""}
 
@@ -46,4 +47,6 @@ def broken_rule(fault: int, choice: object, view: View) -> str:
         return (
             "The card does not fit that meld. A lay-off is the missing card of a set, or either end of a run."
         )
+    if fault == at.TOO_MUCH_DEADWOOD:
+        return f"A knock needs deadwood of at most {view.knock_limit}, and this hand has {view.deadwood()}."
     return _FIXED[fault]

@@ -11,7 +11,7 @@ from sim.engine.native import K
 from sim.errors import InputError
 from sim.game.cards import Card, Cards, CardSet, bits_of, cards_of, read_cards
 from sim.game.plays import LayOff, Meld
-from sim.game.rules import RulesLike, as_rules
+from sim.game.rules import RulesLike, as_rules, game_of
 from sim.strategy.faults import broken_rule
 from sim.strategy.replies import ENCODERS, WrongReply
 from sim.strategy.setup import new_block
@@ -71,6 +71,16 @@ class Game:
         view._detach()
         return view
 
+    def _before_forced_draw(self, card: Card) -> View:
+        """The View of the seat to move, as it was before it drew `card` from the stock."""
+        view = self.view()
+        words = view._block.words
+        words[at.HAND] ^= bits_of(card)
+        words[at.HAND_SIZES + self.seat] -= 1
+        words[at.STOCK_SIZE] += 1
+        words[at.PHASE] = at.DRAW
+        return view
+
     def step(self, choice: object) -> None:
         """Makes the choice that the phase asks for, as a strategy would return it.
 
@@ -119,7 +129,7 @@ class Game:
     @property
     def outcome(self) -> str | None:
         """None until the game is over."""
-        return at.OUTCOMES[self._block.words[at.OUTCOME]] if self.phase == "over" else None
+        return game_of(self.rules).outcomes[self._block.words[at.OUTCOME]] if self.phase == "over" else None
 
     @property
     def winner(self) -> int | None:
@@ -144,25 +154,41 @@ def views_of(
 ) -> list[View]:
     """For each row of one game's moves, the View of that row's seat just before it.
 
-    The rows of the deal give the View just after the deal, and a reshuffle gives that of its draw.
+    The rows of the deal give the View just after the deal, and a reshuffle gives that of its draw. A knock
+    gives the View before its discard, and the rows of the showdown give the one just after that discard.
     """
     rows = list(zip(*(moves[name].tolist() for name in ("seat", "action", "cards", "meld")), strict=True))
     dealt = [row for row in rows if row[1] in ("deal", "upcard")]
     n_players = dealt[-1][0] + 1
     game = Game(n_players, rules, 0, [row[2] for row in dealt], scores, target, games_left)
     views = [game.view(seat) for seat, *_ in dealt]
+    is_drawn, knocked = False, game
     for number in range(len(dealt), len(rows)):
-        _, action, cards, meld = rows[number]
+        seat, action, cards, meld = rows[number]
+        if game.phase == "over":
+            views.append(knocked.view(seat))
+            continue
+        if is_drawn:  # The engine drew this card as the last seat passed.
+            views.append(game._before_forced_draw(Card(cards)))
+            is_drawn = False
+            continue
         follows_draw = action == "reshuffle" and isinstance(cards, str)
         views.append(views[-1] if follows_draw else game.view())
+        following = rows[number + 1 : number + 2]
         if action == "draw_stock":
-            following = rows[number + 1 : number + 2]
             game.stack([cards, *(row[2] for row in following if row[1] == "reshuffle")])
             game.step(False)
+        elif action == "pass":
+            game.stack([row[2] for row in following if row[1] == "draw_stock"])
+            game.step(False)
+            is_drawn = game.phase == "discard"
         elif action == "draw_discard":
             game.step(True)
-        elif action == "discard":
+        elif action in ("discard", "knock"):
             game.step(Card(cards))
+            if game.phase == "knock":
+                knocked = game.copy()
+                game.step(action == "knock")
         elif action != "reshuffle":
             if action == "meld":  # Going rummy is recorded as its melds, which the limit of one must let by.
                 game._block.words[at.MELDED_NOW] = 0

@@ -8,12 +8,16 @@ import inspect
 import sys
 import warnings
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from types import FunctionType, ModuleType
 from typing import Any
 
 from sim.errors import InputError, SimWarning, users_level
+from sim.game.basic import BASIC
+from sim.game.rules import Rules, game_of
+from sim.game.spec import GameSpec
 from sim.strategy.base import METHODS, Strategy
+from sim.strategy.catalogue import builtin_name
 from sim.strategy.code import functions_in, names_in, nested_code
 
 # What other card-game libraries call these decisions, without underscores.
@@ -22,20 +26,43 @@ _OTHER_NAMES = {
     "take_discard": ("draw", "choosedraw", "drawcard", "drawdiscard", "shouldtakediscard", "take"),
     "play": ("meld", "chooseplay", "choosemeld", "playcards", "playturn"),
     "discard": ("choosediscard", "selectdiscard", "discardcard"),
+    "knock": ("shouldknock", "willknock", "chooseknock", "decideknock", "wanttoknock"),
 }
 # Code that uses one of these can call a method without naming it.
 _LOOKUPS = frozenset({"getattr", "attrgetter", "methodcaller", "getmembers"})
 _LIBRARIES = sys.stdlib_module_names | {"sim", "numpy", "pandas"}
 
 
-def check_methods(strategy: Strategy) -> None:
-    """Raise InputError if one of the four methods is misspelt or cannot be called with a view."""
+def check_for_game(strategies: Iterable[Strategy], rules: Rules) -> None:
+    """Raise InputError if one of the strategies cannot play the game of these rules."""
+    game = game_of(rules)
+    for strategy in strategies:
+        if (name := builtin_name(type(strategy))) in game.instead:
+            raise InputError(f"The built-in {name!r} does not play {game.title}. Try {game.instead[name]!r}.")
+        check_methods(strategy, game.methods)
+
+
+def offered(strategy: Strategy) -> tuple[str, ...]:
+    """The methods of all games, less any name that the strategy uses for something else."""
+    return tuple(name for name in METHODS if name in BASIC.methods or _is_decision(getattr(strategy, name)))
+
+
+def _is_decision(member: object) -> bool:
+    try:
+        _check_signature("", "", member)
+    except InputError:
+        return False
+    return True
+
+
+def check_methods(strategy: Strategy, methods: Sequence[str] = BASIC.methods) -> None:
+    """Raise InputError if one of these methods is misspelt or cannot be called with a view."""
     cls = type(strategy)
-    for name in METHODS:
+    for name in methods:
         if getattr(cls, name) is not getattr(Strategy, name) or name in vars(strategy):
             _check_signature(cls.__name__, name, getattr(strategy, name))
     for owner, name, member in _other_methods(cls):
-        meant = _meant(name, member)
+        meant = _meant(name, member, methods)
         if meant and meant not in vars(owner) and not _is_used(cls, name):
             raise InputError(
                 f"{cls.__name__}.{name} would never be called. Did you mean {meant!r}? "
@@ -43,35 +70,38 @@ def check_methods(strategy: Strategy) -> None:
             )
 
 
-def warn_of_uncalled(strategies: Iterable[Strategy]) -> None:
-    """Warn, once a class, of public `(self, view)` methods that neither the engine nor the class calls."""
+def warn_of_uncalled(strategies: Iterable[Strategy], game: GameSpec = BASIC) -> None:
+    """Warn, once a class, of public `(self, view)` methods that neither the engine nor the class calls.
+
+    A method for another game is mentioned only if the class decides nothing in this one.
+    """
     for cls in dict.fromkeys(map(type, strategies)):
-        decides = any(getattr(cls, name) is not getattr(Strategy, name) for name in METHODS)
+        decides = any(getattr(cls, name) is not getattr(Strategy, name) for name in game.methods)
         uncalled = {
             name: f"{cls.__name__}.{name}"
-            for owner, name, member in _other_methods(cls)
+            for owner, name, member in _other_methods(cls, METHODS if decides else game.methods)
             if _takes_view(member)
             and not (decides and _is_toolbox(owner, cls))
             and not any(_is_used(user, name, _LOOKUPS) for user in (cls, *cls.__subclasses__()))
         }
         if uncalled:
-            effect = "" if decides else f", so {cls.__name__} plays exactly as greedy does"
+            effect = "" if decides else f", so {cls.__name__} plays exactly as {game.baseline} does"
             warnings.warn(
                 f"Nothing calls {' or '.join(uncalled.values())}{effect}. The engine calls only "
-                f"{', '.join(METHODS[:-1])} and {METHODS[-1]}. Use one of those names, or for a helper, "
-                f"write _{next(iter(uncalled))}.",
+                f"{', '.join(game.methods[:-1])} and {game.methods[-1]} in {game.title}. Use one of those "
+                f"names, or for a helper, write _{next(iter(uncalled))}.",
                 SimWarning,
                 stacklevel=users_level(),
             )
 
 
-def _other_methods(cls: type) -> Iterator[tuple[type, str, Any]]:
-    """The public methods besides the four, each with the class that defines it."""
+def _other_methods(cls: type, methods: Sequence[str] = METHODS) -> Iterator[tuple[type, str, Any]]:
+    """The public methods besides `methods`, each with the class that defines it."""
     for owner in cls.__mro__:
         if owner not in Strategy.__mro__:
             for name, member in vars(owner).items():
                 is_method = functions_in(member) and not isinstance(member, property)
-                if is_method and not name.startswith("_") and name not in METHODS:
+                if is_method and not name.startswith("_") and name not in methods:
                     yield owner, name, member
 
 
@@ -97,11 +127,11 @@ def _check_signature(owner: str, name: str, method: Any) -> None:
         raise InputError(f"{owner}.{name} is called with one argument, the view: write {wanted}") from None
 
 
-def _meant(name: str, member: Any) -> str | None:
+def _meant(name: str, member: Any, methods: Sequence[str]) -> str | None:
     """The method that `name` looks like an attempt at."""
     letters = name.lower().replace("_", "")
     code = functions_in(member)[-1].__code__
-    for method in METHODS:
+    for method in methods:
         right = method.replace("_", "")
         if letters == right or (_takes_view(member) and letters in _OTHER_NAMES[method]):
             return method

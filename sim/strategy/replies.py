@@ -49,5 +49,7 @@ def encode_discard(view: View, reply: object) -> int:
     raise WrongReply("a Card, such as one of view.discardable")
 
 
+encode_knock = encode_take_discard
+
 #: By phase.
-ENCODERS = (encode_start_game, encode_take_discard, encode_play, encode_discard)
+ENCODERS = (encode_start_game, encode_take_discard, encode_play, encode_discard, encode_knock)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import struct
 
 from sim.engine import layout as at
 from sim.engine.native.memory import Block
-from sim.game.cards import ACES, FIRST_JOKER, JOKERS, NATURALS, cards_of
+from sim.game.cards import ACES, FIRST_JOKER, JOKERS, NATURALS, bits_of, cards_of
+from sim.game.points import card_values
 from sim.game.rules import CHOICES, Rules
 
 # The highest rank that can begin a run of three.
@@ -20,21 +22,44 @@ def deck_bits(rules: Rules) -> int:
     return NATURALS | ((1 << rules.jokers) - 1) << FIRST_JOKER
 
 
-def new_block(rules: Rules, n_players: int, hand_size: int = 0, seed: int = 0) -> Block:
+@functools.lru_cache(maxsize=256)
+def _blank_game(rules: Rules) -> Block:
+    """A block that holds the rules and what follows from them."""
     block = Block.zeros(at.GAME_WORDS)
     words = block.words
     for name, word in at.RULE_WORDS.items():
         value = getattr(rules, name)
-        words[word] = CHOICES[name].index(value) if name in CHOICES else int(value or 0)
-    words[at.N_PLAYERS] = n_players
-    words[at.HAND_SIZE] = hand_size
+        if name in CHOICES:
+            value = CHOICES[name].index(value)
+        words[word] = at.BY_UPCARD if value == "upcard" else int(value or 0)
     words[at.DECK] = deck_bits(rules)
     block.write_bytes(at.FULL_STOCK, _FULL_STOCK)
     words[at.RUN_STARTS] = ACES * ((1 << _LAST_START[rules.aces]) - 1)
     words[at.EXOTIC] = rules.jokers > 0 or rules.aces != "low"
-    words[at.HOUSE_PLAY] = (
-        words[at.EXOTIC] or rules.multiple_melds or rules.lay_off_needs_meld or rules.discard_to_go_out
+    is_gin = words[at.SHOWDOWN_ONLY] = words[at.DEALER_STAYS] = words[at.GAME] == at.GIN
+    words[at.KNOCK_LIMIT] = max(words[at.KNOCK_RULE], 0) if is_gin else -1
+    words[at.HOUSE_PLAY] = any(
+        (words[at.EXOTIC], is_gin, rules.multiple_melds, rules.lay_off_needs_meld, rules.discard_to_go_out)
     )
+    _write_points(block, rules)
+    return block
+
+
+def _write_points(block: Block, rules: Rules) -> None:
+    words, values = block.words, card_values(rules)
+    by_bit = {card._index: points for card, points in values.items()}
+    block.write_bytes(at.CARD_POINTS, bytes(by_bit.get(index, 0) for index in range(64)))
+    for digit in range(at.POINT_DIGITS):
+        words[at.DIGIT_CARDS + digit] = bits_of(card for card in values if values[card] >> digit & 1)
+    words[at.DEAR_CARDS] = bits_of(card for card in values if values[card] > 15)
+    words[at.ODD_POINTS] = any(values[card] != card.points for card in cards_of(NATURALS))
+
+
+def new_block(rules: Rules, n_players: int, hand_size: int = 0, seed: int = 0) -> Block:
+    block = _blank_game(rules).copy()
+    words = block.words
+    words[at.N_PLAYERS] = n_players
+    words[at.HAND_SIZE] = hand_size
     words[at.GAMES_LEFT] = -1
     # The generator can be run backwards, but the hash cannot: one stream tells nothing of another.
     keys = struct.unpack("<4q", hashlib.sha256(f"{seed:x}".encode()).digest())

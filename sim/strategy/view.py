@@ -65,6 +65,13 @@ class View:
         return cards_of(K.discardable(self._at))
 
     @property
+    def best_discard(self) -> Card:
+        """The legal discard that leaves the least deadwood; of equals, the highest."""
+        if not self._words[at.HAND]:
+            raise ValueError("There is no discard from an empty hand.")
+        return card_at(K.best_discard(self._at))
+
+    @property
     def taken(self) -> Card | None:
         """The card taken from the discard pile this turn."""
         bits = self._words[at.TAKEN]
@@ -128,7 +135,7 @@ class View:
 
     @property
     def phase(self) -> str:
-        """``start``, ``draw``, ``play``, ``discard`` or ``over``."""
+        """``start``, ``draw``, ``play``, ``discard``, ``knock`` or ``over``."""
         return at.PHASES[self._words[at.PHASE]]
 
     @property
@@ -146,6 +153,22 @@ class View:
     def rng(self) -> Rng:
         """The seat's own random numbers, fixed by the seed."""
         return Rng(self)
+
+    # Gin
+
+    @property
+    def _plays_gin(self) -> bool:
+        return self._words[at.GAME] == at.GIN
+
+    @property
+    def opening(self) -> bool:
+        """Whether the first upcard is on offer, so that not taking it is a pass and draws nothing."""
+        return self._words[at.OFFERS] != 0
+
+    @property
+    def knock_limit(self) -> int:
+        """The most deadwood that may knock in this game. It is -1 in Basic Rummy, where nothing may."""
+        return self._words[at.KNOCK_LIMIT]
 
     # By seat
 
@@ -317,6 +340,8 @@ class View:
             f"pile:  {' '.join(map(str, self.discard_pile)) or 'empty'}",
             f"stock: {self.stock_size} cards; hands: {', '.join(map(str, self.hand_sizes))}",
         ]
+        if self._plays_gin:
+            lines[2] = f"deadwood: {self.deadwood()} (knock limit {self.knock_limit})"
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:

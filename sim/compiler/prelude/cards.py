@@ -15,7 +15,7 @@ from sim.game.cards import FIRST_JOKER, RANKS, SUITS, Card, CardSet
 from sim.game.plays import LayOff, Meld
 
 _SUIT_WORDS = tuple(map(text_word, SUITS))
-_JOKER_POINTS = Card("X1").points
+_POINTS = tuple(cards._CARDS[index].points if index in cards._CARDS else 0 for index in range(64))
 
 
 @replaces(cards.card_at)
@@ -56,8 +56,7 @@ class _Card:
 
     @property
     def points(self) -> int:
-        rank = (self._index & 15) + 1
-        return choose(self._index >= FIRST_JOKER, _JOKER_POINTS, choose(rank < 10, rank, 10))
+        return _POINTS[self._index & 63]
 
 
 @extends(CardSet)

@@ -16,9 +16,6 @@ from sim.game.rules import MIN_PLAYERS, Rules, as_rules
 from sim.strategy.positions import deadwood
 from sim.strategy.setup import new_block
 
-# The words before this one are the rules, and what follows from them.
-_RULE_WORDS = at.TARGET
-
 
 def _word_under(rules: Any, word: int) -> int:
     return new_block(as_rules(rules), MIN_PLAYERS).words[word]
@@ -31,7 +28,7 @@ def _rule_word(rules: Any, word: int) -> int:
 
 
 def _set_rules(game: int, rules: Any, word: int = 0) -> None:
-    if word < _RULE_WORDS:
+    if word < at.FIXED_WORDS:
         set_word(game, word, _rule_word(rules, word))
         _set_rules(game, rules, word + 1)
 
@@ -77,10 +74,16 @@ def _is_real_table(table: Any, rules: Any) -> bool:
         return False
     game = table._view._at
     return (
-        word_at(game, at.ACE_RULE) == _rule_word(rules, at.ACE_RULE)
-        and word_at(game, at.ACE_POINTS) == _rule_word(rules, at.ACE_POINTS)
-        and word_at(game, at.N_JOKERS) == _rule_word(rules, at.N_JOKERS)
-        and word_at(game, at.JOKER_POINTS) == _rule_word(rules, at.JOKER_POINTS)
+        _share(game, rules, at.ACE_RULE, at.ACE_RULE + 1)
+        and _share(game, rules, at.DECK, at.DECK + 1)
+        and _share(game, rules, at.DIGIT_CARDS, at.DIGIT_CARDS + at.POINT_DIGITS)
+    )
+
+
+def _share(game: int, rules: Any, word: int, stop: int) -> bool:
+    """Whether the game and the rules agree in these words. It recurses so that each `word` is a constant."""
+    return word == stop or (
+        word_at(game, word) == _rule_word(rules, word) and _share(game, rules, word + 1, stop)
     )
 
 

@@ -87,6 +87,10 @@ class _Rules:
     _REAL = Rules
     _FIELDS = ("_at",)
 
+    @property
+    def card_points(self) -> Any:
+        refuse("`rules.card_points`", "ask `view.points(card)`")
+
 
 def _rule(name: str, word: int) -> Any:
     if name in CHOICES:
@@ -94,6 +98,10 @@ def _rule(name: str, word: int) -> Any:
         return lambda rules: choices[word_at(rules._at, word)]
     if name in SWITCHES:
         return lambda rules: word_at(rules._at, word) != 0
+    if name == "knock_limit":
+        return lambda rules: (
+            "upcard" if word_at(rules._at, word) == at.BY_UPCARD else word_at(rules._at, word)
+        )
     if name == "hand_size":
         return lambda rules: word_at(rules._at, word) or None
     return lambda rules: word_at(rules._at, word)

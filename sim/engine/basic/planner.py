@@ -41,6 +41,8 @@ def solved_play(game: Words, melds: int) -> int:
 @routine
 def searched_play(game: Words) -> int:
     hand = game[at.HAND]
+    if game[at.SHOWDOWN_ONLY]:
+        return at.STOP
     if not hand & JOKERS and not (meldable(game, hand) and (may_meld(game) or can_go_rummy(game))):
         cards = lay_offs_now(game)
         return propose_lay_off(game, cards) if cards else at.STOP

@@ -1,4 +1,4 @@
-"""How a game ends, and what it scores."""
+"""How a game of Basic Rummy ends, and what it scores."""
 
 from __future__ import annotations
 
@@ -7,6 +7,9 @@ from sim.engine.legal import may_go_rummy
 from sim.engine.melds import meldable
 from sim.engine.native.kernel import Words, choose, count, kernel, rarely, routine
 from sim.engine.points import points
+from sim.game.basic import BASIC
+
+OUT, RUMMY, BLOCKED, TURN_LIMIT = map(BASIC.outcomes.index, ("out", "rummy", "blocked", "turn_limit"))
 
 #: More cards than this hold three of one rank, and so a meld.
 _MOST_WITHOUT_MELD = 26
@@ -18,8 +21,8 @@ def end_game(game: Words, outcome: int) -> None:
     n_players = game[at.N_PLAYERS]
     for seat in range(n_players):
         game[at.HAND_POINTS + seat] = points(game, game[at.HANDS + seat])
-    winner = game[at.SEAT] if outcome <= at.RUMMY else stalemate_winner(game)
-    factor = choose(outcome == at.RUMMY, game[at.RUMMY_MULTIPLIER], winner >= 0)
+    winner = game[at.SEAT] if outcome <= RUMMY else stalemate_winner(game)
+    factor = choose(outcome == RUMMY, game[at.RUMMY_MULTIPLIER], winner >= 0)
     own = game[at.HAND_POINTS + choose(winner < 0, 0, winner)]
     total = 0
     for seat in range(n_players):
@@ -47,7 +50,7 @@ def stalemate_winner(game: Words) -> int:
 
 @kernel
 def go_out(game: Words) -> None:
-    end_game(game, choose(may_go_rummy(game), at.RUMMY, at.OUT))
+    end_game(game, choose(may_go_rummy(game), RUMMY, OUT))
 
 
 @routine

@@ -1,0 +1,39 @@
+"""Plays the turns of a game of Basic Rummy, by asking each seat's strategy."""
+
+from __future__ import annotations
+
+from sim.engine import layout as at
+from sim.engine.basic.turn import discard, draw, play
+from sim.engine.bindings import ask, binding_at
+from sim.engine.native.kernel import Words, kernel
+
+
+@kernel
+def basic_turns(game: Words) -> int:
+    while game[at.PHASE] != at.OVER:
+        binding = binding_at(game, game[at.SEAT])
+        if game[at.PHASE] == at.DRAW:
+            game[at.FUEL] -= 1
+            if game[at.FUEL] < 0:
+                return at.PAUSED
+            if game[binding + at.DRAW] == at.INTERPRETED:
+                return at.WAITING + at.DRAW
+            reply = ask(game, binding, at.DRAW)
+            fault = at.BAILED_OUT if reply < 0 else draw(game, reply)
+            if fault:
+                return fault
+        while game[at.PHASE] == at.PLAY:
+            if game[binding + at.PLAY] == at.INTERPRETED:
+                return at.WAITING + at.PLAY
+            reply = ask(game, binding, at.PLAY)
+            fault = at.BAILED_OUT if reply < 0 else play(game, reply)
+            if fault:
+                return fault
+        if game[at.PHASE] == at.DISCARD:
+            if game[binding + at.DISCARD] == at.INTERPRETED:
+                return at.WAITING + at.DISCARD
+            reply = ask(game, binding, at.DISCARD)
+            fault = at.BAILED_OUT if reply < 0 else discard(game, reply)
+            if fault:
+                return fault
+    return at.FINISHED

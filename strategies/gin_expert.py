@@ -1,0 +1,72 @@
+"""The strongest heuristic for Gin Rummy. tests/benchmarks/tune_expert.py tunes its parameters."""
+
+from sim import Card, CardSet, Strategy, View
+
+
+class GinExpert(Strategy):
+    """For Gin: counts outs, discards what the opponent is unlikely to want, and times its knock.
+
+    It judges a hand by its deadwood, less what its outs promise. An out is an unseen card that would meld.
+    All weights are in points of deadwood.
+    """
+
+    # What a hand promises.
+    hope: float = 3.0  # each out of its loose cards
+    borrowing: float = 0.5  # each other out, which lengthens a meld or takes a card from one
+    tidiness: float = 1.0  # against each loose card
+    fading: float = 0.03  # the share of the promise that is lost with each turn
+
+    # What a discard gives away.
+    feeding: float = 3.0  # it goes with a card that the opponent took
+    exposure: float = 0.5  # each unseen partner, which the opponent may hold
+    safety: float = 1.0  # it goes with a card that the opponent threw away
+
+    # The gain for which it takes a discard, and so gives up a draw from the stock.
+    speculation: float = 6.0
+
+    # When it knocks with deadwood.
+    haste: int = 8  # always, up to this turn
+    greed: int = 3  # later, not if this many unseen cards would give it gin
+    reserve: int = 6  # always, once the stock is down to this
+
+    def take_discard(self, view: View) -> bool:
+        top = view.top_discard
+        if top is None:
+            return False
+        hand = view.hand
+        spare = view.unmatched(hand | top) - top or hand
+        best = max(self.worth(view, (hand | top) - card) for card in spare)
+        return best > self.worth(view, hand) + (0.0 if view.fits(top) else self.speculation)
+
+    def discard(self, view: View) -> Card:
+        hand, plain = view.hand, view.best_discard
+        if view.deadwood(hand - plain) <= view.knock_limit and self.dares(view, hand - plain):
+            return plain
+        spare = view.unmatched() & view.discardable | plain
+        return max(spare, key=lambda card: self.worth(view, hand - card) - self.danger(view, card))
+
+    def knock(self, view: View) -> bool:
+        return self.dares(view, view.hand)
+
+    def worth(self, view: View, hand: CardSet) -> float:
+        """What the hand promises, less its deadwood."""
+        loose = view.unmatched(hand)
+        outs = view.outs(loose) & view.unseen
+        promise = self.hope * len(outs) + self.borrowing * len(view.outs(hand) & view.unseen - outs)
+        return promise * (1 - self.fading * view.turn) - self.tidiness * len(loose) - view.points(loose)
+
+    def danger(self, view: View, card: Card) -> float:
+        """How much the card is likely to help the opponent."""
+        partners = view.partners(card)
+        return (
+            self.feeding * bool(partners & view.known[view.next_seat])
+            + self.exposure * len(partners & view.unseen)
+            - self.safety * len(partners & view.discarded[view.next_seat])
+        )
+
+    def dares(self, view: View, hand: CardSet) -> bool:
+        """Whether to knock with a hand that may."""
+        loose = view.unmatched(hand)
+        if not loose or view.turn <= self.haste or view.stock_size <= self.reserve:
+            return True
+        return len(loose) > 2 or len(view.outs(hand) & view.unseen) < self.greed
