@@ -9,7 +9,6 @@ import sim
 from sim import Rules, Strategy
 from sim.game.basic import BASIC
 from sim.runs.plan import MatchRules
-from sim.strategy.names import builtins
 from tests.referee import check_run
 from tests.runs.support import AnyChoice, NeverPlays, OnlyRummy, play, random_rules, refereed
 
@@ -19,7 +18,7 @@ def games_for(name, usual):
     return 1 if name == "search" else usual
 
 
-@pytest.mark.parametrize("name", builtins())
+@pytest.mark.parametrize("name", BASIC.field)
 def test_every_built_in_with_every_player_count_and_odd_deal_sizes(name):
     for n_players, odd_size in [(2, 1), (2, 24), (3, 2), (3, 16), (4, 12), (5, 3), (5, 9), (6, 8)]:
         for hand_size in (None, odd_size):
@@ -28,7 +27,7 @@ def test_every_built_in_with_every_player_count_and_odd_deal_sizes(name):
             refereed(lineup, games_for(name, 4), rules=rules, seed=odd_size, compile=True)
 
 
-@pytest.mark.parametrize("name", builtins())
+@pytest.mark.parametrize("name", BASIC.field)
 def test_every_built_in_under_random_rules(name):
     rng = random.Random(name)
     for seed in range(6 if name == "search" else 15):

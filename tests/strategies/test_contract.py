@@ -10,6 +10,7 @@ from pandas.testing import assert_frame_equal
 import sim
 import strategies
 from sim.game.basic import BASIC
+from sim.game.rules import GAMES
 from sim.strategy.names import builtins
 from tests.referee.tables import check_run
 
@@ -22,8 +23,9 @@ ODD_RULES = [
 ]
 
 
-@pytest.fixture(params=sorted(builtins()))
+@pytest.fixture(params=sorted(builtins().keys() - BASIC.instead.keys()))
 def strategy(request):
+    """Those that play Basic Rummy. test_gin.py has the others."""
     cls = builtins()[request.param]
     return cls(budget=4) if cls is strategies.Search else cls()
 
@@ -33,8 +35,14 @@ def play(strategy, n_players, n_games, rules=None, **options):
     return sim.simulate(lineup[:n_players], n_games, seed=n_players, rules=rules, n_jobs=1, **options)
 
 
-def test_it_is_exported_and_described_in_a_line(strategy):
-    cls = type(strategy)
+def test_each_game_names_built_ins_that_exist_and_play_it():
+    for game in GAMES.values():
+        named = {game.baseline, game.holder, game.strongest, *game.instead.values()}
+        assert named <= set(game.field) <= builtins().keys() - game.instead.keys()
+
+
+@pytest.mark.parametrize("cls", builtins().values())
+def test_it_is_exported_and_described_in_a_line(cls):
     assert cls.__name__ in strategies.__all__
     assert "\n" not in inspect.cleandoc(cls.__doc__).split("\n\n")[0]
 
