@@ -6,10 +6,9 @@ They run in a game of their own, into which only the View's visible words are co
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.bindings import binding_at, reset_strategy
 from sim.engine.bits import lowest_card, nth_card, or_else
 from sim.engine.chance import below, next_word, seed_seats, stream_for
-from sim.engine.loop import play_on, step
+from sim.engine.loop import binding_at, play_on, reset_strategy
 from sim.engine.melds import meldable, near_melds
 from sim.engine.native.kernel import (
     Words,
@@ -23,6 +22,7 @@ from sim.engine.native.kernel import (
     routine,
 )
 from sim.engine.sight import hidden_in_hand, look_from, maybe_held, maybe_in_stock, unseen
+from sim.engine.turn import step
 
 #: The fault when the unseen cards cannot be shared out as the View says.
 NO_WORLD = -100
