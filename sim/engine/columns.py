@@ -31,7 +31,6 @@ from sim.engine.native.kernel import (
     kernel,
     rarely,
     vector_routine,
-    wrapping_product,
 )
 
 GAME_COLUMNS = ("outcome", "winner", "winner_seat", "points", "turns", "reshuffles", "game_in_match")
@@ -39,6 +38,7 @@ PLAYER_COLUMNS = ("seat", "strategy", "won", "points", "net_points", "hand_point
 MOVE_COLUMNS = (
     "game", "turn", "seat", "strategy", "action", "cards",
     "card_rank", "card_suit", "card_points", "meld", "held", "held_points",
+    "card_rank_missing", "meld_missing",
 )  # fmt: skip
 
 # What is known of a key, in one word: its points (16 bits), its number of cards (8), its rank (8), its
@@ -59,8 +59,6 @@ MOVE_WORK = at.MAX_PLAYERS + 2 * _BATCH
 # Two bits for each action: one more than the sign with which its cards change the hand.
 _GAINS = {at.DEALT: 1, at.DREW_STOCK: 1, at.DREW_DISCARD: 1, at.UPCARD: 0, at.RESHUFFLED: 0, at.PASSED: 0}
 _SIGNS = sum(_GAINS.get(action, -1) + 1 << 2 * action for action in range(len(at.ACTIONS)))
-
-_SIGN_BITS, _GATHER = 0x8080808080808080 - 2**64, 0x0002040810204081
 
 
 @exported_routine
@@ -93,9 +91,28 @@ def spread_results(to: Words, results: int, n_games: int, n_players: int) -> Non
 
 
 @vector_routine
-def field_of_moves(column: int, moves: int, n: int, shift: int, mask: int, offset: int) -> None:
+def field_of_moves(column: int, moves: int, n: int, shift: int, mask: int) -> None:
     for row in range(n):
-        int8s(column)[row] = (int32s(moves)[row] >> shift & mask) + offset
+        int8s(column)[row] = int32s(moves)[row] >> shift & mask
+
+
+@vector_routine
+def meld_of_moves(column: int, moves: int, n: int) -> None:
+    for row in range(n):
+        int16s(column)[row] = (int32s(moves)[row] >> MELD_SHIFT & 31) - 1
+
+
+@vector_routine
+def byte_to_int16(column: int, words: int, n: int, shift: int) -> None:
+    """Moving the byte to the top of the word and back keeps its sign."""
+    for row in range(n):
+        int16s(column)[row] = int64s(words)[row] << 56 - shift >> 56
+
+
+@vector_routine
+def mark_missing(mask: int, column: int, n: int) -> None:
+    for row in range(n):
+        int8s(mask)[row] = int16s(column)[row] < 0
 
 
 @vector_routine
@@ -121,19 +138,21 @@ def spread_batch(to: Words, row: int, n: int, moves: int, game: int, wide: int) 
     facts, states = address(to) + 8 * _FACTS, address(to) + 8 * _STATES
     field_to_int32(to[0] + 4 * row, states, n, _GAME_SHIFT, -1, game)
     field_to_int16(to[1] + 2 * row, states, n, _TURN_SHIFT)
-    field_of_moves(to[2] + row, moves, n, SEAT_SHIFT, 7, 0)
+    field_of_moves(to[2] + row, moves, n, SEAT_SHIFT, 7)
     field_to_int8(to[3] + row, states, n, _STRATEGY_SHIFT)
-    field_of_moves(to[4] + row, moves, n, ACTION_SHIFT, ACTION_MASK, 0)
+    field_of_moves(to[4] + row, moves, n, ACTION_SHIFT, ACTION_MASK)
     if wide:
         field_to_int32(to[5] + 4 * row, facts, n, CODE_SHIFT, -1, 0)
     else:
         field_to_int16(to[5] + 2 * row, facts, n, CODE_SHIFT)
-    field_to_int8(to[6] + row, facts, n, RANK_SHIFT)
+    byte_to_int16(to[6] + 2 * row, facts, n, RANK_SHIFT)
     field_to_int8(to[7] + row, facts, n, SUIT_SHIFT)
     field_to_int32(to[8] + 4 * row, facts, n, 0, 0xFFFF, 0)
-    field_of_moves(to[9] + row, moves, n, MELD_SHIFT, 31, -1)
-    field_to_int8(to[10] + row, states, n, SIZE_SHIFT)
+    meld_of_moves(to[9] + 2 * row, moves, n)
+    byte_to_int16(to[10] + 2 * row, states, n, SIZE_SHIFT)
     field_to_int32(to[11] + 4 * row, states, n, 0, 0xFFFF, 0)
+    mark_missing(to[12] + row, to[6] + 2 * row, n)
+    mark_missing(to[13] + row, to[9] + 2 * row, n)
 
 
 @exported_routine
@@ -163,14 +182,3 @@ def spread_moves(
         spread_batch(to, start, n, moves, game, wide)
         game += clock >> _GAME_SHIFT
         clock &= (1 << _GAME_SHIFT) - 1
-
-
-@exported_routine
-def mark_present(bitmap: int, column: int, n: int) -> None:
-    """Arrow's bit for each of `n` bytes that is not negative. The product gathers eight sign bits."""
-    for word in range(n >> 3):
-        int8s(bitmap)[word] = wrapping_product(~int64s(column)[word] & _SIGN_BITS, _GATHER) >> 56
-    last = 0
-    for row in range(n & ~7, n):
-        last |= (int8s(column)[row] >= 0) << (row & 7)
-    int8s(bitmap)[n >> 3] = last

@@ -9,12 +9,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from sim.engine import layout as at
 from sim.engine.batch import MATCH_COLUMNS
 from sim.engine.columns import GAME_COLUMNS, MOVE_COLUMNS, MOVE_WORK, PLAYER_COLUMNS
-from sim.engine.native import K
 from sim.engine.native.library import without_gil
 from sim.game.cards import SUITS
 from sim.game.rules import Rules, game_of
@@ -23,9 +21,7 @@ from sim.runs.card_names import cards_dtype, key_facts
 from sim.runs.chunks import Chunk
 from sim.runs.plan import Plan
 
-_INT8, _INT16, _INT32, _INT64 = map(np.dtype, ("int8", "int16", "int32", "int64"))
-# Arrow marks a missing value with a bit, not a byte, which keeps a move within 24 bytes.
-_OPTIONAL_INT8 = pd.ArrowDtype(pa.int8())
+_BOOL, _INT8, _INT16, _INT32, _INT64 = map(np.dtype, ("bool", "int8", "int16", "int32", "int64"))
 _MATCH_OUTCOME, _SUIT = (pd.CategoricalDtype(list(names)) for names in (at.MATCH_OUTCOMES, SUITS))
 #: Fewer rows than this are spread sooner than threads start.
 _ROWS_FOR_THREADS = 500_000
@@ -56,7 +52,7 @@ def dtypes(labels: Sequence[str], rules: Rules, matches: bool) -> dict[str, dict
             **ids,
             "seat": _INT8,
             "strategy": label,
-            "won": np.dtype(bool),
+            "won": _BOOL,
             "points": _INT32,
             "net_points": _INT32,
             "hand_points": _INT32,
@@ -68,11 +64,11 @@ def dtypes(labels: Sequence[str], rules: Rules, matches: bool) -> dict[str, dict
             "strategy": label,
             "action": action,
             "cards": cards_dtype(rules),
-            "card_rank": _OPTIONAL_INT8,
+            "card_rank": pd.Int16Dtype(),
             "card_suit": _SUIT,
             "card_points": _INT32,
-            "meld": _OPTIONAL_INT8,
-            "held": _INT8,
+            "meld": pd.Int16Dtype(),
+            "held": _INT16,
             "held_points": _INT32,
         },
     }
@@ -153,7 +149,7 @@ def _move_columns(
 ) -> Columns:
     starts = _starts([chunk.n_moves for chunk in chunks])
     games = _starts([chunk.n_games for chunk in chunks])
-    moves = _empty(MOVE_COLUMNS, kinds, starts[-1])
+    moves = _empty(MOVE_COLUMNS, kinds | {"card_rank_missing": _BOOL, "meld_missing": _BOOL}, starts[-1])
     facts, wide = key_facts(plan.rules), moves["cards"].dtype == np.int32
 
     def spread(number: int) -> None:
@@ -193,7 +189,7 @@ def _storage(dtype: Any) -> np.dtype:
     if isinstance(dtype, pd.CategoricalDtype):
         # As pandas chooses them, or it would copy the codes.
         return next(kind for kind in (_INT8, _INT16, _INT32) if len(dtype.categories) < np.iinfo(kind).max)
-    return dtype if isinstance(dtype, np.dtype) else _INT8
+    return dtype if isinstance(dtype, np.dtype) else dtype.numpy_dtype
 
 
 def _empty(names: Sequence[str], kinds: dict[str, Any], n_rows: int) -> Columns:
@@ -205,16 +201,14 @@ def _addresses(columns: Columns, row: int) -> list[int]:
 
 
 def _frame(columns: Columns, kinds: dict[str, Any]) -> pd.DataFrame:
-    return pd.DataFrame({name: _wrap(columns[name], kind) for name, kind in kinds.items()}, copy=False)
+    return pd.DataFrame({name: _wrap(columns, name, kind) for name, kind in kinds.items()}, copy=False)
 
 
-def _wrap(values: np.ndarray, dtype: Any) -> Any:
+def _wrap(columns: Columns, name: str, dtype: Any) -> Any:
+    values = columns[name]
     if isinstance(dtype, pd.CategoricalDtype):
         return pd.Categorical.from_codes(values, dtype=dtype, validate=False)
-    if isinstance(dtype, pd.ArrowDtype):
-        present = np.empty(len(values) // 8 + 1, np.uint8)
-        K.mark_present(address(present), address(values), len(values))
-        return pd.arrays.ArrowExtensionArray(
-            pa.Array.from_buffers(pa.int8(), len(values), [pa.py_buffer(present), pa.py_buffer(values)])
-        )
-    return values if isinstance(dtype, np.dtype) else pd.arrays.IntegerArray(values, values < 0)
+    if isinstance(dtype, np.dtype):
+        return values
+    missing = columns.get(f"{name}_missing")
+    return pd.arrays.IntegerArray(values, values < 0 if missing is None else missing)

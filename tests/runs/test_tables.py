@@ -27,13 +27,23 @@ def test_columns_are_signed_integers_flags_or_categories_and_points_have_32_bits
 @pytest.mark.parametrize(
     ("options", "most"),
     [
-        ({}, 24),
-        ({"jokers": 1, "aces": "wrap"}, 24),
-        ({"jokers": 2, "aces": "either"}, 24),
-        ({"jokers": 2, "aces": "wrap"}, 26),  # Too many possible melds for a 16-bit category.
+        ({}, 28),
+        ({"jokers": 1, "aces": "wrap"}, 28),
+        ({"jokers": 2, "aces": "either"}, 28),
+        ({"jokers": 2, "aces": "wrap"}, 30),  # Too many possible melds for a 16-bit category.
     ],
 )
 def test_the_bytes_that_each_further_move_takes(options, most):
     few, many = (play(["greedy"] * 2, n, rules=Rules(**options), compile=True)["moves"] for n in (10, 1000))
     growth = many.memory_usage(deep=True).sum() - few.memory_usage(deep=True).sum()
     assert growth / (len(many) - len(few)) <= most
+
+
+def test_everyday_arithmetic_on_the_small_columns_is_right():
+    moves = play(["greedy"] * 2, 5)["moves"]
+    wide = moves[["held", "card_rank", "meld"]].astype("Int64")
+    assert (moves.held * 13).tolist() == (wide.held * 13).tolist()
+    assert (moves.card_rank * moves.held).max() == (wide.card_rank * wide.held).max() > 127
+    assert (moves.meld * 100 + moves.card_rank % 2).sum() == (wide.meld * 100 + wide.card_rank % 2).sum()
+    assert moves.card_rank.isna().equals(moves.action == "meld")
+    assert moves.meld.notna().equals(moves.action.isin(["meld", "lay_off"]))
