@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from sim.checks import check_flags, whole_number
 from sim.errors import CompileWarning, InputError, users_level
-from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules
-from sim.strategy.base import METHODS, Strategy
+from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, game_of
+from sim.strategy.base import Strategy
 from sim.strategy.lineup import Lineup, resolve_lineup
-from sim.strategy.methods import warn_of_uncalled
+from sim.strategy.methods import check_for_game, warn_of_uncalled
 
 if TYPE_CHECKING:
     from sim.runs.player import Player
@@ -71,14 +71,14 @@ class Plan:
     @property
     def methods(self) -> tuple[str, ...]:
         """The methods of a strategy that this game calls."""
-        return METHODS
+        return game_of(self.rules).methods
 
     def prepare(self) -> dict[str, bool]:
         """Compiles the engine and the strategies, with any warnings. Says which are wholly compiled."""
         from sim.compiler import compile_strategy, warn_if_unrepeatable
         from sim.engine.native.library import engine
 
-        warn_of_uncalled(self.strategies)
+        warn_of_uncalled(self.strategies, game_of(self.rules))
         engine()
         compiled = dict.fromkeys(self.labels, False)
         for label, strategy in zip(self.labels, self.strategies, strict=True):
@@ -113,6 +113,7 @@ def make_plan(
         )
     rules = as_rules(rules)
     rules.deal_size(len(seats))
+    check_for_game(seats.values(), rules)
     return Plan(
         tuple(seats),
         tuple(seats.values()),
