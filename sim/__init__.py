@@ -1,4 +1,4 @@
-"""A strategy simulator and analytics tool for Basic Rummy.
+"""A strategy simulator and analytics tool for Basic Rummy and Gin Rummy.
 
 >>> import sim
 >>> run = sim.simulate(["greedy", "random"], n_games=1000, seed=1)
