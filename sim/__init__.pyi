@@ -17,6 +17,10 @@ from .game.plays import GoRummy as GoRummy
 from .game.plays import LayOff as LayOff
 from .game.plays import Meld as Meld
 from .game.rules import Rules as Rules
+from .learning.env_policy import Policy as Policy
+from .learning.environments import aec_env as aec_env
+from .learning.environments import env as env
+from .learning.environments import vector_env as vector_env
 from .report.study.api import write_report as write_report
 from .runs.rollouts import Rollouts as Rollouts
 from .runs.run import Run as Run

@@ -1,0 +1,126 @@
+"""The Gymnasium environments. Importing this imports Gymnasium."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from sim.engine.env_coding import N_ACTIONS, OBSERVATION_SIZE, TAKE_DISCARD
+from sim.errors import InputError
+from sim.learning.env_games import Games
+from sim.learning.env_policy import legal_action
+from sim.runs.plan import Plan, checked_seed
+
+Info = dict[str, Any]
+
+
+def observation_space() -> spaces.Box:
+    return spaces.Box(0, 1, (OBSERVATION_SIZE,), np.float32)
+
+
+class _Legal:
+    """A space whose `sample()` picks among the actions that are legal now, unless it is given a mask."""
+
+    legal: np.ndarray | None = None
+    np_random: np.random.Generator
+
+    def sample(self, mask: Any = None, probability: Any = None) -> Any:
+        if mask is None and probability is None and self.legal is not None:
+            return np.where(self.legal, self.np_random.random(self.legal.shape), -1).argmax(axis=-1)
+        as_bytes = mask.astype(np.int8) if isinstance(mask, np.ndarray) else mask
+        return super().sample(as_bytes, probability)  # type: ignore[misc]
+
+
+class _Actions(_Legal, spaces.Discrete):
+    def seed(self, seed: int | None = None) -> Any:
+        """Gymnasium's checker seeds, samples, and only then resets. So the next sample is a first draw."""
+        if seed is not None:
+            self.legal = np.arange(N_ACTIONS) <= TAKE_DISCARD
+        return super().seed(seed)
+
+
+class _ManyActions(_Legal, spaces.MultiDiscrete):
+    pass
+
+
+class RummyVectorEnv(VectorEnv):
+    """See `sim.vector_env`."""
+
+    metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}  # noqa: RUF012
+
+    def __init__(self, plan: Plan, n_envs: int) -> None:
+        self.num_envs, self.games = n_envs, Games(plan, n_envs)
+        self.single_observation_space = observation_space()
+        self.single_action_space = spaces.Discrete(N_ACTIONS)
+        self.observation_space = batch_space(self.single_observation_space, n_envs)
+        self.action_space = self._actions = _ManyActions(np.full(n_envs, N_ACTIONS))
+
+    def action_masks(self) -> np.ndarray:
+        """For each environment, whether each action is legal now."""
+        if self._actions.legal is None:
+            raise gymnasium.error.ResetNeeded("Call reset() first.")
+        return self._actions.legal
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
+        if seed is not None or self._actions.legal is None:
+            seed = checked_seed(seed)
+            super().reset(seed=seed)
+            self.games.seed(seed)
+        observations, self._actions.legal, _ = self.games.step(None)
+        return observations, self._info()
+
+    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
+        actions, masks, n = np.asarray(actions), self.action_masks(), self.num_envs
+        if actions.shape != (n,) or actions.dtype.kind not in "iu":
+            raise InputError(f"step takes {n} whole numbers, not {actions.dtype} of shape {actions.shape}.")
+        actions = actions.astype(np.int64, copy=False)
+        within = actions.clip(0, N_ACTIONS - 1)
+        is_legal = masks[np.arange(n), within] & (within == actions) | self.games.ended
+        if not is_legal.all():
+            first = is_legal.argmin()
+            legal_action(actions[first], masks[first], f" in environment {first}")
+        observations, self._actions.legal, rewards = self.games.step(actions)
+        return observations, rewards, self.games.ended.copy(), np.zeros(n, np.bool_), self._info()
+
+    def _info(self) -> Info:
+        return {"action_mask": self.action_masks(), "_action_mask": np.ones(self.num_envs, np.bool_)}
+
+
+class RummyEnv(gymnasium.Env):
+    """See `sim.env`."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._games = Games(plan, 1)
+        self.observation_space = observation_space()
+        self.action_space = self._actions = _Actions(N_ACTIONS)
+        self._mask: np.ndarray | None = None
+
+    def action_masks(self) -> np.ndarray:
+        """Whether each action is legal now."""
+        if self._mask is None:
+            raise gymnasium.error.ResetNeeded("Call reset() first.")
+        return self._mask.copy()
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
+        if seed is not None or self._mask is None:
+            seed = checked_seed(seed)
+            super().reset(seed=seed)
+            self._games.seed(seed)
+        observation, *_, info = self._stepped(None)
+        return observation, info
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, Info]:
+        if self._games.ended[0]:
+            raise gymnasium.error.ResetNeeded("No game is under way. Call reset().")
+        return self._stepped(np.array([legal_action(action, self.action_masks())]))
+
+    def _stepped(self, actions: np.ndarray | None) -> tuple[np.ndarray, float, bool, bool, Info]:
+        (observation,), (self._mask,), (reward,) = self._games.step(actions)
+        self._actions.legal = self._mask
+        info = {"action_mask": self.action_masks()}
+        return observation, float(reward), bool(self._games.ended[0]), False, info

@@ -1,0 +1,82 @@
+"""The PettingZoo environment. Importing this imports PettingZoo."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from sim.engine import layout as at
+from sim.engine.env_coding import N_ACTIONS
+from sim.game.rules import Rules
+from sim.learning.env_gymnasium import observation_space
+from sim.learning.env_policy import choice_for, legal_action, observed
+from sim.runs.plan import checked_seed
+from sim.strategy.game import Game
+
+
+class RummyAECEnv(AECEnv):
+    """See `sim.aec_env`."""
+
+    metadata = {"name": "rummy_v1", "render_modes": ["ansi"], "is_parallelizable": False}  # noqa: RUF012
+    render_mode = "ansi"
+
+    def __init__(self, n_players: int, rules: Rules) -> None:
+        super().__init__()
+        self._rules = rules
+        self.possible_agents = [f"player_{seat}" for seat in range(n_players)]
+        self._observation_spaces = {
+            agent: spaces.Dict(
+                observation=observation_space(), action_mask=spaces.Box(0, 1, (N_ACTIONS,), np.int8)
+            )
+            for agent in self.possible_agents
+        }
+        self._action_spaces = {agent: spaces.Discrete(N_ACTIONS) for agent in self.possible_agents}
+        self._seeds = np.random.default_rng()
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self._observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Discrete:
+        return self._action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        if seed is not None:
+            self._seeds = np.random.default_rng(checked_seed(seed))
+        self.agents = list(self.possible_agents)
+        self._game = Game(len(self.agents), self._rules, int(self._seeds.integers(2**63)))
+        self.rewards, self._cumulative_rewards = dict.fromkeys(self.agents, 0), dict.fromkeys(self.agents, 0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self.agent_selection = self.agents[self._game.seat]
+
+    def _phase(self, seat: int) -> int:
+        """A seat that is not to move is asked nothing, as when the game is over."""
+        return at.PHASES.index(self._game.phase) if seat == self._game.seat else at.OVER
+
+    def observe(self, agent: str) -> dict[str, np.ndarray]:
+        seat = self.possible_agents.index(agent)
+        observation, mask = observed(self._game.view(seat), self._phase(seat))
+        return {"observation": observation, "action_mask": mask.astype(np.int8)}
+
+    def step(self, action: Any) -> None:
+        if self.terminations[self.agent_selection]:
+            return self._was_dead_step(action)
+        game = self._game
+        view, phase = game.view(), self._phase(game.seat)
+        game.step(choice_for(view, phase, legal_action(action, observed(view, phase)[1])))
+        self.agent_selection = self.agents[game.seat]
+        if game.outcome:
+            self.rewards = dict(zip(self.agents, game.net_points, strict=True))
+            self.terminations = dict.fromkeys(self.agents, True)
+            self._accumulate_rewards()
+
+    def render(self) -> str:
+        """What the seat to move can see."""
+        return repr(self._game.view())
+
+    def close(self) -> None:
+        """There is nothing to release."""

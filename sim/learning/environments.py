@@ -1,0 +1,70 @@
+"""`env`, `vector_env` and `aec_env`: the engine behind the interfaces of Gymnasium and PettingZoo."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from sim.checks import whole_number
+from sim.errors import SimError
+from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, RulesLike, as_rules
+from sim.runs.plan import Plan, make_plan
+from sim.strategy.base import Strategy
+from sim.strategy.lineup import Lineup, resolve_lineup
+from sim.strategy.names import StrategyLike
+
+if TYPE_CHECKING:
+    from sim.learning.env_gymnasium import RummyEnv, RummyVectorEnv
+    from sim.learning.env_pettingzoo import RummyAECEnv
+
+_MOST_ENVS = 16_384
+
+
+def env(opponents: StrategyLike | Lineup, *, rules: RulesLike = None) -> RummyEnv:
+    """A Gymnasium `Env` in which you play one seat against one opponent, or a list of them.
+
+    An episode is a game, and its reward is your net points. `action_masks()` and `info["action_mask"]` say
+    which actions are legal, and any other raises InputError.
+
+    >>> observation, info = env("greedy").reset(seed=1)
+    >>> info["action_mask"].nonzero()[0].tolist()  # draw from the stock, or take the discard
+    [0, 1]
+    """
+    with _extra():
+        from sim.learning.env_gymnasium import RummyEnv
+    return RummyEnv(_plan(opponents, rules))
+
+
+def vector_env(n_envs: int, opponents: StrategyLike | Lineup, *, rules: RulesLike = None) -> RummyVectorEnv:
+    """`n_envs` copies of `env` as a Gymnasium `VectorEnv`, stepped in one native call.
+
+    A game that has ended is reset by the next step, which ignores its action (`AutoresetMode.NEXT_STEP`).
+    """
+    with _extra():
+        from sim.learning.env_gymnasium import RummyVectorEnv
+    return RummyVectorEnv(_plan(opponents, rules), whole_number("n_envs", n_envs, 1, _MOST_ENVS))
+
+
+def aec_env(n_players: int = 2, *, rules: RulesLike = None) -> RummyAECEnv:
+    """A PettingZoo `AECEnv` in which you play every seat, with the observations and actions of `env`."""
+    with _extra():
+        from sim.learning.env_pettingzoo import RummyAECEnv
+    n_players, rules = whole_number("n_players", n_players, MIN_PLAYERS, MAX_PLAYERS), as_rules(rules)
+    rules.deal_size(n_players)
+    return RummyAECEnv(n_players, rules)
+
+
+def _plan(opponents: StrategyLike | Lineup, rules: RulesLike) -> Plan:
+    is_one = isinstance(opponents, str | os.PathLike | type | Strategy)
+    others = resolve_lineup([opponents] if is_one else opponents)  # type: ignore[arg-type, list-item]
+    return make_plan({"(the agent)": "greedy", **others}, rules=rules, duplicate=False, record=False)
+
+
+@contextlib.contextmanager
+def _extra() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise SimError(f'The environments need {error.name}: pip install -e ".[rl]"') from None

@@ -1,0 +1,202 @@
+import random
+
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from gymnasium.vector import AutoresetMode
+from pettingzoo.test import api_test, seed_test
+
+import sim
+from sim.engine import env_coding as coding
+from sim.engine import layout as at
+from sim.learning.env_policy import action_name, choice_for, observed
+from sim.strategy.game import Game
+
+DECK = [f"{rank}{suit}" for suit in "cdhs" for rank in "A23456789TJQK"] + ["X1", "X2"]
+RULES = ["basic", "gin", "oklahoma", "strict", {"jokers": 2, "aces": "wrap", "stock_out": "turn_over"}]
+
+
+def arbitrary(observation, mask):
+    """A legal action that depends on all that is observed, and plays when it can so that games end."""
+    legal = np.flatnonzero(mask)
+    legal = legal[legal != coding.STOP_PLAYING]
+    return legal[int(observation.astype(float) @ np.arange(len(observation)) * 128) % len(legal)]
+
+
+class Counts(sim.Strategy):
+    def start_game(self, view):
+        self.turns = 0
+
+    def take_discard(self, view):
+        self.turns += 1
+        return self.turns % 3 == 0 and view.top_discard is not None
+
+
+class Overflows(Counts):
+    """Compiled code gives up in the middle of most games."""
+
+    def discard(self, view):
+        return sorted(view.discardable)[(2**60 * self.turns * 3) % 7 % len(view.discardable)]
+
+
+class Interpreted(Counts):
+    def discard(self, view):
+        return eval("view.lowest(view.discardable)")
+
+
+@pytest.mark.filterwarnings("ignore:.*(render|spec)")
+@pytest.mark.parametrize("rules", RULES, ids=str)
+def test_gymnasium_accepts_it(rules):
+    check_env(sim.env("greedy", rules=rules))
+
+
+@pytest.mark.filterwarnings("ignore:Observation")
+@pytest.mark.parametrize(("n_players", "rules"), [(2, "basic"), (5, "jokers"), (2, "gin")])
+def test_pettingzoo_accepts_it(n_players, rules):
+    api_test(sim.aec_env(n_players, rules=rules), num_cycles=300)
+    seed_test(lambda: sim.aec_env(n_players, rules=rules), num_cycles=50)
+
+
+@pytest.mark.filterwarnings("ignore::sim.CompileWarning")
+@pytest.mark.parametrize(
+    ("opponents", "rules"),
+    [
+        *((["greedy"], rules) for rules in RULES),
+        (["expert", "random", Counts], None),
+        ([Overflows, Counts], None),
+        ([Interpreted], "gin"),
+    ],
+    ids=str,
+)
+def test_episodes_are_the_games_that_the_same_policy_plays_in_a_run(opponents, rules):
+    run = sim.simulate(
+        [sim.Policy(arbitrary), *opponents], 12, seed=5, rules=rules, duplicate=False, n_jobs=1
+    )
+    expected = run.players[run.players.strategy == run.labels[0]].net_points.tolist()
+    assert any(expected)
+
+    one, scores = sim.env(opponents, rules=rules), []
+    for game in range(12):
+        (observation, info), is_over = one.reset(seed=None if game else 5), False
+        while not is_over:
+            observation, reward, is_over, _, info = one.step(arbitrary(observation, info["action_mask"]))
+        scores.append(reward)
+    assert scores == expected
+
+    many, by_table = sim.vector_env(3, opponents, rules=rules), [[], [], []]
+    observations, info = many.reset(seed=5)
+    while min(map(len, by_table)) < 4:
+        observations, rewards, ended, _, info = many.step(
+            list(map(arbitrary, observations, info["action_mask"]))
+        )
+        assert not rewards[~ended].any()
+        for table in np.flatnonzero(ended):
+            by_table[table].append(rewards[table])
+    assert [by_table[game % 3][game // 3] for game in range(12)] == expected
+
+
+@pytest.mark.parametrize("rules", RULES, ids=str)
+def test_the_observation_is_what_the_view_shows_and_each_action_does_what_it_is_called(rules):
+    chance = random.Random(1)
+    for seed in range(2):
+        game = Game(2 if rules in ("gin", "oklahoma") else 3, rules, seed)
+        while not game.outcome and game.turn < 40:
+            view, phase = game.view(), at.PHASES.index(game.phase)
+            observation, mask = observed(view, phase)
+            seats = [(view.seat + step) % view.n_players for step in range(view.n_players)]
+            planes = [
+                view.hand,
+                view.unmatched(),
+                view.outs(),
+                view.discard_pile[-1:],
+                view.discard_pile,
+                [card for meld in view.table for card in meld.cards],
+                view.lay_offs(DECK),
+                view.unseen,
+                [card for seat in seats[1:] for card in view.known[seat]],
+                view.discarded[seats[1]],
+            ]
+            empty = [0] * (6 - view.n_players)
+            figures = [
+                *(view.phase == name for name in ("draw", "play", "discard", "knock")),
+                view.opening,
+                view.played_this_turn,
+                view.deadwood() / 128,
+                view.stock_size / 64,
+                view.turn / 128,
+                (view.knock_limit or 0) / 16,
+                *(view.hand_sizes[seat] / 16 for seat in seats),
+                *empty,
+                *(view.has_played[seat] for seat in seats),
+                *empty,
+            ]
+            marks = [sim.Card(card) in list(plane) for plane in planes for card in DECK]
+            assert observation.tolist() == marks + np.clip(figures, 0, 1).tolist()
+
+            choices = {action: choice_for(view, phase, action) for action in np.flatnonzero(mask).tolist()}
+            if phase == at.DISCARD:
+                assert [*map(action_name, choices)] == [f"discard {card}" for card in view.discardable]
+                assert list(choices.values()) == list(view.discardable)
+            if phase == at.PLAY and not view.rules.jokers:
+                threes = {play for play in view.plays if isinstance(play, sim.Meld) and len(play.cards) == 3}
+                assert threes <= set(choices.values()) <= {None, *view.plays}
+            for choice in choices.values():
+                game.copy().step(choice)  # The engine takes each.
+            game.step(chance.choice(list(choices.values())))
+
+
+@pytest.mark.parametrize(
+    ("action", "message"),
+    [
+        (
+            7,
+            r"Action 7 \(discard Ac\) is illegal now.*allows 0 \(draw from the stock\), 1 \(take",
+        ),
+        (-1, "no action -1"),
+        (277, "run from 0 to 276"),
+        (0.5, "whole number"),
+    ],
+)
+def test_an_illegal_action_is_a_clear_error_and_changes_nothing(action, message):
+    one, many, everyone = sim.env("greedy"), sim.vector_env(2, "greedy"), sim.aec_env()
+    for each, wrong in ((one, action), (many, [0, action]), (everyone, action)):
+        each.reset(seed=1)
+        with pytest.raises(sim.InputError, match=message):
+            each.step(wrong)
+    after = many.step([0, 0])[0]
+    many.reset(seed=1)
+    assert (many.step([0, 0])[0] == after).all()
+    with pytest.raises(sim.StrategyError, match=message):
+        sim.simulate([sim.Policy(lambda observation, mask: action), "greedy"], 2, seed=1)
+
+
+def test_a_sample_of_the_vector_space_is_legal():
+    many = sim.vector_env(8, "greedy", rules="gin")
+    assert many.metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP
+    many.reset(seed=1)
+    many.action_space.seed(1)
+    assert sum(many.step(many.action_space.sample())[2].sum() for _ in range(100)) >= 8
+
+
+def test_an_opponent_that_fails_is_named():
+    class Cheats(sim.Strategy):
+        def discard(self, view):
+            return view.lowest(view.unseen)
+
+    one = sim.env(Cheats)
+    with pytest.raises(sim.StrategyError, match=r"'Cheats' failed: discard\(\) made an illegal choice"):
+        one.reset(seed=1)
+        for _ in range(20):
+            one.step(one.action_space.sample())
+
+
+def test_a_policy_gets_no_compile_warning_and_its_function_is_not_copied(recwarn):
+    class Agent:
+        def __deepcopy__(self, memo):
+            pytest.fail("copied")
+
+        def __call__(self, observation, mask):
+            return arbitrary(observation, mask)
+
+    assert sim.simulate([sim.Policy(Agent()), "greedy"], 4, seed=1).compiled["greedy"]
+    assert not recwarn
