@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from sim.game.points import CardPoints
 from sim.text import count
 
 if TYPE_CHECKING:
@@ -23,10 +24,9 @@ def cards(rules: Rules) -> str:
     text = f"{deck}. An ace counts {ace}{joker}, a face card 10, any other card its number."
     if not rules.card_points:
         return text
-    by_points: dict[int, list[str]] = {}
-    for key, points in rules.card_points.items():
-        by_points.setdefault(points, []).append(key)
-    exceptions = "; ".join(f"{points} for {', '.join(keys)}" for points, keys in by_points.items())
+    exceptions = ", ".join(
+        f"{key}: {points}" for key, points in CardPoints(rules.card_points).grouped().items()
+    )
     return f"{text} The exceptions are {exceptions}."
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sim.checks import shown, whole_number
 from sim.errors import InputError
@@ -24,10 +25,10 @@ class CardPoints(Mapping[str, int]):
     """The value of the option `card_points`: points by rank or by card, which cannot be changed.
 
     >>> print(CardPoints({"q♠": 40, "2-4": 5}))
-    2=5 3=5 4=5 Qs=40
+    2-4=5 Qs=40
     """
 
-    def __init__(self, given: Mapping[object, object]) -> None:
+    def __init__(self, given: Mapping[Any, object]) -> None:
         points: dict[str, int] = {}
         for written, value in given.items():
             for key in _keys(written):
@@ -52,7 +53,16 @@ class CardPoints(Mapping[str, int]):
         return repr(self._points)
 
     def __str__(self) -> str:
-        return " ".join(f"{key}={points}" for key, points in self.items())
+        return " ".join(f"{cards}={points}" for cards, points in self.grouped().items())
+
+    def grouped(self) -> dict[str, int]:
+        """The same points, with each row of equal ranks as one key, such as ``2-9``."""
+        found = {}
+        for points, row in itertools.groupby(RANKS, self.get):
+            if points is not None:
+                first, *others = row
+                found[f"{first}-{others[-1]}" if others else first] = points
+        return found | {key: points for key, points in self.items() if key not in set(RANKS)}
 
 
 def _keys(written: object) -> list[str]:
@@ -66,7 +76,7 @@ def _keys(written: object) -> list[str]:
     except InputError:
         raise InputError(
             f"card_points has {shown(written)}, which is no rank ('A', '7', 'K', or 'X' for jokers), "
-            "range of ranks ('2-9') or card ('Qs')."
+            "range of ranks ('2-9') or card ('Qs'). In a file, put other rules above [card_points]."
         ) from None
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import codecs
+import contextlib
+import json
 import os
 import re
 import tomllib
@@ -35,8 +36,13 @@ _UNSET = {"none", "null", "standard", "default"}
 _NAMES = {name.replace("_", ""): name for name in (*OPTIONS, "preset")}
 _INTEGER = re.compile(r"[+-]?(\d{1,20}|[1-9]\d{0,2}([,_ ]\d{3}){1,5})")
 
-# What word processors and chat programs make of quotes, spaces and dashes.
-_TYPOGRAPHY = str.maketrans("“”„‘’\u00a0\u202f–−", '"""\'\'  --', "\ufeff\u200b")
+# What word processors and chat programs make of quotes, spaces and dashes. A file in a Windows code page has
+# them as single bytes, which decoding keeps as the surrogates \udc80 to \udcff.
+_TYPOGRAPHY = str.maketrans(
+    "“”„‘’\u00a0\u202f–−" "\udc93\udc94\udc84\udc91\udc92\udca0\udc96",
+    '"""\'\'  --' '"""\'\' -',
+    "\ufeff\u200b\x1a",
+)  # fmt: skip
 # A line such as `Multiple Melds = Yes`, which needs quotes to be TOML.
 _LOOSE_LINE = re.compile(
     r"""\s*+(\w[\w -]*+)\s*+[=:]\s*+(?:([\w+-][\w ,.+-]*+)|("[^"]*+"|'[^']*+'))\s*+(#.*)?"""
@@ -155,21 +161,10 @@ def _read_bytes(path: str | os.PathLike[str]) -> bytes:
 
 
 def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encodings = ["utf-32"]
-    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    elif b"\0" in data[:2]:  # UTF-16 with no byte-order mark: one half of an ASCII letter is zero.
-        encodings = ["utf-16-be" if data[0] == 0 else "utf-16-le"]
-    else:  # Names and values are ASCII, so a wrong guess at a code page can only garble a comment.
-        encodings = ["utf-8", "cp1252", "latin-1"]
-    for encoding in encodings:
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
+    with contextlib.suppress(UnicodeDecodeError):
+        text = data.decode(json.detect_encoding(data), errors="surrogateescape")
         if "\0" not in text:
-            return text.removesuffix("\x1a").translate(_TYPOGRAPHY)
+            return text.translate(_TYPOGRAPHY)
     raise InputError("it is not text. Save it as plain text in UTF-8.")
 
 
