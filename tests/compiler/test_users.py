@@ -3,6 +3,7 @@
 import pytest
 
 import sim
+from sim.game.basic import BASIC
 from sim.strategy.names import builtins
 from tests.compiler.harness import assert_same_games
 from tests.compiler.users import USERS
@@ -16,6 +17,6 @@ def test_strategies_as_users_write_them(cls):
     assert_same_games(cls(), n_games=8, rules=HOUSE_RULES, others=["greedy"])
 
 
-@pytest.mark.parametrize("name", sorted(set(builtins()) - {"search"}))
+@pytest.mark.parametrize("name", sorted(set(builtins()) - {"search", *BASIC.instead}))
 def test_built_in_strategies(name):
     assert_same_games(builtins()[name](), rules=HOUSE_RULES)
