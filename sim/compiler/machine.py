@@ -39,6 +39,7 @@ class Machine:
         self.assumptions: dict[Any, tuple[Callable[..., Any], tuple[Any, ...], Any]] = {}
         self.allocating: set[int] = set()  # the methods that may use an arena
         self.outlined: dict[Any, Block] = {}  # the prelude functions that are called, not inlined
+        self.entries: dict[str, Block] = {}
         self.n_scratch_words = 0
         self.made: dict[Any, Any] = {}  # the strategies that methods create
 
