@@ -18,6 +18,7 @@ from sim.checks import whole_number
 from sim.compiler import compile_strategy
 from sim.errors import CompileWarning, InputError, StrategyError
 from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules
+from sim.runs import vetting
 from sim.runs.chunks import play_chunk
 from sim.runs.plan import Plan, checked_seed, make_plan
 from sim.runs.progress import progress_bar
@@ -56,12 +57,10 @@ def check_strategy(
     subject = resolve(strategy)
     total = _GAMES if n_games is None else whole_number("n_games", n_games, 1)
     tables = _tables(subject, checked_seed(seed), as_rules(rules))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", CompileWarning)  # The result says the same.
+    first = tables[0].native
+    with warnings.catch_warnings(action="ignore", category=CompileWarning):  # The result says the same.
         for table in tables[:2]:
             table.native.prepare()
-    methods = tables[0].native.methods
-    program = compile_strategy(subject, methods)
 
     deadline = time.monotonic() + _PATIENCE
     with progress_bar(total, "games", progress) as advance:
@@ -79,14 +78,20 @@ def check_strategy(
             speed = tables[0].speed()
         except StrategyError as late:
             error = tables[0].error = late
+    with warnings.catch_warnings(action="ignore", category=CompileWarning):
+        vetting.conclude(first)
+    program = compile_strategy(subject, first.methods)
+    reason = program.fallback or first.findings.replay_warnings.get(0)
+    interpreted = first.methods if first.findings.is_mostly_replayed(0) else program.interpreted
     return Check(
         label=label(subject),
         seed=tables[0].native.seed,
         table=pd.DataFrame([table.row() for table in tables]),
         error=error,
         difference=next((table.difference for table in tables if table.difference), None),
-        compiled={method: method not in program.interpreted for method in methods},
-        reasons=[str(program.fallback)] if program.fallback else [],
+        compiled={method: method not in interpreted for method in first.methods},
+        reasons=[str(reason)] if reason else [],
+        flaw=first.findings.faults.get(first.labels[0]),
         speed=speed,
         n_asked=total,
     )
@@ -139,7 +144,7 @@ class _Table:
         if is_repeatable and not compile_strategy(self.native.strategies[0], self.native.methods).fallback:
             return (
                 f"Compiled and interpreted play differ, first in {place}. "
-                "Look for a whole number that outgrows 64 bits; until then, use compile=False."
+                "The fault is the compiler's, so please report it. Until then, use compile=False."
             )
         return (
             f"The same seed gave different games, first in {place}. "
@@ -174,7 +179,10 @@ def _rounds(tables: list[_Table], total: int) -> Iterator[list[tuple[_Table, int
 
 
 def _moves(plan: Plan, games: range) -> pd.DataFrame:
-    return build_tables(plan, [play_chunk(plan, games.start, games.stop)])["moves"]
+    chunk = play_chunk(plan, games.start, games.stop)
+    with warnings.catch_warnings(action="ignore", category=CompileWarning):
+        vetting.note(plan, chunk)
+    return build_tables(plan, [chunk])["moves"]
 
 
 def _first_difference(one: pd.DataFrame, other: pd.DataFrame) -> str | None:

@@ -22,6 +22,7 @@ class Check(Result):
         difference: where the two modes first played differently, and the likely cause.
         compiled: for each method, whether it runs as native code.
         reasons: why its own methods do not, if so.
+        flaw: why it is not repeatable, or why its random numbers are the same in every game, if so.
         speed: games a second against `greedy` on one core, `compiled` and `interpreted`. Empty on error.
         n_asked: the games that were to be played in each mode.
     """
@@ -33,6 +34,7 @@ class Check(Result):
     difference: str | None
     compiled: dict[str, bool]
     reasons: list[str]
+    flaw: str | None
     speed: dict[str, float]
     n_asked: int
 
@@ -49,7 +51,7 @@ class Check(Result):
     @property
     def ok(self) -> bool:
         """Whether its results can be trusted. A strategy that does not compile is slower, but still ok."""
-        return self.legal and self.agree
+        return self.legal and self.agree and not self.flaw
 
     def __bool__(self) -> bool:
         return self.ok
@@ -70,6 +72,8 @@ class Check(Result):
             lines.append(
                 f"Modes agree: {f'NO. {self.difference}' if self.difference else 'yes, in every move.'}"
             )
+        if self.flaw and not self.difference:
+            lines.append(f"Can be trusted: NO. {self.flaw}")
         lines += [
             f"Compiled: {'every method' if all(self.compiled.values()) else listed(native) or 'nothing'}."
         ]

@@ -4,7 +4,7 @@ docs/compiler.md says what compiles and how this works.
 """
 
 from sim.compiler.instances import NativeSeat
-from sim.compiler.program import Program, compile_methods, compile_strategy, warn_if_unrepeatable
+from sim.compiler.program import Program, compile_methods, compile_strategy
 from sim.compiler.refusals import Fallback
 
-__all__ = ["Fallback", "NativeSeat", "Program", "compile_methods", "compile_strategy", "warn_if_unrepeatable"]
+__all__ = ["Fallback", "NativeSeat", "Program", "compile_methods", "compile_strategy"]

@@ -6,29 +6,35 @@ import collections
 import contextlib
 import functools
 import threading
-import types
-import warnings
+import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
+from sim.compiler.assembly import Entries
 from sim.compiler.destructuring import is_plain_class, own_attributes
 from sim.compiler.instances import NativeSeat, Words
 from sim.compiler.marshalling import Misfit
-from sim.compiler.reach import Reach
-from sim.compiler.refusals import Fallback, Unsupported, cannot_follow, fallback_of
-from sim.compiler.translation import Entries, Translation
-from sim.compiler.values import Identity
+from sim.compiler.opcodes import IS_KNOWN_PYTHON
+from sim.compiler.refusals import (
+    Fallback,
+    Unsupported,
+    cannot_follow,
+    fallback_of,
+    read_refusal,
+    write_refusal,
+)
+from sim.compiler.translation import Translation
+from sim.compiler.values import EXACT, Identity
 from sim.engine.native.library import compile_ir, engine
-from sim.errors import SimWarning, users_level
 from sim.strategy.base import METHODS, Strategy
-from sim.strategy.fingerprint import is_global_generator
 from sim.strategy.parameters import attributes
 from sim.strategy.replies import ENCODERS
 
-_METHODS = (types.MethodType, types.BuiltinMethodType)
 _MOST_CLASSES = 128
 _MOST_VERSIONS = 16
 _LARGE_WORDS = 1000
+_SLOW_REFUSAL_SECONDS = 0.3
+_UNTRIED = Fallback("", "", 0, "code that the compiler cannot read", "")
 
 _lock = threading.RLock()
 _large: collections.deque[tuple[Translation, Words]] = collections.deque(maxlen=6)
@@ -40,7 +46,7 @@ class Program:
     """Machine code for some methods of an object, and the object's data as it was when they were compiled."""
 
     def __init__(self, subject: Any, translation: Translation) -> None:
-        self._translation = translation
+        self.translation = translation
         self._words = _words_of(subject, translation)
         #: Why the strategy's own methods are interpreted, and their names. The code is then the defaults'.
         self.fallback: Fallback | None = None
@@ -50,20 +56,16 @@ class Program:
         """Equal programs play alike."""
         return (
             isinstance(other, Program)
-            and (self._translation, self.interpreted) == (other._translation, other.interpreted)
+            and (self.translation, self.interpreted) == (other.translation, other.interpreted)
             and self._words.handles == other._words.handles
             and self._words.words.tobytes() == other._words.words.tobytes()
         )
 
-    @property
-    def fallbacks(self) -> dict[str, Fallback]:
-        return dict.fromkeys(self.interpreted, self.fallback) if self.fallback else {}
-
     def seat(self) -> NativeSeat:
         """Fresh memory for one seat in one thread."""
-        addresses = _addresses(self._translation)
+        addresses = _addresses(self.translation)
         kept = {name: address for name, address in addresses.items() if name not in self.interpreted}
-        return NativeSeat(self._translation, kept, self._words)
+        return NativeSeat(self.translation, kept, self._words)
 
 
 def compile_strategy(strategy: Strategy, methods: Sequence[str] = METHODS) -> Program:
@@ -72,17 +74,21 @@ def compile_strategy(strategy: Strategy, methods: Sequence[str] = METHODS) -> Pr
     If any of its methods cannot be compiled, all of its own are left to the interpreter, so that its data is
     in one place. The methods that it inherits from `Strategy` use no data, and stay compiled.
     """
-    program = compile_methods(strategy, _decisions(methods))
-    return program if isinstance(program, Program) else interpreted_program(strategy, methods, program)
-
-
-def interpreted_program(strategy: Strategy, methods: Sequence[str], fallback: Fallback) -> Program:
-    """The program that leaves the strategy's own methods to the interpreter, for this reason."""
-    program = compile_methods(Strategy(), _decisions(methods))
+    result = _UNTRIED if is_never_compiled(strategy) else compile_methods(strategy, _decisions(methods))
+    if isinstance(result, Program):
+        return result
+    program = compile_methods(Strategy(), _decisions(methods if IS_KNOWN_PYTHON else ()))
     assert isinstance(program, Program), program
-    program.fallback = fallback
-    program.interpreted = tuple(name for name in methods if not is_inherited(strategy, name))
+    program.fallback = result
+    program.interpreted = tuple(
+        name for name in methods if not (IS_KNOWN_PYTHON and is_inherited(strategy, name))
+    )
     return program
+
+
+def is_never_compiled(strategy: Strategy) -> bool:
+    """Whether no rewrite could help: this Python is unknown, or the class wraps foreign code."""
+    return not IS_KNOWN_PYTHON or getattr(strategy, "_ALWAYS_INTERPRETED", False)
 
 
 def _decisions(methods: Sequence[str]) -> Entries:
@@ -96,6 +102,8 @@ def is_inherited(strategy: Strategy, method: str) -> bool:
 
 def compile_methods(subject: Any, entries: Entries) -> Program | Fallback:
     """Native code for these methods of any plain object, each of `(self, view)`, or the reason for none."""
+    if entries and not IS_KNOWN_PYTHON:
+        return _UNTRIED
     with _lock:
         key = (type(subject), *entries.items())
         versions = _translations.setdefault(key, [])
@@ -104,25 +112,38 @@ def compile_methods(subject: Any, entries: Entries) -> Program | Fallback:
             _translations.popitem(last=False)
         versions[:] = [version for version in versions[:_MOST_VERSIONS] if version[0].is_current()]
         for translation, data_types in versions:
-            if translation.fallback is None:
+            if translation.has_code:
                 with contextlib.suppress(Misfit, Unsupported, RecursionError):
-                    return Program(subject, translation)
+                    program = Program(subject, translation)
+                    return translation.fallback or program
             elif data_types == _types_in(subject):  # Other data might compile where this did not.
-                return translation.fallback
+                return cast(Fallback, translation.fallback)
         engine()  # If this fails, the strategy is not to blame.
+        question = (subject, tuple(entries))
+        if fallback := read_refusal(question):
+            return fallback
+        began = time.thread_time()
         try:
             translation = Translation(subject, entries)
-            result = translation.fallback or Program(subject, translation)
-            if not translation.fallback:
-                _addresses(translation)
-        except (Misfit, Unsupported, RecursionError):
-            refusal = Unsupported("data that has no native form", "keep numbers, lists, dicts and arrays")
         except Exception as error:
-            refusal = cannot_follow(error)
-        else:
-            versions.insert(0, (translation, _types_in(subject)))
-            return result
-        return fallback_of(subject, None, refusal)
+            return fallback_of(subject, None, cannot_follow(error))
+        versions.insert(0, (translation, _types_in(subject)))
+        if translation.fallback and time.thread_time() - began > _SLOW_REFUSAL_SECONDS:
+            write_refusal(question, translation.fallback)
+        return translation.fallback or _loaded(subject, translation)
+
+
+def _loaded(subject: Any, translation: Translation) -> Program | Fallback:
+    """The program of a new translation, unless the data cannot be written or LLVM rejects the code."""
+    try:
+        _addresses(translation)
+        return Program(subject, translation)
+    except (Misfit, Unsupported, RecursionError):
+        refusal = Unsupported("data that has no native form", "keep numbers, lists, dicts and arrays")
+    except Exception as error:
+        refusal = cannot_follow(error)
+    translation.has_code, translation.fallback = False, fallback_of(subject, None, refusal)
+    return translation.fallback
 
 
 def _types_in(subject: Any) -> list[Any]:
@@ -131,7 +152,7 @@ def _types_in(subject: Any) -> list[Any]:
             return type(value), [described(each, depth - 1) for each in own_attributes(value).values()]
         if callable(value) or type(value) is bool:
             return Identity(value)
-        return type(value), str(getattr(value, "dtype", ""))
+        return type(value), str(getattr(value, "dtype", "")), type(value) is int and abs(value) >= EXACT
 
     return [(name, described(value, 3)) for name, value in attributes(subject).items()]
 
@@ -151,17 +172,3 @@ def _words_of(subject: Any, translation: Translation) -> Words:
 def _addresses(translation: Translation) -> dict[str, int]:
     library = compile_ir(translation.text)
     return {name: library.address(name) for name in (*translation.names, "reset")}
-
-
-def warn_if_unrepeatable(strategy: Any, label: str) -> None:
-    """Warn if the strategy draws from the global `random` or `numpy.random`."""
-    for value in Reach(strategy, METHODS).values.values():
-        is_module = isinstance(value, types.ModuleType) and value.__name__ in ("random", "numpy.random")
-        if is_module or (isinstance(value, _METHODS) and is_global_generator(value.__self__)):
-            warnings.warn(
-                f"{label} uses the global random numbers of `random` or `numpy.random`, so the same seed "
-                "will not give the same games. Use `view.rng` instead.",
-                SimWarning,
-                stacklevel=users_level(),
-            )
-            return

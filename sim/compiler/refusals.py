@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+import functools
+import json
 import os
+import sys
+from pathlib import Path
+from types import FunctionType
 from typing import Any, NamedTuple
 
+from sim.engine.native import cache
 from sim.strategy.code import functions_in
+from sim.strategy.fingerprint import digest, reached
 
 PLAIN_REWRITE = "write it with plain loops, numbers, lists and cards"
 
@@ -41,10 +48,10 @@ class Fallback(NamedTuple):
     rewrite: str
 
     def __str__(self) -> str:
-        return (
-            f"It runs in the interpreter, roughly 100 times slower, because of {self.construct} "
-            f"({os.path.basename(self.file)}, line {self.line}). To compile it, {self.rewrite}."
-        )
+        place = f" ({os.path.basename(self.file)}, line {self.line})" if self.line else ""
+        remedy = f" To compile it, {self.rewrite}." if self.rewrite else ""
+        cause = f"because of {self.construct}{place}"
+        return f"It runs in the interpreter, roughly 100 times slower, {cause}.{remedy}"
 
 
 def fallback_of(subject: Any, method: str | None, refusal: Unsupported) -> Fallback:
@@ -52,5 +59,28 @@ def fallback_of(subject: Any, method: str | None, refusal: Unsupported) -> Fallb
     members = {method: getattr(type(subject), method, None)} if method else vars(type(subject))
     found = ((name, each.__code__) for name, member in members.items() for each in functions_in(member)[-1:])
     name, code = next(found, (method or "the class", None))
-    file, line = refusal.place or ((code.co_filename, code.co_firstlineno) if code else ("?", 0))
+    file, line = refusal.place or ((code.co_filename, code.co_firstlineno) if code else ("", 0))
     return Fallback(name, file, line, refusal.construct, refusal.rewrite)
+
+
+def read_refusal(question: Any) -> Fallback | None:
+    """The refusal that was written for this object and these methods, if no code or value has changed."""
+    stored = cache.read(_key(question))
+    return None if stored is None else Fallback(*json.loads(stored))
+
+
+def write_refusal(question: Any, fallback: Fallback) -> None:
+    """Keep a refusal on disk, so that a new process need not reach it again."""
+    cache.write(_key(question), json.dumps(fallback).encode())
+
+
+def _key(question: Any) -> str:
+    # A digest leaves out files and lines, but a refusal names them.
+    codes = [each.__code__ for each in reached(question) if isinstance(each, FunctionType)]
+    places = [(code.co_filename, code.co_firstlineno, code.co_linetable) for code in codes]
+    return "refusal-" + digest((question, places, _compiler_version()))[:32]
+
+
+@functools.cache
+def _compiler_version() -> str:
+    return digest([sys.version, *(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))])

@@ -20,7 +20,11 @@ class Translation:
 
     def __init__(self, strategy: Any, entries: Entries) -> None:
         self.names = tuple(entries)
+        #: Why there is no code, or why it was withdrawn.
         self.fallback: Fallback | None = None
+        self.has_code = False
+        #: Whether the code has been played against the interpreter.
+        self.is_tried = False
         self._assumptions: dict[Any, tuple[Callable[..., Any], tuple[Any, ...], Any]] = {}
         tracks_order = fixes_switches = False
         while True:
@@ -41,6 +45,7 @@ class Translation:
         self.uses_arenas = bool(m.allocating)
         self.has_state = any(place.is_written for place in reachable_from(self.root))
         self.text = module_of(m)
+        self.has_code = True
         shapes.places.forget_paths()
 
     def is_current(self) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -25,6 +25,8 @@ class Chunk:
     results: np.ndarray
     moves: np.ndarray
     matches: np.ndarray
+    #: For a strategy's number, the unit of each game that its compiled code gave up.
+    replays: dict[int, list[int]] = field(default_factory=dict)
 
     @property
     def n_games(self) -> int:
@@ -39,6 +41,6 @@ def play_chunk(plan: Plan, start: int, stop: int, halt: Halt | None = None) -> C
     thread = threading.get_ident()
     # Taken out while in use, so that one left in mid-game by an error is never used again.
     player = plan.players.pop(thread, None) or Player(plan)
-    chunk = Chunk(start, stop, *player.play(start, stop, halt))
+    chunk = Chunk(start, stop, *player.play(start, stop, halt), player.replays)
     plan.players[thread] = player
     return chunk

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+import collections
 import secrets
-import warnings
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
 from sim.checks import check_flags, whole_number
-from sim.errors import CompileWarning, InputError, users_level
+from sim.errors import InputError
 from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, game_of
 from sim.strategy.base import Strategy
 from sim.strategy.lineup import Lineup, resolve_lineup
-from sim.strategy.methods import check_for_game, warn_of_uncalled
+from sim.strategy.methods import check_for_game
 
 if TYPE_CHECKING:
     from sim.runs.player import Player
+    from sim.runs.trial import Moves
 
 #: A match to a target ends after this many games, even if nobody ever scores.
 GAME_CAP = 1000
@@ -47,6 +48,25 @@ class MatchRules:
         return self.games or GAME_CAP
 
 
+@dataclass
+class Findings:
+    """What `sim.runs.vetting` has learnt of a plan's strategies, each known by its label or its number."""
+
+    compiled: set[str] = field(default_factory=set)
+    #: Why a strategy's results cannot be trusted.
+    faults: dict[str, str] = field(default_factory=dict)
+    #: The trial games of those that change something outside themselves.
+    suspects: dict[int, list[Moves]] = field(default_factory=dict)
+    n_games: int = 0
+    #: Of the games that compiled code gave up: how many, some of their units, and what the user was told.
+    n_replays: collections.Counter[int] = field(default_factory=collections.Counter)
+    replayed_units: dict[int, list[int]] = field(default_factory=dict)
+    replay_warnings: dict[int, str] = field(default_factory=dict)
+
+    def is_mostly_replayed(self, number: int) -> bool:
+        return 2 * self.n_replays[number] > self.n_games
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
     labels: tuple[str, ...]
@@ -57,6 +77,11 @@ class Plan:
     compile: bool
     record: bool
     match: MatchRules | None = None
+    #: The labels that are interpreted even if they compile.
+    interpreted: set[str] = field(default_factory=set)
+    #: Each strategy whose games the seed was found not to decide, with a sentence that says so.
+    unrepeatable: dict[str, str] = field(default_factory=dict, init=False, repr=False)
+    findings: Findings = field(default_factory=Findings, init=False, repr=False)
     #: Each thread's player, kept from chunk to chunk.
     players: dict[int, Player] = field(default_factory=dict, init=False, repr=False)
 
@@ -74,21 +99,18 @@ class Plan:
         return game_of(self.rules).methods
 
     def prepare(self) -> dict[str, bool]:
-        """Compiles the engine and the strategies, with any warnings. Says which are wholly compiled."""
-        from sim.compiler import compile_strategy, warn_if_unrepeatable
-        from sim.engine.native.library import engine
+        """Compiles and tries the strategies, with any warnings. Says which are compiled."""
+        from sim.runs.vetting import prepare
 
-        warn_of_uncalled(self.strategies, game_of(self.rules))
-        engine()
-        compiled = dict.fromkeys(self.labels, False)
-        for label, strategy in zip(self.labels, self.strategies, strict=True):
-            if self.compile:
-                if fallback := compile_strategy(strategy, self.methods).fallback:
-                    warnings.warn(f"{label}: {fallback}", CompileWarning, stacklevel=users_level())
-                compiled[label] = not fallback
-            if not compiled[label]:
-                warn_if_unrepeatable(strategy, label)
-        return compiled
+        prepare(self)
+        return self.compiled()
+
+    def compiled(self) -> dict[str, bool]:
+        """Which strategies of a prepared plan are compiled, and have run as such in most games so far."""
+        return {
+            label: label in self.findings.compiled and not self.findings.is_mostly_replayed(number)
+            for number, label in enumerate(self.labels)
+        }
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Plan, tuple(getattr(self, item.name) for item in fields(self) if item.init)

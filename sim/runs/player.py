@@ -9,7 +9,6 @@ from __future__ import annotations
 import sys
 import threading
 import time
-import warnings
 from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
@@ -18,8 +17,9 @@ from sim.checks import shown
 from sim.engine import layout as at
 from sim.engine.native import K
 from sim.engine.native.library import without_gil
-from sim.errors import CompileWarning, StrategyError, users_level
+from sim.errors import StrategyError
 from sim.runs.buffers import Buffers
+from sim.runs.interruption import name_the_line
 from sim.runs.seat import Seat
 from sim.strategy.base import METHODS
 from sim.strategy.faults import broken_rule
@@ -33,8 +33,9 @@ if TYPE_CHECKING:
 #: The engine pauses about this often, so that Ctrl-C and a halt are seen.
 _PAUSE_SECONDS = 0.05
 _FIRST_FUEL, _MOST_FUEL = 4, 1 << 20
-#: This many replays, if they are also one game in twenty, cost enough to warn of.
-_MANY_REPLAYS = 20
+
+#: The results, moves and match results of a batch.
+_Played = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 class Halted(Exception):
@@ -58,24 +59,29 @@ class Player:
             words[at.TARGET] = plan.match.target or 0
             words[at.MATCH_CAP] = plan.match.cap
             words[at.MATCH_IS_FIXED] = plan.match.games is not None
-        self._seats = [Seat(strategy, plan.compile, plan.methods) for strategy in plan.strategies]
+        self.seats = [
+            Seat(strategy, plan.compile and label not in plan.interpreted, plan.methods)
+            for label, strategy in zip(plan.labels, plan.strategies, strict=True)
+        ]
         self._run = without_gil("run_batch", 1)
         self._fuel = _FIRST_FUEL
         self._replaying = False
-        self._games = 0
+        #: For a strategy's number, the unit of each game of the last batch that its compiled code gave up.
+        self.replays: dict[int, list[int]] = {}
 
-    def play(self, start: int, stop: int, halt: threading.Event | None) -> tuple[np.ndarray, ...]:
+    def play(self, start: int, stop: int, halt: threading.Event | None) -> _Played:
         while True:
             try:
                 return self._play(start, stop, halt)
             except _Tampered:
                 pass
 
-    def _play(self, start: int, stop: int, halt: threading.Event | None) -> tuple[np.ndarray, ...]:
+    def _play(self, start: int, stop: int, halt: threading.Event | None) -> _Played:
         words = self._words
         words[at.UNIT], words[at.STOP_UNIT], words[at.GAME_IN_MATCH] = start, stop, 0
         words[at.PHASE], words[at.FUEL] = at.BETWEEN_GAMES, self._fuel
-        buffers = Buffers(words, stop - start, self._record)
+        self.buffers = buffers = Buffers(words, stop - start, self._record)
+        self.replays = {}
         self._bind_all()
         refuelled = time.perf_counter()
         status = at.BUFFER_FULL
@@ -94,27 +100,13 @@ class Player:
             elif status < 0:
                 self._replay_interpreted()
         self._check_shared_values()
-        played = buffers.finish()
-        self._games += len(played[0])
-        self._warn_of_replays()
-        return played
-
-    def _warn_of_replays(self) -> None:
-        for label, seat in zip(self._labels, self._seats, strict=True):
-            if not seat.warned and seat.replays >= max(_MANY_REPLAYS, self._games // 20):
-                seat.warned = True
-                warnings.warn(
-                    f"{label}: compiled code gave up in many games, which were played again in the "
-                    "interpreter, roughly 100 times slower. The games are right. The usual cause is an int "
-                    'beyond 64 bits; the manual\'s "What compiles" lists the others.',
-                    CompileWarning,
-                    stacklevel=users_level(),
-                )
+        del self.buffers
+        return buffers.finish()
 
     def _bind_all(self) -> None:
-        for number, seat in enumerate(self._seats):
+        for number, seat in enumerate(self.seats):
             seat.bind(self._words, number)
-        self._words[at.PAUSE_EACH_GAME] = any(seat.interprets for seat in self._seats)
+        self._words[at.PAUSE_EACH_GAME] = any(seat.interprets for seat in self.seats)
         self._replaying = False
 
     def _refuel(self, refuelled: float) -> float:
@@ -128,11 +120,11 @@ class Player:
             self._bind_all()
             self._restart_game()
         else:
-            for seat in self._seats:
+            for seat in self.seats:
                 seat.begin_game()
 
     def _restart_game(self) -> None:
-        for seat in self._seats:
+        for seat in self.seats:
             seat.begin_game()
         if K.restart_game(self._block.at) < 0:
             self._replay_interpreted()
@@ -141,14 +133,15 @@ class Player:
         return self._words[at.STRATEGY_AT + self._words[at.SEAT]]
 
     def _replay_interpreted(self) -> None:
-        seat = self._seats[self._current()]
-        seat.replays += seat.native is not None
+        seat = self.seats[self._current()]
+        if not seat.interprets:
+            self.replays.setdefault(self._current(), []).append(self._words[at.UNIT])
         seat.bind(self._words, self._current(), natively=False)
         self._words[at.PAUSE_EACH_GAME] = self._replaying = True
         self._restart_game()
 
     def _check_shared_values(self) -> None:
-        tampered = [seat.copier for seat in self._seats if seat.copier.tampered()]
+        tampered = [seat.copier for seat in self.seats if seat.copier.tampered()]
         for copier in tampered:
             copier.stop_sharing()
         if tampered:
@@ -156,7 +149,7 @@ class Player:
 
     def _interpret(self, phase: int) -> int:
         """Answers for interpreted methods until the engine has other news, which is returned."""
-        words, game, seats = self._words, self._block.at, self._seats
+        words, game, seats = self._words, self._block.at, self.seats
         answer, references = K.answer, sys.getrefcount
         view = View(self._block, self._rules)
         unkept = references(view)
@@ -166,6 +159,9 @@ class Player:
                 choice = getattr(seat.instance, METHODS[phase])(view)
             except (Exception, SystemExit) as error:
                 return self._raised(seat, phase, error)
+            except KeyboardInterrupt as interrupt:
+                name_the_line(interrupt)
+                raise
             try:
                 reply = ENCODERS[phase](view, choice)
             except WrongReply as wanted:
@@ -196,14 +192,19 @@ class Player:
             return at.BAILED_OUT
         self._fail(f"{METHODS[phase]}() raised {type(error).__name__}: {error}", error)
 
+    def describe(self, verb: str) -> str:
+        """Such as "Strategy 'x' failed in game 3, turn 5 (seed 1)", of the strategy whose move it is."""
+        game, match = self._game_and_match()
+        where = f"game {game}" if match is None else f"game {game} of match {match}"
+        label = self._labels[self._current()]
+        return f"Strategy {label!r} {verb} in {where}, turn {self._words[at.TURN]} (seed {self._seed})"
+
+    def _game_and_match(self) -> tuple[int, int | None]:
+        words = self._words
+        return (words[at.GAME_IN_MATCH], words[at.UNIT]) if words[at.MATCH_CAP] else (words[at.UNIT], None)
+
     def _fail(self, what: str, cause: BaseException | None = None) -> NoReturn:
         self._check_shared_values()
-        words = self._words
-        label, turn = self._labels[self._current()], words[at.TURN]
-        game = words[at.GAME_IN_MATCH] if words[at.MATCH_CAP] else words[at.UNIT]
-        where = f"game {game} of match {words[at.UNIT]}" if words[at.MATCH_CAP] else f"game {game}"
-        message = (
-            f"Strategy {label!r} failed in {where}, turn {turn} (seed {self._seed}).\n"
-            f"{what}\n{View(self._block, self._rules)!r}"
-        )
-        raise StrategyError(message, label, self._seed, game, turn) from cause
+        label, (game, match) = self._labels[self._current()], self._game_and_match()
+        message = f"{self.describe('failed')}.\n{what}\n{View(self._block, self._rules)!r}"
+        raise StrategyError(message, label, self._seed, game, self._words[at.TURN], match) from cause

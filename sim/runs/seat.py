@@ -30,9 +30,6 @@ class Seat:
         #: The inherited methods that run natively beside interpreted ones, as last bound.
         self.defaults: frozenset[str] = frozenset()
         self.instance: Any = None
-        #: The games played again because compiled code gave up, and whether the user was told.
-        self.replays = 0
-        self.warned = False
 
     def bind(self, words: memoryview, number: int, natively: bool = True) -> None:
         """Writes the binding of strategy `number`. Unless `natively`, every method is interpreted."""

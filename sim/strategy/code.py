@@ -1,12 +1,40 @@
-"""What a strategy's functions refer to, read from their bytecode."""
+"""Whose code something is, and what a strategy's functions refer to, read from their bytecode."""
 
 from __future__ import annotations
 
 import dis
 import functools
+import os
+import sys
+import sysconfig
 from collections.abc import Iterator
+from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
+
+_OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_STANDARD_FOLDER = sysconfig.get_path("stdlib") + os.sep
+
+
+def is_our_file(file: str) -> bool:
+    """Whether the file is part of `sim`. The built-in strategies count as a user's."""
+    return file.startswith(_OUR_FOLDER)
+
+
+@functools.lru_cache(maxsize=4096)
+def is_users_file(file: str) -> bool:
+    """Whether the file is none of ours, of the standard library or of an installed package."""
+    is_installed = not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
+    return not (is_installed or is_our_file(file) or file.startswith(_STANDARD_FOLDER))
+
+
+def is_users_module(name: str | None) -> bool:
+    """Whether the module of this name is the user's. One without a file is, unless Python has it built in."""
+    name = name or ""
+    if name.partition(".")[0] == "sim":
+        return name.startswith("sim.strategy.shipped")
+    file = getattr(sys.modules.get(name), "__file__", None)
+    return is_users_file(file) if file else name.partition(".")[0] not in sys.stdlib_module_names
 
 
 def functions_in(member: Any) -> list[FunctionType]:

@@ -12,48 +12,61 @@ import logging
 import pickle
 import random
 import sys
-import sysconfig
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
 from sim.strategy.base import Strategy
-from sim.strategy.code import functions_in, names_in
+from sim.strategy.code import functions_in, is_users_module, names_in
+from sim.strategy.flow_graph import flow_graph
 from sim.strategy.parameters import attributes, is_machinery
 
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range, type(...)})
+_NOT_PLAY = ("__repr__", "__annotate_func__")
 
 
 def fingerprint(strategy: Strategy) -> str:
     """A hash of the strategy's code, helpers, globals and parameters.
 
-    It is the same in every process, and ignores comments, docstrings, line numbers and the file's place.
+    It is the same in every process, and ignores comments, docstrings, line breaks and the file's place.
     The code of installed libraries is not read.
     """
-    return digest(strategy)
+    return _hash([_Hasher(_bytecode_hash).of(strategy)])
+
+
+def matches(strategy: Strategy, saved: str) -> bool:
+    """Whether `saved` is the strategy's fingerprint, or the one that version 1.0 would have saved for it."""
+    return saved == digest(strategy) or saved == _hash([_Hasher(_bytecode_hash).of(strategy)])
+
+
+def reached(value: Any) -> list[Any]:
+    """All that goes into the digest of a value, but for numbers and text: its data, code and globals."""
+    hasher = _Hasher(_code_hash)
+    hasher.of(value)
+    return [each for each, _ in hasher.seen.values()]
 
 
 def digest(value: Any) -> str:
     """A hash of any value, in hexadecimal, that is the same in every process."""
-    return _hash([_Hasher().of(value)])
+    return _hash([_Hasher(_code_hash).of(value)])
 
 
 class _Hasher:
-    def __init__(self) -> None:
+    def __init__(self, code_hash: Callable[[CodeType], str]) -> None:
+        self._code_hash = code_hash
         # Each value is kept with its hash, so that its id is not used again.
-        self._seen: dict[int, tuple[Any, str]] = {}
+        self.seen: dict[int, tuple[Any, str]] = {}
         # Packages that define a strategy are read even when they are installed.
         self._packages: set[str] = set()
 
     def of(self, value: Any) -> str:
         if type(value) in _ATOMS or (type(value) is tuple and _ATOMS.issuperset(map(type, value))):
             return repr(value)
-        if id(value) not in self._seen:
-            self._seen[id(value)] = value, "cycle"
+        if id(value) not in self.seen:
+            self.seen[id(value)] = value, "cycle"
             with contextlib.suppress(RecursionError):  # The far end of a very long chain goes unread.
-                self._seen[id(value)] = value, _hash(self._parts(value))
-        return self._seen[id(value)][1]
+                self.seen[id(value)] = value, _hash(self._parts(value))
+        return self.seen[id(value)][1]
 
     def _parts(self, value: Any) -> Iterable[str]:
         kind = type(value)
@@ -95,7 +108,7 @@ class _Hasher:
                 {
                     name: member
                     for name, member in vars(cls).items()
-                    if name != "__repr__" and (functions_in(member) or not is_machinery(name))
+                    if name not in _NOT_PLAY and (functions_in(member) or not is_machinery(name))
                 }
             )
 
@@ -103,7 +116,7 @@ class _Hasher:
         if self._is_library(function.__globals__.get("__name__")):
             yield function.__qualname__
         else:
-            yield _code_hash(function.__code__)
+            yield self._code_hash(function.__code__)
             yield self.of((function.__defaults__, function.__kwdefaults__))
             names, scope = names_in(function), function.__globals__
             read = names_in(function, "LOAD_GLOBAL", "LOAD_NAME")
@@ -137,33 +150,26 @@ class _Hasher:
             yield from (self.of(list(part) if isinstance(part, Iterator) else part) for part in recipe[1:5])
 
     def _is_library(self, name: str | None) -> bool:
-        top = (name or "").partition(".")[0]
-        if top == "sim":
-            return not str(name).startswith("sim.strategy.shipped")
-        if top in self._packages:
-            return False
-        file = getattr(sys.modules.get(name or ""), "__file__", None)
-        if file is None:
-            return top in sys.stdlib_module_names
-        return _is_installed(file)
-
-
-@functools.lru_cache(maxsize=1024)
-def _is_installed(file: str) -> bool:
-    path = Path(file)
-    in_packages = "site-packages" in path.parts or "dist-packages" in path.parts
-    return in_packages or path.is_relative_to(sysconfig.get_path("stdlib"))
+        package = (name or "").partition(".")[0]
+        return not is_users_module(name) and (package == "sim" or package not in self._packages)
 
 
 @functools.lru_cache(maxsize=1024)
 def _code_hash(code: CodeType) -> str:
     """Constants count where they are loaded, which leaves out the docstring."""
+    steps = flow_graph(code, lambda each: _code_hash(each) if isinstance(each, CodeType) else digest(each))
+    return _hash([repr((code.co_argcount, code.co_kwonlyargcount, steps))])
+
+
+@functools.lru_cache(maxsize=1024)
+def _bytecode_hash(code: CodeType) -> str:
+    """A hash of the instructions as they stand, which a line break may change."""
     parts = [repr((code.co_argcount, code.co_kwonlyargcount, code.co_exceptiontable))]
     for step in dis.get_instructions(code):
         if step.opcode in dis.hasconst:
             constant = code.co_consts[step.arg or 0]
             is_code = isinstance(constant, CodeType)
-            parts.append(f"{step.opname} {_code_hash(constant) if is_code else digest(constant)}")
+            parts.append(f"{step.opname} {_bytecode_hash(constant) if is_code else digest(constant)}")
         else:
             parts.append(f"{step.opname} {step.argval if step.opcode in dis.hasname else step.arg}")
     return _hash(parts)

@@ -5,12 +5,10 @@ from __future__ import annotations
 import functools
 import traceback
 from collections.abc import Callable
-from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 from sim.errors import StrategyError
-
-_LIBRARY = Path(__file__).resolve().parents[1]
+from sim.strategy.code import is_our_file
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -36,7 +34,7 @@ def own_traceback(error: StrategyError) -> str:
     if cause is None:
         return ""
     frames = traceback.extract_tb(cause.__traceback__)
-    own = [frame for frame in frames if not Path(frame.filename).resolve().is_relative_to(_LIBRARY)]
+    own = [frame for frame in frames if not is_our_file(frame.filename)]
     if not own:
         return ""
     lines = ["Traceback (most recent call last):\n", *traceback.format_list(own)]

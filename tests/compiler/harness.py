@@ -11,6 +11,9 @@ import pandas as pd
 
 import sim
 from sim.compiler import compile_strategy
+from sim.runs.chunks import play_chunk
+from sim.runs.plan import make_plan
+from sim.runs.tables import build_tables
 from sim.strategy.game import Game
 
 _FUNCTION = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
@@ -108,17 +111,10 @@ def assert_same_values(function, n_cases=120):
 
 def assert_same_games(strategy, interpreted=(), n_games=40, rules=None, others=("greedy", "counter")):
     """Only the methods named are interpreted, no game is replayed, and the moves are the interpreter's."""
-    from sim.runs.player import Player
-
     program = compile_strategy(strategy)
     assert set(program.interpreted) == set(interpreted), str(program.fallback)
-    play = functools.partial(sim.simulate, [strategy, *others], n_games, seed=5, rules=rules, n_jobs=1)
-    replay, replays = Player._replay_interpreted, []
-    Player._replay_interpreted = lambda player: (replays.append(1), replay(player))
-    try:
-        with warnings.catch_warnings(action="ignore", category=sim.CompileWarning):
-            native = play()
-    finally:
-        Player._replay_interpreted = replay
-    assert not replays, f"native code bailed out {len(replays)} times"
-    pd.testing.assert_frame_equal(native.moves, play(compile=False).moves)
+    plans = [make_plan([strategy, *others], seed=5, rules=rules, compile=mode) for mode in (True, False)]
+    native, python = (play_chunk(plan, 0, n_games) for plan in plans)
+    assert not native.replays, f"native code bailed out in these games: {native.replays}"
+    if not np.array_equal(native.moves, python.moves):
+        pd.testing.assert_frame_equal(*(build_tables(plans[0], [each])["moves"] for each in (native, python)))

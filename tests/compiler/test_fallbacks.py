@@ -7,13 +7,12 @@ import random
 import re
 import statistics
 import warnings
-from random import shuffle
 
 import numpy as np
 import pytest
 
 import sim
-from sim.compiler import compile_strategy, warn_if_unrepeatable
+from sim.compiler import compile_strategy
 from tests.compiler.harness import assert_same_games
 
 LOG = logging.getLogger(__name__)
@@ -266,28 +265,3 @@ def test_a_set_that_changes_but_keeps_its_size_in_a_loop_gives_pythons_games():
     play = functools.partial(sim.simulate, [SwapsWhileLooping(), "greedy"], 10, seed=1, n_jobs=1)
     with warnings.catch_warnings(action="ignore", category=sim.SimWarning):
         assert play().moves.equals(play(compile=False).moves)
-
-
-def imports_inside(self, view):
-    import random as chance
-
-    return chance.random()
-
-
-@pytest.mark.parametrize(
-    "method, warns",
-    [
-        (drawing, True),
-        (imports_inside, True),
-        (lambda self, view: np.random.rand(), True),
-        (lambda self, view: shuffle([]), True),
-        (lambda self, view: [drawing(self, view) for _ in "a"], True),
-        (lambda self, view: np.zeros(3)[0] + view.rng.random(), False),
-        (lambda self, view: random.Random(view.turn).random(), False),
-        (lambda self, view: np.random.default_rng(view.turn).random(), False),
-    ],
-)
-def test_global_random_numbers_get_a_warning(method, warns):
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        warn_if_unrepeatable(type("Subject", (sim.Strategy,), {"discard": method})(), "Subject")
-    assert ["view.rng" in str(each.message) for each in caught] == [True] * warns

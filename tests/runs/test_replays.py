@@ -3,7 +3,6 @@
 import warnings
 
 import pandas as pd
-import pytest
 
 import sim
 
@@ -20,13 +19,6 @@ class Huge(sim.Strategy):
 
 def moves(strategy, **options):
     return sim.simulate([strategy, "greedy"], 300, seed=1, n_jobs=1, **options).moves
-
-
-def test_giving_up_in_most_games_is_warned_of_once_and_changes_no_game():
-    with pytest.warns(sim.CompileWarning, match="Huge: compiled code gave up in many games") as caught:
-        native = moves(Huge())
-    assert [warning.filename for warning in caught] == [__file__]
-    pd.testing.assert_frame_equal(native, moves(Huge(), compile=False))
 
 
 def test_giving_up_in_a_few_games_is_silent():
