@@ -28,8 +28,8 @@ def row_bytes(dtypes: Mapping[str, Any]) -> float:
             total += np.min_scalar_type(-len(dtype.categories) - 2).itemsize
         elif isinstance(dtype, np.dtype):
             total += dtype.itemsize
-        else:  # A mask of missing values takes a bit a row in Arrow, and a byte in pandas.
-            total += getattr(dtype, "itemsize", 8) + (1 / 8 if isinstance(dtype, pd.ArrowDtype) else 1)
+        else:  # A mask of missing values takes a byte a row.
+            total += getattr(dtype, "itemsize", 8) + 1
     return total
 
 
