@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
 
 from sim import report
-from sim.analysis.measures import Measures, Sums, added
+from sim.analysis.measures import Measures, feat_rates
 from sim.analysis.result import Look, Result, readable
-from sim.analysis.stats.intervals import shifted
+from sim.analysis.stats.intervals import Estimate, shifted
+from sim.analysis.stats.sums import Sums, together
 from sim.analysis.sweeps import sweep
 from sim.errors import InputError
-from sim.game.rules import RulesLike
+from sim.game.rules import game_of
+from sim.game.spec import GameSpec
+from sim.runs.options import Options, Shared, plays
 from sim.runs.run import Run
 from sim.strategy.lineup import Lineup, resolve_lineup
 from sim.text import count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 HAND_SIZES = range(3, 16)
 
@@ -33,13 +37,15 @@ class DealSizes(Result):
     table: pd.DataFrame
     skipped: pd.DataFrame
     seed: int
+    game: GameSpec
 
-    def plot(self, ax: Axes | None = None, metric: str = "win_share", **look: Unpack[Look]) -> Axes:
-        """A column of `table` against the hand size, for each player count, with the standard deal marked.
-
-        `metric` is "win_share", "turns", "score", "rummy_rate", "stalemate_rate" or "first_seat_edge".
-        """
+    def plot(self, ax: Axes | None = None, metric: str = "win_share_by_seat", **look: Unpack[Look]) -> Axes:
+        """A column of `table` against the hand size, for each player count, with the standard deal ringed."""
         return report.deal_size_effect(self, metric, ax, **look)
+
+    def plot_panels(self, metric: str | Sequence[str] = "win_share_by_seat", **look: Unpack[Look]) -> Figure:
+        """Small multiples: a panel for each player count, and a row of them for each metric."""
+        return report.deal_size_panels(self, metric, **look)
 
     def _title(self) -> str:
         return f"Deal sizes, {self.labels[0]} against {self.labels[1]}"
@@ -49,69 +55,63 @@ class DealSizes(Result):
         each = count(int(self.table["n_games"].iloc[0]))
         return [
             f"{count(len(self.table), 'deal size')}, {each} each.{skipped}",
-            f"win_share is that of {self.labels[0]}. turns and score leave stalemates out.",
+            f"win_share_by_seat is what one seat of {self.labels[0]} wins, as a share of what it and one seat "
+            f"of {self.labels[1]} win: 50% is even at any table. turns and score leave stalemates out.",
         ]
 
     def _frames(self) -> dict[str, pd.DataFrame]:
-        columns = ["n_players", "hand_size", "win_share", "turns", "score", "rummy_rate", "stalemate_rate"]
+        columns = ["n_players", "hand_size", "win_share_by_seat", "turns", "score"]
+        columns += [*feat_rates(self.game), "stalemate_rate"]
         return {"With 95% intervals": readable(self.table)[columns]}
 
 
+@plays()
 def deal_sizes(
-    lineup: Lineup = ("expert", "greedy"),
+    lineup: Lineup | None = None,
     *,
     n_games: int = 10_000,
-    n_players: Iterable[int] = (2, 4, 6),
+    n_players: Iterable[int] | None = None,
     hand_sizes: Iterable[int] = HAND_SIZES,
-    seed: int | None = None,
-    rules: RulesLike = None,
-    n_jobs: int = -1,
-    progress: bool | None = None,
+    **shared: Unpack[Shared],
 ) -> DealSizes:
     """Play two strategies for `n_games` at each player count and hand size. They take the seats in turn.
+
+    By default expert plays greedy at tables of two, four and six, or in Gin, gin-expert plays gin-baseline.
 
     >>> deal_sizes(["greedy", "random"], n_games=100, n_players=[2], hand_sizes=[7, 10]).table.shape[0]
     2
     """
-    pair = resolve_lineup(lineup)
+    options = Options.of(**shared)
+    game = game_of(options.rules)
+    pair = resolve_lineup((game.strongest, game.baseline) if lineup is None else lineup)
     if len(pair) != 2:
         raise InputError(
             f"deal_sizes takes two strategies, not {len(pair)}. For other line-ups use sim.sweep."
         )
-    grid = {"n_players": n_players, "hand_size": hand_sizes}
-    result = sweep(
-        pair,
-        grid,
-        n_games=n_games,
-        measure=_measure,
-        seed=seed,
-        rules=rules,
-        n_jobs=n_jobs,
-        progress=progress,
-    )
+    grid = {"n_players": even_tables(game) if n_players is None else n_players, "hand_size": hand_sizes}
+    result = sweep(pair, grid, n_games=n_games, measure=_measure, **options.keywords())
     table = result.table.drop(columns="hand_size").rename(columns={"dealt": "hand_size"})
     return DealSizes(
-        tuple(pair), table.drop_duplicates(["n_players", "hand_size"]), result.skipped, result.seed
+        tuple(pair), table.drop_duplicates(["n_players", "hand_size"]), result.skipped, result.seed, game
     )
+
+
+def even_tables(game: GameSpec) -> list[int]:
+    """The player counts at which two strategies get as many seats."""
+    return [n for n in game.table_sizes if n % 2 == 0]
 
 
 def first_share(measures: Measures) -> Sums:
     """The share of the wins that go to the first of two strategies that take the seats in turn."""
-    own = [measures.shares[label] for label in measures.labels[::2]]
-    return Sums(added(*(sums.totals for sums in own)), own[0].sizes)
+    return together(list(measures.by_strategy("win_share").values())[::2])
 
 
 def _measure(run: Run) -> pd.DataFrame:
     measures, n = Measures(run), run.n_players
-    row = {
-        "dealt": run.hand_size,
-        "n_games": run.n_games,
-        "even_share": (n + 1) // 2 / n,
-        **first_share(measures).rate().columns("win_share"),
-        **measures.turns.mean(measures.length, low=0.0).columns("turns"),
-        **measures.score.mean(measures.stake, low=0.0).columns("score"),
-        **measures.rummies.rate().columns("rummy_rate"),
-        **measures.stalemates.rate().columns("stalemate_rate"),
-        **shifted(measures.seats[0].rate(), -1 / n).columns("first_seat_edge"),
-    }
+    share, own, other = first_share(measures).estimate(), (n + 1) // 2, n // 2
+    row = {"dealt": run.hand_size, "n_games": run.n_games, "even_share": own / n, **share.columns("win_share")}
+    for name in ("turns", "score", *feat_rates(measures.game), "stalemate_rate"):
+        row |= measures.whole(name).estimate().columns(name)
+    row |= shifted(measures.by_seat("win_share")[0].estimate(), -1 / n).columns("first_seat_edge")
+    row |= Estimate(*(p / own / (p / own + (1 - p) / other) for p in share)).columns("win_share_by_seat")
     return pd.DataFrame([row])

@@ -17,6 +17,9 @@ from sim.analysis.stats.intervals import Estimate
 if TYPE_CHECKING:
     from matplotlib.typing import ColorType
 
+#: A column whose name ends so holds shares, which are shown as percentages.
+SHARES = ("rate", "share", "share_by_seat")
+
 _WIDTH = 79
 _INTERVAL = r"\(\S+ to \S+\)$"
 
@@ -102,7 +105,7 @@ def with_interval(estimate: Estimate, name: str) -> str:
     """Such as "52.1% (51.3 to 52.9)". The column's `name` says whether it is a rate, or a signed gain."""
     if math.isnan(estimate.value):
         return "-"
-    unit = "%" if name.removesuffix("_gain").endswith(("rate", "share")) else ""
+    unit = "%" if name.removesuffix("_gain").endswith(SHARES) else ""
     sign = "+" if name.endswith(("_gain", "net_points")) else ""
     value, low, high = figures(estimate, 100 if unit else 1, sign, 0 if name == "rating" else 1)
     return f"{value}{unit} ({low} to {high})"

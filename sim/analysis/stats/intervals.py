@@ -8,10 +8,14 @@ how far each unit's total is from its share. docs/methods.md has the formulas an
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 ALPHA = 0.05
 # The intervals are approximate, so a verdict that may be wrong at most 5% of the time aims a little lower.
@@ -38,6 +42,11 @@ class Estimate(NamedTuple):
     def columns(self, name: str) -> dict[str, float]:
         """The three numbers as `name`, `name_low` and `name_high`."""
         return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
+
+    @classmethod
+    def read(cls, row: Mapping[Any, Any] | pd.Series, name: str) -> Estimate:
+        """The reverse of `columns`."""
+        return cls(row[name], row[f"{name}_low"], row[f"{name}_high"])
 
     @property
     def sign(self) -> int:

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from sim.analysis.measures import POSITIVE, feat_rates, measures_of, places, units_of
 from sim.analysis.stats.intervals import stake
 from sim.analysis.stats.running import RunningUnits
+from sim.game.basic import BASIC
+from sim.game.spec import GameSpec
 
-_Integers = NDArray[np.int64]
 
 # Games are tallied this many at a time, so that the temporary arrays stay small.
 _SLICE = 50_000
@@ -25,13 +26,14 @@ class Tally:
     run, and all sums are whole numbers, so the summary does not depend on where the run was cut.
     """
 
-    def __init__(self, labels: Sequence[str], duplicate: bool) -> None:
+    def __init__(self, labels: Sequence[str], duplicate: bool, game: GameSpec = BASIC) -> None:
         self._labels = list(labels)
         self._duplicate = duplicate
         n = len(self._labels)
         self._columns = {name: [RunningUnits() for _ in labels] for name in ("won", "points", "net_points")}
         self._match_wins = [RunningUnits() for _ in labels]
-        self._rummies = np.zeros(n, dtype=np.int64)
+        self._measures = measures_of(game)
+        self._feats = {name: np.zeros(n, dtype=np.int64) for name in feat_rates(game)}
         self._n_games = self._n_matches = self._n_stalemates = self._n_scores = self._squared_points = 0
 
     def add(self, games: pd.DataFrame, players: pd.DataFrame, matches: pd.DataFrame | None = None) -> None:
@@ -41,7 +43,7 @@ class Tally:
             stop = start + _SLICE
             self._add_games(games.iloc[start:stop], players.iloc[start * n : stop * n])
         if matches is not None and len(matches):
-            winners, units = self._codes(matches["winner"]), self._match_units(matches)
+            winners, units = places(matches["winner"], self._labels), units_of(matches, n, self._duplicate)
             for code, wins in enumerate(self._match_wins):
                 wins.add(winners == code, units)
             self._n_matches += len(matches)
@@ -56,9 +58,9 @@ class Tally:
             row = {
                 "n_games": self._n_games,
                 **wins.rate().columns("win_rate"),
-                **points.mean(scale, (0.0, math.inf)).columns("points"),
+                **points.mean(scale, POSITIVE).columns("points"),
                 **net_points.mean(scale).columns("net_points"),
-                "rummy_rate": int(self._rummies[code]) / n_games,
+                **{name: int(counts[code]) / n_games for name, counts in self._feats.items()},
                 "stalemate_rate": self._n_stalemates / n_games,
             }
             if self._n_matches:
@@ -69,32 +71,20 @@ class Tally:
 
     def _add_games(self, games: pd.DataFrame, players: pd.DataFrame) -> None:
         n = len(self._labels)
-        units = self._match_units(games) if "match" in games else _integers(games["deal"])
+        units = units_of(games, n, self._duplicate)
         first = int(units[0])
         sizes = np.bincount(units - first)
-        cells = self._codes(players["strategy"]) * len(sizes) + np.repeat(units - first, n)
+        cells = places(players["strategy"], self._labels) * len(sizes) + np.repeat(units - first, n)
         for name, column in self._columns.items():
             totals = np.bincount(cells, weights=players[name].to_numpy(), minlength=n * len(sizes))
             for running, row in zip(column, totals.reshape(n, -1), strict=True):
                 running.add_totals(first, row, sizes)
 
-        rummy = (games["outcome"] == "rummy").to_numpy()
-        self._rummies += np.bincount(self._codes(games["winner"])[rummy], minlength=n)
-        self._n_stalemates += len(games) - int(rummy.sum()) - int((games["outcome"] == "out").sum())
-        points = _integers(games["points"])
+        winners = places(games["winner"], self._labels)
+        for name, counts in self._feats.items():
+            counts += np.bincount(winners[self._measures[name].value(games).to_numpy()], minlength=n)
+        self._n_stalemates += int(self._measures["stalemate_rate"].value(games).sum())
+        points = games["points"].to_numpy(dtype=np.int64)
         self._squared_points += int(points @ points)
         self._n_scores += int(np.count_nonzero(points))
         self._n_games += len(games)
-
-    def _match_units(self, table: pd.DataFrame) -> _Integers:
-        return _integers(table["match"]) // (len(self._labels) if self._duplicate else 1)
-
-    def _codes(self, column: pd.Series) -> _Integers:
-        """Each row's place among the labels, or -1 where it is missing."""
-        values = column.astype("category").cat
-        places = [self._labels.index(label) for label in values.categories]
-        return np.array([*places, -1], dtype=np.int64)[values.codes.to_numpy()]
-
-
-def _integers(column: pd.Series) -> _Integers:
-    return column.to_numpy(dtype=np.int64)

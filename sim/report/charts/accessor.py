@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Unpack
 
-from sim.analysis.measures import Measures, mean_race, one_race
+from sim.analysis.measures import Measures
+from sim.analysis.races import mean_race, one_race
 from sim.analysis.result import Look
 from sim.checks import whole_number
 from sim.errors import InputError

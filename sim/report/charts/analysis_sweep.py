@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 _WORDS = {
     "turns": "turns a game",
     "winner_points": "winner's score",
-    "any_rummy_rate": "share of games won by rummy",
     "first_seat_win_rate": "first seat's win rate",
 }
 _MOST_LINES = 6
@@ -46,7 +45,7 @@ def plot_sweep(
     others = [key for key in result.grid if key != across and len(result.grid[key]) > 1]
     table, subject = _rows(result, metric, strategy, one_strategy=bool(others))
     groups = _groups(table, others, result.grid)
-    words = _WORDS.get(metric, metric.replace("_", " "))
+    words = _WORDS.get(metric, metric.removeprefix("any_").replace("_", " "))
 
     is_map = kind == "heatmap" or (kind is None and len(groups) > _MOST_LINES)
     canvas = Canvas(ax, look, grid=None if is_map else "y")

@@ -2,52 +2,91 @@
 
 from __future__ import annotations
 
+import dataclasses
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Unpack
 
-import pandas as pd
 from matplotlib import rcParams
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
+from sim.analysis.measures import feat_rates, measures_of
 from sim.analysis.result import Look
 from sim.checks import shown
 from sim.errors import InputError, suggestion
-from sim.game.rules import STANDARD_DEAL
 from sim.report.charts import marks
-from sim.report.charts.canvas import Canvas
+from sim.report.charts.canvas import Canvas, check_look, new_figure
+from sim.report.charts.lettering import letters, wrapped
 
 if TYPE_CHECKING:
     from sim.analysis.deal_sizes import DealSizes
 
-#: Each column that can be drawn, with its name and its meaning.
-METRICS = {
-    "win_share": ("Win rate", "Share of the wins"),
-    "turns": ("Game length", "Turns"),
-    "score": ("Score", "Points a win"),
-    "rummy_rate": ("Rummy rate", "Share of games"),
-    "stalemate_rate": ("Stalemates", "Share of games"),
-    "first_seat_edge": ("First seat's edge", "Over an even share"),
-}
+
+def metrics(result: DealSizes) -> dict[str, tuple[str, str]]:
+    """Each column that can be drawn, with its title and its unit."""
+    measures = measures_of(result.game)
+    names = ["turns", "score", *feat_rates(result.game), "stalemate_rate"]
+    return {
+        "win_share_by_seat": (f"Wins of {result.labels[0]}", "Share, seat for seat"),
+        "win_share": (f"Wins of {result.labels[0]}", "Share of all wins"),
+        **{name: (measures[name].words.capitalize(), (measures[name].unit or "games").title()) for name in names},
+        "first_seat_edge": ("First seat's edge", "Wins over an even share"),
+    }
 
 
 def deal_size_effect(result: DealSizes, metric: str, ax: Axes | None, **look: Unpack[Look]) -> Axes:
     """One metric against the hand size: a line for each player count, with the standard deal ringed."""
-    table: pd.DataFrame = result.table
-    if not isinstance(metric, str) or metric not in METRICS:
-        hint = suggestion(str(metric), METRICS)
-        raise InputError(f"Cannot draw {shown(metric)}.{hint} The metrics are {', '.join(METRICS)}.")
-    canvas = Canvas(ax, look)
+    title, unit = _words(result, metric)
+    canvas = _draw(Canvas(ax, look), result, metric)
+    return canvas.finish(title, int(result.table["n_games"].sum()), x="Cards dealt", y=unit)
+
+
+def deal_size_panels(result: DealSizes, metric: str | Sequence[str], **look: Unpack[Look]) -> Figure:
+    """A column of panels for each player count, and a row for each metric."""
+    names = list(metric) if isinstance(metric, list | tuple) and metric else [metric]
+    words = [_words(result, name) for name in names]
+    check_look(look)
+    tables = result.table.groupby("n_players")
+    figure = new_figure()
+    figure.set_figheight(0.7 + 0.3 * rcParams["figure.figsize"][1] * (len(names) + 0.3))
+    grid = figure.subplots(len(names), tables.ngroups, sharex=True, sharey="row", squeeze=False)
+    for row, (name, (title, unit)) in enumerate(zip(names, words, strict=True)):
+        for column, (n, table) in enumerate(tables):
+            canvas = Canvas(grid[row, column], {"legend": False, "palette": look.get("palette")})
+            _draw(canvas, dataclasses.replace(result, table=table), str(name))
+            y = "" if column else title if len(names) > 1 else unit
+            canvas.finish("" if row else f"{n} players", y=y)
+    width = letters(figure.get_figwidth(), rcParams["figure.titlesize"])
+    heading = look.get("title")
+    if heading is not False:
+        ours = words[0][0] if len(names) == 1 else "What the deal size changes"
+        figure.suptitle(wrapped(heading if isinstance(heading, str) else ours, width))
+    key = "" if look.get("legend") is False else ". Ringed: the standard deal."
+    figure.supxlabel(wrapped(f"Cards dealt{key}", width), size=rcParams["axes.labelsize"])
+    return figure
+
+
+def _words(result: DealSizes, metric: object) -> tuple[str, str]:
+    known = metrics(result)
+    if not isinstance(metric, str) or metric not in known:
+        hint = suggestion(str(metric), known)
+        raise InputError(f"Cannot draw {shown(metric)}.{hint} The metrics are {', '.join(known)}.")
+    return known[metric]
+
+
+def _draw(canvas: Canvas, result: DealSizes, metric: str) -> Canvas:
+    ax, table = canvas.ax, result.table
+    ax.autoscale(axis="y")  # A panel that shares this axis may have fixed it.
     marks.lines(canvas, table, "hand_size", metric, by="n_players")
-    standard = table[table["hand_size"] == table["n_players"].map(STANDARD_DEAL)]
+    standard = table[table["hand_size"] == table["n_players"].map(result.game.standard_deal)]
     if len(standard):
         x, y, size = standard["hand_size"], standard[metric], 1.8 * rcParams["lines.markersize"]
-        (rings,) = canvas.ax.plot(x, y, "o", ms=size, mfc="none", color=canvas.ink, clip_on=False)
-        canvas.keys["standard deal"] = rings
-    if metric in ("win_share", "first_seat_edge"):
-        for even in set(table["even_share"]) if metric == "win_share" else {0.0}:
-            marks.reference(canvas, y=even)
-    else:
-        canvas.ax.set_ylim(bottom=0, top=canvas.ax.get_ylim()[1] * 1.03)
+        (canvas.keys["standard deal"],) = ax.plot(x, y, "o", ms=size, mfc="none", c=canvas.ink, clip_on=False)
+    evens = {"win_share": set(table["even_share"]), "win_share_by_seat": {0.5}, "first_seat_edge": {0.0}}
+    for even in evens.get(metric, ()):
+        marks.reference(canvas, y=even)
+    if metric not in evens:
+        ax.set_ylim(bottom=0, top=ax.get_ylim()[1] * 1.03)
     if metric not in ("turns", "score"):
         canvas.percent()
-    name, meaning = METRICS[metric]
-    return canvas.finish(name, int(table["n_games"].sum()), x="Cards dealt to each", y=meaning)
+    return canvas

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from sim.analysis.measures import quantile
+from sim.analysis.stats.sums import quantile
 from sim.analysis.result import Look
 from sim.report.charts import marks
 from sim.report.charts.canvas import Canvas

@@ -7,19 +7,21 @@ import os
 import textwrap
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from sim.checks import check_flags, whole_number
+from sim.checks import check_flags
 from sim.errors import InputError
-from sim.game.rules import RulesLike, as_rules
 from sim.report.study import commands, folder, pages, studies
 from sim.report.study.field import Field
 from sim.runs.run import Run, load
-from sim.runs.simulation import MAX_GAMES
+from sim.runs.budget import fitting
+from sim.runs.options import Options, Shared, plays
 from sim.strategy.lineup import Lineup
-from sim.strategy.tracebacks import short_traceback
 
 _DEFAULT_FOLDER = Path("reports", "latest")
+_DEFAULT_SEED = 1
+# The most memory that one of `n_games` takes, in the part that holds most at once.
+_GAME_BYTES = 2000
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -50,46 +52,42 @@ class Report:
         return [f"Seed {self.seed}. To write it again: {self.command}", f"Open {self.page}"]
 
 
-@short_traceback
+@plays(without=("compile",))
 def write_report(
     strategies: Lineup | None = None,
     *,
     out: str | os.PathLike[str] | None = None,
     run: Run | str | os.PathLike[str] | None = None,
-    rules: RulesLike = None,
-    seed: int | None = None,
     full: bool = False,
     n_games: int | None = None,
-    n_jobs: int = -1,
-    progress: bool | None = None,
+    **shared: Unpack[Shared],
 ) -> Report:
     """Study some strategies, or a run, and write index.html, README.md, charts and tables.
 
     Args:
         strategies: names, classes or instances, or a dict of label to those. By default the built-in
-            heuristics, which also join a strategy that is given alone.
+            strategies, which also join a strategy that is given alone.
         out: a new or empty folder, or one with an earlier report, which is replaced. Default: reports/latest.
         run: a Run, or the folder of a saved one, to report on without playing.
-        rules: a Rules, a dict of options or a preset's name.
-        seed: decides every game. None draws one, which the report gives.
         full: play the larger study.
         n_games: the games that each line-up plays. By default, fewer the slower the strategies are.
-        n_jobs: how many cores to use; -1 is all.
-        progress: show a bar. None shows one in a terminal or notebook.
+
+    Unlike other functions it draws no seed. Without one it takes 1, so that the report is the same each time.
     """
-    entries = _entries(strategies)
-    check_flags(full=full, progress=False if progress is None else progress)
+    entries, seed = _entries(strategies), shared.get("seed")
+    options = Options.of(**shared).but(seed=_DEFAULT_SEED if seed is None else seed)
+    check_flags(full=full)
     if n_games is not None:
-        n_games = whole_number("n_games (--games)", n_games, 1, MAX_GAMES)
+        n_games = fitting("n_games (--games)", n_games, _GAME_BYTES)
         if full:
             raise InputError("n_games (--games) and full (--full) both set the size of the study. Give one.")
     destination = folder.check(_DEFAULT_FOLDER if out is None else out)
 
     if run is None:
-        field = Field.of(entries, as_rules(rules), seed, bool(full), n_games, n_jobs)
-        study = studies.play(field, commands.for_field(entries, field), progress)
+        field = Field(entries, options, bool(full), n_games)
+        study = studies.play(field, commands.for_field(entries, field), options.progress)
     else:
-        given = {"strategies": entries or None, "rules": rules, "seed": seed, "full": full or None}
+        given = {"strategies": entries or None, "rules": shared.get("rules"), "seed": seed, "full": full or None}
         for name, value in (given | {"number of games": n_games}).items():
             if value is not None:
                 raise InputError(
@@ -98,7 +96,7 @@ def write_report(
         study = studies.of_run(run if isinstance(run, Run) else load(run), commands.for_run(run))
 
     folder.publish(pages.render(study), destination)
-    findings = {section.question: section.answer for section in study.sections}
+    findings = {section.question: section.findings[0].text for section in study.sections}
     return Report(destination, study.seed, study.command, findings)
 
 

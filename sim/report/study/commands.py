@@ -8,7 +8,6 @@ from typing import Any
 
 from sim.game.rules import changed_options
 from sim.report.study.field import Field
-from sim.report.study.words import rule_changes
 from sim.runs.run import Run
 from sim.strategy.base import Strategy
 from sim.strategy.catalogue import builtin_name
@@ -22,9 +21,10 @@ def for_field(entries: list[Any] | dict[str, Any], field: Field) -> str:
     names = [_name(entry, strategy) for entry, strategy in zip(given, strategies, strict=False)]
     if not (entries and isinstance(entries, dict)) and all(names):
         words = ["rummy-sim", "report", *filter(None, names)]
-        words += [word for change in rule_changes(field.rules) for word in ("--rule", change)]
+        for name, value in changed_options(field.rules).items():
+            words += ["--rules", str(value)] if name == "game" else ["--rule", f"{name}={_typed(value)}"]
         words += ["--full"] if field.full else ["--games", str(field.n_games)] if field.n_games else []
-        return shlex.join([*words, "--seed", str(field.seed)])
+        return shlex.join([*words, "--seed", str(field.options.seed)])
 
     texts = [
         repr(name) if name else call_text(type(strategy).__name__, strategy, always_brackets=True)
@@ -38,7 +38,7 @@ def for_field(entries: list[Any] | dict[str, Any], field: Field) -> str:
         arguments = [f"[{', '.join(texts)}]"]
     options = {"rules": changed_options(field.rules), "full": field.full, "n_games": field.n_games}
     arguments += [f"{name}={value!r}" for name, value in options.items() if value]
-    return f"sim.write_report({', '.join(arguments)}, seed={field.seed})"
+    return f"sim.write_report({', '.join(arguments)}, seed={field.options.seed})"
 
 
 def for_run(run: Run | str | os.PathLike[str]) -> str:
@@ -46,6 +46,10 @@ def for_run(run: Run | str | os.PathLike[str]) -> str:
     if path is None:
         return "sim.write_report(run=run)"
     return shlex.join(["rummy-sim", "report", "--run", os.fspath(path)])
+
+
+def _typed(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _name(entry: Any, strategy: Strategy) -> str | None:

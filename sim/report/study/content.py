@@ -3,83 +3,50 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Unpack
 
 import pandas as pd
 from matplotlib.axes import Axes
 
-from sim.analysis.result import Look
+from sim.analysis.result import SHARES, Look
 from sim.report.charts import marks
 from sim.report.charts.canvas import Canvas
-
-#: In inches. Two charts stand side by side on a wide page, and one fills a narrow one.
-CHART_WIDTH = 6.0
+from sim.report.charts.lettering import as_percent, as_signed
 
 
 class Chart(NamedTuple):
-    """`name` is its file's stem, and never comes from a label."""
+    """`name` is its file's stem, and never comes from a label. `draw` takes the axes and a `palette`."""
 
     name: str
-    draw: Callable[..., object]
+    draw: Callable[..., Axes]
 
 
-def bar_chart(
-    name: str, table: pd.DataFrame, column: str, title: str, meaning: str, write: Callable[[float], str]
-) -> Chart:
-    """A bar for each row of `table`, in its order."""
+class Finding(NamedTuple):
+    """A plain sentence or two, and the chart that shows it."""
 
-    def draw(ax: Axes, **look: Unpack[Look]) -> None:
-        canvas = Canvas(ax, look, grid="x")
-        marks.bars(canvas, table, column, write)
-        canvas.finish(title, x=meaning)
-
-    return Chart(name, draw)
-
-
-def line_chart(
-    name: str,
-    table: pd.DataFrame,
-    columns: tuple[str, str, str],
-    words: tuple[str, str, str],
-    even: float | None,
-) -> Chart:
-    """`columns` are x, y and what makes a line; `words` the title, x and y. `even` gets a dashed line."""
-
-    def draw(ax: Axes, **look: Unpack[Look]) -> None:
-        canvas = Canvas(ax, look)
-        marks.lines(canvas, table, *columns)
-        if even is not None:
-            marks.reference(canvas, y=even)
-        if columns[1].endswith(("rate", "share", "edge")):
-            canvas.percent()
-        canvas.finish(words[0], x=words[1], y=words[2])
-
-    return Chart(name, draw)
+    text: str
+    chart: Chart | None = None
 
 
 class Table(NamedTuple):
-    """`data` goes to a CSV file, and `shown`, if given, on the page under `caption`."""
+    """`data` goes to a CSV file. The page shows its `columns`, if any, under their headings."""
 
     name: str
     data: pd.DataFrame
     caption: str = ""
-    shown: pd.DataFrame | None = None
+    columns: Mapping[str, str] = {}
 
 
 @dataclasses.dataclass(frozen=True)
 class Section:
-    """A question, its short answer, the findings behind that, and how they were measured."""
+    """A question, its findings, of which the first is the answer, and how they were measured."""
 
     name: str
     question: str
-    answer: str
-    findings: Sequence[str]
+    findings: Sequence[Finding]
     method: str
-    charts: Sequence[Chart]
     tables: Sequence[Table]
-    #: The games that were played for this section, and not for an earlier one.
-    n_games: int = 0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -95,3 +62,36 @@ class Study:
     limits: Sequence[str]
     seed: int
     command: str
+
+
+def bar_chart(
+    name: str, table: pd.DataFrame, column: str, title: str, unit: str, write: Callable[[float], str] = as_signed
+) -> Chart:
+    """A bar for each row of `table`, in its order."""
+
+    def draw(ax: Axes, **look: Unpack[Look]) -> Axes:
+        canvas = Canvas(ax, look, grid="x")
+        colours = canvas.palette.strategies(table.index) if table.index.name == "strategy" else {}
+        marks.bars(canvas, table, column, as_percent if column.endswith(SHARES) else write, [*colours.values()])
+        return canvas.finish(title, x=unit)
+
+    return Chart(name, draw)
+
+
+def line_chart(
+    name: str, table: pd.DataFrame, title: str, x: tuple[str, str], y: tuple[str, str], by: str, even: float | None
+) -> Chart:
+    """A line for each value of `by`. `x` and `y` are a column and its words, and `even` gets a dashed line."""
+
+    def draw(ax: Axes, **look: Unpack[Look]) -> Axes:
+        canvas = Canvas(ax, look)
+        marks.lines(canvas, table, x[0], y[0], by)
+        if even is not None:
+            marks.reference(canvas, y=even)
+        if y[0].endswith((*SHARES, "edge")):
+            canvas.percent()
+        if table[x[0]].nunique() < 8:
+            ax.set_xticks(table[x[0]].unique())
+        return canvas.finish(title, x=x[1], y=y[1])
+
+    return Chart(name, draw)

@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-import contextlib
 import hashlib
 import json
 import os
-import shutil
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from sim.errors import StorageError
-from sim.folders import as_folder, check_output_folder
+from sim.folders import as_folder, check_output_folder, write_files
 
 #: Lists each file of the report with its hash. A file that was edited since is no longer ours to replace.
 _MANIFEST = "report.json"
 _KIND = "rummy-sim report"
 _SUBFOLDERS = ("charts", "tables")
-_STAGING = ".rummy-sim-report-"
 
 
 def check(path: str | os.PathLike[str]) -> Path:
@@ -26,8 +21,7 @@ def check(path: str | os.PathLike[str]) -> Path:
     folder = as_folder(path)
     ours = _our_files(folder)
     inner = [name for name in _SUBFOLDERS if _MANIFEST in ours and _is_plain_folder(folder / name)]
-    staging = [name for name in _names(folder) if name.startswith(_STAGING)]
-    check_output_folder(folder, ignore=[*ours, *inner, *staging])
+    check_output_folder(folder, ignore=[*ours, *inner])
     for name in inner:
         check_output_folder(
             folder / name, ignore=[Path(file).name for file in ours if file.startswith(f"{name}/")]
@@ -40,38 +34,8 @@ def publish(files: Mapping[str, bytes], folder: Path) -> None:
     check(folder)  # Again: it was last checked before the games were played.
     manifest = {"kind": _KIND, "files": {name: _digest(data) for name, data in files.items()}}
     files = {**files, _MANIFEST: json.dumps(manifest, indent=1).encode() + b"\n"}
-    try:
-        with contextlib.ExitStack() as undo:
-            for needed in (*reversed(folder.absolute().parents), folder, *(folder / s for s in _SUBFOLDERS)):
-                if not needed.exists():
-                    needed.mkdir()
-                    undo.callback(needed.rmdir)
-            staging = Path(tempfile.mkdtemp(prefix=_STAGING, dir=folder))
-            undo.callback(_discard, staging)
-            for number, data in enumerate(files.values()):
-                (staging / f"new-{number}").write_bytes(data)
-            moves = [(folder / name, staging / f"old-{i}") for i, name in enumerate(_our_files(folder))]
-            moves += [(staging / f"new-{i}", folder / name) for i, name in enumerate(files)]
-            for source, target in moves:
-                undo.callback(_move_back, source, target)
-                source.rename(target)
-            undo.pop_all()
-    except OSError as error:
-        raise StorageError(
-            f"Cannot write the report to {str(folder)!r}: {error.strerror}. Nothing was replaced."
-        ) from error
-    shutil.rmtree(staging, ignore_errors=True)
-
-
-def _discard(staging: Path) -> None:
-    """Remove what was staged, unless it holds a file of the old report that could not be put back."""
-    if not any(staging.glob("old-*")):
-        shutil.rmtree(staging)
-
-
-def _move_back(source: Path, target: Path) -> None:
-    if not source.exists():
-        target.rename(source)
+    old = [name for name in _our_files(folder) if name not in files]
+    write_files({folder / name: data for name, data in files.items()}, remove=[folder / name for name in old])
 
 
 def _our_files(folder: Path) -> list[str]:

@@ -6,12 +6,17 @@ import io
 import re
 from typing import NamedTuple
 
+from sim.analysis.result import SHARES
+from sim.analysis.stats.intervals import Estimate
 from sim.report.charts.canvas import FITTED
-from sim.report.study.content import CHART_WIDTH, Chart, Study
+from sim.report.study import words
+from sim.report.study.content import Chart, Study, Table
 from sim.text import markdown_text, write_csv
 from sim.version import __version__
 
-_DPI = 170
+# In inches: narrow, so that a chart's words can still be read on a phone.
+_CHART_WIDTH = 4.8
+_DPI = 160
 
 
 class _Picture(NamedTuple):
@@ -26,7 +31,7 @@ def render(study: Study) -> dict[str, bytes]:
 
     files, pictures = {}, {}
     for section in study.sections:
-        for chart in section.charts:
+        for chart in filter(None, (finding.chart for finding in section.findings)):
             files[f"charts/{chart.name}.png"], pictures[chart.name] = _draw(chart, study.colours)
         for table in section.tables:
             write_csv(table.data.round(6), buffer := io.BytesIO())
@@ -41,11 +46,20 @@ def render(study: Study) -> dict[str, bytes]:
             lstrip_blocks=True,
             keep_trailing_newline=True,
         )
-        environment.filters["md"] = markdown_text
+        environment.filters.update(md=markdown_text, rows=_rows)
         template = environment.get_template(f"{name}.j2")
         text = template.render(study=study, pictures=pictures, version=__version__, fence=fence)
         files[name] = text.encode(errors="replace")
     return files
+
+
+def _rows(table: Table) -> list[list[str]]:
+    """The cells that the page shows: a name, then estimates."""
+    first, *others = table.columns
+    return [
+        [row[first], *(words.cell(Estimate.read(row, name), name.endswith(SHARES)) for name in others)]
+        for row in table.data.reset_index().to_dict("records")
+    ]
 
 
 def _draw(chart: Chart, colours: dict[str, str]) -> tuple[bytes, _Picture]:
@@ -53,8 +67,8 @@ def _draw(chart: Chart, colours: dict[str, str]) -> tuple[bytes, _Picture]:
     from matplotlib import rcParams, style
     from matplotlib.figure import Figure
 
-    with style.context(["default", {"font.family": rcParams["font.family"]}]):
-        figure = Figure((CHART_WIDTH, 4), dpi=_DPI, layout="constrained")
+    with style.context(["default", {"font.family": rcParams["font.family"], "axes.titlesize": 11}]):
+        figure = Figure((_CHART_WIDTH, 4), dpi=_DPI, layout="constrained")
         figure.set_gid(FITTED)
         chart.draw(ax := figure.add_subplot(), palette=colours)
         figure.savefig(buffer := io.BytesIO(), format="png", metadata={"Software": None})

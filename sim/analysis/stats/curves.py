@@ -1,0 +1,58 @@
+"""The shape of a curve, as far as its intervals show it. Two points differ if their intervals do not meet."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import pandas as pd
+
+from sim.analysis.stats.intervals import Estimate
+
+Curve = Mapping[int, Estimate]
+
+# The rank correlation from which points that go up and down still count as rising or falling.
+_STEADY = 0.7
+
+
+class Shape(NamedTuple):
+    """From `start` to its end the curve rises (1) or falls (-1). With no such trend, `direction` is 0.
+
+    `start` is its first point, or else its peak or its trough.
+    """
+
+    start: int
+    direction: int
+
+
+def shape(curve: Curve) -> Shape:
+    first, *_, last = xs = sorted(curve)
+    for start in (*(extremes(curve, sign)[0] for sign in (1, -1)), first):
+        tail = pd.Series([curve[x].value for x in xs if x >= start])
+        direction = compared(curve[last], curve[start])
+        is_turn = compared(curve[first], curve[start]) == direction and len(tail) > 2
+        if direction and (start == first or is_turn):
+            if direction * tail.rank().corr(pd.Series(range(len(tail)))) >= _STEADY:
+                return Shape(start, direction)
+    return Shape(first, 0)
+
+
+def extremes(curve: Curve, sign: int) -> list[int]:
+    """Where the curve is highest (1) or lowest (-1), then all points that do not differ from that."""
+    top, *others = sorted(curve, key=lambda x: -sign * curve[x].value)
+    return [top, *(x for x in others if not compared(curve[top], curve[x]))]
+
+
+def zigzag(curve: Curve, period: int) -> int:
+    """1 if each of several multiples of `period` is above the mean of its neighbours, -1 if each is below."""
+    signs = [
+        compared(curve[x], Estimate(*((a + b) / 2 for a, b in zip(curve[x - 1], curve[x + 1], strict=True))))
+        for x in curve
+        if x % period == 0 and x - 1 in curve and x + 1 in curve
+    ]
+    return signs[0] if len(signs) > 1 and len(set(signs)) == 1 else 0
+
+
+def compared(a: Estimate, b: Estimate) -> int:
+    """1 if `a` is clearly above `b`, -1 if it is clearly below, else 0."""
+    return int(a.low > b.high) - int(a.high < b.low)

@@ -1,0 +1,152 @@
+"""Does holding out for rummy, or for gin, pay?"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from sim.analysis.deal_sizes import first_share
+from sim.analysis.hybrids import Hybrid
+from sim.analysis.result import listed
+from sim.analysis.stats.intervals import Estimate
+from sim.analysis.stats.sums import pooled
+from sim.game.plays import GoRummy, LayOff, Meld
+from sim.game.spec import GameSpec
+from sim.report.study import words
+from sim.report.study.content import Finding, Section, Table, bar_chart, line_chart
+from sim.report.study.field import Field
+from sim.strategy.base import Strategy
+from sim.strategy.names import resolve
+from sim.strategy.view import View
+from sim.text import count
+
+_BUDGETS = {"worth": 700_000, "opponents": 1_400_000, "tables": 700_000}
+_PATIENCES = (2, 4, 6, 9, 14, 20)
+_WAIT = ("patience", "Turns of waiting, at most")
+#: For the decision in which a player can hold out: what it does when it does not.
+VERBS = {"play": "meld", "knock": "knock"}
+
+
+class Waiter(Strategy):
+    """For its first `patience` turns it melds only to go rummy and knocks only with gin. Then it never waits."""
+
+    patience: int = 0
+
+    def is_waiting(self, view: View) -> bool:
+        return view.turn <= self.patience * view.n_players
+
+    def play(self, view: View) -> Meld | LayOff | GoRummy | None:
+        if view.can_go_rummy:
+            return GoRummy()
+        return None if self.is_waiting(view) else view.best_play
+
+    def knock(self, view: View) -> bool:
+        return view.deadwood() == 0 or not self.is_waiting(view)
+
+
+def holding_decision(game: GameSpec) -> str:
+    return next(kind for kind in game.decisions if kind in VERBS)
+
+
+def study(field: Field, rivals: tuple[str, str]) -> Section:
+    game, kind = field.game, holding_decision(field.game)
+    waiters = {turns: Hybrid(resolve(game.holder), Waiter(patience=turns), kind, True) for turns in (0, *_PATIENCES)}
+    worth = _worth(field, rivals)
+    by_opponent = _by_opponent(field, waiters, list(dict.fromkeys([*rivals, game.baseline])))
+    by_table = _by_table(field, waiters)
+
+    gain = Estimate.read(worth.iloc[0], "net_points")
+    verdict, change = {1: ("Yes", "loses"), -1: ("No", "gains"), 0: ("Not clearly", "")}[gain.sign]
+    effect = f"{change} {words.amount(abs(gain.value), 'points')} a game" if change else "does about as well"
+    answer = f"{verdict}: {rivals[0]} {effect} if it must {VERBS[kind]} as soon as it can."
+    longest = by_table[by_table["patience"] == _PATIENCES[-1]].iloc[0]
+    gained, net, share = ("gain", "Net points gained a game"), ("net_points", "Net points a game"), ("win_share", "Share of the wins")
+    findings = [
+        Finding(answer, bar_chart("holding-worth", worth, "net_points", "What holding out is worth", net[1])),
+        Finding(
+            _waits(by_opponent, "strategy", "gain"),
+            line_chart("holding-by-opponent", by_opponent, "A fixed wait, by opponent", _WAIT, gained, "strategy", 0),
+        ),
+        Finding(
+            f"With {words.players(int(longest['n_players']))}, one who waits up to {_PATIENCES[-1]} turns takes "
+            f"{words.amount(longest['win_share'])} of the wins from one who never waits, and nets "
+            f"{words.amount(longest['net_points'], 'points', '+')} a game.",
+            line_chart(f"{game.bonus}-wins", by_table, "Wins from a fixed wait", _WAIT, share, "n_players", 0.5),
+        ),
+        Finding(
+            _waits(by_table, "n_players", "net_points"),
+            line_chart(f"{game.bonus}-net-points", by_table, "Points from a fixed wait", _WAIT, net, "n_players", 0),
+        ),
+    ]
+    return Section(
+        game.bonus,
+        f"Does holding out for {game.bonus} pay, and when?",
+        findings,
+        f"First, each of the two played {count(int(worth['n_games'].iloc[0]))} against a copy of itself that "
+        f"must {VERBS[kind]} at once. A fixed wait is that of a player who draws and discards as {game.holder} "
+        f"does, and for so many turns of its own will {VERBS[kind]} only for {game.bonus}. By opponent, its "
+        f"gain is over not waiting, on the same {count(int(by_opponent['n_games'].iloc[0]))}. In the last two "
+        f"charts, half of the seats wait and half do not, for {count(int(longest['n_games']))} a point.",
+        [Table("holding-worth", worth), Table("holding-by-opponent", by_opponent), Table(game.bonus, by_table)],
+    )
+
+
+def _worth(field: Field, rivals: tuple[str, str]) -> pd.DataFrame:
+    """What each of the two nets against itself when the copy may not hold out."""
+    n_games, rows = field.size(_BUDGETS["worth"], [[label, label] for label in rivals]), {}
+    for label in rivals:
+        hasty = Hybrid(field.strategy(label), Waiter(), holding_decision(field.game), True)
+        result = field.measure([label, hasty], n_games, field.options_for("holding"))
+        rows[label] = {"n_games": n_games} | result.by_strategy("net_points")[label].estimate().columns("net_points")
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("strategy")
+
+
+def _by_opponent(field: Field, waiters: Mapping[int, Strategy], opponents: list[str]) -> pd.DataFrame:
+    n_games = field.size(_BUDGETS["opponents"], [["", label] for label in opponents for _ in waiters])
+    rows = []
+    for label in opponents:
+        results = {turns: field.measure([label, one], n_games, field.options_for("waits")) for turns, one in waiters.items()}
+        # With two players, what the opponent loses the waiter gains.
+        nets = {turns: result.by_strategy("net_points")[label] for turns, result in results.items()}
+        for turns in _PATIENCES:
+            row = {"strategy": label, "patience": turns, "n_games": n_games}
+            rows.append(row | nets[0].minus(nets[turns]).columns("gain"))
+    return pd.DataFrame(rows)
+
+
+def _by_table(field: Field, waiters: Mapping[int, Strategy]) -> pd.DataFrame:
+    cells = [(n, turns) for n in field.table_sizes for turns in _PATIENCES]
+    n_games, rate = field.size(_BUDGETS["tables"], [[""] * n for n, _ in cells]), f"{field.game.bonus}_rate"
+    rows = []
+    for n, turns in cells:
+        result = field.measure([waiters[turns], waiters[0]] * (n // 2), n_games, field.options_for("waits", n))
+        rows.append(
+            {"n_players": n, "patience": turns, "n_games": n_games}
+            | first_share(result).estimate().columns("win_share")
+            | pooled(list(result.by_strategy("net_points").values())[::2]).estimate().columns("net_points")
+            | result.whole(rate).estimate().columns(rate)
+        )
+    return pd.DataFrame(rows)
+
+
+def _waits(table: pd.DataFrame, by: str, column: str) -> str:
+    """Which waits gain points and which lose them, for each opponent or each table size."""
+    groups: dict[str, list] = {}
+    for key, rows in table.groupby(by, sort=False):
+        signs = {row["patience"]: Estimate.read(row, column).sign for row in rows.to_dict("records")}
+        groups.setdefault(effect_of_waits(signs), []).append(key)
+    return " ".join(
+        f"Against {listed(keys)}, {effect}." if by == "strategy" else f"With {words.players(*keys)}, {effect}."
+        for effect, keys in groups.items()
+    )
+
+
+def effect_of_waits(signs: Mapping[int, int]) -> str:
+    """In words, from the sign of the gain at each patience."""
+    effects = [
+        f"a wait of {words.spans(waits, signs, 'or')} turns {verb} points"
+        for sign, verb in ((1, "gains"), (-1, "loses"))
+        if (waits := [turns for turns in signs if signs[turns] == sign])
+    ]
+    return ", and ".join(effects) or "no wait makes a clear difference"
