@@ -55,7 +55,7 @@ class DealSizes(Result):
         each = count(int(self.table["n_games"].iloc[0]))
         return [
             f"{count(len(self.table), 'deal size')}, {each} each.{skipped}",
-            f"win_share_by_seat is what one seat of {self.labels[0]} wins, as a share of what it and one seat "
+            f"win_share_by_seat is what a seat of {self.labels[0]} wins, as a share of what it and a seat "
             f"of {self.labels[1]} win: 50% is even at any table. turns and score leave stalemates out.",
         ]
 
@@ -109,7 +109,12 @@ def first_share(measures: Measures) -> Sums:
 def _measure(run: Run) -> pd.DataFrame:
     measures, n = Measures(run), run.n_players
     share, own, other = first_share(measures).estimate(), (n + 1) // 2, n // 2
-    row = {"dealt": run.hand_size, "n_games": run.n_games, "even_share": own / n, **share.columns("win_share")}
+    row = {
+        "dealt": run.hand_size,
+        "n_games": run.n_games,
+        "even_share": own / n,
+        **share.columns("win_share"),
+    }
     for name in ("turns", "score", *feat_rates(measures.game), "stalemate_rate"):
         row |= measures.whole(name).estimate().columns(name)
     row |= shifted(measures.by_seat("win_share")[0].estimate(), -1 / n).columns("first_seat_edge")

@@ -103,7 +103,9 @@ class Measures:
         return dict(zip(self.labels, parts, strict=True))
 
     def by_seat(self, name: str) -> list[Sums]:
-        return self._split(name, len(self.labels), lambda rows: rows["winner_seat"].to_numpy("i8", na_value=-1))
+        return self._split(
+            name, len(self.labels), lambda rows: rows["winner_seat"].to_numpy("i8", na_value=-1)
+        )
 
     @functools.cached_property
     def scores(self) -> dict[str, Floats]:
@@ -123,7 +125,9 @@ class Measures:
 
     def seat_table(self) -> pd.DataFrame:
         """Each seat's share of the wins."""
-        rows = [{"n_decided": one.n, **one.estimate().columns("win_share")} for one in self.by_seat("win_share")]
+        rows = [
+            {"n_decided": one.n, **one.estimate().columns("win_share")} for one in self.by_seat("win_share")
+        ]
         return pd.DataFrame(rows).rename_axis("seat")
 
     def _split(self, name: str, n_parts: int, part_of: Callable[[pd.DataFrame], _Integers]) -> list[Sums]:

@@ -41,7 +41,9 @@ def mean_race(run: Run) -> pd.DataFrame:
     scale = Measures(run).stake
     rows = [
         {"strategy": label, "games": step}
-        | (Sums(scores, sizes, scale, POSITIVE).estimate() if step else Estimate(0.0, 0.0, 0.0)).columns("score")
+        | (Sums(scores, sizes, scale, POSITIVE).estimate() if step else Estimate(0.0, 0.0, 0.0)).columns(
+            "score"
+        )
         for label, running in zip(labels, totals.cumsum(axis=1), strict=True)
         for step, scores in enumerate(running)
     ]

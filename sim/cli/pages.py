@@ -8,18 +8,19 @@ import typer
 from sim.checks import whole_number
 from sim.cli.options import (
     HandSize,
-    Jobs,
     NoCompile,
     NoDuplicate,
     RulePairs,
     RulesFile,
     Seed,
     read_rules,
+    shared_options,
     whole,
 )
 from sim.errors import InputError
 
 if TYPE_CHECKING:
+    from sim.runs.options import Shared
     from sim.runs.run import Run
 
 
@@ -99,10 +100,11 @@ def _saved(folder: str, names: list[str]) -> "Run":
     return load(folder, names or None)
 
 
+@shared_options(without=("no_compile", "scheduler"))
 def report(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="NAME", help="The strategies to study. Default: the built-in heuristics."),
+        typer.Argument(metavar="NAME", help="The strategies to study. Default: the built-ins."),
     ] = None,
     out: Annotated[
         str | None, typer.Option("--out", metavar="DIR", help="Where to write. Default: reports/latest.")
@@ -110,25 +112,18 @@ def report(
     run: Annotated[str | None, typer.Option("--run", metavar="DIR", help="Report on this saved run.")] = None,
     full: Annotated[bool, typer.Option("--full", help="The larger, slower study.")] = False,
     games: Annotated[int | None, whole("--games", 1, "Games for each line-up. Default: as needed.")] = None,
-    seed: Seed = None,
-    hand_size: HandSize = None,
-    rule: RulePairs = None,
-    rules: RulesFile = None,
-    jobs: Jobs = -1,
+    *,
+    shared: "Shared",
 ) -> None:
-    """Write a study: a web page, charts and tables.
+    """Write a study: a web page, charts and tables. Without --seed it is the same each time.
 
     \b
       rummy-sim report
+      rummy-sim report --rules gin
       rummy-sim report mine.py:KeepPairs greedy expert --out reports/mine
     """
-    in_force = read_rules(rules, rule, hand_size) if rule or rules is not None or hand_size else None
     if run is None and names and len(names) == 1 and _holds_run(names[0]):
         run, names = names[0], None
     from sim.report.study.api import write_report
 
-    print(
-        write_report(
-            names, out=out, run=run, rules=in_force, seed=seed, full=full, n_games=games, n_jobs=jobs
-        )
-    )
+    print(write_report(names, out=out, run=run, full=full, n_games=games, **shared))

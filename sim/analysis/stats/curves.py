@@ -30,10 +30,11 @@ def shape(curve: Curve) -> Shape:
     for start in (*(extremes(curve, sign)[0] for sign in (1, -1)), first):
         tail = pd.Series([curve[x].value for x in xs if x >= start])
         direction = compared(curve[last], curve[start])
+        if not direction:
+            continue
         is_turn = compared(curve[first], curve[start]) == direction and len(tail) > 2
-        if direction and (start == first or is_turn):
-            if direction * tail.rank().corr(pd.Series(range(len(tail)))) >= _STEADY:
-                return Shape(start, direction)
+        if (start == first or is_turn) and direction * tail.rank().corr(tail.index.to_series()) >= _STEADY:
+            return Shape(start, direction)
     return Shape(first, 0)
 
 

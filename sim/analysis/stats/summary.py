@@ -14,7 +14,6 @@ from sim.analysis.stats.running import RunningUnits
 from sim.game.basic import BASIC
 from sim.game.spec import GameSpec
 
-
 # Games are tallied this many at a time, so that the temporary arrays stay small.
 _SLICE = 50_000
 

@@ -29,7 +29,10 @@ def metrics(result: DealSizes) -> dict[str, tuple[str, str]]:
     return {
         "win_share_by_seat": (f"Wins of {result.labels[0]}", "Share, seat for seat"),
         "win_share": (f"Wins of {result.labels[0]}", "Share of all wins"),
-        **{name: (measures[name].words.capitalize(), (measures[name].unit or "games").title()) for name in names},
+        **{
+            name: (measures[name].words.capitalize(), (measures[name].unit or "games").title())
+            for name in names
+        },
         "first_seat_edge": ("First seat's edge", "Wins over an even share"),
     }
 

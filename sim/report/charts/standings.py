@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from sim.analysis.stats.sums import quantile
 from sim.analysis.result import Look
+from sim.analysis.stats.sums import quantile
 from sim.report.charts import marks
 from sim.report.charts.canvas import Canvas
 from sim.report.charts.lettering import as_number, as_percent

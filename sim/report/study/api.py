@@ -13,9 +13,9 @@ from sim.checks import check_flags
 from sim.errors import InputError
 from sim.report.study import commands, folder, pages, studies
 from sim.report.study.field import Field
-from sim.runs.run import Run, load
 from sim.runs.budget import fitting
 from sim.runs.options import Options, Shared, plays
+from sim.runs.run import Run, load
 from sim.strategy.lineup import Lineup
 
 _DEFAULT_FOLDER = Path("reports", "latest")
@@ -87,7 +87,12 @@ def write_report(
         field = Field(entries, options, bool(full), n_games)
         study = studies.play(field, commands.for_field(entries, field), options.progress)
     else:
-        given = {"strategies": entries or None, "rules": shared.get("rules"), "seed": seed, "full": full or None}
+        given = {
+            "strategies": entries or None,
+            "rules": shared.get("rules"),
+            "seed": seed,
+            "full": full or None,
+        }
         for name, value in (given | {"number of games": n_games}).items():
             if value is not None:
                 raise InputError(

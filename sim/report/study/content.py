@@ -65,23 +65,36 @@ class Study:
 
 
 def bar_chart(
-    name: str, table: pd.DataFrame, column: str, title: str, unit: str, write: Callable[[float], str] = as_signed
+    name: str,
+    table: pd.DataFrame,
+    column: str,
+    title: str,
+    unit: str,
+    write: Callable[[float], str] = as_signed,
 ) -> Chart:
     """A bar for each row of `table`, in its order."""
 
     def draw(ax: Axes, **look: Unpack[Look]) -> Axes:
         canvas = Canvas(ax, look, grid="x")
         colours = canvas.palette.strategies(table.index) if table.index.name == "strategy" else {}
-        marks.bars(canvas, table, column, as_percent if column.endswith(SHARES) else write, [*colours.values()])
+        marks.bars(
+            canvas, table, column, as_percent if column.endswith(SHARES) else write, [*colours.values()]
+        )
         return canvas.finish(title, x=unit)
 
     return Chart(name, draw)
 
 
 def line_chart(
-    name: str, table: pd.DataFrame, title: str, x: tuple[str, str], y: tuple[str, str], by: str, even: float | None
+    name: str,
+    table: pd.DataFrame,
+    title: str,
+    x: tuple[str, str],
+    y: tuple[str, str],
+    by: str,
+    even: float | None,
 ) -> Chart:
-    """A line for each value of `by`. `x` and `y` are a column and its words, and `even` gets a dashed line."""
+    """A line for each value of `by`. `x` and `y` are a column and its words, and `even` is dashed."""
 
     def draw(ax: Axes, **look: Unpack[Look]) -> Axes:
         canvas = Canvas(ax, look)

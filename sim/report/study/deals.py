@@ -38,7 +38,9 @@ def study(field: Field, pair: tuple[str, str]) -> Section:
     }
     findings = []
     for name, (subject, unit, sizes) in subjects.items():
-        shapes = [f"With {words.players(n)}, {subject} {describe(_curve(table, n, name), unit)}" for n in sizes]
+        shapes = [
+            f"With {words.players(n)}, {subject} {describe(_curve(table, n, name), unit)}" for n in sizes
+        ]
         file = f"deal-size-{name.removesuffix('_by_seat').replace('_', '-')}"
         findings.append(Finding(" ".join(shapes), Chart(file, functools.partial(result.plot, metric=name))))
     return Section(
@@ -54,8 +56,10 @@ def study(field: Field, pair: tuple[str, str]) -> Section:
 
 def describe(curve: curves.Curve, unit: str) -> str:
     """The shape of a curve over hand sizes, as the rest of a sentence whose subject it is."""
-    if len(curve) < 2 or len(curves.extremes(curve, 1)) == len(curves.extremes(curve, -1)) == len(curve):
-        return "does not clearly change with the deal size in these games."
+    if len(curve) < 2 or (
+        set(curves.extremes(curve, 1)) & set(curves.extremes(curve, -1)) and not curves.shape(curve).direction
+    ):
+        return "shows no clear pattern in these games."
 
     def at(sizes: list[int]) -> str:
         return f"{words.spans(sizes, curve, 'or')} cards ({words.amount(curve[sizes[0]].value, unit)})"
@@ -69,7 +73,11 @@ def describe(curve: curves.Curve, unit: str) -> str:
     else:
         turn = "is lowest" if direction > 0 else "peaks"
         text = f"{turn} at {at(curves.extremes(curve, -direction))}, then {moves} on the way to {at(last)}"
-    steps = {0: "", 1: ", with a bump at each multiple of three", -1: ", with a dip at each multiple of three"}
+    steps = {
+        0: "",
+        1: ", with a bump at each multiple of three",
+        -1: ", with a dip at each multiple of three",
+    }
     return f"{text}{steps[curves.zigzag(curve, 3)]}."
 
 

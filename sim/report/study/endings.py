@@ -21,7 +21,9 @@ from sim.report.study.content import Chart, Finding, Section, Table, bar_chart
 def section(result: Standing, game: GameSpec) -> Section:
     standings = result.table()
     rows = {
-        ending: result.whole[f"{way}_rate"].estimate().columns("rate")
+        ending + ("" if way in game.feats else f" without {game.bonus}"): result.whole[f"{way}_rate"]
+        .estimate()
+        .columns("rate")
         | result.whole[f"{way}_score"].estimate().columns("score")
         for way, ending in game.endings.items()
         if way not in game.stalemates
@@ -31,8 +33,12 @@ def section(result: Standing, game: GameSpec) -> Section:
     scores = {label: result.scores[label] for label in standings.index}
     findings = [Finding("Nobody went out in these games.")]
     if len(seen):
-        rates = listed([f"{ending} in {words.amount(rate)}" for ending, rate in seen["rate"].iloc[:2].items()])
-        means = [f"{words.amount(score, 'points')} if they {ending}" for ending, score in seen["score"].items()]
+        rates = listed(
+            [f"{ending} in {words.amount(rate)}" for ending, rate in seen["rate"].iloc[:2].items()]
+        )
+        means = [
+            f"{words.amount(score, 'points')} if they {ending}" for ending, score in seen["score"].items()
+        ]
         findings = [
             Finding(
                 f"With {words.players(result.n_players)}, the winner {rates} of the games.",
@@ -65,5 +71,9 @@ def section(result: Standing, game: GameSpec) -> Section:
         findings,
         "These are the games of the first question, over all strategies. Only a game's winner scores. Each "
         "row of winning scores is scaled to its own peak, and its median carries no interval.",
-        [Table("wins", standings, "How each strategy wins", columns), Table("endings", ways), Table("scores", histogram)],
+        [
+            Table("wins", standings, "How each strategy wins", columns),
+            Table("endings", ways),
+            Table("scores", histogram),
+        ],
     )

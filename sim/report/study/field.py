@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -31,9 +30,11 @@ _FEWEST_DEALS = 10
 
 
 class Field:
-    """The strategies of a study, and what all its games share. A label that is not among them is a built-in."""
+    """The strategies of a study, and what all its games share. Any other label names a built-in."""
 
-    def __init__(self, entries: Lineup, options: Options, full: bool = False, n_games: int | None = None) -> None:
+    def __init__(
+        self, entries: Lineup, options: Options, full: bool = False, n_games: int | None = None
+    ) -> None:
         """Check and compile the strategies. One alone, or none, is joined by the built-ins."""
         self.options, self.full, self.n_games = options.quiet, full, n_games
         self.rules, self.game = options.rules, game_of(options.rules)
@@ -42,7 +43,9 @@ class Field:
         self.named = list(self.strategies)
         if len(self.named) < 2:
             others = {name: resolve(name) for name in self.game.field if name not in self.named}
-            self.strategies |= {name: one for name, one in others.items() if self._seat_cost(one) < _ROLLS_OUT}
+            self.strategies |= {
+                name: one for name, one in others.items() if self._seat_cost(one) < _ROLLS_OUT
+            }
         self.costs = {}
         for label, strategy in self.strategies.items():
             plan = options.plan({label: strategy, free_label("greedy", {label}): "greedy"})
@@ -69,7 +72,9 @@ class Field:
     def pair(self, ranking: Sequence[str]) -> tuple[str, str]:
         """The two that play the questions about the game: the best named or heuristic, and a yardstick."""
         able = self._able(ranking)
-        first = min(able, key=lambda label: (label not in self.named, not self.named and self.costs[label] > 0))
+        first = min(
+            able, key=lambda label: (label not in self.named, not self.named and self.costs[label] > 0)
+        )
         others = [label for label in able if label != first]
         return first, self.game.baseline if self.game.baseline in others else others[0]
 
@@ -89,7 +94,9 @@ class Field:
         digest = hashlib.sha256(repr((self.options.seed, *purpose)).encode()).digest()
         return self.options.but(seed=int.from_bytes(digest[:7]))
 
-    def run(self, lineup: Sequence[str | Strategy], n_games: int, options: Options, record: bool = False) -> Run:
+    def run(
+        self, lineup: Sequence[str | Strategy], n_games: int, options: Options, record: bool = False
+    ) -> Run:
         """Play a line-up in which a label may repeat. The run's labels are in the same order."""
         seated: dict[str, Strategy] = {}
         for one in lineup:
@@ -114,7 +121,7 @@ class Field:
         return {label: _REASONS[cost] for label, cost in self.costs.items() if cost in _REASONS}
 
     def _able(self, ranking: Sequence[str]) -> list[str]:
-        """At least two strategies, best first. One that plays roll-outs is too slow, so built-ins stand in."""
+        """At least two strategies, best first. One that plays roll-outs is too slow: built-ins stand in."""
         quick = [label for label in ranking if self.costs[label] < _ROLLS_OUT]
         stand_ins = (self.game.strongest, self.game.baseline, self.game.holder, "counter")
         return [*quick, *(name for name in stand_ins if name not in ranking)][: max(len(quick), 2)]

@@ -17,7 +17,7 @@ from sim.report.study.field import Field
 from sim.text import count
 
 _BUDGET = 240_000
-_VERDICTS = {1: "an advantage", 0: "no clear advantage", -1: "a handicap"}
+_VERDICTS = {1: "is an advantage", 0: "makes no clear difference", -1: "is a handicap"}
 
 
 def study(field: Field, pair: tuple[str, str]) -> Section:
@@ -26,7 +26,9 @@ def study(field: Field, pair: tuple[str, str]) -> Section:
     lineups = [[label] * n for n in field.table_sizes]
     n_games = field.size(_BUDGET, lineups)
     results = [field.measure(lineup, n_games, field.options_for("seats", len(lineup))) for lineup in lineups]
-    return section(results, f"Copies of {label} played {count(n_games)} at each table, so only the seats differ.")
+    return section(
+        results, f"Copies of {label} played {count(n_games)} at each table, so only the seats differ."
+    )
 
 
 def section(results: Sequence[Measures], method: str) -> Section:
@@ -40,7 +42,8 @@ def section(results: Sequence[Measures], method: str) -> Section:
         first, last = (Estimate.read(table.iloc[seat], "win_share") for seat in (0, -1))
         shares = [f"it takes {words.amount(first.value)} of the wins"]
         shares += [f"the dealer {words.amount(last.value)}"] * (n > 2)
-        text = f"With {words.players(n)} the first seat is {_VERDICTS[shifted(first, -1 / n).sign]}: {listed(shares)}."
+        verdict = _VERDICTS[shifted(first, -1 / n).sign]
+        text = f"With {words.players(n)} the first seat {verdict}: {listed(shares)}."
         draw = functools.partial(seat_advantage, table, result.n_games)
         findings.append(Finding(text, Chart(f"seats-{n}" if findings else "seats", draw)))
     data = pd.concat(tables, names=["n_players"]).reset_index()

@@ -29,7 +29,7 @@ VERBS = {"play": "meld", "knock": "knock"}
 
 
 class Waiter(Strategy):
-    """For its first `patience` turns it melds only to go rummy and knocks only with gin. Then it never waits."""
+    """For its first `patience` turns it melds only to go rummy and knocks only with gin."""
 
     patience: int = 0
 
@@ -51,7 +51,9 @@ def holding_decision(game: GameSpec) -> str:
 
 def study(field: Field, rivals: tuple[str, str]) -> Section:
     game, kind = field.game, holding_decision(field.game)
-    waiters = {turns: Hybrid(resolve(game.holder), Waiter(patience=turns), kind, True) for turns in (0, *_PATIENCES)}
+    waiters = {
+        turns: Hybrid(resolve(game.holder), Waiter(patience=turns), kind, True) for turns in (0, *_PATIENCES)
+    }
     worth = _worth(field, rivals)
     by_opponent = _by_opponent(field, waiters, list(dict.fromkeys([*rivals, game.baseline])))
     by_table = _by_table(field, waiters)
@@ -61,34 +63,49 @@ def study(field: Field, rivals: tuple[str, str]) -> Section:
     effect = f"{change} {words.amount(abs(gain.value), 'points')} a game" if change else "does about as well"
     answer = f"{verdict}: {rivals[0]} {effect} if it must {VERBS[kind]} as soon as it can."
     longest = by_table[by_table["patience"] == _PATIENCES[-1]].iloc[0]
-    gained, net, share = ("gain", "Net points gained a game"), ("net_points", "Net points a game"), ("win_share", "Share of the wins")
+    gained, net, share = (
+        ("gain", "Net points gained a game"),
+        ("net_points", "Net points a game"),
+        ("win_share", "Share of the wins"),
+    )
     findings = [
         Finding(answer, bar_chart("holding-worth", worth, "net_points", "What holding out is worth", net[1])),
         Finding(
             _waits(by_opponent, "strategy", "gain"),
-            line_chart("holding-by-opponent", by_opponent, "A fixed wait, by opponent", _WAIT, gained, "strategy", 0),
+            line_chart(
+                "holding-by-opponent", by_opponent, "A fixed wait, by opponent", _WAIT, gained, "strategy", 0
+            ),
         ),
         Finding(
-            f"With {words.players(int(longest['n_players']))}, one who waits up to {_PATIENCES[-1]} turns takes "
+            f"With two players, one who waits up to {_PATIENCES[-1]} turns takes "
             f"{words.amount(longest['win_share'])} of the wins from one who never waits, and nets "
             f"{words.amount(longest['net_points'], 'points', '+')} a game.",
-            line_chart(f"{game.bonus}-wins", by_table, "Wins from a fixed wait", _WAIT, share, "n_players", 0.5),
+            line_chart(
+                f"{game.bonus}-wins", by_table, "Wins from a fixed wait", _WAIT, share, "n_players", 0.5
+            ),
         ),
         Finding(
             _waits(by_table, "n_players", "net_points"),
-            line_chart(f"{game.bonus}-net-points", by_table, "Points from a fixed wait", _WAIT, net, "n_players", 0),
+            line_chart(
+                f"{game.bonus}-net-points", by_table, "Points from a fixed wait", _WAIT, net, "n_players", 0
+            ),
         ),
     ]
     return Section(
         game.bonus,
         f"Does holding out for {game.bonus} pay, and when?",
         findings,
-        f"First, each of the two played {count(int(worth['n_games'].iloc[0]))} against a copy of itself that "
-        f"must {VERBS[kind]} at once. A fixed wait is that of a player who draws and discards as {game.holder} "
-        f"does, and for so many turns of its own will {VERBS[kind]} only for {game.bonus}. By opponent, its "
-        f"gain is over not waiting, on the same {count(int(by_opponent['n_games'].iloc[0]))}. In the last two "
-        f"charts, half of the seats wait and half do not, for {count(int(longest['n_games']))} a point.",
-        [Table("holding-worth", worth), Table("holding-by-opponent", by_opponent), Table(game.bonus, by_table)],
+        f"Each of the two played {count(int(worth['n_games'].iloc[0]))} against a copy of itself that "
+        f"must {VERBS[kind]} at once. A fixed wait is that of a player who draws and discards as "
+        f"{game.holder} does, and for so many turns of its own will {VERBS[kind]} only for {game.bonus}. "
+        "By opponent, its gain is over not waiting, on the same "
+        f"{count(int(by_opponent['n_games'].iloc[0]))}. In the last two charts, "
+        f"half of the seats wait and half do not, for {count(int(longest['n_games']))} a point.",
+        [
+            Table("holding-worth", worth),
+            Table("holding-by-opponent", by_opponent),
+            Table(game.bonus, by_table),
+        ],
     )
 
 
@@ -98,7 +115,9 @@ def _worth(field: Field, rivals: tuple[str, str]) -> pd.DataFrame:
     for label in rivals:
         hasty = Hybrid(field.strategy(label), Waiter(), holding_decision(field.game), True)
         result = field.measure([label, hasty], n_games, field.options_for("holding"))
-        rows[label] = {"n_games": n_games} | result.by_strategy("net_points")[label].estimate().columns("net_points")
+        rows[label] = {"n_games": n_games} | result.by_strategy("net_points")[label].estimate().columns(
+            "net_points"
+        )
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("strategy")
 
 
@@ -106,7 +125,10 @@ def _by_opponent(field: Field, waiters: Mapping[int, Strategy], opponents: list[
     n_games = field.size(_BUDGETS["opponents"], [["", label] for label in opponents for _ in waiters])
     rows = []
     for label in opponents:
-        results = {turns: field.measure([label, one], n_games, field.options_for("waits")) for turns, one in waiters.items()}
+        results = {
+            turns: field.measure([label, one], n_games, field.options_for("waits"))
+            for turns, one in waiters.items()
+        }
         # With two players, what the opponent loses the waiter gains.
         nets = {turns: result.by_strategy("net_points")[label] for turns, result in results.items()}
         for turns in _PATIENCES:
@@ -120,7 +142,9 @@ def _by_table(field: Field, waiters: Mapping[int, Strategy]) -> pd.DataFrame:
     n_games, rate = field.size(_BUDGETS["tables"], [[""] * n for n, _ in cells]), f"{field.game.bonus}_rate"
     rows = []
     for n, turns in cells:
-        result = field.measure([waiters[turns], waiters[0]] * (n // 2), n_games, field.options_for("waits", n))
+        result = field.measure(
+            [waiters[turns], waiters[0]] * (n // 2), n_games, field.options_for("waits", n)
+        )
         rows.append(
             {"n_players": n, "patience": turns, "n_games": n_games}
             | first_share(result).estimate().columns("win_share")
@@ -137,7 +161,9 @@ def _waits(table: pd.DataFrame, by: str, column: str) -> str:
         signs = {row["patience"]: Estimate.read(row, column).sign for row in rows.to_dict("records")}
         groups.setdefault(effect_of_waits(signs), []).append(key)
     return " ".join(
-        f"Against {listed(keys)}, {effect}." if by == "strategy" else f"With {words.players(*keys)}, {effect}."
+        f"Against {listed(keys)}, {effect}."
+        if by == "strategy"
+        else f"With {words.players(*keys)}, {effect}."
         for effect, keys in groups.items()
     )
 

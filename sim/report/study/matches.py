@@ -21,7 +21,9 @@ GAMES_A_MATCH = 6
 
 def study(field: Field, rivals: tuple[str, str]) -> Section:
     n_matches = -(-field.size(_BUDGET, [rivals]) // (2 * GAMES_A_MATCH)) * 2
-    run = play_matches(field.lineup(rivals), n_matches, record=False, **field.options_for("matches").keywords())
+    run = play_matches(
+        field.lineup(rivals), n_matches, record=False, **field.options_for("matches").keywords()
+    )
     field.n_played += run.n_games
     return section(run)
 

@@ -32,7 +32,9 @@ def round_robin(field: Field, n_players: int) -> Standing:
     n_games = field.size(_BUDGETS[n_players], tables)
     standing = Standing(n_players, detailed=n_players == 2)
     for number, lineup in enumerate(tables):
-        standing.add(lineup, field.measure(lineup, n_games, field.options_for("standings", n_players, number)))
+        standing.add(
+            lineup, field.measure(lineup, n_games, field.options_for("standings", n_players, number))
+        )
     return standing
 
 
@@ -69,7 +71,9 @@ def section(results: Sequence[Standing], method: str) -> Section:
         second = second.removeprefix(f"{winners[0]} ")
     findings = [
         Finding(f"With {words.players(main.n_players)}, {first} and {second}.", wins),
-        Finding(f"Net points are those scored less those paid. {_head_to_head(main, richest[0])}".strip(), points),
+        Finding(
+            f"Net points are those scored less those paid. {_head_to_head(main, richest[0])}".strip(), points
+        ),
     ]
     for name, file, y, even in (
         ("win_rate", "wins", ("win_ratio", "Wins, over an even share"), 1),
@@ -80,7 +84,9 @@ def section(results: Sequence[Standing], method: str) -> Section:
             sizes.setdefault(who(result, name), []).append(result.n_players)
         if sizes:
             title = f"{file.replace('-', ' ').capitalize()} by table size"
-            chart = line_chart(f"{file}-by-table-size", whole, title, ("n_players", "Players"), y, "strategy", even)
+            chart = line_chart(
+                f"{file}-by-table-size", whole, title, ("n_players", "Players"), y, "strategy", even
+            )
             text = " ".join(f"With {words.players(*counts)}, {claim}." for claim, counts in sizes.items())
             findings.append(Finding(text, chart))
     tables = [Table("standings", whole)]
@@ -94,12 +100,16 @@ def who(result: Standing, name: str) -> str:
     best, feat = leaders(result.sums[name]), _FEATS[name]
     if len(best) == len(result.sums[name]):
         return f"no strategy clearly {feat.format(s='s')}"
-    return f"{best[0]} {feat.format(s='s')}" if len(best) == 1 else f"{listed(best)} jointly {feat.format(s='')}"
+    return (
+        f"{best[0]} {feat.format(s='s')}" if len(best) == 1 else f"{listed(best)} jointly {feat.format(s='')}"
+    )
 
 
 def method(field: Field, results: Sequence[Standing]) -> str:
     """How the round robin was played."""
-    text = f"Every pair of strategies played {count(results[0].n_games // math.comb(len(field.strategies), 2))}."
+    text = (
+        f"Every pair of strategies played {count(results[0].n_games // math.comb(len(field.strategies), 2))}."
+    )
     for result in results[1:]:
         tables = count(len(lineups(field, result.n_players)), "line-up")
         text += f" With {words.players(result.n_players)}, {tables} played {count(result.n_games)} in all."

@@ -46,7 +46,9 @@ def play(field: Field, command: str, progress: bool | None) -> Study:
         ranking = list(results[0].table().sort_values("net_points", ascending=False, kind="stable").index)
         sections = [standings.section(results, standings.method(field, results))]
         for part in (*of_players, *of_game):
-            sections.append(part.study(field, field.rivals(ranking) if part in of_players else field.pair(ranking)))
+            sections.append(
+                part.study(field, field.rivals(ranking) if part in of_players else field.pair(ranking))
+            )
             advance(1)
         sections.append(endings.section(results[0], field.game))
 

@@ -7,6 +7,7 @@ import pytest
 
 from sim.analysis.stats.intervals import mean_interval, rate_interval, stake_of
 from sim.analysis.stats.summary import Tally
+from sim.game.basic import BASIC
 from tests.analysis.stats import models
 
 LABELS = ["z", "a", "m"]
@@ -17,7 +18,7 @@ def made_up(n_games, chances=(0.5, 0.3, 0.15)):
 
 
 def summarise(games, players, cuts=(), matches=None, duplicate=True):
-    tally = Tally(LABELS, duplicate)
+    tally = Tally(LABELS, duplicate, BASIC)
     for start, stop in zip([0, *cuts], [*cuts, len(games)], strict=True):
         last = matches if stop == len(games) else None
         tally.add(games.iloc[start:stop], players.iloc[3 * start : 3 * stop], last)
