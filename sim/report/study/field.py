@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
+from types import FunctionType
 
 from sim.analysis.deal_sizes import even_tables
 from sim.analysis.measures import Measures
 from sim.analysis.seating import free_label
-from sim.compiler.reach import Reach
 from sim.errors import InputError
 from sim.game.rules import Rules, game_of
 from sim.runs.options import Options
@@ -16,6 +16,8 @@ from sim.runs.rollouts import Rollouts
 from sim.runs.run import Run
 from sim.runs.simulation import play
 from sim.strategy.base import Strategy
+from sim.strategy.code import names_in
+from sim.strategy.fingerprint import reached
 from sim.strategy.lineup import Lineup, resolve_lineup
 from sim.strategy.names import resolve
 
@@ -43,13 +45,11 @@ class Field:
         self.named = list(self.strategies)
         if len(self.named) < 2:
             others = {name: resolve(name) for name in self.game.field if name not in self.named}
-            self.strategies |= {
-                name: one for name, one in others.items() if self._seat_cost(one) < _ROLLS_OUT
-            }
+            self.strategies |= {name: one for name, one in others.items() if _seat_cost(one) < _ROLLS_OUT}
         self.costs = {}
         for label, strategy in self.strategies.items():
             plan = options.plan({label: strategy, free_label("greedy", {label}): "greedy"})
-            self.costs[label] = max(self._seat_cost(strategy), 0 if plan.prepare()[label] else _INTERPRETED)
+            self.costs[label] = max(_seat_cost(strategy), 0 if plan.prepare()[label] else _INTERPRETED)
         #: The player counts to which the rules' hand size can be dealt.
         self.table_sizes = [n for n in even_tables(self.game) if can_deal(self.rules, n)]
         #: The games played so far.
@@ -132,10 +132,14 @@ class Field:
         length = min(self._lengths.get(label, shortest) for label in lineup)
         return length * (1 + sum(self.costs.get(label, 0) for label in lineup))
 
-    def _seat_cost(self, strategy: Strategy) -> int:
-        """By what its methods can reach: on `self`, in a global, or made on the spot."""
-        reached = Reach(strategy, self.game.methods).values.values()
-        return _ROLLS_OUT if any(value is Rollouts or isinstance(value, Rollouts) for value in reached) else 0
+
+def _seat_cost(strategy: Strategy) -> int:
+    """By what its methods can reach: on `self`, in a global, or made on the spot."""
+    rolls_out = any(
+        "Rollouts" in names_in(value) if isinstance(value, FunctionType) else value is Rollouts
+        for value in reached(strategy)
+    )
+    return _ROLLS_OUT if rolls_out else 0
 
 
 def can_deal(rules: Rules, n_players: int) -> bool:
