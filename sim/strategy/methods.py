@@ -19,6 +19,7 @@ from sim.game.spec import GameSpec
 from sim.strategy.base import METHODS, Strategy
 from sim.strategy.catalogue import builtin_name
 from sim.strategy.code import functions_in, names_in, nested_code
+from sim.strategy.hints import signature_of
 
 # What other card-game libraries call these decisions, without underscores.
 _OTHER_NAMES = {
@@ -122,7 +123,7 @@ def _check_signature(owner: str, name: str, method: Any) -> None:
     if inspect.isgeneratorfunction(method) or inspect.iscoroutinefunction(method):
         raise InputError(f"{owner}.{name} must return its choice: write {wanted} without yield or async.")
     try:
-        inspect.signature(method, follow_wrapped=False).bind(None)
+        signature_of(method, follow_wrapped=False).bind(None)
     except (TypeError, ValueError):
         raise InputError(f"{owner}.{name} is called with one argument, the view: write {wanted}") from None
 
