@@ -7,6 +7,7 @@ from .charts.analysis import plot_tuning as plot_tuning
 from .charts.analysis import plot_worth as plot_worth
 from .charts.analysis_sweep import plot_sweep as plot_sweep
 from .charts.deals import deal_size_effect as deal_size_effect
+from .charts.deals import deal_size_panels as deal_size_panels
 from .forms import card_html as card_html
 from .forms import cards_html as cards_html
 from .forms import result_html as result_html
