@@ -6,14 +6,14 @@ They run in a game of their own, into which only the View's visible words are co
 from __future__ import annotations
 
 from sim.engine import layout as at
+from sim.engine.bindings import ask, binding_at, reset_strategy
 from sim.engine.bits import lowest_card, nth_card, or_else
 from sim.engine.chance import below, next_word, seed_seats, stream_for
-from sim.engine.loop import binding_at, play_on, reset_strategy
+from sim.engine.loop import play_on, step
 from sim.engine.melds import meldable, near_melds
 from sim.engine.native.kernel import (
     Words,
     byte_field,
-    call,
     choose,
     count,
     exported_routine,
@@ -22,7 +22,6 @@ from sim.engine.native.kernel import (
     routine,
 )
 from sim.engine.sight import hidden_in_hand, look_from, maybe_held, maybe_in_stock, unseen
-from sim.engine.turn import step
 
 #: The fault when the unseen cards cannot be shared out as the View says.
 NO_WORLD = -100
@@ -70,8 +69,27 @@ def place_cards(game: Words, cards: int) -> bool:
 
 
 @kernel
-def imagine_cards(game: Words) -> bool:
-    """Shares out the unseen cards, first those that cannot be in the stock."""
+def deal_places(game: Words) -> None:
+    """Makes the cards that were shared out into the hands and the stock."""
+    n_players = game[at.N_PLAYERS]
+    for seat in range(n_players):
+        game[at.HANDS + seat] = game[at.PLACE_CARDS + seat] | game[at.KNOWN + seat]
+    game[at.HANDS + game[at.SEAT]] = game[at.HAND]
+    stock = game[at.PLACE_CARDS + n_players]
+    for place in range(game[at.STOCK_SIZE]):
+        byte_field(game, at.STOCK)[place] = first_bit(stock)
+        stock &= stock - 1
+
+
+@routine
+def imagine_world(game: Words, view: Words, seed: int, number: int) -> bool:
+    """Copies the View and shares out its unseen cards by chance, first those that cannot be in the stock."""
+    for word in range(at.VISIBLE):
+        game[word] = view[word]
+    game[at.CARD_STREAM] = stream_for(stream_for(seed, 0), number)
+    game[at.SHUFFLE_STREAM] = next_word(game, at.CARD_STREAM)
+    seed_seats(game, next_word(game, at.CARD_STREAM))
+    game[at.STOCK_IN_ORDER] = 0
     n_players = game[at.N_PLAYERS]
     for seat in range(n_players):
         game[at.PLACE_CARDS + seat] = 0
@@ -81,16 +99,7 @@ def imagine_cards(game: Words) -> bool:
     game[at.PLACE_CARDS + n_players] = 0
     game[at.PLACE_ROOM + n_players] = game[at.STOCK_SIZE]
     game[at.PLACE_POOL + n_players] = pool
-    if not place_cards(game, unseen(game) & ~pool) or not place_cards(game, pool):
-        return False
-    for seat in range(n_players):
-        game[at.HANDS + seat] = game[at.PLACE_CARDS + seat] | game[at.KNOWN + seat]
-    game[at.HANDS + game[at.SEAT]] = game[at.HAND]
-    stock = game[at.PLACE_CARDS + n_players]
-    for place in range(game[at.STOCK_SIZE]):
-        byte_field(game, at.STOCK)[place] = first_bit(stock)
-        stock &= stock - 1
-    return True
+    return place_cards(game, unseen(game) & ~pool) and place_cards(game, pool)
 
 
 @routine
@@ -114,40 +123,41 @@ def improve_hand(game: Words, seat: int, draws: int) -> None:
             game[at.HANDS + seat] = hand ^ 1 << index
 
 
-@kernel
-def seat_policies(game: Words) -> bool:
-    """Seats the policy (binding 0) and its opponents, each as at the start of a game."""
+@routine
+def greet_seats(game: Words) -> bool:
+    """Readies each compiled strategy as at the start of a game. False if one bailed out."""
     own = game[at.SEAT]
     for seat in range(game[at.N_PLAYERS]):
-        game[at.STRATEGY_AT + seat] = choose(seat == own, 0, seat + (seat < own))
         look_from(game, seat)
         binding = binding_at(game, seat)
-        method = game[binding + at.START]
         if reset_strategy(game, seat) < 0:
             return False
-        if method != at.SKIPPED and call(method, game, game[binding + at.SELF]) < 0:
+        if game[binding + at.START] > at.SKIPPED and ask(game, binding, at.START) < 0:
             return False
     look_from(game, own)
     return True
 
 
 @exported_routine
-def roll_out(game: Words, view: Words, phase: int, reply: int, n: int, seed: int, draws: int) -> int:
-    """Makes the reply in `n` imagined games and plays each out. Returns 0, or the first fault."""
-    game[at.ROLLOUT_WINS] = game[at.ROLLOUT_NET] = 0
+def roll_out(
+    game: Words, view: Words, phase: int, reply: int, first: int, stop: int, seed: int, draws: int
+) -> int:
+    """Makes the reply in a range of imagined games and plays each out. Returns 0, or the first fault.
+
+    Binding 0 plays for the View's seat. The totals are of all games since number 0.
+    """
+    if first == 0:
+        game[at.ROLLOUT_WINS] = game[at.ROLLOUT_NET] = 0
     own = view[at.SEAT]
-    for number in range(n):
-        for word in range(at.VISIBLE):
-            game[word] = view[word]
-        game[at.CARD_STREAM] = stream_for(stream_for(seed, 0), number)
-        game[at.SHUFFLE_STREAM] = next_word(game, at.CARD_STREAM)
-        seed_seats(game, next_word(game, at.CARD_STREAM))
-        game[at.STOCK_IN_ORDER] = 0
-        if not imagine_cards(game):
+    for seat in range(view[at.N_PLAYERS]):
+        game[at.STRATEGY_AT + seat] = choose(seat == own, 0, seat + (seat < own))
+    for number in range(first, stop):
+        if not imagine_world(game, view, seed, number):
             return NO_WORLD
+        deal_places(game)
         for seat in range(game[at.N_PLAYERS]):
             improve_hand(game, seat, choose(hidden_in_hand(game, seat), draws, 0))
-        if not seat_policies(game):
+        if not greet_seats(game):
             return at.BAILED_OUT
         for word in range(at.PLAY_CARDS, at.VISIBLE):
             game[word] = view[word]

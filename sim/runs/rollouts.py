@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import threading
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from sim.engine import layout as at
 from sim.engine.native import K
@@ -14,13 +12,14 @@ from sim.engine.rollout import NO_WORLD
 from sim.errors import InputError
 from sim.game.cards import Card
 from sim.runs.seat import Seat
+from sim.strategy.choices import Choice, encode_choice
 from sim.strategy.faults import broken_rule
+from sim.strategy.methods import offered
 from sim.strategy.names import StrategyLike, label, resolve
-from sim.strategy.replies import encode_discard, encode_play, encode_take_discard
 from sim.strategy.view import View
 
-if TYPE_CHECKING:
-    from sim.game.plays import Play
+#: Python sees Ctrl-C only between calls to the engine.
+_GAMES_A_CALL = 16
 
 
 class Value(NamedTuple):
@@ -50,35 +49,34 @@ class Rollouts:
         # By thread. Compiled code may hold the address of any table made so far, so none is dropped.
         self._tables: dict[int, list[_Table]] = {}
 
-    def value(
-        self, view: View, choice: bool | Card | Play | None, n: int, seed: int, draws: int = 0
-    ) -> Value:
+    def value(self, view: View, choice: Choice | str, n: int, seed: int, draws: int = 0) -> Value:
         """Makes `choice` in each of `n` games that agree with all that the seat knows.
 
-        The choice is what a method would return: a bool draws, a Card is discarded, a play is made, and None
-        stops playing. One `seed` gives the same games for every choice, so compare choices under one seed.
+        The choice is what a method would return: a bool draws or knocks, a card (or its text) is discarded,
+        a play is made, and None stops playing. One `seed` gives the same games for every choice, so compare
+        choices under one seed.
 
         Hidden cards dealt by chance make weak opponents, since real ones have been keeping the good cards.
         With `draws`, each first draws that many imagined cards and keeps what helps. Three for each turn
-        that it has had is about right.
+        that it has had is about right for `expert`. `sim.what_if` needs no such guess.
         """
         if n < 1:
             raise ValueError("Roll-outs need n of 1 or more.")
         if draws < 0:
             raise ValueError("Roll-outs need draws of 0 or more.")
-        if isinstance(choice, (bool, np.bool_)):
-            phase, reply = at.DRAW, encode_take_discard(view, choice)
-        elif isinstance(choice, Card):
-            phase, reply = at.DISCARD, encode_discard(view, choice)
-        else:
-            phase, reply = at.PLAY, encode_play(view, choice)
-        now = phase if view._words[at.ANY_PHASE] else view._words[at.PHASE]
-        if phase != now and (phase == at.DRAW or (now != at.PLAY and now != at.DISCARD)):
-            raise ValueError("That kind of choice is not open in this phase: a turn is draw, play, discard.")
+        if isinstance(choice, str):
+            return self._value(view, Card(choice), n, seed, draws)
+        return self._value(view, choice, n, seed, draws)
+
+    def _value(self, view: View, choice: Choice, n: int, seed: int, draws: int) -> Value:
+        phase, reply = encode_choice(view, choice)
         game = self._at
-        fault = K.roll_out(game, view._at, phase, reply, n, seed, draws)
-        if fault:
-            raise ValueError(_explained(fault, choice, view))
+        for first in range(0, n, _GAMES_A_CALL):
+            fault = K.roll_out(
+                game, view._at, phase, reply, first, min(first + _GAMES_A_CALL, n), seed, draws
+            )
+            if fault:
+                raise InputError(explained(fault, choice, view))
         return Value(K.rollout_total(game, at.ROLLOUT_WINS) / n, K.rollout_total(game, at.ROLLOUT_NET) / n)
 
     @property
@@ -88,7 +86,7 @@ class Rollouts:
 
         tables = self._tables.setdefault(threading.get_ident(), [])
         strategies = tables[-1].strategies if tables else [resolve(given) for given in self._given]
-        programs = [compile_strategy(strategy) for strategy in strategies]
+        programs = [compile_strategy(strategy, offered(strategy)) for strategy in strategies]
         if not tables or tables[-1].programs != programs:
             tables.append(_Table(strategies, programs))
         return tables[-1].block.at
@@ -116,12 +114,15 @@ class _Table:
                 )
         self.strategies, self.programs = strategies, programs
         self.block = Block.zeros(at.GAME_WORDS)
-        self._seats = [Seat(strategies[number > 0], compile=True) for number in range(at.MAX_PLAYERS)]
+        self._seats = [
+            Seat(one, True, offered(one)) for one in strategies[:1] + strategies[1:] * (at.MAX_PLAYERS - 1)
+        ]
         for number, seat in enumerate(self._seats):
             seat.bind(self.block.words, number)
 
 
-def _explained(fault: int, choice: object, view: View) -> str:
+def explained(fault: int, choice: object, view: View) -> str:
+    """Why an imagined game could not be played."""
     if fault == NO_WORLD:
         return "The unseen cards cannot be shared out to fit the hand sizes and the stock of this position."
     if fault == at.BAILED_OUT:

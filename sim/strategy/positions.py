@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from sim.checks import shown, whole_number
+from sim.checks import check_flags, shown, whole_number
 from sim.engine import layout as at
 from sim.engine.native import K
 from sim.engine.native.memory import Block
-from sim.errors import InputError
-from sim.game.cards import Card, Cards, bits_of, cards_of, read_cards
+from sim.errors import InputError, SimWarning, users_level
+from sim.game.cards import Card, Cards, bits_of, card_at, cards_of, read_cards
 from sim.game.plays import Meld
-from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, STANDARD_DEAL, Rules, RulesLike, as_rules
+from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, game_of
 from sim.strategy.faults import meld_rule
 from sim.strategy.setup import new_block
 from sim.strategy.view import View
+from sim.text import count
 
 T = TypeVar("T")
 Table = str | Iterable[Cards | Meld]
@@ -28,7 +30,18 @@ def deadwood(hand: Cards, table: Table = (), rules: RulesLike = None) -> int:
     >>> deadwood("Ts 9s 2c", ["Js Qs Ks"])
     2
     """
-    return _Layout(as_rules(rules), MIN_PLAYERS, hand, table).view().deadwood()
+    layout = _Layout(as_rules(rules), MIN_PLAYERS, hand, table)
+    return View(layout.block, layout.rules).deadwood()
+
+
+class Position(View):
+    """A made-up View. `assumed` has a sentence for each thing that was not said, and is printed with it."""
+
+    __slots__ = ("assumed",)
+    assumed: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return "\n".join([super().__repr__(), "assumed:", *(f"  {line}" for line in self.assumed)])
 
 
 def position(
@@ -40,7 +53,7 @@ def position(
     taken: Card | str | None = None,
     n_players: int = 2,
     seat: int = 0,
-    turn: int = 1,
+    turn: int | None = None,
     phase: str | None = None,
     rules: RulesLike = None,
     hand_sizes: BySeat[int] = None,
@@ -52,35 +65,46 @@ def position(
     scores: BySeat[int] = None,
     target: int | None = None,
     seed: int = 0,
-) -> View:
-    """A View from text, to try a strategy on one situation.
+    opening: bool = False,
+    knock_limit: int | None = None,
+) -> Position:
+    """A View from text, to try a strategy or `what_if` on one situation.
+
+    What is left unsaid is worked out from the cards, and printing the View lists it. If no real game could
+    have left these melds beside this hand, there is a warning, unless `hand_sizes` is given.
 
     Args:
         hand: the seat's cards.
         table: the melds, such as ``["4h 5h 6h", "9c 9d 9s"]``.
         discard_pile: its cards, the top last. `top_discard` adds one more on top.
         taken: the card of `hand` that came from the pile this turn.
-        phase: ``draw``, ``play`` or ``discard``. If unsaid it reads as ``play``, and suits any method.
+        turn: by default, the seat's first turn by which the pile and the melds could be there.
+        phase: ``draw``, ``play``, ``discard`` or ``knock``, as the game has them. If unsaid it reads as the
+            one after the draw, and suits any method.
         hand_sizes, known, discarded, scores: by seat, as a list or as a dict of seat to value. Other seats
-            hold the usual deal, if the cards suffice, and the stock is what remains.
-        has_played: who played to the table in an earlier turn: by seat, or True for this seat.
+            hold the deal, less their share of the melds, and the stock is what remains.
+        has_played: who played to the table in an earlier turn: by seat, or True for this seat. By default,
+            whoever must have put the melds there.
         has_melded: whether this seat has a meld of its own. By default, if it has played.
         melded_this_turn: whether the turn's one meld is spent.
         seed: decides `view.rng`.
+        opening: in Gin, whether the first upcard is on offer.
+        knock_limit: in Gin, the limit in this game, if the upcard sets it.
 
-    >>> position("7h 8h Kc", ["4h 5h 6h"]).best_play
+    >>> position("7h 8h Kc 2c 2d 9s Js Qd", ["4h 5h 6h"]).best_play
     LayOff('7h', 0)
     """
     rules = as_rules(rules)
     n_players = whole_number("n_players", n_players, MIN_PLAYERS, MAX_PLAYERS)
     seat = whole_number("seat", seat, 0, n_players - 1)
-    if phase not in (None, *at.PHASES[at.DRAW : at.OVER]):
-        raise InputError(f"phase must be 'draw', 'play' or 'discard', not {shown(phase)}.")
+    game = game_of(rules)
+    if phase not in (None, *game.decisions):
+        *some, last = map(repr, game.decisions)
+        raise InputError(f"phase must be {', '.join(some)} or {last}, not {shown(phase)}.")
     layout = _Layout(rules, n_players, hand, table, seat)
     words = layout.block.words
-    words[at.PHASE] = at.PHASES.index(phase or "play")
-    words[at.ANY_PHASE] = phase is None
-    words[at.TURN] = whole_number("turn", turn, 1, rules.max_turns)
+    if words[at.SHOWDOWN_ONLY] and words[at.N_MELDS]:
+        raise InputError(f"{game.title} has no melds on the table until the end. Put them in the hand.")
     words[at.TARGET] = 0 if target is None else whole_number("target", target, 1, 2**31)
     words[at.SEAT_STREAMS + seat] = whole_number("seed", seed, 0) % 2**63
 
@@ -95,19 +119,46 @@ def position(
         words[at.DISCARDED + other] = bits_of(cards)
     for other, score in _by_seat("scores", scores, n_players).items():
         words[at.SCORES + other] = whole_number("A score", score, 0, 2**31)
+    if melded_this_turn:
+        words[at.MELDED_NOW] = 1
+        words[at.PLAYED_NOW] = 1 << seat
+    layout.set_knocking(opening, knock_limit, phase)
+    phase = "draw" if opening else phase
+    words[at.PHASE] = at.PHASES.index(phase or list(game.decisions)[1])
+    words[at.ANY_PHASE] = phase is None
 
     played = (
         {seat: has_played} if isinstance(has_played, bool) else _by_seat("has_played", has_played, n_players)
     )
-    words[at.HAS_PLAYED] = words[at.HAS_MELDED] = sum(1 << other for other in played if played[other])
+    sizes = _by_seat("hand_sizes", hand_sizes, n_players)
+    adds_up = layout.share_out(sizes, played)
+    words[at.HAS_MELDED] = words[at.HAS_PLAYED]
     if has_melded is not None:
         words[at.HAS_MELDED] = words[at.HAS_MELDED] & ~(1 << seat) | bool(has_melded) << seat
-    if melded_this_turn:
-        words[at.MELDED_NOW] = 1
-        words[at.PLAYED_NOW] = 1 << seat
-        words[at.HAS_MELDED] |= 1 << seat
-    layout.share_out(_by_seat("hand_sizes", hand_sizes, n_players))
-    return layout.view()
+    words[at.HAS_MELDED] |= words[at.PLAYED_NOW]
+    words[at.TURN] = layout.first_turn() if turn is None else whole_number("turn", turn, 1, rules.max_turns)
+
+    view = Position(layout.block, rules)
+    if not adds_up:
+        layout.assumed.append(miscount(view, layout.drawn))
+        if words[at.N_MELDS] and hand_sizes is None:
+            warnings.warn(
+                f"{layout.assumed[-1]} Check the cards, or give hand_sizes.", SimWarning, users_level()
+            )
+    view.assumed = tuple(layout.assumed)
+    return view
+
+
+def miscount(view: View, drawn: bool) -> str:
+    """Why the cards of this View cannot come from the deal, before or after the draw. Empty if they can."""
+    deal = view._words[at.HAND_SIZE]
+    found, wanted = sum(view.hand_sizes) + sum(map(len, view.table)), view.n_players * deal + drawn
+    if found == wanted:
+        return ""
+    return (
+        f"No real game has this position: the hands and melds hold {count(found, 'card')}, but a deal of "
+        f"{deal} each{' and the draw' * drawn} would give {wanted}."
+    )
 
 
 def _by_seat(name: str, values: BySeat[T], n_players: int) -> dict[int, T]:
@@ -127,7 +178,11 @@ class _Layout:
 
     def __init__(self, rules: Rules, n_players: int, hand: Cards, table: Table, seat: int = 0) -> None:
         self.rules = rules
-        self.block: Block = new_block(rules, n_players)
+        self.assumed: list[str] = []
+        self.drawn = True
+        sizes = game_of(rules).standard_deal
+        deal = (rules.hand_size or sizes[n_players]) if n_players in sizes else rules.deal_size(n_players)
+        self.block: Block = new_block(rules, n_players, deal)
         words = self.block.words
         self._free = words[at.DECK]
         words[at.SEAT] = seat
@@ -157,24 +212,99 @@ class _Layout:
             raise InputError(f"{name} lists {lacking}, which must then be in the hand too.")
         return bits_of(cards)
 
-    def share_out(self, sizes: dict[int, int]) -> None:
-        """Gives the other seats their hand sizes. The unseen cards that remain are the stock."""
+    def set_knocking(self, opening: bool, limit: int | None, phase: str | None) -> None:
+        words, game = self.block.words, game_of(self.rules)
+        check_flags(opening=opening)
+        if "knock" not in game.decisions and (opening or limit is not None):
+            raise InputError(f"{game.title} has no opening offer and no knock limit. Pass rules='gin'.")
+        if opening and (words[at.PILE_SIZE] != 1 or phase not in (None, "draw")):
+            raise InputError("The opening offer is a draw, with the upcard alone in the pile as top_discard.")
+        words[at.OFFERS] = opening * (words[at.N_PLAYERS] - words[at.SEAT])
+        if limit is not None:
+            words[at.KNOCK_LIMIT] = whole_number("knock_limit", limit, 0, 100)
+        elif words[at.KNOCK_RULE] == at.BY_UPCARD:
+            if not words[at.PILE_SIZE]:
+                raise InputError("Under these rules the first upcard sets the limit. Give knock_limit.")
+            upcard = card_at(K.pile_card(self.block.at, 0))
+            words[at.KNOCK_LIMIT] = 0 if upcard.rank == 1 else K.card_points(self.block.at, upcard._index)
+            self.assumed.append(f"{upcard} was the upcard, so the knock limit is {words[at.KNOCK_LIMIT]}.")
+
+    def _has_drawn(self, sizes: dict[int, int]) -> bool:
+        """Whether the hand holds this turn's draw. If the phase is unsaid, the number of cards may tell."""
+        words = self.block.words
+        if not words[at.ANY_PHASE]:
+            return words[at.PHASE] in (at.PLAY, at.DISCARD)
+        deal, held, melded = words[at.HAND_SIZE], sizes[words[at.SEAT]], words[at.TABLE_CARDS].bit_count()
+        # The cards beyond the deal, if the seats whose sizes are unsaid have played none.
+        spare = melded + sum(size - deal for size in sizes.values())
+        drawn = bool(words[at.TAKEN] or words[at.MELDED_NOW]) or not (spare == 0 or held == deal)
+        self.assumed.append(f"This seat has {'already' if drawn else 'not yet'} drawn.")
+        return drawn
+
+    def _cards_played(self, sizes: dict[int, int], played: dict[int, bool]) -> dict[int, int]:
+        """How many of the table's cards each seat put there. Those of unsaid size share what is left."""
+        words = self.block.words
+        own, deal, left = words[at.SEAT], words[at.HAND_SIZE], words[at.TABLE_CARDS].bit_count()
+        shares = {seat: max(deal + (seat == own and self.drawn) - size, 0) for seat, size in sizes.items()}
+        if sum(shares.values()) > left:  # Only part of the hand was given, so its size tells nothing.
+            shares[own] = left if played.get(own) or words[at.MELDED_NOW] else 0
+        left -= sum(shares.values())
+        unsaid = [seat for seat in range(words[at.N_PLAYERS]) if seat not in sizes]
+        shares |= dict.fromkeys(unsaid, 0)
+        sharing = [seat for seat in unsaid if played.get(seat, True)]
+        for waiting, seat in enumerate(sharing if left > 0 else ()):
+            most = deal - max(words[at.KNOWN + seat].bit_count(), 1)
+            shares[seat] = max(min(-(-left // (len(sharing) - waiting)), most), 0)
+            left -= shares[seat]
+        return shares
+
+    def share_out(self, sizes: dict[int, int], played: dict[int, bool]) -> bool:
+        """Sets the hand sizes, who has played, and the stock. Says whether the cards fit the deal."""
         words = self.block.words
         n_players, own, held = words[at.N_PLAYERS], words[at.SEAT], words[at.HAND].bit_count()
+        sizes = {seat: whole_number(f"The hand size of seat {seat}", n, 0) for seat, n in sizes.items()}
         if sizes.setdefault(own, held) != held:
             raise InputError(f"hand_sizes gives seat {own} {sizes[own]} cards, but its hand holds {held}.")
+        self.drawn = self._has_drawn(sizes)
+        shares = self._cards_played(sizes, played)
+        if words[at.MELDED_NOW] and words[at.N_MELDS]:
+            shares[own] -= words[at.MELD_CARDS + words[at.N_MELDS] - 1].bit_count()
         unseen = self._free.bit_count()
-        usual = self.rules.hand_size or STANDARD_DEAL[n_players]
-        for waiting, seat in enumerate(sorted(range(n_players), key=lambda seat: seat not in sizes)):
+        for waiting, seat in enumerate(sorted(range(n_players), key=lambda seat: (seat not in sizes, seat))):
             known = words[at.KNOWN + seat].bit_count()
             fair = known + max(unseen - 1, 0) // (n_players - waiting)
-            size = sizes.get(seat, max(min(usual, fair), known))
+            size = sizes.get(seat, max(min(words[at.HAND_SIZE] - shares[seat], fair), known))
             if seat != own:
                 unseen -= whole_number(f"The hand size of seat {seat}", size, known, known + unseen) - known
+            has_played = played.get(seat, shares[seat] > 0 and words[at.N_MELDS] > 0)
             words[at.HAND_SIZES + seat] = size
+            words[at.HAS_PLAYED] |= bool(has_played) << seat
             words[at.HELD_POOL + seat] = words[at.DECK]
+            guesses = [f"holds {count(size, 'card')}"] * (seat not in sizes)
+            if seat not in played and not words[at.SHOWDOWN_ONLY]:
+                guesses.append(f"has {'' if has_played else 'not '}played in an earlier turn")
+            if seat != own and not known:
+                guesses.append("has kept nothing from the pile")
+            if guesses:
+                self.assumed.append(f"{'This seat' if seat == own else f'Seat {seat}'} {', '.join(guesses)}.")
         words[at.STOCK_SIZE] = unseen
         words[at.STOCK_POOL] = words[at.DECK]
+        self.assumed.append(f"The pile is as given, and the stock holds the other {count(unseen, 'card')}.")
+        return not miscount(View(self.block, self.rules), self.drawn)
 
-    def view(self) -> View:
-        return View(self.block, self.rules)
+    def first_turn(self) -> int:
+        """The seat's first turn by which the pile, the known cards and the melds can be as they are."""
+        view, words = View(self.block, self.rules), self.block.words
+        past = max(
+            # A turn adds a card to the pile or to a hand's known cards. This turn may have moved one already.
+            len(view.discard_pile) - 1 + sum(map(len, view.known)) - (view.phase == "knock"),
+            sum(map(len, view.discarded)) - (view.phase == "knock"),
+            len(view.table) - words[at.MELDED_NOW],
+            words[at.HAS_PLAYED].bit_length(),
+            0,
+        )
+        turn = (
+            1 if view.opening else min(past + (view.seat - past) % view.n_players + 1, self.rules.max_turns)
+        )
+        self.assumed.append(f"It is turn {turn}, the earliest that fits.")
+        return turn

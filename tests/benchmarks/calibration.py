@@ -1,0 +1,86 @@
+"""Checks `what_if` against real games: is a predicted win rate the rate at which such positions are won?
+
+    python tests/benchmarks/calibration.py                       # the line-ups of the manual
+    python tests/benchmarks/calibration.py expert greedy greedy --games 2000
+
+One move of each game is picked by chance, more often from long games, so that every move is as likely as any
+other. The choice that was made there is valued with the real strategies playing on.
+"""
+
+import argparse
+import time
+
+import numpy as np
+import pandas as pd
+
+import sim
+from sim.analysis.stats.intervals import mean_interval
+from sim.runs.imagined import Imagined
+from sim.strategy.choices import choices_made
+from sim.strategy.game import views_of
+from sim.strategy.names import resolve
+
+LINEUPS = [
+    ("basic", ["expert", "expert"]),
+    ("basic", ["hoarder", "hoarder"]),
+    ("basic", ["greedy", "greedy"]),
+    ("basic", ["expert", "greedy"]),
+    ("basic", ["expert", "hoarder", "greedy"]),
+    ("gin", ["gin-baseline", "gin-baseline"]),
+    ("gin", ["gin-expert", "gin-seeker"]),
+]
+#: Later decisions are left out: between two greedy players, the rare game of 1,000 turns would hold a sixth.
+LAST_TURN = 100
+
+
+def predictions(lineup, rules, n_games, each, n_imagined, seed):
+    """A row for each of about `each` decisions a game: the predicted and the real result."""
+    strategies = dict(zip(map(str, range(len(lineup))), map(resolve, lineup), strict=True))
+    run = sim.simulate(strategies, n_games, seed=seed, rules=rules, duplicate=False, n_jobs=1, progress=False)
+    chance, tables, rows = np.random.default_rng(seed), {}, []
+    share = each / (2 * run.games.turns.clip(upper=LAST_TURN).mean())
+    seated = run.players.strategy.to_numpy().reshape(n_games, -1)
+    won = run.players.won.to_numpy().reshape(n_games, -1)
+    points = run.players.net_points.to_numpy().reshape(n_games, -1)
+    for game, moves in run.moves.groupby("game"):
+        for _, view, choice in choices_made(moves, views_of(moves, run.rules)):
+            if view.turn > LAST_TURN or chance.random() > share:
+                continue
+            order = tuple(np.roll(seated[game], -view.seat))
+            if order not in tables:
+                tables[order] = Imagined(strategies[order[0]], [strategies[n] for n in order[1:]], run.rules)
+            imagined = tables[order].play(view, [choice], n_imagined, len(rows))
+            real = won[game, view.seat], points[game, view.seat]
+            rows.append((game, order[0], view.turn, imagined.won.mean(), imagined.net_points.mean(), *real))
+    return pd.DataFrame(rows, columns=["game", "who", "turn", "win_rate", "points", "won", "net_points"])
+
+
+def gap(rows):
+    """Predicted less real, in percentage points, with half the width of its 95% interval."""
+    value, low, high = mean_interval(100 * (rows.win_rate - rows.won), rows.game)
+    return f"{value:+.1f} ±{(high - low) / 2:.1f}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("lineup", nargs="*")
+    parser.add_argument("--rules", default="basic")
+    parser.add_argument("--games", type=int, default=6000, help="real games")
+    parser.add_argument("--each", type=float, default=2, help="positions from each game, on average")
+    parser.add_argument("--imagined", type=int, default=200, help="imagined games for each position")
+    parser.add_argument("--seed", type=int, default=1)
+    given = parser.parse_args()
+    for rules, lineup in [(given.rules, given.lineup)] if given.lineup else LINEUPS:
+        began = time.process_time()
+        rows = predictions(lineup, rules, given.games, given.each, given.imagined, given.seed)
+        fifths = rows.groupby(pd.qcut(rows.win_rate.rank(method="first"), 5, labels=False))
+        print(f"{', '.join(lineup)}: {len(rows):,} positions, {time.process_time() - began:.0f} s")
+        print(f"  all        {gap(rows)}; net points {(rows.points - rows.net_points).mean():+.1f}")
+        print("  predicted ", *(f"{100 * part.win_rate.mean():9.0f}" for _, part in fifths))
+        print("  by fifth  ", *(gap(part) for _, part in fifths))
+        print("  by player ", *(gap(part) for _, part in rows.groupby("who")))
+        print("  early, late", *(gap(part) for _, part in rows.groupby(rows.turn > rows.turn.median())))
+
+
+if __name__ == "__main__":
+    main()
