@@ -1,19 +1,22 @@
 """Finds the shapes of the data that exists before a game: the strategy's attributes and the globals it reads.
 
-Only shapes go into the code. The values are written to each seat's memory (see `images`), so other values
-of a parameter need no other code.
+Only shapes go into the code. The values are written to each seat's memory (see `marshalling`), so other
+values of a parameter need no other code.
 """
 
 from __future__ import annotations
 
 import enum
+from types import FunctionType
 from typing import Any
 
 from sim.compiler.bytecode import routine_of
 from sim.compiler.destructuring import SCALARS, Handle, elements_of, own_attributes, parts
 from sim.compiler.memory import UNSET, Layout, Places, Site
+from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import MISSING
 from sim.compiler.values import EXACT, Buffer, Identity, Memory, Object, Record, Shape, Static, Tuple, literal
+from sim.strategy.belongings import Belongings
 from sim.strategy.code import functions_in
 from sim.strategy.parameters import attributes, declared
 
@@ -30,6 +33,7 @@ class ShapeInference:
         self.root.samples.append(strategy)
         self.globals: dict[Identity, Site] = {}
         self._attributes = attributes(strategy)
+        self._belongings = Belongings(strategy)
         # Each game has a copy of what is on self, so an object that is also a global is then two objects.
         self._seen: dict[tuple[Identity, bool], Shape] = {}
         self._seen[Identity(strategy), False] = (Object, self.root, ("int",))
@@ -85,6 +89,12 @@ class ShapeInference:
         if key in self._seen:
             return self._seen[key]
         kind, meta, items = found = parts(value, is_parameter)
+        if type(value) is FunctionType and not is_global and self._belongings.is_tied_indirectly(value):
+            raise Unsupported("a function from `__init__` that reaches self indirectly", "make it a method")
+        if kind is Object and not is_global and self._belongings.is_constant(value):
+            raise Unsupported(
+                "a global without attributes kept on self", "use `None` or `object()` as the mark"
+            )
         if kind is Object:
             layout = self.places.layout(path, meta, is_global)
             layout.is_imported = True

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import enum
 import functools
 import inspect
 import io
@@ -15,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from sim.strategy.base import Strategy
+from sim.strategy.belongings import ATOMS, Belongings, is_immutable
 from sim.strategy.fingerprint import is_global_generator
 from sim.strategy.parameters import attributes
 
@@ -23,7 +23,6 @@ _SMALL_ARRAY_BYTES = 32_768
 _SMALL_PICKLE_BYTES = 8_192
 _SMALL_LENGTH = 1_024
 
-_ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range})
 _new = object.__new__
 
 
@@ -37,6 +36,7 @@ class Copier:
     def __init__(self, strategy: Strategy) -> None:
         self._strategy = strategy
         self._class = type(strategy)
+        self._belongings = Belongings(strategy)
         self._may_share = True
         self._state: dict[str, Any] | None = None  # sorted on first use: compiled play never needs it
         self._quick: list[tuple[str, Callable[[], Any]]] = []
@@ -78,7 +78,7 @@ class Copier:
         values = attributes(strategy)
         self._quick, self._checks, self._deep, self._shares = [], [], None, False
         self._slots = [name for name in values if _is_slot(self._class, name)]
-        mutable = {name: value for name, value in values.items() if not _is_constant(value, strategy)}
+        mutable = {name: value for name, value in values.items() if not self._belongings.is_constant(value)}
         state = {name: values[name] for name in values if name in vars(strategy) or name in self._slots}
         small = {}
         shared: dict[int, Any] = {}
@@ -90,10 +90,10 @@ class Copier:
             else:
                 small[name] = value
         # Values that may refer to each other are copied together, so that the copies do too.
-        if len(set(map(id, small.values()))) == len(small) and all(map(_is_flat, small.values())):
+        if len(set(map(id, small.values()))) == len(small) and all(map(self._is_flat, small.values())):
             self._quick = [(name, _flat_copier(value)) for name, value in small.items()]
         else:
-            self._deep = _SnapshotAround(shared, small, strategy, self._may_share)
+            self._deep = _SnapshotAround(shared, small, self._belongings, self._may_share)
         self._shares = bool(shared) or (self._deep is not None and self._deep.has_views)
         self._state = state
         return state
@@ -105,37 +105,44 @@ class Copier:
         """
         if _is_plain_array(value):
             return {id(value): _read_only(value)} if value.nbytes > _SMALL_ARRAY_BYTES else {}
-        if _is_flat(value):
+        if self._is_flat(value):
             if len(value) <= _SMALL_LENGTH:
                 return {}
             private = value.copy()
             self._checks.append(lambda: private == value)
             return {id(value): private}
-        snapshot = _Snapshot(value, self._strategy, True)
+        snapshot = _Snapshot(value, self._belongings, True)
         # A new DataFrame around the same arrays would still have to build its index again.
         is_large = len(snapshot.data) > _SMALL_PICKLE_BYTES or (snapshot.has_views and _is_pandas(value))
         if not is_large or snapshot.has_owner or others & snapshot.memo.copy().keys():
             return {}
         private = snapshot.restore(self._strategy)
-        before = _Snapshot(private, self._strategy, True)
-        self._checks.append(lambda: before.matches(_Snapshot(private, self._strategy, True)))
+        before = _Snapshot(private, self._belongings, True)
+        self._checks.append(lambda: before.matches(_Snapshot(private, self._belongings, True)))
         return {id(value): private}
+
+    def _is_flat(self, value: Any) -> bool:
+        """Whether a shallow copy of `value` is a whole one."""
+        if type(value) in (list, set, dict):
+            items = [*value, *value.values()] if isinstance(value, dict) else value
+            return ATOMS.issuperset(map(type, items)) or all(map(self._belongings.is_constant, items))
+        return _is_plain_array(value)
 
 
 class _Snapshot(pickle.Pickler):
     """A value in a form from which copies are quickly made, several times faster than by `copy.deepcopy`.
 
     Code, constants and what cannot be copied (an open file, a lock) are kept by reference. References to
-    `owner` become references to the new instance. The bytes never leave this object.
+    the strategy become references to the new instance. The bytes never leave this object.
     """
 
-    def __init__(self, value: Any, owner: Strategy, share_arrays: bool) -> None:
+    def __init__(self, value: Any, belongings: Belongings, share_arrays: bool) -> None:
         file = io.BytesIO()
         super().__init__(file, protocol=5)
         self.has_owner = self.has_views = False
-        self._owner = owner
+        self._belongings, self._owner = belongings, belongings.strategy
         self._share_arrays = share_arrays
-        self._kept: list[Any] = [owner]
+        self._kept: list[Any] = [self._owner]
         self.dump(value)
         self.data = file.getvalue()
 
@@ -148,13 +155,16 @@ class _Snapshot(pickle.Pickler):
         return self.data == other.data and all(map(_is_same, self._kept, other._kept))
 
     def reducer_override(self, value: Any) -> Any:
-        if value is _kept or value is _rebound:
+        if value is _kept:
             return NotImplemented
         if value is self._owner:
             self.has_owner = True
             return _kept, (0,)
-        if _closes_over(value, self._owner):
-            return _rebound, (_Reference(value), _Reference(self._owner), self._owner)
+        if isinstance(value, types.FunctionType) and self._belongings.is_tied(value):
+            state = {name: getattr(value, name) for name in ("__defaults__", "__kwdefaults__", "__dict__")}
+            return _twin, (_Reference(value), value.__closure__), state, None, None, _set_attributes
+        if isinstance(value, types.CellType) and self._belongings.is_tied(value):
+            return types.CellType, (), {"cell_contents": value.cell_contents}, None, None, _set_attributes
         if isinstance(value, _Reference):
             return _kept, (self._index(value.target),)
         if isinstance(value, types.MethodType):
@@ -164,7 +174,7 @@ class _Snapshot(pickle.Pickler):
                 self.has_views = True
                 return _kept, (self._index(_read_only(value)),)
             return NotImplemented
-        if not _is_constant(value, self._owner) and not is_global_generator(value):
+        if not self._belongings.is_constant(value) and not is_global_generator(value):
             try:
                 may_be_single = hasattr(value, "__deepcopy__") and not _is_pandas(value)
                 is_single = may_be_single and copy.deepcopy(value) is value
@@ -183,9 +193,11 @@ class _Snapshot(pickle.Pickler):
 class _SnapshotAround(_Snapshot):
     """A snapshot in which the shared values, given by id, are replaced by their stand-ins."""
 
-    def __init__(self, shared: dict[int, Any], value: Any, owner: Strategy, share_arrays: bool) -> None:
+    def __init__(
+        self, shared: dict[int, Any], value: Any, belongings: Belongings, share_arrays: bool
+    ) -> None:
         self._shared = shared
-        super().__init__(value, owner, share_arrays)
+        super().__init__(value, belongings, share_arrays)
 
     def persistent_id(self, value: Any) -> int | None:
         return self._index(self._shared[id(value)]) if id(value) in self._shared else None
@@ -211,46 +223,23 @@ def _kept(index: int) -> Any:
     raise NotImplementedError
 
 
-def _closes_over(value: Any, owner: Strategy) -> bool:
-    """Whether `value` is a function such as the `lambda card: self.bonus` made in an `__init__`."""
-    return isinstance(value, types.FunctionType) and any(_holds(c, owner) for c in value.__closure__ or ())
+def _twin(function: types.FunctionType, cells: tuple[types.CellType, ...]) -> types.FunctionType:
+    return types.FunctionType(function.__code__, function.__globals__, function.__name__, None, cells)
 
 
-def _holds(cell: types.CellType, value: Any) -> bool:
-    try:
-        return cell.cell_contents is value
-    except ValueError:
-        return False
-
-
-def _rebound(function: types.FunctionType, old: Strategy, new: Strategy) -> types.FunctionType:
-    cells = tuple(types.CellType(new) if _holds(cell, old) else cell for cell in function.__closure__ or ())
-    twin = types.FunctionType(function.__code__, function.__globals__, None, function.__defaults__, cells)
-    twin.__kwdefaults__ = function.__kwdefaults__
-    return twin
+def _set_attributes(target: Any, values: dict[str, Any]) -> None:
+    for name, value in values.items():
+        setattr(target, name, value)
 
 
 def _is_slot(cls: type, name: str) -> bool:
     return isinstance(inspect.getattr_static(cls, name, None), types.MemberDescriptorType)
 
 
-def _is_constant(value: Any, owner: Strategy | None = None) -> bool:
-    kind = type(value)
-    if kind in (tuple, frozenset):
-        return _ATOMS.issuperset(map(type, value)) or all(_is_constant(item, owner) for item in value)
-    if kind is types.FunctionType:
-        return owner is not None and not _closes_over(value, owner)
-    return (
-        kind in _ATOMS
-        or isinstance(value, type | types.ModuleType | enum.Enum | np.number | np.bool_)
-        or kind.__module__.startswith(("sim.game.", "sim.play."))
-    )
-
-
 def _is_same(one: Any, other: Any) -> bool:
     if _is_plain_array(one) and _is_plain_array(other):
         return bool(one.__array_interface__ == other.__array_interface__)
-    return one is other or (type(one) is type(other) and _is_constant(one) and bool(one == other))
+    return one is other or (type(one) is type(other) and is_immutable(one) and bool(one == other))
 
 
 def _is_pandas(value: Any) -> bool:
@@ -259,14 +248,6 @@ def _is_pandas(value: Any) -> bool:
 
 def _is_plain_array(value: Any) -> bool:
     return type(value) in (np.ndarray, np.memmap) and not value.dtype.hasobject
-
-
-def _is_flat(value: Any) -> bool:
-    """Whether a shallow copy of `value` is a whole one."""
-    if type(value) in (list, set, dict):
-        items = value.values() if isinstance(value, dict) else value
-        return _ATOMS.issuperset(map(type, items)) or all(map(_is_constant, items))
-    return _is_plain_array(value)
 
 
 def _flat_copier(value: Any) -> Callable[[], Any]:
