@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
-import math
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Unpack
 
-import numpy as np
 import pandas as pd
 
 from sim import report
+from sim.analysis.measures import Measures, feat_rates
 from sim.analysis.result import Look, Result, listed, readable
-from sim.analysis.stats.intervals import mean_interval, rate_interval, stake_of
+from sim.analysis.stats.sums import pooled
 from sim.analysis.sweep_grid import Cell, make_cell, read_grid, relabelled
 from sim.analysis.warning import warn_once
 from sim.checks import shown, whole_number
@@ -30,10 +29,6 @@ from sim.text import count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_OF_A_STRATEGY = ("win_rate", "points", "net_points", "rummy_rate")
-_OF_A_CELL = ("turns", "winner_points", "any_rummy_rate", "stalemate_rate", "first_seat_win_rate")
-_POSITIVE = (0.0, math.inf)
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
@@ -78,7 +73,8 @@ class Sweep(Result):
         return lines
 
     def _frames(self) -> dict[str, pd.DataFrame]:
-        own = readable(self.table).drop(columns=["n_games", "points", *_OF_A_CELL], errors="ignore")
+        of_cells = [name for name in self.cells if name not in self.grid]
+        own = readable(self.table).drop(columns=["points", *of_cells], errors="ignore")
         whole = readable(self.cells).drop(columns=["n_games", "first_seat_win_rate"])
         return {"The strategies, with 95% intervals": own, "The game": whole}
 
@@ -143,10 +139,11 @@ def sweep(
                 compile=compile,
                 progress=False,
             )
-            whole = _measure_game(run)
+            measures = Measures(run)
+            whole = _measure_game(measures)
             wholes.append({**where, "n_games": n_games, **whole})
             if measure is None:
-                rows += [{**where, **own, **whole} for own in _measure_strategies(run, cell.owners)]
+                rows += [{**where, **own, **whole} for own in _measure_strategies(measures, cell.owners)]
             else:
                 rows += [{**where, **own} for own in _records(measure(run))]
             advance(n_games)
@@ -164,42 +161,28 @@ def _is_self_play(cell: Cell) -> bool:
     return len({fingerprint(strategy) for strategy in cell.lineup.values()}) == 1
 
 
-def _measure_strategies(run: Run, owners: dict[str, str]) -> list[dict[str, Any]]:
-    players = run.players
-    scale = stake_of(run.games["points"], run.n_players)
-    rummy = np.repeat((run.games["outcome"] == "rummy").to_numpy(), run.n_players)
-    rows = []
-    for label in dict.fromkeys(owners.values()):
-        mine = players["strategy"].isin([seated for seated in owners if owners[seated] == label]).to_numpy()
-        own = players[mine]
-        estimates = (
-            rate_interval(own["won"], own["deal"]),
-            mean_interval(own["points"], own["deal"], scale=scale, bounds=_POSITIVE),
-            mean_interval(own["net_points"], own["deal"], scale=scale),
-            rate_interval(own["won"] & rummy[mine], own["deal"]),
-        )
-        row: dict[str, Any] = {"strategy": label, "n_games": run.n_games}
-        for name, estimate in zip(_OF_A_STRATEGY, estimates, strict=True):
-            row |= estimate.columns(name)
-        rows.append(row)
-    return rows
+def _measure_strategies(measures: Measures, owners: dict[str, str]) -> list[dict[str, Any]]:
+    rows: dict[str, dict[str, Any]] = {
+        label: {"strategy": label, "n_games": measures.n_games} for label in owners.values()
+    }
+    for name in ("win_rate", "points", "net_points", *feat_rates(measures.game)):
+        seats = measures.by_strategy(name)
+        for label, row in rows.items():
+            row |= (
+                pooled(seats[seated] for seated in owners if owners[seated] == label).estimate().columns(name)
+            )
+    return list(rows.values())
 
 
-def _measure_game(run: Run) -> dict[str, float]:
-    games = run.games
-    ended, won = games[games["outcome"] != "turn_limit"], games[games["winner"].notna()]
-    scale = stake_of(games["points"], run.n_players)
-    estimates = (
-        mean_interval(ended["turns"], ended["deal"], bounds=(0.0, run.rules.max_turns)),
-        mean_interval(won["points"], won["deal"], scale=scale, bounds=_POSITIVE),
-        rate_interval(games["outcome"] == "rummy", games["deal"]),
-        rate_interval(games["outcome"].isin(["blocked", "turn_limit"]), games["deal"]),
-        rate_interval(games["winner_seat"].fillna(-1) == 0, games["deal"]),
-    )
-    row: dict[str, float] = {}
-    for name, estimate in zip(_OF_A_CELL, estimates, strict=True):
-        row |= estimate.columns(name)
-    return row
+def _measure_game(measures: Measures) -> dict[str, float]:
+    columns = {
+        "turns": measures.whole("turns_before_limit"),
+        "winner_points": measures.whole("winner_points"),
+        **{f"any_{name}": measures.whole(name) for name in feat_rates(measures.game)},
+        "stalemate_rate": measures.whole("stalemate_rate"),
+        "first_seat_win_rate": measures.by_seat("win_rate")[0],
+    }
+    return {end: x for name, sums in columns.items() for end, x in sums.estimate().columns(name).items()}
 
 
 def _records(frame: object) -> list[dict[Any, Any]]:

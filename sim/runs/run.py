@@ -16,7 +16,7 @@ from sim import analysis, report
 from sim.checks import shown, whole_number
 from sim.errors import InputError, MissingTableError, SimWarning, suggestion
 from sim.folders import as_folder
-from sim.game.rules import Rules
+from sim.game.rules import Rules, game_of
 from sim.runs.again import play_again, strategies_for
 from sim.runs.plan import MatchRules
 from sim.runs.run_text import run_text
@@ -181,7 +181,7 @@ class Run:
 
     @cached_property
     def _summary(self) -> pd.DataFrame:
-        tally = analysis.Tally(self.labels, self.duplicate)
+        tally = analysis.Tally(self.labels, self.duplicate, game_of(self.rules))
         tables = {name: self._columns(name) for name in self._setup.tables if name != "moves"}
         for piece in self._source.pieces(tables):
             tally.add(piece["games"], piece["players"], piece.get("matches"))
