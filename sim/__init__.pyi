@@ -1,3 +1,4 @@
+from .analysis.advice import what_if as what_if
 from .analysis.check import check_strategy as check_strategy
 from .analysis.comparison import compare as compare
 from .analysis.deal_sizes import deal_sizes as deal_sizes

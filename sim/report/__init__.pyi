@@ -1,4 +1,5 @@
 from .charts.accessor import Plots as Plots
+from .charts.advice import plot_advice as plot_advice
 from .charts.analysis import plot_comparison as plot_comparison
 from .charts.analysis import plot_differences as plot_differences
 from .charts.analysis import plot_head_to_head as plot_head_to_head
