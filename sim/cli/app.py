@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from sim.cli import analyses, console, lookups, pages, playing
+from sim.cli import advice, analyses, console, lookups, pages, playing
 from sim.errors import SimError, StrategyError
 from sim.version import __version__
 
@@ -32,6 +32,7 @@ for _command in (
     analyses.sweep,
     analyses.explain,
     analyses.tune,
+    advice.advise,
     pages.replay,
     pages.report,
 ):
