@@ -1,5 +1,6 @@
 """What does not compile is explained, and still plays the same games."""
 
+import contextlib
 import functools
 import inspect
 import logging
@@ -30,19 +31,9 @@ def logging_(self, view):
     LOG.debug("turn %d", view.turn)  # here
 
 
-def catching(self, view):
-    try:  # here
-        return view.table[0]  # here
-    except IndexError:
-        return None
-
-
-def depth(n):
-    return depth(n - 1) + 1 if n else 0  # here
-
-
-def recursing(self, view):
-    return depth(view.turn)
+def guarding(self, view):
+    with contextlib.suppress(IndexError):  # here
+        return view.table[0]
 
 
 def counting(self, view):
@@ -139,8 +130,7 @@ def caching(self, view):
     [
         (printing, "`print`", "compile=False"),
         (logging_, "`logging.Logger.debug`", "remove"),
-        (catching, "`try`", "`if`"),
-        (recursing, "recursion", "loop"),
+        (guarding, "contextlib.suppress", "loops"),
         (counting, "write to a global", "on self"),
         (memoising, "change to a global", "on self"),
         (tallying, "Subject.turns", "on self"),
