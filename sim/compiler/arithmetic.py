@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 
-from sim.compiler.blocks import Block, int_flag
+from sim.compiler.blocks import INEXACT_INT, LONG_INT, Block, int_flag
 from sim.compiler.refusals import Raises
 from sim.compiler.values import EXACT, FALSE, TRUE, Scalar, integer, literal
 
@@ -30,8 +30,8 @@ def binary(block: Block, name: str, left: Scalar, right: Scalar) -> Scalar | Non
         return _inexact(block, name, left, right)
     if name == "truediv":
         if "float" not in (left.kind, right.kind):  # Python divides large ints without rounding them first
-            block.require(block.is_small(left))
-            block.require(block.is_small(right))
+            block.require(block.is_small(left), INEXACT_INT)
+            block.require(block.is_small(right), INEXACT_INT)
         divisor = block.as_float(right)
         block.require(block.let(f"fcmp une double {divisor}, 0.0"))
         return Scalar("float", block.let(f"fdiv double {block.as_float(left)}, {divisor}"))
@@ -57,10 +57,10 @@ def _shift(block: Block, name: str, word: str, count: str) -> Scalar:
         block.require(block.let(f"icmp sge i64 {count}, 0"))
         count = block.let(f"call i64 @llvm.umin.i64(i64 {count}, i64 63)")
         return integer(block.let(f"ashr i64 {word}, {count}"))
-    block.require(block.let(f"icmp ult i64 {count}, 63"))
+    block.require(block.let(f"icmp ult i64 {count}, 63"), LONG_INT)
     result = block.let(f"shl i64 {word}, {count}")
     if word != "1":
-        block.require(block.let(f"icmp eq i64 {block.let(f'ashr i64 {result}, {count}')}, {word}"))
+        block.require(block.let(f"icmp eq i64 {block.let(f'ashr i64 {result}, {count}')}, {word}"), LONG_INT)
     return integer(result)
 
 
@@ -71,7 +71,7 @@ def _inexact(block: Block, name: str, left: Scalar, right: Scalar) -> Scalar:
     is_int = block.let(f"and i1 {int_flag(left)}, {int_flag(right)}")
     size = block.let(f"call double @llvm.fabs.f64(double {result})")
     is_large = block.let(f"fcmp oge double {size}, {literal(float(EXACT)).ir}")
-    block.forbid(block.let(f"and i1 {is_int}, {is_large}"))
+    block.forbid(block.let(f"and i1 {is_int}, {is_large}"), INEXACT_INT)
     return Scalar("mixed", result, is_int)
 
 
@@ -97,7 +97,10 @@ def compare(block: Block, name: str, left: Scalar, right: Scalar) -> Scalar:
         return literal(getattr(operator, name)(left.known, right.known))
     if left.kind == "str":
         if name not in ("eq", "ne"):
-            block.require(block.let(f"icmp sge i64 {block.let(f'or i64 {left.ir}, {right.ir}')}, 0"))
+            block.require(
+                block.let(f"icmp sge i64 {block.let(f'or i64 {left.ir}, {right.ir}')}, 0"),
+                "ordering a long string",
+            )
         return Scalar("bool", block.let(f"icmp {_SIGNED[name]} i64 {left.ir}, {right.ir}"))
     if left.kind in _INTS and right.kind in _INTS:
         words = f"{block.as_int(left)}, {block.as_int(right)}"
@@ -105,7 +108,7 @@ def compare(block: Block, name: str, left: Scalar, right: Scalar) -> Scalar:
     words = f"{block.as_float(left)}, {block.as_float(right)}"
     is_small = block.is_small(left if left.kind == "int" else right)
     if is_small != "true":  # rounding a large int can only mislead by making the two equal
-        block.require(block.let(f"or i1 {is_small}, {block.let(f'fcmp une double {words}')}"))
+        block.require(block.let(f"or i1 {is_small}, {block.let(f'fcmp une double {words}')}"), INEXACT_INT)
     return Scalar("bool", block.let(f"fcmp {_ORDERED[name]} double {words}"))
 
 

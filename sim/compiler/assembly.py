@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import itertools
 import re
 from collections.abc import Callable, Mapping
@@ -10,57 +9,54 @@ from typing import Any
 
 from sim.compiler import prelude  # noqa: F401  (it registers itself)
 from sim.compiler.blocks import Block
+from sim.compiler.bytecode import routine_of
+from sim.compiler.flow import COMMON_PARAMETERS, Function, Origin, Path
 from sim.compiler.handlers import follow
-from sim.compiler.inference import ShapeInference
 from sim.compiler.machine import Machine
-from sim.compiler.memory import CALL_ARENA, CALL_ARENA_START, ROOT, RUNTIME, reachable_from
+from sim.compiler.memory import CALL_ARENA, CALL_ARENA_START, ROOT, RUNTIME, Site, reachable_from
 from sim.compiler.refusals import PLAIN_REWRITE, Unsupported, cannot_follow
 from sim.compiler.registry import HELPERS
-from sim.compiler.values import Record, integer, literal, static
+from sim.compiler.state import Frame, State
+from sim.compiler.values import Identity, Record, integer, literal, static
 from sim.strategy.view import View
 
 #: Each method to compile, with the function of `(view, result)` that turns its result into an int.
 Entries = Mapping[str, Callable[[View, Any], int]]
+#: A refusal, and the number of the method that met it.
+Refused = tuple[int, Unsupported]
 
-# A method beyond this would take more than some ten seconds to compile.
+# A strategy beyond this would take more than some ten seconds to compile.
 _MOST_STEPS = 300_000
-# Turns of `while` and `range` loops in one call: about a second of the slowest helpers.
+# Real calls, and turns of `while` and `range` loops, in one decision: about a second of the slowest helpers.
 _FUEL = 10_000_000
 
 
-def translate(m: Machine, entries: Entries) -> tuple[int, Unsupported] | None:
+def translate(m: Machine, entries: Entries) -> Refused | None:
     """Follow every path of the methods, up to the first refusal."""
-    m.entries = {name: _begin(m, number, name, entries[name]) for number, name in enumerate(entries)}
-    return _run(m) or m.ordering.refusal() or _wrongly_kept(m.inference)
+    entry, view = HELPERS["entry"], Record(View, (integer("%view"),))
+    for number, (name, encode) in enumerate(entries.items()):
+        function = m.functions[name] = Function(name, number, Block(), 1 + number)
+        arguments = [m.root, view, literal(name), static(encode)]
+        frame = Frame(routine_of(entry.__code__), Identity(entry.__globals__), arguments)
+        m.flow.add(Path(Origin(function), function.block, State([frame], [])))
+    return _run(m) or _check_order(m) or _wrongly_kept(m)
 
 
-def module_of(m: Machine) -> str:
-    return _module(m, m.inference, m.entries)
-
-
-def _begin(m: Machine, number: int, name: str, encode: Callable[..., int]) -> Block:
-    view = Record(View, (integer("%view"),))
-    return m.begin(number, HELPERS["entry"], [m.root, view, literal(name), static(encode)])
-
-
-def _run(m: Machine) -> tuple[int, Unsupported] | None:
-    """Follow every path. Returns the first refusal, and the number of the method that met it."""
-    steps: collections.Counter[int] = collections.Counter()
+def _run(m: Machine) -> Refused | None:
+    total = 0
     while path := m.flow.take():
-        method = path.origin.method
         try:
-            steps[method] += follow(m, path) + len(path.state.frames)
-            if steps[method] > _MOST_STEPS:
-                raise Unsupported(
-                    "too much code once its calls are inlined",
-                    "call large helpers from fewer places, and give each variable one type",
-                )
+            steps = follow(m, path) + len(path.state.frames)
+            m.spent.update({frame.routine: steps for frame in path.state.frames})
+            total += steps
+            if total > _MOST_STEPS:
+                raise Unsupported("too much code", "give each variable one type, and split long functions")
         except Exception as error:
             refusal = error if isinstance(error, Unsupported) else cannot_follow(error)
             if refusal.place is None:
                 refusal.place = m.place()
                 _blame_the_call(m, refusal)
-            return method, refusal
+            return path.origin.method, refusal
     return None
 
 
@@ -72,37 +68,65 @@ def _blame_the_call(m: Machine, refusal: Unsupported) -> None:
         refusal.construct = f"this use of `{name}`"
 
 
-def _wrongly_kept(shapes: ShapeInference) -> tuple[int, Unsupported] | None:
+def _check_order(m: Machine) -> Refused | None:
+    """Tell the loops over sets of the effects inside them, which are known once all sites are unified."""
+    for site in m.inference.places.sites():
+        m.ordering.inherit(site, site.twins[0])
+        m.ordering.inherit(site.twins[0], site)
+    effects = list(m.effects)
+    for context, written in effects:
+        function = context[1][2]
+        for target in _meant_by(written) if written else [None]:
+            made_at = target.made_at if target else ()
+            m.ordering.need(context, made_at)
+            if not (target and target.can_unify and made_at and made_at[1][2] is function):  # callers see it
+                passed_on = {(call[0], given.get(target)): None for call, given in function.calls.items()}
+                effects += [effect for effect in passed_on if effect not in m.effects]
+                m.effects |= passed_on
+    return m.ordering.refusal()
+
+
+def _meant_by(site: Site) -> list[Site]:
+    """The site and those that it stands for. A parameter's site, made nowhere, is left to the callers."""
+    found = [site]
+    for each in found:
+        found += [other for other in each.stands_for if each.made_at and other not in found]
+    return found
+
+
+def _wrongly_kept(m: Machine) -> Refused | None:
     """The refusal of a value that is good for one call only, if `self` can come to hold it."""
-    places = reachable_from(shapes.root)
-    return next((refused for place in places for refused in getattr(place, "if_kept", ())), None)
+    sites = [place for place in reachable_from(m.inference.root) if isinstance(place, Site)]
+    return next((refused for site in sites for twin in site.twins for refused in twin.if_kept), None)
 
 
-def _module(m: Machine, shapes: ShapeInference, entries: dict[str, Block]) -> str:
-    functions = [
-        _function(m, f"i64 @{name}(i64 %view, i64 %self)", entry, number in m.allocating)
-        for number, (name, entry) in enumerate(entries.items())
-    ]
-    for function, entry in m.outlined.items():
-        parameters = "".join(f", i64 %a{place}" for place in range(function.__code__.co_argcount))
-        head = f"internal i64 @outlined_{function.__name__}(i64 %self, i64 %arena{parameters}) noinline"
-        functions.append(_function(m, head, entry, False))
-    measures = shapes.places.measures(shapes.root)
-    code = re.sub(r"\$(\w+)", lambda found: str(measures[found[1]]), "\n\n".join(functions))
+def module_of(m: Machine) -> str:
+    """The text of the module: `i64 f(i64 view, i64 self)` under the name of each method, and `reset`."""
+    functions = list(m.functions.values())
+    texts = [_defined(m, *each) for each in zip(functions, m.flow.bodies(functions), strict=True)]
+    measures = m.inference.places.measures(m.inference.root)
+    code = re.sub(r"\$(\w+)", lambda found: str(measures[found[1]]), "\n\n".join(texts))
     tables = [f"{name} = private unnamed_addr constant {content}" for content, name in m.tables.items()]
     return "\n".join([code, *tables, *m.declarations, RUNTIME])
 
 
-def _function(m: Machine, head: str, entry: Block, empties_arena: bool) -> str:
-    start = entry.sibling()
-    if empties_arena:
-        start.store(start.load("%self", CALL_ARENA_START), "%self", CALL_ARENA)
+def _defined(m: Machine, function: Function, body: str) -> str:
+    start = function.block.sibling()
     start.lines += [
         f"%root = add i64 %self, {8 * ROOT}",
-        "%fuel = alloca i64",
         "%anchor = alloca i64",
         f"%scratch = alloca i64, i64 {m.n_scratch_words}",
-        f"store i64 {_FUEL}, ptr %fuel",
+        f"%room = alloca i64, i64 {m.n_result_words}",
+        "%results = ptrtoint ptr %room to i64",
     ]
-    start.ending, start.successors = f"br label %{entry.label}", [entry]
-    return f"define {head} nounwind {{\n{m.flow.body(start)}\nbail:\n  ret i64 -1\nnever:\n  unreachable\n}}"
+    if entry := function.entry:
+        head = f"internal i64 @{function.name}({COMMON_PARAMETERS}{entry.typed(start, entry.phis or [])})"
+    else:
+        head = f"i64 @{function.name}(i64 %view, i64 %self)"
+        start.lines += ["%depth = add i64 0, 0", "%fuel = alloca i64", f"store i64 {_FUEL}, ptr %fuel"]
+        if function.method in m.allocating:
+            start.store(start.load("%self", CALL_ARENA_START), "%self", CALL_ARENA)
+    start.ending = f"br label %{function.block.label}"
+    return (
+        f"define {head} nounwind {{\n{start.text()}\n{body}\nbail:\n  ret i64 -1\nnever:\n  unreachable\n}}"
+    )

@@ -10,6 +10,7 @@ from typing import Any
 
 from sim.compiler import memory
 from sim.compiler.calls import Kernel, call, call_helper, unsupported
+from sim.compiler.exceptions import throw
 from sim.compiler.inspection import class_of, model_of, name_of
 from sim.compiler.machine import Machine
 from sim.compiler.memory import Site
@@ -19,6 +20,7 @@ from sim.compiler.values import (
     NONE,
     Bound,
     Cell,
+    Error,
     Generator,
     Object,
     Record,
@@ -86,9 +88,12 @@ def _refuse_hooks(m: Machine, cls: type, *hooks: str) -> None:
 
 def _bind(m: Machine, member: Any, owner: Value, cls: type, name: str, default: Value | None) -> None:
     if member is MISSING:
-        if default is None:
+        if default is not None:
+            m.push(default)
+        elif isinstance(owner, Object) or is_static(owner, None):
+            throw(m, Error(AttributeError))
+        else:
             raise Raises
-        m.push(default)
     elif isinstance(member, property):
         call(m, static(member.fget), (owner,))
     elif isinstance(member, staticmethod):
@@ -178,7 +183,7 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value) -> None:
 
 
 def store_field(m: Machine, owner: Object, name: str, value: Value) -> Value:
-    m.ordering.need(m.context())
+    m.need_order()
     store(m, *_field(m, owner, name), value)
     return NONE
 

@@ -8,6 +8,9 @@ from collections.abc import Iterator
 from sim.compiler.refusals import Raises
 from sim.compiler.values import EXACT, Scalar, integer, literal
 
+LONG_INT = "an int beyond 63 bits"
+INEXACT_INT = "an int beyond 2**52 that meets a float"
+
 
 class Block:
     """Straight-line code. It may leave for `%bail` anywhere, and by default it ends there."""
@@ -23,6 +26,12 @@ class Block:
     def sibling(self) -> Block:
         return Block(self.numbers)
 
+    def go_on(self) -> Block:
+        """End with a jump to a new block, which is returned."""
+        following = self.sibling()
+        self.ending, self.successors = f"br label %{following.label}", [following]
+        return following
+
     def name(self) -> str:
         return f"%v{next(self.numbers)}"
 
@@ -31,12 +40,12 @@ class Block:
         self.lines.append(f"{name} = {expression}")
         return name
 
-    def require(self, condition: str) -> None:
-        """Bail out unless `condition` holds."""
+    def require(self, condition: str, why: str | None = None) -> None:
+        """Deoptimise unless `condition` holds. `why` is for a limit of ours, and not an error of Python's."""
         if condition != "true":
             self._split(f"br i1 {condition}, label %{{}}, label %bail, !prof !0")
 
-    def forbid(self, condition: str) -> None:
+    def forbid(self, condition: str, why: str | None = None) -> None:
         self._split(f"br i1 {condition}, label %bail, label %{{}}, !prof !1")
 
     def _split(self, branch: str) -> None:
@@ -83,12 +92,12 @@ class Block:
         """`value` in the registers of `kind`, which is its own or is "mixed"."""
         if value.kind == kind:
             return value
-        self.require(self.is_small(value))
+        self.require(self.is_small(value), INEXACT_INT)
         return Scalar("mixed", self.as_float(value), int_flag(value))
 
     def checked(self, operation: str, left: str, right: str) -> Scalar:
         pair = self.let(f"call {{i64, i1}} @llvm.s{operation}.with.overflow.i64(i64 {left}, i64 {right})")
-        self.forbid(self.let(f"extractvalue {{i64, i1}} {pair}, 1"))
+        self.forbid(self.let(f"extractvalue {{i64, i1}} {pair}, 1"), LONG_INT)
         return integer(self.let(f"extractvalue {{i64, i1}} {pair}, 0"))
 
     def text(self) -> str:

@@ -4,18 +4,28 @@ from __future__ import annotations
 
 import dis
 import functools
+import inspect
 import os
 from types import CodeType
+from typing import Any, NamedTuple
 
 from sim.compiler.opcodes import Step, starred_tuples, steps_of
 
 _JUMPS = frozenset({"jump", "jump_if", "jump_unless", "next", "delegate"})
-_ENDS = frozenset({"jump", "return", "raise"})
+_ENDS = frozenset({"jump", "return", "raise", "give_up"})
 _READS = frozenset({"load", "load_cell", "store_cell", "make_cell"})
 _LIBRARY = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _PRELUDE = os.path.dirname(__file__) + os.sep
 
 PLAIN, JOIN, LOOP = range(3)
+
+
+class Handler(NamedTuple):
+    """Where an exception goes: the step, how much of the stack is kept, and whether a blank goes on it."""
+
+    target: int
+    depth: int
+    has_blank: bool
 
 
 class Routine:
@@ -25,15 +35,18 @@ class Routine:
         self.code = code
         self.is_prelude = code.co_filename.startswith(_PRELUDE)
         self.is_library = code.co_filename.startswith(_LIBRARY)
+        is_comprehension = code.co_name.endswith("comp>")
+        self.is_generator = bool(code.co_flags & inspect.CO_GENERATOR)
+        self.can_be_called = not (self.is_library or self.is_generator or is_comprehension)
         cells = [name for name in code.co_cellvars if name not in code.co_varnames]
         self.names = (*code.co_varnames, *cells, *code.co_freevars)
         self.steps: list[Step] = []
         self.lines: list[int] = []
-        self.handler_line: int | None = None  # of a `try` or `with`
+        self.handlers: list[Handler | None] = []
         self._read(code)
         self._share_one_return()
         self._share_one_way_back()
-        self._hasten_raises()
+        self.doomed = self._doomed()
         self.join_points = self._join_points()
 
     def _read(self, code: CodeType) -> None:
@@ -49,11 +62,16 @@ class Routine:
             self.steps += steps
             self.lines += [line] * len(steps)
         self.steps = [(name, starts[arg] if name in _JUMPS else arg) for name, arg in self.steps]
-        handlers = {each.offset for each in instructions if each.opname == "PUSH_EXC_INFO"}
-        if handlers:
-            entries = dis.Bytecode(code).exception_entries  # type: ignore[attr-defined]
-            guarded = [lines[entry.start] for entry in entries if entry.target in handlers]
-            self.handler_line = min(guarded, default=code.co_firstlineno)
+        self.handlers = [None] * len(self.steps)
+        starts[len(code.co_code)] = len(self.steps)
+        entries = dis.Bytecode(code).exception_entries  # type: ignore[attr-defined]
+        clauses = {each.offset for each in instructions if each.opname == "PUSH_EXC_INFO"}
+        for entry in entries:
+            if _leads_to(entry, entries, clauses):
+                for index in range(starts[entry.start], starts[entry.end]):
+                    self.handlers[index] = Handler(starts[entry.target], entry.depth, entry.lasti)
+                    if self.steps[index][0] == "yield":  # Dropping the generator would run the handler.
+                        self.steps[index] = ("refuse", ("a `yield` inside `try`", "move it out"))
 
     def _share_one_return(self) -> None:
         """Paths then meet before they leave, so that the caller's code is translated once."""
@@ -63,6 +81,7 @@ class Routine:
                 self.steps[index] = ("jump", len(self.steps))
             self.steps.append(("return", None))
             self.lines.append(self.lines[returns[-1]])
+            self.handlers.append(None)
 
     def _share_one_way_back(self) -> None:
         """Paths then meet before a loop goes round. LLVM would take two ways back for two loops."""
@@ -73,12 +92,21 @@ class Routine:
             elif name == "jump" and target <= index:
                 last[target] = index
 
-    def _hasten_raises(self) -> None:
-        """Raise as soon as it is certain, so that the making of the message need not compile."""
-        for index in reversed(range(len(self.steps))):
+    def _doomed(self) -> set[int]:
+        """The steps after which the function is certain to raise. The making of a message need not compile.
+
+        Where the library raises, native code gives up, and the words of the message say why.
+        """
+        doomed: dict[int, str | None] = {}
+        for index, (name, argument) in reversed(list(enumerate(self.steps))):
             after = self._successors(index)
-            if after and self.steps[index][0] != "yield" and all(self.steps[i][0] == "raise" for i in after):
-                self.steps[index] = ("raise", None)
+            is_certain = name == "raise" or (after and name != "yield" and all(i in doomed for i in after))
+            if is_certain and not self.handlers[index]:
+                is_message = name == "constant" and type(argument) is str
+                doomed[index] = argument if is_message else doomed[after[0]] if after else None
+        for index in doomed if self.is_library else ():
+            self.steps[index] = ("give_up", doomed[index] if self.is_prelude else None)
+        return set(doomed)
 
     def _successors(self, index: int) -> list[int]:
         name, target = self.steps[index]
@@ -90,10 +118,13 @@ class Routine:
         seen, pending = {0}, [0]
         while pending:
             index = pending.pop()
+            if (handler := self.handlers[index]) and handler.target not in seen:
+                seen.add(handler.target)
+                pending.append(handler.target)
             for target in self._successors(index):
                 if target <= index:
                     kinds[target] = LOOP
-                elif target in seen and self.steps[target][0] != "raise":
+                elif target in seen and target not in self.doomed:
                     kinds[target] = max(kinds[target], JOIN)
                 if target not in seen:
                     seen.add(target)
@@ -120,12 +151,16 @@ class Routine:
                     mask &= ~(1 << variable) | always
                 elif name == "save":
                     mask = mask & ~(1 << variable) | live[self._restore_of(index) + 1] & 1 << variable
+                if handler := self.handlers[index]:
+                    mask |= live[handler.target]
                 if mask != live[index]:
                     live[index], changed = mask, True
-        # While its generator runs, a loop has not yet decided whether to go on or to leave.
+        # While a call or a generator runs, the step that began it may yet go elsewhere than to the next.
         for index, (name, _) in enumerate(self.steps):
             if name in ("next", "delegate"):
                 live[index + 1] |= live[index]
+            elif handler := self.handlers[index]:
+                live[index + 1] |= live[handler.target]
         return live
 
     def _restore_of(self, save: int) -> int:
@@ -133,6 +168,13 @@ class Routine:
         end = next(target for name, target in self.steps[save:] if name == "next")
         store = ("store", self.steps[save][1])
         return next((i for i in range(end, len(self.steps)) if self.steps[i] == store), len(self.steps) - 1)
+
+
+def _leads_to(entry: Any, entries: list[Any], clauses: set[int]) -> bool:
+    """Whether an entry of the exception table ends in an `except` or `finally`. Others only tidy up."""
+    while entry and entry.target not in clauses:
+        entry = next((each for each in entries if each.start <= entry.target < each.end), None)
+    return entry is not None
 
 
 def routine_of(code: CodeType) -> Routine:

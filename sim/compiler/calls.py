@@ -1,4 +1,4 @@
-"""Calls. Every Python function is inlined: a call pushes a frame, and its result arrives on the stack."""
+"""Calls. Most functions are inlined: a call pushes a frame, and its result arrives on the stack."""
 
 from __future__ import annotations
 
@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 from sim.compiler import memory
 from sim.compiler.bytecode import Routine, routine_of
 from sim.compiler.destructuring import is_plain_class
+from sim.compiler.exceptions import new_error, throw
 from sim.compiler.inspection import known, model_of, name_of
 from sim.compiler.machine import Machine
+from sim.compiler.real_calls import call_natively
 from sim.compiler.refusals import Raises, Unsupported
-from sim.compiler.registry import HELPERS, MISSING, REPLACEMENTS, Primitive, is_foreign, member_of
+from sim.compiler.registry import HELPERS, MISSING, OUTLINED, REPLACEMENTS, Primitive, is_foreign, member_of
 from sim.compiler.state import Frame
 from sim.compiler.values import (
     Bound,
@@ -37,9 +39,11 @@ from sim.compiler.values import (
 from sim.strategy.base import Strategy
 from sim.strategy.view import Rng, View
 
-# Strategies that delegate to others of their class nest the same code without any recursion.
+# Generators that delegate to others of their kind nest the same code without any recursion.
 _DEEPEST_NESTING = 6
 _DEEPEST_STACK = 150
+# A function that has cost this many steps is called from then on. LLVM still inlines what is worth it.
+_MOST_INLINED_STEPS = 3000
 _RANDOM_KERNELS = ("seat_random", "seat_below")
 _CACHED = type(functools.cache(len))
 _SPREAD = ("a call with `*` on a list", "unpack it into variables first, or pass the list itself")
@@ -99,7 +103,7 @@ def _call_object(m: Machine, target: Any, args: tuple[Value, ...], kwargs: dict[
         _call_function(m, target, args, kwargs)
     elif type(target) is Kernel:
         if target.name in _RANDOM_KERNELS:
-            m.ordering.need(m.context())
+            m.need_order()
         words = [f"i64 {m.block.as_int(_as_index(arg))}" for arg in args]
         m.push(integer(m.call_native("i64", f"rummy_{target.name}", *words)))
     elif isinstance(target, type):
@@ -199,18 +203,17 @@ def _as_value(m: Machine, default: Any) -> Value:
 
 def _enter(m: Machine, routine: Routine, globals_: Identity, variables: list[Any], cells: Any) -> None:
     frames, code = m.state.frames, routine.code
-    if not routine.is_library:
-        if routine.handler_line is not None:
-            refusal = Unsupported("`try` or `with`", "test for the case with `if`, or pass `default=`")
-            refusal.place = code.co_filename, routine.handler_line
-            raise refusal
-        if code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
-            raise Unsupported("an `async` function")
-    nesting = 0 if routine.is_prelude else sum(frame.routine is routine for frame in frames)
-    if nesting >= _DEEPEST_NESTING or len(frames) > _DEEPEST_STACK:
-        raise Unsupported("recursion", "use a loop, with a list of the work still to do")
+    if code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
+        raise Unsupported("an `async` function")
     unbound = [None] * (len(routine.names) - len(variables) - len(cells))
-    frames.append(Frame(routine, globals_, [*variables, *unbound, *cells]))
+    frame = Frame(routine, globals_, [*variables, *unbound, *cells])
+    nesting = 0 if routine.is_prelude else sum(each.routine is routine for each in frames)
+    if code in OUTLINED or (routine.can_be_called and (nesting or m.spent[routine] > _MOST_INLINED_STEPS)):
+        call_natively(m, frame, throw)
+    elif nesting >= _DEEPEST_NESTING or len(frames) > _DEEPEST_STACK:
+        raise Unsupported("a generator that calls itself, or data nested without end", "build a list instead")
+    else:
+        frames.append(frame)
 
 
 def _construct(m: Machine, cls: Any, args: tuple[Value, ...], kwargs: dict[str, Value]) -> None:
@@ -228,10 +231,12 @@ def _construct(m: Machine, cls: Any, args: tuple[Value, ...], kwargs: dict[str, 
             m.push(Record(cls, args))
         else:
             raise Unsupported(f"`{cls.__name__}(...)` inside a method", "make it once, in `__init__`")
+    elif issubclass(cls, BaseException):
+        m.push(new_error(m, cls, kwargs))
     elif issubclass(cls, Strategy):
         m.push(_strategy(m, cls, args, kwargs))
     elif is_plain_class(cls) and new is object.__new__ and not inspect.isabstract(cls):
-        layout = m.inference.places.layout(m.context(), cls)
+        layout = m.inference.places.layout("made", cls)
         m.allocating.add(m.origin.method)
         words = m.block.let(f"add i64 $size{layout.number}, 1")
         instance = Object(layout, (integer(memory.allocate(m.block, layout, words)),))

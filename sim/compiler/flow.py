@@ -1,7 +1,7 @@
-"""Control flow: the paths still to be followed, and the points where they meet.
+"""Control flow: the native functions, the paths still to be followed in them, and their join points.
 
-Paths whose states have one shape share a block, and their scalars become its phis. A path with another
-shape (None where the first had a Card) gets a version of its own, so no type is ever guessed. A scalar
+Paths whose states have one outline share a block, and their scalars become its phis. A path with another
+outline (None where the first had a Card) gets a version of its own, so no type is ever guessed. A scalar
 stays a constant until a path brings another value; the block is then translated again.
 """
 
@@ -14,31 +14,53 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from sim.compiler.blocks import Block, common_kind
-from sim.compiler.state import State, freeze, thaw
+from sim.compiler.memory import Site, unify
+from sim.compiler.state import Frozen, State, freeze, thaw
 from sim.compiler.values import LLVM_TYPES, Scalar
 
-# These are set once, on entry, so they need no phi.
+# Every function has these from its start, so they need no phi. Nor do its parameters.
 _EVERYWHERE = ("%view", "%root")
+_PARAMETER = "%p"
+#: What every function that is called gets before its own parameters. It writes its results to `%out`.
+COMMON_PARAMETERS = "i64 %view, i64 %self, ptr noalias %fuel, i64 %depth, i64 %out"
+
+
+class Function:
+    """A native function: one of the strategy's methods, or a Python function that is not inlined."""
+
+    def __init__(self, name: str, method: int, block: Block, rank: int) -> None:
+        self.name = name
+        self.method = method  # the first that needed it
+        self.block = block  # the first
+        self.rank = rank  # A function of lower rank is translated earlier.
+        self.entry: Entry | None = None  # None for a method
+        self.may_catch = False  # whether its callers have an exception handler ready
+        self.exits: dict[Any, Any] = {}  # its ways to end, by the outline of the results
+        self.callers: list[Callable[[Any], None]] = []  # each is told of every new exit
+        self.calls: dict[Any, dict[Site, Site]] = {}  # by context: the site of each parameter's argument
 
 
 class JoinPoint:
-    """A place and a shape of state. `slots` has, for each scalar, its constant value or its kind."""
+    """A place and an outline of state. `slots` has, for each scalar, its unchanging value or its kind."""
 
-    def __init__(self, frozen: Any, leaves: list[Scalar], block: Block) -> None:
-        self.frozen = frozen
+    def __init__(self, frozen: Frozen, block: Block) -> None:
+        self.outline, self.sites = frozen.outline, frozen.sites
         self.slots: list[Scalar | str] = [
-            leaf if leaf.known is not None or leaf.ir in _EVERYWHERE else leaf.kind for leaf in leaves
+            leaf if self._is_steady(leaf) else leaf.kind for leaf in frozen.leaves
         ]
         self.block = block
         self.phis: list[Scalar] | None = None  # None while it waits to be translated
         self.version = 0
         self.arrivals: list[tuple[Block, list[Scalar]]] = []
 
+    def _is_steady(self, leaf: Scalar) -> bool:
+        return leaf.known is not None or leaf.ir in _EVERYWHERE or leaf.ir.startswith(_PARAMETER)
+
     def widen(self, leaves: list[Scalar]) -> bool:
         """Make room for these scalars. True if anything changed."""
         slots = [
             slot
-            if isinstance(slot, Scalar) and slot.ir == leaf.ir and slot.kind == leaf.kind
+            if isinstance(slot, Scalar) and slot.is_same(leaf)
             else common_kind(slot if isinstance(slot, str) else slot.kind, leaf.kind)
             for slot, leaf in zip(self.slots, leaves, strict=True)
         ]
@@ -46,15 +68,17 @@ class JoinPoint:
         return changed
 
     def open(self) -> State:
-        block = self.block
-        block.__init__(block.numbers)  # type: ignore[misc]
+        self.block.__init__(self.block.numbers)  # type: ignore[misc]
         self.phis = [
-            Scalar(slot, block.name(), block.name() if slot == "mixed" else "")
+            Scalar(slot, (name := self._name(place)), f"{name}.int" if slot == "mixed" else "")
             if isinstance(slot, str)
             else slot
-            for slot in self.slots
+            for place, slot in enumerate(self.slots)
         ]
-        return thaw(self.frozen, iter(self.phis))
+        return thaw(self.outline, self.phis, self.sites)
+
+    def _name(self, place: int) -> str:
+        return self.block.name()
 
     def close(self, reachable: dict[Block, None]) -> None:
         """Write the phis, and the jumps to them."""
@@ -81,12 +105,47 @@ def _phi(name: str, llvm_type: str, words: list[str], labels: list[str]) -> str:
     return f"{name} = phi {llvm_type} {sources}"
 
 
-class Origin(NamedTuple):
-    """The method that a path belongs to, and the last join_point on it."""
+class Entry(JoinPoint):
+    """The start of a function that is called. Its calls meet here, and its phis are its parameters."""
 
-    method: int
+    def __init__(self, frozen: Frozen, function: Function) -> None:
+        super().__init__(frozen, function.block)
+        self.function = function
+
+    def _is_steady(self, leaf: Scalar) -> bool:
+        return leaf.known is not None or leaf.ir in _EVERYWHERE
+
+    def _name(self, place: int) -> str:
+        return f"{_PARAMETER}{place}"
+
+    def typed(self, block: Block, leaves: list[Scalar]) -> str:
+        """The text of an argument list, after the common part."""
+        pairs = zip(self.slots, leaves, strict=True)
+        given = [block.as_kind(leaf, slot) for slot, leaf in pairs if isinstance(slot, str)]
+        return "".join(
+            f", {LLVM_TYPES[each.kind]} {each.ir}" + (f", i1 {each.is_int}" if each.is_int else "")
+            for each in given
+        )
+
+    def close(self, reachable: dict[Block, None]) -> None:
+        """Write the calls."""
+        for block, (result, depth, *leaves) in self.arrivals:
+            if block in reachable:
+                common = f"i64 %view, i64 %self, ptr %fuel, i64 {depth.ir}, i64 %results"
+                arguments = common + self.typed(block, leaves)
+                block.lines.append(f"{result.ir} = call i64 @{self.function.name}({arguments})")
+
+
+class Origin(NamedTuple):
+    """The function that a path belongs to, and the last join point on it."""
+
+    function: Function
     join_point: JoinPoint | None = None
     version: int = 0
+
+    @property
+    def method(self) -> int:
+        return self.function.method
 
     @property
     def is_stale(self) -> bool:
@@ -101,55 +160,64 @@ class Path(NamedTuple):
 
 
 class Flow:
-    """The work list. Earlier places come first, so most paths have arrived when a join_point is opened."""
+    """The work list. Earlier places come first, so most paths have arrived when a join point is opened."""
 
     def __init__(self) -> None:
         self._join_points: dict[Any, JoinPoint] = {}
-        self._queue: list[tuple[tuple[int, ...], int, int, Path | JoinPoint]] = []
+        self._queue: list[tuple[tuple[int, ...], int, Function, Path | JoinPoint]] = []
         self._order = itertools.count()
 
     def add(self, path: Path) -> None:
-        self._push(path.origin.method, path.state, path)
+        self.push(path.origin.function, path.state, path)
 
-    def arrive(self, origin: Origin, block: Block, state: State) -> None:
-        frozen, leaves = freeze(state)
-        join_point = self._join_points.get((origin.method, frozen))
+    def arrive(self, function: Function, block: Block, state: State) -> None:
+        frozen = freeze(state)
+        join_point = self._join_points.get((function, frozen.outline))
         if join_point is None:
-            join_point = self._join_points[origin.method, frozen] = JoinPoint(frozen, leaves, block.sibling())
-            self._push(origin.method, state, join_point)
-        elif join_point.widen(leaves) and join_point.phis is not None:
+            join_point = self._join_points[function, frozen.outline] = JoinPoint(frozen, block.sibling())
+            self.push(function, state, join_point)
+        self.admit(function, join_point, frozen, state)
+        # The jump has a block of its own, which a second translation of `block` leaves behind.
+        edge = block.go_on()
+        edge.successors = [join_point.block]
+        join_point.arrivals.append((edge, frozen.leaves))
+
+    def admit(self, function: Function, join_point: JoinPoint, frozen: Frozen, state: State) -> None:
+        """Make the join point good for this state too."""
+        unify(join_point.sites, frozen.sites)
+        if join_point.widen(frozen.leaves) and join_point.phis is not None:
             join_point.phis = None
             join_point.version += 1
-            self._push(origin.method, state, join_point)
-        # The jump has a block of its own, which a second translation of `block` leaves behind.
-        edge = block.sibling()
-        block.ending, block.successors = f"br label %{edge.label}", [edge]
-        edge.successors = [join_point.block]
-        join_point.arrivals.append((edge, leaves))
+            self.push(function, state, join_point)
 
-    def _push(self, method: int, state: State, work: Path | JoinPoint) -> None:
-        place = (method, *[frame.pc for frame in state.frames], sys.maxsize)
-        heapq.heappush(self._queue, (place, next(self._order), method, work))
+    def push(self, function: Function, state: State, work: Path | JoinPoint) -> None:
+        place = (function.rank, *[frame.pc for frame in state.frames], sys.maxsize)
+        heapq.heappush(self._queue, (place, next(self._order), function, work))
 
     def take(self) -> Path | None:
         while self._queue:
-            _, _, method, work = heapq.heappop(self._queue)
+            _, _, function, work = heapq.heappop(self._queue)
             if isinstance(work, JoinPoint):
-                return Path(Origin(method, work, work.version), work.block, work.open())
+                return Path(Origin(function, work, work.version), work.block, work.open())
             if not work.origin.is_stale:
                 return work
         return None
 
-    def body(self, entry: Block) -> str:
-        """The text of all the blocks that `entry` leads to."""
-        reachable = {entry: None}
-        pending = [entry]
-        while pending:
-            for block in pending.pop().successors:
-                if block not in reachable:
-                    reachable[block] = None
-                    pending.append(block)
-        for join_point in self._join_points.values():
-            if join_point.block in reachable:
+    def bodies(self, functions: list[Function]) -> list[str]:
+        """For each function, the text of all the blocks that its first leads to."""
+        bodies = [_reachable(function.block) for function in functions]
+        reachable = {block: None for body in bodies for block in body}
+        for join_point in (*self._join_points.values(), *[function.entry for function in functions]):
+            if join_point and join_point.block in reachable:
                 join_point.close(reachable)
-        return "\n".join(block.text() for block in reachable)
+        return ["\n".join(block.text() for block in body) for body in bodies]
+
+
+def _reachable(first: Block) -> dict[Block, None]:
+    found, pending = {first: None}, [first]
+    while pending:
+        for block in pending.pop().successors:
+            if block not in found:
+                found[block] = None
+                pending.append(block)
+    return found

@@ -10,14 +10,27 @@ from sim.compiler import operators
 from sim.compiler.attributes import get_attribute, set_attribute
 from sim.compiler.bytecode import LOOP, routine_of
 from sim.compiler.calls import call, call_helper
+from sim.compiler.exceptions import as_error, is_exceptional, throw
 from sim.compiler.flow import Path
 from sim.compiler.inspection import known
 from sim.compiler.machine import Machine
 from sim.compiler.opcodes import LOOP_SLOTS
+from sim.compiler.real_calls import leave
 from sim.compiler.refusals import Raises, Unsupported
 from sim.compiler.registry import MISSING
 from sim.compiler.state import Frame
-from sim.compiler.values import NONE, Cell, Closure, Generator, Scalar, Tuple, is_static, literal, pack
+from sim.compiler.values import (
+    NONE,
+    Cell,
+    Closure,
+    Generator,
+    Handling,
+    Scalar,
+    Tuple,
+    is_static,
+    literal,
+    pack,
+)
 
 Handler = Callable[[Machine, Frame, Any], None]
 _HANDLERS: dict[str, Handler] = {}
@@ -37,6 +50,8 @@ def follow(m: Machine, path: Path) -> int:
             frame = frames[-1]
             routine, pc = frame.routine, frame.pc
             name, argument = routine.steps[pc]
+            if pc in routine.doomed and name != "give_up" and not _is_awaited(m):
+                raise Raises
             join_point = routine.join_points[pc]
             if join_point and not has_met and (join_point == LOOP or frame.has_forked):
                 if join_point == LOOP and name != "next" and not routine.is_library:
@@ -47,9 +62,18 @@ def follow(m: Machine, path: Path) -> int:
             count += 1
             frame.pc = pc + 1
             _HANDLERS[name](m, frame, argument)
-    except Raises:
-        m.end("br label %bail")
+    except Raises as reason:
+        m.give_up(*reason.args)
+    except Unsupported as refusal:
+        if not is_exceptional(m):
+            raise
+        m.give_up(refusal.construct)  # Most handlers never run, so what they do need not stop the compiler.
     return count
+
+
+def _is_awaited(m: Machine) -> bool:
+    """Whether a caller of the running function has an exception handler ready."""
+    return m.origin.function.may_catch or any(frame.handler for frame in m.state.frames[:-1])
 
 
 def _step(handler: Handler) -> Handler:
@@ -114,8 +138,34 @@ def _swap(m: Machine, frame: Frame, depth: int) -> None:
 
 
 @_step
-def _raise(m: Machine, frame: Frame, _: None) -> None:
-    raise Raises
+def _give_up(m: Machine, frame: Frame, why: str | None) -> None:
+    raise Raises(why)
+
+
+@_step
+def _raise(m: Machine, frame: Frame, count: int) -> None:
+    being_handled = [each.items[0] for each in frame.stack if type(each) is Handling]
+    values = _take(frame, count) or being_handled[-1:]
+    if not values:
+        raise Raises
+    errors = [
+        as_error(m, value) for place, value in enumerate(values) if not (place and is_static(value, None))
+    ]
+    throw(m, errors[0])
+
+
+@_step
+def _begin_handling(m: Machine, frame: Frame, _: None) -> None:
+    frame.stack.insert(-1, Handling(None, (frame.stack[-1],)))
+
+
+@_step
+def _match_error(m: Machine, frame: Frame, _: None) -> None:
+    wanted = known(frame.stack.pop())
+    classes = wanted if type(wanted) is tuple else (wanted,)
+    if not all(isinstance(cls, type) and issubclass(cls, BaseException) for cls in classes):
+        raise Raises
+    m.push(literal(issubclass(frame.stack[-1].meta, classes)))
 
 
 @_step
@@ -185,7 +235,7 @@ def _store_cell(m: Machine, frame: Frame, index: int) -> None:
     if not isinstance(cell, Cell):
         raise Unsupported("a write to a variable outside the method", "keep the value on self")
     if frame.routine.names[index] in frame.routine.code.co_freevars:  # `nonlocal`, or `:=` in a generator
-        m.ordering.need(m.context())
+        m.need_order()
     m.state.heap[cell.meta] = frame.stack.pop()
 
 
@@ -277,6 +327,8 @@ def _yield(m: Machine, frame: Frame, _: None) -> None:
 def _return(m: Machine, frame: Frame, _: None) -> None:
     value = frame.stack.pop()
     frames = m.state.frames
+    if len(frames) == 1 and m.origin.function.entry:
+        return leave(m, value)
     if len(frames) == 1:
         return m.end(f"ret i64 {0 if is_static(value, None) else m.block.as_int(value)}")
     if frame.generator is not None and not is_static(value, None):

@@ -11,6 +11,7 @@ from sim.compiler.registry import MISSING
 from sim.compiler.values import (
     Bound,
     Closure,
+    Error,
     Generator,
     Keywords,
     Object,
@@ -40,7 +41,7 @@ def model_of(value: Value) -> type:
         return _CLASSES[value.kind]
     if isinstance(value, Static):
         return type(value.target)
-    if isinstance(value, Record | Tuple):
+    if isinstance(value, Record | Tuple | Error):
         return value.meta
     return value.meta.cls if isinstance(value, Object) else _CLASSES.get(type(value), object)
 

@@ -2,21 +2,32 @@
 
 from __future__ import annotations
 
+import collections
 import functools
 from collections.abc import Callable
 from typing import Any
 
 from sim.compiler import memory
 from sim.compiler.blocks import Block
-from sim.compiler.bytecode import routine_of
+from sim.compiler.bytecode import Routine
 from sim.compiler.destructuring import LONGEST_FIXED_TUPLE, RECORDS, SCALARS, parts
-from sim.compiler.flow import Flow, Origin, Path
+from sim.compiler.flow import Flow, Function, Origin, Path
 from sim.compiler.inference import ShapeInference
 from sim.compiler.memory import GLOBALS, Site
 from sim.compiler.ordering import Ordering
 from sim.compiler.refusals import Unsupported
 from sim.compiler.state import Frame, State
-from sim.compiler.values import Bound, Identity, Object, Scalar, Static, Value, integer, literal, static
+from sim.compiler.values import (
+    Bound,
+    Object,
+    Scalar,
+    Shape,
+    Static,
+    Value,
+    integer,
+    literal,
+    static,
+)
 
 Place = tuple[str, int]
 Action = Callable[[], None]
@@ -38,26 +49,28 @@ class Machine:
         # What was read at translation time, and must be the same for the code to be used again.
         self.assumptions: dict[Any, tuple[Callable[..., Any], tuple[Any, ...], Any]] = {}
         self.allocating: set[int] = set()  # the methods that may use an arena
-        self.outlined: dict[Any, Block] = {}  # the prelude functions that are called, not inlined
-        self.entries: dict[str, Block] = {}
+        self.functions: dict[Any, Function] = {}
+        self.spent: collections.Counter[Routine] = collections.Counter()  # the steps taken inside each
+        self.effects: dict[tuple[tuple[Any, ...], Site | None], None] = {}  # see `need_order`
+        self.n_result_words = 1
         self.n_scratch_words = 0
         self.made: dict[Any, Any] = {}  # the strategies that methods create
-
-    def begin(self, method: int, function: Any, arguments: list[Any]) -> Block:
-        """Queue the translation of a native function. Returns its first block."""
-        routine = routine_of(function.__code__)
-        variables = arguments + [None] * (len(routine.names) - len(arguments))
-        block = Block()
-        frame = Frame(routine, Identity(function.__globals__), variables)
-        self.flow.add(Path(Origin(method), block, State([frame], [])))
-        return block
 
     def push(self, value: Value | None) -> None:
         self.state.frames[-1].stack.append(value)
 
     def context(self) -> tuple[Any, ...]:
         """Tells this step apart from the same step inlined elsewhere."""
-        return self.origin.method, *[(frame.routine, frame.pc) for frame in self.state.frames]
+        function = self.origin.function
+        return function.method, *[(frame.routine, frame.pc, function) for frame in self.state.frames]
+
+    def may_catch(self) -> bool:
+        """Whether an exception from this step could reach a handler."""
+        return self.origin.function.may_catch or any(frame.handler for frame in self.state.frames)
+
+    def need_order(self, site: Site | None = None) -> None:
+        """Note that this step has an effect, on `site` if given, so that the order of steps matters."""
+        self.effects[self.context(), site] = None
 
     def place(self) -> Place | None:
         """The user's line that is being run."""
@@ -101,14 +114,17 @@ class Machine:
         """Bail out of a loop that seems endless, so that the interpreter can be interrupted in it."""
         left = self.block.let(f"sub i64 {self.block.let('load i64, ptr %fuel')}, 1")
         self.block.lines.append(f"store i64 {left}, ptr %fuel")
-        self.block.require(self.block.let(f"icmp ne i64 {left}, 0"))
+        self.block.require(self.block.let(f"icmp ne i64 {left}, 0"), "ten million steps in one decision")
 
     def end(self, ending: str) -> None:
         self.block.ending = ending
         self.is_running = False
 
+    def give_up(self, why: str | None = None) -> None:
+        self.end("br label %bail")
+
     def meet(self) -> None:
-        self.flow.arrive(self.origin, self.block, self.state)
+        self.flow.arrive(self.origin.function, self.block, self.state)
         self.is_running = False
 
     def branch(self, condition: Scalar, frame: Frame, target: int, when: bool) -> None:
@@ -142,22 +158,23 @@ class Machine:
         """Push the value at `address`, on one path for each shape that the site has or comes to have."""
         add_case = self.switch(self.block.load(address))
 
-        def read_as(tag: int) -> None:
-            (deliver or self.push)(memory.read(self.block, site.shapes[tag], address))
-            self.meet()
+        def read_as(shape: Shape) -> None:
+            (deliver or self.push)(memory.read(self.block, shape, address))
+            if self.is_running:
+                self.meet()
 
-        def add_shape(tag: int) -> None:
-            add_case(tag, functools.partial(read_as, tag))
+        def add_shape(tag: int, shape: Shape) -> None:
+            add_case(tag, functools.partial(read_as, shape))
 
         site.readers.append(add_shape)
-        for tag in range(len(site.shapes)):
-            add_shape(tag)
+        for tag, shape in site.tagged.items():
+            add_shape(tag, shape)
 
     def will_write(self, site: Site) -> None:
         if site.is_global:
             raise Unsupported(
                 "a change to a global or shared object", "keep it on self, where it lasts for one game"
             )
-        self.ordering.need(self.context(), site.made_at)
+        self.need_order(site)
         site.is_written = True
         self.allocating.add(self.origin.method)

@@ -2,6 +2,9 @@
 
 A stored value is a tag (the number of its shape) and then its scalars, a word each. Sizes and offsets are
 known only when translation ends, so the code has `$names` for them until then.
+
+Lists made at different places must be able to share a variable, or every mix of them would need its own copy
+of the code. So where two meet their sites are unified: they become twins, which hold the same shapes.
 """
 
 from __future__ import annotations
@@ -13,6 +16,7 @@ from sim.compiler.blocks import Block
 from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import MISSING
 from sim.compiler.values import (
+    LLVM_TYPES,
     Buffer,
     Memory,
     Object,
@@ -31,46 +35,89 @@ GAME_ARENA, CALL_ARENA, CALL_ARENA_START, PRISTINE, PRISTINE_BYTES, GLOBALS, ROO
 # A buffer's header. Only imported buffers and those marked "counted" have the last word.
 LENGTH, CAPACITY, DATA, REMOVALS = range(4)
 
-# The site of the buffers that an outlined function is given. Its caller says which arena is theirs.
-BORROWED = "borrowed"
+FULL_ARENA = "too many lists, dicts or objects in one decision or game"
 UNSET: Shape = flatten(static(MISSING), [])
 
 
 class Site:
     """An attribute, or the elements of all the buffers or arrays made at one place."""
 
-    def __init__(self, number: int, key: Any, is_global: bool) -> None:
+    def __init__(self, number: int, key: Any, is_global: bool, common_tags: dict[Any, int] | None) -> None:
         self.number = number
         self.made_at = key if type(key) is tuple else ()  # the context of the step that makes it, if any
         self.is_global = is_global
         self.is_imported = False  # it holds data that existed before the game
         self.is_written = False
         self.shapes: list[Shape] = []
-        self.readers: list[Callable[[int], None]] = []  # each is told the tag of every new shape
+        self.readers: list[Callable[[int, Shape], None]] = []  # each is told of every new tag and shape
         self.marks: set[str] = set()
         self.if_kept: list[tuple[int, Unsupported]] = []  # by method: why it may not outlast a call
+        self.can_unify = common_tags is not None
+        self.twins = [self]
+        self.stands_for: dict[Site, None] = {}  # the twins whose buffers may be held under this site's name
+        self.tagged: dict[int, Shape] = {}
+        self._tags = {} if common_tags is None else common_tags
 
     def tag(self, shape: Shape) -> int:
-        if shape not in self.shapes:
-            self.shapes.append(shape)
-            for reader in self.readers:
-                reader(len(self.shapes) - 1)
-        return self.shapes.index(shape)
+        """The number of a shape, which the site holds from now on."""
+        sites: list[Site] = []
+        tag = self._tags.setdefault(outline(shape, sites), len(self._tags))
+        for twin in self.twins:
+            if tag not in twin.tagged:
+                twin.tagged[tag] = shape
+                twin.shapes.append(shape)
+                for reader in twin.readers:
+                    reader(tag, shape)
+            elif sites:
+                own: list[Site] = []
+                outline(twin.tagged[tag], own)
+                unify(own, sites)
+        return tag
+
+    def outlined(self, sites: list[Site]) -> Any:
+        """What stands for the site in an outline. One that can be unified is added to `sites`."""
+        if not self.can_unify:
+            return self
+        sites.append(self)
+        return "counted" in self.marks
 
     @property
     def size(self) -> int:
         """The words that one value takes."""
-        kinds = map(kinds_of, self.shapes)
-        return 1 + max((len(each) + each.count("mixed") for each in kinds), default=0)
+        return 1 + max((n_words(kinds_of(shape)) for shape in self.shapes), default=0)
 
     def targets(self) -> list[Site | Layout]:
         """What its values point to."""
         parts = (part for shape in self.shapes for part in parts_of(shape))
-        return [part[1] for part in parts if part[0] in (Buffer, Memory, Object)]
+        return [*self.stands_for, *[part[1] for part in parts if part[0] in (Buffer, Memory, Object)]]
+
+
+def outline(shape: Shape, sites: list[Site]) -> Any:
+    """A shape without the sites that can be unified. These are added to `sites`."""
+    if type(shape) is str:
+        return shape
+    kind, meta, items = shape
+    if kind is Buffer or kind is Memory:
+        return kind, meta.outlined(sites), items
+    return kind, meta, tuple([outline(item, sites) for item in items])
+
+
+def unify(sites: list[Site], others: list[Site]) -> None:
+    """Let each site stand for the other at its place."""
+    for site, other in zip(sites, others, strict=True):
+        if site is other or other in site.stands_for:
+            continue
+        site.stands_for[other] = None
+        if site.twins is not other.twins:
+            twins = site.twins + other.twins
+            for twin in twins:
+                twin.twins = twins
+            for shape in site.shapes + other.shapes:
+                site.tag(shape)
 
 
 class Layout:
-    """The instances of a class that are made, or found, at one place. It has the attributes that are used."""
+    """The instances of a class that games make, or that are found at one place, and the attributes used."""
 
     def __init__(self, number: int, cls: type, is_global: bool) -> None:
         self.number = number
@@ -115,9 +162,17 @@ class Places:
 
     def __init__(self) -> None:
         self._places: dict[Any, Any] = {}
+        self._common_tags: dict[Any, int] = {}
 
     def site(self, key: Any, is_global: bool = False) -> Site:
-        return self._places.setdefault(key, Site(len(self._places), key, is_global))
+        return self._places.setdefault(key, Site(len(self._places), key, is_global, None))
+
+    def made_site(self, key: Any) -> Site:
+        """A site of buffers or arrays that are made during a game. Only these can be unified."""
+        return self._places.setdefault(key, Site(len(self._places), key, False, self._common_tags))
+
+    def sites(self) -> list[Site]:
+        return [place for place in self._places.values() if isinstance(place, Site)]
 
     def layout(self, key: Any, cls: type, is_global: bool = False) -> Layout:
         return self._places.setdefault((key, cls), Layout(len(self._places), cls, is_global))
@@ -139,40 +194,49 @@ class Places:
             found[f"arena{place.number}"] = GAME_ARENA if place in kept else CALL_ARENA
             if isinstance(place, Layout):
                 found |= {f"offset{slot.number}": offset for _, slot, offset in place.offsets()}
-        if BORROWED in self._places:
-            found[f"arena{self._places[BORROWED].number}"] = "%arena"
         return found
 
 
 def write(block: Block, site: Site, address: str, value: Value) -> None:
     leaves: list[Scalar] = []
     block.store(str(site.tag(flatten(value, leaves))), address)
-    words = []
+    write_scalars(block, leaves, address)
+
+
+def write_scalars(block: Block, leaves: list[Scalar], address: str) -> None:
+    """Write them after the word at `address`."""
+    offset = 1
     for leaf in leaves:
-        if leaf.kind in ("float", "mixed"):
-            words.append(block.let(f"bitcast double {leaf.ir} to i64"))
+        if leaf.kind == "bool":
+            block.store(block.let(f"zext i1 {leaf.ir} to i64"), address, offset)
         else:
-            words.append(block.let(f"zext i1 {leaf.ir} to i64") if leaf.kind == "bool" else leaf.ir)
+            block.store(leaf.ir, address, offset, LLVM_TYPES[leaf.kind])
         if leaf.is_int:
-            words.append(block.let(f"zext i1 {leaf.is_int} to i64"))
-    for offset, word in enumerate(words, 1):
-        block.store(word, address, offset)
+            block.store(block.let(f"zext i1 {leaf.is_int} to i64"), address, offset + 1)
+        offset += n_words([leaf.kind])
 
 
 def read(block: Block, shape: Shape, address: str) -> Value:
     """The value at `address`, given that it has this shape."""
+    return assemble(shape, iter(read_scalars(block, kinds_of(shape), address)))
+
+
+def read_scalars(block: Block, kinds: list[str], address: str) -> list[Scalar]:
     leaves = []
     offset = 1
-    for kind in kinds_of(shape):
-        leaf = Scalar(kind, block.load(address, offset, "double" if kind in ("float", "mixed") else "i64"))
+    for kind in kinds:
+        leaf = Scalar(kind, block.load(address, offset, "i64" if kind == "bool" else LLVM_TYPES[kind]))
         if kind == "bool":
             leaf.ir = block.let(f"trunc i64 {leaf.ir} to i1")
         if kind == "mixed":
-            offset += 1
-            leaf.is_int = block.let(f"trunc i64 {block.load(address, offset)} to i1")
-        offset += 1
+            leaf.is_int = block.let(f"trunc i64 {block.load(address, offset + 1)} to i1")
+        offset += n_words([kind])
         leaves.append(leaf)
-    return assemble(shape, iter(leaves))
+    return leaves
+
+
+def n_words(kinds: list[str]) -> int:
+    return len(kinds) + kinds.count("mixed")
 
 
 def advanced(block: Block, address: str, words: str) -> str:
@@ -182,7 +246,7 @@ def advanced(block: Block, address: str, words: str) -> str:
 def allocate(block: Block, place: Site | Layout, words: str) -> str:
     """The address of some zeroed words."""
     address = block.let(f"call i64 @allocate(i64 %self, i64 $arena{place.number}, i64 {words})")
-    block.require(block.let(f"icmp ne i64 {address}, 0"))
+    block.require(block.let(f"icmp ne i64 {address}, 0"), FULL_ARENA)
     block.lines.append(f"call void @clear(i64 {address}, i64 {words})")
     return address
 
@@ -211,7 +275,17 @@ define internal void @clear(i64 %address, i64 %words) alwaysinline {{
   ret void
 }}
 
-define internal i1 @grow(i64 %self, i64 %arena, i64 %buffer, i64 %size) noinline {{
+define internal i1 @grow(i64 %self, i64 %buffer, i64 %size) noinline {{
+  ; A buffer grows in the arena that has its header.
+  %seat = inttoptr i64 %self to ptr
+  %start_at = getelementptr i64, ptr %seat, i64 {CALL_ARENA_START}
+  %end_at = getelementptr i64, ptr %seat, i64 {CALL_ARENA + 1}
+  %start = load i64, ptr %start_at
+  %end = load i64, ptr %end_at
+  %is_above = icmp uge i64 %buffer, %start
+  %is_below = icmp ult i64 %buffer, %end
+  %is_inside = and i1 %is_above, %is_below
+  %arena = select i1 %is_inside, i64 {CALL_ARENA}, i64 {GAME_ARENA}
   %header = inttoptr i64 %buffer to ptr
   %capacity_at = getelementptr i64, ptr %header, i64 {CAPACITY}
   %data_at = getelementptr i64, ptr %header, i64 {DATA}
@@ -235,10 +309,10 @@ done:
   ret i1 %fits
 }}
 
-define internal i1 @make_room(i1 %is_full, i64 %self, i64 %arena, i64 %buffer, i64 %size) alwaysinline {{
+define internal i1 @make_room(i1 %is_full, i64 %self, i64 %buffer, i64 %size) alwaysinline {{
   br i1 %is_full, label %full, label %done
 full:
-  %fits = call i1 @grow(i64 %self, i64 %arena, i64 %buffer, i64 %size)
+  %fits = call i1 @grow(i64 %self, i64 %buffer, i64 %size)
   ret i1 %fits
 done:
   ret i1 true

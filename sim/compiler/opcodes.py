@@ -59,8 +59,11 @@ _FIXED: dict[str, list[Step]] = {
     "RETURN_VALUE": [("return", None)],
     "RETURN_GENERATOR": [("make_generator", None), _NONE],
     "YIELD_VALUE": [("yield", None), _NONE],
-    "RAISE_VARARGS": [("raise", None)],
-    "RERAISE": [("raise", None)],
+    "RERAISE": [("raise", 1)],
+    "PUSH_EXC_INFO": [("begin_handling", None)],
+    "CHECK_EXC_MATCH": [("match_error", None)],
+    "POP_EXCEPT": [_POP],
+    "LOAD_ASSERTION_ERROR": [("constant", AssertionError)],
     "STORE_GLOBAL": [_NO_GLOBALS],
     "DELETE_GLOBAL": [_NO_GLOBALS],
 }
@@ -75,6 +78,7 @@ _SAME_ARGUMENT = {
     "LOAD_DEREF": "load_cell",
     "STORE_DEREF": "store_cell",
     "COPY": "copy",
+    "RAISE_VARARGS": "raise",
     "SWAP": "swap",
     "BUILD_TUPLE": "pack",
     "UNPACK_SEQUENCE": "unpack",
@@ -111,6 +115,8 @@ _ADDERS = {
 _FORMATTING = ("FORMAT_VALUE", "FORMAT_WITH_SPEC", "CONVERT_VALUE")
 _IN_WORDS = {
     "LOAD_BUILD_CLASS": "a class defined inside a method",
+    "BEFORE_WITH": "`with`",
+    "LOAD_SPECIAL": "`with`",
     "DELETE_ATTR": "`del` of an attribute",
     "MATCH_MAPPING": "a mapping pattern",
     "BUILD_TEMPLATE": "a template string",

@@ -33,6 +33,7 @@ from sim.compiler.values import (
 from sim.game.cards import Card
 
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
+_DIVISIONS = ("truediv", "floordiv", "mod")
 _CONTAINERS = (list, dict, set, frozenset, collections.deque, collections.defaultdict, collections.Counter)
 _CODE = (type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType, enum.Enum, type(None))
 
@@ -66,6 +67,8 @@ def binary(m: Machine, name: str, left: Value, right: Value) -> None:
     if isinstance(left, Scalar) and isinstance(right, Scalar) and "str" not in (left.kind, right.kind):
         if name == "matmul":
             raise Raises
+        if name in _DIVISIONS and not m.state.frames[-1].routine.is_prelude and m.may_catch():
+            return call_helper(m, "divided", static(getattr(operator, name)), left, right)
         result = arithmetic.binary(m.block, name, left, right)
         return call_helper(m, f"number_{name}", left, right) if result is None else m.push(result)
     if name == "or" and isinstance(left, Static) and isinstance(right, Static):  # a union of types
@@ -154,8 +157,6 @@ def identical(m: Machine, left: Any, right: Any) -> Scalar:
             return arithmetic.compare(m.block, "eq", left.items[0], right.items[0])
         left, right = left.items[0], right.items[0]
     if isinstance(left, Buffer | Object):
-        if left.meta is not right.meta:  # made in different places
-            return FALSE
         return arithmetic.compare(m.block, "eq", left.items[0], right.items[0])
     if kinds == {"bool"}:
         return arithmetic.compare(m.block, "eq", left, right)

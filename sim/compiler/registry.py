@@ -19,6 +19,7 @@ MISSING: Any = type("Missing", (), {})
 REPLACEMENTS: dict[Identity, Any] = {}
 CLASS_MEMBERS: dict[tuple[type, str], Any] = {}
 HELPERS: dict[str, Any] = {}
+OUTLINED: set[types.CodeType] = set()
 _EXTENSIONS: dict[type, type] = {}
 
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from sim.compiler.bytecode import Routine
+from sim.compiler.bytecode import Handler, Routine
+from sim.compiler.memory import Site
 from sim.compiler.refusals import Unsupported
-from sim.compiler.values import Cell, Generator, Identity, Scalar, Static, family
+from sim.compiler.values import Buffer, Cell, Generator, Identity, Memory, Scalar, Static, family
 
 # Each level of nesting is another shape, so `pair = (card, pair)` in a loop would never be done.
 _DEEPEST_VALUE = 16
@@ -35,29 +35,48 @@ class Frame:
         twin.has_forked = True
         return twin
 
+    @property
+    def handler(self) -> Handler | None:
+        """Where an exception goes from the step being run."""
+        return self.routine.handlers[self.pc - 1] if self.pc else None
+
 
 class State:
-    """The call stack, and a heap of the cells' values and the suspended generators' frames."""
+    """The call stack, and a heap of the cells' values and the suspended generators' frames.
 
-    __slots__ = ("frames", "heap")
+    The first `n_lent` entries of the heap belong to the caller of a real call, and go back to it.
+    """
 
-    def __init__(self, frames: list[Frame], heap: list[Any]) -> None:
-        self.frames = frames
+    __slots__ = ("frames", "heap", "n_lent")
+
+    def __init__(self, frames: list[Any], heap: list[Any], n_lent: int = 0) -> None:
+        self.frames: list[Frame] = frames
         self.heap = heap
+        self.n_lent = n_lent
 
     def copy(self) -> State:
-        return State([frame.copy() for frame in self.frames], self.heap.copy())
+        return State([frame.copy() for frame in self.frames], self.heap.copy(), self.n_lent)
 
     def allocate(self, content: Any) -> int:
         self.heap.append(content)
         return len(self.heap) - 1
 
 
-def freeze(state: State) -> tuple[Any, list[Scalar]]:
-    """All of the state but its scalars, in hashable form, and the scalars. What is dead is left out."""
+class Frozen(NamedTuple):
+    """A state taken apart. States with one outline can share code."""
+
+    outline: Any
+    leaves: list[Scalar]
+    sites: list[Site]
+    keys: list[int]  # where the outline's heap entries were
+
+
+def freeze(state: State) -> Frozen:
+    """What is dead is left out. The state's `frames` may also be plain values."""
     leaves: list[Scalar] = []
-    renumbered: dict[int, int] = {}
-    reached: list[Any] = []
+    sites: list[Site] = []
+    renumbered = {key: key for key in range(state.n_lent)}
+    reached = state.heap[: state.n_lent]
 
     def of_value(value: Any, depth: int = 0) -> Any:
         kind = type(value)
@@ -80,17 +99,19 @@ def freeze(state: State) -> tuple[Any, list[Scalar]]:
             return kind, (value.routine, value.globals, value.pc, len(variables)), (*variables, *held)
         if depth > _DEEPEST_VALUE:
             raise Unsupported(*_ENDLESS)
-        return kind, value.meta, tuple([of_value(item, depth + 1) for item in value.items])
+        meta = value.meta.outlined(sites) if kind is Buffer or kind is Memory else value.meta
+        return kind, meta, tuple([of_value(item, depth + 1) for item in value.items])
 
     frames = tuple([of_value(frame) for frame in state.frames])
     heap = tuple([of_value(content) for content in reached])  # `reached` grows meanwhile
     if sum(type(content) is Frame for content in reached) > _MOST_GENERATORS:
         raise Unsupported(*_ENDLESS)
-    return (frames, heap), leaves
+    return Frozen((frames, heap, state.n_lent), leaves, sites, list(renumbered))
 
 
-def thaw(frozen: Any, leaves: Iterator[Scalar]) -> State:
-    """The inverse of `freeze`."""
+def thaw(outline: Any, scalars: list[Scalar], sites: list[Site], keys: list[int] | None = None) -> State:
+    """The inverse of `freeze`. With `keys`, values refer to the heap's entries by these."""
+    leaves, remaining = iter(scalars), iter(sites)
 
     def to_value(shape: Any) -> Any:
         if shape is None:
@@ -98,6 +119,10 @@ def thaw(frozen: Any, leaves: Iterator[Scalar]) -> State:
         if type(shape) is str:
             return next(leaves)
         kind, meta, shapes = shape
+        if (kind is Buffer or kind is Memory) and type(meta) is bool:
+            meta = next(remaining)
+        elif keys and (kind is Cell or kind is Generator):
+            meta = keys[meta]
         items = [to_value(each) for each in shapes]
         if kind is not Frame:
             return kind(meta, tuple(items))
@@ -106,5 +131,5 @@ def thaw(frozen: Any, leaves: Iterator[Scalar]) -> State:
         frame.generator, frame.stack, frame.pc, frame.has_forked = items[count], items[count + 1 :], pc, True
         return frame
 
-    frames, heap = frozen
-    return State([to_value(frame) for frame in frames], [to_value(content) for content in heap])
+    frames, heap, n_lent = outline
+    return State([to_value(frame) for frame in frames], [to_value(content) for content in heap], n_lent)

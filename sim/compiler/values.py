@@ -31,6 +31,9 @@ class Scalar:
         self.is_int = is_int  # the flag of a mixed number
         self.known = known
 
+    def is_same(self, other: Scalar) -> bool:
+        return self.ir == other.ir and self.kind == other.kind and self.is_int == other.is_int
+
 
 class Compound:
     """Any other value: `meta` is fixed at translation time, and `items` are values."""
@@ -114,6 +117,14 @@ class Cell(Compound):
 
 class Generator(Compound):
     """A generator or iterator. `meta` is the key of its suspended frame in the state's heap."""
+
+
+class Error(Compound):
+    """An exception of the class `meta`. Its arguments are not kept."""
+
+
+class Handling(Compound):
+    """Lies on the stack while an `except` or `finally` clause deals with its item, an Error."""
 
 
 def static(target: Any) -> Static:

@@ -43,7 +43,7 @@ def cast(value: Any, cls: Any) -> Any:
         return single_precision(value)
     low, high = evaluated(_limits, cls)
     if not low <= int(value) <= high:
-        raise OverflowError
+        raise OverflowError("a NumPy integer that wraps around")
     return int(value)
 
 

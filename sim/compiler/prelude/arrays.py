@@ -172,7 +172,7 @@ class Array:
         if self.ndim > 1:
             refuse("the sum of a table of floats", "sum one row at a time")
         if len(self) > _LONGEST_SUM_BLOCK:
-            raise OverflowError
+            raise OverflowError("NumPy's sum of over 128 floats")
         # As NumPy adds: eight running sums, these in pairs, then the rest one by one.
         whole, result = len(self) & ~7, numpy_scalar(0, self._element)
         if whole:

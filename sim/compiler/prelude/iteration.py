@@ -12,7 +12,7 @@ import numpy as np
 
 from sim.compiler.prelude.sequences import index_of
 from sim.compiler.primitives.buffers import need_order
-from sim.compiler.primitives.objects import concatenated, invoke, is_fixed, refuse
+from sim.compiler.primitives.objects import concatenated, invoke, is_fixed, refuse, throw
 from sim.compiler.primitives.scalars import is_scalar, may_be_float
 from sim.compiler.registry import MISSING, replaces
 
@@ -27,7 +27,7 @@ def _next(iterator: Any, default: Any = MISSING, /) -> Any:
     for each in iterator:
         return each
     if default is MISSING:
-        raise StopIteration
+        throw(StopIteration)
     return default
 
 
@@ -112,7 +112,7 @@ def extreme(args: Any, key: Any, default: Any, is_max: bool) -> Any:
     if best is not MISSING:
         return best
     if default is MISSING:
-        raise ValueError
+        throw(ValueError)
     return default
 
 

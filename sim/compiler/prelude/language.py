@@ -15,6 +15,7 @@ from sim.compiler.primitives.objects import (
     load_field,
     refuse,
     store_field,
+    throw,
 )
 from sim.compiler.registry import MISSING, helper, replaces
 
@@ -37,6 +38,14 @@ def either_way(left: Any, right: Any, forward: Any, backward: Any, if_identical:
     if if_identical is None:
         raise TypeError
     return (left is right) is if_identical
+
+
+@helper
+def divided(operation: Any, left: Any, right: Any) -> Any:
+    """A division of numbers inside `try`."""
+    if right == 0:
+        throw(ZeroDivisionError)
+    return operation(left, right)
 
 
 @helper

@@ -25,7 +25,7 @@ from sim.compiler.primitives.buffers import (
     truncate,
     version,
 )
-from sim.compiler.primitives.objects import is_hashable, pairs_in, record
+from sim.compiler.primitives.objects import is_hashable, pairs_in, record, throw
 from sim.compiler.registry import CLASS_MEMBERS, MISSING, helper, replaces
 from sim.compiler.values import text_word
 from sim.game.cards import Card, CardSet
@@ -115,7 +115,7 @@ class Dict(Keyed):
         return item(self._values, place) if place >= 0 else self._missing(key)
 
     def _missing(self, key: Any) -> Any:
-        raise KeyError
+        return throw(KeyError)
 
     def __setitem__(self, key: Any, value: Any) -> None:
         place = self._find(key)
@@ -144,7 +144,7 @@ class Dict(Keyed):
         place = self._find(key)
         if place < 0:
             if default is MISSING:
-                raise KeyError
+                throw(KeyError)
             return default
         value = item(self._values, place)
         self._drop_index()
@@ -154,7 +154,7 @@ class Dict(Keyed):
 
     def popitem(self) -> tuple[Any, Any]:
         if not self:
-            raise KeyError
+            throw(KeyError)
         key = item(self._keys, len(self) - 1)
         return key, self.pop(key)
 

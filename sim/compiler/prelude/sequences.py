@@ -20,6 +20,7 @@ from sim.compiler.primitives.objects import (
     record,
     refuse,
     retyped,
+    throw,
     tick,
 )
 from sim.compiler.primitives.scalars import as_index, forbid_nan, is_scalar
@@ -41,7 +42,7 @@ def place_in(index: Any, count: int) -> int:
     if place < 0:
         place += count
     if place < 0 or place >= count:
-        raise IndexError
+        throw(IndexError)
     return place
 
 
@@ -113,7 +114,7 @@ class Sequence:
         for place, each in enumerate(self):
             if same(wanted, each):
                 return place
-        raise ValueError
+        return throw(ValueError)
 
     def count(self, wanted: Any, /) -> int:
         return sum(1 for each in self if same(wanted, each))
@@ -212,7 +213,7 @@ def steady_places(buffer: Any, first_version: int) -> Iterator[int]:
     place = 0
     while True:
         if version(buffer) != first_version:
-            raise RuntimeError
+            raise RuntimeError("a dict or deque that changes size in a loop over it")
         if place >= length(buffer):
             return
         yield place

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sim.compiler.prelude.sequences import Sequence, place_in
-from sim.compiler.primitives.objects import evaluated, is_known, plain, refuse
+from sim.compiler.primitives.objects import evaluated, is_known, plain, refuse, throw
 from sim.compiler.primitives.scalars import is_scalar, may_be_float
 from sim.compiler.registry import extends, helper, replaces
 from sim.compiler.values import SHORT_TEXT, text_word, word_text
@@ -19,7 +19,7 @@ _LONG_TEXT = ("building a long string", "use a tuple of the parts")
 def _short_word(text: str) -> int:
     word = text_word(text)
     if word < 0:
-        raise OverflowError
+        raise OverflowError("a string that varies and is not up to eight ASCII characters")
     return word
 
 
@@ -28,7 +28,7 @@ def _chr(code: int, /) -> str:
     if is_known(code):
         return evaluated(chr, code)
     if not 0 <= code < 128:
-        raise OverflowError
+        raise OverflowError("a string that varies and is not up to eight ASCII characters")
     return word_text(code << _FIRST_SHIFT | 1)
 
 
@@ -39,6 +39,10 @@ def _ord(char: str, /) -> int:
     if len(char) != 1:
         raise TypeError
     return text_word(char) >> _FIRST_SHIFT
+
+
+def _is_int(text: str) -> bool:
+    return not any(map(str.isalpha, text))
 
 
 def _at_once(name: str, text: str, *args: Any) -> Any:
@@ -77,7 +81,7 @@ class _Text:
             refuse(*_LONG_TEXT)
         count = len(self) + len(other)
         if count > SHORT_TEXT:
-            raise OverflowError
+            raise OverflowError("a string that varies and is not up to eight ASCII characters")
         return word_text(text_word(self) & ~15 | (text_word(other) & ~15) >> _CHAR_BITS * len(self) | count)
 
     def find(self: Any, part: Any) -> int:
@@ -101,7 +105,7 @@ class _Text:
     def index(self: Any, part: Any) -> int:
         place = self.find(part)
         if place < 0:
-            raise ValueError
+            throw(ValueError)
         return place
 
     def __contains__(self: Any, part: Any) -> bool:
@@ -133,11 +137,15 @@ class _Text:
         return refuse("`str.join`", "keep the parts in a tuple, or the cards in a CardSet")
 
     def _as_int(self: Any) -> int:
-        if is_known(self):
+        if is_known(self) and evaluated(_is_int, self):
             return evaluated(int, self)
+        if not self or any("A" <= char <= "Z" or "a" <= char <= "z" for char in self):
+            throw(ValueError)
         number = 0
-        for char in self or "?":
-            number = 10 * number + "0123456789".index(char)
+        for char in self:
+            if not "0" <= char <= "9":
+                raise ValueError("`int` of a string with a sign or a space")
+            number = 10 * number + ord(char) - 48
         return number
 
 

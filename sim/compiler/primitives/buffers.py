@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from sim.compiler import memory
 from sim.compiler.attributes import store
 from sim.compiler.machine import Machine
-from sim.compiler.memory import BORROWED, CAPACITY, DATA, LENGTH, REMOVALS
-from sim.compiler.registry import primitive
+from sim.compiler.memory import CAPACITY, DATA, LENGTH, REMOVALS
+from sim.compiler.registry import OUTLINED, T, primitive
 from sim.compiler.values import NONE, Buffer, Memory, Scalar, Static, Tuple, Value, integer, literal
 
 
 @primitive
 def new_buffer(m: Machine, items: Tuple | None = None) -> Value:
-    site = m.inference.places.site(m.context())
+    site = m.inference.places.made_site(m.context())
     m.allocating.add(m.origin.method)
     buffer = Buffer(site, (integer(memory.allocate(m.block, site, "3")),))
     for item in items.items if items else ():
@@ -27,7 +25,7 @@ def new_buffer(m: Machine, items: Tuple | None = None) -> Value:
 @primitive
 def counted_buffer(m: Machine) -> Value:
     """A new buffer that has a `version`."""
-    site = m.inference.places.site(m.context())
+    site = m.inference.places.made_site(m.context())
     site.marks.add("counted")
     m.allocating.add(m.origin.method)
     return Buffer(site, (integer(memory.allocate(m.block, site, "4")),))
@@ -78,8 +76,8 @@ def append(m: Machine, buffer: Buffer, value: Value) -> Value:
     block, header, number = m.block, buffer.items[0].ir, buffer.meta.number
     count = block.load(header, LENGTH)
     is_full = block.let(f"icmp eq i64 {count}, {block.load(header, CAPACITY)}")
-    arguments = f"i1 {is_full}, i64 %self, i64 $arena{number}, i64 {header}, i64 $size{number}"
-    block.require(block.let(f"call i1 @make_room({arguments})"))
+    arguments = f"i1 {is_full}, i64 %self, i64 {header}, i64 $size{number}"
+    block.require(block.let(f"call i1 @make_room({arguments})"), memory.FULL_ARENA)
     block.store(block.let(f"add i64 {count}, 1"), header, LENGTH)
     store(m, buffer.meta, _address(m, buffer, count), value)
     return NONE
@@ -98,31 +96,10 @@ def move(m: Machine, buffer: Buffer, target: Scalar, source: Scalar, count: Scal
     return NONE
 
 
-def outlined(function: Any) -> Any:
-    """Compile a function once, and call it. It takes ints and buffers of ints, and gives a natural number.
-
-    Only its first argument may grow.
-    """
-
-    def emit(m: Machine, first: Buffer, *rest: Value) -> Value:
-        args = (first, *rest)
-        m.will_write(first.meta)
-        first.meta.tag("int")
-        if function not in m.outlined:
-            shared = m.inference.places.site(BORROWED)
-            shared.tag("int")
-            words = [integer(f"%a{place}") for place in range(len(args))]
-            pairs = zip(args, words, strict=True)
-            variables = [Buffer(shared, (word,)) if isinstance(arg, Buffer) else word for arg, word in pairs]
-            method = -1 - len(m.outlined)
-            m.outlined[function] = m.begin(method, function, variables)
-        given = [arg.items[0].ir if isinstance(arg, Buffer) else m.block.as_int(arg) for arg in args]
-        arguments = ", ".join(f"i64 {word}" for word in ("%self", f"$arena{first.meta.number}", *given))
-        result = m.block.let(f"call i64 @outlined_{function.__name__}({arguments})")
-        m.block.require(m.block.let(f"icmp sge i64 {result}, 0"))
-        return integer(result)
-
-    return primitive(emit)
+def outlined(function: T) -> T:
+    """Marks a large prelude function that is called, and never inlined."""
+    OUTLINED.add(function.__code__)  # type: ignore[attr-defined]
+    return function
 
 
 @primitive
@@ -157,14 +134,14 @@ def begin_set_loop(m: Machine, buffer: Buffer) -> Value:
 @primitive
 def need_order(m: Machine) -> Value:
     """Note that the order of any set whose loop feeds this step matters after all."""
-    m.ordering.need(m.context())
+    m.need_order()
     return NONE
 
 
 @primitive
 def new_memory(m: Machine, count: Scalar) -> Value:
     """Zeroed room for this many array elements of any type."""
-    site = m.inference.places.site(m.context())
+    site = m.inference.places.made_site(m.context())
     m.allocating.add(m.origin.method)
     return Memory(site, (integer(memory.allocate(m.block, site, m.block.as_int(count))),))
 

@@ -6,7 +6,7 @@ import types
 import typing
 from typing import Any
 
-from sim.compiler import attributes, calls, operators
+from sim.compiler import attributes, calls, exceptions, operators
 from sim.compiler.blocks import common_kind, int_flag
 from sim.compiler.inspection import class_of, known
 from sim.compiler.machine import Machine
@@ -16,6 +16,7 @@ from sim.compiler.values import (
     LLVM_TYPES,
     NONE,
     Cell,
+    Error,
     Keywords,
     Object,
     Record,
@@ -49,6 +50,12 @@ def evaluated(m: Machine, function: Static, *args: Value) -> Value:
 @primitive
 def refuse(m: Machine, *reason: Scalar) -> Value:
     raise Unsupported(*[each.known for each in reason])
+
+
+@primitive
+def throw(m: Machine, cls: Static) -> None:
+    """Raise just what Python would, so that the strategy's `except` can catch it."""
+    exceptions.throw(m, Error(cls.target))
 
 
 @primitive

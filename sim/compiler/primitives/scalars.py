@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from sim.compiler.blocks import LONG_INT
 from sim.compiler.machine import Machine
 from sim.compiler.refusals import Raises
 from sim.compiler.registry import primitive, replaces
@@ -39,7 +40,7 @@ def truncated(m: Machine, value: Value) -> Value:
     if number.kind in ("int", "bool"):
         return as_index.emit(m, number)
     size = m.block.let(f"call double @llvm.fabs.f64(double {number.ir})")
-    m.block.require(m.block.let(f"fcmp olt double {size}, {literal(2.0**63).ir}"))
+    m.block.require(m.block.let(f"fcmp olt double {size}, {literal(2.0**63).ir}"), LONG_INT)
     return integer(m.block.let(f"fptosi double {number.ir} to i64"))
 
 
@@ -53,7 +54,7 @@ def single_precision(m: Machine, value: Scalar) -> Value:
 def forbid_nan(m: Machine, value: Value) -> Value:
     """Containers compare NaNs by identity, and sort them in an order of the algorithm's making."""
     if isinstance(value, Scalar) and value.kind in ("float", "mixed"):
-        m.block.require(m.block.let(f"fcmp ord double {value.ir}, 0.0"))
+        m.block.require(m.block.let(f"fcmp ord double {value.ir}, 0.0"), "a NaN in a sort or a search")
     return NONE
 
 

@@ -1,0 +1,124 @@
+"""Calls that are not inlined: those of a recursive function, and of a large one.
+
+A Python function becomes one native function for each outline of its arguments. The cells and generators
+that the arguments can reach go in with them, and come back with the result. Each outline of what comes back
+is an exit. The function returns the exit's number, and the caller goes on along one path for each.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from sim.compiler import memory
+from sim.compiler.flow import Entry, Function
+from sim.compiler.machine import Machine
+from sim.compiler.memory import Site, unify
+from sim.compiler.state import Frame, Frozen, State, freeze, thaw
+from sim.compiler.values import Error, Scalar, Value, integer
+
+# Python frames, well short of where the interpreter raises RecursionError.
+_DEEPEST = 500
+
+
+class Exit(NamedTuple):
+    """Each source is a constant, the place of a parameter that is handed back, or a kind to be read."""
+
+    number: int
+    is_thrown: bool
+    outline: Any
+    sources: list[Scalar | int | str]
+    sites: list[Site]
+
+
+def call_natively(m: Machine, frame: Frame, throw: Callable[[Machine, Error], None]) -> None:
+    """Run a new frame in a native function. The path ends, and others go on from the function's exits."""
+    given = freeze(State([frame], m.state.heap))
+    function = _function(m, frame, given)
+    assert function.entry
+    function.calls[m.context(), *given.sites] = dict(zip(function.entry.sites, given.sites, strict=True))
+    m.allocating.add(m.origin.method)
+    m.tick()
+    depth = m.block.let(f"add i64 %depth, {len(m.state.frames)}")
+    m.block.require(m.block.let(f"icmp ult i64 {depth}, {_DEEPEST}"), "a very deep recursion")
+    call, result = m.block.go_on(), m.block.name()
+    function.entry.arrivals.append((call, [integer(result), integer(depth), *given.leaves]))
+    m.block = call.go_on()
+    m.block.require(m.block.let(f"icmp sge i64 {result}, 0"))
+    add_case = m.switch(result)
+
+    def go_on(exit: Exit) -> None:
+        value = _results(m, exit, given)
+        if exit.is_thrown:
+            throw(m, value)
+        else:
+            m.push(value)
+            m.meet()
+
+    def add_exit(exit: Exit) -> None:
+        add_case(exit.number, functools.partial(go_on, exit))
+
+    function.callers.append(add_exit)
+    for each in function.exits.values():
+        add_exit(each)
+
+
+def _function(m: Machine, frame: Frame, given: Frozen) -> Function:
+    frames, heap, _ = given.outline
+    key, state = (given.outline, m.may_catch()), State([frame], [])
+    if key not in m.functions:
+        number = len(m.functions)
+        # Its callers wait for its exits, so it goes first.
+        function = m.functions[key] = Function(f"f{number}", m.origin.method, m.block.sibling(), -number)
+        function.may_catch = key[1]
+        # With sites of its own, one caller's lists need not last as long as another's.
+        sites = [m.inference.places.made_site((function, place)) for place in range(len(given.sites))]
+        for site, argument in zip(sites, given.sites, strict=True):
+            site.marks, site.made_at = argument.marks & {"counted"}, ()
+        function.entry = Entry(given._replace(outline=(frames, heap, len(heap)), sites=sites), function)
+        m.flow.push(function, state, function.entry)
+    function = m.functions[key]
+    assert function.entry
+    m.flow.admit(function, function.entry, given, state)
+    return function
+
+
+def leave(m: Machine, value: Value, is_thrown: bool = False) -> None:
+    """End a path of a function that was called."""
+    function = m.origin.function
+    assert function.entry and function.entry.phis is not None
+    outline, leaves, sites, _ = freeze(State([value], m.state.heap, m.state.n_lent))
+    parameters = function.entry.phis
+    sources = [
+        leaf
+        if leaf.known is not None
+        else next((place for place, each in enumerate(parameters) if each.is_same(leaf)), leaf.kind)
+        for leaf in leaves
+    ]
+    key = (is_thrown, outline, *[(each.kind, each.ir) if type(each) is Scalar else each for each in sources])
+    if key not in function.exits:
+        function.exits[key] = Exit(len(function.exits), is_thrown, outline, sources, sites)
+        for caller in function.callers:
+            caller(function.exits[key])
+    unify(function.exits[key].sites, sites)
+    written = [leaf for leaf, source in zip(leaves, sources, strict=True) if type(source) is str]
+    memory.write_scalars(m.block, written, "%out")
+    m.n_result_words = max(m.n_result_words, 1 + memory.n_words([leaf.kind for leaf in written]))
+    m.end(f"ret i64 {function.exits[key].number}")
+
+
+def _results(m: Machine, exit: Exit, given: Frozen) -> Any:
+    """Take back what was lent of the heap, and return the result."""
+    read = iter(
+        memory.read_scalars(m.block, [each for each in exit.sources if type(each) is str], "%results")
+    )
+    leaves = [
+        next(read) if isinstance(each, str) else given.leaves[each] if isinstance(each, int) else each
+        for each in exit.sources
+    ]
+    keys = given.keys + [m.state.allocate(None) for _ in exit.outline[1][len(given.keys) :]]
+    state = thaw(exit.outline, leaves, exit.sites, keys)
+    for key, content in zip(keys, state.heap, strict=True):
+        m.state.heap[key] = content
+    return state.frames[0]
