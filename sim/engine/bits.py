@@ -15,6 +15,12 @@ def lowest_card(cards: int) -> int:
 
 
 @kernel
+def lowest_row(cards: int) -> int:
+    """The unbroken row of bits from the lowest up. Adding that bit carries through the row and clears it."""
+    return cards & ~(cards + lowest_card(cards))
+
+
+@kernel
 def ranks_of(naturals: int) -> int:
     """The four suits folded onto one."""
     folded = naturals | naturals >> 32

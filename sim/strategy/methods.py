@@ -45,7 +45,7 @@ def check_for_game(strategies: Iterable[Strategy], rules: Rules) -> None:
 
 def offered(strategy: Strategy) -> tuple[str, ...]:
     """The methods of all games, less any name that the strategy uses for something else."""
-    return tuple(name for name in METHODS if name in BASIC.methods or _is_decision(getattr(strategy, name)))
+    return tuple(name for name in METHODS if name in BASIC.methods or _is_decision(getattr(strategy, name, None)))
 
 
 def _is_decision(member: object) -> bool:
@@ -60,8 +60,8 @@ def check_methods(strategy: Strategy, methods: Sequence[str] = BASIC.methods) ->
     """Raise InputError if one of these methods is misspelt or cannot be called with a view."""
     cls = type(strategy)
     for name in methods:
-        if getattr(cls, name) is not getattr(Strategy, name) or name in vars(strategy):
-            _check_signature(cls.__name__, name, getattr(strategy, name))
+        if getattr(cls, name, None) is not getattr(Strategy, name) or name in vars(strategy):
+            _check_signature(cls.__name__, name, getattr(strategy, name, None))
     for owner, name, member in _other_methods(cls):
         meant = _meant(name, member, methods)
         if meant and meant not in vars(owner) and not _is_used(cls, name):
@@ -77,7 +77,7 @@ def warn_of_uncalled(strategies: Iterable[Strategy], game: GameSpec = BASIC) -> 
     A method for another game is mentioned only if the class decides nothing in this one.
     """
     for cls in dict.fromkeys(map(type, strategies)):
-        decides = any(getattr(cls, name) is not getattr(Strategy, name) for name in game.methods)
+        decides = any(getattr(cls, name, None) is not getattr(Strategy, name) for name in game.methods)
         uncalled = {
             name: f"{cls.__name__}.{name}"
             for owner, name, member in _other_methods(cls, METHODS if decides else game.methods)

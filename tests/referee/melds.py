@@ -27,7 +27,10 @@ def face(card):
 
 def points(cards, rules):
     special = {"X": rules.joker_points, "A": rules.ace_points, "T": 10, "J": 10, "Q": 10, "K": 10}
-    return sum(special[card[0]] if card[0] in special else int(card[0]) for card in cards)
+    special |= rules.card_points or {}
+    return sum(
+        special.get(bare(card), special[card[0]] if card[0] in special else int(card[0])) for card in cards
+    )
 
 
 @cache

@@ -5,6 +5,7 @@ from itertools import groupby, pairwise
 import pandas as pd
 
 from tests.referee.game import Foul, Replay, deal_size, require
+from tests.referee.gin import GinReplay
 from tests.referee.melds import RANKS, face, is_joker, is_set, points, sequences
 
 
@@ -41,7 +42,7 @@ def check_tables(tables, rules, *, duplicate, match=None):
         require(all(game["deal"] == game["game"] // size for game in games), "deals are numbered in order")
         _check_rotation([game["deal"] for game in games], seatings)
     else:
-        _check_matches(_rows(tables["matches"]), games, players, seatings, duplicate, match)
+        _check_matches(_rows(tables["matches"]), games, players, seatings, duplicate, match, rules)
 
 
 def rows_by_game(frame):
@@ -63,7 +64,7 @@ def _expect(row, **expected):
 
 def _check_game(game, players, moves, rules):
     labels = [row["strategy"] for row in players]
-    replay = Replay(len(players), rules)
+    replay = {"basic": Replay, "gin": GinReplay}[rules.game](len(players), rules)
     for move in moves:
         try:
             replay.apply(move["turn"], move["seat"], move["action"], move["cards"], move["meld"])
@@ -138,15 +139,17 @@ def _check_rotation(units, seatings):
         require(len(set(seen)) == len(seen) and set(seen) <= rotations, f"the seats of {unit} do not rotate")
 
 
-def _check_matches(matches, games, players, seatings, duplicate, match_rules):
+def _check_matches(matches, games, players, seatings, duplicate, match_rules, rules):
     series = [(number, list(rows)) for number, rows in groupby(games, lambda game: game["match"])]
     require([number for number, _ in series] == list(range(len(matches))), "matches are numbered from 0")
     deals = {}
     for match, (number, played) in zip(matches, series, strict=True):
         group = number // len(seatings[0]) if duplicate else number
         _expect(match, match=number, group=group, n_games=len(played))
-        for before, after in pairwise(seatings[game["game"]] for game in played):
-            require(after == before[1:] + before[:1], f"match {number}: the deal passes to the left")
+        for game, following in pairwise(played):
+            before, shift = seatings[game["game"]], rules.game != "gin" or game["winner"] is not None
+            passed = before[shift:] + before[:shift]
+            require(seatings[following["game"]] == passed, f"match {number}: the deal passes to the left")
         for index, game in enumerate(played):
             require(
                 deals.setdefault((group, index), game["deal"]) == game["deal"], "a group shares its deals"

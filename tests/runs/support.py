@@ -21,6 +21,14 @@ def refereed(lineup, n, *, rules=None, duplicate=True, match=None, **options):
     return tables
 
 
+def random_card_points(rng):
+    """None half the time, and else odd values for some ranks and cards."""
+    keys = rng.sample(
+        ["A", "2", "3", "5", "9", "K", "X", "Ac", "2h", "4d", "5s", "Qs", "X1"], rng.randint(1, 6)
+    )
+    return rng.choice([None, {key: rng.choice([0, 1, 5, 16, 40, 100]) for key in keys}])
+
+
 def random_rules(rng, n_players=2, **fixed):
     """Any combination of options that can be dealt to `n_players`."""
     jokers = fixed.get("jokers", rng.randrange(3))
@@ -39,6 +47,7 @@ def random_rules(rng, n_players=2, **fixed):
         "ace_points": rng.choice([1, 11, 15, 100]),
         "jokers": jokers,
         "joker_points": rng.choice([0, 15, 100]),
+        "card_points": random_card_points(rng),
     }
     return Rules(**options | fixed)
 
@@ -55,6 +64,19 @@ class AnyChoice(Strategy):
 
     def discard(self, view):
         return view.rng.choice(view.discardable)
+
+
+class AnyKnock(Strategy):
+    """For Gin: plays well enough to be asked to knock, and leaves the rest to chance."""
+
+    def take_discard(self, view):
+        return view.rng.random() < (0.9 if view.fits(view.top_discard) else 0.1)
+
+    def discard(self, view):
+        return view.best_discard if view.rng.random() < 0.9 else view.rng.choice(view.discardable)
+
+    def knock(self, view):
+        return view.rng.random() < 0.2
 
 
 class OnlyRummy(Strategy):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.bits import beside, in_runs, lowest_card, same_rank, two_other_suits
+from sim.engine.bits import beside, in_runs, lowest_card, lowest_row, same_rank, two_other_suits
 from sim.engine.legal import can_go_rummy, lay_offs_now, may_meld, propose, propose_lay_off
 from sim.engine.melds import is_plain_meld, is_set, meldable, plain_meldable, standing, stood_for
 from sim.engine.native.kernel import Words, choose, count, exported_kernel, kernel, rarely, routine
@@ -71,7 +71,7 @@ def choose_plain_meld(game: Words, melds: int) -> int:
     spare = 0
     while runs | sets | spare:
         if runs:
-            meld = runs & ~(runs + lowest_card(runs))  # The carry runs through the lowest row of bits.
+            meld = lowest_row(runs)
             runs ^= meld
         elif spare:
             meld = hand & same_rank(spare) ^ lowest_card(spare)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.bits import down, lowest_card, same_rank
+from sim.engine.bits import down, in_runs, lowest_card, lowest_row, same_rank
 from sim.engine.deadwood import unmatched
 from sim.engine.log import MELD_SHIFT, record
 from sim.engine.melds import accepted_by, meldable, run_span
@@ -89,9 +89,15 @@ def show_defender(game: Words, is_gin: int) -> None:
         return
     for meld in range(usable, game[at.PLAN_SIZE]):
         show_meld(game, game[at.PLAN_CARDS + meld])
+    for meld in range(choose(game[at.EXOTIC], 0, usable)):
+        # A chain of three lay-offs is shown as the run that it is. OpenSpiel takes only chains of two.
+        chains = in_runs(game[at.PLAN_CARDS + meld] & hand)
+        while chains:
+            show_meld(game, lowest_row(chains))
+            chains ^= lowest_row(chains)
     for meld in range(usable):
-        while game[at.PLAN_CARDS + meld] & game[at.MELD_OPEN + meld]:
-            card = lowest_card(game[at.PLAN_CARDS + meld] & game[at.MELD_OPEN + meld])
+        while game[at.PLAN_CARDS + meld] & game[at.MELD_OPEN + meld] & game[at.HAND]:
+            card = lowest_card(game[at.PLAN_CARDS + meld] & game[at.MELD_OPEN + meld] & game[at.HAND])
             lay(game, meld, card, 0)
             release(game, card)
             record(game, at.LAID_OFF, game[at.SEAT], first_bit(card) | (meld + 1) << MELD_SHIFT)
