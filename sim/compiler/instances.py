@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from sim.compiler.marshalling import Image
-from sim.compiler.memory import CALL_ARENA, CALL_ARENA_START, GAME_ARENA, PRISTINE, PRISTINE_BYTES
+from sim.compiler.memory import CALL_ARENA, CALL_ARENA_START, GAME_ARENA, PRISTINE, PRISTINE_BYTES, ROOT
 from sim.compiler.translation import Translation
 
 # Pages that are never touched cost nothing.
 _ARENA_BYTES = 32 * 2**20
+_FEW_WORDS = 500
 
 
 class NativeSeat:
@@ -42,6 +43,15 @@ class NativeSeat:
         self._pristine = np.empty(words.n_restored, np.int64)
         own[PRISTINE], own[PRISTINE_BYTES] = self._pristine.ctypes.data, self._pristine.nbytes
         self._pristine[:] = own[: words.n_restored]
+
+    def fixed_text(self) -> str:
+        """`text` for this strategy alone: if its data is a few numbers that never change, as constants."""
+        source = self._source
+        if self.reset or len(source.addresses) or source.handles or len(source.words) > _FEW_WORDS:
+            return self.text
+        data = [f"i64 {word}" for word in source.words[ROOT:].tolist()]
+        text = self.text.replace(f"%root = add i64 %self, {8 * ROOT}", "%root = ptrtoint ptr @data to i64")
+        return f"{text}\n@data = private constant [{len(data)} x i64] [{', '.join(data)}]"
 
 
 class Words:

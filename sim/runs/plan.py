@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
@@ -84,6 +85,8 @@ class Plan:
     findings: Findings = field(default_factory=Findings, init=False, repr=False)
     #: Each thread's player, kept from chunk to chunk.
     players: dict[int, Player] = field(default_factory=dict, init=False, repr=False)
+    #: The turn loop compiled with this line-up and these rules, once `fusing` finds that worthwhile.
+    fused: list[Callable[[int], int]] = field(default_factory=list, init=False, repr=False)
 
     @property
     def n_players(self) -> int:

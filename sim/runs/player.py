@@ -53,7 +53,7 @@ class Player:
         # The plan keeps its players, so holding it here would leave both to the cycle collector.
         self._labels, self._seed, self._rules, self._record = plan.labels, plan.seed, plan.rules, plan.record
         self._block = new_block(plan.rules, plan.n_players, plan.hand_size, plan.seed)
-        self._words = words = self._block.words
+        self.words = words = self._block.words
         words[at.DUPLICATE] = plan.duplicate
         if plan.match:
             words[at.TARGET] = plan.match.target or 0
@@ -64,6 +64,7 @@ class Player:
             for label, strategy in zip(plan.labels, plan.strategies, strict=True)
         ]
         self._run = without_gil("run_batch", 1)
+        self._fused = plan.fused
         self._fuel = _FIRST_FUEL
         self._replaying = False
         #: For a strategy's number, the unit of each game of the last batch that its compiled code gave up.
@@ -77,7 +78,7 @@ class Player:
                 pass
 
     def _play(self, start: int, stop: int, halt: threading.Event | None) -> _Played:
-        words = self._words
+        words = self.words
         words[at.UNIT], words[at.STOP_UNIT], words[at.GAME_IN_MATCH] = start, stop, 0
         words[at.PHASE], words[at.FUEL] = at.BETWEEN_GAMES, self._fuel
         self.buffers = buffers = Buffers(words, stop - start, self._record)
@@ -88,7 +89,9 @@ class Player:
         while status != at.FINISHED:
             if halt is not None and halt.is_set():
                 raise Halted
-            status = self._run(self._block.at)
+            # The fused loop asks only compiled code.
+            run = self._fused[0] if self._fused and not words[at.PAUSE_EACH_GAME] else self._run
+            status = run(self._block.at)
             if at.WAITING <= status < at.FINISHED:
                 status = self._interpret(status)
             if status == at.PAUSED:
@@ -105,14 +108,14 @@ class Player:
 
     def _bind_all(self) -> None:
         for number, seat in enumerate(self.seats):
-            seat.bind(self._words, number)
-        self._words[at.PAUSE_EACH_GAME] = any(seat.interprets for seat in self.seats)
+            seat.bind(self.words, number)
+        self.words[at.PAUSE_EACH_GAME] = any(seat.interprets for seat in self.seats)
         self._replaying = False
 
     def _refuel(self, refuelled: float) -> float:
         now = time.perf_counter()
         growth = min(_PAUSE_SECONDS / (now - refuelled + 1e-9), 8)
-        self._fuel = self._words[at.FUEL] = min(int(self._fuel * growth) + 1, _MOST_FUEL)
+        self._fuel = self.words[at.FUEL] = min(int(self._fuel * growth) + 1, _MOST_FUEL)
         return now
 
     def _begin_game(self) -> None:
@@ -130,14 +133,14 @@ class Player:
             self._replay_interpreted()
 
     def _current(self) -> int:
-        return self._words[at.STRATEGY_AT + self._words[at.SEAT]]
+        return self.words[at.STRATEGY_AT + self.words[at.SEAT]]
 
     def _replay_interpreted(self) -> None:
         seat = self.seats[self._current()]
         if not seat.interprets:
-            self.replays.setdefault(self._current(), []).append(self._words[at.UNIT])
-        seat.bind(self._words, self._current(), natively=False)
-        self._words[at.PAUSE_EACH_GAME] = self._replaying = True
+            self.replays.setdefault(self._current(), []).append(self.words[at.UNIT])
+        seat.bind(self.words, self._current(), natively=False)
+        self.words[at.PAUSE_EACH_GAME] = self._replaying = True
         self._restart_game()
 
     def _check_shared_values(self) -> None:
@@ -149,7 +152,7 @@ class Player:
 
     def _interpret(self, phase: int) -> int:
         """Answers for interpreted methods until the engine has other news, which is returned."""
-        words, game, seats = self._words, self._block.at, self.seats
+        words, game, seats = self.words, self._block.at, self.seats
         answer, references = K.answer, sys.getrefcount
         view = View(self._block, self._rules)
         unkept = references(view)
@@ -181,7 +184,7 @@ class Player:
 
     def _is_interpreted(self) -> bool:
         binding = at.BINDINGS + at.BINDING_WORDS * self._current()
-        return self._words[binding + self._words[at.PHASE]] == at.INTERPRETED
+        return self.words[binding + self.words[at.PHASE]] == at.INTERPRETED
 
     def _raised(self, seat: Seat, phase: int, error: BaseException) -> int:
         """A write to a shared, read-only array is no fault: the game is played again with a copy."""
@@ -197,14 +200,14 @@ class Player:
         game, match = self._game_and_match()
         where = f"game {game}" if match is None else f"game {game} of match {match}"
         label = self._labels[self._current()]
-        return f"Strategy {label!r} {verb} in {where}, turn {self._words[at.TURN]} (seed {self._seed})"
+        return f"Strategy {label!r} {verb} in {where}, turn {self.words[at.TURN]} (seed {self._seed})"
 
     def _game_and_match(self) -> tuple[int, int | None]:
-        words = self._words
+        words = self.words
         return (words[at.GAME_IN_MATCH], words[at.UNIT]) if words[at.MATCH_CAP] else (words[at.UNIT], None)
 
     def _fail(self, what: str, cause: BaseException | None = None) -> NoReturn:
         self._check_shared_values()
         label, (game, match) = self._labels[self._current()], self._game_and_match()
         message = f"{self.describe('failed')}.\n{what}\n{View(self._block, self._rules)!r}"
-        raise StrategyError(message, label, self._seed, game, self._words[at.TURN], match) from cause
+        raise StrategyError(message, label, self._seed, game, self.words[at.TURN], match) from cause
