@@ -12,6 +12,11 @@ def binding_at(game: Words, seat: int) -> int:
 
 
 @kernel
+def is_interpreted(game: Words, binding: int, slot: int) -> bool:
+    return game[binding + slot] == at.INTERPRETED
+
+
+@kernel
 def ask(game: Words, binding: int, slot: int) -> int:
     """The reply of the function in a binding's slot. Negative if it bailed out."""
     return call(game[binding + slot], game, game[binding + at.SELF])

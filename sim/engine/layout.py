@@ -11,11 +11,14 @@ MAX_MELDS = 18  # 54 cards, three to a meld
 CARD_BYTES = 7  # words that hold a byte for each card
 POINT_DIGITS = MOST_POINTS.bit_length()
 
+#: The number of words in the field at each offset. `game[at.FIELD + n]` must stay within its field.
+FIELDS: dict[int, int] = {}
 _size = 0
 
 
 def _words(count: int = 1) -> int:
     global _size
+    FIELDS[_size] = count
     _size += count
     return _size - count
 
@@ -101,6 +104,8 @@ STOCK = _words(CARD_BYTES)
 FULL_STOCK = _words(CARD_BYTES)  # the deck in order, as each game starts from it
 CARD_STREAM = _words()
 SHUFFLE_STREAM = _words()
+NEXT_PLACE = _words()  # where chance will pick the next card of the stock, and that card: see `peek`
+NEXT_CARD = _words()
 STOCK_IN_ORDER = _words()  # the pile was turned over: the next card is the last byte
 STACKED_SIZE = _words()  # cards that must come off the stock next, the last byte first
 STACKED = _words(CARD_BYTES)

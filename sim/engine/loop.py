@@ -5,10 +5,11 @@ from __future__ import annotations
 from sim.engine import layout as at
 from sim.engine.basic.loop import basic_turns
 from sim.engine.basic.turn import basic_step
-from sim.engine.bindings import ask, binding_at, reset_strategy  # noqa: F401
+from sim.engine.bindings import ask, binding_at, is_interpreted, reset_strategy  # noqa: F401
 from sim.engine.gin.loop import gin_turns
 from sim.engine.gin.turn import gin_step
 from sim.engine.native.kernel import Words, exported_routine, routine
+from sim.engine.piles import peek
 from sim.engine.turn import greet_next
 
 
@@ -17,12 +18,12 @@ def play_on(game: Words) -> int:
     """Plays until the game is FINISHED, fuel runs out, a reply is at fault, or an interpreted one is due."""
     while game[at.PHASE] == at.START:
         binding = binding_at(game, game[at.SEAT])
-        method = game[binding + at.START]
-        if method == at.INTERPRETED:
+        if is_interpreted(game, binding, at.START):
             return at.WAITING + at.START
-        if method != at.SKIPPED and ask(game, binding, at.START) < 0:
+        if game[binding + at.START] != at.SKIPPED and ask(game, binding, at.START) < 0:
             return at.BAILED_OUT
         greet_next(game)
+    peek(game)
     return gin_turns(game) if game[at.GAME] == at.GIN else basic_turns(game)
 
 
@@ -32,4 +33,5 @@ def step(game: Words, reply: int) -> int:
     if game[at.PHASE] == at.START:
         greet_next(game)
         return 0
+    peek(game)
     return gin_step(game, reply) if game[at.GAME] == at.GIN else basic_step(game, reply)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.chance import below, next_word
+from sim.engine.chance import STEP, below, next_word, scramble
 from sim.engine.log import record
-from sim.engine.native.kernel import Words, byte_field, exported_kernel, kernel, rarely, routine
+from sim.engine.native.kernel import Words, byte_field, exported_kernel, high_product, kernel, rarely, routine
 
 
 @exported_kernel
@@ -61,6 +61,27 @@ def take_from_stock(game: Words) -> int:
     return index
 
 
+@kernel
+def peek(game: Words) -> None:
+    """Works out the next draw a turn early, so that the processor need not wait for it when it comes."""
+    place = high_product(scramble(game[at.CARD_STREAM] + STEP), game[at.STOCK_SIZE])
+    game[at.NEXT_PLACE], game[at.NEXT_CARD] = place, byte_field(game, at.STOCK)[place]
+
+
+@kernel
+def take_peeked(game: Words) -> int:
+    """As `take_from_stock`, if the stock has not changed since `peek`."""
+    if rarely(game[at.STACKED_SIZE] | game[at.STOCK_IN_ORDER]):
+        index = take_from_stock(game)
+    else:
+        stock, last, index = byte_field(game, at.STOCK), game[at.STOCK_SIZE] - 1, game[at.NEXT_CARD]
+        stock[game[at.NEXT_PLACE]] = stock[last]
+        game[at.STOCK_SIZE] = last
+        game[at.CARD_STREAM] += STEP
+    peek(game)
+    return index
+
+
 @routine
 def renew_stock(game: Words) -> None:
     """The pile becomes the stock: shuffled, with a new upcard, or turned over."""
@@ -80,4 +101,5 @@ def renew_stock(game: Words) -> None:
     game[at.CARD_STREAM] = next_word(game, at.SHUFFLE_STREAM)
     upcard = take_from_stock(game)
     put_on_pile(game, upcard)
+    peek(game)
     record(game, at.RESHUFFLED, game[at.SEAT], upcard)

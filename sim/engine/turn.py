@@ -6,7 +6,7 @@ from sim.engine import layout as at
 from sim.engine.legal import discardable
 from sim.engine.log import MELD_SHIFT, NEW_TURN, meld_key, record
 from sim.engine.native.kernel import Words, choose, count, kernel, rarely
-from sim.engine.piles import put_on_pile, take_from_pile, take_from_stock
+from sim.engine.piles import put_on_pile, take_from_pile, take_peeked
 from sim.engine.sight import look_from, seat_after
 
 
@@ -48,7 +48,7 @@ def draw_from_pile(game: Words) -> int:
 def draw_from_stock(game: Words, new_turn: int) -> int:
     """As `draw_from_pile`. `new_turn` is NEW_TURN, unless the turn already has a row."""
     seat = game[at.SEAT]
-    index = take_from_stock(game)
+    index = take_peeked(game)
     game[at.HELD_POOL + seat] |= game[at.STOCK_POOL]
     record(game, at.DREW_STOCK, seat, index | new_turn)
     return index

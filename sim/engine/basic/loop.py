@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sim.engine import layout as at
 from sim.engine.basic.turn import discard, draw, play
-from sim.engine.bindings import ask, binding_at
+from sim.engine.bindings import ask, binding_at, is_interpreted
 from sim.engine.native.kernel import Words, kernel
 
 
@@ -16,21 +16,21 @@ def basic_turns(game: Words) -> int:
             game[at.FUEL] -= 1
             if game[at.FUEL] < 0:
                 return at.PAUSED
-            if game[binding + at.DRAW] == at.INTERPRETED:
+            if is_interpreted(game, binding, at.DRAW):
                 return at.WAITING + at.DRAW
             reply = ask(game, binding, at.DRAW)
             fault = at.BAILED_OUT if reply < 0 else draw(game, reply)
             if fault:
                 return fault
         while game[at.PHASE] == at.PLAY:
-            if game[binding + at.PLAY] == at.INTERPRETED:
+            if is_interpreted(game, binding, at.PLAY):
                 return at.WAITING + at.PLAY
             reply = ask(game, binding, at.PLAY)
             fault = at.BAILED_OUT if reply < 0 else play(game, reply)
             if fault:
                 return fault
         if game[at.PHASE] == at.DISCARD:
-            if game[binding + at.DISCARD] == at.INTERPRETED:
+            if is_interpreted(game, binding, at.DISCARD):
                 return at.WAITING + at.DISCARD
             reply = ask(game, binding, at.DISCARD)
             fault = at.BAILED_OUT if reply < 0 else discard(game, reply)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.bindings import ask, binding_at
+from sim.engine.bindings import ask, binding_at, is_interpreted
 from sim.engine.gin.turn import gin_discard, gin_draw, knock
 from sim.engine.native.kernel import Words, routine
 
@@ -16,7 +16,7 @@ def gin_turns(game: Words) -> int:
             game[at.FUEL] -= 1
             if game[at.FUEL] < 0:
                 return at.PAUSED
-            if game[binding + at.DRAW] == at.INTERPRETED:
+            if is_interpreted(game, binding, at.DRAW):
                 return at.WAITING + at.DRAW
             reply = ask(game, binding, at.DRAW)
             fault = at.BAILED_OUT if reply < 0 else gin_draw(game, reply)
@@ -24,14 +24,14 @@ def gin_turns(game: Words) -> int:
                 return fault
         binding = binding_at(game, game[at.SEAT])  # A pass moves on to the other seat.
         if game[at.PHASE] == at.DISCARD:
-            if game[binding + at.DISCARD] == at.INTERPRETED:
+            if is_interpreted(game, binding, at.DISCARD):
                 return at.WAITING + at.DISCARD
             reply = ask(game, binding, at.DISCARD)
             fault = at.BAILED_OUT if reply < 0 else gin_discard(game, reply)
             if fault:
                 return fault
         if game[at.PHASE] == at.KNOCK:
-            if game[binding + at.KNOCK] == at.INTERPRETED:
+            if is_interpreted(game, binding, at.KNOCK):
                 return at.WAITING + at.KNOCK
             reply = ask(game, binding, at.KNOCK)
             fault = at.BAILED_OUT if reply < 0 else knock(game, reply)
