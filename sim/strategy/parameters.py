@@ -20,6 +20,7 @@ from sim.strategy.declarations import (
     initialisers,
 )
 from sim.strategy.hints import fit, in_words
+from sim.strategy.yielding import Yielding
 
 if TYPE_CHECKING:
     from sim.strategy.base import Strategy
@@ -67,10 +68,10 @@ def attributes(strategy: Strategy) -> dict[str, Any]:
             if isinstance(value, types.MemberDescriptorType):
                 with contextlib.suppress(AttributeError):
                     found[name] = value.__get__(strategy)
-            elif hasattr(type(value), "__get__"):
-                found.pop(name, None)
-            else:
+            elif not hasattr(type(value), "__get__"):
                 found[name] = value
+            elif not isinstance(value, Yielding):
+                found.pop(name, None)
     found |= vars(strategy)
     return {name: value for name, value in found.items() if not is_machinery(name)}
 
