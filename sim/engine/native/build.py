@@ -13,19 +13,7 @@ from sim.engine.native import llvm
 from sim.engine.native.kernel import KERNELS
 from sim.engine.native.lowering import Lowering, parameters
 
-# Words and bytes may lie in the same memory. Numbers of 16 or 32 bits lie outside any game, so writing a
-# result or a move does not make LLVM read the game's words again.
-_ALIASES = """
-    !0 = !{!"kernels"}
-    !1 = !{!"words and bytes", !0, i64 0}
-    !2 = !{!"records", !0, i64 0}
-    !3 = !{!1, !1, i64 0}
-    !4 = !{!2, !2, i64 0}
-    !5 = !{!"llvm.loop.unroll.full"}
-    !6 = !{!"llvm.loop.vectorize.enable", i1 true}
-"""
-_TAGS = {"i64": 3, "i8": 3, "i32": 4, "i16": 4}
-_HINTS = {"unroll": 5, "vectorise": 6}
+_HINTS = {"unroll": '!"llvm.loop.unroll.full"', "vectorise": '!"llvm.loop.vectorize.enable", i1 true'}
 
 _PYTHON_API = """
     declare i64 @PyLong_AsLongLong(ptr)
@@ -43,26 +31,40 @@ def import_kernels() -> None:
 
 
 def signature(symbol: str, name: str) -> str:
-    return f"i64 @{symbol}({', '.join(f'{kind} %{word}' for word, kind in parameters(name).items())})"
+    return (
+        f"i64 @{symbol}({', '.join(f'{kind} %{word}' for word, kind in parameters(KERNELS[name]).items())})"
+    )
 
 
 def module_text(functions: Iterable[str]) -> str:
-    """The functions as one module, with the notes that they refer to as `!$name`."""
-    notes = [_ALIASES]
+    """The functions as one module, with the notes that they refer to as `!$name`.
+
+    A note is a hint for a loop, or the region of a load or store. Each field of a game is a region of its own
+    within "block", and "records" lies outside, so a store to one makes LLVM forget nothing about the others.
+    """
+    notes = ['!{!"memory"}', '!{!"block", !0, i64 0}']
+    regions: dict[str, int] = {}
+
+    def add(note: str) -> int:
+        notes.append(note)
+        return len(notes) - 1
 
     def numbered(found: re.Match[str]) -> str:
-        if found[1] in _TAGS:
-            return f"!{_TAGS[found[1]]}"
-        number = 10 + len(notes)  # Each loop needs a note of its own.
-        notes.append(f"!{number} = distinct !{{!{number}, !{_HINTS[found[1]]}}}")
-        return f"!{number}"
+        name = found[1]
+        if name in _HINTS:  # Each loop needs a note of its own.
+            return f"!{add(f'distinct !{{!{len(notes)}, !{{{_HINTS[name]}}}}}')}"
+        if name not in regions:
+            kind = 1 if name == "block" else add(f'!{{!"{name}", !{int(name != "records")}, i64 0}}')
+            regions[name] = add(f"!{{!{kind}, !{kind}, i64 0}}")
+        return f"!{regions[name]}"
 
-    return "\n".join([re.sub(r"!\$(\w+)", numbered, "\n".join(functions)), *notes])
+    code = re.sub(r"!\$(\w+)", numbered, "\n".join(functions))
+    return "\n".join([code, *(f"!{number} = {note}" for number, note in enumerate(notes))])
 
 
 def entry(name: str, symbol: str, target: str, attributes: str = "alwaysinline") -> str:
     """`symbol`: the kernel `target` with integers for pointers, as compiled strategies call it."""
-    kinds = list(parameters(name).values())
+    kinds = list(parameters(KERNELS[name]).values())
     casts = "".join(f"%p{i} = inttoptr i64 %a{i} to ptr\n" for i, kind in enumerate(kinds) if kind == "ptr")
     arguments = ", ".join(f"ptr %p{i}" if kind == "ptr" else f"i64 %a{i}" for i, kind in enumerate(kinds))
     return f"""
@@ -74,7 +76,7 @@ def entry(name: str, symbol: str, target: str, attributes: str = "alwaysinline")
 
 def _python_entry(name: str) -> str:
     """``python_<name>``: the kernel as a CPython METH_FASTCALL function, a tenth of the cost of ctypes."""
-    arity = len(parameters(name))
+    arity = len(parameters(KERNELS[name]))
     reads = "".join(
         f"""%slot{i} = getelementptr ptr, ptr %arguments, i64 {i}
             %object{i} = load ptr, ptr %slot{i}
@@ -105,7 +107,7 @@ def _python_entry(name: str) -> str:
 def _definition(name: str) -> str:
     """An inlined kernel is private, and so vanishes once it is copied."""
     kernel = KERNELS[name]
-    body = Lowering(kernel, lambda callee, is_rare: f"kernel_{callee}", {}).body
+    body = Lowering(kernel, lambda callee, *_: f"kernel_{callee}", {}).body
     linkage, inlining = ("internal", "alwaysinline") if kernel.inlined else ("", "noinline")
     return f"define {linkage} {signature(f'kernel_{name}', name)} {inlining} nounwind {{\n{body}\n}}"
 

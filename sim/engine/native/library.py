@@ -70,12 +70,21 @@ def engine() -> _Engine:
 
 def compile_ir(text: str) -> Library:
     """Machine code for LLVM IR that may declare and call the exported kernels as ``rummy_<name>``."""
+    return load(key_for("strategy", text), lambda: _compile(text))
+
+
+def key_for(kind: str, source: str) -> str:
+    """The name in the cache of what is compiled from `source` against this engine."""
+    return f"{kind}-{hashlib.sha256((engine().key + source).encode()).hexdigest()[:32]}"
+
+
+def load(key: str, compiled: Callable[[], bytes]) -> Library:
+    """The machine code of this name. It is compiled if neither this process nor the cache has it."""
     with _lock:
-        key = "strategy-" + hashlib.sha256((engine().key + text).encode()).hexdigest()[:32]
         if key not in _libraries:
             code = cache.read(key)
             if code is None:
-                code = _compile(text)
+                code = compiled()
                 cache.write(key, code)
             _libraries[key] = Library(code)
         return _libraries[key]
@@ -119,5 +128,8 @@ def python_function(name: str) -> Callable[..., int]:
 def without_gil(name: str, arity: int) -> Callable[..., int]:
     """An exported kernel as a function that lets other threads run."""
     with _lock:
-        address = engine().library.address(f"rummy_{name}")
+        return function_at(engine().library.address(f"rummy_{name}"), arity)
+
+
+def function_at(address: int, arity: int) -> Callable[..., int]:
     return ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * arity)(address)

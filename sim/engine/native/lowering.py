@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from sim.engine.layout import FIELDS
 from sim.engine.native.kernel import KERNELS, Kernel
 from sim.engine.native.primitives import COMPARISONS, OPERATORS, POINTERS, PRIMITIVES
 
@@ -22,6 +23,7 @@ _FEW_TURNS = 8
 class Pointer(NamedTuple):
     address: str
     item: str  # The LLVM type that it points to.
+    region: str = "block"  # What it may overlap: see `build.module_text`.
 
 
 #: An integer that is known now, a register, or a pointer.
@@ -38,9 +40,9 @@ def _definitions(file: str) -> dict[str, ast.FunctionDef]:
 
 
 @functools.cache
-def parameters(name: str) -> dict[str, str]:
-    """The LLVM type of each parameter of a kernel."""
-    declared = inspect.signature(KERNELS[name].function).parameters
+def parameters(kernel: Kernel) -> dict[str, str]:
+    """The LLVM type of each parameter."""
+    declared = inspect.signature(kernel.function).parameters
     return {word: "ptr" if each.annotation == "Words" else "i64" for word, each in declared.items()}
 
 
@@ -51,27 +53,26 @@ def _argument(value: Value) -> str:
 class Lowering:
     """One kernel's `body`, as lines of IR.
 
-    `symbol` gives the function to call for a kernel's name, and is told whether that call is rare. `fixed`
-    holds the words of `game` whose values are known, and `slots` the function to call for a binding's slot.
+    `symbol` gives the function to call, from a kernel's name, whether the call is rare, and its arguments.
+    `fixed` holds the words of `game` whose values are known.
     """
 
     def __init__(
         self,
         kernel: Kernel,
-        symbol: Callable[[str, bool], str],
+        symbol: Callable[[str, bool, list[Value]], str],
         fixed: Mapping[int, int],
-        slots: Callable[[int], str] | None = None,
     ) -> None:
-        self._kernel, self._symbol, self._fixed, self._slots = kernel, symbol, fixed, slots
+        self._kernel, self._symbol, self._fixed = kernel, symbol, fixed
         code = kernel.function.__code__
         self._locals = set(code.co_varnames)
-        self._items: dict[str, str] = {}  # What each variable that is a pointer points to.
+        self._items: dict[str, Pointer] = {}  # The variables that are pointers.
         self._loops: list[tuple[str, str]] = []  # Where `continue` and `break` go.
         self._is_rare = False
         self._count = 0
         self._head = [f"%v.{name} = alloca i64" for name in code.co_varnames]
         self._lines: list[str] = []
-        for name, kind in parameters(code.co_name).items():
+        for name, kind in parameters(kernel).items():
             self._assign(ast.Name(name), Pointer(f"%{name}", "i64") if kind == "ptr" else f"%{name}")
         self._run(_definitions(code.co_filename)[code.co_name].body)
         self.body = "\n".join([*self._head, *self._lines, "ret i64 0"])
@@ -144,8 +145,10 @@ class Lowering:
 
     def _assign(self, target: ast.expr, value: Value) -> None:
         match target, value:
-            case ast.Name(name), Pointer(address, item):
-                self._items[name] = item
+            case ast.Name(name), Pointer(address) as pointer if (
+                self._items.get(name, pointer)[1:] == pointer[1:]
+            ):
+                self._items[name] = pointer
                 self._lines.append(f"store ptr {address}, ptr %v.{name}")
             case ast.Name(name), int() | str():
                 self._lines.append(f"store i64 {value}, ptr %v.{name}")
@@ -208,18 +211,26 @@ class Lowering:
         base, index = self._value(node.value), self._value(node.slice)
         if not isinstance(base, Pointer):
             raise self._refuse(node)
-        return Pointer(
-            self._let("%_ = getelementptr {}, ptr {}, i64 {}", base.item, base.address, index), base.item
-        )
+        address = self._let("%_ = getelementptr {}, ptr {}, i64 {}", base.item, base.address, index)
+        return Pointer(address, base.item, self._field(node.value, node.slice) or base.region)
+
+    def _field(self, block: ast.expr, index: ast.expr) -> str | None:
+        """The field of the layout that `game[at.FIELD]` or `game[at.ARRAY + place]` lies in."""
+        match block, index:
+            case ast.Name("game"), _ if (word := self._constant(index)) in FIELDS:
+                return f"field{word}"
+            case ast.Name("game"), ast.BinOp(left, ast.Add()) if FIELDS.get(self._constant(left), 0) > 1:
+                return self._field(block, left)
+        return None
 
     def _load(self, place: Pointer) -> str:
-        item = self._let("%_ = load {1}, ptr {0}, !tbaa !${1}", *place)
+        item = self._let("%_ = load {1}, ptr {0}, !tbaa !${2}", *place)
         return item if place.item == "i64" else self._let("%_ = sext {} {} to i64", place.item, item)
 
     def _store(self, place: Pointer, value: Value) -> None:
         if place.item != "i64":
             value = self._let("%_ = trunc i64 {} to {}", value, place.item)
-        self._let("store {1} {2}, ptr {0}, !tbaa !${1}", *place, value)
+        self._let("store {1} {3}, ptr {0}, !tbaa !${2}", *place, value)
 
     # Expressions
 
@@ -240,7 +251,7 @@ class Lowering:
             return (constant + 2**63) % 2**64 - 2**63
         match node:
             case ast.Name(name) if name in self._items:
-                return Pointer(self._let(f"%_ = load ptr, ptr %v.{name}"), self._items[name])
+                return self._items[name]._replace(address=self._let(f"%_ = load ptr, ptr %v.{name}"))
             case ast.Name(name) if name in self._locals:
                 return self._let(f"%_ = load i64, ptr %v.{name}")
             case ast.Subscript(ast.Name("game"), index) if self._constant(index) in self._fixed:
@@ -280,14 +291,16 @@ class Lowering:
         if name == "rarely" and isinstance(values[0], int):
             return int(values[0] != 0)
         if name in KERNELS:
-            if [_argument(value)[:3] for value in values] != list(parameters(name).values()):
+            if [_argument(value)[:3] for value in values] != list(parameters(KERNELS[name]).values()):
                 raise self._refuse(node)
-            return self._let(
-                f"%_ = call i64 @{self._symbol(name, self._is_rare)}({', '.join(map(_argument, values))})"
-            )
+            symbol = self._symbol(name, self._is_rare, values)
+            return self._let(f"%_ = call i64 @{symbol}({', '.join(map(_argument, values))})")
         plain = [value.address if isinstance(value, Pointer) else value for value in values]
         if name in POINTERS:
-            return Pointer(self._let(POINTERS[name][0], *plain), POINTERS[name][1])
+            template, item = POINTERS[name]
+            region = "records" if item in ("i16", "i32") else "block"
+            field = self._field(*node.args) if name == "byte_field" else None
+            return Pointer(self._let(template, *plain), item, field or region)
         if name not in PRIMITIVES or f"{{{len(values) - 1}}}" not in PRIMITIVES[name]:
             raise self._refuse(node)
         return self._let(PRIMITIVES[name], *plain)
