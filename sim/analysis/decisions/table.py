@@ -1,0 +1,225 @@
+"""`Run.decisions`: a row for each decision, with what the seat saw, what it chose and how the game ended."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from sim.analysis.decisions.features import OwnFeatures, own_features, standard_features
+from sim.analysis.decisions.gauges import Column, card_name, in_order, labelled, mixed_kinds
+from sim.analysis.decisions.walk import MOVE_COLUMNS, Record, Walk
+from sim.checks import check_flags, shown
+from sim.engine import layout as at
+from sim.engine.columns import CODE_SHIFT
+from sim.engine.decisions import BASE_COLUMNS, CARDS_SHIFT, TARGET_SHIFT
+from sim.engine.log import KEY_BITS
+from sim.engine.native import K
+from sim.errors import InputError, suggestion
+from sim.game.cards import JOKERS, NATURALS, cards_of
+from sim.game.rules import Rules, game_of
+from sim.runs.arrays import address, empty
+from sim.runs.card_names import cards_dtype, key_facts
+from sim.runs.memory import shortage
+from sim.runs.selection import Games, Selection
+from sim.strategy.setup import deck_bits
+
+if TYPE_CHECKING:
+    from sim.runs.run import Run
+
+#: A part holds about this many rows.
+_PART_ROWS = 2_500_000
+#: The rows that a turn can give, roughly, when every legal choice has one.
+_CANDIDATES = {"draw": 2, "play": 2, "discard": 8, "knock": 1}
+#: The first games show how many rows a table will have.
+_SAMPLE_GAMES = 2_000
+
+_CHOICES = {"draw": ("stock", "take", "pass"), "knock": ("play on", "knock")}
+#: The column that gives the choice as a flag.
+_FLAGS = {"draw": "took", "play": "played", "knock": "knocked"}
+_HAND_COLUMNS = {f"has_{card}": card._index for card in cards_of(NATURALS | JOKERS)}
+_KEYS = ("game", "match", "deal", "strategy", "won", "net_points", "opening_deadwood", "next_took")
+#: The names that a user's feature cannot have, besides those of the standard features.
+RESERVED = {*BASE_COLUMNS, *_KEYS, *_FLAGS.values(), *_HAND_COLUMNS}
+
+
+def checked_kind(kind: object, rules: Rules) -> str:
+    game = game_of(rules)
+    if not isinstance(kind, str) or kind not in game.decisions:
+        known = ", ".join(map(repr, game.decisions))
+        hint = suggestion(str(kind), game.decisions)
+        raise InputError(f"The kinds of decision in {game.title} are {known}, not {shown(kind)}.{hint}")
+    return kind
+
+
+class Decisions:
+    """One request for decisions, checked and compiled."""
+
+    def __init__(
+        self,
+        run: Run,
+        kind: str,
+        games: Games | None,
+        features: OwnFeatures | None,
+        candidates: bool,
+        hand_columns: bool,
+        compile: bool,
+    ) -> None:
+        check_flags(candidates=candidates, hand_columns=hand_columns, compile=compile)
+        self._run, self._kind = run, checked_kind(kind, run.rules)
+        self._candidates, self._hand_columns = bool(candidates), bool(hand_columns)
+        self._numbers = Selection(games, run.n_games).numbers
+        standard = standard_features(kind)
+        own = own_features(features, RESERVED | {feature.name for feature in standard}, self._candidates)
+        self._names = [feature.name for feature in (*standard, *own)]
+        self._walk = Walk(kind, standard, own, candidates=self._candidates, compile=compile)
+
+    def whole(self) -> pd.DataFrame:
+        """The whole table, or a refusal as soon as it is plain that it will not fit."""
+        numbers = self._numbers
+        if not len(numbers):  # One game shows the columns and their types.
+            self._numbers = Selection(0, self._run.n_games).numbers
+            return joined([next(self.parts()).iloc[:0]])
+        if len(numbers) > 10 * _SAMPLE_GAMES:
+            sample = self._frame(numbers[:_SAMPLE_GAMES])
+            scale = len(numbers) / _SAMPLE_GAMES
+            # Joining the parts holds them twice.
+            if lack := shortage(2 * scale * sample.memory_usage(deep=True).sum()):
+                raise InputError(
+                    f"About {round(scale * len(sample), -3):,.0f} rows of decisions need {lack}. Take them "
+                    f"in pieces, with `for part in run.decision_parts({self._kind!r}): ...`, or choose some "
+                    "with games=range(10_000)."
+                )
+        parts = list(self.parts())
+        return parts[0] if len(parts) == 1 else joined(parts)
+
+    def parts(self) -> Iterator[pd.DataFrame]:
+        numbers = self._numbers
+        if len(numbers):
+            turns = self._run.read("games", numbers[:_SAMPLE_GAMES], ["turns"])["turns"].mean()
+            rows = turns * (_CANDIDATES[self._kind] if self._candidates else 1) * (1 + 2 * self._hand_columns)
+            size = max(int(_PART_ROWS / (rows + 1)), 1)
+            for start in range(0, len(numbers), size):
+                yield self._frame(numbers[start : start + size])
+
+    def _frame(self, numbers: range | np.ndarray) -> pd.DataFrame:
+        record = record_of(self._run, numbers)
+        pieces = [self._piece(record, rows) for rows in self._walk.through(record)]
+        return pieces[0] if len(pieces) == 1 else joined(pieces)
+
+    def _piece(self, record: Record, rows: dict[str, Column]) -> pd.DataFrame:
+        kind, players, rules = self._kind, record.players, record.rules
+        base = {name: np.asarray(rows[name]) for name in BASE_COLUMNS}
+        place, code, hands = base["place"], base["choice"], base["hand"]
+        player = place * record.n_players + base["seat"]
+        columns: dict[str, object] = {
+            name: record.games[name].to_numpy(np.int64)[place]
+            for name in ("game", "match", "deal")
+            if name in record.games
+        }
+        columns |= {name: base[name] for name in ("move", "turn", "seat")}
+        strategy = players["strategy"].cat
+        played = pd.Categorical.from_codes(strategy.codes.to_numpy()[player], strategy.categories)
+        columns["strategy"] = _without_unused(played)
+        columns["choice"] = labelled(code, lambda one: _choice_text(kind, one, rules))
+        if self._candidates:
+            columns["chosen"] = base["chosen"].astype(bool)
+        if kind in _FLAGS:
+            columns[_FLAGS[kind]] = code != at.STOP if kind == "play" else code == 1
+        columns["hand"] = _spelt(hands)
+        columns |= {name: rows[name] for name in self._names}
+        columns["opening_deadwood"] = base["opening"]
+        columns["declined"] = labelled(base["declined"], card_name)
+        if kind != "draw":
+            columns["drawn"] = labelled(base["drawn"], card_name)
+        if kind == "discard":  # The next row is a draw, or the first of the next game.
+            actions = record.moves["action"].cat.codes.to_numpy()
+            following = actions.take(record.starts[place] + base["move"] + 1, mode="wrap")
+            columns["next_took"] = following == at.DREW_DISCARD
+        columns["won"] = players["won"].to_numpy()[player]
+        columns["net_points"] = players["net_points"].to_numpy(np.int64)[player]
+        if self._hand_columns:
+            deck = deck_bits(rules)
+            columns |= {name: hands >> bit & 1 for name, bit in _HAND_COLUMNS.items() if deck >> bit & 1}
+        return pd.DataFrame(columns, copy=False)
+
+
+def record_of(run: Run, numbers: range | np.ndarray) -> Record:
+    """These games of a run. If it did not record their moves, they are played again."""
+    games, players = run.read("games", numbers), run.read("players", numbers)
+    moves = run._moves_of(numbers, MOVE_COLUMNS)
+    if not (match := run.match_rules):
+        return Record(run.rules, games, players, moves)
+    # A game's `deal` holds its number in the match, which leads back to the match's first game.
+    firsts = (games["game"] - games["deal"] % match.cap).to_numpy()
+    span = range(int(firsts[0]), int(numbers[-1]) + 1)
+    earlier = run.read("players", span, ["game", "match", "strategy", "points"])
+    totals = earlier.groupby(["match", "strategy"], observed=True)["points"].cumsum() - earlier["points"]
+    scores = totals[earlier["game"].isin(games["game"])].to_numpy()
+    return Record(run.rules, games, players, moves, match, scores)
+
+
+def _choice_text(kind: str, code: int, rules: Rules) -> str:
+    if kind != "play":
+        return _CHOICES[kind][code] if kind in _CHOICES else card_name(code)
+    cards, target = (
+        cards_dtype(rules).categories[key_facts(rules)[code >> shift & (1 << KEY_BITS) - 1] >> CODE_SHIFT]
+        for shift in (CARDS_SHIFT, TARGET_SHIFT)
+    )
+    return {
+        at.STOP: "stop playing",
+        at.PUT_MELD: f"meld {cards}",
+        at.PUT_LAY_OFF: f"lay off {cards} on {target}",
+        at.DECLARE_RUMMY: "go rummy",
+    }[code & (1 << CARDS_SHIFT) - 1]
+
+
+def _spelt(hands: np.ndarray) -> pd.Series:
+    """Each hand as `str(view.hand)` has it."""
+    names = np.zeros(64, "S2")
+    names[list(_HAND_COLUMNS.values())] = [card_name(bit) for bit in _HAND_COLUMNS.values()]
+    text = empty(3 * int(np.bitwise_count(hands).sum(dtype=np.int64)) + 1, np.uint8)
+    ends = empty(len(hands) + 1, np.int64)
+    ends[0] = 0
+    K.spell_hands(address(hands), len(hands), address(names), address(text), address(ends[1:]))
+    return pa.LargeStringArray.from_buffers(len(hands), pa.py_buffer(ends), pa.py_buffer(text)).to_pandas()
+
+
+def _without_unused(values: pd.Categorical) -> pd.Categorical:
+    """Looks at the first rows first, since they nearly always have every category."""
+    is_whole = set(values.codes[:10_000].tolist()) >= set(range(len(values.categories)))
+    return values if is_whole else values.remove_unused_categories()
+
+
+def joined(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Consecutive pieces as one table, with the categories that it uses."""
+    frames = [frame for frame in frames if len(frame)] or frames[:1]
+    columns = {}
+    for name in frames[0]:
+        pieces = [frame[name] for frame in frames]
+        labels = [piece for piece in pieces if isinstance(piece.dtype, pd.CategoricalDtype)]
+        if labels:
+            if any(piece.notna().any() for piece in pieces if piece.dtype.kind in "bif"):
+                raise mixed_kinds(str(name))
+            used = {label for piece in labels for label in _without_unused(piece.array).categories}
+            order = in_order(used)
+            if name == "strategy":
+                order = list(
+                    dict.fromkeys(one for piece in labels for one in piece.cat.categories if one in used)
+                )
+            kind = pd.CategoricalDtype(pd.Index(order, dtype=str))
+            pieces = [_as_categories(piece, kind) for piece in pieces]
+        if labels or name == "hand":
+            columns[name] = pd.concat(pieces, ignore_index=True)
+        else:  # NumPy makes numbers of flags where the two meet; pandas would make objects.
+            columns[name] = pd.Series(np.concatenate(pieces), copy=False)
+    return pd.DataFrame(columns, copy=False)
+
+
+def _as_categories(piece: pd.Series, kind: pd.CategoricalDtype) -> pd.Series:
+    if isinstance(piece.dtype, pd.CategoricalDtype):
+        return piece.cat.set_categories(kind.categories)
+    return pd.Series(pd.Categorical.from_codes(np.full(len(piece), -1), dtype=kind))
