@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 # `$` starts mathematics, and `:`, `@` and `www.` start emoji, mentions and links on code hosts.
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~$&#@]|:(?=\S)|(?<=www)\.|^[-+=](?!\d)")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)](\s|$))")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -20,6 +21,11 @@ def count(number: int, noun: str = "game") -> str:
     """`count(12000)` is "12,000 games", and `count(1, "match")` is "1 match"."""
     plural = noun + ("es" if noun.endswith("ch") else "s")
     return f"{number:,} {noun if number == 1 else plural}"
+
+
+def one_line(text: object) -> str:
+    r"""`text` for a terminal, with line breaks and other control characters written out, as in `\n`."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], str(text))
 
 
 def chart_text(text: object) -> str:

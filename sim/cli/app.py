@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
@@ -14,6 +15,21 @@ from sim.version import __version__
 
 _FAILED = 1
 _BAD_INPUT = 2
+
+
+def _with_notes(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer turns Ctrl-C into an exit code, so the interrupt's notes are printed before it gets there."""
+
+    @functools.wraps(command)
+    def call(**options: object) -> None:
+        try:
+            command(**options)
+        except KeyboardInterrupt as interrupt:
+            console.show_notes(interrupt)
+            raise
+
+    return call
+
 
 app = typer.Typer(
     add_completion=False,
@@ -36,7 +52,7 @@ for _command in (
     pages.replay,
     pages.report,
 ):
-    app.command()(_command)
+    app.command()(_with_notes(_command))
 
 
 def _print_version(is_asked: bool) -> None:
@@ -51,7 +67,7 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Simulate Basic Rummy and compare strategies.
+    """Simulate Basic Rummy or Gin Rummy, and compare strategies.
 
     A strategy is a built-in name such as greedy, or your own class as file.py:Class. Parameters follow in
     brackets: 'file.py:Class(bonus=2)'. To begin, try:
@@ -80,6 +96,7 @@ def execute(arguments: Sequence[str] | None) -> int:
         return _FAILED
     except (OSError, MemoryError) as error:
         console.show_error(str(error) or "Out of memory. Play fewer games, or stream them with --out.")
+        console.show_notes(error)
         return _FAILED
     except Exception as error:
         # Usage errors come from click or, in later releases of typer, from its private copy of click.

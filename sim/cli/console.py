@@ -13,7 +13,8 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from sim.errors import InputError, StrategyError
+from sim.cli.options import Refused
+from sim.errors import InputError, StorageError, StrategyError
 
 # The library's messages name its keyword arguments; here the user typed options.
 _OPTIONS = {
@@ -58,6 +59,12 @@ def show_error(message: str) -> None:
     print("Error:", " ".join(_with_options(message).splitlines()), file=sys.stderr)
 
 
+def show_notes(error: BaseException) -> None:
+    """Print what was added to an interrupt or an error: which strategy was deciding, and what is saved."""
+    for note in getattr(error, "__notes__", ()):
+        print(_with_options(note), file=sys.stderr)
+
+
 def show_strategy_error(error: StrategyError) -> None:
     """Print the message, and the lines of the user's own code that led to it."""
     from sim.strategy.tracebacks import own_traceback
@@ -69,12 +76,8 @@ def show_strategy_error(error: StrategyError) -> None:
 
 def is_bad_input(error: Exception) -> bool:
     """Whether the user must change the command, as opposed to a failure such as a full disk."""
-    cause = error.__cause__
-    return (
-        isinstance(error, InputError)
-        or isinstance(cause, FileNotFoundError)
-        or not isinstance(cause, OSError)
-    )
+    is_damaged_run = isinstance(error, StorageError) and not isinstance(error.__cause__, OSError)
+    return isinstance(error, InputError | Refused) or is_damaged_run
 
 
 def discard_output() -> None:

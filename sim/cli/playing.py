@@ -1,7 +1,8 @@
 """The commands `run` and `match`."""
 
 import contextlib
-import sys
+import signal
+import threading
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,6 +23,9 @@ Out = Annotated[
     str | None, typer.Option("--out", metavar="DIR", help="Save the run in this new folder, as it is played.")
 ]
 Resume = Annotated[bool, typer.Option("--resume", help="Finish or extend the run in --out.")]
+SameStrategy = Annotated[
+    bool, typer.Option("--same-strategy", help="With --resume: the code has changed, but plays as before.")
+]
 NoRecord = Annotated[
     bool, typer.Option("--no-record", help="With --out, save the results but not the moves.")
 ]
@@ -33,6 +37,7 @@ def run(
     games: Annotated[int | None, whole("--games", 1, f"Games to play. Default: {_GAMES:,}.")] = None,
     out: Out = None,
     resume: Resume = False,
+    same_strategy: SameStrategy = False,
     no_record: NoRecord = False,
     no_duplicate: NoDuplicate = False,
     *,
@@ -46,7 +51,7 @@ def run(
     n_games = _length(games, _GAMES, out, resume)
     from sim.runs.simulation import simulate
 
-    with _saying_what_is_saved(out):
+    with _stoppable():
         played = simulate(
             names,
             n_games,
@@ -54,6 +59,7 @@ def run(
             duplicate=not no_duplicate,
             out=out,
             resume=resume,
+            same_strategy=same_strategy,
             **shared,
         )
     _show(played, out)
@@ -69,6 +75,7 @@ def match(
     ] = None,
     out: Out = None,
     resume: Resume = False,
+    same_strategy: SameStrategy = False,
     no_record: NoRecord = False,
     no_duplicate: NoDuplicate = False,
     *,
@@ -82,7 +89,7 @@ def match(
     n_matches = _length(matches, _MATCHES, out, resume)
     from sim.runs.simulation import play_matches
 
-    with _saying_what_is_saved(out):
+    with _stoppable():
         played = play_matches(
             names,
             n_matches,
@@ -92,6 +99,7 @@ def match(
             duplicate=not no_duplicate,
             out=out,
             resume=resume,
+            same_strategy=same_strategy,
             **shared,
         )
     _show(played, out)
@@ -115,20 +123,13 @@ def _manifest(out: str) -> "Manifest | None":
 
 
 @contextlib.contextmanager
-def _saying_what_is_saved(out: str | None) -> Iterator[None]:
-    """After Ctrl-C, print how much of the run is in `out`, and how to go on."""
-    try:
+def _stoppable() -> Iterator[None]:
+    """Let a plain `kill`, as from a batch scheduler, stop a run as Ctrl-C does."""
+    with contextlib.ExitStack() as undo:
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            undo.callback(signal.signal, signal.SIGTERM, before)
         yield
-    except KeyboardInterrupt:
-        if out is not None:
-            line = f"Stopped. Nothing was saved in {out}."
-            if saved := _manifest(out):
-                line = (
-                    f"Stopped. {saved.done:,} of {saved.planned:,} {saved.setup.unit} are saved in {out}. "
-                    "To go on, repeat the command with --resume."
-                )
-            print(line, file=sys.stderr)
-        raise
 
 
 def _show(played: "Run", out: str | None) -> None:

@@ -18,21 +18,23 @@ from sim.strategy.names import builtins
 from sim.version import PLAY_VERSION
 
 
-def strategies_for(setup: Setup, lineup: Lineup) -> tuple[Strategy, ...]:
+def strategies_for(setup: Setup, lineup: Lineup, same_code: bool) -> tuple[Strategy, ...]:
     """The strategies of `lineup`, if they are the ones that played the saved run."""
     strategies = tuple(resolve_lineup(lineup).values())
     if len(strategies) != len(setup.lineup):
         raise InputError(f"This run was played by {list(setup.labels)}. Give that line-up, in that order.")
-    _check_unchanged(setup, strategies, "Give the line-up as it was, in the same order.")
+    remedy = (
+        "Give the line-up as it was, in the same order, or vouch for changed code with same_strategy=True."
+    )
+    _check_unchanged(setup, strategies, remedy, same_code)
     return strategies
 
 
-def _check_unchanged(setup: Setup, strategies: Sequence[Strategy], remedy: str) -> None:
+def _check_unchanged(
+    setup: Setup, strategies: Sequence[Strategy], remedy: str, same_code: bool = False
+) -> None:
     for saved, strategy in zip(setup.lineup, strategies, strict=True):
-        now = Entrant.of(saved.label, strategy, saved.compiled)
-        if saved.builtin and (saved.builtin, saved.parameters) == (now.builtin, now.parameters):
-            continue  # The version of play vouches for the built-ins, on any Python.
-        if difference := saved.difference(now):
+        if difference := saved.difference(strategy, same_code):
             raise InputError(f"These strategies would not play the run's games again: {difference}. {remedy}")
 
 
@@ -59,6 +61,11 @@ def play_again(
         raise InputError(
             f"This run did not record its moves, and its version of play is {setup.play_version}, not "
             f"{PLAY_VERSION}: its seed now gives other games. Use the rummy-sim that played it."
+        )
+    if unrepeatable := [entrant.label for entrant in setup.lineup if entrant.unrepeatable]:
+        raise InputError(
+            f"This run did not record its moves, and {unrepeatable[0]!r} is not repeatable, so its games "
+            "cannot be played again. Take random numbers from view.rng, or play with record=True."
         )
     if strategies is None:
         strategies = [_builtin(entrant) for entrant in setup.lineup]

@@ -1,69 +1,49 @@
 """Arrays for the engine to fill.
 
-The system charges for each page that is touched for the first time, and on a virtual machine that can cost
-more than playing the games. So the memory of a large array is kept a few seconds for the next part or run.
+The system charges for each page that is touched for the first time, and that can cost more than playing the
+games. Huge pages are usually the cheapest, but a virtual machine may have to fetch them from its host at five
+times the price of small ones. So large arrays are paged in by steps, each in the way that was last quicker.
 """
 
 from __future__ import annotations
 
-import _thread
-import contextlib
+import ctypes
+import sys
 import time
-import weakref
-from collections import defaultdict
-from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-# Smaller arrays are cheap anyway, and larger ones are too much to keep from the rest of the machine.
-_SMALLEST, _LARGEST = 1 << 17, 1 << 29
-_KEEP_SECONDS = 10.0
+# Linux's advice for memory. Before Linux 5.14 the last is ignored, and pages come as they are touched.
+_HUGE_PAGES, _SMALL_PAGES, _POPULATE = 14, 15, 23
+_STEP = 1 << 21  # One huge page.
+#: The slower way is remembered as a little quicker at each step, so that in time it is tried again.
+_FORGETTING = 0.99
 
-# Unused memory, by size. The collector can add to it at any point, so it is changed only by atomic steps.
-_spare: defaultdict[int, list[np.ndarray]] = defaultdict(list)
-_waiting = _thread.allocate_lock()
-_last_kept = 0.0
+_seconds = {_HUGE_PAGES: 0.0, _SMALL_PAGES: 0.0}
+_libc = ctypes.CDLL(None) if sys.platform == "linux" else None
 
 
 def address(array: np.ndarray) -> int:
     return int(array.__array_interface__["data"][0])
 
 
-def empty(n: int, dtype: Any) -> np.ndarray:
-    size = n * np.dtype(dtype).itemsize
-    if not _SMALLEST <= size <= _LARGEST:
-        return np.empty(n, dtype)
-    step = 1 << size.bit_length() - 3  # Four sizes to a doubling, so that similar arrays can share one.
-    size = -(-size // step) * step
-    try:
-        memory = _spare[size].pop()
-    except IndexError:
-        release(size)  # Or spares of the wrong sizes would pile up.
-        memory = np.empty(size, np.uint8)
-    # Through a memoryview, so that every view of the array keeps the array itself alive.
-    array = np.frombuffer(memory.data, dtype, n)
-    weakref.finalize(array, _keep, memory).atexit = False
+def empty(n: int, dtype: DTypeLike, used: float = 1.0) -> np.ndarray:
+    """An array of any content, with its memory in place. `used` is the share of it that will be written."""
+    array = np.empty(n, dtype)
+    if _libc and array.nbytes >= 2 * _STEP:
+        first = -(-address(array) // _STEP) * _STEP
+        steps = range(first, address(array) + array.nbytes - _STEP + 1, _STEP)
+        for number, start in enumerate(steps):
+            quicker, slower = sorted(_seconds, key=_seconds.__getitem__)
+            _advise(start, quicker)
+            if number < used * len(steps):
+                began = time.thread_time()
+                _advise(start, _POPULATE)
+                _seconds.update({quicker: time.thread_time() - began, slower: _seconds[slower] * _FORGETTING})
     return array
 
 
-def release(size: float = float("inf")) -> None:
-    """Gives back to the system at least `size` bytes of spare memory, or all of it."""
-    for spares in list(_spare.values()):
-        with contextlib.suppress(IndexError):
-            while size > 0:
-                size -= spares.pop().nbytes
-
-
-def _keep(memory: np.ndarray) -> None:
-    global _last_kept
-    _last_kept = time.monotonic()
-    _spare[memory.nbytes].append(memory)
-    if _waiting.acquire(blocking=False):
-        _thread.start_new_thread(_release_later, ())  # `threading` takes locks that may be held just now.
-
-
-def _release_later() -> None:
-    while (left := _last_kept + _KEEP_SECONDS - time.monotonic()) > 0:
-        time.sleep(left)
-    _waiting.release()
-    release()
+def _advise(start: int, advice: int) -> None:
+    assert _libc
+    _libc.madvise(ctypes.c_void_p(start), ctypes.c_size_t(_STEP), advice)

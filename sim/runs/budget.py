@@ -5,7 +5,7 @@ from __future__ import annotations
 from sim.checks import shown, whole_number
 from sim.errors import InputError
 from sim.runs.chunks import Chunk
-from sim.runs.memory import room, row_bytes, shortage
+from sim.runs.memory import COPY_ON_WRITE, room, row_bytes, shortage
 from sim.runs.plan import Plan
 from sim.runs.tables import dtypes
 
@@ -40,7 +40,8 @@ def game_bytes(plan: Plan, moves: float | None = None) -> float:
     """The memory that a game of `plan` takes in a Run, if it has `moves` moves. By default, the fewest."""
     if moves is None:  # The shortest game is the deal, the upcard, a draw and one more move.
         moves = plan.n_players * plan.hand_size + 3
-    rows = {name: row_bytes(row) for name, row in dtypes(plan.labels, plan.rules, bool(plan.match)).items()}
+    tables = dtypes(plan.labels, plan.rules, bool(plan.match))
+    rows = {name: row_bytes(row) * (1 if COPY_ON_WRITE else 2) for name, row in tables.items()}
     results = rows["games"] + plan.n_players * (rows["players"] + _CHUNK_SEAT_BYTES)
     return results + plan.record * moves * (rows["moves"] + _CHUNK_MOVE_BYTES)
 

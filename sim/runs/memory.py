@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.runs import arrays
-
+#: Before pandas 3, frames that share memory see each other's edits, so a run hands out copies of its tables.
+COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 #: Smaller needs are granted without asking the system, which keeps small calls quick.
 _TRIFLE = 32 << 20
 #: The share of free memory that tables may fill. The rest is for working with them.
@@ -23,7 +23,7 @@ _CGROUP_V1 = ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total
 def row_bytes(dtypes: Mapping[str, Any]) -> float:
     """The memory that one row with these columns takes."""
     total = 0.0
-    for dtype in map(pd.api.types.pandas_dtype, dtypes.values()):
+    for dtype in dtypes.values():
         if isinstance(dtype, pd.CategoricalDtype):
             total += np.min_scalar_type(-len(dtype.categories) - 2).itemsize
         elif isinstance(dtype, np.dtype):
@@ -35,11 +35,9 @@ def row_bytes(dtypes: Mapping[str, Any]) -> float:
 
 def shortage(needed: float, held: float = 0) -> str | None:
     """Words for what is lacking, if `needed` bytes do not fit. `held` of them are already in memory."""
-    if needed < _TRIFLE or needed <= room(held):
+    if needed < _TRIFLE or needed <= (free := room(held)):
         return None
-    arrays.release()
-    free = room(held)
-    return f"about {_size(needed)} of memory, and there is room for {_size(free)}" if needed > free else None
+    return f"about {_size(needed)} of memory, and there is room for {_size(free)}"
 
 
 def room(held: float = 0) -> float:

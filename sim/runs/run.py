@@ -13,13 +13,14 @@ import numpy as np
 import pandas as pd
 
 from sim import analysis, report
-from sim.checks import shown, whole_number
+from sim.checks import check_flags, shown, whole_number
 from sim.errors import InputError, MissingTableError, SimWarning, suggestion
 from sim.folders import as_folder
 from sim.game.rules import Rules, game_of
 from sim.runs.again import play_again, strategies_for
 from sim.runs.plan import MatchRules
 from sim.runs.run_text import run_text
+from sim.runs.saved import parts
 from sim.runs.saved.manifest import read_manifest
 from sim.runs.saved.setup import Setup
 from sim.runs.saved.writer import Writer
@@ -80,6 +81,11 @@ class Run:
     def compiled(self) -> dict[str, bool]:
         """For each label, whether every method ran compiled."""
         return {entrant.label: entrant.compiled for entrant in self._setup.lineup}
+
+    @property
+    def unrepeatable(self) -> dict[str, str]:
+        """For each label whose games the seed was found not to decide, a sentence on why. Usually empty."""
+        return {entrant.label: entrant.unrepeatable for entrant in self._setup.lineup if entrant.unrepeatable}
 
     @property
     def n_games(self) -> int:
@@ -210,10 +216,9 @@ class Run:
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the run to a new or empty folder, and return that folder."""
         tables = {name: self._columns(name) for name in self._setup.tables}
-        with Writer(path, self._setup, self._source.planned, resume=False) as writer:
+        with Writer(path, self._setup, self._source.planned) as writer:
             try:
-                pieces = self._source.pieces(tables)
-                writer.commit(writer.stage(number, piece) for number, piece in enumerate(pieces))
+                writer.commit(map(writer.encode, self._source.pieces(tables)))
             except BaseException:
                 writer.discard()
                 raise
@@ -222,7 +227,7 @@ class Run:
     def verify(self) -> None:
         """Check every file of a saved run against its checksum. Raises StorageError at the first bad one."""
         if isinstance(self._source, FolderSource):
-            self._source.check(contents=True)
+            self._source.check(parts.checked_bytes)
 
     def __repr__(self) -> str:
         return run_text(self)
@@ -231,18 +236,21 @@ class Run:
         return report.run_html(self)
 
 
-def load(path: str | os.PathLike[str], lineup: Lineup | None = None) -> Run:
+def load(path: str | os.PathLike[str], lineup: Lineup | None = None, *, same_strategy: bool = False) -> Run:
     """Open a saved run. Tables are read when they are used, and no strategy class is needed.
 
-    `lineup` serves only to replay a game of an unrecorded run that your own classes played.
+    `lineup` serves only to replay a game of an unrecorded run that your own classes played. `same_strategy`
+    is your word that they play as they did then, although their code has changed.
     """
+    check_flags(same_strategy=same_strategy)
     folder = as_folder(path)
     manifest = read_manifest(folder)
     setup = manifest.setup
     source = FolderSource(folder.resolve(), manifest)
     size = sum(file.bytes for part in manifest.parts for file in part.files.values())
-    source.check(contents=size <= _CHECK_AT_ONCE)
-    run = Run(setup, source, None if lineup is None else strategies_for(setup, lineup))
+    source.check(parts.footer if size <= _CHECK_AT_ONCE else parts.check_size)
+    strategies = None if lineup is None else strategies_for(setup, lineup, same_strategy)
+    run = Run(setup.played_by(strategies) if strategies else setup, source, strategies)
     if not run.complete:
         warnings.warn(
             f"The run in {str(folder)!r} is incomplete: it holds {manifest.done:,} of {manifest.planned:,} "

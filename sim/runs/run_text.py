@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from sim.game.rules import changed_options
+from sim.text import count, one_line
 
 if TYPE_CHECKING:
     from sim.runs.run import Run
@@ -47,17 +48,20 @@ def _tables(labels: list[str], *columns: list[str]) -> list[str]:
 def heading(run: Run) -> list[str]:
     """Lines that say what was played, whether it is whole, and which rules were changed."""
     done, planned = run._source.done, run._source.planned
-    length = _count(run.n_games, "game", "games")
+    length = count(run.n_games)
     if match := run.match_rules:
-        end = f"to {match.target:,} points" if match.target else f"of {_count(match.cap, 'game', 'games')}"
+        end = f"to {match.target:,} points" if match.target else f"of {count(match.cap)}"
         if match.target and match.games:
-            end += f" or {_count(match.games, 'game', 'games')}"
-        length = f"{_count(done, 'match', 'matches')} {end} ({length})"
-    cards = _count(run.hand_size, "card", "cards")
+            end += f" or {count(match.games)}"
+        length = f"{count(done, 'match')} {end} ({length})"
+    cards = count(run.hand_size, "card")
     table = f"{run.n_players} players, {cards} each, seed {run.seed}"
     lines = [f"Run of {length}", table] if match else [f"Run of {length}, {table}"]
     if not run.complete:
         lines.append(f"Incomplete: {done:,} of {planned:,} were played.")
+    if run.unrepeatable:
+        labels = ", ".join(map(one_line, run.unrepeatable))
+        lines.append(f"Unrepeatable: the seed does not decide the games of {labels}.")
     if changed := changed_options(run.rules):
         lines.append("Rules: " + ", ".join(f"{name}={value}" for name, value in changed.items()))
     return lines
@@ -65,7 +69,7 @@ def heading(run: Run) -> list[str]:
 
 def summary_columns(summary: pd.DataFrame) -> list[list[str]]:
     """The labels and each estimate with its interval, as columns of text with the heading first."""
-    columns = [["strategy", *map(str, summary.index)]]
+    columns = [["strategy", *map(one_line, summary.index)]]
     for name, (title, style) in _ESTIMATES.items():
         if name in summary:
             rows = summary[[name, f"{name}_low", f"{name}_high"]].to_numpy()
@@ -73,7 +77,3 @@ def summary_columns(summary: pd.DataFrame) -> list[list[str]]:
                 [title, *(f"{x:{style}} [{low:{style}}, {high:{style}}]" for x, low, high in rows)]
             )
     return columns
-
-
-def _count(number: int, one: str, many: str) -> str:
-    return f"{number:,} {one if number == 1 else many}"

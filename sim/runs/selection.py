@@ -37,15 +37,19 @@ class Selection:
 
 def rows_of(frame: pd.DataFrame, key: str, numbers: range | np.ndarray) -> pd.DataFrame:
     """The rows of `frame`, which is sorted by `key`, whose key is in the sorted `numbers`."""
+    return frame.iloc[places(frame[key].to_numpy(), numbers)]
+
+
+def places(keys: np.ndarray, numbers: range | np.ndarray) -> slice | np.ndarray:
+    """Where the sorted `keys` are among the sorted `numbers`."""
     if not len(numbers):
-        return frame.iloc[:0]
-    keys = frame[key].to_numpy()
+        return slice(0)
     # With any other type of needle, NumPy would first convert the whole column.
     first, last = keys.dtype.type(numbers[0]), keys.dtype.type(numbers[-1])
     span = slice(keys.searchsorted(first), keys.searchsorted(last, side="right"))
     if last - first + 1 == len(numbers):
-        return frame.iloc[span]
-    return frame.iloc[span].loc[np.isin(keys[span], numbers)]
+        return span
+    return span.start + np.flatnonzero(np.isin(keys[span], numbers))
 
 
 def _numbers(games: Games | None, n_games: int) -> range | np.ndarray:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Unpack
 
 from sim.checks import check_flags, whole_number
-from sim.errors import InputError, StrategyError
+from sim.errors import InputError
 from sim.runs.budget import MAX_GAMES, Budget
 from sim.runs.chunks import Chunk
 from sim.runs.options import Options, Shared, plays
@@ -34,6 +34,7 @@ def simulate(
     duplicate: bool = True,
     out: Folder | None = None,
     resume: bool = False,
+    same_strategy: bool = False,
     **shared: Unpack[Shared],
 ) -> Run:
     """Play `n_games` games and return them as a Run.
@@ -45,13 +46,15 @@ def simulate(
         duplicate: play each deal once for each player, with the line-up rotated. Turn off for self-play.
         out: a new or empty folder. Games are written to it as they finish, and not kept in memory.
         resume: go on with the run in `out`, if there is one, until it holds `n_games`.
+        same_strategy: resume although a strategy's code has changed, on your word that it plays as before.
 
     >>> simulate(["greedy", "random"], 1000, seed=1).n_games
     1000
     """
     n_games = whole_number("n_games", n_games, 1, MAX_GAMES)
-    options = _options(shared, out, resume)
-    return _run(options.plan(lineup, record=record, duplicate=duplicate), n_games, options, out, resume)
+    options = _options(shared, out, resume, same_strategy)
+    plan = options.plan(lineup, record=record, duplicate=duplicate)
+    return _run(plan, n_games, options, out, resume, same_strategy)
 
 
 @plays()
@@ -65,6 +68,7 @@ def play_matches(
     duplicate: bool = True,
     out: Folder | None = None,
     resume: bool = False,
+    same_strategy: bool = False,
     **shared: Unpack[Shared],
 ) -> Run:
     """Play `n_matches` matches and return a Run that also has `matches`.
@@ -77,9 +81,9 @@ def play_matches(
     """
     match = MatchRules(target, match_games)
     n_matches = whole_number("n_matches", n_matches, 1, MAX_GAMES // (match.games or 1))
-    options = _options(shared, out, resume)
+    options = _options(shared, out, resume, same_strategy)
     plan = options.plan(lineup, record=record, duplicate=duplicate, match=match)
-    return _run(plan, n_matches, options, out, resume)
+    return _run(plan, n_matches, options, out, resume, same_strategy)
 
 
 def play(plan: Plan, count: int, options: Options) -> Run:
@@ -100,7 +104,9 @@ class Series:
         plan, n_jobs = self._plan, self._options.n_jobs
         start = self._chunks[-1].stop if self._chunks else 0
         budget = Budget(plan, count - start, self._remedy)  # It refuses a hopeless run before compiling.
-        self._setup = self._setup or Setup.of(plan, plan.prepare())
+        if self._setup is None:
+            plan.prepare()
+            self._setup = Setup.of(plan)
         with (
             progress_bar(count - start, self._setup.unit, self._options.progress) as advance,
             contextlib.closing(Workers(plan, n_jobs).play(start, count)) as played,
@@ -108,12 +114,15 @@ class Series:
             for chunk in _counted(played, advance):
                 budget.add(chunk)
                 self._chunks.append(chunk)
-        return Run(self._setup, MemorySource(plan, self._chunks, local_threads(n_jobs)), plan.strategies)
+        source = MemorySource(plan, self._chunks, local_threads(n_jobs))
+        return Run(self._setup.as_found(plan), source, plan.strategies)
 
 
-def _options(shared: Shared, out: Folder | None, resume: bool) -> Options:
+def _options(shared: Shared, out: Folder | None, resume: bool, same_strategy: bool) -> Options:
     """The checked options. A resumed run keeps its seed, unless one is given."""
-    check_flags(resume=resume)
+    check_flags(resume=resume, same_strategy=same_strategy)
+    if same_strategy and not resume:
+        raise InputError("same_strategy=True (--same-strategy) means nothing without resume=True (--resume).")
     if out is None and resume:
         raise InputError("resume=True (--resume) needs the run's folder. Give it as out= (--out).")
     options = Options.of(**shared)
@@ -121,28 +130,26 @@ def _options(shared: Shared, out: Folder | None, resume: bool) -> Options:
     return options.but(seed=saved.setup.seed) if saved and shared.get("seed") is None else options
 
 
-def _run(plan: Plan, count: int, options: Options, out: Folder | None, resume: bool) -> Run:
+def _run(
+    plan: Plan, count: int, options: Options, out: Folder | None, resume: bool, same_strategy: bool
+) -> Run:
     if out is None:
         other = ", skip the moves with record=False" if plan.record else ""
         remedy = f"Write them to disk with out='folder' (--out){other}, or play fewer."
         return Series(plan, options, remedy).extend_to(count)
 
-    saved = saved_run_in(out, resume)
-    setup = Setup.of(plan, plan.prepare())
+    plan.prepare()
+    setup = Setup.of(plan)
     workers = Workers(plan, options.n_jobs)
     with (
-        Writer(out, setup, count, resume) as writer,
+        Writer(out, setup, count, plan if resume else None, same_strategy) as writer,
         progress_bar(count, setup.unit, options.progress, initial=writer.manifest.done) as advance,
         contextlib.closing(workers.play(writer.manifest.done, count, streaming=True)) as played,
     ):
-        try:
-            stream(plan, _counted(played, advance), writer, local_threads(options.n_jobs))
-        except StrategyError:
-            # The mended strategy could not resume this run, so leave the folder free for it.
-            if not (saved or writer.manifest.parts):
-                writer.discard()
-            raise
-    return Run(setup, FolderSource(writer.folder, writer.manifest), plan.strategies)
+        stream(plan, _counted(played, advance), writer, local_threads(options.n_jobs))
+    return Run(
+        writer.manifest.setup.as_found(plan), FolderSource(writer.folder, writer.manifest), plan.strategies
+    )
 
 
 def _counted(chunks: Iterable[Chunk], advance: Callable[[int], None]) -> Iterator[Chunk]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,10 @@ import pandas as pd
 
 from sim.errors import InputError
 from sim.runs.chunks import Chunk
-from sim.runs.memory import row_bytes, shortage
+from sim.runs.memory import COPY_ON_WRITE, row_bytes, shortage
 from sim.runs.plan import Plan
 from sim.runs.saved import parts
 from sim.runs.saved.manifest import Manifest, Part
-from sim.runs.saved.setup import Setup
 from sim.runs.saved.writer import part_count, split
 from sim.runs.selection import Selection, rows_of
 from sim.runs.tables import build_tables
@@ -45,7 +44,7 @@ class MemorySource:
         frame = self._table(table)
         if games is not None:
             frame = rows_of(frame, "game", games.numbers).reset_index(drop=True)
-        return frame.copy(deep=False) if columns == list(frame.columns) else frame[columns]
+        return frame.copy(deep=not COPY_ON_WRITE) if columns == list(frame.columns) else frame[columns]
 
     def pieces(self, columns: dict[str, list[str]]) -> Iterator[dict[str, pd.DataFrame]]:
         """For each part, the given columns of the given tables."""
@@ -66,15 +65,14 @@ class FolderSource:
         self.done = manifest.done
         self.planned = manifest.planned
 
-    def check(self, contents: bool) -> None:
-        """Check the length of every file, or its whole content."""
-        check = parts.checked_bytes if contents else parts.check_size
+    def check(self, how: Callable[[Path, Part, str], object]) -> None:
+        """Put every file to one of the checks in `parts`."""
         for part in self.manifest.parts:
             for table in part.files:
-                check(self.folder, part, table)
+                how(self.folder, part, table)
 
     def read(self, table: str, games: Selection | None, columns: list[str]) -> pd.DataFrame:
-        dtypes = _dtypes(self.manifest.setup, table, columns)
+        dtypes = self._dtypes(table, columns)
         chosen = games or Selection(None, self.n_games)
         shares = [
             (part, numbers)
@@ -89,29 +87,28 @@ class FolderSource:
                 f"`for part in run.parts({table!r}): ...`, or "
                 f"`run.read({table!r}, games=range(10_000), columns={columns[:2]!r})`."
             )
-        gathered: dict[str, list[pd.Series]] = {name: [] for name in columns}
-        for part, numbers in shares:
-            if len(numbers) == part.n_games or games is None:
-                frame = self._part(part, table, columns)
-            else:  # A copy, so that a few rows do not keep the whole part in memory.
-                frame = rows_of(self._part(part, table, ["game", *columns]), "game", numbers).copy()
-            for name in columns:
-                gathered[name].append(frame[name])
-        return pd.DataFrame({name: _join(gathered.pop(name), dtypes[name]) for name in columns}, copy=False)
+        pieces = [parts.read(self.folder, part, table, dtypes, numbers) for part, numbers in shares]
+        joined = {name: _join([piece.pop(name) for piece in pieces], dtypes[name]) for name in columns}
+        return pd.DataFrame(joined, copy=False)
 
     def pieces(self, columns: dict[str, list[str]]) -> Iterator[dict[str, pd.DataFrame]]:
         """For each part, the given columns of the given tables."""
         for part in self.manifest.parts:
-            yield {table: self._part(part, table, names) for table, names in columns.items()}
+            yield {
+                table: pd.DataFrame(
+                    parts.read(self.folder, part, table, self._dtypes(table, names)), copy=False
+                )
+                for table, names in columns.items()
+            }
 
-    def _part(self, part: Part, table: str, columns: list[str]) -> pd.DataFrame:
-        return parts.read(self.folder, part, table, _dtypes(self.manifest.setup, table, columns))
+    def _dtypes(self, table: str, columns: list[str]) -> dict[str, Any]:
+        every = self.manifest.setup.dtypes(table)
+        return {name: every[name] for name in columns}
 
 
-def _dtypes(setup: Setup, table: str, columns: list[str]) -> dict[str, Any]:
-    every = setup.dtypes(table)
-    return {name: every[name] for name in columns}
-
-
-def _join(pieces: list[pd.Series], dtype: Any) -> pd.Series:
-    return pd.concat(pieces, ignore_index=True) if pieces else pd.Series([], dtype=dtype)
+def _join(pieces: list[Any], dtype: Any) -> Any:
+    if len(pieces) == 1:
+        return pieces[0]
+    return pd.concat(
+        [pd.Series(piece, dtype=dtype, copy=False) for piece in pieces or [[]]], ignore_index=True
+    )

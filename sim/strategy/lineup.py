@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from sim.checks import shown
 from sim.errors import InputError
 from sim.strategy.base import Strategy
 from sim.strategy.names import StrategyLike, label, resolve
 
 #: Strategies in a list, or by label.
 Lineup = Iterable[StrategyLike] | Mapping[str, StrategyLike]
+# Python makes these of bytes that it cannot decode. No table or file can hold one.
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def resolve_lineup(lineup: Lineup) -> dict[str, Strategy]:
@@ -22,6 +26,10 @@ def resolve_lineup(lineup: Lineup) -> dict[str, Strategy]:
         for key in lineup:
             if not isinstance(key, str) or not key.strip():
                 raise InputError(f"A label must be text that is not empty, such as 'mine', not {key!r}.")
+            if half := _SURROGATE.search(key):
+                raise InputError(
+                    f"The label {shown(key)} holds {half[0]!r}, half a character. Choose another."
+                )
         return {str(key): resolve(entry) for key, entry in lineup.items()}
     if isinstance(lineup, set | frozenset):
         raise InputError(

@@ -81,6 +81,7 @@ def test_a_bad_selection_is_refused(run, arguments, message):
 
 
 def test_a_saved_run_opens_only_the_files_that_it_needs(folder, whole, monkeypatch):
+    parts._footer.cache_clear()
     opened, checked_bytes = [], parts.checked_bytes
     monkeypatch.setattr("sim.runs.run._CHECK_AT_ONCE", 0)
     monkeypatch.setattr(parts, "checked_bytes", lambda *args: opened.append(args[2]) or checked_bytes(*args))
@@ -89,6 +90,7 @@ def test_a_saved_run_opens_only_the_files_that_it_needs(folder, whole, monkeypat
     pd.testing.assert_frame_equal(run.summary(), whole.summary(), check_exact=True)
     assert "moves" not in opened
     assert run.game_moves(77).equals(whole.game_moves(77))
+    assert run.game_moves(78).equals(whole.game_moves(78))
     assert opened.count("moves") == 1
 
 

@@ -1,15 +1,88 @@
-"""Connects to a Dask scheduler by its address."""
+"""Plays on a Dask cluster: connects to a scheduler, and hands out tasks through its client."""
 
 from __future__ import annotations
 
 import contextlib
 import logging
-from collections.abc import Iterator
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import CancelledError
+from typing import Any
 
 import joblib
 
 from sim.checks import shown
-from sim.errors import InputError
+from sim.errors import InputError, SimError
+
+#: Plans up to this many bytes travel with every task.
+_SMALL = 100_000
+#: Seconds after which the workers are counted again, so that those that join late get work.
+_RECOUNT = 5.0
+
+
+def is_dask(backend: object) -> bool:
+    """Whether a joblib backend stands for a Dask cluster."""
+    distributed = sys.modules.get("distributed")
+    return distributed is not None and isinstance(getattr(backend, "client", None), distributed.Client)
+
+
+class Cluster:
+    """One run's use of the client behind joblib's Dask backend.
+
+    The backend itself would wait for ever on a task that Dask gave up on, or on a scheduler that is gone.
+    """
+
+    def __init__(self, backend: Any) -> None:
+        self._client, self._options = backend.client, backend.submit_kwargs
+        self._count()
+        if not self.n_threads and (patience := backend.wait_for_workers_timeout):
+            try:  # A task makes an adaptive cluster start a worker.
+                self._client.submit(int, pure=False).result(timeout=patience)
+            except TimeoutError:
+                address = self._client.scheduler.address
+                raise InputError(
+                    f"The Dask scheduler at {address} has no workers. Start one: `dask worker {address}`."
+                ) from None
+            self._count()
+
+    def share(self, packed: bytes) -> Any:
+        """What a task carries to get `packed`. Unlike scattered data, a task's result survives its worker."""
+        return packed if len(packed) <= _SMALL else self._client.submit(bytes, packed, pure=False)
+
+    def results(
+        self, task: Callable[..., Any], arguments: Iterator[tuple[Any, ...]], backlog: int
+    ) -> Generator[Any, None, None]:
+        """`task` of each of `arguments`, in order. At most `backlog` for each thread are under way."""
+        futures: deque[Any] = deque()
+        while True:
+            while len(futures) < backlog * max(self.n_threads, 1) and (following := next(arguments, None)):
+                futures.append(self._client.submit(task, *following, **{**self._options, "pure": False}))
+            if not futures:
+                return
+            if time.monotonic() > self._counted + _RECOUNT:
+                self._count()
+            try:
+                result = futures[0].result(timeout=0.5)
+            except TimeoutError:  # A run that has begun waits for workers, however long they are all away.
+                continue
+            except SimError:
+                raise
+            except Exception as error:
+                self._count()
+                reason = " ".join(f"{type(error).__name__}: {error}".split()).rstrip(".")
+                raise SimError(f"The cluster could not play some games: {reason}.") from error
+            futures.popleft()
+            yield result
+
+    def _count(self) -> None:
+        with contextlib.suppress(OSError, RuntimeError, CancelledError):
+            if self._client.status == "running":
+                self.n_threads: int = sum(self._client.nthreads().values())
+                self._counted = time.monotonic()
+                return
+        raise SimError("The connection to the Dask scheduler was lost. Check that it runs.")
 
 
 @contextlib.contextmanager

@@ -11,11 +11,9 @@ import contextlib
 import functools
 import math
 import os
-import sys
 import time
-import uuid
 import warnings
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import BrokenExecutor
 from typing import Any
 
@@ -24,9 +22,20 @@ import numpy as np
 from joblib.parallel import get_active_backend
 
 from sim.errors import InputError, SimError, SimWarning
+from sim.runs import interruption, vetting
 from sim.runs.chunks import Chunk, Halt
+from sim.runs.parallel.cluster import Cluster, is_dask
 from sim.runs.parallel.pace import Pace
-from sim.runs.parallel.shipping import SOFTWARE, CannotShip, Failure, Outcome, pack, play_packed, timed
+from sim.runs.parallel.shipping import (
+    SOFTWARE,
+    CannotShip,
+    Failure,
+    Outcome,
+    pack,
+    play_packed,
+    timed,
+    token_of,
+)
 from sim.runs.plan import Plan
 
 # Seconds of work in a chunk: short enough for a lively bar, long enough to hide the cost of a task.
@@ -39,8 +48,6 @@ _PROCESSES_TRIAL, _PROCESSES_PAY = 0.05, 0.2
 _PROCESSES_START = 2.5
 #: joblib keeps idle processes for 300 seconds.
 _PROCESSES_LAST = 290
-#: Seconds after which a cluster's workers are counted again, so that those that join late get work.
-_CLUSTER_WAVE = 60
 #: Chunks for each worker that may be under way or waiting for a slow consumer.
 _BACKLOG = 6
 
@@ -79,33 +86,33 @@ def _cores() -> int:
 
 
 class Workers:
-    """The workers of one run. Making it checks that they can be had; nothing is played yet."""
+    """The workers of a prepared plan. Making it checks that they can be had; nothing is played yet."""
 
     def __init__(self, plan: Plan, n_jobs: int) -> None:
         self._plan = plan
-        compiled = plan.compile and _all_compile(plan)
+        compiled = all(plan.compiled().values())
         self._halt = Halt()
         self._backend, _ = get_active_backend(prefer="threads" if compiled else "processes")
         self._chosen = n_jobs != 1 and not _shares_memory(get_active_backend(prefer="threads")[0])
-        self._cluster = self._chosen and _is_dask(self._backend)
+        self._cluster = Cluster(self._backend) if self._chosen and is_dask(self._backend) else None
         if n_jobs == -1:
             n_jobs = get_active_backend()[1] or -1
         self._count = local_threads(n_jobs)
         if self._cluster:
-            from sim.runs.parallel.dask_backend import ClusterBackend
-
-            self._backend = ClusterBackend.like(self._backend)
-            self._count = self._backend.effective_n_jobs(n_jobs)
-        if self._chosen and not self._backend.supports_return_generator:
+            self._count = max(self._cluster.n_threads, 1)
+        if self._chosen and not self._cluster and not self._backend.supports_return_generator:
             raise InputError(
                 "This joblib backend cannot hand over results as they come. Use 'loky' or 'dask'."
             )
         self._packed = pack(plan) if self._chosen else None
+        self._token = token_of(plan)
+        self._streaming = False
 
     def play(self, start: int, stop: int, streaming: bool = False) -> Generator[Chunk, None, None]:
         """The chunks of `start` up to `stop`. With `streaming`, few are ever held for a slow consumer."""
         max_moves = min(max(4_000_000 // self._count, 100_000), 500_000) if streaming else 2_000_000
         pace = Pace(start, stop, max_moves)
+        self._streaming = streaming
         try:
             if not self._chosen:
                 for chunk in self._play_here(pace, until_workers_pay=self._count > 1):
@@ -113,7 +120,8 @@ class Workers:
                     yield chunk
             try:
                 while pace.left:
-                    with contextlib.closing(self._play_wave(pace, streaming)) as wave:
+                    wave = self._play_on(self._cluster, pace) if self._cluster else self._play_wave(pace)
+                    with contextlib.closing(wave):
                         for chunk in wave:
                             start = chunk.stop
                             yield chunk
@@ -122,6 +130,7 @@ class Workers:
                     raise
                 warnings.warn(f"{error} Playing on one core.", SimWarning, stacklevel=2)
                 yield from self._play_here(Pace(start, stop, max_moves), until_workers_pay=False)
+            vetting.conclude(self._plan)
         finally:
             self._halt.set()
 
@@ -137,39 +146,56 @@ class Workers:
             if until_workers_pay and judged and pays and pace.left > 1:
                 return
             start, stop = pace.take(trial if until_workers_pay and not judged else _LOCAL_CHUNK)
-            yield self._accept(timed(self._plan, start, stop), pace)
+            yield from self._accept(timed(self._plan, start, stop), pace)
             n_chunks += 1
         if until_workers_pay and not threads and (spent := time.perf_counter() - began) > _PROCESSES_PAY:
             _pool.note_forgone(spent)
 
-    def _play_wave(self, pace: Pace, streaming: bool) -> Generator[Chunk, None, None]:
+    def _play_on(self, cluster: Cluster, pace: Pace) -> Generator[Chunk, None, None]:
+        assert self._packed
+        fixed = cluster.share(self._packed), self._token, SOFTWARE, None
+
+        def arguments() -> Iterator[tuple[Any, ...]]:
+            while pace.left:
+                yield *fixed, *pace.take(_CLUSTER_CHUNK, cluster.n_threads)
+
+        with contextlib.closing(cluster.results(play_packed, arguments(), _BACKLOG)) as outcomes:
+            for outcome in outcomes:
+                yield from self._accept(outcome, pace)
+
+    def _play_wave(self, pace: Pace) -> Generator[Chunk, None, None]:
         """One call of joblib. It has no back-pressure, so the wave ends if too many chunks are waiting."""
-        task = self._task()
-        seconds = _CLUSTER_CHUNK if self._cluster else _LOCAL_CHUNK
-        processes = not (self._cluster or _shares_memory(self._backend))
+        processes = not _shares_memory(self._backend)
+        task = functools.partial(joblib.delayed(timed), self._plan, halt=self._halt)
+        if processes:
+            self._packed = self._packed or pack(self._plan)
+            # A large plan is sent once, not with each task: joblib maps an array into its processes.
+            fixed = np.frombuffer(self._packed, np.uint8), self._token, SOFTWARE, os.getpid()
+            task = functools.partial(joblib.delayed(play_packed), *fixed)
         issued = consumed = 0
-        ends = math.inf
-        if self._cluster:
-            self._count = self._backend.effective_n_jobs(-1)
-            ends = time.monotonic() + _CLUSTER_WAVE
+        failed = False
 
         def tasks() -> Iterator[Any]:
             nonlocal issued
-            while pace.left and not (streaming and issued - consumed >= _BACKLOG * self._count):
-                if issued and time.monotonic() > ends:
-                    break
+            while (
+                pace.left
+                and not failed
+                and not (self._streaming and issued - consumed >= _BACKLOG * self._count)
+            ):
                 issued += 1
-                yield task(*pace.take(seconds, self._count))
+                yield task(*pace.take(_LOCAL_CHUNK, self._count))
 
         parallel = joblib.Parallel(self._count, backend=self._backend, batch_size=1, return_as="generator")
         outcomes = None
         try:
             outcomes = parallel(tasks())
             for outcome in outcomes:
-                yield self._accept(outcome, pace)
+                yield from self._accept(outcome, pace)
                 consumed += 1
         except BaseException as error:
-            ends = -math.inf
+            failed = True
+            if isinstance(error, KeyboardInterrupt):
+                interruption.name_the_workers_lines(error)
             if outcomes is not None:
                 if processes:
                     # loky prints a traceback if it is shut down in the instant after it was given a task.
@@ -188,41 +214,19 @@ class Workers:
         if processes:
             _pool.note_used(alive=True)
 
-    def _task(self) -> Callable[[int, int], Any]:
-        """A function from a range to joblib's task for it."""
-        if _shares_memory(self._backend):
-            return functools.partial(joblib.delayed(timed), self._plan, halt=self._halt)
-        return self._remote_task
-
-    @functools.cached_property
-    def _remote_task(self) -> Callable[[int, int], Any]:
-        packed = self._packed or pack(self._plan)
-        # A large plan is sent once, not with each task: joblib maps an array into its processes.
-        shared = self._backend.share(packed) if self._cluster else np.frombuffer(packed, np.uint8)
-        parent = None if self._cluster else os.getpid()
-        return functools.partial(joblib.delayed(play_packed), shared, uuid.uuid4().hex, SOFTWARE, parent)
-
-    def _accept(self, outcome: Outcome, pace: Pace) -> Chunk:
+    def _accept(self, outcome: Outcome, pace: Pace) -> Iterator[Chunk]:
         if isinstance(outcome, Failure):
+            if self._streaming:
+                yield from outcome.finished(self._plan)
             outcome.throw(self._plan)
         pace.note(*outcome)
-        return outcome[0]
+        vetting.note(self._plan, outcome[0])
+        yield outcome[0]
 
 
 class _Abandoned(Exception):
     """Tells joblib to drop its tasks."""
 
 
-def _all_compile(plan: Plan) -> bool:
-    from sim.compiler import compile_strategy
-
-    return not any(compile_strategy(strategy, plan.methods).fallback for strategy in plan.strategies)
-
-
 def _shares_memory(backend: Any) -> bool:
     return bool(getattr(backend, "supports_sharedmem", False))
-
-
-def _is_dask(backend: Any) -> bool:
-    module = sys.modules.get("joblib._dask")
-    return module is not None and isinstance(backend, module.DaskDistributedBackend)

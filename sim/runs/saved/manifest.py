@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from sim.runs.saved.setup import Entrant, Setup
 from sim.version import __version__
 
 FORMAT = "rummy-sim run"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "run.json"
 
 
@@ -34,7 +34,7 @@ class Part:
     name: str
     first_game: int
     n_games: int
-    files: dict[str, PartFile]
+    files: dict[str, PartFile] = field(hash=False)
 
 
 def part_name(number: int) -> str:
@@ -49,6 +49,8 @@ class Manifest:
     setup: Setup
     planned: int
     parts: tuple[Part, ...] = ()
+    #: A resumed run keeps the format that it began in.
+    version: int = FORMAT_VERSION
 
     def rows(self, table: str) -> int:
         return sum(part.files[table].rows for part in self.parts)
@@ -62,7 +64,7 @@ class Manifest:
         setup = self.setup
         document = {
             "format": FORMAT,
-            "format_version": FORMAT_VERSION,
+            "format_version": self.version,
             "library_version": __version__,
             "play_version": setup.play_version,
             "seed": setup.seed,
@@ -73,18 +75,22 @@ class Manifest:
             "match": setup.match and {"target": setup.match.target, "games": setup.match.games},
             "planned": self.planned,
             "complete": self.done == self.planned,
-            "parts": self.parts,
         }
-        return json.dumps(document, indent=1, default=vars) + "\n"
+        # A part to a line: the list is written again for each new part, and indented JSON is slow to make.
+        parts = ",".join(f"\n  {json.dumps(part, default=vars)}" for part in self.parts)
+        return json.dumps(document, indent=1).removesuffix("\n}") + f',\n "parts": [{parts}\n ]\n}}\n'
 
 
 def holds_run(folder: Path) -> bool:
     """Whether `folder` has a `run.json` of ours, even a damaged one."""
     try:
         with open(folder / MANIFEST, "rb") as file:
-            return json.dumps(FORMAT).encode() in file.read(4096)
+            start = file.read(4096)
     except OSError:
         return False
+    # A crash or a failed copy can leave it blank, or cut short before it says whose it is.
+    opening = b'{\n "format": ' + json.dumps(FORMAT).encode()
+    return json.dumps(FORMAT).encode() in start or opening.startswith(start.strip(b"\0 \r\n"))
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -92,7 +98,10 @@ def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     shown = repr(str(path))
     try:
-        document = json.loads(path.read_bytes())
+        content = path.read_bytes()
+        if not content.strip(b"\0 \r\n"):
+            raise ValueError("it is empty")
+        document = json.loads(content)
         if not isinstance(document, dict) or document.get("format") != FORMAT:
             raise InputError(f"{shown} was not written by rummy-sim. Give the folder of a saved run.")
         version = _field(document, "format_version", int)
@@ -112,7 +121,9 @@ def read_manifest(folder: Path) -> Manifest:
     except InputError:
         raise
     except (ValueError, RecursionError) as error:
-        raise StorageError(f"{shown} is damaged: {error}. Restore it from a copy.") from None
+        raise StorageError(
+            f"{shown} is damaged: {error}. Restore it from a copy, or play the run again in a new folder."
+        ) from None
 
 
 def _field(record: object, key: str, *kinds: type) -> Any:
@@ -138,7 +149,7 @@ def _parse(document: dict[str, Any]) -> Manifest:
             raise ValueError(f"the counts of games in {name} disagree")
         parts.append(Part(name, first_game, record["n_games"], files))
         first_game += record["n_games"]
-    manifest = Manifest(setup, _field(document, "planned", int), tuple(parts))
+    manifest = Manifest(setup, _field(document, "planned", int), tuple(parts), document["format_version"])
     done, planned = manifest.done, manifest.planned
     if done > planned or _field(document, "complete", bool) != (done == planned):
         raise ValueError(f"its parts hold {done:,} {setup.unit} of {planned:,}")
@@ -159,6 +170,7 @@ def _parse_setup(document: dict[str, Any]) -> Setup:
             _field(record, "parameters", dict),
             _field(record, "fingerprint", str),
             _field(record, "compiled", bool),
+            _field({"unrepeatable": None} | record, "unrepeatable", str, type(None)),  # Not in format 1.
         )
         for record in _field(document, "lineup", list)
     )

@@ -2,59 +2,104 @@
 
 from __future__ import annotations
 
+import bisect
+import contextlib
+import functools
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from sim.errors import StorageError
 from sim.runs.saved.manifest import Part
+from sim.runs.selection import places
 
-#: Writing can be abandoned between row groups, and readers skip those that a query rules out.
-ROW_GROUP = 1 << 18
-#: These only ever rise, so their differences take a few bits.
+#: Reading one game decodes one row group of each table, so groups are as small as writing can afford.
+_ROW_GROUP = {"moves": 1 << 15, "games": 1 << 12, "players": 1 << 13, "matches": 1 << 15}
+#: These only ever rise, so a reader can skip row groups by their least and greatest values.
 _COUNTERS = ("game", "deal", "match", "group")
+#: Text that is never missing. A column that says so is quicker to write.
+_REQUIRED_TEXT = ("strategy", "action", "outcome")
 _REMEDY = "Restore it from a copy, or play the run again with the same seed."
 
 
 def schema(dtypes: Mapping[str, Any]) -> pa.Schema:
     """The Arrow schema that every part of a table has."""
-    return pa.schema([(name, _arrow_type(dtype)) for name, dtype in dtypes.items()])
+    fields = pa.schema(
+        pa.field(
+            name, _arrow_type(dtype), nullable=not (isinstance(dtype, np.dtype) or name in _REQUIRED_TEXT)
+        )
+        for name, dtype in dtypes.items()
+    )
+    # The pandas metadata lets `pandas.read_parquet` keep integers that have missing values.
+    empty = pd.DataFrame({name: pd.Series([], dtype=dtype) for name, dtype in dtypes.items()})
+    return pa.Table.from_pandas(empty, fields, preserve_index=False, nthreads=1).schema
+
+
+def saved_schema(folder: Path, part: Part, table: str) -> pa.Schema:
+    """The schema of a part's file."""
+    return pq.read_schema(pa.BufferReader(checked_bytes(folder, part, table)))
 
 
 def _arrow_type(dtype: Any) -> pa.DataType:
-    dtype = pd.api.types.pandas_dtype(dtype)
     if isinstance(dtype, pd.CategoricalDtype):
         return pa.dictionary(pa.int32(), pa.string())
     return pa.from_numpy_dtype(getattr(dtype, "numpy_dtype", dtype))
 
 
-def encode(frame: pd.DataFrame, dtypes: Mapping[str, Any], check: Callable[[], None]) -> pa.Buffer:
-    """`frame` as the bytes of a Parquet file. `check` is called often, and may raise to stop the work."""
-    fields = schema(dtypes)
-    # The pandas metadata lets `pandas.read_parquet` keep integers that have missing values.
-    fields = pa.Table.from_pandas(frame.iloc[:0], fields, preserve_index=False, nthreads=1).schema
+def encode(frame: pd.DataFrame, table: str, fields: pa.Schema) -> pa.Buffer:
+    """`frame` as the bytes of a Parquet file with the schema `fields`."""
+    columns = [frame[name].array for name in fields.names]
+    texts = {
+        name: pa.array(frame[name].cat.categories, pa.string()) for name in frame.select_dtypes("category")
+    }
+    # Each group repeats the dictionaries, and with jokers that of `cards` is long.
+    group = max(_ROW_GROUP[table], 32 * max(map(len, texts.values())))
     sink = pa.BufferOutputStream()
     with pq.ParquetWriter(
         sink,
         fields,
-        compression="zstd",
-        write_batch_size=1 << 14,
-        use_dictionary=[name for name in dtypes if name not in _COUNTERS],
-        column_encoding={name: "DELTA_BINARY_PACKED" for name in dtypes if name in _COUNTERS},
-        write_statistics=[name for name in dtypes if name in _COUNTERS],
+        # Small numbers split into their bytes are mostly runs of zeros, which LZ4 passes over quickly.
+        column_encoding={
+            field.name: "BYTE_STREAM_SPLIT" for field in fields if pa.types.is_integer(field.type)
+        },
+        compression={name: "none" if name in texts else "lz4" for name in fields.names},
+        use_dictionary=list(texts),
+        write_statistics=[name for name in fields.names if name in _COUNTERS],
+        write_batch_size=1 << 15,
     ) as writer:
-        for start in range(0, len(frame), ROW_GROUP):
-            check()
-            rows = frame.iloc[start : start + ROW_GROUP]
-            columns = [pa.array(rows[field.name]).cast(field.type) for field in fields]
-            writer.write_table(pa.Table.from_arrays(columns, schema=fields))
+        # A few groups at a time, so that Arrow's copy of them stays in the processor's cache.
+        for start in range(0, len(frame), 4 * group):
+            rows = slice(start, start + 4 * group)
+            arrays = [
+                _arrow_array(values[rows], field.type, texts.get(field.name))
+                for field, values in zip(fields, columns, strict=True)
+            ]
+            writer.write_table(pa.Table.from_arrays(arrays, schema=fields), group)
     return sink.getvalue()
+
+
+def _arrow_array(values: Any, kind: pa.DataType, texts: pa.Array | None) -> pa.Array:
+    """`pa.array` gives the same, but looks at each missing value in turn, which takes six times as long."""
+    if isinstance(values, pd.Categorical):
+        indices = _with_missing(values.codes.astype(np.int32), values.codes < 0)
+        return pa.DictionaryArray.from_arrays(indices, texts, safe=False)
+    if isinstance(values, pd.arrays.IntegerArray):
+        return _with_missing(values._data, values._mask).cast(kind)  # type: ignore[attr-defined]
+    return pa.array(np.asarray(values), kind)
+
+
+def _with_missing(values: np.ndarray, missing: np.ndarray) -> pa.Array:
+    present = pa.py_buffer(~np.packbits(missing, bitorder="little"))
+    return pa.Array.from_buffers(
+        pa.from_numpy_dtype(values.dtype), len(values), [present, pa.py_buffer(values)]
+    )
 
 
 def check_size(folder: Path, part: Part, table: str) -> Path:
@@ -85,42 +130,81 @@ def checked_bytes(folder: Path, part: Part, table: str) -> bytes:
     return content
 
 
+def footer(folder: Path, part: Part, table: str) -> pq.FileMetaData:
+    """The index of a part's file. Its checksum is checked at first, and again if the file changes."""
+    status = check_size(folder, part, table).stat()
+    return _footer(folder, part, table, (status.st_ino, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@functools.lru_cache(maxsize=128)
+def _footer(folder: Path, part: Part, table: str, version: tuple[int, ...]) -> pq.FileMetaData:
+    with _matching(folder / table / part.name):
+        return pq.read_metadata(pa.BufferReader(checked_bytes(folder, part, table)))
+
+
 def _unreadable(path: Path, error: OSError) -> StorageError:
     if isinstance(error, FileNotFoundError):
         return StorageError(f"The part {str(path)!r} is missing. {_REMEDY}")
     return StorageError(f"Cannot read the part {str(path)!r}: {error.strerror}.")
 
 
-def read(folder: Path, part: Part, table: str, dtypes: Mapping[str, Any]) -> pd.DataFrame:
-    """The columns named in `dtypes` of a part's file, with those dtypes."""
-    content = checked_bytes(folder, part, table)
+def read(
+    folder: Path, part: Part, table: str, dtypes: Mapping[str, Any], games: range | np.ndarray | None = None
+) -> dict[str, Any]:
+    """The columns named in `dtypes` of a part's file, in those dtypes: all rows, or those of `games`."""
+    path = folder / table / part.name
+    with _matching(path):
+        if games is None or len(games) == part.n_games:
+            rows = pq.ParquetFile(pa.BufferReader(checked_bytes(folder, part, table))).read(list(dtypes))
+            if rows.num_rows != part.files[table].rows:
+                raise ValueError(f"it has {rows.num_rows:,} rows, not {part.files[table].rows:,}")
+        else:
+            index = footer(folder, part, table)
+            with pq.ParquetFile(path, metadata=index, pre_buffer=False) as file:
+                names = list(dict.fromkeys(["game", *dtypes]))
+                rows = file.read_row_groups(_groups(index, games), names, use_threads=False)
+            chosen = places(rows["game"].to_numpy(), games)
+            rows = rows[chosen] if isinstance(chosen, slice) else rows.take(chosen)
+        return {name: _column(rows[name], dtype) for name, dtype in dtypes.items()}
+
+
+def _groups(index: pq.FileMetaData, games: range | np.ndarray) -> range:
+    """The row groups from that of the first of `games` to that of the last. `game` is the first column."""
+
+    def span(group: int) -> pq.Statistics:
+        return index.row_group(group).column(0).statistics
+
+    every = range(index.num_row_groups)
+    start = bisect.bisect_left(every, games[0], key=lambda group: span(group).max)
+    return range(start, bisect.bisect_right(every, games[-1], start, key=lambda group: span(group).min))
+
+
+@contextlib.contextmanager
+def _matching(path: Path) -> Iterator[None]:
     try:
-        columns = pq.ParquetFile(pa.BufferReader(content)).read(list(dtypes))
-        if columns.num_rows != part.files[table].rows:
-            raise ValueError(f"it has {columns.num_rows:,} rows, not {part.files[table].rows:,}")
-        return pd.DataFrame({name: _column(columns[name], dtypes[name]) for name in dtypes}, copy=False)
+        yield
     except (pa.ArrowException, OSError, KeyError, ValueError) as error:
-        path = folder / table / part.name
         raise StorageError(f"The part {str(path)!r} does not match run.json: {error}. {_REMEDY}") from None
 
 
 def _column(values: pa.ChunkedArray, dtype: Any) -> Any:
-    dtype = pd.api.types.pandas_dtype(dtype)
+    """The values in today's type, which may be wider than the file's."""
     if isinstance(dtype, pd.CategoricalDtype):
-        return _categorical(values, dtype)
-    values = values.cast(_arrow_type(dtype))
+        return _categorical(values.combine_chunks(), dtype)
     if isinstance(dtype, np.dtype):
-        return np.require(values.to_numpy(), requirements="W")
-    return dtype.__from_arrow__(values)
+        return np.require(values.to_numpy(), dtype, requirements="W")
+    return dtype.__from_arrow__(values.cast(_arrow_type(dtype)))
 
 
-def _categorical(values: pa.ChunkedArray, dtype: pd.CategoricalDtype) -> pd.Categorical:
+def _categorical(array: pa.DictionaryArray, dtype: pd.CategoricalDtype) -> pd.Categorical:
     """Recode by text, since a file's dictionary need not be in the order of today's categories."""
-    array = values.combine_chunks()
-    texts = array.dictionary.to_pandas()
-    codes = dtype.categories.get_indexer(texts)
-    if (codes < 0).any():
-        raise ValueError(f"it holds the unknown value {texts[codes < 0].iloc[0]!r}")
+    codes = pc.index_in(array.dictionary, pa.array(dtype.categories, pa.string()))
+    if codes.null_count:
+        raise ValueError(
+            f"it holds the unknown value {array.dictionary.filter(codes.is_null())[0].as_py()!r}"
+        )
     # A missing value has index -1, which picks the -1 at the end.
-    recode = np.append(codes, -1).astype(np.min_scalar_type(-len(dtype.categories) - 1))
-    return pd.Categorical.from_codes(recode[array.indices.fill_null(-1).to_numpy()], dtype=dtype)
+    recode = np.append(codes.to_numpy(), -1).astype(np.min_scalar_type(-len(dtype.categories) - 2))
+    return pd.Categorical.from_codes(
+        recode[array.indices.fill_null(-1).to_numpy()], dtype=dtype, validate=False
+    )

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from sim.checks import shown
-from sim.game.rules import Rules
+from sim.game.rules import OPTIONS, Rules
 from sim.runs.plan import MatchRules, Plan
 from sim.runs.tables import dtypes
 from sim.strategy.base import Strategy
-from sim.strategy.fingerprint import fingerprint
+from sim.strategy.fingerprint import fingerprint, matches
 from sim.strategy.names import builtins
 from sim.strategy.parameters import parameters
 from sim.version import PLAY_VERSION
+
+CHANGED = "or a value that it reads, has changed"
+VOUCH = "If the change would alter none of the saved games, say so with same_strategy=True (--same-strategy)."
 
 
 @dataclass(frozen=True)
@@ -29,9 +34,11 @@ class Entrant:
     parameters: dict[str, Any]
     fingerprint: str
     compiled: bool
+    #: Why the seed would not give this strategy's games again, if that was seen.
+    unrepeatable: str | None = None
 
     @classmethod
-    def of(cls, label: str, strategy: Strategy, compiled: bool) -> Entrant:
+    def of(cls, label: str, strategy: Strategy) -> Entrant:
         values = parameters(strategy)
         name = next((name for name, kind in builtins().items() if kind is type(strategy)), None)
         return cls(
@@ -40,18 +47,25 @@ class Entrant:
             builtin=name if all(map(_is_plain, values.values())) else None,
             parameters={key: value if _is_plain(value) else shown(value) for key, value in values.items()},
             fingerprint=fingerprint(strategy),
-            compiled=compiled,
+            compiled=False,
         )
 
-    def difference(self, new: Entrant) -> str | None:
-        """How `new` would play otherwise than this saved entrant, or None if it would not."""
-        if new.fingerprint == self.fingerprint:
+    def difference(self, strategy: Strategy, same_code: bool = False) -> str | None:
+        """How `strategy` would play otherwise than this saved entrant, or None if it would not.
+
+        `same_code` is the user's word that a change of code makes no difference.
+        """
+        if matches(strategy, self.fingerprint):
             return None
+        new = Entrant.of(self.label, strategy)
         for key, saved in self.parameters.items():
             now = new.parameters.get(key, saved)
             if now != saved and " at 0x" not in str(saved):
                 return f"the parameter {key} of {self.label!r} was {saved!r} and is now {now!r}"
-        return f"the code of {self.label!r}, or a value that it reads, has changed"
+        # The version of play vouches for the built-ins, in any release and on any Python.
+        if same_code or (self.builtin and self.builtin == new.builtin):
+            return None
+        return f"the code of {self.label!r}, {CHANGED}"
 
 
 def _is_plain(value: object) -> bool:
@@ -74,12 +88,24 @@ class Setup:
     play_version: int = PLAY_VERSION
 
     @classmethod
-    def of(cls, plan: Plan, compiled: dict[str, bool]) -> Setup:
-        lineup = tuple(
-            Entrant.of(label, strategy, compiled[label])
-            for label, strategy in zip(plan.labels, plan.strategies, strict=True)
+    def of(cls, plan: Plan) -> Setup:
+        """The setup of a prepared plan."""
+        lineup = tuple(map(Entrant.of, plan.labels, plan.strategies))
+        return cls(plan.seed, plan.rules, lineup, plan.duplicate, plan.record, plan.match).as_found(plan)
+
+    def as_found(self, plan: Plan) -> Setup:
+        """This setup, with what `plan` has shown so far: what compiled, and what did not repeat."""
+        compiled, faults = plan.compiled(), plan.unrepeatable
+        lineup = (
+            replace(one, compiled=compiled[one.label], unrepeatable=one.unrepeatable or faults.get(one.label))
+            for one in self.lineup
         )
-        return cls(plan.seed, plan.rules, lineup, plan.duplicate, plan.record, plan.match)
+        return replace(self, lineup=tuple(lineup))
+
+    def played_by(self, strategies: Sequence[Strategy]) -> Setup:
+        """This setup, with the code of `strategies` in place of the code that was saved."""
+        pairs = zip(self.lineup, strategies, strict=True)
+        return replace(self, lineup=tuple(replace(one, fingerprint=fingerprint(now)) for one, now in pairs))
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -101,8 +127,9 @@ class Setup:
     def _dtypes(self) -> dict[str, dict[str, Any]]:
         return dtypes(self.labels, self.rules, self.match is not None)
 
-    def differences(self, new: Setup) -> dict[str, str]:
-        """Each reason why `new` would give other rows than this saved setup, with its remedy."""
+    def refusal(self, plan: Plan, same_code: bool) -> str | None:
+        """Why `plan` would give other rows than this saved setup, and the remedies; None if it would not."""
+        new = Setup.of(plan)
         saved, now = self._settings(), new._settings()
         found = {
             f"{name} was {value!r} and is now {now[name]!r}": self._remedy(name, value, now[name])
@@ -110,16 +137,23 @@ class Setup:
             if value != now[name] and (self.unit == new.unit or name not in ("target", "match_games"))
         }
         if self.labels == new.labels:
-            changes = filter(None, map(Entrant.difference, self.lineup, new.lineup))
-            found |= dict.fromkeys(changes, "with the strategies as they were")
-        return found
+            changes = (
+                one.difference(now, same_code) for one, now in zip(self.lineup, plan.strategies, strict=True)
+            )
+            found |= dict.fromkeys(filter(None, changes), "with the strategies as they were")
+        if not found:
+            return None
+        remedies = " and ".join(dict.fromkeys(found.values()))
+        vouch = f" {VOUCH}" if any(reason.endswith(CHANGED) for reason in found) else ""
+        return f"{'; '.join(found)}. Resume it {remedies}, or choose another folder.{vouch}"
 
     def _remedy(self, setting: str, saved: object, now: object) -> str:
         """How to get the saved value back, as a keyword and as an option of the command line."""
         name = setting.split()[-1]
         flag = name.replace("_", "-")
         if setting.startswith("the rule "):
-            return f"with {name}={saved!r} (--rule {name}={str(saved).lower()})"
+            typed = shlex.quote(str(saved).lower() if isinstance(saved, bool | None) else str(saved))
+            return f"with {name}={saved!r} (--rule {name}={typed})"
         if name in ("duplicate", "record"):
             return f"{'without' if saved else 'with'} {name}=False (--no-{flag})"
         if name in ("seed", "target", "match_games"):
@@ -138,7 +172,7 @@ class Setup:
             "the kind of run": self.unit,
             "the seed": self.seed,
             "the line-up": list(self.labels),
-            **{f"the rule {name}": value for name, value in self.rules.to_dict().items()},
+            **{f"the rule {name}": getattr(self.rules, name) for name in OPTIONS},
             "duplicate": self.duplicate,
             "record": self.record,
             "target": self.match and self.match.target,

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import contextlib
 import time
 from collections import deque
 from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from sim.errors import SimError, StorageError, StrategyError
 from sim.runs.budget import MAX_GAMES
 from sim.runs.chunks import Chunk
 from sim.runs.plan import Plan
-from sim.runs.saved.manifest import Part
+from sim.runs.saved.setup import VOUCH
 from sim.runs.saved.writer import MAX_PART_GAMES, PART_MOVES, Writer, part_count, split
 from sim.runs.tables import build_tables
 
@@ -20,97 +19,98 @@ from sim.runs.tables import build_tables
 _MAX_THREADS = 8
 #: A slow run closes a part after a tenth of its age, within these seconds. That bounds what a kill loses.
 _MIN_WAIT, _MAX_WAIT = 2.0, 120.0
-#: Seconds that a stopped run spends on saving the games that it has.
-_GRACE = 0.3
 
 
 def stream(plan: Plan, chunks: Iterable[Chunk], writer: Writer, n_threads: int) -> None:
-    """Write `chunks` as the next parts of the writer's run."""
-    parts = _Parts(plan, writer, min(n_threads, _MAX_THREADS))
+    """Write `chunks` as the next parts of the writer's run.
+
+    Whatever ends them early, those that came are saved, and the error says how much that is and how to go on.
+    """
+    n_threads, before = min(n_threads, _MAX_THREADS), writer.manifest.parts
     try:
-        for chunk in chunks:
-            parts.add(chunk)
-        parts.finish()
-    except StorageError as error:
-        raise StorageError(
-            f"{error} The first {writer.manifest.done:,} {writer.manifest.setup.unit} are safe. "
-            "Put that right, then go on with resume=True (--resume)."
-        ) from error.__cause__
-    except StrategyError:
+        with ThreadPoolExecutor(n_threads) as threads:
+            parts = _Parts(plan, writer, threads)
+            try:
+                for chunk in chunks:
+                    parts.add(chunk)
+                    parts.wait(keep=n_threads)
+            finally:
+                parts.close_part()
+            parts.wait(keep=0)
+        if writer.manifest.parts != before:
+            writer.amend(writer.manifest.setup.as_found(plan))
+    except BaseException as error:
+        _say_what_is_saved(error, writer)
         raise
-    except BaseException:
-        with contextlib.suppress(SimError):
-            parts.rescue()
-        raise
-    finally:
-        parts.close()
+
+
+def _say_what_is_saved(error: BaseException, writer: Writer) -> None:
+    saved = writer.manifest
+    if not saved.parts:
+        writer.discard()
+        words = f"Nothing was saved in {writer.path}."
+    else:
+        first = "mend the strategy and " if isinstance(error, StrategyError) else ""
+        first = "put that right and " if isinstance(error, StorageError) else first
+        words = (
+            f"{saved.done:,} of {saved.planned:,} {saved.setup.unit} are saved in {writer.path}. "
+            f"To go on, {first}repeat the command with resume=True (--resume)."
+        )
+    if isinstance(error, StrategyError):
+        vouch = f" {VOUCH} If not, choose another folder." if saved.parts else ""
+        error.args = (f"{error}\n{words}{vouch}",)
+    elif isinstance(error, SimError):
+        error.args = (f"{error} {words}",)
+    else:
+        error.add_note(f"Stopped. {words}")
 
 
 class _Parts:
-    def __init__(self, plan: Plan, writer: Writer, n_threads: int) -> None:
-        self._plan = plan
-        self._writer = writer
-        self._n_threads = n_threads
-        self._threads = ThreadPoolExecutor(n_threads)
-        self._staging: deque[Future[list[Part]]] = deque()
+    """Parts are encoded side by side, and each thread then waits its turn to write."""
+
+    def __init__(self, plan: Plan, writer: Writer, threads: ThreadPoolExecutor) -> None:
+        self._plan, self._writer, self._threads = plan, writer, threads
+        self._jobs: deque[Future[None]] = deque()
+        self._last: Future[None] | None = None
         self._chunks: list[Chunk] = []
         self._n_games = self._n_moves = 0
-        self._next_part = len(writer.manifest.parts)
-        self._next_game = writer.manifest.rows("games")
+        self._first_game = writer.manifest.rows("games")
         self._began = self._opened = time.monotonic()
-        #: False while the fields above disagree, as they may if Ctrl-C comes in the middle of `add`.
-        self._settled = True
 
     def add(self, chunk: Chunk) -> None:
-        if self._next_game + self._n_games + chunk.n_games > MAX_GAMES:
+        if self._first_game + self._n_games + chunk.n_games > MAX_GAMES:
             raise SimError(f"A run holds at most {MAX_GAMES:,} games. Play the rest with another seed.")
-        self._settled = False
         if self._n_games + chunk.n_games > MAX_PART_GAMES:
-            self._stage()
-        self._chunks.append(chunk)
+            self.close_part()
         self._n_games += chunk.n_games
-        self._n_moves += chunk.n_moves * self._plan.record
+        self._n_moves += chunk.n_moves
+        self._chunks.append(chunk)
         now = time.monotonic()
         patience = min(max((now - self._began) / 10, _MIN_WAIT), _MAX_WAIT)
         if self._n_moves >= PART_MOVES or now - self._opened >= patience:
-            self._stage()
-        self._commit(keep=self._n_threads)
-        self._settled = True
+            self.close_part()
 
-    def finish(self) -> None:
-        self._settled = False
-        self._stage()
-        self._commit(keep=0)
-
-    def rescue(self) -> None:
-        """Save what can be saved at once, after Ctrl-C or the loss of the workers."""
-        if self._settled:
-            self._stage()
-            wait(self._staging, timeout=_GRACE)
-            self._commit(keep=len(self._staging))
-
-    def close(self) -> None:
-        self._writer.cancelled.set()
-        self._threads.shutdown(cancel_futures=True)
-
-    def _stage(self) -> None:
-        if self._chunks:
+    def close_part(self) -> None:
+        # The chunks are taken first, so that a second call after Ctrl-C cannot write them twice.
+        chunks, self._chunks = self._chunks, []
+        if chunks:
             count = part_count(self._n_games, self._n_moves)
-            job = self._threads.submit(self._write, self._chunks, self._next_game, self._next_part, count)
-            self._staging.append(job)
-            self._next_part += count
-            self._next_game += self._n_games
-        self._chunks, self._n_games, self._n_moves = [], 0, 0
+            self._last = self._threads.submit(self._write, chunks, self._first_game, count, self._last)
+            self._jobs.append(self._last)
+        self._first_game += self._n_games
+        self._n_games = self._n_moves = 0
         self._opened = time.monotonic()
 
-    def _write(self, chunks: list[Chunk], first_game: int, first_part: int, count: int) -> list[Part]:
+    def wait(self, keep: int) -> None:
+        """Wait until at most `keep` jobs are under way, and raise the error of any that failed."""
+        while self._jobs and (self._jobs[0].done() or len(self._jobs) > keep):
+            self._jobs.popleft().result()
+
+    def _write(self, chunks: list[Chunk], first_game: int, count: int, previous: Future[None] | None) -> None:
         tables = build_tables(self._plan, chunks, first_game=first_game)
         chunks.clear()
-        return [
-            self._writer.stage(number, part) for number, part in enumerate(split(tables, count), first_part)
-        ]
-
-    def _commit(self, keep: int) -> None:
-        """Commit the parts that are ready, in order, and wait until at most `keep` are not."""
-        while self._staging and (self._staging[0].done() or len(self._staging) > keep):
-            self._writer.commit(self._staging.popleft().result())
+        encoded = [self._writer.encode(part) for part in split(tables, count)]
+        del tables
+        if previous:
+            previous.result()
+        self._writer.commit(encoded)

@@ -1,7 +1,7 @@
 """Adds parts to a run's folder so that a kill at any moment leaves a run that loads and resumes.
 
-A part's files are first written under hidden names. Committing renames them and then replaces
-`run.json`. Only what `run.json` lists belongs to the run; the next writer removes the rest.
+A part's files are put in place first, and then `run.json` is replaced. Only what `run.json` lists belongs
+to the run; the next writer removes the rest.
 """
 
 from __future__ import annotations
@@ -10,19 +10,19 @@ import contextlib
 import hashlib
 import os
 import re
-import threading
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import CancelledError
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import filelock
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from sim.errors import InputError, SimError, StorageError
-from sim.folders import as_folder, check_output_folder
+from sim.errors import InputError, StorageError
+from sim.folders import DRAFTS, as_folder, check_output_folder, write_files
+from sim.runs.plan import Plan
 from sim.runs.saved import parts
 from sim.runs.saved.manifest import MANIFEST, Manifest, Part, PartFile, holds_run, part_name, read_manifest
 from sim.runs.saved.setup import Setup
@@ -34,18 +34,21 @@ PART_MOVES = 2_000_000
 
 _LOCK = ".run.lock"
 _CONTENTS = "A run is saved as Parquet files; for a CSV, use sim.load(folder).games.to_csv(file)."
+#: A part's file, or the draft of one that the writer of format 1 left when it was killed.
 _PART_FILE = re.compile(r"part-\d{8}\.parquet|\.part-\d{8}\.parquet\.tmp")
 
 
-def _hidden(path: Path) -> Path:
-    # The dot hides it from pandas, and the ending from a `*.parquet` pattern.
-    return path.with_name(f".{path.name}.tmp")
+class Encoded(NamedTuple):
+    """A part that is ready to be written: each table's file, and what `run.json` will say of it."""
+
+    first_game: int
+    contents: dict[str, pa.Buffer]
+    files: dict[str, PartFile]
 
 
 def saved_run_in(path: str | os.PathLike[str], resume: bool) -> Manifest | None:
     """Check that a run may be written to `path`, and return the run there that is to be resumed."""
-    ignore = (_LOCK, _hidden(Path(MANIFEST)).name)
-    folder = check_output_folder(path, holds_run, ignore, contents=_CONTENTS).resolve()
+    folder = check_output_folder(path, holds_run, [_LOCK], contents=_CONTENTS).resolve()
     if not holds_run(folder):
         return None
     if not resume:
@@ -74,62 +77,72 @@ def split(tables: Mapping[str, pd.DataFrame], count: int) -> Iterator[dict[str, 
 
 
 class Writer:
-    """The only writer of a folder, for the length of a `with` block."""
+    """The only writer of a folder, for the length of a `with` block.
 
-    def __init__(self, path: str | os.PathLike[str], setup: Setup, planned: int, resume: bool) -> None:
-        self.path = path
+    `resuming` is a plan that may continue a run saved there; with `same_code`, even if its code has changed.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        setup: Setup,
+        planned: int,
+        resuming: Plan | None = None,
+        same_code: bool = False,
+    ) -> None:
+        self.path = os.fspath(path)
         self.folder = as_folder(path).resolve()
         self.manifest = Manifest(setup, planned)
-        #: Once set, `stage` gives up within a row group.
-        self.cancelled = threading.Event()
-        self._resume = resume
-        # The operating system drops this lock when the process ends, however it ends.
+        self._resuming, self._same_code = resuming, same_code
+        self._schemas = {table: parts.schema(setup.dtypes(table)) for table in setup.tables}
         self._lock = filelock.FileLock(self.folder / _LOCK)
 
     def __enter__(self) -> Writer:
         saved_run_in(self.path, resume=True)
-        with self._disk_errors():
+        try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            try:
+            with contextlib.ExitStack() as on_failure:
                 self._lock.acquire(blocking=False)
-            except filelock.Timeout:
-                raise InputError(
-                    f"Another run is writing to {os.fspath(self.path)!r}. "
-                    "Wait for it to end, or choose another folder."
-                ) from None
-            try:
+                on_failure.callback(self._lock.release)
                 self._begin()
-            except BaseException:
-                self._lock.release()
-                raise
+                on_failure.pop_all()
+        except filelock.Timeout:
+            # The system drops a lock when its process ends. On a disk without locks, the file is the lock.
+            raise InputError(
+                f"Another run is writing to {self.path!r}. Wait for it to end, or choose another folder. "
+                f"If none is, a killed run left the marker {os.path.join(self.path, _LOCK)!r}: delete it."
+            ) from None
+        except OSError as error:
+            raise StorageError(f"Cannot write to {self.path!r}: {error.strerror or error}.") from error
         return self
 
     def __exit__(self, *error: object) -> None:
-        try:
-            # An interrupt may have come between replacing the file and noting it, so ask the file.
-            with contextlib.suppress(OSError, SimError):
-                self._remove_unlisted(read_manifest(self.folder).parts)
-        finally:
-            self._lock.release()
+        self._lock.release()
 
     def _begin(self) -> None:
-        saved = saved_run_in(self.path, self._resume)
-        if saved:
-            self._check_continues(saved)
-            self.manifest = replace(saved, planned=self.manifest.planned)
-            self._remove_unlisted(saved.parts)
+        plan = self._resuming
+        saved = saved_run_in(self.path, resume=plan is not None)
+        if saved and plan:
+            self._check_continues(saved, plan)
+            is_done = saved.done == self.manifest.planned
+            setup = saved.setup if is_done else saved.setup.played_by(plan.strategies).as_found(plan)
+            self.manifest = replace(self.manifest, setup=setup)
+        if saved and saved.parts:
+            self.manifest = replace(self.manifest, parts=saved.parts, version=saved.version)
+            # Other readers need all parts of a table to have one schema, and an earlier format's differs.
+            self._schemas = {
+                name: parts.saved_schema(self.folder, saved.parts[0], name) for name in self._schemas
+            }
+        self._remove_unlisted()
         if self.manifest != saved:
-            self._publish(self.manifest)
-        for table in self.manifest.setup.tables:
+            self.commit([])
+        for table in self._schemas:
             (self.folder / table).mkdir(exist_ok=True)
 
-    def _check_continues(self, saved: Manifest) -> None:
-        start = f"Cannot resume the run in {os.fspath(self.path)!r}"
-        if differences := saved.setup.differences(self.manifest.setup):
-            remedies = " and ".join(dict.fromkeys(differences.values()))
-            raise InputError(
-                f"{start}: {'; '.join(differences)}. Resume it {remedies}, or choose another folder."
-            )
+    def _check_continues(self, saved: Manifest, plan: Plan) -> None:
+        start = f"Cannot resume the run in {self.path!r}"
+        if refusal := saved.setup.refusal(plan, self._same_code):
+            raise InputError(f"{start}: {refusal}")
         if saved.done > self.manifest.planned:
             raise InputError(
                 f"{start}: it already holds {saved.done:,} {saved.setup.unit}, more than the "
@@ -139,77 +152,46 @@ class Writer:
             for table in part.files:
                 parts.checked_bytes(self.folder, part, table)
 
-    def stage(self, number: int, tables: Mapping[str, pd.DataFrame]) -> Part:
-        """Write part `number` under hidden names. Several threads may stage at once."""
-        setup, name, files = self.manifest.setup, part_name(number), {}
-        for table in setup.tables:
-            content = parts.encode(tables[table], setup.dtypes(table), self._check_cancelled)
-            with self._disk_errors():
-                _write(_hidden(self.folder / table / name), content)
-            files[table] = PartFile(len(tables[table]), len(content), hashlib.sha256(content).hexdigest())
-        games = tables["games"]["game"]
-        return Part(name, int(games.iloc[0]), len(games), files)
+    def encode(self, tables: Mapping[str, pd.DataFrame]) -> Encoded:
+        """The tables of some consecutive games as a part. Several threads may encode at once."""
+        contents = {name: parts.encode(tables[name], name, schema) for name, schema in self._schemas.items()}
+        files = {
+            name: PartFile(len(tables[name]), len(content), hashlib.sha256(content).hexdigest())
+            for name, content in contents.items()
+        }
+        return Encoded(int(tables["games"]["game"].iloc[0]), contents, files)
 
-    def commit(self, staged: Iterable[Part]) -> None:
-        """Make the next staged parts belong to the run: all of them, or none."""
-        staged = tuple(staged)
-        with self._disk_errors():
-            for table in self.manifest.setup.tables:
-                for part in staged:
-                    path = self.folder / table / part.name
-                    os.replace(_hidden(path), path)
-                _sync_folder(self.folder / table)
-            self._publish(replace(self.manifest, parts=self.manifest.parts + staged))
+    def commit(self, encoded: Iterable[Encoded]) -> None:
+        """Add the next parts to the run: all of them, or none."""
+        listed = list(self.manifest.parts)
+
+        def files() -> Iterator[tuple[Path, bytes]]:
+            for one in encoded:
+                name = part_name(len(listed))
+                listed.append(Part(name, one.first_game, one.files["games"].rows, one.files))
+                yield from ((self.folder / table / name, content) for table, content in one.contents.items())
+            yield self.folder / MANIFEST, replace(self.manifest, parts=tuple(listed)).to_json().encode()
+
+        # Polars refuses a table's folder that holds anything but parts, so the drafts lie outside.
+        write_files(files(), drafts=self.folder)
+        self.manifest = replace(self.manifest, parts=tuple(listed))
+
+    def amend(self, setup: Setup) -> None:
+        """Put `setup` in `run.json`, if it differs from the one there."""
+        if setup != self.manifest.setup:
+            self.manifest = replace(self.manifest, setup=setup)
+            self.commit([])
 
     def discard(self) -> None:
-        """Take back everything of a new run, so that the folder counts as empty again."""
+        """Take back a run that has no parts, so that the folder counts as empty again."""
         with contextlib.suppress(OSError):
-            self._remove_unlisted(())
-            for table in self.manifest.setup.tables:
+            for table in self._schemas:
                 (self.folder / table).rmdir()
             (self.folder / MANIFEST).unlink()
 
-    def _publish(self, manifest: Manifest) -> None:
-        path = self.folder / MANIFEST
-        _write(_hidden(path), manifest.to_json().encode())
-        os.replace(_hidden(path), path)
-        self.manifest = manifest
-        _sync_folder(self.folder)
-
-    def _remove_unlisted(self, listed: Iterable[Part]) -> None:
-        keep = {part.name for part in listed}
-        _hidden(self.folder / MANIFEST).unlink(missing_ok=True)
-        for table in self.manifest.setup.tables:
-            for path in list((self.folder / table).glob("*")):
-                if _PART_FILE.fullmatch(path.name) and path.name not in keep:
-                    path.unlink()
-
-    def _check_cancelled(self) -> None:
-        if self.cancelled.is_set():
-            raise CancelledError
-
-    @contextlib.contextmanager
-    def _disk_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise StorageError(
-                f"Cannot write to {os.fspath(self.path)!r}: {error.strerror or error}."
-            ) from error
-
-
-def _write(path: Path, content: Any) -> None:
-    with open(path, "wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def _sync_folder(folder: Path) -> None:
-    """Make renames outlast a power cut, on systems that can."""
-    with contextlib.suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    def _remove_unlisted(self) -> None:
+        keep = {part.name for part in self.manifest.parts}
+        in_tables = [path for table in self._schemas for path in (self.folder / table).glob("*")]
+        unlisted = [path for path in in_tables if _PART_FILE.fullmatch(path.name) and path.name not in keep]
+        for path in [*unlisted, *self.folder.glob(DRAFTS)]:
+            path.unlink()

@@ -35,7 +35,7 @@ def cluster():
 
 
 def test_compiled_games_and_matches_equal_a_local_run(cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr("sim.runs.parallel.workers._CLUSTER_WAVE", 0.05)
+    monkeypatch.setattr("sim.runs.parallel.cluster._RECOUNT", 0.05)
 
     class Local(sim.Strategy):
         def discard(self, view):
@@ -75,9 +75,15 @@ def test_other_software_on_a_worker_is_refused(cluster, monkeypatch):
 
 
 def test_a_worker_killed_midway_changes_nothing(cluster, tmp_path):
+    def busy_workers():
+        # This process plays a few games too, to see whether the strategy repeats itself.
+        return [
+            pid for pid in witnesses(tmp_path) - {os.getpid()} if (tmp_path / str(pid)).stat().st_size > 10
+        ]
+
     def kill_one():
-        wait_until(lambda: any(path.stat().st_size > 10 for path in tmp_path.iterdir()))
-        victims.append(int(max(tmp_path.iterdir(), key=lambda path: path.stat().st_size).name))
+        wait_until(busy_workers)
+        victims.append(busy_workers()[0])
         os.kill(victims[0], signal.SIGKILL)
 
     witness, victims = Witness(folder=str(tmp_path), pause=0.01), []
@@ -87,7 +93,7 @@ def test_a_worker_killed_midway_changes_nothing(cluster, tmp_path):
     with connect(cluster.scheduler_address, timeout=60):
         run = sim.simulate({"a": witness, "b": "random"}, 200, seed=1, compile=False)
     killer.join()
-    assert victims and os.getpid() not in witnesses(tmp_path)
+    assert victims
     assert_same(run, sim.simulate({"a": "greedy", "b": "random"}, 200, seed=1))
 
 

@@ -123,7 +123,7 @@ def test_a_damaged_run_is_not_resumed(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda d: d.update(format_version=2, parts=None), "format version 2.*Upgrade"),
+        (lambda d: d.update(format_version=3, parts=None), "format version 3.*Upgrade"),
         (lambda d: d.pop("seed"), "'seed' is missing"),
         (lambda d: d.update(record="yes"), "'record' has a wrong value"),
         (lambda d: d["rules"].update(aces="high"), "damaged.*aces"),

@@ -1,12 +1,12 @@
 import errno
 import os
 import signal
+import stat
 
 import pandas as pd
 import pytest
 
 import sim
-from sim.runs.saved import writer
 from tests.runs.parallel.support import (
     LINEUP,
     Fussy,
@@ -116,20 +116,20 @@ def test_a_strategy_that_fails_at_once_leaves_the_folder_free(tmp_path):
 
 
 def fill_disk(monkeypatch, after):
-    """The write after the first `after` gets half way, and it and all later ones fail."""
-    write, calls = writer._write, []
+    """The file after the first `after`, and all later ones, do not reach the disk."""
+    fsync, files = os.fsync, []
 
-    def failing(path, content):
-        calls.append(path)
-        if len(calls) <= after:
-            return write(path, content)
-        write(path, content[: len(content) // 2])
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    def failing(descriptor):
+        if stat.S_ISREG(os.fstat(descriptor).st_mode):
+            files.append(descriptor)
+            if len(files) > after:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        fsync(descriptor)
 
-    monkeypatch.setattr(writer, "_write", failing)
+    monkeypatch.setattr(os, "fsync", failing)
 
 
-@pytest.mark.parametrize("after", [1, 3, 4, 9, 14])
+@pytest.mark.parametrize("after", [5, 7, 8, 13])
 def test_a_full_disk_loses_no_finished_part(tmp_path, monkeypatch, after):
     expected = sim.simulate(LINEUP, 200, seed=1)
     with monkeypatch.context() as patch:
@@ -154,7 +154,6 @@ def test_a_failed_save_can_be_tried_again(tmp_path, monkeypatch):
 def test_a_slow_run_saves_as_it_goes_and_on_ctrl_c(tmp_path, monkeypatch):
     small_parts(monkeypatch, 200_000)
     monkeypatch.setattr("sim.runs.saved.streaming._MIN_WAIT", 0)
-    monkeypatch.setattr("sim.runs.saved.streaming._GRACE", 60)
     monkeypatch.setattr("sim.runs.parallel.pace._MAX_GAMES", 1)
 
     def interrupted(chunks, advance):
@@ -164,7 +163,7 @@ def test_a_slow_run_saves_as_it_goes_and_on_ctrl_c(tmp_path, monkeypatch):
             yield chunk
 
     monkeypatch.setattr("sim.runs.simulation._counted", interrupted)
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt, match=r"5 of 100 games are saved.*resume=True"):
         sim.simulate(LINEUP, 100, seed=1, n_jobs=1, out=tmp_path)
     assert_same(load_incomplete(tmp_path), sim.simulate(LINEUP, 5, seed=1))
     assert len(manifest(tmp_path)["parts"]) > 1
