@@ -1,14 +1,15 @@
-"""Plays a game of an unrecorded run again from the seed, to get its moves."""
+"""Plays games of an unrecorded run again from the seed, to get their moves."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from sim.errors import InputError
 from sim.runs.chunks import play_chunk
-from sim.runs.plan import make_plan
+from sim.runs.plan import Plan, make_plan
 from sim.runs.saved.setup import Entrant, Setup
 from sim.runs.selection import rows_of
 from sim.runs.tables import build_tables
@@ -16,6 +17,9 @@ from sim.strategy.base import Strategy
 from sim.strategy.lineup import Lineup, resolve_lineup
 from sim.strategy.names import builtins
 from sim.version import PLAY_VERSION
+
+#: Games that are further apart than this are played separately, without those between them.
+_GAP = 200
 
 
 def strategies_for(setup: Setup, lineup: Lineup, same_code: bool) -> tuple[Strategy, ...]:
@@ -50,13 +54,9 @@ def _builtin(entrant: Entrant) -> Strategy:
 
 
 def play_again(
-    setup: Setup,
-    strategies: Sequence[Strategy] | None,
-    games: pd.DataFrame,
-    players: pd.DataFrame,
-    first: int,
+    setup: Setup, strategies: Sequence[Strategy] | None, games: pd.DataFrame, players: pd.DataFrame
 ) -> pd.DataFrame:
-    """The moves of the one game in `games` and `players`. `first` is the first game of its match."""
+    """The moves of the games in `games` and `players`."""
     if setup.play_version != PLAY_VERSION:
         raise InputError(
             f"This run did not record its moves, and its version of play is {setup.play_version}, not "
@@ -79,16 +79,27 @@ def play_again(
         record=True,
         match=setup.match,
     )
-    game = int(games["game"].iloc[0])
-    unit = int(games["match"].iloc[0]) if setup.match else game
-    tables = build_tables(plan, [play_chunk(plan, unit, unit + 1)], first_game=first)
-    again = {
-        name: rows_of(tables[name], "game", range(game, game + 1)).reset_index(drop=True)
-        for name in ("games", "players", "moves")
-    }
-    if not (again["games"].equals(games) and again["players"].equals(players)):
+    numbers = games["game"].to_numpy()
+    stretches = np.split(numbers, np.flatnonzero(np.diff(numbers) > _GAP) + 1)
+    moves = [_moves(plan, {"games": games, "players": players}, stretch) for stretch in stretches]
+    return moves[0] if len(moves) == 1 else pd.concat(moves, ignore_index=True)
+
+
+def _moves(plan: Plan, results: dict[str, pd.DataFrame], numbers: np.ndarray) -> pd.DataFrame:
+    def rows(table: pd.DataFrame) -> pd.DataFrame:
+        return rows_of(table, "game", numbers).reset_index(drop=True)
+
+    games = rows(results["games"])
+    start, last = games["match" if plan.match else "game"].iloc[[0, -1]].tolist()
+    # A game's `deal` holds its number in the match.
+    first = int(numbers[0] - games["deal"].iloc[0] % plan.match.cap) if plan.match else start
+    again = build_tables(plan, [play_chunk(plan, start, last + 1)], first_game=first)
+    if not all(rows(again[name]).equals(rows(table)) for name, table in results.items()):
+        which = (
+            f"Game {numbers[0]:,}" if len(numbers) == 1 else f"A game from {numbers[0]:,} to {numbers[-1]:,}"
+        )
         raise InputError(
-            f"Game {game:,} went otherwise when played again, so a strategy is not repeatable. "
+            f"{which} went otherwise when played again, so a strategy is not repeatable. "
             "Take random numbers from view.rng, or play with record=True."
         )
-    return again["moves"]
+    return rows(again["moves"])

@@ -30,6 +30,7 @@ from sim.strategy.base import Strategy
 from sim.strategy.lineup import Lineup
 
 if TYPE_CHECKING:
+    from sim.analysis.decisions.features import OwnFeatures
     from sim.report.charts.accessor import Plots
     from sim.report.replay.stepper import Replay
 
@@ -195,14 +196,56 @@ class Run:
 
     def game_moves(self, game: int) -> pd.DataFrame:
         """The moves of one game. If they were not recorded, the game is played again from the seed."""
-        game = first = whole_number("game", game, 0)
+        return self._moves_of(whole_number("game", game, 0))
+
+    def _moves_of(self, games: Games, columns: list[str] | None = None) -> pd.DataFrame:
         if self.recorded:
-            return self.read("moves", game)
-        row = self.read("games", game)
-        if self.match_rules:
-            earlier = self.read("games", range(max(game - self.match_rules.cap, 0), game), ["match"])
-            first -= int((earlier["match"] == row["match"].iloc[0]).sum())
-        return play_again(self._setup, self._strategies, row, self.read("players", game), first)
+            return self.read("moves", games, columns)
+        moves = play_again(
+            self._setup, self._strategies, self.read("games", games), self.read("players", games)
+        )
+        return moves[columns] if columns else moves
+
+    def decisions(
+        self,
+        kind: str,
+        *,
+        games: Games | None = None,
+        features: OwnFeatures | None = None,
+        candidates: bool = False,
+        hand_columns: bool = False,
+        compile: bool = True,
+    ) -> pd.DataFrame:
+        """A row for each time that a seat was asked: what it could see, what it chose and how the game ended.
+
+        Args:
+            kind: "draw", "play", "discard" or, in Gin, "knock".
+            games: some of the games, as `read` takes them.
+            features: more columns: a dict of name to function of `(view)` or of `(view, choice)`.
+            candidates: give a row to each legal choice, with `chosen` marking the one that was made.
+            hand_columns: add the hand as a 0/1 column for each card, such as `has_7h`.
+            compile: run the features as native code where possible. The table is the same either way.
+
+        >>> import sim
+        >>> run = sim.simulate(["greedy", "random"], n_games=100, seed=1)
+        >>> draws = run.decisions("draw", features={"kings": lambda view: len(view.hand.of_rank(13))})
+        >>> bool(draws.query("strategy == 'greedy' and top_fits").took.all())
+        True
+        """
+        return analysis.Decisions(self, kind, games, features, candidates, hand_columns, compile).whole()
+
+    def decision_parts(
+        self,
+        kind: str,
+        *,
+        games: Games | None = None,
+        features: OwnFeatures | None = None,
+        candidates: bool = False,
+        hand_columns: bool = False,
+        compile: bool = True,
+    ) -> Iterator[pd.DataFrame]:
+        """The table of `decisions` in consecutive pieces of whole games, for one too large to hold."""
+        return analysis.Decisions(self, kind, games, features, candidates, hand_columns, compile).parts()
 
     def replay(self, game: int) -> Replay:
         """One game, to step through move by move."""

@@ -24,6 +24,7 @@ from joblib.parallel import get_active_backend
 from sim.errors import InputError, SimError, SimWarning
 from sim.runs import interruption, vetting
 from sim.runs.chunks import Chunk, Halt
+from sim.runs.fusing import fuse_if_worthwhile
 from sim.runs.parallel.cluster import Cluster, is_dask
 from sim.runs.parallel.pace import Pace
 from sim.runs.parallel.shipping import (
@@ -50,6 +51,8 @@ _PROCESSES_START = 2.5
 _PROCESSES_LAST = 290
 #: Chunks for each worker that may be under way or waiting for a slow consumer.
 _BACKLOG = 6
+#: A chunk of this many games shows how fast they are, whatever it cost to set up.
+_GAMES_TO_TIME = 500
 
 
 class _ProcessPool:
@@ -92,6 +95,7 @@ class Workers:
         self._plan = plan
         compiled = all(plan.compiled().values())
         self._halt = Halt()
+        self._is_timed = False
         self._backend, _ = get_active_backend(prefer="threads" if compiled else "processes")
         self._chosen = n_jobs != 1 and not _shares_memory(get_active_backend(prefer="threads")[0])
         self._cluster = Cluster(self._backend) if self._chosen and is_dask(self._backend) else None
@@ -221,6 +225,9 @@ class Workers:
             outcome.throw(self._plan)
         pace.note(*outcome)
         vetting.note(self._plan, outcome[0])
+        if not self._is_timed and outcome[0].n_games >= _GAMES_TO_TIME:
+            self._is_timed = True
+            fuse_if_worthwhile(self._plan, *outcome, pace.seconds_left)
         yield outcome[0]
 
 
