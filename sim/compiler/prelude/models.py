@@ -1,0 +1,113 @@
+"""The native side of `sim.Model`: filling a row, and a layer's sums in vector registers.
+
+Each lane of a vector is one output, which adds up its terms in the order of the inputs. So the width of the
+processor's registers changes no bit, and LLVM fuses no multiplication with an addition unless told to.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from sim.compiler.machine import Machine
+from sim.compiler.prelude.arrays import Array
+from sim.compiler.primitives.buffers import new_memory, write_element
+from sim.compiler.primitives.objects import record
+from sim.compiler.registry import primitive, replaces
+from sim.compiler.values import NONE, Memory, Scalar, Static, Value
+from sim.strategy import model_steps
+from sim.strategy.model_steps import VECTOR_BYTES
+
+# Outputs are worked out this many vectors at a time while enough remain: additions then overlap.
+_BLOCKS = (4, 2, 1)
+
+_HEAD = """
+define internal void @affine_{t}(i64 %row_at, i64 %weights_at, i64 %out_at, i64 %rows, i64 %columns,
+                                 double %least) noinline nounwind "min-legal-vector-width"="512" {{
+entry:
+  %row = inttoptr i64 %row_at to ptr
+  %weights = inttoptr i64 %weights_at to ptr
+  %out = inttoptr i64 %out_at to ptr
+  %floor = {narrowed} double %least to {t}
+  br label %test0
+"""
+_BLOCK = """
+test{k}:
+  %column{k} = phi i64 [{first}, %{before}], [%end{k}, %store{k}]
+  %end{k} = add i64 %column{k}, {n}
+  %fits{k} = icmp sle i64 %end{k}, %columns
+  br i1 %fits{k}, label %start{k}, label %test{following}
+start{k}:
+  %bias_at{k} = getelementptr {t}, ptr %weights, i64 %column{k}
+  %bias{k} = load {v}, ptr %bias_at{k}, align 4
+  br label %add{k}
+add{k}:
+  %input{k} = phi i64 [1, %start{k}], [%next{k}, %add{k}]
+  %last_at{k} = phi ptr [%bias_at{k}, %start{k}], [%at{k}, %add{k}]
+  %last_sums{k} = phi {v} [%bias{k}, %start{k}], [%sums{k}, %add{k}]
+  %place{k} = sub i64 %input{k}, 1
+  %x_at{k} = getelementptr {t}, ptr %row, i64 %place{k}
+  %x{k} = load {t}, ptr %x_at{k}
+  %x_lane{k} = insertelement {v} poison, {t} %x{k}, i64 0
+  %xs{k} = shufflevector {v} %x_lane{k}, {v} poison, <{n} x i32> zeroinitializer
+  %at{k} = getelementptr {t}, ptr %last_at{k}, i64 %columns
+  %factors{k} = load {v}, ptr %at{k}, align 4
+  %terms{k} = fmul {v} %factors{k}, %xs{k}
+  %sums{k} = fadd {v} %last_sums{k}, %terms{k}
+  %next{k} = add i64 %input{k}, 1
+  %more{k} = icmp slt i64 %next{k}, %rows
+  br i1 %more{k}, label %add{k}, label %store{k}
+store{k}:
+  %floor_lane{k} = insertelement {v} poison, {t} %floor, i64 0
+  %floors{k} = shufflevector {v} %floor_lane{k}, {v} poison, <{n} x i32> zeroinitializer
+  %low{k} = fcmp olt {v} %sums{k}, %floors{k}
+  %results{k} = select <{n} x i1> %low{k}, {v} %floors{k}, {v} %sums{k}
+  %results_at{k} = getelementptr {t}, ptr %out, i64 %column{k}
+  store {v} %results{k}, ptr %results_at{k}, align 4
+  br label %test{k}
+"""
+
+
+def _affine_text(element: str, size: int) -> str:
+    parts = [_HEAD.format(t=element, narrowed="fptrunc" if element == "float" else "bitcast")]
+    for k, vectors in enumerate(_BLOCKS):
+        n = vectors * VECTOR_BYTES // size
+        first, before = (f"%column{k - 1}", f"test{k - 1}") if k else (0, "entry")
+        names = {"first": first, "before": before, "following": k + 1}
+        parts.append(_BLOCK.format(k=k, n=n, t=element, v=f"<{n} x {element}>", **names))
+    return "".join(parts) + f"test{len(_BLOCKS)}:\n  ret void\n}}"
+
+
+@primitive
+def _fill_sums(
+    m: Machine, cls: Static, row: Memory, weights: Memory, out: Memory, *numbers: Scalar
+) -> Value:
+    size = np.dtype(cls.target).itemsize
+    element = "float" if size == 4 else "double"
+    m.declarations[_affine_text(element, size)] = None
+    m.will_write(out.meta)
+    rows, columns, floor = numbers
+    words = [*(data.items[0].ir for data in (row, weights, out)), rows.ir, columns.ir]
+    arguments = "".join(f"i64 {word}, " for word in words) + f"double {m.block.as_float(floor)}"
+    m.block.lines.append(f"call void @affine_{element}({arguments})")
+    return NONE
+
+
+@replaces(model_steps.affine)
+def _affine(row: Any, weights: Any, width: int, floor: float) -> Any:
+    """Both arrays are whole and of one type, since a `Model` makes them itself."""
+    rows, columns = weights.shape
+    out = new_memory(columns)
+    _fill_sums(weights._element, row._data, weights._data, out, rows, columns, floor)
+    return record(Array, out, 0, weights._element, (width,), (1,))
+
+
+@replaces(model_steps.row_of)
+def _row_of(features: Any, dtype: Any) -> Any:
+    data = new_memory(len(features))
+    for place, feature in enumerate(features):
+        if isinstance(feature, str):
+            raise TypeError
+        write_element(data, place, dtype, float(feature))
+    return record(Array, data, 0, dtype, (len(features),), (1,))
