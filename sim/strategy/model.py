@@ -26,9 +26,9 @@ ACTIVATIONS: dict[str, tuple[Step, ...]] = {
 class Model:
     """A trained function of a row of numbers. Make one with `from_sklearn` or `from_layers`.
 
-    `model(features)` takes a list, tuple or array of `n_features` numbers. It gives a float, or a tuple of
-    floats if `n_outputs` is more than 1. The result has the same bits compiled, interpreted and on any
-    processor.
+    `model(features)` takes a list, tuple or array of `n_features` numbers, or several to be joined. It gives
+    a float, or a tuple of floats if `n_outputs` is more than 1. The result has the same bits compiled,
+    interpreted and on any processor.
 
     >>> model = Model.from_layers([([[2.0], [-1.0]], [0.5])])
     >>> model([3, 1])
@@ -38,7 +38,7 @@ class Model:
     def __init__(self, steps: Sequence[Step], n_features: int, dtype: type = np.float64) -> None:
         self._steps, self._dtype = tuple(steps), dtype
         self.n_features = n_features
-        self.n_outputs = len(self._outputs(np.zeros(n_features)))
+        self.n_outputs = len(self._outputs(np.zeros(n_features, dtype)))
         self._result = _number if self.n_outputs == 1 else _numbers
 
     @staticmethod
@@ -67,13 +67,13 @@ class Model:
         steps = network_steps(arrays, activation, output)
         return Model(steps, len(arrays[0][0]), arrays[0][0].dtype.type)
 
-    def __call__(self, features: Features) -> Any:
-        if len(features) != self.n_features:
-            raise InputError(_wrong_length(self.n_features, len(features)))
-        return self._result(self._outputs(features))
-
-    def _outputs(self, features: Features) -> np.ndarray:
+    def __call__(self, *features: Features) -> Any:
         row = row_of(features, self._dtype)
+        if len(row) != self.n_features:
+            raise InputError(_wrong_length(self.n_features, len(row)))
+        return self._result(self._outputs(row))
+
+    def _outputs(self, row: np.ndarray) -> np.ndarray:
         for step in self._steps:
             row = step(row)
         return row

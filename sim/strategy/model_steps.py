@@ -8,6 +8,7 @@ their last digits depend on the processor.
 from __future__ import annotations
 
 import math
+from array import array
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -24,9 +25,10 @@ _LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
 _LARGEST_EXPONENT = 700.0
 
 
-def row_of(features: Features, dtype: type) -> np.ndarray:
-    """The features as an array. Compiled code has its own version."""
-    return np.array([math.copysign(feature, feature) for feature in features], dtype)  # Text is refused.
+def row_of(parts: tuple[Features, ...], dtype: type) -> np.ndarray:
+    """The features of all the parts, as one array. Compiled code has its own version."""
+    # An `array` takes any number, but unlike NumPy no text and no None.
+    return np.array(array("d", [feature for part in parts for feature in part]), dtype)
 
 
 def affine(row: np.ndarray, weights: np.ndarray, width: int, floor: float) -> np.ndarray:
@@ -98,7 +100,7 @@ class Trees:
 
     def __call__(self, row: np.ndarray) -> np.ndarray:
         nodes, thresholds, values = self.nodes, self.thresholds, self.values
-        row, sums = row_of(row, self.precision), self.start.copy()
+        row, sums = row_of((row,), self.precision), self.start.copy()
         for tree in self.trees:
             node = int(tree[0])
             while nodes[node, 0] >= 0:

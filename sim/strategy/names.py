@@ -19,6 +19,8 @@ from sim.strategy.base import Strategy
 from sim.strategy.catalogue import builtins
 from sim.strategy.files import failure, load_file
 from sim.strategy.labels import label
+from sim.strategy.learned import Learned
+from sim.strategy.learned_file import SUFFIX
 from sim.strategy.literals import read_arguments
 from sim.strategy.methods import check_methods
 from sim.strategy.parameters import build, declared
@@ -28,7 +30,7 @@ __all__ = ["builtins", "label", "nearest_spelling", "read_name", "resolve"]
 _ARGUMENTS = r"\s*(?:\((?P<arguments>.*)\))?"
 _NAME = re.compile(rf"(?P<head>[^()]*?){_ARGUMENTS}", re.DOTALL)
 # A file's path may hold brackets of its own, in pairs.
-_FILE = re.compile(rf"(?P<head>(?:[^()]|\([^()]*\))*?\.py(?:\s*:[^():]*)?){_ARGUMENTS}", re.DOTALL)
+_FILE = re.compile(rf"(?P<head>(?:[^()]|\([^()]*\))*?\.(?:npz|py(?:\s*:[^():]*)?)){_ARGUMENTS}", re.DOTALL)
 
 
 #: A strategy as a name, a class or an instance.
@@ -38,7 +40,8 @@ StrategyLike = str | os.PathLike[str] | type[Strategy] | Strategy
 def resolve(strategy: StrategyLike) -> Strategy:
     """The instance that a line-up's entry stands for.
 
-    A name is `greedy`, `greedy(param=1)`, `package.module:Class` or `path/to/file.py:Class`.
+    A name is `greedy`, `greedy(param=1)`, `package.module:Class`, `path/to/file.py:Class`, or the
+    `path/to/file.npz` of a player that `learn` trained.
     """
     found: Any = strategy
     if isinstance(found, str | os.PathLike):
@@ -57,7 +60,11 @@ def read_name(name: str) -> tuple[type[Strategy], dict[str, Any]]:
     if parts is None:
         raise InputError(f"Cannot read the strategy {name!r}. Write name, or name(parameter=value, ...).")
     head = parts["head"].strip()
-    if head.lower().endswith(".py"):
+    values: dict[str, Any] = {}
+    if head.lower().endswith(SUFFIX):
+        cls: type[Strategy] = Learned
+        values["weights"] = _path(head)
+    elif head.lower().endswith(".py"):
         cls = _class_in(load_file(_path(head)), head, "")
     elif ":" in head:
         source, _, class_name = (part.strip() for part in head.rpartition(":"))
@@ -65,7 +72,6 @@ def read_name(name: str) -> tuple[type[Strategy], dict[str, Any]]:
         cls = _class_in(load_file(_path(source)) if is_path else _module(source), source, class_name)
     else:
         cls = _builtin(head)
-    values: dict[str, Any] = {}
     for typed, value in read_arguments(parts["arguments"] or ""):
         key = nearest_spelling(typed, declared(cls)) or typed
         if key in values:

@@ -15,7 +15,7 @@ from sim.compiler.prelude.arrays import Array
 from sim.compiler.primitives.buffers import new_memory, write_element
 from sim.compiler.primitives.objects import record
 from sim.compiler.registry import primitive, replaces
-from sim.compiler.values import NONE, Memory, Scalar, Static, Value
+from sim.compiler.values import NONE, Memory, Scalar, Static, Tuple, Value, integer, literal
 from sim.strategy import model_steps
 from sim.strategy.model_steps import VECTOR_BYTES
 
@@ -80,9 +80,7 @@ def _affine_text(element: str, size: int) -> str:
 
 
 @primitive
-def _fill_sums(
-    m: Machine, cls: Static, row: Memory, weights: Memory, out: Memory, *numbers: Scalar
-) -> Value:
+def _fill_sums(m: Machine, cls: Static, row: Memory, weights: Memory, out: Memory, *numbers: Scalar) -> Value:
     size = np.dtype(cls.target).itemsize
     element = "float" if size == 4 else "double"
     m.declarations[_affine_text(element, size)] = None
@@ -94,20 +92,49 @@ def _fill_sums(
     return NONE
 
 
+def _room(count: int, dtype: Any) -> Any:
+    """No more memory than the numbers need, which leaves the processor's cache to the weights."""
+    return new_memory((count + 1) >> 1 if dtype is np.float32 else count)
+
+
 @replaces(model_steps.affine)
 def _affine(row: Any, weights: Any, width: int, floor: float) -> Any:
     """Both arrays are whole and of one type, since a `Model` makes them itself."""
     rows, columns = weights.shape
-    out = new_memory(columns)
+    out = _room(columns, weights._element)
     _fill_sums(weights._element, row._data, weights._data, out, rows, columns, floor)
     return record(Array, out, 0, weights._element, (width,), (1,))
 
 
+@primitive
+def _fill_from_tuple(m: Machine, data: Memory, start: Scalar, cls: Static, features: Value) -> Value:
+    """Writes a fixed tuple of plain numbers without a loop. False if the features are anything else."""
+    if not isinstance(features, Tuple) or not all(
+        isinstance(item, Scalar) and item.kind != "str" for item in features.items
+    ):
+        return literal(False)
+    for place, item in enumerate(features.items):
+        write_element.emit(m, data, integer(m.block.let(f"add i64 {start.ir}, {place}")), cls, item)
+    return literal(True)
+
+
+def _fill(data: Any, start: int, dtype: Any, parts: Any) -> None:
+    if parts:
+        if not _fill_from_tuple(data, start, dtype, parts[0]):
+            for place, feature in enumerate(parts[0]):
+                if isinstance(feature, str):
+                    raise TypeError
+                write_element(data, start + place, dtype, float(feature))
+        _fill(data, start + len(parts[0]), dtype, parts[1:])
+
+
+def _total_length(parts: Any) -> int:
+    return len(parts[0]) + _total_length(parts[1:]) if parts else 0
+
+
 @replaces(model_steps.row_of)
-def _row_of(features: Any, dtype: Any) -> Any:
-    data = new_memory(len(features))
-    for place, feature in enumerate(features):
-        if isinstance(feature, str):
-            raise TypeError
-        write_element(data, place, dtype, float(feature))
-    return record(Array, data, 0, dtype, (len(features),), (1,))
+def _row_of(parts: Any, dtype: Any) -> Any:
+    size = _total_length(parts)
+    data = _room(size, dtype)
+    _fill(data, 0, dtype, parts)
+    return record(Array, data, 0, dtype, (size,), (1,))

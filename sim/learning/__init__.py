@@ -1,0 +1,1 @@
+"""Strategies that learn: `learn`, and the environments for other people's learners."""

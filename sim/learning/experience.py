@@ -1,0 +1,79 @@
+"""Plays games with a learner that tries things out, and keeps each choice that it makes."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sim.engine.native import K
+from sim.engine.tape import TAPE_HEAD, TAPE_LENGTH, TAPE_NEXT
+from sim.strategy.learned import Learned, is_late
+from sim.strategy.learned_features import Choice, features, situation_of
+from sim.strategy.model import Model
+from sim.strategy.model_steps import row_of
+from sim.strategy.view import View
+
+#: Values are written to the tape as whole multiples of the inverse of this.
+_FIXED_POINT = 2**16
+# The columns of a choice on the tape. Its features follow.
+_UNIT, _GAME_IN_MATCH, _SEAT, _STEP, _VALUE, _BEST_VALUE, _FEATURES = range(7)
+
+
+class Choices(NamedTuple):
+    """A row for each choice made. Those of one seat in one game are together, and in order."""
+
+    unit: np.ndarray  # the game, or the match
+    game_in_match: np.ndarray
+    seat: np.ndarray
+    value: np.ndarray  # what the model made of this choice
+    best_value: np.ndarray  # and of the best one, which it may have passed over
+    features: np.ndarray
+
+
+class Tape:
+    """Room for the choices of some games. Memory that is never written costs nothing."""
+
+    def __init__(self, n_choices: int, n_features: int) -> None:
+        self._width = _FEATURES + n_features
+        self._numbers = np.empty(TAPE_HEAD + n_choices * self._width, np.int32)
+        self._numbers[[TAPE_NEXT, TAPE_LENGTH]] = TAPE_HEAD, len(self._numbers)
+        self.at = self._numbers.ctypes.data
+
+    def take(self) -> Choices:
+        """Reads the tape and winds it back. A game that was played again counts once."""
+        rows = self._numbers[TAPE_HEAD : self._numbers[TAPE_NEXT]].reshape(-1, self._width)
+        self._numbers[TAPE_NEXT] = TAPE_HEAD
+        places = rows[:, :_VALUE].T.astype(np.int64)
+        keys = np.ravel_multi_index(tuple(places), places.max(axis=1, initial=0) + 1)
+        rows = rows[np.unique(keys, return_index=True)[1]]
+        value, best_value = rows[:, _VALUE:_FEATURES].T / _FIXED_POINT
+        return Choices(*rows[:, :_STEP].T, value, best_value, rows[:, _FEATURES:])
+
+
+class Explorer(Learned):
+    """Adds noise to each value before it chooses, and writes its choice to a tape.
+
+    It holds the tape's address, so it must play in this process, in one thread, and while the tape lives.
+    """
+
+    def __init__(self, weights: Model, noise: float, tape_at: int) -> None:
+        super().__init__(weights)
+        self._noise, self._tape, self._step = noise, tape_at, 0
+
+    def best(self, view: View, choices: list[Choice]) -> int:
+        model, situation = self.model_for(view), situation_of(view)
+        rows = [row_of(features(view, situation, choice), np.float32) for choice in choices]
+        values = [model(row) for row in rows]
+        # With Gumbel noise, the chance of a choice grows exponentially with its value.
+        noisy = [value - self._noise * math.log(-math.log(view.rng.random() or 0.5)) for value in values]
+        place = noisy.index(max(noisy))
+        if not is_late(view):
+            self._step += 1
+            K.write_place_to_tape(view._at, self._tape)
+            for number in (self._step, int(values[place] * _FIXED_POINT), int(max(values) * _FIXED_POINT)):
+                K.write_to_tape(self._tape, number)
+            for feature in rows[place]:
+                K.write_to_tape(self._tape, int(feature))
+        return place
