@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.engine.native import K
-from sim.engine.tape import TAPE_HEAD, TAPE_LENGTH, TAPE_NEXT
+from sim.engine.model_tape import TAPE_HEAD, TAPE_LENGTH, TAPE_NEXT
 from sim.strategy.learned import Learned, is_late
 from sim.strategy.learned_features import Choice, features, situation_of
 from sim.strategy.model import Model
