@@ -30,6 +30,8 @@ from .runs.run import load as load
 from .runs.simulation import play_matches as play_matches
 from .runs.simulation import simulate as simulate
 from .strategy.base import Strategy as Strategy
+from .strategy.learned import Learned as Learned
+from .strategy.model import Model as Model
 from .strategy.positions import deadwood as deadwood
 from .strategy.positions import position as position
 from .strategy.view import View as View
