@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from sim.compiler.values import Identity
+from sim.strategy.yielding import Yielding
 
 T = TypeVar("T")
 
@@ -81,7 +82,11 @@ def member_of(cls: type, name: str, after: type | None = None) -> Any:
         if after is not None:
             after = None if owner is after else after
         elif name in vars(owner):
-            return vars(owner)[name]
+            member = vars(owner)[name]
+            if not isinstance(member, Yielding):
+                return member
+            if not member.yields_to(cls):
+                return member.function
     return MISSING
 
 
