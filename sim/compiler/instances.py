@@ -11,7 +11,7 @@ from sim.compiler.memory import CALL_ARENA, CALL_ARENA_START, GAME_ARENA, PRISTI
 from sim.compiler.translation import Translation
 
 # Pages that are never touched cost nothing.
-_ARENA_BYTES = 32 * 2**20
+_ARENA_BYTES = 128 * 2**20
 _FEW_WORDS = 500
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from sim.compiler.memory import Site
 from sim.compiler.refusals import Unsupported
 from sim.compiler.state import Frame
-from sim.compiler.values import Generator
+from sim.compiler.values import Cell, Generator
 
 # Library functions whose result does not depend on the order of their input, unless they say so.
 _INDIFFERENT = frozenset({"any_of", "all_of", "total", "extreme", "sorted_list", "bits_of"})
@@ -31,14 +31,24 @@ class Ordering:
     def must_track(self) -> bool:
         return bool(self._needed) and not self.is_tracked
 
-    def begin_loop(self, site: Site, frames: list[Frame], context: tuple[Any, ...], place: Any) -> None:
+    def begin_loop(
+        self, site: Site, frames: list[Frame], context: tuple[Any, ...], place: Any, heap: Any = None
+    ) -> None:
         depth = len(frames) - 1
         while _only_passes_on(frames[depth]):
             depth -= 1
         consumer = frames[depth].routine
         name = consumer.code.co_name
         may_leave_some = name in ("any_of", "all_of") and any(map(_holds_a_generator, frames[:depth]))
-        if consumer.is_library and name in _INDIFFERENT and not may_leave_some:
+        may_catch = context[1][2].may_catch or any(frame.handler for frame in frames)
+        may_take_some = heap is not None and any(
+            _reaches_a_generator(frame, heap) for frame in frames[depth:]
+        )
+        if (
+            consumer.is_library
+            and name in _INDIFFERENT
+            and not (may_leave_some or may_take_some or may_catch)
+        ):
             self._loops[(*context[: depth + 1], consumer), site] = place
         else:
             self._need(site, context[0], place)
@@ -61,8 +71,8 @@ class Ordering:
                 sites += self._sources.get(each, set()).difference(sites)
             if any(each in self._scrambled or "filled" in each.marks for each in sites):
                 refusal = Unsupported(
-                    "a loop over a `set`, whose order is not defined and, for strings, differs between runs",
-                    "loop over `sorted(...)`, or use a list or a CardSet",
+                    "a use of the order of a `set` that holds strings or objects, or that `__init__` filled",
+                    "use a list or a CardSet, or put the set itself through `sorted` first, with no key",
                 )
                 refusal.place = place
                 return method, refusal
@@ -80,6 +90,17 @@ def _holds_a_generator(frame: Frame) -> bool:
     return not frame.routine.is_library and any(
         type(each) is Generator and name != ".0" for name, each in pairs
     )
+
+
+def _reaches_a_generator(frame: Frame, heap: list[Any]) -> bool:
+    """Whether the body of a loop could advance a generator that was made outside it."""
+    values = [each for name, each in zip(frame.routine.names, frame.locals, strict=True) if name != ".0"]
+    for value in values:
+        if type(value) is Generator and type(heap[value.meta]) is Frame:
+            return True
+        inside = [heap[value.meta]] if type(value) is Cell else getattr(value, "items", ())
+        values += [each for each in inside if each not in values]
+    return False
 
 
 def _only_passes_on(frame: Frame) -> bool:

@@ -47,11 +47,13 @@ class Fallback(NamedTuple):
     construct: str
     rewrite: str
 
+    @property
+    def cause(self) -> str:
+        return self.construct + f" ({os.path.basename(self.file)}, line {self.line})" * bool(self.line)
+
     def __str__(self) -> str:
-        place = f" ({os.path.basename(self.file)}, line {self.line})" if self.line else ""
         remedy = f" To compile it, {self.rewrite}." if self.rewrite else ""
-        cause = f"because of {self.construct}{place}"
-        return f"It runs in the interpreter, roughly 100 times slower, {cause}.{remedy}"
+        return f"It runs in the interpreter, roughly 100 times slower, because of {self.cause}.{remedy}"
 
 
 def fallback_of(subject: Any, method: str | None, refusal: Unsupported) -> Fallback:

@@ -2,14 +2,56 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Callable
 from typing import Any
 
 from sim.compiler.assembly import Entries, module_of, translate
 from sim.compiler.inference import ShapeInference
-from sim.compiler.machine import Machine
+from sim.compiler.machine import Machine, Place
 from sim.compiler.memory import reachable_from
 from sim.compiler.refusals import Fallback, fallback_of
+
+_TRACE_RUNTIME = """
+@exit = internal global <2 x i32> zeroinitializer
+
+define internal void @note_exit(i1 %is_taken, <2 x i32> %numbers) noinline {
+  %old = load <2 x i32>, ptr @exit
+  %is_unset = icmp eq <2 x i32> %old, zeroinitializer
+  %first = select <2 x i1> %is_unset, <2 x i32> %numbers, <2 x i32> %old
+  %new = select i1 %is_taken, <2 x i32> %first, <2 x i32> %old
+  store <2 x i32> %new, ptr @exit
+  ret void
+}
+
+define i64 @take_exit() {
+  %numbers = load i64, ptr @exit
+  store i64 0, ptr @exit
+  ret i64 %numbers
+}
+"""
+
+
+class ExitTrace:
+    """Makes code that notes the user's line and the cause where it deoptimises. Such code is slow.
+
+    An exit from a called function is followed by one from its caller, so the first of each is kept.
+    """
+
+    def __init__(self) -> None:
+        self.machine: Machine | None = None
+        self._numbers: dict[Any, int] = {None: 0}
+
+    def __call__(self, is_taken: str, why: str | None) -> str:
+        """The instruction to put before an exit."""
+        place = self.machine.place() if self.machine else None
+        first, second = (self._numbers.setdefault(each, len(self._numbers)) for each in (place, why))
+        return f"call void @note_exit(i1 {is_taken}, <2 x i32> <i32 {first}, i32 {second}>)"
+
+    def read(self, word: int) -> tuple[Place | None, str | None]:
+        """The place and cause, from what `take_exit` returned."""
+        place, why = (list(self._numbers)[number] for number in struct.unpack("2i", struct.pack("q", word)))
+        return place, why
 
 
 class Translation:
@@ -18,7 +60,7 @@ class Translation:
     `text` defines `i64 f(i64 view, i64 self)` under the name of each entry, and `reset`.
     """
 
-    def __init__(self, strategy: Any, entries: Entries) -> None:
+    def __init__(self, strategy: Any, entries: Entries, trace: ExitTrace | None = None) -> None:
         self.names = tuple(entries)
         #: Why there is no code, or why it was withdrawn.
         self.fallback: Fallback | None = None
@@ -30,6 +72,8 @@ class Translation:
         while True:
             shapes = ShapeInference(strategy, fixes_switches)
             m = Machine(shapes, tracks_order)
+            if trace:
+                trace.machine = m
             refused = translate(m, entries)
             self._assumptions |= m.assumptions
             if refused and shapes.has_switches and not fixes_switches:
@@ -44,7 +88,9 @@ class Translation:
         self.root, self.globals = shapes.root, shapes.globals
         self.uses_arenas = bool(m.allocating)
         self.has_state = any(place.is_written for place in reachable_from(self.root))
-        self.text = module_of(m)
+        if trace:
+            trace.machine = None
+        self.text = module_of(m) + (_TRACE_RUNTIME if trace else "")
         self.has_code = True
         shapes.places.forget_paths()
 

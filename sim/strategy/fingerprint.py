@@ -31,12 +31,12 @@ def fingerprint(strategy: Strategy) -> str:
     It is the same in every process, and ignores comments, docstrings, line breaks and the file's place.
     The code of installed libraries is not read.
     """
-    return _hash([_Hasher(_bytecode_hash).of(strategy)])
+    return digest(strategy)
 
 
 def matches(strategy: Strategy, saved: str) -> bool:
     """Whether `saved` is the strategy's fingerprint, or the one that version 1.0 would have saved for it."""
-    return saved == digest(strategy) or saved == _hash([_Hasher(_bytecode_hash).of(strategy)])
+    return saved == fingerprint(strategy) or saved == _hash([_Hasher(_bytecode_hash).of(strategy)])
 
 
 def reached(value: Any) -> list[Any]:

@@ -1,3 +1,4 @@
+import ast
 import functools
 import os
 import re
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sim.strategy.fingerprint import digest, fingerprint
+from sim.strategy.fingerprint import digest, fingerprint, matches
 from sim.strategy.names import resolve
 
 SOURCE = """
@@ -78,6 +79,8 @@ def written(folder, old="", new=""):
         ("arange(6.0)", "ones(6)", True),
         ("weights[1]", "weights[2]", True),
         ("STEP = 20", "STEP = 21", True),
+        ("rank > LIMIT", "not rank > LIMIT", True),
+        ("worth(card.rank) + helper", "worth(card.rank)\n + helper", False),
         ("UNUSED = 1", "UNUSED = 2", False),
         ("return 30", "return 31", False),
         ("class Base", "\n\n# A comment.\nclass Base", False),
@@ -103,6 +106,44 @@ def test_it_changes_with_what_decides_play_and_nothing_else(tmp_path, old, new, 
 )
 def test_values_of_any_kind_are_told_apart(make):
     assert digest(make(0)) == digest(make(0)) != digest(make(1))
+
+
+WRAPPABLE = """
+def function(a, b, items):
+    x, y = a + 1, b
+    x = x and y or a
+    for item in items:
+        if item and not x: continue
+        try: y, x = x // item, y
+        except ZeroDivisionError: pass
+    while x < y: x += 1
+    return [x + z for z in items if z] if a else None
+"""
+
+
+def function_of(tree):
+    exec(compile(tree, "typed", "exec"), scope := {"__name__": "typed"})
+    return scope["function"]
+
+
+def test_line_breaks_change_nothing_and_a_swap_does():
+    tree = ast.parse(WRAPPABLE)
+    for line, node in enumerate(ast.walk(tree), 1):
+        node.lineno = node.end_lineno = line
+        node.col_offset = node.end_col_offset = 0
+    plain, wrapped = function_of(WRAPPABLE), function_of(tree)
+    assert plain.__code__.co_code != wrapped.__code__.co_code
+    assert digest(plain) == digest(wrapped)
+    for old, new in [("y, x = x", "x, y = x"), ("and y or", "or y and"), ("continue", "break")]:
+        assert digest(function_of(WRAPPABLE.replace(old, new))) != digest(plain)
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="Bytecode differs between versions.")
+def test_the_fingerprint_that_version_1_saved_still_matches():
+    scope = {"__name__": "typed"}
+    exec(f"import sim{WRAPPABLE}class Mine(sim.Strategy):\n    level: int = 1\n    helper = function", scope)
+    saved = "f2ae187d3e36a9d2efc2ef5916522531ccccfa5cbcc7d79425dd0918f8ddb999"
+    assert matches(scope["Mine"](), saved) and not matches(scope["Mine"](level=2), saved)
 
 
 def test_it_changes_with_a_parameter(tmp_path):

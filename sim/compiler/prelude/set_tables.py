@@ -1,6 +1,6 @@
 """The hash table of a CPython set (see setobject.c), kept only to know the order of a loop over the set.
 
-It holds hashes, which tell ints and cards apart. It is a buffer: two counts, and then the slots.
+It holds hashes, which tell its elements apart. It is a buffer: two counts, and then the slots.
 """
 
 from __future__ import annotations
@@ -53,7 +53,7 @@ def _place(table: Any, code: int) -> None:
     perturb, vacated = code, -1
     while (found := item(table, _SLOTS + slot)) != _EMPTY:
         if found == code:
-            raise ValueError  # an int and a card with one hash
+            raise ValueError("two elements with one hash in a set whose order matters")
         if found == _REMOVED:
             vacated = slot
         if start + _LINEAR_PROBES <= mask and slot < start + _LINEAR_PROBES:
@@ -68,7 +68,7 @@ def _place(table: Any, code: int) -> None:
 
 def _resize(table: Any, beyond: int) -> None:
     if beyond > _LARGEST:
-        raise OverflowError
+        raise OverflowError("a very large set whose order matters")
     old = buffer_of(_hashes(table))
     _reset(table, max(_FIRST_SIZE, 1 << beyond.bit_length()))
     for code in each_in(old):

@@ -1,7 +1,7 @@
 """Sets: a buffer of the elements, searched one by one.
 
 If the order of some loop over a set matters, every set also keeps the table that CPython would have, and
-each operation takes CPython's steps. That is possible for ints and cards; other elements scramble a set.
+each operation takes CPython's steps. An element whose hash we cannot know scrambles its set.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from sim.compiler.prelude import set_tables
 from sim.compiler.prelude.lists import remove_at
 from sim.compiler.prelude.mappings import Keyed
 from sim.compiler.prelude.sequences import buffer_of, each_in, kept
+from sim.compiler.prelude.set_hashes import python_hash
 from sim.compiler.primitives.buffers import (
     append,
     begin_set_loop,
@@ -27,20 +28,8 @@ from sim.compiler.primitives.buffers import (
     truncate,
     version,
 )
-from sim.compiler.primitives.objects import is_fixed, record
-from sim.compiler.primitives.scalars import is_scalar, is_sometimes_int
+from sim.compiler.primitives.objects import is_fixed, record, throw
 from sim.compiler.registry import helper, replaces
-from sim.game.cards import Card
-
-
-def _hash(value: Any) -> int | None:
-    if isinstance(value, Card):
-        return value._index
-    if not is_scalar(value) or not is_sometimes_int(value):
-        return None
-    if abs(value) >= 2**51 or value != int(value):
-        raise OverflowError
-    return -2 if value == -1 else int(value)
 
 
 @helper
@@ -57,7 +46,7 @@ class FrozenSet(Keyed):
             return
         append(self._keys, kept(value))
         if tracks_order():
-            code = _hash(value)
+            code = python_hash(value)
             if code is None:
                 scramble(self._keys)
             elif to_table:
@@ -67,7 +56,7 @@ class FrozenSet(Keyed):
         place = self._find(value)
         if place < 0:
             return False
-        if tracks_order() and (code := _hash(item(self._keys, place))) is not None:
+        if tracks_order() and (code := python_hash(item(self._keys, place))) is not None:
             set_tables.remove(self._table, code)
         self._drop_index()
         remove_at(self._keys, place)
@@ -81,7 +70,7 @@ class FrozenSet(Keyed):
         set_tables.list_hashes(codes, self._table)
         for code in each_in(codes):
             for each in each_in(self._keys):
-                if _hash(each) == code:
+                if python_hash(each) == code:
                     append(result, each)
         if length(codes) != len(self):
             truncate(result, 0)
@@ -133,11 +122,11 @@ class FrozenSet(Keyed):
         if not is_global(self._keys):
             begin_set_loop(self._keys)
         if version(self._keys) != first_version:
-            raise RuntimeError
+            raise RuntimeError("a set that changes in a loop over it")
         for each in each_in(self._ordered()):
             yield each
             if version(self._keys) != first_version:
-                raise RuntimeError
+                raise RuntimeError("a set that changes in a loop over it")
 
     def copy(self) -> Any:
         return _filled(Set, self) if isinstance(self, set) else self
@@ -238,7 +227,7 @@ class Set(FrozenSet):
 
     def remove(self, value: Any, /) -> None:
         if not self._discard(value):
-            raise KeyError
+            throw(KeyError)
 
     def clear(self) -> None:
         self._drop_index()
