@@ -23,7 +23,9 @@ class Buffers:
         n_games = max(n_units * (min(_GAMES_A_MATCH, words[at.MATCH_CAP]) if in_matches else 1), 1)
         self._longest_game = 3 * words[at.MAX_TURNS] + ROWS_BESIDES_TURNS if record else 0
         self._results = np.empty((n_games, RESULT_HEAD + RESULT_SEAT * words[at.N_PLAYERS]), np.int16)
-        self._moves = empty(n_games * _MOVES_A_GAME + self._longest_game if record else 0, np.int32)
+        self._moves = empty(
+            n_games * _MOVES_A_GAME + self._longest_game if record else 0, np.int32, used=0.35
+        )
         self._matches = np.empty((n_units if in_matches else 0, len(MATCH_COLUMNS)), np.int32)
         words[at.MATCH_RESULTS] = address(self._matches)
         self._point(0, 0)
