@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.engine.native import K
+from sim.compiler.registry import OUTLINED
 from sim.engine.model_tape import TAPE_HEAD, TAPE_LENGTH, TAPE_NEXT
-from sim.strategy.learned import Learned, is_late
+from sim.engine.native import K
+from sim.strategy.learned import Learned, is_late, values_of
 from sim.strategy.learned_features import Choice, features, situation_of
 from sim.strategy.model import Model
 from sim.strategy.model_steps import row_of
@@ -63,17 +64,22 @@ class Explorer(Learned):
         self._noise, self._tape, self._step = noise, tape_at, 0
 
     def best(self, view: View, choices: list[Choice]) -> int:
-        model, situation = self.model_for(view), situation_of(view)
-        rows = [row_of(features(view, situation, choice), np.float32) for choice in choices]
-        values = [model(row) for row in rows]
+        values = values_of(view, self.model_for(view), choices)
         # With Gumbel noise, the chance of a choice grows exponentially with its value.
         noisy = [value - self._noise * math.log(-math.log(view.rng.random() or 0.5)) for value in values]
         place = noisy.index(max(noisy))
         if not is_late(view):
             self._step += 1
-            K.write_place_to_tape(view._at, self._tape)
-            for number in (self._step, int(values[place] * _FIXED_POINT), int(max(values) * _FIXED_POINT)):
-                K.write_to_tape(self._tape, number)
-            for feature in rows[place]:
-                K.write_to_tape(self._tape, int(feature))
+            _write(view, self._tape, self._step, choices[place], values[place], max(values))
         return place
+
+
+def _write(view: View, tape: int, step: int, choice: Choice, value: float, best_value: float) -> None:
+    K.write_place_to_tape(view._at, tape)
+    for number in (step, int(value * _FIXED_POINT), int(best_value * _FIXED_POINT)):
+        K.write_to_tape(tape, number)
+    for feature in row_of(features(view, situation_of(view), choice), np.float32):
+        K.write_to_tape(tape, int(feature))
+
+
+OUTLINED.add(_write.__code__)

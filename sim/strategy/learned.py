@@ -49,13 +49,10 @@ class Learned(Strategy):
 
     def best(self, view: View, choices: list[Choice]) -> int:
         """The place of the choice with the highest value."""
-        model, situation = self.model_for(view), situation_of(view)
-        best, highest = 0, 0.0
-        for place in range(len(choices) if len(choices) > 1 else 0):
-            value = model(*features(view, situation, choices[place]))
-            if place == 0 or value > highest:
-                best, highest = place, value
-        return best
+        if len(choices) == 1:
+            return 0
+        values = values_of(view, self.model_for(view), choices)
+        return values.index(max(values))
 
     def take_discard(self, view: View) -> bool:
         top, hand = view.top_discard, view.hand
@@ -100,6 +97,11 @@ class Learned(Strategy):
         if not view.unmatched() or is_late(view):
             return True
         return self.best(view, [Choice(PLAY_ON, view.hand), Choice(KNOCK, view.hand)]) > 0
+
+
+def values_of(view: View, model: Model, choices: list[Choice]) -> list[float]:
+    situation = situation_of(view)
+    return [model(*features(view, situation, choice)) for choice in choices]
 
 
 def is_late(view: View) -> bool:

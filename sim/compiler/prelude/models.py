@@ -14,10 +14,13 @@ from sim.compiler.machine import Machine
 from sim.compiler.prelude.arrays import Array
 from sim.compiler.primitives.buffers import new_memory, write_element
 from sim.compiler.primitives.objects import record
-from sim.compiler.registry import primitive, replaces
+from sim.compiler.registry import OUTLINED, primitive, replaces
 from sim.compiler.values import NONE, Memory, Scalar, Static, Tuple, Value, integer, literal
-from sim.strategy import model_steps
+from sim.strategy import learned, model_steps
 from sim.strategy.model_steps import VECTOR_BYTES
+
+# Every decision of a learned player calls this, and a copy in each would take seconds to compile.
+OUTLINED.add(learned.values_of.__code__)
 
 # Outputs are worked out this many vectors at a time while enough remain: additions then overlap.
 _BLOCKS = (4, 2, 1)
