@@ -17,6 +17,7 @@ from sim.compiler.prelude import (  # noqa: F401
     lists,
     mappings,
     maths,
+    models,
     numbers,
     sequences,
     sets,
