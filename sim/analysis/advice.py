@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Unpack, cast
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from sim.runs.imagined import Imagined, Outcomes
 from sim.runs.options import Options, Shared, plays
 from sim.strategy.base import Strategy
 from sim.strategy.choices import Choice, choice_text, legal_choices, read_choice
-from sim.strategy.lineup import resolve_lineup
+from sim.strategy.lineup import Lineup, resolve_lineup
 from sim.strategy.names import StrategyLike, label, resolve
 from sim.strategy.positions import Position, miscount
 from sim.strategy.view import View
@@ -136,7 +136,8 @@ def what_if(
     tried = _read_choices(view, choices)
     n_games = max(_ALL_GAMES // len(tried), _FEWEST_GAMES) if n_games is None else n_games
     n_games = fitting("n_games", n_games, _WORLD_BYTES + _GAME_BYTES * len(tried))
-    own, *others = players = seated(strategy, opponents, view.n_players)
+    own = resolve(strategy)
+    others = each_of(own if opponents is None else opponents, view.n_players - 1, "other seat")
     drawn = not isinstance(next(iter(tried.values())), bool | np.bool_)
     if isinstance(view, Position) and (fault := miscount(view, drawn)):
         warnings.warn(f"{fault} The estimates may be far off.", SimWarning, users_level())
@@ -146,7 +147,7 @@ def what_if(
     return Advice(
         view=view if isinstance(view, Position) else view.copy(),
         choices=tuple(tried[text] for text in rows["choice"]),
-        labels=tuple(map(label, players)),
+        labels=tuple(map(label, [own, *others])),
         metric=by.name,
         n_games=n_games,
         table=rows,
@@ -159,19 +160,15 @@ def deed(text: str) -> str:
     return f"discard {text}" if len(text) == 2 else text
 
 
-def seated(strategy: StrategyLike, opponents: Field | None, n_players: int) -> list[Strategy]:
-    """The strategy, and then an opponent for each other seat."""
-    own = resolve(strategy)
-    if opponents is None:
-        return [own] * n_players
+def each_of(opponents: Field, n_seats: int, seat: str) -> list[Strategy]:
+    """A strategy for each of so many seats, from one for each or one for all."""
     several = isinstance(opponents, Iterable) and not isinstance(opponents, str)
-    others = list(resolve_lineup(opponents if several else [opponents]).values())  # type: ignore[arg-type, list-item]
-    if len(others) not in (1, n_players - 1):
+    named = list(resolve_lineup(cast("Lineup", opponents if several else [opponents])).values())
+    if len(named) not in (1, n_seats):
         raise InputError(
-            f"opponents names {len(others)}, but this position has {count(n_players - 1, 'other seat')}. "
-            "Name one for each, or one for all."
+            f"opponents names {len(named)} for {count(n_seats, seat)}. Name one for each, or one for all."
         )
-    return [own, *others * ((n_players - 1) // len(others))]
+    return named * (n_seats // len(named))
 
 
 def _read_choices(view: View, choices: Iterable[Choice | str] | None) -> dict[str, Choice]:

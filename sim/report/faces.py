@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 # U+FE0E asks for the plain glyph where a font would draw an emoji.
@@ -24,3 +25,8 @@ def face(text: str) -> Face:
     if rank == "X":
         return Face(card, "", "joker")
     return Face("10" if rank == "T" else rank, _SYMBOLS[suit], "red" if suit in "dh" else "black")
+
+
+def as_drawn(text: str) -> str:
+    """The text with each card in it written as on its face: `Th` becomes 10♥."""
+    return re.sub(r"\b[2-9TJQKA][cdhs]\b", lambda card: "".join(face(card[0])[:2]), text)

@@ -10,8 +10,12 @@ from collections.abc import Iterable, Mapping
 from html import escape
 from typing import TYPE_CHECKING
 
-from sim.game.rules_text import describe, sections
+from sim.game.rules import game_of
+from sim.game.rules_text import sections
+from sim.game.rules_text import title as title_of
 from sim.report.faces import face
+from sim.strategy.positions import Position
+from sim.text import count
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,28 +45,38 @@ def cards_html(cards: CardSet) -> str:
 
 def view_html(view: View) -> str:
     """What the seat sees: its hand, the table, the piles and the other seats."""
-    melds = "".join(_meld(number, meld) for number, meld in enumerate(view.table))
-    note = f" {view.points()} points" + (f"; took {view.taken} this turn" if view.taken else "")
+    knocks = "knock" in game_of(view.rules).decisions
+    note = f" deadwood {view.deadwood()}" if knocks else f" {view.points()} points"
     rows = {
-        "Hand": _cards(view.hand, "empty") + _faint(note),
-        "Melds": melds or _faint("none"),
-        "Discard pile": _cards(view.discard_pile, "empty") + _faint(" ← top" if view.discard_pile else ""),
-        "Stock": _count(view.stock_size),
+        "Hand": _cards(view.hand, "empty")
+        + _faint(note + f"; took {view.taken} this turn" * bool(view.taken))
     }
+    if knocks:
+        rows["Knock"] = (
+            f"with deadwood of {view.knock_limit} or less" if view.knock_limit else "only with gin"
+        )
+    if view.table or not knocks:
+        rows["Melds"] = "".join(_meld(number, meld) for number, meld in enumerate(view.table)) or _faint(
+            "none"
+        )
+    top = " ← on offer: take it or pass" if view.opening else " ← top" if view.discard_pile else ""
+    rows["Discard pile"] = _cards(view.discard_pile, "empty") + _faint(top)
+    rows["Stock"] = count(view.stock_size, "card")
     for seat, (size, known) in enumerate(zip(view.hand_sizes, view.known, strict=True)):
         if seat != view.seat:
-            rows[f"Seat {seat}"] = _count(size) + (f", including {_cards(known)}" if known else "")
+            rows[f"Seat {seat}"] = count(size, "card") + (f", including {_cards(known)}" if known else "")
     if view.target or view.games_left is not None or any(view.scores):
         rows["Scores"] = ", ".join(map(str, view.scores)) + _faint(
             f" to {view.target}" if view.target else ""
         )
+    if isinstance(view, Position):
+        rows["Assumed"] = _faint(" ".join(view.assumed))
     return _panel(f"Seat {view.seat} of {view.n_players}, turn {view.turn} ({view.phase})", _rows(rows))
 
 
 def rules_html(rules: Rules) -> str:
     """The rules in plain words, under a title that lists the changed options."""
-    title = " ".join(describe(rules).partition("\n\n")[0].split())
-    return _panel(title, _rows({topic: escape(text) for topic, text in sections(rules).items()}))
+    return _panel(title_of(rules), _rows({topic: escape(text) for topic, text in sections(rules).items()}))
 
 
 def run_html(run: Run) -> str:
@@ -131,10 +145,6 @@ def _rows(rows: Mapping[str, str]) -> str:
 
 def _faint(text: str) -> str:
     return f'<span style="opacity:0.7">{escape(text)}</span>'
-
-
-def _count(n_cards: int) -> str:
-    return f"{n_cards} card{'s' * (n_cards != 1)}"
 
 
 def _cards(cards: Iterable[Card | str], if_none: str = "") -> str:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sim.checks import shown
 from sim.errors import InputError
-from sim.report.faces import face
-from sim.report.replay.states import State
+from sim.folders import write_files
+from sim.report.faces import as_drawn, face
+from sim.report.replay.states import Hand, State
 
 if TYPE_CHECKING:
     import jinja2
@@ -21,8 +22,10 @@ if TYPE_CHECKING:
 _MARKER = "<!-- rummy-sim replay -->"
 
 
-def page_html(states: Sequence[State], *, title: str, subtitle: str, result: str, **data: Any) -> str:
-    """The page. `data` goes to its script as it is."""
+def page_html(
+    states: Sequence[State], worth: Callable[[Hand], str], words: dict[str, Any], **data: Any
+) -> str:
+    """The page. `worth` says what a hand counts, `words` go to the template and `data` to its script."""
     places: dict[str, int] = {}
 
     def place(text: object) -> int:
@@ -34,12 +37,12 @@ def page_html(states: Sequence[State], *, title: str, subtitle: str, result: str
             state.turn,
             state.seat,
             state.stock_size,
-            place(state.caption),
-            place(state.public_caption),
+            place(as_drawn(state.deed)),
+            place(as_drawn(state.public_deed)),
             place(state.moved),
             place(" ".join(state.pile)),
             [place(meld) for meld in state.melds],
-            [[place(hand.cards), place(hand.known), hand.points] for hand in state.hands],
+            [[place(hand.cards), place(hand.known), place(worth(hand))] for hand in state.hands],
         ]
         for state in states
     ]
@@ -51,14 +54,14 @@ def page_html(states: Sequence[State], *, title: str, subtitle: str, result: str
         "texts": list(places),
         "faces": {card: face(card) for card in cards},
     }
-    return _template().render(marker=_MARKER, title=title, subtitle=subtitle, result=result, data=data)
+    return _template().render(marker=_MARKER, data=data, **words)
 
 
 def framed(page: str, title: str) -> str:
     """The page inside an iframe, which keeps its styles, ids and keys apart from the notebook's."""
     return (
         f'<iframe title="{escape(title)}" srcdoc="{escape(page)}" '
-        'style="display:block;width:100%;max-width:1100px;height:560px;border:0;border-radius:8px">'
+        'style="display:block;width:100%;max-width:1100px;height:640px;border:0;border-radius:8px">'
         f"{escape(title)}: run this cell, or trust the notebook, to step through the game.</iframe>"
     )
 
@@ -76,10 +79,12 @@ def write_page(page: str, path: str | os.PathLike[str]) -> Path:
             raise InputError(
                 f"{text!r} exists and is not a replay. Choose a new file name, such as 'game.html'."
             )
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(page, encoding="utf-8")
+        nearest = next(folder for folder in real.parents if folder.exists())
+        if not nearest.is_dir():
+            raise InputError(f"{str(nearest)!r} is not a folder. Choose another path.")
     except OSError as error:
         raise InputError(f"Cannot write {text!r}: {error.strerror}. Choose another path.") from None
+    write_files({file: page.encode()})
     return file
 
 

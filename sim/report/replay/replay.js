@@ -4,25 +4,26 @@
 const game = JSON.parse(document.getElementById("game").textContent);
 const byId = (id) => document.getElementById(id);
 const last = game.frames.length - 1;
-const LOG_LENGTH = 40;
 const PLAY_MILLISECONDS = 700;
-let at = 0;
+let at = 0; // the frame: 0 is the deal, and the first turn begins with 1
 let viewer = game.viewer; // a seat, or null for all hands
 let timer = null;
 
 // A frame names each text by its place in `game.texts`, since most repeat from move to move.
-function frameAt(index) {
-  const [turn, seat, stock, caption, publicCaption, moved, pile, melds, seats] = game.frames[index];
+const frames = game.frames.map(([turn, seat, stock, deed, publicDeed, moved, pile, melds, seats], index) => {
   const cards = (place) => game.texts[place].split(" ").filter(Boolean);
   return {
     move: game.firstMove + index, turn, seat, stock,
-    caption: game.texts[sees(seat) ? caption : publicCaption],
+    caption: () => `${game.labels[seat]} ${game.texts[sees(seat) ? deed : publicDeed]}`,
+    costs: () => game.costs.filter((cost) => cost.move === game.firstMove + index && sees(seat)),
     moved: cards(moved),
     pile: cards(pile),
     melds: melds.map(cards),
-    seats: seats.map(([hand, known, points]) => ({ hand: cards(hand), known: cards(known), points })),
+    seats: seats.map(([hand, known, worth]) => ({ hand: cards(hand), known: cards(known), worth: game.texts[worth] })),
   };
-}
+});
+// Every hand has room for the most cards that any will hold, so that nothing moves as the game goes on.
+const room = Math.max(...frames.map((frame) => Math.max(...frame.seats.map(({ hand }) => hand.length))));
 
 function sees(seat) {
   return viewer === null || viewer === seat;
@@ -38,7 +39,8 @@ function element(tag, className, ...children) {
 function faceUp(text, frame, known = []) {
   const [rank, suit, kind] = game.faces[text];
   const card = element("div", `card ${kind}`, element("span", "", rank), element("span", "", suit));
-  card.dataset.card = card.title = text;
+  card.dataset.card = text;
+  card.title = rank + suit;
   card.classList.toggle("moved", frame.moved.includes(text));
   if (known.includes(text)) {
     card.classList.add("known");
@@ -47,45 +49,111 @@ function faceUp(text, frame, known = []) {
   return card;
 }
 
-function faceDown(count) {
-  return Array.from({ length: count }, () => element("div", "card back"));
+function blanks(kind, count) {
+  return Array.from({ length: count }, () => element("div", `card ${kind}`));
 }
 
 function drawSeat(frame, seat) {
-  const { hand, known, points } = frame.seats[seat];
-  const shown = sees(seat) ? hand : known;
+  const { hand, known, worth } = frame.seats[seat];
+  const isUp = sees(seat) || at === last;
+  const shown = isUp ? hand : known;
   const row = byId(`seat-${seat}`);
   row.classList.toggle("active", seat === frame.seat);
   row.querySelector(".score").textContent = (at === last ? game.scoresAfter : game.scoresBefore)[seat];
-  const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
   row.querySelector(".held").textContent =
-    count(hand.length, "card") + (sees(seat) ? `, ${count(points, "point")}` : "");
+    `${hand.length} card${hand.length === 1 ? "" : "s"}${isUp ? `, ${worth}` : ""}`;
   row.querySelector(".hand").replaceChildren(
-    ...shown.map((text) => faceUp(text, frame, known)), ...faceDown(hand.length - shown.length));
+    ...shown.map((text) => faceUp(text, frame, known)),
+    ...blanks("back", hand.length - shown.length),
+    ...blanks("space", room - hand.length));
 }
 
-function drawLog() {
-  const lines = [];
-  for (let index = Math.max(0, at - LOG_LENGTH); index <= at; index++) {
-    const { move, caption } = frameAt(index);
-    const line = element("li", "", element("small", "", move), element("span", "", caption));
+function writeLog() {
+  byId("log").replaceChildren(...frames.map((frame, index) => {
+    const line = element("button", "", element("small", "", index || ""), element("span", "", frame.caption()));
+    for (const { loss, words } of frame.costs()) {
+      if (loss !== null) line.append(Object.assign(element("b", "loss", `−${loss.toFixed(1)}`), { title: words }));
+    }
+    line.tabIndex = -1;
     line.onclick = () => jump(index);
-    lines.push(line);
-  }
-  byId("log").replaceChildren(...lines);
+    return element("li", "", line);
+  }));
+}
+
+// Only the current line is a stop for the Tab key, and the list scrolls to it without moving the page.
+function followInLog() {
+  const log = byId("log");
+  const hasFocus = log.contains(document.activeElement);
+  const before = log.querySelector("[aria-current]");
+  before?.removeAttribute("aria-current");
+  before?.setAttribute("tabindex", -1);
+  const line = log.children[at].firstChild;
+  line.setAttribute("aria-current", "step");
+  line.tabIndex = 0;
+  if (hasFocus) line.focus({ preventScroll: true });
+  const above = line.offsetTop - line.offsetHeight;
+  const below = line.offsetTop + 2 * line.offsetHeight - log.clientHeight;
+  log.scrollTop = Math.min(Math.max(log.scrollTop, below), above);
+}
+
+function shape(tag, attributes, ...children) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children);
+  return node;
+}
+
+// A line for each seat through its own decisions, in the band of its intervals, to the game's result.
+function drawGraph() {
+  const graph = byId("graph");
+  const { width, height } = graph.getBoundingClientRect();
+  const [left, margin] = [38, 8];
+  const x = (move) => left + (width - left - margin) * (move - game.firstMove) / last;
+  const y = (chance) => margin + (height - 2 * margin) * (1 - chance);
+  const worst = Math.max(1, ...game.costs.map((cost) => cost.loss));
+  const now = frames[at].move;
+  const parts = [0, 0.5, 1].flatMap((chance) => [
+    shape("line", { x1: left, x2: width - margin, y1: y(chance), y2: y(chance) }),
+    shape("text", { x: left - 5, y: y(chance) + 4 }, `${100 * chance}%`),
+  ]);
+  parts.push(shape("line", { id: "cursor", x1: x(now), x2: x(now), y1: 0, y2: height }));
+  game.labels.forEach((_, seat) => {
+    const own = game.costs.filter((cost) => cost.seat === seat && sees(seat));
+    const latest = at === last ? game.winners[seat] : own.findLast((cost) => cost.move <= now)?.chance[0];
+    byId("legend").children[seat].lastChild.textContent = latest === undefined ? "" : `${Math.round(100 * latest)}%`;
+    if (!own.length) return;
+    const points = (end) => own.map(({ move, chance }) => `${x(move)},${y(chance[end])}`);
+    parts.push(shape("g", { class: `of-${seat}` },
+      shape("polygon", { points: [...points(1), ...points(2).reverse()].join(" ") }),
+      shape("polyline", { points: [...points(0), `${x(frames[last].move)},${y(game.winners[seat])}`].join(" ") }),
+      ...own.filter(({ loss }) => loss !== null).map(({ move, chance, loss, words }) =>
+        shape("circle", { cx: x(move), cy: y(chance[0]), r: 2.5 + 5 * Math.sqrt(loss / worst) }, shape("title", {}, words)))));
+  });
+  graph.replaceChildren(...parts);
+  graph.onclick = (event) =>
+    jump(Math.round(last * (event.clientX - graph.getBoundingClientRect().left - left) / (width - left - margin)));
+}
+
+function drawVerdict(frame) {
+  const costs = frame.costs();
+  const mistakes = costs.filter(({ loss }) => loss !== null);
+  byId("verdict").textContent = (mistakes.length ? mistakes : costs.slice(-1)).map(({ words }) => words).join(" ");
+  byId("verdict").classList.toggle("loss", mistakes.length > 0);
 }
 
 function draw() {
-  const frame = frameAt(at);
+  const frame = frames[at];
   const up = (texts) => texts.map((text) => faceUp(text, frame));
-  byId("slider").value = frame.move;
-  byId("counter").textContent = `Move ${frame.move} of ${game.firstMove + last} · turn ${frame.turn}`;
-  byId("caption").textContent = frame.caption;
+  byId("slider").value = at;
+  byId("counter").textContent = at ? `Move ${at} of ${last} · turn ${Math.max(frame.turn, 1)}` : "The deal";
+  byId("row").textContent = `· row ${frame.move}`;
+  byId("caption").textContent = byId("caption").title = frame.caption();
   byId("result").hidden = at < last;
   byId("stock-size").textContent = frame.stock;
-  byId("stock").replaceChildren(...faceDown(Math.min(frame.stock, 1)));
+  byId("stock").replaceChildren(...blanks("back", Math.min(frame.stock, 1)));
   byId("pile-size").textContent = frame.pile.length;
   byId("pile").replaceChildren(...up(frame.pile));
+  byId("pile").scrollLeft = byId("pile").scrollWidth;
   byId("melds").replaceChildren(...frame.melds.map((meld, number) =>
     element("div", "meld", element("small", "", number), element("div", "cards fanned", ...up(meld)))));
   frame.seats.forEach((_, seat) => drawSeat(frame, seat));
@@ -95,13 +163,37 @@ function draw() {
   for (const button of byId("viewers").children) {
     button.setAttribute("aria-pressed", button.dataset.viewer === String(viewer ?? "all"));
   }
-  drawLog();
+  if (game.costs.length) {
+    drawGraph();
+    drawVerdict(frame);
+  }
+  followInLog();
 }
 
 function show(index) {
   at = Math.max(0, Math.min(last, index));
   if (at === last) setPlaying(false);
   draw();
+  try {
+    history.replaceState(null, "", `#move=${frames[at].move}${viewer === null ? "" : `&seat=${viewer}`}`);
+  } catch {
+    // A notebook's frame has no address of its own, and Safari limits how often one may change.
+  }
+}
+
+function look(seat, index) {
+  viewer = seat;
+  writeLog();
+  show(index);
+}
+
+// An address such as game.html#move=37&seat=1. Without a move, the page opens as it was saved.
+function followAddress() {
+  const asked = new URLSearchParams(location.hash.slice(1));
+  const number = (name) => (/^\d+$/.test(asked.get(name)) ? Number(asked.get(name)) : null);
+  const seat = number("seat") !== null && number("seat") < game.labels.length ? number("seat") : null;
+  setPlaying(false);
+  look(number("move") === null ? seat ?? game.viewer : seat, (number("move") ?? game.opensAt) - game.firstMove);
 }
 
 function jump(index) {
@@ -112,7 +204,9 @@ function jump(index) {
 function setPlaying(playing) {
   clearInterval(timer);
   timer = playing ? setInterval(() => show(at + 1), PLAY_MILLISECONDS) : null;
-  byId("play").setAttribute("aria-pressed", playing);
+  byId("play").classList.toggle("playing", playing);
+  byId("play").ariaLabel = playing ? "Pause" : "Play";
+  byId("play").title = `${byId("play").ariaLabel} (P)`;
 }
 
 const actions = {
@@ -126,25 +220,22 @@ const actions = {
   },
 };
 const keys = { Home: "first", ArrowLeft: "back", ArrowRight: "next", End: "last", p: "play", P: "play" };
+const logKeys = { ArrowUp: "back", ArrowDown: "next" };
 
 for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
 for (const button of byId("viewers").children) {
-  button.onclick = () => {
-    viewer = button.dataset.viewer === "all" ? null : Number(button.dataset.viewer);
-    draw();
-  };
+  button.onclick = () => look(button.dataset.viewer === "all" ? null : Number(button.dataset.viewer), at);
 }
 document.onkeydown = (event) => {
-  if (!(event.key in keys) || event.altKey || event.ctrlKey || event.metaKey) return;
+  const action = keys[event.key] ?? (byId("log").contains(event.target) && logKeys[event.key]);
+  if (!action || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  actions[keys[event.key]]();
+  actions[action]();
 };
-Object.assign(byId("slider"), {
-  min: game.firstMove,
-  max: game.firstMove + last,
-  oninput: (event) => jump(event.target.valueAsNumber - game.firstMove),
-});
-jump(0);
+Object.assign(byId("slider"), { min: 0, max: last, oninput: (event) => jump(event.target.valueAsNumber) });
+window.onhashchange = followAddress;
+window.onresize = draw;
+followAddress();
 
 // In a notebook, fit the frame to the page. At one width it only grows, so the cells below hold still.
 if (window.frameElement) {

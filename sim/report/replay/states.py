@@ -22,6 +22,8 @@ _DEEDS = {
     "meld": "melds {cards}",
     "lay_off": "lays off {cards} on meld {meld}",
     "discard": "discards {cards}",
+    "pass": "passes {cards}",
+    "knock": "discards {cards} and knocks",
     "reshuffle": "shuffles the discard pile into a new stock and turns up {cards}",
 }
 _TURNS_OVER = "turns the discard pile over as the new stock"
@@ -39,8 +41,8 @@ class State(NamedTuple):
     move: int
     turn: int
     seat: int
-    caption: str
-    public_caption: str
+    deed: str  # what the seat did, in words that follow its name
+    public_deed: str  # the same as the other seats saw it
     moved: str
     stock_size: int
     pile: tuple[str, ...]
@@ -79,7 +81,7 @@ def states(moves: pd.DataFrame, n_players: int, deck_size: int) -> Iterator[Stat
             case "lay_off":
                 held -= cards
                 melds[row.meld] = str(Meld(f"{melds[row.meld]} {text}"))
-            case "discard":
+            case "discard" | "knock":
                 held -= cards
                 pile.append(text)
         hands[row.seat] = Hand(held, known & held, int(row.held_points))
@@ -91,8 +93,8 @@ def states(moves: pd.DataFrame, n_players: int, deck_size: int) -> Iterator[Stat
             move=move,
             turn=int(row.turn),
             seat=int(row.seat),
-            caption=f"{row.strategy} {deed.format(cards=text, meld=row.meld)}",
-            public_caption=f"{row.strategy} {deed.format(cards=public_text, meld=row.meld)}",
+            deed=deed.format(cards=text, meld=row.meld),
+            public_deed=deed.format(cards=public_text, meld=row.meld),
             moved=text,
             stock_size=stock_size,
             pile=tuple(pile),

@@ -2,35 +2,45 @@
 
 from __future__ import annotations
 
+import copy
+import functools
 import os
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
-from sim.checks import whole_number
-from sim.errors import InputError
-from sim.game.rules import changed_options
+from sim.analysis.advice import DEFAULT_STRATEGY, Advice, each_of, what_if
+from sim.analysis.costs import costs_of
+from sim.analysis.seating import Field
+from sim.checks import shown, whole_number
+from sim.errors import InputError, MissingTableError
+from sim.game.plays import GoRummy
+from sim.game.rules import game_of
+from sim.game.rules_text import title
+from sim.report.faces import as_drawn
+from sim.report.replay import words
 from sim.report.replay.page import framed, page_html, write_page
-from sim.report.replay.states import states
+from sim.report.replay.states import Hand, State, states
+from sim.runs.budget import fitting
+from sim.runs.options import Options, Shared, plays
+from sim.strategy.choices import Choice, choices_made
 from sim.strategy.copies import Copier
-from sim.strategy.names import resolve
+from sim.strategy.game import views_of
+from sim.strategy.methods import check_for_game
+from sim.strategy.names import StrategyLike, label, resolve
+from sim.strategy.positions import deadwood
+from sim.text import count
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from sim.game.cards import Card
-    from sim.game.plays import Play
     from sim.runs.run import Run
     from sim.strategy.base import Strategy
     from sim.strategy.view import View
 
-_NO_CHOICE = ("deal", "upcard", "reshuffle")
-_ENDINGS = {
-    "out": "{winner} goes out and scores {points}.",
-    "rummy": "{winner} goes rummy and scores {points}.",
-    "blocked": "The game is blocked. {stalemate}",
-    "turn_limit": "The turn limit is reached. {stalemate}",
-}
+#: The memory that a reviewed decision needs for each imagined game.
+_REVIEW_BYTES = 2_000
 
 
 class Replay:
@@ -55,11 +65,15 @@ class Replay:
         self._players = run.read("players", self.game)
         self._labels = [str(label) for label in self._players["strategy"]]
         self._games_before, self._scores = 0, [0] * run.n_players
+        self._opens_at = 0
+        self._costs: pd.DataFrame | None = None
+        self._judges = ""
         if run.match_rules:
             earlier = run.read("players", range(max(self.game - run.match_rules.cap, 0), self.game))
             earlier = earlier[earlier["match"] == self._row["match"]]
             self._games_before = len(earlier) // run.n_players
             self._scores = [int(earlier["points"][earlier["strategy"] == who].sum()) for who in self._labels]
+            self._match = run.read("matches", self.game).iloc[0]
 
     @property
     def moves(self) -> pd.DataFrame:
@@ -70,40 +84,101 @@ class Replay:
         """What the seat that made this move knew just before it."""
         return self._views[self._move_number(move)].copy()
 
-    def ask(self, strategy: str | type[Strategy] | Strategy, move: int) -> bool | Play | Card:
+    def at(self, move: int) -> Replay:
+        """This replay, with a page that opens at that move."""
+        twin = copy.copy(self)
+        twin._opens_at = self._move_number(move)
+        return twin
+
+    def ask(self, strategy: StrategyLike, move: int, decision: str | None = None) -> Choice:
         """What `strategy` would do in place of this move.
 
         At a draw, that is whether it takes the discard. After the draw it is a play, or the card that it
-        would discard. A fresh copy first goes through the seat's earlier decisions, to fill in its notes.
+        would discard. In Gin, ``decision="knock"`` asks whether it would knock after this discard.
+        A fresh copy first goes through the seat's earlier decisions, to fill in its notes.
         """
-        move = self._move_number(move)
-        actions, seats = self._moves["action"], self._moves["seat"]
-        choices = self._moves.index[~actions.isin(_NO_CHOICE)]
-        if move not in choices:
-            nearest = min(choices, key=lambda choice: abs(choice - move))
-            raise InputError(
-                f"Move {move} ({actions[move]}) is nobody's choice. The nearest is move {nearest}."
-            )
-        own = self._moves.index[seats == seats[move]]
-        player = Copier(resolve(strategy)).fresh()
-        player.start_game(self.view(own[0]))
-        for earlier in own.intersection(choices[choices < move]):
-            _choice(player, self.view(earlier))
-        return _choice(player, self.view(move))
+        view = self._view_of(move, decision)
+        check_for_game([instance := resolve(strategy)], self._rules)
+        player = Copier(instance).fresh()
+        player.start_game(self.view(int(self._moves["seat"].eq(view.seat).argmax())))
+        for earlier, seen, _ in self._decisions:
+            if seen is view or earlier > move:
+                break
+            if seen.seat == view.seat:
+                _choice(player, seen.copy())
+        return _choice(player, view.copy())
 
-    @cached_property
+    def what_if(self, move: int, decision: str | None = None, **options: Any) -> Advice:
+        """`sim.what_if` for the seat that made this move, with its options. `decision` is as in `ask`."""
+        return what_if(self._view_of(move, decision), **options)
+
+    @plays(without=("rules", "n_jobs"))
+    def reviewed(
+        self,
+        *,
+        strategy: StrategyLike = DEFAULT_STRATEGY,
+        opponents: Field | None = None,
+        n_games: int = 400,
+        **shared: Unpack[Shared],
+    ) -> Replay:
+        """This replay with each seat's chance to win, the cost of each decision, and the better choice.
+
+        Each decision is judged as `what_if` judges it, with `n_games` for each choice and `strategy` playing
+        on. `opponents` is one strategy for all seats, or a list by seat. By default it is `strategy`.
+        """
+        options, judge = Options.of(**shared).but(rules=self._rules), resolve(strategy)
+        others = each_of(judge if opponents is None else opponents, len(self._labels), "seat")
+        n_games = fitting("n_games", n_games, _REVIEW_BYTES)
+        twin = copy.copy(self)
+        twin._costs = costs_of(self._decisions, judge, others, n_games, options)
+        twin._judges = (
+            f"Each choice was played out in {count(n_games, 'imagined game')} by {label(judge)} against "
+            f"{', '.join(dict.fromkeys(map(label, others)))} (seed {options.seed}). "
+            "Costs are net points, with 95% intervals."
+        )
+        return twin
+
+    @property
+    def costs(self) -> pd.DataFrame:
+        """A row for each decision of a reviewed replay."""
+        if self._costs is None:
+            raise MissingTableError("Only a reviewed replay has costs. Use replay.reviewed().costs.")
+        return self._costs.copy()
+
+    @property
     def html(self) -> str:
         """The whole page. It needs no network and no other file."""
-        changes = [f"{name}={value}" for name, value in changed_options(self._rules).items()]
+        knocks = "knock" in game_of(self._rules).decisions
+
+        @functools.cache
+        def worth(hand: Hand) -> str:
+            return (
+                f"deadwood {deadwood(hand.cards, (), self._rules)}" if knocks else count(hand.points, "point")
+            )
+
+        facts = [title(self._rules), *[f"knock limit {self._views[0].knock_limit}"] * knocks]
+        reckoning, result = self._result()
+        texts = {"title": self._title(), "subtitle": " · ".join([*facts, *self._match_facts()])}
         return page_html(
-            list(states(self._moves, len(self._labels), 52 + self._rules.jokers)),
-            title=self._title(),
-            subtitle=" · ".join([*self._match_facts(), *changes]),
-            result=self._result(),
+            self._states,
+            worth,
+            texts | {"result": result, "reckoning": reckoning, "judges": self._judges},
             labels=self._labels,
             viewer=self._viewer,
+            opensAt=self._opens_at,
             scoresBefore=self._scores,
-            scoresAfter=(self._players["points"].astype(int) + self._scores).tolist(),
+            scoresAfter=self._scores_after(),
+            winners=self._players["won"].astype(int).tolist(),
+            costs=[
+                {
+                    "move": cost.move,
+                    "seat": cost.seat,
+                    "chance": [round(x, 3) for x in (cost.win_rate, cost.win_rate_low, cost.win_rate_high)],
+                    "loss": round(cost.loss, 1) if cost.loss_low > 0 else None,
+                    "words": words.judgement(cost, as_drawn),
+                }
+                for cost in self._each_cost()
+            ],
         )
 
     def save(self, path: str | os.PathLike[str]) -> Path:
@@ -111,28 +186,55 @@ class Replay:
         return write_page(self.html, path)
 
     def __repr__(self) -> str:
-        table = list(states(self._moves, len(self._labels), 52 + self._rules.jokers))
         lines = [", ".join([self._title(), *self._match_facts()])]
-        for seat, (label, hand) in enumerate(zip(self._labels, table[0].hands, strict=True)):
-            lines.append(f"Seat {seat}, {label}: {hand.cards if self._sees(seat) else 'hidden'}")
-        lines.append("move  turn")
-        for state in table:
-            caption = state.caption if self._sees(state.seat) else state.public_caption
-            lines.append(f"{state.move:4}  {state.turn:4}  {caption}")
-        return "\n".join([*lines, self._result()])
+        for seat, (name, hand) in enumerate(zip(self._labels, self._states[0].hands, strict=True)):
+            lines.append(f"Seat {seat}, {name}: {hand.cards if self._sees(seat) else 'hidden'}")
+        lines += [*filter(None, [self._judges]), "move  turn"]
+        mistakes = [cost for cost in self._each_cost() if cost.loss_low > 0 and self._sees(cost.seat)]
+        for state in self._states:
+            deed = state.deed if self._sees(state.seat) else state.public_deed
+            lines.append(f"{state.move:4}  {state.turn:4}  {self._labels[state.seat]} {deed}")
+            lines += [f"{'':14}{words.judgement(cost)}" for cost in mistakes if cost.move == state.move]
+        reckoning, result = self._result()
+        return "\n".join([*lines, *reckoning, *result])
 
     def _repr_html_(self) -> str:
         return framed(self.html, self._title())
 
     @cached_property
     def _views(self) -> list[View]:
-        from sim.strategy.game import views_of
-
         match: dict[str, Any] = {}
         if rules := self._match_rules:
             games_left = None if rules.games is None else rules.games - self._games_before - 1
             match = {"scores": self._scores, "target": rules.target, "games_left": games_left}
         return views_of(self._moves, self._rules, **match)
+
+    @cached_property
+    def _states(self) -> list[State]:
+        return list(states(self._moves, len(self._labels), 52 + self._rules.jokers))
+
+    @cached_property
+    def _decisions(self) -> list[tuple[int, View, Choice]]:
+        return list(choices_made(self._moves, self._views))
+
+    def _each_cost(self) -> Iterable[Any]:
+        return () if self._costs is None else self._costs.itertuples()
+
+    def _view_of(self, move: int, decision: str | None) -> View:
+        """The View of a move's first decision, or of the one of that kind."""
+        move = self._move_number(move)
+        views = {view.phase: view for row, view, _ in self._decisions if row == move}
+        last, _, made = self._decisions[-1]
+        if move > last and isinstance(made, GoRummy):  # Its rows can also be reached one play at a time.
+            views = {self._views[move].phase: self._views[move]}
+        if not views:
+            nearest = min((row for row, _, _ in self._decisions), key=lambda row: abs(row - move))
+            action = self._moves["action"][move]
+            raise InputError(f"Move {move} ({action}) is nobody's choice. The nearest is move {nearest}.")
+        if decision not in (None, *views):
+            kinds = " and ".join(map(repr, views))
+            raise InputError(f"Move {move} has no decision {shown(decision)}, only {kinds}.")
+        return views[decision or next(iter(views))]
 
     def _move_number(self, move: int) -> int:
         return whole_number("move", move, 0, len(self._moves) - 1)
@@ -150,16 +252,23 @@ class Replay:
         target = f", to {rules.target} points" if rules.target else ""
         return [f"match {self._row['match']}{target}", f"games before this one: {self._games_before}{length}"]
 
-    def _result(self) -> str:
-        winner, points = self._row["winner"], self._row["points"]
-        won = isinstance(winner, str)
-        stalemate = f"{winner} has the lowest hand and scores {points}." if won else "Nobody scores."
-        return _ENDINGS[self._row["outcome"]].format(winner=winner, points=points, stalemate=stalemate)
+    def _scores_after(self) -> list[int]:
+        return [before + int(won) for before, won in zip(self._scores, self._players["points"], strict=True)]
+
+    def _result(self) -> tuple[list[str], list[str]]:
+        """Sentences on how the score is made, and on who won the game and any match that it ends."""
+        result = [words.ending(self._row)]
+        if self._match_rules and self._match["n_games"] == self._games_before + 1:
+            scores = dict(zip(self._labels, self._scores_after(), strict=True))
+            result.append(words.match_ending(self._match, scores))
+        return words.reckoning(self._row, self._players, self._rules), result
 
 
-def _choice(player: Strategy, view: View) -> bool | Play | Card:
+def _choice(player: Strategy, view: View) -> Choice:
     """The strategy's next move, asked as the engine asks for it."""
     if view.phase == "draw":
         return player.take_discard(view)
+    if view.phase == "knock":
+        return player.knock(view)
     play = player.play(view) if view.plays else None
     return player.discard(view) if play is None else play

@@ -29,6 +29,10 @@ KINDS = {
     "blocked": (["random", "greedy"], {"hand_size": 24, "stock_out": "block"}, "outcome == 'blocked'"),
     "lowest_hand": (["random", "greedy"], {"max_turns": 3, "stalemate": "lowest_hand"}, "points > 0"),
     "six": (dict.fromkeys(AWKWARD, "greedy"), {}, "turns > 12"),
+    "gin": (["gin-seeker", "greedy"], {"game": "gin"}, "outcome == 'gin'"),
+    "knock": (["greedy", "counter"], {"game": "gin"}, "outcome == 'knock' and game in @with_lay_offs"),
+    "undercut": (["greedy", "gin-seeker"], {"game": "gin"}, "outcome == 'undercut'"),
+    "wall": (["random", "random"], {"game": "gin"}, "outcome == 'wall'"),
     "endless": ([AlwaysTakes, AlwaysTakes], {}, "turns == 1000"),
 }
 
@@ -39,5 +43,15 @@ def game_of(kind):
     lineup, rules, condition = KINDS[kind]
     n_games = 1 if kind == "endless" else 60
     run = sim.simulate(lineup, n_games, seed=1, rules=sim.Rules(**rules), n_jobs=1, compile=False)
-    with_joker_runs = run.moves.game[run.moves.cards.str.contains("=", na=False)].tolist()
-    return run, int(run.games.query(condition, local_dict={"with_joker_runs": with_joker_runs}).game.iloc[0])
+    found = {
+        "with_joker_runs": run.moves.game[run.moves.cards.str.contains("=", na=False)].tolist(),
+        "with_lay_offs": run.moves.game[run.moves.action == "lay_off"].tolist(),
+    }
+    return run, int(run.games.query(condition, local_dict=found).game.iloc[0])
+
+
+@functools.cache
+def reviewed_game():
+    """A game between a careless player and a sound one, reviewed."""
+    run = sim.simulate(["random", "greedy"], 20, seed=1, n_jobs=1, compile=False)
+    return run.replay(run.games.turns.idxmin()).reviewed(strategy="greedy", n_games=100, seed=1)

@@ -3,9 +3,10 @@
 import pytest
 
 import sim
+from sim.report.faces import as_drawn
 from sim.report.replay.stepper import Replay
 from tests.browser import browser, open_page  # noqa: F401
-from tests.report.replay.games import AWKWARD, KINDS, game_of
+from tests.report.replay.games import AWKWARD, KINDS, game_of, reviewed_game
 
 # ruff: noqa: F811
 
@@ -14,7 +15,7 @@ READ = """() => {
     const cards = (root) => all(root, "[data-card]").map((card) => card.dataset.card);
     const text = (id) => document.getElementById(id).textContent;
     return {
-        move: document.getElementById("slider").valueAsNumber,
+        move: Number(text("row").split(" ").pop()),
         caption: text("caption"),
         stock: Number(text("stock-size")),
         pile: cards(document.getElementById("pile")),
@@ -53,9 +54,12 @@ def test_stepping_to_the_end_shows_what_the_move_table_says(show, kind):
     for screen, row in zip(screens, moves.itertuples(), strict=True):
         cards = row.cards.split() if isinstance(row.cards, str) else []
         assert screen["move"] == row.Index
-        assert screen["caption"].startswith(row.strategy) and " ".join(cards) in screen["caption"]
+        assert screen["caption"].startswith(row.strategy) and as_drawn(" ".join(cards)) in screen["caption"]
         assert len(screen["hands"][row.seat]) == row.held
-        assert f", {row.held_points} point" in screen["held"][row.seat]
+        if run.rules.game == "gin":
+            assert screen["held"][row.seat].endswith(f"deadwood {sim.deadwood(screen['hands'][row.seat])}")
+        else:
+            assert f", {row.held_points} point" in screen["held"][row.seat]
         if row.action.startswith("draw"):
             assert cards[0] in screen["hands"][row.seat]
         elif row.action in ("meld", "lay_off"):
@@ -67,7 +71,8 @@ def test_stepping_to_the_end_shows_what_the_move_table_says(show, kind):
         )
         assert len(face_up) + screen["stock"] == 52 + run.rules.jokers
     assert screens[-1]["scores"] == run.read("players", game).points.tolist()
-    assert page.inner_text("#result") == str(replay).splitlines()[-1]
+    said = page.inner_text("#result").splitlines()
+    assert said[1:] + said[:1] == str(replay).splitlines()[-len(said) :]
 
 
 def test_buttons_keys_and_slider_reach_every_part_of_a_thousand_turns(show):
@@ -84,18 +89,25 @@ def test_buttons_keys_and_slider_reach_every_part_of_a_thousand_turns(show):
         (page.keyboard.press, "ArrowRight", last),
         (page.click, "#back", last - 1),
         (page.keyboard.press, "Home", 20),
-        (page.locator("#slider").fill, "1500", 1500),
+        (page.locator("#slider").fill, "1480", 1500),
         (page.keyboard.press, "ArrowRight", 1501),
-        (page.click, "#log li:nth-last-child(3)", 1499),
+        (page.click, "#log li:nth-child(1480) button", 1499),
+        (page.keyboard.press, "ArrowDown", 1500),
         (page.keyboard.press, "End", last),
         (page.click, "#first", 20),
     ]
     for act, argument, move in steps:
         act(argument)
         turn = replay.moves.turn[move]
-        assert page.inner_text("#counter") == f"Move {move} of {last} · turn {turn}"
-    page.click("#play")
-    page.wait_for_function("() => document.getElementById('slider').valueAsNumber > 20")
+        counter = f"Move {move - 20} of {last - 20} · turn {turn}" if turn else "The deal"
+        assert page.inner_text("#counter") == counter
+        assert page.url.endswith(f"#move={move}")
+    icons = page.locator("#play path")
+    assert [icon.is_visible() for icon in icons.all()] == [True, False]
+    page.get_by_role("button", name="Play", exact=True).click()
+    assert [icon.is_visible() for icon in icons.all()] == [False, True]
+    page.wait_for_function("() => document.getElementById('slider').valueAsNumber > 0")
+    page.get_by_role("button", name="Pause").click()
     assert len(replay.html) < 200_000
 
 
@@ -111,8 +123,12 @@ def test_one_seats_view_shows_only_what_that_seat_knows(show):
         assert screen["backs"] == [after.hand_sizes[0] - len(after.known[0]), 0]
         assert "point" not in screen["held"][0]
         if row.action == "draw_stock":
-            assert (row.cards in screen["caption"]) == (row.seat == 1)
-    assert any(screen["hands"][0] for screen in screens)
+            assert (as_drawn(row.cards) in screen["caption"]) == (row.seat == 1)
+    assert any(screen["hands"][0] for screen in screens[:-1])
+    assert screens[-1]["backs"] == [0, 0]
+    assert page.inner_text("#log").count("draws a card") == len(
+        moves.query("action == 'draw_stock' and seat == 0")
+    )
     page.click("#first")
     for button, backs in [("All hands", [0, 0]), ("Seat 0", [0, 10])]:
         page.get_by_role("button", name=button).click()
@@ -140,6 +156,63 @@ def test_labels_show_as_typed_and_nothing_overflows_a_narrow_window(show, kind):
     for key in ("Home", "End"):
         page.keyboard.press(key)
         assert page.evaluate("() => document.documentElement.scrollWidth") <= 340
+
+
+def test_the_address_keeps_the_move_and_the_seat(show):
+    run, game = game_of("plain")
+    page = show(run.replay(game).at(30))
+    assert page.evaluate(READ)["move"] == 30
+    page.click("#next")
+    page.get_by_role("button", name="Seat 1").click()
+    assert page.url.endswith("#move=31&seat=1")
+    before = page.evaluate(READ)
+    page.reload()
+    assert page.evaluate(READ) == before and before["backs"][0] > 0
+    for asked, given in [("#move=25", "#move=25"), ("#move=x&seat=7", "#move=30"), ("#move=0", "#move=20")]:
+        page.goto(page.url.partition("#")[0] + asked)
+        page.wait_for_function(f"() => location.hash === '{given}'")
+        assert page.evaluate(READ)["backs"] == [0, 0]
+
+
+@pytest.mark.parametrize("width", [360, 1100])
+def test_six_hands_and_the_controls_stay_still_and_in_view_and_the_list_follows(show, width):
+    run, game = game_of("six")
+    replay = run.replay(game)
+    page = show(replay, width=width, height=640)
+    n_moves = len(replay.moves.query("action != 'deal'"))
+    assert page.locator("#log li").count() == n_moves
+    places = page.evaluate(
+        """(n) => Array.from({length: n}, () => {
+            const box = (node) => node.getBoundingClientRect();
+            const [line, log] = ["#log [aria-current]", "#log"].map((one) => box(document.querySelector(one)));
+            const boxes = [...document.querySelectorAll("nav, .hand")].map(box);
+            document.getElementById("next").click();
+            return [line.top >= log.top - 1 && line.bottom <= log.bottom + 1, boxes.map((b) => [b.left, b.bottom])];
+        })""",
+        n_moves,
+    )
+    assert all(place == [True, places[0][1]] for place in places)
+    assert max(bottom for _, bottom in places[0][1]) <= 640
+    page.locator("#log [tabindex='0']").focus()
+    page.keyboard.press("ArrowUp")
+    assert page.evaluate("() => document.activeElement.textContent").startswith(str(n_moves - 2))
+    assert page.locator("#next").bounding_box()["y"] >= 0
+
+
+def test_a_reviewed_page_marks_each_mistake_but_not_those_of_hidden_seats(show):
+    replay = reviewed_game()
+    mistakes = replay.costs.query("loss_low > 0")
+    worst = mistakes.loc[mistakes.loss.idxmax()]
+    page = show(replay.at(int(worst.move)))
+    assert page.locator("#graph polyline").count() == 2
+    assert page.locator("#graph circle").count() == page.locator("#log .loss").count() == len(mistakes)
+    verdict = page.inner_text("#verdict")
+    assert f"Cost {worst.loss:.1f} points" in verdict and as_drawn(worst.better) in verdict
+    assert f"{100 * worst.win_rate:.0f}%" in page.inner_text("#legend")
+    page.get_by_role("button", name=f"Seat {1 - worst.seat}").click()
+    assert page.inner_text("#verdict") == "" and page.locator("#graph polyline").count() == 1
+    page.click("#graph", position={"x": 5, "y": 50})
+    assert page.inner_text("#counter") == "The deal"
 
 
 def test_two_replays_share_a_page_and_each_fits_its_frame(open_page, tmp_path):

@@ -2,7 +2,7 @@ import pytest
 
 import sim
 from sim.report.replay.stepper import Replay
-from tests.report.replay.games import game_of
+from tests.report.replay.games import game_of, reviewed_game
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +18,7 @@ def first(replay, action):
 def test_the_transcript_has_a_line_for_each_move_after_the_deal(replay):
     lines = str(replay).splitlines()
     moves = replay.moves.query("action != 'deal'")
-    for line, row in zip(lines[4:-1], moves.itertuples(), strict=True):
+    for line, row in zip(lines[4:-3], moves.itertuples(), strict=True):
         assert line.split()[:3] == [str(row.Index), str(row.turn), row.strategy]
         assert row.cards in line
 
@@ -30,12 +30,81 @@ def test_the_transcript_has_a_line_for_each_move_after_the_deal(replay):
         ("rummy", "{winner} goes rummy and scores {points}."),
         ("blocked", "The game is blocked. Nobody scores."),
         ("lowest_hand", "The turn limit is reached. {winner} has the lowest hand and scores {points}."),
+        ("gin", "{winner} goes gin and scores {points}."),
+        ("knock", "{winner} knocks and scores {points}."),
+        ("undercut", "{winner} undercuts the knock and scores {points}."),
+        ("wall", "Only two cards are left in the stock. Nobody scores."),
         ("endless", "The turn limit is reached. Nobody scores."),
     ],
 )
 def test_the_transcript_ends_with_the_result(kind, ending):
     run, game = game_of(kind)
     assert str(run.replay(game)).splitlines()[-1] == ending.format(**run.games.iloc[game])
+
+
+@pytest.mark.parametrize(
+    ("kind", "bonus"),
+    [
+        ("six", ""),
+        ("lowest_hand", ""),
+        ("rummy", "doubled for going rummy"),
+        ("knock", ""),
+        ("gin", "plus 25 for gin"),
+        ("undercut", "plus 25 for the undercut"),
+    ],
+)
+def test_the_sum_that_is_shown_gives_the_score(kind, bonus):
+    run, game = game_of(kind)
+    line = str(run.replay(game)).splitlines()[-2]
+    steps = line.removeprefix("The score: ").rstrip(".").split(", ")[0].replace("−", "-").split(" = ")
+    (total,) = set(map(eval, steps))
+    total = 2 * total if "doubled" in bonus else total + 25 * bool(bonus)
+    assert total == run.games.points[game] and line.endswith(
+        f"{bonus}, makes {total}." if bonus else f" {total}."
+    )
+
+
+def test_only_the_last_game_of_a_match_announces_its_winner():
+    run = sim.play_matches(["greedy", "high-card"], 2, seed=1, n_jobs=1, compile=False)
+    ends = {game: str(run.replay(game)).splitlines()[-1] for game in range(run.n_games)}
+    announced = {game: line for game, line in ends.items() if line.startswith("The match is over")}
+    assert list(announced) == (run.matches.n_games.cumsum() - 1).tolist()
+    for line, match in zip(announced.values(), run.matches.itertuples(), strict=True):
+        score = run.players.query("match == @match.match and strategy == @match.winner").points.sum()
+        assert f"after {match.n_games} games, and {match.winner} wins it: {match.winner} {score}," in line
+
+
+def test_in_gin_a_strategy_is_asked_about_passes_discards_and_knocks():
+    run = sim.simulate({"a": "gin-seeker", "b": "greedy"}, 6, seed=1, rules="gin", n_jobs=1, compile=False)
+    replay = run.replay(run.games.query("winner == 'b'").game.iloc[0])
+    names, knock = {"a": "gin-seeker", "b": "greedy"}, first(replay, "knock")
+    for row in replay.moves[: knock + 1].query("action in ['pass', 'discard', 'knock']").itertuples():
+        assert replay.ask(names[row.strategy], row.Index) == (row.action != "pass" and sim.Card(row.cards))
+    assert [replay.ask(name, knock, "knock") for name in names.values()] == [False, True]
+    advice = replay.what_if(knock, "knock", strategy="greedy", n_games=20)
+    assert set(advice.table.choice) == {"knock", "play on"}
+    with pytest.raises(sim.InputError, match=f"nobody's choice. The nearest is move {knock}"):
+        replay.ask("greedy", knock + 1)
+    with pytest.raises(sim.InputError, match="no decision 'knock', only 'draw'"):
+        replay.ask("greedy", 21, "knock")
+
+
+def test_what_if_of_a_move_is_that_of_its_view(replay):
+    move, options = first(replay, "discard"), {"strategy": "greedy", "n_games": 30, "seed": 1}
+    table = replay.what_if(move, **options).table
+    assert table.equals(sim.what_if(replay.view(move), **options).table)
+    assert replay.moves.cards[move] in set(table.choice)
+
+
+def test_a_review_blames_the_careless_player_and_leaves_the_plain_replay_alone(replay):
+    reviewed = reviewed_game()
+    costs, moves = reviewed.costs, reviewed.moves
+    assert costs.move.tolist() == moves.query("turn > 0 and action != 'reshuffle'").index.tolist()
+    lost = costs.groupby(moves.strategy[costs.move].to_numpy()).loss.sum()
+    assert lost["random"] > 20 > lost["greedy"]
+    assert (costs.query("better == choice").loss == 0).all()
+    assert str(reviewed).count("Better: ") == (costs.loss_low > 0).sum() > 0
+    assert not hasattr(replay, "costs")
 
 
 def test_one_seats_transcript_hides_the_others_cards():

@@ -16,6 +16,8 @@ def test_each_state_is_the_one_that_the_engine_shows_before_the_next_move(kind):
         for state in list(states(moves, run.n_players, 52 + run.rules.jokers))[:-1]:
             if "reshuffle" in actions[state.move : state.move + 2]:
                 continue  # To the engine, a reshuffle and its draw are one step.
+            if "knock" in actions[: state.move]:
+                break  # So is the showdown.
             view = views[state.move + 1]
             hand = state.hands[view.seat]
             assert (hand.cards, hand.points) == (view.hand, view.points())
