@@ -23,7 +23,7 @@ from sim.runs.budget import fitting
 from sim.runs.imagined import Imagined, Outcomes
 from sim.runs.options import Options, Shared, plays
 from sim.strategy.base import Strategy
-from sim.strategy.choices import Choice, choice_text, legal_choices, read_choice
+from sim.strategy.choices import Choice, check_choice, choice_text, legal_choices, read_choice
 from sim.strategy.lineup import Lineup, resolve_lineup
 from sim.strategy.names import StrategyLike, label, resolve
 from sim.strategy.positions import Position, miscount
@@ -186,6 +186,8 @@ def _read_choices(view: View, choices: Iterable[Choice | str] | None) -> dict[st
         raise InputError(
             "A draw or a knock cannot be ranked with plays and discards. Ask about each in turn."
         )
+    for choice in read:
+        check_choice(view, choice)
     return {choice_text(view, choice): choice for choice in read}
 
 

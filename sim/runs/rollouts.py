@@ -12,8 +12,7 @@ from sim.engine.rollout import NO_WORLD
 from sim.errors import InputError
 from sim.game.cards import Card
 from sim.runs.seat import Seat
-from sim.strategy.choices import Choice, encode_choice
-from sim.strategy.faults import broken_rule
+from sim.strategy.choices import Choice, encode_choice, illegal
 from sim.strategy.methods import offered
 from sim.strategy.names import StrategyLike, label, resolve
 from sim.strategy.view import View
@@ -127,4 +126,4 @@ def explained(fault: int, choice: object, view: View) -> str:
         return "The unseen cards cannot be shared out to fit the hand sizes and the stock of this position."
     if fault == at.BAILED_OUT:
         return "A roll-out policy raised an error or made an illegal choice. Try sim.check_strategy on it."
-    return f"{choice!r} is an illegal choice. {broken_rule(fault, choice, view)}"
+    return illegal(fault, choice, view)

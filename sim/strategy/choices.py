@@ -13,6 +13,7 @@ from sim.engine.native import K
 from sim.errors import InputError
 from sim.game.cards import Card
 from sim.game.plays import GoRummy, LayOff, Meld, Play, read_meld
+from sim.strategy.faults import broken_rule
 from sim.strategy.replies import encode_discard, encode_play, encode_take_discard
 from sim.strategy.view import View
 
@@ -38,6 +39,19 @@ def encode_choice(view: View, choice: Choice) -> tuple[int, int]:
     if phase != now and not after_draw and not view._words[at.ANY_PHASE]:
         raise InputError(f"That kind of choice is not open in this phase, which is {view.phase}.")
     return phase, reply
+
+
+def check_choice(view: View, choice: Choice) -> None:
+    """Raises InputError if the choice is illegal. The engine judges it, in a copy of the View."""
+    trial = view.copy()
+    trial._block.words[at.PHASE], reply = encode_choice(trial, choice)
+    # Any draw from the stock is legal, and the copy has no stock to draw from.
+    if (reply or trial.phase != "draw") and (fault := K.step(trial._at, reply)):
+        raise InputError(illegal(fault, choice, view))
+
+
+def illegal(fault: int, choice: object, view: View) -> str:
+    return f"{choice!r} is an illegal choice. {broken_rule(fault, choice, view)}"
 
 
 def decision_of(view: View) -> str:

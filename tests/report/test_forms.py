@@ -52,10 +52,18 @@ def test_cards_draw_themselves():
 
 
 def test_a_view_shows_the_hand_the_melds_and_the_pile():
-    view = sim.position("2c Kd", table=["7h X1=8h 9h"], discard_pile="4s 3s", rules=sim.Rules(jokers=1))
+    rules = sim.Rules(jokers=1, hand_size=4)
+    view = sim.position("2c Kd", table=["7h X1=8h 9h"], discard_pile="4s 3s", rules=rules)
     form = drawn(view)
     assert form.cards == ["2c", "Kd", "7h", "X1=8h", "9h", "4s", "3s"]
     assert "12 points" in form.text and f"Stock{view.stock_size} cards" in form.text
+    assert "AssumedThis seat has already drawn." in form.text
+
+
+def test_a_view_of_gin_speaks_of_deadwood_and_knocking():
+    text = drawn(sim.position("2c 3c 4c Kd", top_discard="7s", opening=True, rules="oklahoma")).text
+    assert "deadwood 10" in text and "deadwood of 7 or less" in text and "take it or pass" in text
+    assert "Melds" not in text
 
 
 def test_rules_name_what_was_changed():

@@ -28,7 +28,7 @@ KINDS = {
     ),
     "blocked": (["random", "greedy"], {"hand_size": 24, "stock_out": "block"}, "outcome == 'blocked'"),
     "lowest_hand": (["random", "greedy"], {"max_turns": 3, "stalemate": "lowest_hand"}, "points > 0"),
-    "six": (dict.fromkeys(AWKWARD, "greedy"), {}, "turns > 12"),
+    "six": (dict.fromkeys(AWKWARD, "greedy"), {}, "12 < turns < 20"),
     "gin": (["gin-seeker", "greedy"], {"game": "gin"}, "outcome == 'gin'"),
     "knock": (["greedy", "counter"], {"game": "gin"}, "outcome == 'knock' and game in @with_lay_offs"),
     "undercut": (["greedy", "gin-seeker"], {"game": "gin"}, "outcome == 'undercut'"),

@@ -1,0 +1,52 @@
+import signal
+
+import pytest
+
+import sim
+
+VIEW = sim.position("7h 8h Kc Kd 2c 3c 5s 9d Jh Qs Ad", top_discard="4s")
+
+
+def test_a_seed_gives_the_values_that_it_always_has():
+    assert tuple(sim.Rollouts("greedy").value(VIEW, sim.Card("Kc"), 1000, 7, draws=3)) == (0.343, -8.525)
+
+
+def test_a_card_may_be_text_in_compiled_code_too():
+    rollouts = sim.Rollouts("greedy")
+    assert rollouts.value(VIEW, "Ad", 50, 1) == rollouts.value(VIEW, sim.Card("Ad"), 50, 1)
+
+    class Asks(sim.Strategy):
+        def discard(self, view):
+            if "Ad" in view.discardable and rollouts.value(view, "Ad", 20, 1).win_rate > 0.5:
+                return sim.Card("Ad")
+            return super().discard(view)
+
+    runs = [sim.simulate([Asks, "greedy"], 10, seed=1, n_jobs=1, compile=way) for way in (True, False)]
+    assert all(runs[0].compiled.values()) and runs[0].moves.equals(runs[1].moves)
+
+
+@pytest.mark.parametrize(
+    ("choice", "message"), [("Zz", "not a card"), (3, "3 is not a choice"), ("As", "As is not in the hand")]
+)
+def test_a_bad_choice_is_named(choice, message):
+    with pytest.raises(sim.InputError, match=message):
+        sim.Rollouts("greedy").value(VIEW, choice, 1, 1)
+
+
+def test_in_gin_a_bool_answers_the_knock():
+    view = sim.position("2h 3h 4h 7c 7d 7s Js Qs Ks As", top_discard="9d", rules="gin", phase="knock")
+    rollouts = sim.Rollouts("gin-seeker")
+    knock, wait = (rollouts.value(view, choice, 500, 1) for choice in (True, False))
+    assert knock.win_rate > 0.99 > wait.win_rate > 0.5
+
+
+def test_ctrl_c_stops_a_long_call():
+    rollouts = sim.Rollouts("greedy")
+    rollouts.value(VIEW, "Kc", 1, 1)
+    before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            rollouts.value(VIEW, "Kc", 10**12, 1)
+    finally:
+        signal.signal(signal.SIGVTALRM, before)
