@@ -7,7 +7,7 @@ no such card, or have them in a rank or two, and need no more than trying each u
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.bits import beside, in_runs, lowest_card, ranks_of, same_rank, two_other_suits
+from sim.engine.bits import beside, in_runs, lowest_card, other_suits, ranks_of, same_rank, two_other_suits
 from sim.engine.legal import discardable
 from sim.engine.melds import meldable
 from sim.engine.native.kernel import (
@@ -58,14 +58,26 @@ def settle_ranks(game: Words, cards: int, contested: int) -> int:
     return left
 
 
+@kernel
+def meets_exotic(game: Words, cards: int) -> int:
+    """Not 0 if a high ace, or a joker on the table, may bear on what these natural cards can do."""
+    reach = cards | game[at.RUN_OPEN]
+    # A run may turn the corner: an ace with its king, or a card that a run takes at either end of a suit.
+    corner = cards & ACES & reach >> 12 | cards & game[at.RUN_OPEN] & (ACES | ACES << 12)
+    fitting = cards & game[at.TABLE_OPEN]
+    # A set with a joker may lack two cards and have room for one. A joker in a run takes a card's place.
+    crowded = fitting & other_suits(fitting) | cards & beside(fitting)
+    return corner | choose(game[at.TABLE_CARDS] & JOKERS, crowded, 0)
+
+
 @exported_kernel
 def unmatched(game: Words, cards: int) -> int:
     """Cards that are on the table are ignored."""
     cards &= ~game[at.TABLE_CARDS]
-    if rarely(game[at.EXOTIC] | cards & JOKERS):
-        return solve(game, cards, at.MAX_MELDS, 0, 0)
     runs, sets = taken_by_runs(game, cards), cards & two_other_suits(cards)
     contested = runs & sets
+    if rarely(game[at.EXOTIC] | cards & JOKERS) and cards & JOKERS | contested | meets_exotic(game, cards):
+        return solve(game, cards, at.MAX_MELDS, 0, 0)
     if not rarely(contested):
         return cards & ~(runs | sets | game[at.TABLE_OPEN])
     ranks = ranks_of(contested)

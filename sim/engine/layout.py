@@ -134,6 +134,7 @@ PLAN_CARDS = _words(MAX_MELDS)
 PLAN_STANDS = _words(MAX_MELDS)
 PLAN_LEFT = _words()
 PLAN_COST = _words()
+PLAN_FLOOR = _words()  # the search ends at the first plan that costs no more than this
 PLAN_FOR_TURN = _words()  # obey the rules of a turn, and prize going out
 PLAN_NEEDS_MELD = _words()
 

@@ -120,12 +120,18 @@ def partners(game: Words, naturals: int) -> int:
     return in_runs | other_suits(naturals)
 
 
-@routine
+@kernel
+def melds_of_naturals(game: Words, naturals: int) -> int:
+    """The cards that make a meld of three with two of these."""
+    return complete_runs(game, naturals) | two_other_suits(naturals)
+
+
+@kernel
 def melds_with(game: Words, cards: int) -> int:
     """The natural cards that would be in a meld with these, whether or not they are among them."""
     naturals, jokers = cards & NATURALS, cards & JOKERS
     if not jokers:
-        return complete_runs(game, naturals) | two_other_suits(naturals)
+        return melds_of_naturals(game, naturals)
     found = partners(game, naturals)
     if jokers == JOKERS:  # 5h X1 X2 8h is the one meld that holds no meld of three.
         starts = game[at.RUN_STARTS] & down(game[at.RUN_STARTS])

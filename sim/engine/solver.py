@@ -10,13 +10,15 @@ The state passed down is `todo` (the undecided cards, with the unspent jokers), 
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.bits import down, lowest_card, next_subset, same_rank, same_suit, top_ranked, up
+from sim.engine.bits import down, lowest_card, next_subset, other_suits, same_rank, same_suit, top_ranked, up
 from sim.engine.melds import (
     above_run,
     accepted_by,
     below_run,
+    complete_runs,
     is_set,
     meldable,
+    melds_of_naturals,
     run_span,
     span_of,
     standing,
@@ -47,8 +49,8 @@ def cost_of(game: Words, left: int) -> int:
 
 
 @kernel
-def within_reach(game: Words, todo: int) -> int:
-    """At least the cards of `todo` that a chain of lay-offs can reach. Each joker bridges one gap."""
+def open_ends(game: Words, todo: int) -> int:
+    """At least the places that a chain of lay-offs from `todo` can reach. Each joker bridges one gap."""
     ends = 0
     for meld in range(game[at.WORK_SIZE]):
         ends |= game[at.WORK_OPEN + meld]
@@ -59,10 +61,28 @@ def within_reach(game: Words, todo: int) -> int:
         more = (up(reached) | down(reached)) & ~ends
         if not more:
             if not jokers:
-                return reached
+                return ends
             jokers -= 1
             more = up(ends) | down(ends)
         ends |= more
+
+
+@kernel
+def floor_with_a_joker(game: Words, naturals: int) -> int:
+    """No plan for these cards and one joker costs less: it is the best if no two melds want the same card."""
+    ends = open_ends(game, naturals)
+    loose = naturals & ~(melds_of_naturals(game, naturals) | ends)
+    least, pairs = cost_of(game, loose), loose & other_suits(naturals)
+    while pairs:
+        least = min(least, cost_of(game, loose & ~same_rank(pairs)))
+        pairs &= ~same_rank(pairs)
+    gaps = (complete_runs(game, naturals) | ends) & (up(naturals) | down(naturals)) & ~naturals
+    while gaps:
+        # Three in a row would be a run without the joker, so it joins at most two on each side.
+        above, below = up(lowest_card(gaps)) & naturals, down(lowest_card(gaps)) & naturals
+        least = min(least, cost_of(game, loose & ~(above | up(above) | below | down(below))))
+        gaps &= gaps - 1
+    return least
 
 
 @kernel
@@ -122,6 +142,8 @@ def try_lay_off(game: Words, meld: int, upward: int, card: int, todo: int, left:
 @routine
 def try_meld(game: Words, cards: int, stands: int, todo: int, left: int, melds: int) -> None:
     size = game[at.WORK_SIZE]
+    if game[at.PLAN_COST] <= game[at.PLAN_FLOOR]:
+        return
     set_work(game, size, cards, stands)
     game[at.WORK_SIZE] = size + 1
     search(game, todo ^ cards, left, melds - 1)
@@ -168,9 +190,9 @@ def try_sets(game: Words, card: int, todo: int, left: int, melds: int) -> None:
 
 @routine
 def search(game: Words, todo: int, left: int, melds: int) -> None:
-    while True:
+    while game[at.PLAN_COST] > game[at.PLAN_FLOOR]:
         starters = meldable(game, todo) if melds else 0
-        layable = within_reach(game, todo)
+        layable = todo & open_ends(game, todo)
         hopeless = todo & NATURALS & ~(starters | layable)
         left |= hopeless
         todo ^= hopeless
@@ -197,7 +219,7 @@ def search(game: Words, todo: int, left: int, melds: int) -> None:
 
 @routine
 def solve(game: Words, cards: int, melds: int, for_turn: int, only_out: int) -> int:
-    """The cards left by the best plan with at most `melds` new melds. With `only_out`, by one that goes out.
+    """The cards left by the best plan with at most `melds` new melds. With `only_out`, by any that goes out.
 
     All of them are left if there is no such plan.
     """
@@ -213,5 +235,7 @@ def solve(game: Words, cards: int, melds: int, for_turn: int, only_out: int) -> 
     )
     game[at.PLAN_LEFT] = cards
     game[at.PLAN_COST] = choose(only_out, GOES_OUT, cost_of(game, cards))
+    floor = floor_with_a_joker(game, cards & NATURALS) if count(cards & JOKERS) == 1 else 0
+    game[at.PLAN_FLOOR] = max(floor, choose(only_out, GOES_OUT - 1, 0))
     search(game, cards, 0, melds)
     return game[at.PLAN_LEFT]

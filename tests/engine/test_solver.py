@@ -48,6 +48,7 @@ KNOWN_FAULTS = {
     ],
     "a joker is no meld by itself, and holds its place": [
         ("X1 X2 7h", [], JOKERS, 37),
+        ("X1 Ah 2h 2c 2d 2s", [], JOKERS, 0),
         ("X1 X2 7h 7c", [], JOKERS, 0),
         ("X1 X2 4h 7h", [], JOKERS, 0),
         ("8h", ["7h X1=8h 9h"], JOKERS, 8),
