@@ -123,8 +123,10 @@ def _of_static(m: Machine, owner: Static, name: str, default: Value | None) -> N
     elif (isinstance(target, enum.Enum) and (name in ("name", "value") or name in vars(target))) or (
         isinstance(target, Rules) and name in OPTIONS
     ):
-        m.push(m.lift(getattr(target, name)))
+        m.push(m.lift(m.assume(getattr, target, name)))
     elif target is None or isinstance(target, enum.Enum | Rules):
+        if isinstance(target, enum.Enum):
+            m.assume(dict.get, vars(target), name)
         _bind(m, m.assume(member_of, type(target), name), owner, type(target), name, default)
     else:
         raise unsupported(f"{name_of(target)}.{name}")

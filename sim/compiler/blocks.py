@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 
 from sim.compiler.refusals import Raises
 from sim.compiler.values import EXACT, Scalar, integer, literal
 
 LONG_INT = "an int beyond 63 bits"
 INEXACT_INT = "an int beyond 2**52 that meets a float"
+#: While it is set, each exit is noted. See `translation.ExitTrace`.
+EXIT_TRACE: ContextVar[Callable[[str, str | None], str] | None] = ContextVar("exit_trace", default=None)
 
 
 class Block:
@@ -43,10 +46,16 @@ class Block:
     def require(self, condition: str, why: str | None = None) -> None:
         """Deoptimise unless `condition` holds. `why` is for a limit of ours, and not an error of Python's."""
         if condition != "true":
+            self.note_exit(condition, "false", why)
             self._split(f"br i1 {condition}, label %{{}}, label %bail, !prof !0")
 
     def forbid(self, condition: str, why: str | None = None) -> None:
+        self.note_exit(condition, "true", why)
         self._split(f"br i1 {condition}, label %bail, label %{{}}, !prof !1")
+
+    def note_exit(self, condition: str, taken_if: str, why: str | None) -> None:
+        if trace := EXIT_TRACE.get():
+            self.lines.append(trace(self.let(f"icmp eq i1 {condition}, {taken_if}"), why))
 
     def _split(self, branch: str) -> None:
         self.last_label = f"b{next(self.numbers)}"

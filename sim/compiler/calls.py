@@ -77,6 +77,8 @@ def call_helper(m: Machine, name: str, *args: Value) -> None:
 def call(m: Machine, callee: Value, args: tuple[Value, ...], kwargs: dict[str, Value] | None = None) -> None:
     kwargs = kwargs or {}
     if isinstance(callee, Static):
+        if callee.meta in REPLACEMENTS:
+            _check_call(callee.target, args, kwargs)
         _call_object(m, REPLACEMENTS.get(callee.meta, callee.target), args, kwargs)
     elif isinstance(callee, Bound):
         call(m, callee.items[0], (callee.items[1], *args), kwargs)
@@ -90,6 +92,17 @@ def call(m: Machine, callee: Value, args: tuple[Value, ...], kwargs: dict[str, V
         if method is MISSING:
             raise Raises
         call(m, static(method), (callee, *args), kwargs)
+
+
+def _check_call(original: Any, args: tuple[Value, ...], kwargs: dict[str, Value]) -> None:
+    """A stand-in may take keywords that Python's own function refuses."""
+    if kwargs:
+        try:
+            inspect.signature(original).bind(*args, **kwargs)
+        except TypeError:
+            raise Raises from None
+        except ValueError:  # It has no signature, so the stand-in's must be exact.
+            pass
 
 
 def _call_object(m: Machine, target: Any, args: tuple[Value, ...], kwargs: dict[str, Value]) -> None:
@@ -222,7 +235,14 @@ def _construct(m: Machine, cls: Any, args: tuple[Value, ...], kwargs: dict[str, 
         call_helper(m, "enum_member", m.lift(tuple(cls)), *args)
     elif issubclass(cls, tuple) and hasattr(cls, "_fields") and new.__func__.__module__.startswith("namedt"):
         maker = new.__func__
-        fields = _bind(m, maker.__code__, (static(cls), *args), kwargs, maker.__defaults__ or (), {})
+        fields = _bind(
+            m,
+            maker.__code__,
+            (static(cls), *args),
+            kwargs,
+            m.assume(getattr, maker, "__defaults__") or (),
+            {},
+        )
         m.push(Tuple(cls, tuple(fields[1:])))
     elif cls.__module__.startswith("sim.") and member_of(cls, "_FIELDS") is not MISSING and cls is not View:
         if isinstance(new, staticmethod):

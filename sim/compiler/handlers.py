@@ -194,11 +194,15 @@ def _global(m: Machine, frame: Frame, name: str) -> None:
     return m.push(m.lift(value))
 
 
+def _imported(globals_: dict[str, Any], name: str, names: Any, level: int) -> Any:
+    return __import__(name, globals_, None, names, level)
+
+
 @_step
 def _import(m: Machine, frame: Frame, name: str) -> None:
     level, names = map(known, _take(frame, 2))
     try:
-        m.push(m.lift(__import__(name, frame.globals.target, None, names, level)))
+        m.push(m.lift(m.assume(_imported, frame.globals.target, name, names, level)))
     except ImportError:
         raise Unsupported(f"`import {name}`", "import it at the top of the file") from None
 

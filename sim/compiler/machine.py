@@ -121,6 +121,7 @@ class Machine:
         self.is_running = False
 
     def give_up(self, why: str | None = None) -> None:
+        self.block.note_exit("true", "true", why)
         self.end("br label %bail")
 
     def meet(self) -> None:

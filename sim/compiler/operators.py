@@ -13,7 +13,7 @@ from sim.compiler.calls import call, call_helper, evaluate, unsupported
 from sim.compiler.inspection import class_of, model_of, name_of
 from sim.compiler.machine import Machine
 from sim.compiler.refusals import Raises, Unsupported
-from sim.compiler.registry import HELPERS, MISSING, Primitive, member_of
+from sim.compiler.registry import HELPERS, MISSING, Primitive, is_foreign, member_of
 from sim.compiler.values import (
     FALSE,
     NONE,
@@ -35,6 +35,15 @@ from sim.game.cards import Card
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 _DIVISIONS = ("truediv", "floordiv", "mod")
 _CONTAINERS = (list, dict, set, frozenset, collections.deque, collections.defaultdict, collections.Counter)
+_NO_OPERATORS = (
+    "__init__",
+    "__new__",
+    "__new_member__",
+    "__repr__",
+    "__str__",
+    "__format__",
+    "__annotate_func__",
+)
 _CODE = (type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType, enum.Enum, type(None))
 
 
@@ -58,6 +67,17 @@ def plain(value: Value) -> Value:
     if type(value) is Static and isinstance(value.target, enum.Enum) and isinstance(value.target, int | str):
         if isinstance(value.target, enum.Flag):
             raise unsupported("enum.IntFlag")
+        for owner in type(value.target).__mro__:
+            for name in vars(owner) if not is_foreign(owner) else ():
+                if (
+                    name.startswith("__")
+                    and name not in _NO_OPERATORS
+                    and type(vars(owner)[name]) is types.FunctionType
+                    and not is_foreign(vars(owner)[name])
+                ):
+                    raise Unsupported(
+                        f"`{owner.__name__}.{name}`", "make it a plain Enum, or drop the method"
+                    )
         return literal(value.target.value)
     return value
 
@@ -74,7 +94,17 @@ def binary(m: Machine, name: str, left: Value, right: Value) -> None:
     if name == "or" and isinstance(left, Static) and isinstance(right, Static):  # a union of types
         return m.push(evaluate(m, operator.or_, (left, right)))
     forward, backward = special(m, left, f"__{name}__"), special(m, right, f"__r{name}__")
+    if (
+        backward
+        and _is_of_subclass(right, left)
+        and backward.target is not member_of(model_of(left), f"__r{name}__")
+    ):
+        left, right, forward, backward = right, left, backward, forward
     return call_helper(m, "either_way", left, right, forward or NONE, backward or NONE)
+
+
+def _is_of_subclass(value: Value, other: Value) -> bool:
+    return isinstance(value, Object | Tuple) and class_of(other) in class_of(value).__mro__[1:]
 
 
 def in_place(m: Machine, name: str, left: Value, right: Value) -> None:
@@ -86,6 +116,8 @@ def compare(m: Machine, name: str, left: Value, right: Value) -> None:
     left, right = plain(left), plain(right)
     if isinstance(left, Scalar) and isinstance(right, Scalar):
         return m.push(arithmetic.compare(m.block, name, left, right))
+    if _is_of_subclass(right, left):  # Python asks that side first.
+        left, right, name = right, left, _MIRRORED[name]
     forward, backward = special(m, left, f"__{name}__"), special(m, right, f"__{_MIRRORED[name]}__")
     if name == "ne" and not forward and not backward:
         return call_helper(m, "unequal", left, right)

@@ -9,6 +9,7 @@ from sim.compiler.prelude.sequences import kept
 from sim.compiler.primitives.objects import (
     call_spread,
     concatenated,
+    has_identity,
     invoke,
     is_fixed,
     is_hashable,
@@ -148,8 +149,11 @@ def uncached(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if not is_hashable(args):
         raise TypeError
     result = function(*args, **kwargs)
-    if not is_hashable(result):
-        refuse("a cached function that returns a list, dict or set", "return a tuple, or drop the cache")
+    if has_identity(result):
+        refuse(
+            "a cached function that returns a container, object or generator",
+            "return a tuple, or drop the cache",
+        )
     return result
 
 

@@ -17,6 +17,7 @@ from sim.compiler.prelude.sequences import (
     place_in,
     steady_places,
 )
+from sim.compiler.prelude.set_hashes import python_hash
 from sim.compiler.primitives.buffers import (
     append,
     counted_buffer,
@@ -29,7 +30,7 @@ from sim.compiler.primitives.buffers import (
     truncate,
     version,
 )
-from sim.compiler.primitives.objects import is_fixed, record, refuse
+from sim.compiler.primitives.objects import defines, is_fixed, record, refuse
 from sim.compiler.primitives.scalars import forbid_nan
 from sim.compiler.registry import helper, replaces
 from sim.game.cards import Card, CardSet
@@ -184,17 +185,21 @@ def extend_list(items: Any, target: Any) -> None:
 @replaces(sorted)
 def sorted_list(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
     """Any stable sort gives Python's result, provided that the keys are totally ordered."""
-    items = new_buffer()
+    items, may_not_tie, has_own_order = new_buffer(), False, False
     for each in iterable:
-        _mind_ties(each)
+        if key is None:
+            _mind_ties(each)
+        elif isinstance(iterable, (set, frozenset)) and python_hash(each) is None:
+            may_not_tie = True  # Ties would show the order of the set, which cannot be known.
+        else:
+            need_order()
         append(items, kept(each))
     keys = items
     if key is not None:
-        need_order()
         keys = buffer_of(key(each) for each in each_in(items))
     order = new_buffer()
     for place, new in enumerate(each_in(keys)):
-        _check_orderable(new)
+        has_own_order = _check_orderable(new) or has_own_order
         low, high = 0, place
         while low < high:
             middle = (low + high) >> 1
@@ -204,6 +209,10 @@ def sorted_list(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> A
             else:
                 low = middle + 1
         insert_at(order, low, place)
+    if may_not_tie or has_own_order:
+        _check_sorted(
+            buffer_of(item(keys, place) for place in each_in(order)), reverse, may_not_tie, has_own_order
+        )
     return record(List, buffer_of(item(items, place) for place in each_in(order)))
 
 
@@ -212,13 +221,29 @@ def _mind_ties(value: Any) -> None:
         need_order()  # Objects that tie can still be told apart.
 
 
-def _check_orderable(key: Any) -> None:
+def _check_orderable(key: Any) -> bool:
+    """True if the user's own `<` or `>` has a say, which may contradict itself."""
     forbid_nan(key)
     if isinstance(key, (CardSet, set, frozenset)):
         refuse("sorting by sets, where `<` means subset", "pass a `key=` that gives numbers")
+    is_own = defines(key, "__lt__") or defines(key, "__gt__")
     if is_fixed(key) and key:
-        _check_orderable(key[0])
-        _check_orderable(key[1:])
-    elif isinstance(key, (list, tuple)):
-        for each in key:
-            _check_orderable(each)
+        return _check_orderable(key[0]) | _check_orderable(key[1:]) | is_own
+    for each in key if isinstance(key, (list, tuple)) else ():
+        is_own = _check_orderable(each) or is_own
+    return is_own
+
+
+def _check_sorted(keys: Any, reverse: Any, may_not_tie: bool, has_own_order: bool) -> None:
+    """Every stable sort agrees if the sorted keys form groups of ties, each before all that follow it."""
+    groups = new_buffer((0,))
+    for place in range(1, length(keys)):
+        is_new = bool(item(keys, place - (not reverse)) < item(keys, place - bool(reverse)))
+        if may_not_tie and not is_new:
+            raise ValueError("a tie in `sorted` on a set of strings or objects, whose order is not defined")
+        append(groups, item(groups, place - 1) + (-is_new if reverse else is_new))
+    for first in range(length(keys) if has_own_order else 0):
+        for second in range(length(keys)):
+            is_less = item(groups, first) < item(groups, second)
+            if first != second and bool(item(keys, first) < item(keys, second)) is not is_less:
+                raise ValueError("a `__lt__` that contradicts itself")

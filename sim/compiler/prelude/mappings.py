@@ -25,7 +25,17 @@ from sim.compiler.primitives.buffers import (
     truncate,
     version,
 )
-from sim.compiler.primitives.objects import is_hashable, pairs_in, record, throw
+from sim.compiler.primitives.objects import (
+    defines,
+    invoke,
+    is_fixed,
+    is_hashable,
+    is_within,
+    pairs_in,
+    record,
+    refuse,
+    throw,
+)
 from sim.compiler.registry import CLASS_MEMBERS, MISSING, helper, replaces
 from sim.compiler.values import text_word
 from sim.game.cards import Card, CardSet
@@ -63,6 +73,46 @@ def home_slot(code: int, size: int) -> int:
     return (code * code % _PRIME * 48_271 + code) % _PRIME % size
 
 
+def _same_key(key: Any, other: Any) -> Any:
+    if not same(key, other):
+        return False
+    _check_hashes(key, other)
+    return True
+
+
+def _check_hashes(key: Any, other: Any) -> None:
+    """Keys are found by `==` alone, which is right only if equal keys have equal hashes."""
+    if _has_own_key(key) or _has_own_key(other):
+        if not (_hash(key) == _hash(other) if defines(key, "__hash__") else key is other):
+            raise ValueError("keys that are equal, but whose `__hash__` differs")
+    elif is_fixed(key) and is_fixed(other):
+        if key and other:
+            _check_hashes(key[0], other[0])
+            _check_hashes(key[1:], other[1:])
+    elif isinstance(key, tuple) and isinstance(other, tuple):
+        for part, other_part in zip(key, other):  # noqa: B905
+            _check_hashes(part, other_part)
+
+
+def _has_own_key(value: Any) -> bool:
+    return defines(value, "__eq__") or defines(value, "__hash__")
+
+
+@replaces(hash)
+def _hash(value: Any, /) -> int:
+    """A stand-in that is as good as Python's hash for telling keys apart, and is allowed only for that."""
+    if not is_within("_check_hashes"):
+        refuse("`hash`", "work out a number of your own")
+    if defines(value, "__hash__"):
+        return invoke("__hash__", value)
+    if not isinstance(value, (tuple, frozenset)):
+        return key_hash(value)
+    code = 1
+    for part in value if isinstance(value, tuple) else each_in(value._keys):  # type: ignore[attr-defined]
+        code = (code * (1_000_003 if isinstance(value, tuple) else 1) + _hash(part) % _PRIME) % _PRIME
+    return code
+
+
 class Keyed:
     """What dicts and sets share."""
 
@@ -79,12 +129,12 @@ class Keyed:
             if code >= 0:
                 slot = home_slot(code, size)
                 while (found := item(self._index, slot)) >= 0:
-                    if same(key, item(keys, found)):
+                    if _same_key(key, item(keys, found)):
                         return found
                     slot = slot + 1 if slot + 1 < size else 0
                 place = size >> 1  # the keys added since
         while place < length(keys):
-            if same(key, item(keys, place)):
+            if _same_key(key, item(keys, place)):
                 return place
             place += 1
         return -1

@@ -9,6 +9,7 @@ from typing import Any
 from sim.compiler.primitives.buffers import append, item, length, new_buffer, version
 from sim.compiler.primitives.objects import (
     concatenated,
+    defines,
     fixed_item,
     fixed_length,
     fixed_slice,
@@ -24,7 +25,7 @@ from sim.compiler.primitives.objects import (
     tick,
 )
 from sim.compiler.primitives.scalars import as_index, forbid_nan, is_scalar
-from sim.compiler.registry import extends, helper, replaces
+from sim.compiler.registry import MISSING, extends, helper, replaces
 
 # A tuple that grows in a loop would otherwise have a version of the loop for every length.
 _LONGEST_SUM = 8
@@ -49,6 +50,8 @@ def place_in(index: Any, count: int) -> int:
 def same(first: Any, second: Any) -> Any:
     """Equality as containers see it."""
     forbid_nan(first)
+    if defines(first, "__eq__") and first is second:
+        return True
     return first == second
 
 
@@ -273,8 +276,8 @@ def _counted(number: int, stop: int, step: int) -> Iterator[int]:
 
 
 @replaces(range)
-def _range(first: Any, stop: Any = None, step: Any = 1) -> Any:
-    if stop is None:
+def _range(first: Any, stop: Any = MISSING, step: Any = 1, /) -> Any:
+    if stop is MISSING:
         return record(Range, 0, index_of(first), 1)
     if step == 0:
         raise ValueError

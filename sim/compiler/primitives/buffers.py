@@ -127,7 +127,7 @@ def tracks_order(m: Machine) -> Value:
 
 @primitive
 def begin_set_loop(m: Machine, buffer: Buffer) -> Value:
-    m.ordering.begin_loop(buffer.meta, m.state.frames, m.context(), m.place())
+    m.ordering.begin_loop(buffer.meta, m.state.frames, m.context(), m.place(), m.state.heap)
     return NONE
 
 

@@ -11,12 +11,14 @@ from sim.compiler.blocks import common_kind, int_flag
 from sim.compiler.inspection import class_of, known
 from sim.compiler.machine import Machine
 from sim.compiler.refusals import Raises, Unsupported
-from sim.compiler.registry import HELPERS, MISSING, primitive, replaces
+from sim.compiler.registry import HELPERS, MISSING, member_of, primitive, replaces
 from sim.compiler.values import (
     LLVM_TYPES,
     NONE,
+    Buffer,
     Cell,
     Error,
+    Generator,
     Keywords,
     Object,
     Record,
@@ -31,8 +33,10 @@ from sim.compiler.values import (
     flatten,
     literal,
     pack,
+    parts_of,
     static,
 )
+from sim.strategy.code import is_our_file
 
 
 @primitive
@@ -95,7 +99,7 @@ def _classes_in(value: Value) -> tuple[Any, ...]:
 @primitive
 def _isinstance(m: Machine, value: Value, classes: Value) -> Value:
     wanted = _classes_in(classes)
-    answer = issubclass(class_of(value), wanted)
+    answer = m.assume(issubclass, class_of(value), wanted)
     if not (isinstance(value, Scalar) and value.kind == "mixed") or answer == issubclass(int, wanted):
         return literal(answer)
     return Scalar("bool", m.block.let(f"xor i1 {value.is_int}, {literal(answer).ir}"))
@@ -118,7 +122,7 @@ def _callable(m: Machine, value: Value) -> Value:
 
 @replaces(getattr)
 @primitive
-def _getattr(m: Machine, owner: Value, name: Value, default: Value | None = None) -> None:
+def _getattr(m: Machine, owner: Value, name: Value, default: Value | None = None, /) -> None:
     if known(name) is MISSING:
         raise Unsupported(
             "`getattr` with a name that varies", "choose with `if`, or keep the values in a dict"
@@ -175,6 +179,33 @@ def is_hashable(m: Machine, value: Value) -> Value:
     return literal(
         class_of(value).__hash__ is not None and all(is_hashable.emit(m, each).known for each in parts)
     )
+
+
+@primitive
+def defines(m: Machine, value: Value, name: Scalar) -> Value:
+    """Whether the value's class has this special method from the user, or from `dataclasses`."""
+    member = m.assume(member_of, class_of(value), name.known) if isinstance(value, Object | Tuple) else None
+    return literal(isinstance(member, types.FunctionType) and not is_our_file(member.__code__.co_filename))
+
+
+@primitive
+def is_within(m: Machine, name: Scalar) -> Value:
+    """Whether the prelude function of this name is running."""
+    return literal(any(f.routine.is_prelude and f.routine.code.co_name == name.known for f in m.state.frames))
+
+
+@primitive
+def has_identity(m: Machine, value: Value) -> Value:
+    """Whether one use of the value can be told from another: it can change, be used up, or meet `is`."""
+    shapes, seen = [flatten(value, [])], set()
+    for shape in shapes:
+        for part in parts_of(shape):
+            if part[0] in (Object, Generator, Cell) or getattr(part[1], "_REAL", object).__hash__ is None:
+                return literal(True)
+            if part[0] is Buffer and part[1] not in seen:
+                seen.add(part[1])
+                shapes += part[1].shapes
+    return literal(False)
 
 
 @primitive
