@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 from matplotlib import rcParams, rcParamsDefault
 from matplotlib.artist import Artist
@@ -28,7 +28,7 @@ from sim.text import count
 #: The `gid` of a figure whose height a chart may set to fit.
 FITTED = "rummy-sim"
 # A caller who has changed any of these gets the frame and the grid that they give.
-_FRAME = ("axes.spines.top", "axes.spines.right", "axes.spines.left", "axes.edgecolor", "axes.grid")
+_FRAME: Final = ("axes.spines.top", "axes.spines.right", "axes.spines.left", "axes.edgecolor", "axes.grid")
 # In inches. A narrower chart has its legend below it, as has one with notes at its side.
 _WIDE = 6.0
 
@@ -38,7 +38,7 @@ def new_figure() -> Figure:
     from matplotlib import pyplot
 
     figure = pyplot.figure(layout="constrained")
-    if not figure.patch.get_facecolor()[3]:  # type: ignore[index, misc]
+    if not figure.patch.get_facecolor()[3]:  # type: ignore[misc]
         figure.set_facecolor(rcParams["axes.facecolor"])
     return figure
 

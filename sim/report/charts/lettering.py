@@ -38,7 +38,7 @@ def letters(room: float, size: float | str) -> int:
 
 def wrapped(text: str, width: int) -> str:
     """`text` as typed, in lines of `width` letters, broken between sentences or clauses if that suffices."""
-    lines = []
+    lines: list[str] = []
     for paragraph in text.splitlines():
         # A number stays with the noun that it counts.
         paragraph = re.sub(r"(?<=\d) (?=(games?|players)\b)", "\0", paragraph)

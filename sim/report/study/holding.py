@@ -7,12 +7,12 @@ from collections.abc import Mapping
 import pandas as pd
 
 from sim.analysis.deal_sizes import first_share
+from sim.analysis.habits import HOLDING, holding_decision
 from sim.analysis.hybrids import Hybrid
 from sim.analysis.result import listed
 from sim.analysis.stats.intervals import Estimate
 from sim.analysis.stats.sums import pooled
 from sim.game.plays import GoRummy, LayOff, Meld
-from sim.game.spec import GameSpec
 from sim.report.study import words
 from sim.report.study.content import Finding, Section, Table, bar_chart, line_chart
 from sim.report.study.field import Field
@@ -24,8 +24,6 @@ from sim.text import count
 _BUDGETS = {"worth": 700_000, "opponents": 1_400_000, "tables": 700_000}
 _PATIENCES = (2, 4, 6, 9, 14, 20)
 _WAIT = ("patience", "Turns of waiting, at most")
-#: For the decision in which a player can hold out: what it does when it does not.
-VERBS = {"play": "meld", "knock": "knock"}
 
 
 class Waiter(Strategy):
@@ -45,10 +43,6 @@ class Waiter(Strategy):
         return view.deadwood() == 0 or not self.is_waiting(view)
 
 
-def holding_decision(game: GameSpec) -> str:
-    return next(kind for kind in game.decisions if kind in VERBS)
-
-
 def study(field: Field, rivals: tuple[str, str]) -> Section:
     game, kind = field.game, holding_decision(field.game)
     waiters = {
@@ -61,7 +55,7 @@ def study(field: Field, rivals: tuple[str, str]) -> Section:
     gain = Estimate.read(worth.iloc[0], "net_points")
     verdict, change = {1: ("Yes", "loses"), -1: ("No", "gains"), 0: ("Not clearly", "")}[gain.sign]
     effect = f"{change} {words.amount(abs(gain.value), 'points')} a game" if change else "does about as well"
-    answer = f"{verdict}: {rivals[0]} {effect} if it must {VERBS[kind]} as soon as it can."
+    answer = f"{verdict}: {rivals[0]} {effect} if it must {HOLDING[kind][0]} as soon as it can."
     longest = by_table[by_table["patience"] == _PATIENCES[-1]].iloc[0]
     gained, net, share = (
         ("gain", "Net points gained a game"),
@@ -96,8 +90,8 @@ def study(field: Field, rivals: tuple[str, str]) -> Section:
         f"Does holding out for {game.bonus} pay, and when?",
         findings,
         f"Each of the two played {count(int(worth['n_games'].iloc[0]))} against a copy of itself that "
-        f"must {VERBS[kind]} at once. A fixed wait is that of a player who draws and discards as "
-        f"{game.holder} does, and for so many turns of its own will {VERBS[kind]} only for {game.bonus}. "
+        f"must {HOLDING[kind][0]} at once. A fixed wait is that of a player who draws and discards as "
+        f"{game.holder} does, and for so many turns of its own will {HOLDING[kind][0]} only for {game.bonus}. "
         "By opponent, its gain is over not waiting, on the same "
         f"{count(int(by_opponent['n_games'].iloc[0]))}. In the last two charts, "
         f"half of the seats wait and half do not, for {count(int(longest['n_games']))} a point.",

@@ -1,12 +1,16 @@
 """A sentence claims only what its interval allows."""
 
+import re
+
 import numpy as np
 import pytest
 
 import sim
-from sim.analysis.measures import Sums
+from sim.analysis.standings import Standing
 from sim.analysis.stats.intervals import Estimate
-from sim.report.study import deals, house_rules, rummy, words
+from sim.analysis.stats.sums import Sums, largest_changes, leaders
+from sim.game.rules import GAMES, OPTIONS
+from sim.report.study import deals, habits, holding, house_rules, standings, words
 
 
 def rates(rng, n=400, **chances):
@@ -15,86 +19,107 @@ def rates(rng, n=400, **chances):
 
 def test_equal_strategies_seldom_get_a_leader():
     rng = np.random.default_rng(1)
-    named = [len(words.leaders(rates(rng, a=0.5, b=0.5, c=0.5, d=0.5))) == 1 for _ in range(300)]
+    named = [len(leaders(rates(rng, a=0.5, b=0.5, c=0.5, d=0.5))) == 1 for _ in range(300)]
     assert np.mean(named) <= 0.05
 
 
-def test_a_clear_leader_stands_alone_and_a_close_rival_is_named():
-    rng = np.random.default_rng(2)
-    assert words.leaders(rates(rng, a=0.4, b=0.7, c=0.5)) == ["b"]
-    assert set(words.leaders(rates(rng, a=0.7, b=0.7, c=0.4))) == {"a", "b"}
+@pytest.mark.parametrize(
+    ("chances", "claim"),
+    [
+        ({"a": 0.4, "b": 0.7, "c": 0.5}, "b wins most games"),
+        ({"a": 0.7, "b": 0.7, "c": 0.4}, "(a and b|b and a) jointly win most games"),
+        ({"a": 0.5, "b": 0.5}, "no strategy clearly wins most games"),
+    ],
+)
+def test_a_clear_leader_stands_alone_and_a_close_rival_is_named(chances, claim):
+    standing = Standing(2, detailed=False)
+    standing.sums["win_rate"] = rates(np.random.default_rng(2), **chances)
+    assert re.fullmatch(claim, standings.who(standing, "win_rate"))
 
 
-def test_rules_that_change_nothing_seldom_get_a_claim():
-    rng, claims = np.random.default_rng(3), 0
+def test_changes_that_change_nothing_seldom_get_a_claim():
+    rng, of_rules, of_habits = np.random.default_rng(3), 0, 0
     for _ in range(200):
         results = rates(rng, **{f"rule {i}": 0.5 for i in range(13)})
-        claims += bool(house_rules.largest_changes(results, results.pop("rule 0"), 1.0))
-    assert claims <= 10
+        of_habits += "no clear" not in habits.answer(
+            {"a": results, "b": rates(rng, **dict.fromkeys(results, 0.5))}
+        )
+        of_rules += bool(largest_changes(results, results.pop("rule 0")))
+    assert of_rules <= 10 and of_habits <= 10
 
 
-def test_the_largest_change_may_go_either_way():
+def test_the_largest_change_may_go_either_way_and_tied_rules_are_named():
     rng = np.random.default_rng(4)
-    base = rates(rng, base=0.5)["base"]
-    assert house_rules.largest_changes(rates(rng, up=0.6, down=0.2), base, 1.0) == ["down"]
-    assert set(house_rules.largest_changes(rates(rng, up=0.7, down=0.3, no=0.5), base, 1.0)) == {"up", "down"}
+    base = rates(rng, 40_000, base=0.5)["base"]
+    assert house_rules.claim(rates(rng, 40_000, up=0.6, down=0.2), base, "the rate", "") == (
+        "The rule “down” changes the rate most, from 50% to 20%."
+    )
+    tied = house_rules.claim(rates(rng, 40_000, up=0.7, down=0.3, no=0.5), base, "the rate", "")
+    assert "“up”" in tied and "“down”" in tied and "“no”" not in tied
 
 
 def test_a_house_rule_in_force_is_taken_back():
     variants = house_rules.variants(sim.Rules(jokers=2, aces="wrap"))
-    assert variants["jokers=0"] == sim.Rules(aces="wrap")
-    assert variants["aces=low"] == sim.Rules(jokers=2)
-    assert "jokers=0" not in house_rules.variants(sim.Rules(jokers=2, hand_size=25))
+    assert variants["jokers", 0] == sim.Rules(aces="wrap")
+    assert variants["aces", "low"] == sim.Rules(jokers=2)
+    assert ("jokers", 0) not in house_rules.variants(sim.Rules(jokers=2, hand_size=25))
+
+
+@pytest.mark.parametrize("game", GAMES.values())
+def test_every_rule_has_words(game):
+    for name in game.options:
+        said = [words.rule(name, value) for value in (OPTIONS[name], *game.house_rules.get(name, ()))]
+        assert len(set(said)) == len(said)
+        assert not re.search("[_=]|True|False", " ".join(said))
 
 
 @pytest.mark.parametrize(
-    "changes, verdict",
+    ("values", "margin", "text"),
     [
-        ({}, "good"),
-        ({"stalemate_rate": (0.04, 0.03, 0.06)}, "open"),
-        ({"stalemate_rate": (0.07, 0.06, 0.08)}, "fails"),
-        ({"first_seat_edge": (-0.07, -0.08, -0.06), "turns": (9, 7, 11)}, "fails"),
-        ({"turns": (6, 5, 7)}, "fails"),
-        ({"rummy_rate": (1, 0.99, 1)}, "fails"),
-        ({"turns": (np.nan, 0, np.inf)}, "open"),
+        ([11, 12, 13, 14], 0.1, "rises from 3 cards (11 turns) to 6 cards (14 turns)."),
+        ([14, 13, 13, 11], 0.1, "falls from 3 cards (14 turns) to 6 cards (11 turns)."),
+        (
+            [11, 23, 20, 17, 15],
+            0.1,
+            "peaks at 4 cards (23 turns), then falls on the way to 7 cards (15 turns).",
+        ),
+        (
+            [18, 12, 12, 17, 26],
+            0.1,
+            "is lowest at 4 or 5 cards (12 turns), then rises on the way to 7 cards (26 turns).",
+        ),
+        ([11, 12, 13, 14], 2, "shows no clear pattern in these games."),
+        ([11], 0.1, "shows no clear pattern in these games."),
+        (
+            [12, 20, 20, 11, 20, 20, 12, 21],
+            0.1,
+            "is highest at 10 cards (21 turns) and lowest at 6 cards (11 turns), with a dip at each multiple of three.",
+        ),
     ],
 )
-def test_a_deal_size_is_judged_by_whole_intervals(changes, verdict):
-    good = {"stalemate_rate": (0.01, 0, 0.02), "first_seat_edge": (0.01, 0, 0.02), "turns": (20, 19, 21)}
-    row = {"n_players": 2} | Estimate(0.2, 0.1, 0.3).columns("rummy_rate")
-    for name, numbers in (good | changes).items():
-        row |= Estimate(*numbers).columns(name)
-    assert deals.verdict(row) == verdict
+def test_the_shape_of_a_curve(values, margin, text):
+    curve = {size: Estimate(x, x - margin, x + margin) for size, x in enumerate(values, 3)}
+    assert deals.describe(curve, "turns") == text
 
 
-def test_the_answer_on_rummy_follows_the_signs():
-    signs = {(2, 6): (1, 1), (2, 20): (1, -1)} | {(n, turns): (0, 0) for n in (4, 6) for turns in (6, 20)}
-    assert rummy.answer(dict.fromkeys(signs, (0, 0))).count("no clear difference") == 2
-    assert rummy.answer(signs | {(6, 20): (1, 0)}) == (
-        "Holding melds back for up to 6 turns brings more wins and more points with two players. "
-        "Waiting up to 20 turns brings more wins with two and six players; fewer points with two players."
+def test_noise_seldom_has_a_shape():
+    rng = np.random.default_rng(5)
+    curves = [
+        {size: Estimate(x, x - 1.96, x + 1.96) for size, x in enumerate(row, 3)}
+        for row in rng.normal(20, 1, (200, 13))
+    ]
+    assert sum("no clear" not in deals.describe(curve, "turns") for curve in curves) <= 10
+
+
+def test_the_effect_of_waiting_follows_the_signs():
+    assert holding.effect_of_waits({2: 0, 4: 0}) == "no wait makes a clear difference"
+    assert holding.effect_of_waits({2: 1, 4: 1, 6: 1, 9: 0, 14: -1, 20: -1}) == (
+        "a wait of 2 to 6 turns gains points, and a wait of 14 or 20 turns loses points"
     )
 
 
-def test_estimates_in_words():
-    assert words.percent(Estimate(0.521, 0.503, 0.539)) == "52.1% (50.3 to 53.9)"
-    assert words.signed(Estimate(-1.0, -2.5, 0.5), "points") == "−1.0 points (−2.5 to +0.5)"
-    assert words.number(Estimate(np.nan, 0, np.inf)) == "no data"
-
-
-@pytest.mark.parametrize(
-    ("others", "ending"),
-    [
-        (["good", "good", "fails", "open"], "but so are 2 of the 4 other deals tried (1 too close to call)."),
-        (["fails", "fails"], "are good, against 0 of the 2 other deals tried."),
-    ],
-)
-def test_a_pass_for_the_standard_deals_says_how_many_others_pass(others, ending):
-    assert deals.answer([{"verdict": "good"}] * 3, others).endswith(ending)
-
-
-def test_the_answer_on_house_rules_says_who_played_and_what_is_open():
-    assert house_rules.answer({"jokers=2": ["the score, by +3 points (+2 to +4)"]}, ("a", "b")) == (
-        "In two-player games of a against b, one rule stands out: jokers=2 for the score, by +3 points "
-        "(+2 to +4). On 4 of the five measures, no rule stands out."
-    )
+def test_figures_in_words():
+    assert [words.amount(share) for share in (0.7737, 0.031, 0.9972, 1)] == ["77%", "3.1%", "99.7%", "100%"]
+    assert words.amount(-1.04, "points", "+") == "−1.0 points"
+    assert words.cell(Estimate(0.7737, 0.7729, 0.7745), True) == "77.4% (77.3 to 77.5)"
+    assert words.cell(Estimate(np.nan, 0, np.inf), False) == "no data"

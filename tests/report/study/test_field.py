@@ -3,14 +3,21 @@ from collections import Counter
 import pytest
 
 import sim
+from sim.game.rules import GAMES
 from sim.report.study import standings
 from sim.report.study.field import Field
-from sim.strategy.names import builtins
+from sim.runs.options import Options
 
 
-def field_of(labels, costs=(), named=None, full=False):
-    costs = dict.fromkeys(labels, 0) | dict(costs)
-    return Field(dict.fromkeys(labels), named or list(labels), costs, sim.Rules(), 1, full, None, 1)
+def field(entries, rules=None, **size):
+    return Field(entries, Options.of(seed=1, rules=rules, n_jobs=1), **size)
+
+
+def field_of(labels, costs=(), named=None):
+    made = field(["greedy", "random"])
+    made.strategies, made.named = dict.fromkeys(labels), list(labels) if named is None else named
+    made.costs = dict.fromkeys(labels, 0) | dict(costs)
+    return made
 
 
 @pytest.mark.parametrize("n_strategies", [2, 3, 4, 5, 6, 7, 8, 12, 40])
@@ -40,12 +47,12 @@ class Searcher(sim.Strategy):
 
 def test_slow_strategies_get_fewer_games_and_the_full_study_more():
     with pytest.warns(sim.CompileWarning):
-        field = Field.of(["greedy", Interpreted, Searcher], sim.Rules(), 1, False, None, 1)
-    assert field.slow() == {"Interpreted": "runs in the interpreter", "Searcher": "plays roll-outs"}
-    sizes = [field.size(300_000, [["greedy", label]]) for label in field.strategies]
+        slow = field(["greedy", Interpreted, Searcher])
+    assert slow.slow() == {"Interpreted": "runs in the interpreter", "Searcher": "plays roll-outs"}
+    sizes = [slow.size(300_000, [["greedy", label]]) for label in slow.strategies]
     assert sizes[0] > 10 * sizes[1] > 100 * sizes[2] > 0
     assert all(size % 12 == 0 for size in sizes)
-    assert field_of("ab", full=True).size(300_000, ["ab"]) > 4 * sizes[0]
+    assert field(["greedy", "random"], full=True).size(300_000, [["greedy"] * 2]) > 4 * sizes[0]
 
 
 class Staller(sim.Strategy):
@@ -55,32 +62,35 @@ class Staller(sim.Strategy):
 
 @pytest.mark.filterwarnings("ignore::sim.CompileWarning")
 def test_roll_outs_kept_in_a_global_are_found():
-    assert Field.of(["search"], sim.Rules(), 1, False, None, 1).slow() == {"search": "plays roll-outs"}
+    assert field(["search", "greedy"]).slow() == {"search": "plays roll-outs"}
 
 
 def test_games_that_drag_on_count_more():
-    field = Field.of(["greedy", Staller], sim.Rules(), 1, False, None, 1).with_lengths()
-    assert field.size(300_000, [["greedy", "Staller"]]) == field.size(300_000, [["greedy", "greedy"]])
-    assert field.size(300_000, [["Staller", "Staller"]]) < 300_000 / 20
+    made = field(["greedy", Staller])
+    made.time_games()
+    assert made.size(300_000, [["greedy", "Staller"]]) == made.size(300_000, [["greedy", "greedy"]])
+    assert made.size(300_000, [["Staller", "Staller"]]) < 300_000 / 20
 
 
-def test_the_default_field_is_quick_and_draws_a_seed():
-    fields = [Field.of([], sim.Rules(), None, False, None, 1) for _ in range(2)]
-    assert set(fields[0].strategies) == set(builtins()) - {"search"}
-    assert fields[0].slow() == {}
-    assert fields[0].seed != fields[1].seed
+@pytest.mark.parametrize("game", GAMES.values())
+def test_the_default_field_is_the_games_own_and_quick(game):
+    made = field([], game.name)
+    assert set(made.strategies) == set(game.field) - {"search"}
+    assert made.slow() == {}
 
 
 @pytest.mark.parametrize(
-    "ranking, named, pair",
+    "ranking, named, rivals, pair",
     [
-        (["expert", "counter", "greedy"], None, ("expert", "greedy")),
-        (["greedy", "random"], None, ("greedy", "random")),
-        (["expert", "greedy", "mine"], ["mine"], ("mine", "greedy")),
-        (["search", "b", "a"], None, ("b", "a")),
-        (["search", "expert"], None, ("expert", "greedy")),
-        (["search", "greedy"], None, ("greedy", "expert")),
+        (["master", "expert", "greedy"], [], ("master", "expert"), ("expert", "greedy")),
+        (["master", "expert", "greedy"], None, ("master", "expert"), ("master", "greedy")),
+        (["greedy", "random"], None, ("greedy", "random"), ("greedy", "random")),
+        (["expert", "greedy", "mine"], ["mine"], ("expert", "mine"), ("mine", "greedy")),
+        (["search", "b", "a"], None, ("b", "a"), ("b", "a")),
+        (["search", "expert"], None, ("expert", "greedy"), ("expert", "greedy")),
+        (["search", "greedy"], None, ("greedy", "expert"), ("greedy", "expert")),
     ],
 )
-def test_who_plays_the_questions_about_the_game(ranking, named, pair):
-    assert field_of(ranking, {"search": 1000}, named).pair(ranking) == pair
+def test_who_plays_the_later_questions(ranking, named, rivals, pair):
+    made = field_of(ranking, {"search": 1000, "master": 15}, named)
+    assert (made.rivals(ranking), made.pair(ranking)) == (rivals, pair)

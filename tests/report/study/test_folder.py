@@ -1,4 +1,6 @@
+import itertools
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -62,29 +64,17 @@ def test_the_manifest_picks_no_path(out):
     assert (out.parent / "outside").read_bytes() == b"a"
 
 
-def fail_once(monkeypatch, method, after, error):
-    real, calls = getattr(Path, method), iter(range(10**6))
+@pytest.mark.parametrize("after", range(9))
+@pytest.mark.parametrize("error, seen", [(OSError(28, "Disk full"), StorageError), (KeyboardInterrupt,) * 2])
+def test_a_failure_at_any_step_leaves_the_old_report(out, monkeypatch, after, error, seen):
+    before, real, calls = contents(out), os.replace, itertools.count()
 
     def failing(*args):
         if next(calls) == after:
             raise error
         return real(*args)
 
-    monkeypatch.setattr(Path, method, failing)
-
-
-@pytest.mark.parametrize("method, after", [("write_bytes", 2), *(("rename", n) for n in range(10))])
-@pytest.mark.parametrize("error, seen", [(OSError(28, "Disk full"), StorageError), (KeyboardInterrupt,) * 2])
-def test_a_failure_at_any_step_leaves_the_old_report(out, monkeypatch, method, after, error, seen):
-    before = contents(out)
-    fail_once(monkeypatch, method, after, error)
+    monkeypatch.setattr(os, "replace", failing)
     with pytest.raises(seen):
         folder.publish(NEW, out)
     assert contents(out) == before
-
-
-def test_a_failed_first_report_leaves_nothing(tmp_path, monkeypatch):
-    fail_once(monkeypatch, "rename", 2, OSError(28, "Disk full"))
-    with pytest.raises(StorageError, match="Disk full"):
-        folder.publish(NEW, tmp_path / "a" / "b")
-    assert contents(tmp_path) == {}

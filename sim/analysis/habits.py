@@ -1,0 +1,67 @@
+"""How a strategy plays: rates and means over its decisions."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from sim.analysis.measures import POSITIVE
+from sim.analysis.stats.sums import SHARE, Sums
+from sim.game.rules import game_of
+from sim.game.spec import GameSpec
+
+if TYPE_CHECKING:
+    from sim.runs.run import Run
+
+#: For each decision in which a player can hold out for a bonus: its verb, the positions in which it has the
+#: chance, and the column that says it did not.
+HOLDING = {
+    "play": ("meld", "can_meld and not (can_go_rummy or has_played or played_this_turn)", "played"),
+    "knock": ("knock", "deadwood > 0", "knocked"),
+}
+_TURNS = range(1, 13)
+
+
+def holding_decision(game: GameSpec) -> str:
+    return next(kind for kind in game.decisions if kind in HOLDING)
+
+
+class Habits:
+    """The habits of one strategy in a recorded run of two players."""
+
+    def __init__(self, run: Run, label: str) -> None:
+        kind = holding_decision(game_of(run.rules))
+        verb, has_chance, did = HOLDING[kind]
+        self._n_deals = int(run.games["deal"].max()) + 1
+        draws, discards, chances = (
+            rows[rows["strategy"] == label] for rows in map(run.decisions, ("draw", "discard", kind))
+        )
+        chances = chances.query(has_chance)
+        fitting, others = draws[draws["top_fits"]], draws[~draws["top_fits"]]
+        #: By what it does, in words: how often it does so, of the times when it could.
+        self.rates = {
+            f"holds back when it could {verb}": self._sums(chances, ~chances[did]),
+            "takes a discard that melds": self._sums(fitting, fitting["took"]),
+            "takes a discard that does not meld": self._sums(others, others["took"]),
+            "throws a card of ten points or more": self._sums(discards, discards["card_points"] >= 10),
+            "throws a card of a near-meld": self._sums(discards, discards["in_near_meld"]),
+            "throws a card that is then taken": self._sums(discards, discards["next_took"]),
+        }
+        #: By its own turn: how often it holds back, and the points in its hand as the turn starts.
+        self.holding = {turn: self._sums(rows, ~rows[did]) for turn, rows in _by_turn(chances).items()}
+        self.points = {turn: self._sums(rows, rows["held_points"]) for turn, rows in _by_turn(draws).items()}
+
+    def _sums(self, rows: pd.DataFrame, values: pd.Series) -> Sums:
+        totals, sizes = (
+            np.bincount(rows["deal"], one, self._n_deals) for one in (values, np.ones(len(rows)))
+        )
+        if values.dtype == bool:
+            return Sums(totals, sizes, 1.0, SHARE)
+        return Sums(totals, sizes, float(totals.sum() / max(len(rows), 1)), POSITIVE)
+
+
+def _by_turn(rows: pd.DataFrame) -> dict[int, pd.DataFrame]:
+    own_turns = (rows["turn"] + 1) // 2
+    return {turn: rows[own_turns == turn] for turn in _TURNS}
