@@ -74,7 +74,7 @@ def measures_of(game: GameSpec) -> dict[str, Measure]:
         "turns": Measure("game length", "turns", turns, ends_in(*ways_out)),
         "turns_before_limit": Measure("game length", "turns", turns, ends_in(*before_limit)),
         "stalemate_rate": Measure("stalemate rate", "", ends_in(*game.stalemates)),
-        **{f"{way}_rate": Measure(f"{way} rate", "", ends_in(way)) for way in ways_out},
+        **{f"{way}_rate": Measure(f"{way} rate", "", ends_in(way)) for way in game.outcomes},
         **{f"{way}_score": Measure(f"{way} score", "points", points, ends_in(way)) for way in ways_out},
     }
 
@@ -129,6 +129,11 @@ class Measures:
             {"n_decided": one.n, **one.estimate().columns("win_share")} for one in self.by_seat("win_share")
         ]
         return pd.DataFrame(rows).rename_axis("seat")
+
+    def ending_table(self) -> pd.DataFrame:
+        """The share of the games that each outcome ends."""
+        rows = {name: self.whole(f"{name}_rate").estimate().columns("rate") for name in self.game.outcomes}
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("outcome")
 
     def _split(self, name: str, n_parts: int, part_of: Callable[[pd.DataFrame], _Integers]) -> list[Sums]:
         """The measure in `n_parts` parts. `part_of` gives each row's, or -1 for none."""

@@ -11,7 +11,6 @@ import pandas as pd
 from sim.analysis.measures import POSITIVE, feat_rates, measures_of, places, units_of
 from sim.analysis.stats.intervals import stake
 from sim.analysis.stats.running import RunningUnits
-from sim.game.basic import BASIC
 from sim.game.spec import GameSpec
 
 # Games are tallied this many at a time, so that the temporary arrays stay small.
@@ -25,7 +24,7 @@ class Tally:
     run, and all sums are whole numbers, so the summary does not depend on where the run was cut.
     """
 
-    def __init__(self, labels: Sequence[str], duplicate: bool, game: GameSpec = BASIC) -> None:
+    def __init__(self, labels: Sequence[str], duplicate: bool, game: GameSpec) -> None:
         self._labels = list(labels)
         self._duplicate = duplicate
         n = len(self._labels)

@@ -54,6 +54,11 @@ class Plots:
         measures = Measures(self._played())
         return standings.score_distribution(measures.scores, measures.n_games, ax, **look)
 
+    def endings(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
+        """The share of games that end in each way."""
+        measures = Measures(self._played())
+        return standings.endings(measures.ending_table(), measures.n_games, ax, **look)
+
     def seats(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
         """Each seat's share of the games that had a winner."""
         measures = Measures(self._played())
@@ -76,7 +81,7 @@ class Plots:
         return standings.score_race(race, title, int(race["games"].max()), target, ax, **look)
 
     def __repr__(self) -> str:
-        names = ["win_rates", "points", "net_points", "scores", "seats"]
+        names = ["win_rates", "points", "net_points", "scores", "endings", "seats"]
         if self._run.match_rules is not None:
             names += ["match_win_rates", "score_race"]
         return f"Charts of a run: run.plot(), or run.plot.NAME() with {', '.join(names)}"

@@ -108,7 +108,7 @@ class Canvas:
         low, high = axis.get_view_interval()
         floor = 0.0 if axis.get_data_interval()[0] >= 0 else -1.0
         self.ax.set(**{f"{which}lim": (max(low, floor), min(high, 1.0))})
-        axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 2.5, 5, 10]))
+        axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
         axis.set_major_formatter(FuncFormatter(lambda x, _: f"{round(x * 100, 6) + 0:g}%".replace("-", "−")))
 
     def whole_ticks(self) -> None:
@@ -125,7 +125,7 @@ class Canvas:
             title = f"{title} ({count(n_games)})"
         is_fitted = self._figure.get_gid() == FITTED and len(self._figure.axes) == 1
         if is_fitted and self.height is None:
-            self.height = min(0.77 * rcParams["figure.figsize"][1], 0.6 * self.width)
+            self.height = min(0.77 * rcParams["figure.figsize"][1], max(0.5 * self.width, 1.9))
         ax.set_ylabel(wrapped(y, letters(self.height or 0.85 * ax.bbox.height / dpi, size)))
         has_legend = self._wants_legend()
         is_below = has_legend and self._has_layout and (self.width < _WIDE or bool(ax.texts))

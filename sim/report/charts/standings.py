@@ -84,6 +84,13 @@ def seat_advantage(table: pd.DataFrame, n_games: int, ax: Axes | None, **look: U
     return canvas.finish("Seat advantage", n_games, x=meaning)
 
 
+def endings(table: pd.DataFrame, n_games: int, ax: Axes | None, **look: Unpack[Look]) -> Axes:
+    """The `rate` of each outcome."""
+    canvas = Canvas(ax, look, grid="x")
+    marks.bars(canvas, table.rename(lambda outcome: outcome.replace("_", " ")), "rate", as_percent)
+    return canvas.finish("How games end", n_games, x=f"Share of the games, {marks.INTERVALS}")
+
+
 def score_distribution(
     scores: Mapping[str, NDArray[np.float64]], n_games: int, ax: Axes | None, **look: Unpack[Look]
 ) -> Axes:

@@ -39,7 +39,8 @@ def study(field: Field, pair: tuple[str, str]) -> Section:
     findings = []
     for name, (subject, unit, sizes) in subjects.items():
         shapes = [
-            f"With {words.players(n)}, {subject} {describe(_curve(table, n, name), unit)}" for n in sizes
+            f"With {words.players(n)}, {subject} {describe(_curve(table, n, name), unit, not findings)}"
+            for n in sizes
         ]
         file = f"deal-size-{name.removesuffix('_by_seat').replace('_', '-')}"
         findings.append(Finding(" ".join(shapes), Chart(file, functools.partial(result.plot, metric=name))))
@@ -54,31 +55,35 @@ def study(field: Field, pair: tuple[str, str]) -> Section:
     )
 
 
-def describe(curve: curves.Curve, unit: str) -> str:
-    """The shape of a curve over hand sizes, as the rest of a sentence whose subject it is."""
-    if len(curve) < 2 or (
-        set(curves.extremes(curve, 1)) & set(curves.extremes(curve, -1)) and not curves.shape(curve).direction
-    ):
-        return "shows no clear pattern in these games."
+def describe(curve: curves.Curve, unit: str, brief: bool = False) -> str:
+    """The shape of a curve over hand sizes, as the rest of a sentence. `brief` gives one value at most."""
+    unclear = "shows no clear pattern in these games."
+    if len(curve) < 2:
+        return unclear
+    (start, direction), ends = curves.shape(curve), {sign: curves.extremes(curve, sign) for sign in (1, -1)}
+
+    def value(size: int) -> str:
+        return words.amount(curve[size].value, unit)
 
     def at(sizes: list[int]) -> str:
-        return f"{words.spans(sizes, curve, 'or')} cards ({words.amount(curve[sizes[0]].value, unit)})"
+        return f"at {words.spans(sizes, curve, 'or')} cards ({value(sizes[0])})"
 
-    (start, direction), last = curves.shape(curve), [max(curve)]
-    moves = "rises" if direction > 0 else "falls"
+    moves, last = "rises" if direction > 0 else "falls", value(max(curve))
     if not direction:
-        text = f"is highest at {at(curves.extremes(curve, 1))} and lowest at {at(curves.extremes(curve, -1))}"
+        if set(ends[1]) & set(ends[-1]):
+            return unclear
+        text = f"is highest {at(ends[1])}" + ("" if brief else f" and lowest {at(ends[-1])}")
     elif start == min(curve):
-        text = f"{moves} from {at([start])} to {at(last)}"
+        text = f"{moves} with the deal, from {value(start)} to {last}"
     else:
-        turn = "is lowest" if direction > 0 else "peaks"
-        text = f"{turn} at {at(curves.extremes(curve, -direction))}, then {moves} on the way to {at(last)}"
-    steps = {
-        0: "",
-        1: ", with a bump at each multiple of three",
-        -1: ", with a dip at each multiple of three",
-    }
-    return f"{text}{steps[curves.zigzag(curve, 3)]}."
+        text = f"{'is lowest' if direction > 0 else 'peaks'} {at(ends[-direction])} and then {moves}"
+        text += "" if brief else f" to {last}"
+    if step := curves.zigzag(curve, 3):
+        is_exception = 3 in curve and 4 in curve and curves.compared(curve[3], curve[4]) != step
+        text += (
+            f", with a {'bump' if step > 0 else 'dip'} at each {'larger ' * is_exception}multiple of three"
+        )
+    return f"{text}."
 
 
 def _curve(table: pd.DataFrame, n_players: int, name: str) -> curves.Curve:

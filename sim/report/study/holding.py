@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 
@@ -10,6 +11,7 @@ from sim.analysis.deal_sizes import first_share
 from sim.analysis.habits import HOLDING, holding_decision
 from sim.analysis.hybrids import Hybrid
 from sim.analysis.result import listed
+from sim.analysis.stats import curves
 from sim.analysis.stats.intervals import Estimate
 from sim.analysis.stats.sums import pooled
 from sim.game.plays import GoRummy, LayOff, Meld
@@ -150,10 +152,10 @@ def _by_table(field: Field, waiters: Mapping[int, Strategy]) -> pd.DataFrame:
 
 def _waits(table: pd.DataFrame, by: str, column: str) -> str:
     """Which waits gain points and which lose them, for each opponent or each table size."""
-    groups: dict[str, list] = {}
+    groups: dict[str, list[Any]] = {}
     for key, rows in table.groupby(by, sort=False):
-        signs = {row["patience"]: Estimate.read(row, column).sign for row in rows.to_dict("records")}
-        groups.setdefault(effect_of_waits(signs), []).append(key)
+        gains = {row["patience"]: Estimate.read(row, column) for row in rows.to_dict("records")}
+        groups.setdefault(effect_of_waits(gains), []).append(key)
     return " ".join(
         f"Against {listed(keys)}, {effect}."
         if by == "strategy"
@@ -162,11 +164,14 @@ def _waits(table: pd.DataFrame, by: str, column: str) -> str:
     )
 
 
-def effect_of_waits(signs: Mapping[int, int]) -> str:
-    """In words, from the sign of the gain at each patience."""
-    effects = [
-        f"a wait of {words.spans(waits, signs, 'or')} turns {verb} points"
-        for sign, verb in ((1, "gains"), (-1, "loses"))
-        if (waits := [turns for turns in signs if signs[turns] == sign])
-    ]
+def effect_of_waits(gains: curves.Curve) -> str:
+    """In words, from the gain at each patience."""
+    good, bad = ([turns for turns in gains if gains[turns].sign == sign] for sign in (1, -1))
+    best = [turns for turns in curves.extremes(gains, 1) if turns in good]
+    effects = []
+    if good:
+        most = f" (most at {words.spans(best, gains, 'or')})" if 0 < len(best) <= len(good) / 2 else ""
+        effects.append(f"a wait of {words.spans(good, gains, 'or')} turns gains points{most}")
+    if bad:
+        effects.append(f"a wait of {words.spans(bad, gains, 'or')} turns loses points")
     return ", and ".join(effects) or "no wait makes a clear difference"

@@ -16,11 +16,11 @@ from sim.runs.simulation import play_matches
 from sim.text import count
 
 _BUDGET = 600_000
-GAMES_A_MATCH = 6
+_GAMES_A_MATCH = 4
 
 
 def study(field: Field, rivals: tuple[str, str]) -> Section:
-    n_matches = -(-field.size(_BUDGET, [rivals]) // (2 * GAMES_A_MATCH)) * 2
+    n_matches = -(-field.size(_BUDGET, [rivals]) // (2 * _GAMES_A_MATCH)) * 2
     run = play_matches(
         field.lineup(rivals), n_matches, record=False, **field.options_for("matches").keywords()
     )

@@ -12,7 +12,18 @@ from sim.analysis.standings import Standing
 from sim.errors import InputError, SimWarning
 from sim.game.rules import Rules
 from sim.report.charts.palette import strategy_colours
-from sim.report.study import deals, endings, first_seat, holding, house_rules, matches, standings, words
+from sim.report.study import (
+    deals,
+    endings,
+    first_seat,
+    habits,
+    holding,
+    house_rules,
+    luck,
+    matches,
+    standings,
+    words,
+)
 from sim.report.study.content import Study
 from sim.report.study.field import Field
 from sim.runs.progress import progress_bar
@@ -33,7 +44,7 @@ _PROGRAMS = "The players are programs. People may play differently, and so get o
 
 def play(field: Field, command: str, progress: bool | None) -> Study:
     """Answer every question by playing games."""
-    of_players, of_game = (matches, holding), (deals, first_seat, house_rules)
+    of_players, of_game = (matches, habits, holding, luck), (deals, first_seat, house_rules)
     steps = len(field.table_sizes) + len(of_players) + len(of_game)
     with progress_bar(steps, "parts", progress) as advance, warnings.catch_warnings():
         # Each strategy had its warnings when the field was made. They would now repeat for every line-up.

@@ -8,7 +8,7 @@ import sim
 from sim.report.charts import palette
 from tests.report.charts.layout import LONG_LABELS, faults, new_axes, texts
 
-OF_GAMES = ["win_rates", "points", "net_points", "scores", "seats"]
+OF_GAMES = ["win_rates", "points", "net_points", "scores", "endings", "seats"]
 OF_MATCHES = ["match_win_rates", "score_race"]
 
 
@@ -46,7 +46,7 @@ def test_six_long_labels_are_neither_cut_nor_overlapping(crowded, name):
     ax = getattr(crowded.plot, name)()
     assert faults(ax) == []
     assert f"{crowded.n_games:,} games" in ax.get_title()
-    if name != "seats":
+    if name not in ("seats", "endings"):
         assert {r"\$\frac\$ <b>x</b>", "_hidden", "=1+1 ../ü"} <= {text.get_text() for text in texts(ax)}
 
 
@@ -80,6 +80,13 @@ def test_bars_show_the_summary_in_each_strategys_colour(run, name, column):
 def test_seats_show_the_share_of_decided_games(run):
     shares = [numbers[0] for numbers, _ in drawn_bars(run.plot.seats()).values()]
     assert shares == pytest.approx(list(run.games.winner_seat.value_counts(normalize=True).sort_index()))
+
+
+def test_the_endings_of_gin_are_its_own():
+    run = sim.simulate(["gin-baseline", "gin-seeker"], 300, seed=1, rules="gin", record=False)
+    shares = {name: numbers[0] for name, (numbers, _) in drawn_bars(run.plot.endings()).items()}
+    assert list(shares) == ["gin", "knock", "undercut", "wall", "turn limit"]
+    assert list(shares.values()) == list(run.games.outcome.value_counts(normalize=True, sort=False))
 
 
 def test_the_main_chart_of_matches_shows_games_too(crowded, run):

@@ -76,17 +76,17 @@ def test_every_rule_has_words(game):
 @pytest.mark.parametrize(
     ("values", "margin", "text"),
     [
-        ([11, 12, 13, 14], 0.1, "rises from 3 cards (11 turns) to 6 cards (14 turns)."),
-        ([14, 13, 13, 11], 0.1, "falls from 3 cards (14 turns) to 6 cards (11 turns)."),
+        ([11, 12, 13, 14], 0.1, "rises with the deal, from 11 turns to 14 turns."),
+        ([14, 13, 13, 11], 0.1, "falls with the deal, from 14 turns to 11 turns."),
         (
             [11, 23, 20, 17, 15],
             0.1,
-            "peaks at 4 cards (23 turns), then falls on the way to 7 cards (15 turns).",
+            "peaks at 4 cards (23 turns) and then falls to 15 turns.",
         ),
         (
             [18, 12, 12, 17, 26],
             0.1,
-            "is lowest at 4 or 5 cards (12 turns), then rises on the way to 7 cards (26 turns).",
+            "is lowest at 4 or 5 cards (12 turns) and then rises to 26 turns.",
         ),
         ([11, 12, 13, 14], 2, "shows no clear pattern in these games."),
         ([11], 0.1, "shows no clear pattern in these games."),
@@ -112,9 +112,16 @@ def test_noise_seldom_has_a_shape():
 
 
 def test_the_effect_of_waiting_follows_the_signs():
-    assert holding.effect_of_waits({2: 0, 4: 0}) == "no wait makes a clear difference"
-    assert holding.effect_of_waits({2: 1, 4: 1, 6: 1, 9: 0, 14: -1, 20: -1}) == (
-        "a wait of 2 to 6 turns gains points, and a wait of 14 or 20 turns loses points"
+    def effect(margin):
+        gains = {2: 1, 4: 2, 6: 3, 9: 0, 14: -1, 20: -2}
+        return holding.effect_of_waits(
+            {turns: Estimate(x, x - margin, x + margin) for turns, x in gains.items()}
+        )
+
+    assert effect(4) == "no wait makes a clear difference"
+    assert (
+        effect(0.1)
+        == "a wait of 2 to 6 turns gains points (most at 6), and a wait of 14 or 20 turns loses points"
     )
 
 

@@ -12,10 +12,21 @@ import sim
 from sim.report.study import pages, studies
 from sim.report.study.api import write_report
 from sim.report.study.field import Field
+from sim.runs.options import Options
 from tests.browser import browser, open_page  # noqa: F401
 from tests.report.charts.layout import LONG_LABELS, faults
 
-QUESTIONS = ["wins most", "scores distributed", "deal size", "first seat", "rummy pay", "house rule", "match"]
+QUESTIONS = [
+    "wins most",
+    "match",
+    "does not",
+    "holding out",
+    "luck",
+    "deal size",
+    "seat",
+    "house rule",
+    "end",
+]
 
 
 def files(folder):
@@ -62,11 +73,11 @@ def test_every_question_is_answered(crowded):
     assert not re.search(r"\b(nan|inf|None)\b", page_text(report))
 
 
-def test_an_answer_says_what_table_its_figures_are_for(crowded):
-    *answers, _match = crowded[0].findings.values()
-    assert [answer for answer in answers if not re.search("two.player", answer)] == []
-    assert re.search(r"With two players and hands of 3 to 15", answers[2])
-    assert re.search(r"\d% \(\S+ to \S+\) of the wins", answers[4])
+def test_an_answer_is_one_sentence_without_intervals_or_option_names(crowded):
+    for answer in crowded[0].findings.values():
+        for label in LONG_LABELS:
+            answer = answer.replace(label, "it")
+        assert not re.search(r"\. |\(\S+ to \S+\)|[=_]|\d\.\d\d", answer)
 
 
 def test_no_chart_has_text_cut_off_or_overlapping(crowded):
@@ -113,6 +124,7 @@ def test_the_page_in_a_browser(crowded, open_page, width, dark):  # noqa: F811
     report, drawn = crowded
     page = open_page(report.page, width=width, dark=dark)
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.locator("img").first.bounding_box()["y"] < 800
     assert page.evaluate("[...document.images].filter(image => image.naturalWidth > 0).length") == len(drawn)
     assert set(page.locator("#strategies dt").all_inner_texts()) == {*LONG_LABELS, "[a](b) | *c*"}
     assert page.evaluate(
@@ -131,7 +143,7 @@ def test_the_command_on_the_page_writes_the_same_report(tmp_path, monkeypatch, n
     rules = {"aces": "either", "multiple_melds": True, "hand_size": 10}
     report = write_report(["high-card", "counter"], rules=rules, n_games=24, n_jobs=1)
     assert report.folder.resolve() == tmp_path.resolve() / "reports" / "latest"
-    assert report.command in page_text(report)
+    assert report.command in page_text(report) and report.seed == 1
     assert "cannot be dealt to six players" in page_text(report)
     before = files(report.folder)
 
@@ -159,18 +171,31 @@ def test_one_strategy_meets_the_built_ins_and_one_game_claims_nothing(tmp_path, 
     text = page_text(report)
     assert all(words in text for words in ("Throws its lowest card.", "hoarder", "Copies of Mine(unused=2)"))
     assert not re.search(r"\b(nan|inf)\b", text)
-    standings, _, deal, seat, rummy, rule, match = report.findings.values()
-    assert "do not settle" in standings and "do not settle" in match
-    assert "too few" in deal and "no clear" in seat and "no clear" in rummy and "no rule" in rule
+    *claims, _endings = report.findings.values()
+    assert [claim for claim in claims if not re.search("no.* clear|not settle|luck", claim, re.I)] == []
 
 
 def test_rules_under_which_nobody_wins(tmp_path):
-    field = Field.of(["greedy", "random"], sim.Rules(max_turns=1, hand_size=1), 1, False, 2, 1)
-    study = studies.play(field, "", progress=False)
-    assert "Nobody won" in study.sections[1].answer
-    assert not re.search(
-        r"\b(nan|inf)\b", " ".join(" ".join([s.answer, *s.findings]) for s in study.sections)
+    options = Options.of(rules={"max_turns": 1, "hand_size": 1}, seed=1, n_jobs=1)
+    study = studies.play(Field(["greedy", "random"], options, n_games=2), "", progress=False)
+    texts = [finding.text for section in study.sections for finding in section.findings]
+    assert "Nobody went out in these games." in texts
+    assert not re.search(r"\b(nan|inf)\b", " ".join(texts))
+
+
+def test_gin_is_spoken_of_in_its_own_words(tmp_path, no_charts):
+    report = write_report(
+        ["gin-baseline", "gin-seeker"], out=tmp_path, rules="oklahoma", n_games=400, n_jobs=1
     )
+    text = page_text(report)
+    assert all(
+        words in text for words in ("Gin Rummy", "Won by undercut", "must knock", "upcard sets knock limit")
+    )
+    assert not re.search(r"(?<!Gin )\b[Rr]ummy(?!-sim)", text)
+    assert "--rules gin --rule knock_limit=upcard" in report.command
+    # Only the seeker ever holds out, so only it can differ from a copy that must knock.
+    worth = pd.read_csv(tmp_path / "tables" / "holding-worth.csv", index_col="strategy").net_points
+    assert worth["gin-baseline"] == 0 and worth["gin-seeker"] != 0
 
 
 def test_a_saved_run_is_reported_without_its_moves_or_a_game_played(tmp_path, monkeypatch):
@@ -180,7 +205,7 @@ def test_a_saved_run_is_reported_without_its_moves_or_a_game_played(tmp_path, mo
     monkeypatch.setattr("sim.runs.simulation._run", None)
     report = write_report(run=tmp_path / "run", out=tmp_path / "report")
     assert (report.seed, shlex.split(report.command)[-2:]) == (3, ["--run", str(tmp_path / "run")])
-    assert "jokers=1" in page_text(report)
+    assert "“one joker”" in page_text(report)
     assert "Who wins a match to 100 points?" in report.findings
     table = pd.read_csv(report.folder / "tables" / "standings.csv", index_col="strategy")
     for column in "win_rate", "win_rate_low", "points_high", "net_points":
@@ -209,6 +234,7 @@ def test_a_failing_strategy_leaves_the_old_report(crowded):
         ({"rules": {"hand_size": 30}}, "too large"),
         ({"seed": -1}, "seed"),
         ({"n_games": 0}, "n_games"),
+        ({"n_games": 10**11}, "n_games"),
         ({"n_games": 5, "full": True}, "Give one"),
         ({"n_jobs": 0}, "n_jobs"),
         ({"full": "yes"}, "True or False"),
