@@ -9,12 +9,12 @@ import pandas as pd
 
 from sim.analysis.deal_sizes import first_share
 from sim.analysis.habits import HOLDING, holding_decision
-from sim.analysis.hybrids import Hybrid
 from sim.analysis.result import listed
 from sim.analysis.stats import curves
 from sim.analysis.stats.intervals import Estimate
 from sim.analysis.stats.sums import pooled
-from sim.game.plays import GoRummy, LayOff, Meld
+from sim.analysis.wrappers import Wrapper
+from sim.game.plays import GoRummy, Play
 from sim.report.study import words
 from sim.report.study.content import Finding, Section, Table, bar_chart, line_chart
 from sim.report.study.field import Field
@@ -28,28 +28,33 @@ _PATIENCES = (2, 4, 6, 9, 14, 20)
 _WAIT = ("patience", "Turns of waiting, at most")
 
 
-class Waiter(Strategy):
-    """For its first `patience` turns it melds only to go rummy and knocks only with gin."""
+class Waiting(Wrapper):
+    """Draws and discards as `base` does. For `patience` turns it holds out, and after that it never does.
 
-    patience: int = 0
+    `base` is asked about every decision, so that the notes it keeps stay current.
+    """
+
+    def __init__(self, base: Strategy, patience: int) -> None:
+        super().__init__(base)
+        self.patience = patience
 
     def is_waiting(self, view: View) -> bool:
         return view.turn <= self.patience * view.n_players
 
-    def play(self, view: View) -> Meld | LayOff | GoRummy | None:
+    def play(self, view: View) -> Play | None:
+        self.base.play(view)
         if view.can_go_rummy:
             return GoRummy()
         return None if self.is_waiting(view) else view.best_play
 
     def knock(self, view: View) -> bool:
+        self.base.knock(view)
         return view.deadwood() == 0 or not self.is_waiting(view)
 
 
 def study(field: Field, rivals: tuple[str, str]) -> Section:
     game, kind = field.game, holding_decision(field.game)
-    waiters = {
-        turns: Hybrid(resolve(game.holder), Waiter(patience=turns), kind, True) for turns in (0, *_PATIENCES)
-    }
+    waiters = {turns: Waiting(resolve(game.holder), turns) for turns in (0, *_PATIENCES)}
     worth = _worth(field, rivals)
     by_opponent = _by_opponent(field, waiters, list(dict.fromkeys([*rivals, game.baseline])))
     by_table = _by_table(field, waiters)
@@ -93,7 +98,7 @@ def study(field: Field, rivals: tuple[str, str]) -> Section:
         findings,
         f"Each of the two played {count(int(worth['n_games'].iloc[0]))} against a copy of itself that "
         f"must {HOLDING[kind][0]} at once. A fixed wait is that of a player who draws and discards as "
-        f"{game.holder} does, and for so many turns of its own will {HOLDING[kind][0]} only for {game.bonus}. "
+        f"{game.holder} does, and for that many of its turns will {HOLDING[kind][0]} only for {game.bonus}. "
         "By opponent, its gain is over not waiting, on the same "
         f"{count(int(by_opponent['n_games'].iloc[0]))}. In the last two charts, "
         f"half of the seats wait and half do not, for {count(int(longest['n_games']))} a point.",
@@ -109,7 +114,7 @@ def _worth(field: Field, rivals: tuple[str, str]) -> pd.DataFrame:
     """What each of the two nets against itself when the copy may not hold out."""
     n_games, rows = field.size(_BUDGETS["worth"], [[label, label] for label in rivals]), {}
     for label in rivals:
-        hasty = Hybrid(field.strategy(label), Waiter(), holding_decision(field.game), True)
+        hasty = Waiting(field.strategy(label), 0)
         result = field.measure([label, hasty], n_games, field.options_for("holding"))
         rows[label] = {"n_games": n_games} | result.by_strategy("net_points")[label].estimate().columns(
             "net_points"

@@ -29,7 +29,8 @@ def study(field: Field, rivals: tuple[str, str]) -> Section:
         shares[other], lengths[other] = result.table, result.needed.replace({"leader": names})
         deal, draws, _ = result.table["net_points_share"]
         leader, length = lengths[other].loc["net points", ["leader", "length"]]
-        text = f"Between {better} and {other}, luck explains {words.amount(deal + draws)} of the swings in a game's points"
+        share = words.amount(deal + draws)
+        text = f"Between {better} and {other}, luck explains {share} of the swings in a game's points"
         if pd.isna(deal):
             text = f"Between {better} and {other}, nobody scored"
         elif pd.notna(leader):

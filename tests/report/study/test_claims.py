@@ -93,7 +93,8 @@ def test_every_rule_has_words(game):
         (
             [12, 20, 20, 11, 20, 20, 12, 21],
             0.1,
-            "is highest at 10 cards (21 turns) and lowest at 6 cards (11 turns), with a dip at each multiple of three.",
+            "is highest at 10 cards (21 turns) and lowest at 6 cards (11 turns), "
+            "with a dip at each multiple of three.",
         ),
     ],
 )
