@@ -103,7 +103,9 @@ def _groups(table: pd.DataFrame, keys: list[str], grid: dict[str, list[Any]]) ->
 def _draw_lines(
     canvas: Canvas, groups: dict[str, pd.DataFrame], across: str, values: list[Any], metric: str
 ) -> None:
-    places, colours = marks.positions(canvas, values), canvas.palette.strategies(groups)
+    places = marks.positions(canvas, values)
+    are_strategies = all(name in set(rows.get("strategy", ())) for name, rows in groups.items())
+    colours = (canvas.palette.strategies if are_strategies else canvas.palette.series)(groups)
     for number, ((name, rows), marker) in enumerate(zip(groups.items(), itertools.cycle(marks.MARKERS))):
         x = places[[values.index(value) for value in rows[across]]]
         rows, x = rows.iloc[np.argsort(x)], np.sort(x)
