@@ -80,7 +80,9 @@ def study(field: Field, rivals: tuple[str, str]) -> Section:
         Finding(
             f"With two players, one who waits up to {_PATIENCES[-1]} turns takes "
             f"{words.amount(longest['win_share'])} of the wins from one who never waits, and nets "
-            f"{words.amount(longest['net_points'], 'points', '+')} a game.",
+            f"{words.amount(longest['net_points'], 'points', '+')} a game."
+            if pd.notna(longest["win_share"])
+            else "With two players, no game had a winner.",
             line_chart(
                 f"{game.bonus}-wins", by_table, "Wins from a fixed wait", _WAIT, share, "n_players", 0.5
             ),
