@@ -13,6 +13,7 @@ import pandas as pd
 
 from sim import report
 from sim.analysis.stats.intervals import Estimate
+from sim.text import one_line
 
 if TYPE_CHECKING:
     from matplotlib.typing import ColorType
@@ -63,7 +64,7 @@ class Result(ABC):
 
 
 def _wrapped(text: str) -> str:
-    return textwrap.fill(text, _WIDTH, break_on_hyphens=False, break_long_words=False)
+    return textwrap.fill(one_line(text), _WIDTH, break_on_hyphens=False, break_long_words=False)
 
 
 def _as_text(frame: pd.DataFrame) -> str:
@@ -72,7 +73,7 @@ def _as_text(frame: pd.DataFrame) -> str:
         return "(none)"
     columns, estimates = [], []
     for name, values in frame.items():
-        cells = [f"{value:.4g}" if isinstance(value, float) else str(value) for value in values]
+        cells = [f"{value:.4g}" if isinstance(value, float) else one_line(value) for value in values]
         estimates.append(any(re.search(_INTERVAL, cell) for cell in cells))
         is_figure = estimates[-1] or all(re.fullmatch(r"[-+\d.e%]+", cell) for cell in cells)
         width = max(map(len, [str(name), *cells]))
