@@ -42,7 +42,7 @@ class Habits:
         fitting, others = draws[draws["top_fits"]], draws[~draws["top_fits"]]
         #: By what it does, in words: how often it does so, of the times when it could.
         self.rates = {
-            f"holds back when it could {verb}": self._sums(chances, ~chances[did]),
+            f"holds back a {verb}": self._sums(chances, ~chances[did]),
             "takes a discard that melds": self._sums(fitting, fitting["took"]),
             "takes a discard that does not meld": self._sums(others, others["took"]),
             "throws a card of ten points or more": self._sums(discards, discards["card_points"] >= 10),

@@ -19,6 +19,7 @@ from sim.strategy.base import Strategy
 from sim.strategy.code import names_in
 from sim.strategy.fingerprint import reached
 from sim.strategy.lineup import Lineup, resolve_lineup
+from sim.strategy.model import Model
 from sim.strategy.names import resolve
 
 # What a seat adds to a game's cost, in games of compiled heuristics. They are constants, not timings, so
@@ -135,11 +136,12 @@ class Field:
 
 def _seat_cost(strategy: Strategy) -> int:
     """By what its methods can reach: on `self`, in a global, or made on the spot."""
-    rolls_out = any(
-        "Rollouts" in names_in(value) if isinstance(value, FunctionType) else value is Rollouts
-        for value in reached(strategy)
-    )
-    return _ROLLS_OUT if rolls_out else 0
+    found = list(reached(strategy))
+    if any(
+        "Rollouts" in names_in(one) if isinstance(one, FunctionType) else one is Rollouts for one in found
+    ):
+        return _ROLLS_OUT
+    return _HAS_MODEL if any(one is Model for one in found) else 0
 
 
 def can_deal(rules: Rules, n_players: int) -> bool:

@@ -106,7 +106,7 @@ def answer(rates: Mapping[str, Mapping[str, Sums]]) -> str:
         return "These games show no clear difference in their habits."
     habit = max(clear, key=lambda name: abs(gaps[name].value))
     mine, theirs = (words.amount(sums[habit].value) for sums in (own, others))
-    return f"Above all, {better} {habit} {mine} of the time, where {other} does so {theirs} of the time."
+    return f"They differ most in this: {better} {habit} at {mine} of its chances, and {other} at {theirs}."
 
 
 def _by_turn(sums: Mapping[str, Mapping[int, Sums]], verbs: tuple[str, str]) -> str:

@@ -67,10 +67,11 @@ def section(results: Sequence[Standing], method: str) -> Section:
     rate, net = table["win_rate"].max(), words.amount(table["net_points"].max(), "points", "+")
     first = who(main, "win_rate") + (f" ({words.amount(rate)})" if len(winners) < len(table) else "")
     second = who(main, "net_points") + (f" ({net} a game)" if len(richest) < len(table) else "")
+    link = ", and " if {*winners} & {*richest} else ", but "
     if len(winners) == 1 and winners == richest:
-        second = second.removeprefix(f"{winners[0]} ")
+        link, second = " and", second.removeprefix(winners[0])
     findings = [
-        Finding(f"With {words.players(main.n_players)}, {first} and {second}.", wins),
+        Finding(f"With {words.players(main.n_players)}, {first}{link}{second}.", wins),
         Finding(
             f"Net points are those scored less those paid. {_head_to_head(main, richest[0])}".strip(), points
         ),
