@@ -41,6 +41,9 @@ def replay(
     text: Annotated[
         bool, typer.Option("--text", help="Print the moves; write a page only with --out.")
     ] = False,
+    review: Annotated[
+        bool, typer.Option("--review", help="Add each seat's chance to win and each decision's cost.")
+    ] = False,
     seed: Seed = None,
     hand_size: HandSize = None,
     rule: RulePairs = None,
@@ -81,6 +84,8 @@ def replay(
             compile=not no_compile,
         )
     shown = Replay(played, game, seat)
+    if review:
+        shown = shown.reviewed(seed=played.seed)
     page = shown.save(f"replay-{game}.html" if out is None else out) if out is not None or not text else None
     if text:
         print(shown)
