@@ -54,9 +54,8 @@ class Habits:
         self.points = {turn: self._sums(rows, rows["held_points"]) for turn, rows in _by_turn(draws).items()}
 
     def _sums(self, rows: pd.DataFrame, values: pd.Series) -> Sums:
-        totals, sizes = (
-            np.bincount(rows["deal"], one, self._n_deals) for one in (values, np.ones(len(rows)))
-        )
+        totals = np.bincount(rows["deal"], values, self._n_deals).astype(float)
+        sizes = np.bincount(rows["deal"], minlength=self._n_deals).astype(float)
         if values.dtype == bool:
             return Sums(totals, sizes, 1.0, SHARE)
         return Sums(totals, sizes, float(totals.sum() / max(len(rows), 1)), POSITIVE)

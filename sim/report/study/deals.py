@@ -36,7 +36,7 @@ def study(field: Field, pair: tuple[str, str]) -> Section:
         "first_seat_edge": ("the first seat's edge", "percentage points", [2]),
         f"{bonus}_rate": (f"the {bonus} rate", "", [2]),
     }
-    findings = []
+    findings: list[Finding] = []
     for name, (subject, unit, sizes) in subjects.items():
         shapes = [
             f"With {words.players(n)}, {subject} {describe(_curve(table, n, name), unit, not findings)}"

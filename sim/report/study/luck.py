@@ -20,7 +20,8 @@ def study(field: Field, rivals: tuple[str, str]) -> Section:
     better = rivals[0]
     opponents = [label for label in dict.fromkeys([rivals[1], field.game.baseline]) if label != better]
     n_games = max(field.size(_BUDGET, [[better, label] for label in opponents]), 4)
-    findings, shares, lengths = [], {}, {}
+    findings: list[Finding] = []
+    shares, lengths = {}, {}
     for other in opponents:
         pair, options = field.lineup([better, other]).values(), field.options_for("luck").keywords()
         result = skill_and_luck(*pair, n_games=n_games, n_matches=0, **options)
@@ -28,7 +29,7 @@ def study(field: Field, rivals: tuple[str, str]) -> Section:
         names = dict(zip(result.labels, (better, other), strict=True))
         shares[other], lengths[other] = result.table, result.needed.replace({"leader": names})
         deal, draws, _ = result.table["net_points_share"]
-        leader, length = lengths[other].loc["net points", ["leader", "length"]]
+        leader, length = (lengths[other][name]["net points"] for name in ("leader", "length"))
         share = words.amount(deal + draws)
         text = f"Between {better} and {other}, luck explains {share} of the swings in a game's points"
         if pd.isna(deal):

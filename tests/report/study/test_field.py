@@ -1,5 +1,6 @@
 from collections import Counter
 
+import numpy as np
 import pytest
 
 import sim
@@ -53,6 +54,17 @@ def test_slow_strategies_get_fewer_games_and_the_full_study_more():
     assert sizes[0] > 10 * sizes[1] > 100 * sizes[2] > 0
     assert all(size % 12 == 0 for size in sizes)
     assert field(["greedy", "random"], full=True).size(300_000, [["greedy"] * 2]) > 4 * sizes[0]
+
+
+class Modelled(sim.Strategy):
+    model = sim.Model.from_layers([(np.ones((1, 1)), np.zeros(1))])
+
+    def discard(self, view):
+        return max(view.discardable, key=lambda card: self.model([view.points(card)]))
+
+
+def test_a_model_costs_more_than_a_heuristic_and_less_than_the_interpreter():
+    assert field(["greedy", Modelled]).costs == {"greedy": 0, "Modelled": 15}
 
 
 class Staller(sim.Strategy):
