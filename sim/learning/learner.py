@@ -1,0 +1,231 @@
+"""`learn`: trains a player, follows its progress, and measures it on fresh deals."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import functools
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Unpack
+
+import pandas as pd
+
+from sim import report
+from sim.analysis.comparison import Comparison, compare
+from sim.analysis.metrics import METRICS, Scores
+from sim.analysis.result import Look, Result, listed, readable
+from sim.analysis.seating import SCORE_BYTES, Field, resolve_field
+from sim.analysis.stats.intervals import Estimate
+from sim.analysis.warning import warn_once
+from sim.checks import shown, whole_number
+from sim.errors import InputError
+from sim.folders import write_files
+from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, game_of
+from sim.learning.training import Table, train
+from sim.runs.budget import fitting, game_bytes
+from sim.runs.options import Options, Shared, plays
+from sim.runs.plan import MatchRules
+from sim.runs.progress import progress_bar
+from sim.runs.run import Run
+from sim.runs.simulation import play
+from sim.strategy.base import Strategy
+from sim.strategy.learned import Learned
+from sim.strategy.learned_file import SUFFIX, Layers, file_content
+from sim.strategy.model import Model
+from sim.text import count
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+#: The shares of the training after which the learner is measured. Most of its progress comes early.
+_CHECKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0)
+#: A check plays a fortieth of the games of training, but within these bounds. The least also serves for a test
+#: that was interrupted.
+_CHECK_GAMES = (200, 10_000)
+
+
+@dataclasses.dataclass(frozen=True, repr=False, eq=False)
+class Learning(Result):
+    """The result of `learn`.
+
+    `strategy` is the trained player, and `save` writes it to a file. `table` is the learning curve: its win
+    rate and net points against `rival` after so many `games`, always on the same deals. `kept` marks the
+    row that `strategy` comes from. `test` is its comparison with `rival` on fresh deals, and `net_points` is
+    what it made a game there.
+    """
+
+    strategy: Learned
+    table: pd.DataFrame
+    test: Comparison
+    net_points: Estimate
+    rival: str
+    opponents: tuple[str, ...]
+    n_players: int
+    n_games: int
+    interrupted: bool
+    seed: int
+    _layers: Layers
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Writes the player to a `.npz` file, replacing any that is there. Its path is a name in any line-up."""
+        if not isinstance(path, str | os.PathLike) or not os.fspath(path).lower().endswith(SUFFIX):
+            raise InputError(f"A player is saved in a file whose name ends in {SUFFIX}, not {shown(path)}.")
+        file = Path(os.path.expanduser(path))
+        write_files({file: self.to_bytes()})
+        return file
+
+    def to_bytes(self) -> bytes:
+        """The content of the file that `save` writes."""
+        return file_content(self._layers)
+
+    def plot(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
+        """The learning curve, and the test."""
+        return report.plot_learning(self, ax, **look)
+
+    def _title(self) -> str:
+        table = "" if self.n_players == MIN_PLAYERS else f", {self.n_players} players"
+        return f"Learning against {listed(list(self.opponents))}{table}"
+
+    def _sentences(self) -> list[str]:
+        gain = METRICS["net_points"].gap(self.net_points, "+")
+        rivals = self.rival if self.n_players == MIN_PLAYERS else f"{self.n_players - 1} of {self.rival}"
+        kept = int(self.table.loc[self.table["kept"], "games"].item())
+        sentences = [
+            f"After {count(kept)} of training, the learned player nets {gain} against {rivals}, over "
+            f"{count(self.test.n_games)} on fresh deals."
+        ]
+        if self.net_points.sign > 0:
+            sentences.append(
+                f"That is a lower bound on how beatable {self.rival} is: other play may gain more."
+            )
+        else:
+            sentences.append(f"That does not show {self.rival} to be unbeatable: other play may gain more.")
+        if self.interrupted:
+            sentences.append(f"Training was interrupted after {count(self.n_games)}.")
+        if kept < self.n_games:
+            sentences.append("It was no better later, so this is the player that was kept.")
+        return sentences
+
+    def _frames(self) -> dict[str, pd.DataFrame]:
+        return {
+            f"Against {self.rival} during training, with 95% intervals": readable(
+                self.table.drop(columns="kept")
+            )
+        }
+
+
+class _Check(NamedTuple):
+    """The learner at one point of its training."""
+
+    games: int
+    layers: Layers
+    scores: Scores
+    row: dict[str, float]
+
+
+@plays()
+@warn_once()
+def learn(
+    against: Field | None = None,
+    *,
+    n_games: int = 200_000,
+    n_players: int = 2,
+    target: int | None = None,
+    test_games: int = 20_000,
+    **shared: Unpack[Shared],
+) -> Learning:
+    """Train a player from nothing, and measure it on fresh deals. Ctrl-C keeps the best so far.
+
+    Args:
+        against: the opponent in every other seat, or a list of opponents that take turns. None is self-play.
+            The learner is measured against the first, or after self-play, against the game's baseline.
+        n_games: how many games to learn from.
+        n_players: the size of the table.
+        target: None to learn to score net points. With a number, half of the games are played in matches to
+            that score, and it also learns to win those.
+        test_games: how many fresh games measure the result.
+
+    Training uses one core, and the measuring `n_jobs`. A seed gives one player, whatever `n_jobs` is.
+
+    >>> learn("greedy", n_games=300, test_games=100, seed=1).strategy.name
+    'learned'
+    """
+    options = Options.of(**shared)
+    n_games = fitting("n_games", n_games)
+    n_players = whole_number("n_players", n_players, MIN_PLAYERS, MAX_PLAYERS)
+    target = None if target is None else MatchRules(target).target
+    named = resolve_field(game_of(options.rules).baseline if against is None else against, "against", ())
+    rival, strategy = next(iter(named.items()))
+    plans = [
+        options.plan([each] * n_players) for each in named.values()
+    ]  # to refuse at once what cannot play
+    test_games = fitting("test_games", test_games, 2 * (game_bytes(plans[0]) + SCORE_BYTES))
+    teachers: list[Strategy | None] = [None] if against is None else [*named.values()]
+    tables = [Table(each, n_players, goal) for each in teachers for goal in dict.fromkeys([None, target])]
+
+    rivals = [strategy] * (n_players - 1)
+    # The test has the user's seed, so the checks that pick the player need another.
+    check_options = options.quiet.but(seed=options.seed ^ 1 << 255)
+    check_games = min(max(n_games // 40, _CHECK_GAMES[0]), _CHECK_GAMES[1])
+
+    def check(games: int, layers: Layers) -> _Check:
+        run = play(check_options.plan([_player(layers), *rivals]), check_games, check_options)
+        row = {
+            name: value
+            for metric in METRICS
+            for name, value in _estimate(run, metric).columns(metric).items()
+        }
+        return _Check(games, layers, Scores.of(run, run.labels[0]), row)
+
+    checks: list[_Check] = []
+    latest: tuple[int, Layers] = (0, [])
+    with progress_bar(n_games, "games", options.progress) as advance, contextlib.suppress(KeyboardInterrupt):
+        for reached in train(tables, n_games, options):
+            before, latest = latest[0], reached
+            advance(min(latest[0], n_games) - before)
+            if any(before < share * n_games <= latest[0] for share in _CHECKS):
+                checks.append(check(*latest))
+    if not latest[0]:
+        raise KeyboardInterrupt  # There is nothing to keep.
+    if not checks or checks[-1].games < latest[0]:
+        checks.append(check(*latest))
+
+    kept = best_check(checks)
+    player = _player(kept.layers)
+    field = rivals if n_players > MIN_PLAYERS else None
+    measure = functools.partial(
+        compare, player, strategy, metric="net_points", field=field, **options.keywords()
+    )
+    try:
+        test = measure(n_games=test_games)
+    except KeyboardInterrupt:
+        test = measure(n_games=min(test_games, _CHECK_GAMES[0]))
+    return Learning(
+        strategy=player,
+        table=pd.DataFrame([{"games": each.games, **each.row, "kept": each is kept} for each in checks]),
+        test=test,
+        net_points=_estimate(test.run, "net_points"),
+        rival=rival,
+        opponents=("itself",) if against is None else tuple(named),
+        n_players=n_players,
+        n_games=latest[0],
+        interrupted=latest[0] < n_games,
+        seed=options.seed,
+        _layers=kept.layers,
+    )
+
+
+def best_check(checks: list[_Check]) -> _Check:
+    """The latest that is not clearly worse than the best. More training nearly always helps, and luck does not."""
+    best = max(checks, key=lambda each: each.row["net_points"])
+    return next(each for each in reversed(checks) if each.scores.minus(best.scores, "net_points").sign >= 0)
+
+
+def _player(layers: Layers) -> Learned:
+    return Learned(Model.from_layers(layers))
+
+
+def _estimate(run: Run, metric: str) -> Estimate:
+    """Of the first strategy in the line-up."""
+    return Estimate.read(run.summary().loc[run.labels[0]], metric)
