@@ -11,6 +11,7 @@ from typing import Any
 from sim.strategy.base import Strategy
 from sim.strategy.catalogue import builtin_name
 from sim.strategy.fingerprint import digest
+from sim.strategy.learned import Learned
 from sim.strategy.parameters import REQUIRED, parameters
 
 _LONGEST_VALUE = 32
@@ -21,6 +22,8 @@ def label(strategy: Strategy, without: Collection[str] = ()) -> str:
 
     The parameters in `without` are left out, for a caller that varies them.
     """
+    if type(strategy) is Learned:
+        return strategy.name
     return call_text(builtin_name(type(strategy)) or type(strategy).__name__, strategy, without=without)
 
 
