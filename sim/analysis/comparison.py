@@ -16,7 +16,7 @@ from sim.analysis.seating import SCORE_BYTES, Field, resolve_field
 from sim.analysis.stats.intervals import Estimate
 from sim.analysis.stats.sequential import is_within, look_until_clear, looks
 from sim.analysis.warning import warn_once
-from sim.checks import shown
+from sim.checks import shown, whole_number
 from sim.errors import InputError
 from sim.runs.budget import fitting, game_bytes
 from sim.runs.options import Options, Shared, plays
@@ -118,7 +118,7 @@ def compare(
         lineups = [{label: strategy, **opponents} for label, strategy in rivals.items()]
     plans = [options.plan(lineup, record=record) for lineup in lineups]
     # A test that may stop early is refused only at the first look that would not fit.
-    max_games = fitting("max_games", max_games)
+    max_games = whole_number("max_games", max_games, 1)
     if n_games is not None:
         n_games = fitting("n_games", n_games, sum(game_bytes(plan) + SCORE_BYTES for plan in plans))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import warnings
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
 
@@ -12,23 +12,27 @@ from sim import report
 from sim.analysis.hybrids import Hybrid
 from sim.analysis.metrics import METRICS, Scores, as_metric
 from sim.analysis.result import Look, Result, readable
-from sim.analysis.seating import free_label, resolve_field
+from sim.analysis.seating import SCORE_BYTES, Field, free_label, resolve_field
 from sim.analysis.stats.intervals import Estimate, rate_interval
 from sim.analysis.warning import warn_once
-from sim.analysis.watching import DECISIONS, Example, Notes, watch
+from sim.analysis.watching import Example, Notes, watch
 from sim.checks import whole_number
 from sim.errors import CompileWarning, StrategyError
-from sim.game.rules import RulesLike
-from sim.runs.plan import make_plan
-from sim.runs.simulation import simulate
+from sim.game.rules import game_of
+from sim.runs.budget import fitting, game_bytes
+from sim.runs.options import Options, Shared, plays
+from sim.runs.simulation import play
 from sim.strategy.base import Strategy
 from sim.strategy.lineup import resolve_lineup
 from sim.strategy.names import StrategyLike
-from sim.strategy.tracebacks import short_traceback
+from sim.strategy.view import View
 from sim.text import count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+#: The memory that the notes on one watched game take.
+_WATCHED_BYTES = 10_000
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
@@ -90,12 +94,12 @@ class Explanation(Result):
             f"How often they differ, with 95% intervals (early: {early})": readable(self.table),
             f"What {a} gains by leaving a decision to {b}, over {count(self.n_games)}": readable(self.worth),
         }
-        for decision in DECISIONS:
+        for decision in self.table["decision"].unique():
             if example := next((one for one in self.examples if one.decision == decision), None):
                 view = example.view
                 rows = {
                     "hand": str(view.hand),
-                    "table": " | ".join(map(str, view.table)) or "empty",
+                    **_melds_of(view),
                     "top discard": str(view.top_discard or "none"),
                     "hand sizes": ", ".join(map(str, view.hand_sizes)),
                     "a": f"{a} {example.a}",
@@ -106,7 +110,14 @@ class Explanation(Result):
         return frames
 
 
-@short_traceback
+def _melds_of(view: View) -> dict[str, str]:
+    """The table; or in a game where melds stay in the hand, the deadwood that they leave."""
+    if "play" in game_of(view.rules).decisions:
+        return {"table": " | ".join(map(str, view.table)) or "empty"}
+    return {"deadwood": f"{view.deadwood()} (knock limit {view.knock_limit})"}
+
+
+@plays()
 @warn_once()
 def explain(
     a: StrategyLike,
@@ -114,12 +125,8 @@ def explain(
     *,
     n_games: int = 20_000,
     n_watched: int = 500,
-    field: Any = None,
-    seed: int | None = None,
-    rules: RulesLike = None,
-    n_jobs: int = -1,
-    compile: bool = True,
-    progress: bool | None = None,
+    field: Field | None = None,
+    **shared: Unpack[Shared],
 ) -> Explanation:
     """Put `b` in each position that `a` meets in `n_watched` games, and measure the differences' worth.
 
@@ -129,31 +136,21 @@ def explain(
     >>> list(explain("greedy", "high-card", n_games=200, seed=1).worth.index)
     ['draw', 'play', 'discard', 'all']
     """
-    n_games = whole_number("n_games", n_games, 1)
-    n_watched = min(whole_number("n_watched", n_watched, 1), n_games)
+    options = Options.of(**shared)
     (name_a, a), (name_b, b) = resolve_lineup([a, b]).items()
     opponents = {name_b: b} if field is None else resolve_field(field, "field", [name_a, name_b])
-    plan = make_plan(
-        {name_a: a, **opponents}, seed=seed, rules=rules, duplicate=True, compile=compile, record=False
-    )
+    plan = options.plan({name_a: a, **opponents})
+    decisions = list(game_of(plan.rules).decisions)
+    n_games = fitting("n_games", n_games, game_bytes(plan) + 2 * SCORE_BYTES)
+    n_watched = fitting("n_watched", min(whole_number("n_watched", n_watched, 1), n_games), _WATCHED_BYTES)
 
     def scores(name: str, strategy: Strategy) -> Scores:
         name = free_label(name, set(opponents))
-        run = simulate(
-            {name: strategy, **opponents},
-            n_games,
-            seed=plan.seed,
-            rules=plan.rules,
-            n_jobs=n_jobs,
-            record=False,
-            compile=compile,
-            progress=progress,
-        )
-        return Scores.of(run, name)
+        return Scores.of(play(options.plan({name: strategy, **opponents}), n_games, options), name)
 
     # Each plays its own games first: a fault there is the strategy's own, and stops the analysis.
     base, whole = scores(name_a, a), scores(name_b, b)
-    seen = watch(plan, b, n_watched, progress)
+    seen = watch(plan, b, n_watched, options.progress)
     notes = []
     if seen.failures:
         notes.append(
@@ -162,7 +159,7 @@ def explain(
         )
 
     variants = {}
-    for decision in DECISIONS:
+    for decision in decisions:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", CompileWarning)  # a and b have had theirs.
@@ -180,7 +177,7 @@ def explain(
         }
         for one in variants.values()
     ]
-    table, early_turns = _differences(seen, plan.n_players)
+    table, early_turns = _differences(seen, decisions, plan.n_players)
     return Explanation(
         labels=(name_a, name_b),
         opponents=tuple(opponents),
@@ -195,13 +192,13 @@ def explain(
     )
 
 
-def _differences(seen: Notes, n_players: int) -> tuple[pd.DataFrame, int]:
+def _differences(seen: Notes, decisions: list[str], n_players: int) -> tuple[pd.DataFrame, int]:
     """How often b differs, for each decision and stage that came up, and the last early turn."""
     choices = pd.DataFrame(seen.choices, columns=["game", "decision", "turn", "differs"])
     early_turns = max(int(choices.groupby("game")["turn"].max().median()) // 2, 1) if len(choices) else 1
     early = choices["turn"] <= early_turns
     rows = []
-    for decision in DECISIONS:
+    for decision in decisions:
         for stage, within in ("early", early), ("late", ~early):
             part = choices[within & (choices["decision"] == decision)]
             if len(part):

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
+from sim.game.cards import Card
+from sim.game.plays import Play
 from sim.strategy.base import Strategy
 from sim.strategy.view import View
 
 
 class Hybrid(Strategy):
-    """Plays as `a`, but leaves the `borrowed` decision ("draw", "play" or "discard") to `b`.
+    """Plays as `a`, but leaves the `borrowed` decision ("draw", "play", "discard" or "knock") to `b`.
 
     With `ask_both`, the strategy that does not decide is asked too, so that notes it keeps stay current.
     """
@@ -20,6 +20,7 @@ class Hybrid(Strategy):
         self.b_draws = borrowed == "draw"
         self.b_plays = borrowed == "play"
         self.b_discards = borrowed == "discard"
+        self.b_knocks = borrowed == "knock"
         self.ask_both = ask_both
 
     def start_game(self, view: View) -> None:
@@ -35,7 +36,7 @@ class Hybrid(Strategy):
             self.b.take_discard(view)
         return self.a.take_discard(view)
 
-    def play(self, view: View) -> Any:
+    def play(self, view: View) -> Play | None:
         if self.b_plays:
             if self.ask_both:
                 self.a.play(view)
@@ -44,7 +45,7 @@ class Hybrid(Strategy):
             self.b.play(view)
         return self.a.play(view)
 
-    def discard(self, view: View) -> Any:
+    def discard(self, view: View) -> Card:
         if self.b_discards:
             if self.ask_both:
                 self.a.discard(view)
@@ -52,3 +53,12 @@ class Hybrid(Strategy):
         if self.ask_both:
             self.b.discard(view)
         return self.a.discard(view)
+
+    def knock(self, view: View) -> bool:
+        if self.b_knocks:
+            if self.ask_both:
+                self.a.knock(view)
+            return self.b.knock(view)
+        if self.ask_both:
+            self.b.knock(view)
+        return self.a.knock(view)

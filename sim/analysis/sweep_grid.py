@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -11,10 +12,14 @@ import numpy as np
 from sim.analysis.seating import free_label
 from sim.checks import shown
 from sim.errors import InputError, suggestion
-from sim.game.rules import OPTIONS, Rules, plain_word
+from sim.game.rules import OPTIONS, Rules, game_of, plain_word, refuse_if_lacking
+from sim.runs.budget import fitting
 from sim.strategy.base import Strategy
 from sim.strategy.labels import label as label_of
 from sim.strategy.parameters import parameters, refuse_unannotated, with_parameters
+
+#: The most cells in a grid, and the most values or trials in a search.
+MOST_VALUES = 100_000
 
 
 class Axis(NamedTuple):
@@ -34,17 +39,26 @@ class Cell(NamedTuple):
     rules: Rules
 
 
-def read_grid(grid: object, lineup: dict[str, Strategy]) -> list[Axis]:
+def read_grid(grid: object, lineup: dict[str, Strategy], rules: Rules) -> list[Axis]:
     """The axes of `grid`, each with a known name and some values."""
     if not isinstance(grid, Mapping) or not grid:
         raise InputError(f"grid must be a dict such as {{'hand_size': [5, 7, 10]}}, not {shown(grid)}.")
     axes: list[Axis] = []
     for key, values in grid.items():
-        name, label = _target(str(key), lineup)
+        name, label = _target(str(key), lineup, rules)
         if any((axis.name, axis.label) == (name, label) for axis in axes):
             raise InputError(f"The grid names {name} twice: put all its values in one list.")
         axes.append(Axis(name if label is None else str(key), name, label, _values(key, values)))
+    fitting("The number of cells in the grid", math.prod(len(axis.values) for axis in axes), most=MOST_VALUES)
     return axes
+
+
+def listed_values(key: object, values: Iterable[Any]) -> list[Any]:
+    """The values as a list, with NumPy's scalars as Python's. Too many, or endless ones, are refused."""
+    first = list(itertools.islice(values, MOST_VALUES + 1))
+    if len(first) > MOST_VALUES:
+        raise InputError(f"There are too many values for {shown(key)}: the limit is {MOST_VALUES:,}.")
+    return [value.item() if isinstance(value, np.generic) else value for value in first]
 
 
 def relabelled(axes: list[Axis], lineup: dict[str, Strategy]) -> tuple[list[Axis], dict[str, Strategy]]:
@@ -82,7 +96,7 @@ def make_cell(axes: list[Axis], point: tuple[Any, ...], lineup: dict[str, Strate
     return Cell({seated: changed[label] for seated, label in owners.items()}, owners, rules)
 
 
-def _target(key: str, lineup: dict[str, Strategy]) -> tuple[str, str | None]:
+def _target(key: str, lineup: dict[str, Strategy], rules: Rules) -> tuple[str, str | None]:
     """What a key names: a rule or parameter, and for a parameter the strategy's label."""
     if plain_word(key) in (*OPTIONS, "n_players"):
         return plain_word(key), None
@@ -99,7 +113,8 @@ def _target(key: str, lineup: dict[str, Strategy]) -> tuple[str, str | None]:
     for label, strategy in lineup.items():
         if owner in ("", label, _stem(label)):
             refuse_unannotated(type(strategy), attribute)
-    names = ["n_players", *OPTIONS, *full]
+    refuse_if_lacking(key)
+    names = ["n_players", *game_of(rules).options, *full]
     nearest = suggestion(key, [*names, *(name for name, _ in full.values())])
     raise InputError(f"Cannot sweep {shown(key)}.{nearest} The grid takes {', '.join(names)}.")
 
@@ -111,7 +126,7 @@ def _stem(label: str) -> str:
 def _values(key: object, values: object) -> list[Any]:
     if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
         raise InputError(f"The grid needs a list of values for {shown(key)}, such as [{shown(values)}].")
-    plain = [value.item() if isinstance(value, np.generic) else value for value in values]
+    plain = listed_values(key, values)
     if not plain:
         raise InputError(f"The grid has no values for {shown(key)}: list one or more.")
     if isinstance(values, set | frozenset):

@@ -12,19 +12,19 @@ import pandas as pd
 from sim import report
 from sim.analysis.measures import Measures, feat_rates
 from sim.analysis.result import Look, Result, listed, readable
+from sim.analysis.seating import SCORE_BYTES
 from sim.analysis.stats.sums import pooled
 from sim.analysis.sweep_grid import Cell, make_cell, read_grid, relabelled
 from sim.analysis.warning import warn_once
-from sim.checks import shown, whole_number
+from sim.checks import check_flags, shown
 from sim.errors import InputError
-from sim.game.rules import RulesLike, as_rules
-from sim.runs.plan import checked_seed
+from sim.runs.budget import fitting, game_bytes
+from sim.runs.options import Options, Shared, plays
 from sim.runs.progress import progress_bar
 from sim.runs.run import Run
-from sim.runs.simulation import simulate
+from sim.runs.simulation import play
 from sim.strategy.fingerprint import fingerprint
 from sim.strategy.lineup import Lineup, resolve_lineup
-from sim.strategy.tracebacks import short_traceback
 from sim.text import count
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ class Sweep(Result):
         return {"The strategies, with 95% intervals": own, "The game": whole}
 
 
-@short_traceback
+@plays()
 @warn_once()
 def sweep(
     lineup: Lineup,
@@ -88,11 +88,7 @@ def sweep(
     n_games: int = 10_000,
     duplicate: bool | None = None,
     measure: Callable[[Run], pd.DataFrame] | None = None,
-    seed: int | None = None,
-    rules: RulesLike = None,
-    n_jobs: int = -1,
-    compile: bool = True,
-    progress: bool | None = None,
+    **shared: Unpack[Shared],
 ) -> Sweep:
     """Play `n_games` for each combination of the values in `grid`, all with the same seed.
 
@@ -104,41 +100,35 @@ def sweep(
     >>> len(sweep(["greedy", "random"], {"hand_size": [5, 7]}, n_games=100, seed=1).table)
     4
     """
+    options = Options.of(**shared)
     strategies = resolve_lineup(lineup)
-    axes = read_grid(grid, strategies)
+    axes = read_grid(grid, strategies, options.rules)
     if not isinstance(lineup, Mapping):
         axes, strategies = relabelled(axes, strategies)
-    n_games = whole_number("n_games", n_games, 1)
-    rules = as_rules(rules)
+    check_flags(duplicate=False if duplicate is None else duplicate)
     if measure is not None and not callable(measure):
         raise InputError(f"measure must be a function from a Run to a DataFrame, not {shown(measure)}.")
 
     keys = [axis.key for axis in axes]
-    cells, skipped = [], []
+    cells, skipped, most_bytes = [], [], 0.0
     for point in itertools.product(*(axis.values for axis in axes)):
         where = dict(zip(keys, map(_cell_value, point), strict=True))
         try:
-            cells.append((where, make_cell(axes, point, strategies, rules)))
+            cell = make_cell(axes, point, strategies, options.rules)
+            most_bytes = max(most_bytes, game_bytes(options.but(rules=cell.rules).plan(cell.lineup)))
+            cells.append((where, cell))
         except InputError as error:
             skipped.append({**where, "reason": str(error)})
     if not cells:
         raise InputError(f"No cell of the grid can be played. {skipped[0]['reason']}")
-    seed = checked_seed(seed)
+    n_games = fitting("n_games", n_games, most_bytes + SCORE_BYTES)
 
     rows, wholes = [], []
-    with progress_bar(len(cells) * n_games, "games", progress) as advance:
+    with progress_bar(len(cells) * n_games, "games", options.progress) as advance:
         for where, cell in cells:
-            run = simulate(
-                cell.lineup,
-                n_games,
-                seed=seed,
-                rules=cell.rules,
-                n_jobs=n_jobs,
-                record=False,
-                duplicate=not _is_self_play(cell) if duplicate is None else duplicate,
-                compile=compile,
-                progress=False,
-            )
+            is_duplicate = not _is_self_play(cell) if duplicate is None else duplicate
+            plan = options.but(rules=cell.rules).plan(cell.lineup, duplicate=is_duplicate)
+            run = play(plan, n_games, options.quiet)
             measures = Measures(run)
             whole = _measure_game(measures)
             wholes.append({**where, "n_games": n_games, **whole})
@@ -153,7 +143,7 @@ def sweep(
         table=_frame(rows, keys),
         cells=_frame(wholes, keys),
         skipped=_frame(skipped, keys).reindex(columns=[*keys, "reason"]),
-        seed=seed,
+        seed=options.seed,
     )
 
 

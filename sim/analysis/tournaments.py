@@ -13,22 +13,25 @@ import pandas as pd
 from sim import report
 from sim.analysis.metrics import Scores
 from sim.analysis.result import Look, Result, listed, readable
+from sim.analysis.seating import SCORE_BYTES
 from sim.analysis.stats import ratings
 from sim.analysis.stats.intervals import Estimate, Units
 from sim.analysis.warning import warn_once
 from sim.checks import whole_number
 from sim.errors import InputError
-from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, RulesLike, as_rules
-from sim.runs.plan import checked_seed
+from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS
+from sim.runs.budget import fitting, game_bytes
+from sim.runs.options import Options, Shared, plays
 from sim.runs.progress import progress_bar
 from sim.runs.run import Run
-from sim.runs.simulation import simulate
+from sim.runs.simulation import play
 from sim.strategy.lineup import Lineup, resolve_lineup
-from sim.strategy.tracebacks import short_traceback
 from sim.text import count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_MOST_TABLES = 100_000
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
@@ -94,54 +97,48 @@ class Tournament(Result):
         }
 
 
-@short_traceback
+@plays()
 @warn_once()
 def tournament(
     strategies: Lineup,
     n_players: int = 2,
     *,
     n_games: int = 10_000,
-    seed: int | None = None,
-    rules: RulesLike = None,
-    n_jobs: int = -1,
-    compile: bool = True,
-    progress: bool | None = None,
+    **shared: Unpack[Shared],
 ) -> Tournament:
     """Seat every choice of `n_players` of the strategies for `n_games`, all on the same deals, and rate them.
 
     >>> tournament(["random", "greedy"], n_games=200, seed=1).table.index[0]
     'greedy'
     """
+    options = Options.of(**shared)
     entrants = resolve_lineup(strategies)
     n_players = whole_number("n_players", n_players, MIN_PLAYERS, MAX_PLAYERS)
-    n_games = whole_number("n_games", n_games, 1)
     if len(entrants) < n_players:
         raise InputError(
             f"A tournament of {n_players} players needs {n_players} strategies or more, not {len(entrants)}: "
             "add some, or name one twice."
         )
-    labels = list(entrants)
-    lineups = [dict(table) for table in itertools.combinations(entrants.items(), n_players)]
-    seed, rules = checked_seed(seed), as_rules(rules)
+    labels, n = list(entrants), len(entrants)
+    n_tables = fitting("The number of tables", math.comb(n, n_players), most=_MOST_TABLES)
+    fitting("The number of pairs of strategies", math.comb(n, 2), ratings.PAIR_BYTES)
+    # Each strategy is seated once now, so that one that cannot play this game is refused before any does.
+    plans = [
+        options.plan({labels[i - k]: entrants[labels[i - k]] for k in range(n_players)}) for i in range(n)
+    ]
+    deal_bytes = 4 * n * n + 24 * n  # What `_Results` keeps.
+    n_games = fitting("n_games", n_games, game_bytes(plans[0]) + SCORE_BYTES + deal_bytes / n_players)
 
     results = _Results(labels, -(-n_games // n_players))
-    with progress_bar(len(lineups) * n_games, "games", progress) as advance:
-        for lineup in lineups:
-            results.add(
-                simulate(
-                    lineup,
-                    n_games,
-                    seed=seed,
-                    rules=rules,
-                    n_jobs=n_jobs,
-                    record=False,
-                    compile=compile,
-                    progress=False,
-                )
-            )
+    with progress_bar(n_tables * n_games, "games", options.progress) as advance:
+        for table in itertools.combinations(entrants.items(), n_players):
+            results.add(play(options.plan(dict(table)), n_games, options.quiet))
             advance(n_games)
 
-    rated = ratings.rate(results.wins, seed)
+    beats = np.zeros((n, n), dtype=bool)
+    for i, j in itertools.permutations(range(n), 2):
+        beats[i, j] = results.meetings(i, j).rate(ratings.pair_alpha(n)).low > 0.5
+    rated = ratings.rate(results.wins, options.seed, beats)
     order = np.argsort(-rated.value, kind="stable").tolist()
     ranks = ratings.ranks(rated)
     standings = [
@@ -152,29 +149,26 @@ def tournament(
         }
         for i in order
     ]
-    beats = np.zeros_like(rated.above)
     pairs = []
     for i, j in itertools.permutations(order, 2):
-        meetings = results.meetings(i, j)
-        beats[i, j] = meetings.rate(ratings.pair_alpha(len(labels))).low > 0.5
         pairs.append(
             {
                 "strategy": labels[i],
                 "opponent": labels[j],
                 "wins": int(results.wins[:, i, j].sum()),
                 "losses": int(results.wins[:, j, i].sum()),
-                **meetings.rate().columns("win_share"),
+                **results.meetings(i, j).rate().columns("win_share"),
                 "beats": beats[i, j],
                 "rated_above": rated.above[i, j],
             }
         )
     return Tournament(
         n_players=n_players,
-        n_games=len(lineups) * n_games,
+        n_games=n_tables * n_games,
         table=pd.DataFrame(standings, index=pd.Index([labels[i] for i in order], name="strategy")),
         pairs=pd.DataFrame(pairs),
         cycles=[tuple(labels[i] for i in cycle) for cycle in ratings.cycles(beats)],
-        seed=seed,
+        seed=options.seed,
     )
 
 

@@ -17,19 +17,19 @@ from sim import report
 from sim.analysis.comparison import Comparison, compare
 from sim.analysis.metrics import METRICS, as_metric
 from sim.analysis.result import Look, Result, readable
-from sim.analysis.seating import resolve_field
+from sim.analysis.seating import SCORE_BYTES, Field, resolve_field
 from sim.analysis.stats.intervals import Estimate
+from sim.analysis.sweep_grid import MOST_VALUES, listed_values
 from sim.analysis.warning import warn_once
-from sim.checks import shown, whole_number
+from sim.checks import shown
 from sim.errors import InputError, suggestion
-from sim.game.rules import RulesLike
-from sim.runs.plan import make_plan
+from sim.runs.budget import fitting, game_bytes
+from sim.runs.options import Options, Shared, plays
 from sim.runs.progress import progress_bar
-from sim.runs.simulation import simulate
+from sim.runs.simulation import play
 from sim.strategy.base import Strategy
 from sim.strategy.names import StrategyLike, label, resolve
 from sim.strategy.parameters import parameters, refuse_unannotated, with_parameters
-from sim.strategy.tracebacks import short_traceback
 from sim.text import count
 
 if TYPE_CHECKING:
@@ -84,22 +84,18 @@ class Tuning(Result):
         return {"On fresh deals, with 95% intervals": test, "The best trials, which the search flatters": top}
 
 
-@short_traceback
+@plays()
 @warn_once()
 def tune(
-    cls: Any,
+    cls: StrategyLike,
     space: Mapping[str, Any],
     *,
-    against: StrategyLike = "greedy",
+    against: Field = "greedy",
     metric: str = "win_rate",
     n_trials: int = 50,
     n_games: int = 10_000,
     n_test_games: int | None = None,
-    seed: int | None = None,
-    rules: RulesLike = None,
-    n_jobs: int = -1,
-    compile: bool = True,
-    progress: bool | None = None,
+    **shared: Unpack[Shared],
 ) -> Tuning:
     """Search `space` with Optuna for the parameters of `cls` that do best `against` one or more opponents.
 
@@ -107,23 +103,22 @@ def tune(
     `(low, high)` is a range, and a list is a set of choices. Every trial plays the same `n_games`. The best
     is then compared with the start on `n_test_games` fresh ones, by default four times as many.
     """
+    options = Options.of(**shared)
     start = resolve(cls)
     dimensions = _read_space(space, start)
     chosen = as_metric(metric)
-    n_trials = whole_number("n_trials", n_trials, 1)
-    n_games = whole_number("n_games", n_games, 1)
-    n_test_games = 4 * n_games if n_test_games is None else whole_number("n_test_games", n_test_games, 1)
+    n_trials = fitting("n_trials", n_trials, most=MOST_VALUES)
     name = label(start, without=[one.name for one in dimensions])
     opponents = resolve_field(against, "against", [name])
-    plan = make_plan(
-        {name: start, **opponents}, seed=seed, rules=rules, duplicate=True, compile=compile, record=False
-    )
-    options: dict[str, Any] = {"rules": plan.rules, "n_jobs": n_jobs, "compile": compile}
-    sampler_seed, test_seed = (int(word) for word in np.random.SeedSequence(plan.seed).generate_state(2))
+    each = game_bytes(options.plan({name: start, **opponents})) + SCORE_BYTES
+    # The test is two runs. By default each is four times as long as a trial.
+    n_games = fitting("n_games", n_games, each * (8 if n_test_games is None else 1))
+    n_test_games = fitting("n_test_games", 4 * n_games if n_test_games is None else n_test_games, 2 * each)
+    sampler_seed, test_seed = (int(word) for word in np.random.SeedSequence(options.seed).generate_state(2))
 
     tried: list[dict[str, Any]] = []
     scores: list[dict[Any, float]] = []
-    with _optuna() as optuna, progress_bar(n_trials * n_games, "games", progress) as advance:
+    with _optuna() as optuna, progress_bar(n_trials * n_games, "games", options.progress) as advance:
         study = optuna.create_study(
             direction="maximize", sampler=optuna.samplers.TPESampler(seed=sampler_seed)
         )
@@ -133,26 +128,20 @@ def tune(
             trial = study.ask()
             tried.append({one.name: one.suggest(trial) for one in dimensions})
             lineup = {name: with_parameters(start, **tried[-1]), **opponents}
-            run = simulate(lineup, n_games, seed=plan.seed, record=False, progress=False, **options)
+            run = play(options.plan(lineup), n_games, options.quiet)
             scores.append(run.summary()[_MEASURES].loc[name].to_dict())
             study.tell(trial, scores[-1][chosen.name])
             advance(n_games)
 
     params = tried[max(range(n_trials), key=lambda trial: scores[trial][chosen.name])]
     best = with_parameters(start, **params)
-    test_seed += test_seed == plan.seed
-    test = compare(
-        best,
-        start,
-        field=opponents,
-        n_games=n_test_games,
-        metric=metric,
-        seed=test_seed,
-        progress=progress,
-        **options,
-    )
+    test_seed += test_seed == options.seed
+    fresh = options.but(seed=test_seed).keywords()
+    test = compare(best, start, field=opponents, n_games=n_test_games, metric=metric, **fresh)
     table = pd.concat([pd.DataFrame(tried), pd.DataFrame(scores)], axis=1).rename_axis("trial")
-    return Tuning(best, params, chosen.name, test.difference, test.interval, n_games, test, table, plan.seed)
+    return Tuning(
+        best, params, chosen.name, test.difference, test.interval, n_games, test, table, options.seed
+    )
 
 
 class _Dimension(NamedTuple):
@@ -202,12 +191,12 @@ def _read_dimension(name: str, values: object, start: Strategy) -> _Dimension:
     advice = "give a range as (low, high), or choices as a list"
     if isinstance(values, str | Mapping | set) or not isinstance(values, Iterable):
         raise InputError(f"Cannot search {shown(values)} for {name}: {advice}.")
-    items = [value.item() if isinstance(value, np.generic) else value for value in values]
+    if isinstance(values, range) and values.step == 1 and values:
+        return _Dimension(name, int, [values[0], values[-1]])
+    items = listed_values(name, values)
     if not items:
         raise InputError(f"The space has no values for {name}: {advice}.")
     numeric = all(isinstance(item, numbers.Real) and not isinstance(item, bool) for item in items)
-    if isinstance(values, range) and values.step == 1:
-        return _Dimension(name, int, [items[0], items[-1]])
     if not (isinstance(values, tuple) and len(items) == 2 and numeric):
         return _Dimension(name, list, items)
     if not -math.inf < items[0] <= items[1] < math.inf:

@@ -8,15 +8,14 @@ from typing import Any, NamedTuple
 import joblib
 
 from sim.game.plays import LayOff, Meld
+from sim.game.rules import game_of
 from sim.runs.chunks import play_chunk
 from sim.runs.plan import Plan
 from sim.runs.progress import progress_bar
-from sim.strategy.base import Strategy
+from sim.strategy.base import METHODS, Strategy
 from sim.strategy.copies import Copier
 from sim.strategy.replies import ENCODERS
 from sim.strategy.view import View
-
-DECISIONS = {"draw": "take_discard", "play": "play", "discard": "discard"}
 
 # Hashing a strategy can be slow, so only the first games are checked for notes kept on `self`.
 _GAMES_CHECKED_FOR_STATE = 20
@@ -72,6 +71,9 @@ def _watch(plan: Plan, copiers: tuple[Copier, Copier], n_games: int, progress: b
         def discard(self, view: View) -> Any:
             return current.decide("discard", view)
 
+        def knock(self, view: View) -> Any:
+            return current.decide("knock", view)
+
     watched = dataclasses.replace(plan, strategies=(Watched(), *plan.strategies[1:]), compile=False)
     with progress_bar(n_games, "games", progress) as advance:
         for game in range(n_games):
@@ -93,10 +95,10 @@ class _Game:
 
     def decide(self, decision: str, view: View) -> Any:
         """a's choice. b gets a copy of the view, so its use of `rng` cannot change a's game."""
-        position = view.copy()
-        choice = getattr(self._a, DECISIONS[decision])(view)
+        position, method = view.copy(), game_of(view.rules).decisions[decision]
+        choice = getattr(self._a, method)(view)
         try:
-            other = _legal(decision, position, getattr(self._b, DECISIONS[decision])(position.copy()))
+            other = _legal(decision, position, getattr(self._b, method)(position.copy()))
         except Exception as error:
             reason = " ".join(f"{type(error).__name__}: {error}".split())
             self._notes.failures.append(f"game {self._number}, turn {view.turn}, {decision}: {reason}")
@@ -130,11 +132,13 @@ class _Game:
 
 def _legal(decision: str, view: View, choice: Any) -> Any:
     """`choice` as `view.plays` would spell it. One of the wrong type, or against the rules, raises."""
-    ENCODERS[list(DECISIONS).index(decision) + 1](view.copy(), choice)
+    ENCODERS[METHODS.index(game_of(view.rules).decisions[decision])](view.copy(), choice)
     if decision == "draw":
         legal = not choice or view.top_discard is not None
     elif decision == "discard":
         legal = choice in view.discardable
+    elif decision == "knock":
+        legal = True  # Nobody is asked who may not knock.
     else:
         if isinstance(choice, LayOff) and isinstance(choice.meld, Meld):
             number = [meld.cards for meld in view.table].index(choice.meld.cards)
@@ -160,7 +164,9 @@ def _same(one: Any, other: Any) -> bool:
 
 def _in_words(decision: str, view: View, choice: Any) -> str:
     if decision == "draw":
-        return f"takes {view.top_discard}" if choice else "draws from the stock"
+        return f"takes {view.top_discard}" if choice else "passes" if view.opening else "draws from the stock"
+    if decision == "knock":
+        return "knocks" if choice else "plays on"
     if decision == "discard":
         return f"discards {choice}"
     if isinstance(choice, Meld):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from sim.game.rules import changed_options
+from sim.game.rules import changed_options, game_of
 from sim.text import count, one_line
 
 if TYPE_CHECKING:
@@ -62,8 +62,10 @@ def heading(run: Run) -> list[str]:
     if run.unrepeatable:
         labels = ", ".join(map(one_line, run.unrepeatable))
         lines.append(f"Unrepeatable: the seed does not decide the games of {labels}.")
-    if changed := changed_options(run.rules):
-        lines.append("Rules: " + ", ".join(f"{name}={value}" for name, value in changed.items()))
+    changed = changed_options(run.rules)
+    game = [game_of(run.rules).title] if changed.pop("game", None) else []
+    if rules := [*game, *(f"{name}={value}" for name, value in changed.items())]:
+        lines.append(f"Rules: {', '.join(rules)}")
     return lines
 
 
@@ -76,4 +78,9 @@ def summary_columns(summary: pd.DataFrame) -> list[list[str]]:
             columns.append(
                 [title, *(f"{x:{style}} [{low:{style}}, {high:{style}}]" for x, low, high in rows)]
             )
+    # Where a game has several ways to win, the summary has the rate of each. They are shown as counts.
+    ways = [name for name in summary.filter(regex="_rate$") if name not in (*_ESTIMATES, "stalemate_rate")]
+    for name in ways if len(ways) > 1 else ():
+        wins = summary[name] * summary["n_games"]
+        columns.append([f"wins by {name.removesuffix('_rate')}", *(f"{number:,.0f}" for number in wins)])
     return columns

@@ -69,3 +69,16 @@ def test_a_partly_compiled_strategy_keeps_its_notes_inside_a_hybrid():
 def test_one_game_against_a_field():
     result = sim.explain("greedy", "random", field=["greedy", "greedy"], n_games=1, seed=1)
     assert result.n_watched == 1 and len(result.opponents) == 2 and "nan" not in str(result).lower()
+
+
+def test_in_gin_the_difference_is_traced_to_the_knock():
+    class Waits(sim.Strategy):
+        def knock(self, view):
+            return view.deadwood() == 0
+
+    result = sim.explain("gin-baseline", Waits, **QUICK | {"rules": "gin"})
+    assert list(result.worth.index) == ["draw", "discard", "knock", "all"]
+    assert set(result.table.query("differ > 0").decision) == {"knock"}
+    assert result.worth.loc["knock"].equals(result.worth.loc["all"])
+    assert (result.examples[0].a, result.examples[0].b) == ("knocks", "plays on")
+    assert "rummy" not in repr(result)

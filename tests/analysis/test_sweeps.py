@@ -100,3 +100,12 @@ def test_a_generated_label_leaves_out_what_is_swept(lineup, key, labels):
 def test_an_unannotated_attribute_gets_the_hint(key):
     with pytest.raises(sim.InputError, match="annotate it: `bare: int = 3`"):
         sim.sweep([Two, "greedy"], {key: [1]})
+
+
+def test_a_sweep_of_gin_counts_its_endings():
+    result = sim.sweep(
+        ["gin-baseline"] * 2, {"knock_limit": [0, 10, "upcard"]}, n_games=100, rules="gin", seed=1
+    )
+    gin_only, usual, _ = result.cells.to_dict("records")
+    assert gin_only["any_knock_rate"] == 0 and usual["any_gin_rate"] < 0.5 < usual["any_knock_rate"]
+    assert "undercut" in repr(result) and "rummy" not in repr(result)

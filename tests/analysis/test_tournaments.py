@@ -67,3 +67,17 @@ def test_a_drawn_seed_reproduces_the_result():
 def test_bad_input(strategies, n_players, message):
     with pytest.raises(sim.InputError, match=message):
         sim.tournament(strategies, n_players)
+
+
+@pytest.mark.parametrize("n_games", [30, 50, 200])
+def test_a_shutout_earns_a_rank_of_its_own(n_games):
+    result = sim.tournament(["greedy", Idle, Idle], n_games=n_games, rules={"max_turns": 60}, seed=1)
+    assert result.table["rank"].tolist() == [1, 2, 2]
+
+
+def test_gin_is_rated_and_a_built_in_of_another_game_is_refused_before_any_game(monkeypatch):
+    result = sim.tournament(["random", "gin-baseline"], n_games=100, rules="oklahoma", seed=1)
+    assert result.table["rank"].to_dict() == {"gin-baseline": 1, "random": 2}
+    monkeypatch.setattr("sim.analysis.tournaments.play", lambda *_: pytest.fail("played"))
+    with pytest.raises(sim.InputError, match="'expert' does not play Gin"):
+        sim.tournament(["random", "gin-baseline", "expert"], rules="gin")

@@ -78,3 +78,8 @@ def test_a_failing_trial_is_not_blamed_on_the_starting_values():
     with pytest.raises(sim.StrategyError) as caught:
         sim.tune(Brittle(size=20), {"size": (0, 9)}, compile=False)
     assert caught.value.strategy == "Brittle"
+
+
+def test_a_player_of_gin_is_tuned():
+    result = sim.tune("gin-seeker", {"reserve": [4, 31]}, n_trials=6, n_games=200, rules="gin", seed=1)
+    assert result.params == {"reserve": 31} and result.interval[0] > 0

@@ -7,6 +7,8 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
+
 import sim
 from sim.runs.saved.manifest import read_manifest
 
@@ -56,7 +58,16 @@ def test_a_users_own_strategies_file_plays_a_built_in_in_worker_processes(folder
     assert (done.stderr, done.stdout) == ("", f"{expected}\nTrue\n")
 
 
-def test_ctrl_c_says_what_is_saved(folder):
+def test_a_chart_is_saved_whatever_backend_a_notebook_has_set(folder):
+    arguments = ["compare", "greedy", "random", "--games", "20", "--out", "result"]
+    subprocess.run(
+        [*COMMAND, *arguments], env=os.environ | {"MPLBACKEND": "module://absent.inline"}, check=True
+    )
+    assert (folder / "result" / "chart.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_or_a_kill_says_what_is_saved(folder, stop):
     arguments = ["run", "greedy", "random", "--games", "100M", "--no-record", "--out", "saved"]
     with subprocess.Popen(
         [*COMMAND, *arguments],
@@ -67,7 +78,7 @@ def test_ctrl_c_says_what_is_saved(folder):
         try:
             while process.poll() is None and not list(folder.glob("saved/games/[!.]*")):
                 time.sleep(0.05)
-            process.send_signal(signal.SIGINT)
+            process.send_signal(stop)
             out, err = process.communicate(timeout=60)
         finally:
             process.kill()

@@ -187,3 +187,24 @@ def test_a_changed_global_is_to_be_changed_back(monkeypatch):
     monkeypatch.setitem(globals(), "LIMIT", 2)
     with pytest.raises(sim.InputError, match=r"has changed\. Change it back"):
         run.replay(0)
+
+
+@pytest.mark.parametrize("copy_on_write", [True, False])
+def test_editing_a_table_does_not_change_the_run(monkeypatch, tmp_path, copy_on_write):
+    if not copy_on_write:  # As on pandas 2, where any edit writes to the column's own memory.
+        monkeypatch.setattr("sim.runs.sources.COPY_ON_WRITE", False)
+    run, untouched = (sim.simulate(LINEUP, 20, seed=1) for _ in range(2))
+    for frame in run.read("players"), run.players:
+        if copy_on_write:
+            frame.loc[:, "net_points"] = 0
+        else:
+            frame["net_points"].array[:] = 0
+    assert run.summary().equals(untouched.summary())
+    assert_same(sim.load(run.save(tmp_path)), untouched)
+
+
+def test_a_label_is_printed_on_one_line_and_must_be_whole_characters():
+    run = sim.simulate({"two\nlines": "greedy", "b": "random"}, 4)
+    assert repr(run).splitlines()[2].startswith(r"two\nlines ")
+    with pytest.raises(sim.InputError, match="half a character"):
+        sim.simulate({"caf\udce9": "greedy", "b": "random"}, 4)

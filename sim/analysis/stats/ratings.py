@@ -18,6 +18,8 @@ _ELO = 400 / math.log(10)
 _RESAMPLES = 1000
 # Deals are independent, so resampling this many blocks of them is as valid as resampling each, and quicker.
 _BLOCKS = 500
+#: The memory that resampling takes for each pair of strategies: about eight matrices of floats at once.
+PAIR_BYTES = 8 * 2 * 8 * _RESAMPLES
 
 
 class Ratings(NamedTuple):
@@ -29,8 +31,11 @@ class Ratings(NamedTuple):
     above: NDArray[np.bool_]
 
 
-def rate(wins: NDArray[np.integer], seed: int) -> Ratings:
-    """Ratings from `wins[deal, i, j]`, the games of a deal that i won with j at the table."""
+def rate(wins: NDArray[np.integer], seed: int, beats: NDArray[np.bool_] | bool = False) -> Ratings:
+    """Ratings from `wins[deal, i, j]`, the games of a deal that i won with j at the table.
+
+    `beats[i, j]` says that i clearly won more of their shared games.
+    """
     n_deals, n, _ = wins.shape
     starts = np.linspace(0, n_deals, min(n_deals, _BLOCKS), endpoint=False).astype(int)
     blocks = np.add.reduceat(wins, starts, dtype=np.float64)
@@ -50,6 +55,9 @@ def rate(wins: NDArray[np.integer], seed: int) -> Ratings:
     reach = t_quantile(len(blocks) - 1) * np.sqrt(variance)
     gap_error = np.sqrt(np.maximum(variance[:, None] + variance - 2 * covariance, 0))
     above = value[:, None] - value > t_quantile(len(blocks) - 1, pair_alpha(n)) * gap_error
+    # After a shutout the gap could be any size, so its variance is huge although its sign is certain.
+    least_gap = np.quantile(resampled[:, :, None] - resampled[:, None, :], pair_alpha(n) / 2, axis=0)
+    above |= beats & (least_gap > 0)
     # A rating that rests on a few wins is skewed, which the percentiles show and the variance does not.
     low, high = np.quantile(resampled, [ALPHA / 2, 1 - ALPHA / 2], axis=0)
     low, high = np.minimum(low, value - reach), np.maximum(high, value + reach)

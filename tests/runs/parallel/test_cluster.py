@@ -109,6 +109,19 @@ def test_games_that_kill_every_worker_end_in_an_error(cluster):
         sim.simulate([Crash, "greedy"], 1, compile=False)
 
 
+def test_a_cluster_in_this_process_leaves_the_class_alone():
+    class Mine(sim.Strategy):
+        def take_discard(self, view):
+            return not LINEUP
+
+    with (
+        distributed.Client(processes=False, n_workers=1, dashboard_address=None, protocol="inproc://"),
+        joblib.parallel_config(backend="dask"),
+    ):
+        sim.simulate([Mine, "greedy"], 4, compile=False)
+    assert Mine.take_discard.__globals__ is globals()
+
+
 def test_a_lost_scheduler_ends_the_run():
     with (
         dask.config.set({"distributed.comm.timeouts.connect": "2s"}),

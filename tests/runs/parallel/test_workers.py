@@ -10,6 +10,7 @@ import joblib
 import pytest
 
 import sim
+from sim.cli import console
 from sim.runs.parallel import workers
 from sim.runs.plan import make_plan
 from tests.runs.parallel.support import (
@@ -68,6 +69,32 @@ def test_workers_see_a_changed_global_of_a_module_that_they_cannot_import(eager,
     del sys.modules["my_bots"]
 
 
+@pytest.mark.parametrize("line", ["import my_settings as m", "m = __import__('my_settings')"])
+def test_a_module_imported_inside_a_method_is_the_callers(tmp_path, monkeypatch, line):
+    (tmp_path / "my_settings.py").write_text("TAKE = False\n")
+    (tmp_path / "bot.py").write_text(
+        f"import sim\nclass Bot(sim.Strategy):\n    def take_discard(self, view):\n        {line}\n"
+        "        return m.TAKE and view.turn < 5\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    settings, lineup = importlib.import_module("my_settings"), [f"{tmp_path}/bot.py", "greedy"]
+    for settings.TAKE in (True, False):
+        with joblib.parallel_config(backend="loky"):
+            run = sim.simulate(lineup, 20, seed=1, n_jobs=2, compile=False)
+        assert_same(run, sim.simulate(lineup, 20, seed=1, n_jobs=1, compile=False))
+    del sys.modules["my_settings"]
+
+
+def test_a_backend_in_this_process_leaves_the_class_alone():
+    class Mine(sim.Strategy):
+        def take_discard(self, view):
+            return not LINEUP
+
+    with joblib.parallel_config(backend="loky", n_jobs=1):
+        sim.simulate([Mine, "greedy"], 4, compile=False)
+    assert Mine.take_discard.__globals__ is globals()
+
+
 def test_what_cannot_be_pickled_plays_on_one_core(eager):
     lock = threading.Lock()
 
@@ -109,7 +136,7 @@ def test_the_error_is_that_of_the_lowest_failing_game(eager, compile):
     assert sim.simulate([Fussy, "greedy"], game, seed=2, compile=compile).n_games == game
 
 
-def test_a_dead_worker_is_reported(eager):
+def test_a_dead_worker_is_reported_with_what_is_saved(eager, tmp_path):
     home = os.getpid()
 
     class Crash(sim.Strategy):
@@ -117,8 +144,9 @@ def test_a_dead_worker_is_reported(eager):
             if os.getpid() != home:
                 os._exit(1)
 
-    with pytest.raises(sim.SimError, match="A worker process died"):
-        sim.simulate([Crash, "greedy"], 100, seed=1, n_jobs=2, compile=False)
+    with pytest.raises(sim.SimError, match=r"A worker process died.* of 100 games are saved") as caught:
+        sim.simulate([Crash, "greedy"], 100, seed=1, n_jobs=2, compile=False, out=tmp_path)
+    assert not console.is_bad_input(caught.value)
 
 
 def test_a_slow_consumer_holds_the_workers_back(eager, monkeypatch):

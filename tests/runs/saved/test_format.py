@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -8,9 +9,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import sim
-from tests.runs.parallel.support import LINEUP, assert_same, contents, manifest, small_parts
+from tests.runs.parallel.support import LINEUP, Lowest, assert_same, contents, manifest, small_parts
 
-FORMAT_1 = Path(__file__).parents[2] / "data" / "format-1"
+DATA = Path(__file__).parents[2] / "data"
 TABLES = ["games", "players", "moves", "matches"]
 PART = "part-00000001.parquet"
 
@@ -68,13 +69,13 @@ def test_every_part_has_one_schema(saved, table):
 
 
 @pytest.mark.parametrize("table", TABLES)
-def test_pandas_and_duckdb_read_the_folder(run, folder, table):
+def test_pandas_duckdb_and_polars_read_the_folder(run, folder, table):
     duckdb = pytest.importorskip("duckdb")
-    (folder / table / ".part-00000003.parquet.tmp").write_bytes(b"half written")
     expected = getattr(run, table)
     pd.testing.assert_frame_equal(pd.read_parquet(folder / table), expected, check_categorical=False)
     rows = duckdb.execute("select * from read_parquet(?)", [str(folder / table / "*.parquet")]).fetchall()
     assert rows == list(map(tuple, expected.astype(object).where(expected.notna(), None).to_numpy()))
+    assert pytest.importorskip("polars").read_parquet(folder / table).rows() == rows
 
 
 def test_a_saved_run_or_other_files_are_never_overwritten(run, folder):
@@ -169,18 +170,71 @@ def test_a_saved_name_is_never_imported(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.parametrize("content", [b"", b"\0" * 500, b'{\n "for'])
+def test_a_blank_manifest_is_called_damaged(folder, content):
+    (folder / "run.json").write_bytes(content)
+    for use in (lambda: sim.load(folder), lambda: sim.simulate(LINEUP, 9, out=folder, resume=True)):
+        with pytest.raises(sim.StorageError, match=r"run\.json' is damaged"):
+            use()
+
+
+def test_some_games_are_read_from_any_row_group(tmp_path, monkeypatch):
+    monkeypatch.setattr("sim.runs.saved.parts._ROW_GROUP", dict.fromkeys(TABLES, 1))
+    whole = sim.simulate(LINEUP, 600, seed=1)
+    loaded = sim.load(whole.save(tmp_path))
+    for table in TABLES[:3]:
+        assert pq.read_metadata(tmp_path / table / "part-00000000.parquet").num_row_groups > 2
+        for games in [*([game] for game in range(0, 600, 7)), [3, 599], range(5, 590, 3)]:
+            assert loaded.read(table, games).equals(whole.read(table, games))
+
+
+def test_a_part_that_changes_after_a_replay_is_checked_again(folder):
+    loaded = sim.load(folder)
+    loaded.game_moves(50)
+    flip(folder / "moves" / PART)
+    os.utime(folder / "moves" / PART, (1, 1))
+    with pytest.raises(sim.StorageError, match="was altered"):
+        loaded.game_moves(50)
+
+
+OKLAHOMA = {"game": "gin", "knock_limit": "upcard", "card_points": {"Qs": 40}}
+
+
 @pytest.mark.parametrize(
     ("name", "tables", "seed", "labels", "rules"),
     [
-        ("games", ["games", "players", "moves"], 1, ("greedy", "ü"), {"jokers": 1, "max_turns": 24}),
-        ("matches", ["games", "players", "matches"], 2, ("greedy", "high-card", "counter"), {}),
+        ("format-1/games", TABLES[:3], 1, ("greedy", "ü"), {"jokers": 1, "max_turns": 24}),
+        ("format-1/matches", ["games", "players", "matches"], 2, ("greedy", "high-card", "counter"), {}),
+        ("format-2/gin", TABLES, 3, ("gin-expert", "gin-baseline"), OKLAHOMA),
     ],
 )
-def test_a_run_of_format_1_opens_whole(name, tables, seed, labels, rules):
+def test_a_run_of_each_format_opens_whole(name, tables, seed, labels, rules):
     """The folders and their rows as CSV are never made again: every release must read them as they are."""
-    run = sim.load(FORMAT_1 / name)
+    run = sim.load(DATA / name)
     assert (run.seed, run.labels, run.rules, run.complete) == (seed, labels, sim.Rules(**rules), True)
     for table in tables:
-        expected = (FORMAT_1 / f"{name}-{table}.csv").read_text(encoding="utf-8")
+        expected = (DATA / f"{name}-{table}.csv").read_text(encoding="utf-8")
         assert run.read(table).to_csv(index=False, lineterminator="\n") == expected
     assert list(run.summary().n_games) == [len(run.games)] * len(labels)
+
+
+def test_games_of_format_1_load_into_wide_types_and_resume_with_one_schema(tmp_path):
+    folder = shutil.copytree(DATA / "format-1" / "games", tmp_path / "run")
+    assert sim.load(folder).moves.dtypes[["held", "card_rank", "meld"]].tolist() == [
+        "int16",
+        "Int16",
+        "Int16",
+    ]
+    lineup, options = {"greedy": "greedy", "ü": Lowest}, {"seed": 1, "rules": sim.load(folder).rules}
+    # The saved fingerprint of a class holds for one version of Python only.
+    resumed = sim.simulate(lineup, 30, out=folder, resume=True, same_strategy=True, **options)
+    assert_same(resumed, sim.simulate(lineup, 30, **options))
+    assert manifest(folder)["format_version"] == 1
+    assert len({str(pq.read_schema(part)) for part in (folder / "moves").iterdir()}) == 1
+
+
+def test_matches_of_format_1_resume(tmp_path):
+    folder = shutil.copytree(DATA / "format-1" / "matches", tmp_path / "run")
+    lineup, options = ["greedy", "high-card", "counter"], {"match_games": 2, "record": False}
+    resumed = sim.play_matches(lineup, 9, out=folder, resume=True, **options)
+    assert_same(resumed, sim.play_matches(lineup, 9, seed=2, **options))

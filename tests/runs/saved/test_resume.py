@@ -1,8 +1,11 @@
 import errno
 import os
+import random
+import re
 import signal
 import stat
 
+import filelock
 import pandas as pd
 import pytest
 
@@ -13,6 +16,7 @@ from tests.runs.parallel.support import (
     Lowest,
     assert_same,
     contents,
+    eager_workers,
     manifest,
     script,
     small_parts,
@@ -115,6 +119,77 @@ def test_a_strategy_that_fails_at_once_leaves_the_folder_free(tmp_path):
     assert sim.simulate(LINEUP, 10, out=tmp_path).complete
 
 
+@pytest.mark.filterwarnings("ignore::sim.CompileWarning")
+@pytest.mark.parametrize("play", [sim.simulate, sim.play_matches])
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_all_before_a_fault_is_saved_and_the_mended_strategy_goes_on(tmp_path, monkeypatch, play, n_jobs):
+    eager_workers(monkeypatch)
+    with pytest.raises(sim.StrategyError) as caught:
+        play({"a": Fussy, "b": "random"}, 2000, seed=2, n_jobs=n_jobs, out=tmp_path)
+    error = caught.value
+    done = error.game if error.match is None else error.match
+    assert re.search(f"{done} of 2,000 .* are saved.*resume=True.*same_strategy=True", str(error))
+
+    mended = {"a": "greedy", "b": "random"}
+    assert done > 1
+    assert_same(load_incomplete(tmp_path), play({"a": Fussy, "b": "random"}, done, seed=2))
+    with pytest.raises(sim.InputError, match="same_strategy=True"):
+        play(mended, done + 5, out=tmp_path, resume=True)
+    play(mended, done + 5, out=tmp_path, resume=True, same_strategy=True)
+    assert play(mended, done + 9, out=tmp_path, resume=True).complete
+
+
+def test_vouching_for_the_code_does_not_cover_a_parameter(tmp_path):
+    sim.simulate({"a": Tunable, "b": "greedy"}, 4, out=tmp_path)
+    with pytest.raises(sim.InputError, match="patience of 'a' was 3"):
+        sim.simulate(
+            {"a": Tunable(patience=4), "b": "greedy"}, 8, out=tmp_path, resume=True, same_strategy=True
+        )
+
+
+def test_changed_code_replays_an_unrecorded_run_on_the_users_word(tmp_path):
+    class Rewritten(sim.Strategy):
+        def discard(self, view):
+            legal = view.discardable
+            return view.lowest(legal)
+
+    run = sim.simulate([Lowest, "greedy"], 4, record=False, out=tmp_path)
+    with pytest.raises(sim.InputError, match="same_strategy=True"):
+        sim.load(tmp_path, [Rewritten, "greedy"])
+    assert (
+        sim.load(tmp_path, [Rewritten, "greedy"], same_strategy=True).game_moves(3).equals(run.game_moves(3))
+    )
+
+
+def test_gin_resumes_only_under_its_own_rules(tmp_path):
+    lineup, rules = ["gin-seeker", "greedy"], sim.Rules(game="gin", card_points={"Qs": 40, "A": 15})
+    first = sim.play_matches(lineup, 3, rules=rules, out=tmp_path)
+    with pytest.raises(sim.InputError, match=r"card_points was .*--rule card_points='A=15 Qs=40'"):
+        sim.play_matches(lineup, 9, rules="gin", out=tmp_path, resume=True)
+    resumed = sim.play_matches(lineup, 9, rules=rules, out=tmp_path, resume=True)
+    assert_same(resumed, sim.play_matches(lineup, 9, rules=rules, seed=first.seed))
+    assert "wins by undercut" in repr(resumed) and "Gin Rummy" in repr(resumed)
+
+
+def test_a_saved_run_remembers_that_it_is_unrepeatable(tmp_path):
+    class Dicey(sim.Strategy):
+        def discard(self, view):
+            return random.choice(list(view.discardable))
+
+    with pytest.warns(sim.SimWarning):
+        sim.simulate({"a": Dicey, "b": "greedy"}, 4, compile=False, out=tmp_path)
+    sim.simulate({"a": Lowest, "b": "greedy"}, 8, out=tmp_path, resume=True, same_strategy=True)
+    assert list(sim.load(tmp_path).unrepeatable) == ["a"]
+    assert "Unrepeatable" in repr(sim.load(tmp_path))
+
+
+def test_a_marker_left_on_a_disk_without_locks_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(filelock, "FileLock", filelock.SoftFileLock)
+    (tmp_path / ".run.lock").touch()
+    with pytest.raises(sim.InputError, match=r"marker .*\.run\.lock': delete it"):
+        sim.simulate(LINEUP, 4, out=tmp_path)
+
+
 def fill_disk(monkeypatch, after):
     """The file after the first `after`, and all later ones, do not reach the disk."""
     fsync, files = os.fsync, []
@@ -200,6 +275,7 @@ def test_a_kill_at_every_step_of_a_commit_is_survived(tmp_path):
     saved = set()
     for fatal in range(1, 11):
         folder = tmp_path / f"run{fatal}"
+        assert not list(folder.glob("*/.*")), "Polars refuses a table's folder that holds a draft"
         if fatal > 1:
             run = load_incomplete(folder)
             assert run.moves.equals(expected.read("moves", range(run.n_games)))
