@@ -71,7 +71,7 @@ class Options:
 
     def but(self, **changes: Unpack[Shared]) -> Options:
         """These options with some changed."""
-        return Options.of(**{**self.keywords(), **changes})
+        return Options.of(**self.keywords() | changes)
 
     @property
     def quiet(self) -> Options:

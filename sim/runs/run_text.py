@@ -79,7 +79,7 @@ def summary_columns(summary: pd.DataFrame) -> list[list[str]]:
                 [title, *(f"{x:{style}} [{low:{style}}, {high:{style}}]" for x, low, high in rows)]
             )
     # Where a game has several ways to win, the summary has the rate of each. They are shown as counts.
-    ways = [name for name in summary.filter(regex="_rate$") if name not in (*_ESTIMATES, "stalemate_rate")]
+    ways = summary.filter(regex="_rate$").columns.difference([*_ESTIMATES, "stalemate_rate"], sort=False)
     for name in ways if len(ways) > 1 else ():
         wins = summary[name] * summary["n_games"]
         columns.append([f"wins by {name.removesuffix('_rate')}", *(f"{number:,.0f}" for number in wins)])

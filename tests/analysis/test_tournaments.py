@@ -44,11 +44,11 @@ def test_a_cycle_is_pointed_out(monkeypatch):
     from sim.analysis import tournaments
 
     # Rummy has no known cycle, so each pair's table is seated with greedy for its winner.
-    def rigged(lineup, *args, **options):
-        winner = {"ab": "a", "bc": "b", "ac": "c"}["".join(lineup)]
-        return sim.simulate({x: "greedy" if x == winner else "random" for x in lineup}, *args, **options)
+    def rigged(plan, n_games, options):
+        winner = {"ab": "a", "bc": "b", "ac": "c"}["".join(plan.labels)]
+        return sim.simulate({x: "greedy" if x == winner else "random" for x in plan.labels}, n_games, seed=1)
 
-    monkeypatch.setattr(tournaments, "simulate", rigged)
+    monkeypatch.setattr(tournaments, "play", rigged)
     result = sim.tournament(dict.fromkeys("abc", "greedy"), n_games=200, seed=1)
     assert result.cycles == [("a", "b", "c")] and set(result.table["rank"]) == {1}
     assert "a beats b, which beats c, which beats a" in " ".join(str(result).split())

@@ -36,7 +36,7 @@ def test_a_parameter_that_does_nothing_gains_nothing():
 def test_a_compile_warning_is_not_repeated_for_each_trial():
     with pytest.warns(sim.CompileWarning) as caught:
         sim.tune(PartlyCompiled, {"spare": (1, 9)}, n_trials=3, n_games=4, seed=1)
-    assert sum(": discard " in str(warning.message) for warning in caught) == 1
+    assert [warning.category for warning in caught].count(sim.CompileWarning) == 1
 
 
 def test_without_optuna_the_error_names_the_extra(monkeypatch):
