@@ -32,7 +32,7 @@ class Ordering:
         return bool(self._needed) and not self.is_tracked
 
     def begin_loop(
-        self, site: Site, frames: list[Frame], context: tuple[Any, ...], place: Any, heap: Any = None
+        self, site: Site, frames: list[Frame], context: tuple[Any, ...], place: Any, heap: list[Any]
     ) -> None:
         depth = len(frames) - 1
         while _only_passes_on(frames[depth]):
@@ -41,9 +41,7 @@ class Ordering:
         name = consumer.code.co_name
         may_leave_some = name in ("any_of", "all_of") and any(map(_holds_a_generator, frames[:depth]))
         may_catch = context[1][2].may_catch or any(frame.handler for frame in frames)
-        may_take_some = heap is not None and any(
-            _reaches_a_generator(frame, heap) for frame in frames[depth:]
-        )
+        may_take_some = any(_reaches_a_generator(frame, heap) for frame in frames[depth:])
         if (
             consumer.is_library
             and name in _INDIFFERENT

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import contextvars
+import ctypes
 import functools
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 from sim.compiler.assembly import Entries
+from sim.compiler.blocks import EXIT_TRACE
 from sim.compiler.destructuring import is_plain_class, own_attributes
 from sim.compiler.instances import NativeSeat, Words
 from sim.compiler.marshalling import Misfit
@@ -23,7 +26,7 @@ from sim.compiler.refusals import (
     read_refusal,
     write_refusal,
 )
-from sim.compiler.translation import Translation
+from sim.compiler.translation import ExitTrace, Translation
 from sim.compiler.values import EXACT, Identity
 from sim.engine.native.library import compile_ir, engine
 from sim.strategy.base import METHODS, Strategy
@@ -133,6 +136,17 @@ def compile_methods(subject: Any, entries: Entries) -> Program | Fallback:
         return translation.fallback or _loaded(subject, translation)
 
 
+def traced_seat(strategy: Strategy, methods: Sequence[str]) -> tuple[NativeSeat, Callable[[], Any]]:
+    """A seat for a strategy that compiles, and a function that gives the place and cause of its last exit."""
+    trace = ExitTrace()
+    with _lock:
+        context = contextvars.copy_context()
+        context.run(EXIT_TRACE.set, trace)
+        translation = context.run(Translation, strategy, _decisions(methods), trace)
+        take_exit = ctypes.CFUNCTYPE(ctypes.c_int64)(compile_ir(translation.text).address("take_exit"))
+        return Program(strategy, translation).seat(), lambda: trace.read(take_exit())
+
+
 def _loaded(subject: Any, translation: Translation) -> Program | Fallback:
     """The program of a new translation, unless the data cannot be written or LLVM rejects the code."""
     try:
@@ -150,11 +164,14 @@ def _types_in(subject: Any) -> list[Any]:
     def described(value: Any, depth: int) -> Any:
         if depth and is_plain_class(type(value)):
             return type(value), [described(each, depth - 1) for each in own_attributes(value).values()]
+        if depth and type(value) in (tuple, list, dict) and len(value) < _LARGE_WORDS:
+            items = value.values() if type(value) is dict else value
+            return type(value), [described(each, depth - 1) for each in items]
         if callable(value) or type(value) is bool:
             return Identity(value)
         return type(value), str(getattr(value, "dtype", "")), type(value) is int and abs(value) >= EXACT
 
-    return [(name, described(value, 3)) for name, value in attributes(subject).items()]
+    return [(name, described(value, 4)) for name, value in attributes(subject).items()]
 
 
 def _words_of(subject: Any, translation: Translation) -> Words:

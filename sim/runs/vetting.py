@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
+import contextlib
+import dataclasses
 import functools
 import platform
+import statistics
 import warnings
 
 from sim.compiler import compile_strategy
 from sim.compiler.opcodes import IS_KNOWN_PYTHON
-from sim.compiler.program import is_never_compiled
+from sim.compiler.program import is_never_compiled, traced_seat
+from sim.compiler.refusals import Unsupported, fallback_of
 from sim.engine.native.library import engine
-from sim.errors import CompileWarning, SimWarning, users_level
+from sim.errors import CompileWarning, SimWarning, StrategyError, users_level
 from sim.game.rules import game_of
 from sim.runs import repeatability
 from sim.runs.both_ways import OUR_FAULT, try_both_ways
 from sim.runs.chunks import Chunk
 from sim.runs.plan import Plan
+from sim.runs.player import Player
 from sim.strategy.methods import warn_of_uncalled
+from sim.strategy.traces import without_trace
 
 #: This many replays, if they are also one game in twenty, cost enough to warn of.
 _MANY_REPLAYS = 20
+_EXAMPLES = 3
 
 
 def prepare(plan: Plan) -> None:
@@ -45,7 +52,7 @@ def note(plan: Plan, chunk: Chunk) -> None:
     findings.n_games += chunk.n_games
     for number, units in chunk.replays.items():
         findings.n_replays[number] += len(units)
-        findings.replayed_units.setdefault(number, units[:_MANY_REPLAYS])
+        findings.replayed_units.setdefault(number, units[:_EXAMPLES])
         if findings.n_replays[number] >= max(_MANY_REPLAYS, findings.n_games // _MANY_REPLAYS):
             _warn_of_replays(plan, number)
 
@@ -83,10 +90,25 @@ def _note_fault(plan: Plan, label: str, fault: str) -> None:
 def _warn_of_replays(plan: Plan, number: int) -> None:
     if number not in plan.findings.replay_warnings:
         text = plan.findings.replay_warnings[number] = (
-            "Compiled code gave up in many games. They were played again in the interpreter, roughly 100 "
-            "times slower, and are right."
+            f"Compiled code gave up in many games, because of {_cause_of_replays(plan, number)}. Those were "
+            "played again in the interpreter: they are right, but roughly 100 times slower."
         )
         _warn(f"{plan.labels[number]}: {text}", CompileWarning)
+
+
+def _cause_of_replays(plan: Plan, number: int) -> str:
+    """Play a few of those games once more, with code that notes where it gives up, and name the commonest."""
+    player = Player(dataclasses.replace(plan, record=False))
+    player.seats[number].native, take_exit = traced_seat(plan.strategies[number], plan.methods)
+    exits = []
+    with contextlib.suppress(StrategyError), without_trace(plan.strategies):
+        for unit in plan.findings.replayed_units[number]:
+            player.play(unit, unit + 1, None)
+            exits.append(take_exit())
+    place, why = statistics.mode(exits or [(None, None)])
+    refusal = Unsupported(why or "an error or an operation that it leaves to Python")
+    refusal.place = place
+    return fallback_of(plan.strategies[number], None, refusal).cause
 
 
 @functools.cache

@@ -17,7 +17,6 @@ from typing import Any
 
 import numpy as np
 
-from sim.strategy.base import Strategy
 from sim.strategy.code import is_users_module
 from sim.strategy.fingerprint import reached
 
@@ -26,7 +25,7 @@ _LARGEST_ARRAY_BYTES = 2**24
 
 
 @contextlib.contextmanager
-def without_trace(strategy: Strategy) -> Iterator[None]:
+def without_trace(strategy: Any) -> Iterator[None]:
     """Hide all output, and afterwards put back the globals and other data that the strategy can reach.
 
     What it does to files, or inside a library, stays done.

@@ -96,7 +96,7 @@ class FrozenSet(Keyed):
         for each in items:
             self._add(each, not is_copied)
 
-    def _take_away(self, other: Any) -> None:
+    def _take_away(self, other: Any, /) -> None:
         for each in each_in(buffer_of(each_in(other._keys))) if _is_set(other) else other:
             self._discard(each)
         if tracks_order():
@@ -104,7 +104,7 @@ class FrozenSet(Keyed):
                 truncate(self._table, 0)
             set_tables.tidy(self._table)
 
-    def _toggle(self, other: Any) -> None:
+    def _toggle(self, other: Any, /) -> None:
         for each in other._feeding(self):
             if not self._discard(each):
                 self._add(each)
@@ -138,7 +138,7 @@ class FrozenSet(Keyed):
                 result._add_all(other)
         return result
 
-    def intersection(self, other: Any) -> Any:
+    def intersection(self, other: Any, /) -> Any:
         result = _empty(self._model())
         if tracks_order() and other is self:
             result._add_all(self)
@@ -148,7 +148,7 @@ class FrozenSet(Keyed):
             result._add_where(other, self, True)
         return result
 
-    def difference(self, other: Any) -> Any:
+    def difference(self, other: Any, /) -> Any:
         result = _empty(self._model())
         if isinstance(other, (set, frozenset, dict)) and (not tracks_order() or len(self) >> 2 <= len(other)):
             result._add_where(self, other, False)
@@ -157,19 +157,19 @@ class FrozenSet(Keyed):
             result._take_away(other)
         return result
 
-    def symmetric_difference(self, other: Any) -> Any:
+    def symmetric_difference(self, other: Any, /) -> Any:
         result = _filled(self._model(), other)
         result._toggle(self)
         return result
 
-    def isdisjoint(self, other: Any) -> bool:
+    def isdisjoint(self, other: Any, /) -> bool:
         return not any(each in self for each in other)
 
-    def issubset(self, other: Any) -> bool:
+    def issubset(self, other: Any, /) -> bool:
         other = other if _is_set(other) else set(other)
         return all(each in other for each in each_in(self._keys))
 
-    def issuperset(self, other: Any) -> bool:
+    def issuperset(self, other: Any, /) -> bool:
         return all(each in self for each in other)
 
     def __or__(self, other: Any) -> Any:
@@ -202,7 +202,7 @@ class FrozenSet(Keyed):
     def __gt__(self, other: Any) -> Any:
         return other < self if _is_set(other) else NotImplemented
 
-    def _no_reflection(self, other: Any) -> Any:
+    def _no_reflection(self, other: Any, /) -> Any:
         return NotImplemented
 
     __ror__ = __rand__ = __rsub__ = __rxor__ = _no_reflection
@@ -234,10 +234,10 @@ class Set(FrozenSet):
         truncate(self._keys, 0)
         truncate(self._table, 0)
 
-    def difference_update(self, other: Any) -> None:
+    def difference_update(self, other: Any, /) -> None:
         self._take_away(other)
 
-    def intersection_update(self, other: Any) -> None:
+    def intersection_update(self, other: Any, /) -> None:
         common = self.intersection(other)
         self.clear()
         for each in common._feeding(self):
@@ -287,12 +287,12 @@ def _filled(model: type, items: Any) -> Any:
 
 @helper
 @replaces(set)
-def set_of(items: Any = ()) -> Any:
+def set_of(items: Any = (), /) -> Any:
     return _empty(Set) if is_fixed(items) and not items else _filled(Set, items)
 
 
 @replaces(frozenset)
-def _frozenset(items: Any = ()) -> Any:
+def _frozenset(items: Any = (), /) -> Any:
     return items if isinstance(items, frozenset) else _filled(FrozenSet, items)
 
 

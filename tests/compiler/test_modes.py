@@ -1,0 +1,299 @@
+"""Code that a compiler could easily get wrong is either exact or refused, without the help of the net."""
+
+import dataclasses
+import enum
+import functools
+import itertools
+import warnings
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import sim
+from sim.compiler import compile_strategy
+from tests.compiler.harness import BAILED_OUT, assert_same_values, call_native, digest, positions, probe
+
+VIEW = sim.position("Ah 4c 7d 7s Kc")
+MARK = object()
+
+
+class Unset:
+    pass
+
+
+UNSET = Unset()
+
+
+def assert_never_wrong(function):
+    """Native code gives Python's value, or gives up, or there is none."""
+    strategy = probe(function)()
+    for view in positions()[::12]:
+        try:
+            strategy.expected, allowed = digest(function(view, 0, 0)), (1, BAILED_OUT)
+        except Exception:
+            allowed = (BAILED_OUT,)
+        program = compile_strategy(strategy)
+        assert program.fallback or call_native(program.seat(), "take_discard", view) in allowed
+
+
+class Equal:
+    def __init__(self, rank, suit=0):
+        self.rank, self.suit = rank, suit
+
+    def __eq__(self, other):
+        return self.rank == other.rank
+
+    __hash__ = object.__hash__
+
+
+class HashesMore(Equal):
+    def __hash__(self):
+        return hash((self.rank, self.suit))
+
+
+class HashesTheSame(Equal):
+    def __hash__(self):
+        return hash((self.rank, "rank"))
+
+
+class NeverEqual(Equal):
+    def __eq__(self, other):
+        return False
+
+    __hash__ = object.__hash__
+
+
+@dataclasses.dataclass(frozen=True, order=True)
+class Frozen:
+    rank: int
+    suit: str
+
+
+class AtMost(Equal):
+    def __lt__(self, other):
+        return self.rank % 3 <= other.rank % 3
+
+
+class Circular(Equal):
+    def __lt__(self, other):
+        return (other.rank - self.rank) % 3 == 1
+
+
+class Contrary(Circular):
+    def __gt__(self, other):
+        return False
+
+
+class Backwards(enum.IntEnum):
+    LOW = 0
+    HIGH = 1
+
+    def __lt__(self, other):
+        return self.value > other.value
+
+    def __add__(self, other):
+        return 7
+
+
+@functools.cache
+def spent(n):
+    return (each for each in range(n))
+
+
+@functools.cache
+def box(n):
+    return (Unset(), n)
+
+
+def ranks(view):
+    return {card.rank for card in view.hand}
+
+
+def next_in_a_sum(view, a, b):
+    numbers = itertools.count()
+    return sum(rank * next(numbers) for rank in ranks(view))
+
+
+def loop_in_a_sum(view, a, b):
+    numbers = (each for each in range(99))
+    return sum(rank for rank in ranks(view) if any(each % 3 == 0 for each in itertools.islice(numbers, 1)))
+
+
+def holds_itself(view, a, b):
+    one = NeverEqual(1)
+    return one in [one], one in {one}, [one] == [one], [one].count(one)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda v, a, b: len({Equal(1), Equal(1)}),
+        lambda v, a, b: len({(0, Equal(1)): n for n in (1, 2)}),
+        lambda v, a, b: len({HashesMore(1, 0), HashesMore(1, 1)}),
+        holds_itself,
+        lambda v, a, b: [each.rank for each in sorted(AtMost(c.rank) for c in v.hand)],
+        lambda v, a, b: [each.rank for each in sorted(Circular(c.rank) for c in v.hand)],
+        lambda v, a, b: Circular(1) < Contrary(2),
+        lambda v, a, b: Backwards.LOW < Backwards.HIGH,
+        lambda v, a, b: Backwards.LOW + 1,
+        lambda v, a, b: (sum(spent(5)), sum(spent(5)))[1],
+        lambda v, a, b: box(1)[0] is box(1)[0],
+        lambda v, a, b: sum(range(2, None)),
+        lambda v, a, b: sum(range(stop=2, first=0)),
+        lambda v, a, b: list(map(abs, [1], strict=None, other=1)),
+        lambda v, a, b: getattr(owner=v, name="turn"),
+        lambda v, a, b: divmod(left=7, right=2),
+        lambda v, a, b: [r for r, _ in sorted({(c.rank % 3, c.suit) for c in v.hand}, key=lambda p: 0)],
+    ],
+)
+def test_what_is_not_refused_is_exact(function):
+    assert_never_wrong(function)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        next_in_a_sum,
+        loop_in_a_sum,
+        lambda v, a, b: len({HashesTheSame(c.rank, c.points) for c in v.hand}),
+        lambda v, a, b: len({Frozen(c.rank % 3, c.suit) for c in v.hand}),
+        lambda v, a, b: [each.rank for each in sorted(Frozen(c.rank % 3, c.suit) for c in v.hand)],
+        lambda v, a, b: sorted({(c.rank, c.points - 2) for c in v.hand}, key=lambda pair: pair[0] % 3),
+        lambda v, a, b: sorted({(c.rank, c.suit) for c in v.hand}, key=lambda pair: (pair[1], -pair[0])),
+        lambda v, a, b: sorted({tuple(v.hand.of_rank(c.rank)) for c in v.hand}, key=len),
+        lambda v, a, b: list({v.hand.of_rank(c.rank) for c in v.hand}),
+        lambda v, a, b: [sum(each) for each in {frozenset({c.rank, -1}) for c in v.hand}],
+    ],
+)
+def test_common_keys_and_orders_compile(function):
+    assert_same_values(function, n_cases=30)
+
+
+class Marked(sim.Strategy):
+    last = MARK
+
+    def holds(self):
+        return self.last is MARK
+
+
+class MarkedByAClass(sim.Strategy):
+    last = UNSET
+
+    def holds(self):
+        return self.last is UNSET
+
+
+class Closures(sim.Strategy):
+    """`self.read`, which `__init__` makes in one of several ways, must see this game's `self.seen`."""
+
+    def __init__(self, way):
+        seen = self.seen = []
+
+        def inner():
+            return self.seen
+
+        self.read = [
+            lambda: self.seen,
+            lambda: inner(),
+            lambda: seen,
+            lambda me=self: me.seen,
+            (lambda method: lambda: method())(self.listed),
+            functools.partial(lambda holder: holder.seen, SimpleNamespace(seen=seen)),
+        ][way]
+
+    def listed(self):
+        return self.seen
+
+    def holds(self):
+        self.seen.append(1)
+        return len(self.read()) == len(self.seen)
+
+
+class Namespaced(sim.Strategy):
+    def __init__(self):
+        self.notes, self.turns = SimpleNamespace(weights=np.ones(1)), 0
+
+    def __len__(self):
+        return self.turns
+
+    def play(self, view):
+        self.notes.weights[0] += eval("1")
+        self.turns += 1
+        return view.best_play
+
+    def holds(self):
+        return self.notes.weights[0] == len(self) + 1
+
+
+def checking(cls):
+    def discard(self, view):
+        return view.highest(view.discardable) if self.holds() else view.lowest(view.discardable)
+
+    return type(cls.__name__, (cls,), {"discard": discard})
+
+
+class Highest(sim.Strategy):
+    def discard(self, view):
+        return view.highest(view.discardable)
+
+
+@pytest.mark.parametrize(
+    "strategy",
+    [*(checking(cls)() for cls in (Marked, MarkedByAClass, Namespaced)), *map(checking(Closures), range(6))],
+    ids=repr,
+)
+@pytest.mark.parametrize("compile", [True, False])
+def test_a_games_copy_behaves_as_the_original_would(strategy, compile):
+    def moves(player):
+        return sim.simulate({"a": player, "b": "greedy"}, 4, seed=1, n_jobs=1, compile=compile).moves
+
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        assert moves(strategy).equals(moves(Highest()))
+    assert not [each for each in caught if "difference" in str(each.message)]
+
+
+EDITED = """
+import enum, sys, types, typing, sim
+class Mode(enum.Enum):
+    A = 1
+Mode.A.weight = 0
+class Row(typing.NamedTuple):
+    weight: int = 0
+class Inner(sim.Strategy):
+    weight: int = 0
+class Base: pass
+class Other: pass
+class Thing(Base): pass
+sys.modules["made_up"] = made_up = types.ModuleType("made_up")
+made_up.weight = 0
+def imported():
+    import made_up
+    return made_up.weight
+class Subject(sim.Strategy):
+    def take_discard(self, view):
+        return Mode.A.weight + Row().weight + Inner().weight + isinstance(Thing(), Other) + imported() > 0
+"""
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "Mode.A.weight = 5",
+        "Row.__new__.__defaults__ = (1,)",
+        "Inner.weight = 1",
+        "Thing.__bases__ = (Other,)",
+        "sys.modules['made_up'] = new = types.ModuleType('made_up'); new.weight = 1",
+    ],
+)
+def test_an_edit_between_runs_takes_effect(edit):
+    scope = {"__name__": "typed_in"}
+    exec(EDITED, scope)
+    strategy = scope["Subject"]()
+    assert call_native(compile_strategy(strategy).seat(), "take_discard", VIEW) == 0
+    exec(edit, scope)
+    assert (
+        call_native(compile_strategy(strategy).seat(), "take_discard", VIEW)
+        == strategy.take_discard(VIEW)
+        == 1
+    )
