@@ -76,9 +76,9 @@ class Meld:
     def is_run(self) -> bool:
         return not self.is_set
 
-    def stands_for(self, card: Card) -> Card:
+    def stands_for(self, card: Card | str) -> Card:
         """The card that a joker in this run stands for. Any other card stands for itself."""
-        return _stand_in(self._stands, card)
+        return _stand_in(self._stands, Card(card))
 
     def __iter__(self) -> Iterator[Card]:
         return iter(self.cards)
@@ -126,7 +126,9 @@ class LayOff:
     _number: int
     _meld_bits: int
 
-    def __new__(cls, card: Card | str, meld: int | Meld | Cards, stands_for: Card | None = None) -> LayOff:
+    def __new__(
+        cls, card: Card | str, meld: int | Meld | Cards, stands_for: Card | str | None = None
+    ) -> LayOff:
         stands = 0
         if isinstance(card, str):
             written = read_meld(card)
