@@ -5,6 +5,7 @@ from .expert import Expert
 from .gin import GinBaseline, GinSeeker
 from .gin_expert import GinExpert
 from .hoarder import Hoarder
+from .master import Master
 from .search import Search
 from .watchful import Counter, Defensive
 
@@ -18,6 +19,7 @@ __all__ = [
     "Greedy",
     "HighCard",
     "Hoarder",
+    "Master",
     "Random",
     "Search",
 ]
