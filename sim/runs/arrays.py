@@ -8,6 +8,7 @@ times the price of small ones. So large arrays are paged in by steps, each in th
 from __future__ import annotations
 
 import ctypes
+import math
 import sys
 import time
 
@@ -31,19 +32,24 @@ def address(array: np.ndarray) -> int:
 def empty(n: int, dtype: DTypeLike, used: float = 1.0) -> np.ndarray:
     """An array of any content, with its memory in place. `used` is the share of it that will be written."""
     array = np.empty(n, dtype)
-    if _libc and array.nbytes >= 2 * _STEP:
-        first = -(-address(array) // _STEP) * _STEP
-        steps = range(first, address(array) + array.nbytes - _STEP + 1, _STEP)
-        for number, start in enumerate(steps):
-            quicker, slower = sorted(_seconds, key=_seconds.__getitem__)
-            _advise(start, quicker)
-            if number < used * len(steps):
-                began = time.thread_time()
-                _advise(start, _POPULATE)
-                _seconds.update({quicker: time.thread_time() - began, slower: _seconds[slower] * _FORGETTING})
+    if array.nbytes >= 2 * _STEP:
+        _page_in(array, used)
     return array
 
 
-def _advise(start: int, advice: int) -> None:
-    assert _libc
-    _libc.madvise(ctypes.c_void_p(start), ctypes.c_size_t(_STEP), advice)
+def _page_in(array: np.ndarray, used: float) -> None:
+    end = (address(array) + array.nbytes) // _STEP * _STEP
+    steps = range(-(-address(array) // _STEP) * _STEP, end, _STEP)
+    way = None
+    for start in steps[: math.ceil(used * len(steps))]:
+        quicker, slower = sorted(_seconds, key=_seconds.__getitem__)
+        if quicker != way:  # Only then, since this advice holds up other threads that are paging in.
+            _advise(start, end - start, way := quicker)
+        began = time.thread_time()
+        _advise(start, _STEP, _POPULATE)
+        _seconds.update({quicker: time.thread_time() - began, slower: _seconds[slower] * _FORGETTING})
+
+
+def _advise(start: int, size: int, advice: int) -> None:
+    if _libc:
+        _libc.madvise(ctypes.c_void_p(start), ctypes.c_size_t(size), advice)

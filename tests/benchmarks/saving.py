@@ -9,6 +9,7 @@ import tempfile
 import time
 
 import sim
+from sim.runs.saved import parts
 
 LINEUP = ["greedy", "greedy"]
 OPTIONS = {"seed": 1, "n_jobs": 1, "duplicate": False}
@@ -20,8 +21,8 @@ def seconds(work, *arguments, **options):
     return work(*arguments, **options), time.process_time() - began
 
 
-def replay_ms(run, games):
-    return 1000 * statistics.median(seconds(run.replay, game)[1] for game in games)
+def replay_ms(run, games, show):
+    return 1000 * statistics.median(seconds(lambda game: show(run.replay(game)), game)[1] for game in games)
 
 
 def main(n_games=400_000):
@@ -34,10 +35,12 @@ def main(n_games=400_000):
 
         fresh = sim.simulate(LINEUP, n_games, **OPTIONS)
         fresh.replay(0)
-        scattered = [game * 7 % 20 * (n_games // 20) + 11 for game in range(20)]
-        for name, games in ("scattered", scattered), ("consecutive", range(20)):
-            ours, loaded = replay_ms(fresh, games), replay_ms(sim.load(saved.path), games)
-            print(f"replay, {name}: {ours:.1f} ms fresh, {loaded:.1f} ms loaded, {loaded / ours:.1f} times")
+        scattered = range(11, n_games, 40_000)
+        for name, show in ("with its page", lambda replay: replay._repr_html_()), ("alone", id):
+            for where, games in ("each in a new part", scattered), ("in one part", range(20)):
+                parts._footer.cache_clear()
+                ours, loaded = (replay_ms(run, games, show) for run in (fresh, sim.load(saved.path)))
+                print(f"replay {name}, {where}: {ours:.1f} ms fresh, {loaded:.1f} ms loaded")
 
 
 if __name__ == "__main__":

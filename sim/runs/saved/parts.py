@@ -160,7 +160,8 @@ def read(
                 raise ValueError(f"it has {rows.num_rows:,} rows, not {part.files[table].rows:,}")
         else:
             index = footer(folder, part, table)
-            with pq.ParquetFile(path, metadata=index, pre_buffer=False) as file:
+            with pa.OSFile(str(path)) as source:
+                file = pq.ParquetFile(source, metadata=index, pre_buffer=False)
                 names = list(dict.fromkeys(["game", *dtypes]))
                 rows = file.read_row_groups(_groups(index, games), names, use_threads=False)
             chosen = places(rows["game"].to_numpy(), games)
@@ -198,13 +199,12 @@ def _column(values: pa.ChunkedArray, dtype: Any) -> Any:
 
 def _categorical(array: pa.DictionaryArray, dtype: pd.CategoricalDtype) -> pd.Categorical:
     """Recode by text, since a file's dictionary need not be in the order of today's categories."""
-    codes = pc.index_in(array.dictionary, pa.array(dtype.categories, pa.string()))
-    if codes.null_count:
-        raise ValueError(
-            f"it holds the unknown value {array.dictionary.filter(codes.is_null())[0].as_py()!r}"
-        )
-    # A missing value has index -1, which picks the -1 at the end.
-    recode = np.append(codes.to_numpy(), -1).astype(np.min_scalar_type(-len(dtype.categories) - 2))
-    return pd.Categorical.from_codes(
-        recode[array.indices.fill_null(-1).to_numpy()], dtype=dtype, validate=False
-    )
+    codes, texts = array.indices, pa.array(dtype.categories.array).cast(pa.string())
+    if not array.dictionary.equals(texts):
+        recode = pc.index_in(array.dictionary, texts)
+        if recode.null_count:
+            unknown = array.dictionary.filter(recode.is_null())[0]
+            raise ValueError(f"it holds the unknown value {unknown.as_py()!r}")
+        codes = recode.take(codes)
+    plain = (codes.fill_null(-1) if codes.null_count else codes).to_numpy()
+    return pd.Categorical.from_codes(plain.copy(), dtype=dtype)
