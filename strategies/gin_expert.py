@@ -1,4 +1,4 @@
-"""The strongest heuristic for Gin Rummy. tests/benchmarks/tune_expert.py tunes its parameters."""
+"""The strongest heuristic for Gin Rummy. tests/benchmarks/gin.py tunes its parameters."""
 
 from sim import Card, CardSet, Strategy, View
 
@@ -11,23 +11,22 @@ class GinExpert(Strategy):
     """
 
     # What a hand promises.
-    hope: float = 3.0  # each out of its loose cards
-    borrowing: float = 0.5  # each other out, which lengthens a meld or takes a card from one
-    tidiness: float = 1.0  # against each loose card
-    fading: float = 0.03  # the share of the promise that is lost with each turn
+    hope: float = 5.5  # each out of its loose cards
+    borrowing: float = 0.7  # each other out, which lengthens a meld or takes a card from one
+    tidiness: float = 5.2  # against each loose card
+    fading: float = 0.05  # the share of the promise that is lost with each turn
 
     # What a discard gives away.
-    feeding: float = 3.0  # it goes with a card that the opponent took
-    exposure: float = 0.5  # each unseen partner, which the opponent may hold
-    safety: float = 1.0  # it goes with a card that the opponent threw away
+    feeding: float = 3.8  # it goes with a card that the opponent took
+    exposure: float = 1.3  # each unseen partner, which the opponent may hold
+    safety: float = 0.4  # it goes with a card that the opponent threw away
 
     # The gain for which it takes a discard, and so gives up a draw from the stock.
-    speculation: float = 6.0
+    speculation: float = 8.1
 
-    # When it knocks with deadwood.
-    haste: int = 8  # always, up to this turn
-    greed: int = 3  # later, not if this many unseen cards would give it gin
-    reserve: int = 6  # always, once the stock is down to this
+    # When it holds out for gin, or for an undercut, though it may knock.
+    nearness: int = 3  # with at most this many loose cards
+    reserve: int = 3  # until the stock is down to this many
 
     def take_discard(self, view: View) -> bool:
         top = view.top_discard
@@ -53,7 +52,8 @@ class GinExpert(Strategy):
         loose = view.unmatched(hand)
         outs = view.outs(loose) & view.unseen
         promise = self.hope * len(outs) + self.borrowing * len(view.outs(hand) & view.unseen - outs)
-        return promise * (1 - self.fading * view.turn) - self.tidiness * len(loose) - view.points(loose)
+        promise *= max(1 - self.fading * view.turn, 0.0)
+        return promise - self.tidiness * len(loose) - view.points(loose)
 
     def danger(self, view: View, card: Card) -> float:
         """How much the card is likely to help the opponent."""
@@ -66,7 +66,5 @@ class GinExpert(Strategy):
 
     def dares(self, view: View, hand: CardSet) -> bool:
         """Whether to knock with a hand that may."""
-        loose = view.unmatched(hand)
-        if not loose or view.turn <= self.haste or view.stock_size <= self.reserve:
-            return True
-        return len(loose) > 2 or len(view.outs(hand) & view.unseen) < self.greed
+        is_near = len(view.unmatched(hand)) <= self.nearness
+        return view.deadwood(hand) == 0 or not is_near or view.stock_size <= self.reserve

@@ -182,6 +182,8 @@ def _parse(text: str) -> dict[str, Any]:
 
 
 def _as_toml(line: str) -> str:
+    if heading := re.fullmatch(r"\s*+\[([\w -]++)\]\s*+", line):
+        return f'["{heading[1].strip()}"]'
     loose = _LOOSE_LINE.fullmatch(line)
     if not loose:
         return line

@@ -34,45 +34,50 @@ def _rate(play_game):
     return turns / seconds
 
 
-def spiel():
-    """Random bots in OpenSpiel's C++ loop. A draw is a turn, and counting them is off the clock."""
+def spiel(simple=False, clock=time.perf_counter):
+    """Random or simple bots in OpenSpiel's C++ loop. A draw is a turn, and counting them is off the clock."""
     if not importlib.util.find_spec("pyspiel"):
         return None
     import pyspiel
 
     game = pyspiel.load_game("gin_rummy")
     bots = [pyspiel.make_uniform_random_bot(player, player) for player in range(2)]
+    if simple:
+        bots = [pyspiel.make_simple_gin_rummy_bot(game.get_parameters(), player) for player in range(2)]
     seeds = iter(range(10**9))
 
     def play_game():
-        began = time.perf_counter()
+        began = clock()
         state = game.new_initial_state()
         pyspiel.evaluate_bots(state, bots, next(seeds))
-        seconds = time.perf_counter() - began
+        seconds = clock() - began
         return seconds, sum(step.player >= 0 and step.action in _SPIEL_DRAWS for step in state.full_history())
 
     return lambda: _rate(play_game)
 
 
-def rlcard():
-    """Random agents in RLCard's gin rummy. A draw is a turn."""
+def rlcard(simple=False, clock=time.perf_counter):
+    """Random or novice agents in RLCard's gin rummy. A draw is a turn."""
     if not importlib.util.find_spec("rlcard"):
         return None
     import random
 
     import rlcard
     from rlcard.games.gin_rummy.utils.action_event import draw_card_action_id, pick_up_discard_action_id
+    from rlcard.models.gin_rummy_rule_models import GinRummyNoviceRuleAgent
 
     table = rlcard.make("gin-rummy", config={"seed": 1})
     chance = random.Random(1)
 
     def play_game():
-        began, turns = time.perf_counter(), 0
+        began, turns = clock(), 0
         state, _ = table.reset()
         while not table.is_over():
-            action = chance.choice(list(state["legal_actions"]))
+            action = (
+                GinRummyNoviceRuleAgent.step(state) if simple else chance.choice(list(state["legal_actions"]))
+            )
             turns += action in (draw_card_action_id, pick_up_discard_action_id)
             state, _ = table.step(action)
-        return time.perf_counter() - began, turns
+        return clock() - began, turns
 
     return lambda: _rate(play_game)

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sim import InputError, Rules
+from sim import Card, InputError, Rules, SimWarning
 from sim.checks import whole_number
+from sim.game.points import card_values
 from sim.game.rules import PRESETS, as_rules
 
 DEFAULTS = {
@@ -145,6 +146,71 @@ def test_the_description_follows_each_option(options, words):
     assert words not in " ".join(Rules().describe().split())
 
 
+def test_gin_has_its_own_options():
+    rules = Rules(game="Gin Rummy", knock_limit="Upcard")
+    assert rules == Rules.preset("Oklahoma Gin") == eval(repr(rules)) == Rules.from_dict(rules.to_dict())
+    assert rules == pickle.loads(pickle.dumps(rules)) == Rules().replace(game="gin", knock_limit="upcard")
+    assert dataclasses.replace(rules, gin_bonus=5).gin_bonus == 5
+    assert (
+        " ".join(rules.to_dict())
+        == "game hand_size max_turns aces ace_points knock_limit gin_bonus undercut_bonus"
+    )
+    assert rules.describe().startswith("Gin Rummy with knock_limit=upcard\n")
+
+
+def test_the_newer_options_leave_the_pickle_of_older_rules_as_it_was():
+    """A fingerprint reads it, so a saved run whose strategy holds a `Rules` could not be resumed otherwise."""
+    assert list(Rules().__reduce_ex__(5)[2].items()) == list(DEFAULTS.items())
+
+
+@pytest.mark.parametrize(
+    ("rules", "message"),
+    [
+        ({"game": "gin", "jokers": 0}, "jokers is a rule of Basic Rummy .* not of Gin Rummy"),
+        ({"preset": "strict", "game": "gin"}, "lay_off_needs_meld is a rule of Basic Rummy"),
+        ({"knock_limit": 10}, r"knock_limit is a rule of Gin Rummy \(game='gin'\)"),
+        ({"game": "gin", "knock_limit": 11}, "knock_limit must be a whole number from 0 to 10"),
+        ({"game": "gin", "knock_limit": "up"}, "from 0 to 10, or 'upcard'"),
+        ({"game": "oklahoma"}, "That is a preset"),
+        ({"card_points": {"Q": 101}}, "In card_points, Q must be a whole number from 0 to 100"),
+        ({"card_points": {"9-2": 1}}, "'9-2', which is no rank"),
+        ({"card_points": {"2-9": 5, 7: 6}}, "gives 7 twice"),
+        ({"card_points": [1, 2]}, "card_points must be points by rank or card"),
+        ({"card_points": {"A-K": 100}, "rummy_multiplier": 10}, "could score over 32,767"),
+        *[
+            ({name: 2}, "not supported")
+            for name in ("decks", "n_decks", "take_multiple_discards", "swap_jokers")
+        ],
+        *[({"game": name}, "not supported") for name in (500, "500", "Canasta")],
+        *[(name, "not supported") for name in ("500", "Rummy 500", "canasta", "indian")],
+    ],
+)
+def test_a_rule_that_cannot_apply_is_refused_by_name(rules, message):
+    with pytest.raises(InputError, match=message):
+        as_rules(rules)
+
+
+def test_a_card_comes_before_its_rank_and_that_before_the_other_options():
+    rules = Rules(
+        ace_points=11, jokers=2, card_points={"2 to 9": 5, "q": 20, "Q♠": 40, "Ah": 0, "X2": 1, 10: 9}
+    )
+    expected = {"As": 11, "Ah": 0, "2c": 5, "9d": 5, "Tc": 9, "Jc": 10, "Qh": 20, "Qs": 40, "X1": 15, "X2": 1}
+    assert {name: card_values(rules)[Card(name)] for name in expected} == expected
+    assert str(rules.card_points) == "2-9=5 T=9 Q=20 X2=1 Ah=0 Qs=40"
+    twins = [eval(repr(rules)), copy.deepcopy(rules), Rules.from_dict(rules.to_dict())]
+    assert {rules, *twins} == {rules} and Rules(card_points={}) == Rules()
+    assert "The exceptions are 2-9: 5, T: 9" in " ".join(rules.describe().split())
+
+
+def test_a_subclass_with_its_own_points_is_warned_of():
+    class Family(Rules):
+        def points(self, card):
+            return 5
+
+    with pytest.warns(SimWarning, match=r"Family.points is ignored.*card_points="):
+        as_rules(Family())
+
+
 def test_whole_number():
     assert type(whole_number("n", np.uint64(3), 1)) is int
     with pytest.raises(InputError, match=r"Write 1_000_000\."):
@@ -158,7 +224,7 @@ def test_the_rules_page_lists_every_option_and_preset():
     page = (Path(__file__).parents[2] / "docs" / "rules.md").read_text(encoding="utf-8")
     row = re.compile(r"^\| `([\w-]+)` \| (?:`([^`]+)`|none)", re.MULTILINE)
     options, presets = (dict(row.findall(part)) for part in page.split("## Options")[1].split("## Presets"))
-    assert {name: eval(default) for name, default in options.items()} == DEFAULTS
+    assert {name: eval(default) for name, default in options.items()} == dataclasses.asdict(Rules())
     assert {name: eval(f"Rules({listed})") for name, listed in presets.items()} == {
         name: Rules.preset(name) for name in PRESETS
     }

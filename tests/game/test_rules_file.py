@@ -51,7 +51,26 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, form):
     assert read(tmp_path, (AS_SAVED | AS_TYPED)[form]) == EXPECTED
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[card_points]\n2-9 = 5\nQs = 40",
+        "[Card Points]\n2 to 9: 5\n'Q♠' = '40'",
+        "[rules.card_points]\n2-9 = 5\nQS = 40",
+        "card_points = { 2-9 = 5, Qs = 40 }",
+        "card_points = '2-9=5, Qs=40'",
+    ],
+)
+def test_the_ways_to_write_card_points(tmp_path, text):
+    expected = Rules(card_points={"2-9": 5, "Qs": 40})
+    assert (
+        read(tmp_path, text) == expected == rules_from_options(None, [f"card_points={expected.card_points}"])
+    )
+
+
 REFUSED = {
+    "a rule under card_points": ("[card_points]\nA = 15\njokers = 2", "put other rules above"),
+    "half a UTF-16 letter": (CLEAN.encode("utf-16")[:-1], "not text"),
     "unknown key": (
         "ace = 'either'",
         "no rule 'ace'. Did you mean 'aces'. It takes 'low', 'either' or 'wrap'",
@@ -119,6 +138,8 @@ def test_command_line_pairs_apply_on_top_of_a_file_or_preset(tmp_path):
         (None, ["jokers=1", "jokers=2"], "given twice"),
         ("jokers", ["preset=block"], "only one of them"),
         ("blok", [], "neither a rules file nor a preset. Did you mean 'block'"),
+        ("canasta", [], "not supported"),
+        (None, ["card_points=Qs 40"], "written as in 'Qs=40 2-9=5'"),
         ("block.toml", [], "no such file"),
     ],
 )

@@ -32,6 +32,10 @@ CASES = {
         f"preset-{name}": (["greedy", "random", "hoarder"], 2, {"rules": Rules.preset(name)})
         for name in BASIC.presets
     },
+    "preset-gin": (["gin-baseline", "random"], 4, {"rules": Rules.preset("gin"), "duplicate": False}),
+    "preset-oklahoma": (["gin-baseline", "counter"], 4, {"rules": Rules.preset("oklahoma")}),
+    "gin-match": (["gin-expert", "gin-seeker"], 2, {"rules": Rules.preset("gin"), "match": MatchRules()}),
+    "card-points": (["expert", "high-card"], 2, {"rules": Rules(card_points={"2-9": 5, "Qs": 40})}),
     "six-players": (["counter", "defensive", "expert", "greedy", "hoarder", "random"], 2, {}),
     "house-rules": (["expert", "counter", "defensive", "random"], 3, {"rules": EVERYTHING}),
     "reshuffles": (["random"] * 2, 1, {"rules": Rules(hand_size=23, max_turns=40)}),

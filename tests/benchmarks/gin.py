@@ -1,0 +1,82 @@
+"""The figures for Gin Rummy: its speed beside OpenSpiel and RLCard, and the strength of its built-ins.
+
+    python -m tests.benchmarks.gin [speed] [strength] [tune]
+
+Speed is by processor time on one core, and needs the `bench` extra. `tune` searches for gin-expert's parameters.
+"""
+
+import statistics
+import sys
+import time
+
+import sim
+from sim.game.gin import GIN
+from strategies import GinExpert
+from tests.benchmarks import peers
+
+SEED = 2026  # Tuning does not use it.
+SPACES = [
+    {"nearness": (0, 5), "reserve": (2, 16)},
+    {"hope": (0.0, 10.0), "borrowing": (0.0, 5.0), "tidiness": (0.0, 15.0), "fading": (0.0, 0.08)},
+    {"feeding": (0.0, 10.0), "exposure": (0.0, 3.0), "safety": (0.0, 3.0), "speculation": (2.0, 20.0)},
+]
+
+
+def ours(name, n_games, **options):
+    """A measure of turns a second in self-play. The clock runs until all three tables are DataFrames."""
+
+    def measure(n_games=n_games):
+        began = time.process_time()
+        run = sim.simulate(
+            [name] * 2, n_games, rules="gin", seed=1, n_jobs=1, duplicate=False, progress=False, **options
+        )
+        games, _, _ = run.games, run.players, run.moves
+        return int(games.turns.sum()) / (time.process_time() - began)
+
+    measure()  # Compiling is left out.
+    return measure
+
+
+def speed(rounds=5):
+    measures = {
+        "OpenSpiel, simple bots in its C++ loop": peers.spiel(simple=True, clock=time.process_time),
+        "RLCard, novice agents": peers.rlcard(simple=True, clock=time.process_time),
+        "`gin-baseline`, recorded": ours("gin-baseline", 200_000),
+        "`gin-expert`, recorded": ours("gin-expert", 40_000),
+        "`gin-baseline`, recorded and interpreted": ours("gin-baseline", 2000, compile=False),
+    }
+    if None in measures.values():
+        sys.exit('The peers are missing: pip install -e ".[bench]"')
+    rates = [[measure() for measure in measures.values()] for _ in range(rounds)]
+    print("| self-play | turns/s | times OpenSpiel |\n| --- | --: | --: |")
+    for place, name in enumerate(measures):
+        rate = statistics.median(row[place] for row in rates)
+        print(f"| {name} | {rate:,.0f} | {statistics.median(row[place] / row[0] for row in rates):,.2f} |")
+
+
+def strength():
+    print("| against `gin-baseline` | matches won | games won | net points |\n| --- | --: | --: | --: |")
+    rivals = [(name, "gin") for name in GIN.field if name != GIN.baseline] + [(GIN.strongest, "oklahoma")]
+    for name, rules in rivals:
+        run = sim.play_matches([name, GIN.baseline], 20_000, rules=rules, seed=SEED, record=False, n_jobs=1)
+        row = run.summary().loc[name]
+        cells = [
+            f"{row[column]:{form}} ({row[column + '_low']:{form}} to {row[column + '_high']:{form}})"
+            for column, form in [("match_win_rate", ".1%"), ("win_rate", ".1%"), ("net_points", "+.1f")]
+        ]
+        print(f"| `{name}`{'' if rules == 'gin' else ' in Oklahoma Gin'} | {' | '.join(cells)} |")
+
+
+def tune():
+    best = GinExpert()
+    for seed, space in enumerate(SPACES, 1):
+        options = {"metric": "net_points", "n_trials": 40, "n_games": 30_000, "seed": seed, "n_jobs": 1}
+        tuning = sim.tune(best, space, against=GIN.baseline, rules="gin", **options)
+        best = tuning.best
+        print(tuning, flush=True)
+    print(best)
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ["speed", "strength"]:
+        {"speed": speed, "strength": strength, "tune": tune}[part]()
