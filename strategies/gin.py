@@ -1,6 +1,6 @@
 """The simple players of Gin Rummy."""
 
-from sim import Card, Strategy, View
+from sim import Strategy, View
 
 
 class GinBaseline(Strategy):
@@ -11,22 +11,12 @@ class GinBaseline(Strategy):
 
 
 class GinSeeker(Strategy):
-    """For Gin: holds out for gin, and knocks with deadwood only when the stock is down to `reserve` cards.
+    """For Gin: holds out for gin, and knocks with deadwood only once the stock is down to `reserve` cards.
 
-    It keeps the loose cards with the most outs, however many points they count.
+    It draws and discards as the baseline does, so its deadwood is low enough to undercut many a knock.
     """
 
-    reserve: int = 4
-
-    def take_discard(self, view: View) -> bool:
-        top = view.top_discard
-        return top is not None and len(view.unmatched(view.hand | top)) <= len(view.unmatched())
-
-    def discard(self, view: View) -> Card:
-        hand, loose = view.hand, view.unmatched() & view.discardable
-        if len(loose) < 2 or view.stock_size <= self.reserve:
-            return view.best_discard
-        return max(loose, key=lambda card: (len(view.outs(hand - card) & view.unseen), view.points(card)))
+    reserve: int = 3
 
     def knock(self, view: View) -> bool:
         return view.deadwood() == 0 or view.stock_size <= self.reserve

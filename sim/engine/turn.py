@@ -80,12 +80,3 @@ def greet_next(game: Words) -> None:
         look_from(game, seat)
     else:
         begin_turn(game, 0)
-
-
-def __getattr__(name: str) -> object:
-    """`step` has moved to `loop`."""
-    if name != "step":
-        raise AttributeError(name)
-    from sim.engine.loop import step
-
-    return step

@@ -56,6 +56,49 @@ def test_each_built_in_compiles_and_plays_the_same_legal_games_interpreted(name)
     check_run(compiled)
 
 
+def test_the_expert_wins_most_matches_against_the_baseline():
+    run = sim.play_matches(["gin-expert", "gin-baseline"], 600, rules=GIN, seed=11, record=False, n_jobs=1)
+    assert run.summary().match_win_rate_low["gin-expert"] > 0.6
+
+
+def test_the_seeker_knocks_with_deadwood_only_at_the_end_of_the_stock():
+    games = play(["gin-seeker"] * 2, 200, rules=GIN, compile=True)["games"]
+    knocked = games.outcome.isin(["knock", "undercut"])
+    assert games.turns[knocked].min() >= 28 > games.turns[games.outcome == "gin"].median()
+
+
+def test_compiled_code_counts_cards_as_the_rules_say():
+    family = Rules(game="gin", card_points={"2-9": 5, "Qs": 40})
+
+    class Counts(Strategy):
+        def discard(self, view):
+            own, usual = sim.deadwood(view.hand, view.table, family), sim.deadwood(view.hand, view.table)
+            same = sim.deadwood(view.hand, [], view.rules) == view.deadwood()
+            return (
+                view.highest(view.discardable) if (own + usual + same) % 3 else view.lowest(view.discardable)
+            )
+
+    for rules in (GIN, family):
+        compiled, interpreted = (
+            sim.simulate([Counts] * 2, 4, rules=rules, seed=1, n_jobs=1, compile=on) for on in (True, False)
+        )
+        assert all(compiled.compiled.values())
+        assert_frame_equal(compiled.moves, interpreted.moves)
+
+
+def test_a_saved_run_loads_and_resumes(tmp_path):
+    rules = GIN.replace(card_points={"Qs": 40}, knock_limit="upcard")
+    options = {"rules": rules, "seed": 1, "n_jobs": 1}
+    lineup = ["gin-seeker", "gin-baseline"]
+    sim.simulate(lineup, 4, out=tmp_path / "run", **options)
+    sim.simulate(lineup, 10, out=tmp_path / "run", resume=True, **options)
+    loaded = sim.load(tmp_path / "run")
+    assert loaded.rules == rules
+    assert_frame_equal(loaded.moves, sim.simulate(lineup, 10, **options).moves)
+    with pytest.raises(sim.SimError, match="card_points"):
+        sim.simulate(lineup, 12, out=tmp_path / "run", resume=True, **options | {"rules": "oklahoma"})
+
+
 def test_the_deal_of_a_match_passes_only_after_a_score():
     tables = refereed([AnyKnock] * 2, 4, rules=GIN.replace(max_turns=16), match=MatchRules(), compile=True)
     assert 5 < tables["games"].winner.isna().sum() < len(tables["games"]) - 5
