@@ -256,8 +256,8 @@ def allowed_values(name: str) -> str:
         return "True or False"
     if name == "card_points":
         return "points by rank or card, such as {'Qs': 40, '2-9': 5}"
-    others = {"hand_size": " (None for the standard deal)", "knock_limit": ", or 'upcard'"}
-    return whole_numbers(*NUMBERS[name]) + others.get(name, "")
+    besides = {"hand_size": " (None for the standard deal)", "knock_limit": ", or 'upcard'"}
+    return whole_numbers(*NUMBERS[name]) + besides.get(name, "")
 
 
 def checked_option(name: str, value: object) -> object:

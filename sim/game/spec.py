@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sim.game.rules import Rules
@@ -34,7 +34,7 @@ class GameSpec:
     bonus: str
     #: The fields of `Rules` that apply.
     options: tuple[str, ...]
-    presets: Mapping[str, Mapping[str, object]]
+    presets: Mapping[str, Mapping[str, Any]]
     #: The changes of rule that a study tries, by option.
     house_rules: Mapping[str, tuple[object, ...]]
     #: The rules in plain words, by topic.

@@ -38,14 +38,16 @@ def check_for_game(strategies: Iterable[Strategy], rules: Rules) -> None:
     """Raise InputError if one of the strategies cannot play the game of these rules."""
     game = game_of(rules)
     for strategy in strategies:
-        if (name := builtin_name(type(strategy))) in game.instead:
+        if (name := builtin_name(type(strategy)) or "") in game.instead:
             raise InputError(f"The built-in {name!r} does not play {game.title}. Try {game.instead[name]!r}.")
         check_methods(strategy, game.methods)
 
 
 def offered(strategy: Strategy) -> tuple[str, ...]:
     """The methods of all games, less any name that the strategy uses for something else."""
-    return tuple(name for name in METHODS if name in BASIC.methods or _is_decision(getattr(strategy, name, None)))
+    return tuple(
+        name for name in METHODS if name in BASIC.methods or _is_decision(getattr(strategy, name, None))
+    )
 
 
 def _is_decision(member: object) -> bool:

@@ -27,7 +27,7 @@ class Yielding:
     def __get__(self, instance: object, cls: type) -> Any:
         if not self.yields_to(cls):
             return self.function.__get__(instance, cls)
-        later = super(self._owner, cls if instance is None else instance)  # type: ignore[arg-type]
+        later = super(self._owner, cls if instance is None else instance)
         if not hasattr(later, self._name):
             raise AttributeError(f"{cls.__name__!r} object has no attribute {self._name!r}")
         return getattr(later, self._name)

@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.gin [speed] [strength] [tune]
 
-Speed is by processor time on one core, and needs the `bench` extra. `tune` searches for gin-expert's parameters.
+Speed is by processor time on one core, and needs the `bench` extra. `tune` tunes gin-expert.
 """
 
 import statistics

@@ -159,7 +159,7 @@ def test_gin_has_its_own_options():
 
 
 def test_the_newer_options_leave_the_pickle_of_older_rules_as_it_was():
-    """A fingerprint reads it, so a saved run whose strategy holds a `Rules` could not be resumed otherwise."""
+    """A fingerprint reads it, and a run whose strategy holds a `Rules` must still resume."""
     assert list(Rules().__reduce_ex__(5)[2].items()) == list(DEFAULTS.items())
 
 

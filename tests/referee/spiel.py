@@ -4,8 +4,8 @@ Its rules differ from ours in these ways, which are all that is allowed for here
 one more knock at the wall. It ends a game at the fiftieth draw from the pile. It takes a run of over five
 cards as several melds, and the defender's lay-offs before the defender's melds.
 
-It also has a fault. To judge a knock it melds all eleven cards and then drops the highest loose one, which now
-and then is not the best way. Such a game is followed only as far as the knock.
+It also has a fault. To judge a knock it melds all eleven cards and then drops the highest loose one, which
+now and then is not the best way. Such a game is followed only as far as the knock.
 """
 
 import pyspiel

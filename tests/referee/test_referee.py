@@ -31,7 +31,12 @@ def test_it_imports_nothing_from_the_product():
         for node in ast.walk(ast.parse(file.read_text())):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 module = getattr(node, "module", node.names[0].name)
-                assert module.startswith("tests.referee") or module in ("functools", "itertools", "pandas")
+                assert module.startswith("tests.referee") or module in (
+                    "functools",
+                    "itertools",
+                    "pandas",
+                    "pyspiel",
+                )
 
 
 @pytest.mark.parametrize("name", ["games", "players", "moves", "matches"])

@@ -242,7 +242,7 @@ def test_a_misspelt_knock_is_refused_in_gin_alone():
         def should_knock(self, view):
             return False
 
-    with pytest.raises(InputError, match="should_knock would never be called. Did you mean 'knock'"):
+    with pytest.raises(InputError, match=r"should_knock would never be called. Did you mean 'knock'"):
         play([Patient] * 2, 1, rules=GIN)
     assert len(play([Patient] * 2, 1)["games"]) == 1
 

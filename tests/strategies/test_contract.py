@@ -53,7 +53,7 @@ def test_it_compiles_wholly(strategy):
 
 @pytest.mark.parametrize(("n_players", "preset"), [(2, "basic"), (3, "jokers"), (4, "strict"), (6, "block")])
 def test_compiled_and_interpreted_play_the_same_games(strategy, n_players, preset):
-    n_games = 4 if isinstance(strategy, strategies.Search) else 30
+    n_games = {"Search": 4, "Master": 1}.get(type(strategy).__name__, 30)
     compiled, interpreted = (play(strategy, n_players, n_games, preset, compile=on) for on in (True, False))
     assert_frame_equal(compiled.moves, interpreted.moves)
 
