@@ -124,7 +124,7 @@ BASIC = GameSpec(
         "rummy_multiplier": (1,),
     },
     sections=_sections,
-    field=("counter", "defensive", "expert", "greedy", "high-card", "hoarder", "random", "search"),
+    field=("counter", "defensive", "expert", "greedy", "high-card", "hoarder", "master", "random", "search"),
     baseline="greedy",
     holder="hoarder",
     strongest="expert",
