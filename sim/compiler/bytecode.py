@@ -10,11 +10,11 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from sim.compiler.opcodes import Step, starred_tuples, steps_of
+from sim.strategy.code import is_our_file
 
 _JUMPS = frozenset({"jump", "jump_if", "jump_unless", "next", "delegate"})
 _ENDS = frozenset({"jump", "return", "raise", "give_up"})
 _READS = frozenset({"load", "load_cell", "store_cell", "make_cell"})
-_LIBRARY = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _PRELUDE = os.path.dirname(__file__) + os.sep
 
 PLAIN, JOIN, LOOP = range(3)
@@ -34,7 +34,7 @@ class Routine:
     def __init__(self, code: CodeType) -> None:
         self.code = code
         self.is_prelude = code.co_filename.startswith(_PRELUDE)
-        self.is_library = code.co_filename.startswith(_LIBRARY)
+        self.is_library = is_our_file(code.co_filename)
         is_comprehension = code.co_name.endswith("comp>")
         self.is_generator = bool(code.co_flags & inspect.CO_GENERATOR)
         self.can_be_called = not (self.is_library or self.is_generator or is_comprehension)

@@ -101,8 +101,9 @@ def _check_call(original: Any, args: tuple[Value, ...], kwargs: dict[str, Value]
             inspect.signature(original).bind(*args, **kwargs)
         except TypeError:
             raise Raises from None
-        except ValueError:  # It has no signature, so the stand-in's must be exact.
-            pass
+        except ValueError:  # It has no signature. Its stand-in's is exact, unless that is a primitive.
+            if type(REPLACEMENTS[Identity(original)]) is Primitive:
+                raise Raises from None
 
 
 def _call_object(m: Machine, target: Any, args: tuple[Value, ...], kwargs: dict[str, Value]) -> None:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import sys
-import sysconfig
 import types
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from sim.compiler.values import Identity
+from sim.strategy.code import is_users_module
 from sim.strategy.yielding import Yielding
 
 T = TypeVar("T")
@@ -23,7 +22,6 @@ HELPERS: dict[str, Any] = {}
 OUTLINED: set[types.CodeType] = set()
 _EXTENSIONS: dict[type, type] = {}
 
-_STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
 _NATIVE_PACKAGES = frozenset({"numpy", "pandas", "scipy", "sklearn", "numba", "torch"})
 
 
@@ -95,8 +93,6 @@ def is_foreign(definition: Any) -> bool:
     is_module = isinstance(definition, types.ModuleType)
     name = getattr(definition, "__name__" if is_module else "__module__", None) or ""
     package = name.partition(".")[0]
-    if package in sys.stdlib_module_names and name in sys.modules:
-        return (getattr(sys.modules[name], "__file__", None) or _STANDARD_LIBRARY).startswith(
-            _STANDARD_LIBRARY
-        )
+    if package in sys.stdlib_module_names:
+        return not is_users_module(name)
     return package in _NATIVE_PACKAGES

@@ -185,7 +185,9 @@ def _transposed(rows: Any) -> Iterator[Any]:
 
 
 @replaces(map)
-def _map(function: Any, *iterables: Any) -> Iterator[Any]:
+def _map(function: Any, /, *iterables: Any) -> Iterator[Any]:
+    if not iterables:
+        raise TypeError
     if len(iterables) == 1:
         return mapped(function, iter(iterables[0]))
     return mapped(lambda row: function(*row), zip(*iterables))  # noqa: B905

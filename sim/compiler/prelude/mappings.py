@@ -99,10 +99,14 @@ def _has_own_key(value: Any) -> bool:
 
 
 @replaces(hash)
-def _hash(value: Any, /) -> int:
-    """A stand-in that is as good as Python's hash for telling keys apart, and is allowed only for that."""
-    if not is_within("_check_hashes"):
-        refuse("`hash`", "work out a number of your own")
+def _hash_for_a_key(value: Any, /) -> int:
+    if not is_within("__hash__"):
+        refuse("`hash` outside a `__hash__` method", "work out a number of your own")
+    return _hash(value)
+
+
+def _hash(value: Any) -> int:
+    """Not Python's number, but as good for telling keys apart."""
     if defines(value, "__hash__"):
         return invoke("__hash__", value)
     if not isinstance(value, (tuple, frozenset)):
@@ -415,6 +419,8 @@ CLASS_MEMBERS[dict, "fromkeys"] = _fromkeys
 
 @replaces(collections.defaultdict)
 def _defaultdict(factory: Any = None, other: Any = (), /) -> Any:
+    if factory is not None and not callable(factory):
+        raise TypeError
     result = _empty(DefaultDict, factory)
     extend_dict(other, result)
     return result

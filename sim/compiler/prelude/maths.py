@@ -10,7 +10,7 @@ from sim.compiler.prelude.numbers import finite, real
 from sim.compiler.prelude.sequences import index_of
 from sim.compiler.primitives.objects import refuse
 from sim.compiler.primitives.scalars import c_function, exact_function, is_scalar, may_be_float, truncated
-from sim.compiler.registry import replaces
+from sim.compiler.registry import MISSING, replaces
 
 _FROM_C = (
     *("exp", "exp2", "expm1", "log2", "log10", "log1p", "cbrt", "erf", "erfc"),
@@ -41,9 +41,9 @@ replaces(math.ceil)(lambda x: x + 0 if isinstance(x, int) else truncated(exact_f
 
 
 @replaces(math.log)
-def _log(x: Any, base: Any = None, /) -> float:
+def _log(x: Any, base: Any = MISSING, /) -> float:
     result = finite(c_function("log", real(x)))
-    return result if base is None else result / finite(c_function("log", real(base)))
+    return result if base is MISSING else result / finite(c_function("log", real(base)))
 
 
 @replaces(math.isclose)

@@ -64,7 +64,7 @@ def _abs(value: Any, /) -> Any:
 def _round(number: Any, ndigits: Any = None) -> Any:
     if not is_scalar(number):
         return invoke("__round__", number, ndigits)
-    if ndigits is not None and not 0 <= ndigits <= 15:
+    if ndigits is not None and not 0 <= index_of(ndigits) <= 15:
         if is_known(ndigits):
             refuse("`round` to tens or to more than 15 places", "divide first, as in `10 * round(x / 10)`")
         raise OverflowError

@@ -129,7 +129,7 @@ CLASS_MEMBERS[itertools.chain, "from_iterable"] = _flattened
 
 @replaces(itertools.combinations)
 def _combinations(iterable: Any, r: Any) -> Iterator[Any]:
-    if r < 0:
+    if index_of(r) < 0:
         raise ValueError
     pool = list(iterable)
     return (
@@ -165,7 +165,7 @@ def _long_combinations(pool: list[Any], count: int) -> Iterator[Any]:
 def _permutations(iterable: Any, r: Any = None) -> Iterator[Any]:
     if r is None or not is_known(r):
         refuse("`permutations` whose length varies", "give the length as a number")
-    return _arrangements(list(iterable), r, ())
+    return _arrangements(list(iterable), index_of(r), ())
 
 
 def _arrangements(pool: list[Any], count: int, used: tuple[int, ...]) -> Iterator[Any]:
@@ -209,6 +209,7 @@ def _pairwise(iterable: Any, /) -> Iterator[Any]:
 
 @replaces(itertools.count)
 def _count(start: Any = 0, step: Any = 1) -> Iterator[Any]:
+    float(start + step)  # They must be numbers.
     while True:
         yield start
         start += step
@@ -218,7 +219,7 @@ def _count(start: Any = 0, step: Any = 1) -> Iterator[Any]:
 @replaces(itertools.islice)
 def _islice(iterable: Any, first: Any, second: Any = MISSING, /) -> Iterator[Any]:
     start, stop = (0, first) if second is MISSING else (first or 0, second)
-    if start < 0 or (stop is not None and stop < 0):
+    if index_of(start) < 0 or (stop is not None and index_of(stop) < 0):
         raise ValueError
     for place, each in zip(_count() if stop is None else range(max(start, stop)), iterable):  # noqa: B905
         if place >= start:

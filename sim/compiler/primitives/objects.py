@@ -190,8 +190,8 @@ def defines(m: Machine, value: Value, name: Scalar) -> Value:
 
 @primitive
 def is_within(m: Machine, name: Scalar) -> Value:
-    """Whether the prelude function of this name is running."""
-    return literal(any(f.routine.is_prelude and f.routine.code.co_name == name.known for f in m.state.frames))
+    """Whether a function of this name is running."""
+    return literal(any(frame.routine.code.co_name == name.known for frame in m.state.frames))
 
 
 @primitive
