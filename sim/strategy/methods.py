@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import difflib
 import inspect
-import sys
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,7 +17,7 @@ from sim.game.rules import Rules, game_of
 from sim.game.spec import GameSpec
 from sim.strategy.base import METHODS, Strategy
 from sim.strategy.catalogue import builtin_name
-from sim.strategy.code import functions_in, names_in, nested_code
+from sim.strategy.code import functions_in, is_users_module, names_in, nested_code
 from sim.strategy.hints import signature_of
 
 # What other card-game libraries call these decisions, without underscores.
@@ -31,7 +30,6 @@ _OTHER_NAMES = {
 }
 # Code that uses one of these can call a method without naming it.
 _LOOKUPS = frozenset({"getattr", "attrgetter", "methodcaller", "getmembers"})
-_LIBRARIES = sys.stdlib_module_names | {"sim", "numpy", "pandas"}
 
 
 def check_for_game(strategies: Iterable[Strategy], rules: Rules) -> None:
@@ -157,7 +155,7 @@ def _is_used(cls: type, name: str, signs: frozenset[str] = frozenset()) -> bool:
     while waiting:
         function = waiting.popleft()
         module = str(function.__module__)
-        if function not in seen and (module in own or module.partition(".")[0] not in _LIBRARIES):
+        if function not in seen and (module in own or is_users_module(module)):
             seen.add(function)
             used = names_in(function)
             is_quoted = any(name in code.co_consts for code in nested_code(function.__code__))
