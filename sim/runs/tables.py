@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,7 @@ _MATCH_OUTCOME, _SUIT = (pd.CategoricalDtype(list(names)) for names in (at.MATCH
 _ROWS_FOR_THREADS = 500_000
 
 Columns = dict[str, np.ndarray]
+T = TypeVar("T")
 
 
 def dtypes(labels: Sequence[str], rules: Rules, matches: bool) -> dict[str, dict[str, Any]]:
@@ -114,33 +115,38 @@ def _result_columns(
 ) -> dict[str, Columns]:
     n_players, starts = plan.n_players, _starts([chunk.n_games for chunk in chunks])
     n_games = starts[-1]
-    games = _empty(GAME_COLUMNS, {**kinds["games"], "game_in_match": _INT16}, n_games)
-    players = _empty(PLAYER_COLUMNS, kinds["players"], n_games * n_players)
+    group_size = n_players if plan.duplicate else 1
+    id_names = [name for name in ("game", "match", "deal") if name in kinds["games"]]
+    game_kinds = {**kinds["games"], "game_in_match": _INT16}
+    games = _empty([*GAME_COLUMNS, *id_names], game_kinds, n_games, n_threads)
+    players = _empty([*PLAYER_COLUMNS, *id_names], kinds["players"], n_games * n_players, n_threads)
 
     def spread(number: int) -> None:
-        chunk, row = chunks[number], starts[number]
-        to = np.array(_addresses(games, row) + _addresses(players, row * n_players))
+        chunk, row, end = chunks[number], starts[number], starts[number + 1]
+        to = np.array(_addresses(games, row)[: len(GAME_COLUMNS)] + _addresses(players, row * n_players))
         without_gil("spread_results", 4)(address(to), address(chunk.results), chunk.n_games, n_players)
+        ids: Columns = {"game": np.arange(first_game + row, first_game + end, dtype=np.int32)}
+        if plan.match:
+            lengths = chunk.matches[:, MATCH_COLUMNS.index("n_games")]
+            ids["match"] = np.repeat(np.arange(chunk.start, chunk.stop, dtype=np.int64), lengths)
+            ids["deal"] = ids["match"] // group_size * plan.match.cap + games["game_in_match"][row:end]
+        else:
+            ids["deal"] = ids["game"] // group_size
+        for name, values in ids.items():
+            games[name][row:end] = values
+            for seat in range(n_players):
+                players[name][row * n_players + seat : end * n_players : n_players] = values
 
     _for_each(spread, len(chunks), n_threads, n_games * n_players)
+    games["n_players"] = np.full(n_games, n_players, np.int8)
+    games["hand_size"] = np.full(n_games, plan.hand_size, np.int8)
     columns = {"games": games, "players": players}
-    group_size = n_players if plan.duplicate else 1
-    ids: Columns = {"game": np.arange(first_game, first_game + n_games, dtype=np.int32)}
     if plan.match:
         rows = np.concatenate([np.empty((0, len(MATCH_COLUMNS)), np.int32), *(c.matches for c in chunks)])
         match = np.arange(first_unit, first_unit + len(rows), dtype=np.int32)
         columns["matches"] = {"match": match, "group": match // group_size}
         for name, values in zip(MATCH_COLUMNS, rows.T, strict=True):
             columns["matches"][name] = values.astype(_storage(kinds["matches"][name]))
-        ids["match"] = np.repeat(match, columns["matches"]["n_games"])
-        ids["deal"] = (ids["match"] // group_size).astype(np.int64) * plan.match.cap + games["game_in_match"]
-    else:
-        ids["deal"] = ids["game"] // group_size
-    games |= ids | {
-        "n_players": np.full(n_games, n_players, np.int8),
-        "hand_size": np.full(n_games, plan.hand_size, np.int8),
-    }
-    players |= {name: np.repeat(values, n_players) for name, values in ids.items()}
     return columns
 
 
@@ -149,7 +155,8 @@ def _move_columns(
 ) -> Columns:
     starts = _starts([chunk.n_moves for chunk in chunks])
     games = _starts([chunk.n_games for chunk in chunks])
-    moves = _empty(MOVE_COLUMNS, kinds | {"card_rank_missing": _BOOL, "meld_missing": _BOOL}, starts[-1])
+    masks = {"card_rank_missing": _BOOL, "meld_missing": _BOOL}
+    moves = _empty(MOVE_COLUMNS, kinds | masks, starts[-1], n_threads)
     facts, wide = key_facts(plan.rules), moves["cards"].dtype == np.int32
 
     def spread(number: int) -> None:
@@ -175,13 +182,11 @@ def _starts(sizes: list[int]) -> list[int]:
     return [0, *itertools.accumulate(sizes)]
 
 
-def _for_each(work: Callable[[int], None], count: int, n_threads: int, n_rows: int) -> None:
+def _for_each(work: Callable[[int], T], count: int, n_threads: int, n_rows: int) -> list[T]:
     if n_threads > 1 and n_rows >= _ROWS_FOR_THREADS:
         with ThreadPoolExecutor(n_threads) as pool:
-            list(pool.map(work, range(count)))
-    else:
-        for number in range(count):
-            work(number)
+            return list(pool.map(work, range(count)))
+    return list(map(work, range(count)))
 
 
 def _storage(dtype: Any) -> np.dtype:
@@ -192,8 +197,9 @@ def _storage(dtype: Any) -> np.dtype:
     return dtype if isinstance(dtype, np.dtype) else dtype.numpy_dtype
 
 
-def _empty(names: Sequence[str], kinds: dict[str, Any], n_rows: int) -> Columns:
-    return {name: empty(n_rows, _storage(kinds[name])) for name in names}
+def _empty(names: Sequence[str], kinds: dict[str, Any], n_rows: int, n_threads: int) -> Columns:
+    arrays = _for_each(lambda n: empty(n_rows, _storage(kinds[names[n]])), len(names), n_threads, n_rows)
+    return dict(zip(names, arrays, strict=True))
 
 
 def _addresses(columns: Columns, row: int) -> list[int]:
