@@ -73,7 +73,9 @@ GIN = GameSpec(
         "ace_points": (15,),
     },
     sections=_sections,
-    field=("counter", "defensive", "gin-baseline", "gin-expert", "gin-seeker", "high-card", "master", "random"),
+    field=(
+        "counter", "defensive", "gin-baseline", "gin-expert", "gin-seeker", "high-card", "master", "random",
+    ),
     baseline="gin-baseline",
     holder="gin-seeker",
     strongest="gin-expert",

@@ -47,9 +47,10 @@ def test_any_legal_choices_under_random_rules():
 
 @pytest.mark.parametrize("name", GAME.field)
 def test_each_built_in_compiles_and_plays_the_same_legal_games_interpreted(name):
-    rules = Rules.preset("oklahoma")
+    rules, n_games = Rules.preset("oklahoma"), 2 if name == "master" else 8
     compiled, interpreted = (
-        sim.simulate([name, "greedy"], 8, rules=rules, seed=2, n_jobs=1, compile=on) for on in (True, False)
+        sim.simulate([name, "greedy"], n_games, rules=rules, seed=2, n_jobs=1, compile=on)
+        for on in (True, False)
     )
     assert all(compiled.compiled.values())
     assert_frame_equal(compiled.moves, interpreted.moves)

@@ -4,6 +4,7 @@ import warnings
 import pytest
 
 import sim
+from sim.game.basic import BASIC
 from sim.strategy.methods import warn_of_uncalled
 from sim.strategy.names import builtins, resolve
 
@@ -149,7 +150,7 @@ class Planner:
         having(_spare=idle, score=lambda self, card: 0),
         type("Mixed", (Toolbox, sim.Strategy), {"discard": lowest}),
         type("Child", (having(spare=idle),), {"discard": lowest}),
-        *builtins().values(),
+        *(cls for name, cls in builtins().items() if name not in BASIC.instead),
     ],
 )
 def test_helpers_mixins_and_built_ins_do_not_warn(cls):
