@@ -15,6 +15,12 @@ _MOMENTUM, _SQUARES_MOMENTUM, _EPSILON = 0.9, 0.999, 1e-8
 _LEAST_SPREAD = 0.3
 
 
+def blank_layers(n_features: int) -> Layers:
+    """Weights of a network's shape that give 0 for every row."""
+    shapes = itertools.pairwise((n_features, *HIDDEN, 1))
+    return [(np.zeros(shape, np.float32), np.zeros(shape[1], np.float32)) for shape in shapes]
+
+
 class Network:
     """Predicts a number from a row of features, which it scales as in the `sample` that it starts from."""
 
@@ -23,7 +29,7 @@ class Network:
         self._centre = sample.mean(axis=0).astype(np.float32)
         self._scale = 1 / np.maximum(spread, _LEAST_SPREAD).astype(np.float32)
         self._rng, self._steps = rng, 0
-        self._shapes = list(itertools.pairwise((sample.shape[1], *HIDDEN, 1)))
+        self._shapes = [weights.shape for weights, _ in blank_layers(sample.shape[1])]
         size = sum((inputs + 1) * outputs for inputs, outputs in self._shapes)
         # One array of each kind, so that a step of Adam is a few operations.
         self._weights, self._gradient, self._mean, self._square = np.zeros((4, size), np.float32)

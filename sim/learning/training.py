@@ -9,11 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from sim.learning.experience import Choices, Explorer, Tape
-from sim.learning.network import Network
+from sim.learning.network import Network, blank_layers
 from sim.learning.rewards import MatchOdds, net_points
+from sim.runs.chunks import play_chunk
 from sim.runs.options import Options
 from sim.runs.plan import MatchRules
-from sim.runs.simulation import play
+from sim.runs.sources import MemorySource
 from sim.strategy.base import Strategy
 from sim.strategy.learned_features import N_FEATURES
 from sim.strategy.learned_file import Layers
@@ -46,7 +47,7 @@ def train(tables: Sequence[Table], n_games: int, options: Options) -> Iterator[t
     tape = Tape(round_games * _MOST_CHOICES_A_GAME, N_FEATURES)
     teachers = [_Teacher(table, tape) for table in tables]
     shares = np.array([table.share for table in tables]) / sum(table.share for table in tables)
-    layers: Layers = [(np.zeros((N_FEATURES, 1), np.float32), np.zeros(1, np.float32))]
+    layers = blank_layers(N_FEATURES)
     network, played = None, 0
     while played < n_games:
         done = played / n_games
@@ -57,9 +58,7 @@ def train(tables: Sequence[Table], n_games: int, options: Options) -> Iterator[t
             if count:
                 # Nobody types a seed this large, so training meets none of the deals that it is tested on.
                 seed = 2**64 + int(rng.integers(2**63))
-                lessons.append(
-                    teacher.lesson(explorer, count, options.but(seed=seed, n_jobs=1, progress=False))
-                )
+                lessons.append(teacher.lesson(explorer, count, options.but(seed=seed)))
         games, rows, targets = zip(*lessons, strict=True)
         played += sum(games)
         if len(positions := np.concatenate(rows)):
@@ -91,9 +90,12 @@ class _Teacher:
         match = MatchRules(table.target) if table.target else None
         plan = options.plan(lineup, duplicate=False, match=match)
         n_units = math.ceil(n_games / self._games_a_unit)
-        run = play(plan, n_units, options)
-        choices, players = self._tape.take(), run.players
-        self._games_a_unit = run.n_games / n_units
+        # `simulate` would not do: its trial games would land on the tape, and its workers would share it.
+        chunk = play_chunk(plan, 0, n_units)
+        choices = self._tape.take()
+        columns = ["strategy", *(("match", "points") if match else ("net_points",))]
+        players = MemorySource(plan, [chunk], 1).read("players", None, columns)
+        self._games_a_unit = chunk.n_games / n_units
         is_learner = (players["strategy"] == "learner").to_numpy().reshape(-1, n_players) | (
             not table.opponent
         )
@@ -110,7 +112,7 @@ class _Teacher:
         self._mean_square = 0.9 * self._mean_square + 0.1 * square if self._mean_square else square
         rewards = rewards / (math.sqrt(self._mean_square) or 1)
         targets = returns(choices, games * n_players + choices.seat, rewards[games, choices.seat])
-        return run.n_games, choices.features, targets
+        return chunk.n_games, choices.features, targets
 
 
 def returns(choices: Choices, episodes: np.ndarray, rewards: np.ndarray) -> np.ndarray:

@@ -117,6 +117,11 @@ def _robust_scaler(scaler: Estimator) -> list[Step]:
 
 
 def _linear(estimator: Estimator) -> list[Step]:
+    if _name(estimator) == "SGDClassifier" and hasattr(estimator, "predict_proba"):
+        if estimator.loss != "log_loss":
+            raise _refusal(estimator, f"loss={estimator.loss!r}")
+        if len(estimator.classes_) > 2:
+            raise _refusal(estimator, "probabilities for more than two classes")
     coefficients = estimator.coef_.toarray() if hasattr(estimator.coef_, "toarray") else estimator.coef_
     weights = np.atleast_2d(coefficients).T.astype(np.float64)
     bias = np.broadcast_to(estimator.intercept_, weights.shape[1:])

@@ -18,11 +18,10 @@ if TYPE_CHECKING:
 
 def plot_learning(result: Learning, ax: Axes | None, **look: Unpack[Look]) -> Axes:
     canvas = Canvas(ax, look, grid="y")
-    table, (value, low, high) = result.table, result.net_points
+    table = result.table
     marks.line(canvas, table["games"], table, "net_points", canvas.palette.main, name="during training")
-    canvas.keys["on fresh deals"] = canvas.ax.errorbar(
-        table.loc[table["kept"], "games"], value, [[value - low], [high - value]], fmt="D", color=canvas.ink
-    )
+    test = table[table["kept"]].assign(**result.net_points.columns("net_points"))
+    marks.line(canvas, test["games"], test, "net_points", canvas.ink, "D", "on fresh deals")
     marks.reference(canvas, y=0)
     canvas.ax.xaxis.set_major_formatter(EngFormatter(sep=""))
     return canvas.finish(
