@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
 DEFAULT_STRATEGY = "master"
 #: By default the choices share this many games, which `master` plays in about a second.
-_ALL_GAMES, _FEWEST_GAMES = 6_000, 400
+_ALL_GAMES, _FEWEST_GAMES = 12_000, 500
 #: The memory for a game of one choice, with what its intervals need, and for a set of hidden hands.
 _GAME_BYTES, _WORLD_BYTES = 24, 200
 
@@ -122,7 +122,7 @@ def what_if(
         choices: as a method would return them, or as text. By default, all that are legal.
         strategy: plays on for this seat after the choice.
         opponents: one strategy for all other seats, or a list from the next seat on. By default, `strategy`.
-        n_games: imagined games for each choice. By default the choices share 6,000.
+        n_games: imagined games for each choice. By default the choices share 12,000.
         metric: ``net_points`` or ``win_rate``: what the choices are ranked by, and `loss` is measured in.
 
     >>> import sim
@@ -132,7 +132,7 @@ def what_if(
     """
     if not isinstance(view, View):
         raise InputError(f"what_if needs a View, not {shown(view)}. sim.position makes one from text.")
-    options, by = Options.of(**shared), as_metric(metric)
+    options, by = Options.of(**shared).but(rules=view.rules), as_metric(metric)
     tried = _read_choices(view, choices)
     n_games = max(_ALL_GAMES // len(tried), _FEWEST_GAMES) if n_games is None else n_games
     n_games = fitting("n_games", n_games, _WORLD_BYTES + _GAME_BYTES * len(tried))
@@ -141,7 +141,7 @@ def what_if(
     drawn = not isinstance(next(iter(tried.values())), bool | np.bool_)
     if isinstance(view, Position) and (fault := miscount(view, drawn)):
         warnings.warn(f"{fault} The estimates may be far off.", SimWarning, users_level())
-    table = Imagined(own, others, view.rules, options.compile)
+    table = table_for(own, others, options)
     outcomes = table.play(view, list(tried.values()), n_games, options.seed)
     rows = ranked(list(tried), outcomes, by, view.n_players)
     return Advice(
@@ -153,6 +153,12 @@ def what_if(
         table=rows,
         seed=options.seed,
     )
+
+
+def table_for(strategy: Strategy, opponents: Sequence[Strategy], options: Options) -> Imagined:
+    """A table for imagined games, once the strategies have had the checks and warnings of any run."""
+    options.plan([strategy, *opponents]).prepare()
+    return Imagined(strategy, opponents, options.rules, options.compile)
 
 
 def deed(text: str) -> str:

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from sim.analysis.advice import table_for
 from sim.analysis.stats.intervals import Estimate, mean_interval, rate_interval, stake_of
-from sim.runs.imagined import Imagined
+from sim.analysis.warning import warn_once
 from sim.runs.options import Options
 from sim.runs.progress import progress_bar
 from sim.strategy.base import Strategy
@@ -16,6 +17,7 @@ from sim.strategy.choices import Choice, choice_text, legal_choices
 from sim.strategy.view import View
 
 
+@warn_once()
 def costs_of(
     decisions: Sequence[tuple[int, View, Choice]],
     strategy: Strategy,
@@ -29,7 +31,7 @@ def costs_of(
     again in twice as many fresh games, so a `loss` owes nothing to the luck that picked `better`.
     """
     tables = [
-        Imagined(strategy, [*opponents[seat + 1 :], *opponents[:seat]], options.rules, options.compile)
+        table_for(strategy, [*opponents[seat + 1 :], *opponents[:seat]], options)
         for seat in range(len(opponents))
     ]
     seeds = np.random.default_rng(options.seed).integers(2**63, size=(len(decisions), 2)).tolist()

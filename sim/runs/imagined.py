@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -101,14 +101,14 @@ class Imagined:
         self._block = new_block(rules, n_players, rules.deal_size(n_players))
         self._fresh = self._block.copy().words[: at.OUTCOME]
         self._seats = [Seat(one, compile, game_of(rules).methods) for one in self._strategies]
-        self._bind(natively=True)
+        self._bind()
 
     def __reduce__(self) -> tuple[type[Imagined], tuple[object, ...]]:
         return Imagined, self._given
 
     def play(self, view: View, choices: Sequence[Choice], n_games: int, seed: int) -> Outcomes:
         """Makes each choice in the same `n_games` imagined games, and plays each to its end."""
-        view, words = view.copy(), self._block.words
+        view, words, seat = view.copy(), self._block.words, view.seat
         replies = []
         for choice in choices:
             phase, reply = encode_choice(view, choice)
@@ -118,7 +118,7 @@ class Imagined:
         key = int(chance.integers(2**63))
         # One more than the games, since the engine passes each world's shortfall on to the next.
         shapes, units = self._sample(n_games).draw(view, n_games + 1, chance)
-        results = np.empty((2, len(choices), n_games))
+        won, points = np.empty((2, len(choices), n_games))
         world, first_shapes = Block.zeros(at.GAME_WORDS), address(shapes)
 
         def play_out(choice: Choice, phase: int, reply: int, *play: int) -> bool:
@@ -130,18 +130,15 @@ class Imagined:
                 raise InputError(explained(fault, choice, view))
             return self._finish(K.play_imagined)
 
-        seat, (winners, points) = view.seat, results
         for number in range(n_games):
             its_shapes = first_shapes + number * shapes.strides[0]
             if fault := K.imagine_shaped(world.at, view._at, its_shapes, key, number):
                 raise InputError(explained(fault, None, view))
             for row, one in enumerate(replies):
                 self._surely(play_out, *one)
-                winners[row, number], points[row, number] = (
-                    words[at.WINNER] == seat,
-                    words[at.NET_POINTS + seat],
-                )
-        return Outcomes(winners, points, units[:-1])
+                won[row, number] = words[at.WINNER] == seat
+                points[row, number] = words[at.NET_POINTS + seat]
+        return Outcomes(won, points, units[:-1])
 
     def _sample(self, n_games: int) -> _Sample:
         each = min(max(1 << (_NOTES_A_GAME * n_games).bit_length() - 1, _FEWEST_NOTES), _MOST_NOTES)
@@ -169,20 +166,21 @@ class Imagined:
             ends.append((cursor.words[0] - start) // notes.strides[0])
         return _Sample(notes[: ends[-1]], np.repeat(np.arange(len(ends) - 1), np.diff(ends)))
 
-    def _bind(self, natively: bool) -> None:
+    def _bind(self, interpreted: Collection[int] = ()) -> None:
         for number, seat in enumerate(self._seats):
-            seat.bind(self._block.words, number, natively)
+            seat.bind(self._block.words, number, natively=number not in interpreted)
         self._interpreted = [seat for seat in self._seats if seat.interprets]
 
     def _surely(self, play: Callable[..., bool], *arguments: object) -> None:
-        """Plays a game. If compiled code gives up, the interpreter plays it, or raises the user's error."""
-        if not play(*arguments):
-            self._bind(natively=False)
-            try:
-                while not play(*arguments):
-                    pass
-            finally:
-                self._bind(natively=True)
+        """Plays a game. A strategy whose compiled code gives up is interpreted, to find any real error."""
+        if play(*arguments):
+            return
+        try:
+            self._bind(failed := {self._number()})
+            while not play(*arguments):
+                self._bind(failed := failed | {self._number()})
+        finally:
+            self._bind()
 
     def _greet(self, fault: int) -> bool:
         """Readies the interpreted strategies as at the start of a game, unless the engine found a fault."""

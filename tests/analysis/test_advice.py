@@ -9,6 +9,7 @@ from sim.analysis.advice import loss_of
 from sim.cli.app import execute
 from sim.runs.imagined import Imagined
 from sim.strategy.names import resolve
+from strategies import HighCard
 from tests.benchmarks.calibration import predictions
 from tests.report.charts.layout import faults
 
@@ -108,6 +109,18 @@ def test_the_interpreter_plays_the_same_games(monkeypatch):
     assert tables[0].equals(tables[1])
 
 
+def test_a_strategy_that_does_not_compile_is_warned_of_and_plays(monkeypatch, advice):
+    monkeypatch.setattr("sim.runs.imagined._FEWEST_NOTES", 500)
+
+    class Slow(sim.Strategy):
+        def discard(self, view):
+            return eval("HighCard().discard(view)", {"HighCard": HighCard, "view": view})
+
+    with pytest.warns(sim.CompileWarning, match="Slow"):
+        slow = what_if(advice.view, **QUICK | {"opponents": Slow, "n_games": 5})
+    assert slow.table.equals(what_if(advice.view, **QUICK | {"opponents": "high-card", "n_games": 5}).table)
+
+
 @pytest.mark.parametrize("rules", [sim.Rules(jokers=2, aces="wrap"), sim.Rules(hand_size=20)])
 def test_imagined_games_are_whole_under_house_rules_and_after_reshuffles(rules):
     run = sim.simulate(["random", "random"], 4, seed=1, rules=rules, n_jobs=1, compile=False)
@@ -163,3 +176,8 @@ def test_the_command_prints_the_same_advice(advice, capsys):
     assert capsys.readouterr().out == f"{advice}\n"
     assert execute(["advise", "7h 7h"]) == 2
     assert "7h is listed twice" in capsys.readouterr().err
+
+
+def test_by_default_master_plays_on_in_every_seat():
+    advice = what_if(position(TEN, top_discard="9h"), n_games=300, seed=1)
+    assert advice.labels == ("master", "master") and advice.best is True

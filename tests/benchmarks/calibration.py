@@ -1,10 +1,10 @@
 """Checks `what_if` against real games: is a predicted win rate the rate at which such positions are won?
 
-    python tests/benchmarks/calibration.py                       # the line-ups of the manual
+    python tests/benchmarks/calibration.py                       # the manual's main line-ups
     python tests/benchmarks/calibration.py expert greedy greedy --games 2000
 
-One move of each game is picked by chance, more often from long games, so that every move is as likely as any
-other. The choice that was made there is valued with the real strategies playing on.
+Decisions are picked by chance from real games, each as likely as any other. The choice that was made there is
+valued as `what_if` values it, with the real strategies named. Each line-up takes a few minutes.
 """
 
 import argparse
@@ -25,9 +25,7 @@ LINEUPS = [
     ("basic", ["hoarder", "hoarder"]),
     ("basic", ["greedy", "greedy"]),
     ("basic", ["expert", "greedy"]),
-    ("basic", ["expert", "hoarder", "greedy"]),
-    ("gin", ["gin-baseline", "gin-baseline"]),
-    ("gin", ["gin-expert", "gin-seeker"]),
+    ("gin", ["gin-expert", "gin-baseline"]),
 ]
 #: Later decisions are left out: between two greedy players, the rare game of 1,000 turns would hold a sixth.
 LAST_TURN = 100
@@ -65,8 +63,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("lineup", nargs="*")
     parser.add_argument("--rules", default="basic")
-    parser.add_argument("--games", type=int, default=6000, help="real games")
-    parser.add_argument("--each", type=float, default=2, help="positions from each game, on average")
+    parser.add_argument("--games", type=int, default=3000, help="real games")
+    parser.add_argument("--each", type=float, default=4, help="positions from each game, on average")
     parser.add_argument("--imagined", type=int, default=200, help="imagined games for each position")
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()

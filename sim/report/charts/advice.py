@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 def plot_advice(advice: Advice, ax: Axes | None, **look: Unpack[Look]) -> Axes:
     """A bar for each choice: how far it is behind the best."""
     metric, canvas = METRICS[advice.metric], Canvas(ax, look, grid="x")
-    marks.bars(canvas, advice.table.set_index("choice") * metric.factor, "loss")
+    table = advice.table.set_index("choice") * metric.factor
+    marks.bars(canvas, table, "loss", "{:.1f}".format)
     x = f"{metric.unit.capitalize()} behind the best, {marks.INTERVALS}"
     return canvas.finish("The cost of each choice", advice.n_games, x=x)

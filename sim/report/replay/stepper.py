@@ -118,7 +118,7 @@ class Replay:
         *,
         strategy: StrategyLike = DEFAULT_STRATEGY,
         opponents: Field | None = None,
-        n_games: int = 400,
+        n_games: int = 800,
         **shared: Unpack[Shared],
     ) -> Replay:
         """This replay with each seat's chance to win, the cost of each decision, and the better choice.

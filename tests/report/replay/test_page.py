@@ -229,3 +229,18 @@ def test_two_replays_share_a_page_and_each_fits_its_frame(open_page, tmp_path):
     for frame in (two, six):
         frame.wait_for_function("() => document.documentElement.scrollHeight <= window.innerHeight")
     assert page.evaluate("() => document.styleSheets.length") == 0
+    assert page.url == host.as_uri()
+
+
+def test_in_a_sandboxed_frame_it_opens_at_its_move_and_leaves_the_notebook_still(open_page, tmp_path):
+    """Some notebooks forbid a frame to see its host, so it cannot resize itself."""
+    frame = reviewed_game().at(30)._repr_html_().replace("<iframe", '<iframe sandbox="allow-scripts"', 1)
+    host = tmp_path / "notebook.html"
+    host.write_text(f'<meta charset=utf-8><div style="height:2000px"></div>{frame}', encoding="utf-8")
+    page = open_page(host, width=700)
+    (inner,) = page.main_frame.child_frames
+    inner.wait_for_selector("#graph polyline", state="attached")
+    assert inner.evaluate(READ)["move"] == 30 and page.evaluate("() => scrollY") == 0
+    inner.evaluate("() => { document.getElementById('last').click(); scrollTo(0, 9999); }")
+    assert inner.evaluate("() => document.getElementById('next').getBoundingClientRect().top") >= 0
+    assert inner.is_visible("#result")
