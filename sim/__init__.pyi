@@ -23,6 +23,7 @@ from .learning.env_policy import Policy as Policy
 from .learning.environments import aec_env as aec_env
 from .learning.environments import env as env
 from .learning.environments import vector_env as vector_env
+from .learning.learner import learn as learn
 from .report.study.api import write_report as write_report
 from .runs.rollouts import Rollouts as Rollouts
 from .runs.run import Run as Run

@@ -9,6 +9,7 @@ from .charts.analysis import plot_worth as plot_worth
 from .charts.analysis_sweep import plot_sweep as plot_sweep
 from .charts.deals import deal_size_effect as deal_size_effect
 from .charts.deals import deal_size_panels as deal_size_panels
+from .charts.learning import plot_learning as plot_learning
 from .charts.luck import plot_luck as plot_luck
 from .forms import card_html as card_html
 from .forms import cards_html as cards_html
