@@ -1,4 +1,4 @@
-"""Operators on scalars, with Python's results. Where Python would raise or outgrow 64 bits, they bail out."""
+"""Operators on scalars, as in Python. Where Python would raise or outgrow the registers, they give up."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import operator
 
 from sim.compiler.blocks import INEXACT_INT, LONG_INT, Block, int_flag
 from sim.compiler.refusals import Raises
-from sim.compiler.values import EXACT, FALSE, TRUE, Scalar, integer, literal
+from sim.compiler.values import EXACT, FALSE, LLVM_TYPES, TRUE, Scalar, integer, literal
 
-_INTS = ("int", "bool")
+_INTS = ("int", "bool", "wide")
 _SIGNED = {"lt": "slt", "le": "sle", "gt": "sgt", "ge": "sge", "eq": "eq", "ne": "ne"}
 _ORDERED = {"lt": "olt", "le": "ole", "gt": "ogt", "ge": "oge", "eq": "oeq", "ne": "une"}
 
@@ -21,12 +21,19 @@ def binary(block: Block, name: str, left: Scalar, right: Scalar) -> Scalar | Non
     if name in ("and", "or", "xor"):
         if left.kind == right.kind == "bool":
             return Scalar("bool", block.let(f"{name} i1 {left.ir}, {right.ir}"))
-        return integer(block.let(f"{name} i64 {block.as_int(left)}, {block.as_int(right)}"))
+        kind, first, second = _words(block, left, right)
+        result = Scalar(kind, block.let(f"{name} {LLVM_TYPES[kind]} {first}, {second}"))
+        is_masked = name == "and" and any(
+            each.kind == "int" and (each.known or 0) > 0 for each in (left, right)
+        )
+        return integer(block.as_int(result)) if is_masked else result
     if name in ("lshift", "rshift"):
-        return _shift(block, name, block.as_int(left), block.as_int(right))
+        kind, word, _ = _words(block, left, left)
+        return _shift(block, name, kind, word, block.as_int(right))
     if name in ("add", "sub", "mul"):
         if are_ints:
-            return block.checked(name, block.as_int(left), block.as_int(right))
+            kind, first, second = _words(block, left, right)
+            return block.checked(name, first, second, kind)
         return _inexact(block, name, left, right)
     if name == "truediv":
         if "float" not in (left.kind, right.kind):  # Python divides large ints without rounding them first
@@ -36,8 +43,16 @@ def binary(block: Block, name: str, left: Scalar, right: Scalar) -> Scalar | Non
         block.require(block.let(f"fcmp une double {divisor}, 0.0"))
         return Scalar("float", block.let(f"fdiv double {block.as_float(left)}, {divisor}"))
     if name in ("floordiv", "mod") and are_ints:
-        return _floor_division(block, name, block.as_int(left), block.as_int(right))
+        result = _floor_division(block, name, *_words(block, left, right))
+        return integer(block.as_int(result)) if name == "mod" and right.kind != "wide" else result
     return None
+
+
+def _words(block: Block, left: Scalar, right: Scalar) -> tuple[str, str, str]:
+    """The kind of int that holds both, and both as that kind."""
+    if "wide" in (left.kind, right.kind):
+        return "wide", block.as_wide(left), block.as_wide(right)
+    return "int", block.as_int(left), block.as_int(right)
 
 
 def _folded(name: str, left: float, right: float) -> Scalar:
@@ -52,16 +67,20 @@ def _folded(name: str, left: float, right: float) -> Scalar:
     return literal(result)
 
 
-def _shift(block: Block, name: str, word: str, count: str) -> Scalar:
+def _shift(block: Block, name: str, kind: str, word: str, count: str) -> Scalar:
+    bits = LLVM_TYPES[kind]
+    most = int(bits[1:]) - 1
+    block.require(block.let(f"icmp sge i64 {count}, 0"))
     if name == "rshift":
-        block.require(block.let(f"icmp sge i64 {count}, 0"))
-        count = block.let(f"call i64 @llvm.umin.i64(i64 {count}, i64 63)")
-        return integer(block.let(f"ashr i64 {word}, {count}"))
-    block.require(block.let(f"icmp ult i64 {count}, 63"), LONG_INT)
-    result = block.let(f"shl i64 {word}, {count}")
-    if word != "1":
-        block.require(block.let(f"icmp eq i64 {block.let(f'ashr i64 {result}, {count}')}, {word}"), LONG_INT)
-    return integer(result)
+        count = block.let(f"call i64 @llvm.umin.i64(i64 {count}, i64 {most})")
+    else:
+        block.require(block.let(f"icmp ult i64 {count}, {most}"), LONG_INT)
+    count = block.as_kind(integer(count), kind).ir
+    result = block.let(f"{'ashr' if name == 'rshift' else 'shl'} {bits} {word}, {count}")
+    if name == "lshift" and word != "1":
+        back = block.let(f"ashr {bits} {result}, {count}")
+        block.require(block.let(f"icmp eq {bits} {back}, {word}"), LONG_INT)
+    return Scalar(kind, result)
 
 
 def _inexact(block: Block, name: str, left: Scalar, right: Scalar) -> Scalar:
@@ -75,17 +94,19 @@ def _inexact(block: Block, name: str, left: Scalar, right: Scalar) -> Scalar:
     return Scalar("mixed", result, is_int)
 
 
-def _floor_division(block: Block, name: str, left: str, right: str) -> Scalar:
-    block.require(block.let(f"icmp ne i64 {right}, 0"))
-    block.require(block.let(f"icmp ne i64 {left}, {-(2**63)}"))
+def _floor_division(block: Block, name: str, kind: str, left: str, right: str) -> Scalar:
+    bits = LLVM_TYPES[kind]
+    block.require(block.let(f"icmp ne {bits} {right}, 0"))
+    block.require(block.let(f"icmp ne {bits} {left}, {-(2 ** (int(bits[1:]) - 1))}"), LONG_INT)
     # The machine rounds towards zero and Python downwards: they differ if the signs do and there is a rest.
-    rest = block.let(f"srem i64 {left}, {right}")
-    signs_differ = block.let(f"icmp slt i64 {block.let(f'xor i64 {rest}, {right}')}, 0")
-    differs = block.let(f"and i1 {signs_differ}, {block.let(f'icmp ne i64 {rest}, 0')}")
+    rest = block.let(f"srem {bits} {left}, {right}")
+    signs_differ = block.let(f"icmp slt {bits} {block.let(f'xor {bits} {rest}, {right}')}, 0")
+    differs = block.let(f"and i1 {signs_differ}, {block.let(f'icmp ne {bits} {rest}, 0')}")
     if name == "mod":
-        return integer(block.let(f"add i64 {rest}, {block.let(f'select i1 {differs}, i64 {right}, i64 0')}"))
-    quotient = block.let(f"sdiv i64 {left}, {right}")
-    return integer(block.let(f"sub i64 {quotient}, {block.let(f'zext i1 {differs} to i64')}"))
+        correction = block.let(f"select i1 {differs}, {bits} {right}, {bits} 0")
+        return Scalar(kind, block.let(f"add {bits} {rest}, {correction}"))
+    quotient = block.let(f"sdiv {bits} {left}, {right}")
+    return Scalar(kind, block.let(f"sub {bits} {quotient}, {block.let(f'zext i1 {differs} to {bits}')}"))
 
 
 def compare(block: Block, name: str, left: Scalar, right: Scalar) -> Scalar:
@@ -103,10 +124,10 @@ def compare(block: Block, name: str, left: Scalar, right: Scalar) -> Scalar:
             )
         return Scalar("bool", block.let(f"icmp {_SIGNED[name]} i64 {left.ir}, {right.ir}"))
     if left.kind in _INTS and right.kind in _INTS:
-        words = f"{block.as_int(left)}, {block.as_int(right)}"
-        return Scalar("bool", block.let(f"icmp {_SIGNED[name]} i64 {words}"))
+        kind, first, second = _words(block, left, right)
+        return Scalar("bool", block.let(f"icmp {_SIGNED[name]} {LLVM_TYPES[kind]} {first}, {second}"))
     words = f"{block.as_float(left)}, {block.as_float(right)}"
-    is_small = block.is_small(left if left.kind == "int" else right)
+    is_small = block.is_small(left if left.kind in _INTS else right)
     if is_small != "true":  # rounding a large int can only mislead by making the two equal
         block.require(block.let(f"or i1 {is_small}, {block.let(f'fcmp une double {words}')}"), INEXACT_INT)
     return Scalar("bool", block.let(f"fcmp {_ORDERED[name]} double {words}"))
@@ -118,11 +139,11 @@ def unary(block: Block, name: str, value: Scalar) -> Scalar:
     if value.known is not None:
         known = int(value.known) if value.kind == "bool" else value.known
         return literal(getattr(operator, name)(known))
-    if name == "invert":
-        return integer(block.let(f"xor i64 {block.as_int(value)}, -1"))
-    if value.kind in _INTS:
-        word = block.as_int(value)
-        return integer(word) if name == "pos" else block.checked("sub", "0", word)
+    if name == "invert" or value.kind in _INTS:
+        kind, word, _ = _words(block, value, literal(0))
+        if name == "invert":
+            return Scalar(kind, block.let(f"xor {LLVM_TYPES[kind]} {word}, -1"))
+        return Scalar(kind, word) if name == "pos" else block.checked("sub", "0", word, kind)
     return value if name == "pos" else Scalar(value.kind, block.let(f"fneg double {value.ir}"), value.is_int)
 
 
@@ -131,6 +152,6 @@ def truth(block: Block, value: Scalar) -> Scalar:
         return value
     if value.known is not None:
         return literal(bool(value.known))
-    if value.kind in ("int", "str"):
-        return Scalar("bool", block.let(f"icmp ne i64 {value.ir}, 0"))
+    if value.kind in ("int", "wide", "str"):
+        return Scalar("bool", block.let(f"icmp ne {LLVM_TYPES[value.kind]} {value.ir}, 0"))
     return Scalar("bool", block.let(f"fcmp une double {value.ir}, 0.0"))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 import functools
 import inspect
+import logging
 import types
 from typing import Any
 
@@ -39,6 +40,7 @@ from sim.game.rules import OPTIONS, Rules
 from sim.strategy.view import View
 
 _kernel = functools.cache(Kernel)
+_LOGGERS = (logging.Logger, logging.RootLogger)
 
 
 def get_attribute(m: Machine, owner: Value, name: str, default: Value | None = None) -> None:
@@ -124,12 +126,18 @@ def _of_static(m: Machine, owner: Static, name: str, default: Value | None) -> N
         isinstance(target, Rules) and name in OPTIONS
     ):
         m.push(m.lift(m.assume(getattr, target, name)))
-    elif target is None or isinstance(target, enum.Enum | Rules):
+    elif target is None or isinstance(target, enum.Enum | Rules) or _is_log_method(target, name):
         if isinstance(target, enum.Enum):
             m.assume(dict.get, vars(target), name)
         _bind(m, m.assume(member_of, type(target), name), owner, type(target), name, default)
     else:
         raise unsupported(f"{name_of(target)}.{name}")
+
+
+def _is_log_method(target: Any, name: str) -> bool:
+    return (
+        type(target) in _LOGGERS and callable(getattr(type(target), name, None)) and name not in vars(target)
+    )
 
 
 def _of_class(m: Machine, owner: Static, name: str, default: Value | None) -> None:
@@ -177,11 +185,16 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value) -> None:
     member = m.assume(member_of, cls, name)
     if isinstance(member, property):
         return call(m, static(member.fset), (owner, value))
-    if not _is_data(member) and not isinstance(member, functools.cached_property):
-        raise Unsupported(f"an assignment to the method `{name}`", "choose with `if` inside the method")
+    refuse_shadowing(m, cls, name)
     if member is MISSING and not cls.__dictoffset__:
         raise Raises
     return call_helper(m, "keep_field", owner, literal(name), value)
+
+
+def refuse_shadowing(m: Machine, cls: type, name: str) -> None:
+    member = m.assume(member_of, cls, name)
+    if not _is_data(member) and not isinstance(member, functools.cached_property):
+        raise Unsupported(f"an assignment to the method `{name}`", "choose with `if` inside the method")
 
 
 def store_field(m: Machine, owner: Object, name: str, value: Value) -> Value:

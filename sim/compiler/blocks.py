@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 
 from sim.compiler.refusals import Raises
-from sim.compiler.values import EXACT, Scalar, integer, literal
+from sim.compiler.values import EXACT, LLVM_TYPES, Scalar, integer, literal
 
+WIDE = LLVM_TYPES["wide"]
 LONG_INT = "an int beyond 63 bits"
 INEXACT_INT = "an int beyond 2**52 that meets a float"
 #: While it is set, each exit is noted. See `translation.ExitTrace`.
@@ -66,10 +67,12 @@ class Block:
         return self.let(f"getelementptr i64, ptr {base}, i64 {words}") if words else base
 
     def load(self, address: str, words: int | str = 0, llvm_type: str = "i64") -> str:
-        return self.let(f"load {llvm_type}, ptr {self.pointer(address, words)}")
+        return self.let(f"load {llvm_type}, ptr {self.pointer(address, words)}{_aligned(llvm_type)}")
 
     def store(self, word: str, address: str, words: int | str = 0, llvm_type: str = "i64") -> None:
-        self.lines.append(f"store {llvm_type} {word}, ptr {self.pointer(address, words)}")
+        self.lines.append(
+            f"store {llvm_type} {word}, ptr {self.pointer(address, words)}{_aligned(llvm_type)}"
+        )
 
     def as_int(self, value: object) -> str:
         """An i64 for a value that Python would accept as an index."""
@@ -77,10 +80,17 @@ class Block:
             raise Raises
         if value.kind == "bool":
             return self.let(f"zext i1 {value.ir} to i64")
+        if value.kind == "wide":
+            word = self.let(f"trunc {WIDE} {value.ir} to i64")
+            self.require(self.let(f"icmp eq {WIDE} {self.as_wide(integer(word))}, {value.ir}"), LONG_INT)
+            return word
         if value.kind == "mixed":
             self.require(value.is_int)
             return self.let(f"fptosi double {value.ir} to i64")
         return value.ir
+
+    def as_wide(self, value: Scalar) -> str:
+        return value.ir if value.kind == "wide" else self.let(f"sext i64 {self.as_int(value)} to {WIDE}")
 
     def as_float(self, value: Scalar) -> str:
         if value.kind in ("float", "mixed"):
@@ -91,23 +101,27 @@ class Block:
 
     def is_small(self, value: Scalar) -> str:
         """Whether a number, if it is an int, is one that a mixed number can hold."""
-        if value.kind != "int":
+        if value.kind not in ("int", "wide"):
             return "true"
         if value.known is not None:
             return literal(abs(value.known) < EXACT).ir
-        return self.let(f"icmp ult i64 {self.let(f'add i64 {value.ir}, {EXACT}')}, {2 * EXACT}")
+        return self.let(f"icmp ult i64 {self.let(f'add i64 {self.as_int(value)}, {EXACT}')}, {2 * EXACT}")
 
     def as_kind(self, value: Scalar, kind: str) -> Scalar:
-        """`value` in the registers of `kind`, which is its own or is "mixed"."""
+        """`value` in the registers of `kind`, which is its own, "wide" or "mixed"."""
         if value.kind == kind:
             return value
+        if kind == "wide":
+            return Scalar(kind, self.as_wide(value))
         self.require(self.is_small(value), INEXACT_INT)
         return Scalar("mixed", self.as_float(value), int_flag(value))
 
-    def checked(self, operation: str, left: str, right: str) -> Scalar:
-        pair = self.let(f"call {{i64, i1}} @llvm.s{operation}.with.overflow.i64(i64 {left}, i64 {right})")
-        self.forbid(self.let(f"extractvalue {{i64, i1}} {pair}, 1"), LONG_INT)
-        return integer(self.let(f"extractvalue {{i64, i1}} {pair}, 0"))
+    def checked(self, operation: str, left: str, right: str, kind: str = "int") -> Scalar:
+        bits = LLVM_TYPES[kind]
+        both = f"{{{bits}, i1}}"
+        pair = self.let(f"call {both} @llvm.s{operation}.with.overflow.{bits}({bits} {left}, {bits} {right})")
+        self.forbid(self.let(f"extractvalue {both} {pair}, 1"), LONG_INT)
+        return Scalar(kind, self.let(f"extractvalue {both} {pair}, 0"))
 
     def text(self) -> str:
         ending = self.ending
@@ -123,4 +137,8 @@ def int_flag(value: Scalar) -> str:
 
 
 def common_kind(first: str, second: str) -> str:
-    return first if first == second else "mixed"
+    return first if first == second else "wide" if {first, second} == {"int", "wide"} else "mixed"
+
+
+def _aligned(llvm_type: str) -> str:
+    return ", align 8" if llvm_type == WIDE else ""

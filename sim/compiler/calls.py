@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 import functools
 import inspect
+import os
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
@@ -32,6 +33,7 @@ from sim.compiler.values import (
     Value,
     flatten,
     integer,
+    literal,
     pack,
     parts_of,
     static,
@@ -39,8 +41,6 @@ from sim.compiler.values import (
 from sim.strategy.base import Strategy
 from sim.strategy.view import Rng, View
 
-# Generators that delegate to others of their kind nest the same code without any recursion.
-_DEEPEST_NESTING = 6
 _DEEPEST_STACK = 150
 # A function that has cost this many steps is called from then on. LLVM still inlines what is worth it.
 _MOST_INLINED_STEPS = 3000
@@ -48,12 +48,14 @@ _RANDOM_KERNELS = ("seat_random", "seat_below")
 _CACHED = type(functools.cache(len))
 _SPREAD = ("a call with `*` on a list", "unpack it into variables first, or pass the list itself")
 _NO_OUTPUT = "remove it, and pass compile=False while you debug"
+FOR_A_MODEL = "for a trained model, make a `sim.Model` (`from_sklearn`, `from_layers`) and call that"
 _REWRITES = {
-    **dict.fromkeys(("print", "open", "input", "breakpoint", "logging", "warnings", "sys"), _NO_OUTPUT),
+    **dict.fromkeys(("print", "open", "input", "breakpoint", "warnings", "sys"), _NO_OUTPUT),
     "random": "use `view.rng`",
     "pandas": "work out a list, dict or array in `__init__`, and index that",
     "set.pop": "take `min(...)` or `next(iter(...))`, and `remove` it",
-    "numpy": "use `math` on single numbers, and loops for arrays",
+    "numpy": f"use `math` on single numbers, and loops for arrays; {FOR_A_MODEL}",
+    **dict.fromkeys(("sklearn", "torch"), FOR_A_MODEL.removeprefix("for a trained model, ")),
 }
 
 
@@ -65,7 +67,7 @@ class Kernel(NamedTuple):
 
 def unsupported(name: str) -> Unsupported:
     """The refusal of a library function or attribute."""
-    is_random = "Random" in name or "Generator." in name or ".random" in name
+    is_random = "Random" in name.replace("RandomForest", "") or "Generator." in name or ".random" in name
     topic = "random" if is_random else name if name in _REWRITES else name.partition(".")[0]
     return Unsupported(f"`{name}`", *([_REWRITES[topic]] if topic in _REWRITES else []))
 
@@ -160,7 +162,14 @@ def evaluate(m: Machine, function: Any, args: tuple[Value, ...]) -> Value:
 
 
 def _call_function(m: Machine, function: Any, args: tuple[Value, ...], kwargs: dict[str, Value]) -> None:
-    routine = routine_of(function.__code__)
+    routine, code = routine_of(function.__code__), function.__code__
+    if (
+        args
+        and type(args[-1]) is Spread
+        and not (code.co_flags & inspect.CO_VARARGS or function.__defaults__ or routine.is_prelude)
+    ):
+        count = literal(code.co_argcount - len(args) + 1)
+        return call_helper(m, "called_unpacked", static(function), pack(*args[:-1]), args[-1].items[0], count)
     if not routine.is_prelude:
         for part in ("__code__", "__defaults__", "__kwdefaults__"):
             m.assume(getattr, function, part)
@@ -170,7 +179,7 @@ def _call_function(m: Machine, function: Any, args: tuple[Value, ...], kwargs: d
         m, routine.code, args, kwargs, function.__defaults__ or (), function.__kwdefaults__ or {}
     )
     cells = tuple(static(cell) for cell in function.__closure__ or ())
-    _enter(m, routine, Identity(function.__globals__), variables, cells)
+    return _enter(m, routine, Identity(function.__globals__), variables, cells)
 
 
 def _bind(
@@ -200,7 +209,7 @@ def _bind(
     is_short = any(name not in given and name not in named and name not in fallbacks for name in names)
     if is_short or given.keys() & named or (spare and not has_kwargs) or (len(args) > count and not has_args):
         if routine_of(code).is_prelude:
-            raise Unsupported(f"this form of `{code.co_name.strip('_')}`")
+            raise _wrong_form(code, spare)
         raise Raises
     given |= named
     variables = [given[name] if name in given else _as_value(m, fallbacks[name]) for name in names]
@@ -209,6 +218,14 @@ def _bind(
     if has_kwargs:
         variables.append(Keywords(tuple(spare), tuple(spare.values())))
     return variables
+
+
+def _wrong_form(code: CodeType, unknown: dict[str, Value]) -> Unsupported:
+    """The refusal of arguments that a stand-in does not take."""
+    name = "this function" if code.co_name == "<lambda>" else f"`{code.co_name.strip('_')}`"
+    construct = f"`{next(iter(unknown))}=` for {name}" if unknown else f"this form of {name}"
+    is_numpy = os.path.basename(code.co_filename).startswith("array")
+    return Unsupported(construct, *[_REWRITES["numpy"]] * is_numpy)
 
 
 def _as_value(m: Machine, default: Any) -> Value:
@@ -221,11 +238,15 @@ def _enter(m: Machine, routine: Routine, globals_: Identity, variables: list[Any
         raise Unsupported("an `async` function")
     unbound = [None] * (len(routine.names) - len(variables) - len(cells))
     frame = Frame(routine, globals_, [*variables, *unbound, *cells])
-    nesting = 0 if routine.is_prelude else sum(each.routine is routine for each in frames)
-    if code in OUTLINED or (routine.can_be_called and (nesting or m.spent[routine] > _MOST_INLINED_STEPS)):
+    is_recursive = any(each.routine is routine for each in frames)
+    if code in OUTLINED or (
+        routine.can_be_called and (is_recursive or m.spent[routine] > _MOST_INLINED_STEPS)
+    ):
         call_natively(m, frame, throw)
-    elif nesting >= _DEEPEST_NESTING or len(frames) > _DEEPEST_STACK:
-        raise Unsupported("a generator that calls itself, or data nested without end", "build a list instead")
+    elif len(frames) > _DEEPEST_STACK:
+        raise Unsupported(
+            "lists or tuples that are nested without end", "use a class of your own for the nodes"
+        )
     else:
         frames.append(frame)
 
@@ -257,14 +278,18 @@ def _construct(m: Machine, cls: Any, args: tuple[Value, ...], kwargs: dict[str, 
     elif issubclass(cls, Strategy):
         m.push(_strategy(m, cls, args, kwargs))
     elif is_plain_class(cls) and new is object.__new__ and not inspect.isabstract(cls):
-        layout = m.inference.places.layout("made", cls)
-        m.allocating.add(m.origin.method)
-        words = m.block.let(f"add i64 $size{layout.number}, 1")
-        instance = Object(layout, (integer(memory.allocate(m.block, layout, words)),))
+        instance = new_instance(m, cls)
         initialiser = m.assume(member_of, cls, "__init__")
         call(m, static(HELPERS["initialised"]), (static(initialiser), instance, *args), kwargs)
     else:
         raise unsupported(name_of(cls))
+
+
+def new_instance(m: Machine, cls: type) -> Object:
+    layout = m.inference.places.layout("made", cls)
+    m.allocating.add(m.origin.method)
+    words = m.block.let(f"add i64 $size{layout.number}, 1")
+    return Object(layout, (integer(memory.allocate(m.block, layout, words)),))
 
 
 def _strategy(m: Machine, cls: type, args: tuple[Value, ...], kwargs: dict[str, Value]) -> Value:

@@ -166,6 +166,7 @@ class Flow:
         self._join_points: dict[Any, JoinPoint] = {}
         self._queue: list[tuple[tuple[int, ...], int, Function, Path | JoinPoint]] = []
         self._order = itertools.count()
+        self.when_idle: list[Callable[[], None]] = []  # These may add more work.
 
     def add(self, path: Path) -> None:
         self.push(path.origin.function, path.state, path)
@@ -195,13 +196,18 @@ class Flow:
         heapq.heappush(self._queue, (place, next(self._order), function, work))
 
     def take(self) -> Path | None:
-        while self._queue:
+        while self._queue or self._wake():
             _, _, function, work = heapq.heappop(self._queue)
             if isinstance(work, JoinPoint):
                 return Path(Origin(function, work, work.version), work.block, work.open())
             if not work.origin.is_stale:
                 return work
         return None
+
+    def _wake(self) -> bool:
+        for action in self.when_idle:
+            action()
+        return bool(self._queue)
 
     def bodies(self, functions: list[Function]) -> list[str]:
         """For each function, the text of all the blocks that its first leads to."""

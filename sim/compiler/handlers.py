@@ -30,6 +30,7 @@ from sim.compiler.values import (
     is_static,
     literal,
     pack,
+    static,
 )
 
 Handler = Callable[[Machine, Frame, Any], None]
@@ -290,7 +291,11 @@ def _set_function_part(m: Machine, frame: Frame, part: int) -> None:
 @_step
 def _make_generator(m: Machine, frame: Frame, _: None) -> None:
     m.state.frames.pop()
-    m.push(Generator(m.state.allocate(frame)))
+    generator = Generator(m.state.allocate(frame))
+    if not frame.routine.is_library and any(each.routine is frame.routine for each in m.state.frames):
+        call_helper(m, "boxed", generator, static(frame.routine))
+    else:
+        m.push(generator)
 
 
 @_step

@@ -25,6 +25,7 @@ from sim.compiler.values import (
 _CLASSES: dict[Any, type] = {
     "bool": bool,
     "int": int,
+    "wide": int,
     "float": float,
     "mixed": float,
     "str": str,

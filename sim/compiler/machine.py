@@ -53,6 +53,7 @@ class Machine:
         self.spent: collections.Counter[Routine] = collections.Counter()  # the steps taken inside each
         self.effects: dict[tuple[tuple[Any, ...], Site | None], None] = {}  # see `need_order`
         self.n_result_words = 1
+        self.has_wide_ints = False
         self.n_scratch_words = 0
         self.made: dict[Any, Any] = {}  # the strategies that methods create
 

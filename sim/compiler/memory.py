@@ -17,6 +17,7 @@ from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import MISSING
 from sim.compiler.values import (
     LLVM_TYPES,
+    WIDE_BITS,
     Buffer,
     Memory,
     Object,
@@ -193,6 +194,7 @@ class Places:
             found[f"size{place.number}"] = place.size
             found[f"arena{place.number}"] = GAME_ARENA if place in kept else CALL_ARENA
             if isinstance(place, Layout):
+                found[f"count{place.number}"] = len(place.slots)
                 found |= {f"offset{slot.number}": offset for _, slot, offset in place.offsets()}
         return found
 
@@ -236,7 +238,7 @@ def read_scalars(block: Block, kinds: list[str], address: str) -> list[Scalar]:
 
 
 def n_words(kinds: list[str]) -> int:
-    return len(kinds) + kinds.count("mixed")
+    return len(kinds) + kinds.count("mixed") + (WIDE_BITS // 64 - 1) * kinds.count("wide")
 
 
 def advanced(block: Block, address: str, words: str) -> str:
@@ -251,6 +253,11 @@ def allocate(block: Block, place: Site | Layout, words: str) -> str:
     return address
 
 
+_ARITHMETIC = "\n".join(
+    f"declare {{{bits}, i1}} @llvm.s{name}.with.overflow.{bits}({bits}, {bits})"
+    for bits in ("i64", LLVM_TYPES["wide"])
+    for name in ("add", "sub", "mul")
+)
 RUNTIME = f"""
 define internal i64 @allocate(i64 %self, i64 %arena, i64 %words) alwaysinline {{
   %seat = inttoptr i64 %self to ptr
@@ -330,9 +337,7 @@ define i64 @reset(i64 %view, i64 %self) {{
 
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
-declare {{i64, i1}} @llvm.sadd.with.overflow.i64(i64, i64)
-declare {{i64, i1}} @llvm.ssub.with.overflow.i64(i64, i64)
-declare {{i64, i1}} @llvm.smul.with.overflow.i64(i64, i64)
+{_ARITHMETIC}
 declare i64 @llvm.umin.i64(i64, i64)
 declare double @llvm.fabs.f64(double)
 !0 = !{{!"branch_weights", i32 100000, i32 1}}

@@ -56,6 +56,7 @@ _FIXED: dict[str, list[Step]] = {
     "MATCH_SEQUENCE": [("copy", 1), ("helper", ("is_sequence", 1))],
     "LIST_TO_TUPLE": [_TO_TUPLE],
     "FORMAT_SIMPLE": [("helper", ("formatted", 1))],
+    "FORMAT_WITH_SPEC": [("helper", ("formatted", 2))],
     "RETURN_VALUE": [("return", None)],
     "RETURN_GENERATOR": [("make_generator", None), _NONE],
     "YIELD_VALUE": [("yield", None), _NONE],
@@ -112,7 +113,6 @@ _ADDERS = {
     "SET_UPDATE": "extend_set",
     "DICT_UPDATE": "extend_dict",
 }
-_FORMATTING = ("FORMAT_VALUE", "FORMAT_WITH_SPEC", "CONVERT_VALUE")
 _IN_WORDS = {
     "LOAD_BUILD_CLASS": "a class defined inside a method",
     "BEFORE_WITH": "`with`",
@@ -210,16 +210,18 @@ def steps_of(instructions: list[Instruction], index: int, constants: tuple[Any, 
             return [*counts, ("helper", ("unpacked_around", 3)), ("unpack", total)]
         case "CALL_INTRINSIC_1" if symbol in ("INTRINSIC_UNARY_POSITIVE", "INTRINSIC_LIST_TO_TUPLE"):
             return _FIXED[symbol.removeprefix("INTRINSIC_")]
-        case "FORMAT_VALUE" if number == 0:
-            return _FIXED["FORMAT_SIMPLE"]
+        case "CONVERT_VALUE":
+            return _converted(number)
+        case "FORMAT_VALUE" if number & 4:
+            return [("swap", 2), *_converted(number & 3), ("swap", 2), *_FIXED["FORMAT_WITH_SPEC"]]
+        case "FORMAT_VALUE":
+            return [*_converted(number), *_FIXED["FORMAT_SIMPLE"]]
         case "MATCH_CLASS" if number == 0:
             return [("helper", ("matched", 3))]
         case "IMPORT_NAME":
             return [("import", value)]
         case "IMPORT_FROM":
             return [("copy", 1), ("attribute", value)]
-    if name in _FORMATTING:
-        return [("refuse", ("a formatted string with `:` or `!`", "keep the values, and not their text"))]
     return [("refuse", (_IN_WORDS.get(name, f"the Python instruction {name} {symbol}".strip()),))]
 
 
@@ -243,6 +245,10 @@ def starred_tuples(instructions: list[Instruction]) -> dict[int, list[Step]]:
                 steps[index] = [("pack", 1), extend] if each.opname == "LIST_APPEND" else [extend]
             above -= dis.stack_effect(each.opcode, each.arg)
     return found
+
+
+def _converted(number: int) -> list[Step]:
+    return [("constant", " sra"[number]), ("helper", ("converted", 2))] if number else []
 
 
 def _is_merged_into(instructions: list[Instruction], index: int) -> bool:

@@ -58,7 +58,7 @@ def special(m: Machine, value: Value, name: str) -> Static | None:
     if member is MISSING or member is None or member is vars(object).get(name):
         return None
     if isinstance(value, Scalar) and not isinstance(member, types.FunctionType | Primitive):
-        return static(member) if name in ("__mod__", "__mul__", "__rmul__") and value.kind == "str" else None
+        return None
     return static(member)
 
 
@@ -89,6 +89,13 @@ def binary(m: Machine, name: str, left: Value, right: Value) -> None:
             raise Raises
         if name in _DIVISIONS and not m.state.frames[-1].routine.is_prelude and m.may_catch():
             return call_helper(m, "divided", static(getattr(operator, name)), left, right)
+        if (
+            name in ("lshift", "mul")
+            and left.kind == "int"
+            and right.kind != "float"
+            and _may_outgrow(m, name, left, right)
+        ):
+            left = m.block.as_kind(left, "wide")
         result = arithmetic.binary(m.block, name, left, right)
         return call_helper(m, f"number_{name}", left, right) if result is None else m.push(result)
     if name == "or" and isinstance(left, Static) and isinstance(right, Static):  # a union of types
@@ -101,6 +108,19 @@ def binary(m: Machine, name: str, left: Value, right: Value) -> None:
     ):
         left, right, forward, backward = right, left, backward, forward
     return call_helper(m, "either_way", left, right, forward or NONE, backward or NONE)
+
+
+def _may_outgrow(m: Machine, name: str, left: Scalar, right: Scalar) -> bool:
+    """Whether to allow for a result beyond 63 bits, as the user's code names such numbers."""
+    frame = m.state.frames[-1]
+    if frame.routine.is_library or None not in (left.known, right.known):
+        return False
+    if name == "mul":
+        return any(type(each.known) is int and abs(each.known) >= 2**31 for each in (left, right))
+    code, names = frame.routine.code, frame.globals.target
+    named = (*code.co_consts, *map(names.get, code.co_names))
+    m.has_wide_ints = m.has_wide_ints or any(type(each) is int and each >= 2**63 for each in named)
+    return m.has_wide_ints
 
 
 def _is_of_subclass(value: Value, other: Value) -> bool:
@@ -181,7 +201,7 @@ def identical(m: Machine, left: Any, right: Any) -> Scalar:
     if isinstance(left, Static) or isinstance(right, Static):
         return literal(type(left) is type(right) and left.meta == right.meta)
     kinds = {getattr(left, "kind", None), getattr(right, "kind", None)}
-    if class_of(left) is not class_of(right) and kinds != {"mixed", "int"}:
+    if class_of(left) is not class_of(right) and kinds not in ({"mixed", "int"}, {"mixed", "wide"}):
         return FALSE
     # There is one object for each card and each bool, and a container has its own address.
     while isinstance(left, Record) and (left.meta is Card or class_of(left) in _CONTAINERS):

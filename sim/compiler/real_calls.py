@@ -66,7 +66,9 @@ def call_natively(m: Machine, frame: Frame, throw: Callable[[Machine, Error], No
 
 def _function(m: Machine, frame: Frame, given: Frozen) -> Function:
     frames, heap, _ = given.outline
-    key, state = (given.outline, m.may_catch()), State([frame], [])
+    # The prelude can take a long string apart only while it is a constant.
+    texts = [leaf.known for leaf in given.leaves if frame.routine.is_prelude and leaf.kind == "str"]
+    key, state = (given.outline, m.may_catch(), *texts), State([frame], [])
     if key not in m.functions:
         number = len(m.functions)
         # Its callers wait for its exits, so it goes first.

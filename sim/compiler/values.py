@@ -12,9 +12,21 @@ from sim.compiler.refusals import Unsupported
 # A "mixed" number is a double with a flag that says whether Python would hold an int. It lets a variable
 # be 0 on one path and 2.5 on another without doubling the code. Its ints are kept below this bound.
 EXACT = 2**52
-NUMBERS = ("int", "float", "mixed")
-LLVM_TYPES = {"int": "i64", "str": "i64", "bool": "i1", "float": "double", "mixed": "double"}
+# A "wide" int comes from a constant beyond 63 bits, such as a mask. It has room for the product of two.
+WIDE_BITS = 256
+NUMBERS = ("int", "wide", "float", "mixed")
+LLVM_TYPES = {
+    "int": "i64",
+    "wide": f"i{WIDE_BITS}",
+    "str": "i64",
+    "bool": "i1",
+    "float": "double",
+    "mixed": "double",
+}
 SHORT_TEXT = 8
+# ASCII, in which eight control characters make way for the symbols of the suits.
+FIRST_CHAR, FIRST_SYMBOL = 8, ord("♠")
+ALPHABET = "".join(map(chr, [*range(FIRST_CHAR, 128), *range(FIRST_SYMBOL, FIRST_SYMBOL + FIRST_CHAR)]))
 
 Shape = Any
 """A scalar's kind, or `(Compound subclass, meta, shapes of the items)`."""
@@ -148,9 +160,9 @@ def literal(value: Any) -> Scalar:
     if type(value) is bool:
         return Scalar("bool", "true" if value else "false", known=value)
     if type(value) is int:
-        if not -(2**63) <= value < 2**63:
-            raise Unsupported("an integer beyond 64 bits", "use a smaller one, or `math.inf`")
-        return Scalar("int", str(value), known=value)
+        if value.bit_length() >= WIDE_BITS:
+            raise Unsupported(f"an integer beyond {WIDE_BITS - 1} bits", "use a smaller one, or `math.inf`")
+        return Scalar("int" if -(2**63) <= value < 2**63 else "wide", str(value), known=value)
     if type(value) is float:
         return Scalar("float", f"0x{float_word(value) % 2**64:016X}", known=value)
     return Scalar("str", str(text_word(value)), known=value)
@@ -170,11 +182,11 @@ _long_texts: dict[int, str] = {}
 def text_word(text: str) -> int:
     """A string as one word.
 
-    Up to eight ASCII characters take seven bits each, first character highest, above four bits of length:
-    such words order as their strings do. Any other string is a negative hash, good only for equality.
+    Up to eight characters of ALPHABET take seven bits each, first character highest, above four bits of
+    length: such words order as their strings do. Any other string is a negative hash, good only for equality.
     """
-    if len(text) <= SHORT_TEXT and text.isascii():
-        return sum(ord(char) << (53 - 7 * place) for place, char in enumerate(text)) | len(text)
+    if len(text) <= SHORT_TEXT and all(char in ALPHABET for char in text):
+        return sum(ALPHABET.index(char) << (53 - 7 * place) for place, char in enumerate(text)) | len(text)
     digest = hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
     word = -1 - (int.from_bytes(digest) >> 1)
     if _long_texts.setdefault(word, text) != text:
@@ -185,14 +197,14 @@ def text_word(text: str) -> int:
 def word_text(word: int) -> str:
     if word < 0:
         return _long_texts[word]
-    return "".join(chr(word >> (53 - 7 * place) & 127) for place in range(word & 15))
+    return "".join(ALPHABET[word >> (53 - 7 * place) & 127] for place in range(word & 15))
 
 
 def family(scalar: Scalar) -> str:
     """Scalars of one family can share a register where paths meet."""
     if scalar.kind not in NUMBERS:
         return scalar.kind
-    return "wide" if type(scalar.known) is int and abs(scalar.known) >= EXACT else "number"
+    return "large" if type(scalar.known) is int and abs(scalar.known) >= EXACT else "number"
 
 
 def flatten(value: Any, leaves: list[Scalar], name: Callable[[Scalar], str] = lambda s: s.kind) -> Shape:

@@ -11,7 +11,10 @@ the type `_REAL`.
 from sim.compiler.prelude import (  # noqa: F401
     array_functions,
     arrays,
+    averages,
     cards,
+    copies,
+    formatting,
     iteration,
     language,
     lists,

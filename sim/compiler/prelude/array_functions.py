@@ -77,6 +77,15 @@ def _where(condition: Any, x: Any, y: Any, /) -> Any:
     return filled(condition.shape, cls, (cast(bare(yes if test else no), cls) for test, yes, no in rows))
 
 
+@replaces(np.flatnonzero)
+def _flatnonzero(a: Any) -> Any:
+    places = [place for place, each in enumerate(as_array(a)._flat()) if each]
+    return filled(len(places), np.intp, places)
+
+
+replaces(np.nonzero)(lambda a: (_flatnonzero(one_row(a)),))
+
+
 def _are_ints(numbers: Any) -> bool:
     return not numbers or (type(numbers[0]) is int and _are_ints(numbers[1:]))
 
@@ -134,7 +143,7 @@ def _searchsorted(a: Any, v: Any, side: Any = "left") -> Any:
     wanted = numpy_scalar(bare(v), evaluated(scalar_class, type(v)))
     comparable(wanted)
     if any(not row[max(place - 1, 0)] <= row[place] for place in range(len(row))):
-        raise ValueError  # It is not sorted, or has a NaN.
+        raise ValueError("`searchsorted` in an array that is not sorted")
     place = bisected(row, lambda each: each < wanted if side == "left" else each <= wanted)
     return numpy_scalar(place, np.intp)
 

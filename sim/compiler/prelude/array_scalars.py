@@ -101,7 +101,7 @@ class NumpyScalar:
 
     def __index__(self) -> int:
         if self._class is np.bool_:
-            refuse("a NumPy bool as an index", "convert it with `int(...)`")
+            raise TypeError("a NumPy bool as an index")
         return index_of(self._value)
 
     def __neg__(self) -> Any:

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from sim.compiler.calls import FOR_A_MODEL
 from sim.compiler.prelude.array_scalars import (
     COMPARISONS,
     OPERATIONS,
@@ -30,6 +31,9 @@ from sim.compiler.primitives.scalars import is_scalar
 from sim.compiler.registry import helper, replaces
 
 _LONGEST_SUM_BLOCK = 128
+_BY_ROWS = f"loop over the rows; {FOR_A_MODEL}"
+_BY_PRODUCTS = f"write `(a * b).sum()`, or `sum(x * y for x, y in zip(a, b))`; {FOR_A_MODEL}"
+_BY_INDICES = f"use whole numbers and slices, or one list or mask; {FOR_A_MODEL}"
 
 
 @helper
@@ -69,7 +73,7 @@ class Array:
             places = index._places(self.shape[axis])  # type: ignore[attr-defined]
             first, size, new_step = places.start, (len(places),), (step * places.step,)
         elif isinstance(index, bool) or not (is_scalar(index) or isinstance(index, (int, np.integer))):
-            return refuse("this kind of NumPy index", "use whole numbers and slices, or one list or mask")
+            return refuse("this kind of NumPy index", _BY_INDICES)
         else:
             first, size, new_step = place_in(index, self.shape[axis]), (), ()  # type: ignore[assignment]
         shape, steps = _spliced(self.shape, axis, size), _spliced(self._steps, axis, new_step)
@@ -212,7 +216,7 @@ class Array:
     def dot(self, other: Any) -> Any:
         return refuse(
             "a NumPy matrix product, whose last digits depend on the processor",
-            "write `(a * b).sum()`, or `sum(x * y for x, y in zip(a, b))`",
+            _BY_PRODUCTS,
         )
 
     __matmul__ = __rmatmul__ = dot
@@ -220,7 +224,7 @@ class Array:
 
 def comparable(element: Any) -> Any:
     if math.isnan(element._value):
-        raise ValueError
+        raise ValueError("a NaN in a sort or a search")
     return element._value
 
 
@@ -249,9 +253,9 @@ def beside(array: Any, other: Any) -> Iterator[Any]:
     if not isinstance(other, np.ndarray):
         return (other for _ in range(array.size))
     if other.ndim != array.ndim:
-        refuse("broadcasting between arrays", "loop over the rows")
+        refuse("broadcasting between arrays", _BY_ROWS)
     if other.shape != array.shape:
-        raise ValueError
+        raise ValueError("broadcasting between arrays of different shapes")
     return other._flat()  # type: ignore[attr-defined]
 
 
@@ -332,10 +336,9 @@ def _array(items: Any, dtype: Any = None) -> Any:
         refuse("`numpy.array` of anything but a list of numbers", "build a list first")
     shape = _shape_of(items)
     if dtype is None:
-        dtype = np.bool_ if _product(shape) else np.float64
         for each in _leaves(items, shape):
-            dtype = evaluated(_common_class, dtype, type(each))
-    return filled(shape, dtype, _leaves(items, shape))
+            dtype = evaluated(_common_class, dtype or np.bool_, type(each))
+    return filled(shape, dtype or np.float64, _leaves(items, shape))
 
 
 def _shape_of(items: Any) -> Any:

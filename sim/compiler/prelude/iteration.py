@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from sim.compiler.prelude.sequences import index_of
-from sim.compiler.primitives.buffers import need_order
+from sim.compiler.primitives.buffers import need_order, outlined
+from sim.compiler.primitives.generators import new_box, resume, shared_by, suspend
 from sim.compiler.primitives.objects import concatenated, invoke, is_fixed, refuse, throw
 from sim.compiler.primitives.scalars import is_scalar, may_be_float
-from sim.compiler.registry import MISSING, replaces
+from sim.compiler.registry import MISSING, helper, replaces
 
 _SUM_IS_COMPENSATED = sys.version_info >= (3, 12)
 _COMPENSATED = (int, float) if sys.version_info >= (3, 14) else float  # what is added with care to a float
@@ -29,6 +30,28 @@ def _next(iterator: Any, default: Any = MISSING, /) -> Any:
     if default is MISSING:
         throw(StopIteration)
     return default
+
+
+@helper
+def boxed(generator: Any, routine: Any) -> Iterator[Any]:
+    """A generator that was made by another of its kind, as one that is resumed by real calls."""
+    box, shared = new_box(), shared_by(generator)
+    suspend(box, shared, generator)
+    return _unboxed(box, shared, routine)
+
+
+def _unboxed(box: Any, shared: Any, routine: Any) -> Iterator[Any]:
+    while found := _advanced(box, shared, routine):
+        yield found[0]
+
+
+@outlined
+def _advanced(box: Any, shared: Any, routine: Any) -> tuple[Any, ...]:
+    generator = resume(box, shared)
+    for each in generator:
+        suspend(box, shared, generator, (each, routine))  # With `routine` in use, each has its own function.
+        return (each,)
+    return ()
 
 
 @replaces(any)

@@ -88,6 +88,11 @@ def called_with(function: Any, args: Any, keywords: tuple[Any, ...]) -> Any:
 
 
 @helper
+def called_unpacked(function: Any, first: Any, rest: Any, count: int) -> Any:
+    return function(*concatenated(first, unpacked(rest, count)))
+
+
+@helper
 def unpacked(items: Any, count: int) -> tuple[Any, ...]:
     if not isinstance(items, (list, tuple, str)):
         items = tuple(items)

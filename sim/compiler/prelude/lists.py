@@ -226,7 +226,7 @@ def _check_orderable(key: Any) -> bool:
     forbid_nan(key)
     if isinstance(key, (CardSet, set, frozenset)):
         refuse("sorting by sets, where `<` means subset", "pass a `key=` that gives numbers")
-    is_own = defines(key, "__lt__") or defines(key, "__gt__")
+    is_own = defines(key, "__lt__") or defines(key, "__gt__") or hasattr(key, "_IS_USERS_ORDER")
     if is_fixed(key) and key:
         return _check_orderable(key[0]) | _check_orderable(key[1:]) | is_own
     for each in key if isinstance(key, (list, tuple)) else ():

@@ -20,6 +20,7 @@ from sim.compiler.primitives.buffers import (
     item,
     length,
     new_buffer,
+    outlined,
     put,
     scramble,
     truncate,
@@ -83,7 +84,7 @@ def _same_key(key: Any, other: Any) -> Any:
 def _check_hashes(key: Any, other: Any) -> None:
     """Keys are found by `==` alone, which is right only if equal keys have equal hashes."""
     if _has_own_key(key) or _has_own_key(other):
-        if not (_hash(key) == _hash(other) if defines(key, "__hash__") else key is other):
+        if not (_hash_alike(key, other) if defines(key, "__hash__") else key is other):
             raise ValueError("keys that are equal, but whose `__hash__` differs")
     elif is_fixed(key) and is_fixed(other):
         if key and other:
@@ -92,6 +93,11 @@ def _check_hashes(key: Any, other: Any) -> None:
     elif isinstance(key, tuple) and isinstance(other, tuple):
         for part, other_part in zip(key, other):  # noqa: B905
             _check_hashes(part, other_part)
+
+
+@outlined
+def _hash_alike(key: Any, other: Any) -> bool:
+    return _hash(key) == _hash(other)
 
 
 def _has_own_key(value: Any) -> bool:
@@ -221,16 +227,36 @@ class Dict(Keyed):
         extend_dict(other, self)
 
     def copy(self) -> Any:
-        result = _empty(self._model(), self._factory)
+        result = empty_like(self)
         for key, value in self.items():
             result._add(key, value)
         return result
+
+    def __eq__(self, other: Any) -> Any:
+        if not isinstance(other, dict):
+            return NotImplemented
+        if isinstance(self, collections.Counter) and isinstance(other, collections.Counter):
+            return all(self[key] == other[key] for counts in (self, other) for key in counts)
+        return len(self) == len(other) and all(
+            key in other and same(value, other[key]) for key, value in self.items()
+        )
+
+    def __ne__(self, other: Any) -> Any:
+        return not self == other if isinstance(other, dict) else NotImplemented
+
+    def __or__(self, other: Any) -> Any:
+        if type(self) is not dict or type(other) is not dict:
+            refuse("`|` on anything but two plain dicts", "use `update`")
+        return {**self, **other}  # type: ignore[dict-item]
 
     def _model(self) -> type:
         return Dict
 
     def __iter__(self) -> Iterator[Any]:
         return (item(self._keys, place) for place in self._places())
+
+    def __reversed__(self) -> Iterator[Any]:
+        return (item(self._keys, len(self) - 1 - place) for place in self._places())
 
     def keys(self) -> Any:
         return record(_Keys, self)
@@ -375,6 +401,10 @@ class _Items(_View):
 
 def _empty(model: type, factory: Any = None) -> Any:
     return record(model, counted_buffer(), None, new_buffer(), factory)
+
+
+def empty_like(other: Any) -> Any:
+    return _empty(other._model(), other._factory)
 
 
 @helper

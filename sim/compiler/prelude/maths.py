@@ -1,15 +1,13 @@
-"""`math` and `statistics`, bit for bit. Python raises for most results that are not finite; so do these."""
+"""`math`, bit for bit. Python raises for most results that are not finite; so do these."""
 
 from __future__ import annotations
 
 import math
-import statistics
 from typing import Any
 
 from sim.compiler.prelude.numbers import finite, real
 from sim.compiler.prelude.sequences import index_of
-from sim.compiler.primitives.objects import refuse
-from sim.compiler.primitives.scalars import c_function, exact_function, is_scalar, may_be_float, truncated
+from sim.compiler.primitives.scalars import c_function, exact_function, truncated
 from sim.compiler.registry import MISSING, replaces
 
 _FROM_C = (
@@ -99,7 +97,7 @@ def _signed(number: Any) -> float:
     if number != 0:
         return real(number)
     if not isinstance(number, int):
-        raise ValueError
+        raise ValueError("the sign of a float zero")
     return 0.0
 
 
@@ -120,7 +118,7 @@ def _hypot(x: Any, y: Any, /) -> float:
     if (x == 0 or y == 0) and math.isfinite(x + y):
         return x + y
     if not (1e-100 < x < 1e100 and 1e-100 < y < 1e100):
-        raise OverflowError
+        raise OverflowError("`hypot` of a very large or small number")
     x, y = max(x, y), min(x, y)
     squares = x * x + y * y
     lost = y * y - (squares - x * x) + exact_function("fma", x, x, -(x * x))
@@ -128,7 +126,7 @@ def _hypot(x: Any, y: Any, /) -> float:
     lost += exact_function("fma", y, y, -(y * y)) + exact_function("fma", -root, root, squares)
     correction = lost / (2 * root)
     if root + correction * 0.999999 != root + correction * 1.000001:
-        raise ArithmeticError
+        raise ArithmeticError("`hypot` all but halfway between two floats")
     return root + correction
 
 
@@ -156,26 +154,3 @@ def _fsum(items: Any, /) -> float:
     if partials and (low < 0) == (partials[-1] < 0) and high + 2 * low - high == 2 * low:
         return high + 2 * low  # it was a tie, and the rest breaks it
     return high
-
-
-@replaces(statistics.fmean)
-def _fmean(data: Any) -> float:
-    items = list(data)
-    return _fsum(items) / len(items)
-
-
-@replaces(statistics.mean)
-def _mean(data: Any) -> Any:
-    result = count = 0
-    for each in data:
-        if may_be_float(each) or not is_scalar(each):
-            refuse("`statistics.mean` of floats", "use `statistics.fmean`")
-        result, count = result + each, count + 1
-    return result / count if result % count else result // count
-
-
-@replaces(statistics.median)
-def _median(data: Any) -> Any:
-    items = sorted(data)
-    middle = len(items) // 2
-    return items[middle] if len(items) % 2 else (items[middle - 1] + items[middle]) / 2

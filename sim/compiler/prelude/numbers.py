@@ -22,10 +22,11 @@ from sim.compiler.registry import extends, helper, replaces
 @extends(int, float)
 class _Number:
     def bit_count(self: Any) -> int:
-        return count_bits("ctpop", abs(as_index(self)))
+        return count_bits("ctpop", abs(self | 0))
 
     def bit_length(self: Any) -> int:
-        return 64 - count_bits("ctlz", abs(as_index(self)))
+        size = abs(self | 0)
+        return count_bits("ctlz", size ^ size) - count_bits("ctlz", size)
 
     def is_integer(self: Any) -> bool:
         return math.isfinite(self) and exact_function("floor", self) == self
@@ -67,7 +68,7 @@ def _round(number: Any, ndigits: Any = None) -> Any:
     if ndigits is not None and not 0 <= index_of(ndigits) <= 15:
         if is_known(ndigits):
             refuse("`round` to tens or to more than 15 places", "divide first, as in `10 * round(x / 10)`")
-        raise OverflowError
+        raise OverflowError("`round` to tens, or beyond 15 digits")
     if isinstance(number, int):
         return int(number)
     if ndigits is None:
@@ -77,7 +78,7 @@ def _round(number: Any, ndigits: Any = None) -> Any:
     scaled = number * scale
     if not abs(scaled) < 2.0**51:
         if math.isfinite(number):
-            raise OverflowError
+            raise OverflowError("`round` to tens, or beyond 15 digits")
         return number
     whole, error = exact_function("rint", scaled), exact_function("fma", number, scale, -scaled)
     if abs(scaled - whole) == 0.5 and error != 0:
@@ -137,5 +138,5 @@ replaces(divmod)(lambda left, right: (left // right, left % right))
 def finite(result: float) -> float:
     """Python raises for most results that are not finite. The interpreter can sort out the rest."""
     if not math.isfinite(result):
-        raise ValueError
+        raise ValueError("a function of `math` whose result is not finite")
     return result

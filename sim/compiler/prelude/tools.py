@@ -1,13 +1,13 @@
-"""The common parts of `itertools`, `operator`, `functools`, `heapq`, `bisect` and `copy`."""
+"""The common parts of `itertools`, `operator`, `functools`, `heapq` and `bisect`."""
 
 from __future__ import annotations
 
 import bisect
-import copy
 import functools
 import heapq
 import itertools
 import operator
+import types
 import typing
 from collections.abc import Iterator
 from typing import Any
@@ -107,11 +107,74 @@ def _reduce(function: Any, items: Any, result: Any = MISSING, /) -> Any:
     return result
 
 
-@replaces(copy.copy)
-def _copy(value: Any) -> Any:
-    if not isinstance(value, (list, dict, set)):
-        refuse("`copy.copy` of anything but a list, dict or set", "build a new object")
-    return value.copy()
+class _Memoised:
+    """A function that a method has put under `lru_cache`."""
+
+    _REAL = type(functools.cache(len))
+    _FIELDS = ("__wrapped__", "_size", "_results")
+    __wrapped__: Any
+    _size: int | None
+    _results: dict[Any, Any]
+
+    def __call__(self, *args: Any) -> Any:
+        key = args[0] if len(args) == 1 and type(args[0]) is int else args  # as CPython has it
+        result = self._results.get(key, MISSING)
+        if result is MISSING:
+            result = self._results[key] = self.__wrapped__(*args)
+        if self._size is not None and len(self._results) > self._size:
+            raise OverflowError("an `lru_cache` that is full")
+        return result
+
+    def cache_clear(self) -> None:
+        self._results.clear()
+
+
+@replaces(functools.lru_cache)
+def _lru_cache(maxsize: Any = 128) -> Any:
+    return (
+        _lru_cache()(maxsize)
+        if callable(maxsize)
+        else lambda function: record(_Memoised, function, maxsize, {})
+    )
+
+
+replaces(functools.cache)(lambda function: _lru_cache(None)(function))
+
+
+class _Compared:
+    _FIELDS = ("obj", "_compare")
+    _IS_USERS_ORDER = True
+    obj: Any
+    _compare: Any
+
+    def __lt__(self, other: Any) -> Any:
+        return self._compare(self.obj, other.obj) < 0
+
+    def __gt__(self, other: Any) -> Any:
+        return self._compare(self.obj, other.obj) > 0
+
+    def __eq__(self, other: Any) -> Any:
+        return self._compare(self.obj, other.obj) == 0
+
+
+replaces(functools.cmp_to_key)(lambda mycmp: lambda obj: record(_Compared, obj, mycmp))
+
+# The methods that `total_ordering` adds are plain Python, and are compiled as they stand.
+for _methods in functools._convert.values():  # type: ignore[attr-defined]
+    for _, _original in _methods:
+        replaces(_original)(types.FunctionType(_original.__code__, globals()))
+
+
+@replaces(itertools.zip_longest)
+def _zip_longest(first: Any, second: Any, /, *, fillvalue: Any = None) -> Iterator[Any]:
+    return _longest_pairs(iter(first), iter(second), fillvalue)
+
+
+def _longest_pairs(firsts: Any, seconds: Any, fill: Any) -> Iterator[Any]:
+    for first in firsts:
+        yield first, next(seconds, fill)
+    for second in seconds:
+        yield fill, second
 
 
 @replaces(itertools.chain)
@@ -132,18 +195,23 @@ def _combinations(iterable: Any, r: Any) -> Iterator[Any]:
     if index_of(r) < 0:
         raise ValueError
     pool = list(iterable)
-    return (
-        _short_combinations(pool, r, 0) if is_known(r) and r <= 3 else _long_combinations(pool, index_of(r))
-    )
+    if is_known(r) and r <= 3:
+        return _short_combinations(pool, _blanks(r), 0)
+    return _long_combinations(pool, index_of(r))
 
 
-def _short_combinations(pool: list[Any], count: int, start: int) -> Iterator[Any]:
-    if count == 0:
+def _blanks(count: int) -> tuple[None, ...]:
+    """A count as the length of a tuple, which stays known where paths with other counts join."""
+    return _repeated((None,), count)
+
+
+def _short_combinations(pool: list[Any], blanks: Any, start: int) -> Iterator[Any]:
+    if not blanks:
         yield ()
         return
     for place in range(start, len(pool)):
         first = pool[place]
-        for rest in _short_combinations(pool, count - 1, place + 1):
+        for rest in _short_combinations(pool, blanks[1:], place + 1):
             yield concatenated((first,), rest)
 
 
@@ -165,16 +233,18 @@ def _long_combinations(pool: list[Any], count: int) -> Iterator[Any]:
 def _permutations(iterable: Any, r: Any = None) -> Iterator[Any]:
     if r is None or not is_known(r):
         refuse("`permutations` whose length varies", "give the length as a number")
-    return _arrangements(list(iterable), index_of(r), ())
+    if index_of(r) < 0:
+        raise ValueError
+    return _arrangements(list(iterable), _blanks(r), ())
 
 
-def _arrangements(pool: list[Any], count: int, used: tuple[int, ...]) -> Iterator[Any]:
-    if count == 0:
+def _arrangements(pool: list[Any], blanks: Any, used: tuple[int, ...]) -> Iterator[Any]:
+    if not blanks:
         yield ()
         return
     for place in range(len(pool)):
         if place not in used:
-            for rest in _arrangements(pool, count - 1, concatenated(used, (place,))):
+            for rest in _arrangements(pool, blanks[1:], concatenated(used, (place,))):
                 yield concatenated((pool[place],), rest)
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import sys
 import types
 import typing
 from typing import Any
@@ -20,6 +22,7 @@ from sim.compiler.values import (
     Error,
     Generator,
     Keywords,
+    Memory,
     Object,
     Record,
     Scalar,
@@ -31,6 +34,7 @@ from sim.compiler.values import (
     assemble,
     family,
     flatten,
+    integer,
     literal,
     pack,
     parts_of,
@@ -49,6 +53,15 @@ def is_known(m: Machine, value: Value) -> Value:
 def evaluated(m: Machine, function: Static, *args: Value) -> Value:
     """The result of a pure function on known arguments, worked out now."""
     return calls.evaluate(m, function.target, args)
+
+
+@primitive
+def assumed(m: Machine, function: Static, *args: Value) -> Value:
+    """A bool that is worked out now, and again before each later use of the code."""
+    values = [known(arg) for arg in args]
+    if any(value is MISSING for value in values):
+        raise Unsupported("a logger or level that varies", "write it out")
+    return literal(m.assume(function.target, *values))
 
 
 @primitive
@@ -131,14 +144,66 @@ def _getattr(m: Machine, owner: Value, name: Value, default: Value | None = None
 
 
 @primitive
-def load_field(m: Machine, owner: Object, name: Scalar) -> None:
+def load_field(m: Machine, owner: Object, name: Value) -> None:
     """What the instance itself holds under this name, or MISSING."""
-    attributes.load_field(m, owner, name.known, MISSING, static(MISSING))
+    attributes.load_field(m, owner, known(name), MISSING, static(MISSING))
 
 
 @primitive
-def store_field(m: Machine, owner: Object, name: Scalar, value: Value) -> Value:
-    return attributes.store_field(m, owner, name.known, value)
+def store_field(m: Machine, owner: Object, name: Value, value: Value) -> Value:
+    return attributes.store_field(m, owner, known(name), value)
+
+
+@primitive
+def is_instance(m: Machine, value: Value) -> Value:
+    """Whether this is an object that is no more than its attributes."""
+    return literal(isinstance(value, Object))
+
+
+@primitive
+def address_of(m: Machine, value: Buffer | Memory | Object) -> Value:
+    return value.items[0]
+
+
+@primitive
+def blank_like(m: Machine, other: Object, address: Scalar | None = None) -> Value:
+    """A new instance without attributes, or the one that this made at `address`."""
+    if address is None:
+        return calls.new_instance(m, other.meta.cls)
+    return Object(m.inference.places.layout("made", other.meta.cls), (address,))
+
+
+@primitive
+def field_count(m: Machine, owner: Object) -> Value:
+    return integer(m.block.let(f"add i64 $count{owner.meta.number}, 0"))
+
+
+@primitive
+def field_name(m: Machine, owner: Object, number: Scalar) -> None:
+    """A path for each attribute, even one first used later. As a Static, the name keeps the paths apart."""
+    layout, add_case, names = owner.meta, m.switch(m.block.as_int(number)), []
+
+    def catch_up() -> None:
+        for name in [name for each in layout.samples for name in m.inference.attributes_of(each, layout)]:
+            m.inference.slot(layout, name)
+        for name in list(layout.slots)[len(names) :]:
+            add_case(len(names), functools.partial(push, name))
+            names.append(name)
+
+    def push(name: str) -> None:
+        attributes.refuse_shadowing(m, layout.cls, name)
+        m.push(static(sys.intern(name)))
+
+    m.flow.when_idle.append(catch_up)
+    catch_up()
+
+
+@primitive
+def called_by_name(m: Machine, callee: Value, *groups: Tuple) -> None:
+    """Each group has pairs of a name and a value. Later ones win."""
+    calls.call(
+        m, callee, (), {known(pair.items[0]): pair.items[1] for group in groups for pair in group.items}
+    )
 
 
 @replaces(super)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from sim.compiler.blocks import LONG_INT
+from sim.compiler.blocks import LONG_INT, WIDE
 from sim.compiler.machine import Machine
-from sim.compiler.refusals import Raises
+from sim.compiler.refusals import Raises, Unsupported
 from sim.compiler.registry import primitive, replaces
 from sim.compiler.values import NONE, Scalar, Value, float_word, integer, literal, text_word, word_text
 
@@ -37,11 +37,18 @@ def as_float(m: Machine, value: Value) -> Value:
 @primitive
 def truncated(m: Machine, value: Value) -> Value:
     number = _number(value)
+    if number.kind == "wide":
+        return number
     if number.kind in ("int", "bool"):
         return as_index.emit(m, number)
     size = m.block.let(f"call double @llvm.fabs.f64(double {number.ir})")
     m.block.require(m.block.let(f"fcmp olt double {size}, {literal(2.0**63).ir}"), LONG_INT)
     return integer(m.block.let(f"fptosi double {number.ir} to i64"))
+
+
+@primitive
+def widened(m: Machine, value: Scalar) -> Value:
+    return m.block.as_kind(value, "wide")
 
 
 @primitive
@@ -78,7 +85,9 @@ def c_function(m: Machine, name: Scalar, *args: Value) -> Value:
 def count_bits(m: Machine, name: Scalar, word: Scalar) -> Value:
     """`ctpop`, `cttz` or `ctlz`."""
     flag = [] if name.known == "ctpop" else ["i1 false"]
-    return integer(m.call_native("i64", f"llvm.{name.known}.i64", f"i64 {m.block.as_int(word)}", *flag))
+    bits, operand = (WIDE, word.ir) if word.kind == "wide" else ("i64", m.block.as_int(word))
+    count = m.call_native(bits, f"llvm.{name.known}.{bits}", f"{bits} {operand}", *flag)
+    return integer(m.block.as_int(Scalar(word.kind if bits == WIDE else "int", count)))
 
 
 @primitive
@@ -114,19 +123,21 @@ def _float_word(m: Machine, number: Value) -> Value:
 
 @replaces(text_word)
 @primitive
-def _text_word(m: Machine, text: Scalar) -> Value:
+def _text_word(m: Machine, text: Value) -> Value:
+    if not isinstance(text, Scalar):
+        raise Unsupported("reading or comparing a long or formatted string", "use a tuple of the parts")
     return integer(text.ir) if text.known is None else literal(int(text.ir))
 
 
 @replaces(word_text)
 @primitive
 def _word_text(m: Machine, word: Scalar) -> Value:
-    return Scalar("str", word.ir) if word.known is None else literal(word_text(word.known))
+    return Scalar("str", m.block.as_int(word)) if word.known is None else literal(word_text(word.known))
 
 
 @primitive
 def is_sometimes_int(m: Machine, value: Scalar) -> Value:
-    return literal(value.kind in ("int", "bool", "mixed"))
+    return literal(value.kind in ("int", "wide", "bool", "mixed"))
 
 
 @primitive
