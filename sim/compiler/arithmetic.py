@@ -99,13 +99,16 @@ def _floor_division(block: Block, name: str, kind: str, left: str, right: str) -
     block.require(block.let(f"icmp ne {bits} {right}, 0"))
     block.require(block.let(f"icmp ne {bits} {left}, {-(2 ** (int(bits[1:]) - 1))}"), LONG_INT)
     # The machine rounds towards zero and Python downwards: they differ if the signs do and there is a rest.
-    rest = block.let(f"srem {bits} {left}, {right}")
+    if kind == "wide":
+        quotient = block.let(f"call {bits} @wide_quotient({bits} {left}, {bits} {right})")
+        rest = block.let(f"sub {bits} {left}, {block.let(f'mul {bits} {quotient}, {right}')}")
+    else:
+        quotient, rest = block.let(f"sdiv i64 {left}, {right}"), block.let(f"srem i64 {left}, {right}")
     signs_differ = block.let(f"icmp slt {bits} {block.let(f'xor {bits} {rest}, {right}')}, 0")
     differs = block.let(f"and i1 {signs_differ}, {block.let(f'icmp ne {bits} {rest}, 0')}")
     if name == "mod":
         correction = block.let(f"select i1 {differs}, {bits} {right}, {bits} 0")
         return Scalar(kind, block.let(f"add {bits} {rest}, {correction}"))
-    quotient = block.let(f"sdiv {bits} {left}, {right}")
     return Scalar(kind, block.let(f"sub {bits} {quotient}, {block.let(f'zext i1 {differs} to {bits}')}"))
 
 

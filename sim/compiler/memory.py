@@ -12,7 +12,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from sim.compiler.blocks import Block
+from sim.compiler.blocks import WIDE, Block
 from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import MISSING
 from sim.compiler.values import (
@@ -255,7 +255,7 @@ def allocate(block: Block, place: Site | Layout, words: str) -> str:
 
 _ARITHMETIC = "\n".join(
     f"declare {{{bits}, i1}} @llvm.s{name}.with.overflow.{bits}({bits}, {bits})"
-    for bits in ("i64", LLVM_TYPES["wide"])
+    for bits in ("i64", WIDE)
     for name in ("add", "sub", "mul")
 )
 RUNTIME = f"""
@@ -323,6 +323,12 @@ full:
   ret i1 %fits
 done:
   ret i1 true
+}}
+
+; With `optnone`, LLVM cannot narrow this to 128 bits, for which it would call a routine that we do not link.
+define internal {WIDE} @wide_quotient({WIDE} %left, {WIDE} %right) noinline optnone {{
+  %quotient = sdiv {WIDE} %left, %right
+  ret {WIDE} %quotient
 }}
 
 define i64 @reset(i64 %view, i64 %self) {{

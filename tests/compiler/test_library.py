@@ -92,7 +92,7 @@ def short_text(v, a, b):
         "{}{}".format(card.rank, card.suit),
         "{1}{x}{0}".format(1, card, x="%"),
         " {} ".format(card).strip(),
-        f"{card!s} {1}".split(),
+        f"{card!s} {card.rank}".split(),
         "".join(str(card)[0] for card in list(v.hand)[:8]),
         "/".join((name, "x")),
         [char.isdigit() for char in name],
