@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from sim.cli import advice, analyses, console, lookups, pages, playing
+from sim.cli import advice, analyses, console, learning, lookups, pages, playing
 from sim.errors import SimError, StrategyError
 from sim.version import __version__
 
@@ -48,6 +48,7 @@ for _command in (
     analyses.sweep,
     analyses.explain,
     analyses.tune,
+    learning.learn,
     advice.advise,
     pages.replay,
     pages.report,

@@ -14,8 +14,13 @@ Out = Annotated[
 ]
 
 
-def show(analyse: Callable[[], Any], out: str | None) -> None:
-    """Check the folder, analyse, print the result, and save its text, its `table` and its `plot()`."""
+def show(
+    analyse: Callable[[], Any], out: str | None, more: Callable[[Any], dict[str, bytes]] | None = None
+) -> None:
+    """Check the folder, analyse, print the result, and save its text, its `table` and its `plot()`.
+
+    `more` gives any other files to save for the result, by name.
+    """
     folder = None if out is None else check_output_folder(out, contents="It will hold table.csv.")
     result = analyse()
     print(result)
@@ -26,6 +31,7 @@ def show(analyse: Callable[[], Any], out: str | None) -> None:
             "result.txt": f"{result}\n".encode(),
             "table.csv": table.getvalue(),
             "chart.png": chart.getvalue(),
+            **(more(result) if more else {}),
         }
         write_files({folder / name: content for name, content in files.items()})
         print(f"Saved in {out}: {', '.join(files)}")
