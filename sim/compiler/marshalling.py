@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from sim.compiler.memory import GLOBALS, ROOT, Layout, Site
 from sim.compiler.registry import HELPERS, MISSING
 from sim.compiler.values import (
     EXACT,
+    WIDE_BITS,
     Buffer,
     Identity,
     Memory,
@@ -203,6 +205,8 @@ def _scalar_words(value: Any, kind: str) -> list[int]:
     cls = type(value)
     if kind == "mixed" and (cls is float or (cls is int and abs(value) < EXACT)):
         return [float_word(value), int(cls is int)]
+    if kind == "wide" and cls is int and value.bit_length() < WIDE_BITS:
+        return np.frombuffer(value.to_bytes(WIDE_BITS // 8, sys.byteorder, signed=True), np.int64).tolist()
     if SCALARS.get(cls) != kind or (cls is int and not -(2**63) <= value < 2**63):
         raise Misfit
     return [float_word(value) if cls is float else text_word(value) if cls is str else int(value)]

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import inspect
-import logging
 import random
 import re
 import statistics
@@ -16,7 +15,6 @@ import sim
 from sim.compiler import compile_strategy
 from tests.compiler.harness import assert_same_games
 
-LOG = logging.getLogger(__name__)
 MEMO = {}
 WEIGHTS = np.ones(3)
 GENERATOR = np.random.default_rng(1)
@@ -25,10 +23,6 @@ calls = 0
 
 def printing(self, view):
     print(view.hand)  # here
-
-
-def logging_(self, view):
-    LOG.debug("turn %d", view.turn)  # here
 
 
 def guarding(self, view):
@@ -54,7 +48,7 @@ def drawing(self, view):
 
 
 def averaging(self, view):
-    return statistics.stdev(card.rank for card in view.hand)  # here
+    return statistics.mode(card.rank for card in view.hand)  # here
 
 
 def multiplying(self, view):
@@ -74,11 +68,11 @@ def remembering(self, view):
 
 
 def formatting(self, view):
-    return f"{view.turn:03}"  # here
+    return len(f"{view.turn:03}")  # here
 
 
 def widening(self, view):
-    return view.turn & 0xFFFF_FFFF_FFFF_FFFF  # here
+    return view.turn & 2**300  # here
 
 
 def staging(self, view):
@@ -129,25 +123,24 @@ def caching(self, view):
     "method, construct, rewrite",
     [
         (printing, "`print`", "compile=False"),
-        (logging_, "`logging.Logger.debug`", "remove"),
         (guarding, "contextlib.suppress", "loops"),
         (counting, "write to a global", "on self"),
         (memoising, "change to a global", "on self"),
         (tallying, "Subject.turns", "on self"),
         (drawing, "random", "view.rng"),
-        (averaging, "`statistics.stdev`", "loops"),
+        (averaging, "`statistics.mode`", "loops"),
         (multiplying, "matrix product", "zip"),
         (ordering, "order of a `set`", "sorted"),
         (tie_breaking, "order of a `set`", "sorted"),
         (remembering, "view kept on self", "argument"),
-        (formatting, "formatted string", "values"),
-        (widening, "64 bits", "smaller"),
+        (formatting, "formatted string", "tuple"),
+        (widening, "255 bits", "smaller"),
         (staging, "`position`", "loops"),
         (seeding, "Generator.random", "view.rng"),
         (subset_sorting, "subset", "key="),
         (nesting, "again and again", "list"),
         (chaining, "again and again", "list"),
-        (naming_the_default, "form of `get`", "loops"),
+        (naming_the_default, "`default=` for `get`", "loops"),
         (overlapping, "order of a `set`", "sorted"),
         (ranking, "ties", "stable"),
         (caching, "functools.cache", "drop"),

@@ -138,7 +138,23 @@ class FrozenSet(Keyed):
                 result._add_all(other)
         return result
 
-    def intersection(self, other: Any, /) -> Any:
+    def intersection(self, *others: Any) -> Any:
+        if is_fixed(others) and len(others) == 1:
+            return self._common(others[0])
+        result = self if others else _filled(self._model(), self)
+        for other in others:
+            result = result._common(other)
+        return result
+
+    def difference(self, *others: Any) -> Any:
+        if is_fixed(others) and len(others) == 1:
+            return self._without(others[0])
+        result = self._without(others[0]) if others else _filled(self._model(), self)
+        for other in others[1:]:
+            result._take_away(other)
+        return result
+
+    def _common(self, other: Any) -> Any:
         result = _empty(self._model())
         if tracks_order() and other is self:
             result._add_all(self)
@@ -148,7 +164,7 @@ class FrozenSet(Keyed):
             result._add_where(other, self, True)
         return result
 
-    def difference(self, other: Any, /) -> Any:
+    def _without(self, other: Any) -> Any:
         result = _empty(self._model())
         if isinstance(other, (set, frozenset, dict)) and (not tracks_order() or len(self) >> 2 <= len(other)):
             result._add_where(self, other, False)
