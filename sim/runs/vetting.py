@@ -106,7 +106,7 @@ def _cause_of_replays(plan: Plan, number: int) -> str:
             player.play(unit, unit + 1, None)
             exits.append(take_exit())
     place, why = statistics.mode(exits or [(None, None)])
-    refusal = Unsupported(why or "an error or an operation that it leaves to Python")
+    refusal = Unsupported(why or "an error that `try` catches, or another case left to Python")
     refusal.place = place
     return fallback_of(plan.strategies[number], None, refusal).cause
 

@@ -38,7 +38,7 @@ def without_trace(strategy: Any) -> Iterator[None]:
         logging.disable()
         undo.callback(setattr, sys, "breakpointhook", sys.breakpointhook)
         undo.callback(setattr, builtins, "input", input)
-        sys.breakpointhook, builtins.input = lambda *_, **__: None, _no_input  # type: ignore[assignment]
+        sys.breakpointhook, builtins.input = lambda *_, **__: None, _no_input
         undo.callback(np.random.set_state, np.random.get_state())
         undo.callback(random.setstate, random.getstate())
         for value in reached(strategy):

@@ -35,7 +35,7 @@ LEAVES = {
     "bool": "True; view.turn % 2 == 0; self.eager; view.top_discard is None; self.mode is Mode.LOW",
     "list": "[]; [4, 1, 4]; [c.rank for c in view.hand]; list(PRIMES)",
     "dict": "{}; {1: 2, 9: 0}; Counter(c.rank for c in view.hand); defaultdict(int); dict(WORTH)",
-    "set": "set(); {3, 11, 19}; {c.rank for c in view.hand}",
+    "set": "set(); {3, 11, LIMIT}; {c.rank for c in view.hand}",
     "pairs": "set(); {(c.rank % 4, c.points) for c in view.hand}",
     "cards": "view.hand; view.meldable(); view.near_melds()",
     "note": "Note(1, []); Loud(2, [5])",
@@ -62,9 +62,9 @@ FORMS = {
         all(c.rank != {int} for c in {cards}); ({int}, {num}) > ({int}, {num}); isinstance({num}, int);
         xs is {list}; n is {note}; isinstance({note}, Loud); bool({cards} & {cards})""",
     "list": """{list}[1:]; {list}[::-1]; {list}[{int} % 3 : 5]; ({list} + {list})[:8]; [{int}, {int}];
-        [{int}] * ({int} % 3);
-        [v + {int} for v in {list}[:6] if v != {int}]; sorted({list}); list({set});
-        sorted({list}, key=lambda v: v % 3, reverse={bool}); list({dict}); list({dict}.values()); {note}.items;
+        [{int}] * ({int} % 3); list({set}); {note}.items;
+        [v + {int} for v in {list}[:6] if v != {int}]; sorted({list});
+        sorted({list}, key=lambda v: v % 3, reverse={bool}); list({dict}); list({dict}.values());
         [a - b for a, b in zip({list}, {list})]; list(evens({list})); {list} if {bool} else {list};
         [p[1] for p in sorted({pairs}, key=lambda p: p[0])]; [a + b for a, b in {pairs}];
         [*{list}[:4], {int}];
@@ -242,8 +242,8 @@ class Writer:
 
     def function(self, name, parameters, result, first=()):
         body = [*first]
-        for _ in range(self.draw.randint(2, 4)):
-            body += self.statement(2, [f"return {result}"])
+        for _ in range(self.draw.randint(1, 3)):
+            body += self.statement(self.draw.choice([1, 1, 2]), [f"return {result}"])
         text = " ".join(body)
         for kind, names in VARIABLES.items():
             body += [MIXERS[kind].format(each) for each in names if re.search(rf"(?<![\w.]){each}\b", text)]
@@ -253,7 +253,7 @@ class Writer:
         return [f"def {name}({', '.join(['self', 'view', *parameters])}):", *_indented(start + body)]
 
     def helper(self, name, is_method):
-        """A function that later code may call. Some call themselves."""
+        """A function that later code may call, and one call of it. Some call themselves."""
         kinds = self.draw.sample(sorted(VARIABLES), k=2)
         result, parameters = self.draw.choice(sorted(FORMS)), [VARIABLES[kind][0] for kind in kinds]
         arguments = ", ".join(f"{{{kind}}}" for kind in kinds)
@@ -261,17 +261,17 @@ class Writer:
         again = self.fill(f"{call}, {arguments}, more - 1)", 1)
         first = ["if more:", f"    {VARIABLES.get(result, 'i')[0]} = {again}"] * (self.draw.random() < 0.4)
         lines = self.function(name, [*parameters, "more"], f"{{{result}}}", first)
-        self.forms[result] += [f"{call}, {arguments}, view.turn % 3)"] * 3
-        self.statements += [f"{call}, {arguments}, 1)"] * 2
-        return lines
+        self.forms[result] += [f"{call}, {arguments}, view.turn % 3)"] * 2
+        return lines, self.fill(f"{call}, {arguments}, 1)", 1)
 
     def source(self):
-        lines = [HEAD, *self.helper("assist", False), "class Fuzzed(Base):"]
-        methods = self.helper("ponder", True)
-        if self.draw.random() < 0.5:
+        is_method = self.draw.random() < 0.5
+        helper, call = self.helper("assist", is_method)
+        choice = "list(view.discardable)[self.mark % len(view.discardable)]"
+        methods = helper * is_method + self.function("discard", [], choice, [call])
+        if self.draw.random() < 0.3:
             methods += self.function("take_discard", [], "view.top_discard is not None and {bool}")
-        methods += self.function("discard", [], "list(view.discardable)[self.mark % len(view.discardable)]")
-        return "\n".join(lines + _indented(methods))
+        return "\n".join([HEAD, *helper * (not is_method), "class Fuzzed(Base):", *_indented(methods)])
 
 
 def verdict(seed):

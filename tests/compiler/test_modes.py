@@ -1,9 +1,11 @@
 """Code that a compiler could easily get wrong is either exact or refused, without the help of the net."""
 
+import collections
 import dataclasses
 import enum
 import functools
 import itertools
+import math
 import warnings
 from types import SimpleNamespace
 
@@ -141,9 +143,15 @@ def holds_itself(view, a, b):
         lambda v, a, b: box(1)[0] is box(1)[0],
         lambda v, a, b: sum(range(2, None)),
         lambda v, a, b: sum(range(stop=2, first=0)),
-        lambda v, a, b: list(map(abs, [1], strict=None, other=1)),
+        lambda v, a, b: list(map(abs)),
         lambda v, a, b: getattr(owner=v, name="turn"),
         lambda v, a, b: divmod(left=7, right=2),
+        lambda v, a, b: round(2, 1.5),
+        lambda v, a, b: math.log(2, None),
+        lambda v, a, b: list(itertools.combinations([], 1.5)),
+        lambda v, a, b: list(itertools.islice([1, 2], 0.5, None)),
+        lambda v, a, b: next(itertools.count(None)),
+        lambda v, a, b: len(collections.defaultdict(0)),
         lambda v, a, b: [r for r, _ in sorted({(c.rank % 3, c.suit) for c in v.hand}, key=lambda p: 0)],
     ],
 )

@@ -1,9 +1,12 @@
-"""Random functions, to try the mixtures of control flow and types that nobody would think to write."""
+"""Random functions and classes, to try mixtures of control flow and types that nobody would write."""
 
 import random
 
 import pytest
 
+from sim.compiler.registry import REPLACEMENTS
+from sim.compiler.values import Identity
+from tests.compiler import fuzzer
 from tests.compiler.harness import assert_same_values
 
 VARIABLES = ("a", "b", "x", "y")
@@ -58,3 +61,13 @@ def test_random_function(seed):
     scope = {"__name__": "random_program"}
     exec(source(seed), scope)
     assert_same_values(scope["function"], n_cases=40)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_class(seed):
+    assert fuzzer.verdict(seed) == "agrees"
+
+
+def test_the_fuzzer_sees_a_miscompiled_function(monkeypatch):
+    monkeypatch.setitem(REPLACEMENTS, Identity(len), lambda items: 1)
+    assert fuzzer.verdict(0) == "differs"
