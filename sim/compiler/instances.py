@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.compiler.marshalling import Image
+from sim.compiler.marshalling import Marshaller
 from sim.compiler.memory import CALL_ARENA, CALL_ARENA_START, GAME_ARENA, PRISTINE, PRISTINE_BYTES, ROOT
 from sim.compiler.translation import Translation
 
@@ -21,18 +21,18 @@ class NativeSeat:
     The addresses are good while this object lives, and for one thread at a time.
     """
 
-    def __init__(self, translation: Translation, addresses: dict[str, int], words: Words) -> None:
+    def __init__(self, translation: Translation, addresses: dict[str, int], data: SeatData) -> None:
         #: The function of each method that is compiled.
         self.methods = {name: address for name, address in addresses.items() if name != "reset"}
         #: To be called before each game, unless it is 0.
         self.reset = addresses["reset"] if translation.has_state else 0
         #: The LLVM module that defines the functions, under the names of the methods and `reset`.
         self.text = translation.text
-        self._source = words
-        self._words = own = words.words.copy()
+        self._source = data
+        self._words = own = data.words.copy()
         self.self_at: int = own.ctypes.data
-        own[words.addresses] += self.self_at
-        for place, handle in words.handles.items():
+        own[data.addresses] += self.self_at
+        for place, handle in data.handles.items():
             own[place] = handle._at
         if translation.uses_arenas:
             self._arenas = np.empty(2 * _ARENA_BYTES, np.uint8)
@@ -40,9 +40,9 @@ class NativeSeat:
             own[GAME_ARENA : GAME_ARENA + 2] = start, start + _ARENA_BYTES
             own[CALL_ARENA : CALL_ARENA + 2] = start + _ARENA_BYTES, start + 2 * _ARENA_BYTES
             own[CALL_ARENA_START] = own[CALL_ARENA]
-        self._pristine = np.empty(words.n_restored, np.int64)
+        self._pristine = np.empty(data.n_restored, np.int64)
         own[PRISTINE], own[PRISTINE_BYTES] = self._pristine.ctypes.data, self._pristine.nbytes
-        self._pristine[:] = own[: words.n_restored]
+        self._pristine[:] = own[: data.n_restored]
 
     def fixed_text(self) -> str:
         """`text` for this strategy alone: if its data is a few numbers that never change, as constants."""
@@ -54,12 +54,12 @@ class NativeSeat:
         return f"{text}\n@data = private constant [{len(data)} x i64] [{', '.join(data)}]"
 
 
-class Words:
-    """A strategy's data, ready to be copied into seats. Raises Misfit if the translation is not for it."""
+class SeatData:
+    """A strategy's data, ready to be copied into seats. ShapeMismatch if the code is not for it."""
 
     def __init__(self, strategy: Any, translation: Translation) -> None:
-        self.image = image = Image()  # It keeps alive what the words point into.
-        image.fill(strategy, translation.root, translation.globals)
-        self.words, self.addresses, self.handles = image.words()
-        self.n_restored = len(image.restored)
-        image.restored, image.fixed = [], []
+        self.marshaller = marshaller = Marshaller()  # It keeps alive what the words point into.
+        marshaller.fill(strategy, translation.root, translation.globals)
+        self.words, self.addresses, self.handles = marshaller.words()
+        self.n_restored = len(marshaller.restored)
+        marshaller.restored, marshaller.fixed = [], []

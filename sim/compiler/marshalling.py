@@ -35,7 +35,7 @@ from sim.strategy.parameters import attributes
 _MAKERS: dict[type, Any] = dict(zip(RECORDS, (card_at, cards_of, meld_of, lay_off_of, GoRummy), strict=True))
 
 
-class Misfit(Exception):
+class ShapeMismatch(Exception):
     """The data does not have the shapes that the code was made for."""
 
 
@@ -44,8 +44,8 @@ class Address(NamedTuple):
     offset: int
 
 
-class Image:
-    """A seat's words, in two regions: what a game may change, restored for the next game, and the rest."""
+class Marshaller:
+    """Lays out a seat's words in two regions: what a game may change, restored for the next, and the rest."""
 
     def __init__(self) -> None:
         self.restored: list[Any] = [0] * ROOT
@@ -91,9 +91,9 @@ class Image:
         for tag, shape in enumerate(site.shapes):
             try:
                 return [tag, *self._words(value, shape, site.is_global)]
-            except Misfit:
+            except ShapeMismatch:
                 continue
-        raise Misfit
+        raise ShapeMismatch
 
     def _reserve(self, size: int, is_restored: bool) -> Address:
         region = self.restored if is_restored else self.fixed
@@ -112,10 +112,10 @@ class Image:
         kind, meta, shapes = shape
         if kind is Static:
             if meta.target is not value:
-                raise Misfit
+                raise ShapeMismatch
             return []
         if type(value) in SCALARS:
-            raise Misfit
+            raise ShapeMismatch
         if type(value) is tuple and kind is Tuple:
             found = Parts(Tuple, tuple, value)
         elif type(value) is tuple and meta is HELPERS["LongTuple"]:
@@ -123,24 +123,24 @@ class Image:
         else:
             found = parts(value)
         if found.kind is not kind:
-            raise Misfit
+            raise ShapeMismatch
         if kind in (Buffer, Memory, Object):
             return [self._pointer(found, meta, is_global)]
         if found.meta is not meta or len(found.items) != len(shapes):
-            raise Misfit
+            raise ShapeMismatch
         self.kept.append(value)
         pairs = zip(found.items, shapes, strict=True)
         return [word for item, each in pairs for word in self._words(item, each, is_global)]
 
     def _pointer(self, found: Parts, place: Any, is_global: bool) -> Any:
         if not place.is_imported:
-            raise Misfit
+            raise ShapeMismatch
         content = found.items
         # An object met twice stays one object. A dict is the content of two buffers, told apart by `meta`.
         key = (-id(content) if found.meta == "values" else id(content), is_global)
         if type(content) not in (tuple, frozenset) and key in self._seen:
             if self._seen[key][0] is not place:
-                raise Misfit
+                raise ShapeMismatch
             return self._seen[key][1]
         self.kept.append(content)
         try:
@@ -150,16 +150,16 @@ class Image:
                 self._watch(lambda: elements_of(found))
                 return self._buffer(elements_of(found), place, key)
             if place.cls is not found.meta:
-                raise Misfit
+                raise ShapeMismatch
             self._watch(lambda: _listed(own_attributes(content)))
             return self._object(content, place, own_attributes(content), place.is_written)
-        except Misfit:
+        except ShapeMismatch:
             self._seen.pop(key, None)
             raise
 
     def _object(self, instance: Any, layout: Layout, values: dict[str, Any], is_restored: bool) -> Address:
         if not layout.methods.isdisjoint(values):
-            raise Misfit
+            raise ShapeMismatch
         address = self._reserve(max(layout.size, 1), is_restored)
         self._seen[id(instance), layout.is_global] = layout, address
         for name, slot, offset in layout.offsets():
@@ -168,7 +168,7 @@ class Image:
 
     def _buffer(self, elements: Any, site: Site, key: tuple[int, bool]) -> Address:
         if elements and "ordered" in site.marks:
-            raise Misfit  # The order of a set depends on how it was filled.
+            raise ShapeMismatch  # The order of a set depends on how it was filled.
         size, length = site.size, len(elements)
         header = self._reserve(4, site.is_written)
         data = self._reserve(size * length, site.is_written)
@@ -185,7 +185,7 @@ class Image:
             self.kept.append(np.require(array, requirements=["C", "A"]))
             return self.kept[-1].ctypes.data
         if not array.flags.writeable:
-            raise Misfit
+            raise ShapeMismatch
         words = np.frombuffer(array.tobytes() + bytes(-array.nbytes % 8), np.int64).tolist()
         address = self._reserve(len(words), True)
         self._seen[key] = site, address
@@ -208,7 +208,7 @@ def _scalar_words(value: Any, kind: str) -> list[int]:
     if kind == "wide" and cls is int and value.bit_length() < WIDE_BITS:
         return np.frombuffer(value.to_bytes(WIDE_BITS // 8, sys.byteorder, signed=True), np.int64).tolist()
     if SCALARS.get(cls) != kind or (cls is int and not -(2**63) <= value < 2**63):
-        raise Misfit
+        raise ShapeMismatch
     return [float_word(value) if cls is float else text_word(value) if cls is str else int(value)]
 
 

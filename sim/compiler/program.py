@@ -15,8 +15,8 @@ from typing import Any, cast
 from sim.compiler.assembly import Entries
 from sim.compiler.blocks import EXIT_TRACE
 from sim.compiler.destructuring import is_plain_class, own_attributes
-from sim.compiler.instances import NativeSeat, Words
-from sim.compiler.marshalling import Misfit
+from sim.compiler.instances import NativeSeat, SeatData
+from sim.compiler.marshalling import ShapeMismatch
 from sim.compiler.opcodes import IS_KNOWN_PYTHON
 from sim.compiler.refusals import (
     Fallback,
@@ -40,7 +40,7 @@ _SLOW_REFUSAL_SECONDS = 0.3
 _UNTRIED = Fallback("", "", 0, "code that the compiler cannot read", "")
 
 _lock = threading.RLock()
-_large: collections.deque[tuple[Translation, Words]] = collections.deque(maxlen=6)
+_large: collections.deque[tuple[Translation, SeatData]] = collections.deque(maxlen=6)
 #: For each class and entries: its translations, newest first, each with the types of the data that it met.
 _translations: collections.OrderedDict[Any, list[tuple[Translation, Any]]] = collections.OrderedDict()
 
@@ -50,7 +50,7 @@ class Program:
 
     def __init__(self, subject: Any, translation: Translation) -> None:
         self.translation = translation
-        self._words = _words_of(subject, translation)
+        self._data = _data_of(subject, translation)
         #: Why the strategy's own methods are interpreted, and their names. The code is then the defaults'.
         self.fallback: Fallback | None = None
         self.interpreted: tuple[str, ...] = ()
@@ -60,15 +60,15 @@ class Program:
         return (
             isinstance(other, Program)
             and (self.translation, self.interpreted) == (other.translation, other.interpreted)
-            and self._words.handles == other._words.handles
-            and self._words.words.tobytes() == other._words.words.tobytes()
+            and self._data.handles == other._data.handles
+            and self._data.words.tobytes() == other._data.words.tobytes()
         )
 
     def seat(self) -> NativeSeat:
         """Fresh memory for one seat in one thread."""
         addresses = _addresses(self.translation)
         kept = {name: address for name, address in addresses.items() if name not in self.interpreted}
-        return NativeSeat(self.translation, kept, self._words)
+        return NativeSeat(self.translation, kept, self._data)
 
 
 def compile_strategy(strategy: Strategy, methods: Sequence[str] = METHODS) -> Program:
@@ -116,7 +116,7 @@ def compile_methods(subject: Any, entries: Entries) -> Program | Fallback:
         versions[:] = [version for version in versions[:_MOST_VERSIONS] if version[0].is_current()]
         for translation, data_types in versions:
             if translation.has_code:
-                with contextlib.suppress(Misfit, Unsupported, RecursionError):
+                with contextlib.suppress(ShapeMismatch, Unsupported, RecursionError):
                     program = Program(subject, translation)
                     return translation.fallback or program
             elif data_types == _types_in(subject):  # Other data might compile where this did not.
@@ -152,7 +152,7 @@ def _loaded(subject: Any, translation: Translation) -> Program | Fallback:
     try:
         _addresses(translation)
         return Program(subject, translation)
-    except (Misfit, Unsupported, RecursionError):
+    except (ShapeMismatch, Unsupported, RecursionError):
         refusal = Unsupported("data that has no native form", "keep numbers, lists, dicts and arrays")
     except Exception as error:
         refusal = cannot_follow(error)
@@ -174,15 +174,15 @@ def _types_in(subject: Any) -> list[Any]:
     return [(name, described(value, 4)) for name, value in attributes(subject).items()]
 
 
-def _words_of(subject: Any, translation: Translation) -> Words:
+def _data_of(subject: Any, translation: Translation) -> SeatData:
     """A large table takes a while to write, so the last few are remembered."""
-    for owner, words in _large:
-        if owner is translation and words.image.is_of(subject):
-            return words
-    words = Words(subject, translation)
-    if len(words.words) > _LARGE_WORDS:
-        _large.append((translation, words))
-    return words
+    for owner, data in _large:
+        if owner is translation and data.marshaller.is_of(subject):
+            return data
+    data = SeatData(subject, translation)
+    if len(data.words) > _LARGE_WORDS:
+        _large.append((translation, data))
+    return data
 
 
 @functools.lru_cache(maxsize=_MOST_CLASSES)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import json
+import logging
 import os
 import sys
 from pathlib import Path
@@ -67,20 +68,27 @@ def fallback_of(subject: Any, method: str | None, refusal: Unsupported) -> Fallb
 
 def read_refusal(question: Any) -> Fallback | None:
     """The refusal that was written for this object and these methods, if no code or value has changed."""
-    stored = cache.read(_key(question))
-    return None if stored is None else Fallback(*json.loads(stored))
+    fields, edited = json.loads(cache.read(_key(question)) or "[null, null]")
+    return Fallback(*fields) if fields and edited == _last_edit(fields[1]) else None
 
 
 def write_refusal(question: Any, fallback: Fallback) -> None:
     """Keep a refusal on disk, so that a new process need not reach it again."""
-    cache.write(_key(question), json.dumps(fallback).encode())
+    cache.write(_key(question), json.dumps([fallback, _last_edit(fallback.file)]).encode())
+
+
+def _last_edit(file: str) -> float | None:
+    """The key does not cover a file that is installed, or that a method imports."""
+    return os.path.getmtime(file) if os.path.exists(file) else None
 
 
 def _key(question: Any) -> str:
-    # A digest leaves out files and lines, but a refusal names them.
-    codes = [each.__code__ for each in reached(question) if isinstance(each, FunctionType)]
+    # A digest leaves out files, lines and the levels of loggers, but a refusal depends on them.
+    values = [logging.root, *reached(question)]
+    codes = [each.__code__ for each in values if isinstance(each, FunctionType)]
     places = [(code.co_filename, code.co_firstlineno, code.co_linetable) for code in codes]
-    return "refusal-" + digest((question, places, _compiler_version()))[:32]
+    levels = [each.getEffectiveLevel() for each in values if isinstance(each, logging.Logger)]
+    return "refusal-" + digest((question, places, levels, _compiler_version()))[:32]
 
 
 @functools.cache

@@ -76,7 +76,11 @@ class Translation:
                 trace.machine = m
             refused = translate(m, entries)
             self._assumptions |= m.assumptions
-            if refused and shapes.has_switches and not fixes_switches:
+            if (
+                refused
+                and shapes.has_switches
+                and not (fixes_switches or refused[1].construct == "too much code")
+            ):
                 fixes_switches = True  # The refused code may lie behind an `if self.verbose:`.
             elif refused:
                 self.fallback = fallback_of(strategy, self.names[refused[0]], refused[1])
@@ -95,5 +99,8 @@ class Translation:
         shapes.places.forget_paths()
 
     def is_current(self) -> bool:
-        """Whether every function, global and class attribute that went into the code is as it was."""
-        return all(read(*arguments) is value for read, arguments, value in self._assumptions.values())
+        """Whether its guards hold: every function, global and class attribute that it read is as it was."""
+        try:
+            return all(read(*arguments) is value for read, arguments, value in self._assumptions.values())
+        except Exception:  # What was read has gone.
+            return False

@@ -10,6 +10,7 @@ import logging
 import operator
 import random
 import sys
+import threading
 import types
 import warnings
 from collections.abc import Iterator
@@ -22,6 +23,8 @@ from sim.strategy.fingerprint import reached
 
 _ABSENT = object()
 _LARGEST_ARRAY_BYTES = 2**24
+# Two threads that each hid the output would put back the wrong streams.
+_lock = threading.RLock()
 
 
 @contextlib.contextmanager
@@ -30,7 +33,7 @@ def without_trace(strategy: Any) -> Iterator[None]:
 
     What it does to files, or inside a library, stays done.
     """
-    with contextlib.ExitStack() as undo:
+    with _lock, contextlib.ExitStack() as undo:
         undo.enter_context(contextlib.redirect_stdout(io.StringIO()))
         undo.enter_context(contextlib.redirect_stderr(io.StringIO()))
         undo.enter_context(warnings.catch_warnings(action="ignore"))
