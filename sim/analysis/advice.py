@@ -90,7 +90,7 @@ class Advice(Result):
         lines = [
             self.verdict,
             f"Each choice was played out in the same {count(self.n_games, 'imagined game')}, by {own} "
-            f"against {listed(others)}.",
+            f"against {listed(others if len(set(others)) > 1 else others[:1])}.",
         ]
         if isinstance(self.view, Position):
             lines.append(f"Assumed: {' '.join(self.view.assumed)}")
@@ -99,7 +99,8 @@ class Advice(Result):
     def _frames(self) -> dict[str, pd.DataFrame]:
         metric, table = METRICS[self.metric], self.table.copy()
         table[["loss", "loss_low", "loss_high"]] *= metric.factor
-        return {f"With 95% intervals; loss is {metric.unit} behind the best": readable(table)}
+        printed = readable(table)[["choice", "loss", "win_rate", "net_points"]]
+        return {f"With 95% intervals; loss is {metric.unit} behind the best": printed}
 
 
 @plays(without=("rules", "n_jobs", "progress"))
@@ -187,7 +188,7 @@ def _read_choices(view: View, choices: Iterable[Choice | str] | None) -> dict[st
         raise InputError(f"choices must be a list, such as ['Kc', '2d'], not {shown(choices)}.")
     read = [read_choice(view, choice) for choice in choices]
     if not read:
-        raise InputError("There are no choices to try.")
+        raise InputError("There are no choices to try." + " The hand is empty." * (not view.hand))
     if len({isinstance(choice, bool | np.bool_) for choice in read}) > 1:
         raise InputError(
             "A draw or a knock cannot be ranked with plays and discards. Ask about each in turn."

@@ -143,7 +143,9 @@ def position(
         layout.assumed.append(miscount(view, layout.drawn))
         if words[at.N_MELDS] and hand_sizes is None:
             warnings.warn(
-                f"{layout.assumed[-1]} Check the cards, or give hand_sizes.", SimWarning, users_level()
+                f"{layout.assumed[-1]} Check the cards, or give hand_sizes (--holds).",
+                SimWarning,
+                users_level(),
             )
     view.assumed = tuple(layout.assumed)
     return view
@@ -224,7 +226,9 @@ class _Layout:
             words[at.KNOCK_LIMIT] = whole_number("knock_limit", limit, 0, 100)
         elif words[at.KNOCK_RULE] == at.BY_UPCARD:
             if not words[at.PILE_SIZE]:
-                raise InputError("Under these rules the first upcard sets the limit. Give knock_limit.")
+                raise InputError(
+                    "Under these rules the first upcard sets the limit. Give knock_limit (--knock-limit)."
+                )
             upcard = card_at(K.pile_card(self.block.at, 0))
             words[at.KNOCK_LIMIT] = 0 if upcard.rank == 1 else K.card_points(self.block.at, upcard._index)
             self.assumed.append(f"{upcard} was the upcard, so the knock limit is {words[at.KNOCK_LIMIT]}.")
@@ -270,6 +274,7 @@ class _Layout:
         if words[at.MELDED_NOW] and words[at.N_MELDS]:
             shares[own] -= words[at.MELD_CARDS + words[at.N_MELDS] - 1].bit_count()
         unseen = self._free.bit_count()
+        guessed: dict[str, list[str]] = {}
         for waiting, seat in enumerate(sorted(range(n_players), key=lambda seat: (seat not in sizes, seat))):
             known = words[at.KNOWN + seat].bit_count()
             fair = known + max(unseen - 1, 0) // (n_players - waiting)
@@ -285,8 +290,14 @@ class _Layout:
                 guesses.append(f"has {'' if has_played else 'not '}played in an earlier turn")
             if seat != own and not known:
                 guesses.append("has kept nothing from the pile")
-            if guesses:
-                self.assumed.append(f"{'This seat' if seat == own else f'Seat {seat}'} {', '.join(guesses)}.")
+            if guesses and seat == own:
+                self.assumed.append(f"This seat {guesses[0]}.")
+            elif guesses:
+                guessed.setdefault(", ".join(guesses), []).append(str(seat))
+        for guess, seats in guessed.items():
+            self.assumed.append(
+                f"{'Seat' if len(seats) == 1 else 'Each of seats'} {', '.join(seats)} {guess}."
+            )
         words[at.STOCK_SIZE] = unseen
         words[at.STOCK_POOL] = words[at.DECK]
         self.assumed.append(f"The pile is as given, and the stock holds the other {count(unseen, 'card')}.")
