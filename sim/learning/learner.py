@@ -40,8 +40,8 @@ if TYPE_CHECKING:
 
 #: The shares of the training after which the learner is measured. Most of its progress comes early.
 _CHECKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0)
-#: A check plays a fortieth of the games of training, but within these bounds. The least also serves for a test
-#: that was interrupted.
+#: A check plays a fortieth of the games of training, but within these bounds. A test that is interrupted is
+#: played again with the lower one.
 _CHECK_GAMES = (200, 10_000)
 
 
@@ -68,7 +68,7 @@ class Learning(Result):
     _layers: Layers
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Writes the player to a `.npz` file, replacing any that is there. Its path is a name in any line-up."""
+        """Writes the player to a `.npz` file, replacing any there. Its path is a name in any line-up."""
         if not isinstance(path, str | os.PathLike) or not os.fspath(path).lower().endswith(SUFFIX):
             raise InputError(f"A player is saved in a file whose name ends in {SUFFIX}, not {shown(path)}.")
         file = Path(os.path.expanduser(path))
@@ -161,6 +161,8 @@ def learn(
         options.plan([each] * n_players) for each in named.values()
     ]  # to refuse at once what cannot play
     test_games = fitting("test_games", test_games, 2 * (game_bytes(plans[0]) + SCORE_BYTES))
+    for plan in plans:
+        plan.prepare()  # Any warning about an opponent comes before the wait.
     teachers: list[Strategy | None] = [None] if against is None else [*named.values()]
     tables = [Table(each, n_players, goal) for each in teachers for goal in dict.fromkeys([None, target])]
 
@@ -217,7 +219,7 @@ def learn(
 
 
 def best_check(checks: list[_Check]) -> _Check:
-    """The latest that is not clearly worse than the best. More training nearly always helps, and luck does not."""
+    """The latest that is not clearly worse than the best, since a small lead is more likely luck."""
     best = max(checks, key=lambda each: each.row["net_points"])
     return next(each for each in reversed(checks) if each.scores.minus(best.scores, "net_points").sign >= 0)
 

@@ -1,4 +1,4 @@
-"""Temporal-difference learning: play a round of games, then move each choice's value towards what followed."""
+"""Temporal-difference learning: play a round of games, then move each value towards what followed."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A learned player's file: NumPy's `.npz`, with `version`, then `W0`, `b0`, `W1`... Loading it runs no code."""
+"""A learned player's file: an `.npz` of `version`, `W0`, `b0`, `W1` and so on. Loading it runs no code."""
 
 from __future__ import annotations
 

@@ -20,9 +20,9 @@ from sim.strategy.model_steps import Each, Scaling, Step, Trees, exp, logistic, 
 Estimator = Any
 
 _COVERED = (
-    "sim.Model takes scikit-learn's linear and logistic models, decision trees, forests, gradient boosting and "
-    "multi-layer perceptrons, alone or in a pipeline after StandardScaler, MinMaxScaler, MaxAbsScaler or "
-    "RobustScaler."
+    "sim.Model takes scikit-learn's linear and logistic models, decision trees, forests, gradient boosting "
+    "and multi-layer perceptrons, alone or in a pipeline after StandardScaler, MinMaxScaler, MaxAbsScaler "
+    "or RobustScaler."
 )
 _N_TRIALS = 16
 #: Loose enough for an estimator that works in single precision.
@@ -39,7 +39,7 @@ def converted(estimator: Estimator) -> Model:
 
 
 def _name(estimator: Estimator) -> str:
-    """The name of its class, with its module unless that is scikit-learn's: a subclass may predict otherwise."""
+    """Its class's name, with the module unless that is scikit-learn's: a subclass may predict otherwise."""
     cls = type(estimator)
     return cls.__name__ if cls.__module__.startswith("sklearn.") else f"{cls.__module__}.{cls.__name__}"
 

@@ -1,23 +1,26 @@
 """Measures the built-ins' strength on seeds that tuning never saw, and prints Markdown tables.
 
-python tests/benchmarks/strength.py [heuristics] [tables] [rules] [search] [speed] [--jobs N]
+python tests/benchmarks/strength.py [PART ...] [--jobs N]
 """
 
 import argparse
 import time
 
 import sim
-from sim.game.rules import PRESETS
+from sim.game.basic import BASIC
 
 SEED = 2026
 HEURISTICS = ["expert", "hoarder", "counter", "greedy", "defensive", "high-card", "random"]
 N_GAMES = 240_000
 
 
+def percent(row, column):
+    return "{}% ({} to {})".format(*(f"{100 * row[column + end]:.1f}" for end in ("", "_low", "_high")))
+
+
 def cells(row):
-    wins = [f"{100 * row[f'win_rate{end}']:.1f}" for end in ("", "_low", "_high")]
     points = [f"{row[f'net_points{end}']:+.1f}" for end in ("", "_low", "_high")]
-    return ["{}% ({} to {})".format(*wins), "{} ({} to {})".format(*points)]
+    return [percent(row, "win_rate"), "{} ({} to {})".format(*points)]
 
 
 def show(heading, rows):
@@ -66,7 +69,10 @@ def rules(jobs):
     """Expert against greedy under each preset."""
     show(
         ["preset", "wins", "net points"],
-        ([f"`{x}`", *cells(summary(["expert", "greedy"], jobs, 40_000, x).loc["expert"])] for x in PRESETS),
+        (
+            [f"`{x}`", *cells(summary(["expert", "greedy"], jobs, 40_000, x).loc["expert"])]
+            for x in BASIC.presets
+        ),
     )
 
 
@@ -84,6 +90,55 @@ def search(jobs):
             for field, n in fields
         ),
     )
+
+
+def show_master(fields, jobs):
+    """Each field is the opponents, the rules, and how many games and matches to play."""
+
+    def row(field, rules, n_games, n_matches):
+        lineup = ["master", *field]
+        matches = sim.play_matches(lineup, n_matches, seed=SEED, rules=rules, n_jobs=jobs, record=False)
+        return [
+            f"{len(field)} `{field[0]}`".removeprefix("1 ") + (f", `{rules}`" if rules else ""),
+            percent(matches.summary().loc["master"], "match_win_rate"),
+            *cells(summary(lineup, jobs, n_games, rules).loc["master"]),
+            f"{n_matches:,}; {n_games:,}",
+        ]
+
+    heading = ["`master` against", "matches won", "games won", "net points", "matches; games"]
+    show(heading, (row(*field) for field in fields))
+
+
+def master(jobs):
+    """Master against the heuristics of both games."""
+    fields = [(["expert"], None, 200_000, 20_000)]
+    fields += [([name], None, 20_000, 4000) for name in HEURISTICS[1:-1]]
+    fields += [(["expert"] * n, None, 48_000, 4800) for n in (2, 3, 5)]
+    fields += [([name], "gin", 20_000, 4000) for name in ("gin-baseline", "gin-expert", "gin-seeker")]
+    show_master(fields, jobs)
+
+
+def master_search(jobs):
+    show_master([(["search"], None, 2000, 500)], jobs)
+
+
+def master_rules(jobs):
+    """Master under rules that it was not trained for."""
+    fields = [(["expert"], name, 10_000, 2000) for name in BASIC.presets if name != "basic"]
+    show_master([*fields, (["gin-baseline"], "oklahoma", 10_000, 2000)], jobs)
+
+
+def learning(jobs):
+    """What `learn` gains from nothing with its defaults, and the processor time that it takes."""
+
+    def row(rival, rules):
+        start = time.process_time()
+        result = sim.learn(rival, seed=SEED, rules=rules, n_jobs=jobs)
+        seconds = time.process_time() - start
+        return [f"`{rival}`, `{rules}`", *cells(result.test.run.summary().loc["learned"]), f"{seconds:.0f}"]
+
+    rivals = [("expert", "basic"), ("master", "basic"), ("master", "gin")]
+    show(["`learn` against", "games won", "net points", "seconds"], (row(*rival) for rival in rivals))
 
 
 def speed(jobs):
@@ -104,6 +159,7 @@ def speed(jobs):
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (heuristics, tables, rules, search, speed)}
+    parts |= {part.__name__: part for part in (master, master_search, master_rules, learning)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
     parser.add_argument("--jobs", type=int, default=-1)

@@ -1,4 +1,4 @@
-"""tests/benchmarks/strength.py measures `master` closely. These few games catch weights that no longer fit."""
+"""tests/benchmarks/strength.py measures `master` closely. These few games catch ill-fitting weights."""
 
 import pytest
 
