@@ -18,8 +18,8 @@ from sim.strategy.view import View
 
 #: Values are written to the tape as whole multiples of the inverse of this.
 _FIXED_POINT = 2**16
-# The columns of a choice on the tape. Its features follow.
-_UNIT, _GAME_IN_MATCH, _SEAT, _STEP, _VALUE, _BEST_VALUE, _FEATURES = range(7)
+# A choice on the tape is its unit, game in the match and seat, its step, two values, and its features.
+_STEP, _VALUE, _FEATURES = 3, 4, 6
 
 
 class Choices(NamedTuple):
@@ -50,7 +50,8 @@ class Tape:
         keys = np.ravel_multi_index(tuple(places), places.max(axis=1, initial=0) + 1)
         rows = rows[np.unique(keys, return_index=True)[1]]
         value, best_value = rows[:, _VALUE:_FEATURES].T / _FIXED_POINT
-        return Choices(*rows[:, :_STEP].T, value, best_value, rows[:, _FEATURES:])
+        unit, game_in_match, seat = rows[:, :_STEP].T
+        return Choices(unit, game_in_match, seat, value, best_value, rows[:, _FEATURES:])
 
 
 class Explorer(Learned):

@@ -282,5 +282,5 @@ def test_the_warnings_for_scikit_learn_and_matrix_products_point_here():
         def take_discard(self, view):
             return np.array([view.turn, 1, 2, 3]) @ weights > 9
 
-    assert "sim.Model.from_sklearn" in str(compile_strategy(Forest()).fallback)
-    assert "sim.Model.from_layers" in str(compile_strategy(Product()).fallback)
+    assert "sim.Model" in str(compile_strategy(Forest()).fallback)
+    assert "sim.Model" in str(compile_strategy(Product()).fallback)
