@@ -24,7 +24,7 @@ from sim.strategy.names import resolve
 
 # What a seat adds to a game's cost, in games of compiled heuristics. They are constants, not timings, so
 # that a seed gives the same report on every machine.
-_HAS_MODEL, _INTERPRETED, _ROLLS_OUT = 15, 50, 1000
+_HAS_MODEL, _INTERPRETED, _ROLLS_OUT = 10, 50, 1000
 _REASONS = {_INTERPRETED: "runs in the interpreter", _ROLLS_OUT: "plays roll-outs"}
 _PILOT_GAMES, _USUAL_TURNS = 40, 30
 _FULL = 8

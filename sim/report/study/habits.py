@@ -26,6 +26,8 @@ _BUDGET = 200_000
 _MOST_GAMES = 20_000
 # A turn with fewer decisions than this is left out of the charts by turn.
 _FEWEST = 30
+# Losses that are cheaper by this share say more than any one habit, and so open the answer.
+_TELLING = 0.25
 _TURN = ("turn", "Its own turn")
 
 
@@ -75,12 +77,15 @@ def study(field: Field, rivals: tuple[str, str]) -> Section:
                 f"habits-{column.replace('_', '-')}", table, title, _TURN, (column, y), "strategy", None
             )
             findings.append(Finding(_by_turn(sums, verbs), chart))
-    if all(sums.n for sums in losses.values()):
+    if (gap := losses[better].minus(losses[other])).sign:
         mine, theirs = (words.amount(losses[label].value, "points") for label in rivals)
+        how = "cheaply" if gap.sign < 0 else "dearly"
         chart = bar_chart("habits-losses", paying, "paid", "What a loss costs", "Mean points paid", as_number)
         findings.append(
-            Finding(f"When {better} loses a game it pays {mine}, and {other} pays {theirs}.", chart)
+            Finding(f"{better} loses more {how}: a loss costs it {mine}, and costs {other} {theirs}.", chart)
         )
+        if gap.value < -_TELLING * losses[other].value:
+            findings = [*findings[:0:-1], findings[0]]
     return Section(
         "habits",
         f"What does {better} do that {other} does not?",
@@ -106,7 +111,7 @@ def answer(rates: Mapping[str, Mapping[str, Sums]]) -> str:
         return "These games show no clear difference in their habits."
     habit = max(clear, key=lambda name: abs(gaps[name].value))
     mine, theirs = (words.amount(sums[habit].value) for sums in (own, others))
-    return f"They differ most in this: {better} {habit} at {mine} of its chances, and {other} at {theirs}."
+    return f"Their habits differ most in this: {better} {habit} at {mine} of its chances, and {other} at {theirs}."
 
 
 def _by_turn(sums: Mapping[str, Mapping[int, Sums]], verbs: tuple[str, str]) -> str:

@@ -23,7 +23,7 @@ from sim.strategy.names import resolve
 from sim.strategy.view import View
 from sim.text import count
 
-_BUDGETS = {"worth": 700_000, "opponents": 1_400_000, "tables": 700_000}
+_BUDGETS = {"worth": 400_000, "opponents": 1_000_000, "tables": 550_000}
 _PATIENCES = (2, 4, 6, 9, 14, 20)
 _WAIT = ("patience", "Turns of waiting, at most")
 

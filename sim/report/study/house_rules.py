@@ -16,7 +16,7 @@ from sim.report.study.content import Finding, Section, Table, bar_chart
 from sim.report.study.field import Field, can_deal
 from sim.text import count
 
-_BUDGET = 500_000
+_BUDGET = 450_000
 
 
 def variants(rules: Rules) -> dict[tuple[str, object], Rules]:

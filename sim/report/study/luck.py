@@ -12,7 +12,7 @@ from sim.report.study.content import Chart, Finding, Section, Table
 from sim.report.study.field import Field
 from sim.text import count
 
-_BUDGET = 250_000
+_BUDGET = 300_000
 
 
 def study(field: Field, rivals: tuple[str, str]) -> Section:

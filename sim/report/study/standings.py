@@ -20,7 +20,7 @@ from sim.report.study.content import Chart, Finding, Section, Table, line_chart
 from sim.report.study.field import Field
 from sim.text import count
 
-_BUDGETS = {2: 1_200_000, 4: 600_000, 6: 600_000}
+_BUDGETS = {2: 1_200_000, 4: 800_000, 6: 800_000}
 _MOST_LINEUPS = 35
 #: What the leaders of a measure do.
 _FEATS = {"win_rate": "win{s} most games", "net_points": "net{s} most points"}

@@ -64,7 +64,7 @@ class Modelled(sim.Strategy):
 
 
 def test_a_model_costs_more_than_a_heuristic_and_less_than_the_interpreter():
-    assert field(["greedy", Modelled]).costs == {"greedy": 0, "Modelled": 15}
+    assert field(["greedy", Modelled]).costs == {"greedy": 0, "Modelled": 10}
 
 
 class Staller(sim.Strategy):
@@ -104,5 +104,5 @@ def test_the_default_field_is_the_games_own_and_quick(game):
     ],
 )
 def test_who_plays_the_later_questions(ranking, named, rivals, pair):
-    made = field_of(ranking, {"search": 1000, "master": 15}, named)
+    made = field_of(ranking, {"search": 1000, "master": 10}, named)
     assert (made.rivals(ranking), made.pair(ranking)) == (rivals, pair)

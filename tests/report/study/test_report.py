@@ -134,7 +134,7 @@ def test_the_page_in_a_browser(crowded, open_page, width, dark):  # noqa: F811
     assert (int(re.search(r"\d+", paper)[0]) < 128) == dark
     for target in page.evaluate("[...document.links].map(link => link.getAttribute('href'))"):
         assert page.locator(target).count() == 1 if target[0] == "#" else (report.folder / target).is_file()
-    page.get_by_role("link", name="How much is the first seat worth?").click()
+    page.get_by_role("link", name="Seats", exact=True).click()
     assert 0 <= page.locator("#seats h2").bounding_box()["y"] < 100
 
 
