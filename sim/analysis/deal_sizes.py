@@ -44,7 +44,7 @@ class DealSizes(Result):
         return report.deal_size_effect(self, metric, ax, **look)
 
     def plot_panels(self, metric: str | Sequence[str] = "win_share_by_seat", **look: Unpack[Look]) -> Figure:
-        """Small multiples: a panel for each player count, and a row of them for each metric."""
+        """Small multiples: a panel for each player count, for one metric or a list of them."""
         return report.deal_size_panels(self, metric, **look)
 
     def _title(self) -> str:
@@ -53,7 +53,12 @@ class DealSizes(Result):
     def _sentences(self) -> list[str]:
         skipped = f" Left out: {len(self.skipped)} that cannot be dealt." if len(self.skipped) else ""
         each = count(int(self.table["n_games"].iloc[0]))
+        shares = self.table["win_share_by_seat"].dropna()
+        found = [
+            f"Seat for seat, {self.labels[0]} takes {shares.min():.0%} to {shares.max():.0%} of the wins."
+        ]
         return [
+            *(found if len(shares) > 1 else []),
             f"{count(len(self.table), 'deal size')}, {each} each.{skipped}",
             f"win_share_by_seat is what a seat of {self.labels[0]} wins, as a share of what it and a seat "
             f"of {self.labels[1]} win: 50% is even at any table. turns and score leave stalemates out.",

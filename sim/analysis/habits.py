@@ -21,6 +21,8 @@ HOLDING = {
     "play": ("meld", "can_meld and not (can_go_rummy or has_played or played_this_turn)", "played"),
     "knock": ("knock", "deadwood > 0", "knocked"),
 }
+#: A player's first so many turns count as early.
+EARLY_TURNS = 5
 _TURNS = range(1, 13)
 
 
@@ -39,10 +41,13 @@ class Habits:
             rows[rows["strategy"] == label] for rows in map(run.decisions, ("draw", "discard", kind))
         )
         chances = chances.query(has_chance)
+        is_early = chances["turn"] <= 2 * EARLY_TURNS
+        early, late = chances[is_early], chances[~is_early]
         fitting, others = draws[draws["top_fits"]], draws[~draws["top_fits"]]
         #: By what it does, in words: how often it does so, of the times when it could.
         self.rates = {
-            f"holds back a {verb}": self._sums(chances, ~chances[did]),
+            f"holds back an early {verb}": self._sums(early, ~early[did]),
+            f"holds back a late {verb}": self._sums(late, ~late[did]),
             "takes a discard that melds": self._sums(fitting, fitting["took"]),
             "takes a discard that does not meld": self._sums(others, others["took"]),
             "throws a card of ten points or more": self._sums(discards, discards["card_points"] >= 10),

@@ -21,6 +21,9 @@ from sim.report.charts.lettering import letters, wrapped
 if TYPE_CHECKING:
     from sim.analysis.deal_sizes import DealSizes
 
+# In inches: a panel's height, and its least width.
+_PANEL = 1.4
+
 
 def metrics(result: DealSizes) -> dict[str, tuple[str, str]]:
     """Each column that can be drawn, with its title and its unit."""
@@ -33,7 +36,7 @@ def metrics(result: DealSizes) -> dict[str, tuple[str, str]]:
             name: (measures[name].words.capitalize(), (measures[name].unit or "games").title())
             for name in names
         },
-        "first_seat_edge": ("First seat's edge", "Wins over an even share"),
+        "first_seat_edge": ("First seat's edge", "Over an even share"),
     }
 
 
@@ -45,26 +48,32 @@ def deal_size_effect(result: DealSizes, metric: str, ax: Axes | None, **look: Un
 
 
 def deal_size_panels(result: DealSizes, metric: str | Sequence[str], **look: Unpack[Look]) -> Figure:
-    """A column of panels for each player count, and a row for each metric."""
+    """A panel for each player count and metric."""
     names = list(metric) if isinstance(metric, list | tuple) and metric else [metric]
     words = [_words(result, name) for name in names]
     check_look(look)
     tables = result.table.groupby("n_players")
     figure = new_figure()
-    figure.set_figheight(0.7 + 0.3 * rcParams["figure.figsize"][1] * (len(names) + 0.3))
-    grid = figure.subplots(len(names), tables.ngroups, sharex=True, sharey="row", squeeze=False)
-    for row, (name, (title, unit)) in enumerate(zip(names, words, strict=True)):
-        for column, (n, table) in enumerate(tables):
+    # Where the player counts would be too narrow side by side, they go down and the metrics across.
+    is_turned = figure.get_figwidth() < _PANEL * tables.ngroups and len(names) < tables.ngroups
+    shape = (tables.ngroups, len(names)) if is_turned else (len(names), tables.ngroups)
+    figure.set_figheight(1.1 + _PANEL * shape[0] * (0.75 if is_turned else 1))
+    grid = figure.subplots(*shape, sharex=True, sharey="col" if is_turned else "row", squeeze=False)
+    for i, (name, (title, unit)) in enumerate(zip(names, words, strict=True)):
+        for j, (n, table) in enumerate(tables):
+            row, column = (j, i) if is_turned else (i, j)
             canvas = Canvas(grid[row, column], {"legend": False, "palette": look.get("palette")})
             _draw(canvas, dataclasses.replace(result, table=table), str(name))
-            y = "" if column else title if len(names) > 1 else unit
-            canvas.finish("" if row else f"{n} players", y=y)
+            above, beside = (f"{n} players", title if len(names) > 1 else unit)[:: -1 if is_turned else 1]
+            canvas.finish("", y="" if column else beside)
+            if not row:
+                canvas.ax.set_title(wrapped(above, letters(canvas.width, "medium")), size="medium")
     width = letters(figure.get_figwidth(), rcParams["figure.titlesize"])
     heading = look.get("title")
     if heading is not False:
         ours = words[0][0] if len(names) == 1 else "What the deal size changes"
         figure.suptitle(wrapped(heading if isinstance(heading, str) else ours, width))
-    key = "" if look.get("legend") is False else ". Ringed: the standard deal."
+    key = "" if look.get("legend") is False else " (ringed: standard)"
     figure.supxlabel(wrapped(f"Cards dealt{key}", width), size=rcParams["axes.labelsize"])
     return figure
 

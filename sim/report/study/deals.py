@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import statistics
 
 import pandas as pd
 
@@ -62,11 +63,11 @@ def describe(curve: curves.Curve, unit: str, brief: bool = False) -> str:
         return unclear
     (start, direction), ends = curves.shape(curve), {sign: curves.extremes(curve, sign) for sign in (1, -1)}
 
-    def value(size: int) -> str:
-        return words.amount(curve[size].value, unit)
+    def value(*sizes: int) -> str:
+        return words.amount(statistics.fmean(curve[size].value for size in sizes), unit)
 
     def at(sizes: list[int]) -> str:
-        return f"at {words.spans(sizes, curve, 'or')} cards ({value(sizes[0])})"
+        return f"at {words.spans(sizes, curve, 'or')} cards ({value(*sizes)})"
 
     moves, last = "rises" if direction > 0 else "falls", value(max(curve))
     if not direction:

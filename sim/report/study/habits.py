@@ -9,7 +9,7 @@ from typing import Unpack
 import pandas as pd
 from matplotlib.axes import Axes
 
-from sim.analysis.habits import Habits
+from sim.analysis.habits import EARLY_TURNS, Habits
 from sim.analysis.measures import Measures
 from sim.analysis.result import Look
 from sim.analysis.stats.sums import Sums
@@ -91,7 +91,8 @@ def study(field: Field, rivals: tuple[str, str]) -> Section:
         f"What does {better} do that {other} does not?",
         findings,
         f"Each played {count(n_games)} against {other}, from the same seed, and run.decisions listed its "
-        "choices. A habit's rate depends on the positions that the strategy gets into. It shows how the two "
+        f"choices. Its first {EARLY_TURNS} turns count as early. A habit's rate depends on the positions that "
+        "the strategy gets into. It shows how the two "
         "differ, and not which difference makes the better player.",
         [
             Table("habits", all_rates),
@@ -111,7 +112,7 @@ def answer(rates: Mapping[str, Mapping[str, Sums]]) -> str:
         return "These games show no clear difference in their habits."
     habit = max(clear, key=lambda name: abs(gaps[name].value))
     mine, theirs = (words.amount(sums[habit].value) for sums in (own, others))
-    return f"Their habits differ most in this: {better} {habit} at {mine} of its chances, and {other} at {theirs}."
+    return f"The widest gap in habits: {better} {habit} at {mine} of its chances, and {other} at {theirs}."
 
 
 def _by_turn(sums: Mapping[str, Mapping[int, Sums]], verbs: tuple[str, str]) -> str:
