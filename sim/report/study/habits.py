@@ -91,9 +91,9 @@ def study(field: Field, rivals: tuple[str, str]) -> Section:
         f"What does {better} do that {other} does not?",
         findings,
         f"Each played {count(n_games)} against {other}, from the same seed, and run.decisions listed its "
-        f"choices. Its first {EARLY_TURNS} turns count as early. A habit's rate depends on the positions that "
-        "the strategy gets into. It shows how the two "
-        "differ, and not which difference makes the better player.",
+        f"choices. Its first {EARLY_TURNS} turns count as early. A habit's rate depends on the positions "
+        "that the strategy gets into. It shows how the two differ, and not which difference makes the "
+        "better player.",
         [
             Table("habits", all_rates),
             Table("habits-by-turn", pd.merge(*by_turn, how="outer")),
