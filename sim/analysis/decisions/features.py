@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from sim.checks import shown
 from sim.errors import InputError
+from sim.game import plays
 from sim.game.cards import SUITS
-from sim.game.plays import GoRummy, LayOff, Meld
 from sim.strategy.choices import Choice
 from sim.strategy.view import View
 
@@ -33,8 +33,15 @@ _LESS, _FEWER, _LOWER = ("or less", "or more"), ("or fewer", "or more"), ("or lo
 @functools.cache
 def function_of(code: str) -> Function:
     """One of our own expressions, in `view` and `choice`, as a function."""
-    names = {"__name__": __name__, "GoRummy": GoRummy, "LayOff": LayOff, "Meld": Meld}
-    return eval(f"lambda view, choice: {code}", names)
+    return eval(f"lambda view, choice: {code}", scope(()))
+
+
+def scope(features: Iterable[Feature]) -> dict[str, Any]:
+    """The names that the code of these features, and of any remedy, needs."""
+    given = {
+        one.name: one.own.function if isinstance(one.own, _OfView) else one.own for one in features if one.own
+    }
+    return {"__name__": __name__, "sim": plays, "features": given}  # Of `sim`, they use only GoRummy.
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +74,7 @@ def card_features(prefix: str, card: str, subject: str) -> tuple[Feature, ...]:
 
 
 _OTHERS = "for seat in range(view.n_players) if seat != view.seat"
-_TOP, _OWN = "the top discard", "your usual discard"
+_TOP, _OWN = "the top discard", "the card that you would discard"
 
 # Where two features tell the same, a rule takes the earlier.
 # fmt: off

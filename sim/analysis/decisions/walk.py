@@ -122,8 +122,8 @@ class Walk:
             words_of.KEY_FACTS: key_facts(rules),
             words_of.SCRATCH: np.empty(ROWS_BESIDES_TURNS, np.int32),
         }
-        for word, values in given.items():
-            words[word] = address(values)
+        for word, array in given.items():
+            words[word] = address(array)
         words[words_of.N_GAMES], words[words_of.GAME], words[words_of.CURSOR] = len(record.games), -1, 0
         game = new_block(rules, n_players, rules.deal_size(n_players))
         game.words[at.PHASE] = at.OVER

@@ -1,0 +1,209 @@
+"""Forks: real games played again with one choice changed, the same stock, and the real strategies.
+
+One fork says almost nothing about its position. But the decisions are sampled without regard to how the game
+went. So over positions that look alike to the seat, the mean change is what the choice is worth.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sim.analysis.decisions.features import TURN, Feature, Function, function_of, standard_features
+from sim.analysis.decisions.gauges import FeatureError
+from sim.analysis.decisions.table import joined, record_of
+from sim.analysis.decisions.walk import Record, Walk
+from sim.analysis.metrics import Metric, Scores
+from sim.analysis.review.bench import Bench
+from sim.analysis.review.players import FORK_COLUMNS, Forked
+from sim.analysis.review.rules import REMEDIES, remedies_for
+from sim.engine import layout as at
+from sim.engine.native import K
+from sim.errors import SimError, StrategyError
+from sim.game.rules import game_of
+from sim.runs.run import Run
+from sim.strategy.choices import Choice
+from sim.strategy.replies import ENCODERS
+from sim.strategy.view import View
+
+FORKS_A_GAME = 16
+#: A seat's later turns are not forked. Few games reach them, and each of those would count hundreds of times.
+_OWN_TURNS = 30
+#: Games are measured in batches, and all the decisions of the first batch are kept.
+_BATCH = 10_000
+# Our own columns start with a space, so that no feature has their names.
+GAME, MOVE, MADE = " game", " move", " made"
+REMEDY, OTHER, WEIGHT, ROUND, GAIN = " remedy", " other", " weight", " round", " gain"
+
+
+def remedy_column(number: int) -> str:
+    return f" remedy {number}"
+
+
+@dataclass
+class Evidence:
+    """What is known of one kind of decision.
+
+    `usual` has every decision of the first games: its features, the code of the choice MADE and
+    that of each remedy. `forks` has the same for each fork, with the OTHER choice, and its GAIN. A fork
+    stands for WEIGHT decisions.
+    """
+
+    kind: str
+    features: list[Feature]
+    usual: pd.DataFrame
+    forks: pd.DataFrame
+
+
+class _Coded:
+    """A remedy as a feature: the code of its choice."""
+
+    def __init__(self, remedy: Function, phase: int) -> None:
+        self.remedy = remedy
+        self.encode = ENCODERS[phase]
+
+    def __call__(self, view: View, choice: Choice) -> int:
+        return K.choice_code(view._at, self.encode(view, self.remedy(view, choice)))
+
+
+class _Surveyor:
+    """Measures the decisions of one kind, without any feature of the user's that fails in them."""
+
+    def __init__(self, bench: Bench, kind: str, own: Sequence[Feature]) -> None:
+        self.kind, self.own, self._bench = kind, list(own), bench
+        self.failures: list[FeatureError] = []
+        self._standard = [feature for feature in standard_features(kind) if feature.verb]
+        self._remedies = [
+            Feature(remedy_column(number), "", own=_Coded(function_of(remedy.code), at.PHASES.index(kind)))
+            for number, remedy in enumerate(remedies_for(kind))
+        ]
+        self._walk: Walk | None = None
+
+    @property
+    def features(self) -> list[Feature]:
+        return [*self.own, TURN, *self._standard]
+
+    def measure(self, record: Record) -> pd.DataFrame:
+        while True:
+            self._walk = self._walk or Walk(
+                self.kind,
+                [*self._standard, *self._remedies],
+                self.own,
+                compile=self._bench.options.compile,
+                last_turn=_OWN_TURNS * record.n_players,
+            )
+            try:
+                return joined(
+                    [self._frame(record, rows) for rows in self._walk.through(record, self._bench.label)]
+                )
+            except FeatureError as failure:
+                self.failures.append(failure)
+                self.own, self._walk = [one for one in self.own if one.name != failure.feature], None
+
+    def _frame(self, record: Record, rows: dict[str, Any]) -> pd.DataFrame:
+        columns = {
+            GAME: record.games["game"].to_numpy()[rows["place"]],
+            MOVE: rows["move"],
+            MADE: rows["choice"],
+        }
+        columns |= {feature.name: rows[feature.name] for feature in (*self.features, *self._remedies)}
+        for name, values in columns.items():  # Most fit in far fewer bytes.
+            if values.dtype == np.int64 and np.abs(values).max(initial=0) < 2**15:
+                columns[name] = values.astype(np.int16)
+        return pd.DataFrame(columns, copy=False)
+
+
+def gather(bench: Bench, run: Run, own: Sequence[Feature], metric: Metric) -> list[Evidence]:
+    """Forks each game of `run`, which is the bench's, up to FORKS_A_GAME times."""
+    surveyors = [_Surveyor(bench, kind, own) for kind in game_of(run.rules).decisions]
+    chance = np.random.default_rng(bench.seed_for("forks"))
+    usual: list[pd.DataFrame] = []
+    batches = []
+    for start in range(0, run.n_games, _BATCH):
+        record = record_of(run, range(start, min(start + _BATCH, run.n_games)))
+        frames = [surveyor.measure(record) for surveyor in surveyors]
+        usual = usual or frames
+        batches.append(_sample([one.kind for one in surveyors], frames, chance))
+    bench.advance(1)
+    _note_features(bench, surveyors, own)
+
+    evidence = []
+    for surveyor, seen, sampled in zip(surveyors, usual, zip(*batches, strict=True), strict=True):
+        forks = joined([frame[sampled[-1].columns] for frame in sampled])
+        evidence.append(Evidence(surveyor.kind, surveyor.features, seen, forks))
+    return _play(bench, evidence, Scores.of(run, bench.label).values[metric.name], metric)
+
+
+def _note_features(bench: Bench, surveyors: Sequence[_Surveyor], own: Sequence[Feature]) -> None:
+    for feature in own:
+        failures = {
+            one.kind: error for one in surveyors for error in one.failures if error.feature == feature.name
+        }
+        if len(failures) == len(surveyors):
+            raise next(iter(failures.values()))
+        if failures:
+            bench.notes.append(f"{next(iter(failures.values()))}. It is left out for: {', '.join(failures)}.")
+
+
+def _sample(
+    kinds: Sequence[str], frames: Sequence[pd.DataFrame], chance: np.random.Generator
+) -> list[pd.DataFrame]:
+    """For each kind, the forks to play. Each game gives a fair sample of its remedies that differ."""
+    options = []
+    for kind, frame in zip(kinds, frames, strict=True):
+        names = [MADE, *map(remedy_column, range(len(remedies_for(kind))))]
+        codes = frame[names].to_numpy(np.int64).T
+        is_new = [(codes[number + 1] != codes[: number + 1]).all(axis=0) for number in range(len(names) - 1)]
+        remedy, row = np.nonzero(is_new)
+        options.append((row, remedy + REMEDIES.index(remedies_for(kind)[0]), codes[remedy + 1, row]))
+    games = np.concatenate(
+        [frame[GAME].to_numpy()[row] for frame, (row, _, _) in zip(frames, options, strict=True)]
+    )
+    order = np.argsort(games + chance.random(len(games)))
+    first = int(games.min()) if len(games) else 0
+    counts = np.bincount(games - first)
+    rounds = np.empty(len(games), np.int64)
+    rounds[order] = np.arange(len(games)) - np.repeat(np.cumsum(counts) - counts, counts)
+    weights = np.maximum(counts / FORKS_A_GAME, 1)[games - first]
+
+    sampled, start = [], 0
+    for frame, (row, remedy, other) in zip(frames, options, strict=True):
+        its = slice(start, start := start + len(row))
+        taken = rounds[its] < FORKS_A_GAME
+        extra = {REMEDY: remedy, OTHER: other, ROUND: rounds[its], WEIGHT: weights[its]}
+        part = frame.take(row[taken]).reset_index(drop=True)
+        sampled.append(part.assign(**{name: values[taken] for name, values in extra.items()}))
+    return sampled
+
+
+def _play(bench: Bench, evidence: list[Evidence], before: np.ndarray, metric: Metric) -> list[Evidence]:
+    """Fills GAIN. A kind of decision is left out if the strategy cannot go on from another choice of it."""
+    changes = np.zeros((FORKS_A_GAME, bench.n_games))
+    number = 0
+    while number < FORKS_A_GAME and evidence:
+        table = np.zeros((bench.n_games, len(FORK_COLUMNS)), np.int16)
+        for one in evidence:
+            forks = one.forks.loc[one.forks[ROUND] == number, [GAME, "turn", "held", REMEDY]].to_numpy()
+            table[forks[:, 0]] = forks[:, 1:]
+        try:
+            changes[number] = bench.scores(Forked(bench.strategy, table)).values[metric.name] - before
+        except StrategyError as error:
+            turn, _, remedy = table[error.game or 0]
+            if not turn:
+                raise
+            bench.note_failure(f"The {REMEDIES[remedy].kind} is not reviewed", error)
+            evidence = [one for one in evidence if one.kind != REMEDIES[remedy].kind]
+            continue
+        if changes[number, table[:, 0] == 0].any():
+            raise SimError(
+                f"A game of {bench.label} went otherwise when it was played again, so it cannot be forked. "
+                "Keep notes on self, and take random numbers from view.rng."
+            )
+        number += 1
+    for one in evidence:
+        one.forks[GAIN] = changes[one.forks[ROUND], one.forks[GAME]]
+    return evidence

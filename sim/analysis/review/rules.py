@@ -1,0 +1,193 @@
+"""A rule: when these conditions hold, make this choice. It can be said in words, and as code."""
+
+from __future__ import annotations
+
+import itertools
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sim.analysis.decisions.features import Feature, card_features
+from sim.analysis.result import listed
+from sim.game.spec import GameSpec
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A choice that is legal in every decision of its kind: in words, and as an expression in `view`."""
+
+    kind: str
+    words: str
+    code: str
+
+
+_LOOSE = "view.discardable & view.unmatched() or view.discardable"
+_UNMELDED = "view.discardable - view.meldable()"
+REMEDIES = (
+    Remedy("draw", "take the top discard", "True"),
+    Remedy("draw", "leave the top discard", "False"),
+    Remedy("play", "put down all that you can", "view.best_play"),
+    Remedy(
+        "play", "hold your cards back unless you can go rummy", "sim.GoRummy() if view.can_go_rummy else None"
+    ),
+    Remedy("discard", "discard the card that leaves the least deadwood", "view.best_discard"),
+    Remedy(
+        "discard",
+        "discard your highest card that is in no meld or near-meld",
+        f"view.highest({_UNMELDED} - view.near_melds() or {_UNMELDED} or view.discardable)",
+    ),
+    Remedy(
+        "discard",
+        "discard your lowest card that is in no meld or near-meld",
+        f"view.lowest({_UNMELDED} - view.near_melds() or {_UNMELDED} or view.discardable)",
+    ),
+    Remedy(
+        "discard",
+        "discard the unmatched card that leaves the most outs",
+        f"max({_LOOSE}, key=lambda card: (len(view.outs(view.unmatched() - card) & view.unseen), "
+        "view.points(card)))",
+    ),
+    Remedy(
+        "discard",
+        "discard the card that leaves the least deadwood less 3 points for each out",
+        "min(view.discardable, key=lambda card: view.deadwood(view.hand - card) "
+        "- 3 * len(view.outs(view.unmatched() - card) & view.unseen))",
+    ),
+    Remedy(
+        "discard",
+        "discard the unmatched card that the next player is least likely to want",
+        f"min({_LOOSE}, key=lambda card: (card in view.lay_offs(), len(view.partners(card) & view.known"
+        "[view.next_seat]), len(view.partners(card) & view.unseen), -view.points(card)))",
+    ),
+    Remedy("knock", "knock", "True"),
+    Remedy("knock", "play on without knocking", "False"),
+)
+#: Features of the card that a remedy would discard. Their `choice` is that card.
+OF_BETTER = card_features("better", "choice", "that card")
+_CODE_WIDTH = 80
+
+
+def remedies_for(kind: str) -> list[Remedy]:
+    return [remedy for remedy in REMEDIES if remedy.kind == kind]
+
+
+@dataclass(frozen=True)
+class Condition:
+    feature: Feature
+    #: ==, !=, <=, >= or >.
+    operator: str
+    value: bool | int | float | str
+    #: Whether the feature is sometimes None, which no bound takes in.
+    has_gaps: bool = False
+
+    @property
+    def on_better(self) -> bool:
+        return self.feature in OF_BETTER
+
+    @property
+    def code(self) -> str:
+        code = self.feature.code.replace("choice", "better") if self.on_better else self.feature.code
+        if isinstance(self.value, bool):
+            if self.value:
+                return code
+            is_test = " in view" in code and code.endswith(")") and not code.startswith("any(")
+            return code.replace(" in view", " not in view", 1) if is_test else f"not {code}"
+        if self.feature.own and isinstance(self.value, str):
+            code = f"str({code})"
+        if self.has_gaps and self.operator not in ("==", "!="):
+            return f"{code} is not None and {code} {self.operator} {self.value!r}"
+        return f"{code} {self.operator} {self.value!r}"
+
+    def words(self, upper: Condition | None = None) -> str:
+        """What it says of its subject. With `upper`, this is the lower end of a range."""
+        feature, operator = self.feature, self.operator
+        value = feature.value_words.get(self.value, str(self.value))
+        if isinstance(self.value, bool):
+            return feature.verb.replace("{}", value.lower()) if self.value or feature.own else feature.denial
+        if upper:
+            value += f" to {feature.value_words.get(upper.value, upper.value)}"
+        elif operator in ("<=", ">="):
+            value += f" {feature.ends[operator == '>=']}"
+        elif operator == ">":
+            value = f"more than {value}"
+        words = (feature.denial if operator == "!=" else feature.verb).replace("{}", value)
+        return (
+            words.replace("cards", "card").replace("outs", "out").replace("points", "point")
+            if value == "1"
+            else words
+        )
+
+
+@dataclass(frozen=True)
+class Rule:
+    remedy: Remedy
+    conditions: tuple[Condition, ...] = ()
+
+    @property
+    def kind(self) -> str:
+        return self.remedy.kind
+
+    @property
+    def words(self) -> str:
+        """Such as "When the top discard would make or extend a meld and is a heart, take it"."""
+        when = _clause([one for one in self.conditions if not one.on_better])
+        provided = _clause([one for one in self.conditions if one.on_better])
+        action = self.remedy.words + (f", if {provided}" if provided else "")
+        if "would discard" in when:
+            action = f"instead {action}"
+        if when.startswith("the top discard"):
+            action = action.replace("the top discard", "it")
+        if when:
+            return f"When {when}, {action}"
+        return action[0].upper() + action[1:] if provided else f"Always {action}"
+
+    @property
+    def code(self) -> str:
+        """Lines for the end of a method, in which `choice` is what the strategy would have returned."""
+        result, lines = self.remedy.code, []
+        if any(one.on_better for one in self.conditions):
+            result, lines = "better", [f"better = {result}"]
+        if not self.conditions:
+            return f"return {result}"
+        tests = " and ".join(one.code for one in self.conditions)
+        if len(tests) > _CODE_WIDTH:
+            tests = "(\n    " + "\n    and ".join(one.code for one in self.conditions) + "\n)"
+        return "\n".join([*lines, f"if {tests}:", f"    return {result}"])
+
+
+def _clause(conditions: Sequence[Condition]) -> str:
+    """The conditions in words, each subject named once."""
+    lower = {one.feature: one for one in conditions if one.operator == ">="}
+    upper = {one.feature: one for one in conditions if one.operator == "<=" and one.feature in lower}
+    said: dict[str, list[str]] = {}
+    for one in conditions:
+        if one is not upper.get(one.feature):
+            words = one.words(upper.get(one.feature) if one.operator == ">=" else None)
+            said.setdefault(one.feature.subject, []).append(words)
+    parts = [f"{subject} {listed(verbs)}".strip() for subject, verbs in said.items()]
+    return ", and ".join(parts) if len(conditions) > 2 else " and ".join(parts)
+
+
+def class_code(rules: Sequence[Rule], base: str, game: GameSpec) -> str:
+    """A subclass of `base` that follows the rules, the earlier first."""
+    kinds = list(game.decisions)
+    lines = [f"class Fixed{base.removeprefix('strategies.')}({base}):"]
+    for kind, own in itertools.groupby(
+        sorted(rules, key=lambda rule: kinds.index(rule.kind)), lambda rule: rule.kind
+    ):
+        method, last = game.decisions[kind], "return choice"
+        body = [f"choice = super().{method}(view)"]
+        for rule in own:
+            body += [f"# {line}" for line in textwrap.wrap(f"{rule.words}.", _CODE_WIDTH)]
+            body += rule.code.splitlines()
+            last = last if rule.conditions else ""
+        lines += [
+            f"    def {method}(self, view):",
+            *(f"        {line}" for line in [*body, last] if line),
+            "",
+        ]
+    code = "\n".join(lines).rstrip() if rules else ""
+    needs = [f"import {name}" for name in ("sim", "strategies") if f"{name}." in code]
+    if any(one.feature.own for rule in rules for one in rule.conditions):
+        needs.append("# `features` is the dict that the review was given.")
+    return "\n".join([*needs, code])

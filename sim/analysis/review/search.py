@@ -1,0 +1,267 @@
+"""Finds, among the forks of a remedy, the situations in which it pays. `trials` tests these guesses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sim.analysis.decisions.features import Feature
+from sim.analysis.review.forks import GAIN, OTHER, WEIGHT, Evidence, remedy_column
+from sim.analysis.review.rules import OF_BETTER, Condition, Remedy, Rule, remedies_for
+from sim.game.cards import JOKERS, NATURALS, cards_of
+from sim.game.rules import Rules
+from sim.strategy.setup import new_block
+from sim.strategy.view import View
+
+_MOST_CONDITIONS, _BEAM, _RULES_A_REMEDY = 3, 4, 3
+_MOST_LEVELS, _QUANTILES, _FEW_LEVELS = 64, 32, 16
+#: A guess must be this many standard errors above zero, and more for each condition, since it is the best
+#: of more tries.
+_DOUBT, _MORE_DOUBT = 2.0, 0.7
+_FEWEST_FORKS = 20
+#: A rule scores its gain over this power of the decisions that it changes: half as many are worth a sixth of
+#: the gain. So a leak is pinned to where it happens.
+_FOCUS = 0.25
+#: A rule that names the one exception to a habit says more than another that gains a little more.
+_EXCEPTION = 1.5
+#: What is left of the score after one more condition. The user's own words come first, and bounds last.
+_OWN, _PLAIN, _BOUND = 0.95, 0.92, 0.88
+#: A condition that only describes a leak holds in this share of it, and in at most that share of the rest.
+_ALL_BUT, _TELLING = 0.999, 0.7
+
+
+class Guess(NamedTuple):
+    rule: Rule
+    #: The gain a game that the forks promise, less the doubt, and the decisions a game that the rule changes.
+    gain: float
+    changes: float
+    #: Whether the strategy follows the remedy already, in every case but this.
+    is_exception: bool
+
+    def merit(self, gain: float) -> float:
+        """How well it points at the trouble, if it gains that much."""
+        return gain / self.changes**_FOCUS * (_EXCEPTION if self.is_exception else 1)
+
+
+@dataclass(frozen=True, eq=False)
+class _Scale:
+    """A feature cut into levels. Row `i` of `levels` marks those at which `conditions[i]` holds."""
+
+    conditions: list[Condition]
+    levels: np.ndarray
+    #: The level of each fork, and of each usual decision.
+    forks: np.ndarray
+    usual: np.ndarray
+
+    @cached_property
+    def ease(self) -> np.ndarray:
+        feature = self.conditions[0].feature
+        is_plain = [one.operator == "==" and not feature.ends for one in self.conditions]
+        return np.full(len(is_plain), _OWN) if feature.own else np.where(is_plain, _PLAIN, _BOUND)
+
+    def holds(self, place: int, levels: np.ndarray) -> np.ndarray:
+        return (self.levels[place] > 0)[levels]
+
+    def sums(self, levels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        """For each condition, the total of the weights at which it holds."""
+        return self.levels @ np.bincount(levels, weights, self.levels.shape[1])
+
+
+def _scale(feature: Feature, forks: pd.Series, usual: pd.Series) -> _Scale | None:
+    """None for a feature that never varies, or has too many labels."""
+    values = pd.concat([forks, usual], ignore_index=True)
+    tests: list[tuple[str, bool | int | float | str, np.ndarray]] = []
+    if values.dtype.kind not in "biuf":
+        codes, found = pd.factorize(values, sort=True)
+        codes, each = np.where(codes < 0, len(found), codes), np.arange(len(found) + 1)
+        for level, name in enumerate(found if len(found) <= _MOST_LEVELS else ()):
+            tests += [("==", str(name), each == level), ("!=", str(name), each != level)]
+    elif values.dtype.kind == "b":
+        codes = values.to_numpy()
+        tests = [("==", flag, np.array([not flag, flag])) for flag in (True, False)]
+    else:
+        numbers = values.to_numpy()
+        cuts = np.sort(pd.unique(numbers))
+        cuts = cuts[np.isfinite(cuts)]
+        is_whole, is_exact = bool((cuts % 1 == 0).all()), len(cuts) <= _MOST_LEVELS
+        if not is_exact:
+            cuts = np.quantile(numbers[np.isfinite(numbers)], np.linspace(0, 1, _QUANTILES), method="lower")
+            cuts = np.unique(cuts if is_whole else [float(f"{cut:.3g}") for cut in cuts])
+        # After the cuts come a level for larger values and one for missing ones.
+        codes = np.where(np.isnan(numbers), len(cuts) + 1, np.searchsorted(cuts, numbers))
+        each, named = np.arange(len(cuts) + 2), [int(cut) if is_whole else float(cut) for cut in cuts]
+        for level, cut in enumerate(named[:-1]):
+            above = (">=", named[level + 1]) if is_exact else (">=", cut + 1) if is_whole else (">", cut)
+            below = "==" if is_exact and level == 0 and cut in (0, 1) else "<="
+            tests += [(below, cut, each <= level), (*above, (each > level) & (each <= len(cuts)))]
+        if is_exact and len(cuts) <= _FEW_LEVELS:  # Before the bounds, which say the same at either end.
+            tests[:0] = [("==", cut, each == level) for level, cut in enumerate(named)]
+    if not tests or codes.min() == codes.max():
+        return None
+    has_gaps, codes = bool(values.isna().any()), codes.astype(np.uint8)
+    conditions = [Condition(feature, operator, value, has_gaps) for operator, value, _ in tests]
+    levels = np.array([holds for _, _, holds in tests], float)
+    return _Scale(conditions, levels, codes[: len(forks)], codes[len(forks) :])
+
+
+class _Path(NamedTuple):
+    """Some conditions, each a scale and a place in it, with the forks at which all hold."""
+
+    steps: tuple[tuple[_Scale, int], ...]
+    rows: np.ndarray
+    ease: float
+    score: float
+
+
+class _Step(NamedTuple):
+    promise: float
+    score: float
+    path: _Path
+    scale: _Scale
+    place: int
+
+
+class _Search:
+    """The forks of one remedy."""
+
+    def __init__(
+        self, evidence: Evidence, number: int, scales: list[_Scale], rules: Rules, n_games: int
+    ) -> None:
+        forks, usual, column = evidence.forks, evidence.usual, remedy_column(number)
+        self._remedy: Remedy = remedies_for(evidence.kind)[number]
+        self._n_games = n_games
+        self._rows = np.flatnonzero(forks[column] == forks[OTHER])
+        self._n_usual = len(usual)
+        self._weights = forks[WEIGHT].to_numpy()
+        self._gains = self._weights * forks[GAIN].to_numpy()
+        self._scales = list(scales)
+        if evidence.kind == "discard":
+            view = View(new_block(rules, 2), rules)
+            for feature in OF_BETTER:
+                by_card = pd.Series(
+                    {card._index: feature.function(view, card) for card in cards_of(NATURALS | JOKERS)}
+                )
+                by_card = by_card.astype("category") if not feature.ends else by_card
+                if scale := _scale(feature, by_card.loc[forks[OTHER]], by_card.loc[usual[column]]):
+                    self._scales.append(scale)
+
+    def guesses(self) -> Iterator[Guess]:
+        """The best rule and the best short one, then the best for the forks that it leaves, and so on."""
+        rows = self._rows
+        for number in range(_RULES_A_REMEDY):
+            paths = [path for path in self._paths(rows) if path.score > 0]
+            if not paths:
+                return
+            best = max(paths, key=lambda path: path.score)
+            yield self._guess(best)
+            short = [path for path in paths if len(path.steps) < min(len(best.steps), 2)]
+            if short and not number:
+                yield self._guess(max(short, key=lambda path: path.score))
+            rows = np.setdiff1d(rows, best.rows, assume_unique=True)
+
+    def _guess(self, path: _Path) -> Guess:
+        gains, weights = self._gains[path.rows], self._weights[path.rows]
+        steps = sorted(self._described(path), key=lambda step: self._scales.index(step[0]))
+        return Guess(
+            Rule(self._remedy, _tidy([scale.conditions[place] for scale, place in steps])),
+            float(gains.sum() - _DOUBT * np.sqrt(gains @ gains)) / self._n_games,
+            float(weights.sum()) / self._n_games,
+            is_exception=bool(steps) and not path.steps,
+        )
+
+    def _paths(self, rows: np.ndarray) -> Iterator[_Path]:
+        """All that a beam search meets, as it adds one condition at a time."""
+        gains = self._gains[rows]
+        score = _scores(gains.sum(), gains @ gains, self._weights[rows].sum(), 0)
+        beam = [_Path((), rows, 1.0, float(score))]
+        yield from beam
+        for _ in range(_MOST_CONDITIONS):
+            steps = sorted(
+                (step for path in beam for step in self._steps(path)), key=lambda step: -step.promise
+            )
+            paths: dict[tuple[int, int], _Path] = {}
+            for _, score_after, path, scale, place in steps:
+                kept = path.rows[scale.holds(place, scale.forks[path.rows])]
+                longer = _Path(
+                    (*path.steps, (scale, place)), kept, path.ease * scale.ease[place], score_after
+                )
+                paths.setdefault((len(kept), int(kept.sum())), longer)  # Other words for the same forks.
+                if len(paths) == _BEAM:
+                    break
+            beam = list(paths.values())
+            yield from beam
+
+    def _steps(self, path: _Path) -> Iterator[_Step]:
+        """For each feature, the best condition to add to the path."""
+        gains, weights = self._gains[path.rows], self._weights[path.rows]
+        squared, total, size = gains * gains, gains.sum(), weights.sum()
+        for scale in self._scales if size else ():
+            levels = scale.forks[path.rows].astype(np.intp)
+            totals, squares, sizes = (scale.sums(levels, values) for values in (gains, squared, weights))
+            scores = _scores(totals, squares, sizes, len(path.steps) + 1) * path.ease * scale.ease
+            # A step that does not pay yet is ranked after those that do, by how far it stands out.
+            lifts = (totals - sizes * total / size) / np.sqrt(squares + 1)
+            promise = np.where(scores > 0, scores, -1 / np.maximum(lifts, 1e-9))
+            promise[(sizes < _FEWEST_FORKS) | (sizes > 0.98 * size)] = -np.inf
+            place = int(promise.argmax())
+            if np.isfinite(promise[place]):
+                yield _Step(float(promise[place]), float(scores[place]), path, scale, place)
+
+    def _described(self, path: _Path) -> list[tuple[_Scale, int]]:
+        """The path's steps, and any that say where the strategy departs from the rule.
+
+        A strategy that declines only hearts needs no word of hearts to be put right, but that word shows its
+        author where to look.
+        """
+        steps, usual = list(path.steps), np.arange(self._n_usual)
+        for scale, place in steps:
+            usual = usual[scale.holds(place, scale.usual[usual])]
+        while len(steps) < _MOST_CONDITIONS and len(usual):
+            found = []
+            for scale in self._scales:
+                always = scale.sums(scale.forks[path.rows]) >= _ALL_BUT * len(path.rows)
+                shares = scale.sums(scale.usual[usual]) / len(usual)
+                costs = np.where(always & (shares <= _TELLING), shares / scale.ease**4, np.inf)
+                found.append((costs.min(), scale, int(costs.argmin())))
+            cost, scale, place = min(found, key=lambda one: one[0])
+            if not np.isfinite(cost):
+                break
+            steps.append((scale, place))
+            usual = usual[scale.holds(place, scale.usual[usual])]
+        return steps
+
+
+def _scores(totals: np.ndarray, squares: np.ndarray, sizes: np.ndarray, n_conditions: int) -> np.ndarray:
+    scores = (totals - (_DOUBT + _MORE_DOUBT * n_conditions) * np.sqrt(squares)) / np.maximum(
+        sizes, 1
+    ) ** _FOCUS
+    return np.where(sizes >= _FEWEST_FORKS, scores, -np.inf)
+
+
+def _tidy(conditions: Sequence[Condition]) -> tuple[Condition, ...]:
+    """Without any condition that another on the same feature implies."""
+
+    def implies(one: Condition, other: Condition) -> bool:
+        if one is other or one.feature is not other.feature or one.operator == "!=":
+            return False
+        if one.operator != other.operator:
+            return one.operator == "=="
+        return (float(one.value) < float(other.value)) == (one.operator == "<=")
+
+    return tuple(other for other in conditions if not any(implies(one, other) for one in conditions))
+
+
+def guesses(evidence: Evidence, rules: Rules, n_games: int) -> list[Guess]:
+    if evidence.forks.empty:
+        return []
+    scales = [_scale(one, evidence.forks[one.name], evidence.usual[one.name]) for one in evidence.features]
+    searches = (
+        _Search(evidence, number, [scale for scale in scales if scale], rules, n_games)
+        for number in range(len(remedies_for(evidence.kind)))
+    )
+    return [guess for search in searches for guess in search.guesses()]

@@ -1,0 +1,135 @@
+"""Plays guessed rules for whole games: on one set of fresh deals to choose, and on another to measure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from sim.analysis.metrics import Metric, Scores
+from sim.analysis.review.bench import Bench
+from sim.analysis.review.players import ANY_TURN, Fixed
+from sim.analysis.review.rules import Rule
+from sim.analysis.review.search import Guess
+from sim.analysis.stats.intervals import Estimate
+from sim.errors import StrategyError
+
+MOST_LEAKS = 5
+#: Of each kind of decision, this many guesses are tried for their size, for their merit, and for being short.
+TRIED = 3
+STAGES = ("early", "middle", "late")
+#: A rule must gain this share of what the best one does, and keep that share of its gain beside better ones.
+_LEAST_SHARE, _LEAST_ADDED = 0.05, 0.25
+_NOTHING = Estimate(0.0, 0.0, 0.0)
+
+
+def shortlist(guesses: Sequence[Guess]) -> list[Guess]:
+    """Of the guesses for one kind of decision, those worth a trial."""
+    largest = sorted(guesses, key=lambda guess: -guess.gain)
+    keenest = sorted(guesses, key=lambda guess: -guess.merit(guess.gain))
+    short = [guess for guess in largest if len(guess.rule.conditions) <= 1]
+    picked = (*largest[:TRIED], *keenest[:TRIED], *short[:TRIED])
+    return list({guess.rule.words: guess for guess in picked}.values())
+
+
+def in_precedence(guesses: Iterable[Guess]) -> list[Rule]:
+    """The narrowest first, so that a broad rule does not hide it."""
+    ordered = sorted(guesses, key=lambda guess: (not guess.rule.conditions, guess.changes, guess.rule.words))
+    return [guess.rule for guess in ordered]
+
+
+class Trial:
+    """One set of fresh deals, and what the strategy scores on them when it follows some of the guesses."""
+
+    def __init__(self, bench: Bench, guesses: Sequence[Guess]) -> None:
+        self._bench, self._known = bench, in_precedence(guesses)
+        self._scores: dict[tuple[frozenset[Guess], range], Scores] = {}
+
+    def gain(
+        self, guesses: Sequence[Guess], metric: str, over: Sequence[Guess] = (), turns: range = ANY_TURN
+    ) -> Estimate:
+        return self._play(guesses, turns).minus(self._play(over, ANY_TURN), metric) if guesses else _NOTHING
+
+    def _play(self, guesses: Sequence[Guess], turns: range) -> Scores:
+        key, strategy = (frozenset(guesses), turns), self._bench.strategy
+        if key not in self._scores:
+            if guesses:
+                strategy = Fixed(strategy).following([guess.rule for guess in guesses], self._known, turns)
+            self._scores[key] = self._bench.scores(strategy)
+        return self._scores[key]
+
+
+def choose(bench: Bench, guesses: Sequence[Guess], metric: Metric) -> list[Guess]:
+    """The guesses that gain when followed, each adding something to the better ones."""
+    trial, gains = Trial(bench.fresh("choose"), guesses), {}
+    for guess in guesses:
+        try:
+            gain = trial.gain([guess], metric.name)
+        except StrategyError as error:
+            bench.note_failure(f'The rule "{guess.rule.words}" could not be tried', error)
+            continue
+        if gain.low > 0:
+            gains[guess] = gain.value
+    chosen: list[Guess] = []
+    for guess in sorted(gains, key=lambda guess: -guess.merit(gains[guess])):
+        if len(chosen) < MOST_LEAKS and gains[guess] > _LEAST_SHARE * max(gains.values()):
+            added = trial.gain([*chosen, guess], metric.name, chosen)
+            if added.low > 0 and added.value > _LEAST_ADDED * gains[guess]:
+                chosen.append(guess)
+    return chosen
+
+
+@dataclass(frozen=True)
+class Findings:
+    leaks: pd.DataFrame
+    #: The rules of the leaks, in the order in which they are tried, and what following all of them gains.
+    rules: list[Rule]
+    together: dict[str, Estimate]
+    losses: pd.DataFrame
+
+
+def confirm(
+    bench: Bench,
+    guesses: Sequence[Guess],
+    chosen: Sequence[Guess],
+    metric: Metric,
+    kinds: Sequence[str],
+    stage_ends: tuple[int, int],
+) -> Findings:
+    """Measures the chosen rules on deals that played no part in choosing them. One that fails is dropped."""
+    trial = Trial(bench.fresh("confirm"), guesses)
+    gains = {guess: trial.gain([guess], metric.name) for guess in chosen}
+    confirmed = sorted(
+        (guess for guess in chosen if gains[guess].low > 0), key=lambda guess: -gains[guess].value
+    )
+    rows = [
+        {"decision": guess.rule.kind, "rule": guess.rule.words}
+        | trial.gain([guess], "net_points").columns("gain")
+        | trial.gain([guess], "win_rate").columns("win_rate_gain")
+        | {"times_a_game": guess.changes, "code": guess.rule.code}
+        for guess in confirmed
+    ]
+    numbers = [*_NOTHING.columns("gain"), *_NOTHING.columns("win_rate_gain"), "times_a_game"]
+    leaks = pd.DataFrame(rows, columns=["decision", "rule", *numbers, "code"])
+    together = {name: trial.gain(confirmed, name) for name in ("net_points", "win_rate")}
+
+    early, middle = stage_ends
+    spans = {
+        f"1 to {early}": range(early + 1),
+        f"{early + 1} to {middle}": range(early + 1, middle + 1),
+        f"{middle + 1} on": ANY_TURN[middle + 1 :],
+    }
+    losses = []
+    for kind in kinds:
+        own = [guess for guess in confirmed if guess.rule.kind == kind]
+        for stage, (words, turns) in zip(STAGES, spans.items(), strict=True):
+            loss = trial.gain(own, "net_points", turns=turns)
+            losses.append({"decision": kind, "stage": stage, "turns": words} | loss.columns("loss"))
+    columns = ["decision", "stage", "turns", *_NOTHING.columns("loss")]
+    return Findings(
+        leaks.astype(dict.fromkeys(numbers, float)),
+        in_precedence(confirmed),
+        together,
+        pd.DataFrame(losses, columns=columns),
+    )

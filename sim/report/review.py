@@ -1,0 +1,78 @@
+"""A review as HTML, and as a folder in which each mistake links to its replay."""
+
+from __future__ import annotations
+
+import io
+import os
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from matplotlib.figure import Figure
+
+from sim.folders import check_output_folder, write_files
+from sim.report.forms import result_html
+from sim.text import write_csv
+
+if TYPE_CHECKING:
+    from sim.analysis.review.result import Review
+
+_PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title}</title>
+<style>
+body {{ font-family: system-ui, sans-serif; max-width: 56em; margin: 2em auto; padding: 0 1em }}
+img {{ width: 40em; max-width: 100% }}
+li {{ margin: 0.3em 0 }}
+</style>
+{findings}
+<img src="chart.png" alt="The points that the leaks lose, by kind of decision and stage of the game">
+{mistakes}
+{code}
+</html>
+"""
+
+
+def review_html(review: Review) -> str:
+    return result_html(review._heading(), review._sentences(), review._frames()) + _code(review)
+
+
+def _code(review: Review) -> str:
+    return f'<p>The rules as code</p><pre style="overflow-x:auto">{escape(review.code)}</pre>' * bool(
+        review.code
+    )
+
+
+def _links(review: Review) -> str:
+    items = "".join(
+        f'<li><a href="{row["replay"]}">Game {row["game"]}, turn {row["turn"]}</a>: '
+        f"holding {escape(row['hand'])}, it chose <b>{escape(row['choice'])}</b>. "
+        f"Better is <b>{escape(row['better'])}</b>, "
+        f"by {row['loss']:.1f} points ({row['loss_low']:.1f} to {row['loss_high']:.1f}).</li>"
+        for row in review.mistakes.to_dict("records")
+    )
+    return f"<p>The costliest positions seen</p><ol>{items}</ol>" * bool(items)
+
+
+def save_review(review: Review, path: str | os.PathLike[str]) -> Path:
+    folder = check_output_folder(path, contents="It will hold index.html.")
+    page = _PAGE.format(
+        title=escape(review._title()),
+        findings=result_html(review._heading(), review._sentences()),
+        mistakes=_links(review),
+        code=_code(review),
+    )
+    figure = Figure(layout="constrained", figsize=(6.4, 1.4 + 0.3 * len(review.losses)))
+    review.plot(figure.add_subplot())
+    figure.savefig(chart := io.BytesIO(), format="png", dpi=150)
+    files = {"result.txt": f"{review}\n".encode(), "chart.png": chart.getvalue()}
+    for name, table in {"table": review.leaks, "mistakes": review.mistakes, "losses": review.losses}.items():
+        write_csv(table, content := io.BytesIO())
+        files[f"{name}.csv"] = content.getvalue()
+    for game, link in zip(review.mistakes["game"], review.mistakes["replay"], strict=True):
+        files[link.partition("#")[0]] = review.run.replay(game).html.encode()
+    files["index.html"] = page.encode()
+    write_files({folder / name: content for name, content in files.items()})
+    return folder

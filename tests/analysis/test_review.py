@@ -1,0 +1,271 @@
+import html
+import re
+import warnings
+
+import pandas as pd
+import pytest
+
+import sim
+from sim.analysis.decisions.features import TURN, own_features, scope, standard_features
+from sim.analysis.review import api
+from sim.analysis.review.rules import OF_BETTER, REMEDIES, Condition, Rule
+from sim.analysis.review.search import _scale
+from sim.analysis.wrappers import Wrapper
+from sim.game.rules import game_of
+from sim.strategy.choices import choice_text
+from tests.report.charts.layout import faults
+
+QUICK = {"seed": 1, "n_jobs": 1, "n_mistakes": 0}
+
+
+class Planted(sim.Strategy):
+    """Plays as the defaults do, but for one leak. It is one class, so that it is compiled once."""
+
+    leak: str = "none"
+
+    def take_discard(self, view):
+        if self.leak == "hearts" and view.top_discard.suit == "h":
+            return False
+        if self.leak == "thirds" and view.stock_size % 3 == 0:
+            return False
+        return super().take_discard(view)
+
+    def play(self, view):
+        play = view.best_play
+        return None if self.leak == "lay-offs" and isinstance(play, sim.LayOff) else play
+
+    def discard(self, view):
+        if self.leak == "late" and view.turn > 10:
+            return view.lowest(view.discardable)
+        return super().discard(view)
+
+    def knock(self, view):
+        return self.leak != "timid" or view.turn > 8
+
+
+@pytest.fixture(scope="module")
+def hearts():
+    return sim.review(Planted(leak="hearts"), n_games=6000, **QUICK | {"n_mistakes": 3})
+
+
+def gain_over(better, worse, rules=None):
+    """Measured by `compare`, on other deals."""
+    options = {"field": ["greedy"], "metric": "net_points", "n_games": 40_000, "seed": 99, "n_jobs": 1}
+    return sim.compare(better, worse, rules=rules, **options).difference
+
+
+def is_about(gain, row):
+    return abs(gain - row["gain"]) < 0.8 * (row["gain_high"] - row["gain_low"])
+
+
+def test_it_names_a_leak_in_the_draw_and_mending_it_gains_what_it_says(hearts):
+    leak = hearts.leaks.iloc[0]
+    assert leak.rule == "When the top discard would make or extend a meld and is a heart, take it"
+    assert is_about(gain_over(Planted(), Planted(leak="hearts")), leak)
+    assert f"1. {leak.rule}: +" in " ".join(str(hearts).split())
+
+
+def test_following_all_the_advice_gains_what_it_says(hearts):
+    assert is_about(gain_over(hearts.fixed, Planted(leak="hearts")), hearts.together.loc["net_points"])
+
+
+@pytest.mark.parametrize(
+    ("leak", "options", "words"),
+    [
+        ("lay-offs", {}, "When you hold a card that can be laid off, put down all that you can"),
+        (
+            "late",
+            {},
+            "When it is turn 11 or later, discard your highest card that is in no meld or near-meld",
+        ),
+        (
+            "timid",
+            {"rules": "gin", "metric": "win_rate", "n_games": 10_000},
+            r"When it is turn [5-8] or earlier.*, knock",
+        ),
+        (
+            "thirds",
+            {"features": {"third": lambda view: view.stock_size % 3 == 0}},
+            "When third is true and the top discard would make or extend a meld, take the top discard",
+        ),
+    ],
+)
+def test_it_names_planted_leaks_of_every_kind(leak, options, words):
+    leaks = sim.review(Planted(leak=leak), **QUICK | {"n_games": 3000} | options).leaks
+    assert leaks.rule.str.fullmatch(words).any(), list(leaks.rule)
+
+
+def test_the_losses_lie_where_the_leak_is_and_add_up(hearts):
+    losses = hearts.losses.groupby("decision").loss.sum()
+    assert losses["play"] == 0
+    assert losses["draw"] == pytest.approx(hearts.leaks.gain[0], rel=0.2)
+    assert faults(hearts.plot()) == []
+
+
+def test_a_mistake_is_a_real_move_and_costs_what_it_says(hearts):
+    mistakes = hearts.mistakes
+    assert len(mistakes) == 3 and mistakes.loss.is_monotonic_decreasing and mistakes.game.is_unique
+    for row in mistakes.itertuples():
+        view = hearts.run.replay(row.game).view(row.move)
+        strategy = Planted(leak="hearts")
+        method = getattr(strategy, game_of(view.rules).decisions[row.decision])
+        assert (str(view.hand), choice_text(view, method(view))) == (row.hand, row.choice)
+        choices = [row.better, row.choice]
+        table = sim.what_if(
+            view, choices=choices, strategy=strategy, opponents="greedy", n_games=2000, seed=5
+        ).table
+        assert table.choice[0] == row.better
+        assert abs(table.loss[1] - row.loss) < row.loss_high - row.loss_low
+
+
+def test_a_saved_review_links_each_mistake_to_its_replay(hearts, tmp_path):
+    folder = hearts.save(tmp_path / "review")
+    page = (folder / "index.html").read_text()
+    assert re.findall(r'href="(.*?)"', page) == list(hearts.mistakes.replay)
+    for row in hearts.mistakes.itertuples():
+        name, place = row.replay.split("#")
+        assert (folder / name).read_text() == hearts.run.replay(row.game).html
+        assert place == f"move={row.move}"
+    assert html.escape(hearts.code) in page and html.escape(hearts.code) in hearts._repr_html_()
+    assert hearts.replay(1).game == hearts.mistakes.game[1]
+    with pytest.raises(sim.InputError, match="empty folder"):
+        hearts.save(folder)
+
+
+def test_it_says_so_when_no_choice_matters():
+    # In a single turn with two cards, nobody can go out.
+    result = sim.review(
+        Planted(), n_games=500, rules={"hand_size": 1, "max_turns": 1}, **QUICK | {"n_mistakes": 2}
+    )
+    assert "No leak was found" in str(result) and result.n_forks > 0
+    assert result.leaks.empty and result.mistakes.empty and result.code == ""
+    assert isinstance(result.fixed, Planted)
+    assert faults(result.plot()) == []
+
+
+def test_the_printed_class_plays_the_games_that_were_measured(hearts):
+    names = {"Planted": Planted}
+    exec(hearts.code, names)
+    one, other = (
+        sim.simulate({"a": player, "b": "greedy"}, 100, seed=1, n_jobs=1, compile=False).moves
+        for player in (names["FixedPlanted"](leak="hearts"), hearts.fixed)
+    )
+    assert len(hearts.leaks) > 1 and one.equals(other)
+
+
+@pytest.mark.parametrize("rules", [{"jokers": 2}, "gin"])
+def test_the_code_of_a_condition_holds_where_the_search_thinks_it_does(rules):
+    features = {
+        "card": lambda view: view.top_discard,
+        "gaps": lambda view: view.turn / 7 if view.seat else None,
+    }
+    own = own_features(features, set())
+    run = sim.simulate(["random", "greedy"], 4, rules=rules, seed=1, n_jobs=1)
+    for kind in game_of(run.rules).decisions:
+        asked = []
+        keep = {"kept": lambda view, choice: asked.append((view.copy(), choice))}  # noqa: B023
+        seen = run.decisions(kind, features=features | keep, compile=False)
+        for feature in (*own, TURN, *(one for one in standard_features(kind) if one.verb)):
+            if scale := _scale(feature, seen[feature.name], seen[feature.name]):
+                for place in range(0, len(scale.conditions), len(scale.conditions) // 8 + 1):
+                    condition = scale.conditions[place]
+                    holds = eval(f"lambda view, choice: bool({condition.code})", scope(own))
+                    expected = scale.holds(place, scale.forks)[:30].tolist()
+                    assert [holds(*one) for one in asked[:30]] == expected, condition.code
+
+
+def test_rules_read_as_sentences():
+    named = {one.name: one for one in (TURN, *standard_features("discard"), *OF_BETTER)}
+
+    def words(*conditions):
+        return Rule(REMEDIES[4], tuple(Condition(named[name], *rest) for name, *rest in conditions)).words
+
+    action = "discard the card that leaves the least deadwood"
+    assert words() == f"Always {action}"
+    assert words(("turn", ">=", 3), ("turn", "<=", 6)) == f"When it is turn 3 to 6, {action}"
+    assert words(("n_outs", "==", 1), ("has_played", "==", False)) == (
+        f"When you have 1 out and have not played to the table before, {action}"
+    )
+    assert words(("card_suit", "!=", "s"), ("better_rank", ">=", 11)) == (
+        f"When the card that you would discard is not a spade, instead {action}, "
+        "if that card is a jack or higher"
+    )
+
+
+class Notes(sim.Strategy):
+    """Keeps notes on the instance and on a list of the class, and takes random numbers."""
+
+    seen = []  # noqa: RUF012
+
+    def start_game(self, view):
+        self.first = view.rng.randrange(4)
+
+    def take_discard(self, view):
+        self.seen.append(view.top_discard.rank)
+        return (sum(self.seen) + self.first) % 4 > 0 and view.fits(view.top_discard)
+
+
+def test_a_wrapped_strategy_keeps_its_notes_as_it_does_alone():
+    games = [
+        sim.simulate({"a": one, "b": "greedy"}, 30, seed=1, n_jobs=1, compile=compile).moves
+        for one, compile in [(Notes(), False), (Wrapper(Notes()), False), (Wrapper(Notes()), True)]
+    ]
+    assert games[0].equals(games[1]) and games[0].equals(games[2])
+    assert Notes.seen == []
+
+
+def test_the_review_is_the_same_interpreted():
+    features = {"third": lambda view: view.stock_size % 3 == 0}
+    one, other = (
+        sim.review(
+            Planted(leak="lay-offs"),
+            n_games=60,
+            rules={"max_turns": 40},
+            features=features,
+            compile=compile,
+            **QUICK,
+        )
+        for compile in (True, False)
+    )
+    assert len(one.leaks) and str(one) == str(other)
+    pd.testing.assert_frame_equal(one.losses, other.losses)
+
+
+class Plans(sim.Strategy):
+    """Its discard counts on the draw that it asked for."""
+
+    def take_discard(self, view):
+        self.took = view.fits(view.top_discard)
+        return self.took
+
+    def discard(self, view):
+        assert self.took == (view.taken is not None)
+        return super().discard(view)
+
+
+def test_what_cannot_be_looked_at_is_left_out_with_a_note(monkeypatch):
+    monkeypatch.setattr(api, "_LONG_SECONDS", 0)
+    features = {"rank": lambda view, choice: choice.rank}
+    with pytest.warns(sim.SimWarning, match="the review will take about .* n_games="):
+        result = sim.review(Plans, n_games=10, features=features, compile=False, **QUICK)
+    assert "'rank' raised AttributeError" in result.notes[0] and result.notes[0].endswith("for: draw, play.")
+    assert result.notes[1].startswith("The draw is not reviewed, because Plans failed")
+    assert set(result.losses.decision) == {"play", "discard"}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"n_games": 0}, "n_games must be"),
+        ({"n_games": 10**9}, "n_games is 1,000,000,000, which would need"),
+        ({"n_mistakes": 101}, "n_mistakes must be"),
+        ({"metric": "points"}, "metric must be"),
+        ({"against": []}, "against must hold 1 to 5"),
+        ({"against": ["greedy"] * 2, "rules": "gin"}, "2 players|two players"),
+        ({"features": {"top_fits": len}}, "standard column 'top_fits'"),
+        ({"features": {"x": lambda view: view.nothing}, "n_games": 5}, "'x' raised AttributeError"),
+    ],
+)
+def test_bad_arguments_name_their_cause(options, message):
+    with pytest.raises(sim.InputError, match=message), warnings.catch_warnings(action="ignore"):
+        sim.review("greedy", **QUICK | options)
