@@ -1,27 +1,11 @@
 """What our speed is set against. Each gives a measure of turns a second, or None if it is not at hand."""
 
 import importlib.util
-import json
-import subprocess
 import time
 
 _SECONDS = 0.5
 # In OpenSpiel's gin rummy, the actions that draw the upcard and from the stock.
 _SPIEL_DRAWS = (52, 53)
-
-
-def yardstick(source, folder):
-    """Builds a C program that prints JSON with `turns_per_s`. Gives a maker of measures."""
-    if source is None:
-        return lambda *arguments: None
-    program = folder / "yardstick"
-    subprocess.run(["cc", "-O3", "-march=native", source, "-o", program], check=True)
-
-    def measure_for(*arguments):
-        command = [program, *map(str, arguments)]
-        return lambda: json.loads(subprocess.check_output(command))["turns_per_s"]
-
-    return measure_for
 
 
 def _rate(play_game):
