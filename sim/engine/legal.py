@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.bits import down, lowest_card, or_else, two_in_a_run, two_other_suits, up
+from sim.engine.bits import down, in_runs, lowest_card, or_else, two_in_a_run, two_other_suits, up
 from sim.engine.melds import X2, meldable, plain_meldable
 from sim.engine.native.kernel import (
     Words,
@@ -85,6 +85,8 @@ def can_go_rummy(game: Words) -> bool:
     chained = choose(hand & game[at.TABLE_OPEN], up(naturals) | down(naturals) | game[at.TABLE_OPEN], 0)
     if not hand & JOKERS and count(hand & ~(meldable(game, hand) | chained)) > 1:
         return False
+    if not game[at.HOUSE_PLAY] | hand & JOKERS | chained | in_runs(hand) & two_other_suits(hand):
+        return True  # All but one card are in melds, and no two melds want the same card.
     return solve(game, hand, at.MAX_MELDS, 1, 1) != hand
 
 

@@ -39,7 +39,7 @@ HOUSE = {"jokers": 2, "aces": "either", "card_points": {"Qs": 40}, "stock_out": 
     [
         ([Weighs(bonus=2), Weighs(bonus=-1.5), "random"], {"record": False}),
         ([GivesUp, "greedy"], {"match": MatchRules(100)}),
-        (["hoarder", "random", "greedy"], {"rules": HOUSE, "duplicate": False}),
+        (["expert", "random", "greedy"], {"rules": HOUSE, "duplicate": False}),
         (["gin-baseline", "gin-seeker"], {"rules": "oklahoma", "match": MatchRules(games=3)}),
     ],
 )

@@ -24,6 +24,10 @@ Source = tuple[str, Mapping[int, str]]
 
 # A strategy may also call kernels on a game of its own, with other rules. Only `%view` is the game in play.
 _CALL_ON_THE_GAME = re.compile(r"@rummy_(\w+)\(i64 %view(?=[,)])")
+_READ_OF_THE_GAME = re.compile(
+    r"(%\w+) = inttoptr i64 %view to ptr\s+(%\w+) = getelementptr i64, ptr \1, i64 (\d+)"
+    r"\s+%\w+ = load i64, ptr \2\b"
+)
 #: These would double the time to compile, and gain little.
 _LEFT_AS_THEY_ARE = ("solve", "arrange")
 
@@ -96,7 +100,7 @@ def fuse(fixed: Mapping[int, int], sources: Sequence[Source], bitcode: bytes) ->
     entries.append(entry("run_batch", "fused", loop.symbol("run_batch"), ""))
     whole = llvm.parse(module_text([*entries, *loop.functions()]))
     for number, text in enumerate(texts):
-        whole.link_in(_strategy(text, asked, f"s{number}_"))
+        whole.link_in(_strategy(text, fixed, asked, f"s{number}_"))
     whole.link_in(binding.parse_bitcode(bitcode))
     for function in whole.functions:
         if not function.is_declaration and function.name != "fused":
@@ -105,8 +109,15 @@ def fuse(fixed: Mapping[int, int], sources: Sequence[Source], bitcode: bytes) ->
     return llvm.emit(whole)
 
 
-def _strategy(text: str, asked: list[str], prefix: str) -> Any:
-    """The strategy's module, with a prefix on its entry points, calling the kernels that have fixed rules."""
+def _strategy(text: str, fixed: Mapping[int, int], asked: list[str], prefix: str) -> Any:
+    """The strategy's module for these fixed words, with a prefix on its entry points."""
+
+    def read(found: re.Match[str]) -> str:
+        value = fixed.get(int(found[3]))
+        load = f"load i64, ptr {found[2]}"
+        return found[0] if value is None else found[0].replace(load, f"add i64 {value}, 0")
+
+    text = _READ_OF_THE_GAME.sub(read, text)
     declared = [f"declare {signature(f'fixed_{name}', name).replace('ptr %', 'i64 %')}" for name in asked]
     module = llvm.parse("\n".join([_CALL_ON_THE_GAME.sub(r"@fixed_\1(i64 %view", text), *declared]))
     for function in module.functions:
