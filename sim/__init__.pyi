@@ -4,6 +4,7 @@ from .analysis.comparison import compare as compare
 from .analysis.deal_sizes import deal_sizes as deal_sizes
 from .analysis.explanation import explain as explain
 from .analysis.luck import skill_and_luck as skill_and_luck
+from .analysis.review.api import review as review
 from .analysis.sweeps import sweep as sweep
 from .analysis.tournaments import tournament as tournament
 from .analysis.tuning import tune as tune

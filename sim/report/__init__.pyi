@@ -11,6 +11,7 @@ from .charts.deals import deal_size_effect as deal_size_effect
 from .charts.deals import deal_size_panels as deal_size_panels
 from .charts.learning import plot_learning as plot_learning
 from .charts.luck import plot_luck as plot_luck
+from .charts.review import plot_review as plot_review
 from .forms import card_html as card_html
 from .forms import cards_html as cards_html
 from .forms import result_html as result_html
@@ -18,3 +19,5 @@ from .forms import rules_html as rules_html
 from .forms import run_html as run_html
 from .forms import view_html as view_html
 from .replay.stepper import Replay as Replay
+from .review import review_html as review_html
+from .review import save_review as save_review
