@@ -55,14 +55,16 @@ class Waiting(Wrapper):
 def study(field: Field, rivals: tuple[str, str]) -> Section:
     game, kind = field.game, holding_decision(field.game)
     waiters = {turns: Waiting(resolve(game.holder), turns) for turns in (0, *_PATIENCES)}
-    worth = _worth(field, rivals)
+    worth = _worth(field, list(dict.fromkeys([*rivals, game.holder])))
     by_opponent = _by_opponent(field, waiters, list(dict.fromkeys([*rivals, game.baseline])))
     by_table = _by_table(field, waiters)
 
-    gain = Estimate.read(worth.iloc[0], "net_points")
+    # A strategy that never holds out cannot show what that is worth, so the next one answers.
+    gains = {str(label): Estimate.read(row, "net_points") for label, row in worth.iterrows()}
+    label, gain = min(gains.items(), key=lambda item: item[1].value == 0)
     verdict, change = {1: ("Yes", "loses"), -1: ("No", "gains"), 0: ("Not clearly", "")}[gain.sign]
     effect = f"{change} {words.amount(abs(gain.value), 'points')} a game" if change else "does about as well"
-    answer = f"{verdict}: {rivals[0]} {effect} if it must {HOLDING[kind][0]} as soon as it can."
+    answer = f"{verdict}: {label} {effect} if it must {HOLDING[kind][0]} as soon as it can."
     longest = by_table[by_table["patience"] == _PATIENCES[-1]].iloc[0]
     gained, net, share = (
         ("gain", "Net points gained a game"),
@@ -98,7 +100,7 @@ def study(field: Field, rivals: tuple[str, str]) -> Section:
         game.bonus,
         f"Does holding out for {game.bonus} pay, and when?",
         findings,
-        f"Each of the two played {count(int(worth['n_games'].iloc[0]))} against a copy of itself that "
+        f"Each bar is {count(int(worth['n_games'].iloc[0]))} of a strategy against its copy, which "
         f"must {HOLDING[kind][0]} at once. A fixed wait is that of a player who draws and discards as "
         f"{game.holder} does, and for that many of its turns will {HOLDING[kind][0]} only for {game.bonus}. "
         "By opponent, its gain is over not waiting, on the same "
@@ -112,10 +114,10 @@ def study(field: Field, rivals: tuple[str, str]) -> Section:
     )
 
 
-def _worth(field: Field, rivals: tuple[str, str]) -> pd.DataFrame:
-    """What each of the two nets against itself when the copy may not hold out."""
-    n_games, rows = field.size(_BUDGETS["worth"], [[label, label] for label in rivals]), {}
-    for label in rivals:
+def _worth(field: Field, labels: list[str]) -> pd.DataFrame:
+    """What each strategy nets against itself when the copy may not hold out."""
+    n_games, rows = field.size(_BUDGETS["worth"], [[label, label] for label in labels]), {}
+    for label in labels:
         hasty = Waiting(field.strategy(label), 0)
         result = field.measure([label, hasty], n_games, field.options_for("holding"))
         rows[label] = {"n_games": n_games} | result.by_strategy("net_points")[label].estimate().columns(

@@ -196,6 +196,7 @@ def test_gin_is_spoken_of_in_its_own_words(tmp_path, no_charts):
     # Only the seeker ever holds out, so only it can differ from a copy that must knock.
     worth = pd.read_csv(tmp_path / "tables" / "holding-worth.csv", index_col="strategy").net_points
     assert worth["gin-baseline"] == 0 and worth["gin-seeker"] != 0
+    assert "gin-seeker" in report.findings["Does holding out for gin pay, and when?"]
 
 
 def test_a_saved_run_is_reported_without_its_moves_or_a_game_played(tmp_path, monkeypatch):
