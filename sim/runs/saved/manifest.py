@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,11 @@ class Part:
     first_game: int
     n_games: int
     files: dict[str, PartFile] = field(hash=False)
+
+    @cached_property
+    def line(self) -> str:
+        """Its line in `run.json`. It is kept, since the whole list is written again for each new part."""
+        return json.dumps(asdict(self))
 
 
 def part_name(number: int) -> str:
@@ -76,8 +82,7 @@ class Manifest:
             "planned": self.planned,
             "complete": self.done == self.planned,
         }
-        # A part to a line: the list is written again for each new part, and indented JSON is slow to make.
-        parts = ",".join(f"\n  {json.dumps(part, default=vars)}" for part in self.parts)
+        parts = ",".join(f"\n  {part.line}" for part in self.parts)
         return json.dumps(document, indent=1).removesuffix("\n}") + f',\n "parts": [{parts}\n ]\n}}\n'
 
 

@@ -17,11 +17,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from sim.errors import StorageError
+from sim.runs.saved import parquet
 from sim.runs.saved.manifest import Part
 from sim.runs.selection import places
 
 #: Reading one game decodes one row group of each table, so groups are as small as writing can afford.
-_ROW_GROUP = {"moves": 1 << 15, "games": 1 << 12, "players": 1 << 13, "matches": 1 << 15}
+_ROW_GROUP = {"moves": 1 << 16, "games": 1 << 13, "players": 1 << 14, "matches": 1 << 15}
 #: These only ever rise, so a reader can skip row groups by their least and greatest values.
 _COUNTERS = ("game", "deal", "match", "group")
 #: Text that is never missing. A column that says so is quicker to write.
@@ -53,53 +54,11 @@ def _arrow_type(dtype: Any) -> pa.DataType:
     return pa.from_numpy_dtype(getattr(dtype, "numpy_dtype", dtype))
 
 
-def encode(frame: pd.DataFrame, table: str, fields: pa.Schema) -> pa.Buffer:
+def encode(frame: pd.DataFrame, table: str, fields: pa.Schema) -> bytes:
     """`frame` as the bytes of a Parquet file with the schema `fields`."""
-    columns = [frame[name].array for name in fields.names]
-    texts = {
-        name: pa.array(frame[name].cat.categories, pa.string()) for name in frame.select_dtypes("category")
-    }
     # Each group repeats the dictionaries, and with jokers that of `cards` is long.
-    group = max(_ROW_GROUP[table], 32 * max(map(len, texts.values())))
-    sink = pa.BufferOutputStream()
-    with pq.ParquetWriter(
-        sink,
-        fields,
-        # Small numbers split into their bytes are mostly runs of zeros, which LZ4 passes over quickly.
-        column_encoding={
-            field.name: "BYTE_STREAM_SPLIT" for field in fields if pa.types.is_integer(field.type)
-        },
-        compression={name: "none" if name in texts else "lz4" for name in fields.names},
-        use_dictionary=list(texts),
-        write_statistics=[name for name in fields.names if name in _COUNTERS],
-        write_batch_size=1 << 15,
-    ) as writer:
-        # A few groups at a time, so that Arrow's copy of them stays in the processor's cache.
-        for start in range(0, len(frame), 4 * group):
-            rows = slice(start, start + 4 * group)
-            arrays = [
-                _arrow_array(values[rows], field.type, texts.get(field.name))
-                for field, values in zip(fields, columns, strict=True)
-            ]
-            writer.write_table(pa.Table.from_arrays(arrays, schema=fields), group)
-    return sink.getvalue()
-
-
-def _arrow_array(values: Any, kind: pa.DataType, texts: pa.Array | None) -> pa.Array:
-    """`pa.array` gives the same, but looks at each missing value in turn, which takes six times as long."""
-    if isinstance(values, pd.Categorical):
-        indices = _with_missing(values.codes.astype(np.int32), values.codes < 0)
-        return pa.DictionaryArray.from_arrays(indices, texts, safe=False)
-    if isinstance(values, pd.arrays.IntegerArray):
-        return _with_missing(values._data, values._mask).cast(kind)  # type: ignore[attr-defined]
-    return pa.array(np.asarray(values), kind)
-
-
-def _with_missing(values: np.ndarray, missing: np.ndarray) -> pa.Array:
-    present = pa.py_buffer(~np.packbits(missing, bitorder="little"))
-    return pa.Array.from_buffers(
-        pa.from_numpy_dtype(values.dtype), len(values), [present, pa.py_buffer(values)]
-    )
+    longest = max(len(dtype.categories) for dtype in frame.dtypes if isinstance(dtype, pd.CategoricalDtype))
+    return parquet.encode(frame, fields, max(_ROW_GROUP[table], 32 * longest), _COUNTERS)
 
 
 def check_size(folder: Path, part: Part, table: str) -> Path:

@@ -18,7 +18,6 @@ from typing import NamedTuple
 import filelock
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from sim.errors import InputError, StorageError
 from sim.folders import DRAFTS, as_folder, check_output_folder, write_files
@@ -29,8 +28,8 @@ from sim.runs.saved.setup import Setup
 
 #: A promise of the format.
 MAX_PART_GAMES = 200_000
-#: About 50 MB as a DataFrame. This sets the memory that writing or reading a part needs.
-PART_MOVES = 2_000_000
+#: About 30 MB as a DataFrame. This sets the memory that writing or reading a part needs.
+PART_MOVES = 1_000_000
 
 _LOCK = ".run.lock"
 _CONTENTS = "A run is saved as Parquet files; for a CSV, use sim.load(folder).games.to_csv(file)."
@@ -42,7 +41,7 @@ class Encoded(NamedTuple):
     """A part that is ready to be written: each table's file, and what `run.json` will say of it."""
 
     first_game: int
-    contents: dict[str, pa.Buffer]
+    contents: dict[str, bytes]
     files: dict[str, PartFile]
 
 
