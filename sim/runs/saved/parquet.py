@@ -38,7 +38,8 @@ def encode(frame: pd.DataFrame, schema: pa.Schema, group_rows: int, counters: Co
     columns = [_Column(field, frame[field.name].array, field.name in counters) for field in schema]
     pieces, size, groups = [_MAGIC], len(_MAGIC), []
     for start in range(0, len(frame), group_rows):
-        rows, chunks = slice(start, min(start + group_rows, len(frame))), []
+        rows = slice(start, min(start + group_rows, len(frame)))
+        chunks: list[_Struct] = []
         for column in columns:
             pages, metadata = column.chunk(rows, size)
             pieces.append(pages)
