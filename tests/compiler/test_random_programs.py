@@ -63,11 +63,11 @@ def test_random_function(seed):
     assert_same_values(scope["function"], n_cases=40)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(1, 5))
 def test_random_class(seed):
     assert fuzzer.verdict(seed) == "agrees"
 
 
 def test_the_fuzzer_sees_a_miscompiled_function(monkeypatch):
-    monkeypatch.setitem(REPLACEMENTS, Identity(len), lambda items: 1)
-    assert fuzzer.verdict(0) == "differs"
+    monkeypatch.setitem(REPLACEMENTS, Identity(list), lambda items: [*items][::-1])
+    assert fuzzer.verdict(1) == "differs"
