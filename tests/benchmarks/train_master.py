@@ -35,12 +35,12 @@ def tables(field, n_players=2):
 RECIPES = {
     "two": (
         "basic",
-        400_000,
+        2_400_000,
         tables({ITSELF: (8, 12), "expert": (22, 22), "greedy": (6, 22), "hoarder": (4, 4)}),
     ),
     "many": (
         "basic",
-        150_000,
+        250_000,
         tables({ITSELF: (0, 6), "expert": (10, 0), "greedy": (6, 0)}, 3)
         + tables({ITSELF: (4, 0), "expert": (14, 8), "greedy": (0, 8)}, 4)
         + tables({"expert": (0, 8), "hoarder": (4, 0)}, 5)
@@ -48,7 +48,7 @@ RECIPES = {
     ),
     "gin": (
         "gin",
-        200_000,
+        700_000,
         tables({ITSELF: (15, 20), "gin-baseline": (13, 22), "gin-expert": (13, 17)}),
     ),
 }
