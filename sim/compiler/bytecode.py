@@ -17,6 +17,12 @@ _ENDS = frozenset({"jump", "return", "raise", "give_up"})
 _READS = frozenset({"load", "load_cell", "store_cell", "make_cell"})
 _PRELUDE = os.path.dirname(__file__) + os.sep
 
+# Like the user's functions, these of the prelude are called once they have cost much. None needs a constant.
+_LARGE = (
+    *("Keyed._find", "Dict.__eq__", "python_hash", "_ordered", "Slice._places", "_float_divmod"),
+    *[f"FrozenSet._{name}" for name in ("add", "add_all", "add_where", "discard", "take_away", "ordered")],
+)
+
 PLAIN, JOIN, LOOP = range(3)
 
 
@@ -37,7 +43,10 @@ class Routine:
         self.is_library = is_our_file(code.co_filename)
         is_comprehension = code.co_name.endswith("comp>")
         self.is_generator = bool(code.co_flags & inspect.CO_GENERATOR)
-        self.can_be_called = not (self.is_library or self.is_generator or is_comprehension)
+        is_users = not (self.is_library or is_comprehension)
+        self.can_be_called = not self.is_generator and (
+            is_users or (self.is_prelude and code.co_qualname in _LARGE)
+        )
         cells = [name for name in code.co_cellvars if name not in code.co_varnames]
         self.names = (*code.co_varnames, *cells, *code.co_freevars)
         self.steps: list[Step] = []

@@ -238,7 +238,7 @@ def _enter(m: Machine, routine: Routine, globals_: Identity, variables: list[Any
         raise Unsupported("an `async` function")
     unbound = [None] * (len(routine.names) - len(variables) - len(cells))
     frame = Frame(routine, globals_, [*variables, *unbound, *cells])
-    is_recursive = any(each.routine is routine for each in frames)
+    is_recursive = not routine.is_prelude and any(each.routine is routine for each in frames)
     if code in OUTLINED or (
         routine.can_be_called and (is_recursive or m.spent[routine] > _MOST_INLINED_STEPS)
     ):

@@ -193,7 +193,7 @@ def iterate(m: Machine, value: Value) -> None:
     if isinstance(value, Static) and isinstance(value.target, enum.EnumMeta):
         value = m.lift(tuple(value.target))
     if isinstance(value, Object) and not special(m, value, "__iter__") and special(m, value, "__getitem__"):
-        raise Unsupported("a loop over an object without `__iter__`", "give it an `__iter__` that yields")
+        return call_helper(m, "indexed", value)
     return method(m, "__iter__", value)
 
 

@@ -15,6 +15,7 @@ from sim.compiler import memory
 from sim.compiler.flow import Entry, Function
 from sim.compiler.machine import Machine
 from sim.compiler.memory import Site, unify
+from sim.compiler.registry import OUTLINED
 from sim.compiler.state import Frame, Frozen, State, freeze, thaw
 from sim.compiler.values import Error, Scalar, Value, integer
 
@@ -39,7 +40,8 @@ def call_natively(m: Machine, frame: Frame, throw: Callable[[Machine, Error], No
     assert function.entry
     function.calls[m.context(), *given.sites] = dict(zip(function.entry.sites, given.sites, strict=True))
     m.allocating.add(m.origin.method)
-    m.tick()
+    if not frame.routine.is_prelude or frame.routine.code in OUTLINED:
+        m.tick()
     depth = m.block.let(f"add i64 %depth, {len(m.state.frames)}")
     m.block.require(m.block.let(f"icmp ult i64 {depth}, {_DEEPEST}"), "a very deep recursion")
     call, result = m.block.go_on(), m.block.name()
@@ -66,9 +68,7 @@ def call_natively(m: Machine, frame: Frame, throw: Callable[[Machine, Error], No
 
 def _function(m: Machine, frame: Frame, given: Frozen) -> Function:
     frames, heap, _ = given.outline
-    # The prelude can take a long string apart only while it is a constant.
-    texts = [leaf.known for leaf in given.leaves if frame.routine.is_prelude and leaf.kind == "str"]
-    key, state = (given.outline, m.may_catch(), *texts), State([frame], [])
+    key, state = (given.outline, m.may_catch(), _likeness(frame, given)), State([frame], [])
     if key not in m.functions:
         number = len(m.functions)
         # Its callers wait for its exits, so it goes first.
@@ -84,6 +84,18 @@ def _function(m: Machine, frame: Frame, given: Frozen) -> Function:
     assert function.entry
     m.flow.admit(function, function.entry, given, state)
     return function
+
+
+def _likeness(frame: Frame, given: Frozen) -> Any:
+    """What else must agree for two calls to share a function of the prelude.
+
+    It serves unrelated containers, whose sites should be unified only if they hold the same shapes. And it
+    can take a long string apart only while that is a constant.
+    """
+    if not frame.routine.is_prelude:
+        return None
+    texts = [leaf.known for leaf in given.leaves if leaf.kind == "str" and leaf.ir.startswith("-")]
+    return *texts, *[frozenset(site.tagged) for site in given.sites]
 
 
 def leave(m: Machine, value: Value, is_thrown: bool = False) -> None:

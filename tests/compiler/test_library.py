@@ -175,6 +175,28 @@ def orders_and_dicts(v, a, b):
     return pairs, sizes, Bid(a) >= Bid(b), counts == {2: b, 1: a}, list(reversed(counts)), either(*[a, b])
 
 
+class Row:
+    def __init__(self, cards):
+        self.cards = cards
+
+    def __getitem__(self, place):
+        return self.cards[place]
+
+
+@case
+def odds_and_ends(v, a, b):
+    ranks = same = [card.rank for card in Row(list(v.hand))]
+    ranks *= 2
+    table = collections.OrderedDict(zip(ranks, itertools.repeat(a), strict=False))
+    name = f"{ranks[0]}-10".replace("10", "T")
+    return (
+        same.index(ranks[0], b),
+        table == collections.OrderedDict(sorted(table.items())),
+        list(itertools.starmap(either, table.items())),
+        (name, name[0].isalpha()),
+    )
+
+
 def either(first, second):
     return first or second
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import sys
 import types
@@ -52,6 +53,17 @@ def _advanced(box: Any, shared: Any, routine: Any) -> tuple[Any, ...]:
         suspend(box, shared, generator, (each, routine))  # With `routine` in use, each has its own function.
         return (each,)
     return ()
+
+
+@helper
+def indexed(items: Any) -> Iterator[Any]:
+    """A loop over an object that has `__getitem__` and no `__iter__`."""
+    for place in itertools.count():
+        try:
+            each = items[place]
+        except IndexError:
+            return
+        yield each
 
 
 @replaces(any)

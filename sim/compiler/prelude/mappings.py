@@ -244,6 +244,13 @@ class Dict(Keyed):
     def __ne__(self, other: Any) -> Any:
         return not self == other if isinstance(other, dict) else NotImplemented
 
+    def _compared(self, other: Any) -> Any:
+        if isinstance(self, collections.Counter) and isinstance(other, collections.Counter):
+            refuse("`<` or `>` between counters", "compare the counts with `all(...)`")
+        return NotImplemented
+
+    __lt__ = __le__ = __gt__ = __ge__ = _compared
+
     def __or__(self, other: Any) -> Any:
         if type(self) is not dict or type(other) is not dict:
             refuse("`|` on anything but two plain dicts", "use `update`")
@@ -277,6 +284,24 @@ class DefaultDict(Dict):
 
     def _missing(self, key: Any) -> Any:
         return self._add(key, self._factory())
+
+
+class _OrderedDict(Dict):
+    _REAL = collections.OrderedDict
+
+    def _model(self) -> type:
+        return _OrderedDict
+
+    def __eq__(self, other: Any) -> Any:
+        is_ordered = isinstance(other, collections.OrderedDict)
+        return list(self.items()) == list(other.items()) if is_ordered else Dict.__eq__(self, other)
+
+
+@replaces(collections.OrderedDict)
+def _ordered_dict(other: Any = (), /) -> Any:
+    result = _empty(_OrderedDict)
+    extend_dict(other, result)
+    return result
 
 
 @helper

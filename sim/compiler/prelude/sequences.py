@@ -113,9 +113,12 @@ class Sequence:
     def __contains__(self, wanted: Any) -> bool:
         return is_among(wanted, self)
 
-    def index(self, wanted: Any, /) -> int:
+    def index(self, wanted: Any, start: Any = MISSING, /) -> int:
+        first = 0 if start is MISSING else _clipped(start, len(self), 0, len(self))
+        if start is not MISSING and isinstance(self, range):
+            raise TypeError
         for place, each in enumerate(self):
-            if same(wanted, each):
+            if place >= first and same(wanted, each):
                 return place
         return throw(ValueError)
 

@@ -178,6 +178,21 @@ class _Text:
             end -= 1
         return self[start:end]
 
+    def replace(self: Any, old: Any, new: Any, /) -> str:
+        if is_known((self, old, new)):
+            return evaluated(at_once, "replace", self, old, new)
+        if not len(old) or not isinstance(new, str):
+            raise ValueError("`replace` of an empty string")
+        done = ""
+        while (place := self.find(old)) >= 0:
+            done, self = done + self[:place] + new, self[place + len(old) :]
+        return done + self
+
+    def isalpha(self: Any) -> bool:
+        if is_known(self):
+            return evaluated(at_once, "isalpha", self)
+        return self != "" and all("A" <= char <= "Z" or "a" <= char <= "z" for char in self)
+
     def isdigit(self: Any) -> bool:
         if is_known(self):
             return evaluated(at_once, "isdigit", self)

@@ -286,6 +286,12 @@ def _count(start: Any = 0, step: Any = 1) -> Iterator[Any]:
         tick()
 
 
+replaces(itertools.repeat)(
+    lambda object, times=MISSING: (object for _ in (_count() if times is MISSING else range(times)))
+)
+replaces(itertools.starmap)(lambda function, rows, /: (function(*row) for row in rows))
+
+
 @replaces(itertools.islice)
 def _islice(iterable: Any, first: Any, second: Any = MISSING, /) -> Iterator[Any]:
     start, stop = (0, first) if second is MISSING else (first or 0, second)
