@@ -41,7 +41,7 @@ from sim.strategy.view import Rng, View
 
 _HOOKS = ("__new__", "__reduce__", "__reduce_ex__", "__getstate__", "__setstate__", "__getattr__")
 _BOUND = (types.MethodType, types.GeneratorType, functools.partial, View, Rng, Strategy)
-_VIEWS = (type({}.keys()), type({}.values()), type({}.items()))
+_VIEWS: Any = (type({}.keys()), type({}.values()), type({}.items()))
 
 
 def _is_copied_plainly(cls: type) -> bool:

@@ -36,7 +36,8 @@ from sim.compiler.registry import helper, is_foreign, member_of, replaces
 from sim.game.cards import Card
 
 _DIRECTIVE = re.compile(r"(%[-+ #0]*\d*(?:\.\d+)?.?)")
-_CONTAINERS = (list, tuple, set, frozenset, collections.deque, type({}.keys()), type({}.values()))
+_class_of: Any = type
+_CONTAINERS: Any = (list, tuple, set, frozenset, collections.deque, type({}.keys()), type({}.values()))
 
 
 class Message:
@@ -128,7 +129,7 @@ def _checked(text: Any) -> Any:
 @replaces(str)
 def text_of(value: Any = "", /) -> Any:
     if _has_own(value, "__str__"):
-        return _checked(type(value).__str__(value))
+        return _checked(_class_of(value).__str__(value))
     if isinstance(value, enum.Enum):
         return evaluated(str, value)
     if isinstance(value, str):
@@ -152,7 +153,7 @@ def text_of(value: Any = "", /) -> Any:
 @replaces(repr)
 def representation(value: Any, /) -> Any:
     if _has_own(value, "__repr__"):
-        return _checked(type(value).__repr__(value))
+        return _checked(_class_of(value).__repr__(value))
     if is_known(value) and is_scalar(value):
         return evaluated(repr, value)
     if isinstance(value, (dict, type({}.items()))):
@@ -195,7 +196,7 @@ def _show_fields(instance: Any, names: Any) -> None:
 @replaces(format)
 def formatted(value: Any, spec: Any = "", /) -> Any:
     if _has_own(value, "__format__"):
-        return _checked(type(value).__format__(value, spec))
+        return _checked(_class_of(value).__format__(value, spec))
     if not is_known(spec):
         refuse("a format that varies", "write it out")
     if spec == "":
@@ -219,7 +220,8 @@ def _sample(cls: type) -> Any:
 
 def _brace_fields(template: str, names: tuple[tuple[str], ...], count: int) -> tuple[Any, ...]:
     """For each field: the text before it, the place of its argument, its conversion and its format."""
-    fields, places = [], {name: count + place for place, (name,) in enumerate(names)}
+    fields: list[Any] = []
+    places = {name: count + place for place, (name,) in enumerate(names)}
     template.format(*[_Anything()] * count, **dict.fromkeys(places, _Anything()))  # It raises if it would.
     for text, name, spec, conversion in string.Formatter().parse(template):
         if (name and not name.isdigit() and name not in places) or "{" in (spec or ""):

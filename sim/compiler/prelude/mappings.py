@@ -254,7 +254,7 @@ class Dict(Keyed):
     def __or__(self, other: Any) -> Any:
         if type(self) is not dict or type(other) is not dict:
             refuse("`|` on anything but two plain dicts", "use `update`")
-        return {**self, **other}  # type: ignore[dict-item]
+        return {**self, **other}
 
     def _model(self) -> type:
         return Dict

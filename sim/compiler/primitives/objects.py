@@ -181,7 +181,8 @@ def field_count(m: Machine, owner: Object) -> Value:
 @primitive
 def field_name(m: Machine, owner: Object, number: Scalar) -> None:
     """A path for each attribute, even one first used later. As a Static, the name keeps the paths apart."""
-    layout, add_case, names = owner.meta, m.switch(m.block.as_int(number)), []
+    layout, add_case = owner.meta, m.switch(m.block.as_int(number))
+    names: list[str] = []
 
     def catch_up() -> None:
         for name in [name for each in layout.samples for name in m.inference.attributes_of(each, layout)]:
