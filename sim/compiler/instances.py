@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import numpy as np
@@ -47,10 +48,14 @@ class NativeSeat:
     def fixed_text(self) -> str:
         """`text` for this strategy alone: if its data is a few numbers that never change, as constants."""
         source = self._source
-        if self.reset or len(source.addresses) or source.handles or len(source.words) > _FEW_WORDS:
+        points_elsewhere = source.handles or (source.addresses >= ROOT).any()
+        if self.reset or points_elsewhere or len(source.words) > _FEW_WORDS:
             return self.text
         data = [f"i64 {word}" for word in source.words[ROOT:].tolist()]
         text = self.text.replace(f"%root = add i64 %self, {8 * ROOT}", "%root = ptrtoint ptr @data to i64")
+        # LLVM reads a constant at an offset only if that was added to a pointer, not to a number.
+        offset = r"\1.at = getelementptr i8, ptr @data, i64 \2\n\1 = ptrtoint ptr \1.at to i64"
+        text = re.sub(r"(%\w+) = add i64 %root, (\S+)", offset, text)
         return f"{text}\n@data = private constant [{len(data)} x i64] [{', '.join(data)}]"
 
 
