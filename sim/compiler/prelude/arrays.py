@@ -68,6 +68,8 @@ class Array:
             return self._window((indices,))
         if not indices:
             return self
+        if indices[0] is None or indices[0] is ...:
+            refuse("`None` or `...` as an index, as for broadcasting between arrays", _BY_ROWS)
         index, step = indices[0], self._steps[axis]
         if isinstance(index, slice):
             places = index._places(self.shape[axis])  # type: ignore[attr-defined]
