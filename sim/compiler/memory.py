@@ -63,7 +63,8 @@ class Site:
         """The number of a shape, which the site holds from now on."""
         sites: list[Site] = []
         tag = self._tags.setdefault(outline(shape, sites), len(self._tags))
-        for twin in self.twins:
+        twins = self.twins
+        for twin in twins:
             if tag not in twin.tagged:
                 twin.tagged[tag] = shape
                 twin.shapes.append(shape)
@@ -73,7 +74,7 @@ class Site:
                 own: list[Site] = []
                 outline(twin.tagged[tag], own)
                 unify(own, sites)
-        return tag
+        return tag if self.twins is twins else self.tag(shape)  # Lists of lists may have brought new twins.
 
     def outlined(self, sites: list[Site]) -> Any:
         """What stands for the site in an outline. One that can be unified is added to `sites`."""

@@ -48,7 +48,7 @@ def _rounded(top: int, bottom: int, places: int, items: list[Any]) -> Any:
     quotient, is_cut, power = _scaled_ratio(abs(top), bottom, _BITS)
     result = float(quotient | is_cut) * 2.0 ** (-power - places) * (-1 if top < 0 else 1)
     is_whole = not is_cut and result.is_integer() and all(isinstance(each, int) for each in items)
-    if is_whole and abs(result) >= 2**52:
+    if is_whole and abs(result) >= 2**30:  # A fraction could have been rounded away.
         raise OverflowError("`statistics` of very large ints")
     return int(result) if is_whole else result
 
