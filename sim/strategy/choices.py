@@ -102,6 +102,8 @@ def read_choice(view: View, choice: Choice | str) -> Choice:
     if not isinstance(choice, str):
         return choice
     texts = {choice_text(view, legal): legal for legal in legal_choices(view)}
+    if decision_of(view) == "play":
+        texts[choice_text(view, None)] = None
     words = choice.lower().split()
     found = [legal for text, legal in texts.items() if words and text.lower().split()[: len(words)] == words]
     if len(found) == 1:
