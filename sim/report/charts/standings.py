@@ -112,7 +112,7 @@ def score_distribution(
         if counts.any():
             ax.vlines(median, floor, floor - _PEAK * 0.9, color=canvas.ink, linewidth=1.1)
         medians.append(f"median\n{median:,}" if counts.any() else "no wins")
-    canvas.rows(scores, lines=1.7)
+    canvas.rows(scores, lines=max(1.7, 8 / len(scores)))
     marks.notes(canvas, range(len(scores)), medians)
     ax.set_xlim(0, edges[-1])
     ax.spines["left"].set_visible(False)
