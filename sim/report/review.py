@@ -64,7 +64,7 @@ def save_review(review: Review, path: str | os.PathLike[str]) -> Path:
         mistakes=_links(review),
         code=_code(review),
     )
-    figure = Figure(layout="constrained", figsize=(6.4, 1.4 + 0.3 * len(review.losses)))
+    figure = Figure(layout="constrained", figsize=(6.4, 2 + 0.6 * review.leaks["decision"].nunique()))
     review.plot(figure.add_subplot())
     figure.savefig(chart := io.BytesIO(), format="png", dpi=150)
     files = {"result.txt": f"{review}\n".encode(), "chart.png": chart.getvalue()}

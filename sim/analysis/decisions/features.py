@@ -74,6 +74,7 @@ def card_features(prefix: str, card: str, subject: str) -> tuple[Feature, ...]:
 
 
 _OTHERS = "for seat in range(view.n_players) if seat != view.seat"
+_SAVED = "view.deadwood() - min(view.deadwood((view.hand | view.top_discard) - card) for card in view.hand)"
 _TOP, _OWN = "the top discard", "the card that you would discard"
 
 # Where two features tell the same, a rule takes the earlier.
@@ -104,8 +105,11 @@ _CHOICE = {
         Feature("top_pairs", "view.top_discard in view.near_melds(view.unmatched() | view.top_discard)",
                 _TOP, "makes a near-meld with your unmatched cards", "has no unmatched partner in your hand"),
         *card_features("top", "view.top_discard", _TOP),
-        Feature("top_saves", "view.deadwood() - min(view.deadwood((view.hand | view.top_discard) - card) "
-                "for card in view.hand)", _TOP, "would cut your deadwood by {}", "", _LESS),
+        Feature("top_helps", f"({_SAVED} > 0)",
+                _TOP, "would cut your deadwood", "would not cut your deadwood"),
+        Feature("top_hurts", f"({_SAVED} < 0)",
+                _TOP, "would add to your deadwood", "would not add to your deadwood"),
+        Feature("top_saves", f"max({_SAVED}, 0)", _TOP, "would cut your deadwood by {}", "", _LESS),
     ),
     "play": (
         Feature("can_go_rummy", "view.can_go_rummy", "you", "can go rummy", "cannot go rummy"),

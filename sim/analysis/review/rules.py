@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -49,7 +50,7 @@ REMEDIES = (
     ),
     Remedy(
         "discard",
-        "discard the card that leaves the least deadwood less 3 points for each out",
+        "discard for low deadwood and many outs, with an out worth 3 points",
         "min(view.discardable, key=lambda card: view.deadwood(view.hand - card) "
         "- 3 * len(view.outs(view.unmatched() - card) & view.unseen))",
     ),
@@ -90,8 +91,8 @@ class Condition:
         if isinstance(self.value, bool):
             if self.value:
                 return code
-            is_test = " in view" in code and code.endswith(")") and not code.startswith("any(")
-            return code.replace(" in view", " not in view", 1) if is_test else f"not {code}"
+            denied, is_test = re.subn(r"^([\w.]+) in ", r"\1 not in ", code)
+            return denied if is_test else f"not {code}"
         if self.feature.own and isinstance(self.value, str):
             code = f"str({code})"
         if self.has_gaps and self.operator not in ("==", "!="):
@@ -150,7 +151,7 @@ class Rule:
         if not self.conditions:
             return f"return {result}"
         tests = " and ".join(one.code for one in self.conditions)
-        if len(tests) > _CODE_WIDTH:
+        if len(tests) > _CODE_WIDTH and len(self.conditions) > 1:
             tests = "(\n    " + "\n    and ".join(one.code for one in self.conditions) + "\n)"
         return "\n".join([*lines, f"if {tests}:", f"    return {result}"])
 

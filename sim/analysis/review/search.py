@@ -24,6 +24,8 @@ _MOST_LEVELS, _QUANTILES, _FEW_LEVELS = 64, 32, 16
 #: of more tries.
 _DOUBT, _MORE_DOUBT = 2.0, 0.7
 _FEWEST_FORKS = 20
+#: A condition must matter by this many standard errors, or rules would be full of superstition.
+_CONTRAST = 3.0
 #: A rule scores its gain over this power of the decisions that it changes: half as many are worth a sixth of
 #: the gain. So a leak is pinned to where it happens.
 _FOCUS = 0.25
@@ -165,7 +167,11 @@ class _Search:
             rows = np.setdiff1d(rows, best.rows, assume_unique=True)
 
     def _guess(self, path: _Path) -> Guess:
-        gains, weights = self._gains[path.rows], self._weights[path.rows]
+        """The rule stands alone, so it is judged on all the forks where it holds."""
+        rows = self._rows
+        for scale, place in path.steps:
+            rows = rows[scale.holds(place, scale.forks[rows])]
+        path, gains, weights = path._replace(rows=rows), self._gains[rows], self._weights[rows]
         steps = sorted(self._described(path), key=lambda step: self._scales.index(step[0]))
         return Guess(
             Rule(self._remedy, _tidy([scale.conditions[place] for scale, place in steps])),
@@ -200,14 +206,18 @@ class _Search:
         """For each feature, the best condition to add to the path."""
         gains, weights = self._gains[path.rows], self._weights[path.rows]
         squared, total, size = gains * gains, gains.sum(), weights.sum()
+        total_squares = squared.sum()
         for scale in self._scales if size else ():
             levels = scale.forks[path.rows].astype(np.intp)
             totals, squares, sizes = (scale.sums(levels, values) for values in (gains, squared, weights))
             scores = _scores(totals, squares, sizes, len(path.steps) + 1) * path.ease * scale.ease
-            # A step that does not pay yet is ranked after those that do, by how far it stands out.
-            lifts = (totals - sizes * total / size) / np.sqrt(squares + 1)
-            promise = np.where(scores > 0, scores, -1 / np.maximum(lifts, 1e-9))
-            promise[(sizes < _FEWEST_FORKS) | (sizes > 0.98 * size)] = -np.inf
+            # How many standard errors better the forks that a condition keeps are than those that it drops.
+            kept, dropped = np.maximum(sizes, 1), np.maximum(size - sizes, 1)
+            errors = np.sqrt(squares / kept**2 + (total_squares - squares + 1) / dropped**2)
+            contrast = (totals / kept - (total - totals) / dropped) / errors
+            # A step that does not pay yet may lead to one that does, so it only ranks after them.
+            promise = np.where(scores > 0, scores, -1 / np.maximum(contrast, 1))
+            promise[(sizes < _FEWEST_FORKS) | (sizes > 0.98 * size) | (contrast < _CONTRAST)] = -np.inf
             place = int(promise.argmax())
             if np.isfinite(promise[place]):
                 yield _Step(float(promise[place]), float(scores[place]), path, scale, place)

@@ -26,7 +26,8 @@ def plot_review(result: Review, ax: Axes | None, **look: Unpack[Look]) -> Axes:
     names = (rows["decision"] + ", turns " + rows["turns"]).where(leaky, rows["decision"] + ": no leak found")
     colours = canvas.palette.series(losses["decision"].unique())
     table = rows.set_index(pd.Index(names))
-    marks.bars(canvas, table, "loss", as_number, [colours[kind] for kind in rows["decision"]])
+    shades = [colours[kind] for kind in rows["decision"]]
+    marks.bars(canvas, table, "loss", lambda loss: as_number(loss) if loss else "", shades)
     return canvas.finish(
         f"Where {result.label} loses points",
         result.n_games,
