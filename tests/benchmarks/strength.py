@@ -111,7 +111,7 @@ def show_master(fields, jobs):
 
 def master(jobs):
     """Master against the heuristics of both games."""
-    fields = [(["expert"], None, 200_000, 20_000)]
+    fields = [(["expert"], None, 100_000, 4000)]
     fields += [([name], None, 20_000, 4000) for name in HEURISTICS[1:-1]]
     fields += [(["expert"] * n, None, 48_000, 4800) for n in (2, 3, 5)]
     fields += [([name], "gin", 20_000, 4000) for name in ("gin-baseline", "gin-expert", "gin-seeker")]
