@@ -48,7 +48,7 @@ class SimWarning(UserWarning):
 
 
 class CompileWarning(SimWarning):
-    """A strategy's method runs in the interpreter."""
+    """A strategy runs in the interpreter."""
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

@@ -34,7 +34,7 @@ def test_examples_run(page, tmp_path):
     done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     for sample in printed_samples(page):
-        assert sample in done.stdout
+        assert sample.rstrip() in done.stdout
 
 
 def test_the_tutorial_has_a_sample_to_compare():
