@@ -206,7 +206,7 @@ class _Pickler(cloudpickle.Pickler):
         self.imported: set[str] = set()
 
     def reducer_override(self, obj: Any) -> Any:
-        if isinstance(obj, FunctionType):
+        if isinstance(obj, FunctionType) and is_users_file(obj.__code__.co_filename):
             self.imported.update(name.partition(".")[0] for name in _imports(obj))
         # A cached function pickles as its name, which a worker cannot look up in a script or notebook.
         if isinstance(obj, functools._lru_cache_wrapper):

@@ -57,7 +57,7 @@ def _say_what_is_saved(error: BaseException, writer: Writer) -> None:
             f"To go on, {first}repeat the command with resume=True (--resume)."
         )
     if isinstance(error, StrategyError):
-        vouch = f" {VOUCH} If not, choose another folder." if saved.parts else ""
+        vouch = f" {VOUCH} Otherwise choose another folder." if saved.parts else ""
         error.args = (f"{error}\n{words}{vouch}",)
     elif isinstance(error, SimError):
         error.args = (f"{error} {words}",)
