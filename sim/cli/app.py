@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from sim.cli import advice, analyses, console, learning, lookups, pages, playing
+from sim.cli import advice, analyses, console, learning, lookups, pages, playing, review
 from sim.errors import SimError, StrategyError
 from sim.version import __version__
 
@@ -49,6 +49,8 @@ for _command in (
     analyses.explain,
     analyses.tune,
     learning.learn,
+    review.review,
+    review.luck,
     advice.advise,
     pages.replay,
     pages.report,
