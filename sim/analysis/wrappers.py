@@ -20,6 +20,8 @@ class Wrapper(Strategy):
         for name, value in attributes(base).items():
             if not hasattr(type(getattr(type(base), name, None)), "__set__"):
                 vars(self.base)[name] = value
+        if getattr(base, "_ALWAYS_INTERPRETED", False):  # Then the wrapper needs no warning either.
+            self._ALWAYS_INTERPRETED = True
 
     def start_game(self, view: View) -> None:
         self.base.start_game(view)

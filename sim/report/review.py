@@ -40,7 +40,7 @@ def review_html(review: Review) -> str:
 
 
 def _code(review: Review) -> str:
-    return f'<p>The rules as code</p><pre style="overflow-x:auto">{escape(review.code)}</pre>' * bool(
+    return f'<p>The rules as code</p><pre style="white-space:pre-wrap">{escape(review.code)}</pre>' * bool(
         review.code
     )
 

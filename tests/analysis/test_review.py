@@ -1,4 +1,5 @@
 import html
+import random
 import re
 import warnings
 
@@ -11,6 +12,7 @@ from sim.analysis.review import api
 from sim.analysis.review.rules import OF_BETTER, REMEDIES, Condition, Rule
 from sim.analysis.review.search import _scale
 from sim.analysis.wrappers import Wrapper
+from sim.cli.app import execute
 from sim.game.rules import game_of
 from sim.strategy.choices import choice_text
 from tests.report.charts.layout import faults
@@ -251,6 +253,31 @@ def test_what_cannot_be_looked_at_is_left_out_with_a_note(monkeypatch):
     assert "'rank' raised AttributeError" in result.notes[0] and result.notes[0].endswith("for: draw, play.")
     assert result.notes[1].startswith("The draw is not reviewed, because Plans failed")
     assert set(result.losses.decision) == {"play", "discard"}
+
+
+def test_the_commands_print_what_the_functions_give(tmp_path, capsys):
+    options, typed = (
+        {"seed": 1, "n_jobs": 1, "compile": False},
+        ["--seed", "1", "--jobs", "1", "--no-compile"],
+    )
+    own = ["--against", "random", "--against", "greedy", "--games", "3", "--mistakes", "0"]
+    assert execute(["review", "high-card", *own, "--out", str(tmp_path), *typed]) == 0
+    result = sim.review("high-card", against=["random", "greedy"], n_games=3, n_mistakes=0, **options)
+    assert capsys.readouterr().out == f"{result}\nSaved: {tmp_path / 'index.html'}\n"
+    assert (
+        execute(["luck", "greedy", "random", "--games", "8", "--matches", "2", "--target", "9", *typed]) == 0
+    )
+    result = sim.skill_and_luck("greedy", "random", n_games=8, n_matches=2, target=9, **options)
+    assert capsys.readouterr().out == f"{result}\n"
+
+
+def test_a_strategy_that_is_not_repeatable_is_refused():
+    class Dice(sim.Strategy):
+        def take_discard(self, view):
+            return random.random() < 0.5
+
+    with pytest.raises(sim.InputError, match="Dice does not play a game the same way twice"), pytest.warns():
+        sim.review(Dice, n_games=10, **QUICK)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,6 @@ from typing import Any
 
 from sim.checks import shown
 from sim.errors import InputError
-from sim.game import plays
 from sim.game.cards import SUITS
 from sim.strategy.choices import Choice
 from sim.strategy.view import View
@@ -37,11 +36,11 @@ def function_of(code: str) -> Function:
 
 
 def scope(features: Iterable[Feature]) -> dict[str, Any]:
-    """The names that the code of these features, and of any remedy, needs."""
+    """The names that the code of these features needs."""
     given = {
         one.name: one.own.function if isinstance(one.own, _OfView) else one.own for one in features if one.own
     }
-    return {"__name__": __name__, "sim": plays, "features": given}  # Of `sim`, they use only GoRummy.
+    return {"__name__": __name__, "features": given}
 
 
 @dataclass(frozen=True, eq=False)

@@ -62,9 +62,6 @@ def review(
         features: more words for the rules: a dict of name to function of `(view)` or of `(view, choice)`.
         metric: what a rule must gain, "net_points" or "win_rate".
         n_mistakes: how many single positions to list.
-
-    >>> review("random", n_games=500, n_mistakes=0, seed=1).leaks.gain.min() > 0
-    np.True_
     """
     options, aim = Options.of(**shared), as_metric(metric)
     game = game_of(options.rules)

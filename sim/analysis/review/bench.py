@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from sim.analysis.metrics import Scores
-from sim.errors import StrategyError
+from sim.errors import InputError, StrategyError
 from sim.runs.options import Options
 from sim.runs.run import Run
 from sim.runs.simulation import play
@@ -29,6 +29,11 @@ class Bench:
     def run(self, strategy: Strategy, n_games: int | None = None, record: bool = False) -> Run:
         plan = self.options.plan({self.label: strategy, **self.opponents}, record=record)
         run = play(plan, n_games or self.n_games, self.options.quiet)
+        for label in plan.unrepeatable:
+            raise InputError(
+                f"A review plays each game many times, and {label} does not play a game the same way twice. "
+                "Keep notes on self, and take random numbers from view.rng."
+            )
         self.advance(n_games is None)
         return run
 

@@ -112,7 +112,7 @@ class Review(Result):
     def _gains(self, points: Estimate, wins: Estimate) -> str:
         parts = [
             "{} points a game ({} to {})".format(*figures(points, 1, "+")),
-            "{} wins in 100 games ({} to {})".format(*figures(wins, 100, "+")),
+            "{:+z.1f} wins in 100 games ({:+z.1f} to {:+z.1f})".format(*(100 * end for end in wins)),
         ]
         joint = " but " if points.sign * wins.sign < 0 else " and "
         return joint.join(parts if self.metric == "net_points" else reversed(parts))

@@ -15,7 +15,7 @@ from sim.game.spec import GameSpec
 
 @dataclass(frozen=True)
 class Remedy:
-    """A choice that is legal in every decision of its kind: in words, and as an expression in `view`."""
+    """A choice that is always legal: in words, and as an expression in `view` and `choice`."""
 
     kind: str
     words: str
@@ -28,9 +28,7 @@ REMEDIES = (
     Remedy("draw", "take the top discard", "True"),
     Remedy("draw", "leave the top discard", "False"),
     Remedy("play", "put down all that you can", "view.best_play"),
-    Remedy(
-        "play", "hold your cards back unless you can go rummy", "sim.GoRummy() if view.can_go_rummy else None"
-    ),
+    Remedy("play", "hold your cards back unless you can go rummy", "choice if view.can_go_rummy else None"),
     Remedy("discard", "discard the card that leaves the least deadwood", "view.best_discard"),
     Remedy(
         "discard",
@@ -188,7 +186,7 @@ def class_code(rules: Sequence[Rule], base: str, game: GameSpec) -> str:
             "",
         ]
     code = "\n".join(lines).rstrip() if rules else ""
-    needs = [f"import {name}" for name in ("sim", "strategies") if f"{name}." in code]
+    needs = ["import strategies\n\n"] if rules and base.startswith("strategies.") else []
     if any(one.feature.own for rule in rules for one in rule.conditions):
         needs.append("# `features` is the dict that the review was given.")
     return "\n".join([*needs, code])
