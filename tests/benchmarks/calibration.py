@@ -1,6 +1,6 @@
 """Checks `what_if` against real games: is a predicted win rate the rate at which such positions are won?
 
-    python tests/benchmarks/calibration.py                       # the manual's main line-ups
+    python tests/benchmarks/calibration.py                       # the manual's line-ups of 3,000 games
     python tests/benchmarks/calibration.py expert greedy greedy --games 2000
 
 Decisions are picked by chance from real games, each as likely as any other. The choice that was made there is
