@@ -33,7 +33,7 @@ from sim.strategy.names import StrategyLike
 
 #: A review plays about this many runs of `n_games`.
 _RUNS = FORKS_A_GAME + 34
-#: The memory that a game's forks and trials take, as measured.
+#: The memory that a game's forks and trials take, with room to spare.
 _GAME_BYTES = 6_000
 #: The mistakes come from the first games, which are kept with their moves.
 _KEPT_GAMES = 2_000
