@@ -230,4 +230,4 @@ def _player(layers: Layers) -> Learned:
 
 def _estimate(run: Run, metric: str) -> Estimate:
     """Of the first strategy in the line-up."""
-    return Estimate.read(run.summary().iloc[0], metric)
+    return Estimate(*map(float, Estimate.read(run.summary().iloc[0], metric)))
