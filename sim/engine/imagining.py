@@ -40,7 +40,7 @@ MOMENT = {
     "known cards in melds": 10,
     "the mover has played, and melded, in this turn": 30,
     "unseen cards that can be laid off": 7,
-    "the mover's hand size": 3,
+    "the mover's cards that are yet to be melded": 3,
     "reshuffles": 20,
     "the knock limit": 5,
 }
@@ -100,6 +100,18 @@ def turns_had(game: Words, seat: int) -> int:
     return (game[at.TURN] + game[at.N_PLAYERS] - 2 - seat) // game[at.N_PLAYERS]
 
 
+@kernel
+def yet_to_meld(game: Words) -> int:
+    """How far the mover has got. Its melds matter, since they leave the other cards likelier to meld too.
+
+    Where melds stay in the hand, this counts its loose cards, less any just drawn, and four times over,
+    since no table tells of its progress as well.
+    """
+    hand = game[at.HAND]
+    loose = count(unmatched(game, hand)) - (game[at.PHASE] == at.DISCARD)
+    return choose(game[at.SHOWDOWN_ONLY], capped(4 * max(loose, 0)), count(hand))
+
+
 @exported_routine
 def note_moment(game: Words, seat: int, place: int) -> None:
     """Writes what the mover can see of another seat to an address, in the order of MOMENT."""
@@ -112,7 +124,7 @@ def note_moment(game: Words, seat: int, place: int) -> None:
     moment[5] = count(meldable(game, known))
     moment[6] = (game[at.PLAYED_NOW] != 0) + game[at.MELDED_NOW]
     moment[7] = count(game[at.TABLE_OPEN] & unseen(game))
-    moment[8] = count(game[at.HAND])
+    moment[8] = yet_to_meld(game)
     moment[9] = capped(game[at.RESHUFFLES])
     moment[10] = capped(game[at.KNOCK_LIMIT])
 

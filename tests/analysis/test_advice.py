@@ -82,7 +82,7 @@ def test_the_choices_of_gin(said, choices):
 @pytest.mark.parametrize(("rules", "lineup"), [("basic", ["expert"] * 2), ("gin", ["gin-seeker"] * 2)])
 def test_predictions_come_true(rules, lineup):
     """Hands dealt by chance are about 20 points off. tests/benchmarks/calibration.py is the finer check."""
-    rows = predictions(lineup, rules, n_games=250, each=6, n_imagined=8, seed=1)
+    rows = predictions(lineup, rules, n_games=250, each=4, n_imagined=30, seed=1)
     assert abs((rows.win_rate - rows.won).mean()) < 0.045
     assert rows.won[rows.win_rate > 0.7].mean() > 0.6 > 0.4 > rows.won[rows.win_rate < 0.3].mean()
 
