@@ -1,6 +1,6 @@
 """The `rummy-sim` command.
 
-Each command imports what it needs when it runs, so that `--help` waits for neither pandas nor Numba.
+Each command imports what it needs when it runs, so that `--help` waits for neither pandas nor LLVM.
 """
 
 from __future__ import annotations
