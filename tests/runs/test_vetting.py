@@ -1,6 +1,5 @@
 """The net under the compiler, and the search for strategies that the seed does not decide."""
 
-
 import itertools
 import logging
 import os
