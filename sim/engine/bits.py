@@ -56,6 +56,17 @@ def down(naturals: int) -> int:
 
 
 @kernel
+def unrolled(naturals: int) -> int:
+    """With each ace and two again above the king, so that plain shifts turn the corner."""
+    return naturals | (naturals & 3 * ACES) << 13
+
+
+@kernel
+def rolled(cards: int) -> int:
+    return cards & NATURALS | cards >> 13 & 3 * ACES
+
+
+@kernel
 def beside(naturals: int) -> int:
     """The cards one rank above or below these, aces low."""
     return (naturals << 1 | naturals >> 1) & NATURALS

@@ -16,9 +16,11 @@ from sim.engine.bits import (
     or_else,
     other_suits,
     ranks_of,
+    rolled,
     same_rank,
     same_suit,
     two_other_suits,
+    unrolled,
     up,
 )
 from sim.engine.native.kernel import Words, choose, count, exported_kernel, first_bit, kernel, rarely, routine
@@ -106,18 +108,19 @@ def accepted_by(game: Words, cards: int, stands: int) -> int:
 @kernel
 def complete_runs(game: Words, naturals: int) -> int:
     """The cards that make a run of three with two of these."""
-    starts, second, third = game[at.RUN_STARTS], down(naturals), down(down(naturals))
-    return starts & second & third | up(starts & naturals & third) | up(up(starts & naturals & second))
+    starts, second, third = game[at.RUN_STARTS], unrolled(naturals) >> 1, unrolled(naturals) >> 2
+    first = starts & naturals
+    return rolled(starts & second & third | (first & third) << 1 | (first & second) << 2)
 
 
 @exported_kernel
 def partners(game: Words, naturals: int) -> int:
     """The cards that make a meld of three with one of these and any third card."""
-    starts, second, third = game[at.RUN_STARTS], down(naturals), down(down(naturals))
-    in_runs = (
-        starts & (second | third) | up(starts & (naturals | third)) | up(up(starts & (naturals | second)))
+    starts, second, third = game[at.RUN_STARTS], unrolled(naturals) >> 1, unrolled(naturals) >> 2
+    runs = (
+        starts & (second | third) | (starts & (naturals | third)) << 1 | (starts & (naturals | second)) << 2
     )
-    return in_runs | other_suits(naturals)
+    return rolled(runs) | other_suits(naturals)
 
 
 @kernel
@@ -170,7 +173,7 @@ def near_melds(game: Words, cards: int) -> int:
 def outs(game: Words, cards: int) -> int:
     found = melds_with(game, cards)
     spare = game[at.DECK] & JOKERS & ~cards
-    if spare and meldable(game, cards | lowest_card(spare)):
+    if spare and (cards & melds_with(game, cards | spare) if cards & JOKERS else found):
         found |= spare
     return found & ~cards & ~game[at.TABLE_CARDS]
 
