@@ -52,7 +52,7 @@ def examine(plan: Plan, number: int) -> Finding:
         return Finding(None)
     key = fingerprint(strategy), plan.methods
     finding = _findings.get(key)
-    if finding is None:
+    if finding is None or finding.suspect_games:  # Those games may be of other rules or another table.
         finding = _findings[key] = _examine(plan, number, key[0])
         if len(_findings) > _MOST_REMEMBERED:
             _findings.popitem(last=False)

@@ -183,6 +183,13 @@ def test_a_log_or_a_memo_is_no_fault_and_shows_nothing_of_the_trial(capsys, capl
     assert len(capsys.readouterr().out.splitlines()) == len(caplog.records) == len(turns)
 
 
+def test_a_log_is_no_fault_under_other_rules_either():
+    for rules in (None, {"hand_size": 5}, "gin"):
+        LOG.clear()
+        MEMO.clear()
+        assert not play(picking(noting), compile=False, rules=rules)[1]
+
+
 def reseed(self, view):
     self.chance.seed(view.rng.randrange(10**6))
 
