@@ -276,10 +276,10 @@ class Overflowing(sim.Strategy):
 
 
 def test_large_integers_give_pythons_games():
-    native, interpreted = (
-        sim.simulate([Overflowing(), "greedy"], 10, seed=1, n_jobs=1, compile=mode) for mode in (True, False)
-    )
-    assert native.compiled["Overflowing"] and native.moves.equals(interpreted.moves)
+    with pytest.warns(sim.CompileWarning, match="an int beyond 63 bits"):
+        native = sim.simulate([Overflowing(), "greedy"], 10, seed=1, n_jobs=1)
+    interpreted = sim.simulate([Overflowing(), "greedy"], 10, seed=1, n_jobs=1, compile=False)
+    assert not native.compiled["Overflowing"] and native.moves.equals(interpreted.moves)
 
 
 class Endless(sim.Strategy):

@@ -1,6 +1,8 @@
 """Situations for the engine: set up card by card, or drawn at random with many melds in reach."""
 
-from sim import Card, InputError, LayOff, Meld, Rules, position
+import warnings
+
+from sim import Card, InputError, LayOff, Meld, Rules, SimWarning, position
 from sim.strategy.game import Game
 from tests.referee import melds, search
 
@@ -69,11 +71,13 @@ def table_text(table):
 
 
 def view_of(hand, table, rules, *, has_meld=False, melded_now=False, played_before=False):
-    return position(
-        sorted(hand),
-        table_text(table),
-        rules=rules,
-        has_melded=has_meld,
-        melded_this_turn=melded_now,
-        has_played=played_before,
-    )
+    """The solver must be right for any cards, also those that no deal could leave."""
+    with warnings.catch_warnings(action="ignore", category=SimWarning):
+        return position(
+            sorted(hand),
+            table_text(table),
+            rules=rules,
+            has_melded=has_meld,
+            melded_this_turn=melded_now,
+            has_played=played_before,
+        )

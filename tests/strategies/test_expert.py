@@ -31,6 +31,7 @@ def test_it_does_not_hold_without_the_time_or_the_right_to_go_rummy(options):
     assert isinstance(Expert().play(position(FAR_FROM_RUMMY, **options)), Meld)
 
 
+@pytest.mark.filterwarnings("ignore:No real game")
 def test_it_finishes_the_turn_in_which_it_stopped_holding():
     assert Expert().play(position("7h Kc 2d 9s", ["4h 5h 6h"], melded_this_turn=True)) == LayOff("7h", 0)
 

@@ -1,7 +1,11 @@
 """What sets each of the simple built-ins apart."""
 
+import pytest
+
 from sim import Card, GoRummy, Meld, position
 from strategies import Counter, Defensive, Greedy, HighCard, Hoarder, Random
+
+pytestmark = pytest.mark.filterwarnings("ignore:No real game")  # A few cards show each habit.
 
 
 def test_random_makes_every_legal_choice_and_no_other():

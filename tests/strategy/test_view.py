@@ -194,6 +194,7 @@ def test_the_helpers_agree_with_brute_force():
         assert view.points(view.hand) == sum(map(view.points, view.hand)) == melds.points(hand, rules)
 
 
+@pytest.mark.filterwarnings("ignore:No real game")
 def test_helpers_take_other_cards_than_the_hand():
     view = position("2c 9d", ["4h 5h 6h"])
     other = position("7h 8h Js Qs Ks Kd", ["4h 5h 6h"])
