@@ -6,13 +6,15 @@ from sim.engine import layout as at
 from sim.engine.batch import begin_game
 from sim.engine.env_coding import N_ACTIONS, OBSERVATION_SIZE, observe, reply_for, write_mask
 from sim.engine.loop import play_on, step
-from sim.engine.native.kernel import Words, exported_routine, int64s
+from sim.engine.native.kernel import Words, choose, exported_routine, int8s, int16s, int64s
 from sim.engine.sight import look_from
 
 #: In place of an action: go on to the next game, or only let the opponents play.
 NEXT_GAME, NO_ACTION = -1, -2
 #: What became of a game in a step. Anything else is a status of the engine, for Python to handle.
 AGENT_IS_DUE, ENDED = -100, -101
+#: The rows of `rows`, which have a number for each game. The last lists the games that need Python.
+ADDRESSES, ACTIONS, STATUSES, REWARDS, LENGTHS, UNSETTLED = ROWS = range(6)
 
 
 @exported_routine
@@ -45,13 +47,38 @@ def show_agent(game: Words, number: int, observations: int, masks: int) -> int:
                 reward = game[at.NET_POINTS + seat]
     observe(game, game[at.PHASE], observations + 4 * OBSERVATION_SIZE * number)
     write_mask(game, game[at.PHASE], masks + N_ACTIONS * number)
+    int8s(masks)[N_ACTIONS * number] |= game[at.PHASE] == at.OVER  # It is ignored, but a sampler needs one.
     return reward
 
 
 @exported_routine
-def advance_all(n_games: int, rows: Words, observations: int, masks: int) -> None:
-    """`rows` is four rows of `n_games` numbers: the games' addresses, actions, statuses and rewards."""
+def first_illegal(n_games: int, rows: Words, masks: int) -> int:
+    """The first game under way whose mask does not have its action, or -1."""
     for number in range(n_games):
-        game = int64s(rows[number])
-        rows[2 * n_games + number] = advance(game, rows[n_games + number], n_games)
-        rows[3 * n_games + number] = show_agent(game, number, observations, masks)
+        action = rows[ACTIONS * n_games + number]
+        is_legal = 0 <= action < N_ACTIONS and int8s(masks)[N_ACTIONS * number + action]
+        if not is_legal and rows[STATUSES * n_games + number] != ENDED:
+            return number
+    return -1
+
+
+@exported_routine
+def advance_all(n_games: int, rows: Words, history: int, observations: int, masks: int) -> int:
+    """Takes each game's action, or begins the next if it had ended. Returns how many games need Python.
+
+    `history` gets the actions, in a row of `n_games` 16-bit numbers for each step of a game.
+    """
+    unsettled = 0
+    for number in range(n_games):
+        game, length = int64s(rows[ADDRESSES * n_games + number]), rows[LENGTHS * n_games + number]
+        begins = rows[STATUSES * n_games + number] == ENDED
+        action = choose(begins, NEXT_GAME, rows[ACTIONS * n_games + number])
+        int16s(history)[length * n_games + number] = action
+        status = advance(game, action, n_games)
+        is_settled = (status == AGENT_IS_DUE) | (status == ENDED) & (not begins)
+        rows[LENGTHS * n_games + number] = choose(begins, 0, length + 1)
+        rows[STATUSES * n_games + number] = status
+        rows[UNSETTLED * n_games + unsettled] = number
+        rows[REWARDS * n_games + number] = show_agent(game, number, observations, masks)
+        unsettled += not is_settled
+    return unsettled

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from sim.checks import shown
+from sim.engine import env_steps as row
 from sim.engine import layout as at
 from sim.engine.env_coding import N_ACTIONS, OBSERVATION_SIZE
 from sim.engine.env_steps import AGENT_IS_DUE, ENDED, NEXT_GAME, NO_ACTION
 from sim.engine.native import K
+from sim.engine.native.memory import Block
 from sim.errors import InputError, StrategyError
+from sim.learning.env_policy import legal_action
 from sim.runs.plan import Plan
 from sim.runs.seat import Seat
 from sim.strategy.base import METHODS
@@ -18,7 +24,6 @@ from sim.strategy.replies import ENCODERS, WrongReply
 from sim.strategy.setup import new_block
 from sim.strategy.view import View
 
-_ADDRESSES, _ACTIONS, _STATUSES, _REWARDS = range(4)
 #: Games in a row that may end before the agent's first turn.
 _MOST_SKIPPED = 1000
 
@@ -36,12 +41,34 @@ class Games:
         for _ in range(n_tables - 1):
             first = enumerate(self._seats[0], 1)
             self._seats.append([seat if self._keeps_nothing(seat) else self._seat(n) for n, seat in first])
-        self._rows = np.zeros((4, n_tables), np.int64)
+        self._rows = np.zeros((len(row.ROWS), n_tables), np.int64)
+        self._rows[row.STATUSES] = ENDED
         # Each table's actions so far, to play its game again if compiled code gives up.
-        self._history = np.zeros((n_tables, 64), np.int16)
-        self._lengths = np.zeros(n_tables, np.intp)
-        self._tables = np.arange(n_tables)
-        self.ended = np.ones(n_tables, np.bool_)
+        self._history = np.zeros((64, n_tables), np.int16)
+        self._safe_steps = 0  # So many more steps are sure to fit in it.
+        self._rows_at, self._history_at = self._rows.ctypes.data, self._history.ctypes.data
+        self._masks, self._masks_at = np.empty(0, np.bool_), 0
+        self._blocks: list[Block] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The games hold addresses, so a copy plays each of them again, as far as it has got."""
+        units = [block.words[at.UNIT] for block in self._blocks]
+        state = (self._seed, units, self._rows[row.LENGTHS], self._history, self._masks) if units else None
+        return Games, (replace(self._plan), self._n), state
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        seed, units, lengths, self._history, self._masks = state
+        self._history_at, self._masks_at = self._history.ctypes.data, self._masks.ctypes.data
+        self.seed(seed)
+        for table, block in enumerate(self._blocks):
+            block.words[at.UNIT] = units[table]
+            for length, action in enumerate([NEXT_GAME, *self._history[: lengths[table], table].tolist()]):
+                self._rows[row.LENGTHS, table] = length
+                self._rows[row.STATUSES, table] = self._settle(table, K.advance(block.at, action, 0), False)
+
+    @property
+    def ended(self) -> np.ndarray:
+        return self._rows[row.STATUSES] == ENDED
 
     def _seat(self, number: int) -> Seat:
         return Seat(self._plan.strategies[number], self._plan.compile, self._plan.methods)
@@ -57,39 +84,45 @@ class Games:
         for table, block in enumerate(self._blocks):
             block.words[at.UNIT] = table - self._n
             block.words[at.BINDINGS + at.START] = at.SKIPPED
-            self._rows[_ADDRESSES, table] = block.at
+            self._rows[row.ADDRESSES, table] = block.at
             self._bind(table)
 
     def view(self, table: int) -> View:
         return View(self._blocks[table], self._plan.rules).copy()
 
-    def step(self, actions: np.ndarray | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The observations, masks and rewards after legal actions. With None, every table begins a game.
+    def step(self, actions: np.ndarray | int | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The observations, masks and rewards after the actions. With None, every table begins a game.
 
-        So does a table whose game had ended, whatever its action.
+        So does a table whose game had ended, whatever its action. If an action is illegal, none is taken.
         """
-        rows = self._rows
-        begins = np.ones(self._n, np.bool_) if actions is None else self.ended
-        rows[_ACTIONS] = NEXT_GAME if actions is None else np.where(begins, NEXT_GAME, actions)
-        self._remember(begins)
-        observations = np.empty((self._n, OBSERVATION_SIZE), np.float32)
-        masks = np.zeros((self._n, N_ACTIONS), np.bool_)
-        arrays = observations.ctypes.data, masks.ctypes.data
-        K.advance_all(self._n, rows.ctypes.data, *arrays)
-        statuses = rows[_STATUSES]
-        for table in np.flatnonzero((statuses != AGENT_IS_DUE) & (begins | (statuses != ENDED))).tolist():
-            statuses[table] = self._settle(table, int(statuses[table]), bool(begins[table]))
-            masks[table] = False
-            rows[_REWARDS, table] = K.show_agent(self._blocks[table].at, table, *arrays)
-        self.ended = statuses == ENDED
-        masks[:, 0] |= self.ended  # The next action is ignored, but a sampler needs one to pick.
-        return observations, masks, rows[_REWARDS].astype(np.float64)
+        rows, n = self._rows, self._n
+        if actions is None:
+            rows[row.STATUSES] = ENDED
+        else:
+            rows[row.ACTIONS] = actions
+            if (table := K.first_illegal(n, self._rows_at, self._masks_at)) >= 0:
+                legal_action(rows[row.ACTIONS, table], self._masks[table], f" in environment {table}")
+        self._make_room()
+        observations = np.empty((n, OBSERVATION_SIZE), np.float32)
+        self._masks = np.zeros((n, N_ACTIONS), np.bool_)
+        self._masks_at = self._masks.ctypes.data
+        arrays = observations.ctypes.data, self._masks_at
+        n_unsettled = K.advance_all(n, self._rows_at, self._history_at, *arrays)
+        for table in rows[row.UNSETTLED, :n_unsettled].tolist():
+            begins = not rows[row.LENGTHS, table]
+            rows[row.STATUSES, table] = self._settle(table, int(rows[row.STATUSES, table]), begins)
+            self._masks[table] = False
+            rows[row.REWARDS, table] = K.show_agent(self._blocks[table].at, table, *arrays)
+        return observations, self._masks, rows[row.REWARDS].astype(np.float64)
 
-    def _remember(self, begins: np.ndarray) -> None:
-        if self._lengths.max() == self._history.shape[1]:
-            self._history = np.hstack([self._history, self._history])
-        self._history[self._tables, self._lengths] = self._rows[_ACTIONS]
-        self._lengths = np.where(begins, 0, self._lengths + 1)
+    def _make_room(self) -> None:
+        if not self._safe_steps:
+            longest = int(self._rows[row.LENGTHS].max())
+            if 2 * longest > len(self._history):
+                self._history = np.vstack([self._history, self._history])
+                self._history_at = self._history.ctypes.data
+            self._safe_steps = len(self._history) - longest
+        self._safe_steps -= 1
 
     def _bind(self, table: int) -> None:
         words = self._blocks[table].words
@@ -124,7 +157,7 @@ class Games:
         seat.bind(block.words, number, natively=False)
         block.words[at.PAUSE_EACH_GAME] = 1
         status = self._restart(table)
-        for action in self._history[table, : self._lengths[table]].tolist():
+        for action in self._history[: self._rows[row.LENGTHS, table], table].tolist():
             if (status := self._interpret(table, status)) != AGENT_IS_DUE:
                 break
             status = K.advance(block.at, action, 0)

@@ -75,17 +75,12 @@ class RummyVectorEnv(VectorEnv):
         return observations, self._info()
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
-        actions, masks, n = np.asarray(actions), self.action_masks(), self.num_envs
+        self.action_masks()  # It refuses a step before the first reset.
+        actions, n = np.asarray(actions), self.num_envs
         if actions.shape != (n,) or actions.dtype.kind not in "iu":
             raise InputError(f"step takes {n} whole numbers, not {actions.dtype} of shape {actions.shape}.")
-        actions = actions.astype(np.int64, copy=False)
-        within = actions.clip(0, N_ACTIONS - 1)
-        is_legal = masks[np.arange(n), within] & (within == actions) | self.games.ended
-        if not is_legal.all():
-            first = is_legal.argmin()
-            legal_action(actions[first], masks[first], f" in environment {first}")
         observations, self._actions.legal, rewards = self.games.step(actions)
-        return observations, rewards, self.games.ended.copy(), np.zeros(n, np.bool_), self._info()
+        return observations, rewards, self.games.ended, np.zeros(n, np.bool_), self._info()
 
     def _info(self) -> Info:
         return {"action_mask": self.action_masks(), "_action_mask": np.ones(self.num_envs, np.bool_)}
@@ -117,10 +112,10 @@ class RummyEnv(gymnasium.Env):
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, Info]:
         if self._games.ended[0]:
             raise gymnasium.error.ResetNeeded("No game is under way. Call reset().")
-        return self._stepped(np.array([legal_action(action, self.action_masks())]))
+        return self._stepped(legal_action(action, self.action_masks()))
 
-    def _stepped(self, actions: np.ndarray | None) -> tuple[np.ndarray, float, bool, bool, Info]:
-        (observation,), (self._mask,), (reward,) = self._games.step(actions)
+    def _stepped(self, action: int | None) -> tuple[np.ndarray, float, bool, bool, Info]:
+        (observation,), (self._mask,), (reward,) = self._games.step(action)
         self._actions.legal = self._mask
         info = {"action_mask": self.action_masks()}
         return observation, float(reward), bool(self._games.ended[0]), False, info

@@ -55,8 +55,8 @@ def ours(n_envs, rules):
 
 if __name__ == "__main__":
     peer = theirs()
-    for n_envs, rules in ((1, "gin"), (64, "gin"), (512, "gin"), (512, "basic")):
+    for n_envs, rules in ((1, "gin"), (64, "gin"), (256, "gin"), (1024, "gin"), (256, "basic")):
         own = ours(n_envs, rules)
-        pairs = [(rate(own), rate(peer)) for _ in range(3)]
+        pairs = [(rate(own), rate(peer)) for _ in range(9)]
         a, b = map(statistics.median, zip(*pairs, strict=True))
         print(f"{n_envs} of {rules}: {a:,.0f} steps/s, {a / b:.0f} times RLCard's {b:,.0f}")

@@ -1,5 +1,7 @@
+import copy
 import random
 
+import cloudpickle
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
@@ -168,6 +170,22 @@ def test_an_illegal_action_is_a_clear_error_and_changes_nothing(action, message)
     assert (many.step([0, 0])[0] == after).all()
     with pytest.raises(sim.StrategyError, match=message):
         sim.simulate([sim.Policy(lambda observation, mask: action), "greedy"], 2, seed=1)
+
+
+@pytest.mark.filterwarnings("ignore::sim.CompileWarning")
+@pytest.mark.parametrize("opponent", ["random", Counts, Overflows, Interpreted])
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda env: cloudpickle.loads(cloudpickle.dumps(env))])
+def test_a_copy_plays_on_alike_and_apart(opponent, copied):
+    def played(env):
+        steps = [env.step(env.action_space.sample()) for _ in range(90)]
+        return [(seen.tolist(), rewards.tolist(), ended.tolist()) for seen, rewards, ended, *_ in steps]
+
+    env = copied(sim.vector_env(3, opponent, rules={"max_turns": 70}))
+    env.reset(seed=1)
+    env.action_space.seed(1)
+    played(env)
+    twin = copied(env)
+    assert played(twin) == played(env)
 
 
 def test_a_sample_of_the_vector_space_is_legal():
