@@ -31,7 +31,10 @@ class _Legal:
 
     def sample(self, mask: Any = None, probability: Any = None) -> Any:
         if mask is None and probability is None and self.legal is not None:
-            return np.where(self.legal, self.np_random.random(self.legal.shape), -1).argmax(axis=-1)
+            tables, actions = np.divmod(np.flatnonzero(self.legal), N_ACTIONS)
+            counts = np.bincount(tables)
+            picked = actions[counts.cumsum() - 1 - self.np_random.integers(counts)]
+            return picked if self.legal.ndim == 2 else picked[0]
         as_bytes = mask.astype(np.int8) if isinstance(mask, np.ndarray) else mask
         return super().sample(as_bytes, probability)  # type: ignore[misc]
 
