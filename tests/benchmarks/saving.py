@@ -35,10 +35,15 @@ def main(n_games=400_000):
 
         fresh = sim.simulate(LINEUP, n_games, **OPTIONS)
         fresh.replay(0)
-        scattered = range(11, n_games, 40_000)
+        walks = {
+            "games in a row": range(20),
+            "games far apart": range(0, n_games, 2000),
+            "each in a new part": range(11, n_games, 40_000),
+        }
         for name, show in ("with its page", lambda replay: replay._repr_html_()), ("alone", id):
-            for where, games in ("each in a new part", scattered), ("in one part", range(20)):
+            for where, games in walks.items():
                 parts._footer.cache_clear()
+                parts._decode_and_keep.cache_clear()
                 ours, loaded = (replay_ms(run, games, show) for run in (fresh, sim.load(saved.path)))
                 print(f"replay {name}, {where}: {ours:.1f} ms fresh, {loaded:.1f} ms loaded")
 

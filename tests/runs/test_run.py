@@ -1,5 +1,6 @@
 import pickle
 import random
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -78,6 +79,17 @@ def test_parts_join_into_the_table(run, whole, table, monkeypatch):
 def test_a_bad_selection_is_refused(run, arguments, message):
     with pytest.raises(sim.InputError, match=message):
         run.read(*arguments)
+
+
+def test_a_game_is_read_anew_after_an_edit_of_its_frame_or_another_run_in_its_folder(tmp_path):
+    for seed in (1, 2):
+        fresh = sim.simulate(["greedy", "random"], 10, seed=seed)
+        saved = sim.load(fresh.save(tmp_path / "run"))
+        edited = saved.game_moves(3)
+        edited.loc[:, ["turn", "meld"]] = 0
+        edited.loc[:, "action"] = "discard"
+        assert saved.game_moves(3).equals(fresh.game_moves(3))
+        shutil.rmtree(tmp_path / "run")
 
 
 def test_a_saved_run_opens_only_the_files_that_it_needs(folder, whole, monkeypatch):

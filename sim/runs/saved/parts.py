@@ -118,14 +118,22 @@ def read(
             if rows.num_rows != part.files[table].rows:
                 raise ValueError(f"it has {rows.num_rows:,} rows, not {part.files[table].rows:,}")
         else:
-            index = footer(folder, part, table)
-            with pa.OSFile(str(path)) as source:
-                file = pq.ParquetFile(source, metadata=index, pre_buffer=False)
-                names = list(dict.fromkeys(["game", *dtypes]))
-                rows = file.read_row_groups(_groups(index, games), names, use_threads=False)
+            groups = _groups(footer(folder, part, table), games)
+            decode = _decode if len(groups) > 2 else _decode_and_keep
+            rows = decode(folder, part, table, groups, tuple(dict.fromkeys(["game", *dtypes])))
             chosen = places(rows["game"].to_numpy(), games)
             rows = rows[chosen] if isinstance(chosen, slice) else rows.take(chosen)
         return {name: _column(rows[name], dtype) for name, dtype in dtypes.items()}
+
+
+def _decode(folder: Path, part: Part, table: str, groups: range, names: tuple[str, ...]) -> pa.Table:
+    with pa.OSFile(str(folder / table / part.name)) as source:
+        file = pq.ParquetFile(source, metadata=footer(folder, part, table), pre_buffer=False)
+        return file.read_row_groups(groups, list(names), use_threads=False)
+
+
+#: One who reads a game often reads its neighbours next. The part in the key holds its checksums.
+_decode_and_keep = functools.lru_cache(maxsize=8)(_decode)
 
 
 def _groups(index: pq.FileMetaData, games: range | np.ndarray) -> range:
