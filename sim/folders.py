@@ -32,6 +32,15 @@ def as_folder(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(text))
 
 
+def nearest_existing(path: Path) -> Path:
+    """`path` or the closest folder above it. Raises OSError if that cannot be told, as `exists` would not."""
+    try:
+        path.lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return nearest_existing(path.absolute().parent)
+    return path
+
+
 def check_output_folder(
     path: str | os.PathLike[str],
     is_ours: Callable[[Path], bool] | None = None,
@@ -46,7 +55,7 @@ def check_output_folder(
     folder = as_folder(path)
     shown = repr(str(folder))
     try:
-        nearest = next(p for p in (folder, *folder.absolute().parents) if p.is_symlink() or p.exists())
+        nearest = nearest_existing(folder)
         if not nearest.is_dir():
             raise InputError(f"{str(nearest)!r} is not a folder. Choose a new or empty folder.")
         if not os.access(nearest, os.W_OK | os.X_OK):

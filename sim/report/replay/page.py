@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from sim.checks import shown
 from sim.errors import InputError
-from sim.folders import write_files
+from sim.folders import nearest_existing, write_files
 from sim.report.faces import as_drawn, face
 from sim.report.replay.states import Hand, State
 
@@ -79,7 +79,7 @@ def write_page(page: str, path: str | os.PathLike[str]) -> Path:
             raise InputError(
                 f"{text!r} exists and is not a replay. Choose a new file name, such as 'game.html'."
             )
-        nearest = next(folder for folder in real.parents if folder.exists())
+        nearest = nearest_existing(real.parent)
         if not nearest.is_dir():
             raise InputError(f"{str(nearest)!r} is not a folder. Choose another path.")
     except OSError as error:

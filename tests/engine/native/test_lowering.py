@@ -16,7 +16,7 @@ def arithmetic(a: int, b: int) -> int:
 
 
 def logic(a: int, b: int) -> int:
-    return ((a and b) or 7) + 10 * (-LIMIT < a <= b) + 100 * (not a) + (1000 if a != b else ~(a > 0))
+    return ((a and b) or 7) + 10 * (-LIMIT < a <= b) + 100 * (not a) + (1000 if a != b else ~int(a > 0))
 
 
 def loops(a: int, b: int) -> int:
