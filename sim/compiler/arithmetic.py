@@ -120,11 +120,6 @@ def compare(block: Block, name: str, left: Scalar, right: Scalar) -> Scalar:
     if left.known is not None and right.known is not None:
         return literal(getattr(operator, name)(left.known, right.known))
     if left.kind == "str":
-        if name not in ("eq", "ne"):
-            block.require(
-                block.let(f"icmp sge i64 {block.let(f'or i64 {left.ir}, {right.ir}')}, 0"),
-                "ordering a long string",
-            )
         return Scalar("bool", block.let(f"icmp {_SIGNED[name]} i64 {left.ir}, {right.ir}"))
     if left.kind in _INTS and right.kind in _INTS:
         kind, first, second = _words(block, left, right)

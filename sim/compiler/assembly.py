@@ -13,7 +13,7 @@ from sim.compiler.bytecode import routine_of
 from sim.compiler.flow import COMMON_PARAMETERS, Function, Origin, Path
 from sim.compiler.handlers import follow
 from sim.compiler.machine import Machine
-from sim.compiler.memory import CALL_ARENA, CALL_ARENA_START, ROOT, RUNTIME, Site, reachable_from
+from sim.compiler.memory import CALL_ARENA, CALL_ARENA_START, MADE_TEXTS, ROOT, RUNTIME, Site
 from sim.compiler.refusals import PLAIN_REWRITE, Unsupported, cannot_follow
 from sim.compiler.registry import HELPERS
 from sim.compiler.state import Frame, State
@@ -39,7 +39,7 @@ def translate(m: Machine, entries: Entries) -> Refused | None:
         arguments = [m.root, view, literal(name), static(encode)]
         frame = Frame(routine_of(entry.__code__), Identity(entry.__globals__), arguments)
         m.flow.add(Path(Origin(function), function.block, State([frame], [])))
-    return _run(m) or _check_order(m) or _wrongly_kept(m)
+    return _run(m) or _check_order(m) or _doubted(m)
 
 
 def _run(m: Machine) -> Refused | None:
@@ -94,10 +94,8 @@ def _meant_by(site: Site) -> list[Site]:
     return found
 
 
-def _wrongly_kept(m: Machine) -> Refused | None:
-    """The refusal of a value that is good for one call only, if `self` can come to hold it."""
-    sites = [place for place in reachable_from(m.inference.root) if isinstance(place, Site)]
-    return next((refused for site in sites for twin in site.twins for refused in twin.if_kept), None)
+def _doubted(m: Machine) -> Refused | None:
+    return next(((method, refusal) for is_so, method, refusal in m.doubts if is_so()), None)
 
 
 def module_of(m: Machine) -> str:
@@ -126,6 +124,8 @@ def _defined(m: Machine, function: Function, body: str) -> str:
         start.lines += ["%depth = add i64 0, 0", "%fuel = alloca i64", f"store i64 {_FUEL}, ptr %fuel"]
         if function.method in m.allocating:
             start.store(start.load("%self", CALL_ARENA_START), "%self", CALL_ARENA)
+            if not m.inference.has_state:  # so the strings of the last call were in that arena
+                start.store("0", "%self", MADE_TEXTS)
     start.ending = f"br label %{function.block.label}"
     return (
         f"define {head} nounwind {{\n{start.text()}\n{body}\nbail:\n  ret i64 -1\nnever:\n  unreachable\n}}"

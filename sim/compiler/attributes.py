@@ -14,8 +14,8 @@ from sim.compiler.calls import Kernel, call, call_helper, unsupported
 from sim.compiler.exceptions import throw
 from sim.compiler.inspection import class_of, model_of, name_of
 from sim.compiler.machine import Machine
-from sim.compiler.memory import Site
-from sim.compiler.refusals import Raises, Unsupported
+from sim.compiler.memory import Site, reachable_from
+from sim.compiler.refusals import LATE_VARIABLE, Raises, Unsupported
 from sim.compiler.registry import CLASS_MEMBERS, HELPERS, MISSING, Primitive, is_foreign, member_of
 from sim.compiler.values import (
     NONE,
@@ -25,14 +25,14 @@ from sim.compiler.values import (
     Generator,
     Object,
     Record,
+    Scalar,
+    Sealed,
     Static,
     Super,
     Tuple,
     Value,
-    flatten,
     is_static,
     literal,
-    parts_of,
     static,
 )
 from sim.engine.native import K
@@ -205,16 +205,24 @@ def store_field(m: Machine, owner: Object, name: str, value: Value) -> Value:
 
 def store(m: Machine, site: Site, address: str, value: Value) -> None:
     m.will_write(site)
-    for part in parts_of(flatten(value, [])):
-        if part[0] in (Cell, Generator):
-            raise Unsupported(
-                "a generator or inner function kept in a container or attribute",
-                "keep a list of its results, or use a method",
-            )
-        if part[0] is Record and part[1] is View:
-            refusal = Unsupported(
-                "a view kept on self", "pass `view` as an argument, or keep the values you need"
-            )
-            refusal.place = m.place()
-            site.if_kept.append((m.origin.method, refusal))
-    memory.write(m.block, site, address, value)
+    memory.write(m.block, site, address, _storable(m, site, value, ()))
+
+
+def _storable(m: Machine, site: Site, value: Value, within: tuple[int, ...]) -> Value:
+    """The value, with the cells of its inner functions sealed. `within` are those being sealed."""
+    if isinstance(value, Scalar) or not (value.items or type(value) in (Cell, Generator)):
+        return value
+    if type(value) is Generator:
+        raise Unsupported("a generator kept in a container or attribute", "keep a list of its results")
+    if type(value) is Cell:
+        content = m.state.heap[value.meta]
+        if content is None or value.meta in within:
+            raise Unsupported(*LATE_VARIABLE)
+        m.state.heap[value.meta] = content = content if type(content) is Sealed else Sealed(None, (content,))
+        return _storable(m, site, content, (*within, value.meta))
+    if type(value) is Record and value.meta is View:
+        m.refuse_if(
+            lambda: not reachable_from(m.inference.root).keys().isdisjoint(site.twins),
+            Unsupported("a view kept on self", "pass `view` as an argument, or keep the values you need"),
+        )
+    return type(value)(value.meta, tuple([_storable(m, site, item, within) for item in value.items]))

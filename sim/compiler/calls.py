@@ -13,10 +13,10 @@ from sim.compiler import memory
 from sim.compiler.bytecode import Routine, routine_of
 from sim.compiler.destructuring import is_plain_class
 from sim.compiler.exceptions import new_error, throw
-from sim.compiler.inspection import known, model_of, name_of
+from sim.compiler.inspection import class_of, known, model_of, name_of
 from sim.compiler.machine import Machine
 from sim.compiler.real_calls import call_natively
-from sim.compiler.refusals import Raises, Unsupported
+from sim.compiler.refusals import Raises, Unsupported, unbuilt_text
 from sim.compiler.registry import HELPERS, MISSING, OUTLINED, REPLACEMENTS, Primitive, is_foreign, member_of
 from sim.compiler.state import Frame
 from sim.compiler.values import (
@@ -111,7 +111,7 @@ def _check_call(original: Any, args: tuple[Value, ...], kwargs: dict[str, Value]
 def _call_object(m: Machine, target: Any, args: tuple[Value, ...], kwargs: dict[str, Value]) -> None:
     if args and type(args[-1]) is Spread and type(target) is not FunctionType:
         raise Unsupported(*_SPREAD)
-    if type(target) is Primitive:
+    if isinstance(target, Primitive):
         result = target.emit(m, *args, **kwargs)
         if result is not None:
             m.push(result)
@@ -148,6 +148,8 @@ def _holds_state(values: tuple[Value, ...]) -> bool:
 def evaluate(m: Machine, function: Any, args: tuple[Value, ...]) -> Value:
     """Call a pure function now."""
     values = [known(arg) for arg in args]
+    if any(isinstance(arg, Record) and class_of(arg) is str for arg in args):
+        raise unbuilt_text()
     if any(value is MISSING for value in values):
         raise Unsupported(
             f"`{name_of(function)}` on a value that varies", "work it out in `__init__`, or use numbers"

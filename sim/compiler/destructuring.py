@@ -9,6 +9,7 @@ import functools
 import inspect
 import math
 import operator
+import random
 import types
 from typing import Any, NamedTuple
 
@@ -127,7 +128,7 @@ def is_plain_dtype(dtype: np.dtype[Any]) -> bool:
 
 def is_plain_class(cls: type) -> bool:
     """Whether an instance is no more than its attributes."""
-    if cls is types.SimpleNamespace:
+    if cls in (types.SimpleNamespace, random.Random):
         return True
     bases = [base for base in cls.__mro__[:-1] if base.__module__ not in ("abc", "typing")]
     if (

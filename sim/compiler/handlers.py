@@ -16,7 +16,7 @@ from sim.compiler.inspection import known
 from sim.compiler.machine import Machine
 from sim.compiler.opcodes import LOOP_SLOTS
 from sim.compiler.real_calls import leave
-from sim.compiler.refusals import Raises, Unsupported
+from sim.compiler.refusals import LATE_VARIABLE, Raises, Unsupported
 from sim.compiler.registry import MISSING
 from sim.compiler.state import Frame
 from sim.compiler.values import (
@@ -26,6 +26,7 @@ from sim.compiler.values import (
     Generator,
     Handling,
     Scalar,
+    Sealed,
     Tuple,
     is_static,
     literal,
@@ -223,8 +224,8 @@ def _contents(cell: Any) -> Any:
 @_step
 def _load_cell(m: Machine, frame: Frame, index: int) -> None:
     cell = frame.locals[index]
-    if isinstance(cell, Cell):
-        value = m.state.heap[cell.meta]
+    if isinstance(cell, Cell | Sealed):
+        value = m.state.content(cell)
     else:
         content = m.assume(_contents, cell.target)
         # A function that `__init__` made follows `self` into each game's copy.
@@ -237,6 +238,8 @@ def _load_cell(m: Machine, frame: Frame, index: int) -> None:
 @_step
 def _store_cell(m: Machine, frame: Frame, index: int) -> None:
     cell = frame.locals[index]
+    if type(cell) is Sealed or (type(cell) is Cell and type(m.state.heap[cell.meta]) is Sealed):
+        raise Unsupported(*LATE_VARIABLE)
     if not isinstance(cell, Cell):
         raise Unsupported("a write to a variable outside the method", "keep the value on self")
     if frame.routine.names[index] in frame.routine.code.co_freevars:  # `nonlocal`, or `:=` in a generator

@@ -12,7 +12,7 @@ from typing import Any
 
 from sim.compiler.bytecode import routine_of
 from sim.compiler.destructuring import SCALARS, Handle, elements_of, own_attributes, parts
-from sim.compiler.memory import UNSET, Layout, Places, Site
+from sim.compiler.memory import UNSET, Layout, Places, Site, reachable_from
 from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import MISSING
 from sim.compiler.values import EXACT, Buffer, Identity, Memory, Object, Record, Shape, Static, Tuple, literal
@@ -37,6 +37,10 @@ class ShapeInference:
         # Each game has a copy of what is on self, so an object that is also a global is then two objects.
         self._seen: dict[tuple[Identity, bool], Shape] = {}
         self._seen[Identity(strategy), False] = (Object, self.root, ("int",))
+
+    @property
+    def has_state(self) -> bool:
+        return any(place.is_written for place in reachable_from(self.root))
 
     def attributes_of(self, instance: Any, layout: Layout) -> dict[str, Any]:
         return self._attributes if layout is self.root else own_attributes(instance)

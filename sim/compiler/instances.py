@@ -8,7 +8,15 @@ from typing import Any
 import numpy as np
 
 from sim.compiler.marshalling import Marshaller
-from sim.compiler.memory import CALL_ARENA, CALL_ARENA_START, GAME_ARENA, PRISTINE, PRISTINE_BYTES, ROOT
+from sim.compiler.memory import (
+    CALL_ARENA,
+    CALL_ARENA_START,
+    GAME_ARENA,
+    PRISTINE,
+    PRISTINE_BYTES,
+    ROOT,
+    TEXT_ARENA,
+)
 from sim.compiler.translation import Translation
 
 # Pages that are never touched cost nothing.
@@ -41,6 +49,7 @@ class NativeSeat:
             own[GAME_ARENA : GAME_ARENA + 2] = start, start + _ARENA_BYTES
             own[CALL_ARENA : CALL_ARENA + 2] = start + _ARENA_BYTES, start + 2 * _ARENA_BYTES
             own[CALL_ARENA_START] = own[CALL_ARENA]
+            own[TEXT_ARENA] = GAME_ARENA if translation.has_state else CALL_ARENA
         self._pristine = np.empty(data.n_restored, np.int64)
         own[PRISTINE], own[PRISTINE_BYTES] = self._pristine.ctypes.data, self._pristine.nbytes
         self._pristine[:] = own[: data.n_restored]
@@ -65,6 +74,8 @@ class SeatData:
     def __init__(self, strategy: Any, translation: Translation) -> None:
         self.marshaller = marshaller = Marshaller()  # It keeps alive what the words point into.
         marshaller.fill(strategy, translation.root, translation.globals)
+        if translation.long_texts is not None:
+            marshaller.spell_out(translation.long_texts)
         self.words, self.addresses, self.handles = marshaller.words()
         self.n_restored = len(marshaller.restored)
         marshaller.restored, marshaller.fixed = [], []

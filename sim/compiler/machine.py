@@ -15,7 +15,7 @@ from sim.compiler.flow import Flow, Function, Origin, Path
 from sim.compiler.inference import ShapeInference
 from sim.compiler.memory import GLOBALS, Site
 from sim.compiler.ordering import Ordering
-from sim.compiler.refusals import Unsupported
+from sim.compiler.refusals import GLOBAL_CHANGE, Unsupported
 from sim.compiler.state import Frame, State
 from sim.compiler.values import (
     Bound,
@@ -38,10 +38,11 @@ class Machine:
     block: Block
     state: State
 
-    def __init__(self, inference: ShapeInference, tracks_order: bool) -> None:
+    def __init__(self, inference: ShapeInference, tracks_order: bool, builds_prose: bool) -> None:
         self.flow = Flow()
         self.inference = inference
         self.ordering = Ordering(tracks_order)
+        self.builds_prose = builds_prose  # see `prelude.formatting`
         self.root = Object(self.inference.root, (integer("%root"),))
         self.is_running = False  # False once the current path has ended
         self.declarations: dict[str, None] = {}
@@ -52,6 +53,7 @@ class Machine:
         self.functions: dict[Any, Function] = {}
         self.spent: collections.Counter[Routine] = collections.Counter()  # the steps taken inside each
         self.effects: dict[tuple[tuple[Any, ...], Site | None], None] = {}  # see `need_order`
+        self.doubts: list[tuple[Callable[[], bool], int, Unsupported]] = []  # see `refuse_if`
         self.n_result_words = 1
         self.has_wide_ints = False
         self.n_scratch_words = 0
@@ -80,6 +82,11 @@ class Machine:
             if not routine.is_library and "__create_fn__" not in routine.code.co_qualname:
                 return routine.code.co_filename, routine.lines[max(frame.pc - 1, 0)]
         return None
+
+    def refuse_if(self, is_so: Callable[[], bool], refusal: Unsupported) -> None:
+        """Refuse this step if a test holds once every path has been followed."""
+        refusal.place = self.place()
+        self.doubts.append((is_so, self.origin.method, refusal))
 
     def assume(self, read: Callable[..., Any], holder: Any, *names: Any) -> Any:
         """`read(holder, *names)`, noted so that a change to it is seen."""
@@ -174,9 +181,7 @@ class Machine:
 
     def will_write(self, site: Site) -> None:
         if site.is_global:
-            raise Unsupported(
-                "a change to a global or shared object", "keep it on self, where it lasts for one game"
-            )
+            raise Unsupported(*GLOBAL_CHANGE)
         self.need_order(site)
         site.is_written = True
         self.allocating.add(self.origin.method)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sim.compiler.destructuring import RECORDS, SCALARS, Handle, Parts, elements_of, own_attributes, parts
-from sim.compiler.memory import GLOBALS, ROOT, Layout, Site
+from sim.compiler.memory import GLOBALS, KNOWN_CHAINS, KNOWN_TEXTS, ROOT, Layout, Site
 from sim.compiler.registry import HELPERS, MISSING
 from sim.compiler.values import (
     EXACT,
@@ -55,6 +55,7 @@ class Marshaller:
         self._contents: list[tuple[Callable[[], Any], list[Any]]] = []
         self._attributes: dict[str, Any] = {}
         self._seen: dict[tuple[int, bool], tuple[Any, Address]] = {}
+        self._texts: dict[str, None] = {}
 
     def fill(self, strategy: Any, root: Layout, globals_: dict[Identity, Site]) -> None:
         self._attributes = attributes(strategy)
@@ -64,6 +65,15 @@ class Marshaller:
             address = self._reserve(site.size, False)
             self._put(address, 0, self.stored(key.target, site))
             self._put(table, number, [address])
+
+    def spell_out(self, constants: list[str]) -> None:
+        """Write the characters of the long strings, for code that reads them. See `kernels.texts`."""
+        table = self.restored[KNOWN_TEXTS] = self._reserve(KNOWN_CHAINS, False)
+        for text in sorted({*constants, *self._texts}):
+            if (word := text_word(text)) < 0:
+                node, chain = self._reserve(3 + len(text), False), word % KNOWN_CHAINS
+                self._put(node, 0, [self.fixed[table.offset + chain], word, len(text), *map(ord, text)])
+                self._put(table, chain, [node])
 
     def is_of(self, strategy: Any) -> bool:
         """Whether `fill` would give the same words again. This is far quicker than filling."""
@@ -108,6 +118,8 @@ class Marshaller:
         if type(value) is Handle:
             return [value]
         if type(shape) is str:
+            if type(value) is str:
+                self._texts[value] = None
             return _scalar_words(value, shape)
         kind, meta, shapes = shape
         if kind is Static:

@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from sim.compiler.blocks import WIDE, Block
-from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import MISSING
 from sim.compiler.values import (
     LLVM_TYPES,
@@ -32,7 +31,10 @@ from sim.compiler.values import (
 )
 
 # A seat's memory begins with these words. An arena is a cursor and an end; one lasts a game, one a call.
-GAME_ARENA, CALL_ARENA, CALL_ARENA_START, PRISTINE, PRISTINE_BYTES, GLOBALS, ROOT = 0, 2, 4, 5, 6, 7, 8
+GAME_ARENA, CALL_ARENA, CALL_ARENA_START, PRISTINE, PRISTINE_BYTES, GLOBALS = 0, 2, 4, 5, 6, 7
+# Then two tables of long strings, and which arena takes new ones.
+KNOWN_TEXTS, MADE_TEXTS, TEXT_ARENA, ROOT = 8, 9, 10, 11
+KNOWN_CHAINS = 64
 # A buffer's header. Only imported buffers and those marked "counted" have the last word.
 LENGTH, CAPACITY, DATA, REMOVALS = range(4)
 
@@ -52,7 +54,6 @@ class Site:
         self.shapes: list[Shape] = []
         self.readers: list[Callable[[int, Shape], None]] = []  # each is told of every new tag and shape
         self.marks: set[str] = set()
-        self.if_kept: list[tuple[int, Unsupported]] = []  # by method: why it may not outlast a call
         self.can_unify = common_tags is not None
         self.twins = [self]
         self.stands_for: dict[Site, None] = {}  # the twins whose buffers may be held under this site's name

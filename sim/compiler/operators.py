@@ -135,6 +135,12 @@ def in_place(m: Machine, name: str, left: Value, right: Value) -> None:
 def compare(m: Machine, name: str, left: Value, right: Value) -> None:
     left, right = plain(left), plain(right)
     if isinstance(left, Scalar) and isinstance(right, Scalar):
+        if (
+            left.kind == right.kind == "str"
+            and name not in ("eq", "ne")
+            and None in (left.known, right.known)
+        ):
+            left, right = HELPERS["text_order"].emit(m, left, right), literal(0)
         return m.push(arithmetic.compare(m.block, name, left, right))
     if _is_of_subclass(right, left):  # Python asks that side first.
         left, right, name = right, left, _MIRRORED[name]

@@ -89,14 +89,10 @@ def _function(m: Machine, frame: Frame, given: Frozen) -> Function:
 def _likeness(frame: Frame, given: Frozen) -> Any:
     """What else must agree for two calls to share a function of the prelude.
 
-    One that serves unrelated containers should unify their sites only if they hold the same shapes. And
-    any can take a long string apart only while that is a constant.
+    One that serves unrelated containers should unify their sites only if they hold the same shapes.
     """
-    if not frame.routine.is_prelude:
-        return None
-    texts = [leaf.known for leaf in given.leaves if leaf.kind == "str" and leaf.ir.startswith("-")]
-    is_generic = frame.routine.code not in OUTLINED
-    return *texts, *[frozenset(site.tagged) for site in given.sites if is_generic]
+    is_generic = frame.routine.is_prelude and frame.routine.code not in OUTLINED
+    return tuple([frozenset(site.tagged) for site in given.sites if is_generic])
 
 
 def leave(m: Machine, value: Value, is_thrown: bool = False) -> None:

@@ -16,6 +16,12 @@ from sim.strategy.code import functions_in
 from sim.strategy.fingerprint import digest, reached
 
 PLAIN_REWRITE = "write it with plain loops, numbers, lists and cards"
+GLOBAL_CHANGE = ("a change to a global or shared object", "keep it on self, where it lasts for one game")
+LATE_VARIABLE = (
+    "a variable that is set after an inner function that uses it was put in a container or attribute",
+    "pass the value as a default, as in `lambda card, rank=rank: ...`",
+)
+UNBUILT_TEXT = "reading or comparing the text of a float, a dict, a set or an object"
 
 
 class Unsupported(Exception):
@@ -33,6 +39,10 @@ def cannot_follow(error: Exception) -> Unsupported:
     refusal = Unsupported(f"code that the compiler cannot follow ({type(error).__name__})")
     refusal.__cause__ = error
     return refusal
+
+
+def unbuilt_text() -> Unsupported:
+    return Unsupported(UNBUILT_TEXT, "use a tuple of the parts")
 
 
 class Raises(Exception):

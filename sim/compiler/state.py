@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sim.compiler.bytecode import Handler, Routine
 from sim.compiler.memory import Site
 from sim.compiler.refusals import Unsupported
-from sim.compiler.values import Buffer, Cell, Generator, Identity, Memory, Scalar, Static, family
+from sim.compiler.values import Buffer, Cell, Generator, Identity, Memory, Scalar, Sealed, Static, family
 
 # Each level of nesting is another shape, so `pair = (card, pair)` in a loop would never be done.
 _DEEPEST_VALUE = 16
@@ -56,6 +56,10 @@ class State:
 
     def copy(self) -> State:
         return State([frame.copy() for frame in self.frames], self.heap.copy(), self.n_lent)
+
+    def content(self, cell: Cell | Sealed) -> Any:
+        held = self.heap[cell.meta] if type(cell) is Cell else cell
+        return held.items[0] if type(held) is Sealed else held
 
     def allocate(self, content: Any) -> int:
         self.heap.append(content)

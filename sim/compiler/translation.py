@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import struct
 from collections.abc import Callable
 from typing import Any
@@ -9,8 +10,8 @@ from typing import Any
 from sim.compiler.assembly import Entries, module_of, translate
 from sim.compiler.inference import ShapeInference
 from sim.compiler.machine import Machine, Place
-from sim.compiler.memory import reachable_from
-from sim.compiler.refusals import Fallback, fallback_of
+from sim.compiler.refusals import UNBUILT_TEXT, Fallback, fallback_of
+from sim.compiler.values import LONG_TEXTS
 
 _TRACE_RUNTIME = """
 @exit = internal global <2 x i32> zeroinitializer
@@ -68,15 +69,17 @@ class Translation:
         #: Whether the code has been played against the interpreter.
         self.is_tried = False
         self._assumptions: dict[Any, tuple[Callable[..., Any], tuple[Any, ...], Any]] = {}
-        tracks_order = fixes_switches = False
+        tracks_order = fixes_switches = builds_prose = False
         while True:
             shapes = ShapeInference(strategy, fixes_switches)
-            m = Machine(shapes, tracks_order)
+            m = Machine(shapes, tracks_order, builds_prose)
             if trace:
                 trace.machine = m
             refused = translate(m, entries)
             self._assumptions |= m.assumptions
-            if (
+            if refused and refused[1].construct == UNBUILT_TEXT and not builds_prose:
+                builds_prose = True
+            elif (
                 refused
                 and shapes.has_switches
                 and not (fixes_switches or refused[1].construct == "too much code")
@@ -91,10 +94,12 @@ class Translation:
                 break
         self.root, self.globals = shapes.root, shapes.globals
         self.uses_arenas = bool(m.allocating)
-        self.has_state = any(place.is_written for place in reachable_from(self.root))
+        self.has_state = shapes.has_state
         if trace:
             trace.machine = None
         self.text = module_of(m) + (_TRACE_RUNTIME if trace else "")
+        #: The long strings in the code, if it reads the characters of any.
+        self.long_texts = _long_texts(self.text) if "@known_node(" in self.text else None
         self.has_code = True
         shapes.places.forget_paths()
 
@@ -104,3 +109,7 @@ class Translation:
             return all(read(*arguments) is value for read, arguments, value in self._assumptions.values())
         except Exception:  # What was read has gone.
             return False
+
+
+def _long_texts(code: str) -> list[str]:
+    return [LONG_TEXTS[word] for word in map(int, re.findall(r"-\d+", code)) if word in LONG_TEXTS]

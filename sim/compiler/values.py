@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import struct
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -24,6 +23,7 @@ LLVM_TYPES = {
     "mixed": "double",
 }
 SHORT_TEXT = 8
+TEXT_PRIME = 0x9E3779B97F4A7C15
 # ASCII, in which eight control characters make way for the symbols of the suits.
 FIRST_CHAR, FIRST_SYMBOL = 8, ord("♠")
 ALPHABET = "".join(map(chr, [*range(FIRST_CHAR, 128), *range(FIRST_SYMBOL, FIRST_SYMBOL + FIRST_CHAR)]))
@@ -127,6 +127,10 @@ class Cell(Compound):
     """A variable shared with inner functions. `meta` is its key in the state's heap."""
 
 
+class Sealed(Compound):
+    """Stands for a cell, or in one, once a function that has it is in memory. Its item may not change."""
+
+
 class Generator(Compound):
     """A generator or iterator. `meta` is the key of its suspended frame in the state's heap."""
 
@@ -176,27 +180,29 @@ def word_float(word: int) -> float:
     return struct.unpack("d", struct.pack("q", word))[0]
 
 
-_long_texts: dict[int, str] = {}
+LONG_TEXTS: dict[int, str] = {}
 
 
 def text_word(text: str) -> int:
     """A string as one word.
 
     Up to eight characters of ALPHABET take seven bits each, first character highest, above four bits of
-    length: such words order as their strings do. Any other string is a negative hash, good only for equality.
+    length: such words order as their strings do. Any other string is a negative hash (see `kernels.texts`).
     """
     if len(text) <= SHORT_TEXT and all(char in ALPHABET for char in text):
         return sum(ALPHABET.index(char) << (53 - 7 * place) for place, char in enumerate(text)) | len(text)
-    digest = hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
-    word = -1 - (int.from_bytes(digest) >> 1)
-    if _long_texts.setdefault(word, text) != text:
+    word = 0
+    for char in text:
+        word = (word ^ word >> 29 ^ ord(char) + 1) * TEXT_PRIME % 2**64
+    word = ~(word >> 1)
+    if LONG_TEXTS.setdefault(word, text) != text:
         raise Unsupported("two strings with one hash", "change one of them")
     return word
 
 
 def word_text(word: int) -> str:
     if word < 0:
-        return _long_texts[word]
+        return LONG_TEXTS[word]
     return "".join(ALPHABET[word >> (53 - 7 * place) & 127] for place in range(word & 15))
 
 

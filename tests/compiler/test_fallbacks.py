@@ -68,7 +68,7 @@ def remembering(self, view):
 
 
 def formatting(self, view):
-    return len(f"{view.turn:03}")  # here
+    return len(f"{view.turn / 3:.1f}")  # here
 
 
 def widening(self, view):
@@ -96,6 +96,13 @@ def chaining(self, view):
     for _ in range(view.turn):  # here
         cards = (card for card in cards)  # here
     return list(cards)
+
+
+def binding_late(self, view):
+    tests = []
+    for card in view.hand:  # here
+        tests.append(lambda: card)  # noqa: B023
+    return tests
 
 
 def naming_the_default(self, view):
@@ -133,13 +140,14 @@ def caching(self, view):
         (ordering, "order of a `set`", "sorted"),
         (tie_breaking, "order of a `set`", "sorted"),
         (remembering, "view kept on self", "argument"),
-        (formatting, "formatted string", "tuple"),
+        (formatting, "text of a float", "tuple"),
         (widening, "255 bits", "smaller"),
         (staging, "`position`", "loops"),
         (seeding, "Generator.random", "view.rng"),
         (subset_sorting, "subset", "key="),
         (nesting, "again and again", "list"),
         (chaining, "again and again", "list"),
+        (binding_late, "set after an inner function", "default"),
         (naming_the_default, "`default=` for `get`", "loops"),
         (overlapping, "order of a `set`", "sorted"),
         (ranking, "ties", "stable"),

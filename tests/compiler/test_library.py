@@ -274,7 +274,7 @@ def test_what_would_not_be_exact_is_left_to_the_interpreter(function):
         (lambda v, a, b: WEIGHTS.sum(axis=1, keepdims=True), "`keepdims=`", "sim.Model"),
         (lambda v, a, b: WEIGHTS + WEIGHTS[0], "broadcasting", "sim.Model"),
         (lambda v, a, b: WEIGHTS @ WEIGHTS[0], "matrix product", "sim.Model"),
-        (lambda v, a, b: {f"turn number {v.turn}": 1}["turn"], "long or formatted string", "tuple"),
+        (lambda v, a, b: {f"turn {v.turn / 2}": 1}["turn"], "text of a float", "tuple"),
         (lambda v, a, b: copy.deepcopy(v), "copy of a view", "its data"),
     ],
 )

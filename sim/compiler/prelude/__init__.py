@@ -22,6 +22,7 @@ from sim.compiler.prelude import (  # noqa: F401
     maths,
     models,
     numbers,
+    randoms,
     sequences,
     sets,
     solver,

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import types
 from collections.abc import Iterator
 from typing import Any
 
 from sim.compiler.prelude.sequences import index_of
-from sim.compiler.primitives.objects import choose, evaluated, is_known, record, refuse
-from sim.compiler.primitives.scalars import count_bits, without_lowest_bit
+from sim.compiler.primitives.buffers import outlined
+from sim.compiler.primitives.objects import choose, evaluated, is_known, record
+from sim.compiler.primitives.scalars import count_bits, without_lowest_bit, word_of
 from sim.compiler.registry import extends, replaces
 from sim.compiler.values import text_word, word_text
 from sim.game import cards, plays
@@ -16,6 +18,7 @@ from sim.game.plays import LayOff, Meld
 
 _SUIT_WORDS = tuple(map(text_word, SUITS))
 _POINTS = tuple(cards._CARDS[index].points if index in cards._CARDS else 0 for index in range(64))
+_NAME_WORDS = tuple(text_word(str(cards._CARDS.get(index, ""))) for index in range(64))
 
 
 @replaces(cards.card_at)
@@ -58,6 +61,9 @@ class _Card:
     def points(self) -> int:
         return _POINTS[self._index & 63]
 
+    def __str__(self) -> str:
+        return word_text(_NAME_WORDS[self._index & 63])
+
 
 @extends(CardSet)
 class _CardSet:
@@ -93,21 +99,29 @@ def _read_card(text: Any) -> Card:
         raise TypeError
     if is_known(text):
         return evaluated(cards._read_card, text)
+    return cards.card_at(_index_named(word_text(word_of(text))))
+
+
+@outlined
+def _index_named(text: str) -> int:
     rank, suit = text[:-1].upper(), text[-1].lower()
     if rank == "X":
-        return cards.card_at(FIRST_JOKER + "12".index(suit))
+        return FIRST_JOKER + "12".index(suit)
     if len(rank) != 1 and rank != "10":
         raise ValueError
-    return Card.of(10 if rank == "10" else RANKS.index(rank) + 1, suit)
+    return 16 * ("cdhs♣♦♥♠♧♢♡♤".index(suit) & 3) + (9 if rank == "10" else RANKS.index(rank))
 
 
-def _constant_text(read: Any) -> None:
-    @replaces(read)
-    def read_now(text: str) -> Any:
-        if not is_known(text):
-            refuse("cards read from text that varies", "make the CardSet once, in `__init__`")
-        return evaluated(read, text)
+@replaces(cards.words_of)
+def _words_of(text: str) -> list[str]:
+    """Text that needs more than this has a word which is no card."""
+    return text.replace(",", " ").split()
 
 
-_constant_text(cards.read_bits)
-_constant_text(plays.read_meld)
+def _at_once_if_known(read: Any) -> None:
+    as_written = outlined(types.FunctionType(read.__code__, read.__globals__))
+    replaces(read)(lambda text: evaluated(read, text) if is_known(text) else as_written(text))
+
+
+_at_once_if_known(cards.read_bits)
+_at_once_if_known(plays.read_meld)

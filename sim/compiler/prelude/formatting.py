@@ -1,8 +1,9 @@
 """Turning values into text, and logging.
 
 Short text such as `f"{rank}{suit}"` is built. Prose is nearly always for a log that is off, or for an
-exception, so it becomes a Message, which can be passed around but not read. The user's own `__str__` and
-`__repr__` still run, as they might raise or change something.
+exception, so it becomes a Message, which can be passed around but not read. If one is read after all, the
+class is translated again, and builds all the text that it can. The user's own `__str__` and `__repr__` always
+run, as they might raise or change something.
 """
 
 from __future__ import annotations
@@ -18,6 +19,7 @@ from typing import Any
 
 import numpy as np
 
+from sim.compiler.kernels.texts import text_of_int
 from sim.compiler.prelude.sequences import index_of
 from sim.compiler.primitives.buffers import outlined
 from sim.compiler.primitives.objects import (
@@ -30,10 +32,12 @@ from sim.compiler.primitives.objects import (
     record,
     refuse,
 )
-from sim.compiler.primitives.scalars import is_scalar, may_be_float
+from sim.compiler.primitives.scalars import builds_prose, is_scalar, may_be_float, word_of
 from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import helper, is_foreign, member_of, replaces
-from sim.game.cards import Card
+from sim.compiler.values import word_text
+from sim.game.cards import Card, CardSet
+from sim.game.plays import Meld
 
 _DIRECTIVE = re.compile(r"(%[-+ #0]*\d*(?:\.\d+)?.?)")
 _class_of: Any = type
@@ -50,11 +54,11 @@ class Message:
         return message() if isinstance(other, str) else NotImplemented
 
     def _read(self, *args: Any) -> Any:
-        refuse("reading or comparing a long or formatted string", "use a tuple of the parts")
+        word_of(self)  # type: ignore[arg-type]
 
     __radd__ = __add__
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _read
-    __len__ = __iter__ = __getitem__ = __contains__ = _as_int = _read
+    __len__ = __iter__ = __getitem__ = __contains__ = __mul__ = _as_int = _read
 
 
 class _Binary(Message):
@@ -69,7 +73,14 @@ class _Binary(Message):
 
 @replaces(bin)
 def _bin(number: Any, /) -> Any:
-    return record(_Binary, number if type(number) is int else index_of(number))
+    number = number if type(number) is int else index_of(number)
+    if not builds_prose():
+        return record(_Binary, number)
+    return ("-0b" if number < 0 else "0b") + _bits(abs(number))
+
+
+def _bits(number: int) -> str:
+    return joined("01"[number >> place & 1] for place in reversed(range(max(number.bit_length(), 1))))
 
 
 def at_once(name: str, text: str, *args: Any) -> Any:
@@ -83,7 +94,7 @@ def message() -> Any:
 
 def is_prose(text: Any) -> bool:
     """Whether a string that has this one as a part is a Message."""
-    return not is_scalar(text) or (is_known(text) and evaluated(_is_wordy, text))
+    return not is_scalar(text) or (not builds_prose() and is_known(text) and evaluated(_is_wordy, text))
 
 
 def _is_wordy(text: str) -> bool:
@@ -138,15 +149,15 @@ def text_of(value: Any = "", /) -> Any:
         return evaluated(str, value)
     if isinstance(value, Card):
         return value.__str__()
-    if isinstance(value, (bool, BaseException)) or may_be_float(value):
+    if isinstance(value, (CardSet, Meld)) and builds_prose():
+        return value.__str__()
+    if isinstance(value, bool):
+        return "True" if value else "False"
+    if isinstance(value, BaseException) or may_be_float(value):
         return message()
     if not isinstance(value, (int, np.integer)):
         return representation(value)
-    number = int(value)
-    text, rest = chr(48 + abs(number) % 10), abs(number) // 10
-    while rest:
-        text, rest = chr(48 + rest % 10) + text, rest // 10
-    return "-" + text if number < 0 else text
+    return word_text(text_of_int(int(value)))
 
 
 @helper
@@ -156,6 +167,8 @@ def representation(value: Any, /) -> Any:
         return _checked(_class_of(value).__repr__(value))
     if is_known(value) and is_scalar(value):
         return evaluated(repr, value)
+    if builds_prose() and (text := _spelt_out(value)) is not None:
+        return text
     if isinstance(value, (dict, type({}.items()))):
         for key, item in value.items() if isinstance(value, dict) else value:
             _show_each((key, item))
@@ -169,6 +182,22 @@ def representation(value: Any, /) -> Any:
     elif is_instance(value):
         _show_fields(value, evaluated(_shown_fields, type(value)))
     return message()
+
+
+def _spelt_out(value: Any) -> Any:
+    """The `repr` of what may serve as a key, or None."""
+    if type(value) is list or type(value) is tuple:
+        inside = ", ".join([representation(each) for each in value])
+        return f"[{inside}]" if type(value) is list else f"({inside},)" if len(value) == 1 else f"({inside})"
+    if isinstance(value, (Card, CardSet, Meld)):
+        return value.__repr__()
+    if not is_scalar(value) and value is not None:
+        return None
+    if not isinstance(value, str):
+        return text_of(value)
+    if any(word_of(char) < 0 or char < " " or char in "'\\\x7f" for char in value):
+        raise ValueError("the `repr` of a string with a quote or a special character")
+    return f"'{value}'"
 
 
 def _show_each(items: Any) -> None:
@@ -204,7 +233,35 @@ def formatted(value: Any, spec: Any = "", /) -> Any:
     if is_known(value) and is_scalar(value):
         return evaluated(format, value, spec)
     evaluated(_try_out, format, type(value), spec)
-    return message()
+    if (
+        not builds_prose()
+        or may_be_float(value)
+        or not (type(value) in (int, str) or isinstance(value, Card))
+    ):
+        return message()
+    fill, side, width, kind = evaluated(_padding, spec, type(value) is int)
+    if kind is None:
+        return message()
+    if kind == "b":
+        return _padded(("-" if value < 0 else "") + _bits(abs(value)), fill, side, width)
+    return _padded(text_of(value), fill, side, width)
+
+
+def _padding(spec: str, is_number: bool) -> tuple[Any, ...]:
+    found = re.fullmatch(r"(?:(.)?([<>]))?(0?)(\d*)([dsb]?)", spec)
+    fill, side, zero, width, kind = found.groups() if found else (None,) * 5
+    return (
+        fill or zero or " ",
+        side or ("<" if not is_number else "=" if zero else ">"),
+        int(width or 0),
+        kind,
+    )
+
+
+def _padded(text: str, fill: str, side: str, width: int) -> str:
+    if side == "=" and text[0] == "-":
+        return "-" + text[1:].rjust(width - 1, fill)
+    return text.ljust(width, fill) if side == "<" else text.rjust(width, fill)
 
 
 def _try_out(apply: Any, cls: type, spec: str) -> None:
@@ -265,7 +322,11 @@ def _filled(fields: Any, args: Any) -> Any:
         return ()
     text, place, conversion, spec = fields[0]
     field = "" if place is None else _field(args[place], conversion, spec)
-    return (text, field, *_filled(fields[1:], args)) if len(fields) < 4 else _long(fields, args)
+    return (
+        (text, field, *_filled(fields[1:], args))
+        if len(fields) < 4 or builds_prose()
+        else _long(fields, args)
+    )
 
 
 def _long(fields: Any, args: Any) -> Any:
@@ -281,7 +342,14 @@ def _field(value: Any, conversion: Any, spec: str) -> Any:
     else:
         evaluated(_try_out, _percent, type(value), spec)
         text = text_of(int(value)) if evaluated(at_once, "endswith", spec, ("d", "i", "u")) else message()
-    return text if len(spec) == 2 else message()
+    if len(spec) == 2:
+        return text
+    plain_spec = evaluated(_as_format, spec)
+    return message() if plain_spec is None else formatted(int(value), plain_spec)
+
+
+def _as_format(directive: str) -> str | None:
+    return directive[1:] if re.fullmatch(r"%\d+d", directive) else None
 
 
 @helper

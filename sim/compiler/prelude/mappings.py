@@ -37,8 +37,8 @@ from sim.compiler.primitives.objects import (
     refuse,
     throw,
 )
+from sim.compiler.primitives.scalars import word_of
 from sim.compiler.registry import CLASS_MEMBERS, MISSING, helper, replaces
-from sim.compiler.values import text_word
 from sim.game.cards import Card, CardSet
 
 _PRIME = 2_147_483_647
@@ -48,7 +48,7 @@ _PRIME = 2_147_483_647
 def key_hash(key: Any) -> int:
     """Equal for equal keys; -1 if there is no telling. This one is run too, to fill the index."""
     if isinstance(key, str):
-        return text_word(key) % _PRIME
+        return word_of(key) % _PRIME
     if isinstance(key, (int, np.integer, np.bool_)):
         return int(key) % _PRIME
     if isinstance(key, (float, np.floating)):

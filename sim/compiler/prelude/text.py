@@ -1,4 +1,4 @@
-"""Strings. A short one is taken apart in its word (see `text_word`), and a constant one beforehand."""
+"""Strings. One that varies is taken apart by the kernels, and a constant one beforehand."""
 
 from __future__ import annotations
 
@@ -6,69 +6,73 @@ import operator
 from collections.abc import Iterator
 from typing import Any
 
+from sim.compiler.kernels import texts
 from sim.compiler.prelude.formatting import at_once, format_braces, format_percent, is_prose, joined, message
 from sim.compiler.prelude.sequences import Sequence, index_of, place_in
 from sim.compiler.primitives.buffers import outlined
 from sim.compiler.primitives.objects import choose, evaluated, is_fixed, is_known, throw
+from sim.compiler.primitives.scalars import builds_prose, word_of
 from sim.compiler.registry import extends, replaces
-from sim.compiler.values import ALPHABET, FIRST_CHAR, FIRST_SYMBOL, SHORT_TEXT, text_word, word_text
+from sim.compiler.values import text_word, word_text
 
-_FIRST_SHIFT, _CHAR_BITS = 53, 7
-_N_ASCII = 128 - FIRST_CHAR
-_SPACES = tuple(char for char in ALPHABET if char.isspace())
+_SPACES = "".join(char for char in map(chr, range(0x3001)) if char.isspace())
 
 
-def _short_word(text: str) -> int:
-    word = text_word(text)
-    if word < 0:
-        raise OverflowError("a string that varies and is longer than eight characters, or not ASCII")
-    return word
+@replaces(text_word)
+def _text_word(text: str) -> int:
+    """For code that hands the word to Python."""
+    if word_of(text) < 0 and not texts.known_node(text):
+        raise ValueError("a long string that was made during a game")
+    return word_of(text)
 
 
 @replaces(chr)
 def _chr(code: int, /) -> str:
-    if is_known(code):
-        return evaluated(chr, code)
-    if FIRST_SYMBOL <= code < FIRST_SYMBOL + FIRST_CHAR:
-        code += 128 - FIRST_SYMBOL
-    elif not FIRST_CHAR <= code < 128:
-        raise OverflowError("a string that varies and is longer than eight characters, or not ASCII")
-    return word_text(index_of(code) - FIRST_CHAR << _FIRST_SHIFT | 1)
+    return evaluated(chr, code) if is_known(code) else word_text(texts.text_of_code(index_of(code)))
 
 
 @replaces(ord)
 def _ord(char: str, /) -> int:
     if is_known(char):
         return evaluated(ord, char)
-    if len(char) != 1:
+    if len(_checked(char)) != 1:
         raise TypeError
-    code = text_word(char) >> _FIRST_SHIFT
-    return code + choose(code < _N_ASCII, FIRST_CHAR, FIRST_SYMBOL - _N_ASCII)
+    return texts.text_code(char, 0)
+
+
+def _checked(text: Any) -> Any:
+    if not isinstance(text, str):
+        raise TypeError
+    return word_text(word_of(text))
+
+
+def _is_within(char: str, first: str, last: str) -> bool:
+    if word_of(char) < 0:
+        raise ValueError("a test of a character beyond ASCII")
+    return word_of(first) <= word_of(char) <= word_of(last)
 
 
 def _is_int(text: str) -> bool:
     return not any(map(str.isalpha, text))
 
 
-def _parts(text: str, separator: str | None) -> tuple[str, ...]:
-    return tuple(text.split(separator))
-
-
 @extends(str)
 class _Text:
     def __len__(self: Any) -> int:
-        return evaluated(len, self) if is_known(self) else _short_word(self) & 15
+        return evaluated(len, self) if is_known(self) else texts.text_length(self)
 
     def _at(self: Any, place: int) -> str:
-        if is_known(self):
-            return evaluated(tuple, self)[place]
-        return word_text((text_word(self) >> _FIRST_SHIFT - _CHAR_BITS * place & 127) << _FIRST_SHIFT | 1)
+        return evaluated(tuple, self)[place] if is_known(self) else self._part(place, 1)
+
+    def _part(self: Any, start: int, count: int, step: int = 1) -> str:
+        return word_text(texts.text_part(self, start, count, step))
 
     def __getitem__(self: Any, index: Any) -> str:
         if is_known(self) and is_known(index):
             return evaluated(at_once, "__getitem__", self, index)
         if isinstance(index, slice):
-            return joined(self._at(place) for place in index._places(len(self)))  # type: ignore[attr-defined]
+            places = index._places(len(self))  # type: ignore[attr-defined]
+            return self._part(places.start, len(places), places.step)
         return self._at(place_in(index, len(self)))
 
     def __iter__(self: Any) -> Iterator[str]:
@@ -84,35 +88,26 @@ class _Text:
             return evaluated(at_once, "__add__", self, other)
         if is_prose(self) or is_prose(other):
             return message()
-        count = len(self) + len(other)
-        if count > SHORT_TEXT:
-            raise OverflowError("a string that varies and is longer than eight characters, or not ASCII")
-        return word_text(text_word(self) & ~15 | (text_word(other) & ~15) >> _CHAR_BITS * len(self) | count)
+        return word_text(texts.text_sum(self, other))
 
-    def find(self: Any, part: Any) -> int:
-        if not isinstance(part, str):
-            raise TypeError
-        if is_known(self) and is_known(part):
-            return evaluated(at_once, "find", self, part)
-        if is_known(self) and len(part) == 1:
-            return self._place_of(text_word(part), 0)
-        return self._search(part)
+    def find(self: Any, part: Any, start: Any = 0, /) -> int:
+        if is_known((self, part, start)):
+            return evaluated(at_once, "find", self, part, start)
+        if is_known((self, start)) and start == 0 and len(self) <= 32 and len(_checked(part)) == 1:
+            return self._place_of(word_of(part), 0)
+        return texts.text_find(self, _checked(part), max(start + len(self), 0) if start < 0 else start)
 
     def _place_of(self: Any, word: int, start: int) -> int:
         """The place of a character in a constant, without a branch."""
-        if start == len(self) or len(self) > 32:
-            return -1 if start == len(self) else self._search(word_text(word))
-        return choose(word == text_word(self[start]), start, self._place_of(word, start + 1))
+        if start == len(self):
+            return -1
+        return choose(word == word_of(self[start]), start, self._place_of(word, start + 1))
 
-    @outlined
-    def _search(self: Any, part: str) -> int:
-        for start in range(len(self) - len(part) + 1):
-            if self._has_at(part, start):
-                return start
-        return -1
-
-    def _has_at(self: Any, part: str, start: int) -> bool:
-        return all(self._at(start + place) == char for place, char in enumerate(part))
+    def count(self: Any, part: Any, /) -> int:
+        count, place = 0, self.find(part)
+        while place >= 0:
+            count, place = count + 1, self.find(part, place + max(len(part), 1))
+        return count
 
     def index(self: Any, part: Any) -> int:
         place = self.find(part)
@@ -123,84 +118,124 @@ class _Text:
     def __contains__(self: Any, part: Any) -> bool:
         return self.find(part) >= 0
 
-    def startswith(self: Any, part: Any) -> bool:
+    def startswith(self: Any, part: Any, /) -> bool:
         if isinstance(part, tuple):
             return any(self.startswith(each) for each in part)
-        return len(part) <= len(self) and self._has_at(part, 0)
+        return self[: len(_checked(part))] == part
 
-    def endswith(self: Any, part: Any) -> bool:
+    def endswith(self: Any, part: Any, /) -> bool:
         if isinstance(part, tuple):
             return any(self.endswith(each) for each in part)
-        return len(part) <= len(self) and self._has_at(part, len(self) - len(part))
+        return self[len(self) - len(_checked(part)) :] == part
+
+    def removeprefix(self: Any, part: Any, /) -> str:
+        return self[len(part) :] if self.startswith(_checked(part)) else self
+
+    def removesuffix(self: Any, part: Any, /) -> str:
+        return self[: len(self) - len(part)] if self.endswith(_checked(part)) else self
 
     def lower(self: Any) -> str:
-        if is_known(self):
-            return evaluated(at_once, "lower", self)
-        return joined(chr(ord(char) + 32) if "A" <= char <= "Z" else char for char in self)
+        return word_text(texts.text_moved(self, 65, 32))
 
     def upper(self: Any) -> str:
-        if is_known(self):
-            return evaluated(at_once, "upper", self)
-        return joined(chr(ord(char) - 32) if "a" <= char <= "z" else char for char in self)
+        return word_text(texts.text_moved(self, 97, -32))
 
-    def join(self: Any, parts: Any) -> str:
-        if is_known(self) and is_known(parts):
-            return evaluated(at_once, "join", self, parts)
-        if is_known(self) and self == "":
-            return joined(list(parts))
+    def capitalize(self: Any) -> str:
+        return self[:1].upper() + self[1:].lower()
+
+    def title(self: Any) -> str:
+        text = ""
+        for char in self:
+            text += char.lower() if text[-1:].isalpha() else char.upper()
+        return text
+
+    def join(self: Any, parts: Any, /) -> str:
         if is_fixed(parts):
             return parts[0] + (self + self.join(parts[1:]) if len(parts) > 1 else "") if parts else ""
+        is_built = builds_prose() or (is_known(self) and len(self) < 2)
+        text, gap = "" if is_built else message(), ""
         for part in list(parts):
             if not isinstance(part, str):
                 raise TypeError
-        return message()
+            text, gap = text + (gap + part) if is_built else text, self
+        return text
 
-    def split(self: Any, sep: Any = None) -> list[str]:
-        if is_known(self) and is_known(sep):
-            return list(evaluated(_parts, self, sep))
-        if sep is not None and len(sep) != 1:
-            raise ValueError("`split` at more than one character")
-        parts = [""]
-        for char in self:
-            if char in _SPACES if sep is None else char == sep:
-                parts.append("")
-            else:
-                parts[-1] += char
-        return [part for part in parts if part or sep is not None]
+    def split(self: Any, sep: Any = None, maxsplit: Any = -1) -> list[str]:
+        if is_known((self, sep, maxsplit)):
+            return list(evaluated(_as_tuple, "split", self, sep, maxsplit))
+        if sep == "":
+            raise ValueError
+        parts: list[str] = []
+        rest = self.lstrip() if sep is None else self
+        while len(parts) != maxsplit and (place := rest._space() if sep is None else rest.find(sep)) >= 0:
+            parts.append(rest[:place])
+            rest = rest[place:].lstrip() if sep is None else rest[place + len(sep) :]
+        if rest or sep is not None:
+            parts.append(rest)
+        return parts
+
+    @outlined
+    def _space(self: Any) -> int:
+        return next((place for place, char in enumerate(self) if texts.text_find(_SPACES, char, 0) >= 0), -1)
+
+    def partition(self: Any, sep: Any, /) -> tuple[str, str, str]:
+        if sep == "":
+            raise ValueError
+        place = self.find(sep)
+        return (self, "", "") if place < 0 else (self[:place], sep, self[place + len(sep) :])
+
+    @outlined
+    def _stripped(self: Any, chars: Any, step: int) -> str:
+        unwanted = _SPACES if chars is None else _checked(chars)
+        while self and texts.text_find(unwanted, self[-(step < 0)], 0) >= 0:
+            self = self._part(step > 0, len(self) - 1)
+        return self
+
+    def lstrip(self: Any, chars: Any = None, /) -> str:
+        return self._stripped(chars, 1)
+
+    def rstrip(self: Any, chars: Any = None, /) -> str:
+        return self._stripped(chars, -1)
 
     def strip(self: Any, chars: Any = None, /) -> str:
-        if is_known(self) and is_known(chars):
-            return evaluated(at_once, "strip", self, chars)
-        start, end, unwanted = 0, len(self), _SPACES if chars is None else chars
-        while start < end and self[start] in unwanted:
-            start += 1
-        while start < end and self[end - 1] in unwanted:
-            end -= 1
-        return self[start:end]
+        return self.lstrip(chars).rstrip(chars)
 
-    def replace(self: Any, old: Any, new: Any, /) -> str:
-        if is_known((self, old, new)):
-            return evaluated(at_once, "replace", self, old, new)
-        if not len(old) or not isinstance(new, str):
+    def replace(self: Any, old: Any, new: Any, count: Any = -1, /) -> str:
+        return self._replaced(_checked(old), _checked(new), index_of(count))
+
+    @outlined
+    def _replaced(self: Any, old: str, new: str, count: int) -> str:
+        if not old:
             raise ValueError("`replace` of an empty string")
         done = ""
-        while (place := self.find(old)) >= 0:
-            done, self = done + self[:place] + new, self[place + len(old) :]
-        return done + self
+        while count and (place := texts.text_find(self, old, 0)) >= 0:
+            done = word_text(texts.text_sum(texts.text_sum(done, self._part(0, place)), new))
+            self, count = self[place + len(old) :], count - 1
+        return word_text(texts.text_sum(done, self))
+
+    def ljust(self: Any, width: Any, fill: Any = " ", /) -> str:
+        return self + chr(ord(fill)) * (width - len(self))
+
+    def rjust(self: Any, width: Any, fill: Any = " ", /) -> str:
+        return chr(ord(fill)) * (width - len(self)) + self
+
+    def zfill(self: Any, width: Any, /) -> str:
+        start = self.startswith(("+", "-"))
+        return self[:start] + self[start:].rjust(width - start, "0")
 
     def isalpha(self: Any) -> bool:
-        if is_known(self):
-            return evaluated(at_once, "isalpha", self)
-        return self != "" and all("A" <= char <= "Z" or "a" <= char <= "z" for char in self)
+        return self != "" and all(_is_within(char, "a", "z") for char in self.lower())
 
     def isdigit(self: Any) -> bool:
-        if is_known(self):
-            return evaluated(at_once, "isdigit", self)
-        return self != "" and all("0" <= char <= "9" for char in self)
+        return self != "" and all(_is_within(char, "0", "9") for char in self)
+
+    isnumeric = isdecimal = isdigit
 
     def __mul__(self: Any, times: Any) -> Any:
         count = index_of(times)
-        return evaluated(operator.mul, self, count) if is_known((self, count)) else message()
+        if is_known((self, count)):
+            return evaluated(operator.mul, self, count)
+        return joined(self for _ in range(count)) if builds_prose() else message()
 
     __rmul__ = __mul__
     format = format_braces
@@ -209,11 +244,31 @@ class _Text:
     def _as_int(self: Any) -> int:
         if is_known(self) and evaluated(_is_int, self):
             return evaluated(int, self)
-        if not self or any("A" <= char <= "Z" or "a" <= char <= "z" for char in self):
+        if not self or self.isalpha():
             throw(ValueError)
-        number = 0
-        for char in self:
-            if not "0" <= char <= "9":
-                raise ValueError("`int` of a string with a sign or a space")
+        number, start = 0, len(self) > 1 and self[0] == "-"
+        for char in self[start:]:
+            if not _is_within(char, "0", "9"):
+                if self.lower() != self.upper():
+                    throw(ValueError)
+                raise ValueError("`int` of a string with more than digits")
             number = 10 * number + ord(char) - 48
-        return number
+        return -number if start else number
+
+
+def _as_tuple(name: str, text: str, *args: Any) -> tuple[str, ...]:
+    return tuple(at_once(name, text, *args))
+
+
+def _at_once_if_known(name: str) -> None:
+    method = getattr(_Text, name)
+
+    def either(self: Any, *args: Any) -> Any:
+        return evaluated(at_once, name, self, *args) if is_known((self, args)) else method(self, *args)
+
+    setattr(_Text, name, either)
+
+
+for _name in vars(_Text).keys() - {"find", "index", "split", "format"}:
+    if not _name.startswith("_"):
+        _at_once_if_known(_name)

@@ -413,13 +413,15 @@ def _sink(heap: Any, top: int) -> None:
     _rise(heap, top, place)
 
 
-replaces(bisect.bisect_left)(lambda items, value: bisected(items, lambda each: each < value))
-replaces(bisect.bisect_right)(lambda items, value: bisected(items, lambda each: not value < each))
+replaces(bisect.bisect_left)(lambda a, x, lo=0, hi=None: bisected(a, lambda each: each < x, lo, hi))
+replaces(bisect.bisect_right)(lambda a, x, lo=0, hi=None: bisected(a, lambda each: not x < each, lo, hi))
 replaces(bisect.insort)(lambda items, value: items.insert(bisect.bisect_right(items, value), value))
 
 
-def bisected(items: Any, is_before: Any) -> int:
-    low, high = 0, len(items)
+def bisected(items: Any, is_before: Any, start: Any = 0, stop: Any = None) -> int:
+    low, high = index_of(start), len(items) if stop is None else index_of(stop)
+    if low < 0 or high < 0:
+        raise ValueError
     while low < high:
         middle = (low + high) >> 1
         if is_before(items[middle]):

@@ -216,7 +216,7 @@ def _super(m: Machine, cls: Any = None, instance: Any = None) -> Value:
             raise Raises
         cls = static(frame.locals[frame.routine.names.index("__class__")].target.cell_contents)
         instance = frame.locals[0]
-        instance = m.state.heap[instance.meta] if isinstance(instance, Cell) else instance
+        instance = m.state.content(instance) if isinstance(instance, Cell) else instance
     return Super(cls.target, (instance,))
 
 

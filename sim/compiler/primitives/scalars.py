@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sim.compiler.blocks import LONG_INT, WIDE
 from sim.compiler.machine import Machine
-from sim.compiler.refusals import Raises, Unsupported
+from sim.compiler.refusals import Raises, unbuilt_text
 from sim.compiler.registry import primitive, replaces
 from sim.compiler.values import NONE, Scalar, Value, float_word, integer, literal, text_word, word_text
 
@@ -121,12 +121,22 @@ def _float_word(m: Machine, number: Value) -> Value:
     return integer(m.block.let(f"bitcast double {m.block.as_float(_number(number))} to i64"))
 
 
-@replaces(text_word)
+def word_of(text: str) -> int:
+    """`text_word`, for the prelude. Python may not know the string that such a word stands for."""
+    return text_word(text)
+
+
+@replaces(word_of)
 @primitive
-def _text_word(m: Machine, text: Value) -> Value:
+def _word_of(m: Machine, text: Value) -> Value:
     if not isinstance(text, Scalar):
-        raise Unsupported("reading or comparing a long or formatted string", "use a tuple of the parts")
+        raise unbuilt_text()
     return integer(text.ir) if text.known is None else literal(int(text.ir))
+
+
+@primitive
+def builds_prose(m: Machine) -> Value:
+    return literal(m.builds_prose)
 
 
 @replaces(word_text)

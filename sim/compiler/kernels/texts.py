@@ -1,0 +1,204 @@
+"""Strings as words (see `text_word`). The characters of a long one are in a node, found by its word.
+
+The nodes of constants and data are in the seat's KNOWN_TEXTS. Others are added to MADE_TEXTS, once each, so
+that two strings are equal just if their words are. Both are tables of chains.
+"""
+
+from __future__ import annotations
+
+from sim.compiler.kernels import FAILED, native
+from sim.compiler.memory import KNOWN_CHAINS, KNOWN_TEXTS, MADE_TEXTS, TEXT_ARENA
+from sim.compiler.registry import helper
+from sim.compiler.values import FIRST_CHAR, FIRST_SYMBOL, SHORT_TEXT, TEXT_PRIME
+from sim.engine.native.kernel import Words, int64s, shift_down
+
+_NEXT, _WORD, _LENGTH, _CODES = range(4)
+_MADE_CHAINS = 4096
+_FIRST_SHIFT, _CHAR_BITS = 53, 7
+_N_ASCII = 128 - FIRST_CHAR
+_FULL = "too much text in one decision or game"
+
+
+@native()
+def _in_table(table: int, chain: int, word: int) -> int:
+    node = int64s(table)[chain] if table else 0
+    while node and int64s(node)[_WORD] != word:
+        node = int64s(node)[_NEXT]
+    return node
+
+
+@native()
+def known_node(seat: Words, word: int) -> int:
+    return _in_table(seat[KNOWN_TEXTS], word & KNOWN_CHAINS - 1, word)
+
+
+@native()
+def _node(seat: Words, word: int) -> int:
+    return known_node(seat, word) or _in_table(seat[MADE_TEXTS], word & _MADE_CHAINS - 1, word)
+
+
+@native(is_inlined=True)
+def text_length(seat: Words, word: int) -> int:
+    return word & 15 if word >= 0 else int64s(_node(seat, word))[_LENGTH]
+
+
+@native(is_inlined=True)
+def text_code(seat: Words, word: int, place: int) -> int:
+    if word < 0:
+        return int64s(_node(seat, word))[_CODES + place]
+    letter = word >> _FIRST_SHIFT - _CHAR_BITS * place & 127
+    return letter + (FIRST_CHAR if letter < _N_ASCII else FIRST_SYMBOL - _N_ASCII)
+
+
+@native(is_inlined=True)
+def _letter(code: int) -> int:
+    """The place in ALPHABET, or -1."""
+    if FIRST_SYMBOL <= code < FIRST_SYMBOL + FIRST_CHAR:
+        return code - FIRST_SYMBOL + _N_ASCII
+    return code - FIRST_CHAR if FIRST_CHAR <= code < 128 else -1
+
+
+@native()
+def _draft(seat: Words, count: int) -> int:
+    """An empty node, with room for this many characters, in the arena's free space. 0 if there is none."""
+    node = seat[seat[TEXT_ARENA]]
+    if (seat[seat[TEXT_ARENA] + 1] - node) // 8 - _CODES - _MADE_CHAINS <= count:
+        return 0
+    int64s(node)[_LENGTH] = 0
+    return node
+
+
+@native()
+def _extend(seat: Words, node: int, word: int, start: int, count: int, step: int) -> int:
+    draft = int64s(node)
+    for place in range(count):
+        draft[_CODES + draft[_LENGTH] + place] = text_code(seat, word, start + place * step)
+    draft[_LENGTH] += count
+    return node
+
+
+@native()
+def _finished(seat: Words, node: int) -> int:
+    """The word of a draft. If it is a new long string, the draft is kept."""
+    draft = int64s(node)
+    count = draft[_LENGTH]
+    short, word = count if count <= SHORT_TEXT else -1, 0
+    for place in range(count):
+        word = (word ^ shift_down(word, 29) ^ draft[_CODES + place] + 1) * TEXT_PRIME
+        if short >= 0:
+            short |= _letter(draft[_CODES + place]) << _FIRST_SHIFT - _CHAR_BITS * place
+    if short >= 0:
+        return short
+    word = ~shift_down(word, 1)
+    old = _node(seat, word)
+    if old:
+        for place in range(_LENGTH, _CODES + count):
+            if int64s(old)[place] != draft[place]:
+                return FAILED
+        return word
+    end = node + 8 * (_CODES + count)
+    if not seat[MADE_TEXTS]:
+        for chain in range(_MADE_CHAINS):
+            int64s(end)[chain] = 0
+        seat[MADE_TEXTS], end = end, end + 8 * _MADE_CHAINS
+    seat[seat[TEXT_ARENA]] = end
+    draft[_NEXT], draft[_WORD] = int64s(seat[MADE_TEXTS])[word & _MADE_CHAINS - 1], word
+    int64s(seat[MADE_TEXTS])[word & _MADE_CHAINS - 1] = node
+    return word
+
+
+@native(_FULL)
+def text_of_code(seat: Words, code: int) -> int:
+    node = _draft(seat, 1)
+    if not node or not 0 <= code < 0x110000:
+        return FAILED
+    int64s(node)[_LENGTH], int64s(node)[_CODES] = 1, code
+    return _finished(seat, node)
+
+
+@native()
+def _long_part(seat: Words, word: int, start: int, count: int, step: int) -> int:
+    node = _draft(seat, count)
+    return _finished(seat, _extend(seat, node, word, start, count, step)) if node else FAILED
+
+
+@native(_FULL, is_inlined=True)
+def text_part(seat: Words, word: int, start: int, count: int, step: int) -> int:
+    if word < 0 or step != 1:
+        return _long_part(seat, word, start, count, step)
+    return word << _CHAR_BITS * start & (1 << 60) - (1 << 60 - _CHAR_BITS * count) | count
+
+
+@native()
+def _long_sum(seat: Words, first: int, second: int) -> int:
+    before, after = text_length(seat, first), text_length(seat, second)
+    node = _draft(seat, before + after)
+    if not node:
+        return FAILED
+    return _finished(seat, _extend(seat, _extend(seat, node, first, 0, before, 1), second, 0, after, 1))
+
+
+@native(_FULL, is_inlined=True)
+def text_sum(seat: Words, first: int, second: int) -> int:
+    count = (first & 15) + (second & 15)
+    if first | second < 0 or count > SHORT_TEXT:
+        return _long_sum(seat, first, second)
+    return first & ~15 | (second & ~15) >> _CHAR_BITS * (first & 15) | count
+
+
+@native(_FULL)
+def text_of_int(seat: Words, number: int) -> int:
+    word, rest = 0, number
+    while word != FAILED and (rest or not word):
+        digit = -rest % 10 if number < 0 else rest % 10
+        word = text_sum(seat, ord("0") + digit - FIRST_CHAR << _FIRST_SHIFT | 1, word)
+        rest = (rest + digit if number < 0 else rest) // 10
+    if number >= 0 or word == FAILED:
+        return word
+    return text_sum(seat, ord("-") - FIRST_CHAR << _FIRST_SHIFT | 1, word)
+
+
+@native("a change of case beyond ASCII")
+def text_moved(seat: Words, word: int, first: int, distance: int) -> int:
+    """With the 26 letters from `first` on moved to the other case."""
+    count = text_length(seat, word)
+    node = _draft(seat, count)
+    if not node:
+        return FAILED
+    draft = int64s(_extend(seat, node, word, 0, count, 1))
+    for place in range(_CODES, _CODES + count):
+        if _letter(draft[place]) < 0:
+            return FAILED
+        if first <= draft[place] < first + 26:
+            draft[place] += distance
+    return _finished(seat, node)
+
+
+@native()
+def text_find(seat: Words, word: int, part: int, start: int) -> int:
+    count = text_length(seat, part)
+    for place in range(start, text_length(seat, word) - count + 1):
+        alike = 0
+        while alike < count and text_code(seat, word, place + alike) == text_code(seat, part, alike):
+            alike += 1
+        if alike == count:
+            return place
+    return -1
+
+
+@native()
+def _long_order(seat: Words, first: int, second: int) -> int:
+    count, other, place = text_length(seat, first), text_length(seat, second), 0
+    while place < count and place < other:
+        difference = text_code(seat, first, place) - text_code(seat, second, place)
+        if difference:
+            return difference
+        place += 1
+    return count - other
+
+
+@helper
+@native(is_inlined=True)
+def text_order(seat: Words, first: int, second: int) -> int:
+    """Below, at or above zero, as the first string is to the second."""
+    return first - second if first | second >= 0 else _long_order(seat, first, second)
