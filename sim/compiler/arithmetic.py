@@ -35,7 +35,7 @@ def binary(block: Block, name: str, left: Scalar, right: Scalar) -> Scalar | Non
             kind, first, second = _words(block, left, right)
             return block.checked(name, first, second, kind)
         return _inexact(block, name, left, right)
-    if name == "truediv":
+    if name == "truediv" and not (are_ints and "wide" in (left.kind, right.kind)):
         if "float" not in (left.kind, right.kind):  # Python divides large ints without rounding them first
             block.require(block.is_small(left), INEXACT_INT)
             block.require(block.is_small(right), INEXACT_INT)

@@ -37,14 +37,19 @@ def translate(m: Machine, entries: Entries) -> Refused | None:
     for number, (name, encode) in enumerate(entries.items()):
         function = m.functions[name] = Function(name, number, Block(), 1 + number)
         arguments = [m.root, view, literal(name), static(encode)]
-        frame = Frame(routine_of(entry.__code__), Identity(entry.__globals__), arguments)
+        unbound = [None] * (entry.__code__.co_nlocals - len(arguments))
+        frame = Frame(routine_of(entry.__code__), Identity(entry.__globals__), [*arguments, *unbound])
         m.flow.add(Path(Origin(function), function.block, State([frame], [])))
-    return _run(m) or _check_order(m) or _doubted(m)
+    return _run(m) or _check_order(m) or (None if m.ordering.must_track else _doubted(m))
 
 
 def _run(m: Machine) -> Refused | None:
-    total = 0
+    total = checked = 0
     while path := m.flow.take():
+        if total > 1.5 * checked and m.ordering.has_loops:  # Either finding makes the rest needless.
+            checked = total
+            if (refused := _check_order(m)) or m.ordering.must_track:
+                return refused
         try:
             steps = follow(m, path) + len(path.state.frames)
             m.spent.update({frame.routine: steps for frame in path.state.frames})

@@ -10,12 +10,12 @@ import types
 from typing import Any
 
 from sim.compiler import memory
-from sim.compiler.calls import Kernel, call, call_helper, unsupported
+from sim.compiler.calls import CACHED, Kernel, call, call_helper, unsupported
 from sim.compiler.exceptions import throw
 from sim.compiler.inspection import class_of, model_of, name_of
 from sim.compiler.machine import Machine
 from sim.compiler.memory import Site, reachable_from
-from sim.compiler.refusals import LATE_VARIABLE, Raises, Unsupported
+from sim.compiler.refusals import KEEPS_VIEWS, LATE_VARIABLE, Raises, Unsupported
 from sim.compiler.registry import CLASS_MEMBERS, HELPERS, MISSING, Primitive, is_foreign, member_of
 from sim.compiler.values import (
     NONE,
@@ -31,6 +31,7 @@ from sim.compiler.values import (
     Super,
     Tuple,
     Value,
+    integer,
     is_static,
     literal,
     static,
@@ -63,7 +64,7 @@ def get_attribute(m: Machine, owner: Value, name: str, default: Value | None = N
     if isinstance(owner, Tuple) and name == "_replace" and is_foreign(member):
         member = HELPERS["replaced"]
     if isinstance(owner, Object):
-        _refuse_hooks(m, cls, "__getattribute__", *(["__getattr__"] if member is MISSING else []))
+        refuse_hooks(m, cls, "__getattribute__", *(["__getattr__"] if member is MISSING else []))
         if isinstance(member, functools.cached_property):
             return call_helper(m, "cached", owner, literal(name), static(member.func))
         layout = owner.meta
@@ -82,7 +83,7 @@ def _is_data(member: Any) -> bool:
     return not hasattr(type(member), "__get__") or inspect.ismemberdescriptor(member)
 
 
-def _refuse_hooks(m: Machine, cls: type, *hooks: str) -> None:
+def refuse_hooks(m: Machine, cls: type, *hooks: str) -> None:
     for hook in hooks:
         if isinstance(m.assume(member_of, cls, hook), types.FunctionType):
             raise Unsupported(f"`{cls.__name__}.{hook}`", "use plain attributes or properties")
@@ -126,12 +127,18 @@ def _of_static(m: Machine, owner: Static, name: str, default: Value | None) -> N
         isinstance(target, Rules) and name in OPTIONS
     ):
         m.push(m.lift(m.assume(getattr, target, name)))
+    elif type(target) is CACHED and name == "cache_clear":
+        m.push(static(_nothing))
     elif target is None or isinstance(target, enum.Enum | Rules) or _is_log_method(target, name):
         if isinstance(target, enum.Enum):
             m.assume(dict.get, vars(target), name)
         _bind(m, m.assume(member_of, type(target), name), owner, type(target), name, default)
     else:
         raise unsupported(f"{name_of(target)}.{name}")
+
+
+def _nothing() -> None:
+    pass
 
 
 def _is_log_method(target: Any, name: str) -> bool:
@@ -181,7 +188,7 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value) -> None:
     if not isinstance(owner, Object):
         raise Raises
     cls = owner.meta.cls
-    _refuse_hooks(m, cls, "__setattr__")
+    refuse_hooks(m, cls, "__setattr__")
     member = m.assume(member_of, cls, name)
     if isinstance(member, property):
         return call(m, static(member.fset), (owner, value))
@@ -221,8 +228,8 @@ def _storable(m: Machine, site: Site, value: Value, within: tuple[int, ...]) -> 
         m.state.heap[value.meta] = content = content if type(content) is Sealed else Sealed(None, (content,))
         return _storable(m, site, content, (*within, value.meta))
     if type(value) is Record and value.meta is View:
-        m.refuse_if(
-            lambda: not reachable_from(m.inference.root).keys().isdisjoint(site.twins),
-            Unsupported("a view kept on self", "pass `view` as an argument, or keep the values you need"),
-        )
+        if KEEPS_VIEWS in m.modes:
+            return Record(View, (HELPERS["stored_view"].emit(m, integer("%view"), *value.items),))
+        refusal = Unsupported("a view kept on self", mode=KEEPS_VIEWS)
+        m.refuse_if(lambda: not reachable_from(m.inference.root).keys().isdisjoint(site.twins), refusal)
     return type(value)(value.meta, tuple([_storable(m, site, item, within) for item in value.items]))

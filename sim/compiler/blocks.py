@@ -25,7 +25,7 @@ class Block:
         self.lines: list[str] = []
         self.ending = "br label %bail"
         self.successors: list[Block] = []
-        self.cases: list[int] | None = None  # if `ending` begins a switch: the number for each successor
+        self.cases: list[int | None] | None = None  # if `ending` begins a switch: those of the successors
 
     def sibling(self) -> Block:
         return Block(self.numbers)
@@ -126,8 +126,9 @@ class Block:
     def text(self) -> str:
         ending = self.ending
         if self.cases is not None:
-            pairs = zip(self.cases, self.successors, strict=True)
-            ending += f" [{' '.join(f'i64 {case}, label %{block.label}' for case, block in pairs)}]"
+            labels = {case: block.label for case, block in zip(self.cases, self.successors, strict=True)}
+            ending += f", label %{labels.pop(None, 'never')}"
+            ending += f" [{' '.join(f'i64 {case}, label %{label}' for case, label in labels.items())}]"
         return "\n  ".join([f"{self.label}:", *self.lines, ending])
 
 

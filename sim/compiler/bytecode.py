@@ -9,7 +9,7 @@ import os
 from types import CodeType
 from typing import Any, NamedTuple
 
-from sim.compiler.opcodes import Step, starred_tuples, steps_of
+from sim.compiler.opcodes import Step, opening_steps, starred_tuples, steps_of
 from sim.strategy.code import is_our_file
 
 _JUMPS = frozenset({"jump", "jump_if", "jump_unless", "next", "delegate"})
@@ -63,6 +63,8 @@ class Routine:
         starts, lines = {}, {}
         tuples = starred_tuples(instructions)
         line = code.co_firstlineno
+        self.steps = [] if self.is_prelude else opening_steps(code, instructions)
+        self.lines = [line] * len(self.steps)
         for index, instruction in enumerate(instructions):
             line = (instruction.positions and instruction.positions.lineno) or line
             starts[instruction.offset] = len(self.steps)

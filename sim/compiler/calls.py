@@ -20,6 +20,7 @@ from sim.compiler.refusals import Raises, Unsupported, unbuilt_text
 from sim.compiler.registry import HELPERS, MISSING, OUTLINED, REPLACEMENTS, Primitive, is_foreign, member_of
 from sim.compiler.state import Frame
 from sim.compiler.values import (
+    DICT,
     Bound,
     Closure,
     Identity,
@@ -31,21 +32,18 @@ from sim.compiler.values import (
     Static,
     Tuple,
     Value,
-    flatten,
     integer,
-    literal,
     pack,
-    parts_of,
     static,
 )
 from sim.strategy.base import Strategy
-from sim.strategy.view import Rng, View
+from sim.strategy.view import View
 
 _DEEPEST_STACK = 150
 # A function that has cost this many steps is called from then on. LLVM still inlines what is worth it.
 _MOST_INLINED_STEPS = 3000
 _RANDOM_KERNELS = ("seat_random", "seat_below")
-_CACHED = type(functools.cache(len))
+CACHED = type(functools.cache(len))
 _SPREAD = ("a call with `*` on a list", "unpack it into variables first, or pass the list itself")
 _NO_OUTPUT = "remove it, and pass compile=False while you debug"
 FOR_A_MODEL = "for a trained model, make a `sim.Model` (`from_sklearn`, `from_layers`) and call that"
@@ -53,7 +51,7 @@ _REWRITES = {
     **dict.fromkeys(("print", "open", "input", "breakpoint", "warnings", "sys"), _NO_OUTPUT),
     "random": "use `view.rng`",
     "pandas": "work out a list, dict or array in `__init__`, and index that",
-    "set.pop": "take `min(...)` or `next(iter(...))`, and `remove` it",
+    "re": "use the methods of `str`, such as `split`, `find` and slices",
     "numpy": f"use `math` on single numbers, and loops for arrays; {FOR_A_MODEL}",
     **dict.fromkeys(("sklearn", "torch"), FOR_A_MODEL.removeprefix("for a trained model, ")),
 }
@@ -98,7 +96,7 @@ def call(m: Machine, callee: Value, args: tuple[Value, ...], kwargs: dict[str, V
 
 def _check_call(original: Any, args: tuple[Value, ...], kwargs: dict[str, Value]) -> None:
     """A stand-in may take keywords that Python's own function refuses."""
-    if kwargs:
+    if kwargs and DICT not in kwargs:
         try:
             inspect.signature(original).bind(*args, **kwargs)
         except TypeError:
@@ -124,9 +122,7 @@ def _call_object(m: Machine, target: Any, args: tuple[Value, ...], kwargs: dict[
         m.push(integer(m.call_native("i64", f"rummy_{target.name}", *words)))
     elif isinstance(target, type):
         _construct(m, target, args, kwargs)
-    elif type(target) is _CACHED:
-        if _holds_state((*args, *kwargs.values())):
-            raise Unsupported("`functools.cache` on a function of `self` or a view", "drop the cache")
+    elif type(target) is CACHED:
         call(m, static(HELPERS["uncached"]), (static(target.__wrapped__), *args), kwargs)
     elif getattr(target, "__objclass__", None) in (str, int, float) and not kwargs:
         m.push(evaluate(m, target, args))
@@ -138,11 +134,6 @@ def _call_object(m: Machine, target: Any, args: tuple[Value, ...], kwargs: dict[
 
 def _as_index(value: Value) -> Value:
     return value.items[0] if isinstance(value, Record) and value.meta is HELPERS["NumpyScalar"] else value
-
-
-def _holds_state(values: tuple[Value, ...]) -> bool:
-    """Whether a cached function could be given equal arguments that stand for different things."""
-    return any(part[0] is Object or part[1] in (View, Rng) for part in parts_of(flatten(pack(*values), [])))
 
 
 def evaluate(m: Machine, function: Any, args: tuple[Value, ...]) -> Value:
@@ -164,14 +155,7 @@ def evaluate(m: Machine, function: Any, args: tuple[Value, ...]) -> Value:
 
 
 def _call_function(m: Machine, function: Any, args: tuple[Value, ...], kwargs: dict[str, Value]) -> None:
-    routine, code = routine_of(function.__code__), function.__code__
-    if (
-        args
-        and type(args[-1]) is Spread
-        and not (code.co_flags & inspect.CO_VARARGS or function.__defaults__ or routine.is_prelude)
-    ):
-        count = literal(code.co_argcount - len(args) + 1)
-        return call_helper(m, "called_unpacked", static(function), pack(*args[:-1]), args[-1].items[0], count)
+    routine = routine_of(function.__code__)
     if not routine.is_prelude:
         for part in ("__code__", "__defaults__", "__kwdefaults__"):
             m.assume(getattr, function, part)
@@ -214,7 +198,7 @@ def _bind(
             raise _wrong_form(code, spare)
         raise Raises
     given |= named
-    variables = [given[name] if name in given else _as_value(m, fallbacks[name]) for name in names]
+    variables = [given[name] if name in given else as_value(m, fallbacks[name]) for name in names]
     if has_args:
         variables.append(pack(*args[count:]))
     if has_kwargs:
@@ -230,7 +214,7 @@ def _wrong_form(code: CodeType, unknown: dict[str, Value]) -> Unsupported:
     return Unsupported(construct, *[_REWRITES["numpy"]] * is_numpy)
 
 
-def _as_value(m: Machine, default: Any) -> Value:
+def as_value(m: Machine, default: Any) -> Value:
     return default if isinstance(default, Value) else m.lift(default)
 
 
@@ -279,7 +263,7 @@ def _construct(m: Machine, cls: Any, args: tuple[Value, ...], kwargs: dict[str, 
         m.push(new_error(m, cls, kwargs))
     elif issubclass(cls, Strategy):
         m.push(_strategy(m, cls, args, kwargs))
-    elif is_plain_class(cls) and new is object.__new__ and not inspect.isabstract(cls):
+    elif is_plain_class(cls) and not isinstance(new, staticmethod) and not inspect.isabstract(cls):
         instance = new_instance(m, cls)
         initialiser = m.assume(member_of, cls, "__init__")
         call(m, static(HELPERS["initialised"]), (static(initialiser), instance, *args), kwargs)

@@ -26,6 +26,10 @@ RECORDS = (Card, CardSet, Meld, LayOff, GoRummy)
 LONGEST_FIXED_TUPLE = 16
 _LONGEST_UNINDEXED = 16
 _HEAP_TYPE = 1 << 9
+#: Attributes of our own: the items of a subclass of `list` or `dict`, and a dict of those that no code names.
+HIDDEN = CONTENTS, UNNAMED = "(contents)", "(unnamed)"
+# Python's own code may bypass these in a subclass, and the prelude does not.
+_READERS = {"__iter__", "__len__", "__getitem__", "keys", "items"}
 
 
 class Parts(NamedTuple):
@@ -132,6 +136,12 @@ def is_plain_class(cls: type) -> bool:
         return True
     bases = [base for base in cls.__mro__[:-1] if base.__module__ not in ("abc", "typing")]
     if (
+        len(bases) > 1
+        and bases[-1] in (list, dict)
+        and not any(_READERS & vars(base).keys() for base in bases[:-1])
+    ):
+        bases.pop()  # See `prelude.subclasses`.
+    if (
         not bases
         or cls is Rules
         or cls.__module__.startswith(("sim.compiler", "sim.engine.native", "sim.strategy.view"))
@@ -143,6 +153,8 @@ def is_plain_class(cls: type) -> bool:
 def own_attributes(value: Any) -> dict[str, Any]:
     """What an instance holds in its `__dict__` and its slots."""
     found = dict(getattr(value, "__dict__", ()))
+    if isinstance(value, list | dict):
+        found[CONTENTS] = list(value) if isinstance(value, list) else dict(value)
     for owner in type(value).__mro__[:-1]:
         for name, member in vars(owner).items():
             if inspect.ismemberdescriptor(member) and not name.startswith("__"):

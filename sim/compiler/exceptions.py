@@ -12,7 +12,10 @@ from sim.compiler.state import Frame
 from sim.compiler.values import Error, Handling, Static, Value
 
 # An exception leaves the containers in these parts of the prelude just as it would leave CPython's.
-_FAITHFUL = ("language", "iteration", "sequences", "lists", "mappings", "sets", "text", "numbers", "averages")
+_FAITHFUL = (
+    *("language", "spreading", "subclasses"),
+    *("iteration", "sequences", "lists", "mappings", "sets", "text", "numbers", "averages"),
+)
 _SORTS = ("sort", "sorted_list")
 # Python itself catches these, as in `hasattr` and `next`, so they may not leave the user's function.
 _PROTOCOLS = (AttributeError, StopIteration)

@@ -20,11 +20,13 @@ from sim.compiler.refusals import LATE_VARIABLE, Raises, Unsupported
 from sim.compiler.registry import MISSING
 from sim.compiler.state import Frame
 from sim.compiler.values import (
+    DICT,
     NONE,
     Cell,
     Closure,
     Generator,
     Handling,
+    Keywords,
     Scalar,
     Sealed,
     Tuple,
@@ -270,11 +272,12 @@ def _call(m: Machine, frame: Frame, what: tuple[int, tuple[str, ...]]) -> None:
 @_step
 def _call_spread(m: Machine, frame: Frame, has_keywords: int) -> None:
     callee, args, *rest = [value for value in _take(frame, 3 + has_keywords) if value is not None]
-    if rest and not isinstance(rest[0].meta, tuple):
-        raise Unsupported("a call with `**`", "pass the arguments by name")
+    keywords: Any = rest[0] if rest else Keywords((), ())
     if not isinstance(args, Tuple):
-        return call_helper(m, "called_with", callee, args, pack(*rest))
-    return call(m, callee, args.items, dict(zip(rest[0].meta, rest[0].items, strict=True)) if rest else {})
+        return call_helper(m, "called_with", callee, args, keywords)
+    if type(keywords) is not Keywords or (DICT in keywords.meta and not frame.routine.is_prelude):
+        return call_helper(m, "called_with_dict", callee, args, keywords)
+    return call(m, callee, args.items, dict(zip(keywords.meta, keywords.items, strict=True)))
 
 
 @_step

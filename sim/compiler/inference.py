@@ -23,7 +23,7 @@ from sim.strategy.parameters import attributes, declared
 
 class ShapeInference:
     def __init__(self, strategy: Any, fixes_switches: bool) -> None:
-        # If so, a bool parameter is a constant of the code, and what it switches off need not compile.
+        # If so, a bool or string parameter is a constant, and what it switches off need not compile.
         self._fixes_switches = fixes_switches
         self.has_switches = False
         self.places = Places()
@@ -67,7 +67,8 @@ class ShapeInference:
         is_parameter = not layout.is_global and not _is_assigned(layout.cls, name)
         if layout is self.root and type(value) is int and name in declared(layout.cls):
             is_parameter &= declared(layout.cls)[name].hint is not int
-        if type(value) is bool and not _is_assigned(layout.cls, name):
+        is_switch = type(value) is bool or (type(value) is str and layout is self.root)
+        if is_switch and not _is_assigned(layout.cls, name):
             self.has_switches = True
             if self._fixes_switches:
                 layout.slots[name].tag((Static, Identity(value), ()))

@@ -15,11 +15,13 @@ from sim.compiler.flow import Flow, Function, Origin, Path
 from sim.compiler.inference import ShapeInference
 from sim.compiler.memory import GLOBALS, Site
 from sim.compiler.ordering import Ordering
-from sim.compiler.refusals import GLOBAL_CHANGE, Unsupported
+from sim.compiler.refusals import GLOBAL_CHANGE, KEEPS_VIEWS, Unsupported
+from sim.compiler.registry import HELPERS
 from sim.compiler.state import Frame, State
 from sim.compiler.values import (
     Bound,
     Object,
+    Record,
     Scalar,
     Shape,
     Static,
@@ -28,6 +30,7 @@ from sim.compiler.values import (
     literal,
     static,
 )
+from sim.strategy.view import View
 
 Place = tuple[str, int]
 Action = Callable[[], None]
@@ -38,11 +41,11 @@ class Machine:
     block: Block
     state: State
 
-    def __init__(self, inference: ShapeInference, tracks_order: bool, builds_prose: bool) -> None:
+    def __init__(self, inference: ShapeInference, tracks_order: bool, modes: set[str]) -> None:
         self.flow = Flow()
         self.inference = inference
         self.ordering = Ordering(tracks_order)
-        self.builds_prose = builds_prose  # see `prelude.formatting`
+        self.modes = modes  # see `refusals`
         self.root = Object(self.inference.root, (integer("%root"),))
         self.is_running = False  # False once the current path has ended
         self.declarations: dict[str, None] = {}
@@ -148,14 +151,14 @@ class Machine:
             self.flow.add(Path(self.origin, block, state))
         self.end(f"br i1 {condition.ir}, label %{blocks[0].label}, label %{blocks[1].label}")
 
-    def switch(self, number: str) -> Callable[[int, Action], None]:
-        """End the path with a switch. Cases can be added at any later time, through the function returned."""
+    def switch(self, number: str) -> Callable[[int | None, Action], None]:
+        """End the path with a switch. The function returned adds a case at any time. None is the default."""
         origin, block, state = self.origin, self.block, self.state
         cases = block.cases = []
         successors = block.successors
-        self.end(f"switch i64 {number}, label %never")
+        self.end(f"switch i64 {number}")
 
-        def add_case(case: int, action: Action) -> None:
+        def add_case(case: int | None, action: Action) -> None:
             if not origin.is_stale:
                 cases.append(case)
                 successors.append(block.sibling())
@@ -168,7 +171,8 @@ class Machine:
         add_case = self.switch(self.block.load(address))
 
         def read_as(shape: Shape) -> None:
-            (deliver or self.push)(memory.read(self.block, shape, address))
+            value = memory.read(self.block, shape, address)
+            (deliver or self.push)(self._with_views(value) if KEEPS_VIEWS in self.modes else value)
             if self.is_running:
                 self.meet()
 
@@ -178,6 +182,14 @@ class Machine:
         site.readers.append(add_shape)
         for tag, shape in site.tagged.items():
             add_shape(tag, shape)
+
+    def _with_views(self, value: Value) -> Value:
+        """See `kernels.kept_views`."""
+        if isinstance(value, Scalar):
+            return value
+        if value.meta is View:
+            return Record(View, (HELPERS["loaded_view"].emit(self, integer("%view"), *value.items),))
+        return type(value)(value.meta, tuple(map(self._with_views, value.items)))
 
     def will_write(self, site: Site) -> None:
         if site.is_global:

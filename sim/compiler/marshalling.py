@@ -123,7 +123,9 @@ class Marshaller:
             return _scalar_words(value, shape)
         kind, meta, shapes = shape
         if kind is Static:
-            if meta.target is not value:
+            if meta.target is not value and not (
+                type(meta.target) is type(value) is str and meta.target == value
+            ):
                 raise ShapeMismatch
             return []
         if type(value) in SCALARS:

@@ -32,8 +32,8 @@ from sim.compiler.values import (
 
 # A seat's memory begins with these words. An arena is a cursor and an end; one lasts a game, one a call.
 GAME_ARENA, CALL_ARENA, CALL_ARENA_START, PRISTINE, PRISTINE_BYTES, GLOBALS = 0, 2, 4, 5, 6, 7
-# Then two tables of long strings, and which arena takes new ones.
-KNOWN_TEXTS, MADE_TEXTS, TEXT_ARENA, ROOT = 8, 9, 10, 11
+# Then two tables of long strings, which arena takes new ones, and where this call's view is to be kept.
+KNOWN_TEXTS, MADE_TEXTS, TEXT_ARENA, KEPT_VIEW, ROOT = 8, 9, 10, 11, 12
 KNOWN_CHAINS = 64
 # A buffer's header. Only imported buffers and those marked "counted" have the last word.
 LENGTH, CAPACITY, DATA, REMOVALS = range(4)
@@ -198,6 +198,8 @@ class Places:
             if isinstance(place, Layout):
                 found[f"count{place.number}"] = len(place.slots)
                 found |= {f"offset{slot.number}": offset for _, slot, offset in place.offsets()}
+            else:
+                found[f"listed{place.number}"] = int("listed" in place.marks)
         return found
 
 

@@ -6,8 +6,11 @@ Opcodes and operators go by name, never by number, and whatever is not named her
 from __future__ import annotations
 
 import dis
+import inspect
+import itertools
 import sys
 from dis import Instruction
+from types import CodeType
 from typing import Any
 
 Step = tuple[str, Any]
@@ -112,6 +115,7 @@ _ADDERS = {
     "SET_ADD": "add_to",
     "SET_UPDATE": "extend_set",
     "DICT_UPDATE": "extend_dict",
+    "DICT_MERGE": "merge_keywords",
 }
 _IN_WORDS = {
     "LOAD_BUILD_CLASS": "a class defined inside a method",
@@ -131,8 +135,10 @@ def steps_of(instructions: list[Instruction], index: int, constants: tuple[Any, 
     symbol, before = instruction.argrepr, instructions[index - 1]
     if name in ("POP_TOP", "POP_ITER") and before.opname == "END_FOR" and _PYTHON >= (3, 13):
         return []  # A loop's exit jumps past both.
-    if name == "DICT_MERGE" or (name == "BUILD_MAP" and _is_merged_into(instructions, index)):
-        return _keywords(instructions, index)
+    if name in ("BUILD_MAP", "DICT_MERGE") and _is_merged_into(
+        instructions, index - 2 * (name != "BUILD_MAP")
+    ):
+        return []
     if name in _FIXED:
         return _FIXED[name]
     if name in _SAME_ARGUMENT:
@@ -216,8 +222,8 @@ def steps_of(instructions: list[Instruction], index: int, constants: tuple[Any, 
             return [("swap", 2), *_converted(number & 3), ("swap", 2), *_FIXED["FORMAT_WITH_SPEC"]]
         case "FORMAT_VALUE":
             return [*_converted(number), *_FIXED["FORMAT_SIMPLE"]]
-        case "MATCH_CLASS" if number == 0:
-            return [("helper", ("matched", 3))]
+        case "MATCH_CLASS":
+            return [("constant", number), ("helper", ("matched", 4))]
         case "IMPORT_NAME":
             return [("import", value)]
         case "IMPORT_FROM":
@@ -252,12 +258,21 @@ def _converted(number: int) -> list[Step]:
 
 
 def _is_merged_into(instructions: list[Instruction], index: int) -> bool:
-    names = [each.opname for each in instructions[index + 2 : index + 4]]
-    return instructions[index].arg == 0 and names == ["DICT_MERGE", "CALL_FUNCTION_EX"]
-
-
-def _keywords(instructions: list[Instruction], index: int) -> list[Step]:
     """`f(*args, **kwargs)` copies `kwargs` into a new dict. We pass it on as it is."""
-    if instructions[index].opname == "BUILD_MAP" or _is_merged_into(instructions, index - 2):
+    first, *others = [instructions[index], *instructions[index + 2 : index + 4]]
+    is_new = (first.opname, first.arg) == ("BUILD_MAP", 0)
+    return is_new and [each.opname for each in others] == ["DICT_MERGE", "CALL_FUNCTION_EX"]
+
+
+def opening_steps(code: CodeType, instructions: list[Instruction]) -> list[Step]:
+    """A function that does more with its `**kwargs` than pass them on begins by making them a dict."""
+    if not code.co_flags & inspect.CO_VARKEYWORDS:
         return []
-    return [("refuse", ("a call with `**`", "pass the arguments by name"))]
+    place = code.co_argcount + code.co_kwonlyargcount + bool(code.co_flags & inspect.CO_VARARGS)
+    name = code.co_varnames[place]
+    load = "LOAD_DEREF" if name in code.co_cellvars else "LOAD_FAST"
+    for each, following in itertools.pairwise(instructions):
+        names = each.argval if type(each.argval) is tuple else (each.argval,)
+        if load in each.opname and name in names and following.opname != "DICT_MERGE":
+            return [("load", place), ("helper", ("dict_of_keywords", 1)), ("store", place)]
+    return []

@@ -10,7 +10,7 @@ from typing import Any
 
 from sim.compiler import arithmetic
 from sim.compiler.calls import call, call_helper, evaluate, unsupported
-from sim.compiler.inspection import class_of, model_of, name_of
+from sim.compiler.inspection import class_of, known, model_of, name_of
 from sim.compiler.machine import Machine
 from sim.compiler.refusals import Raises, Unsupported
 from sim.compiler.registry import HELPERS, MISSING, Primitive, is_foreign, member_of
@@ -164,6 +164,8 @@ def unary(m: Machine, name: str, value: Value) -> None:
 
 def method(m: Machine, name: str, value: Value, *args: Value) -> None:
     if isinstance(value, Static) and isinstance(value.target, type):  # `list[int]`, `len(Mode)`
+        if name == "__getitem__" and isinstance(value.target, enum.EnumMeta) and known(args[0]) is MISSING:
+            return call_helper(m, "enum_named", m.lift(tuple(value.target.__members__.items())), *args)
         operation = {"__getitem__": operator.getitem, "__len__": len}.get(name)
         if operation:
             return m.push(evaluate(m, operation, (value, *args)))
@@ -218,4 +220,9 @@ def identical(m: Machine, left: Any, right: Any) -> Scalar:
         return arithmetic.compare(m.block, "eq", left.items[0], right.items[0])
     if kinds == {"bool"}:
         return arithmetic.compare(m.block, "eq", left, right)
+    if kinds == {"int"}:  # CPython has one object for each small int.
+        same = arithmetic.compare(m.block, "eq", left, right)
+        is_small = m.block.let(f"icmp ule i64 {m.block.let(f'add i64 {left.ir}, 5')}, 261")
+        m.block.require(m.block.let(f"icmp ule i1 {same.ir}, {is_small}"), "`is` between large ints")
+        return same
     raise Unsupported(f"`is` between two values of type {class_of(left).__name__}", "compare with `==`")

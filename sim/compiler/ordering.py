@@ -28,6 +28,10 @@ class Ordering:
         self._sources.setdefault(site, set()).add(source)
 
     @property
+    def has_loops(self) -> bool:
+        return bool(self._loops or self._needed)
+
+    @property
     def must_track(self) -> bool:
         return bool(self._needed) and not self.is_tracked
 

@@ -167,8 +167,8 @@ def _types_in(subject: Any) -> list[Any]:
         if depth and type(value) in (tuple, list, dict) and len(value) < _LARGE_WORDS:
             items = value.values() if type(value) is dict else value
             return type(value), [described(each, depth - 1) for each in items]
-        if callable(value) or type(value) is bool:
-            return Identity(value)
+        if callable(value) or type(value) in (bool, str):
+            return value if type(value) is str else Identity(value)
         return type(value), str(getattr(value, "dtype", "")), type(value) is int and abs(value) >= EXACT
 
     return [(name, described(value, 4)) for name, value in attributes(subject).items()]

@@ -21,16 +21,18 @@ LATE_VARIABLE = (
     "a variable that is set after an inner function that uses it was put in a container or attribute",
     "pass the value as a default, as in `lambda card, rank=rank: ...`",
 )
-UNBUILT_TEXT = "reading or comparing the text of a float, a dict, a set or an object"
+# Ways to translate that cost more. Each is taken up when a refusal asks for it.
+BUILDS_PROSE, KEEPS_VIEWS, LOCKS_RESULTS = "builds prose", "keeps views", "locks results"
 
 
 class Unsupported(Exception):
     """The method uses something that has no exact native form, so it must be interpreted."""
 
-    def __init__(self, construct: str, rewrite: str = PLAIN_REWRITE) -> None:
+    def __init__(self, construct: str, rewrite: str = PLAIN_REWRITE, mode: str | None = None) -> None:
         super().__init__(construct)
         self.construct = construct
         self.rewrite = rewrite
+        self.mode = mode
         self.place: tuple[str, int] | None = None
 
 
@@ -42,7 +44,11 @@ def cannot_follow(error: Exception) -> Unsupported:
 
 
 def unbuilt_text() -> Unsupported:
-    return Unsupported(UNBUILT_TEXT, "use a tuple of the parts")
+    return Unsupported(
+        "reading or comparing the text of a float, a dict, a set or an object",
+        "use a tuple of the parts",
+        BUILDS_PROSE,
+    )
 
 
 class Raises(Exception):

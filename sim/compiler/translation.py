@@ -10,7 +10,7 @@ from typing import Any
 from sim.compiler.assembly import Entries, module_of, translate
 from sim.compiler.inference import ShapeInference
 from sim.compiler.machine import Machine, Place
-from sim.compiler.refusals import UNBUILT_TEXT, Fallback, fallback_of
+from sim.compiler.refusals import Fallback, fallback_of
 from sim.compiler.values import LONG_TEXTS
 
 _TRACE_RUNTIME = """
@@ -69,16 +69,17 @@ class Translation:
         #: Whether the code has been played against the interpreter.
         self.is_tried = False
         self._assumptions: dict[Any, tuple[Callable[..., Any], tuple[Any, ...], Any]] = {}
-        tracks_order = fixes_switches = builds_prose = False
+        tracks_order = fixes_switches = False
+        modes: set[str] = set()
         while True:
             shapes = ShapeInference(strategy, fixes_switches)
-            m = Machine(shapes, tracks_order, builds_prose)
+            m = Machine(shapes, tracks_order, modes)
             if trace:
                 trace.machine = m
             refused = translate(m, entries)
             self._assumptions |= m.assumptions
-            if refused and refused[1].construct == UNBUILT_TEXT and not builds_prose:
-                builds_prose = True
+            if refused and refused[1].mode and refused[1].mode not in modes:
+                modes.add(refused[1].mode)
             elif (
                 refused
                 and shapes.has_switches

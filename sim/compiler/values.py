@@ -116,7 +116,7 @@ class Super(Compound):
 
 
 class Keywords(Compound):
-    """A `**kwargs` parameter. `meta` holds the names."""
+    """A `**kwargs` parameter. `meta` holds the names. The item named DICT is a dict of further arguments."""
 
 
 class Spread(Compound):
@@ -241,5 +241,6 @@ def kinds_of(shape: Shape) -> list[str]:
     return [part for part in parts_of(shape) if type(part) is str]
 
 
+DICT = "**"
 NONE = static(None)
 TRUE, FALSE = literal(True), literal(False)

@@ -48,7 +48,7 @@ def drawing(self, view):
 
 
 def averaging(self, view):
-    return statistics.mode(card.rank for card in view.hand)  # here
+    return statistics.multimode(card.rank for card in view.hand)  # here
 
 
 def multiplying(self, view):
@@ -57,14 +57,6 @@ def multiplying(self, view):
 
 def ordering(self, view):
     return next(iter({card.suit for card in view.hand}))  # here
-
-
-def tie_breaking(self, view):
-    return max({card.suit for card in view.hand}, key=len)  # here
-
-
-def remembering(self, view):
-    self.view = view  # here
 
 
 def formatting(self, view):
@@ -123,6 +115,7 @@ def remembered(strategy):
 
 
 def caching(self, view):
+    self.turn = view.turn
     return remembered(self)  # here
 
 
@@ -135,11 +128,9 @@ def caching(self, view):
         (memoising, "change to a global", "on self"),
         (tallying, "Subject.turns", "on self"),
         (drawing, "random", "view.rng"),
-        (averaging, "`statistics.mode`", "loops"),
+        (averaging, "`statistics.multimode`", "loops"),
         (multiplying, "matrix product", "zip"),
         (ordering, "order of a `set`", "sorted"),
-        (tie_breaking, "order of a `set`", "sorted"),
-        (remembering, "view kept on self", "argument"),
         (formatting, "text of a float", "tuple"),
         (widening, "255 bits", "smaller"),
         (staging, "`position`", "loops"),

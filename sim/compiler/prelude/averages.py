@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import math
 import statistics
 from statistics import StatisticsError
@@ -9,7 +10,7 @@ from typing import Any
 
 from sim.compiler.primitives.objects import refuse, throw
 from sim.compiler.primitives.scalars import is_scalar, widened
-from sim.compiler.registry import replaces
+from sim.compiler.registry import helper, replaces
 
 # Numbers are held as whole multiples of 2**-_PLACES.
 _HIGH_PLACES, _LOW_PLACES = 28, 52
@@ -51,6 +52,14 @@ def _rounded(top: int, bottom: int, places: int, items: list[Any]) -> Any:
     if is_whole and abs(result) >= 2**30:  # A fraction could have been rounded away.
         raise OverflowError("`statistics` of very large ints")
     return int(result) if is_whole else result
+
+
+@helper
+def number_truediv(top: int, bottom: int) -> float:
+    """The ratio of two large ints, such as factorials."""
+    if top % bottom == 0:
+        top, bottom = top // bottom, 1
+    return float(_rounded(-top if bottom < 0 else top, abs(bottom), 0, [0.0]))
 
 
 def _spread(items: list[Any]) -> int:
@@ -103,3 +112,6 @@ def _median(data: Any) -> Any:
     items = _listed(sorted(data), 1)
     middle = len(items) // 2
     return items[middle] if len(items) % 2 else (items[middle - 1] + items[middle]) / 2
+
+
+replaces(statistics.mode)(lambda data: collections.Counter(_listed(data, 1)).most_common(1)[0][0])

@@ -14,9 +14,11 @@ from typing import Any
 
 import numpy as np
 
+from sim.compiler.destructuring import HIDDEN
 from sim.compiler.prelude.mappings import empty_like
 from sim.compiler.prelude.sequences import each_in
 from sim.compiler.primitives.buffers import append, item, new_buffer, outlined
+from sim.compiler.primitives.names import field_count, field_name
 from sim.compiler.primitives.objects import (
     address_of,
     assumed,
@@ -24,8 +26,6 @@ from sim.compiler.primitives.objects import (
     called_by_name,
     concatenated,
     evaluated,
-    field_count,
-    field_name,
     is_fixed,
     is_instance,
     load_field,
@@ -39,7 +39,14 @@ from sim.compiler.registry import MISSING, member_of, replaces
 from sim.strategy.base import Strategy
 from sim.strategy.view import Rng, View
 
-_HOOKS = ("__new__", "__reduce__", "__reduce_ex__", "__getstate__", "__setstate__", "__getattr__")
+_HOOKS: tuple[str, ...] = (
+    "__new__",
+    "__reduce__",
+    "__reduce_ex__",
+    "__getstate__",
+    "__setstate__",
+    "__getattr__",
+)
 _BOUND = (types.MethodType, types.GeneratorType, functools.partial, View, Rng, Strategy)
 _VIEWS: Any = (type({}.keys()), type({}.values()), type({}.items()))
 
@@ -56,8 +63,11 @@ def _is_copied_plainly(cls: type) -> bool:
         "types",
     )
     hooks = _HOOKS[issubclass(cls, tuple) :]  # A named tuple has a `__new__`.
+    base = list if issubclass(cls, list) else dict if issubclass(cls, dict) else object
+    if base is not object:  # A copy is filled through these.
+        hooks += ("append", "extend", "__setitem__")
     has_hook = cls in copyreg.dispatch_table or any(
-        member_of(cls, name) is not member_of(object, name) for name in hooks
+        member_of(cls, name) is not member_of(base, name) for name in hooks
     )
     return is_ours or issubclass(cls, enum.Enum | type) or not has_hook
 
@@ -72,7 +82,7 @@ def _copy(x: Any) -> Any:
     if is_instance(x) and hasattr(type(x), "__copy__"):
         return x.__copy__()
     _check(x)
-    if isinstance(x, (list, dict, set, np.ndarray)):
+    if isinstance(x, (list, dict, set, np.ndarray)) and not is_instance(x):
         return x.copy()
     if isinstance(x, collections.deque):
         return collections.deque(x, x.maxlen)
@@ -94,7 +104,14 @@ def _copy_field(original: Any, result: Any, name: Any, memo: Any) -> None:
     """Each attribute has a function of its own, so that the copies of its lists are told from the others'."""
     value = load_field(original, name)
     if value is not MISSING:
-        store_field(result, name, value if memo is None else _deep(value, memo))
+        is_shared = memo is None and not evaluated(_is_hidden, name)
+        store_field(
+            result, name, value if is_shared else value.copy() if memo is None else _deep(value, memo)
+        )
+
+
+def _is_hidden(name: str) -> bool:
+    return name in HIDDEN
 
 
 class _Memo:
@@ -194,7 +211,7 @@ def _init_fields(cls: type) -> tuple[str, ...]:
 
 @replaces(dataclasses.replace)
 def _replace(obj: Any, /, **changes: Any) -> Any:
-    return called_by_name(type(obj), _kept(obj, evaluated(_init_fields, type(obj))), pairs_in(changes))
+    return called_by_name(type(obj), (), _kept(obj, evaluated(_init_fields, type(obj))), pairs_in(changes))
 
 
 def _kept(instance: Any, names: Any) -> Any:

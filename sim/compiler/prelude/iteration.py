@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import operator
 import sys
 import types
 from collections.abc import Iterator
@@ -12,11 +13,13 @@ from typing import Any
 import numpy as np
 
 from sim.compiler.prelude.sequences import index_of
+from sim.compiler.prelude.set_hashes import python_hash
 from sim.compiler.primitives.buffers import need_order, outlined
 from sim.compiler.primitives.generators import new_box, resume, shared_by, suspend
 from sim.compiler.primitives.objects import concatenated, invoke, is_fixed, refuse, throw
 from sim.compiler.primitives.scalars import is_scalar, may_be_float
 from sim.compiler.registry import MISSING, helper, replaces
+from sim.game.cards import Card
 
 _SUM_IS_COMPENSATED = sys.version_info >= (3, 12)
 _COMPENSATED = (int, float) if sys.version_info >= (3, 14) else float  # what is added with care to a float
@@ -135,20 +138,38 @@ def extreme(args: Any, key: Any, default: Any, is_max: bool) -> Any:
         first, second = args
         return second if (second > first if is_max else second < first) else first
     best = best_score = MISSING
+    rivals: Any = [] if isinstance(args, (set, frozenset)) else None
     for each in args:
-        if key is not None or (not is_scalar(each) and not hasattr(each, "_index")):
-            need_order()
         score = each if key is None else key(each)
+        if rivals is not None and python_hash(each) is None:
+            rivals.append(score)
+        elif key is not None or not _is_plain_value(each):
+            need_order()
         if best_score is MISSING:
             best, best_score = each, score
         else:
             is_better = score > best_score if is_max else score < best_score
             best, best_score = _either(is_better, (each, score), (best, best_score))
+    if rivals:
+        _check_winner(best_score, rivals, len(args), operator.gt if is_max else operator.lt)
     if best is not MISSING:
         return best
     if default is MISSING:
         throw(ValueError)
     return default
+
+
+def _is_plain_value(value: Any) -> bool:
+    """Whether values like this have one order, in which those that tie are alike."""
+    if is_fixed(value):
+        return not value or (_is_plain_value(value[0]) and _is_plain_value(value[1:]))
+    return is_scalar(value) or isinstance(value, Card)
+
+
+def _check_winner(best: Any, scores: list[Any], count: int, beats: Any) -> None:
+    """The order of a set of strings or objects cannot be known. It has no say if one beats all others."""
+    if sum(1 for score in scores if beats(best, score) and not beats(score, best)) != count - 1:
+        raise ValueError("a tie in `max` or `min` on a set of strings or objects, whose order is not defined")
 
 
 def _either(condition: Any, yes: Any, no: Any) -> Any:
@@ -213,8 +234,8 @@ def _check_ended(iterators: Any) -> None:
 
 def _transposed(rows: Any) -> Iterator[Any]:
     for row in rows:
-        if not isinstance(row, (list, tuple)):
-            refuse("`zip(*...)` on anything but lists and tuples", "make each of them a list")
+        if not isinstance(row, (list, tuple, str, np.ndarray)):
+            refuse("`zip(*...)` on anything but sequences", "make each of them a list")
     for place in range(min((len(row) for row in rows), default=0)):
         yield tuple(row[place] for row in rows)
 

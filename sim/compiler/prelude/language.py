@@ -3,27 +3,27 @@
 from __future__ import annotations
 
 import collections
+import types
 from typing import Any
 
+from sim.compiler.destructuring import CONTENTS, UNNAMED
 from sim.compiler.prelude.sequences import kept
 from sim.compiler.primitives.objects import (
-    call_spread,
+    address_of,
     concatenated,
-    has_identity,
     invoke,
     is_fixed,
-    is_hashable,
+    is_instance,
+    is_within,
     load_field,
+    pairs_in,
+    record,
     refuse,
     store_field,
     throw,
 )
-from sim.compiler.registry import MISSING, helper, replaces
-
-
-@helper
-def entry(strategy: Any, view: Any, method: str, encode: Any) -> int:
-    return encode(view, getattr(strategy, method)(view))
+from sim.compiler.registry import MISSING, extends, helper, replaces
+from sim.game.cards import Card
 
 
 @helper
@@ -81,18 +81,6 @@ def called(function: Any, first: Any, second: Any) -> Any:
 
 
 @helper
-def called_with(function: Any, args: Any, keywords: tuple[Any, ...]) -> Any:
-    if keywords and keywords[0]:
-        refuse("a call with both `*` on a list and `**`", "pass the arguments by name")
-    return call_spread(function, tuple(args))
-
-
-@helper
-def called_unpacked(function: Any, first: Any, rest: Any, count: int) -> Any:
-    return function(*concatenated(first, unpacked(rest, count)))
-
-
-@helper
 def unpacked(items: Any, count: int) -> tuple[Any, ...]:
     if not isinstance(items, (list, tuple, str)):
         items = tuple(items)
@@ -119,11 +107,25 @@ def unpacked_around(items: Any, before: int, after: int) -> tuple[Any, ...]:
 
 @helper
 def initialised(initialise: Any, instance: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if isinstance(instance, (list, dict)):
+        store_field(instance, CONTENTS, [] if isinstance(instance, list) else {})
     if initialise is not object.__init__:
         initialise(*concatenated((instance,), args), **kwargs)
     elif args or kwargs:
         refuse("arguments for a class without `__init__`", "give it one, or make it a dataclass")
     return instance
+
+
+@extends(types.SimpleNamespace)
+class _Namespace:
+    def __init__(self, /, **values: Any) -> None:
+        _keep_fields(self, pairs_in(values))
+
+
+def _keep_fields(instance: Any, pairs: Any) -> None:
+    if pairs:
+        keep_field(instance, *pairs[0])
+        _keep_fields(instance, pairs[1:])
 
 
 @replaces(object.__init__)
@@ -138,6 +140,23 @@ def keep_field(instance: Any, name: str, value: Any) -> None:
 
 
 @helper
+def keep_unnamed_field(instance: Any, name: str, value: Any) -> None:
+    fields = load_field(instance, UNNAMED)
+    if fields is MISSING:
+        store_field(instance, UNNAMED, fields := {})
+    fields[name] = value
+
+
+@helper
+def unnamed_field(instance: Any, name: str, default: Any) -> Any:
+    fields = load_field(instance, UNNAMED)
+    value = default if fields is MISSING else fields.get(name, default)
+    if value is MISSING and not is_within("_hasattr"):
+        raise AttributeError
+    return value
+
+
+@helper
 def cached(instance: Any, name: str, function: Any) -> Any:
     """A `functools.cached_property`."""
     if load_field(instance, name) is MISSING:
@@ -146,20 +165,6 @@ def cached(instance: Any, name: str, function: Any) -> Any:
     if value is MISSING:
         raise AttributeError
     return value
-
-
-@helper
-def uncached(function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """A call of a function under `functools.cache`."""
-    if not is_hashable(args):
-        raise TypeError
-    result = function(*args, **kwargs)
-    if has_identity(result):
-        refuse(
-            "a cached function that returns a container, object or generator",
-            "return a tuple, or drop the cache",
-        )
-    return result
 
 
 @replaces(hasattr)
@@ -176,15 +181,52 @@ def enum_member(members: tuple[Any, ...], value: Any) -> Any:
 
 
 @helper
+def enum_named(pairs: Any, name: Any) -> Any:
+    for key, member in pairs:
+        if key == name:
+            return member
+    return throw(KeyError)
+
+
+class _Id:
+    """The result of `id`, which is good only for `==` and as a key."""
+
+    _REAL = int
+    _FIELDS = ("_address",)
+    _address: int
+
+    def __eq__(self, other: Any) -> Any:
+        if not hasattr(other, "_address"):
+            refuse("an `id` compared with something else", "use `is`")
+        return self._address == other._address
+
+    def __ne__(self, other: Any) -> Any:
+        return not self == other
+
+
+@replaces(id)
+def _id(value: Any, /) -> Any:
+    if not (is_instance(value) or isinstance(value, Card)):
+        refuse("`id` of anything but a card or an object of your own", "use its place in the list")
+    return record(_Id, address_of(value))
+
+
+@helper
 def is_sequence(value: Any) -> bool:
     return isinstance(value, (list, tuple, range, collections.deque))
 
 
 @helper
-def matched(subject: Any, cls: type, names: tuple[str, ...]) -> tuple[Any, ...] | None:
+def matched(subject: Any, cls: Any, names: tuple[str, ...], n_unnamed: int = 0) -> tuple[Any, ...] | None:
     """The attributes that a class pattern names, or None if it does not match."""
     if not isinstance(subject, cls):
         return None
+    if n_unnamed:
+        if not hasattr(cls, "__match_args__"):
+            refuse("a positional pattern for this class", "use `isinstance`")
+        if len(cls.__match_args__) < n_unnamed:
+            raise TypeError
+        names = concatenated(cls.__match_args__[:n_unnamed], names)
     if not names:
         return ()
     first, rest = getattr(subject, names[0], MISSING), matched(subject, cls, names[1:])

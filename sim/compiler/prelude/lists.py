@@ -191,12 +191,11 @@ def sorted_list(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> A
     """Any stable sort gives Python's result, provided that the keys are totally ordered."""
     items, may_not_tie, has_own_order = new_buffer(), False, False
     for each in iterable:
-        if key is None:
-            _mind_ties(each)
-        elif isinstance(iterable, (set, frozenset)) and python_hash(each) is None:
-            may_not_tie = True  # Ties would show the order of the set, which cannot be known.
-        else:
-            need_order()
+        if key is not None or not isinstance(each, (int, float, str, tuple, Card, np.generic)):
+            if isinstance(iterable, (set, frozenset)) and python_hash(each) is None:
+                may_not_tie = True  # Ties would show the order of the set, which cannot be known.
+            else:
+                need_order()
         append(items, kept(each))
     keys = items
     if key is not None:
@@ -220,21 +219,18 @@ def sorted_list(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> A
     return record(List, buffer_of(item(items, place) for place in each_in(order)))
 
 
-def _mind_ties(value: Any) -> None:
-    if not isinstance(value, (int, float, str, tuple, Card, np.generic)):
-        need_order()  # Objects that tie can still be told apart.
-
-
-def _check_orderable(key: Any) -> bool:
-    """True if the user's own `<` or `>` has a say, which may contradict itself."""
+def _check_orderable(key: Any, is_part: bool = False) -> bool:
+    """True if the user's own `<` or `>` has a say, or that of sets. Either may contradict itself."""
     forbid_nan(key)
     if isinstance(key, (CardSet, set, frozenset)):
-        refuse("sorting by sets, where `<` means subset", "pass a `key=` that gives numbers")
+        return is_part or refuse(
+            "sorting by sets, where `<` means subset", "pass a `key=` that gives numbers"
+        )
     is_own = defines(key, "__lt__") or defines(key, "__gt__") or hasattr(key, "_IS_USERS_ORDER")
     if is_fixed(key) and key:
-        return _check_orderable(key[0]) | _check_orderable(key[1:]) | is_own
+        return _check_orderable(key[0], True) | _check_orderable(key[1:]) | is_own
     for each in key if isinstance(key, (list, tuple)) else ():
-        is_own = _check_orderable(each) or is_own
+        is_own = _check_orderable(each, True) or is_own
     return is_own
 
 
@@ -250,4 +246,4 @@ def _check_sorted(keys: Any, reverse: Any, may_not_tie: bool, has_own_order: boo
         for second in range(length(keys)):
             is_less = item(groups, first) < item(groups, second)
             if first != second and bool(item(keys, first) < item(keys, second)) is not is_less:
-                raise ValueError("a `__lt__` that contradicts itself")
+                raise ValueError("a `<` that contradicts itself in a sort")

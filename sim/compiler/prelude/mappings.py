@@ -17,28 +17,35 @@ from sim.compiler.prelude.sequences import each_in, kept, same, steady_places
 from sim.compiler.primitives.buffers import (
     append,
     counted_buffer,
+    is_global,
+    is_listed,
     item,
     length,
     new_buffer,
+    note_listing,
     outlined,
     put,
     scramble,
     truncate,
     version,
+    was_filled,
 )
 from sim.compiler.primitives.objects import (
     defines,
     invoke,
     is_fixed,
     is_hashable,
+    is_keywords,
     is_within,
     pairs_in,
     record,
     refuse,
     throw,
 )
-from sim.compiler.primitives.scalars import word_of
+from sim.compiler.primitives.scalars import is_scalar, word_of
+from sim.compiler.refusals import GLOBAL_CHANGE
 from sim.compiler.registry import CLASS_MEMBERS, MISSING, helper, replaces
+from sim.compiler.values import DICT
 from sim.game.cards import Card, CardSet
 
 _PRIME = 2_147_483_647
@@ -223,8 +230,16 @@ class Dict(Keyed):
         truncate(self._keys, 0)
         truncate(self._values, 0)
 
-    def update(self, other: Any, /) -> None:
+    def update(self, other: Any = (), /, **named: Any) -> None:
         extend_dict(other, self)
+        if named:
+            extend_dict(dict_of_keywords(named), self)
+
+    def __ior__(self, other: Any) -> Any:
+        if isinstance(self, collections.Counter):
+            refuse("`|=` on a counter", "use `update`, or a loop")
+        extend_dict(other, self)
+        return self
 
     def copy(self) -> Any:
         result = empty_like(self)
@@ -282,8 +297,37 @@ class DefaultDict(Dict):
     def _model(self) -> type:
         return DefaultDict
 
-    def _missing(self, key: Any) -> Any:
-        return self._add(key, self._factory())
+    def __getitem__(self, key: Any) -> Any:
+        place = Keyed._find(self, key)
+        if place >= 0:
+            return item(self._values, place)
+        return self._unstored(self._factory()) if is_global(self._keys) else self._add(key, self._factory())
+
+    def _unstored(self, value: Any) -> Any:
+        """A global is not given the new key, so no code may ask for its keys.
+
+        Code that changes the value would change the others of its type too, and is refused for that.
+        """
+        if not (is_scalar(value) or value is None):
+            if not was_filled(self._values):
+                refuse(*GLOBAL_CHANGE)
+            if not length(self._values) or type(item(self._values, 0)) is not type(value):
+                raise ValueError("a new key in a global `defaultdict`")
+        if is_listed(self._keys):
+            raise ValueError("a new key in a global `defaultdict`")
+        return value
+
+    def _find(self, key: Any) -> int:
+        note_listing(self._keys)
+        return Keyed._find(self, key)
+
+    def _places(self) -> Iterator[int]:
+        note_listing(self._keys)
+        return Keyed._places(self)
+
+    def __len__(self) -> int:
+        note_listing(self._keys)
+        return length(self._keys)
 
 
 class _OrderedDict(Dict):
@@ -295,6 +339,14 @@ class _OrderedDict(Dict):
     def __eq__(self, other: Any) -> Any:
         is_ordered = isinstance(other, collections.OrderedDict)
         return list(self.items()) == list(other.items()) if is_ordered else Dict.__eq__(self, other)
+
+    def move_to_end(self, key: Any) -> None:
+        self._add(item(self._keys, self._find(key)) if key in self else key, self.pop(key))
+
+    def popitem(self, last: Any = True) -> tuple[Any, Any]:
+        if last or not self:
+            return Dict.popitem(self)
+        return item(self._keys, 0), self.pop(item(self._keys, 0))
 
 
 @replaces(collections.OrderedDict)
@@ -317,7 +369,7 @@ class Counter(Dict):
     def __delitem__(self, key: Any) -> None:
         self.pop(key, None)
 
-    def update(self, other: Any, /) -> None:
+    def update(self, other: Any, /) -> None:  # type: ignore[override]
         if isinstance(other, dict) and not self:
             extend_dict(other, self)
         else:
@@ -350,6 +402,12 @@ class Counter(Dict):
 
     def __sub__(self, other: Any) -> Any:
         return self._combined(other, -1)
+
+    def __and__(self, other: Any) -> Any:
+        if not isinstance(other, collections.Counter):
+            return NotImplemented
+        least = ((key, count if count < other[key] else other[key]) for key, count in self.items())
+        return _counter({key: count for key, count in least if count > 0})
 
     def _combine(self, other: Any, sign: int) -> Any:
         if not isinstance(other, dict):
@@ -459,10 +517,32 @@ def dict_of_alternating(items: tuple[Any, ...]) -> Any:
 @replaces(dict)
 def _dict(other: Any = (), /, **named: Any) -> Any:
     result = _empty(Dict)
-    extend_dict(other, result)
-    if named:
-        extend_dict(pairs_in(named), result)
+    result.update(other, **named)
     return result
+
+
+@helper
+def dict_of_keywords(keywords: Any) -> Any:
+    result = _empty(Dict)
+    merge_keywords(keywords, result)
+    return result
+
+
+@helper
+def merge_keywords(keywords: Any, target: Any) -> None:
+    if not isinstance(keywords, dict):
+        raise TypeError
+    _merge(pairs_in(keywords, True) if is_keywords(keywords) else keywords.items(), target)
+
+
+def _merge(pairs: Any, target: Any) -> None:
+    if is_fixed(pairs) and pairs and pairs[-1][0] == DICT:
+        _merge(pairs[:-1], target)
+        pairs = pairs[-1][1].items()
+    for name, value in pairs:
+        if not isinstance(name, str) or name in target or name == DICT:
+            raise TypeError
+        target._add(name, value)
 
 
 def _fromkeys(keys: Any, value: Any = None) -> Any:

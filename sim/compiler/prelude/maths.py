@@ -7,7 +7,7 @@ from typing import Any
 
 from sim.compiler.prelude.numbers import finite, real
 from sim.compiler.prelude.sequences import index_of
-from sim.compiler.primitives.scalars import c_function, exact_function, truncated
+from sim.compiler.primitives.scalars import c_function, exact_function, truncated, widened
 from sim.compiler.registry import MISSING, replaces
 
 _FROM_C = (
@@ -70,7 +70,10 @@ def _perm(n: Any, k: Any = None, /) -> int:
     return math.prod(range(n - k + 1, n + 1)) if k <= n else 0
 
 
-replaces(math.factorial)(lambda n: _perm(n))
+@replaces(math.factorial)
+def _factorial(n: Any, /) -> int:
+    """It has room for 52!, from which odds are often worked out."""
+    return _prod(range(21, n + 1), start=widened(_perm(min(index_of(n), 20))))
 
 
 @replaces(math.comb)

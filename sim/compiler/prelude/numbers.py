@@ -18,6 +18,8 @@ from sim.compiler.primitives.scalars import (
 )
 from sim.compiler.registry import extends, helper, replaces
 
+_BIT_LENGTH = int.bit_length
+
 
 @extends(int, float)
 class _Number:
@@ -26,6 +28,8 @@ class _Number:
 
     def bit_length(self: Any) -> int:
         size = abs(self | 0)
+        if is_known(size):
+            return evaluated(_BIT_LENGTH, size)
         return count_bits("ctlz", size ^ size) - count_bits("ctlz", size)
 
     def is_integer(self: Any) -> bool:
@@ -38,8 +42,10 @@ def type_of_number(number: Any) -> type:
 
 
 @replaces(int)
-def _int(value: Any = 0, /) -> int:
+def _int(value: Any = 0, /, base: Any = None) -> int:
     value = plain(value)
+    if base is not None:
+        return evaluated(int, value, base) if is_known((value, base)) else value._in_base(index_of(base))
     if isinstance(value, str):
         return value._as_int()  # type: ignore[attr-defined]
     return truncated(value) if is_scalar(value) else invoke("__int__", value)

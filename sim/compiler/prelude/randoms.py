@@ -48,8 +48,12 @@ class _Random:
     _randbelow: Any
 
     def seed(self, a: Any = None) -> None:
-        if not isinstance(a, int):
-            refuse("a seed for `random` that is no int", _SEED_IT)
+        if not isinstance(a, (int, float)):
+            refuse("a seed for `random` that is no number", _SEED_IT)
+        if isinstance(a, float):  # Its hash is the seed.
+            if not (0 <= a < 1 and (a * 2.0**61).is_integer()):
+                raise ValueError("a seed that is a float, but not from `random()`")
+            a = int(a * 2.0**61)
         self._state, self.gauss_next = new_memory(SIZE + 1), None
         twister_seed(address_of(self._state), abs(a))
 

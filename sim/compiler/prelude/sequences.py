@@ -19,7 +19,6 @@ from sim.compiler.primitives.objects import (
     is_live,
     plain,
     record,
-    refuse,
     retyped,
     throw,
     tick,
@@ -262,8 +261,17 @@ class Range(Sequence):
     def _at(self, place: int) -> int:
         return self.start + place * self.step
 
+    def __bool__(self) -> bool:
+        return len(self) > 0
+
     def _of(self, items: Any) -> Any:
-        refuse("a slice of a `range`", "change the bounds of the range")
+        raise TypeError
+
+    def __getitem__(self, index: Any) -> Any:
+        if not isinstance(index, slice):
+            return self._at(place_in(index, len(self)))
+        places = index._places(len(self))  # type: ignore[attr-defined]
+        return range(self._at(places.start), self._at(places.stop), self.step * places.step)
 
     def __iter__(self) -> Iterator[int]:
         return _counted(self.start, self.stop, self.step)

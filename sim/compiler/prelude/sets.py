@@ -245,6 +245,15 @@ class Set(FrozenSet):
         if not self._discard(value):
             throw(KeyError)
 
+    def pop(self) -> Any:
+        if not self:
+            throw(KeyError)
+        if len(self) > 1:
+            raise ValueError("`pop` from a set of several elements")
+        value = item(self._keys, 0)
+        self._discard(value)
+        return value
+
     def clear(self) -> None:
         self._drop_index()
         truncate(self._keys, 0)

@@ -231,6 +231,22 @@ class _Text:
 
     isnumeric = isdecimal = isdigit
 
+    def isalnum(self: Any) -> bool:
+        return self != "" and all(char.isdigit() or char.isalpha() for char in self)
+
+    def isupper(self: Any) -> bool:
+        return self.upper() == self != self.lower()
+
+    def islower(self: Any) -> bool:
+        return self.lower() == self != self.upper()
+
+    def rfind(self: Any, part: Any, /) -> int:
+        place = self[::-1].find(_checked(part)[::-1])
+        return place if place < 0 else len(self) - len(part) - place
+
+    def rsplit(self: Any, sep: Any = None, maxsplit: Any = -1) -> list[str]:
+        return [part[::-1] for part in reversed(self[::-1].split(sep and sep[::-1], maxsplit))]
+
     def __mul__(self: Any, times: Any) -> Any:
         count = index_of(times)
         if is_known((self, count)):
@@ -255,6 +271,15 @@ class _Text:
             number = 10 * number + ord(char) - 48
         return -number if start else number
 
+    def _in_base(self: Any, base: int) -> int:
+        number = 0
+        for char in self.lower() or "?":
+            digit = "0123456789abcdef".find(char)
+            if not 0 <= digit < base or not 2 <= base <= 16:
+                raise ValueError("`int` of a string with more than digits")
+            number = base * number + digit
+        return number
+
 
 def _as_tuple(name: str, text: str, *args: Any) -> tuple[str, ...]:
     return tuple(at_once(name, text, *args))
@@ -269,6 +294,6 @@ def _at_once_if_known(name: str) -> None:
     setattr(_Text, name, either)
 
 
-for _name in vars(_Text).keys() - {"find", "index", "split", "format"}:
+for _name in vars(_Text).keys() - {"find", "index", "split", "rsplit", "format"}:
     if not _name.startswith("_"):
         _at_once_if_known(_name)

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sim.compiler.prelude.sequences import index_of, same
-from sim.compiler.primitives.objects import concatenated, evaluated, is_fixed, is_known, record, refuse, tick
+from sim.compiler.primitives.objects import concatenated, evaluated, is_fixed, is_known, record, tick
 from sim.compiler.registry import CLASS_MEMBERS, MISSING, helper, replaces
 
 for _original, _replacement in {
@@ -107,40 +107,6 @@ def _reduce(function: Any, items: Any, result: Any = MISSING, /) -> Any:
     return result
 
 
-class _Memoised:
-    """A function that a method has put under `lru_cache`."""
-
-    _REAL = type(functools.cache(len))
-    _FIELDS = ("__wrapped__", "_size", "_results")
-    __wrapped__: Any
-    _size: int | None
-    _results: dict[Any, Any]
-
-    def __call__(self, *args: Any) -> Any:
-        key = args[0] if len(args) == 1 and type(args[0]) is int else args  # as CPython has it
-        result = self._results.get(key, MISSING)
-        if result is MISSING:
-            result = self._results[key] = self.__wrapped__(*args)
-        if self._size is not None and len(self._results) > self._size:
-            raise OverflowError("an `lru_cache` that is full")
-        return result
-
-    def cache_clear(self) -> None:
-        self._results.clear()
-
-
-@replaces(functools.lru_cache)
-def _lru_cache(maxsize: Any = 128) -> Any:
-    return (
-        _lru_cache()(maxsize)
-        if callable(maxsize)
-        else lambda function: record(_Memoised, function, maxsize, {})
-    )
-
-
-replaces(functools.cache)(lambda function: _lru_cache(None)(function))
-
-
 class _Compared:
     _FIELDS = ("obj", "_compare")
     _IS_USERS_ORDER = True
@@ -229,13 +195,26 @@ def _long_combinations(pool: list[Any], count: int) -> Iterator[Any]:
                 places[later] = later + shift
 
 
+@replaces(itertools.combinations_with_replacement)
+def _with_replacement(iterable: Any, r: Any) -> Iterator[Any]:
+    pool = list(iterable)
+    rows = _long_combinations(list(range(len(pool) + r - 1)), r) if r else iter([()])
+    return (tuple(pool[place - column] for column, place in enumerate(row)) for row in rows)
+
+
 @replaces(itertools.permutations)
 def _permutations(iterable: Any, r: Any = None) -> Iterator[Any]:
-    if r is None or not is_known(r):
-        refuse("`permutations` whose length varies", "give the length as a number")
-    if index_of(r) < 0:
+    pool = list(iterable)
+    count = len(pool) if r is None else index_of(r)
+    if count < 0:
         raise ValueError
-    return _arrangements(list(iterable), _blanks(r), ())
+    if is_known(count) and count <= 3:
+        return _arrangements(pool, _blanks(count), ())
+    return (_drawn(pool.copy(), row) for row in _long_product([range(len(pool) - n) for n in range(count)]))
+
+
+def _drawn(pool: list[Any], places: Any) -> Any:
+    return tuple(pool.pop(place) for place in places)
 
 
 def _arrangements(pool: list[Any], blanks: Any, used: tuple[int, ...]) -> Iterator[Any]:
@@ -251,8 +230,23 @@ def _arrangements(pool: list[Any], blanks: Any, used: tuple[int, ...]) -> Iterat
 @replaces(itertools.product)
 def _product(*iterables: Any, repeat: int = 1) -> Iterator[Any]:
     if not is_fixed(iterables) or not is_known(repeat):
-        refuse("`product` of a varying number of iterables", "write the loops out")
+        if repeat < 0:
+            raise ValueError
+        return _long_product([list(each) for each in iterables] * repeat)
     return _tuples(_repeated(_each_fetched(list, iterables), repeat))
+
+
+def _long_product(pools: list[Any]) -> Iterator[Any]:
+    places = [0] * len(pools)
+    moving = 0 if all(pools) else -1
+    while moving >= 0:
+        tick()
+        yield tuple(pools[column][place] for column, place in enumerate(places))
+        moving = len(pools) - 1
+        while moving >= 0 and places[moving] == len(pools[moving]) - 1:
+            places[moving], moving = 0, moving - 1
+        if moving >= 0:
+            places[moving] += 1
 
 
 def _repeated(items: Any, times: int) -> Any:
@@ -289,6 +283,8 @@ def _count(start: Any = 0, step: Any = 1) -> Iterator[Any]:
 replaces(itertools.repeat)(
     lambda object, times=MISSING: (object for _ in (_count() if times is MISSING else range(times)))
 )
+replaces(itertools.compress)(lambda data, selectors: (each for each, flag in zip(data, selectors) if flag))  # noqa: B905
+replaces(itertools.filterfalse)(lambda test, items, /: (each for each in items if not (test or bool)(each)))
 replaces(itertools.starmap)(lambda function, rows, /: (function(*row) for row in rows))
 
 
@@ -320,8 +316,10 @@ def _dropwhile(test: Any, iterable: Any, /) -> Iterator[Any]:
 
 
 @replaces(itertools.accumulate)
-def _accumulate(iterable: Any, func: Any = operator.add) -> Iterator[Any]:
+def _accumulate(iterable: Any, func: Any = operator.add, *, initial: Any = None) -> Iterator[Any]:
     result = MISSING
+    if initial is not None:
+        yield (result := initial)
     for each in iterable:
         result = each if result is MISSING else func(result, each)
         yield result
@@ -390,8 +388,18 @@ def _heapify(heap: Any, /) -> None:
         _sink(heap, place)
 
 
+@replaces(heapq.heapreplace)
+def _heapreplace(heap: Any, value: Any, /) -> Any:
+    least, heap[0] = _as_heap(heap)[0], value
+    _sink(heap, 0)
+    return least
+
+
+replaces(heapq.heappushpop)(lambda heap, x, /: _heapreplace(heap, x) if _as_heap(heap) and heap[0] < x else x)
+
+
 def _as_heap(heap: Any) -> Any:
-    if not isinstance(heap, list):
+    if type(heap) is not list:
         raise TypeError
     return heap
 

@@ -4,16 +4,29 @@ from __future__ import annotations
 
 from typing import Any
 
+from sim.compiler.kernels.kept_views import copy_if_kept
 from sim.compiler.prelude.sequences import Sequence
 from sim.compiler.primitives.objects import record, refuse
 from sim.compiler.primitives.scalars import word_at
-from sim.compiler.registry import extends, replaces
+from sim.compiler.refusals import KEEPS_VIEWS
+from sim.compiler.registry import extends, helper, primitive, replaces
+from sim.compiler.values import literal
 from sim.engine import layout as at
 from sim.engine.native import K
 from sim.game.cards import card_at, cards_of
 from sim.game.plays import meld_of
 from sim.game.rules import CHOICES, SWITCHES, Rules
 from sim.strategy.view import Rng, View
+
+_keeps_views = primitive(lambda m: literal(KEEPS_VIEWS in m.modes))
+
+
+@helper
+def entry(strategy: Any, view: Any, method: str, encode: Any) -> int:
+    reply = encode(view, getattr(strategy, method)(view))
+    if _keeps_views() and (copy := copy_if_kept(view._at)):
+        K.forget_hidden(copy)
+    return reply
 
 
 class _Words:

@@ -8,6 +8,7 @@ from sim.compiler import memory
 from sim.compiler.attributes import store
 from sim.compiler.machine import Machine
 from sim.compiler.memory import CAPACITY, DATA, LENGTH, REMOVALS
+from sim.compiler.refusals import LOCKS_RESULTS
 from sim.compiler.registry import OUTLINED, T, primitive
 from sim.compiler.values import NONE, Buffer, Memory, Scalar, Static, Tuple, Value, integer, literal
 
@@ -43,9 +44,16 @@ def length(m: Machine, buffer: Buffer) -> Value:
     return integer(m.block.load(buffer.items[0].ir, LENGTH))
 
 
+def _will_change(m: Machine, buffer: Buffer) -> None:
+    m.will_write(buffer.meta)
+    if LOCKS_RESULTS in m.modes:  # See `prelude.caches`.
+        is_free = m.block.let(f"icmp sge i64 {m.block.load(buffer.items[0].ir, CAPACITY)}, 0")
+        m.block.require(is_free, "a change to the result of a cached function")
+
+
 @primitive
 def truncate(m: Machine, buffer: Buffer, count: Scalar) -> Value:
-    m.will_write(buffer.meta)
+    _will_change(m, buffer)
     block, header = m.block, buffer.items[0].ir
     if buffer.meta.is_imported or "counted" in buffer.meta.marks:
         removed = block.let(f"sub i64 {block.load(header, LENGTH)}, {block.as_int(count)}")
@@ -67,12 +75,14 @@ def item(m: Machine, buffer: Buffer, index: Scalar) -> None:
 
 @primitive
 def put(m: Machine, buffer: Buffer, index: Scalar, value: Value) -> Value:
+    _will_change(m, buffer)
     store(m, buffer.meta, _address(m, buffer, m.block.as_int(index)), value)
     return NONE
 
 
 @primitive
 def append(m: Machine, buffer: Buffer, value: Value) -> Value:
+    _will_change(m, buffer)
     block, header, number = m.block, buffer.items[0].ir, buffer.meta.number
     count = block.load(header, LENGTH)
     is_full = block.let(f"icmp eq i64 {count}, {block.load(header, CAPACITY)}")
@@ -86,7 +96,7 @@ def append(m: Machine, buffer: Buffer, value: Value) -> Value:
 @primitive
 def move(m: Machine, buffer: Buffer, target: Scalar, source: Scalar, count: Scalar) -> Value:
     """Copy some elements within a buffer."""
-    m.will_write(buffer.meta)
+    _will_change(m, buffer)
     block = m.block
     to, start = (block.pointer(_address(m, buffer, block.as_int(index))) for index in (target, source))
     words = block.let(f"mul i64 {block.as_int(count)}, $size{buffer.meta.number}")
@@ -105,6 +115,23 @@ def outlined(function: T) -> T:
 @primitive
 def is_global(m: Machine, buffer: Buffer) -> Value:
     return literal(buffer.meta.is_global)
+
+
+@primitive
+def note_listing(m: Machine, buffer: Buffer) -> Value:
+    """Note that some code asks which keys this site's dicts have."""
+    buffer.meta.marks.add("listed")
+    return NONE
+
+
+@primitive
+def is_listed(m: Machine, buffer: Buffer) -> Value:
+    return Scalar("bool", m.block.let(f"icmp ne i64 $listed{buffer.meta.number}, 0"))
+
+
+@primitive
+def was_filled(m: Machine, buffer: Buffer) -> Value:
+    return literal("filled" in buffer.meta.marks)
 
 
 @primitive

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-import sys
 import types
 import typing
 from typing import Any
@@ -15,18 +13,18 @@ from sim.compiler.machine import Machine
 from sim.compiler.refusals import Raises, Unsupported
 from sim.compiler.registry import HELPERS, MISSING, member_of, primitive, replaces
 from sim.compiler.values import (
+    DICT,
+    FALSE,
     LLVM_TYPES,
     NONE,
     Buffer,
     Cell,
     Error,
-    Generator,
     Keywords,
     Memory,
     Object,
     Record,
     Scalar,
-    Spread,
     Static,
     Super,
     Tuple,
@@ -34,10 +32,8 @@ from sim.compiler.values import (
     assemble,
     family,
     flatten,
-    integer,
     literal,
     pack,
-    parts_of,
     static,
 )
 from sim.strategy.code import is_our_file
@@ -133,16 +129,6 @@ def _callable(m: Machine, value: Value) -> Value:
     return literal(any("__call__" in vars(owner) for owner in class_of(value).__mro__))
 
 
-@replaces(getattr)
-@primitive
-def _getattr(m: Machine, owner: Value, name: Value, default: Value | None = None, /) -> None:
-    if known(name) is MISSING:
-        raise Unsupported(
-            "`getattr` with a name that varies", "choose with `if`, or keep the values in a dict"
-        )
-    attributes.get_attribute(m, owner, known(name), default)
-
-
 @primitive
 def load_field(m: Machine, owner: Object, name: Value) -> None:
     """What the instance itself holds under this name, or MISSING."""
@@ -174,37 +160,10 @@ def blank_like(m: Machine, other: Object, address: Scalar | None = None) -> Valu
 
 
 @primitive
-def field_count(m: Machine, owner: Object) -> Value:
-    return integer(m.block.let(f"add i64 $count{owner.meta.number}, 0"))
-
-
-@primitive
-def field_name(m: Machine, owner: Object, number: Scalar) -> None:
-    """A path for each attribute, even one first used later. As a Static, the name keeps the paths apart."""
-    layout, add_case = owner.meta, m.switch(m.block.as_int(number))
-    names: list[str] = []
-
-    def catch_up() -> None:
-        for name in [name for each in layout.samples for name in m.inference.attributes_of(each, layout)]:
-            m.inference.slot(layout, name)
-        for name in list(layout.slots)[len(names) :]:
-            add_case(len(names), functools.partial(push, name))
-            names.append(name)
-
-    def push(name: str) -> None:
-        attributes.refuse_shadowing(m, layout.cls, name)
-        m.push(static(sys.intern(name)))
-
-    m.flow.when_idle.append(catch_up)
-    catch_up()
-
-
-@primitive
-def called_by_name(m: Machine, callee: Value, *groups: Tuple) -> None:
+def called_by_name(m: Machine, callee: Value, args: Tuple, *groups: Tuple) -> None:
     """Each group has pairs of a name and a value. Later ones win."""
-    calls.call(
-        m, callee, (), {known(pair.items[0]): pair.items[1] for group in groups for pair in group.items}
-    )
+    pairs = [pair.items for group in groups for pair in group.items]
+    calls.call(m, callee, args.items, {known(name): value for name, value in pairs})
 
 
 @replaces(super)
@@ -221,16 +180,17 @@ def _super(m: Machine, cls: Any = None, instance: Any = None) -> Value:
 
 
 @primitive
-def call_spread(m: Machine, callee: Value, rest: Value) -> None:
-    """Call a function whose `*args` is to be this sequence of run-time length."""
-    calls.call(m, callee, (Spread(None, (rest,)),))
-
-
-@primitive
-def pairs_in(m: Machine, keywords: Keywords) -> Value:
+def pairs_in(m: Machine, keywords: Keywords, may_have_dict: Value = FALSE) -> Value:
+    if DICT in keywords.meta and may_have_dict is FALSE:
+        raise Unsupported("`**` in a call of this function", "pass the arguments by name")
     return pack(
         *[pack(literal(name), value) for name, value in zip(keywords.meta, keywords.items, strict=True)]
     )
+
+
+@primitive
+def is_keywords(m: Machine, value: Value) -> Value:
+    return literal(isinstance(value, Keywords))
 
 
 @primitive
@@ -258,20 +218,6 @@ def defines(m: Machine, value: Value, name: Scalar) -> Value:
 def is_within(m: Machine, name: Scalar) -> Value:
     """Whether a function of this name is running."""
     return literal(any(frame.routine.code.co_name == name.known for frame in m.state.frames))
-
-
-@primitive
-def has_identity(m: Machine, value: Value) -> Value:
-    """Whether one use of the value can be told from another: it can change, be used up, or meet `is`."""
-    shapes, seen = [flatten(value, [])], set()
-    for shape in shapes:
-        for part in parts_of(shape):
-            if part[0] in (Object, Generator, Cell) or getattr(part[1], "_REAL", object).__hash__ is None:
-                return literal(True)
-            if part[0] is Buffer and part[1] not in seen:
-                seen.add(part[1])
-                shapes += part[1].shapes
-    return literal(False)
 
 
 @primitive

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sim.compiler.blocks import LONG_INT, WIDE
 from sim.compiler.machine import Machine
-from sim.compiler.refusals import Raises, unbuilt_text
+from sim.compiler.refusals import BUILDS_PROSE, Raises, unbuilt_text
 from sim.compiler.registry import primitive, replaces
 from sim.compiler.values import NONE, Scalar, Value, float_word, integer, literal, text_word, word_text
 
@@ -136,7 +136,8 @@ def _word_of(m: Machine, text: Value) -> Value:
 
 @primitive
 def builds_prose(m: Machine) -> Value:
-    return literal(m.builds_prose)
+    """See `prelude.formatting`."""
+    return literal(BUILDS_PROSE in m.modes)
 
 
 @replaces(word_text)
