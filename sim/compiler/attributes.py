@@ -7,6 +7,7 @@ import functools
 import inspect
 import logging
 import types
+from collections.abc import Callable
 from typing import Any
 
 from sim.compiler import memory
@@ -15,7 +16,8 @@ from sim.compiler.exceptions import throw
 from sim.compiler.inspection import class_of, model_of, name_of
 from sim.compiler.machine import Machine
 from sim.compiler.memory import Site, reachable_from
-from sim.compiler.refusals import KEEPS_VIEWS, LATE_VARIABLE, Raises, Unsupported
+from sim.compiler.operators import plain
+from sim.compiler.refusals import GLOBAL_CHANGE, KEEPS_VIEWS, LATE_VARIABLE, Raises, Unsupported
 from sim.compiler.registry import CLASS_MEMBERS, HELPERS, MISSING, Primitive, is_foreign, member_of
 from sim.compiler.values import (
     NONE,
@@ -23,6 +25,7 @@ from sim.compiler.values import (
     Cell,
     Error,
     Generator,
+    Member,
     Object,
     Record,
     Scalar,
@@ -34,6 +37,7 @@ from sim.compiler.values import (
     integer,
     is_static,
     literal,
+    pack,
     static,
 )
 from sim.engine.native import K
@@ -61,6 +65,11 @@ def get_attribute(m: Machine, owner: Value, name: str, default: Value | None = N
         if name in fields:
             return m.push(owner.items[fields.index(name)])
     member = m.assume(member_of, cls, name)
+    if isinstance(owner, Member):
+        if name in ("name", "value") or any(m.assume(_holds, each, name) for each in cls):  # type: ignore[attr-defined]
+            return _by_member(m, owner, lambda each: m.assume(getattr, each, name))
+        if getattr(member, "__module__", "").startswith("sim.compiler"):  # It is one of `str` or `int`.
+            owner = plain(m, owner)
     if isinstance(owner, Tuple) and name == "_replace" and is_foreign(member):
         member = HELPERS["replaced"]
     if isinstance(owner, Object):
@@ -73,6 +82,18 @@ def get_attribute(m: Machine, owner: Value, name: str, default: Value | None = N
             return load_field(m, owner, name, member if _is_data(member) else MISSING, default)
         layout.methods.add(name)
     return _bind(m, member, owner, cls, name, default)
+
+
+def _holds(member: enum.Enum, name: str) -> bool:
+    return name in vars(member)
+
+
+def _by_member(m: Machine, owner: Member, read: Callable[[Any], Any]) -> None:
+    call(
+        m,
+        static(HELPERS["FixedTuple"]._at),
+        (pack(*[m.lift(read(each)) for each in owner.meta]), *owner.items),
+    )
 
 
 def _fields_of(cls: type) -> tuple[str, ...]:
@@ -123,15 +144,11 @@ def _of_static(m: Machine, owner: Static, name: str, default: Value | None) -> N
             m.push(m.lift(value))
     elif isinstance(target, type):
         _of_class(m, owner, name, default)
-    elif (isinstance(target, enum.Enum) and (name in ("name", "value") or name in vars(target))) or (
-        isinstance(target, Rules) and name in OPTIONS
-    ):
+    elif isinstance(target, Rules) and name in OPTIONS:
         m.push(m.lift(m.assume(getattr, target, name)))
     elif type(target) is CACHED and name == "cache_clear":
         m.push(static(_nothing))
-    elif target is None or isinstance(target, enum.Enum | Rules) or _is_log_method(target, name):
-        if isinstance(target, enum.Enum):
-            m.assume(dict.get, vars(target), name)
+    elif target is None or isinstance(target, Rules) or _is_log_method(target, name):
         _bind(m, m.assume(member_of, type(target), name), owner, type(target), name, default)
     else:
         raise unsupported(f"{name_of(target)}.{name}")
@@ -185,6 +202,8 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value) -> None:
         raise Unsupported(
             f"a write to `{name_of(owner.target)}.{name}`", "keep it on self, where it lasts for one game"
         )
+    if isinstance(owner, Member):
+        raise Unsupported(*GLOBAL_CHANGE)
     if not isinstance(owner, Object):
         raise Raises
     cls = owner.meta.cls

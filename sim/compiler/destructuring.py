@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sim.compiler.registry import HELPERS, is_foreign
-from sim.compiler.values import Bound, Buffer, Identity, Memory, Object, Record, Static, Tuple
+from sim.compiler.values import Bound, Buffer, Identity, Member, Memory, Object, Record, Static, Tuple
 from sim.game.cards import Card, CardSet
 from sim.game.plays import GoRummy, LayOff, Meld
 from sim.game.rules import Rules
@@ -48,7 +48,7 @@ class Handle(NamedTuple):
 
 def parts(value: Any, is_parameter: bool = False) -> Parts:
     """How any object but a scalar is held. A parameter's tuple has a run-time length: others may differ."""
-    cls = type(value)
+    cls: Any = type(value)
     if cls is Parts:
         return value
     if cls in RECORDS:
@@ -82,7 +82,10 @@ def parts(value: Any, is_parameter: bool = False) -> Parts:
         return _model("Array", Parts(Memory, None, value), 0, value.dtype.type, *_geometry(value.shape))
     if getattr(cls, "_NATIVE_HANDLE", False):
         return Parts(Record, cls, (Handle(value),))
-    if is_plain_class(cls) and not isinstance(value, enum.Enum):
+    if isinstance(value, enum.Enum):
+        places = [place for place, member in enumerate(cls) if member is value]
+        return Parts(Member, cls, places) if places else Parts(Static, Identity(value), ())
+    if is_plain_class(cls):
         return Parts(Object, cls, value)
     return Parts(Static, Identity(value), ())
 

@@ -6,7 +6,6 @@ values of a parameter need no other code.
 
 from __future__ import annotations
 
-import enum
 from types import FunctionType
 from typing import Any
 
@@ -15,7 +14,19 @@ from sim.compiler.destructuring import SCALARS, Handle, elements_of, own_attribu
 from sim.compiler.memory import UNSET, Layout, Places, Site, reachable_from
 from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import MISSING
-from sim.compiler.values import EXACT, Buffer, Identity, Memory, Object, Record, Shape, Static, Tuple, literal
+from sim.compiler.values import (
+    EXACT,
+    Buffer,
+    Identity,
+    Member,
+    Memory,
+    Object,
+    Record,
+    Shape,
+    Static,
+    Tuple,
+    literal,
+)
 from sim.strategy.belongings import Belongings
 from sim.strategy.code import functions_in
 from sim.strategy.parameters import attributes, declared
@@ -77,8 +88,6 @@ class ShapeInference:
 
     def _add(self, site: Site, value: Any, is_parameter: bool) -> None:
         site.is_imported = True
-        for each in type(value) if isinstance(value, enum.Enum) and is_parameter else ():
-            site.tag((Static, Identity(each), ()))
         site.tag(self._shape(value, (site,), is_parameter))
 
     def _shape(self, value: Any, path: tuple[Any, ...], is_parameter: bool) -> Shape:
@@ -114,7 +123,9 @@ class ShapeInference:
             if kind is Buffer:
                 self._add_elements(site, elements_of(found), is_parameter)
             return kind, site, ("int",)
-        is_parameter = is_parameter and isinstance(value, tuple) and not _has_wide(value)
+        is_parameter = (
+            is_parameter and isinstance(value, tuple) and kind is not Member and not _has_wide(value)
+        )
         shapes = [self._shape(item, (*path, meta, place), is_parameter) for place, item in enumerate(items)]
         shape = (kind, meta, tuple(shapes))
         if kind is Record and type(value).__hash__ is None:

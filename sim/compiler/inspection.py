@@ -14,6 +14,7 @@ from sim.compiler.values import (
     Error,
     Generator,
     Keywords,
+    Member,
     Object,
     Record,
     Scalar,
@@ -42,7 +43,7 @@ def model_of(value: Value) -> type:
         return _CLASSES[value.kind]
     if isinstance(value, Static):
         return type(value.target)
-    if isinstance(value, Record | Tuple | Error):
+    if isinstance(value, Record | Tuple | Member | Error):
         return value.meta
     return value.meta.cls if isinstance(value, Object) else _CLASSES.get(type(value), object)
 
@@ -64,6 +65,8 @@ def known(value: Value) -> Any:
     items = [known(item) for item in value.items]
     if any(item is MISSING for item in items):
         return MISSING
+    if isinstance(value, Member):
+        return list(value.meta)[items[0]]
     if isinstance(value, Tuple):
         return tuple.__new__(value.meta, items)
     if isinstance(value, Record) and value.meta in RECORDS:

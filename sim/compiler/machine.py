@@ -20,6 +20,7 @@ from sim.compiler.registry import HELPERS
 from sim.compiler.state import Frame, State
 from sim.compiler.values import (
     Bound,
+    Member,
     Object,
     Record,
     Scalar,
@@ -108,7 +109,7 @@ class Machine:
         if kind is Static:
             return Static(meta)
         is_fixed = isinstance(value, tuple) and len(value) <= LONGEST_FIXED_TUPLE
-        if kind is not None and (is_fixed or kind is Bound or cls in (*RECORDS, range, slice)):
+        if kind is not None and (is_fixed or kind in (Bound, Member) or cls in (*RECORDS, range, slice)):
             return kind(meta, tuple([self.lift(item) for item in items]))
         site = self.inference.global_site(value)
         number = list(self.inference.globals.values()).index(site)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import enum
 import operator
 import types
@@ -18,9 +19,11 @@ from sim.compiler.values import (
     FALSE,
     NONE,
     TRUE,
+    Bound,
     Buffer,
     Generator,
     Keywords,
+    Member,
     Object,
     Record,
     Scalar,
@@ -44,7 +47,7 @@ _NO_OPERATORS = (
     "__format__",
     "__annotate_func__",
 )
-_CODE = (type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType, enum.Enum, type(None))
+_CODE = (type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType, type(None))
 
 
 def special(m: Machine, value: Value, name: str) -> Static | None:
@@ -52,8 +55,9 @@ def special(m: Machine, value: Value, name: str) -> Static | None:
     if isinstance(value, Static):
         if not isinstance(value.target, _CODE):
             raise unsupported(name_of(value.target))
-        if not isinstance(value.target, enum.Enum):
-            return None
+        return None
+    if isinstance(value, Bound) and name in ("__eq__", "__ne__"):
+        raise Raises("a method that is compared")
     member = m.assume(member_of, model_of(value), name)
     if member is MISSING or member is None or member is vars(object).get(name):
         return None
@@ -62,28 +66,23 @@ def special(m: Machine, value: Value, name: str) -> Static | None:
     return static(member)
 
 
-def plain(value: Value) -> Value:
+def plain(m: Machine, value: Value) -> Value:
     """A member of an enum of ints or strings acts as its value."""
-    if type(value) is Static and isinstance(value.target, enum.Enum) and isinstance(value.target, int | str):
-        if isinstance(value.target, enum.Flag):
-            raise unsupported("enum.IntFlag")
-        for owner in type(value.target).__mro__:
-            for name in vars(owner) if not is_foreign(owner) else ():
-                if (
-                    name.startswith("__")
-                    and name not in _NO_OPERATORS
-                    and type(vars(owner)[name]) is types.FunctionType
-                    and not is_foreign(vars(owner)[name])
-                ):
-                    raise Unsupported(
-                        f"`{owner.__name__}.{name}`", "make it a plain Enum, or drop the method"
-                    )
-        return literal(value.target.value)
-    return value
+    if type(value) is not Member or not issubclass(value.meta, int | str):
+        return value
+    if issubclass(value.meta, enum.Flag):
+        raise unsupported("enum.IntFlag")
+    for owner in value.meta.__mro__:
+        for name, member in vars(owner).items() if not is_foreign(owner) else ():
+            is_own = type(member) is types.FunctionType and not is_foreign(member)
+            if is_own and name.startswith("__") and name not in _NO_OPERATORS:
+                raise Unsupported(f"`{owner.__name__}.{name}`", "make it a plain Enum, or drop the method")
+    values = [literal(int(each) if isinstance(each, int) else str.__str__(each)) for each in value.meta]
+    return HELPERS["FixedTuple"]._at.emit(m, pack(*values), *value.items)
 
 
 def binary(m: Machine, name: str, left: Value, right: Value) -> None:
-    left, right = plain(left), plain(right)
+    left, right = plain(m, left), plain(m, right)
     if isinstance(left, Scalar) and isinstance(right, Scalar) and "str" not in (left.kind, right.kind):
         if name == "matmul":
             raise Raises
@@ -133,7 +132,7 @@ def in_place(m: Machine, name: str, left: Value, right: Value) -> None:
 
 
 def compare(m: Machine, name: str, left: Value, right: Value) -> None:
-    left, right = plain(left), plain(right)
+    left, right = plain(m, left), plain(m, right)
     if isinstance(left, Scalar) and isinstance(right, Scalar):
         if (
             left.kind == right.kind == "str"
@@ -156,7 +155,7 @@ def compare(m: Machine, name: str, left: Value, right: Value) -> None:
 
 
 def unary(m: Machine, name: str, value: Value) -> None:
-    value = plain(value)
+    value = plain(m, value)
     if isinstance(value, Scalar):
         return m.push(arithmetic.unary(m.block, name, value))
     return method(m, f"__{name}__", value)
@@ -166,19 +165,25 @@ def method(m: Machine, name: str, value: Value, *args: Value) -> None:
     if isinstance(value, Static) and isinstance(value.target, type):  # `list[int]`, `len(Mode)`
         if name == "__getitem__" and isinstance(value.target, enum.EnumMeta) and known(args[0]) is MISSING:
             return call_helper(m, "enum_named", m.lift(tuple(value.target.__members__.items())), *args)
+        if name == "__reversed__" and isinstance(value.target, enum.EnumMeta):
+            return iterate(m, m.lift(tuple(value.target)[::-1]))
         operation = {"__getitem__": operator.getitem, "__len__": len}.get(name)
         if operation:
             return m.push(evaluate(m, operation, (value, *args)))
     if isinstance(value, Keywords):
         raise Unsupported("the contents of `**kwargs`", "name the arguments")
-    found = special(m, plain(value), name)
+    found = special(m, plain(m, value), name)
     if found is None:
         raise Raises
-    return call(m, found, (plain(value), *args))
+    if found.target is HELPERS["FixedTuple"].__getitem__ and known(args[0]) is not MISSING:
+        with contextlib.suppress(IndexError, TypeError):  # The prelude does little else, so this is quick.
+            part = value.items[known(args[0])]  # type: ignore[union-attr]
+            return m.push(pack(*part) if type(part) is tuple else part)
+    return call(m, found, (plain(m, value), *args))
 
 
 def truth(m: Machine, value: Value) -> None:
-    value = plain(value)
+    value = plain(m, value)
     if isinstance(value, Scalar):
         return m.push(arithmetic.truth(m.block, value))
     if isinstance(value, Tuple | Keywords):
@@ -216,7 +221,7 @@ def identical(m: Machine, left: Any, right: Any) -> Scalar:
         if left.meta is Card:
             return arithmetic.compare(m.block, "eq", left.items[0], right.items[0])
         left, right = left.items[0], right.items[0]
-    if isinstance(left, Buffer | Object):
+    if isinstance(left, Buffer | Object | Member):
         return arithmetic.compare(m.block, "eq", left.items[0], right.items[0])
     if kinds == {"bool"}:
         return arithmetic.compare(m.block, "eq", left, right)

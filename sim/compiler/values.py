@@ -76,7 +76,7 @@ class Identity:
 
 
 class Static(Compound):
-    """A Python object that takes no room at run time: None, a function, a class, a module, an enum member."""
+    """A Python object that takes no room at run time: None, a function, a class, a module."""
 
     @property
     def target(self) -> Any:
@@ -89,6 +89,10 @@ class Tuple(Compound):
 
 class Record(Compound):
     """An immutable instance of the class `meta`, with an item for each name in its `_FIELDS`."""
+
+
+class Member(Compound):
+    """A member of the enum `meta`. Its item is its place among them."""
 
 
 class Buffer(Compound):

@@ -118,6 +118,21 @@ class Suit(enum.Enum):
     c, d, h, s = range(4)
 
 
+class Rank(enum.IntEnum):
+    JOKER, ACE, TWO, THREE, FOUR, FIVE, SIX, SEVEN, EIGHT, NINE, TEN, JACK, QUEEN, KING = range(14)
+
+    @property
+    def points(self):
+        return min(self, Rank.TEN)
+
+
+@case
+def cards_of_enums(v, a, b):
+    cards = sorted((Rank(card.rank), str(card), Suit(card.rank % 4)) for card in v.hand)
+    pairs = [(x[0].points - y[0], x[2] is y[2]) for x, y in itertools.combinations(cards, 2)]
+    return pairs, str(cards[0][2]), f"{cards[0][0]}"
+
+
 @case
 def names_and_identities(v, a, b):
     cards = [Own(card.rank, card.suit) for card in v.hand if card.suit]

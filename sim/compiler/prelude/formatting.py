@@ -23,12 +23,14 @@ from sim.compiler.kernels.texts import text_of_int
 from sim.compiler.prelude.sequences import index_of
 from sim.compiler.primitives.buffers import outlined
 from sim.compiler.primitives.objects import (
+    address_of,
     assumed,
     evaluated,
     is_fixed,
     is_instance,
     is_known,
     pairs_in,
+    plain,
     record,
     refuse,
 )
@@ -94,6 +96,7 @@ def message() -> Any:
 
 def is_prose(text: Any) -> bool:
     """Whether a string that has this one as a part is a Message."""
+    text = plain(text)
     return not is_scalar(text) or (not builds_prose() and is_known(text) and evaluated(_is_wordy, text))
 
 
@@ -130,6 +133,10 @@ def _has_own(value: Any, name: str) -> bool:
     return assumed(_is_own, type(value), name)
 
 
+def _texts_of(cls: Any) -> tuple[str, ...]:
+    return tuple(map(str, cls))
+
+
 def _checked(text: Any) -> Any:
     if not isinstance(text, str):
         raise TypeError
@@ -142,7 +149,7 @@ def text_of(value: Any = "", /) -> Any:
     if _has_own(value, "__str__"):
         return _checked(_class_of(value).__str__(value))
     if isinstance(value, enum.Enum):
-        return evaluated(str, value)
+        return evaluated(_texts_of, type(value))[address_of(value)]
     if isinstance(value, str):
         return value
     if is_known(value) and (is_scalar(value) or value is None or isinstance(value, Card)):
@@ -230,6 +237,8 @@ def formatted(value: Any, spec: Any = "", /) -> Any:
         refuse("a format that varies", "write it out")
     if spec == "":
         return text_of(value)
+    if isinstance(value, enum.Enum):
+        value = plain(value) if isinstance(value, enum.ReprEnum) else text_of(value)
     if is_known(value) and is_scalar(value):
         return evaluated(format, value, spec)
     evaluated(_try_out, format, type(value), spec)

@@ -69,6 +69,7 @@ def _abs(value: Any, /) -> Any:
 
 @replaces(round)
 def _round(number: Any, ndigits: Any = None) -> Any:
+    number = plain(number)
     if not is_scalar(number):
         return invoke("__round__", number, ndigits)
     if ndigits is not None and not 0 <= index_of(ndigits) <= 15:

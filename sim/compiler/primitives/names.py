@@ -15,6 +15,7 @@ from sim.compiler.destructuring import HIDDEN
 from sim.compiler.inspection import class_of, known
 from sim.compiler.machine import Machine
 from sim.compiler.memory import Layout
+from sim.compiler.operators import plain
 from sim.compiler.refusals import Raises, Unsupported, unbuilt_text
 from sim.compiler.registry import MISSING, member_of, primitive, replaces
 from sim.compiler.values import Object, Scalar, Static, Value, integer, static, text_word
@@ -101,6 +102,7 @@ def _setattr(m: Machine, owner: Value, name: Value, value: Value, /) -> None:
 
 def _by_name(m: Machine, owner: Value, name: Value, members: list[str], act: Callable[[Any], None]) -> None:
     """Switch to `act` for each of the members and attributes, and with None for any other name."""
+    name = plain(m, name)
     if not isinstance(name, Scalar) or name.kind != "str":
         raise unbuilt_text() if class_of(name) is str else Raises
     add_case = m.switch(name.ir)

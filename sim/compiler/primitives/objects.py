@@ -17,11 +17,10 @@ from sim.compiler.values import (
     FALSE,
     LLVM_TYPES,
     NONE,
-    Buffer,
     Cell,
+    Compound,
     Error,
     Keywords,
-    Memory,
     Object,
     Record,
     Scalar,
@@ -89,7 +88,7 @@ def invoke(m: Machine, name: Scalar, value: Value, *args: Value) -> None:
 
 @primitive
 def plain(m: Machine, value: Value) -> Value:
-    return operators.plain(value)
+    return operators.plain(m, value)
 
 
 replaces(iter)(primitive(operators.iterate))
@@ -147,7 +146,8 @@ def is_instance(m: Machine, value: Value) -> Value:
 
 
 @primitive
-def address_of(m: Machine, value: Buffer | Memory | Object) -> Value:
+def address_of(m: Machine, value: Compound) -> Value:
+    """The word that tells it from others of its kind. For a card or an enum's member, that is its place."""
     return value.items[0]
 
 

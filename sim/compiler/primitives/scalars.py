@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sim.compiler.blocks import LONG_INT, WIDE
 from sim.compiler.machine import Machine
+from sim.compiler.operators import plain
 from sim.compiler.refusals import BUILDS_PROSE, Raises, unbuilt_text
 from sim.compiler.registry import primitive, replaces
 from sim.compiler.values import NONE, Scalar, Value, float_word, integer, literal, text_word, word_text
@@ -129,6 +130,7 @@ def word_of(text: str) -> int:
 @replaces(word_of)
 @primitive
 def _word_of(m: Machine, text: Value) -> Value:
+    text = plain(m, text)
     if not isinstance(text, Scalar):
         raise unbuilt_text()
     return integer(text.ir) if text.known is None else literal(int(text.ir))
