@@ -14,6 +14,7 @@ from sim.compiler.flow import COMMON_PARAMETERS, Function, Origin, Path
 from sim.compiler.handlers import follow
 from sim.compiler.machine import Machine
 from sim.compiler.memory import CALL_ARENA, CALL_ARENA_START, MADE_TEXTS, ROOT, RUNTIME, Site
+from sim.compiler.ordering import Effect, effect_in
 from sim.compiler.refusals import PLAIN_REWRITE, Unsupported, cannot_follow
 from sim.compiler.registry import HELPERS
 from sim.compiler.state import Frame, State
@@ -79,13 +80,19 @@ def _check_order(m: Machine) -> Refused | None:
         m.ordering.inherit(site, site.twins[0])
         m.ordering.inherit(site.twins[0], site)
     effects = list(m.effects)
-    for context, written in effects:
+    for context, written, done in effects:
+        kind = effect_in(context, done) if written and m.ordering.is_traced else done
+        if kind is None:
+            continue
         function = context[1][2]
         for target in _meant_by(written) if written else [None]:
             made_at = target.made_at if target else ()
-            m.ordering.need(context, made_at)
+            m.ordering.note(context, target, kind)
             if not (target and target.can_unify and made_at and made_at[1][2] is function):  # callers see it
-                passed_on = {(call[0], given.get(target)): None for call, given in function.calls.items()}
+                other = None if kind is Effect.WRITE else target
+                passed_on = {
+                    (call[0], given.get(target, other), kind): None for call, given in function.calls.items()
+                }
                 effects += [effect for effect in passed_on if effect not in m.effects]
                 m.effects |= passed_on
     return m.ordering.refusal()

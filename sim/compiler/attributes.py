@@ -17,6 +17,7 @@ from sim.compiler.inspection import class_of, model_of, name_of
 from sim.compiler.machine import Machine
 from sim.compiler.memory import Site, reachable_from
 from sim.compiler.operators import plain
+from sim.compiler.ordering import Effect
 from sim.compiler.refusals import GLOBAL_CHANGE, KEEPS_VIEWS, LATE_VARIABLE, Raises, Unsupported
 from sim.compiler.registry import CLASS_MEMBERS, HELPERS, MISSING, Primitive, is_foreign, member_of
 from sim.compiler.values import (
@@ -229,8 +230,8 @@ def store_field(m: Machine, owner: Object, name: str, value: Value) -> Value:
     return NONE
 
 
-def store(m: Machine, site: Site, address: str, value: Value) -> None:
-    m.will_write(site)
+def store(m: Machine, site: Site, address: str, value: Value, effect: Effect = Effect.WRITE) -> None:
+    m.will_write(site, effect)
     memory.write(m.block, site, address, _storable(m, site, value, ()))
 
 

@@ -14,8 +14,8 @@ from sim.compiler.destructuring import LONGEST_FIXED_TUPLE, RECORDS, SCALARS, pa
 from sim.compiler.flow import Flow, Function, Origin, Path
 from sim.compiler.inference import ShapeInference
 from sim.compiler.memory import GLOBALS, Site
-from sim.compiler.ordering import Ordering
-from sim.compiler.refusals import GLOBAL_CHANGE, KEEPS_VIEWS, Unsupported
+from sim.compiler.ordering import Effect, Ordering
+from sim.compiler.refusals import GLOBAL_CHANGE, KEEPS_VIEWS, TRACES_ORDER, Unsupported
 from sim.compiler.registry import HELPERS
 from sim.compiler.state import Frame, State
 from sim.compiler.values import (
@@ -45,7 +45,7 @@ class Machine:
     def __init__(self, inference: ShapeInference, tracks_order: bool, modes: set[str]) -> None:
         self.flow = Flow()
         self.inference = inference
-        self.ordering = Ordering(tracks_order)
+        self.ordering = Ordering(tracks_order, TRACES_ORDER in modes)
         self.modes = modes  # see `refusals`
         self.root = Object(self.inference.root, (integer("%root"),))
         self.is_running = False  # False once the current path has ended
@@ -56,7 +56,7 @@ class Machine:
         self.allocating: set[int] = set()  # the methods that may use an arena
         self.functions: dict[Any, Function] = {}
         self.spent: collections.Counter[Routine] = collections.Counter()  # the steps taken inside each
-        self.effects: dict[tuple[tuple[Any, ...], Site | None], None] = {}  # see `need_order`
+        self.effects: dict[tuple[tuple[Any, ...], Site | None, Effect], None] = {}  # see `need_order`
         self.doubts: list[tuple[Callable[[], bool], int, Unsupported]] = []  # see `refuse_if`
         self.n_result_words = 1
         self.has_wide_ints = False
@@ -75,9 +75,9 @@ class Machine:
         """Whether an exception from this step could reach a handler."""
         return self.origin.function.may_catch or any(frame.handler for frame in self.state.frames)
 
-    def need_order(self, site: Site | None = None) -> None:
+    def need_order(self, site: Site | None = None, effect: Effect = Effect.WRITE) -> None:
         """Note that this step has an effect, on `site` if given, so that the order of steps matters."""
-        self.effects[self.context(), site] = None
+        self.effects[self.context(), site, effect] = None
 
     def place(self) -> Place | None:
         """The user's line that is being run."""
@@ -192,9 +192,9 @@ class Machine:
             return Record(View, (HELPERS["loaded_view"].emit(self, integer("%view"), *value.items),))
         return type(value)(value.meta, tuple(map(self._with_views, value.items)))
 
-    def will_write(self, site: Site) -> None:
+    def will_write(self, site: Site, effect: Effect = Effect.WRITE) -> None:
         if site.is_global:
             raise Unsupported(*GLOBAL_CHANGE)
-        self.need_order(site)
+        self.need_order(site, effect)
         site.is_written = True
         self.allocating.add(self.origin.method)

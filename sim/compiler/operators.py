@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import contextlib
 import enum
+import itertools
 import operator
 import types
 from typing import Any
@@ -31,9 +32,10 @@ from sim.compiler.values import (
     Tuple,
     Value,
     literal,
+    pack,
     static,
 )
-from sim.game.cards import Card
+from sim.game.cards import Card, CardSet
 
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 _DIVISIONS = ("truediv", "floordiv", "mod")
@@ -47,6 +49,7 @@ _NO_OPERATORS = (
     "__format__",
     "__annotate_func__",
 )
+_EXACT_SUMS = {*itertools.product((int, bool), repeat=2), (set, set), (set, frozenset), (CardSet, CardSet)}
 _CODE = (type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType, type(None))
 
 
@@ -127,6 +130,12 @@ def _is_of_subclass(value: Value, other: Value) -> bool:
 
 
 def in_place(m: Machine, name: str, left: Value, right: Value) -> None:
+    if (
+        m.ordering.is_traced
+        and model_of(left) is not HELPERS["List"]
+        and (class_of(left), class_of(right)) not in _EXACT_SUMS
+    ):
+        m.ordering.inexact_sums.add((m.state.frames[-1].routine, m.state.frames[-1].pc - 1))
     method = None if isinstance(left, Scalar) else special(m, left, f"__i{name}__")
     return call(m, method, (left, right)) if method else binary(m, name, left, right)
 

@@ -1,25 +1,60 @@
-"""Loops over sets. Their order is reproduced for some sets; for the others it must be shown not to matter."""
+"""Loops over sets. Their order is reproduced for some sets; for the others it must be shown not to matter.
+
+At first only some built-ins are known to ignore it. If that is not enough, the class is translated again in
+the mode TRACES_ORDER. Any loop may then keep totals, and add to sets and lists. These inherit the unknown
+order, so each loop over a list is checked in the same way, and each use of a place in one.
+"""
 
 from __future__ import annotations
 
-from typing import Any
+import collections
+import enum
+from typing import Any, NamedTuple
 
+from sim.compiler.bytecode import Routine
+from sim.compiler.commuting import Body, commuting_body
 from sim.compiler.memory import Site
-from sim.compiler.refusals import Unsupported
+from sim.compiler.refusals import TRACES_ORDER, Unsupported
 from sim.compiler.state import Frame
 from sim.compiler.values import Cell, Generator
 
 # Library functions whose result does not depend on the order of their input, unless they say so.
-_INDIFFERENT = frozenset({"any_of", "all_of", "total", "extreme", "sorted_list", "bits_of"})
+_STOP_EARLY = ("any_of", "all_of", "is_among")
+_INDIFFERENT = frozenset({*_STOP_EARLY, "total", "extreme", "sorted_list", "bits_of"})
+
+Context = tuple[Any, ...]
+#: A method's number, and the user's line.
+Where = tuple[int, Any]
+
+
+class Effect(enum.Enum):
+    WRITE = enum.auto()
+    APPEND = enum.auto()  # to a list
+    ADD = enum.auto()  # to a set
+    READ = enum.auto()
+
+
+class _Loop(NamedTuple):
+    site: Site
+    body: Body | None  # None for a built-in that ignores the order
 
 
 class Ordering:
-    def __init__(self, is_tracked: bool) -> None:
+    def __init__(self, is_tracked: bool, is_traced: bool) -> None:
         self.is_tracked = is_tracked  # whether sets keep CPython's tables, which slows them
+        self.is_traced = is_traced
+        self.must_track = False  # see `refusal`
+        self.inexact_sums: set[tuple[Routine, int]] = set()
         self._sources: dict[Site, set[Site]] = {}
-        self._loops: dict[tuple[tuple[Any, ...], Site], Any] = {}  # (the consumer's context, the set): place
-        self._needed: dict[Site, tuple[int, Any]] = {}  # the method and the place
+        # By the context of the consumer's caller, and the consumer.
+        self._loops: dict[tuple[Context, Routine], dict[_Loop, Where]] = {}
+        self._touched: dict[Any, dict[Site, set[Effect]]] = collections.defaultdict(dict)  # by loop
+        self._needed: dict[Site, Where] = {}
+        self._indexed: dict[Site, Where] = {}
         self._scrambled: set[Site] = set()
+        self._appended_to: set[Site] = set()
+        self._lists: set[Site] = set()  # those that are looped over
+        self._sets: set[Site] = set()
 
     def scramble(self, site: Site) -> None:
         self._scrambled.add(site)
@@ -27,63 +62,114 @@ class Ordering:
     def inherit(self, site: Site, source: Site) -> None:
         self._sources.setdefault(site, set()).add(source)
 
+    def use_a_place(self, site: Site, where: Where) -> None:
+        self._indexed.setdefault(site, where)
+
     @property
     def has_loops(self) -> bool:
         return bool(self._loops or self._needed)
 
-    @property
-    def must_track(self) -> bool:
-        return bool(self._needed) and not self.is_tracked
-
     def begin_loop(
-        self, site: Site, frames: list[Frame], context: tuple[Any, ...], place: Any, heap: list[Any]
+        self, site: Site, is_set: bool, frames: list[Frame], context: Context, place: Any, heap: list[Any]
     ) -> None:
+        (self._sets if is_set else self._lists).add(site)
         depth = len(frames) - 1
         while _only_passes_on(frames[depth]):
             depth -= 1
         consumer = frames[depth].routine
         name = consumer.code.co_name
-        may_leave_some = name in ("any_of", "all_of") and any(map(_holds_a_generator, frames[:depth]))
+        may_leave_some = name in _STOP_EARLY and any(map(_holds_a_generator, frames[:depth]))
         may_catch = context[1][2].may_catch or any(frame.handler for frame in frames)
         may_take_some = any(_reaches_a_generator(frame, heap) for frame in frames[depth:])
-        if (
-            consumer.is_library
-            and name in _INDIFFERENT
-            and not (may_leave_some or may_take_some or may_catch)
-        ):
-            self._loops[(*context[: depth + 1], consumer), site] = place
+        is_indifferent = consumer.is_library and name in _INDIFFERENT
+        body = (
+            commuting_body(consumer, frames[depth].pc - 1) if self.is_traced and not is_indifferent else None
+        )
+        if (is_indifferent or body) and not (may_leave_some or may_take_some or may_catch):
+            self._loops.setdefault((context[: depth + 1], consumer), {})[_Loop(site, body)] = (
+                context[0],
+                place,
+            )
         else:
-            self._need(site, context[0], place)
+            self._needed.setdefault(site, (context[0], place))
 
-    def need(self, context: tuple[Any, ...], made_at: tuple[Any, ...] = ()) -> None:
-        """The order matters to the loops around this step, but for those inside which its target was made."""
-        for (loop, site), place in self._loops.items():
-            if _is_inside(context, loop) and not _is_inside(made_at, loop):
-                self._need(site, context[0], place)
+    def note(self, context: Context, target: Site | None, effect: Effect) -> None:
+        """Tell the loops around a step of its effect, but for those inside which its target was made."""
+        made_at = target.made_at if target else ()
+        for depth in range(1, len(context)):
+            key = context[:depth], context[depth][0]
+            for loop, where in self._loops.get(key, {}).items():
+                if not _is_inside(context, key, loop) or _is_inside(made_at, key, loop):
+                    continue
+                if target and loop.body and effect is not Effect.WRITE:
+                    self._touched[key, loop].setdefault(target, set()).add(effect)
+                elif effect is not Effect.READ:
+                    self._needed.setdefault(loop.site, where)
 
-    def _need(self, site: Site, method: int, place: Any) -> None:
-        self._needed.setdefault(site, (method, place))
+    def _pass_on(self) -> None:
+        """What a loop adds to has the loop's order. If the loop also looks at it, that order matters."""
+        for key, loops in self._loops.items():
+            for loop, where in loops.items():
+                touched = self._touched[key, loop]
+                grown = [site for site, effects in touched.items() if effects != {Effect.READ}]
+                read = [site for site, effects in touched.items() if Effect.READ in effects]
+                is_seen = not _with_aliases(grown).isdisjoint(_with_aliases(read))
+                if is_seen or (loop.body and any((key[1], pc) in self.inexact_sums for pc in loop.body.sums)):
+                    self._needed.setdefault(loop.site, where)
+                for site in grown:
+                    self.inherit(site, loop.site)
+                    self._appended_to.update(site.twins if Effect.APPEND in touched[site] else ())
 
     def refusal(self) -> tuple[int, Unsupported] | None:
-        """The first loop that needs an order which cannot be reproduced, and its method."""
+        """The first loop that needs an order which cannot be known, and its method. Sets `must_track`."""
+        self._pass_on()
+        self._needed = {
+            site: where for site, where in self._indexed.items() if site in self._appended_to
+        } | self._needed
+        lists = self._lists | self._appended_to
         for site, (method, place) in self._needed.items():
             sites = [site]
             for each in sites:
-                each.marks.add("ordered")
                 sites += self._sources.get(each, set()).difference(sites)
-            if any(each in self._scrambled or "filled" in each.marks for each in sites):
+            sets = [each for each in sites if each not in lists]
+            self.must_track |= not (self.is_tracked or self._sets.isdisjoint(sets))
+            for each in sets:
+                each.marks.add("ordered")
+            if any(each in self._scrambled or "filled" in each.marks for each in sets):
                 refusal = Unsupported(
                     "a use of the order of a `set` that holds strings or objects, or that `__init__` filled",
                     "use a list or a CardSet, or put the set itself through `sorted` first, with no key",
+                    TRACES_ORDER,
                 )
                 refusal.place = place
                 return method, refusal
         return None
 
 
-def _is_inside(context: tuple[Any, ...], loop: tuple[Any, ...]) -> bool:
-    depth = len(loop) - 1
-    return len(context) > depth and context[:depth] == loop[:depth] and context[depth][0] is loop[depth]
+def _with_aliases(sites: list[Site]) -> set[Site]:
+    found = list(sites)
+    for each in found:
+        found += each.stands_for.keys() - found
+    return set(found)
+
+
+def _is_inside(context: Context, key: tuple[Context, Routine], loop: _Loop) -> bool:
+    callers, consumer = key
+    depth = len(callers)
+    if len(context) <= depth or context[:depth] != callers or context[depth][0] is not consumer:
+        return False
+    return loop.body is None or context[depth][1] - 1 in loop.body.steps
+
+
+def effect_in(context: Context, effect: Effect) -> Effect | None:
+    """All that a set does to add an element counts as one effect."""
+    for routine, _, _ in reversed(context[1:]):
+        code = routine.code
+        if not routine.is_prelude:
+            break
+        if code.co_qualname == "FrozenSet._add" or code.co_filename.endswith("set_tables.py"):
+            return None if effect is Effect.READ else Effect.ADD
+    return effect
 
 
 def _holds_a_generator(frame: Frame) -> bool:
@@ -107,6 +193,5 @@ def _reaches_a_generator(frame: Frame, heap: list[Any]) -> bool:
 
 def _only_passes_on(frame: Frame) -> bool:
     code = frame.routine.code
-    if frame.routine.is_prelude:
-        return code.co_qualname in ("FrozenSet._looped", "mapped", "filtered")
-    return code.co_name == "<genexpr>"
+    passers = ("FrozenSet._looped", "traced_items", "mapped", "filtered")
+    return code.co_name == "<genexpr>" or (frame.routine.is_prelude and code.co_qualname in passers)

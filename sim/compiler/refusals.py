@@ -23,6 +23,7 @@ LATE_VARIABLE = (
 )
 # Ways to translate that cost more. Each is taken up when a refusal asks for it.
 BUILDS_PROSE, KEEPS_VIEWS, LOCKS_RESULTS = "builds prose", "keeps views", "locks results"
+TRACES_ORDER = "traces order"
 
 
 class Unsupported(Exception):

@@ -59,6 +59,26 @@ def ordering(self, view):
     return next(iter({card.suit for card in view.hand}))  # here
 
 
+def taking_the_first(self, view):
+    suits = list({card.suit for card in view.hand})
+    return suits[0]  # here
+
+
+def taking_two(self, view):
+    suits = []
+    for suit in {card.suit for card in view.hand}:  # here
+        if len(suits) < 2:
+            suits.append(suit)
+    return sorted(suits)
+
+
+def adding_floats(self, view):
+    total = 0
+    for suit in {card.suit for card in view.hand}:  # here
+        total += 1 / ord(suit)
+    return total
+
+
 def formatting(self, view):
     return len(f"{view.turn / 3:.1f}")  # here
 
@@ -102,7 +122,7 @@ def naming_the_default(self, view):
 
 
 def overlapping(self, view):
-    return list({view.turn: 0}.keys() | {1})  # here
+    return next(iter({view.turn: 0}.keys() | {1}))  # here
 
 
 def ranking(self, view):
@@ -131,6 +151,9 @@ def caching(self, view):
         (averaging, "`statistics.multimode`", "loops"),
         (multiplying, "matrix product", "zip"),
         (ordering, "order of a `set`", "sorted"),
+        (taking_the_first, "order of a `set`", "sorted"),
+        (taking_two, "order of a `set`", "sorted"),
+        (adding_floats, "order of a `set`", "sorted"),
         (formatting, "text of a float", "tuple"),
         (widening, "255 bits", "smaller"),
         (staging, "`position`", "loops"),

@@ -150,6 +150,16 @@ def the_best_of_a_set_of_strings(v, a, b):
 
 
 @case
+def loops_that_ignore_the_order_of_strings(v, a, b):
+    total, suits, names = 0, set(), {str(card) for card in v.hand}
+    for name in names:
+        if name[0] in "JQK":
+            total += ord(name[1])
+            suits.add(name[1])
+    return total, sorted(suits), sum([len(name) for name in list(names) if name > "5"])
+
+
+@case
 def odds_from_factorials(v, a, b):
     n = len(v.unseen)
     return math.factorial(n) / (math.factorial(3) * math.factorial(n - 3)), v.turn / 2**64

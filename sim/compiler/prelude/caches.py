@@ -15,6 +15,7 @@ import numpy as np
 
 from sim.compiler.machine import Machine
 from sim.compiler.memory import CAPACITY, reachable_from
+from sim.compiler.ordering import Effect
 from sim.compiler.prelude.sequences import each_in
 from sim.compiler.primitives.buffers import outlined
 from sim.compiler.primitives.objects import defines, is_fixed, is_hashable, is_instance, record, refuse
@@ -41,7 +42,9 @@ def _expect_steady(m: Machine, value: Value) -> Value:
 
     def is_changed(start: Any) -> bool:
         places = reachable_from(start)
-        writes = [context[1:] for context, site in m.effects if site in places]
+        writes = [
+            context[1:] for context, site, kind in m.effects if site in places and kind is not Effect.READ
+        ]
         return any(all(frame[0].code.co_name not in _CONSTRUCTORS for frame in each) for each in writes)
 
     for part in parts_of(flatten(value, [])):

@@ -6,7 +6,15 @@ import operator
 from collections.abc import Iterator
 from typing import Any
 
-from sim.compiler.primitives.buffers import append, item, length, new_buffer, version
+from sim.compiler.primitives.buffers import (
+    append,
+    begin_loop,
+    item,
+    length,
+    new_buffer,
+    traces_order,
+    version,
+)
 from sim.compiler.primitives.objects import (
     concatenated,
     defines,
@@ -176,6 +184,7 @@ def _ordered_from(left: Any, right: Any, test: Any, place: int) -> Any:
     return test is not None and test(first, second)
 
 
+@helper
 @extends(tuple)
 class FixedTuple(Sequence):
     __len__ = fixed_length
@@ -203,7 +212,16 @@ class Buffered(Sequence):
         return item(self._items, place)
 
     def __iter__(self) -> Iterator[Any]:
-        return each_in(self._items)
+        return traced_items(self._items) if traces_order() else each_in(self._items)
+
+
+def traced_items(buffer: Any) -> Iterator[Any]:
+    """`each_in`, for a list that may have the order of a set. See `ordering`."""
+    begin_loop(buffer, False)
+    place = 0
+    while place < length(buffer):
+        yield item(buffer, place)
+        place += 1
 
 
 def each_in(buffer: Any) -> Iterator[Any]:

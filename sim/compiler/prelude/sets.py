@@ -16,7 +16,7 @@ from sim.compiler.prelude.sequences import buffer_of, each_in, kept
 from sim.compiler.prelude.set_hashes import python_hash
 from sim.compiler.primitives.buffers import (
     append,
-    begin_set_loop,
+    begin_loop,
     counted_buffer,
     inherit_order,
     is_global,
@@ -24,6 +24,7 @@ from sim.compiler.primitives.buffers import (
     length,
     new_buffer,
     scramble,
+    scramble_if_plainly_unknown,
     tracks_order,
     truncate,
     version,
@@ -45,6 +46,7 @@ class FrozenSet(Keyed):
         if self._find(value) >= 0:
             return
         append(self._keys, kept(value))
+        scramble_if_plainly_unknown(self._keys, value)
         if tracks_order():
             code = python_hash(value)
             if code is None:
@@ -120,7 +122,7 @@ class FrozenSet(Keyed):
 
     def _looped(self, first_version: int) -> Iterator[Any]:
         if not is_global(self._keys):
-            begin_set_loop(self._keys)
+            begin_loop(self._keys, True)
         if version(self._keys) != first_version:
             raise RuntimeError("a set that changes in a loop over it")
         for each in each_in(self._ordered()):

@@ -8,9 +8,24 @@ from sim.compiler import memory
 from sim.compiler.attributes import store
 from sim.compiler.machine import Machine
 from sim.compiler.memory import CAPACITY, DATA, LENGTH, REMOVALS
+from sim.compiler.ordering import Effect
 from sim.compiler.refusals import LOCKS_RESULTS
 from sim.compiler.registry import OUTLINED, T, primitive
-from sim.compiler.values import NONE, Buffer, Memory, Scalar, Static, Tuple, Value, integer, literal
+from sim.compiler.values import (
+    NONE,
+    Buffer,
+    Member,
+    Memory,
+    Object,
+    Scalar,
+    Static,
+    Tuple,
+    Value,
+    flatten,
+    integer,
+    literal,
+    parts_of,
+)
 
 
 @primitive
@@ -41,11 +56,13 @@ def version(m: Machine, buffer: Buffer) -> Value:
 
 @primitive
 def length(m: Machine, buffer: Buffer) -> Value:
+    if m.ordering.is_traced:
+        m.need_order(buffer.meta, Effect.READ)
     return integer(m.block.load(buffer.items[0].ir, LENGTH))
 
 
-def _will_change(m: Machine, buffer: Buffer) -> None:
-    m.will_write(buffer.meta)
+def _will_change(m: Machine, buffer: Buffer, effect: Effect = Effect.WRITE) -> None:
+    m.will_write(buffer.meta, effect)
     if LOCKS_RESULTS in m.modes:  # See `prelude.caches`.
         is_free = m.block.let(f"icmp sge i64 {m.block.load(buffer.items[0].ir, CAPACITY)}, 0")
         m.block.require(is_free, "a change to the result of a cached function")
@@ -63,7 +80,9 @@ def truncate(m: Machine, buffer: Buffer, count: Scalar) -> Value:
     return NONE
 
 
-def _address(m: Machine, buffer: Buffer, index: str) -> str:
+def _address(m: Machine, buffer: Buffer, index: str, is_chosen: bool = True) -> str:
+    if is_chosen and m.ordering.is_traced and m.state.frames[-1].routine.code.co_name != "traced_items":
+        m.ordering.use_a_place(buffer.meta, (m.origin.method, m.place()))
     words = m.block.let(f"mul i64 {index}, $size{buffer.meta.number}")
     return memory.advanced(m.block, m.block.load(buffer.items[0].ir, DATA), words)
 
@@ -82,14 +101,14 @@ def put(m: Machine, buffer: Buffer, index: Scalar, value: Value) -> Value:
 
 @primitive
 def append(m: Machine, buffer: Buffer, value: Value) -> Value:
-    _will_change(m, buffer)
+    _will_change(m, buffer, Effect.APPEND)
     block, header, number = m.block, buffer.items[0].ir, buffer.meta.number
     count = block.load(header, LENGTH)
     is_full = block.let(f"icmp eq i64 {count}, {block.load(header, CAPACITY)}")
     arguments = f"i1 {is_full}, i64 %self, i64 {header}, i64 $size{number}"
     block.require(block.let(f"call i1 @make_room({arguments})"), memory.FULL_ARENA)
     block.store(block.let(f"add i64 {count}, 1"), header, LENGTH)
-    store(m, buffer.meta, _address(m, buffer, count), value)
+    store(m, buffer.meta, _address(m, buffer, count, False), value, Effect.APPEND)
     return NONE
 
 
@@ -142,6 +161,14 @@ def scramble(m: Machine, buffer: Buffer) -> Value:
 
 
 @primitive
+def scramble_if_plainly_unknown(m: Machine, buffer: Buffer, element: Value) -> Value:
+    """So that most refusals need no translation that tracks the order."""
+    if any(part == "str" or part[0] in (Object, Member) for part in parts_of(flatten(element, []))):
+        m.ordering.scramble(buffer.meta)
+    return NONE
+
+
+@primitive
 def inherit_order(m: Machine, buffer: Buffer, source: Buffer) -> Value:
     m.ordering.inherit(buffer.meta, source.meta)
     return NONE
@@ -153,8 +180,13 @@ def tracks_order(m: Machine) -> Value:
 
 
 @primitive
-def begin_set_loop(m: Machine, buffer: Buffer) -> Value:
-    m.ordering.begin_loop(buffer.meta, m.state.frames, m.context(), m.place(), m.state.heap)
+def traces_order(m: Machine) -> Value:
+    return literal(m.ordering.is_traced)
+
+
+@primitive
+def begin_loop(m: Machine, buffer: Buffer, is_set: Scalar) -> Value:
+    m.ordering.begin_loop(buffer.meta, is_set.known, m.state.frames, m.context(), m.place(), m.state.heap)
     return NONE
 
 
