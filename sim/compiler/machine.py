@@ -20,6 +20,7 @@ from sim.compiler.registry import HELPERS
 from sim.compiler.state import Frame, State
 from sim.compiler.values import (
     Bound,
+    Labelled,
     Member,
     Object,
     Record,
@@ -157,19 +158,29 @@ class Machine:
         origin, block, state = self.origin, self.block, self.state
         cases = block.cases = []
         successors = block.successors
+        blocks: dict[Action, Block] = {}
         self.end(f"switch i64 {number}")
 
         def add_case(case: int | None, action: Action) -> None:
-            if not origin.is_stale:
-                cases.append(case)
-                successors.append(block.sibling())
-                self.flow.add(Path(origin, successors[-1], state.copy(), action))
+            if origin.is_stale:
+                return
+            if action not in blocks:
+                blocks[action] = block.sibling()
+                self.flow.add(Path(origin, blocks[action], state.copy(), action))
+            cases.append(case)
+            successors.append(blocks[action])
 
         return add_case
 
-    def load(self, site: Site, address: str, deliver: Callable[[Value], None] | None = None) -> None:
-        """Push the value at `address`, on one path for each shape that the site has or comes to have."""
+    def load(
+        self, site: Site, address: str, deliver: Callable[[Value], None] | None = None, label: Any = None
+    ) -> None:
+        """Push the value at `address`, on one path for each shape that the site has or comes to have.
+
+        A Labelled value has this label, if it is a string. It is unwrapped, unless `label` is `...`.
+        """
         add_case = self.switch(self.block.load(address))
+        actions: dict[Shape, Action] = {}
 
         def read_as(shape: Shape) -> None:
             value = memory.read(self.block, shape, address)
@@ -178,7 +189,11 @@ class Machine:
                 self.meet()
 
         def add_shape(tag: int, shape: Shape) -> None:
-            add_case(tag, functools.partial(read_as, shape))
+            if shape[0] is Labelled and label is not ...:
+                if label not in (None, shape[1]):
+                    return
+                shape = shape[2][0]
+            add_case(tag, actions.setdefault(shape, functools.partial(read_as, shape)))
 
         site.readers.append(add_shape)
         for tag, shape in site.tagged.items():

@@ -16,7 +16,7 @@ from sim.compiler.commuting import Body, commuting_body
 from sim.compiler.memory import Site
 from sim.compiler.refusals import TRACES_ORDER, Unsupported
 from sim.compiler.state import Frame
-from sim.compiler.values import Cell, Generator
+from sim.compiler.values import Cell, Generator, Member, Object, parts_of
 
 # Library functions whose result does not depend on the order of their input, unless they say so.
 _STOP_EARLY = ("any_of", "all_of", "is_among")
@@ -93,6 +93,10 @@ class Ordering:
         else:
             self._needed.setdefault(site, (context[0], place))
 
+    def is_fed_in_no_order(self, context: Context) -> bool:
+        loops = self._loops.get((context[:-1], context[-1][0]), ())
+        return any(loop.site in self._sets and _has_no_order(loop.site) for loop in loops)
+
     def note(self, context: Context, target: Site | None, effect: Effect) -> None:
         """Tell the loops around a step of its effect, but for those inside which its target was made."""
         made_at = target.made_at if target else ()
@@ -135,7 +139,9 @@ class Ordering:
             self.must_track |= not (self.is_tracked or self._sets.isdisjoint(sets))
             for each in sets:
                 each.marks.add("ordered")
-            if any(each in self._scrambled or "filled" in each.marks for each in sets):
+            if any(each in self._scrambled or "filled" in each.marks for each in sets) or any(
+                map(_has_no_order, self._sets.intersection(sets))
+            ):
                 refusal = Unsupported(
                     "a use of the order of a `set` that holds strings or objects, or that `__init__` filled",
                     "use a list or a CardSet, or put the set itself through `sorted` first, with no key",
@@ -144,6 +150,13 @@ class Ordering:
                 refusal.place = place
                 return method, refusal
         return None
+
+
+def _has_no_order(site: Site) -> bool:
+    """Whether its shapes alone show that a set's order cannot be known."""
+    return any(
+        part == "str" or part[0] in (Object, Member) for shape in site.shapes for part in parts_of(shape)
+    )
 
 
 def _with_aliases(sites: list[Site]) -> set[Site]:

@@ -107,6 +107,10 @@ class Object(Compound):
     """The address of an instance whose attributes lie as the Layout `meta` says."""
 
 
+class Labelled(Compound):
+    """A dict's value, which is its item, in memory. `meta` is its key: see `primitives.entries`."""
+
+
 class Closure(Compound):
     """A function made at run time. `meta` is (routine, globals); the items are its defaults and cells."""
 

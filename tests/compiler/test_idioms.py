@@ -160,6 +160,15 @@ def loops_that_ignore_the_order_of_strings(v, a, b):
 
 
 @case
+def dicts_as_records(v, a, b):
+    cards = [{"card": card, "name": str(card), "worth": a, "meld": None, "near": []} for card in v.hand]
+    for each in cards:
+        each["near"] += [other["name"] for other in cards if other["card"].suit == each["card"].suit]
+    last, blanks = dict(cards[-1], meld=True), dict.fromkeys(["x", "y"], b).copy()
+    return last["near"], last["worth"], last["meld"], cards[0].get("meld"), blanks["y"]
+
+
+@case
 def odds_from_factorials(v, a, b):
     n = len(v.unseen)
     return math.factorial(n) / (math.factorial(3) * math.factorial(n - 3)), v.turn / 2**64

@@ -19,6 +19,7 @@ from sim.compiler.ordering import Effect
 from sim.compiler.prelude.sequences import each_in
 from sim.compiler.primitives.buffers import outlined
 from sim.compiler.primitives.objects import defines, is_fixed, is_hashable, is_instance, record, refuse
+from sim.compiler.primitives.scalars import is_scalar
 from sim.compiler.refusals import LOCKS_RESULTS, Unsupported
 from sim.compiler.registry import MISSING, helper, primitive, replaces
 from sim.compiler.values import NONE, Buffer, Object, Value, flatten, parts_of
@@ -65,6 +66,12 @@ def _lock_buffer(m: Machine, buffer: Buffer) -> Value:
 
 
 def _lock(value: Any) -> None:
+    if not is_scalar(value):
+        _lock_parts(value)
+
+
+@outlined
+def _lock_parts(value: Any) -> None:
     if is_instance(value) and defines(value, "__eq__"):
         _expect_steady(value)
     elif is_instance(value) or isinstance(value, _UNLOCKED):
@@ -83,7 +90,6 @@ def _lock(value: Any) -> None:
             _lock_each(value._values, True)  # type: ignore[attr-defined]
 
 
-@outlined
 def _lock_each(buffer: Any, can_change: bool) -> None:
     if can_change:
         _lock_buffer(buffer)

@@ -18,6 +18,7 @@ from sim.compiler.destructuring import HIDDEN
 from sim.compiler.prelude.mappings import empty_like
 from sim.compiler.prelude.sequences import each_in
 from sim.compiler.primitives.buffers import append, item, new_buffer, outlined
+from sim.compiler.primitives.entries import entry_at, labelled_like, unlabelled
 from sim.compiler.primitives.names import field_count, field_name
 from sim.compiler.primitives.objects import (
     address_of,
@@ -35,7 +36,9 @@ from sim.compiler.primitives.objects import (
     retyped,
     store_field,
 )
+from sim.compiler.primitives.scalars import is_scalar
 from sim.compiler.registry import MISSING, member_of, replaces
+from sim.game.cards import Card
 from sim.strategy.base import Strategy
 from sim.strategy.view import Rng, View
 
@@ -176,9 +179,10 @@ def _deep_dict(value: Any, memo: Any) -> Any:
     memo._meet_once(value._keys)
     _check(value._factory)
     result = empty_like(value)
-    for key, each in value.items():
-        copied = _deep(each, memo)
-        result[_deep(key, memo)] = copied
+    for place in value._places():
+        entry = entry_at(value._values, place)
+        append(result._values, labelled_like(entry, _deep(unlabelled(entry), memo)))
+        append(result._keys, _deep(item(value._keys, place), memo))
     return result
 
 
@@ -218,3 +222,22 @@ def _kept(instance: Any, names: Any) -> Any:
     return (
         concatenated(((names[0], getattr(instance, names[0])),), _kept(instance, names[1:])) if names else ()
     )
+
+
+@replaces(dataclasses.asdict)
+def _asdict(obj: Any) -> dict[str, Any]:
+    return dict(_plain_pairs(obj))
+
+
+replaces(dataclasses.astuple)(lambda obj: tuple(value for _, value in _plain_pairs(obj)))
+
+
+def _plain_pairs(instance: Any) -> Iterator[Any]:
+    for name, value in _kept(instance, evaluated(_field_names, type(instance))):
+        if not (is_scalar(value) or value is None or isinstance(value, Card)):
+            refuse("`asdict` or `astuple` of more than numbers, strings and cards", "read the fields by name")
+        yield name, value
+
+
+def _field_names(cls: type) -> tuple[str, ...]:
+    return tuple(each.name for each in dataclasses.fields(cls))

@@ -13,8 +13,7 @@ from typing import Any
 import numpy as np
 
 from sim.compiler.prelude.sequences import index_of
-from sim.compiler.prelude.set_hashes import python_hash
-from sim.compiler.primitives.buffers import need_order, outlined
+from sim.compiler.primitives.buffers import is_fed_in_no_order, need_order, outlined
 from sim.compiler.primitives.generators import new_box, resume, shared_by, suspend
 from sim.compiler.primitives.objects import concatenated, invoke, is_fixed, refuse, throw
 from sim.compiler.primitives.scalars import is_scalar, may_be_float
@@ -138,20 +137,23 @@ def extreme(args: Any, key: Any, default: Any, is_max: bool) -> Any:
         first, second = args
         return second if (second > first if is_max else second < first) else first
     best = best_score = MISSING
-    rivals: Any = [] if isinstance(args, (set, frozenset)) else None
+    rivals: Any = None
+    may_not_tie = False
     for each in args:
         score = each if key is None else key(each)
-        if rivals is not None and python_hash(each) is None:
+        can_tell_ties = key is not None or not _is_plain_value(each)
+        if is_fed_in_no_order():
+            rivals, may_not_tie = rivals or [], may_not_tie | can_tell_ties
             rivals.append(score)
-        elif key is not None or not _is_plain_value(each):
+        elif can_tell_ties:
             need_order()
         if best_score is MISSING:
             best, best_score = each, score
         else:
             is_better = score > best_score if is_max else score < best_score
             best, best_score = _either(is_better, (each, score), (best, best_score))
-    if rivals:
-        _check_winner(best_score, rivals, len(args), operator.gt if is_max else operator.lt)
+    if may_not_tie:
+        _check_winner(best_score, rivals, operator.gt if is_max else operator.lt)
     if best is not MISSING:
         return best
     if default is MISSING:
@@ -166,9 +168,9 @@ def _is_plain_value(value: Any) -> bool:
     return is_scalar(value) or isinstance(value, Card)
 
 
-def _check_winner(best: Any, scores: list[Any], count: int, beats: Any) -> None:
+def _check_winner(best: Any, scores: list[Any], beats: Any) -> None:
     """The order of a set of strings or objects cannot be known. It has no say if one beats all others."""
-    if sum(1 for score in scores if beats(best, score) and not beats(score, best)) != count - 1:
+    if sum(1 for score in scores if beats(best, score) and not beats(score, best)) != len(scores) - 1:
         raise ValueError("a tie in `max` or `min` on a set of strings or objects, whose order is not defined")
 
 

@@ -21,6 +21,7 @@ from sim.compiler.prelude.set_hashes import python_hash
 from sim.compiler.primitives.buffers import (
     append,
     counted_buffer,
+    is_fed_in_no_order,
     item,
     length,
     move,
@@ -192,7 +193,7 @@ def sorted_list(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> A
     items, may_not_tie, has_own_order = new_buffer(), False, False
     for each in iterable:
         if key is not None or not isinstance(each, (int, float, str, tuple, Card, np.generic)):
-            if isinstance(iterable, (set, frozenset)) and python_hash(each) is None:
+            if is_fed_in_no_order() or (isinstance(iterable, (set, frozenset)) and python_hash(each) is None):
                 may_not_tie = True  # Ties would show the order of the set, which cannot be known.
             else:
                 need_order()

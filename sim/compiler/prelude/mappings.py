@@ -30,11 +30,13 @@ from sim.compiler.primitives.buffers import (
     version,
     was_filled,
 )
+from sim.compiler.primitives.entries import all_labelled, entry_at, labelled, value_under
 from sim.compiler.primitives.objects import (
     defines,
     invoke,
     is_fixed,
     is_hashable,
+    is_instance,
     is_keywords,
     is_within,
     pairs_in,
@@ -179,21 +181,31 @@ class Dict(Keyed):
 
     def __getitem__(self, key: Any) -> Any:
         place = self._find(key)
-        return item(self._values, place) if place >= 0 else self._missing(key)
+        return value_under(self._values, place, key) if place >= 0 else self._missing(key)
 
     def _missing(self, key: Any) -> Any:
         return throw(KeyError)
 
     def __setitem__(self, key: Any, value: Any) -> None:
+        self._store(self._place_for(key), labelled(key, kept(value)))
+
+    def _place_for(self, key: Any) -> int:
+        """The place of the key. If it is new it is added, and its value must follow."""
         place = self._find(key)
         if place >= 0:
-            put(self._values, place, kept(value))
+            return place
+        append(self._keys, kept(key))
+        return length(self._values)
+
+    def _store(self, place: int, entry: Any) -> None:
+        if place < length(self._values):
+            put(self._values, place, entry)
         else:
-            self._add(key, value)
+            append(self._values, entry)
 
     def _add(self, key: Any, value: Any) -> Any:
         append(self._keys, kept(key))
-        append(self._values, kept(value))
+        append(self._values, labelled(key, kept(value)))
         return value
 
     def __delitem__(self, key: Any) -> None:
@@ -201,11 +213,11 @@ class Dict(Keyed):
 
     def get(self, key: Any, default: Any = None, /) -> Any:
         place = self._find(key)
-        return item(self._values, place) if place >= 0 else default
+        return value_under(self._values, place, key) if place >= 0 else default
 
     def setdefault(self, key: Any, default: Any = None, /) -> Any:
         place = self._find(key)
-        return item(self._values, place) if place >= 0 else self._add(key, default)
+        return value_under(self._values, place, key) if place >= 0 else self._add(key, default)
 
     def pop(self, key: Any, default: Any = MISSING, /) -> Any:
         place = self._find(key)
@@ -213,7 +225,7 @@ class Dict(Keyed):
             if default is MISSING:
                 throw(KeyError)
             return default
-        value = item(self._values, place)
+        value = value_under(self._values, place, key)
         self._drop_index()
         remove_at(self._keys, place)
         remove_at(self._values, place)
@@ -237,14 +249,15 @@ class Dict(Keyed):
 
     def __ior__(self, other: Any) -> Any:
         if isinstance(self, collections.Counter):
-            refuse("`|=` on a counter", "use `update`, or a loop")
+            refuse("`|=` on a counter", "write `counts = counts | other`")
         extend_dict(other, self)
         return self
 
     def copy(self) -> Any:
         result = empty_like(self)
-        for key, value in self.items():
-            result._add(key, value)
+        for place in self._places():
+            append(result._keys, item(self._keys, place))
+            append(result._values, entry_at(self._values, place))
         return result
 
     def __eq__(self, other: Any) -> Any:
@@ -260,8 +273,6 @@ class Dict(Keyed):
         return not self == other if isinstance(other, dict) else NotImplemented
 
     def _compared(self, other: Any) -> Any:
-        if isinstance(self, collections.Counter) and isinstance(other, collections.Counter):
-            refuse("`<` or `>` between counters", "compare the counts with `all(...)`")
         return NotImplemented
 
     __lt__ = __le__ = __gt__ = __ge__ = _compared
@@ -300,7 +311,7 @@ class DefaultDict(Dict):
     def __getitem__(self, key: Any) -> Any:
         place = Keyed._find(self, key)
         if place >= 0:
-            return item(self._values, place)
+            return value_under(self._values, place, key)
         return self._unstored(self._factory()) if is_global(self._keys) else self._add(key, self._factory())
 
     def _unstored(self, value: Any) -> Any:
@@ -409,6 +420,20 @@ class Counter(Dict):
         least = ((key, count if count < other[key] else other[key]) for key, count in self.items())
         return _counter({key: count for key, count in least if count > 0})
 
+    def __or__(self, other: Any) -> Any:
+        if not isinstance(other, collections.Counter):
+            return Dict.__or__(self, other)
+        most = ((key, max(self[key], other[key])) for key in {**self, **other})
+        return _counter({key: count for key, count in most if count > 0})
+
+    def __le__(self, other: Any) -> Any:
+        if not isinstance(other, collections.Counter):
+            return NotImplemented
+        return all(self[key] <= other[key] for counts in (self, other) for key in counts)
+
+    def __lt__(self, other: Any) -> Any:
+        return self <= other and self != other
+
     def _combine(self, other: Any, sign: int) -> Any:
         if not isinstance(other, dict):
             raise AttributeError
@@ -492,8 +517,12 @@ def empty_like(other: Any) -> Any:
 
 @helper
 def extend_dict(other: Any, target: Any) -> None:
-    for key, value in other.items() if isinstance(other, dict) else other:
-        target[key] = value
+    if isinstance(other, dict) and not is_instance(other):
+        for place in other._places():  # type: ignore[attr-defined]
+            target._store(target._place_for(item(other._keys, place)), entry_at(other._values, place))  # type: ignore[attr-defined]
+    else:
+        for key, value in other.items() if isinstance(other, dict) else other:
+            target[key] = value
 
 
 @helper
@@ -504,8 +533,9 @@ def put_into(key: Any, value: Any, target: Any) -> None:
 @helper
 def dict_of(values: tuple[Any, ...], keys: tuple[Any, ...]) -> Any:
     result = _empty(Dict)
+    entries = all_labelled(keys, kept(values))
     for place in range(len(keys)):
-        result[keys[place]] = values[place]
+        result._store(result._place_for(keys[place]), entries[place])
     return result
 
 
@@ -532,17 +562,23 @@ def dict_of_keywords(keywords: Any) -> Any:
 def merge_keywords(keywords: Any, target: Any) -> None:
     if not isinstance(keywords, dict):
         raise TypeError
-    _merge(pairs_in(keywords, True) if is_keywords(keywords) else keywords.items(), target)
+    if is_keywords(keywords):
+        return _merge_pairs(pairs_in(keywords, True), target)
+    if any(not isinstance(name, str) or name in target for name in keywords):
+        raise TypeError
+    return extend_dict(keywords, target)
 
 
-def _merge(pairs: Any, target: Any) -> None:
-    if is_fixed(pairs) and pairs and pairs[-1][0] == DICT:
-        _merge(pairs[:-1], target)
-        pairs = pairs[-1][1].items()
-    for name, value in pairs:
-        if not isinstance(name, str) or name in target or name == DICT:
+def _merge_pairs(pairs: Any, target: Any) -> None:
+    if pairs:
+        name, value = pairs[0]
+        if name == DICT:
+            merge_keywords(value, target)
+        elif name in target:
             raise TypeError
-        target._add(name, value)
+        else:
+            target._add(name, value)
+        _merge_pairs(pairs[1:], target)
 
 
 def _fromkeys(keys: Any, value: Any = None) -> Any:

@@ -25,6 +25,7 @@ from sim.compiler.primitives.objects import (
     is_fixed,
     is_known,
     is_live,
+    may_grow,
     plain,
     record,
     retyped,
@@ -135,7 +136,12 @@ class Sequence:
     def __add__(self, other: Any) -> Any:
         if not isinstance(other, self._FAMILY):
             return NotImplemented
-        if is_fixed(self) and is_fixed(other) and len(self) + len(other) <= _LONGEST_SUM:
+        if (
+            is_fixed(self)
+            and is_fixed(other)
+            and len(self) + len(other) <= _LONGEST_SUM
+            and not may_grow(self, other)
+        ):
             return concatenated(self, other)
         return self._of(each for part in (self, other) for each in part)
 

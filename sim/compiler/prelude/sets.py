@@ -24,7 +24,6 @@ from sim.compiler.primitives.buffers import (
     length,
     new_buffer,
     scramble,
-    scramble_if_plainly_unknown,
     tracks_order,
     truncate,
     version,
@@ -46,7 +45,6 @@ class FrozenSet(Keyed):
         if self._find(value) >= 0:
             return
         append(self._keys, kept(value))
-        scramble_if_plainly_unknown(self._keys, value)
         if tracks_order():
             code = python_hash(value)
             if code is None:

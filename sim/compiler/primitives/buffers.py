@@ -14,17 +14,13 @@ from sim.compiler.registry import OUTLINED, T, primitive
 from sim.compiler.values import (
     NONE,
     Buffer,
-    Member,
     Memory,
-    Object,
     Scalar,
     Static,
     Tuple,
     Value,
-    flatten,
     integer,
     literal,
-    parts_of,
 )
 
 
@@ -80,7 +76,7 @@ def truncate(m: Machine, buffer: Buffer, count: Scalar) -> Value:
     return NONE
 
 
-def _address(m: Machine, buffer: Buffer, index: str, is_chosen: bool = True) -> str:
+def address_in(m: Machine, buffer: Buffer, index: str, is_chosen: bool = True) -> str:
     if is_chosen and m.ordering.is_traced and m.state.frames[-1].routine.code.co_name != "traced_items":
         m.ordering.use_a_place(buffer.meta, (m.origin.method, m.place()))
     words = m.block.let(f"mul i64 {index}, $size{buffer.meta.number}")
@@ -89,13 +85,13 @@ def _address(m: Machine, buffer: Buffer, index: str, is_chosen: bool = True) -> 
 
 @primitive
 def item(m: Machine, buffer: Buffer, index: Scalar) -> None:
-    m.load(buffer.meta, _address(m, buffer, m.block.as_int(index)))
+    m.load(buffer.meta, address_in(m, buffer, m.block.as_int(index)))
 
 
 @primitive
 def put(m: Machine, buffer: Buffer, index: Scalar, value: Value) -> Value:
     _will_change(m, buffer)
-    store(m, buffer.meta, _address(m, buffer, m.block.as_int(index)), value)
+    store(m, buffer.meta, address_in(m, buffer, m.block.as_int(index)), value)
     return NONE
 
 
@@ -108,7 +104,7 @@ def append(m: Machine, buffer: Buffer, value: Value) -> Value:
     arguments = f"i1 {is_full}, i64 %self, i64 {header}, i64 $size{number}"
     block.require(block.let(f"call i1 @make_room({arguments})"), memory.FULL_ARENA)
     block.store(block.let(f"add i64 {count}, 1"), header, LENGTH)
-    store(m, buffer.meta, _address(m, buffer, count, False), value, Effect.APPEND)
+    store(m, buffer.meta, address_in(m, buffer, count, False), value, Effect.APPEND)
     return NONE
 
 
@@ -117,7 +113,7 @@ def move(m: Machine, buffer: Buffer, target: Scalar, source: Scalar, count: Scal
     """Copy some elements within a buffer."""
     _will_change(m, buffer)
     block = m.block
-    to, start = (block.pointer(_address(m, buffer, block.as_int(index))) for index in (target, source))
+    to, start = (block.pointer(address_in(m, buffer, block.as_int(index))) for index in (target, source))
     words = block.let(f"mul i64 {block.as_int(count)}, $size{buffer.meta.number}")
     size = block.let(f"shl i64 {words}, 3")
     m.declarations["declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)"] = None
@@ -161,11 +157,9 @@ def scramble(m: Machine, buffer: Buffer) -> Value:
 
 
 @primitive
-def scramble_if_plainly_unknown(m: Machine, buffer: Buffer, element: Value) -> Value:
-    """So that most refusals need no translation that tracks the order."""
-    if any(part == "str" or part[0] in (Object, Member) for part in parts_of(flatten(element, []))):
-        m.ordering.scramble(buffer.meta)
-    return NONE
+def is_fed_in_no_order(m: Machine) -> Value:
+    """Whether the running function loops over a set of strings or objects, perhaps through generators."""
+    return literal(m.ordering.is_fed_in_no_order(m.context()))
 
 
 @primitive

@@ -10,6 +10,7 @@ from sim.compiler import attributes, calls, exceptions, operators
 from sim.compiler.blocks import common_kind, int_flag
 from sim.compiler.inspection import class_of, known
 from sim.compiler.machine import Machine
+from sim.compiler.memory import outline
 from sim.compiler.refusals import Raises, Unsupported
 from sim.compiler.registry import HELPERS, MISSING, member_of, primitive, replaces
 from sim.compiler.values import (
@@ -256,6 +257,15 @@ def fixed_slice(m: Machine, items: Tuple, where: Value) -> Value:
 @primitive
 def concatenated(m: Machine, first: Tuple, second: Tuple) -> Value:
     return pack(*first.items, *second.items)
+
+
+@primitive
+def may_grow(m: Machine, first: Tuple, second: Tuple) -> Value:
+    """Whether their sum looks like a step of a recursion that collects items, as `(meld, *melds)` does."""
+    outlines = {outline(flatten(item, []), []) for item in (*first.items, *second.items)}
+    is_users = any(not frame.routine.is_library for frame in m.state.frames[-4:-2])
+    is_uniform = len(outlines) == 1 and type(outlines.pop()) is not str
+    return literal(m.origin.function.entry is not None and is_users and is_uniform)
 
 
 @primitive
