@@ -59,6 +59,7 @@ class Machine:
         self.spent: collections.Counter[Routine] = collections.Counter()  # the steps taken inside each
         self.effects: dict[tuple[tuple[Any, ...], Site | None, Effect], None] = {}  # see `need_order`
         self.doubts: list[tuple[Callable[[], bool], int, Unsupported]] = []  # see `refuse_if`
+        self.cached_classes: set[type] = set()  # of what functions under `functools.cache` return
         self.n_result_words = 1
         self.has_wide_ints = False
         self.n_scratch_words = 0

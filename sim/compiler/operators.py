@@ -225,6 +225,13 @@ def identical(m: Machine, left: Any, right: Any) -> Scalar:
     kinds = {getattr(left, "kind", None), getattr(right, "kind", None)}
     if class_of(left) is not class_of(right) and kinds not in ({"mixed", "int"}, {"mixed", "wide"}):
         return FALSE
+    cls, routine = class_of(left), m.state.frames[-1].routine
+    # Asking `is` as a short cut to `==` is harmless. The prelude does, and so do dataclasses.
+    if not (routine.is_prelude or routine.code.co_name == "__eq__" or cls is Card or type(left) is Member):
+        m.refuse_if(
+            lambda: cls in m.cached_classes,
+            Unsupported("`is` between values that a cached function may return", "compare with `==`"),
+        )
     # There is one object for each card and each bool, and a container has its own address.
     while isinstance(left, Record) and (left.meta is Card or class_of(left) in _CONTAINERS):
         if left.meta is Card:

@@ -1,6 +1,7 @@
 """What does not compile is explained, and still plays the same games."""
 
 import contextlib
+import dataclasses
 import functools
 import inspect
 import random
@@ -139,6 +140,24 @@ def caching(self, view):
     return remembered(self)  # here
 
 
+@dataclasses.dataclass(frozen=True)
+class Rank:
+    number: int
+
+
+@functools.cache
+def shared(number):
+    return [number], Rank(number)
+
+
+def telling_lists_apart(self, view):
+    return shared(view.turn)[0] is shared(view.turn)[0]  # here
+
+
+def telling_objects_apart(self, view):
+    return shared(view.turn)[1] is shared(view.turn)[1]  # here
+
+
 @pytest.mark.parametrize(
     "method, construct, rewrite",
     [
@@ -166,6 +185,8 @@ def caching(self, view):
         (overlapping, "order of a `set`", "sorted"),
         (ranking, "ties", "stable"),
         (caching, "functools.cache", "drop"),
+        (telling_lists_apart, "cached function", "`==`"),
+        (telling_objects_apart, "cached function", "`==`"),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
 )

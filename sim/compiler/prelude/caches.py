@@ -1,7 +1,7 @@
 """`functools.cache` and `lru_cache`.
 
 A module's cached function is called every time. Python would hand out one result again and again, so
-native code gives up if a container in it is changed.
+native code gives up if a container in it is changed, and `is` is refused for values of its classes.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from sim.compiler.inspection import class_of
 from sim.compiler.machine import Machine
 from sim.compiler.memory import CAPACITY, reachable_from
 from sim.compiler.ordering import Effect
@@ -65,8 +66,15 @@ def _lock_buffer(m: Machine, buffer: Buffer) -> Value:
     return NONE
 
 
+@primitive
+def _note_class(m: Machine, value: Value) -> Value:
+    m.cached_classes.add(class_of(value))
+    return NONE
+
+
 def _lock(value: Any) -> None:
     if not is_scalar(value):
+        _note_class(value)
         _lock_parts(value)
 
 
