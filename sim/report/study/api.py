@@ -23,6 +23,25 @@ _DEFAULT_SEED = 1
 # The most memory that one of `n_games` takes, in the part that holds most at once.
 _GAME_BYTES = 2000
 
+_ENDINGS = "How do games end, and what do they score?"
+# Released programs look answers up by these wordings.
+_SAME_QUESTION = {
+    "How are scores distributed?": _ENDINGS,
+    "How often does a game end in rummy, and what is that worth?": _ENDINGS,
+    "Does playing for rummy pay?": "Does holding out for rummy pay, and when?",
+    "What does the deal size change, and are 10, 7 and 6 cards good choices?": (
+        "What does the deal size change?"
+    ),
+}
+
+
+class _Findings(dict[str, str]):
+    def __missing__(self, question: str) -> str:
+        return self[_SAME_QUESTION[question]]
+
+    # Unlike dict's own, these go through `__missing__`.
+    get, __contains__ = Mapping.get, Mapping.__contains__  # type: ignore[assignment]
+
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class Report:
@@ -101,7 +120,7 @@ def write_report(
         study = studies.of_run(run if isinstance(run, Run) else load(run), commands.for_run(run))
 
     folder.publish(pages.render(study), destination)
-    findings = {section.question: section.findings[0].text for section in study.sections}
+    findings = _Findings({section.question: section.findings[0].text for section in study.sections})
     return Report(destination, study.seed, study.command, findings)
 
 

@@ -18,7 +18,7 @@ from sim.report.study import words
 from sim.report.study.content import Chart, Finding, Section, Table, bar_chart
 
 
-def section(result: Standing, game: GameSpec) -> Section:
+def section(result: Standing, game: GameSpec, of_run: bool = False) -> Section:
     standings = result.table()
     rows = {
         ending + ("" if way in game.feats else f" without {game.bonus}"): result.whole[f"{way}_rate"]
@@ -75,5 +75,13 @@ def section(result: Standing, game: GameSpec) -> Section:
             Table("wins", standings, "How each strategy wins", columns),
             Table("endings", ways),
             Table("scores", histogram),
+            *([_rummy_table(result)] if of_run and "rummy" in game.feats else []),
         ],
     )
+
+
+def _rummy_table(result: Standing) -> Table:
+    """Programs read this from the report on a run. In a study, `rummy.csv` is the table of waits."""
+    sums = {"going rummy": result.whole["rummy_score"], "going out otherwise": result.whole["out_score"]}
+    rows = {name: {"n_games": each.n} | each.estimate().columns("score") for name, each in sums.items()}
+    return Table("rummy", pd.DataFrame.from_dict(rows, orient="index").rename_axis("ending"))

@@ -93,7 +93,7 @@ def of_run(run: Run, command: str) -> Study:
         standings.section([standing], f"All played at one table, and {seating}."),
         *([] if run.match_rules is None else [matches.section(run)]),
         first_seat.section([measures], f"The strategies {seating}."),
-        endings.section(standing, measures.game),
+        endings.section(standing, measures.game, of_run=True),
     ]
     limits = [
         _INTERVALS if run.match_rules is None else _INTERVALS.replace("deal", "group of matches"),

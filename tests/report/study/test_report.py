@@ -213,6 +213,32 @@ def test_a_saved_run_is_reported_without_its_moves_or_a_game_played(tmp_path, mo
         assert dict(table[column]) == pytest.approx(dict(run.summary()[column]), abs=1e-6)
 
 
+def test_the_report_on_a_run_gives_what_rummy_scored(tmp_path, no_charts):
+    run = sim.simulate(["greedy", "hoarder"], 200, seed=1, record=False)
+    table = pd.read_csv(write_report(run=run, out=tmp_path).folder / "tables" / "rummy.csv", index_col=0)
+    scores = (
+        run.players.groupby("game")["points"]
+        .max()
+        .groupby(run.games.set_index("game")["outcome"], observed=True)
+    )
+    for ending, outcome in ("going rummy", "rummy"), ("going out otherwise", "out"):
+        assert table.loc[ending, "n_games"] == scores.size()[outcome]
+        assert table.loc[ending, "score"] == pytest.approx(scores.mean()[outcome])
+
+
+def test_answers_are_found_by_the_released_wording_too(tmp_path, no_charts):
+    findings = write_report(["greedy", "hoarder"], out=tmp_path, n_games=2).findings
+    for released, listed in [
+        ("How are scores distributed?", "How do games end"),
+        ("How often does a game end in rummy, and what is that worth?", "How do games end"),
+        ("Does playing for rummy pay?", "Does holding out"),
+        ("What does the deal size change, and are 10, 7 and 6 cards good choices?", "What does the deal"),
+    ]:
+        (answer,) = (answer for question, answer in findings.items() if question.startswith(listed))
+        assert released in findings and findings[released] == findings.get(released) == answer
+    assert "Why?" not in findings and findings.get("Why?") is None
+
+
 class Broken(sim.Strategy):
     def discard(self, view):
         raise ValueError("broken")
