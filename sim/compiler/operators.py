@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import collections
-import contextlib
 import enum
 import itertools
 import operator
@@ -181,14 +180,11 @@ def method(m: Machine, name: str, value: Value, *args: Value) -> None:
             return m.push(evaluate(m, operation, (value, *args)))
     if isinstance(value, Keywords):
         raise Unsupported("the contents of `**kwargs`", "name the arguments")
-    found = special(m, plain(m, value), name)
+    value = plain(m, value)
+    found = special(m, value, name)
     if found is None:
         raise Raises
-    if found.target is HELPERS["FixedTuple"].__getitem__ and known(args[0]) is not MISSING:
-        with contextlib.suppress(IndexError, TypeError):  # The prelude does little else, so this is quick.
-            part = value.items[known(args[0])]  # type: ignore[union-attr]
-            return m.push(pack(*part) if type(part) is tuple else part)
-    return call(m, found, (plain(m, value), *args))
+    return call(m, found, (value, *args))
 
 
 def truth(m: Machine, value: Value) -> None:
@@ -226,17 +222,17 @@ def identical(m: Machine, left: Any, right: Any) -> Scalar:
     if class_of(left) is not class_of(right) and kinds not in ({"mixed", "int"}, {"mixed", "wide"}):
         return FALSE
     cls, routine = class_of(left), m.state.frames[-1].routine
-    # Asking `is` as a short cut to `==` is harmless. The prelude does, and so do dataclasses.
-    if not (routine.is_prelude or routine.code.co_name == "__eq__" or cls is Card or type(left) is Member):
-        m.refuse_if(
-            lambda: cls in m.cached_classes,
-            Unsupported("`is` between values that a cached function may return", "compare with `==`"),
-        )
     # There is one object for each card and each bool, and a container has its own address.
     while isinstance(left, Record) and (left.meta is Card or class_of(left) in _CONTAINERS):
         if left.meta is Card:
             return arithmetic.compare(m.block, "eq", left.items[0], right.items[0])
         left, right = left.items[0], right.items[0]
+    # Asking `is` as a short cut to `==` is harmless. The prelude does, and so do dataclasses.
+    if isinstance(left, Buffer | Object) and not (routine.is_prelude or routine.code.co_name == "__eq__"):
+        m.refuse_if(
+            lambda: cls in m.cached_classes,
+            Unsupported("`is` between values that a cached function may return", "compare with `==`"),
+        )
     if isinstance(left, Buffer | Object | Member):
         return arithmetic.compare(m.block, "eq", left.items[0], right.items[0])
     if kinds == {"bool"}:

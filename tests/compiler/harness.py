@@ -109,6 +109,13 @@ def assert_same_values(function, n_cases=120):
     assert answered >= n_cases // 10, f"nearly every case raised, the last with {value!r}"
 
 
+def assert_bails_out(function):
+    """It compiles, and native code leaves the decision to the interpreter."""
+    program = compile_strategy(probe(function)())
+    assert program.fallback is None
+    assert call_native(program.seat(), "take_discard", positions()[0].copy()) == BAILED_OUT
+
+
 def assert_same_games(strategy, interpreted=(), n_games=40, rules=None, others=("greedy", "counter")):
     """Only the methods named are interpreted, no game is replayed, and the moves are the interpreter's."""
     program = compile_strategy(strategy)

@@ -8,15 +8,7 @@ import itertools
 import pytest
 
 import sim
-from sim.compiler import compile_strategy
-from tests.compiler.harness import (
-    BAILED_OUT,
-    assert_same_games,
-    assert_same_values,
-    call_native,
-    positions,
-    probe,
-)
+from tests.compiler.harness import assert_bails_out, assert_same_games, assert_same_values
 
 CASES = {}
 WORTH = {rank: rank % 5 for rank in range(2, 11)}
@@ -316,9 +308,7 @@ def resumed(v, a, b):
 
 @pytest.mark.parametrize("function", [endless, printing_handler, half_sorted, hidden_by_hasattr, resumed])
 def test_what_would_not_be_exact_is_left_to_the_interpreter(function):
-    program = compile_strategy(probe(function)())
-    assert program.fallback is None
-    assert call_native(program.seat(), "take_discard", positions()[0].copy()) == BAILED_OUT
+    assert_bails_out(function)
 
 
 def test_a_helper_that_is_called_from_many_places_is_translated_once():

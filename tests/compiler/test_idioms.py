@@ -12,15 +12,7 @@ import random
 import pytest
 
 import sim
-from sim.compiler import compile_strategy
-from tests.compiler.harness import (
-    BAILED_OUT,
-    assert_same_games,
-    assert_same_values,
-    call_native,
-    positions,
-    probe,
-)
+from tests.compiler.harness import assert_bails_out, assert_same_games, assert_same_values
 
 CASES = {}
 WEIGHTS = {"scale": 2, "pair": 0.5, "unused": 1}
@@ -196,9 +188,7 @@ def test_native_code_gives_pythons_value(name):
     ],
 )
 def test_what_would_not_be_exact_is_left_to_the_interpreter(function):
-    program = compile_strategy(probe(function)())
-    assert program.fallback is None
-    assert call_native(program.seat(), "take_discard", positions()[0].copy()) == BAILED_OUT
+    assert_bails_out(function)
 
 
 class KeepsViews(sim.Strategy):

@@ -16,7 +16,7 @@ import pytest
 
 import sim
 from sim.compiler import compile_strategy
-from tests.compiler.harness import BAILED_OUT, assert_same_values, call_native, positions, probe
+from tests.compiler.harness import assert_bails_out, assert_same_values, probe
 
 CASES = {}
 LOG = logging.getLogger(__name__)
@@ -262,9 +262,7 @@ def test_logging_compiles_only_while_it_is_off(caplog):
     ],
 )
 def test_what_would_not_be_exact_is_left_to_the_interpreter(function):
-    program = compile_strategy(probe(function)())
-    assert program.fallback is None
-    assert call_native(program.seat(), "take_discard", positions()[0].copy()) == BAILED_OUT
+    assert_bails_out(function)
 
 
 @pytest.mark.parametrize(

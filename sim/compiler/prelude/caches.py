@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from sim.compiler.calls import CACHED
 from sim.compiler.inspection import class_of
 from sim.compiler.machine import Machine
 from sim.compiler.memory import CAPACITY, reachable_from
@@ -118,7 +119,7 @@ def uncached(function: Any, /, *args: Any, **kwargs: Any) -> Any:
 class _Memoised:
     """A function that a method has put under `lru_cache`."""
 
-    _REAL = type(functools.cache(len))
+    _REAL = CACHED
     _FIELDS = ("__wrapped__", "_size", "_results")
     __wrapped__: Any
     _size: int | None

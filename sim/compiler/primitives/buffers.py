@@ -11,17 +11,7 @@ from sim.compiler.memory import CAPACITY, DATA, LENGTH, REMOVALS
 from sim.compiler.ordering import Effect
 from sim.compiler.refusals import LOCKS_RESULTS
 from sim.compiler.registry import OUTLINED, T, primitive
-from sim.compiler.values import (
-    NONE,
-    Buffer,
-    Memory,
-    Scalar,
-    Static,
-    Tuple,
-    Value,
-    integer,
-    literal,
-)
+from sim.compiler.values import NONE, Buffer, Memory, Scalar, Static, Tuple, Value, integer, literal
 
 
 @primitive
@@ -57,8 +47,7 @@ def length(m: Machine, buffer: Buffer) -> Value:
     return integer(m.block.load(buffer.items[0].ir, LENGTH))
 
 
-def _will_change(m: Machine, buffer: Buffer, effect: Effect = Effect.WRITE) -> None:
-    m.will_write(buffer.meta, effect)
+def _require_unlocked(m: Machine, buffer: Buffer) -> None:
     if LOCKS_RESULTS in m.modes:  # See `prelude.caches`.
         is_free = m.block.let(f"icmp sge i64 {m.block.load(buffer.items[0].ir, CAPACITY)}, 0")
         m.block.require(is_free, "a change to the result of a cached function")
@@ -66,7 +55,8 @@ def _will_change(m: Machine, buffer: Buffer, effect: Effect = Effect.WRITE) -> N
 
 @primitive
 def truncate(m: Machine, buffer: Buffer, count: Scalar) -> Value:
-    _will_change(m, buffer)
+    m.will_write(buffer.meta)
+    _require_unlocked(m, buffer)
     block, header = m.block, buffer.items[0].ir
     if buffer.meta.is_imported or "counted" in buffer.meta.marks:
         removed = block.let(f"sub i64 {block.load(header, LENGTH)}, {block.as_int(count)}")
@@ -90,14 +80,14 @@ def item(m: Machine, buffer: Buffer, index: Scalar) -> None:
 
 @primitive
 def put(m: Machine, buffer: Buffer, index: Scalar, value: Value) -> Value:
-    _will_change(m, buffer)
+    _require_unlocked(m, buffer)
     store(m, buffer.meta, address_in(m, buffer, m.block.as_int(index)), value)
     return NONE
 
 
 @primitive
 def append(m: Machine, buffer: Buffer, value: Value) -> Value:
-    _will_change(m, buffer, Effect.APPEND)
+    _require_unlocked(m, buffer)
     block, header, number = m.block, buffer.items[0].ir, buffer.meta.number
     count = block.load(header, LENGTH)
     is_full = block.let(f"icmp eq i64 {count}, {block.load(header, CAPACITY)}")
@@ -111,7 +101,8 @@ def append(m: Machine, buffer: Buffer, value: Value) -> Value:
 @primitive
 def move(m: Machine, buffer: Buffer, target: Scalar, source: Scalar, count: Scalar) -> Value:
     """Copy some elements within a buffer."""
-    _will_change(m, buffer)
+    m.will_write(buffer.meta)
+    _require_unlocked(m, buffer)
     block = m.block
     to, start = (block.pointer(address_in(m, buffer, block.as_int(index))) for index in (target, source))
     words = block.let(f"mul i64 {block.as_int(count)}, $size{buffer.meta.number}")
