@@ -6,6 +6,6 @@ os.environ["MPLBACKEND"] = "Agg"
 
 def pytest_configure(config):
     """Builds the engine once, before any test or worker can race to."""
-    from sim.engine.native.library import engine
+    from sim.native.library import engine
 
     engine()

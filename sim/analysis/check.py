@@ -17,14 +17,14 @@ from sim.analysis.warning import warn_once
 from sim.checks import whole_number
 from sim.compiler import compile_strategy
 from sim.errors import CompileWarning, InputError, StrategyError
-from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules
-from sim.runs import vetting
+from sim.loading.names import label, resolve
+from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules
+from sim.runs import preflight as vetting
 from sim.runs.chunks import play_chunk
 from sim.runs.plan import Plan, checked_seed, make_plan
 from sim.runs.progress import progress_bar
 from sim.runs.tables import build_tables
 from sim.strategy.base import Strategy
-from sim.strategy.names import label, resolve
 
 _GAMES = 3_000
 #: Unless a number of games was asked for, no new round starts after this many seconds.

@@ -9,8 +9,8 @@ import pandas as pd
 
 from sim.analysis.measures import POSITIVE
 from sim.analysis.stats.sums import SHARE, Sums
-from sim.game.rules import game_of
-from sim.game.spec import GameSpec
+from sim.rules.rules import game_of
+from sim.rules.spec import GameSpec
 
 if TYPE_CHECKING:
     from sim.runs.run import Run

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from sim.analysis.stats.intervals import UNBOUNDED, stake
 from sim.analysis.stats.sums import SHARE, Floats, Sums, added
-from sim.game.rules import game_of
-from sim.game.spec import GameSpec
+from sim.rules.rules import game_of
+from sim.rules.spec import GameSpec
 
 if TYPE_CHECKING:
     from sim.runs.run import Run

@@ -6,10 +6,10 @@ import itertools
 from collections.abc import Iterable
 
 from sim.errors import InputError
-from sim.game.rules import MAX_PLAYERS
+from sim.loading.lineup import Lineup, resolve_lineup
+from sim.loading.names import StrategyLike
+from sim.rules.rules import MAX_PLAYERS
 from sim.strategy.base import Strategy
-from sim.strategy.lineup import Lineup, resolve_lineup
-from sim.strategy.names import StrategyLike
 
 #: One opponent or several.
 Field = StrategyLike | Lineup

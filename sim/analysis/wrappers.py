@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import copy
 
-from sim.game.cards import Card
-from sim.game.plays import Play
+from sim.cards.cards import Card
+from sim.cards.plays import Play
 from sim.strategy.base import Strategy
 from sim.strategy.parameters import attributes
 from sim.strategy.view import View

@@ -11,8 +11,8 @@ from sim.cli.options import HandSize, RulePairs, RulesFile, Seed, read_rules, wh
 
 def strategies() -> None:
     """List the built-in strategies and their parameters."""
-    from sim.strategy.labels import value_text
-    from sim.strategy.names import builtins
+    from sim.loading.labels import value_text
+    from sim.loading.names import builtins
     from sim.strategy.parameters import REQUIRED, parameters
 
     for name, cls in builtins().items():

@@ -14,7 +14,7 @@ from sim.checks import whole_number
 from sim.errors import SimError
 
 if TYPE_CHECKING:
-    from sim.game.rules import Rules
+    from sim.rules.rules import Rules
     from sim.runs.options import Shared
 
 _COUNT = re.compile(r"(-?\d{1,40}(?:\.\d{1,9})?(?:e\d{1,2})?)([km]?)")
@@ -119,7 +119,7 @@ def given(**options: object) -> dict[str, Any]:
 
 def read_rules(file: str | None, pairs: list[str] | None, hand_size: int | None = None) -> "Rules":
     """The rules that --rules, --rule and --hand-size give."""
-    from sim.game.rules_file import rules_from_options
+    from sim.rules.files import rules_from_options
 
     return rules_from_options(file, [*(pairs or []), *([f"hand_size={hand_size}"] if hand_size else [])])
 

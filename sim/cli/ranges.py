@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from sim.errors import InputError
-from sim.strategy.literals import read_value, split_commas
+from sim.loading.literals import read_value, split_commas
 
 _MOST_VALUES = 1_000
 _NUMBER = r"-?\d+(?:\.\d+)?"

@@ -41,8 +41,8 @@ from sim.compiler.values import (
     pack,
     static,
 )
-from sim.engine.native import K
-from sim.game.rules import OPTIONS, Rules
+from sim.native import K
+from sim.rules.rules import OPTIONS, Rules
 from sim.strategy.view import View
 
 _kernel = functools.cache(Kernel)

@@ -10,7 +10,7 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from sim.compiler.opcodes import Step, opening_steps, starred_tuples, steps_of
-from sim.strategy.code import is_our_file
+from sim.strategy.state.code import is_our_file
 
 _JUMPS = frozenset({"jump", "jump_if", "jump_unless", "next", "delegate"})
 _ENDS = frozenset({"jump", "return", "raise", "give_up"})

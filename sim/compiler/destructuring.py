@@ -15,11 +15,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sim.cards.cards import Card, CardSet
+from sim.cards.plays import GoRummy, LayOff, Meld
 from sim.compiler.registry import HELPERS, is_foreign
 from sim.compiler.values import Bound, Buffer, Identity, Member, Memory, Object, Record, Static, Tuple
-from sim.game.cards import Card, CardSet
-from sim.game.plays import GoRummy, LayOff, Meld
-from sim.game.rules import Rules
+from sim.rules.rules import Rules
 
 SCALARS = {bool: "bool", int: "int", float: "float", str: "str"}
 RECORDS = (Card, CardSet, Meld, LayOff, GoRummy)
@@ -147,7 +147,7 @@ def is_plain_class(cls: type) -> bool:
     if (
         not bases
         or cls is Rules
-        or cls.__module__.startswith(("sim.compiler", "sim.engine.native", "sim.strategy.view"))
+        or cls.__module__.startswith(("sim.compiler", "sim.native", "sim.strategy.view"))
     ):
         return False
     return all(base.__flags__ & _HEAP_TYPE and not is_foreign(base) for base in bases)

@@ -27,9 +27,9 @@ from sim.compiler.values import (
     Tuple,
     literal,
 )
-from sim.strategy.belongings import Belongings
-from sim.strategy.code import functions_in
 from sim.strategy.parameters import attributes, declared
+from sim.strategy.state.code import functions_in
+from sim.strategy.state.owned import Belongings
 
 
 class ShapeInference:

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sim.cards.cards import card_at, cards_of
+from sim.cards.plays import GoRummy, lay_off_of, meld_of
 from sim.compiler.destructuring import RECORDS, SCALARS, Handle, Parts, elements_of, own_attributes, parts
 from sim.compiler.memory import GLOBALS, KNOWN_CHAINS, KNOWN_TEXTS, ROOT, Layout, Site
 from sim.compiler.registry import HELPERS, MISSING
@@ -28,8 +30,6 @@ from sim.compiler.values import (
     word_float,
     word_text,
 )
-from sim.game.cards import card_at, cards_of
-from sim.game.plays import GoRummy, lay_off_of, meld_of
 from sim.strategy.parameters import attributes
 
 _MAKERS: dict[type, Any] = dict(zip(RECORDS, (card_at, cards_of, meld_of, lay_off_of, GoRummy), strict=True))

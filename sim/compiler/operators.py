@@ -9,6 +9,7 @@ import operator
 import types
 from typing import Any
 
+from sim.cards.cards import Card, CardSet
 from sim.compiler import arithmetic
 from sim.compiler.calls import call, call_helper, evaluate, unsupported
 from sim.compiler.inspection import class_of, known, model_of, name_of
@@ -34,7 +35,6 @@ from sim.compiler.values import (
     pack,
     static,
 )
-from sim.game.cards import Card, CardSet
 
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 _DIVISIONS = ("truediv", "floordiv", "mod")

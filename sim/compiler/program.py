@@ -28,7 +28,7 @@ from sim.compiler.refusals import (
 )
 from sim.compiler.translation import ExitTrace, Translation
 from sim.compiler.values import EXACT, Identity
-from sim.engine.native.library import compile_ir, engine
+from sim.native.library import compile_ir, engine
 from sim.strategy.base import METHODS, Strategy
 from sim.strategy.parameters import attributes
 from sim.strategy.replies import ENCODERS

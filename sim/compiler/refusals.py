@@ -11,9 +11,9 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any, NamedTuple
 
-from sim.engine.native import cache
-from sim.strategy.code import functions_in
-from sim.strategy.fingerprint import digest, reached
+from sim.native import cache
+from sim.strategy.state.code import functions_in
+from sim.strategy.state.fingerprint import digest, reached
 
 PLAIN_REWRITE = "write it with plain loops, numbers, lists and cards"
 GLOBAL_CHANGE = ("a change to a global or shared object", "keep it on self, where it lasts for one game")

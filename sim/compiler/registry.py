@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from sim.compiler.values import Identity
-from sim.strategy.code import is_users_module
+from sim.strategy.state.code import is_users_module
 from sim.strategy.yielding import Yielding
 
 T = TypeVar("T")

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 from sim.engine import layout as at
 from sim.engine.bindings import reset_strategy
-from sim.engine.chance import below, stream_for
 from sim.engine.deal import deal
+from sim.engine.information_set import seat_after
 from sim.engine.loop import play_on, step
-from sim.engine.native.kernel import Words, choose, count, exported_routine, int16s, int32s, kernel, routine
-from sim.engine.sight import seat_after
+from sim.engine.rng import below, stream_for
+from sim.native.kernel import Words, choose, count, exported_routine, int16s, int32s, kernel, routine
 
 RESULT_HEAD = 5
 RESULT_OUTCOME, RESULT_WINNER, RESULT_TURNS, RESULT_RESHUFFLES, RESULT_GAME_IN_MATCH = range(RESULT_HEAD)

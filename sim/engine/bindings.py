@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.native.kernel import Words, call, kernel
+from sim.native.kernel import Words, call, kernel
 
 
 @kernel

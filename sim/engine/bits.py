@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from sim.engine.native.kernel import choose, exported_kernel, first_bit, kernel, last_bit, rotate
-from sim.game.cards import ACES, NATURALS
+from sim.cards.cards import ACES, NATURALS
+from sim.native.kernel import choose, exported_kernel, first_bit, kernel, last_bit, rotate
 
 SUIT = 0x1FFF
 

@@ -19,7 +19,7 @@ from sim.engine.batch import (
     SEAT_STRATEGY,
 )
 from sim.engine.log import ACTION_MASK, ACTION_SHIFT, KEY_BITS, MELD_SHIFT, NEW_TURN_SHIFT, SEAT_SHIFT
-from sim.engine.native.kernel import (
+from sim.native.kernel import (
     Words,
     address,
     choose,

@@ -6,11 +6,14 @@ no such card, or have them in a rank or two, and need no more than trying each u
 
 from __future__ import annotations
 
+from sim.cards.cards import ACES, JOKERS
 from sim.engine import layout as at
 from sim.engine.bits import beside, in_runs, lowest_card, other_suits, ranks_of, same_rank, two_other_suits
 from sim.engine.legal import discardable
 from sim.engine.melds import meldable
-from sim.engine.native.kernel import (
+from sim.engine.points import card_points, highest, points
+from sim.engine.solver import solve
+from sim.native.kernel import (
     Words,
     choose,
     count,
@@ -20,9 +23,6 @@ from sim.engine.native.kernel import (
     rarely,
     routine,
 )
-from sim.engine.points import card_points, highest, points
-from sim.engine.solver import solve
-from sim.game.cards import ACES, JOKERS
 
 #: A contested rank has up to six uses, so beyond this many the solver's pruning is quicker.
 _FEW_RANKS = 3

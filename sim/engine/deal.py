@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.chance import STEP, scramble, seed_seats, stream_for
-from sim.engine.gin.turn import offer_upcard
+from sim.engine.information_set import look_from
 from sim.engine.log import record
-from sim.engine.native.kernel import (
+from sim.engine.piles import put_on_pile, take_from_stock
+from sim.engine.rng import STEP, scramble, seed_seats, stream_for
+from sim.games.gin.turn import offer_upcard
+from sim.native.kernel import (
     Words,
     byte_field,
     count,
@@ -16,8 +18,6 @@ from sim.engine.native.kernel import (
     rarely,
     wrapping_add,
 )
-from sim.engine.piles import put_on_pile, take_from_stock
-from sim.engine.sight import look_from
 
 
 @kernel

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.chance import seed_seats, stream_for
-from sim.engine.native.kernel import Words, exported_kernel, exported_routine
+from sim.engine.rng import seed_seats, stream_for
+from sim.native.kernel import Words, exported_kernel, exported_routine
 
 
 @exported_kernel

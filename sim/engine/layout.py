@@ -1,11 +1,11 @@
 """Where everything lies in a game: one block of 64-bit words, so that a copy of it is a copy of the game.
 
 Each name is the offset of a word, or of the first of several. Cards are sets of bits, as in
-`sim.game.cards`.
+`sim.cards.cards`.
 """
 
-from sim.game.points import MOST_POINTS
-from sim.game.rules import CHOICES, GAMES, MAX_PLAYERS
+from sim.cards.points import MOST_POINTS
+from sim.rules.rules import CHOICES, GAMES, MAX_PLAYERS
 
 MAX_MELDS = 18  # 54 cards, three to a meld
 CARD_BYTES = 7  # words that hold a byte for each card
@@ -88,7 +88,7 @@ RUN_OPEN = _words()  # at least those that a run accepts
 TAKER = _words(8)  # a byte for each of those cards, by its bit: a meld that accepts it, and a run if any does
 N_MELDS = _words()
 MELD_CARDS = _words(MAX_MELDS)
-MELD_STANDS = _words(MAX_MELDS)  # what the jokers stand for, as in `sim.game.plays`
+MELD_STANDS = _words(MAX_MELDS)  # what the jokers stand for, as in `sim.cards.plays`
 MELD_OPEN = _words(MAX_MELDS)
 
 # What only the seat to move knows, and the play that it proposes or is offered.

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from sim.cards.cards import JOKERS
 from sim.engine import layout as at
 from sim.engine.bits import down, in_runs, lowest_card, or_else, two_in_a_run, two_other_suits, up
 from sim.engine.melds import X2, meldable, plain_meldable
-from sim.engine.native.kernel import (
+from sim.engine.solver import solve
+from sim.native.kernel import (
     Words,
     byte_field,
     choose,
@@ -17,8 +19,6 @@ from sim.engine.native.kernel import (
     rarely,
     routine,
 )
-from sim.engine.solver import solve
-from sim.game.cards import JOKERS
 
 
 @kernel

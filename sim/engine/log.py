@@ -6,11 +6,11 @@ one (5), and a bit that marks the start of a turn.
 
 from __future__ import annotations
 
+from sim.cards.cards import FIRST_JOKER, NATURALS
 from sim.engine import layout as at
 from sim.engine.bits import ranks_of, up
 from sim.engine.melds import X1, X2, is_set, span_of, stand_ins
-from sim.engine.native.kernel import Words, choose, count, exported_kernel, first_bit, int32s, kernel
-from sim.game.cards import FIRST_JOKER, NATURALS
+from sim.native.kernel import Words, choose, count, exported_kernel, first_bit, int32s, kernel
 
 KEY_BITS = 19
 ACTION_SHIFT, SEAT_SHIFT, MELD_SHIFT, NEW_TURN_SHIFT = 19, 23, 26, 31

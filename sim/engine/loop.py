@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.basic.loop import basic_turns
-from sim.engine.basic.turn import basic_step
 from sim.engine.bindings import ask, binding_at, is_interpreted
-from sim.engine.gin.loop import gin_turns
-from sim.engine.gin.turn import gin_step
-from sim.engine.native.kernel import Words, exported_routine, routine
 from sim.engine.piles import peek
 from sim.engine.turn import greet_next
+from sim.games.basic.loop import basic_turns
+from sim.games.basic.turn import basic_step
+from sim.games.gin.loop import gin_turns
+from sim.games.gin.turn import gin_step
+from sim.native.kernel import Words, exported_routine, routine
 
 
 @routine

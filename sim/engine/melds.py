@@ -1,11 +1,12 @@
 """What makes a meld, and what a meld accepts.
 
-A meld is its cards and `stands`, which says what its jokers stand for (see `sim.game.plays`). The *span* of
+A meld is its cards and `stands`, which says what its jokers stand for (see `sim.cards.plays`). The *span* of
 a run is the natural cards that it covers, by themselves or by a joker.
 """
 
 from __future__ import annotations
 
+from sim.cards.cards import ACES, FIRST_JOKER, JOKERS, NATURALS
 from sim.engine import layout as at
 from sim.engine.bits import (
     SUIT,
@@ -23,8 +24,7 @@ from sim.engine.bits import (
     unrolled,
     up,
 )
-from sim.engine.native.kernel import Words, choose, count, exported_kernel, first_bit, kernel, rarely, routine
-from sim.game.cards import ACES, FIRST_JOKER, JOKERS, NATURALS
+from sim.native.kernel import Words, choose, count, exported_kernel, first_bit, kernel, rarely, routine
 
 X1 = 1 << FIRST_JOKER
 X2 = 2 << FIRST_JOKER

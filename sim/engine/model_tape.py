@@ -6,7 +6,7 @@ Learning keeps its positions on one. The first two numbers are the place to writ
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.native.kernel import Words, exported_kernel, int32s
+from sim.native.kernel import Words, exported_kernel, int32s
 
 TAPE_NEXT, TAPE_LENGTH, TAPE_HEAD = range(3)
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.chance import STEP, below, next_word, scramble
 from sim.engine.log import record
-from sim.engine.native.kernel import Words, byte_field, exported_kernel, high_product, kernel, rarely, routine
+from sim.engine.rng import STEP, below, next_word, scramble
+from sim.native.kernel import Words, byte_field, exported_kernel, high_product, kernel, rarely, routine
 
 
 @exported_kernel

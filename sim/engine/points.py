@@ -1,10 +1,11 @@
-"""What cards are worth under the rules in force. `sim.game.points` works out the values."""
+"""What cards are worth under the rules in force. `sim.cards.points` works out the values."""
 
 from __future__ import annotations
 
+from sim.cards.cards import FIRST_JOKER, JOKERS
 from sim.engine import layout as at
 from sim.engine.bits import top_ranked
-from sim.engine.native.kernel import (
+from sim.native.kernel import (
     Words,
     byte_field,
     choose,
@@ -15,7 +16,6 @@ from sim.engine.native.kernel import (
     rarely,
     routine,
 )
-from sim.game.cards import FIRST_JOKER, JOKERS
 
 _USUAL_DIGITS = 4
 

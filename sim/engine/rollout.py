@@ -8,10 +8,11 @@ from __future__ import annotations
 from sim.engine import layout as at
 from sim.engine.bindings import ask, binding_at, reset_strategy
 from sim.engine.bits import lowest_card, nth_card, or_else
-from sim.engine.chance import below, next_word, seed_seats, stream_for
+from sim.engine.information_set import hidden_in_hand, look_from, maybe_held, maybe_in_stock, unseen
 from sim.engine.loop import play_on, step
 from sim.engine.melds import meldable, near_melds
-from sim.engine.native.kernel import (
+from sim.engine.rng import below, next_word, seed_seats, stream_for
+from sim.native.kernel import (
     Words,
     byte_field,
     choose,
@@ -21,7 +22,6 @@ from sim.engine.native.kernel import (
     kernel,
     routine,
 )
-from sim.engine.sight import hidden_in_hand, look_from, maybe_held, maybe_in_stock, unseen
 
 #: The fault when the unseen cards cannot be shared out as the View says.
 NO_WORLD = -100

@@ -9,6 +9,7 @@ The state passed down is `todo` (the undecided cards, with the unspent jokers), 
 
 from __future__ import annotations
 
+from sim.cards.cards import JOKERS, NATURALS
 from sim.engine import layout as at
 from sim.engine.bits import down, lowest_card, next_subset, other_suits, same_rank, same_suit, top_ranked, up
 from sim.engine.melds import (
@@ -23,9 +24,8 @@ from sim.engine.melds import (
     span_of,
     standing,
 )
-from sim.engine.native.kernel import Words, choose, count, kernel, routine
 from sim.engine.points import points
-from sim.game.cards import JOKERS, NATURALS
+from sim.native.kernel import Words, choose, count, kernel, routine
 
 #: A plan that goes out costs less than this, and any other at least this.
 GOES_OUT = 2

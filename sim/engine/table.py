@@ -5,7 +5,7 @@ from __future__ import annotations
 from sim.engine import layout as at
 from sim.engine.bits import or_else
 from sim.engine.melds import accepted_by, is_set, settle_meld
-from sim.engine.native.kernel import (
+from sim.native.kernel import (
     Words,
     byte_field,
     choose,

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from sim.engine import layout as at
+from sim.engine.information_set import look_from, seat_after
 from sim.engine.legal import discardable
 from sim.engine.log import MELD_SHIFT, NEW_TURN, meld_key, record
-from sim.engine.native.kernel import Words, choose, count, kernel, rarely
 from sim.engine.piles import put_on_pile, take_from_pile, take_peeked
-from sim.engine.sight import look_from, seat_after
+from sim.native.kernel import Words, choose, count, kernel, rarely
 
 
 @kernel

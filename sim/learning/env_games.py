@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from sim.checks import shown
-from sim.engine import env_steps as row
 from sim.engine import layout as at
-from sim.engine.env_coding import N_ACTIONS, OBSERVATION_SIZE
-from sim.engine.env_steps import AGENT_IS_DUE, ENDED, NEXT_GAME, NO_ACTION
-from sim.engine.native import K
-from sim.engine.native.memory import Block
+from sim.engine.encoding import N_ACTIONS, OBSERVATION_SIZE
 from sim.errors import InputError, StrategyError
+from sim.learning import kernels as row
 from sim.learning.env_policy import legal_action
+from sim.learning.kernels import AGENT_IS_DUE, ENDED, NEXT_GAME, NO_ACTION
+from sim.native import K
+from sim.native.memory import Block
+from sim.play.seat import Seat
 from sim.runs.plan import Plan
-from sim.runs.seat import Seat
 from sim.strategy.base import METHODS
 from sim.strategy.faults import broken_rule
 from sim.strategy.replies import ENCODERS, WrongReply

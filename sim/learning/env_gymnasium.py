@@ -10,7 +10,7 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from sim.engine.env_coding import N_ACTIONS, OBSERVATION_SIZE, TAKE_DISCARD
+from sim.engine.encoding import N_ACTIONS, OBSERVATION_SIZE, TAKE_DISCARD
 from sim.errors import InputError
 from sim.learning.env_games import Games
 from sim.learning.env_policy import legal_action

@@ -9,12 +9,12 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from sim.engine import layout as at
-from sim.engine.env_coding import N_ACTIONS
-from sim.game.rules import Rules
+from sim.engine.encoding import N_ACTIONS
 from sim.learning.env_gymnasium import observation_space
 from sim.learning.env_policy import choice_for, legal_action, observed
+from sim.play.game import Game
+from sim.rules.rules import Rules
 from sim.runs.plan import checked_seed
-from sim.strategy.game import Game
 
 
 class RummyAECEnv(AECEnv):

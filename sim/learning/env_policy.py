@@ -8,13 +8,13 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
+from sim.cards.cards import Card, card_at
+from sim.cards.plays import GoRummy, Play
 from sim.checks import shown
-from sim.engine import env_coding as coding
+from sim.engine import encoding as coding
 from sim.engine import layout as at
-from sim.engine.native import K
 from sim.errors import InputError
-from sim.game.cards import Card, card_at
-from sim.game.plays import GoRummy, Play
+from sim.native import K
 from sim.strategy.base import Strategy
 from sim.strategy.view import View
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from sim.checks import whole_number
 from sim.errors import SimError
-from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, RulesLike, as_rules
+from sim.loading.lineup import Lineup, resolve_lineup
+from sim.loading.names import StrategyLike
+from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, RulesLike, as_rules
 from sim.runs.plan import Plan, make_plan
 from sim.strategy.base import Strategy
-from sim.strategy.lineup import Lineup, resolve_lineup
-from sim.strategy.names import StrategyLike
 
 if TYPE_CHECKING:
     from sim.learning.env_gymnasium import RummyEnv, RummyVectorEnv

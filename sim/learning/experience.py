@@ -9,11 +9,11 @@ import numpy as np
 
 from sim.compiler.registry import OUTLINED
 from sim.engine.model_tape import TAPE_HEAD, TAPE_LENGTH, TAPE_NEXT
-from sim.engine.native import K
-from sim.strategy.learned import Learned, is_late, values_of
-from sim.strategy.learned_features import Choice, features, situation_of
-from sim.strategy.model import Model
-from sim.strategy.model_steps import row_of
+from sim.models.features import Choice, features, situation_of
+from sim.models.learned import Learned, is_late, values_of
+from sim.models.model import Model
+from sim.models.steps import row_of
+from sim.native import K
 from sim.strategy.view import View
 
 #: Values are written to the tape as whole multiples of the inverse of this.

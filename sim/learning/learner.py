@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple, Unpack
 import pandas as pd
 
 from sim import report
-from sim.analysis.comparison import Comparison, compare
+from sim.analysis.compare.comparison import Comparison, compare
 from sim.analysis.metrics import METRICS, Scores
 from sim.analysis.result import Look, Result, listed, readable
 from sim.analysis.seating import SCORE_BYTES, Field, resolve_field
@@ -21,8 +21,11 @@ from sim.analysis.warning import warn_once
 from sim.checks import shown, whole_number
 from sim.errors import InputError
 from sim.folders import write_files
-from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, game_of
 from sim.learning.training import Table, train
+from sim.models.learned import Learned
+from sim.models.learned_file import SUFFIX, Layers, file_content
+from sim.models.model import Model
+from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, game_of
 from sim.runs.budget import fitting, game_bytes
 from sim.runs.options import Options, Shared, plays
 from sim.runs.plan import MatchRules
@@ -30,9 +33,6 @@ from sim.runs.progress import progress_bar
 from sim.runs.run import Run
 from sim.runs.simulation import play
 from sim.strategy.base import Strategy
-from sim.strategy.learned import Learned
-from sim.strategy.learned_file import SUFFIX, Layers, file_content
-from sim.strategy.model import Model
 from sim.text import count
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import itertools
 
 import numpy as np
 
-from sim.strategy.learned_file import Layers
+from sim.models.learned_file import Layers
 
 HIDDEN = (32, 32)
 _BATCH = 512

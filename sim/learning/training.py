@@ -11,14 +11,14 @@ import numpy as np
 from sim.learning.experience import Choices, Explorer, Tape
 from sim.learning.network import Network, blank_layers
 from sim.learning.rewards import MatchOdds, net_points
+from sim.models.features import N_FEATURES
+from sim.models.learned_file import Layers
+from sim.models.model import Model
 from sim.runs.chunks import play_chunk
 from sim.runs.options import Options
 from sim.runs.plan import MatchRules
 from sim.runs.sources import MemorySource
 from sim.strategy.base import Strategy
-from sim.strategy.learned_features import N_FEATURES
-from sim.strategy.learned_file import Layers
-from sim.strategy.model import Model
 
 #: How much of a choice's target comes from the choices after the next one: the lambda of TD(lambda).
 _TRACE = 0.7

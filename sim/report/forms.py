@@ -10,19 +10,19 @@ from collections.abc import Iterable, Mapping
 from html import escape
 from typing import TYPE_CHECKING
 
-from sim.game.rules import game_of
-from sim.game.rules_text import sections
-from sim.game.rules_text import title as title_of
-from sim.report.faces import face
+from sim.report.glyphs import face
+from sim.rules.rules import game_of
+from sim.rules.text import sections
+from sim.rules.text import title as title_of
 from sim.strategy.positions import Position
 from sim.text import count
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from sim.game.cards import Card, CardSet
-    from sim.game.plays import Meld
-    from sim.game.rules import Rules
+    from sim.cards.cards import Card, CardSet
+    from sim.cards.plays import Meld
+    from sim.rules.rules import Rules
     from sim.runs.run import Run
     from sim.strategy.view import View
 

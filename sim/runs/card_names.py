@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from sim.cards.cards import JOKERS, NATURALS, SUITS, cards_of
+from sim.cards.plays import Meld
 from sim.engine.columns import CODE_SHIFT, RANK_SHIFT, SIZE_SHIFT, SUIT_SHIFT
 from sim.engine.log import KEY_BITS, NO_CARDS
-from sim.engine.native import K
-from sim.game.cards import JOKERS, NATURALS, SUITS, cards_of
-from sim.game.plays import Meld
-from sim.game.rules import Rules
+from sim.native import K
+from sim.rules.rules import Rules
 from sim.strategy.setup import deck_bits, new_block
 from sim.strategy.view import View
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from sim.runs.driver import Halted, Player
 from sim.runs.plan import Plan
-from sim.runs.player import Halted, Player
 
 __all__ = ["Chunk", "Halt", "Halted", "play_chunk"]
 

@@ -9,8 +9,8 @@ import threading
 import traceback
 from types import FrameType
 
-from sim.engine.native import cache
-from sim.strategy.code import is_our_file, is_users_file
+from sim.native import cache
+from sim.strategy.state.code import is_our_file, is_users_file
 
 
 def name_the_line(interrupt: KeyboardInterrupt) -> None:

@@ -11,9 +11,9 @@ from typing import ParamSpec, TypedDict, TypeVar, Unpack
 
 from sim.checks import check_flags, shown, whole_number
 from sim.errors import InputError, suggestion
-from sim.game.rules import Rules, RulesLike, as_rules
+from sim.loading.lineup import Lineup
+from sim.rules.rules import Rules, RulesLike, as_rules
 from sim.runs.plan import MatchRules, Plan, checked_seed, make_plan
-from sim.strategy.lineup import Lineup
 from sim.strategy.tracebacks import short_traceback
 
 _MAX_JOBS = 1024

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from sim.checks import check_flags, whole_number
 from sim.errors import InputError
-from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, game_of
+from sim.loading.lineup import Lineup, resolve_lineup
+from sim.loading.methods import check_for_game
+from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, game_of
 from sim.strategy.base import Strategy
-from sim.strategy.lineup import Lineup, resolve_lineup
-from sim.strategy.methods import check_for_game
 
 if TYPE_CHECKING:
-    from sim.runs.player import Player
+    from sim.runs.driver import Player
     from sim.runs.trial import Moves
 
 #: A match to a target ends after this many games, even if nobody ever scores.
@@ -51,7 +51,7 @@ class MatchRules:
 
 @dataclass
 class Findings:
-    """What `sim.runs.vetting` has learnt of a plan's strategies, each known by its label or its number."""
+    """What `sim.runs.preflight` has learnt of a plan's strategies, each known by its label or its number."""
 
     compiled: set[str] = field(default_factory=set)
     #: Why a strategy's results cannot be trusted.
@@ -103,7 +103,7 @@ class Plan:
 
     def prepare(self) -> dict[str, bool]:
         """Compiles and tries the strategies, with any warnings. Says which are compiled."""
-        from sim.runs.vetting import prepare
+        from sim.runs.preflight import prepare
 
         prepare(self)
         return self.compiled()

@@ -13,9 +13,9 @@ import numpy as np
 
 from sim.runs.plan import Plan
 from sim.runs.trial import FINISHED, Moves, Trial, first_difference
-from sim.strategy.copies import Copier
-from sim.strategy.fingerprint import digest, fingerprint, is_global_generator, reached
-from sim.strategy.traces import without_trace
+from sim.strategy.state.copies import Copier
+from sim.strategy.state.fingerprint import digest, fingerprint, is_global_generator, reached
+from sim.strategy.state.isolation import without_trace
 
 _GAMES, _SECONDS = 8, 0.1
 _MOST_REMEMBERED = 1024
@@ -48,7 +48,7 @@ _findings: collections.OrderedDict[Any, Finding] = collections.OrderedDict()
 def examine(plan: Plan, number: int) -> Finding:
     """What a trial shows of strategy `number`. It is not repeated while the strategy stays the same."""
     strategy = plan.strategies[number]
-    if type(strategy).__module__.startswith("sim.strategy.shipped"):
+    if type(strategy).__module__.startswith("sim.loading.shipped"):
         return Finding(None)
     key = fingerprint(strategy), plan.methods
     finding = _findings.get(key)

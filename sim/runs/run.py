@@ -16,9 +16,10 @@ from sim import analysis, report
 from sim.checks import check_flags, shown, whole_number
 from sim.errors import InputError, MissingTableError, SimWarning, suggestion
 from sim.folders import as_folder
-from sim.game.rules import Rules, game_of
-from sim.runs.again import play_again, strategies_for
+from sim.loading.lineup import Lineup
+from sim.rules.rules import Rules, game_of
 from sim.runs.plan import MatchRules
+from sim.runs.resimulate import play_again, strategies_for
 from sim.runs.run_text import run_text
 from sim.runs.saved import parts
 from sim.runs.saved.manifest import read_manifest
@@ -27,7 +28,6 @@ from sim.runs.saved.writer import Writer
 from sim.runs.selection import Games, Selection, rows_of
 from sim.runs.sources import FolderSource, MemorySource
 from sim.strategy.base import Strategy
-from sim.strategy.lineup import Lineup
 
 if TYPE_CHECKING:
     from sim.analysis.decisions.features import OwnFeatures

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from sim.game.rules import changed_options, game_of
+from sim.rules.rules import changed_options, game_of
 from sim.text import count, one_line
 
 if TYPE_CHECKING:

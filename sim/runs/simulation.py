@@ -9,6 +9,7 @@ from typing import Unpack
 
 from sim.checks import check_flags, whole_number
 from sim.errors import InputError
+from sim.loading.lineup import Lineup
 from sim.runs.budget import MAX_GAMES, Budget
 from sim.runs.chunks import Chunk
 from sim.runs.options import Options, Shared, plays
@@ -20,7 +21,6 @@ from sim.runs.saved.setup import Setup
 from sim.runs.saved.streaming import stream
 from sim.runs.saved.writer import Writer, saved_run_in
 from sim.runs.sources import FolderSource, MemorySource
-from sim.strategy.lineup import Lineup
 
 Folder = str | os.PathLike[str]
 

@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from sim.cards.cards import SUITS
 from sim.engine import layout as at
 from sim.engine.batch import MATCH_COLUMNS
 from sim.engine.columns import GAME_COLUMNS, MOVE_COLUMNS, MOVE_WORK, PLAYER_COLUMNS
-from sim.engine.native.library import without_gil
-from sim.game.cards import SUITS
-from sim.game.rules import Rules, game_of
+from sim.native.library import without_gil
+from sim.rules.rules import Rules, game_of
 from sim.runs.arrays import address, empty
 from sim.runs.card_names import cards_dtype, key_facts
 from sim.runs.chunks import Chunk

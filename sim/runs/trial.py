@@ -8,8 +8,8 @@ import time
 from collections.abc import Iterable, Iterator
 
 from sim.errors import StrategyError
+from sim.runs.driver import Halted, Player
 from sim.runs.plan import Plan
-from sim.runs.player import Halted, Player
 from sim.strategy.base import Strategy
 
 #: What follows the last move of a game. One that ran out of time has neither.

@@ -1,1 +1,1 @@
-"""What a strategy author meets: `Strategy`, `View` and strategy names."""
+"""What a strategy author meets: `Strategy`, its parameters, `View` and `position`."""

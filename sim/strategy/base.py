@@ -8,8 +8,8 @@ from sim.strategy.parameters import remember_arguments, set_fields
 from sim.strategy.yielding import yielding
 
 if TYPE_CHECKING:
-    from sim.game.cards import Card
-    from sim.game.plays import GoRummy, LayOff, Meld
+    from sim.cards.cards import Card
+    from sim.cards.plays import GoRummy, LayOff, Meld
     from sim.strategy.view import View
 
 #: By phase, for all games. `game_of(rules).methods` has those of one.
@@ -42,7 +42,7 @@ class Strategy:
         set_fields(self, parameters)
 
     def __repr__(self) -> str:
-        from sim.strategy.labels import call_text
+        from sim.loading.labels import call_text
 
         return call_text(type(self).__name__, self, always_brackets=True)
 

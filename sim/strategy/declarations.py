@@ -9,8 +9,8 @@ import types
 import weakref
 from typing import Any, NamedTuple
 
-from sim.strategy.code import functions_in, names_in
 from sim.strategy.hints import evaluated, own_annotations, signature_of
+from sim.strategy.state.code import functions_in, names_in
 from sim.strategy.yielding import Yielding
 
 REQUIRED: Any = inspect.Parameter.empty

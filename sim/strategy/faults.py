@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from sim.cards.cards import Card
+from sim.cards.plays import LayOff, Meld
 from sim.engine import layout as at
-from sim.game.cards import Card
-from sim.game.plays import LayOff, Meld
-from sim.game.rules import Rules
+from sim.rules.rules import Rules
 from sim.strategy.view import View
 
 _FIXED = {

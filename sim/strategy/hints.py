@@ -73,7 +73,7 @@ def fit(value: Any, hint: Any) -> Any:
             return sys.modules["numpy"].array(value)
         if not isinstance(value, str | numbers.Number):
             return value
-    elif _is_named(kind, "sim.game.cards", "Card", "CardSet"):
+    elif _is_named(kind, "sim.cards.cards", "Card", "CardSet"):
         if isinstance(value, str | kind):
             return kind(value) if isinstance(value, str) else value
     else:

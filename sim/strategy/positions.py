@@ -6,14 +6,14 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
+from sim.cards.cards import Card, Cards, bits_of, card_at, cards_of, read_cards
+from sim.cards.plays import Meld
 from sim.checks import check_flags, shown, whole_number
 from sim.engine import layout as at
-from sim.engine.native import K
-from sim.engine.native.memory import Block
 from sim.errors import InputError, SimWarning, users_level
-from sim.game.cards import Card, Cards, bits_of, card_at, cards_of, read_cards
-from sim.game.plays import Meld
-from sim.game.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, game_of
+from sim.native import K
+from sim.native.memory import Block
+from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, game_of
 from sim.strategy.faults import meld_rule
 from sim.strategy.setup import new_block
 from sim.strategy.view import View

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from sim.cards.cards import Card
+from sim.cards.plays import GoRummy, LayOff, Meld
 from sim.engine import layout as at
-from sim.engine.native import K
-from sim.game.cards import Card
-from sim.game.plays import GoRummy, LayOff, Meld
+from sim.native import K
 from sim.strategy.view import View
 
 

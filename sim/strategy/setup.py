@@ -6,11 +6,11 @@ import functools
 import hashlib
 import struct
 
+from sim.cards.cards import ACES, FIRST_JOKER, JOKERS, NATURALS, bits_of, cards_of
+from sim.cards.points import card_values
 from sim.engine import layout as at
-from sim.engine.native.memory import Block
-from sim.game.cards import ACES, FIRST_JOKER, JOKERS, NATURALS, bits_of, cards_of
-from sim.game.points import card_values
-from sim.game.rules import CHOICES, Rules
+from sim.native.memory import Block
+from sim.rules.rules import CHOICES, Rules
 
 # The highest rank that can begin a run of three.
 _LAST_START = {"low": 11, "either": 12, "wrap": 13}

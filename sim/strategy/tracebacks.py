@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
 from sim.errors import StrategyError
-from sim.strategy.code import is_our_file
+from sim.strategy.state.code import is_our_file
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -10,14 +10,14 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from sim import report
+from sim.cards.cards import NATURALS, Card, Cards, CardSet, bits_of, card_at, cards_of
+from sim.cards.plays import GoRummy, Meld, Play, lay_off_of, meld_of
 from sim.engine import layout as at
-from sim.engine.native import K
-from sim.engine.native.memory import Block
-from sim.game.cards import NATURALS, Card, Cards, CardSet, bits_of, card_at, cards_of
-from sim.game.plays import GoRummy, Meld, Play, lay_off_of, meld_of
+from sim.native import K
+from sim.native.memory import Block
 
 if TYPE_CHECKING:
-    from sim.game.rules import Rules
+    from sim.rules.rules import Rules
 
 T = TypeVar("T")
 

@@ -10,8 +10,8 @@ import weakref
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from sim.strategy.code import functions_in, names_in
 from sim.strategy.hints import own_annotations
+from sim.strategy.state.code import functions_in, names_in
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -5,10 +5,10 @@ import pytest
 
 import sim
 from sim import Card, position, what_if
-from sim.analysis.advice import loss_of
+from sim.analysis.positions.advice import loss_of
+from sim.analysis.positions.determinization import Imagined
 from sim.cli.app import execute
-from sim.runs.imagined import Imagined
-from sim.strategy.names import resolve
+from sim.loading.names import resolve
 from strategies import HighCard
 from tests.benchmarks.calibration import predictions
 from tests.report.charts.layout import faults
@@ -99,8 +99,8 @@ class Counts(sim.Strategy):
 
 
 def test_the_interpreter_plays_the_same_games(monkeypatch):
-    monkeypatch.setattr("sim.runs.imagined._FEWEST_NOTES", 500)
-    monkeypatch.setattr("sim.runs.imagined._shelf", lambda *key: [])
+    monkeypatch.setattr("sim.analysis.positions.determinization._FEWEST_NOTES", 500)
+    monkeypatch.setattr("sim.analysis.positions.determinization._shelf", lambda *key: [])
     view = position("7h 8h 9h Kc Kd 2c 5s 9d", n_players=3, seat=1, top_discard="As", turn=5)
     tables = [
         what_if(view, strategy=Counts, opponents=["greedy", Counts], n_games=5, seed=1, compile=way).table
@@ -110,7 +110,7 @@ def test_the_interpreter_plays_the_same_games(monkeypatch):
 
 
 def test_a_strategy_that_does_not_compile_is_warned_of_and_plays(monkeypatch, advice):
-    monkeypatch.setattr("sim.runs.imagined._FEWEST_NOTES", 500)
+    monkeypatch.setattr("sim.analysis.positions.determinization._FEWEST_NOTES", 500)
 
     class Slow(sim.Strategy):
         def discard(self, view):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.analysis.comparison import _verdict
+from sim.analysis.compare.comparison import _verdict
 from sim.analysis.metrics import METRICS
 from sim.analysis.stats.intervals import Estimate
 from tests.analysis.players import Idle, KeepsHigh

@@ -8,8 +8,8 @@ import sim
 import strategies
 from sim.analysis.decisions import table
 from sim.analysis.decisions.features import standard_features
-from sim.game.rules import as_rules, game_of
-from sim.strategy.choices import choice_text
+from sim.play.notation import choice_text
+from sim.rules.rules import as_rules, game_of
 
 ASKED = []
 

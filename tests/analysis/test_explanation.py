@@ -1,8 +1,8 @@
 import pytest
 
 import sim
-from sim.analysis.hybrids import Hybrid
-from sim.strategy.names import resolve
+from sim.analysis.compare.ablation import Hybrid
+from sim.loading.names import resolve
 from tests.analysis.players import Cheat, Counts, Dice, KeepsHigh, Lazy, PartlyCompiled, TrustsItsDraw
 
 QUICK = {"n_games": 200, "n_watched": 20, "seed": 1, "rules": {"max_turns": 80}}

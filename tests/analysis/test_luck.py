@@ -6,7 +6,7 @@ from scipy import stats
 
 import sim
 import strategies
-from sim.analysis import luck
+from sim.analysis.compare import luck
 from sim.analysis.stats.intervals import mean_interval
 from tests.report.charts.layout import faults
 

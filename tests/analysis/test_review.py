@@ -13,8 +13,8 @@ from sim.analysis.review.rules import OF_BETTER, REMEDIES, Condition, Rule
 from sim.analysis.review.search import _scale
 from sim.analysis.wrappers import Wrapper
 from sim.cli.app import execute
-from sim.game.rules import game_of
-from sim.strategy.choices import choice_text
+from sim.play.notation import choice_text
+from sim.rules.rules import game_of
 from tests.report.charts.layout import faults
 
 QUICK = {"seed": 1, "n_jobs": 1, "n_mistakes": 0}

@@ -41,7 +41,7 @@ def test_one_game_ranks_nobody_apart():
 
 
 def test_a_cycle_is_pointed_out(monkeypatch):
-    from sim.analysis import tournaments
+    from sim.analysis.compare import tournaments
 
     # Rummy has no known cycle, so each pair's table is seated with greedy for its winner.
     def rigged(plan, n_games, options):
@@ -78,6 +78,6 @@ def test_a_shutout_earns_a_rank_of_its_own(n_games):
 def test_gin_is_rated_and_a_built_in_of_another_game_is_refused_before_any_game(monkeypatch):
     result = sim.tournament(["random", "gin-baseline"], n_games=100, rules="oklahoma", seed=1)
     assert result.table["rank"].to_dict() == {"gin-baseline": 1, "random": 2}
-    monkeypatch.setattr("sim.analysis.tournaments.play", lambda *_: pytest.fail("played"))
+    monkeypatch.setattr("sim.analysis.compare.tournaments.play", lambda *_: pytest.fail("played"))
     with pytest.raises(sim.InputError, match="'expert' does not play Gin"):
         sim.tournament(["random", "gin-baseline", "expert"], rules="gin")

@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 
 import sim
+from sim.analysis.positions.determinization import Imagined
 from sim.analysis.stats.intervals import mean_interval
-from sim.runs.imagined import Imagined
-from sim.strategy.choices import choices_made
-from sim.strategy.game import views_of
-from sim.strategy.names import resolve
+from sim.loading.names import resolve
+from sim.play.game import views_of
+from sim.play.notation import choices_made
 
 LINEUPS = [
     ("basic", ["expert", "expert"]),

@@ -10,8 +10,8 @@ import textwrap
 import time
 
 import sim
-from sim.game.rules import game_of
-from sim.strategy.names import resolve
+from sim.loading.names import resolve
+from sim.rules.rules import game_of
 from tests.analysis.test_review import Planted
 
 FEATURES = {"third": lambda view: view.stock_size % 3 == 0}

@@ -13,9 +13,9 @@ from tqdm import tqdm
 
 from sim.folders import write_files
 from sim.learning.training import Table, train
+from sim.loading.names import resolve
+from sim.models.learned_file import file_content
 from sim.runs.options import Options
-from sim.strategy.learned_file import file_content
-from sim.strategy.names import resolve
 
 FOLDER = Path(__file__).resolve().parents[2] / "strategies" / "master"
 SEED = 1

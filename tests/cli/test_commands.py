@@ -6,7 +6,7 @@ import pytest
 
 import sim
 from sim.cli.app import app
-from sim.strategy.names import builtins
+from sim.loading.names import builtins
 
 DOCS = Path(__file__).parents[2] / "docs"
 COMMANDS = [command.callback.__name__ for command in app.registered_commands]

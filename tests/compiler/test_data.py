@@ -228,7 +228,7 @@ def test_programs_are_equal_while_nothing_changes():
 def test_a_new_process_does_not_compile_again():
     script = """
 from sim.compiler import compile_strategy
-from sim.engine.native import library
+from sim.native import library
 from tests.compiler.users import Spy, Superstitious, Tally
 import sys
 if sys.argv[1] == "2":

@@ -3,8 +3,8 @@
 import pytest
 
 import sim
-from sim.game.basic import BASIC
-from sim.strategy.names import builtins
+from sim.games.basic.spec import BASIC
+from sim.loading.names import builtins
 from tests.compiler.harness import assert_same_games
 from tests.compiler.users import USERS
 

@@ -3,7 +3,7 @@
 import warnings
 
 from sim import Card, InputError, LayOff, Meld, Rules, SimWarning, position
-from sim.strategy.game import Game
+from sim.play.game import Game
 from tests.referee import melds, search
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import sim
 from sim import Card, InputError, Rules
-from sim.strategy.game import Game
+from sim.play.game import Game
 from tests.referee.gin import least_deadwood
 from tests.referee.melds import deck, points
 from tests.runs.support import random_card_points

@@ -3,7 +3,7 @@
 import pytest
 
 from sim import Card, CardSet, GoRummy, LayOff, Meld, Rules
-from sim.strategy.game import Game
+from sim.play.game import Game
 from tests.engine.support import accepts, as_text, dealt, take_turn, texts
 from tests.referee import Replay, melds
 

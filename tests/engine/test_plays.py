@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from sim import GoRummy, LayOff, Meld, Rules
-from sim.strategy.game import Game
+from sim.play.game import Game
 from tests.engine.support import (
     accepts,
     as_play,

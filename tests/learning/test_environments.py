@@ -9,10 +9,10 @@ from gymnasium.vector import AutoresetMode
 from pettingzoo.test import api_test, seed_test
 
 import sim
-from sim.engine import env_coding as coding
+from sim.engine import encoding as coding
 from sim.engine import layout as at
 from sim.learning.env_policy import action_name, choice_for, observed
-from sim.strategy.game import Game
+from sim.play.game import Game
 
 DECK = [f"{rank}{suit}" for suit in "cdhs" for rank in "A23456789TJQK"] + ["X1", "X2"]
 RULES = ["basic", "gin", "oklahoma", "strict", {"jokers": 2, "aces": "wrap", "stock_out": "turn_over"}]

@@ -13,9 +13,9 @@ from sim.learning.experience import Choices, Explorer, Tape
 from sim.learning.network import Network
 from sim.learning.rewards import MatchOdds
 from sim.learning.training import _TRACE, returns
+from sim.models.features import N_FEATURES
 from sim.runs.chunks import play_chunk
 from sim.runs.plan import make_plan
-from sim.strategy.learned_features import N_FEATURES
 from tests.report.charts.layout import faults
 
 TINY = {"n_games": 300, "test_games": 60, "seed": 1, "n_jobs": 1}

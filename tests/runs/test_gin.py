@@ -10,9 +10,9 @@ from pandas.testing import assert_frame_equal
 
 import sim
 from sim import InputError, Rules, SimWarning, Strategy, StrategyError
-from sim.game.gin import GIN as GAME
+from sim.games.gin.spec import GIN as GAME
+from sim.play.game import views_of
 from sim.runs.plan import MatchRules
-from sim.strategy.game import views_of
 from tests.referee import Foul, check_run, check_tables
 from tests.runs.support import AnyKnock, play, random_card_points, refereed
 

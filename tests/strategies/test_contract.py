@@ -9,9 +9,9 @@ from pandas.testing import assert_frame_equal
 
 import sim
 import strategies
-from sim.game.basic import BASIC
-from sim.game.rules import GAMES
-from sim.strategy.names import builtins
+from sim.games.basic.spec import BASIC
+from sim.loading.names import builtins
+from sim.rules.rules import GAMES
 from tests.referee.tables import check_run
 
 ODD_RULES = [

@@ -3,7 +3,7 @@
 import pytest
 
 import sim
-from sim.strategy.learned_features import DISCARD, N_FEATURES, Choice, features, situation_of
+from sim.models.features import DISCARD, N_FEATURES, Choice, features, situation_of
 from strategies import Master
 from tests.referee.tables import check_run
 

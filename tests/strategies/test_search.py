@@ -6,7 +6,7 @@ from pandas.testing import assert_frame_equal
 
 import sim
 from sim import Card, CardSet, position
-from sim.strategy.game import Game
+from sim.play.game import Game
 from strategies import Expert, Search
 from strategies.search import DRAWS_PER_TURN, ROLLOUTS
 

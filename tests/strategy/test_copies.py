@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.strategy.copies import Copier
+from sim.strategy.state.copies import Copier
 
 
 class Holder(sim.Strategy):

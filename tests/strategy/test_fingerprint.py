@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sim.strategy.fingerprint import digest, fingerprint, matches
-from sim.strategy.names import resolve
+from sim.loading.names import resolve
+from sim.strategy.state.fingerprint import digest, fingerprint, matches
 
 SOURCE = """
 import functools, math, random
@@ -155,9 +155,9 @@ def test_it_is_the_same_in_another_process_and_after_shipping(tmp_path):
     name = written(tmp_path / "a", "@functools.cache")
     (tmp_path / "shipped").write_bytes(cloudpickle.dumps(resolve(name)))
     script = (
-        "import pickle, sys; from sim.strategy.fingerprint import fingerprint as f;"
+        "import pickle, sys; from sim.strategy.state.fingerprint import fingerprint as f;"
         "print(f(pickle.load(open('shipped', 'rb'))));"
-        "from sim.strategy.names import resolve; print(f(resolve(sys.argv[1])))"
+        "from sim.loading.names import resolve; print(f(resolve(sys.argv[1])))"
     )
     environment = os.environ | {"PYTHONHASHSEED": "12345"}
     printed = subprocess.check_output([sys.executable, "-c", script, name], cwd=tmp_path, env=environment)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.strategy.names import label, resolve
+from sim.loading.names import label, resolve
 from sim.strategy.parameters import REQUIRED, attributes, build, parameters, with_parameters
 
 

@@ -7,8 +7,8 @@ from collections import Counter
 import pytest
 
 from sim import Card, InputError, LayOff, Meld, Rules, View, position
+from sim.play.game import Game, views_of
 from sim.runs.plan import MatchRules
-from sim.strategy.game import Game, views_of
 from tests.engine.support import as_text, crowded_situation, texts, view_of
 from tests.referee import Replay, melds, rows_by_game, search
 from tests.runs.support import AnyChoice, play, random_rules

@@ -12,10 +12,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from sim.cards.cards import SUITS
 from sim.checks import shown
 from sim.errors import InputError
-from sim.game.cards import SUITS
-from sim.strategy.choices import Choice
+from sim.play.notation import Choice
 from sim.strategy.view import View
 
 #: A function of the view and the choice.

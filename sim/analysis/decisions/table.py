@@ -9,18 +9,18 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from sim.analysis.decisions.extractors import Column, card_name, in_order, labelled, mixed_kinds
 from sim.analysis.decisions.features import OwnFeatures, own_features, standard_features
-from sim.analysis.decisions.gauges import Column, card_name, in_order, labelled, mixed_kinds
-from sim.analysis.decisions.walk import MOVE_COLUMNS, Record, Walk
+from sim.analysis.decisions.replay import MOVE_COLUMNS, Record, Walk
+from sim.cards.cards import JOKERS, NATURALS, cards_of
 from sim.checks import check_flags, shown
 from sim.engine import layout as at
 from sim.engine.columns import CODE_SHIFT
-from sim.engine.decisions import BASE_COLUMNS, CARDS_SHIFT, TARGET_SHIFT
 from sim.engine.log import KEY_BITS
-from sim.engine.native import K
+from sim.engine.replay import BASE_COLUMNS, CARDS_SHIFT, TARGET_SHIFT
 from sim.errors import InputError, suggestion
-from sim.game.cards import JOKERS, NATURALS, cards_of
-from sim.game.rules import Rules, game_of
+from sim.native import K
+from sim.rules.rules import Rules, game_of
 from sim.runs.arrays import address, empty
 from sim.runs.card_names import cards_dtype, key_facts
 from sim.runs.memory import shortage

@@ -22,14 +22,14 @@ from sim.analysis.seating import Field, resolve_field
 from sim.analysis.warning import warn_once
 from sim.checks import whole_number
 from sim.errors import SimWarning, users_level
-from sim.game.rules import game_of
+from sim.loading.catalogue import builtin_name
+from sim.loading.lineup import resolve_lineup
+from sim.loading.names import StrategyLike
+from sim.rules.rules import game_of
 from sim.runs.budget import fitting
 from sim.runs.options import Options, Shared, plays
 from sim.runs.progress import progress_bar
 from sim.strategy.base import Strategy
-from sim.strategy.catalogue import builtin_name
-from sim.strategy.lineup import resolve_lineup
-from sim.strategy.names import StrategyLike
 
 #: A review plays about this many runs of `n_games`.
 _RUNS = FORKS_A_GAME + 34

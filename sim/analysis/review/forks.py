@@ -13,20 +13,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sim.analysis.decisions.extractors import FeatureError
 from sim.analysis.decisions.features import TURN, Feature, Function, function_of, standard_features
-from sim.analysis.decisions.gauges import FeatureError
+from sim.analysis.decisions.replay import Record, Walk
 from sim.analysis.decisions.table import joined, record_of
-from sim.analysis.decisions.walk import Record, Walk
 from sim.analysis.metrics import Metric, Scores
 from sim.analysis.review.bench import Bench
 from sim.analysis.review.players import FORK_COLUMNS, Forked
 from sim.analysis.review.rules import REMEDIES, remedies_for
 from sim.engine import layout as at
-from sim.engine.native import K
 from sim.errors import SimError, StrategyError
-from sim.game.rules import game_of
+from sim.native import K
+from sim.play.notation import Choice
+from sim.rules.rules import game_of
 from sim.runs.run import Run
-from sim.strategy.choices import Choice
 from sim.strategy.replies import ENCODERS
 from sim.strategy.view import View
 

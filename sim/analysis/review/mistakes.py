@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from sim.analysis.decisions.features import Feature
+from sim.analysis.decisions.replay import Record, Walk
 from sim.analysis.decisions.table import record_of
-from sim.analysis.decisions.walk import Record, Walk
+from sim.analysis.positions.determinization import Imagined
 from sim.analysis.review.bench import Bench
 from sim.analysis.review.forks import GAIN, GAME, MOVE, Evidence
 from sim.analysis.stats.intervals import Estimate, mean_interval
 from sim.errors import StrategyError
-from sim.runs.imagined import Imagined
+from sim.play.notation import Choice, choice_text, legal_choices
 from sim.runs.run import Run
-from sim.strategy.choices import Choice, choice_text, legal_choices
 from sim.strategy.view import View
 
 #: One position is looked at for this many games of the review, up to a limit.

@@ -16,10 +16,10 @@ import numpy as np
 from sim.analysis.decisions.features import scope
 from sim.analysis.review.rules import REMEDIES, Rule
 from sim.analysis.wrappers import Wrapper
+from sim.cards.cards import Card
+from sim.cards.plays import Play
 from sim.engine import layout as at
-from sim.engine.native import K
-from sim.game.cards import Card
-from sim.game.plays import Play
+from sim.native import K
 from sim.strategy.base import Strategy
 from sim.strategy.view import View
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from sim.analysis.decisions.features import Feature, card_features
 from sim.analysis.result import listed
-from sim.game.spec import GameSpec
+from sim.rules.spec import GameSpec
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ import pandas as pd
 from sim.analysis.decisions.features import Feature
 from sim.analysis.review.forks import GAIN, OTHER, WEIGHT, Evidence, remedy_column
 from sim.analysis.review.rules import OF_BETTER, Condition, Remedy, Rule, remedies_for
-from sim.game.cards import JOKERS, NATURALS, cards_of
-from sim.game.rules import Rules
+from sim.cards.cards import JOKERS, NATURALS, cards_of
+from sim.rules.rules import Rules
 from sim.strategy.setup import new_block
 from sim.strategy.view import View
 

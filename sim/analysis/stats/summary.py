@@ -11,7 +11,7 @@ import pandas as pd
 from sim.analysis.measures import POSITIVE, feat_rates, measures_of, places, units_of
 from sim.analysis.stats.intervals import stake
 from sim.analysis.stats.running import RunningUnits
-from sim.game.spec import GameSpec
+from sim.rules.spec import GameSpec
 
 # Games are tallied this many at a time, so that the temporary arrays stay small.
 _SLICE = 50_000

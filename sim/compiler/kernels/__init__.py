@@ -15,8 +15,8 @@ from typing import Any
 from sim.compiler.machine import Machine
 from sim.compiler.registry import Primitive
 from sim.compiler.values import Scalar, Value, integer
-from sim.engine.native.kernel import Kernel
-from sim.engine.native.lowering import Lowering, Pointer, parameters
+from sim.native.kernel import Kernel
+from sim.native.lowering import Lowering, Pointer, parameters
 
 FAILED = 2**63 - 1
 

@@ -9,7 +9,7 @@ from sim.compiler.kernels import FAILED, native
 from sim.compiler.memory import FULL_ARENA, GAME_ARENA, KEPT_VIEW
 from sim.compiler.registry import helper
 from sim.engine.layout import GAME_WORDS
-from sim.engine.native.kernel import Words, int64s
+from sim.native.kernel import Words, int64s
 
 
 @helper

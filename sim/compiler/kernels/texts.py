@@ -10,7 +10,7 @@ from sim.compiler.kernels import FAILED, native
 from sim.compiler.memory import KNOWN_CHAINS, KNOWN_TEXTS, MADE_TEXTS, TEXT_ARENA
 from sim.compiler.registry import helper
 from sim.compiler.values import FIRST_CHAR, FIRST_SYMBOL, SHORT_TEXT, TEXT_PRIME
-from sim.engine.native.kernel import Words, int64s, shift_down
+from sim.native.kernel import Words, int64s, shift_down
 
 _NEXT, _WORD, _LENGTH, _CODES = range(4)
 _MADE_CHAINS = 4096

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sim.compiler.kernels import native
-from sim.engine.native.kernel import Words
+from sim.native.kernel import Words
 
 SIZE = 624
 _MASK = 0xFFFFFFFF

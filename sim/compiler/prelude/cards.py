@@ -1,4 +1,4 @@
-"""The native side of the few definitions in `sim.game` that are tuned for the interpreter."""
+"""The native side of the few definitions in `sim.cards` that are tuned for the interpreter."""
 
 from __future__ import annotations
 
@@ -6,15 +6,15 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
+from sim.cards import cards, plays
+from sim.cards.cards import FIRST_JOKER, RANKS, SUITS, Card, CardSet
+from sim.cards.plays import LayOff, Meld
 from sim.compiler.prelude.sequences import index_of
 from sim.compiler.primitives.buffers import outlined
 from sim.compiler.primitives.objects import choose, evaluated, is_known, record
 from sim.compiler.primitives.scalars import count_bits, without_lowest_bit, word_of
 from sim.compiler.registry import extends, replaces
 from sim.compiler.values import text_word, word_text
-from sim.game import cards, plays
-from sim.game.cards import FIRST_JOKER, RANKS, SUITS, Card, CardSet
-from sim.game.plays import LayOff, Meld
 
 _SUIT_WORDS = tuple(map(text_word, SUITS))
 _POINTS = tuple(cards._CARDS[index].points if index in cards._CARDS else 0 for index in range(64))

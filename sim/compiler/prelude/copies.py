@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from sim.cards.cards import Card
 from sim.compiler.destructuring import HIDDEN
 from sim.compiler.prelude.mappings import empty_like
 from sim.compiler.prelude.sequences import each_in
@@ -38,7 +39,6 @@ from sim.compiler.primitives.objects import (
 )
 from sim.compiler.primitives.scalars import is_scalar
 from sim.compiler.registry import MISSING, member_of, replaces
-from sim.game.cards import Card
 from sim.strategy.base import Strategy
 from sim.strategy.view import Rng, View
 

@@ -19,6 +19,8 @@ from typing import Any
 
 import numpy as np
 
+from sim.cards.cards import Card, CardSet
+from sim.cards.plays import Meld
 from sim.compiler.kernels.texts import text_of_int
 from sim.compiler.prelude.sequences import index_of
 from sim.compiler.primitives.buffers import outlined
@@ -38,8 +40,6 @@ from sim.compiler.primitives.scalars import builds_prose, is_scalar, may_be_floa
 from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import helper, is_foreign, member_of, replaces
 from sim.compiler.values import word_text
-from sim.game.cards import Card, CardSet
-from sim.game.plays import Meld
 
 _DIRECTIVE = re.compile(r"(%[-+ #0]*\d*(?:\.\d+)?.?)")
 _class_of: Any = type

@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from sim.cards.cards import Card
 from sim.compiler.prelude.sequences import index_of
 from sim.compiler.primitives.buffers import is_fed_in_no_order, need_order, outlined
 from sim.compiler.primitives.generators import new_box, resume, shared_by, suspend
 from sim.compiler.primitives.objects import concatenated, invoke, is_fixed, refuse, throw
 from sim.compiler.primitives.scalars import is_scalar, may_be_float
 from sim.compiler.registry import MISSING, helper, replaces
-from sim.game.cards import Card
 
 _SUM_IS_COMPENSATED = sys.version_info >= (3, 12)
 _COMPENSATED = (int, float) if sys.version_info >= (3, 14) else float  # what is added with care to a float

@@ -6,6 +6,7 @@ import collections
 import types
 from typing import Any
 
+from sim.cards.cards import Card
 from sim.compiler.destructuring import CONTENTS, UNNAMED
 from sim.compiler.prelude.sequences import kept
 from sim.compiler.primitives.objects import (
@@ -23,7 +24,6 @@ from sim.compiler.primitives.objects import (
     throw,
 )
 from sim.compiler.registry import MISSING, extends, helper, replaces
-from sim.game.cards import Card
 
 
 @helper

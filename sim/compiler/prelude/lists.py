@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from sim.cards.cards import Card, CardSet
 from sim.compiler.prelude.sequences import (
     Buffered,
     buffer_of,
@@ -34,7 +35,6 @@ from sim.compiler.primitives.buffers import (
 from sim.compiler.primitives.objects import defines, is_fixed, record, refuse
 from sim.compiler.primitives.scalars import forbid_nan
 from sim.compiler.registry import helper, replaces
-from sim.game.cards import Card, CardSet
 
 
 def insert_at(buffer: Any, place: int, value: Any) -> None:

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from sim.cards.cards import Card, CardSet
 from sim.compiler.prelude.lists import remove_at
 from sim.compiler.prelude.sequences import each_in, kept, same, steady_places
 from sim.compiler.primitives.buffers import (
@@ -48,7 +49,6 @@ from sim.compiler.primitives.scalars import is_scalar, word_of
 from sim.compiler.refusals import GLOBAL_CHANGE
 from sim.compiler.registry import CLASS_MEMBERS, MISSING, helper, replaces
 from sim.compiler.values import DICT
-from sim.game.cards import Card, CardSet
 
 _PRIME = 2_147_483_647
 

@@ -16,8 +16,9 @@ from sim.compiler.primitives.buffers import new_memory, write_element
 from sim.compiler.primitives.objects import record
 from sim.compiler.registry import OUTLINED, primitive, replaces
 from sim.compiler.values import NONE, Memory, Scalar, Static, Tuple, Value, integer, literal
-from sim.strategy import learned, model_steps
-from sim.strategy.model_steps import VECTOR_BYTES
+from sim.models import learned
+from sim.models import steps as model_steps
+from sim.models.steps import VECTOR_BYTES
 
 # Every decision of a learned player calls this, and a copy in each would take seconds to compile.
 OUTLINED.add(learned.values_of.__code__)

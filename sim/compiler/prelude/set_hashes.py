@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from sim.cards.cards import Card, CardSet
 from sim.compiler.machine import Machine
 from sim.compiler.prelude.sequences import each_in
 from sim.compiler.primitives.objects import is_fixed
 from sim.compiler.primitives.scalars import is_scalar, is_sometimes_int
 from sim.compiler.registry import primitive
 from sim.compiler.values import Scalar, Value, integer
-from sim.game.cards import Card, CardSet
 
 # The primes of xxHash, as signed words.
 _PRIME_1, _PRIME_2, _PRIME_5 = -7046029288634856825, -4417276706812531889, 2870177450012600261

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
+from sim.cards.cards import Card, CardSet, bits_of
+from sim.cards.plays import Meld
 from sim.compiler.prelude.views import meld_at
 from sim.compiler.primitives.objects import evaluated, is_fixed, is_known, is_live, refuse
 from sim.compiler.primitives.scalars import scratch_words, set_word, word_at
 from sim.compiler.registry import replaces
 from sim.engine import layout as at
-from sim.engine.native import K
-from sim.game.cards import Card, CardSet, bits_of
-from sim.game.plays import Meld
-from sim.game.rules import MIN_PLAYERS, Rules, as_rules
+from sim.native import K
+from sim.rules.rules import MIN_PLAYERS, Rules, as_rules
 from sim.strategy.positions import deadwood
 from sim.strategy.setup import new_block
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from sim.cards.cards import card_at, cards_of
+from sim.cards.plays import meld_of
 from sim.compiler.kernels.kept_views import copy_if_kept
 from sim.compiler.prelude.sequences import Sequence
 from sim.compiler.primitives.objects import record, refuse
@@ -12,10 +14,8 @@ from sim.compiler.refusals import KEEPS_VIEWS
 from sim.compiler.registry import extends, helper, primitive, replaces
 from sim.compiler.values import literal
 from sim.engine import layout as at
-from sim.engine.native import K
-from sim.game.cards import card_at, cards_of
-from sim.game.plays import meld_of
-from sim.game.rules import CHOICES, SWITCHES, Rules
+from sim.native import K
+from sim.rules.rules import CHOICES, SWITCHES, Rules
 from sim.strategy.view import Rng, View
 
 _keeps_views = primitive(lambda m: literal(KEEPS_VIEWS in m.modes))

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from sim.cards.cards import Card
 from sim.compiler import attributes
 from sim.compiler.calls import call_helper
 from sim.compiler.destructuring import HIDDEN
@@ -19,8 +20,7 @@ from sim.compiler.operators import plain
 from sim.compiler.refusals import Raises, Unsupported, unbuilt_text
 from sim.compiler.registry import MISSING, member_of, primitive, replaces
 from sim.compiler.values import Object, Scalar, Static, Value, integer, static, text_word
-from sim.game.cards import Card
-from sim.strategy.code import is_users_module
+from sim.strategy.state.code import is_users_module
 
 _VARYING = "an attribute whose name varies"
 

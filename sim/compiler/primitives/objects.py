@@ -36,7 +36,7 @@ from sim.compiler.values import (
     pack,
     static,
 )
-from sim.strategy.code import is_our_file
+from sim.strategy.state.code import is_our_file
 
 
 @primitive

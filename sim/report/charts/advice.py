@@ -12,7 +12,7 @@ from sim.report.charts.canvas import Canvas
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from sim.analysis.advice import Advice
+    from sim.analysis.positions.advice import Advice
 
 
 def plot_advice(advice: Advice, ax: Axes | None, **look: Unpack[Look]) -> Axes:

@@ -17,11 +17,11 @@ from sim.report.charts.palette import NEUTRAL
 from sim.text import count
 
 if TYPE_CHECKING:
-    from sim.analysis.comparison import Comparison
-    from sim.analysis.explanation import Explanation
+    from sim.analysis.compare.comparison import Comparison
+    from sim.analysis.compare.explanation import Explanation
+    from sim.analysis.compare.tournaments import Tournament
+    from sim.analysis.compare.tuning import Tuning
     from sim.analysis.metrics import Metric
-    from sim.analysis.tournaments import Tournament
-    from sim.analysis.tuning import Tuning
 
 
 def plot_comparison(result: Comparison, metric: Metric, ax: Axes | None, **look: Unpack[Look]) -> Axes:

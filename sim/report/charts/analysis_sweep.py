@@ -19,7 +19,7 @@ from sim.text import count
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from sim.analysis.sweeps import Sweep
+    from sim.analysis.compare.sweeps import Sweep
 
 _WORDS = {
     "turns": "turns a game",

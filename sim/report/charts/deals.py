@@ -19,7 +19,7 @@ from sim.report.charts.canvas import Canvas, check_look, new_figure
 from sim.report.charts.lettering import letters, wrapped
 
 if TYPE_CHECKING:
-    from sim.analysis.deal_sizes import DealSizes
+    from sim.analysis.compare.deal_sizes import DealSizes
 
 # In inches: a panel's height, and its least width.
 _PANEL = 1.4

@@ -11,7 +11,7 @@ from sim.report.charts.lettering import as_percent
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from sim.analysis.luck import SkillAndLuck
+    from sim.analysis.compare.luck import SkillAndLuck
     from sim.analysis.result import Look
 
 _SOURCES = {"deal": "The deal", "draws": "The draws", "skill": "The players"}

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from sim.checks import shown
 from sim.errors import InputError
 from sim.folders import nearest_existing, write_files
-from sim.report.faces import as_drawn, face
+from sim.report.glyphs import as_drawn, face
 from sim.report.replay.states import Hand, State
 
 if TYPE_CHECKING:

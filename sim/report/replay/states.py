@@ -8,8 +8,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sim.game.cards import CardSet
-from sim.game.plays import Meld
+from sim.cards.cards import CardSet
+from sim.cards.plays import Meld
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,26 +10,26 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from sim.analysis.advice import DEFAULT_STRATEGY, Advice, each_of, what_if
-from sim.analysis.costs import costs_of
+from sim.analysis.positions.advice import DEFAULT_STRATEGY, Advice, each_of, what_if
+from sim.analysis.positions.costs import costs_of
 from sim.analysis.seating import Field
+from sim.cards.plays import GoRummy
 from sim.checks import shown, whole_number
 from sim.errors import InputError, MissingTableError
-from sim.game.plays import GoRummy
-from sim.game.rules import game_of
-from sim.game.rules_text import title
-from sim.report.faces import as_drawn
+from sim.loading.methods import check_for_game
+from sim.loading.names import StrategyLike, label, resolve
+from sim.play.game import views_of
+from sim.play.notation import Choice, choices_made
+from sim.report.glyphs import as_drawn
 from sim.report.replay import words
 from sim.report.replay.page import framed, page_html, write_page
 from sim.report.replay.states import Hand, State, states
+from sim.rules.rules import game_of
+from sim.rules.text import title
 from sim.runs.budget import fitting
 from sim.runs.options import Options, Shared, plays
-from sim.strategy.choices import Choice, choices_made
-from sim.strategy.copies import Copier
-from sim.strategy.game import views_of
-from sim.strategy.methods import check_for_game
-from sim.strategy.names import StrategyLike, label, resolve
 from sim.strategy.positions import deadwood
+from sim.strategy.state.copies import Copier
 from sim.text import count
 
 if TYPE_CHECKING:

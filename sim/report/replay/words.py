@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from sim.analysis.advice import deed
+from sim.analysis.positions.advice import deed
 from sim.text import count
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from sim.game.rules import Rules
+    from sim.rules.rules import Rules
 
 _ENDINGS = {
     "out": "{winner} goes out and scores {points}.",

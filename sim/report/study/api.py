@@ -11,12 +11,12 @@ from typing import Any, Unpack
 
 from sim.checks import check_flags
 from sim.errors import InputError
+from sim.loading.lineup import Lineup
 from sim.report.study import commands, folder, pages, studies
 from sim.report.study.field import Field
 from sim.runs.budget import fitting
 from sim.runs.options import Options, Shared, plays
 from sim.runs.run import Run, load
-from sim.strategy.lineup import Lineup
 
 _DEFAULT_FOLDER = Path("reports", "latest")
 _DEFAULT_SEED = 1

@@ -6,12 +6,12 @@ import os
 import shlex
 from typing import Any
 
-from sim.game.rules import changed_options
+from sim.loading.catalogue import builtin_name
+from sim.loading.labels import call_text, label
 from sim.report.study.field import Field
+from sim.rules.rules import changed_options
 from sim.runs.run import Run
 from sim.strategy.base import Strategy
-from sim.strategy.catalogue import builtin_name
-from sim.strategy.labels import call_text, label
 
 
 def for_field(entries: list[Any] | dict[str, Any], field: Field) -> str:

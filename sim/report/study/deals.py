@@ -7,7 +7,7 @@ import statistics
 
 import pandas as pd
 
-from sim.analysis.deal_sizes import HAND_SIZES, deal_sizes, even_tables
+from sim.analysis.compare.deal_sizes import HAND_SIZES, deal_sizes, even_tables
 from sim.analysis.stats import curves
 from sim.analysis.stats.intervals import Estimate
 from sim.report.study import words

@@ -11,11 +11,11 @@ from sim.analysis.measures import feat_rates
 from sim.analysis.result import listed
 from sim.analysis.standings import Standing
 from sim.analysis.stats.sums import added, leaders, quantile
-from sim.game.spec import GameSpec
 from sim.report.charts.lettering import as_number
 from sim.report.charts.standings import score_distribution
 from sim.report.study import words
 from sim.report.study.content import Chart, Finding, Section, Table, bar_chart
+from sim.rules.spec import GameSpec
 
 
 def section(result: Standing, game: GameSpec, of_run: bool = False) -> Section:

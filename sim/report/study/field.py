@@ -6,21 +6,21 @@ import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from types import FunctionType
 
-from sim.analysis.deal_sizes import even_tables
+from sim.analysis.compare.deal_sizes import even_tables
 from sim.analysis.measures import Measures
+from sim.analysis.positions.rollouts import Rollouts
 from sim.analysis.seating import free_label
 from sim.errors import InputError
-from sim.game.rules import Rules, game_of
+from sim.loading.lineup import Lineup, resolve_lineup
+from sim.loading.names import resolve
+from sim.models.model import Model
+from sim.rules.rules import Rules, game_of
 from sim.runs.options import Options
-from sim.runs.rollouts import Rollouts
 from sim.runs.run import Run
 from sim.runs.simulation import play
 from sim.strategy.base import Strategy
-from sim.strategy.code import names_in
-from sim.strategy.fingerprint import reached
-from sim.strategy.lineup import Lineup, resolve_lineup
-from sim.strategy.model import Model
-from sim.strategy.names import resolve
+from sim.strategy.state.code import names_in
+from sim.strategy.state.fingerprint import reached
 
 # What a seat adds to a game's cost, in games of compiled heuristics. They are constants, not timings, so
 # that a seed gives the same report on every machine.

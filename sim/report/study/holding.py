@@ -7,19 +7,19 @@ from typing import Any
 
 import pandas as pd
 
-from sim.analysis.deal_sizes import first_share
+from sim.analysis.compare.deal_sizes import first_share
 from sim.analysis.habits import HOLDING, holding_decision
 from sim.analysis.result import listed
 from sim.analysis.stats import curves
 from sim.analysis.stats.intervals import Estimate
 from sim.analysis.stats.sums import pooled
 from sim.analysis.wrappers import Wrapper
-from sim.game.plays import GoRummy, Play
+from sim.cards.plays import GoRummy, Play
+from sim.loading.names import resolve
 from sim.report.study import words
 from sim.report.study.content import Finding, Section, Table, bar_chart, line_chart
 from sim.report.study.field import Field
 from sim.strategy.base import Strategy
-from sim.strategy.names import resolve
 from sim.strategy.view import View
 from sim.text import count
 

@@ -6,14 +6,14 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from sim.analysis.deal_sizes import first_share
+from sim.analysis.compare.deal_sizes import first_share
 from sim.analysis.measures import measures_of
 from sim.analysis.result import listed
 from sim.analysis.stats.sums import Sums, largest_changes
-from sim.game.rules import OPTIONS, Rules, game_of
 from sim.report.study import words
 from sim.report.study.content import Finding, Section, Table, bar_chart
 from sim.report.study.field import Field, can_deal
+from sim.rules.rules import OPTIONS, Rules, game_of
 from sim.text import count
 
 _BUDGET = 450_000

@@ -6,7 +6,7 @@ import dataclasses
 
 import pandas as pd
 
-from sim.analysis.luck import skill_and_luck
+from sim.analysis.compare.luck import skill_and_luck
 from sim.report.study import words
 from sim.report.study.content import Chart, Finding, Section, Table
 from sim.report.study.field import Field

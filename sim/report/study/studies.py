@@ -5,12 +5,11 @@ from __future__ import annotations
 import inspect
 import warnings
 
-from sim.analysis.deal_sizes import even_tables
+from sim.analysis.compare.deal_sizes import even_tables
 from sim.analysis.measures import Measures
 from sim.analysis.result import listed
 from sim.analysis.standings import Standing
 from sim.errors import InputError, SimWarning
-from sim.game.rules import Rules
 from sim.report.charts.palette import strategy_colours
 from sim.report.study import (
     deals,
@@ -26,6 +25,7 @@ from sim.report.study import (
 )
 from sim.report.study.content import Study
 from sim.report.study.field import Field
+from sim.rules.rules import Rules
 from sim.runs.progress import progress_bar
 from sim.runs.run import Run
 from sim.strategy.base import Strategy

@@ -8,7 +8,7 @@ from typing import Any
 
 from sim.analysis.result import listed
 from sim.analysis.stats.intervals import Estimate
-from sim.game.rules import Rules, changed_options
+from sim.rules.rules import Rules, changed_options
 
 _NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six"}
 #: For each option, the words for some of its values, and under None a pattern for the others.

@@ -22,12 +22,12 @@ import numpy as np
 from joblib.parallel import get_active_backend
 
 from sim.errors import InputError, SimError, SimWarning
-from sim.runs import interruption, vetting
+from sim.runs import interruption
+from sim.runs import preflight as vetting
 from sim.runs.chunks import Chunk, Halt
-from sim.runs.fusing import fuse_if_worthwhile
+from sim.runs.parallel.chunk_sizing import Pace
 from sim.runs.parallel.cluster import Cluster, is_dask
-from sim.runs.parallel.pace import Pace
-from sim.runs.parallel.shipping import (
+from sim.runs.parallel.serialization import (
     SOFTWARE,
     CannotShip,
     Failure,
@@ -38,6 +38,7 @@ from sim.runs.parallel.shipping import (
     token_of,
 )
 from sim.runs.plan import Plan
+from sim.runs.specialization import fuse_if_worthwhile
 
 # Seconds of work in a chunk: short enough for a lively bar, long enough to hide the cost of a task.
 _LOCAL_CHUNK = 0.1

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sim.errors import InputError, StorageError
-from sim.game.rules import Rules
+from sim.rules.rules import Rules
 from sim.runs.plan import MatchRules
 from sim.runs.saved.setup import Entrant, Setup
 from sim.version import __version__

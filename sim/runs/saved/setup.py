@@ -9,13 +9,13 @@ from functools import cached_property
 from typing import Any
 
 from sim.checks import shown
-from sim.game.rules import OPTIONS, Rules
+from sim.loading.names import builtins
+from sim.rules.rules import OPTIONS, Rules
 from sim.runs.plan import MatchRules, Plan
 from sim.runs.tables import dtypes
 from sim.strategy.base import Strategy
-from sim.strategy.fingerprint import fingerprint, matches
-from sim.strategy.names import builtins
 from sim.strategy.parameters import parameters
+from sim.strategy.state.fingerprint import fingerprint, matches
 from sim.version import PLAY_VERSION
 
 CHANGED = "or a value that it reads, has changed"

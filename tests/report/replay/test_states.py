@@ -1,7 +1,7 @@
 import pytest
 
+from sim.play.game import views_of
 from sim.report.replay.states import states
-from sim.strategy.game import views_of
 from tests.report.replay.games import KINDS, game_of
 
 

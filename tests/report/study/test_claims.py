@@ -9,8 +9,8 @@ import sim
 from sim.analysis.standings import Standing
 from sim.analysis.stats.intervals import Estimate
 from sim.analysis.stats.sums import Sums, largest_changes, leaders
-from sim.game.rules import GAMES, OPTIONS
 from sim.report.study import deals, habits, holding, house_rules, standings, words
+from sim.rules.rules import GAMES, OPTIONS
 
 
 def rates(rng, n=400, **chances):

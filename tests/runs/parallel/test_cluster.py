@@ -53,7 +53,7 @@ def test_a_class_from_a_file_needs_no_shared_folder(cluster, tmp_path):
     path = tmp_path / "bot.py"
     path.write_text("import sim\nclass Bot(sim.Strategy):\n    def take_discard(self, view): return False\n")
     expected = sim.simulate([f"{path}:Bot", "greedy"], 50, seed=1)
-    bot = sim.strategy.names.resolve(f"{path}:Bot")
+    bot = sim.loading.names.resolve(f"{path}:Bot")
     path.unlink()
     with connect(cluster.scheduler_address, timeout=60):
         assert_same(sim.simulate([bot, "greedy"], 50, seed=1), expected)

@@ -153,7 +153,7 @@ def test_a_slow_consumer_holds_the_workers_back(eager, monkeypatch):
     started = []
     timed = workers.timed
     monkeypatch.setattr(workers, "timed", lambda *args, **more: started.append(1) or timed(*args, **more))
-    monkeypatch.setattr("sim.runs.parallel.pace._MAX_GAMES", 10)
+    monkeypatch.setattr("sim.runs.parallel.chunk_sizing._MAX_GAMES", 10)
     plan = make_plan(LINEUP, seed=1, rules=None, duplicate=True, compile=True, record=True)
     plan.prepare()
     ahead = []

@@ -229,7 +229,7 @@ def test_a_failed_save_can_be_tried_again(tmp_path, monkeypatch):
 def test_a_slow_run_saves_as_it_goes_and_on_ctrl_c(tmp_path, monkeypatch):
     small_parts(monkeypatch, 200_000)
     monkeypatch.setattr("sim.runs.saved.streaming._MIN_WAIT", 0)
-    monkeypatch.setattr("sim.runs.parallel.pace._MAX_GAMES", 1)
+    monkeypatch.setattr("sim.runs.parallel.chunk_sizing._MAX_GAMES", 1)
 
     def interrupted(chunks, advance):
         for chunk in chunks:
@@ -287,9 +287,9 @@ def test_a_kill_at_every_step_of_a_commit_is_survived(tmp_path):
 
 
 ENDLESS = """
-import sim, sim.runs.parallel.pace, sim.runs.saved.streaming
+import sim, sim.runs.parallel.chunk_sizing, sim.runs.saved.streaming
 sim.runs.saved.streaming.PART_MOVES = 1000
-sim.runs.parallel.pace._MAX_GAMES = 50
+sim.runs.parallel.chunk_sizing._MAX_GAMES = 50
 sim.simulate(["greedy", "random"], 1_000_000_000, seed=1, n_jobs=2, out="run")
 """
 

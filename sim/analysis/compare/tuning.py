@@ -1,0 +1,222 @@
+"""`tune`: search for a strategy's best parameters, then test them on deals that the search never saw."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import math
+import numbers
+from collections.abc import Iterable, Iterator, Mapping
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+
+import numpy as np
+import pandas as pd
+
+from sim import report
+from sim.analysis.compare.comparison import Comparison, compare
+from sim.analysis.compare.sweep_grid import MOST_VALUES, listed_values
+from sim.analysis.metrics import METRICS, as_metric
+from sim.analysis.result import Look, Result, readable
+from sim.analysis.seating import SCORE_BYTES, Field, resolve_field
+from sim.analysis.stats.intervals import Estimate
+from sim.analysis.warning import warn_once
+from sim.checks import shown
+from sim.errors import InputError, suggestion
+from sim.loading.names import StrategyLike, label, resolve
+from sim.runs.budget import fitting, game_bytes
+from sim.runs.options import Options, Shared, plays
+from sim.runs.progress import progress_bar
+from sim.runs.simulation import play
+from sim.strategy.base import Strategy
+from sim.strategy.parameters import parameters, refuse_unannotated, with_parameters
+from sim.text import count
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MEASURES = [f"{name}{end}" for name in METRICS for end in ("", "_low", "_high")]
+
+
+@dataclasses.dataclass(frozen=True, repr=False, eq=False)
+class Tuning(Result):
+    """The result of `tune`.
+
+    `best` is the strategy with the best `params`. `gain` is its lead over the starting parameters on fresh
+    deals, `interval` the 95% interval of that, and `test` the whole comparison. `table` has a row a trial.
+    """
+
+    best: Strategy
+    params: dict[str, Any]
+    metric: str
+    gain: float
+    interval: tuple[float, float]
+    n_games: int
+    test: Comparison
+    table: pd.DataFrame
+    seed: int
+
+    def plot(self, ax: Axes | None = None, parameter: str | None = None, **look: Unpack[Look]) -> Axes:
+        """Each trial's score, in order or against one parameter."""
+        return report.plot_tuning(self, parameter, ax, **look)
+
+    def _title(self) -> str:
+        return f"Tuning: {count(len(self.table), 'trial')} of {count(self.n_games)}"
+
+    def _sentences(self) -> list[str]:
+        metric, gain = METRICS[self.metric], Estimate(self.gain, *self.interval)
+        verdict = {1: "a clear gain", 0: "no clear gain", -1: "a loss, so keep the starting ones"}[gain.sign]
+        lines = [
+            f"Best found: {label(self.best)}.",
+            f"On {count(self.test.n_games, 'fresh game')} these parameters change {metric.words} by "
+            f"{metric.gap(gain, '+')}: {verdict}.",
+        ]
+        for name, row in self.test.table.drop(self.metric).iterrows():
+            other = Estimate(row["difference"], row["difference_low"], row["difference_high"])
+            if other.sign < 0:
+                cost = METRICS[str(name)]
+                lines.append(f"They are worse on {cost.words}: {cost.gap(other, '+')}.")
+        return lines
+
+    def _frames(self) -> dict[str, pd.DataFrame]:
+        test = self.test._frames().popitem()[1].assign(strategy=["best", "start", "difference"])
+        top = readable(self.table.sort_values(self.metric, ascending=False, kind="stable").head(5))
+        return {"On fresh deals, with 95% intervals": test, "The best trials, which the search flatters": top}
+
+
+@plays()
+@warn_once()
+def tune(
+    cls: StrategyLike,
+    space: Mapping[str, Any],
+    *,
+    against: Field = "greedy",
+    metric: str = "win_rate",
+    n_trials: int = 50,
+    n_games: int = 10_000,
+    n_test_games: int | None = None,
+    **shared: Unpack[Shared],
+) -> Tuning:
+    """Search `space` with Optuna for the parameters of `cls` that do best `against` one or more opponents.
+
+    `cls` is a class, a name or an instance; its parameters are the starting point. In `space` a tuple
+    `(low, high)` is a range, and a list is a set of choices. Every trial plays the same `n_games`. The best
+    is then compared with the start on `n_test_games` fresh ones, by default four times as many.
+    """
+    options = Options.of(**shared)
+    start = resolve(cls)
+    dimensions = _read_space(space, start)
+    chosen = as_metric(metric)
+    n_trials = fitting("n_trials", n_trials, most=MOST_VALUES)
+    name = label(start, without=[one.name for one in dimensions])
+    opponents = resolve_field(against, "against", [name])
+    each = game_bytes(options.plan({name: start, **opponents})) + SCORE_BYTES
+    # The test is two runs. By default each is four times as long as a trial.
+    n_games = fitting("n_games", n_games, each * (8 if n_test_games is None else 1))
+    n_test_games = fitting("n_test_games", 4 * n_games if n_test_games is None else n_test_games, 2 * each)
+    sampler_seed, test_seed = (int(word) for word in np.random.SeedSequence(options.seed).generate_state(2))
+
+    tried: list[dict[str, Any]] = []
+    scores: list[dict[Any, float]] = []
+    with _optuna() as optuna, progress_bar(n_trials * n_games, "games", options.progress) as advance:
+        study = optuna.create_study(
+            direction="maximize", sampler=optuna.samplers.TPESampler(seed=sampler_seed)
+        )
+        places = {one.name: one.place_of(parameters(start)[one.name]) for one in dimensions}
+        study.enqueue_trial({key: place for key, place in places.items() if place is not None})
+        for _ in range(n_trials):
+            trial = study.ask()
+            tried.append({one.name: one.suggest(trial) for one in dimensions})
+            lineup = {name: with_parameters(start, **tried[-1]), **opponents}
+            run = play(options.plan(lineup), n_games, options.quiet)
+            scores.append(run.summary()[_MEASURES].loc[name].to_dict())
+            study.tell(trial, scores[-1][chosen.name])
+            advance(n_games)
+
+    params = tried[max(range(n_trials), key=lambda trial: scores[trial][chosen.name])]
+    best = with_parameters(start, **params)
+    test_seed += test_seed == options.seed
+    fresh = options.but(seed=test_seed).keywords()
+    test = compare(best, start, field=opponents, n_games=n_test_games, metric=metric, **fresh)
+    table = pd.concat([pd.DataFrame(tried), pd.DataFrame(scores)], axis=1).rename_axis("trial")
+    return Tuning(
+        best, params, chosen.name, test.difference, test.interval, n_games, test, table, options.seed
+    )
+
+
+class _Dimension(NamedTuple):
+    """A parameter's range, from `values[0]` to `values[1]`, or its choices."""
+
+    name: str
+    kind: type[int] | type[float] | type[list]
+    values: list[Any]
+
+    def suggest(self, trial: Any) -> Any:
+        if self.kind is list:  # By position, since Optuna stores only plain values.
+            return self.values[trial.suggest_categorical(self.name, range(len(self.values)))]
+        low, high = self.values
+        if self.kind is int:
+            return trial.suggest_int(self.name, low, high)
+        # No run can tell closer values apart, and the best is there to be typed into a class.
+        decimals = 3 - math.floor(math.log10(high - low or 1))
+        return min(max(round(trial.suggest_float(self.name, low, high), decimals), low), high)
+
+    def place_of(self, value: Any) -> Any:
+        """What Optuna calls `value`, or None if it is outside the space."""
+        if self.kind is list:
+            return next((place for place, one in enumerate(self.values) if np.array_equal(one, value)), None)
+        inside = isinstance(value, int | float) and self.values[0] <= value <= self.values[1]
+        return value if inside else None
+
+
+def _read_space(space: object, start: Strategy) -> list[_Dimension]:
+    if not isinstance(space, Mapping) or not space:
+        raise InputError(f"space must be a dict such as {{'bonus': (0.0, 10.0)}}, not {shown(space)}.")
+    known = parameters(start)
+    dimensions = []
+    for name, values in space.items():
+        if name not in known:
+            refuse_unannotated(type(start), str(name))
+            offer = f"It has {', '.join(known)}." if known else "Give it one, as in `bonus: float = 5.0`."
+            raise InputError(
+                f"{label(start)} has no parameter {shown(name)}.{suggestion(str(name), known)} {offer}"
+            )
+        dimensions.append(_read_dimension(name, values, start))
+        for value in dimensions[-1].values:
+            with_parameters(start, **{name: value})
+    return dimensions
+
+
+def _read_dimension(name: str, values: object, start: Strategy) -> _Dimension:
+    advice = "give a range as (low, high), or choices as a list"
+    if isinstance(values, str | Mapping | set) or not isinstance(values, Iterable):
+        raise InputError(f"Cannot search {shown(values)} for {name}: {advice}.")
+    if isinstance(values, range) and values.step == 1 and values:
+        return _Dimension(name, int, [values[0], values[-1]])
+    items = listed_values(name, values)
+    if not items:
+        raise InputError(f"The space has no values for {name}: {advice}.")
+    numeric = all(isinstance(item, numbers.Real) and not isinstance(item, bool) for item in items)
+    if not (isinstance(values, tuple) and len(items) == 2 and numeric):
+        return _Dimension(name, list, items)
+    if not -math.inf < items[0] <= items[1] < math.inf:
+        raise InputError(f"The range of {name} must be finite and go from low to high, not {shown(values)}.")
+    is_float = isinstance(getattr(start, name, parameters(start)[name]), float)
+    if not is_float and all(isinstance(item, int) for item in items):
+        return _Dimension(name, int, items)
+    return _Dimension(name, float, [float(item) for item in items])
+
+
+@contextlib.contextmanager
+def _optuna() -> Iterator[ModuleType]:
+    """Optuna, kept from logging each trial."""
+    try:
+        import optuna
+    except ImportError:
+        raise InputError("tune needs Optuna: install the extra, as in pip install -e '.[tune]'.") from None
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    try:
+        yield optuna
+    finally:
+        optuna.logging.set_verbosity(verbosity)

@@ -1,0 +1,129 @@
+"""`Rollouts`: what a choice is worth, found by playing imagined games to their end."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any, NamedTuple
+
+from sim.cards.cards import Card
+from sim.engine import layout as at
+from sim.engine.rollout import NO_WORLD
+from sim.errors import InputError
+from sim.loading.methods import offered
+from sim.loading.names import StrategyLike, label, resolve
+from sim.native import K
+from sim.native.memory import Block
+from sim.play.notation import Choice, encode_choice, illegal
+from sim.play.seat import Seat
+from sim.strategy.view import View
+
+#: Python sees Ctrl-C only between calls to the engine.
+_GAMES_A_CALL = 16
+
+
+class Value(NamedTuple):
+    """The means over the imagined games, for the seat that chose."""
+
+    win_rate: float
+    net_points: float
+
+
+class Rollouts:
+    """Plays out imagined games on the real engine. Keep one on `self`, or as a class attribute.
+
+    After the choice, `policy` plays this seat and `opponents` (by default `policy`) the others. Each is a
+    name, class or instance, and must compile.
+
+    >>> import sim
+    >>> view = sim.position("7h 8h 9h Kc 2d")
+    >>> Rollouts("greedy").value(view, sim.Meld("7h 8h 9h"), n=1000, seed=1).win_rate > 0.5
+    True
+    """
+
+    _NATIVE_HANDLE = True
+    _FIELDS = ("_at",)
+
+    def __init__(self, policy: StrategyLike = "greedy", opponents: StrategyLike | None = None) -> None:
+        self._given = (policy, policy if opponents is None else opponents)
+        # By thread. Compiled code may hold the address of any table made so far, so none is dropped.
+        self._tables: dict[int, list[_Table]] = {}
+
+    def value(self, view: View, choice: Choice | str, n: int, seed: int, draws: int = 0) -> Value:
+        """Makes `choice` in each of `n` games that agree with all that the seat knows.
+
+        The choice is what a method would return: a bool draws or knocks, a card (or its text) is discarded,
+        a play is made, and None stops playing. One `seed` gives the same games for every choice, so compare
+        choices under one seed.
+
+        Hidden cards dealt by chance make weak opponents, since real ones have been keeping the good cards.
+        With `draws`, each first draws that many imagined cards and keeps what helps. Three for each turn
+        that it has had is about right for `expert`. `sim.what_if` needs no such guess.
+        """
+        if n < 1:
+            raise ValueError("Roll-outs need n of 1 or more.")
+        if draws < 0:
+            raise ValueError("Roll-outs need draws of 0 or more.")
+        if isinstance(choice, str):
+            return self._value(view, Card(choice), n, seed, draws)
+        return self._value(view, choice, n, seed, draws)
+
+    def _value(self, view: View, choice: Choice, n: int, seed: int, draws: int) -> Value:
+        phase, reply = encode_choice(view, choice)
+        game = self._at
+        for first in range(0, n, _GAMES_A_CALL):
+            fault = K.roll_out(
+                game, view._at, phase, reply, first, min(first + _GAMES_A_CALL, n), seed, draws
+            )
+            if fault:
+                raise InputError(explained(fault, choice, view))
+        return Value(K.rollout_total(game, at.ROLLOUT_WINS) / n, K.rollout_total(game, at.ROLLOUT_NET) / n)
+
+    @property
+    def _at(self) -> int:
+        """This thread's table, made anew if a policy's code has changed."""
+        from sim.compiler import compile_strategy
+
+        tables = self._tables.setdefault(threading.get_ident(), [])
+        strategies = tables[-1].strategies if tables else [resolve(given) for given in self._given]
+        programs = [compile_strategy(strategy, offered(strategy)) for strategy in strategies]
+        if not tables or tables[-1].programs != programs:
+            tables.append(_Table(strategies, programs))
+        return tables[-1].block.at
+
+    def __getstate__(self) -> tuple[Any, Any]:
+        policy, opponents = map(resolve, self._given)
+        return policy, opponents
+
+    def __setstate__(self, given: tuple[Any, Any]) -> None:
+        self._given, self._tables = given, {}
+
+    def __repr__(self) -> str:
+        return f"Rollouts({', '.join(label(resolve(given)) for given in self._given)})"
+
+
+class _Table:
+    """A game of its own, with the policy in binding 0 and an opponent in each of the others."""
+
+    def __init__(self, strategies: list[Any], programs: list[Any]) -> None:
+        for strategy, program in zip(strategies, programs, strict=True):
+            if program.fallback:
+                raise InputError(
+                    f"A roll-out policy must compile, and {label(strategy)} does not. "
+                    "sim.check_strategy shows why."
+                )
+        self.strategies, self.programs = strategies, programs
+        self.block = Block.zeros(at.GAME_WORDS)
+        self._seats = [
+            Seat(one, True, offered(one)) for one in strategies[:1] + strategies[1:] * (at.MAX_PLAYERS - 1)
+        ]
+        for number, seat in enumerate(self._seats):
+            seat.bind(self.block.words, number)
+
+
+def explained(fault: int, choice: object, view: View) -> str:
+    """Why an imagined game could not be played."""
+    if fault == NO_WORLD:
+        return "The unseen cards cannot be shared out to fit the hand sizes and the stock of this position."
+    if fault == at.BAILED_OUT:
+        return "A roll-out policy raised an error or made an illegal choice. Try sim.check_strategy on it."
+    return illegal(fault, choice, view)

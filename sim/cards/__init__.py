@@ -1,0 +1,1 @@
+"""Cards, sets of cards, the plays and their points, in plain Python."""

@@ -1,0 +1,281 @@
+"""Imagined games in which the hidden hands are as good as the opponents' really are.
+
+The strategies first play sample games, with a note of every hidden hand at every *moment*: what the seat to
+move can see of it, and its *shape*, which says how good it is. To imagine a hand, the shape is taken from a
+note of a like moment, and unseen cards are swapped in and out until the hand has it.
+"""
+
+from __future__ import annotations
+
+from sim.cards.cards import NATURALS
+from sim.engine import layout as at
+from sim.engine.bindings import ask, binding_at
+from sim.engine.bits import nth_card, or_else
+from sim.engine.deadwood import unmatched
+from sim.engine.deal import deal
+from sim.engine.information_set import hidden_in_hand, maybe_held, maybe_in_stock, unseen
+from sim.engine.loop import play_on, step
+from sim.engine.melds import meldable, near_melds, outs, partners
+from sim.engine.points import points
+from sim.engine.rng import below
+from sim.engine.rollout import NO_WORLD, deal_places, greet_seats, imagine_world
+from sim.native.kernel import (
+    Words,
+    address,
+    choose,
+    count,
+    exported_routine,
+    int8s,
+    kernel,
+    routine,
+)
+
+#: The bytes of a moment, each with how much a difference of one in it matters.
+MOMENT = {
+    "seats after the mover": 5000,
+    "hand size": 300,
+    "has played": 300,
+    "turns had, on a scale that slows down": 10,
+    "known cards": 20,
+    "known cards in melds": 10,
+    "the mover has played, and melded, in this turn": 30,
+    "unseen cards that can be laid off": 7,
+    "the mover's cards that are yet to be melded": 3,
+    "reshuffles": 20,
+    "the knock limit": 5,
+}
+#: The bytes of a shape, each with how much a difference of about one standard deviation matters.
+SHAPE = {
+    "loose cards": 240,
+    "their points": 100,
+    "all points": 50,
+    "loose cards with a partner": 70,
+    "unseen outs, twice if they meld with loose cards": 90,
+    "outs in the mover's hand": 25,
+    "outs in the discard pile": 35,
+    "cards that can be laid off": 60,
+    "known cards that are loose": 50,
+    "hidden partners of its own discards": 30,
+}
+N_PARTS = len(SHAPE)
+#: A note is a shape, then a moment.
+NOTE_BYTES = N_PARTS + len(MOMENT)
+#: A sample game is given up after this many turns, lest one endless game fill the sample.
+LONGEST_SAMPLE = 120
+
+_SWAPS = 200  # tried for each hand
+_SETBACK = 128  # the most by which a first swap may take the hands further from their shapes
+_FOUND = at.HAND_POINTS  # Free until the game ends, so it holds the shape of a hand on trial.
+
+
+@kernel
+def capped(number: int) -> int:
+    return max(min(number, 127), -8)
+
+
+@routine
+def note_shape(game: Words, seat: int, hand: int, place: int) -> None:
+    """Writes how good a seat's hand is, and how it fits what the seat has done, in the order of SHAPE."""
+    loose, hidden = unmatched(game, hand), unseen(game)
+    melding, extending, parts = outs(game, loose), outs(game, hand), int8s(place)
+    parts[0] = count(loose)
+    parts[1] = capped(points(game, loose))
+    parts[2] = capped(points(game, hand))
+    parts[3] = count(near_melds(game, loose))
+    parts[4] = 2 * count(melding & hidden & ~hand) + count(extending & hidden)
+    parts[5] = count(melding & game[at.HAND])
+    parts[6] = count(extending & game[at.PILE_CARDS])
+    parts[7] = count(hand & game[at.TABLE_OPEN])
+    parts[8] = count(loose & game[at.KNOWN + seat])
+    parts[9] = count(hand & hidden & partners(game, game[at.DISCARDED + seat] & NATURALS))
+
+
+@kernel
+def seats_after_mover(game: Words, seat: int) -> int:
+    return seat - game[at.SEAT] + choose(seat < game[at.SEAT], game[at.N_PLAYERS], 0)
+
+
+@kernel
+def turns_had(game: Words, seat: int) -> int:
+    return (game[at.TURN] + game[at.N_PLAYERS] - 2 - seat) // game[at.N_PLAYERS]
+
+
+@kernel
+def yet_to_meld(game: Words) -> int:
+    """How far the mover has got. Its melds matter, since they leave the other cards likelier to meld too.
+
+    Where melds stay in the hand, this counts its loose cards, less any just drawn, and four times over,
+    since no table tells of its progress as well.
+    """
+    hand = game[at.HAND]
+    loose = count(unmatched(game, hand)) - (game[at.PHASE] == at.DISCARD)
+    return choose(game[at.SHOWDOWN_ONLY], capped(4 * max(loose, 0)), count(hand))
+
+
+@exported_routine
+def note_moment(game: Words, seat: int, place: int) -> None:
+    """Writes what the mover can see of another seat to an address, in the order of MOMENT."""
+    moment, turns, known = int8s(place), turns_had(game, seat), game[at.KNOWN + seat]
+    moment[0] = seats_after_mover(game, seat)
+    moment[1] = game[at.HAND_SIZES + seat]
+    moment[2] = game[at.HAS_PLAYED] >> seat & 1
+    moment[3] = 60 * turns // (turns + 10)
+    moment[4] = count(known)
+    moment[5] = count(meldable(game, known))
+    moment[6] = (game[at.PLAYED_NOW] != 0) + game[at.MELDED_NOW]
+    moment[7] = count(game[at.TABLE_OPEN] & unseen(game))
+    moment[8] = yet_to_meld(game)
+    moment[9] = capped(game[at.RESHUFFLES])
+    moment[10] = capped(game[at.KNOCK_LIMIT])
+
+
+@kernel
+def seat_from(game: Words, first: int) -> None:
+    """Gives binding 0 to this seat, and the others to the seats after it."""
+    for seat in range(game[at.N_PLAYERS]):
+        game[at.STRATEGY_AT + seat] = (seat - first + game[at.N_PLAYERS]) % game[at.N_PLAYERS]
+
+
+@exported_routine
+def begin_sample(game: Words, number: int) -> int:
+    """Deals a sample game, greets the compiled strategies and waits for the first draw."""
+    deal(game, number, 0)
+    seat_from(game, number % game[at.N_PLAYERS])
+    if not greet_seats(game):
+        return at.BAILED_OUT
+    while game[at.PHASE] == at.START:
+        step(game, 0)
+    return 0
+
+
+@exported_routine
+def play_sample(game: Words, cursor: Words, every_mover: int) -> int:
+    """Plays on as `play_on` does, and writes notes to the address in `cursor`.
+
+    They are taken when binding 0, or else `every_mover`, begins a turn or has played to the table.
+    """
+    while game[at.PHASE] != at.OVER and game[at.TURN] <= LONGEST_SAMPLE:
+        mover, phase = game[at.SEAT], game[at.PHASE]
+        if (every_mover or game[at.STRATEGY_AT + mover] == 0) and (phase == at.DRAW or game[at.PLAYED_NOW]):
+            for seat in range(game[at.N_PLAYERS]):
+                if seat != mover:
+                    note_shape(game, seat, game[at.HANDS + seat], cursor[0])
+                    note_moment(game, seat, cursor[0] + N_PARTS)
+                    cursor[0] += NOTE_BYTES
+        binding = binding_at(game, mover)
+        if game[binding + phase] == at.INTERPRETED:
+            return at.WAITING + phase
+        reply = ask(game, binding, phase)
+        fault = at.BAILED_OUT if reply < 0 else step(game, reply)
+        if fault:
+            return fault
+    return at.FINISHED
+
+
+@kernel
+def any_card(game: Words, cards: int) -> int:
+    return 1 << nth_card(cards, below(game, at.CARD_STREAM, count(cards)))
+
+
+@kernel
+def place_of(game: Words, card: int) -> int:
+    """The seat that is imagined to hold an unseen card, or N_PLAYERS for the stock."""
+    place = 0
+    while not card & game[at.PLACE_CARDS + place]:
+        place += 1
+    return place
+
+
+@kernel
+def wanted_shape(game: Words, seat: int, shapes: int) -> int:
+    return shapes + 2 * N_PARTS * (seats_after_mover(game, seat) - 1)
+
+
+@routine
+def misfit_after(game: Words, place: int, swapped: int, shapes: int) -> int:
+    """How far a hand would be from its shape with these cards swapped. 0 where any cards will do."""
+    if place == game[at.N_PLAYERS] or game[at.TURN] <= place + 1:
+        return 0
+    found, wanted, misfit = address(game) + 8 * _FOUND, wanted_shape(game, place, shapes), 0
+    note_shape(game, place, game[at.PLACE_CARDS + place] ^ swapped | game[at.KNOWN + place], found)
+    for part in range(N_PARTS):
+        misfit += abs(int8s(found)[part] - int8s(wanted)[part]) * int8s(wanted)[N_PARTS + part]
+    return misfit
+
+
+@kernel
+def try_swap(game: Words, seat: int, shapes: int, setback: int) -> None:
+    """Swaps a hidden card of the seat for another unseen one, if that costs no more than `setback`."""
+    hidden = game[at.PLACE_CARDS + seat]
+    others = maybe_held(game, seat) & ~hidden
+    if not others:
+        return
+    given = any_card(game, hidden)
+    # A meld is seldom hit on by chance, so two cards in three that are tried make a meld or a near-meld.
+    kept, kind = hidden ^ given | game[at.KNOWN + seat], below(game, at.CARD_STREAM, 3)
+    if kind:
+        others = or_else(
+            others & (outs(game, kept) if kind == 1 else partners(game, kept & NATURALS)), others
+        )
+    taken = any_card(game, others)
+    source = place_of(game, taken)
+    if given & (maybe_in_stock(game) if source == game[at.N_PLAYERS] else maybe_held(game, source)):
+        here = misfit_after(game, seat, given | taken, shapes)
+        there = misfit_after(game, source, given | taken, shapes)
+        if here + there <= game[at.PLACE_ROOM + seat] + game[at.PLACE_ROOM + source] + setback:
+            game[at.PLACE_CARDS + seat] ^= given | taken
+            game[at.PLACE_CARDS + source] ^= given | taken
+            game[at.PLACE_ROOM + seat], game[at.PLACE_ROOM + source] = here, there
+
+
+@kernel
+def pass_on_shortfall(game: Words, seat: int, shapes: int) -> None:
+    """Adds what a hand lacks of its shape to the shape that the seat must have in the next world.
+
+    The search tends to stop short of a good hand. This makes up for it, so that the means come out right.
+    """
+    found, wanted = address(game) + 8 * _FOUND, wanted_shape(game, seat, shapes)
+    following = int8s(wanted + 2 * N_PARTS * (game[at.N_PLAYERS] - 1))
+    note_shape(game, seat, game[at.HANDS + seat], found)
+    for part in range(N_PARTS):
+        following[part] = capped(following[part] + int8s(wanted)[part] - int8s(found)[part])
+
+
+@exported_routine
+def imagine_shaped(world: Words, view: Words, shapes: int, seed: int, number: int) -> int:
+    """Imagines the hidden cards so that the seats after the mover have hands of these shapes.
+
+    At the address `shapes`, each seat has a shape and then the weight of each part of it. Those of the next
+    world follow. This is simulated annealing: swaps for the worse are allowed at first, so that the search
+    does not stick. Every place is full, so PLACE_ROOM is free to hold each hand's misfit.
+    """
+    if not imagine_world(world, view, seed, number):
+        return NO_WORLD
+    n_players = world[at.N_PLAYERS]
+    for seat in range(n_players):
+        if hidden_in_hand(world, seat):
+            world[at.PLACE_ROOM + seat] = misfit_after(world, seat, 0, shapes)
+    for left in range(_SWAPS, 0, -1):
+        for seat in range(n_players):
+            if world[at.PLACE_ROOM + seat]:
+                try_swap(world, seat, shapes, below(world, at.CARD_STREAM, 1 + _SETBACK * left // _SWAPS))
+    deal_places(world)
+    for seat in range(n_players):
+        if world[at.PLACE_ROOM + seat]:
+            pass_on_shortfall(world, seat, shapes)
+    return 0
+
+
+@exported_routine
+def begin_imagined(game: Words, world: Words) -> int:
+    """Sets out an imagined world at a table, and greets the compiled strategies."""
+    for word in range(at.OUTCOME):
+        game[word] = world[word]
+    seat_from(game, game[at.SEAT])
+    return 0 if greet_seats(game) else at.BAILED_OUT
+
+
+@exported_routine
+def play_imagined(game: Words) -> int:
+    game[at.FUEL] = game[at.MAX_TURNS] + 1
+    return play_on(game)

@@ -1,0 +1,167 @@
+"""A View as an agent's observation, and its choices as numbered actions. docs/environments.md lists both."""
+
+from __future__ import annotations
+
+from sim.cards.cards import NATURALS
+from sim.engine import layout as at
+from sim.engine.bits import SUIT, lowest_card, up
+from sim.engine.deadwood import unmatched
+from sim.engine.information_set import seat_after, unseen
+from sim.engine.legal import can_go_rummy, discardable
+from sim.engine.melds import is_set, missing_from_set, outs, span_of
+from sim.engine.move_generation import next_legal_lay_off, next_legal_meld
+from sim.engine.piles import pile_card
+from sim.engine.points import points
+from sim.games.basic.planner import best_play
+from sim.native.kernel import (
+    Words,
+    choose,
+    count,
+    exported_routine,
+    first_bit,
+    int8s,
+    int32s,
+    kernel,
+    last_bit,
+    vector_routine,
+)
+
+N_CARDS = 54
+N_PLANES = 10
+N_FIGURES = 10 + 2 * at.MAX_PLAYERS
+OBSERVATION_SIZE = N_PLANES * N_CARDS + N_FIGURES
+
+DRAW_STOCK, TAKE_DISCARD, STOP_PLAYING, BEST_PLAY, GO_RUMMY, PLAY_ON, KNOCK = range(7)
+DISCARD, MELD_RUN, MELD_SET, ONTO_RUN, ONTO_SET, N_ACTIONS = range(7, 7 + 6 * N_CARDS, N_CARDS)
+
+_ONE = 127 << 23  # The bits of 1 as a 32-bit float.
+
+
+@kernel
+def packed(cards: int) -> int:
+    """The cards without the spare bits between the suits, so that each is at its number from 0 to 53."""
+    low = cards & SUIT | cards >> 3 & SUIT << 13
+    return low | cards >> 6 & SUIT << 26 | cards >> 9 & (SUIT << 2 | 3) << 39
+
+
+@vector_routine
+def write_plane(start: int, plane: int, cards: int) -> None:
+    values, bits = int32s(start + 4 * N_CARDS * plane), packed(cards)
+    for card in range(N_CARDS):
+        values[card] = -(bits >> card & 1) & _ONE
+
+
+@kernel
+def fraction(number: int, shift: int) -> int:
+    """The bits of the 32-bit float `number / 2**shift`, kept between 0 and 1.
+
+    The place of the number's top bit gives the exponent, and the bits below it are the mantissa.
+    """
+    top = last_bit(number | 1)
+    bits = _ONE + (top - shift << 23) + (number << 23 >> top) - (1 << 23)
+    return choose(number > 0, min(bits, _ONE), 0)
+
+
+@exported_routine
+def observe(game: Words, phase: int, start: int) -> None:
+    """Writes the observation to the 32-bit floats at the address `start`. It reads only visible words."""
+    hand, size, seat = game[at.HAND], game[at.PILE_SIZE], game[at.SEAT]
+    figures, loose = int32s(start + 4 * N_PLANES * N_CARDS), unmatched(game, hand)
+    following, known = seat_after(game, seat), 0
+    for place in range(at.MAX_PLAYERS):
+        is_seated = place < game[at.N_PLAYERS]
+        figures[10 + place] = fraction(is_seated * game[at.HAND_SIZES + seat], 4)
+        figures[10 + at.MAX_PLAYERS + place] = _ONE * (is_seated & game[at.HAS_PLAYED] >> seat)
+        known |= choose(seat == game[at.SEAT], 0, game[at.KNOWN + seat])
+        seat = seat_after(game, seat)
+    write_plane(start, 0, hand)
+    write_plane(start, 1, loose)
+    write_plane(start, 2, outs(game, hand))
+    write_plane(start, 3, 1 << pile_card(game, size - 1) if size else 0)
+    write_plane(start, 4, game[at.PILE_CARDS])
+    write_plane(start, 5, game[at.TABLE_CARDS])
+    write_plane(start, 6, game[at.TABLE_OPEN])
+    write_plane(start, 7, unseen(game))
+    write_plane(start, 8, known)
+    write_plane(start, 9, game[at.DISCARDED + following])
+    for asked in range(at.DRAW, at.OVER):
+        figures[asked - at.DRAW] = _ONE * (phase == asked)
+    figures[4] = _ONE * (game[at.OFFERS] != 0)
+    figures[5] = _ONE * (game[at.PLAYED_NOW] != 0)
+    figures[6] = fraction(points(game, loose), 7)
+    figures[7] = fraction(game[at.STOCK_SIZE], 6)
+    figures[8] = fraction(game[at.TURN], 7)
+    figures[9] = fraction(game[at.KNOCK_LIMIT], 4)
+
+
+@kernel
+def number_of(card: int) -> int:
+    return first_bit(packed(card))
+
+
+@kernel
+def meld_action(game: Words) -> int:
+    """The action of the meld that is proposed, or -1: only melds of three have one."""
+    cards = game[at.PLAY_CARDS]
+    if count(cards) > 3:
+        return -1
+    if is_set(cards):
+        return MELD_SET + number_of(lowest_card(missing_from_set(cards) & NATURALS))
+    span = span_of(cards, game[at.PLAY_STANDS])
+    return MELD_RUN + number_of(span & ~up(span))
+
+
+@kernel
+def lay_off_action(game: Words) -> int:
+    first = choose(is_set(game[at.MELD_CARDS + game[at.PLAY_MELD]]), ONTO_SET, ONTO_RUN)
+    return first + number_of(game[at.PLAY_CARDS])
+
+
+@exported_routine
+def write_mask(game: Words, phase: int, start: int) -> None:
+    """Sets the bytes of the legal actions, among the zeroed ones at the address `start`."""
+    mask = int8s(start)
+    if phase == at.DRAW:
+        mask[DRAW_STOCK], mask[TAKE_DISCARD] = 1, game[at.PILE_SIZE] > 0
+    elif phase == at.KNOCK:
+        mask[PLAY_ON] = mask[KNOCK] = 1
+    elif phase == at.DISCARD:
+        cards = packed(discardable(game))
+        while cards:
+            mask[DISCARD + first_bit(cards)] = 1
+            cards &= cards - 1
+    elif phase == at.PLAY:
+        mask[STOP_PLAYING] = mask[BEST_PLAY] = 1
+        mask[GO_RUMMY] = can_go_rummy(game)
+        cursor = next_legal_meld(game, 0)
+        while cursor:
+            mask[max(meld_action(game), STOP_PLAYING)] = 1
+            cursor = next_legal_meld(game, cursor)
+        cursor = next_legal_lay_off(game, 0)
+        while cursor:
+            mask[lay_off_action(game)] = 1
+            cursor = next_legal_lay_off(game, cursor)
+
+
+@exported_routine
+def reply_for(game: Words, action: int) -> int:
+    """The engine's reply for an action in the mask. Of the plays that share one, the first is proposed."""
+    if action >= ONTO_RUN:
+        cursor = next_legal_lay_off(game, 0)
+        while cursor and lay_off_action(game) != action:
+            cursor = next_legal_lay_off(game, cursor)
+        return at.PUT_LAY_OFF
+    if action >= MELD_RUN:
+        cursor = next_legal_meld(game, 0)
+        while cursor and meld_action(game) != action:
+            cursor = next_legal_meld(game, cursor)
+        return at.PUT_MELD
+    if action >= DISCARD:
+        return action - DISCARD + 3 * min((action - DISCARD) // 13, 3)
+    if action == BEST_PLAY:
+        return best_play(game)
+    if action == STOP_PLAYING:
+        return at.STOP
+    if action == GO_RUMMY:
+        return at.DECLARE_RUMMY
+    return (action == TAKE_DISCARD) | (action == KNOCK)

@@ -1,1 +1,0 @@
-"""The words of the game, in plain Python: cards, plays and rules."""

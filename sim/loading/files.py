@@ -1,0 +1,159 @@
+"""Loads a user's strategy file, with the neighbours that it imports."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import importlib
+import importlib.machinery
+import importlib.util
+import sys
+import threading
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+
+from sim.errors import InputError, suggestion
+from sim.loading import shipped
+
+_lock = threading.RLock()
+# By file: its module, and the text of each source file that went into it.
+_loaded: dict[Path, tuple[ModuleType, dict[Path, bytes | None]]] = {}
+
+
+def load_file(path: Path) -> ModuleType:
+    """The module in `path`, run again if it or a neighbour that it imports has been edited.
+
+    No other process could import it, so cloudpickle is told to send its classes whole.
+    """
+    if _read(path) is None:
+        raise _unreadable(path)
+    file = path.resolve()
+    with _lock:
+        module, sources = _loaded.get(file, (None, {}))
+        if module is None or any(_read(source) != text for source, text in sources.items()):
+            try:
+                module, sources = _loaded[file] = _run(file)
+            except (Exception, SystemExit) as error:
+                raise InputError(failure(path, error)) from error
+        return module
+
+
+def failure(path: Path, error: BaseException) -> str:
+    """One line on why the file at `path` could not be imported."""
+    if isinstance(error, SyntaxError) and error.filename:
+        where, what = f"{Path(error.filename).name}, line {error.lineno}: ", error.msg
+    else:
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if _is_neighbour(Path(frame.filename), path.resolve().parent)]
+        where, what = f"{Path(own[-1].filename).name}, line {own[-1].lineno}: " if own else "", str(error)
+    return " ".join(f"Cannot load {path}: {where}{type(error).__name__}: {what}".split()).rstrip(".") + "."
+
+
+def _read(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes() if path.is_file() else None
+    except (OSError, ValueError):
+        return None
+
+
+def _unreadable(path: Path) -> InputError:
+    with contextlib.suppress(OSError, ValueError):
+        if path.exists():
+            return InputError(f"Cannot read {path}. Give a Python file that you may read.")
+        if near := suggestion(path.name, [other.name for other in path.parent.glob("*.py")]):
+            return InputError(f"There is no file {path}.{near}")
+    return InputError(f"There is no file {path}. Give its path from the working folder.")
+
+
+def _run(file: Path) -> tuple[ModuleType, dict[Path, bytes | None]]:
+    import cloudpickle
+
+    root = file.parent
+    while (root / "__init__.py").is_file() and root != root.parent:
+        root = root.parent
+    # A package of its own keeps a file named random.py, or two named bot.py, from clashing.
+    top = "_strategy_file_" + hashlib.sha256(bytes(file)).hexdigest()[:12]
+    for stale in _modules_of(top):
+        del sys.modules[stale]
+    package = sys.modules[top] = ModuleType(top)
+    package.__path__ = [str(root)]
+    cloudpickle.register_pickle_by_value(package)
+
+    sources = {file: _read(file)}
+    with _neighbours_importable(list(dict.fromkeys([file.parent, root])), top, sources):
+        parent = importlib.import_module(".".join([top, *file.parent.relative_to(root).parts]))
+        name = f"{parent.__name__}.{file.stem.replace('.', '_')}"
+        module = parent if file.stem == "__init__" else sys.modules.get(name)
+        if module is None:
+            spec = importlib.machinery.ModuleSpec(name, importlib.machinery.SourceFileLoader(name, str(file)))
+            module = sys.modules[name] = importlib.util.module_from_spec(spec)
+            module.__file__ = str(file)
+            exec(compile(sources[file] or b"", file, "exec", dont_inherit=True), vars(module))
+    return module, sources
+
+
+@contextlib.contextmanager
+def _neighbours_importable(
+    folders: list[Path], top: str, sources: dict[Path, bytes | None]
+) -> Iterator[None]:
+    """Let `import helper` find a file in `folders`, and add the files so imported to `sources`.
+
+    They are forgotten afterwards: another folder may have its own helper, and cloudpickle sends a
+    forgotten module by value.
+    """
+    own = [folder / name for folder in folders for name in ("strategies.py", "strategies/__init__.py")]
+    is_shadowed = any(path.is_file() and path.parent != shipped.FOLDER for path in own)
+    hidden = {name: sys.modules.pop(name) for name in _modules_of("strategies")} if is_shadowed else {}
+    before, wrote_none = set(sys.modules), sys.dont_write_bytecode
+    # A cached .pyc would hide an edit that keeps the file's size and is made in the same second.
+    sys.dont_write_bytecode = True
+    sys.path[:0] = map(str, folders)
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        homes = {name: _home(sys.modules[name]) for name in set(sys.modules) - before}
+        for name, home in homes.items():
+            if home and (name.startswith(top) or _was_found_in(folders, name, home)):
+                sources.setdefault(home, _read(home))
+                if not name.startswith(top):
+                    del sys.modules[name]
+        for folder in folders:
+            with contextlib.suppress(ValueError):
+                sys.path.remove(str(folder))
+        sys.dont_write_bytecode = wrote_none
+        sys.modules.update(hidden)
+
+
+def _modules_of(package: str) -> list[str]:
+    return [name for name in list(sys.modules) if name.partition(".")[0] == package]
+
+
+def _home(module: object) -> Path | None:
+    """A module's file, or the folder of a package that has no `__init__.py`."""
+    names = getattr(module, "__dict__", {})
+    home = names.get("__file__") or next(iter(names.get("__path__") or ()), None)
+    return Path(home) if home else None
+
+
+def _was_found_in(folders: list[Path], name: str, home: Path) -> bool:
+    """Whether the module is the user's own source, imported thanks to one of `folders`."""
+    package = name.partition(".")[0]
+    if package == "sim" or home.suffix not in ("", ".py") or shipped.FOLDER in home.parents:
+        return False
+    return any(
+        home.with_suffix("").is_relative_to(folder / package) and _is_neighbour(home, folder)
+        for folder in folders
+    )
+
+
+def _is_neighbour(path: Path, folder: Path) -> bool:
+    """Whether `path` is in `folder`, and not in a Python installation that happens to be kept there."""
+    installations = [Path(prefix) for prefix in (sys.prefix, sys.base_prefix)]
+    return (
+        path.is_relative_to(folder)
+        and "site-packages" not in path.relative_to(folder).parts
+        and not any(path.is_relative_to(home / "lib") for home in installations)
+    )

@@ -1,0 +1,82 @@
+"""What a strategy is called in tables and charts."""
+
+from __future__ import annotations
+
+import enum
+import inspect
+import numbers
+from collections.abc import Collection
+from typing import Any
+
+from sim.loading.catalogue import builtin_name
+from sim.models.learned import Learned
+from sim.strategy.base import Strategy
+from sim.strategy.parameters import REQUIRED, parameters
+from sim.strategy.state.fingerprint import digest
+
+_LONGEST_VALUE = 32
+
+
+def label(strategy: Strategy, without: Collection[str] = ()) -> str:
+    """A built-in's name or a user's class name, plus any parameters that are not the defaults.
+
+    The parameters in `without` are left out, for a caller that varies them.
+    """
+    if type(strategy) is Learned:
+        return strategy.name
+    return call_text(builtin_name(type(strategy)) or type(strategy).__name__, strategy, without=without)
+
+
+def call_text(
+    name: str, strategy: Strategy, always_brackets: bool = False, without: Collection[str] = ()
+) -> str:
+    """`name(a=1, b=2)`, with the strategy's parameters that are not the defaults."""
+    defaults = parameters(type(strategy))
+    changed = [
+        f"{key}={value_text(value)}"
+        for key, value in parameters(strategy).items()
+        if key not in without and not _same(value, defaults.get(key, REQUIRED))
+    ]
+    return f"{name}({', '.join(changed)})" if changed or always_brackets else name
+
+
+def value_text(value: Any) -> str:
+    """A parameter's value, short and the same in every process: if need be, its type and a hash."""
+    if isinstance(value, Strategy):
+        return label(value)
+    text = _literal(value)
+    if text is not None and len(text) <= _LONGEST_VALUE:
+        return text
+    kind = type(value).__name__
+    return f"{'array' if kind == 'ndarray' else kind}:{digest(value)[:6]}"
+
+
+def _literal(value: Any) -> str | None:
+    if isinstance(value, enum.Enum):
+        return value.name
+    if type(value).__module__ == "numpy" and getattr(value, "shape", None) == ():
+        value = value.item()
+    if value is None or isinstance(value, numbers.Number | str):
+        return repr(value)
+    if isinstance(value, Strategy):
+        return label(value)
+    if type(value).__module__ == "sim.cards.cards":
+        return repr(str(value))
+    if inspect.isclass(value) or inspect.isfunction(value) or inspect.isbuiltin(value):
+        return value.__name__ if value.__name__.isidentifier() else None
+    if not isinstance(value, tuple | list | dict) or len(value) > _LONGEST_VALUE:
+        return None
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{value_text(key)}: {value_text(value[key])}" for key in value) + "}"
+    items = ", ".join(map(value_text, value))
+    return f"[{items}]" if isinstance(value, list) else f"({items}{',' * (len(value) == 1)})"
+
+
+def _same(value: Any, default: Any) -> bool:
+    if value is default or default is REQUIRED:
+        return value is default
+    if isinstance(value, numbers.Number | str) and isinstance(default, numbers.Number | str):
+        return bool(value == default)
+    if isinstance(value, tuple | list) and isinstance(default, tuple | list):
+        return len(value) == len(default) and all(map(_same, value, default))
+    return type(value) is type(default) and digest(value) == digest(default)

@@ -1,0 +1,186 @@
+"""Finds, before play, a method that the engine would never call or could not call."""
+
+from __future__ import annotations
+
+import contextlib
+import difflib
+import inspect
+import warnings
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from types import FunctionType, ModuleType
+from typing import Any
+
+from sim.errors import InputError, SimWarning, users_level
+from sim.games.basic.spec import BASIC
+from sim.loading.catalogue import builtin_name
+from sim.rules.rules import Rules, game_of
+from sim.rules.spec import GameSpec
+from sim.strategy.base import METHODS, Strategy
+from sim.strategy.hints import signature_of
+from sim.strategy.state.code import functions_in, is_users_module, names_in, nested_code
+
+# What other card-game libraries call these decisions, without underscores.
+_OTHER_NAMES = {
+    "start_game": ("start", "newgame", "gamestart", "ongamestart", "onstart"),
+    "take_discard": ("draw", "choosedraw", "drawcard", "drawdiscard", "shouldtakediscard", "take"),
+    "play": ("meld", "chooseplay", "choosemeld", "playcards", "playturn"),
+    "discard": ("choosediscard", "selectdiscard", "discardcard"),
+    "knock": ("shouldknock", "willknock", "chooseknock", "decideknock", "wanttoknock"),
+}
+# Code that uses one of these can call a method without naming it.
+_LOOKUPS = frozenset({"getattr", "attrgetter", "methodcaller", "getmembers"})
+
+
+def check_for_game(strategies: Iterable[Strategy], rules: Rules) -> None:
+    """Raise InputError if one of the strategies cannot play the game of these rules."""
+    game = game_of(rules)
+    for strategy in strategies:
+        if (name := builtin_name(type(strategy)) or "") in game.instead:
+            raise InputError(f"The built-in {name!r} does not play {game.title}. Try {game.instead[name]!r}.")
+        check_methods(strategy, game.methods)
+
+
+def offered(strategy: Strategy) -> tuple[str, ...]:
+    """The methods of all games, less any name that the strategy uses for something else."""
+    return tuple(
+        name for name in METHODS if name in BASIC.methods or _is_decision(getattr(strategy, name, None))
+    )
+
+
+def _is_decision(member: object) -> bool:
+    try:
+        _check_signature("", "", member)
+    except InputError:
+        return False
+    return True
+
+
+def check_methods(strategy: Strategy, methods: Sequence[str] = BASIC.methods) -> None:
+    """Raise InputError if one of these methods is misspelt or cannot be called with a view."""
+    cls = type(strategy)
+    for name in methods:
+        if getattr(cls, name, None) is not getattr(Strategy, name) or name in vars(strategy):
+            _check_signature(cls.__name__, name, getattr(strategy, name, None))
+    for owner, name, member in _other_methods(cls):
+        meant = _meant(name, member, methods)
+        if meant and meant not in vars(owner) and not _is_used(cls, name):
+            raise InputError(
+                f"{cls.__name__}.{name} would never be called. Did you mean {meant!r}? "
+                f"If it is a helper, name it _{name}."
+            )
+
+
+def warn_of_uncalled(strategies: Iterable[Strategy], game: GameSpec = BASIC) -> None:
+    """Warn, once a class, of public `(self, view)` methods that neither the engine nor the class calls.
+
+    A method for another game is mentioned only if the class decides nothing in this one.
+    """
+    for cls in dict.fromkeys(map(type, strategies)):
+        decides = any(getattr(cls, name, None) is not getattr(Strategy, name) for name in game.methods)
+        uncalled = {
+            name: f"{cls.__name__}.{name}"
+            for owner, name, member in _other_methods(cls, METHODS if decides else game.methods)
+            if _takes_view(member)
+            and not (decides and _is_toolbox(owner, cls))
+            and not any(_is_used(user, name, _LOOKUPS) for user in (cls, *cls.__subclasses__()))
+        }
+        if uncalled:
+            effect = "" if decides else f", so {cls.__name__} plays exactly as {game.baseline} does"
+            warnings.warn(
+                f"Nothing calls {' or '.join(uncalled.values())}{effect}. The engine calls only "
+                f"{', '.join(game.methods[:-1])} and {game.methods[-1]} in {game.title}. Use one of those "
+                f"names, or for a helper, write _{next(iter(uncalled))}.",
+                SimWarning,
+                stacklevel=users_level(),
+            )
+
+
+def _other_methods(cls: type, methods: Sequence[str] = METHODS) -> Iterator[tuple[type, str, Any]]:
+    """The public methods besides `methods`, each with the class that defines it."""
+    for owner in cls.__mro__:
+        if owner not in Strategy.__mro__:
+            for name, member in vars(owner).items():
+                is_method = functions_in(member) and not isinstance(member, property)
+                if is_method and not name.startswith("_") and name not in methods:
+                    yield owner, name, member
+
+
+def _is_toolbox(owner: type, cls: type) -> bool:
+    """Whether `owner` is a mixin or a base of helpers, of which a class need not use all."""
+    return owner is not cls and not (issubclass(owner, Strategy) and vars(owner).keys() & METHODS)
+
+
+def _takes_view(member: Any) -> bool:
+    code = functions_in(member)[-1].__code__
+    return code.co_varnames[1 : code.co_argcount] == ("view",)
+
+
+def _check_signature(owner: str, name: str, method: Any) -> None:
+    wanted = f"`def {name}(self, view):`"
+    if not callable(method):
+        raise InputError(f"{owner}.{name} must be a method, {wanted}. Give the attribute another name.")
+    if inspect.isgeneratorfunction(method) or inspect.iscoroutinefunction(method):
+        raise InputError(f"{owner}.{name} must return its choice: write {wanted} without yield or async.")
+    try:
+        signature_of(method, follow_wrapped=False).bind(None)
+    except (TypeError, ValueError):
+        raise InputError(f"{owner}.{name} is called with one argument, the view: write {wanted}") from None
+
+
+def _meant(name: str, member: Any, methods: Sequence[str]) -> str | None:
+    """The method that `name` looks like an attempt at."""
+    letters = name.lower().replace("_", "")
+    code = functions_in(member)[-1].__code__
+    for method in methods:
+        right = method.replace("_", "")
+        if letters == right or (_takes_view(member) and letters in _OTHER_NAMES[method]):
+            return method
+        edits = difflib.SequenceMatcher(None, letters, right).get_opcodes()
+        slips = sum(max(b - a, d - c) for kind, a, b, c, d in edits if kind != "equal")
+        is_near = slips <= (2 if len(right) > 7 else 1) or sorted(letters) == sorted(right)
+        if is_near and code.co_argcount <= 2:
+            return method
+    return None
+
+
+def _is_used(cls: type, name: str, signs: frozenset[str] = frozenset()) -> bool:
+    """Whether the class's other code, or code that it calls, mentions `name` or one of `signs`."""
+    members = [value for owner in cls.__mro__ for key, value in vars(owner).items() if key != name]
+    waiting = deque(function for member in members for function in _functions_of(member))
+    seen: set[FunctionType] = set(functions_in(inspect.getattr_static(cls, name)))
+    if seen.intersection(waiting):
+        return True
+    own = {owner.__module__ for owner in cls.__mro__ if owner not in Strategy.__mro__}
+    while waiting:
+        function = waiting.popleft()
+        module = str(function.__module__)
+        if function not in seen and (module in own or is_users_module(module)):
+            seen.add(function)
+            used = names_in(function)
+            is_quoted = any(name in code.co_consts for code in nested_code(function.__code__))
+            if name in used or signs & used or is_quoted:
+                return True
+            waiting += [found for value in _referents(function) for found in _functions_of(value)]
+    return False
+
+
+def _referents(function: FunctionType) -> list[Any]:
+    """The globals, members of modules and enclosed variables that `function` may use."""
+    names = names_in(function)
+    values = [function.__globals__.get(name) for name in names]
+    for cell in function.__closure__ or ():
+        with contextlib.suppress(ValueError):  # Not assigned yet.
+            values.append(cell.cell_contents)
+    modules = [value for value in values if isinstance(value, ModuleType)]
+    return values + [vars(module).get(name) for module in modules for name in names]
+
+
+def _functions_of(value: Any) -> list[FunctionType]:
+    """The functions that `value` is, lists, or has as methods."""
+    if isinstance(value, dict | list | tuple):
+        items = value.values() if isinstance(value, dict) else value
+        return [function for item in items if callable(item) for function in functions_in(item)]
+    kind = value if isinstance(value, type) else type(value)
+    methods = [function for member in vars(kind).values() for function in functions_in(member)]
+    return functions_in(value) or methods

@@ -1,0 +1,1 @@
+"""Trained functions that compile, and the player that `learn` makes of one."""

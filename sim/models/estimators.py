@@ -1,0 +1,251 @@
+"""Copies a fitted scikit-learn estimator into the steps of a `Model`.
+
+Estimators are known by the name of their class, so nothing here imports scikit-learn.
+"""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sim.checks import shown
+from sim.errors import InputError
+from sim.models.model import Model, network_steps
+from sim.models.steps import Each, Scaling, Step, Trees, exp, logistic, softmax
+
+# scikit-learn has no type annotations, and most of what is read here exists only after `fit`.
+Estimator = Any
+
+_COVERED = (
+    "sim.Model takes scikit-learn's linear and logistic models, decision trees, forests, gradient boosting "
+    "and multi-layer perceptrons, alone or in a pipeline after StandardScaler, MinMaxScaler, MaxAbsScaler "
+    "or RobustScaler."
+)
+_N_TRIALS = 16
+#: Loose enough for an estimator that works in single precision.
+_TOLERANCE = 1e-3
+
+
+def converted(estimator: Estimator) -> Model:
+    *scalers, last = _stages(estimator)
+    copiers = [_copier(scaler, _SCALERS) for scaler in scalers] + [_copier(last, _PREDICTORS)]
+    steps = [step for copy, stage in zip(copiers, [*scalers, last], strict=True) for step in copy(stage)]
+    model = Model(steps, last.n_features_in_)
+    _check_agreement(model, estimator, last)
+    return model
+
+
+def _name(estimator: Estimator) -> str:
+    """Its class's name, with the module unless that is scikit-learn's: a subclass may predict otherwise."""
+    cls = type(estimator)
+    return cls.__name__ if cls.__module__.startswith("sklearn.") else f"{cls.__module__}.{cls.__name__}"
+
+
+def _stages(estimator: Estimator) -> list[Estimator]:
+    if isinstance(estimator, type):
+        raise InputError(f"{shown(estimator)} is a class. Make an instance of it, and fit that.")
+    if _name(estimator) in ("GridSearchCV", "RandomizedSearchCV") and hasattr(estimator, "best_estimator_"):
+        return _stages(estimator.best_estimator_)
+    if _name(estimator) != "Pipeline":
+        return [estimator]
+    parts = [part for _, part in estimator.steps if part not in (None, "passthrough")]
+    return [stage for part in parts for stage in _stages(part)] or [estimator]
+
+
+Copier = Callable[[Estimator], list[Step]]
+
+
+def _copier(estimator: Estimator, copiers: dict[str, Copier]) -> Copier:
+    if _name(estimator) not in copiers:
+        raise _refusal(estimator)
+    if not hasattr(estimator, "n_features_in_"):
+        raise InputError(f"This {_name(estimator)} is not fitted yet. Call its fit(X, y) first.")
+    return copiers[_name(estimator)]
+
+
+def _refusal(estimator: Estimator, option: str = "") -> InputError:
+    return InputError(f"{_name(estimator)}{option and ' with '}{option} cannot be made a Model. {_COVERED}")
+
+
+def _check_agreement(model: Model, estimator: Estimator, last: Estimator) -> None:
+    """Tries a few rows, in case of an option or a release of scikit-learn that predicts in another way."""
+    rows = np.random.default_rng(0).normal(0, 2, (_N_TRIALS, model.n_features))
+    method = next(name for name in ("predict_proba", "decision_function", "predict") if hasattr(last, name))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # The rows have no feature names.
+        expected = np.reshape(getattr(estimator, method)(rows), (_N_TRIALS, -1))
+    if method == "predict_proba" and expected.shape[1] == 2:
+        expected = expected[:, 1:]
+    found = np.reshape([model(row) for row in rows], (_N_TRIALS, -1))
+    finite = np.abs(expected) < 1e30
+    if found.shape != expected.shape or not np.allclose(
+        found[finite], expected[finite], _TOLERANCE, _TOLERANCE
+    ):
+        raise _refusal(last, "these options")
+
+
+def _probabilities(n_scores: int) -> Step:
+    return Each(logistic) if n_scores == 1 else softmax
+
+
+# Scalers
+
+
+def _standard_scaler(scaler: Estimator) -> list[Step]:
+    centre = scaler.mean_ if scaler.with_mean else None
+    return [Scaling(scaler.n_features_in_, centre=centre, spread=scaler.scale_)]
+
+
+def _min_max_scaler(scaler: Estimator) -> list[Step]:
+    low, high = scaler.feature_range if scaler.clip else (None, None)
+    return [Scaling(scaler.n_features_in_, factor=scaler.scale_, offset=scaler.min_, low=low, high=high)]
+
+
+def _max_abs_scaler(scaler: Estimator) -> list[Step]:
+    low, high = (-1, 1) if getattr(scaler, "clip", False) else (None, None)
+    return [Scaling(scaler.n_features_in_, spread=scaler.scale_, low=low, high=high)]
+
+
+def _robust_scaler(scaler: Estimator) -> list[Step]:
+    return [Scaling(scaler.n_features_in_, centre=scaler.center_, spread=scaler.scale_)]
+
+
+# Linear models and networks
+
+
+def _linear(estimator: Estimator) -> list[Step]:
+    if _name(estimator) == "SGDClassifier" and hasattr(estimator, "predict_proba"):
+        if estimator.loss != "log_loss":
+            raise _refusal(estimator, f"loss={estimator.loss!r}")
+        if len(estimator.classes_) > 2:
+            raise _refusal(estimator, "probabilities for more than two classes")
+    coefficients = estimator.coef_.toarray() if hasattr(estimator.coef_, "toarray") else estimator.coef_
+    weights = np.atleast_2d(coefficients).T.astype(np.float64)
+    bias = np.broadcast_to(estimator.intercept_, weights.shape[1:])
+    steps = network_steps([(weights, bias)], "identity", "identity")
+    if hasattr(estimator, "predict_proba"):
+        steps.append(_probabilities(len(bias)))
+    elif type(getattr(getattr(estimator, "_base_loss", None), "link", None)).__name__ == "LogLink":
+        steps.append(Each(exp))
+    return steps
+
+
+def _perceptron(network: Estimator) -> list[Step]:
+    if network.out_activation_ == "logistic" and network.n_outputs_ > 1:
+        raise _refusal(network, "several labels a row")
+    pairs = zip(network.coefs_, network.intercepts_, strict=True)
+    layers = [(weights.astype(np.float64), bias) for weights, bias in pairs]
+    return network_steps(layers, network.activation, network.out_activation_)
+
+
+# Trees
+
+
+class _Tree(NamedTuple):
+    """Arrays by node. `values` are added to the outputs from `first_output` on."""
+
+    features: np.ndarray  # negative in a leaf
+    left: np.ndarray
+    right: np.ndarray
+    missing_go_left: np.ndarray
+    thresholds: np.ndarray
+    values: np.ndarray
+    first_output: int
+
+
+def _joined(trees: Sequence[_Tree], start: np.ndarray, precision: type) -> Trees:
+    roots = np.cumsum([0, *(len(tree.features) for tree in trees[:-1])])
+    nodes = []
+    for root, tree in zip(roots, trees, strict=True):
+        missing = np.where(tree.missing_go_left, tree.left, tree.right)
+        nodes.append(np.column_stack([tree.features, root + tree.left, root + tree.right, root + missing]))
+    return Trees(
+        np.column_stack([roots, [tree.first_output for tree in trees]]),
+        np.concatenate(nodes).astype(np.int32),
+        np.concatenate([tree.thresholds for tree in trees]),
+        np.concatenate([tree.values for tree in trees]),
+        np.array(start, np.float64).ravel(),
+        precision,
+    )
+
+
+def _plain_tree(estimator: Estimator, values: np.ndarray, first_output: int = 0) -> _Tree:
+    tree = estimator.tree_
+    links = (tree.feature, tree.children_left, tree.children_right, tree.missing_go_to_left)
+    return _Tree(*links, tree.threshold, values, first_output)
+
+
+def _forest(forest: Estimator) -> list[Step]:
+    """The mean of the trees' predictions. A lone tree is a forest of one."""
+    members = getattr(forest, "estimators_", [forest])
+    is_classifier = hasattr(forest, "classes_")
+    if is_classifier and forest.n_outputs_ > 1:
+        raise _refusal(forest, "several labels a row")
+    trees = []
+    for member in members:
+        values = member.tree_.value.reshape(member.tree_.node_count, -1)
+        if is_classifier:
+            values = values / values.sum(axis=1, keepdims=True)
+            values = values[:, 1:] if values.shape[1] == 2 else values
+        trees.append(_plain_tree(member, values / len(members)))
+    return [_joined(trees, np.zeros(trees[0].values.shape[1]), np.float32)]
+
+
+def _boosting(booster: Estimator) -> list[Step]:
+    if booster.init not in (None, "zero"):
+        raise _refusal(booster, "an init estimator")
+    sharpness = 2 if booster.loss == "exponential" else 1
+    start = sharpness * booster._raw_predict_init(np.zeros((1, booster.n_features_in_), np.float32))
+    trees = [
+        _plain_tree(member, sharpness * booster.learning_rate * member.tree_.value[:, 0], output)
+        for stage in booster.estimators_
+        for output, member in enumerate(stage)
+    ]
+    steps: list[Step] = [_joined(trees, start, np.float32)]
+    return [*steps, _probabilities(start.size)] if hasattr(booster, "classes_") else steps
+
+
+def _histogram_boosting(booster: Estimator) -> list[Step]:
+    if booster.is_categorical_ is not None:
+        raise _refusal(booster, "categorical features")
+    trees = []
+    for stage in booster._predictors:
+        for output, predictor in enumerate(stage):
+            nodes = predictor.nodes
+            links = [nodes[name] for name in ("left", "right", "missing_go_to_left", "num_threshold")]
+            features = np.where(nodes["is_leaf"], -1, nodes["feature_idx"])
+            trees.append(_Tree._make([features, *links, nodes["value"][:, None], output]))
+    steps: list[Step] = [_joined(trees, booster._baseline_prediction, np.float64)]
+    if hasattr(booster, "classes_"):
+        steps.append(_probabilities(booster._baseline_prediction.size))
+    elif booster.loss in ("poisson", "gamma"):
+        steps.append(Each(exp))
+    return steps
+
+
+def _both(*families: str) -> list[str]:
+    return [family + kind for family in families for kind in ("Classifier", "Regressor")]
+
+
+_SCALERS: dict[str, Copier] = {
+    "StandardScaler": _standard_scaler,
+    "MinMaxScaler": _min_max_scaler,
+    "MaxAbsScaler": _max_abs_scaler,
+    "RobustScaler": _robust_scaler,
+}
+_LINEAR = """
+    LinearRegression Ridge RidgeCV Lasso LassoCV ElasticNet ElasticNetCV Lars LarsCV LassoLars LassoLarsCV
+    BayesianRidge ARDRegression HuberRegressor QuantileRegressor TheilSenRegressor SGDRegressor LinearSVR
+    PoissonRegressor GammaRegressor TweedieRegressor LogisticRegression LogisticRegressionCV SGDClassifier
+    RidgeClassifier RidgeClassifierCV Perceptron LinearSVC LinearDiscriminantAnalysis
+"""
+_PREDICTORS: dict[str, Copier] = {
+    **dict.fromkeys(_LINEAR.split(), _linear),
+    **dict.fromkeys(_both("MLP"), _perceptron),
+    **dict.fromkeys(_both("DecisionTree", "ExtraTree", "RandomForest", "ExtraTrees"), _forest),
+    **dict.fromkeys(_both("GradientBoosting"), _boosting),
+    **dict.fromkeys(_both("HistGradientBoosting"), _histogram_boosting),
+}

@@ -1,0 +1,1 @@
+"""`Rules`, their files and their text, and the records in which a game describes itself."""

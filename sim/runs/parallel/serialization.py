@@ -1,0 +1,257 @@
+"""Sends a plan to other processes, and brings back chunks and errors."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import io
+import marshal
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+import traceback
+import uuid
+import warnings
+import weakref
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, NoReturn
+
+import cloudpickle
+
+from sim.errors import SimError, SimWarning, StrategyError, users_level
+from sim.runs.chunks import Chunk, play_chunk
+from sim.runs.interruption import Lookout
+from sim.runs.plan import Plan
+from sim.strategy.state.code import is_users_file, names_in, nested_code
+from sim.version import PLAY_VERSION, __version__
+
+#: Strategies travel as bytecode and chunks as raw records, so both ends must agree on all of this.
+SOFTWARE = (
+    f"rummy-sim {__version__} (play {PLAY_VERSION}) on Python {sys.version_info[0]}.{sys.version_info[1]}"
+)
+
+_lock = threading.Lock()
+#: In a worker: the plan of the latest run, by that run's token.
+_plans: dict[str, Plan] = {}
+#: In a worker: takes the modules that came with that plan out of `sys.modules` again.
+_installed = contextlib.ExitStack()
+#: The plans of this process's own runs, by token.
+_own_plans: weakref.WeakValueDictionary[str, Plan] = weakref.WeakValueDictionary()
+_THIS_PROCESS = uuid.uuid4().hex
+#: Code that names one of these may import a module by any text that it holds.
+_IMPORTERS = frozenset({"import_module", "__import__", "modules"})
+
+
+class CannotShip(SimError):
+    """The strategies cannot be brought to a worker."""
+
+
+@dataclass
+class Failure:
+    """A StrategyError as a result, so that it waits its turn behind the games before it."""
+
+    error: StrategyError
+    start: int
+    stop: int
+    #: Pickling drops an error's cause and traceback, so from another process these come along.
+    traceback: str | None = None
+    cause: bytes | None = None
+
+    def finished(self, plan: Plan) -> list[Chunk]:
+        """The games or matches of the range that came before the fault, played again."""
+        failed = self.error.match if plan.match else self.error.game
+        with contextlib.suppress(StrategyError):
+            if failed is not None and self.start < failed < self.stop:
+                return [play_chunk(plan, self.start, failed)]
+        return []
+
+    def throw(self, plan: Plan) -> NoReturn:
+        """Raise the error, with the user's own exception as its cause."""
+        if self.traceback is not None:
+            # Failing again here gives a live traceback, which a debugger can enter.
+            play_chunk(plan, self.start, self.stop)
+            cause: BaseException = Exception("The strategy failed in a worker process.")
+            with contextlib.suppress(Exception):
+                cause = pickle.loads(self.cause or b"")
+            cause.add_note(f"In the worker process:\n{self.traceback}")
+            raise self.error from cause
+        raise self.error
+
+
+Outcome = tuple[Chunk, float] | Failure
+
+
+def timed(plan: Plan, start: int, stop: int, halt: Any = None) -> Outcome:
+    """A chunk and the seconds that it took."""
+    began = time.perf_counter()
+    try:
+        return play_chunk(plan, start, stop, halt), time.perf_counter() - began
+    except StrategyError as error:
+        return Failure(error, start, stop)
+
+
+def token_of(plan: Plan) -> str:
+    """A new name for a run of `plan`, which its tasks carry."""
+    _own_plans[token := f"{_THIS_PROCESS}-{os.getpid()}-{uuid.uuid4().hex}"] = plan
+    return token
+
+
+def pack(plan: Plan) -> bytes:
+    """The plan with the user's code in it, as that code is now.
+
+    A worker could import the user's modules by name, but it may lack the files, hold an old import, or
+    miss a global that was set since. Names are the last resort, for modules that cannot be pickled.
+    """
+    with _lock:
+        own = _own_modules()
+        try:
+            with _by_value(own):
+                return _dumps(plan, {module.__name__.partition(".")[0] for module in own})
+        except Exception as error:
+            reason = _brief(error)
+        try:
+            packed = _dumps(plan, set())
+        except Exception as error:
+            raise CannotShip(f"The strategies cannot be sent to other processes: {_brief(error)}.") from error
+    warnings.warn(
+        f"Your modules cannot be sent to other processes ({reason}), so those import them afresh. If you "
+        "have changed a global since importing them, the games will differ: use n_jobs=1 (--jobs 1).",
+        SimWarning,
+        stacklevel=users_level(),
+    )
+    return packed
+
+
+def play_packed(packed: Any, token: str, software: str, parent: int | None, start: int, stop: int) -> Outcome:
+    """A worker's task. `parent` is the id of the process that started this one, if it is ours to watch."""
+    if software != SOFTWARE:
+        raise SimError(f"A worker runs {SOFTWARE}, not {software}. Install the same versions everywhere.")
+    if parent is not None and parent == os.getppid():
+        _serve(parent)
+    if token.startswith(f"{_THIS_PROCESS}-{os.getpid()}-"):
+        # The backend runs in the user's process. Unpickling here would overwrite the user's classes with
+        # copies whose globals never change again.
+        return timed(_own_plans[token], start, stop)
+    with _lock:
+        if token not in _plans:
+            _plans.clear()
+            _installed.close()
+            try:
+                _plans[token] = _loads(packed)
+            except Exception as error:
+                raise CannotShip(f"A worker cannot load the strategies: {_brief(error)}.") from None
+        plan = _plans[token]
+    outcome = timed(plan, start, stop)
+    if isinstance(outcome, Failure):
+        cause = outcome.error.__cause__ or outcome.error
+        outcome.traceback = "".join(traceback.format_exception(cause))
+        with contextlib.suppress(Exception):  # By name, so that loading it overwrites no class either.
+            outcome.cause = pickle.dumps(cause)
+    return outcome
+
+
+@functools.cache
+def _serve(parent: int) -> None:
+    """Leave Ctrl-C to the parent, which stops its workers, and end if the parent is killed."""
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        lookout = Lookout(parent)
+        while os.getppid() == parent:
+            lookout.look()
+            time.sleep(0.25)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _brief(error: Exception) -> str:
+    return " ".join(f"{type(error).__name__}: {error}".split()).rstrip(".")
+
+
+def _own_modules() -> list[ModuleType]:
+    """The imported modules that are not installed libraries, and so may differ or be absent in a worker."""
+    found = []
+    for name, module in list(sys.modules.items()):
+        if type(module) is not ModuleType or name.partition(".")[0] in ("sim", "__main__", "__mp_main__"):
+            continue
+        file = vars(module).get("__file__") or ""
+        # In a worker, a user's own strategies.py could hide the built-in package of that name.
+        if file.endswith(".py") and module.__name__ == name and (name == "strategies" or is_users_file(file)):
+            found.append(module)
+    return found
+
+
+@contextlib.contextmanager
+def _by_value(modules: list[ModuleType]) -> Iterator[None]:
+    already = cloudpickle.list_registry_pickle_by_value()
+    with contextlib.ExitStack() as undo:
+        for module in modules:
+            if module.__name__ not in already:
+                cloudpickle.register_pickle_by_value(module)
+                undo.callback(cloudpickle.unregister_pickle_by_value, module)
+        yield
+
+
+class _Pickler(cloudpickle.Pickler):
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        #: The packages that the functions pickled so far import when they are called.
+        self.imported: set[str] = set()
+
+    def reducer_override(self, obj: Any) -> Any:
+        if isinstance(obj, FunctionType) and is_users_file(obj.__code__.co_filename):
+            self.imported.update(name.partition(".")[0] for name in _imports(obj))
+        # A cached function pickles as its name, which a worker cannot look up in a script or notebook.
+        if isinstance(obj, functools._lru_cache_wrapper):
+            return _cached, (obj.__wrapped__, obj.cache_parameters())
+        # cloudpickle would drop the name of the code's file, which a traceback needs.
+        if isinstance(obj, CodeType):
+            return marshal.loads, (marshal.dumps(obj),)
+        return super().reducer_override(obj)
+
+
+def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Callable[..., Any]:
+    return functools.lru_cache(**options)(function)
+
+
+def _imports(function: FunctionType) -> Iterator[str]:
+    """The modules that `function` may import when it is called."""
+    if named := names_in(function, "IMPORT_NAME"):
+        yield from (*named, function.__globals__.get("__package__") or "")  # An import may be relative.
+    if _IMPORTERS & names_in(function):
+        constants = (constant for code in nested_code(function.__code__) for constant in code.co_consts)
+        yield from (constant for constant in constants if isinstance(constant, str))
+
+
+def _dumps(plan: Plan, own: set[str]) -> bytes:
+    """The plan, then the modules of those packages in `own` that its code imports, then an empty dict."""
+    pickler = _Pickler(buffer := io.BytesIO())
+    pickler.dump(plan)
+    while True:
+        if "__main__" in pickler.imported:
+            raise CannotShip("a method imports __main__")
+        packages, own = own & pickler.imported, own - pickler.imported
+        modules = {name: one for name, one in list(sys.modules.items()) if name.partition(".")[0] in packages}
+        pickler.dump(modules)
+        if not modules:
+            return buffer.getvalue()
+
+
+def _loads(packed: bytes) -> Plan:
+    unpickler = pickle.Unpickler(io.BytesIO(packed))
+    plan: Plan = unpickler.load()
+    while modules := unpickler.load():
+        _installed.callback(
+            sys.modules.update, {name: sys.modules[name] for name in modules.keys() & sys.modules.keys()}
+        )
+        for name in modules:
+            _installed.callback(sys.modules.pop, name, None)
+        sys.modules.update(modules)
+    return plan

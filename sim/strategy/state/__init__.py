@@ -1,0 +1,1 @@
+"""What a strategy holds and reads: its copy for each game, and its fingerprint."""

@@ -1,0 +1,260 @@
+"""A fresh copy of a strategy for each game, without copying its look-up tables each time."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import inspect
+import io
+import pickle
+import types
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from sim.strategy.base import Strategy
+from sim.strategy.parameters import attributes
+from sim.strategy.state.fingerprint import is_global_generator
+from sim.strategy.state.owned import ATOMS, Belongings, is_immutable
+
+# Up to these sizes a copy costs a few microseconds, or less than a turn of an interpreted game.
+_SMALL_ARRAY_BYTES = 32_768
+_SMALL_PICKLE_BYTES = 8_192
+_SMALL_LENGTH = 1_024
+
+_new = object.__new__
+
+
+class Copier:
+    """Makes the instance that plays one seat in one game. The strategy given is never changed.
+
+    Small mutable attributes, those of the class too, are copied for each game. Large ones are shared
+    between games on trust: arrays as read-only views, others as one private copy that `tampered` checks.
+    """
+
+    def __init__(self, strategy: Strategy) -> None:
+        self._strategy = strategy
+        self._class = type(strategy)
+        self._belongings = Belongings(strategy)
+        self._may_share = True
+        self._state: dict[str, Any] | None = None  # sorted on first use: compiled play never needs it
+        self._quick: list[tuple[str, Callable[[], Any]]] = []
+        self._deep: _Snapshot | None = None
+        self._checks: list[Callable[[], bool]] = []
+        self._slots: list[str] = []
+        self._shares = False
+
+    def fresh(self) -> Strategy:
+        """An instance as the strategy was before any game."""
+        state = self._state
+        if state is None:
+            state = self._sort_attributes()
+        instance = _new(self._class)
+        own = instance.__dict__
+        own.update(state)
+        for name, make in self._quick:
+            own[name] = make()
+        if self._deep is not None:
+            own.update(self._deep.restore(instance))
+        for name in self._slots:
+            object.__setattr__(instance, name, own.pop(name))
+        return instance
+
+    def tampered(self) -> bool:
+        """Whether a game has changed a shared value, so that later games may have seen the change."""
+        return not all(is_intact() for is_intact in self._checks)
+
+    def stop_sharing(self) -> bool:
+        """Copy everything from now on, starting from the original. False if nothing was shared."""
+        shared = self._shares
+        if shared:
+            self._may_share = False
+            self._sort_attributes()
+        return shared
+
+    def _sort_attributes(self) -> dict[str, Any]:
+        strategy = self._strategy
+        values = attributes(strategy)
+        self._quick, self._checks, self._deep, self._shares = [], [], None, False
+        self._slots = [name for name in values if _is_slot(self._class, name)]
+        mutable = {name: value for name, value in values.items() if not self._belongings.is_constant(value)}
+        state = {name: values[name] for name in values if name in vars(strategy) or name in self._slots}
+        small = {}
+        shared: dict[int, Any] = {}
+        for name, value in mutable.items():
+            if id(value) not in shared and self._may_share:
+                shared |= self._share(value, set(map(id, mutable.values())) - {id(value)})
+            if id(value) in shared:
+                state[name] = shared[id(value)]
+            else:
+                small[name] = value
+        # Values that may refer to each other are copied together, so that the copies do too.
+        if len(set(map(id, small.values()))) == len(small) and all(map(self._is_flat, small.values())):
+            self._quick = [(name, _flat_copier(value)) for name, value in small.items()]
+        else:
+            self._deep = _SnapshotAround(shared, small, self._belongings, self._may_share)
+        self._shares = bool(shared) or (self._deep is not None and self._deep.has_views)
+        self._state = state
+        return state
+
+    def _share(self, value: Any, others: set[int]) -> dict[int, Any]:
+        """The stand-in that all games use for `value`, by the id of `value`.
+
+        Empty if it is small, or holds one of the `others`, the ids of the strategy's other attributes.
+        """
+        if _is_plain_array(value):
+            return {id(value): _read_only(value)} if value.nbytes > _SMALL_ARRAY_BYTES else {}
+        if self._is_flat(value):
+            if len(value) <= _SMALL_LENGTH:
+                return {}
+            private = value.copy()
+            self._checks.append(lambda: private == value)
+            return {id(value): private}
+        snapshot = _Snapshot(value, self._belongings, True)
+        # A new DataFrame around the same arrays would still have to build its index again.
+        is_large = len(snapshot.data) > _SMALL_PICKLE_BYTES or (snapshot.has_views and _is_pandas(value))
+        if not is_large or snapshot.has_owner or others & snapshot.memo.copy().keys():
+            return {}
+        private = snapshot.restore(self._strategy)
+        before = _Snapshot(private, self._belongings, True)
+        self._checks.append(lambda: before.matches(_Snapshot(private, self._belongings, True)))
+        return {id(value): private}
+
+    def _is_flat(self, value: Any) -> bool:
+        """Whether a shallow copy of `value` is a whole one."""
+        if type(value) in (list, set, dict):
+            items = [*value, *value.values()] if isinstance(value, dict) else value
+            return ATOMS.issuperset(map(type, items)) or all(map(self._belongings.is_constant, items))
+        return _is_plain_array(value)
+
+
+class _Snapshot(pickle.Pickler):
+    """A value in a form from which copies are quickly made, several times faster than by `copy.deepcopy`.
+
+    Code, constants and what cannot be copied (an open file, a lock) are kept by reference. References to
+    the strategy become references to the new instance. The bytes never leave this object.
+    """
+
+    def __init__(self, value: Any, belongings: Belongings, share_arrays: bool) -> None:
+        file = io.BytesIO()
+        super().__init__(file, protocol=5)
+        self.has_owner = self.has_views = False
+        self._belongings, self._owner = belongings, belongings.strategy
+        self._share_arrays = share_arrays
+        self._kept: list[Any] = [self._owner]
+        self.dump(value)
+        self.data = file.getvalue()
+
+    def restore(self, owner: Strategy) -> Any:
+        reader = _Reader(io.BytesIO(self.data))
+        reader.kept = [owner, *self._kept[1:]]
+        return reader.load()
+
+    def matches(self, other: _Snapshot) -> bool:
+        return self.data == other.data and all(map(_is_same, self._kept, other._kept))
+
+    def reducer_override(self, value: Any) -> Any:
+        if value is _kept:
+            return NotImplemented
+        if value is self._owner:
+            self.has_owner = True
+            return _kept, (0,)
+        if isinstance(value, types.FunctionType) and self._belongings.is_tied(value):
+            state = {name: getattr(value, name) for name in ("__defaults__", "__kwdefaults__", "__dict__")}
+            return _twin, (_Reference(value), value.__closure__), state, None, None, _set_attributes
+        if isinstance(value, types.CellType) and self._belongings.is_tied(value):
+            return types.CellType, (), {"cell_contents": value.cell_contents}, None, None, _set_attributes
+        if isinstance(value, _Reference):
+            return _kept, (self._index(value.target),)
+        if isinstance(value, types.MethodType):
+            return types.MethodType, (value.__func__, value.__self__)
+        if _is_plain_array(value):
+            if self._share_arrays and value.nbytes > _SMALL_ARRAY_BYTES:
+                self.has_views = True
+                return _kept, (self._index(_read_only(value)),)
+            return NotImplemented
+        if not self._belongings.is_constant(value) and not is_global_generator(value):
+            try:
+                may_be_single = hasattr(value, "__deepcopy__") and not _is_pandas(value)
+                is_single = may_be_single and copy.deepcopy(value) is value
+                recipe = value.__reduce_ex__(5)
+                if not is_single and not isinstance(recipe, str):
+                    return recipe
+            except Exception:
+                pass
+        return _kept, (self._index(value),)
+
+    def _index(self, value: Any) -> int:
+        self._kept.append(value)
+        return len(self._kept) - 1
+
+
+class _SnapshotAround(_Snapshot):
+    """A snapshot in which the shared values, given by id, are replaced by their stand-ins."""
+
+    def __init__(
+        self, shared: dict[int, Any], value: Any, belongings: Belongings, share_arrays: bool
+    ) -> None:
+        self._shared = shared
+        super().__init__(value, belongings, share_arrays)
+
+    def persistent_id(self, value: Any) -> int | None:
+        return self._index(self._shared[id(value)]) if id(value) in self._shared else None
+
+
+class _Reference:
+    def __init__(self, target: Any) -> None:
+        self.target = target
+
+
+class _Reader(pickle.Unpickler):
+    kept: list[Any]
+
+    def find_class(self, module: str, name: str) -> Any:
+        return self.kept.__getitem__ if name == _kept.__name__ else super().find_class(module, name)
+
+    def persistent_load(self, index: int) -> Any:
+        return self.kept[index]
+
+
+def _kept(index: int) -> Any:
+    """Stands in a snapshot for the look-up of a kept value, which `_Reader` supplies."""
+    raise NotImplementedError
+
+
+def _twin(function: types.FunctionType, cells: tuple[types.CellType, ...]) -> types.FunctionType:
+    return types.FunctionType(function.__code__, function.__globals__, function.__name__, None, cells)
+
+
+def _set_attributes(target: Any, values: dict[str, Any]) -> None:
+    for name, value in values.items():
+        setattr(target, name, value)
+
+
+def _is_slot(cls: type, name: str) -> bool:
+    return isinstance(inspect.getattr_static(cls, name, None), types.MemberDescriptorType)
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    if _is_plain_array(one) and _is_plain_array(other):
+        return bool(one.__array_interface__ == other.__array_interface__)
+    return one is other or (type(one) is type(other) and is_immutable(one) and bool(one == other))
+
+
+def _is_pandas(value: Any) -> bool:
+    return type(value).__module__.partition(".")[0] == "pandas"
+
+
+def _is_plain_array(value: Any) -> bool:
+    return type(value) in (np.ndarray, np.memmap) and not value.dtype.hasobject
+
+
+def _flat_copier(value: Any) -> Callable[[], Any]:
+    return functools.partial(value.copy, "K") if _is_plain_array(value) else value.copy
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    view = array.view()
+    view.flags.writeable = False
+    return view
