@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 
 from sim.compiler.values import Identity
 from sim.strategy.state.code import is_users_module
-from sim.strategy.yielding import Yielding
 
 T = TypeVar("T")
 
@@ -80,11 +79,7 @@ def member_of(cls: type, name: str, after: type | None = None) -> Any:
         if after is not None:
             after = None if owner is after else after
         elif name in vars(owner):
-            member = vars(owner)[name]
-            if not isinstance(member, Yielding):
-                return member
-            if not member.yields_to(cls):
-                return member.function
+            return vars(owner)[name]
     return MISSING
 
 

@@ -5,14 +5,13 @@ Each name is the offset of a word, or of the first of several. Cards are sets of
 """
 
 from sim.cards.points import MOST_POINTS
+from sim.native.kernel import FIELDS
 from sim.rules.rules import CHOICES, GAMES, MAX_PLAYERS
 
 MAX_MELDS = 18  # 54 cards, three to a meld
 CARD_BYTES = 7  # words that hold a byte for each card
 POINT_DIGITS = MOST_POINTS.bit_length()
 
-#: The number of words in the field at each offset. `game[at.FIELD + n]` must stay within its field.
-FIELDS: dict[int, int] = {}
 _size = 0
 
 

@@ -8,7 +8,7 @@ integers, which wrap round. It may assign, use `if`, `while` and `for` over a `r
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -21,15 +21,21 @@ class Words(Protocol):
     def __setitem__(self, index: int, value: int) -> None: ...
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Kernel:
     function: Callable[..., Any]
     exported: bool
     inlined: bool
     vectorised: bool
+    #: By the value of `game[SELECTOR]`, the name of the kernel that runs in place of this one.
+    overrides: dict[int, str] = field(default_factory=dict)
 
 
 KERNELS: dict[str, Kernel] = {}
+#: The word of `game` that picks among a kernel's overrides.
+SELECTOR = 0
+#: The number of words in the field of `game` at each offset. `game[FIELD + n]` must stay within its field.
+FIELDS: dict[int, int] = {}
 
 
 def _marker(exported: bool, inlined: bool, vectorised: bool = False) -> Callable[[F], F]:

@@ -12,8 +12,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sim.engine.layout import FIELDS
-from sim.native.kernel import KERNELS, Kernel
+from sim.native.kernel import FIELDS, KERNELS, SELECTOR, Kernel
 from sim.native.primitives import COMPARISONS, OPERATORS, POINTERS, PRIMITIVES
 
 #: A loop with a fixed count up to this is unrolled.
@@ -74,8 +73,23 @@ class Lowering:
         self._lines: list[str] = []
         for name, kind in parameters(kernel).items():
             self._assign(ast.Name(name), Pointer(f"%{name}", "i64") if kind == "ptr" else f"%{name}")
-        self._run(_definitions(code.co_filename)[code.co_name].body)
+        if SELECTOR in fixed and fixed[SELECTOR] in kernel.overrides:
+            self._hand_over(kernel.overrides[fixed[SELECTOR]])
+        else:
+            for number, name in () if SELECTOR in fixed else kernel.overrides.items():
+                test = ast.parse(f"game[{SELECTOR}] == {number}", mode="eval").body
+                self._if(test, functools.partial(self._hand_over, name), lambda: None)
+            self._run(_definitions(code.co_filename)[code.co_name].body)
         self.body = "\n".join([*self._head, *self._lines, "ret i64 0"])
+
+    def _hand_over(self, name: str) -> None:
+        """Returns what the kernel of this name gives for the same arguments."""
+        values = [self._value(ast.Name(word)) for word in parameters(self._kernel)]
+        self._end(f"ret i64 {self._call_kernel(name, values)}")
+
+    def _call_kernel(self, name: str, values: list[Value]) -> str:
+        symbol = self._symbol(name, self._is_rare, values)
+        return self._let(f"%_ = call i64 @{symbol}({', '.join(map(_argument, values))})")
 
     def _new(self) -> str:
         self._count += 1
@@ -293,8 +307,7 @@ class Lowering:
         if name in KERNELS:
             if [_argument(value)[:3] for value in values] != list(parameters(KERNELS[name]).values()):
                 raise self._refuse(node)
-            symbol = self._symbol(name, self._is_rare, values)
-            return self._let(f"%_ = call i64 @{symbol}({', '.join(map(_argument, values))})")
+            return self._call_kernel(name, values)
         plain = [value.address if isinstance(value, Pointer) else value for value in values]
         if name in POINTERS:
             template, item = POINTERS[name]

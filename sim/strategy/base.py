@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Self
 
 from sim.strategy.parameters import remember_arguments, set_fields
-from sim.strategy.yielding import yielding
 
 if TYPE_CHECKING:
     from sim.cards.cards import Card
@@ -75,7 +74,6 @@ class Strategy:
         unmelded = legal - view.meldable()
         return view.highest(unmelded - view.near_melds() or unmelded or legal)
 
-    @yielding
     def knock(self, view: View) -> bool:
         """True to end a game of Gin. Called after `discard`, if a knock is legal. By default: at once."""
         return True

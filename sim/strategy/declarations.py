@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 from sim.strategy.hints import evaluated, own_annotations, signature_of
 from sim.strategy.state.code import functions_in, names_in
-from sim.strategy.yielding import Yielding
 
 REQUIRED: Any = inspect.Parameter.empty
 """Stands for the default of a parameter that has none."""
@@ -59,8 +58,6 @@ def _fields(cls: type) -> dict[str, Parameter]:
         if name.startswith("_") or _NOT_A_FIELD.match(str(hint)) or name in _dataclass_fields(cls):
             continue
         default = inspect.getattr_static(cls, name, REQUIRED)
-        if isinstance(default, Yielding):
-            default = getattr(cls, name, REQUIRED)
         # An annotation may only declare the type of something that the class sets for itself.
         setters = members if default is REQUIRED else [vars(own)["__init__"] for own in initialisers(cls)]
         if isinstance(default, property | types.MemberDescriptorType) or _assigns(setters, name):

@@ -20,7 +20,6 @@ from sim.strategy.declarations import (
     initialisers,
 )
 from sim.strategy.hints import fit, in_words
-from sim.strategy.yielding import Yielding
 
 if TYPE_CHECKING:
     from sim.strategy.base import Strategy
@@ -70,7 +69,7 @@ def attributes(strategy: Strategy) -> dict[str, Any]:
                     found[name] = value.__get__(strategy)
             elif not hasattr(type(value), "__get__"):
                 found[name] = value
-            elif not isinstance(value, Yielding):
+            else:
                 found.pop(name, None)
     found |= vars(strategy)
     return {name: value for name, value in found.items() if not is_machinery(name)}

@@ -1,6 +1,5 @@
 """Whole games and matches of Gin, checked by the referee, and the classes that may play them."""
 
-import dataclasses
 import random
 import warnings
 from collections import Counter
@@ -180,17 +179,6 @@ class Parameter(Strategy):
     knock: int = 3
 
 
-class Required(Strategy):
-    knock: int
-
-
-@dataclasses.dataclass
-class Field(Strategy):
-    first: int
-    knock: int
-    last: int
-
-
 class Notes(Strategy):
     def start_game(self, view):
         self.knock = 0
@@ -198,12 +186,6 @@ class Notes(Strategy):
     def take_discard(self, view):
         self.knock += 1
         return self.knock > 0 and super().take_discard(view)
-
-
-class Lazy(Strategy):
-    def take_discard(self, view):
-        self.knock = getattr(self, "knock", 0) + 1
-        return super().take_discard(view)
 
 
 class Helper(Strategy):
@@ -214,28 +196,12 @@ class Helper(Strategy):
         return self.knock(view.top_discard, view)
 
 
-class Table:
-    knock = 3
-
-
-class Mixed(Strategy, Table):
-    def take_discard(self, view):
-        return self.knock == 3 and super().take_discard(view)
-
-
-@pytest.mark.parametrize(
-    "strategy", [Parameter(), Required(knock=1), Field(1, 2, 3), Notes(), Lazy(), Helper(), Mixed()], ids=repr
-)
+@pytest.mark.parametrize("strategy", [Parameter(), Notes(), Helper()], ids=repr)
 def test_a_knock_that_is_something_else_plays_basic_rummy_and_is_refused_in_gin(strategy):
     same_games(strategy, "greedy", None)
     assert len(sim.simulate([strategy] * 2, 2, n_jobs=1, compile=False).games) == 2
     with pytest.raises(InputError, match=r"\.knock .*`def knock\(self, view\):`"):
         play([strategy] * 2, 1, rules=GIN)
-
-
-def test_a_required_parameter_named_knock_is_still_required():
-    with pytest.raises(InputError, match="needs a value for 'knock'"):
-        Required()
 
 
 def test_a_misspelt_knock_is_refused_in_gin_alone():
