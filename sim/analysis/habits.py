@@ -10,32 +10,22 @@ import pandas as pd
 from sim.analysis.measures import POSITIVE
 from sim.analysis.stats.sums import SHARE, Sums
 from sim.rules.rules import game_of
-from sim.rules.spec import GameSpec
 
 if TYPE_CHECKING:
     from sim.runs.run import Run
 
-#: For each decision in which a player can hold out for a bonus: its verb, the positions in which it has the
-#: chance, and the column that says it did not.
-HOLDING = {
-    "play": ("meld", "can_meld and not (can_go_rummy or has_played or played_this_turn)", "played"),
-    "knock": ("knock", "deadwood > 0", "knocked"),
-}
 #: A player's first so many turns count as early.
 EARLY_TURNS = 5
 _TURNS = range(1, 13)
-
-
-def holding_decision(game: GameSpec) -> str:
-    return next(kind for kind in game.decisions if kind in HOLDING)
 
 
 class Habits:
     """The habits of one strategy in a recorded run of two players."""
 
     def __init__(self, run: Run, label: str) -> None:
-        kind = holding_decision(game_of(run.rules))
-        verb, has_chance, did = HOLDING[kind]
+        game = game_of(run.rules)
+        kind, verb, has_chance, _ = game.holding
+        did = game.decisions[kind].flag
         self._n_deals = int(run.games["deal"].max()) + 1
         draws, discards, chances = (
             rows[rows["strategy"] == label] for rows in map(run.decisions, ("draw", "discard", kind))

@@ -12,7 +12,7 @@ from sim.analysis.result import figures
 from sim.analysis.stats.intervals import ALPHA, UNBOUNDED, Estimate, mean_interval, stake_of
 from sim.checks import shown
 from sim.errors import InputError, suggestion
-from sim.rules.rules import plain_word
+from sim.rules.options import plain_word
 
 if TYPE_CHECKING:
     from sim.runs.run import Run

@@ -1,17 +1,37 @@
-"""The base of the strategies with which an analysis plays a real game again with something changed."""
+"""Strategies that make every decision in one method, and so serve any game."""
 
 from __future__ import annotations
 
 import copy
+from collections.abc import Callable, Mapping
 
-from sim.cards.cards import Card
-from sim.cards.plays import Play
+from sim.engine import layout as at
+from sim.games import METHODS
+from sim.rules.decision import Choice
 from sim.strategy.base import Strategy
 from sim.strategy.parameters import attributes
 from sim.strategy.view import View
 
+#: From the view, a strategy's own choice and a number, to the choice that is made.
+Overruler = Callable[[View, Choice, int], Choice]
 
-class Wrapper(Strategy):
+
+class Decider(Strategy):
+    """The method of each decision calls `decide`. In compiled code its `phase` is then a constant."""
+
+    def decide(self, phase: int, view: View) -> Choice:
+        raise NotImplementedError
+
+
+def _method(phase: int) -> Callable[[Decider, View], Choice]:
+    return lambda self, view: self.decide(phase, view)
+
+
+for _phase in range(at.DRAW, len(METHODS)):
+    setattr(Decider, METHODS[_phase], _method(_phase))
+
+
+class Wrapper(Decider):
     """Plays as `base` does. Each game starts from the deal, so `base` keeps its notes as it always does."""
 
     def __init__(self, base: Strategy) -> None:
@@ -26,14 +46,47 @@ class Wrapper(Strategy):
     def start_game(self, view: View) -> None:
         self.base.start_game(view)
 
-    def take_discard(self, view: View) -> bool:
-        return self.base.take_discard(view)
+    def decide(self, phase: int, view: View) -> Choice:
+        return getattr(self.base, METHODS[phase])(view)
 
-    def play(self, view: View) -> Play | None:
-        return self.base.play(view)
 
-    def discard(self, view: View) -> Card:
-        return self.base.discard(view)
+def _let_be(view: View, choice: Choice, in_force: int) -> Choice:
+    return choice
 
-    def knock(self, view: View) -> bool:
-        return self.base.knock(view)
+
+class Overruled(Wrapper):
+    """Asks `base` first, so that its notes and random numbers go on as usual, and may then overrule it."""
+
+    def overrule(self, by_phase: Mapping[int, Overruler]) -> None:
+        self.overrulers = tuple(by_phase.get(phase, _let_be) for phase in range(len(METHODS)))
+
+    def in_force(self, view: View) -> int:
+        """The number that the overruler is given."""
+        raise NotImplementedError
+
+    def decide(self, phase: int, view: View) -> Choice:
+        return self.overrulers[phase](view, super().decide(phase, view), self.in_force(view))
+
+
+class Ablation(Wrapper):
+    """Plays as `base`, but leaves the decisions of one phase to `other`.
+
+    With `ask_both`, the strategy that does not decide is asked too, so that notes it keeps stay current.
+    """
+
+    def __init__(self, base: Strategy, other: Strategy, phase: int, ask_both: bool) -> None:
+        super().__init__(base)
+        self.other, self.phase, self.ask_both = Wrapper(other), phase, ask_both
+
+    def start_game(self, view: View) -> None:
+        self.base.start_game(view)
+        self.other.start_game(view)
+
+    def decide(self, phase: int, view: View) -> Choice:
+        if phase == self.phase:
+            if self.ask_both:
+                super().decide(phase, view)
+            return self.other.decide(phase, view)
+        if self.ask_both:
+            self.other.decide(phase, view)
+        return super().decide(phase, view)

@@ -119,7 +119,7 @@ def given(**options: object) -> dict[str, Any]:
 
 def read_rules(file: str | None, pairs: list[str] | None, hand_size: int | None = None) -> "Rules":
     """The rules that --rules, --rule and --hand-size give."""
-    from sim.rules.files import rules_from_options
+    from sim.rules.rules import rules_from_options
 
     return rules_from_options(file, [*(pairs or []), *([f"hand_size={hand_size}"] if hand_size else [])])
 

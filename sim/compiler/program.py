@@ -28,10 +28,10 @@ from sim.compiler.refusals import (
 )
 from sim.compiler.translation import ExitTrace, Translation
 from sim.compiler.values import EXACT, Identity
+from sim.games import ENCODERS, METHODS
 from sim.native.library import compile_ir, engine
-from sim.strategy.base import METHODS, Strategy
+from sim.strategy.base import Strategy
 from sim.strategy.parameters import attributes
-from sim.strategy.replies import ENCODERS
 
 _MOST_CLASSES = 128
 _MOST_VERSIONS = 16

@@ -1,4 +1,5 @@
-"""The one engine: every rule of the game, as kernels that `native` compiles.
+"""The kernels that all games share, which `sim.native` compiles.
 
-A kernel is a plain function over integers and the block of words described in `layout`.
+A kernel is a plain function over integers and the block of words described in `layout`. A game may put its
+own in place of any whose first parameter is `game`. Those that are meant for it say that they are hooks.
 """

@@ -6,12 +6,21 @@ A game's result is a row of 16-bit numbers: RESULT_HEAD of them for the game, th
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.bindings import reset_strategy
 from sim.engine.deal import deal
 from sim.engine.information_set import seat_after
-from sim.engine.loop import play_on, step
+from sim.engine.loop import play_on, reset_strategy, step
 from sim.engine.rng import below, stream_for
-from sim.native.kernel import Words, choose, count, exported_routine, int16s, int32s, kernel, routine
+from sim.native.kernel import (
+    Words,
+    choose,
+    count,
+    exported_kernel,
+    exported_routine,
+    int16s,
+    int32s,
+    kernel,
+    routine,
+)
 
 RESULT_HEAD = 5
 RESULT_OUTCOME, RESULT_WINNER, RESULT_TURNS, RESULT_RESHUFFLES, RESULT_GAME_IN_MATCH = range(RESULT_HEAD)
@@ -103,6 +112,12 @@ def write_result(game: Words) -> None:
     game[at.RESULTS] += 2 * column
 
 
+@kernel
+def deal_passes(game: Words) -> bool:
+    """A hook: whether the next game of the match has the next dealer."""
+    return True
+
+
 @routine
 def score_match(game: Words) -> bool:
     """Adds the game to the match and passes the deal. If that ends the match, writes its result."""
@@ -110,7 +125,7 @@ def score_match(game: Words) -> bool:
     if winner >= 0:
         game[at.TOTALS + game[at.STRATEGY_AT + winner]] += game[at.NET_POINTS + winner]
     game[at.GAME_IN_MATCH] += 1
-    if winner >= 0 or not game[at.DEALER_STAYS]:
+    if deal_passes(game):
         game[at.FIRST_CHAIR] = seat_after(game, game[at.FIRST_CHAIR])
     leader, first, second = 0, -1, -1
     for strategy in range(game[at.N_PLAYERS]):
@@ -161,3 +176,9 @@ def run_batch(game: Words) -> int:
 def answer(game: Words, reply: int) -> int:
     """Takes an interpreted strategy's reply, and plays on."""
     return step(game, reply) or run_batch(game)
+
+
+@exported_kernel
+def game_number(game: Words) -> int:
+    """Its number in a run of single games. No View offers it."""
+    return game[at.UNIT]

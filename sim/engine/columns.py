@@ -56,10 +56,6 @@ _FACTS = _SEATS + at.MAX_PLAYERS
 _STATES = _FACTS + _BATCH
 MOVE_WORK = at.MAX_PLAYERS + 2 * _BATCH
 
-# Two bits for each action: one more than the sign with which its cards change the hand.
-_GAINS = {at.DEALT: 1, at.DREW_STOCK: 1, at.DREW_DISCARD: 1, at.UPCARD: 0, at.RESHUFFLED: 0, at.PASSED: 0}
-_SIGNS = sum(_GAINS.get(action, -1) + 1 << 2 * action for action in range(len(at.ACTIONS)))
-
 
 @exported_routine
 def spread_results(to: Words, results: int, n_games: int, n_players: int) -> None:
@@ -157,9 +153,21 @@ def spread_batch(to: Words, row: int, n: int, moves: int, game: int, wide: int) 
 
 @exported_routine
 def spread_moves(
-    to: Words, log: int, n_moves: int, results: int, n_players: int, first_game: int, keys: int, wide: int
+    to: Words,
+    log: int,
+    n_moves: int,
+    results: int,
+    n_players: int,
+    first_game: int,
+    keys: int,
+    signs: int,
+    wide: int,
 ) -> None:
-    """Fills MOVE_COLUMNS. `wide` says that the codes of `cards` take 32 bits."""
+    """Fills MOVE_COLUMNS.
+
+    `signs` has two bits for each action: one more than its sign. `wide` says that the codes of `cards` take
+    32 bits.
+    """
     game, clock, previous = first_game - 1, 0, at.UPCARD
     for start in range(0, n_moves, _BATCH):
         n, moves = choose(n_moves - start < _BATCH, n_moves - start, _BATCH), log + 4 * start
@@ -175,7 +183,7 @@ def spread_moves(
             previous = action
             clock += (move >> NEW_TURN_SHIFT & 1) << _TURN_SHIFT
             fact = int64s(keys)[move & (1 << KEY_BITS) - 1]
-            hand = to[_SEATS + seat] + ((_SIGNS >> 2 * action & 3) - 1) * (fact & _HELD)
+            hand = to[_SEATS + seat] + ((signs >> 2 * action & 3) - 1) * (fact & _HELD)
             to[_SEATS + seat] = hand
             to[_FACTS + row] = fact
             to[_STATES + row] = hand | clock

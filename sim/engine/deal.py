@@ -7,7 +7,6 @@ from sim.engine.information_set import look_from
 from sim.engine.log import record
 from sim.engine.piles import put_on_pile, take_from_stock
 from sim.engine.rng import STEP, scramble, seed_seats, stream_for
-from sim.games.gin.turn import offer_upcard
 from sim.native.kernel import (
     Words,
     byte_field,
@@ -57,6 +56,11 @@ def deal_hands(game: Words) -> None:
     game[at.CARD_STREAM] = stream
 
 
+@kernel
+def after_deal(game: Words, upcard: int) -> None:
+    """A hook for whatever else begins a game."""
+
+
 @exported_routine
 def deal(game: Words, number: int, game_in_match: int) -> None:
     """Deals the cards that belong to these two numbers, and waits for seat 0's `start_game`."""
@@ -70,7 +74,14 @@ def deal(game: Words, number: int, game_in_match: int) -> None:
     upcard = take_from_stock(game)
     put_on_pile(game, upcard)
     record(game, at.UPCARD, game[at.N_PLAYERS] - 1, upcard)
-    if game[at.GAME] == at.GIN:
-        offer_upcard(game, upcard)
+    after_deal(game, upcard)
     game[at.PHASE] = at.START
     look_from(game, 0)
+
+
+@exported_routine
+def change_luck(game: Words) -> None:
+    """Keeps the hands and the upcard, and changes all the chance that is still to come. No View offers it."""
+    game[at.CARD_STREAM] = stream_for(game[at.CARD_STREAM], 1)
+    game[at.SHUFFLE_STREAM] = stream_for(game[at.SHUFFLE_STREAM], 1)
+    seed_seats(game, stream_for(game[at.SEAT_STREAMS], 1))

@@ -9,12 +9,11 @@ from __future__ import annotations
 
 from sim.cards.cards import NATURALS
 from sim.engine import layout as at
-from sim.engine.bindings import ask, binding_at
 from sim.engine.bits import nth_card, or_else
 from sim.engine.deadwood import unmatched
 from sim.engine.deal import deal
 from sim.engine.information_set import hidden_in_hand, maybe_held, maybe_in_stock, unseen
-from sim.engine.loop import play_on, step
+from sim.engine.loop import ask, binding_at, play_on, step
 from sim.engine.melds import meldable, near_melds, outs, partners
 from sim.engine.points import points
 from sim.engine.rng import below
@@ -42,7 +41,7 @@ MOMENT = {
     "unseen cards that can be laid off": 7,
     "the mover's cards that are yet to be melded": 3,
     "reshuffles": 20,
-    "the knock limit": 5,
+    "the game's own number": 5,
 }
 #: The bytes of a shape, each with how much a difference of about one standard deviation matters.
 SHAPE = {
@@ -102,14 +101,14 @@ def turns_had(game: Words, seat: int) -> int:
 
 @kernel
 def yet_to_meld(game: Words) -> int:
-    """How far the mover has got. Its melds matter, since they leave the other cards likelier to meld too.
+    """A hook: how far the mover has got. Its melds leave the other cards likelier to meld too."""
+    return count(game[at.HAND])
 
-    Where melds stay in the hand, this counts its loose cards, less any just drawn, and four times over,
-    since no table tells of its progress as well.
-    """
-    hand = game[at.HAND]
-    loose = count(unmatched(game, hand)) - (game[at.PHASE] == at.DISCARD)
-    return choose(game[at.SHOWDOWN_ONLY], capped(4 * max(loose, 0)), count(hand))
+
+@kernel
+def own_moment(game: Words) -> int:
+    """A hook: a number that all can see, and that bears on how the game is played."""
+    return 0
 
 
 @exported_routine
@@ -124,9 +123,9 @@ def note_moment(game: Words, seat: int, place: int) -> None:
     moment[5] = count(meldable(game, known))
     moment[6] = (game[at.PLAYED_NOW] != 0) + game[at.MELDED_NOW]
     moment[7] = count(game[at.TABLE_OPEN] & unseen(game))
-    moment[8] = yet_to_meld(game)
+    moment[8] = capped(yet_to_meld(game))
     moment[9] = capped(game[at.RESHUFFLES])
-    moment[10] = capped(game[at.KNOCK_LIMIT])
+    moment[10] = capped(own_moment(game))
 
 
 @kernel

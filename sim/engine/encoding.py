@@ -1,4 +1,8 @@
-"""A View as an agent's observation, and its choices as numbered actions. docs/environments.md lists both."""
+"""A View as an agent's observation, and its choices as numbered actions. docs/environments.md lists both.
+
+This encoding has room for one decision of a game's own, a yes or no, and for two figures. A game that needs
+more puts its own kernels in place of the three hooks, and gives their sizes in its `Encoding`.
+"""
 
 from __future__ import annotations
 
@@ -7,12 +11,11 @@ from sim.engine import layout as at
 from sim.engine.bits import SUIT, lowest_card, up
 from sim.engine.deadwood import unmatched
 from sim.engine.information_set import seat_after, unseen
-from sim.engine.legal import can_go_rummy, discardable
+from sim.engine.legal import best_play, can_go_rummy, discardable, legal_replies
 from sim.engine.melds import is_set, missing_from_set, outs, span_of
 from sim.engine.move_generation import next_legal_lay_off, next_legal_meld
 from sim.engine.piles import pile_card
 from sim.engine.points import points
-from sim.games.basic.planner import best_play
 from sim.native.kernel import (
     Words,
     choose,
@@ -23,6 +26,7 @@ from sim.native.kernel import (
     int32s,
     kernel,
     last_bit,
+    routine,
     vector_routine,
 )
 
@@ -30,8 +34,10 @@ N_CARDS = 54
 N_PLANES = 10
 N_FIGURES = 10 + 2 * at.MAX_PLAYERS
 OBSERVATION_SIZE = N_PLANES * N_CARDS + N_FIGURES
+#: The bytes before the figures, of which 4 and 9 are the game's own.
+FIGURES_AT = 4 * N_PLANES * N_CARDS
 
-DRAW_STOCK, TAKE_DISCARD, STOP_PLAYING, BEST_PLAY, GO_RUMMY, PLAY_ON, KNOCK = range(7)
+DRAW_STOCK, TAKE_DISCARD, STOP_PLAYING, BEST_PLAY, GO_RUMMY, OWN_NO, OWN_YES = range(7)
 DISCARD, MELD_RUN, MELD_SET, ONTO_RUN, ONTO_SET, N_ACTIONS = range(7, 7 + 6 * N_CARDS, N_CARDS)
 
 _ONE = 127 << 23  # The bits of 1 as a 32-bit float.
@@ -64,9 +70,14 @@ def fraction(number: int, shift: int) -> int:
 
 @exported_routine
 def observe(game: Words, phase: int, start: int) -> None:
-    """Writes the observation to the 32-bit floats at the address `start`. It reads only visible words."""
+    """A hook: writes the observation to the 32-bit floats at an address. It reads only visible words."""
+    usual_observation(game, phase, start)
+
+
+@routine
+def usual_observation(game: Words, phase: int, start: int) -> None:
     hand, size, seat = game[at.HAND], game[at.PILE_SIZE], game[at.SEAT]
-    figures, loose = int32s(start + 4 * N_PLANES * N_CARDS), unmatched(game, hand)
+    figures, loose = int32s(start + FIGURES_AT), unmatched(game, hand)
     following, known = seat_after(game, seat), 0
     for place in range(at.MAX_PLAYERS):
         is_seated = place < game[at.N_PLAYERS]
@@ -84,14 +95,14 @@ def observe(game: Words, phase: int, start: int) -> None:
     write_plane(start, 7, unseen(game))
     write_plane(start, 8, known)
     write_plane(start, 9, game[at.DISCARDED + following])
-    for asked in range(at.DRAW, at.OVER):
+    for asked in range(at.DRAW, at.DISCARD + 1):
         figures[asked - at.DRAW] = _ONE * (phase == asked)
-    figures[4] = _ONE * (game[at.OFFERS] != 0)
+    figures[3] = _ONE * (at.DISCARD < phase < at.OVER)
+    figures[4] = figures[9] = 0
     figures[5] = _ONE * (game[at.PLAYED_NOW] != 0)
     figures[6] = fraction(points(game, loose), 7)
     figures[7] = fraction(game[at.STOCK_SIZE], 6)
     figures[8] = fraction(game[at.TURN], 7)
-    figures[9] = fraction(game[at.KNOCK_LIMIT], 4)
 
 
 @kernel
@@ -119,12 +130,11 @@ def lay_off_action(game: Words) -> int:
 
 @exported_routine
 def write_mask(game: Words, phase: int, start: int) -> None:
-    """Sets the bytes of the legal actions, among the zeroed ones at the address `start`."""
+    """A hook: sets the bytes of the legal actions, among the zeroed ones at the address `start`."""
     mask = int8s(start)
-    if phase == at.DRAW:
-        mask[DRAW_STOCK], mask[TAKE_DISCARD] = 1, game[at.PILE_SIZE] > 0
-    elif phase == at.KNOCK:
-        mask[PLAY_ON] = mask[KNOCK] = 1
+    if phase == at.DRAW or at.DISCARD < phase < at.OVER:
+        no, replies = choose(phase == at.DRAW, DRAW_STOCK, OWN_NO), legal_replies(game, phase)
+        mask[no], mask[no + 1] = replies & 1, replies >> 1
     elif phase == at.DISCARD:
         cards = packed(discardable(game))
         while cards:
@@ -145,7 +155,7 @@ def write_mask(game: Words, phase: int, start: int) -> None:
 
 @exported_routine
 def reply_for(game: Words, action: int) -> int:
-    """The engine's reply for an action in the mask. Of the plays that share one, the first is proposed."""
+    """A hook: the reply for an action in the mask. Of the plays that share one, the first is proposed."""
     if action >= ONTO_RUN:
         cursor = next_legal_lay_off(game, 0)
         while cursor and lay_off_action(game) != action:
@@ -164,4 +174,4 @@ def reply_for(game: Words, action: int) -> int:
         return at.STOP
     if action == GO_RUMMY:
         return at.DECLARE_RUMMY
-    return (action == TAKE_DISCARD) | (action == KNOCK)
+    return (action == TAKE_DISCARD) | (action == OWN_YES)

@@ -4,9 +4,12 @@ Each name is the offset of a word, or of the first of several. Cards are sets of
 `sim.cards.cards`.
 """
 
+from collections.abc import Callable
+
 from sim.cards.points import MOST_POINTS
 from sim.native.kernel import FIELDS
-from sim.rules.rules import CHOICES, GAMES, MAX_PLAYERS
+from sim.rules.options import SHARED
+from sim.rules.rules import MAX_PLAYERS, OPTIONS
 
 MAX_MELDS = 18  # 54 cards, three to a meld
 CARD_BYTES = 7  # words that hold a byte for each card
@@ -22,24 +25,32 @@ def _words(count: int = 1) -> int:
     return _size - count
 
 
-# The rules. A choice among words is its place in `CHOICES`.
-GAME = _words()
-HAND_SIZE_RULE = _words()  # 0 for the standard deal
-MAX_TURNS = _words()
-RUMMY_MULTIPLIER = _words()
-MULTIPLE_MELDS = _words()
-LAY_OFF_NEEDS_MELD = _words()
-DISCARD_TO_GO_OUT = _words()
-ALLOW_REDISCARD = _words()
-STOCK_OUT = _words()
-STALEMATE = _words()
-ACE_RULE = _words()
-ACE_POINTS = _words()
-N_JOKERS = _words()
-JOKER_POINTS = _words()
-KNOCK_RULE = _words()  # the limit, or BY_UPCARD
-GIN_BONUS = _words()
-UNDERCUT_BONUS = _words()
+def _reserve(size: int) -> Callable[[int], int]:
+    """Sets words aside for the games. The function that it returns hands one of them a field of its own."""
+    free = _words(size)
+    end = free + size
+
+    def take(count: int) -> int:
+        nonlocal free
+        FIELDS[free] = count
+        free += count
+        if free > end:
+            raise ValueError(f"The games need more than the {size} words that the layout sets aside.")
+        return free - count
+
+    return take
+
+
+# The rules: a word for each option, as `Option.word` gives it. Those that the shared kernels read are named.
+RULE_WORDS = {name: _words() for name in OPTIONS if name != "card_points"}
+GAME = RULE_WORDS["game"]  # It is the SELECTOR of a kernel's overrides.
+MAX_TURNS = RULE_WORDS["max_turns"]
+MULTIPLE_MELDS = RULE_WORDS["multiple_melds"]
+LAY_OFF_NEEDS_MELD = RULE_WORDS["lay_off_needs_meld"]
+DISCARD_TO_GO_OUT = RULE_WORDS["discard_to_go_out"]
+ALLOW_REDISCARD = RULE_WORDS["allow_rediscard"]
+STOCK_OUT = RULE_WORDS["stock_out"]
+ACE_RULE = RULE_WORDS["aces"]
 
 # What follows from the rules and the table's size.
 N_PLAYERS = _words()
@@ -48,12 +59,12 @@ DECK = _words()
 RUN_STARTS = _words()  # the cards that can be the first of a run of three
 EXOTIC = _words()  # jokers, or aces that are not just low
 HOUSE_PLAY = _words()  # EXOTIC, or any option that changes what may be played when
-SHOWDOWN_ONLY = _words()  # no card goes to the table until the game ends
-DEALER_STAYS = _words()  # in a match, after a game without a winner
 CARD_POINTS = _words(8)  # a byte for each card, by its bit
 DIGIT_CARDS = _words(POINT_DIGITS)  # the cards whose points have binary digit 0, 1, 2... set
 DEAR_CARDS = _words()  # those worth more than 15
 ODD_POINTS = _words()  # some natural card does not count as usual
+OBSERVATION_SIZE = _words()  # in an environment
+N_ACTIONS = _words()
 FIXED_WORDS = _size  # no kernel writes a word before this one
 
 # What every seat knows.
@@ -61,12 +72,10 @@ TARGET = _words()  # 0 without one
 GAMES_LEFT = _words()  # after this one; -1 unless a match has a fixed length
 SCORES = _words(MAX_PLAYERS)
 ANY_PHASE = _words()  # a made-up position that did not say its phase
-KNOCK_LIMIT = _words()  # in this game; -1 without knocking
 PHASE = _words()
 TURN = _words()
 SEAT = _words()
 TAKEN = _words()  # the card taken from the pile this turn
-OFFERS = _words()  # the seats that are yet to answer the offer of the upcard
 STOCK_SIZE = _words()
 RESHUFFLES = _words()
 PILE_SIZE = _words()
@@ -79,6 +88,7 @@ MELDED_NOW = _words()
 HAND_SIZES = _words(MAX_PLAYERS)
 KNOWN = _words(MAX_PLAYERS)
 DISCARDED = _words(MAX_PLAYERS)
+own_visible_words = _reserve(4)  # 0 as a game is dealt, and throughout the other games
 STOCK_POOL = _words()  # the cards that the stock was last made from
 HELD_POOL = _words(MAX_PLAYERS)  # the cards that could have reached each hand unseen
 TABLE_CARDS = _words()
@@ -99,6 +109,7 @@ VISIBLE = _size  # a View reads no word from here on
 
 # What is hidden.
 HANDS = _words(MAX_PLAYERS)
+SNAPSHOT_WORDS = _size  # all that a replay shows
 STOCK = _words(CARD_BYTES)
 FULL_STOCK = _words(CARD_BYTES)  # the deck in order, as each game starts from it
 CARD_STREAM = _words()
@@ -118,10 +129,11 @@ NET_POINTS = _words(MAX_PLAYERS)
 
 # Who plays. Each strategy has a binding: a function for each phase, then RESET and SELF.
 STRATEGY_AT = _words(MAX_PLAYERS)
-BINDING_WORDS = 8
+BINDING_WORDS = 10
 BINDINGS = _words(MAX_PLAYERS * BINDING_WORDS)
 FUEL = _words()  # turns until the engine pauses, so that it can be stopped
 LOG = _words()  # the address of the next recorded move, or 0
+SNAPSHOTS = _words()  # where the game is copied to with the next recorded move, or 0
 
 # The solver's work space: the table as the search has it, and the best one found.
 WORK_SIZE = _words()
@@ -137,11 +149,7 @@ PLAN_FLOOR = _words()  # the search ends at the first plan that costs no more th
 PLAN_FOR_TURN = _words()  # obey the rules of a turn, and prize going out
 PLAN_NEEDS_MELD = _words()
 
-# The showdown's work space: the knocker's melds as the search has them, and the best found.
-TRIAL_MELDS = _words(MAX_MELDS // 2)
-SHOWN_MELDS = _words(MAX_MELDS // 2)
-N_SHOWN = _words()
-SHOWN_COST = _words()
+own_hidden_words = _reserve(32)
 
 # Roll-outs: the imagined hands and stock, and the totals so far.
 PLACE_CARDS = _words(MAX_PLAYERS + 1)
@@ -174,34 +182,22 @@ MATCH_RESULTS = _words()
 
 GAME_WORDS = _size
 
-RULE_WORDS = {
-    "game": GAME,
-    "hand_size": HAND_SIZE_RULE,
-    "max_turns": MAX_TURNS,
-    "rummy_multiplier": RUMMY_MULTIPLIER,
-    "multiple_melds": MULTIPLE_MELDS,
-    "lay_off_needs_meld": LAY_OFF_NEEDS_MELD,
-    "discard_to_go_out": DISCARD_TO_GO_OUT,
-    "allow_rediscard": ALLOW_REDISCARD,
-    "stock_out": STOCK_OUT,
-    "stalemate": STALEMATE,
-    "aces": ACE_RULE,
-    "ace_points": ACE_POINTS,
-    "jokers": N_JOKERS,
-    "joker_points": JOKER_POINTS,
-    "knock_limit": KNOCK_RULE,
-    "gin_bonus": GIN_BONUS,
-    "undercut_bonus": UNDERCUT_BONUS,
-}
-BASIC, GIN = map(CHOICES["game"].index, ("basic", "gin"))
-BY_UPCARD = -1
-SHUFFLE, TURN_OVER, BLOCK = map(CHOICES["stock_out"].index, ("shuffle", "turn_over", "block"))
-VOID = CHOICES["stalemate"].index("void")
-ACES_LOW, ACES_EITHER, ACES_WRAP = map(CHOICES["aces"].index, ("low", "either", "wrap"))
+SHUFFLE, TURN_OVER, BLOCK = map(SHARED["stock_out"].choices.index, ("shuffle", "turn_over", "block"))
+ACES_LOW, ACES_EITHER, ACES_WRAP = map(SHARED["aces"].choices.index, ("low", "either", "wrap"))
 
-# The phases of all games. Each game has some of them.
-PHASES = ("start", "draw", "play", "discard", "knock", "over")
-START, DRAW, PLAY, DISCARD, KNOCK, OVER, BETWEEN_GAMES = range(7)
+# The phases that the games share. Those from `own_phase` follow them, up to OVER.
+START, DRAW, PLAY, DISCARD = range(4)
+OVER = BINDING_WORDS - 2
+BETWEEN_GAMES = OVER + 1
+_free_phases = list(range(DISCARD + 1, OVER))
+
+
+def own_phase() -> int:
+    """The number for a decision that only one game has."""
+    if not _free_phases:
+        raise ValueError("The games have more phases than a binding has room for. Raise BINDING_WORDS.")
+    return _free_phases.pop(0)
+
 
 # A binding's words after those of the phases, and the two values that are no function.
 RESET, SELF = OVER, OVER + 1
@@ -213,27 +209,18 @@ STOP, PUT_MELD, PUT_LAY_OFF, DECLARE_RUMMY = range(4)
 MATCH_OUTCOMES = ("target", "games", "game_cap")
 REACHED_TARGET, PLAYED_ALL_GAMES, REACHED_CAP = range(3)
 
-# An action has the same number in every game that has it.
-ACTIONS = GAMES["gin"].actions
-DEALT, UPCARD, DREW_STOCK, DREW_DISCARD, MELDED, LAID_OFF, DISCARDED_CARD, RESHUFFLED = range(8)
-PASSED, KNOCKED = range(8, len(ACTIONS))
+# The actions that the games share. A game numbers its own from OWN_ACTION up to 15.
+DEALT, UPCARD, DREW_STOCK, DREW_DISCARD, MELDED, LAID_OFF, DISCARDED_CARD, RESHUFFLED, OWN_ACTION = range(9)
 
 # Why the engine returned. Below WAITING + OVER, the phase that waits for a reply is added to WAITING.
 WAITING = 0
 FINISHED, PAUSED, NEW_GAME, BUFFER_FULL = range(OVER, OVER + 4)
 
-# Faults: the rule that a reply broke. The game is left as it was.
+# Faults: the rule that a reply broke. The game is left as it was. A game numbers its own down from OWN_FAULT.
 BAILED_OUT = -1
 PILE_IS_EMPTY = -2
 NOT_IN_HAND = -3
 JUST_TAKEN = -4
 NOT_A_MELD = -5
-SECOND_MELD = -6
-NO_SUCH_MELD = -7
-DOES_NOT_FIT = -8
-NO_MELD_YET = -9
-MUST_KEEP_A_CARD = -10
-PLAYED_EARLIER = -11
-CANNOT_EMPTY_HAND = -12
-TOO_MUCH_DEADWOOD = -13
-NO_PLAYS = -14
+NO_SUCH_PHASE = -6  # Only a made-up position, or a choice for one, can be in a phase that the game lacks.
+OWN_FAULT = -7

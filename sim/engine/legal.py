@@ -1,44 +1,26 @@
-"""What the seat to move may do. The View offers these answers, and `turn` enforces the same ones."""
+"""What the seat to move may do. The View offers these answers, and each turn enforces the same ones."""
 
 from __future__ import annotations
 
 from sim.cards.cards import JOKERS
 from sim.engine import layout as at
-from sim.engine.bits import down, in_runs, lowest_card, or_else, two_in_a_run, two_other_suits, up
-from sim.engine.melds import X2, meldable, plain_meldable
-from sim.engine.solver import solve
+from sim.engine.bits import lowest_card, or_else, two_in_a_run, two_other_suits
+from sim.engine.melds import meldable
 from sim.native.kernel import (
     Words,
     byte_field,
     choose,
     count,
     exported_kernel,
-    exported_routine,
     first_bit,
     kernel,
     rarely,
-    routine,
 )
-
-
-@kernel
-def seat_bit(game: Words) -> int:
-    return 1 << game[at.SEAT]
-
-
-@kernel
-def may_meld(game: Words) -> int:
-    return game[at.MULTIPLE_MELDS] | (game[at.MELDED_NOW] ^ 1)
 
 
 @kernel
 def may_lay_off(game: Words) -> int:
     return (game[at.LAY_OFF_NEEDS_MELD] ^ 1) | game[at.HAS_MELDED] >> game[at.SEAT] & 1
-
-
-@kernel
-def may_go_rummy(game: Words) -> bool:
-    return game[at.HAS_PLAYED] & seat_bit(game) == 0
 
 
 @kernel
@@ -72,43 +54,24 @@ def lay_offs_now(game: Words) -> int:
     return choose(spare_cards(game) > 0, can_lay_off(game, game[at.HAND]), 0)
 
 
-@exported_routine
+@exported_kernel
+def legal_replies(game: Words, phase: int) -> int:
+    """A hook: a bit for each legal reply in a phase other than PLAY. A game's own is taken as yes or no."""
+    if phase == at.DISCARD:
+        return discardable(game)
+    return choose(phase == at.DRAW and not game[at.PILE_SIZE], 0b01, 0b11)
+
+
+@exported_kernel
 def can_go_rummy(game: Words) -> bool:
-    """Whether at least one more play, and at most one discard, can empty the hand."""
-    hand = game[at.HAND]
-    if not may_go_rummy(game) or game[at.SHOWDOWN_ONLY]:
-        return False
-    if count(hand) == 1:
-        return lay_offs_now(game) != 0
-    # A card that is laid off fits a meld as it lies, or follows its neighbour or a joker.
-    naturals = hand & ~JOKERS
-    chained = choose(hand & game[at.TABLE_OPEN], up(naturals) | down(naturals) | game[at.TABLE_OPEN], 0)
-    if not hand & JOKERS and count(hand & ~(meldable(game, hand) | chained)) > 1:
-        return False
-    if not game[at.HOUSE_PLAY] | hand & JOKERS | chained | in_runs(hand) & two_other_suits(hand):
-        return True  # All but one card are in melds, and no two melds want the same card.
-    return solve(game, hand, at.MAX_MELDS, 1, 1) != hand
+    """A hook, for a game with plays."""
+    return False
 
 
-@routine
-def any_legal_play(game: Words) -> bool:
-    hand, spare = game[at.HAND], spare_cards(game)
-    # A meld that needs both jokers has four cards.
-    melds = meldable(game, choose((spare == 3) & (hand & JOKERS == JOKERS), hand ^ X2, hand))
-    if lay_offs_now(game) or (melds and spare >= 3 and may_meld(game)):
-        return True
-    return melds != 0 and can_go_rummy(game)
-
-
-@kernel
-def can_play(game: Words) -> bool:
-    if rarely(game[at.HOUSE_PLAY]):
-        return any_legal_play(game)
-    hand = game[at.HAND]
-    melds = plain_meldable(hand)
-    if rarely(melds & -game[at.MELDED_NOW]):
-        return any_legal_play(game)
-    return melds | hand & game[at.TABLE_OPEN] != 0
+@exported_kernel
+def best_play(game: Words) -> int:
+    """A hook, for a game with plays: the reply for the next play of the best turn, which it proposes."""
+    return at.STOP
 
 
 @exported_kernel

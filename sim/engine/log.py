@@ -10,7 +10,18 @@ from sim.cards.cards import FIRST_JOKER, NATURALS
 from sim.engine import layout as at
 from sim.engine.bits import ranks_of, up
 from sim.engine.melds import X1, X2, is_set, span_of, stand_ins
-from sim.native.kernel import Words, choose, count, exported_kernel, first_bit, int32s, kernel
+from sim.native.kernel import (
+    Words,
+    choose,
+    count,
+    exported_kernel,
+    first_bit,
+    int32s,
+    int64s,
+    kernel,
+    rarely,
+    routine,
+)
 
 KEY_BITS = 19
 ACTION_SHIFT, SEAT_SHIFT, MELD_SHIFT, NEW_TURN_SHIFT = 19, 23, 26, 31
@@ -46,10 +57,23 @@ def meld_key(cards: int, stands: int) -> int:
     return choose(is_set(cards), for_set, for_run | (stands & 15) << 11 | (stands >> 8 & 15) << 15)
 
 
+@routine
+def take_snapshot(game: Words) -> None:
+    snapshot = int64s(game[at.SNAPSHOTS])
+    for word in range(at.SNAPSHOT_WORDS):
+        snapshot[word] = game[word]
+    game[at.SNAPSHOTS] += 8 * at.SNAPSHOT_WORDS
+
+
 @kernel
 def record(game: Words, action: int, seat: int, detail: int) -> None:
-    """Adds a move, if moves are being recorded. `detail` is the key, with any meld and NEW_TURN."""
+    """Adds a move, if moves are being recorded. `detail` is the key, with any meld and NEW_TURN.
+
+    Move the cards first: a replay shows the game as it is when the move is recorded.
+    """
     place = game[at.LOG]
     if place:
         int32s(place)[0] = detail | action << ACTION_SHIFT | seat << SEAT_SHIFT
         game[at.LOG] = place + 4
+        if rarely(game[at.SNAPSHOTS]):
+            take_snapshot(game)

@@ -9,9 +9,9 @@ from __future__ import annotations
 from sim.cards.cards import FIRST_JOKER, JOKERS, NATURALS
 from sim.engine import layout as at
 from sim.engine.bits import lowest_card, next_subset, same_rank, up
-from sim.engine.legal import lay_offs_now, may_meld, propose, spare_cards
+from sim.engine.legal import lay_offs_now, propose
 from sim.engine.melds import X1, X2, is_set, meldable, run_span, standing
-from sim.native.kernel import Words, choose, count, exported_routine, first_bit, kernel
+from sim.native.kernel import Words, choose, count, exported_kernel, exported_routine, first_bit, kernel
 
 # A meld's cursor is (its first card, its kind, its variant), and melds come in that order.
 _A_SET = 14  # The kind of a run is its size.
@@ -84,12 +84,9 @@ def next_meld(game: Words, cards: int, cursor: int) -> int:
     return 0
 
 
-@exported_routine
+@exported_kernel
 def next_legal_meld(game: Words, cursor: int) -> int:
-    while may_meld(game) and not game[at.SHOWDOWN_ONLY]:
-        cursor = next_meld(game, game[at.HAND], cursor)
-        if not cursor or count(game[at.PLAY_CARDS]) <= spare_cards(game):
-            return cursor
+    """A hook, for a game with plays."""
     return 0
 
 

@@ -6,10 +6,9 @@ They run in a game of their own, into which only the View's visible words are co
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.bindings import ask, binding_at, reset_strategy
 from sim.engine.bits import lowest_card, nth_card, or_else
 from sim.engine.information_set import hidden_in_hand, look_from, maybe_held, maybe_in_stock, unseen
-from sim.engine.loop import play_on, step
+from sim.engine.loop import ask, binding_at, play_on, reset_strategy, step
 from sim.engine.melds import meldable, near_melds
 from sim.engine.rng import below, next_word, seed_seats, stream_for
 from sim.native.kernel import (

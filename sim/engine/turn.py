@@ -5,9 +5,10 @@ from __future__ import annotations
 from sim.engine import layout as at
 from sim.engine.information_set import look_from, seat_after
 from sim.engine.legal import discardable
-from sim.engine.log import MELD_SHIFT, NEW_TURN, meld_key, record
+from sim.engine.log import MELD_SHIFT, NEW_TURN, lay_off_key, meld_key, record
 from sim.engine.piles import put_on_pile, take_from_pile, take_peeked
-from sim.native.kernel import Words, choose, count, kernel, rarely
+from sim.engine.table import add_meld, lay
+from sim.native.kernel import Words, choose, count, first_bit, kernel, rarely
 
 
 @kernel
@@ -35,29 +36,38 @@ def begin_turn(game: Words, seat: int) -> None:
 
 
 @kernel
-def draw_from_pile(game: Words) -> int:
-    """The bit of the card drawn, which the caller adds to the hand."""
+def draw_from_pile(game: Words) -> None:
     index = take_from_pile(game)
     game[at.TAKEN] = 1 << index
     game[at.KNOWN + game[at.SEAT]] |= 1 << index
+    hold(game, game[at.HAND] | 1 << index)
     record(game, at.DREW_DISCARD, game[at.SEAT], index | NEW_TURN)
-    return index
 
 
 @kernel
-def draw_from_stock(game: Words, new_turn: int) -> int:
-    """As `draw_from_pile`. `new_turn` is NEW_TURN, unless the turn already has a row."""
+def draw_from_stock(game: Words, new_turn: int) -> None:
+    """`new_turn` is NEW_TURN, unless the turn already has a row."""
     seat = game[at.SEAT]
     index = take_peeked(game)
     game[at.HELD_POOL + seat] |= game[at.STOCK_POOL]
+    hold(game, game[at.HAND] | 1 << index)
     record(game, at.DREW_STOCK, seat, index | new_turn)
-    return index
 
 
 @kernel
-def record_meld(game: Words, meld: int, cards: int, stands: int) -> None:
+def meld_from_hand(game: Words, cards: int, stands: int) -> None:
+    meld = add_meld(game, cards, stands)
+    release(game, cards)
     if game[at.LOG]:
         record(game, at.MELDED, game[at.SEAT], meld_key(cards, stands) | (meld + 1) << MELD_SHIFT)
+
+
+@kernel
+def lay_off_from_hand(game: Words, meld: int, card: int, stands: int) -> None:
+    lay(game, meld, card, stands)
+    release(game, card)
+    key = lay_off_key(card, stands) if rarely(stands) else first_bit(card)
+    record(game, at.LAID_OFF, game[at.SEAT], key | (meld + 1) << MELD_SHIFT)
 
 
 @kernel

@@ -9,18 +9,18 @@ import numpy as np
 
 from sim.checks import shown
 from sim.engine import layout as at
-from sim.engine.encoding import N_ACTIONS, OBSERVATION_SIZE
 from sim.errors import InputError, StrategyError
+from sim.games import ENCODERS, METHODS
 from sim.learning import kernels as row
 from sim.learning.env_policy import legal_action
 from sim.learning.kernels import AGENT_IS_DUE, ENDED, NEXT_GAME, NO_ACTION
 from sim.native import K
 from sim.native.memory import Block
+from sim.play.notation import broken_rule
 from sim.play.seat import Seat
+from sim.rules.decision import WrongReply
+from sim.rules.rules import game_of
 from sim.runs.plan import Plan
-from sim.strategy.base import METHODS
-from sim.strategy.faults import broken_rule
-from sim.strategy.replies import ENCODERS, WrongReply
 from sim.strategy.setup import new_block
 from sim.strategy.view import View
 
@@ -36,7 +36,7 @@ class Games:
 
     def __init__(self, plan: Plan, n_tables: int) -> None:
         plan.prepare()
-        self._plan, self._n = plan, n_tables
+        self._plan, self._n, self._encoding = plan, n_tables, game_of(plan.rules).encoding
         self._seats = [[self._seat(number) for number in range(1, plan.n_players)]]
         for _ in range(n_tables - 1):
             first = enumerate(self._seats[0], 1)
@@ -101,10 +101,12 @@ class Games:
         else:
             rows[row.ACTIONS] = actions
             if (table := K.first_illegal(n, self._rows_at, self._masks_at)) >= 0:
-                legal_action(rows[row.ACTIONS, table], self._masks[table], f" in environment {table}")
+                legal_action(
+                    rows[row.ACTIONS, table], self._masks[table], self._encoding, f" in environment {table}"
+                )
         self._make_room()
-        observations = np.empty((n, OBSERVATION_SIZE), np.float32)
-        self._masks = np.zeros((n, N_ACTIONS), np.bool_)
+        observations = np.empty((n, self._encoding.observation_size), np.float32)
+        self._masks = np.zeros((n, len(self._encoding.actions)), np.bool_)
         self._masks_at = self._masks.ctypes.data
         arrays = observations.ctypes.data, self._masks_at
         n_unsettled = K.advance_all(n, self._rows_at, self._history_at, *arrays)

@@ -10,17 +10,19 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from sim.engine.encoding import N_ACTIONS, OBSERVATION_SIZE, TAKE_DISCARD
+from sim.engine.encoding import TAKE_DISCARD
 from sim.errors import InputError
 from sim.learning.env_games import Games
 from sim.learning.env_policy import legal_action
+from sim.rules.rules import game_of
+from sim.rules.spec import Encoding
 from sim.runs.plan import Plan, checked_seed
 
 Info = dict[str, Any]
 
 
-def observation_space() -> spaces.Box:
-    return spaces.Box(0, 1, (OBSERVATION_SIZE,), np.float32)
+def observation_space(encoding: Encoding) -> spaces.Box:
+    return spaces.Box(0, 1, (encoding.observation_size,), np.float32)
 
 
 class _Legal:
@@ -31,7 +33,7 @@ class _Legal:
 
     def sample(self, mask: Any = None, probability: Any = None) -> Any:
         if mask is None and probability is None and self.legal is not None:
-            tables, actions = np.divmod(np.flatnonzero(self.legal), N_ACTIONS)
+            tables, actions = np.divmod(np.flatnonzero(self.legal), self.legal.shape[-1])
             counts = np.bincount(tables)
             picked = actions[counts.cumsum() - 1 - self.np_random.integers(counts)]
             return picked if self.legal.ndim == 2 else picked[0]
@@ -43,7 +45,7 @@ class _Actions(_Legal, spaces.Discrete):
     def seed(self, seed: int | None = None) -> Any:
         """Gymnasium's checker seeds, samples, and only then resets. So the next sample is a first draw."""
         if seed is not None:
-            self.legal = np.arange(N_ACTIONS) <= TAKE_DISCARD
+            self.legal = np.arange(self.n) <= TAKE_DISCARD
         return super().seed(seed)
 
 
@@ -58,10 +60,11 @@ class RummyVectorEnv(VectorEnv):
 
     def __init__(self, plan: Plan, n_envs: int) -> None:
         self.num_envs, self.games = n_envs, Games(plan, n_envs)
-        self.single_observation_space = observation_space()
-        self.single_action_space = spaces.Discrete(N_ACTIONS)
+        encoding = game_of(plan.rules).encoding
+        self.single_observation_space = observation_space(encoding)
+        self.single_action_space = spaces.Discrete(len(encoding.actions))
         self.observation_space = batch_space(self.single_observation_space, n_envs)
-        self.action_space = self._actions = _ManyActions(np.full(n_envs, N_ACTIONS))
+        self.action_space = self._actions = _ManyActions(np.full(n_envs, len(encoding.actions)))
 
     def action_masks(self) -> np.ndarray:
         """For each environment, whether each action is legal now."""
@@ -93,9 +96,9 @@ class RummyEnv(gymnasium.Env):
     """See `sim.env`."""
 
     def __init__(self, plan: Plan) -> None:
-        self._games = Games(plan, 1)
-        self.observation_space = observation_space()
-        self.action_space = self._actions = _Actions(N_ACTIONS)
+        self._games, self._encoding = Games(plan, 1), game_of(plan.rules).encoding
+        self.observation_space = observation_space(self._encoding)
+        self.action_space = self._actions = _Actions(len(self._encoding.actions))
         self._mask: np.ndarray | None = None
 
     def action_masks(self) -> np.ndarray:
@@ -115,7 +118,7 @@ class RummyEnv(gymnasium.Env):
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, Info]:
         if self._games.ended[0]:
             raise gymnasium.error.ResetNeeded("No game is under way. Call reset().")
-        return self._stepped(legal_action(action, self.action_masks()))
+        return self._stepped(legal_action(action, self.action_masks(), self._encoding))
 
     def _stepped(self, action: int | None) -> tuple[np.ndarray, float, bool, bool, Info]:
         (observation,), (self._mask,), (reward,) = self._games.step(action)

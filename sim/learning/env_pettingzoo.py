@@ -9,11 +9,11 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from sim.engine import layout as at
-from sim.engine.encoding import N_ACTIONS
+from sim.games import PHASES
 from sim.learning.env_gymnasium import observation_space
-from sim.learning.env_policy import choice_for, legal_action, observed
+from sim.learning.env_policy import choice_for, observed
 from sim.play.game import Game
-from sim.rules.rules import Rules
+from sim.rules.rules import Rules, game_of
 from sim.runs.plan import checked_seed
 
 
@@ -25,15 +25,16 @@ class RummyAECEnv(AECEnv):
 
     def __init__(self, n_players: int, rules: Rules) -> None:
         super().__init__()
-        self._rules = rules
+        self._rules, encoding = rules, game_of(rules).encoding
+        n_actions = len(encoding.actions)
         self.possible_agents = [f"player_{seat}" for seat in range(n_players)]
         self._observation_spaces = {
             agent: spaces.Dict(
-                observation=observation_space(), action_mask=spaces.Box(0, 1, (N_ACTIONS,), np.int8)
+                observation=observation_space(encoding), action_mask=spaces.Box(0, 1, (n_actions,), np.int8)
             )
             for agent in self.possible_agents
         }
-        self._action_spaces = {agent: spaces.Discrete(N_ACTIONS) for agent in self.possible_agents}
+        self._action_spaces = {agent: spaces.Discrete(n_actions) for agent in self.possible_agents}
         self._seeds = np.random.default_rng()
 
     def observation_space(self, agent: str) -> spaces.Dict:
@@ -55,7 +56,7 @@ class RummyAECEnv(AECEnv):
 
     def _phase(self, seat: int) -> int:
         """A seat that is not to move is asked nothing, as when the game is over."""
-        return at.PHASES.index(self._game.phase) if seat == self._game.seat else at.OVER
+        return PHASES.index(self._game.phase) if seat == self._game.seat else at.OVER
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         seat = self.possible_agents.index(agent)
@@ -67,7 +68,7 @@ class RummyAECEnv(AECEnv):
             return self._was_dead_step(action)
         game = self._game
         view, phase = game.view(), self._phase(game.seat)
-        game.step(choice_for(view, phase, legal_action(action, observed(view, phase)[1])))
+        game.step(choice_for(view, phase, action, observed(view, phase)[1]))
         self.agent_selection = self.agents[game.seat]
         if game.outcome:
             self.rewards = dict(zip(self.agents, game.net_points, strict=True))

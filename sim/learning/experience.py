@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.compiler.registry import OUTLINED
-from sim.engine.model_tape import TAPE_HEAD, TAPE_LENGTH, TAPE_NEXT
+from sim.learning.kernels import TAPE_HEAD, TAPE_LENGTH, TAPE_NEXT
 from sim.models.features import Choice, features, situation_of
 from sim.models.learned import Learned, is_late, values_of
 from sim.models.model import Model

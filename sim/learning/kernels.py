@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from sim.engine import layout as at
 from sim.engine.batch import begin_game
-from sim.engine.encoding import N_ACTIONS, OBSERVATION_SIZE, observe, reply_for, write_mask
+from sim.engine.encoding import observe, reply_for, write_mask
 from sim.engine.information_set import look_from
 from sim.engine.loop import play_on, step
-from sim.native.kernel import Words, choose, exported_routine, int8s, int16s, int64s
+from sim.native.kernel import Words, choose, exported_kernel, exported_routine, int8s, int16s, int32s, int64s
 
 #: In place of an action: go on to the next game, or only let the opponents play.
 NEXT_GAME, NO_ACTION = -1, -2
@@ -45,18 +45,20 @@ def show_agent(game: Words, number: int, observations: int, masks: int) -> int:
             if game[at.STRATEGY_AT + seat] == 0:
                 look_from(game, seat)
                 reward = game[at.NET_POINTS + seat]
-    observe(game, game[at.PHASE], observations + 4 * OBSERVATION_SIZE * number)
-    write_mask(game, game[at.PHASE], masks + N_ACTIONS * number)
-    int8s(masks)[N_ACTIONS * number] |= game[at.PHASE] == at.OVER  # It is ignored, but a sampler needs one.
+    observe(game, game[at.PHASE], observations + 4 * game[at.OBSERVATION_SIZE] * number)
+    mask = masks + game[at.N_ACTIONS] * number
+    write_mask(game, game[at.PHASE], mask)
+    int8s(mask)[0] |= game[at.PHASE] == at.OVER  # It is ignored, but a sampler needs one.
     return reward
 
 
 @exported_routine
 def first_illegal(n_games: int, rows: Words, masks: int) -> int:
     """The first game under way whose mask does not have its action, or -1."""
+    n_actions = int64s(rows[ADDRESSES * n_games])[at.N_ACTIONS]
     for number in range(n_games):
         action = rows[ACTIONS * n_games + number]
-        is_legal = 0 <= action < N_ACTIONS and int8s(masks)[N_ACTIONS * number + action]
+        is_legal = 0 <= action < n_actions and int8s(masks)[n_actions * number + action]
         if not is_legal and rows[STATUSES * n_games + number] != ENDED:
             return number
     return -1
@@ -82,3 +84,24 @@ def advance_all(n_games: int, rows: Words, history: int, observations: int, mask
         rows[REWARDS * n_games + number] = show_agent(game, number, observations, masks)
         unsettled += not is_settled
     return unsettled
+
+
+TAPE_NEXT, TAPE_LENGTH, TAPE_HEAD = range(3)
+
+
+@exported_kernel
+def write_to_tape(tape: int, number: int) -> None:
+    """A full tape takes no more."""
+    numbers = int32s(tape)
+    place = numbers[TAPE_NEXT]
+    if place < numbers[TAPE_LENGTH]:
+        numbers[place] = number
+        numbers[TAPE_NEXT] = place + 1
+
+
+@exported_kernel
+def write_place_to_tape(game: Words, tape: int) -> None:
+    """Writes who is choosing: the unit, the game in its match, and the seat."""
+    write_to_tape(tape, game[at.UNIT])
+    write_to_tape(tape, game[at.GAME_IN_MATCH])
+    write_to_tape(tape, game[at.SEAT])

@@ -12,22 +12,20 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from sim.errors import InputError, SimWarning, users_level
-from sim.games.basic.spec import BASIC
+from sim.games import DECISIONS, METHODS
 from sim.loading.catalogue import builtin_name
 from sim.rules.rules import Rules, game_of
 from sim.rules.spec import GameSpec
-from sim.strategy.base import METHODS, Strategy
+from sim.strategy.base import Strategy
 from sim.strategy.hints import signature_of
 from sim.strategy.state.code import functions_in, is_users_module, names_in, nested_code
 
-# What other card-game libraries call these decisions, without underscores.
 _OTHER_NAMES = {
     "start_game": ("start", "newgame", "gamestart", "ongamestart", "onstart"),
-    "take_discard": ("draw", "choosedraw", "drawcard", "drawdiscard", "shouldtakediscard", "take"),
-    "play": ("meld", "chooseplay", "choosemeld", "playcards", "playturn"),
-    "discard": ("choosediscard", "selectdiscard", "discardcard"),
-    "knock": ("shouldknock", "willknock", "chooseknock", "decideknock", "wanttoknock"),
+    **{decision.method: decision.other_names for decision in DECISIONS},
 }
+#: Until the rules are known, a strategy is checked for the default game.
+_USUAL = game_of(Rules())
 # Code that uses one of these can call a method without naming it.
 _LOOKUPS = frozenset({"getattr", "attrgetter", "methodcaller", "getmembers"})
 
@@ -41,22 +39,7 @@ def check_for_game(strategies: Iterable[Strategy], rules: Rules) -> None:
         check_methods(strategy, game.methods)
 
 
-def offered(strategy: Strategy) -> tuple[str, ...]:
-    """The methods of all games, less any name that the strategy uses for something else."""
-    return tuple(
-        name for name in METHODS if name in BASIC.methods or _is_decision(getattr(strategy, name, None))
-    )
-
-
-def _is_decision(member: object) -> bool:
-    try:
-        _check_signature("", "", member)
-    except InputError:
-        return False
-    return True
-
-
-def check_methods(strategy: Strategy, methods: Sequence[str] = BASIC.methods) -> None:
+def check_methods(strategy: Strategy, methods: Sequence[str] = _USUAL.methods) -> None:
     """Raise InputError if one of these methods is misspelt or cannot be called with a view."""
     cls = type(strategy)
     for name in methods:
@@ -71,7 +54,7 @@ def check_methods(strategy: Strategy, methods: Sequence[str] = BASIC.methods) ->
             )
 
 
-def warn_of_uncalled(strategies: Iterable[Strategy], game: GameSpec = BASIC) -> None:
+def warn_of_uncalled(strategies: Iterable[Strategy], game: GameSpec = _USUAL) -> None:
     """Warn, once a class, of public `(self, view)` methods that neither the engine nor the class calls.
 
     A method for another game is mentioned only if the class decides nothing in this one.

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from sim.engine import layout as at
-from sim.strategy.base import METHODS, Strategy
+from sim.games import METHODS
+from sim.strategy.base import Strategy
 from sim.strategy.state.copies import Copier
 
 if TYPE_CHECKING:

@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING
 
 from sim.report.glyphs import face
 from sim.rules.rules import game_of
-from sim.rules.text import sections
-from sim.rules.text import title as title_of
+from sim.rules.rules import title as title_of
 from sim.strategy.positions import Position
 from sim.text import count
 
@@ -45,17 +44,11 @@ def cards_html(cards: CardSet) -> str:
 
 def view_html(view: View) -> str:
     """What the seat sees: its hand, the table, the piles and the other seats."""
-    knocks = "knock" in game_of(view.rules).decisions
-    note = f" deadwood {view.deadwood()}" if knocks else f" {view.points()} points"
-    rows = {
-        "Hand": _cards(view.hand, "empty")
-        + _faint(note + f"; took {view.taken} this turn" * bool(view.taken))
-    }
-    if knocks:
-        rows["Knock"] = (
-            f"with deadwood of {view.knock_limit} or less" if view.knock_limit else "only with gin"
-        )
-    if view.table or not knocks:
+    game = game_of(view.rules)
+    note = f" {game.worth(view, view.hand)}" + f"; took {view.taken} this turn" * bool(view.taken)
+    rows = {"Hand": _cards(view.hand, "empty") + _faint(note)}
+    rows |= {term.name: escape(term.text) for term in game.terms(view)}
+    if game.has_plays or view.table:
         rows["Melds"] = "".join(_meld(number, meld) for number, meld in enumerate(view.table)) or _faint(
             "none"
         )
@@ -76,7 +69,10 @@ def view_html(view: View) -> str:
 
 def rules_html(rules: Rules) -> str:
     """The rules in plain words, under a title that lists the changed options."""
-    return _panel(title_of(rules), _rows({topic: escape(text) for topic, text in sections(rules).items()}))
+    return _panel(
+        title_of(rules),
+        _rows({topic: escape(text) for topic, text in game_of(rules).sections(rules).items()}),
+    )
 
 
 def run_html(run: Run) -> str:

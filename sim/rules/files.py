@@ -1,4 +1,4 @@
-"""Rules read from a TOML file, a dict or `--rule NAME=VALUE`, as people really write them."""
+"""Reads options from a TOML file, and their values from text, as people really write them."""
 
 from __future__ import annotations
 
@@ -13,27 +13,14 @@ from typing import Any
 
 from sim.cards.cards import words_of
 from sim.checks import shown
-from sim.errors import InputError, suggestion
-from sim.rules.rules import (
-    MIN_PLAYERS,
-    NUMBERS,
-    OPTIONS,
-    PRESETS,
-    SWITCHES,
-    Rules,
-    checked_option,
-    plain_word,
-    preset_name,
-    refuse_if_lacking,
-    unknown_option,
-)
+from sim.errors import InputError
+from sim.rules.options import Option, plain_word
 
 MAX_FILE_BYTES = 1_000_000
 
 _YES = {"true", "yes", "y", "on", "1"}
 _NO = {"false", "no", "n", "off", "0"}
 _UNSET = {"none", "null", "standard", "default"}
-_NAMES = {name.replace("_", ""): name for name in (*OPTIONS, "preset")}
 _INTEGER = re.compile(r"[+-]?(\d{1,20}|[1-9]\d{0,2}([,_ ]\d{3}){1,5})")
 
 # What word processors and chat programs make of quotes, spaces and dashes. A file in a Windows code page has
@@ -49,78 +36,23 @@ _LOOSE_LINE = re.compile(
 )
 
 
-def rules_from_options(file_or_preset: str | None, pairs: list[str]) -> Rules:
-    """The rules that `--rules FILE_OR_PRESET` and each `--rule NAME=VALUE` give. The pairs come last."""
-    base = Rules() if file_or_preset is None else _file_or_preset(file_or_preset)
-    options = []
-    for pair in pairs:
-        name, equals, value = pair.partition("=")
-        if not equals:
-            raise InputError(f"--rule takes NAME=VALUE, as in --rule aces=either, not {shown(pair)}.")
-        options.append((name, value.strip().strip("\"'")))
-    if file_or_preset is not None and any(_name(name) == "preset" for name, _ in options):
-        raise InputError("--rule preset=... would replace --rules. Give only one of them.")
-    return read_options(options, base)
+def options_in_file(path: str | os.PathLike[str]) -> Iterable[tuple[str, Any]]:
+    """Each name and value in a TOML file, as it is written there."""
+    return _options_in(_parse(_decode(_read_bytes(path))))
 
 
-def read_options(options: Iterable[tuple[Any, Any]], base: Rules | None = None) -> Rules:
-    """`base`, or the preset named under the key `preset`, with the other options applied."""
-    values: dict[str, Any] = {}
-    for key, written in options:
-        name = _name(key)
-        value = Rules.preset(written) if name == "preset" else _value(name, written)
-        if values.setdefault(name, value) != value:
-            raise InputError(f"{name} is given twice, with different values. Keep one of them.")
-    rules: Rules = values.pop("preset", base or Rules()).replace(**values)
-    rules.deal_size(MIN_PLAYERS)
-    return rules
-
-
-def read_file(path: str | os.PathLike[str]) -> Rules:
-    """The rules in a TOML file. Every error names the file."""
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(f"A rules file is given by its path, such as 'house.toml', not {shown(path)}.")
-    try:
-        return read_options(_options_in(_parse(_decode(_read_bytes(path)))))
-    except InputError as error:
-        raise InputError(f"Rules file {' '.join(os.fspath(path).splitlines())}: {error}") from None
-
-
-def _file_or_preset(text: str) -> Rules:
-    if os.path.isfile(text):
-        return read_file(text)
-    if preset_name(text):
-        return Rules.preset(text)
-    if os.path.exists(text) or re.search(r"[./\\]", text):
-        return read_file(text)
-    refuse_if_lacking(text)
-    raise InputError(
-        f"{shown(text)} is neither a rules file nor a preset.{suggestion(text, PRESETS)} "
-        f"The presets are {', '.join(PRESETS)}."
-    )
-
-
-def _name(key: object) -> str:
-    name = _NAMES.get(plain_word(key).replace("_", "")) if isinstance(key, str) else None
-    if name is None:
-        raise unknown_option(key)
-    return name
-
-
-def _value(name: str, value: object) -> object:
+def value_as_typed(name: str, option: Option, value: object) -> object:
+    """What a person means by this value of the option, such as True by "yes"."""
     if name == "card_points":
         value = _card_points(value)
-    if name in SWITCHES and isinstance(value, str | int) and value in (0, 1):
-        value = bool(value)
-    if isinstance(value, str):
-        word = value.strip().lower()
-        if name in SWITCHES and word in _YES | _NO:
-            value = word in _YES
-        elif name == "hand_size" and word in _UNSET:
-            value = None
-        elif name in NUMBERS:
-            value = _number(value)
-    return checked_option(name, value)
+    if option.is_switch and isinstance(value, str | int) and value in (0, 1):
+        return bool(value)
+    word = value.strip().lower() if isinstance(value, str) else None
+    if option.is_switch and word in _YES | _NO:
+        return word in _YES
+    if option.unset and word in _UNSET:
+        return None
+    return _number(value) if option.numbers else value
 
 
 def _number(value: object) -> object:

@@ -1,53 +1,32 @@
-"""`Rules`: the options of a game, their allowed values, and the presets."""
+"""`Rules`: a game and its options, however they are given."""
 
 from __future__ import annotations
 
 import dataclasses
+import functools
 import os
 import re
+import textwrap
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 from sim import report
 from sim.cards.cards import Card
-from sim.cards.points import MOST_POINTS, CardPoints, card_values
-from sim.checks import shown, whole_number, whole_numbers
+from sim.cards.points import card_values
+from sim.checks import shown, whole_number
 from sim.errors import InputError, SimWarning, suggestion, users_level
-from sim.games.basic.spec import BASIC
-from sim.games.gin.spec import GIN
-from sim.rules.spec import GameSpec
-
-GAMES = {game.name: game for game in (BASIC, GIN)}
-PRESETS = {name: options for game in GAMES.values() for name, options in game.presets.items()}
+from sim.rules.files import options_in_file, value_as_typed
+from sim.rules.options import Option, plain_word
+from sim.rules.spec import GameSpec, games
 
 MIN_PLAYERS = 2
 MAX_PLAYERS = 6
-STANDARD_DEAL = BASIC.standard_deal
 # The upcard and two more, so that a reshuffle always leaves a stock.
 MIN_UNDEALT = 3
 # A game's score is stored in 16 bits.
 _HIGHEST_SCORE = 32_767
-
-# Every option but `card_points` is a number, a choice or a switch.
-NUMBERS: dict[str, tuple[int, int | None]] = {
-    "hand_size": (1, None),  # The player count sets the upper bound: see `deal_size`.
-    "max_turns": (1, 30_000),  # A turn's number is stored in 16 bits.
-    "rummy_multiplier": (1, 10),
-    "ace_points": (1, MOST_POINTS),
-    "jokers": (0, 2),
-    "joker_points": (0, MOST_POINTS),
-    "knock_limit": (0, 10),  # Or "upcard".
-    "gin_bonus": (0, 100),
-    "undercut_bonus": (0, 100),
-}
-CHOICES = {
-    "game": tuple(GAMES),
-    "stock_out": ("shuffle", "turn_over", "block"),
-    "stalemate": ("void", "lowest_hand"),
-    "aces": ("low", "either", "wrap"),
-}
-SWITCHES = ("multiple_melds", "lay_off_needs_meld", "discard_to_go_out", "allow_rediscard")
+_TEXT_WIDTH = 79
 
 # Rules and games that we know of and lack, by a pattern of the letters and digits in their names.
 _LACKING = {
@@ -99,7 +78,7 @@ class Rules:
         for name in options:
             if name not in OPTIONS:
                 raise unknown_option(name)
-        game = GAMES[str(checked_option("game", options.get("game", cls.game)))]
+        game = games()[str(checked_option("game", options.get("game", cls.game)))]
         for name, value in options.items():
             # `dataclasses.replace` passes every field, whichever game it is for.
             is_padding = len(options) == len(OPTIONS) and value == OPTIONS[name]
@@ -116,11 +95,6 @@ class Rules:
                 "which is the limit. Lower one of them."
             )
 
-    def __getstate__(self) -> dict[str, Any]:
-        # Options that are not in force are left out, so that adding one changes no strategy's fingerprint.
-        absent = OPTIONS.keys() - self.to_dict().keys()
-        return {name: value for name, value in vars(self).items() if name not in absent}
-
     @classmethod
     def preset(cls, name: str) -> Rules:
         """A named rule set, such as `Rules.preset("block")`."""
@@ -128,26 +102,27 @@ class Rules:
         if key is None:
             refuse_if_lacking(name)
             raise InputError(
-                f"There is no preset {shown(name)}.{suggestion(str(name), PRESETS)} "
-                f"The presets are {', '.join(PRESETS)}."
+                f"There is no preset {shown(name)}.{suggestion(str(name), presets())} "
+                f"The presets are {', '.join(presets())}."
             )
-        return cls(**PRESETS[key])
+        return cls(**presets()[key])
 
     @classmethod
     def from_dict(cls, options: Mapping[str, Any]) -> Rules:
         """Rules from options as people type them: any letter case, `-` for `_`, "yes" for True."""
-        from sim.rules.files import read_options
-
         if not isinstance(options, Mapping):
             raise InputError(f"Rules.from_dict takes a dict such as {{'jokers': 2}}, not {shown(options)}.")
-        return read_options(options.items())
+        return _read_options(options.items())
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> Rules:
         """Rules from a TOML file with a line such as `aces = "either"` for each option."""
-        from sim.rules.files import read_file
-
-        return read_file(path)
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"A rules file is given by its path, such as 'house.toml', not {shown(path)}.")
+        try:
+            return _read_options(options_in_file(path))
+        except InputError as error:
+            raise InputError(f"Rules file {' '.join(os.fspath(path).splitlines())}: {error}") from None
 
     def replace(self, **changes: Any) -> Rules:
         """These rules with some options changed."""
@@ -158,7 +133,7 @@ class Rules:
         options = {name: getattr(self, name) for name in ("game", *game_of(self).options)}
         if self.game == OPTIONS["game"]:
             del options["game"]
-        if points := options.pop("card_points"):
+        if points := options.pop("card_points", None):
             options["card_points"] = dict(points)
         return options
 
@@ -182,9 +157,10 @@ class Rules:
 
     def describe(self) -> str:
         """The rules in plain words."""
-        from sim.rules.text import describe
-
-        return describe(self)
+        wrapper = textwrap.TextWrapper(_TEXT_WIDTH, subsequent_indent=" " * 13, break_on_hyphens=False)
+        sections = game_of(self).sections(self).items()
+        paragraphs = [wrapper.fill(f"{topic + ':':<13}{text}") for topic, text in sections]
+        return "\n".join([textwrap.fill(title(self), _TEXT_WIDTH), "", *paragraphs])
 
     def __repr__(self) -> str:
         return f"Rules({', '.join(f'{name}={value!r}' for name, value in changed_options(self).items())})"
@@ -193,8 +169,9 @@ class Rules:
         return report.rules_html(self)
 
 
+#: The default of each option.
 OPTIONS: dict[str, Any] = {field.name: field.default for field in dataclasses.fields(Rules)}
-
+_SPELLINGS = {name.replace("_", ""): name for name in (*OPTIONS, "preset")}
 
 #: What a `rules=` argument may be: see `as_rules`.
 RulesLike = Rules | Mapping[str, Any] | str | os.PathLike[str] | None
@@ -202,7 +179,7 @@ RulesLike = Rules | Mapping[str, Any] | str | os.PathLike[str] | None
 
 def game_of(rules: Rules) -> GameSpec:
     """The game that these are rules of."""
-    return GAMES[rules.game]
+    return games()[rules.game]
 
 
 def as_rules(rules: RulesLike) -> Rules:
@@ -235,60 +212,91 @@ def changed_options(rules: Rules) -> dict[str, Any]:
     return {name: getattr(rules, name) for name in OPTIONS if getattr(rules, name) != OPTIONS[name]}
 
 
-def plain_word(text: str) -> str:
-    """A name as we spell it: lower case, with `_` for each run of spaces, dashes or underscores."""
-    return "_".join(text.lower().replace("-", " ").replace("_", " ").split())
+def title(rules: Rules) -> str:
+    """The game and the options that were changed, as in ``Basic Rummy with jokers=2``."""
+    changes = [f"{name}={value}" for name, value in changed_options(rules).items() if name != "game"]
+    return game_of(rules).title + (f" with {', '.join(changes)}" if changes else "")
+
+
+def rules_from_options(file_or_preset: str | None, pairs: list[str]) -> Rules:
+    """The rules that `--rules FILE_OR_PRESET` and each `--rule NAME=VALUE` give. The pairs come last."""
+    base = Rules() if file_or_preset is None else _file_or_preset(file_or_preset)
+    options = []
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f"--rule takes NAME=VALUE, as in --rule aces=either, not {shown(pair)}.")
+        options.append((name, value.strip().strip("\"'")))
+    if file_or_preset is not None and any(_option_name(name) == "preset" for name, _ in options):
+        raise InputError("--rule preset=... would replace --rules. Give only one of them.")
+    return _read_options(options, base)
+
+
+def _read_options(options: Iterable[tuple[Any, Any]], base: Rules | None = None) -> Rules:
+    """`base`, or the preset named under the key `preset`, with the other options applied."""
+    values: dict[str, Any] = {}
+    for key, written in options:
+        name = _option_name(key)
+        if name == "preset":
+            value: object = Rules.preset(written)
+        else:
+            value = checked_option(name, value_as_typed(name, all_options()[name], written))
+        if values.setdefault(name, value) != value:
+            raise InputError(f"{name} is given twice, with different values. Keep one of them.")
+    rules: Rules = values.pop("preset", base or Rules()).replace(**values)
+    rules.deal_size(MIN_PLAYERS)
+    return rules
+
+
+def _file_or_preset(text: str) -> Rules:
+    if preset_name(text) and not os.path.isfile(text):
+        return Rules.preset(text)
+    if os.path.exists(text) or re.search(r"[./\\]", text):
+        return Rules.from_file(text)
+    refuse_if_lacking(text)
+    raise InputError(
+        f"{shown(text)} is neither a rules file nor a preset.{suggestion(text, presets())} "
+        f"The presets are {', '.join(presets())}."
+    )
+
+
+def _option_name(key: object) -> str:
+    name = _SPELLINGS.get(plain_word(key).replace("_", "")) if isinstance(key, str) else None
+    if name is None:
+        raise unknown_option(key)
+    return name
+
+
+@functools.cache
+def all_options() -> dict[str, Option]:
+    """What each field of `Rules` may be."""
+    own = {name: option for game in games().values() for name, option in game.options.items()}
+    return {"game": Option({}, choices=tuple(games())), **own}
+
+
+def presets() -> dict[str, Mapping[str, Any]]:
+    return {name: options for game in games().values() for name, options in game.presets.items()}
 
 
 def preset_name(name: object) -> str | None:
-    """The preset that `name` spells, if any."""
-    key = plain_word(name).replace("_", "-") if isinstance(name, str) else ""
-    key = key.removesuffix("-rummy").replace("oklahoma-gin", "oklahoma")
-    return key if key in PRESETS else None
-
-
-def allowed_values(name: str) -> str:
-    """The values of an option, in words."""
-    if name in CHOICES:
-        *others, last = map(repr, CHOICES[name])
-        return f"{', '.join(others)} or {last}"
-    if name in SWITCHES:
-        return "True or False"
-    if name == "card_points":
-        return "points by rank or card, such as {'Qs': 40, '2-9': 5}"
-    besides = {"hand_size": " (None for the standard deal)", "knock_limit": ", or 'upcard'"}
-    return whole_numbers(*NUMBERS[name]) + besides.get(name, "")
+    """The preset that `name` spells, if any. It may end in the name of its game, and in "rummy"."""
+    key = plain_word(name).replace("_", "-").removesuffix("-rummy") if isinstance(name, str) else ""
+    spelt = (one for game in games().values() for one in game.presets if key in (one, f"{one}-{game.name}"))
+    return next(spelt, None)
 
 
 def checked_option(name: str, value: object) -> object:
     """`value` as a plain Python value, if the option `name` allows it."""
-    if type(value).__module__ == "numpy" and getattr(value, "ndim", None) == 0:
-        value = value.item()  # type: ignore[attr-defined]
-    if value is None and name in ("hand_size", "card_points"):
-        return None
-    if name == "card_points" and isinstance(value, Mapping):
-        return CardPoints(value) or None
-    if name == "knock_limit" and isinstance(value, str):
-        if plain_word(value) == "upcard":
-            return "upcard"
-    elif name in NUMBERS:
-        return whole_number(name, value, *NUMBERS[name])
-    if name in SWITCHES and isinstance(value, bool):
-        return value
-    if name == "game":
+    option = all_options()[name]
+    if name == "game" and not (isinstance(value, str) and value in games()):
+        if (preset := preset_name(value)) in games():
+            return preset
         refuse_if_lacking(value)
-        value = preset_name(value) if preset_name(value) in GAMES else value
-    if name in CHOICES and isinstance(value, str) and plain_word(value) in CHOICES[name]:
-        return plain_word(value)
-    raise bad_value(name, value)
-
-
-def bad_value(name: str, value: object) -> InputError:
-    """The error for a value that an option does not allow."""
-    nearest = suggestion(value, CHOICES.get(name, ())) if isinstance(value, str) else ""
-    if name == "game" and preset_name(value):
-        nearest = f" That is a preset: use rules={preset_name(value)!r}."
-    return InputError(f"{name} must be {allowed_values(name)}, not {shown(value)}.{nearest}")
+        if preset:
+            raise InputError(
+                f"game must be {option.allowed}, not {shown(value)}. That is a preset: use rules={preset!r}."
+            )
+    return option.checked(name, value)
 
 
 def refuse_if_lacking(name: object) -> None:
@@ -296,12 +304,12 @@ def refuse_if_lacking(name: object) -> None:
     letters = re.sub("[^a-z0-9]", "", shown(name).lower()) if isinstance(name, str | int) else ""
     for pattern, what in _LACKING.items():
         if re.search(pattern, letters):
-            games = " and ".join(game.title for game in GAMES.values())
-            raise InputError(f"{shown(name)} is not supported: rummy-sim plays {games}, and lacks {what}.")
+            titles = " and ".join(game.title for game in games().values())
+            raise InputError(f"{shown(name)} is not supported: rummy-sim plays {titles}, and lacks {what}.")
 
 
 def _foreign_option(name: str, game: GameSpec) -> InputError:
-    owner = next(other for other in GAMES.values() if name in other.options)
+    owner = next(other for other in games().values() if name in other.options)
     return InputError(
         f"{name} is a rule of {owner.title} (game={owner.name!r}), not of {game.title}, "
         f"whose rules are {', '.join(game.options)}."
@@ -314,6 +322,8 @@ def unknown_option(name: object) -> InputError:
     nearest = suggestion(str(name)[:100], OPTIONS)
     for option in OPTIONS:
         if repr(option) in nearest:
-            return InputError(f"There is no rule {shown(name)}.{nearest} It takes {allowed_values(option)}.")
+            return InputError(
+                f"There is no rule {shown(name)}.{nearest} It takes {all_options()[option].allowed}."
+            )
     names = ", ".join(sorted(OPTIONS, key=lambda option: option == "game"))
     return InputError(f"There is no rule {shown(name)}. The rules are {names}.")

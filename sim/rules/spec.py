@@ -1,44 +1,113 @@
-"""`GameSpec`: all that the rest of the library needs to know about one game of the rummy family."""
+"""`GameSpec`: all that the rest of the library knows about one game. `sim.games` has one for each."""
 
 from __future__ import annotations
 
+import dataclasses
+import functools
+import importlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
+    from sim.cards.cards import CardSet
+    from sim.rules.decision import Choice, Decision
+    from sim.rules.options import Option
     from sim.rules.rules import Rules
-
-#: The values of `moves.action` that every game's table has.
-ACTIONS = ("deal", "upcard", "draw_stock", "draw_discard", "meld", "lay_off", "discard", "reshuffle")
+    from sim.strategy.view import View
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Action(NamedTuple):
+    """A value of `moves.action`."""
+
+    #: What its cards do to the seat's hand: 1 if they join it, -1 if they leave it, and otherwise 0.
+    sign: int
+    #: In a replay, after the seat's name.
+    words: str
+
+
+class Ending(NamedTuple):
+    """A value of `games.outcome`."""
+
+    #: Words that follow the winner's name, or a whole clause if nobody went out.
+    words: str
+    #: In a replay, with `{winner}` and `{points}`, or if nobody went out, `{stalemate}`.
+    sentence: str
+    #: How the points left in the hands are raised to the score.
+    bonus: Callable[[Rules], str] | None = None
+
+
+class Holding(NamedTuple):
+    """The decision in which a player can hold out for the game's bonus."""
+
+    kind: str
+    #: What one does who does not hold out.
+    verb: str
+    #: A query of `Run.decisions` for the positions with a chance to hold out.
+    chance: str
+    #: From the view, the strategy's own choice and whether it holds out, to what it does.
+    choose: Callable[[View, Choice, int], Choice]
+
+
+class Encoding(NamedTuple):
+    """What an agent in an environment sees and does. The kernels of `sim.engine.encoding` fill these in."""
+
+    observation_size: int
+    actions: tuple[str, ...]
+
+
+class Term(NamedTuple):
+    """Something settled for one game, such as by its upcard: as a row of a View, and in a replay's title."""
+
+    name: str
+    text: str
+    brief: str
+
+
+@dataclasses.dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class GameSpec:
-    """One game's decisions, outcomes, options and words. `game_of(rules)` gives the one in force."""
+    """`game_of(rules)` gives the one in force."""
 
     name: str
     title: str
+
+    # The rules
     #: The cards dealt to each player, by the number of players.
     standard_deal: Mapping[int, int]
-    #: The method of `Strategy` that makes each kind of decision, in the order of a turn.
-    decisions: Mapping[str, str]
-    actions: tuple[str, ...]
-    #: Each outcome in words that follow the winner's name, or as a whole clause if it is a stalemate.
-    endings: Mapping[str, str]
-    #: The outcomes in which nobody went out.
-    stalemates: tuple[str, ...]
-    #: The ways of winning whose rates are reported.
-    feats: tuple[str, ...]
-    #: The feat that a player can hold out for.
-    bonus: str
     #: The fields of `Rules` that apply.
-    options: tuple[str, ...]
+    options: Mapping[str, Option]
     presets: Mapping[str, Mapping[str, Any]]
-    #: The changes of rule that a study tries, by option.
-    house_rules: Mapping[str, tuple[object, ...]]
+    #: For each shared kernel that this game does otherwise, its own.
+    kernels: Mapping[Callable[..., Any], Callable[..., Any]]
+    #: By name, in the order of a turn.
+    decisions: Mapping[str, Decision]
+    #: These two are in the order of the kernels' numbers for them.
+    actions: Mapping[str, Action]
+    endings: Mapping[str, Ending]
+    #: For each fault that the kernels return, the rule that a choice broke.
+    faults: Mapping[int, str | Callable[[View, Choice], str]]
+    #: Takes the View that `position` is making and its arguments that are this game's own. Returns what it
+    #: had to assume.
+    set_position: Callable[..., list[str]] | None = None
+    encoding: Encoding
+
+    # The words
     #: The rules in plain words, by topic.
     sections: Callable[[Rules], dict[str, str]]
+    #: What some cards count, as it is said beside a hand.
+    worth: Callable[[View, CardSet], str]
+    #: How far the seat has got, as a heading and a line.
+    progress: Callable[[View], tuple[str, str]]
+    terms: Callable[[View], list[Term]] = lambda view: []
+
+    # What the analyses and the study look at
+    #: The outcomes in which nobody went out.
+    stalemates: tuple[str, ...]
+    #: The ways of winning whose rates are reported, and the one that a player can hold out for.
+    feats: tuple[str, ...]
+    bonus: str
+    holding: Holding
+    #: The changes of rule that a study tries, by option.
+    house_rules: Mapping[str, tuple[object, ...]]
     #: The built-in strategies that play this game. Among them, the one that plays as the defaults of
     #: `Strategy` do, the one that holds out for the bonus, and the strongest heuristic.
     field: tuple[str, ...]
@@ -52,18 +121,33 @@ class GameSpec:
     def table_sizes(self) -> tuple[int, ...]:
         return tuple(self.standard_deal)
 
-    @property
+    @functools.cached_property
     def methods(self) -> tuple[str, ...]:
         """The methods of a strategy that the engine calls."""
-        return ("start_game", *self.decisions.values())
+        return ("start_game", *(decision.method for decision in self.decisions.values()))
 
     @property
     def outcomes(self) -> tuple[str, ...]:
         return tuple(self.endings)
 
     @property
-    def bonus_words(self) -> str:
-        return f"going {self.bonus}"
+    def has_plays(self) -> bool:
+        """Whether cards go to the table before the game ends."""
+        return "play" in self.decisions
+
+    def follows(self, kind: str, other: str) -> bool:
+        """Whether the first kind of decision comes later in a turn than the second."""
+        return list(self.decisions).index(kind) > list(self.decisions).index(other)
+
+    def holds_draw(self, kind: str) -> bool:
+        """Whether at this kind of decision the hand holds the turn's draw, and is yet to discard."""
+        return self.follows(kind, "draw") and not self.follows(kind, "discard")
 
     def __repr__(self) -> str:
         return f"<{self.title}>"
+
+
+@functools.cache
+def games() -> dict[str, GameSpec]:
+    """The games by name. They are plug-ins, built on this package, and so are loaded on first use."""
+    return importlib.import_module("sim.games").GAMES

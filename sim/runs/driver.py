@@ -16,14 +16,14 @@ import numpy as np
 from sim.checks import shown
 from sim.engine import layout as at
 from sim.errors import StrategyError
+from sim.games import ENCODERS, METHODS
 from sim.native import K
 from sim.native.library import without_gil
+from sim.play.notation import broken_rule
 from sim.play.seat import Seat
+from sim.rules.decision import WrongReply
 from sim.runs.buffers import Buffers
 from sim.runs.interruption import name_the_line
-from sim.strategy.base import METHODS
-from sim.strategy.faults import broken_rule
-from sim.strategy.replies import ENCODERS, WrongReply
 from sim.strategy.setup import new_block
 from sim.strategy.view import View
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from sim.engine import layout as at
 from sim.engine.batch import RESULT_TURNS
+from sim.games import METHODS
 from sim.native import cache, library
-from sim.strategy.base import METHODS
 
 if TYPE_CHECKING:
     from sim.compiler.specialization import Source
@@ -24,7 +24,7 @@ _WORTH_A_LOOK, _WORTH_COMPILING = 0.05, 2.0
 #: A strategy that takes longer than this over a turn, or has more code, would gain nothing.
 _SLOWEST_TURN, _LONGEST_TEXT = 1e-6, 150_000
 #: Besides the rules, these words stay as they are throughout a run.
-_FIXED_IN_A_RUN = (at.TARGET, at.MATCH_CAP, at.MATCH_IS_FIXED, at.DUPLICATE, at.STACKED_SIZE)
+_FIXED_IN_A_RUN = (at.TARGET, at.MATCH_CAP, at.MATCH_IS_FIXED, at.DUPLICATE, at.STACKED_SIZE, at.SNAPSHOTS)
 
 
 def fuse_if_worthwhile(plan: Plan, chunk: Chunk, seconds: float, seconds_left: float) -> None:

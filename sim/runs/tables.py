@@ -158,12 +158,14 @@ def _move_columns(
     masks = {"card_rank_missing": _BOOL, "meld_missing": _BOOL}
     moves = _empty(MOVE_COLUMNS, kinds | masks, starts[-1], n_threads)
     facts, wide = key_facts(plan.rules), moves["cards"].dtype == np.int32
+    actions = game_of(plan.rules).actions.values()
+    signs = sum(action.sign + 1 << 2 * number for number, action in enumerate(actions))
 
     def spread(number: int) -> None:
         chunk = chunks[number]
         to = np.empty(len(moves) + MOVE_WORK, np.int64)
         to[: len(moves)] = _addresses(moves, starts[number])
-        without_gil("spread_moves", 8)(
+        without_gil("spread_moves", 9)(
             address(to),
             address(chunk.moves),
             chunk.n_moves,
@@ -171,6 +173,7 @@ def _move_columns(
             plan.n_players,
             first_game + games[number],
             address(facts),
+            signs,
             wide,
         )
 

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
 
+from sim.engine import layout as at
+from sim.games import GAMES
 from sim.strategy.parameters import remember_arguments, set_fields
 
 if TYPE_CHECKING:
     from sim.cards.cards import Card
     from sim.cards.plays import GoRummy, LayOff, Meld
     from sim.strategy.view import View
-
-#: By phase, for all games. `game_of(rules).methods` has those of one.
-METHODS = ("start_game", "take_discard", "play", "discard", "knock")
 
 
 class Strategy:
@@ -68,12 +69,27 @@ class Strategy:
 
         In Gin, by default: the one that leaves the least deadwood.
         """
-        if view._plays_gin:
-            return view.best_discard
         legal = view.discardable
         unmelded = legal - view.meldable()
         return view.highest(unmelded - view.near_melds() or unmelded or legal)
 
-    def knock(self, view: View) -> bool:
-        """True to end a game of Gin. Called after `discard`, if a knock is legal. By default: at once."""
-        return True
+    if TYPE_CHECKING:  # A method that only one game calls comes from that game.
+
+        def knock(self, view: View) -> bool: ...
+
+
+def _in_one_game(number: int, own: Callable[..., Any], usual: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(usual)
+    def method(self: Strategy, view: View) -> Any:
+        return own(self, view) if view._words[at.GAME] == number else usual(self, view)
+
+    return method
+
+
+for _number, _game in enumerate(GAMES.values()):
+    for _decision in _game.decisions.values():
+        if _own := _decision.default:
+            _usual = getattr(Strategy, _decision.method, _own)
+            setattr(
+                Strategy, _decision.method, _own if _usual is _own else _in_one_game(_number, _own, _usual)
+            )

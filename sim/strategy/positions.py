@@ -6,15 +6,16 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from sim.cards.cards import Card, Cards, bits_of, card_at, cards_of, read_cards
+from sim.cards.cards import Card, Cards, bits_of, cards_of, read_cards
 from sim.cards.plays import Meld
 from sim.checks import check_flags, shown, whole_number
 from sim.engine import layout as at
 from sim.errors import InputError, SimWarning, users_level
+from sim.games import PHASES
+from sim.games.common import meld_rule
 from sim.native import K
 from sim.native.memory import Block
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, game_of
-from sim.strategy.faults import meld_rule
 from sim.strategy.setup import new_block
 from sim.strategy.view import View
 from sim.text import count
@@ -103,7 +104,7 @@ def position(
         raise InputError(f"phase must be {', '.join(some)} or {last}, not {shown(phase)}.")
     layout = _Layout(rules, n_players, hand, table, seat)
     words = layout.block.words
-    if words[at.SHOWDOWN_ONLY] and words[at.N_MELDS]:
+    if words[at.N_MELDS] and not game.has_plays:
         raise InputError(f"{game.title} has no melds on the table until the end. Put them in the hand.")
     words[at.TARGET] = 0 if target is None else whole_number("target", target, 1, 2**31)
     words[at.SEAT_STREAMS + seat] = whole_number("seed", seed, 0) % 2**63
@@ -122,10 +123,17 @@ def position(
     if melded_this_turn:
         words[at.MELDED_NOW] = 1
         words[at.PLAYED_NOW] = 1 << seat
-    layout.set_knocking(opening, knock_limit, phase)
-    phase = "draw" if opening else phase
-    words[at.PHASE] = at.PHASES.index(phase or list(game.decisions)[1])
-    words[at.ANY_PHASE] = phase is None
+    check_flags(opening=opening)
+    if opening and phase is None:
+        phase = "draw"
+    after_draw = next(kind for kind in game.decisions if game.holds_draw(kind))
+    words[at.PHASE], words[at.ANY_PHASE] = game.decisions[phase or after_draw].phase, phase is None
+    if game.set_position:
+        layout.assumed += game.set_position(
+            View(layout.block, rules), opening=opening, knock_limit=knock_limit
+        )
+    elif opening or knock_limit is not None:
+        raise InputError(f"{game.title} has no opening offer and no knock limit. Pass rules='gin'.")
 
     played = (
         {seat: has_played} if isinstance(has_played, bool) else _by_seat("has_played", has_played, n_players)
@@ -214,30 +222,11 @@ class _Layout:
             raise InputError(f"{name} lists {lacking}, which must then be in the hand too.")
         return bits_of(cards)
 
-    def set_knocking(self, opening: bool, limit: int | None, phase: str | None) -> None:
-        words, game = self.block.words, game_of(self.rules)
-        check_flags(opening=opening)
-        if "knock" not in game.decisions and (opening or limit is not None):
-            raise InputError(f"{game.title} has no opening offer and no knock limit. Pass rules='gin'.")
-        if opening and (words[at.PILE_SIZE] != 1 or phase not in (None, "draw")):
-            raise InputError("The opening offer is a draw, with the upcard alone in the pile as top_discard.")
-        words[at.OFFERS] = opening * (words[at.N_PLAYERS] - words[at.SEAT])
-        if limit is not None:
-            words[at.KNOCK_LIMIT] = whole_number("knock_limit", limit, 0, 100)
-        elif words[at.KNOCK_RULE] == at.BY_UPCARD:
-            if not words[at.PILE_SIZE]:
-                raise InputError(
-                    "Under these rules the first upcard sets the limit. Give knock_limit (--knock-limit)."
-                )
-            upcard = card_at(K.pile_card(self.block.at, 0))
-            words[at.KNOCK_LIMIT] = 0 if upcard.rank == 1 else K.card_points(self.block.at, upcard._index)
-            self.assumed.append(f"{upcard} was the upcard, so the knock limit is {words[at.KNOCK_LIMIT]}.")
-
     def _has_drawn(self, sizes: dict[int, int]) -> bool:
         """Whether the hand holds this turn's draw. If the phase is unsaid, the number of cards may tell."""
         words = self.block.words
         if not words[at.ANY_PHASE]:
-            return words[at.PHASE] in (at.PLAY, at.DISCARD)
+            return game_of(self.rules).holds_draw(PHASES[words[at.PHASE]])
         deal, held, melded = words[at.HAND_SIZE], sizes[words[at.SEAT]], words[at.TABLE_CARDS].bit_count()
         # The cards beyond the deal, if the seats whose sizes are unsaid have played none.
         spare = melded + sum(size - deal for size in sizes.values())
@@ -286,7 +275,7 @@ class _Layout:
             words[at.HAS_PLAYED] |= bool(has_played) << seat
             words[at.HELD_POOL + seat] = words[at.DECK]
             guesses = [f"holds {count(size, 'card')}"] * (seat not in sizes)
-            if seat not in played and not words[at.SHOWDOWN_ONLY]:
+            if seat not in played and game_of(self.rules).has_plays:
                 guesses.append(f"has {'' if has_played else 'not '}played in an earlier turn")
             if seat != own and not known:
                 guesses.append("has kept nothing from the pile")
@@ -306,10 +295,11 @@ class _Layout:
     def first_turn(self) -> int:
         """The seat's first turn by which the pile, the known cards and the melds can be as they are."""
         view, words = View(self.block, self.rules), self.block.words
+        has_discarded = game_of(self.rules).follows(view.phase, "discard")
         past = max(
             # A turn adds a card to the pile or to a hand's known cards. This turn may have moved one already.
-            len(view.discard_pile) - 1 + sum(map(len, view.known)) - (view.phase == "knock"),
-            sum(map(len, view.discarded)) - (view.phase == "knock"),
+            len(view.discard_pile) - 1 + sum(map(len, view.known)) - has_discarded,
+            sum(map(len, view.discarded)) - has_discarded,
             len(view.table) - words[at.MELDED_NOW],
             words[at.HAS_PLAYED].bit_length(),
             0,

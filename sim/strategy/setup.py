@@ -10,7 +10,7 @@ from sim.cards.cards import ACES, FIRST_JOKER, JOKERS, NATURALS, bits_of, cards_
 from sim.cards.points import card_values
 from sim.engine import layout as at
 from sim.native.memory import Block
-from sim.rules.rules import CHOICES, Rules
+from sim.rules.rules import Rules, all_options, game_of
 
 # The highest rank that can begin a run of three.
 _LAST_START = {"low": 11, "either": 12, "wrap": 13}
@@ -28,19 +28,16 @@ def _blank_game(rules: Rules) -> Block:
     block = Block.zeros(at.GAME_WORDS)
     words = block.words
     for name, word in at.RULE_WORDS.items():
-        value = getattr(rules, name)
-        if name in CHOICES:
-            value = CHOICES[name].index(value)
-        words[word] = at.BY_UPCARD if value == "upcard" else int(value or 0)
+        words[word] = all_options()[name].word(getattr(rules, name))
     words[at.DECK] = deck_bits(rules)
     block.write_bytes(at.FULL_STOCK, _FULL_STOCK)
     words[at.RUN_STARTS] = ACES * ((1 << _LAST_START[rules.aces]) - 1)
     words[at.EXOTIC] = rules.jokers > 0 or rules.aces != "low"
-    is_gin = words[at.SHOWDOWN_ONLY] = words[at.DEALER_STAYS] = words[at.GAME] == at.GIN
-    words[at.KNOCK_LIMIT] = max(words[at.KNOCK_RULE], 0) if is_gin else -1
     words[at.HOUSE_PLAY] = any(
-        (words[at.EXOTIC], is_gin, rules.multiple_melds, rules.lay_off_needs_meld, rules.discard_to_go_out)
+        (words[at.EXOTIC], rules.multiple_melds, rules.lay_off_needs_meld, rules.discard_to_go_out)
     )
+    encoding = game_of(rules).encoding
+    words[at.OBSERVATION_SIZE], words[at.N_ACTIONS] = encoding.observation_size, len(encoding.actions)
     _write_points(block, rules)
     return block
 

@@ -7,17 +7,17 @@ code. Each is a load from the game's words or a call to a kernel of the engine.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from sim import report
 from sim.cards.cards import NATURALS, Card, Cards, CardSet, bits_of, card_at, cards_of
 from sim.cards.plays import GoRummy, Meld, Play, lay_off_of, meld_of
 from sim.engine import layout as at
+from sim.games import PHASES
+from sim.games.gin.turn import KNOCKS_BELOW, OFFERS
 from sim.native import K
 from sim.native.memory import Block
-
-if TYPE_CHECKING:
-    from sim.rules.rules import Rules
+from sim.rules.rules import Rules, game_of
 
 T = TypeVar("T")
 
@@ -136,7 +136,7 @@ class View:
     @property
     def phase(self) -> str:
         """``start``, ``draw``, ``play``, ``discard``, ``knock`` or ``over``."""
-        return at.PHASES[self._words[at.PHASE]]
+        return PHASES[self._words[at.PHASE]]
 
     @property
     def target(self) -> int | None:
@@ -157,18 +157,14 @@ class View:
     # Gin
 
     @property
-    def _plays_gin(self) -> bool:
-        return self._words[at.GAME] == at.GIN
-
-    @property
     def opening(self) -> bool:
         """Whether the first upcard is on offer, so that not taking it is a pass and draws nothing."""
-        return self._words[at.OFFERS] != 0
+        return self._words[OFFERS] != 0
 
     @property
     def knock_limit(self) -> int:
         """The most deadwood that may knock in this game. It is -1 in Basic Rummy, where nothing may."""
-        return self._words[at.KNOCK_LIMIT]
+        return self._words[KNOCKS_BELOW] - 1
 
     # By seat
 
@@ -243,7 +239,10 @@ class View:
     @property
     def best_play(self) -> Play | None:
         """The next play of a turn that goes out if it can, and else leaves the fewest points."""
-        kind = K.best_play(self._at)
+        return self._offered(K.best_play(self._at))
+
+    def _offered(self, kind: int) -> Play | None:
+        """The play that the engine has proposed with this reply."""
         if kind == at.PUT_MELD:
             return self._offered_meld()
         if kind == at.PUT_LAY_OFF:
@@ -336,12 +335,10 @@ class View:
         lines = [
             f"Seat {self.seat} of {self.n_players}, turn {self.turn} ({self.phase})",
             f"hand:  {self.hand}" + (f" (took {self.taken})" if self.taken else ""),
-            f"table: {' | '.join(map(str, self.table)) or 'empty'}",
+            ": ".join(game_of(self._rules).progress(self)),
             f"pile:  {' '.join(map(str, self.discard_pile)) or 'empty'}",
             f"stock: {self.stock_size} cards; hands: {', '.join(map(str, self.hand_sizes))}",
         ]
-        if self._plays_gin:
-            lines[2] = f"deadwood: {self.deadwood()} (knock limit {self.knock_limit})"
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:

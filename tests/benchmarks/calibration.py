@@ -17,8 +17,7 @@ import sim
 from sim.analysis.positions.determinization import Imagined
 from sim.analysis.stats.intervals import mean_interval
 from sim.loading.names import resolve
-from sim.play.game import views_of
-from sim.play.notation import choices_made
+from sim.runs.replay import Steps, record_of
 
 LINEUPS = [
     ("basic", ["expert", "expert"]),
@@ -40,8 +39,8 @@ def predictions(lineup, rules, n_games, each, n_imagined, seed):
     seated = run.players.strategy.to_numpy().reshape(n_games, -1)
     won = run.players.won.to_numpy().reshape(n_games, -1)
     points = run.players.net_points.to_numpy().reshape(n_games, -1)
-    for game, moves in run.moves.groupby("game"):
-        for _, view, choice in choices_made(moves, views_of(moves, run.rules)):
+    for game in range(n_games):
+        for _, view, choice in Steps(record_of(run, range(game, game + 1))).decisions:
             if view.turn > LAST_TURN or chance.random() > share:
                 continue
             order = tuple(np.roll(seated[game], -view.seat))

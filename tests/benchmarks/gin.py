@@ -10,7 +10,7 @@ import sys
 import time
 
 import sim
-from sim.games.gin.spec import GIN
+from sim.games.gin import GAME as GIN
 from strategies import GinExpert
 from tests.benchmarks import peers
 

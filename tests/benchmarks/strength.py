@@ -7,7 +7,7 @@ import argparse
 import time
 
 import sim
-from sim.games.basic.spec import BASIC
+from sim.games.basic import GAME as BASIC
 
 SEED = 2026
 HEURISTICS = ["expert", "hoarder", "counter", "greedy", "defensive", "high-card", "random"]

@@ -3,7 +3,7 @@
 import pytest
 
 import sim
-from sim.games.basic.spec import BASIC
+from sim.games.basic import GAME as BASIC
 from sim.loading.names import builtins
 from tests.compiler.harness import assert_same_games
 from tests.compiler.users import USERS

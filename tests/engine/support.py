@@ -4,6 +4,7 @@ import warnings
 
 from sim import Card, InputError, LayOff, Meld, Rules, SimWarning, position
 from sim.play.game import Game
+from sim.runs.replay import Record, Steps
 from tests.referee import melds, search
 
 
@@ -81,3 +82,9 @@ def view_of(hand, table, rules, *, has_meld=False, melded_now=False, played_befo
             melded_this_turn=melded_now,
             has_played=played_before,
         )
+
+
+def steps_of(tables, rules, game=0):
+    """One game of some tables, replayed on the engine."""
+    rows = (tables[name].query(f"game == {game}") for name in ("games", "players", "moves"))
+    return Steps(Record(rules, *rows))

@@ -4,7 +4,7 @@ import warnings
 import pytest
 
 import sim
-from sim.games.basic.spec import BASIC
+from sim.games.basic import GAME as BASIC
 from sim.loading.methods import warn_of_uncalled
 from sim.loading.names import builtins, resolve
 

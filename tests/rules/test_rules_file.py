@@ -3,7 +3,7 @@ import codecs
 import pytest
 
 from sim import InputError, Rules
-from sim.rules.files import rules_from_options
+from sim.rules.rules import rules_from_options
 
 CLEAN = '# Café rules\naces = "either"\nmax_turns = 2000\nmultiple_melds = true\nstock_out = "turn_over"\n'
 EXPECTED = Rules(aces="either", max_turns=2000, multiple_melds=True, stock_out="turn_over")

@@ -9,9 +9,9 @@ from pandas.testing import assert_frame_equal
 
 import sim
 from sim import InputError, Rules, SimWarning, Strategy, StrategyError
-from sim.games.gin.spec import GIN as GAME
-from sim.play.game import views_of
+from sim.games.gin import GAME
 from sim.runs.plan import MatchRules
+from tests.engine.support import steps_of
 from tests.referee import Foul, check_run, check_tables
 from tests.runs.support import AnyKnock, play, random_card_points, refereed
 
@@ -141,9 +141,9 @@ def test_the_tables_have_gins_own_categories():
 
 
 def test_each_row_is_given_the_view_from_before_it():
-    moves = play([AnyKnock] * 2, 12, rules=GIN, compile=True)["moves"]
-    for _, rows in moves.groupby("game"):
-        for row, view in zip(rows.itertuples(), views_of(rows, GIN), strict=True):
+    tables = play([AnyKnock] * 2, 12, rules=GIN, compile=True)
+    for game, rows in tables["moves"].groupby("game"):
+        for row, view in zip(rows.itertuples(), steps_of(tables, GIN, game).views, strict=True):
             assert view.seat == row.seat
             if row.action in ("pass", "draw_stock", "draw_discard"):
                 assert (view.phase, len(view.hand), view.hand_sizes) == ("draw", 10, (10, 10))

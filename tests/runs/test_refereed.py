@@ -7,7 +7,7 @@ import pytest
 
 import sim
 from sim import Rules, Strategy
-from sim.games.basic.spec import BASIC
+from sim.games.basic import GAME as BASIC
 from sim.runs.plan import MatchRules
 from tests.referee import check_run
 from tests.runs.support import AnyChoice, NeverPlays, OnlyRummy, play, random_rules, refereed

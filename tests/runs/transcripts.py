@@ -12,7 +12,7 @@ from itertools import groupby
 from pathlib import Path
 
 from sim import Rules
-from sim.games.basic.spec import BASIC
+from sim.games.basic import GAME as BASIC
 from sim.runs.plan import MatchRules
 from sim.version import PLAY_VERSION
 from tests.referee import rows_by_game

@@ -9,9 +9,9 @@ from pandas.testing import assert_frame_equal
 
 import sim
 import strategies
-from sim.games.basic.spec import BASIC
+from sim.games import GAMES
+from sim.games.basic import GAME as BASIC
 from sim.loading.names import builtins
-from sim.rules.rules import GAMES
 from tests.referee.tables import check_run
 
 ODD_RULES = [

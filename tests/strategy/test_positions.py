@@ -6,8 +6,8 @@ import pytest
 
 import sim
 from sim import position
-from sim.play.game import views_of
-from sim.play.notation import choices_made, decision_of
+from sim.play.notation import decision_of
+from sim.runs.replay import Steps, record_of
 
 TWELVE = ["4h 5h 6h", "9c 9d 9s", "Ac 2c 3c", "Js Qs Ks"]
 TEN = "7h 8h Kc Kd 2d 3d 5s 7d Jh Qd"
@@ -44,8 +44,7 @@ def test_the_cards_of_real_positions_give_their_sizes_and_no_later_turn(rules):
     run = sim.simulate(["greedy", "high-card"], 12, seed=1, rules=rules, n_jobs=1, compile=False)
     checked = 0
     for game in run.games.query("reshuffles == 0").game:
-        moves = run.game_moves(game)
-        for _, real, _ in choices_made(moves, views_of(moves, run.rules)):
+        for _, real, _ in Steps(record_of(run, range(game, game + 1))).decisions:
             if real.played_this_turn:
                 continue
             said = {name: getattr(real, name) for name in ("seat", "phase", "rules", "known", "discard_pile")}

@@ -7,9 +7,9 @@ from collections import Counter
 import pytest
 
 from sim import Card, InputError, LayOff, Meld, Rules, View, position
-from sim.play.game import Game, views_of
+from sim.play.game import Game
 from sim.runs.plan import MatchRules
-from tests.engine.support import as_text, crowded_situation, texts, view_of
+from tests.engine.support import as_text, crowded_situation, steps_of, texts, view_of
 from tests.referee import Replay, melds, rows_by_game, search
 from tests.runs.support import AnyChoice, play, random_rules
 
@@ -79,9 +79,9 @@ def test_the_view_before_each_move_is_what_the_referee_says_the_seat_knows():
     for seed in range(60):
         n_players = rng.randint(2, 6)
         rules = random_rules(rng, n_players, max_turns=60)
-        moves = play([AnyChoice] * n_players, 1, rules=rules, seed=seed)["moves"]
+        tables = play([AnyChoice] * n_players, 1, rules=rules, seed=seed)
         truth = Onlooker(n_players, rules)
-        for row, view in zip(rows_by_game(moves)[0], views_of(moves, rules), strict=True):
+        for row, view in zip(rows_by_game(tables["moves"])[0], steps_of(tables, rules).views, strict=True):
             if row["turn"] and row["action"] != "reshuffle" and truth.allowed != {"draw_stock"}:
                 check_view(view, truth)
                 narrowed += bool(view.maybe_in_stock) and view.maybe_in_stock != view.unseen
@@ -109,9 +109,9 @@ def seen():
 @pytest.mark.parametrize("stock_out", ["shuffle", "turn_over"])
 def test_a_strategy_gets_those_views_and_one_that_it_keeps_shows_nothing_later(seen, stock_out):
     rules = Rules(hand_size=14, jokers=2, stock_out=stock_out, max_turns=60)
-    moves = play([Keeper] * 3, 1, rules=rules)["moves"]
-    replayed = {view.turn: view for view in views_of(moves, rules) if view.phase == "draw"}
-    assert len(seen) == moves.turn.max()
+    tables = play([Keeper] * 3, 1, rules=rules)
+    replayed = {view.turn: view for view in steps_of(tables, rules).views if view.phase == "draw"}
+    assert len(seen) == tables["moves"].turn.max()
     assert seen[-1][0].reshuffles > 0
     for view, shown in seen:
         assert everything(view) == shown == everything(replayed[view.turn])

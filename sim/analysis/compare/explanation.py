@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Unpack
 import pandas as pd
 
 from sim import report
-from sim.analysis.compare.ablation import Hybrid
-from sim.analysis.compare.shadowing import Example, Notes, watch
+from sim.analysis.compare.shadowing import Example, Notes, shadow
 from sim.analysis.metrics import METRICS, Scores, as_metric
 from sim.analysis.result import Look, Result, readable
 from sim.analysis.seating import SCORE_BYTES, Field, free_label, resolve_field
 from sim.analysis.stats.intervals import Estimate, rate_interval
 from sim.analysis.warning import warn_once
+from sim.analysis.wrappers import Ablation
 from sim.checks import whole_number
 from sim.errors import CompileWarning, StrategyError
 from sim.loading.lineup import resolve_lineup
@@ -25,7 +25,6 @@ from sim.runs.budget import fitting, game_bytes
 from sim.runs.options import Options, Shared, plays
 from sim.runs.simulation import play
 from sim.strategy.base import Strategy
-from sim.strategy.view import View
 from sim.text import count
 
 if TYPE_CHECKING:
@@ -99,7 +98,7 @@ class Explanation(Result):
                 view = example.view
                 rows = {
                     "hand": str(view.hand),
-                    **_melds_of(view),
+                    **dict([game_of(view.rules).progress(view)]),
                     "top discard": str(view.top_discard or "none"),
                     "hand sizes": ", ".join(map(str, view.hand_sizes)),
                     "a": f"{a} {example.a}",
@@ -108,13 +107,6 @@ class Explanation(Result):
                 where = {f"game {example.game}": rows, f"seat {view.seat}, turn {view.turn}": rows.values()}
                 frames[f"An example of the {decision}"] = pd.DataFrame({k: list(v) for k, v in where.items()})
         return frames
-
-
-def _melds_of(view: View) -> dict[str, str]:
-    """The table; or in a game where melds stay in the hand, the deadwood that they leave."""
-    if "play" in game_of(view.rules).decisions:
-        return {"table": " | ".join(map(str, view.table)) or "empty"}
-    return {"deadwood": f"{view.deadwood()} (knock limit {view.knock_limit})"}
 
 
 @plays()
@@ -140,7 +132,7 @@ def explain(
     (name_a, a), (name_b, b) = resolve_lineup([a, b]).items()
     opponents = {name_b: b} if field is None else resolve_field(field, "field", [name_a, name_b])
     plan = options.plan({name_a: a, **opponents})
-    decisions = list(game_of(plan.rules).decisions)
+    decisions = game_of(plan.rules).decisions
     n_games = fitting("n_games", n_games, game_bytes(plan) + 2 * SCORE_BYTES)
     n_watched = fitting("n_watched", min(whole_number("n_watched", n_watched, 1), n_games), _WATCHED_BYTES)
 
@@ -150,7 +142,7 @@ def explain(
 
     # Each plays its own games first: a fault there is the strategy's own, and stops the analysis.
     base, whole = scores(name_a, a), scores(name_b, b)
-    seen = watch(plan, b, n_watched, options.progress)
+    seen = shadow(plan, b, n_watched, options.progress)
     notes = []
     if seen.failures:
         notes.append(
@@ -163,7 +155,7 @@ def explain(
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", CompileWarning)  # a and b have had theirs.
-                hybrid = Hybrid(a, b, decision, seen.stateful)
+                hybrid = Ablation(a, b, decisions[decision].phase, seen.stateful)
                 variants[decision] = scores(f"{name_a} with the {decision} of {name_b}", hybrid)
         except StrategyError as error:
             where_and_why = " ".join(str(error).splitlines()[:2])
@@ -177,7 +169,7 @@ def explain(
         }
         for one in variants.values()
     ]
-    table, early_turns = _differences(seen, decisions, plan.n_players)
+    table, early_turns = _differences(seen, list(decisions), plan.n_players)
     return Explanation(
         labels=(name_a, name_b),
         opponents=tuple(opponents),

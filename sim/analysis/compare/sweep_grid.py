@@ -13,7 +13,8 @@ from sim.analysis.seating import free_label
 from sim.checks import shown
 from sim.errors import InputError, suggestion
 from sim.loading.labels import label as label_of
-from sim.rules.rules import OPTIONS, Rules, game_of, plain_word, refuse_if_lacking
+from sim.rules.options import plain_word
+from sim.rules.rules import OPTIONS, Rules, game_of, refuse_if_lacking
 from sim.runs.budget import fitting
 from sim.strategy.base import Strategy
 from sim.strategy.parameters import parameters, refuse_unannotated, with_parameters

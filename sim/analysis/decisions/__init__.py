@@ -1,1 +1,1 @@
-"""The table of decisions: a walk through recorded games, which measures each position that it meets."""
+"""The table of decisions: a replay of recorded games that measures each position that it meets."""

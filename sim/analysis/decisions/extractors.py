@@ -1,29 +1,41 @@
-"""Gauges fill the columns of features. They are compiled as strategies are, and run inside the walk.
+"""Measures features in recorded games. Extractors are compiled as strategies are, and run inside the replay.
 
 A value travels as a tag and one word, so a feature need not say what it returns.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from sim.analysis.decisions.features import Feature
+from sim.analysis.decisions import kernels
+from sim.analysis.decisions.features import function_for
 from sim.cards.cards import RANKS, SUITS, Card, CardSet, card_at
 from sim.cards.plays import GoRummy, LayOff, Meld
 from sim.checks import shown
+from sim.compiler import Fallback, NativeSeat, compile_methods
 from sim.compiler.values import float_word, text_word, word_text
 from sim.engine import layout as at
-from sim.errors import InputError
+from sim.engine import replay
+from sim.errors import CompileWarning, InputError, users_level
+from sim.games.common import encode_nothing
 from sim.native import K
-from sim.play.notation import Choice
+from sim.native.library import without_gil
+from sim.native.memory import Block
+from sim.rules.decision import Decision, Feature
+from sim.runs.arrays import address, empty
+from sim.runs.replay import Record, Replayer
 from sim.strategy.view import View
 
 #: The word of KEPT is a place in a list of Python's own strings.
 MISSING, FLAG, WHOLE, REAL, CARD, TEXT, KEPT = range(7)
+
+#: A replay returns to Python after this many rows, so that Ctrl-C is seen.
+_PAUSE_ROWS = 2048
 
 Column: TypeAlias = "np.ndarray | pd.Categorical[Any]"
 _DECK_ORDER = {rank + suit: (suit, place) for suit in SUITS for place, rank in enumerate(RANKS)}
@@ -45,63 +57,128 @@ def tagged(value: object) -> tuple[int, int]:
     raise TypeError("it must return a number, True or False, text, a card or None")
 
 
-def _as_flag(view: View, reply: int) -> Choice:
-    return reply == 1
-
-
-def _as_card(view: View, reply: int) -> Choice:
-    return card_at(reply)
-
-
-def _as_play(view: View, reply: int) -> Choice:
-    if reply == at.PUT_MELD:
-        return view._offered_meld()
-    if reply == at.PUT_LAY_OFF:
-        return view._offered_lay_off()
-    return GoRummy() if reply == at.DECLARE_RUMMY else None
-
-
 class FeatureError(InputError):
     """A feature of the user's raised an error, or returned what no column can hold."""
 
     feature = ""
 
 
-class Gauge:
-    """Puts some features, from column `first` on, in the row that the walk at `walk` is writing."""
+class Extractor:
+    """Puts some features, from column `first` on, in the row that the replay with this `log` is writing."""
 
-    def __init__(self, features: Sequence[Feature], kind: str, walk: int, first: int) -> None:
-        self.functions = tuple(feature.function for feature in features)
-        self.decode = {"play": _as_play, "discard": _as_card}.get(kind, _as_flag)
-        self.walk = walk
+    def __init__(self, features: Sequence[Feature], decision: Decision, log: int, first: int) -> None:
+        self.functions = tuple(map(function_for, features))
+        self.decode = decision.decode
+        self.log = log
         self.first = first
 
     def measure(self, view: View) -> None:
-        choice = self.decode(view, K.recall_choice(view._at, self.walk))
+        choice = self.decode(view, K.recall_choice(view._at, self.log))
         for column, function in enumerate(self.functions, self.first):
             tag, word = tagged(function(view, choice))
-            K.put_feature(self.walk, column, tag, word)
+            K.put_feature(self.log, column, tag, word)
 
 
 def measure_in_python(
-    gauge: Gauge, features: Sequence[Feature], view: View, kept: list[str], where: Callable[[], str]
+    extractor: Extractor, features: Sequence[Feature], view: View, kept: list[str], where: Callable[[], str]
 ) -> None:
-    """As `gauge.measure`, but it names the feature at fault, and can keep any text."""
-    choice = gauge.decode(view, K.recall_choice(view._at, gauge.walk))
-    for column, (feature, function) in enumerate(zip(features, gauge.functions, strict=True), gauge.first):
-        value = gauge
+    """As `extractor.measure`, but it names the feature at fault, and can keep any text."""
+    choice = extractor.decode(view, K.recall_choice(view._at, extractor.log))
+    for column, (feature, function) in enumerate(
+        zip(features, extractor.functions, strict=True), extractor.first
+    ):
+        value = extractor
         try:
             value = function(view, choice)
             if isinstance(value, (str, CardSet, Meld, LayOff, GoRummy)):
                 kept.append(str(value))
-                K.put_feature(gauge.walk, column, KEPT, len(kept) - 1)
+                K.put_feature(extractor.log, column, KEPT, len(kept) - 1)
             else:
-                K.put_feature(gauge.walk, column, *tagged(value))
+                K.put_feature(extractor.log, column, *tagged(value))
         except Exception as error:
-            what = f"raised {type(error).__name__}" if value is gauge else f"returned {shown(value)}"
+            what = f"raised {type(error).__name__}" if value is extractor else f"returned {shown(value)}"
             failure = FeatureError(f"The feature {feature.name!r} {what} in {where()}: {error}")
             failure.feature = feature.name
             raise failure from error
+
+
+class FeatureReplay:
+    """Measures the decisions of one kind. `compile` is about the `own` features; the others always are."""
+
+    def __init__(
+        self,
+        decision: Decision,
+        standard: Sequence[Feature],
+        own: Sequence[Feature] = (),
+        *,
+        candidates: bool = False,
+        compile: bool = True,
+        last_turn: int = 2**62,
+    ) -> None:
+        self._features = [*standard, *own]
+        self._block = Block.zeros(kernels.FEATURES + 2 * len(self._features))
+        words = self._block.words
+        words[kernels.KIND], words[kernels.CANDIDATES] = decision.phase, candidates
+        words[kernels.LAST_TURN] = last_turn
+        self._groups = standard, own
+        self._extractors = (
+            Extractor(standard, decision, self._block.at, 0),
+            Extractor(own, decision, self._block.at, len(standard)),
+        )
+        self._seats: list[NativeSeat] = []
+        self._bind(0, bool(standard), True)
+        self._bind(1, bool(own), compile)
+
+    def _bind(self, number: int, is_needed: bool, compile: bool) -> None:
+        words, place = self._block.words, kernels.EXTRACTORS + 2 * number
+        words[place] = at.INTERPRETED if is_needed else at.SKIPPED
+        if not (is_needed and compile):
+            return
+        program = compile_methods(self._extractors[number], {"measure": encode_nothing})
+        if isinstance(program, Fallback):
+            warnings.warn(f"features: {program}", CompileWarning, stacklevel=users_level())
+        elif not (seat := program.seat()).reset:  # A feature that keeps notes must keep them in Python.
+            self._seats.append(seat)
+            words[place], words[place + 1] = seat.methods["measure"], seat.self_at
+
+    def through(self, record: Record, label: str | None = None) -> Iterator[dict[str, Column]]:
+        """BASE_COLUMNS and the features, in pieces. `label` keeps only that strategy's decisions."""
+        words, replayer = self._block.words, Replayer(record, self._block, label)
+        words[kernels.N_GAMES], words[replay.GAME] = len(record.games), -1
+        replayer.block.words[at.PHASE] = at.OVER
+        # A piece has room for a decision a turn, and a few more in each game.
+        room = int(record.games["turns"].sum()) + 2 * len(record.games)
+        room = max(room, _PAUSE_ROWS)
+        status = at.PAUSED
+        while status != at.FINISHED:
+            base = {name: empty(room, np.int64) for name in kernels.BASE_COLUMNS}
+            values = [(empty(room, np.int8), empty(room, np.int64)) for _ in self._features]
+            for word, column in enumerate([*base.values(), *sum(values, ())], kernels.COLUMNS):
+                words[word] = address(column)
+            kept: list[str] = []
+            status = self._fill(View(replayer.block, record.rules), room, kept, replayer, base["move"])
+            n = words[kernels.WRITTEN]
+            yield {name: column[:n] for name, column in base.items()} | {
+                feature.name: column_of(feature.name, tags[:n], numbers[:n], kept)
+                for feature, (tags, numbers) in zip(self._features, values, strict=True)
+            }
+
+    def _fill(self, view: View, room: int, kept: list[str], replayer: Replayer, moves: np.ndarray) -> int:
+        """Writes rows until there is no room, or no game is left."""
+        words, write_decisions = self._block.words, without_gil("write_decisions", 2)
+
+        def where() -> str:
+            return f"{replayer.game}, move {moves[words[kernels.WRITTEN] - 1]} (a {view.phase})"
+
+        words[kernels.WRITTEN], status = 0, at.PAUSED
+        while status == at.WAITING or (status == at.PAUSED and words[kernels.WRITTEN] < room):
+            words[kernels.PAUSE_AT] = min(words[kernels.WRITTEN] + _PAUSE_ROWS, room)
+            status = write_decisions(view._at, self._block.at)
+            for number, extractor in enumerate(self._extractors if status == at.WAITING else ()):
+                if words[kernels.LEFT_TO_PYTHON] >> number & 1:
+                    measure_in_python(extractor, self._groups[number], view, kept, where)
+        replayer.check(status)
+        return status
 
 
 def column_of(name: str, tags: np.ndarray, words: np.ndarray, kept: Sequence[str]) -> Column:

@@ -9,21 +9,30 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from sim.analysis.decisions.extractors import Column, card_name, in_order, labelled, mixed_kinds
-from sim.analysis.decisions.features import OwnFeatures, own_features, standard_features
-from sim.analysis.decisions.replay import MOVE_COLUMNS, Record, Walk
+from sim.analysis.decisions.extractors import (
+    Column,
+    FeatureReplay,
+    card_name,
+    in_order,
+    labelled,
+    mixed_kinds,
+)
+from sim.analysis.decisions.features import OwnFeatures, own_features
+from sim.analysis.decisions.kernels import BASE_COLUMNS, CARDS_SHIFT, TARGET_SHIFT
 from sim.cards.cards import JOKERS, NATURALS, cards_of
 from sim.checks import check_flags, shown
 from sim.engine import layout as at
 from sim.engine.columns import CODE_SHIFT
 from sim.engine.log import KEY_BITS
-from sim.engine.replay import BASE_COLUMNS, CARDS_SHIFT, TARGET_SHIFT
 from sim.errors import InputError, suggestion
+from sim.games import DECISIONS
 from sim.native import K
+from sim.rules.decision import Decision
 from sim.rules.rules import Rules, game_of
 from sim.runs.arrays import address, empty
 from sim.runs.card_names import cards_dtype, key_facts
 from sim.runs.memory import shortage
+from sim.runs.replay import Record, record_of
 from sim.runs.selection import Games, Selection
 from sim.strategy.setup import deck_bits
 
@@ -32,27 +41,22 @@ if TYPE_CHECKING:
 
 #: A part holds about this many rows.
 _PART_ROWS = 2_500_000
-#: The rows that a turn can give, roughly, when every legal choice has one.
-_CANDIDATES = {"draw": 2, "play": 2, "discard": 8, "knock": 1}
 #: The first games show how many rows a table will have.
 _SAMPLE_GAMES = 2_000
 
-_CHOICES = {"draw": ("stock", "take", "pass"), "knock": ("play on", "knock")}
-#: The column that gives the choice as a flag.
-_FLAGS = {"draw": "took", "play": "played", "knock": "knocked"}
 _HAND_COLUMNS = {f"has_{card}": card._index for card in cards_of(NATURALS | JOKERS)}
 _KEYS = ("game", "match", "deal", "strategy", "won", "net_points", "opening_deadwood", "next_took")
 #: The names that a user's feature cannot have, besides those of the standard features.
-RESERVED = {*BASE_COLUMNS, *_KEYS, *_FLAGS.values(), *_HAND_COLUMNS}
+RESERVED = {*BASE_COLUMNS, *_KEYS, *(one.flag for one in DECISIONS), *_HAND_COLUMNS}
 
 
-def checked_kind(kind: object, rules: Rules) -> str:
+def _decision_named(kind: object, rules: Rules) -> Decision:
     game = game_of(rules)
     if not isinstance(kind, str) or kind not in game.decisions:
         known = ", ".join(map(repr, game.decisions))
         hint = suggestion(str(kind), game.decisions)
         raise InputError(f"The kinds of decision in {game.title} are {known}, not {shown(kind)}.{hint}")
-    return kind
+    return game.decisions[kind]
 
 
 class Decisions:
@@ -69,13 +73,15 @@ class Decisions:
         compile: bool,
     ) -> None:
         check_flags(candidates=candidates, hand_columns=hand_columns, compile=compile)
-        self._run, self._kind = run, checked_kind(kind, run.rules)
+        self._run, self._decision = run, _decision_named(kind, run.rules)
         self._candidates, self._hand_columns = bool(candidates), bool(hand_columns)
         self._numbers = Selection(games, run.n_games).numbers
-        standard = standard_features(kind)
+        standard = self._decision.features
         own = own_features(features, RESERVED | {feature.name for feature in standard}, self._candidates)
         self._names = [feature.name for feature in (*standard, *own)]
-        self._walk = Walk(kind, standard, own, candidates=self._candidates, compile=compile)
+        self._replay = FeatureReplay(
+            self._decision, standard, own, candidates=self._candidates, compile=compile
+        )
 
     def whole(self) -> pd.DataFrame:
         """The whole table, or a refusal as soon as it is plain that it will not fit."""
@@ -90,8 +96,8 @@ class Decisions:
             if lack := shortage(2 * scale * sample.memory_usage(deep=True).sum()):
                 raise InputError(
                     f"About {round(scale * len(sample), -3):,.0f} rows of decisions need {lack}. Take them "
-                    f"in pieces, with `for part in run.decision_parts({self._kind!r}): ...`, or choose some "
-                    "with games=range(10_000)."
+                    f"in pieces, with `for part in run.decision_parts({self._decision.name!r}): ...`, or "
+                    "choose some with games=range(10_000)."
                 )
         parts = list(self.parts())
         return parts[0] if len(parts) == 1 else joined(parts)
@@ -100,18 +106,19 @@ class Decisions:
         numbers = self._numbers
         if len(numbers):
             turns = self._run.read("games", numbers[:_SAMPLE_GAMES], ["turns"])["turns"].mean()
-            rows = turns * (_CANDIDATES[self._kind] if self._candidates else 1) * (1 + 2 * self._hand_columns)
+            choices = 8 if self._decision.phase == at.DISCARD else 2  # in a turn, roughly
+            rows = turns * (choices if self._candidates else 1) * (1 + 2 * self._hand_columns)
             size = max(int(_PART_ROWS / (rows + 1)), 1)
             for start in range(0, len(numbers), size):
                 yield self._frame(numbers[start : start + size])
 
     def _frame(self, numbers: range | np.ndarray) -> pd.DataFrame:
         record = record_of(self._run, numbers)
-        pieces = [self._piece(record, rows) for rows in self._walk.through(record)]
+        pieces = [self._piece(record, rows) for rows in self._replay.through(record)]
         return pieces[0] if len(pieces) == 1 else joined(pieces)
 
     def _piece(self, record: Record, rows: dict[str, Column]) -> pd.DataFrame:
-        kind, players, rules = self._kind, record.players, record.rules
+        decision, players, rules = self._decision, record.players, record.rules
         base = {name: np.asarray(rows[name]) for name in BASE_COLUMNS}
         place, code, hands = base["place"], base["choice"], base["hand"]
         player = place * record.n_players + base["seat"]
@@ -124,18 +131,18 @@ class Decisions:
         strategy = players["strategy"].cat
         played = pd.Categorical.from_codes(strategy.codes.to_numpy()[player], strategy.categories)
         columns["strategy"] = _without_unused(played)
-        columns["choice"] = labelled(code, lambda one: _choice_text(kind, one, rules))
+        columns["choice"] = labelled(code, lambda one: _choice_text(decision, one, rules))
         if self._candidates:
             columns["chosen"] = base["chosen"].astype(bool)
-        if kind in _FLAGS:
-            columns[_FLAGS[kind]] = code != at.STOP if kind == "play" else code == 1
+        if decision.flag:
+            columns[decision.flag] = code != at.STOP if decision.phase == at.PLAY else code == 1
         columns["hand"] = _spelt(hands)
         columns |= {name: rows[name] for name in self._names}
         columns["opening_deadwood"] = base["opening"]
         columns["declined"] = labelled(base["declined"], card_name)
-        if kind != "draw":
+        if decision.phase != at.DRAW:
             columns["drawn"] = labelled(base["drawn"], card_name)
-        if kind == "discard":  # The next row is a draw, or the first of the next game.
+        if decision.phase == at.DISCARD:  # The next row is a draw, or the first of the next game.
             actions = record.moves["action"].cat.codes.to_numpy()
             following = actions.take(record.starts[place] + base["move"] + 1, mode="wrap")
             columns["next_took"] = following == at.DREW_DISCARD
@@ -147,24 +154,9 @@ class Decisions:
         return pd.DataFrame(columns, copy=False)
 
 
-def record_of(run: Run, numbers: range | np.ndarray) -> Record:
-    """These games of a run. If it did not record their moves, they are played again."""
-    games, players = run.read("games", numbers), run.read("players", numbers)
-    moves = run._moves_of(numbers, MOVE_COLUMNS)
-    if not (match := run.match_rules):
-        return Record(run.rules, games, players, moves)
-    # A game's `deal` holds its number in the match, which leads back to the match's first game.
-    firsts = (games["game"] - games["deal"] % match.cap).to_numpy()
-    span = range(int(firsts[0]), int(numbers[-1]) + 1)
-    earlier = run.read("players", span, ["game", "match", "strategy", "points"])
-    totals = earlier.groupby(["match", "strategy"], observed=True)["points"].cumsum() - earlier["points"]
-    scores = totals[earlier["game"].isin(games["game"])].to_numpy()
-    return Record(run.rules, games, players, moves, match, scores)
-
-
-def _choice_text(kind: str, code: int, rules: Rules) -> str:
-    if kind != "play":
-        return _CHOICES[kind][code] if kind in _CHOICES else card_name(code)
+def _choice_text(decision: Decision, code: int, rules: Rules) -> str:
+    if decision.phase != at.PLAY:
+        return decision.labels[code] if decision.labels else card_name(code)
     cards, target = (
         cards_dtype(rules).categories[key_facts(rules)[code >> shift & (1 << KEY_BITS) - 1] >> CODE_SHIFT]
         for shift in (CARDS_SHIFT, TARGET_SHIFT)

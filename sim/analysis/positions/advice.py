@@ -22,7 +22,8 @@ from sim.checks import shown
 from sim.errors import InputError, SimWarning, users_level
 from sim.loading.lineup import Lineup, resolve_lineup
 from sim.loading.names import StrategyLike, label, resolve
-from sim.play.notation import Choice, check_choice, choice_text, legal_choices, read_choice
+from sim.play.notation import check_choice, choice_text, legal_choices, read_choice
+from sim.rules.decision import Choice
 from sim.runs.budget import fitting
 from sim.runs.options import Options, Shared, plays
 from sim.strategy.base import Strategy

@@ -10,7 +10,8 @@ import pandas as pd
 from sim.analysis.positions.advice import table_for
 from sim.analysis.stats.intervals import Estimate, mean_interval, rate_interval, stake_of
 from sim.analysis.warning import warn_once
-from sim.play.notation import Choice, choice_text, legal_choices
+from sim.play.notation import choice_text, legal_choices
+from sim.rules.decision import Choice
 from sim.runs.options import Options
 from sim.runs.progress import progress_bar
 from sim.strategy.base import Strategy

@@ -16,17 +16,17 @@ from sim.analysis.positions.rollouts import explained
 from sim.engine import layout as at
 from sim.engine.determinization import LONGEST_SAMPLE, MOMENT, N_PARTS, NOTE_BYTES, SHAPE
 from sim.errors import InputError, StrategyError
+from sim.games import ENCODERS, METHODS
 from sim.loading.methods import check_for_game
 from sim.loading.names import label
 from sim.native import K
 from sim.native.memory import Block
-from sim.play.notation import Choice, encode_choice
+from sim.play.notation import broken_rule, encode_choice
 from sim.play.seat import Seat
+from sim.rules.decision import Choice, WrongReply
 from sim.rules.rules import Rules, game_of
 from sim.runs.arrays import address
-from sim.strategy.base import METHODS, Strategy
-from sim.strategy.faults import broken_rule
-from sim.strategy.replies import ENCODERS, WrongReply
+from sim.strategy.base import Strategy
 from sim.strategy.setup import new_block
 from sim.strategy.state.fingerprint import fingerprint
 from sim.strategy.view import View

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from sim.cards.cards import Card
+from sim.compiler import Program, compile_strategy
 from sim.engine import layout as at
 from sim.engine.rollout import NO_WORLD
 from sim.errors import InputError
-from sim.loading.methods import offered
+from sim.games import GAMES, METHODS
 from sim.loading.names import StrategyLike, label, resolve
 from sim.native import K
 from sim.native.memory import Block
-from sim.play.notation import Choice, encode_choice, illegal
+from sim.play.notation import encode_choice, illegal
 from sim.play.seat import Seat
+from sim.rules.decision import Choice
 from sim.strategy.view import View
 
 #: Python sees Ctrl-C only between calls to the engine.
@@ -81,11 +84,9 @@ class Rollouts:
     @property
     def _at(self) -> int:
         """This thread's table, made anew if a policy's code has changed."""
-        from sim.compiler import compile_strategy
-
         tables = self._tables.setdefault(threading.get_ident(), [])
         strategies = tables[-1].strategies if tables else [resolve(given) for given in self._given]
-        programs = [compile_strategy(strategy, offered(strategy)) for strategy in strategies]
+        programs = [_compiled(strategy) for strategy in strategies]
         if not tables or tables[-1].programs != programs:
             tables.append(_Table(strategies, programs))
         return tables[-1].block.at
@@ -101,11 +102,19 @@ class Rollouts:
         return f"Rollouts({', '.join(label(resolve(given)) for given in self._given)})"
 
 
+def _compiled(strategy: Any) -> tuple[Sequence[str], Program]:
+    """The game is not known yet, so this is the methods of all games, or else of the first that compiles."""
+    for methods in (METHODS, *(game.methods for game in GAMES.values())):
+        if not (program := compile_strategy(strategy, methods)).fallback:
+            break
+    return methods, program
+
+
 class _Table:
     """A game of its own, with the policy in binding 0 and an opponent in each of the others."""
 
-    def __init__(self, strategies: list[Any], programs: list[Any]) -> None:
-        for strategy, program in zip(strategies, programs, strict=True):
+    def __init__(self, strategies: list[Any], programs: list[tuple[Sequence[str], Program]]) -> None:
+        for strategy, (_, program) in zip(strategies, programs, strict=True):
             if program.fallback:
                 raise InputError(
                     f"A roll-out policy must compile, and {label(strategy)} does not. "
@@ -113,9 +122,8 @@ class _Table:
                 )
         self.strategies, self.programs = strategies, programs
         self.block = Block.zeros(at.GAME_WORDS)
-        self._seats = [
-            Seat(one, True, offered(one)) for one in strategies[:1] + strategies[1:] * (at.MAX_PLAYERS - 1)
-        ]
+        sides = [0] + [1] * (at.MAX_PLAYERS - 1)
+        self._seats = [Seat(strategies[side], True, programs[side][0]) for side in sides]
         for number, seat in enumerate(self._seats):
             seat.bind(self.block.words, number)
 

@@ -8,7 +8,7 @@ from typing import Unpack
 
 import pandas as pd
 
-from sim.analysis.decisions.features import OwnFeatures, own_features, standard_features
+from sim.analysis.decisions.features import OwnFeatures, own_features
 from sim.analysis.decisions.table import RESERVED
 from sim.analysis.metrics import as_metric
 from sim.analysis.review import search, trials
@@ -67,7 +67,7 @@ def review(
     game = game_of(options.rules)
     n_games = fitting("n_games", n_games, _GAME_BYTES)
     n_mistakes = whole_number("n_mistakes", n_mistakes, 0, _MOST_MISTAKES)
-    standard = [feature for kind in game.decisions for feature in standard_features(kind)]
+    standard = [feature for decision in game.decisions.values() for feature in decision.features]
     own = own_features(features, RESERVED | {feature.name for feature in (*standard, *OF_BETTER)})
     ((label, strategy),) = resolve_lineup([strategy]).items()
     opponents = resolve_field(against, "against", [label])

@@ -6,28 +6,26 @@ went. So over positions that look alike to the seat, the mean change is what the
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sim.analysis.decisions.extractors import FeatureError
-from sim.analysis.decisions.features import TURN, Feature, Function, function_of, standard_features
-from sim.analysis.decisions.replay import Record, Walk
-from sim.analysis.decisions.table import joined, record_of
+from sim.analysis.decisions.extractors import FeatureError, FeatureReplay
+from sim.analysis.decisions.features import TURN, Function, function_of
+from sim.analysis.decisions.table import joined
 from sim.analysis.metrics import Metric, Scores
 from sim.analysis.review.bench import Bench
 from sim.analysis.review.players import FORK_COLUMNS, Forked
-from sim.analysis.review.rules import REMEDIES, remedies_for
-from sim.engine import layout as at
+from sim.analysis.review.rules import remedies_of
 from sim.errors import SimError, StrategyError
 from sim.native import K
-from sim.play.notation import Choice
+from sim.rules.decision import Choice, Decision, Feature
 from sim.rules.rules import game_of
+from sim.runs.replay import Record, record_of
 from sim.runs.run import Run
-from sim.strategy.replies import ENCODERS
 from sim.strategy.view import View
 
 FORKS_A_GAME = 16
@@ -53,18 +51,22 @@ class Evidence:
     stands for WEIGHT decisions.
     """
 
-    kind: str
+    decision: Decision
     features: list[Feature]
     usual: pd.DataFrame
     forks: pd.DataFrame
+
+    @property
+    def kind(self) -> str:
+        return self.decision.name
 
 
 class _Coded:
     """A remedy as a feature: the code of its choice."""
 
-    def __init__(self, remedy: Function, phase: int) -> None:
+    def __init__(self, remedy: Function, decision: Decision) -> None:
         self.remedy = remedy
-        self.encode = ENCODERS[phase]
+        self.encode = decision.encode
 
     def __call__(self, view: View, choice: Choice) -> int:
         return K.choice_code(view._at, self.encode(view, self.remedy(view, choice)))
@@ -73,15 +75,15 @@ class _Coded:
 class _Surveyor:
     """Measures the decisions of one kind, without any feature of the user's that fails in them."""
 
-    def __init__(self, bench: Bench, kind: str, own: Sequence[Feature]) -> None:
-        self.kind, self.own, self._bench = kind, list(own), bench
+    def __init__(self, bench: Bench, decision: Decision, own: Sequence[Feature]) -> None:
+        self.decision, self.own, self._bench = decision, list(own), bench
         self.failures: list[FeatureError] = []
-        self._standard = [feature for feature in standard_features(kind) if feature.verb]
+        self._standard = [feature for feature in decision.features if feature.verb]
         self._remedies = [
-            Feature(remedy_column(number), "", own=_Coded(function_of(remedy.code), at.PHASES.index(kind)))
-            for number, remedy in enumerate(remedies_for(kind))
+            Feature(remedy_column(number), "", own=_Coded(function_of(remedy.code), decision))
+            for number, remedy in enumerate(decision.remedies)
         ]
-        self._walk: Walk | None = None
+        self._replay: FeatureReplay | None = None
 
     @property
     def features(self) -> list[Feature]:
@@ -89,8 +91,8 @@ class _Surveyor:
 
     def measure(self, record: Record) -> pd.DataFrame:
         while True:
-            self._walk = self._walk or Walk(
-                self.kind,
+            self._replay = self._replay or FeatureReplay(
+                self.decision,
                 [*self._standard, *self._remedies],
                 self.own,
                 compile=self._bench.options.compile,
@@ -98,11 +100,11 @@ class _Surveyor:
             )
             try:
                 return joined(
-                    [self._frame(record, rows) for rows in self._walk.through(record, self._bench.label)]
+                    [self._frame(record, rows) for rows in self._replay.through(record, self._bench.label)]
                 )
             except FeatureError as failure:
                 self.failures.append(failure)
-                self.own, self._walk = [one for one in self.own if one.name != failure.feature], None
+                self.own, self._replay = [one for one in self.own if one.name != failure.feature], None
 
     def _frame(self, record: Record, rows: dict[str, Any]) -> pd.DataFrame:
         columns = {
@@ -119,7 +121,8 @@ class _Surveyor:
 
 def gather(bench: Bench, run: Run, own: Sequence[Feature], metric: Metric) -> list[Evidence]:
     """Forks each game of `run`, which is the bench's, up to FORKS_A_GAME times."""
-    surveyors = [_Surveyor(bench, kind, own) for kind in game_of(run.rules).decisions]
+    game = game_of(run.rules)
+    surveyors = [_Surveyor(bench, decision, own) for decision in game.decisions.values()]
     chance = np.random.default_rng(bench.seed_for("forks"))
     usual: list[pd.DataFrame] = []
     batches = []
@@ -127,21 +130,24 @@ def gather(bench: Bench, run: Run, own: Sequence[Feature], metric: Metric) -> li
         record = record_of(run, range(start, min(start + _BATCH, run.n_games)))
         frames = [surveyor.measure(record) for surveyor in surveyors]
         usual = usual or frames
-        batches.append(_sample([one.kind for one in surveyors], frames, chance))
+        batches.append(_sample(game.decisions.values(), frames, chance))
     bench.advance(1)
     _note_features(bench, surveyors, own)
 
     evidence = []
     for surveyor, seen, sampled in zip(surveyors, usual, zip(*batches, strict=True), strict=True):
         forks = joined([frame[sampled[-1].columns] for frame in sampled])
-        evidence.append(Evidence(surveyor.kind, surveyor.features, seen, forks))
+        evidence.append(Evidence(surveyor.decision, surveyor.features, seen, forks))
     return _play(bench, evidence, Scores.of(run, bench.label).values[metric.name], metric)
 
 
 def _note_features(bench: Bench, surveyors: Sequence[_Surveyor], own: Sequence[Feature]) -> None:
     for feature in own:
         failures = {
-            one.kind: error for one in surveyors for error in one.failures if error.feature == feature.name
+            one.decision.name: error
+            for one in surveyors
+            for error in one.failures
+            if error.feature == feature.name
         }
         if len(failures) == len(surveyors):
             raise next(iter(failures.values()))
@@ -150,16 +156,17 @@ def _note_features(bench: Bench, surveyors: Sequence[_Surveyor], own: Sequence[F
 
 
 def _sample(
-    kinds: Sequence[str], frames: Sequence[pd.DataFrame], chance: np.random.Generator
+    decisions: Iterable[Decision], frames: Sequence[pd.DataFrame], chance: np.random.Generator
 ) -> list[pd.DataFrame]:
     """For each kind, the forks to play. Each game gives a fair sample of its remedies that differ."""
-    options = []
-    for kind, frame in zip(kinds, frames, strict=True):
-        names = [MADE, *map(remedy_column, range(len(remedies_for(kind))))]
+    options, earlier_remedies = [], 0
+    for decision, frame in zip(decisions, frames, strict=True):
+        names = [MADE, *map(remedy_column, range(len(decision.remedies)))]
         codes = frame[names].to_numpy(np.int64).T
         is_new = [(codes[number + 1] != codes[: number + 1]).all(axis=0) for number in range(len(names) - 1)]
         remedy, row = np.nonzero(is_new)
-        options.append((row, remedy + REMEDIES.index(remedies_for(kind)[0]), codes[remedy + 1, row]))
+        options.append((row, remedy + earlier_remedies, codes[remedy + 1, row]))
+        earlier_remedies += len(decision.remedies)
     games = np.concatenate(
         [frame[GAME].to_numpy()[row] for frame, (row, _, _) in zip(frames, options, strict=True)]
     )
@@ -183,20 +190,22 @@ def _sample(
 def _play(bench: Bench, evidence: list[Evidence], before: np.ndarray, metric: Metric) -> list[Evidence]:
     """Fills GAIN. A kind of decision is left out if the strategy cannot go on from another choice of it."""
     changes = np.zeros((FORKS_A_GAME, bench.n_games))
-    number = 0
+    remedies, number = remedies_of(game_of(bench.options.rules)), 0
     while number < FORKS_A_GAME and evidence:
         table = np.zeros((bench.n_games, len(FORK_COLUMNS)), np.int16)
         for one in evidence:
             forks = one.forks.loc[one.forks[ROUND] == number, [GAME, "turn", "held", REMEDY]].to_numpy()
             table[forks[:, 0]] = forks[:, 1:]
         try:
-            changes[number] = bench.scores(Forked(bench.strategy, table)).values[metric.name] - before
+            changes[number] = (
+                bench.scores(Forked(bench.strategy, table, remedies)).values[metric.name] - before
+            )
         except StrategyError as error:
             turn, _, remedy = table[error.game or 0]
             if not turn:
                 raise
-            bench.note_failure(f"The {REMEDIES[remedy].kind} is not reviewed", error)
-            evidence = [one for one in evidence if one.kind != REMEDIES[remedy].kind]
+            bench.note_failure(f"The {remedies[remedy].kind} is not reviewed", error)
+            evidence = [one for one in evidence if one.kind != remedies[remedy].kind]
             continue
         if changes[number, table[:, 0] == 0].any():
             raise SimError(

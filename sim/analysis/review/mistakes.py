@@ -8,15 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from sim.analysis.decisions.features import Feature
-from sim.analysis.decisions.replay import Record, Walk
-from sim.analysis.decisions.table import record_of
+from sim.analysis.decisions.extractors import FeatureReplay
 from sim.analysis.positions.determinization import Imagined
 from sim.analysis.review.bench import Bench
 from sim.analysis.review.forks import GAIN, GAME, MOVE, Evidence
 from sim.analysis.stats.intervals import Estimate, mean_interval
 from sim.errors import StrategyError
-from sim.play.notation import Choice, choice_text, legal_choices
+from sim.play.notation import choice_text, legal_choices
+from sim.rules.decision import Choice, Feature
+from sim.rules.rules import game_of
+from sim.runs.replay import Record, record_of
 from sim.runs.run import Run
 from sim.strategy.view import View
 
@@ -109,7 +110,9 @@ def _positions(record: Record, kind: str, label: str) -> dict[tuple[int, int], t
     games = record.games["game"].tolist()
     places = [
         (games[place], int(move))
-        for rows in Walk(kind, (), [keeper], compile=False).through(record, label)
+        for rows in FeatureReplay(game_of(record.rules).decisions[kind], (), [keeper], compile=False).through(
+            record, label
+        )
         for place, move in zip(rows["place"], rows["move"], strict=True)
     ]
     return dict(zip(places, seen, strict=True))

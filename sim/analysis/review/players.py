@@ -8,30 +8,28 @@ from __future__ import annotations
 
 import functools
 import textwrap
-from collections.abc import Callable, Sequence
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
 from sim.analysis.decisions.features import scope
-from sim.analysis.review.rules import REMEDIES, Rule
-from sim.analysis.wrappers import Wrapper
-from sim.cards.cards import Card
-from sim.cards.plays import Play
-from sim.engine import layout as at
+from sim.analysis.review.rules import Rule
+from sim.analysis.wrappers import Overruled, Overruler
+from sim.games import DECISIONS
 from sim.native import K
+from sim.rules.decision import Remedy
 from sim.strategy.base import Strategy
 from sim.strategy.view import View
 
 #: The columns of a table of forks, which has a row for each game. Turn 0 is no fork. A remedy is its place
-#: in REMEDIES.
+#: among the game's.
 FORK_COLUMNS = ("turn", "held", "remedy")
 ANY_TURN = range(2**31)
-_EACH_REMEDY = tuple(Rule(remedy) for remedy in REMEDIES)
 
 
 @functools.lru_cache(maxsize=16)
-def _overruler(rules: tuple[Rule, ...], kind: str) -> Callable[[View, Any, int], Any]:
+def _overruler(rules: tuple[Rule, ...], kind: str) -> Overruler:
     """A function that follows the first of these rules that is of this kind, has its bit set, and holds."""
     lines = ["def overrule(view, choice, in_force):"]
     for bit, rule in enumerate(rules):
@@ -42,54 +40,33 @@ def _overruler(rules: tuple[Rule, ...], kind: str) -> Callable[[View, Any, int],
     return names["overrule"]
 
 
-class _Overruled(Wrapper):
-    """Asks `base` first, so that its notes and random numbers go on as usual, and may then overrule it."""
-
-    def _learn(self, rules: tuple[Rule, ...]) -> None:
-        self.draws, self.plays, self.discards, self.knocks = (
-            _overruler(rules, at.PHASES[phase]) for phase in (at.DRAW, at.PLAY, at.DISCARD, at.KNOCK)
-        )
-
-    def _in_force(self, view: View) -> int:
-        raise NotImplementedError
-
-    def take_discard(self, view: View) -> bool:
-        return self.draws(view, self.base.take_discard(view), self._in_force(view))
-
-    def play(self, view: View) -> Play | None:
-        in_force = self._in_force(view)
-        return self.plays(view, self.base.play(view), in_force)
-
-    def discard(self, view: View) -> Card:
-        return self.discards(view, self.base.discard(view), self._in_force(view))
-
-    def knock(self, view: View) -> bool:
-        return self.knocks(view, self.base.knock(view), self._in_force(view))
+def _overrulers(rules: tuple[Rule, ...]) -> dict[int, Overruler]:
+    return {one.phase: _overruler(rules, one.name) for one in DECISIONS}
 
 
-class Forked(_Overruled):
+class Forked(Overruled):
     """Follows a remedy at one decision of each game. At a play, it does so for the rest of that turn."""
 
-    def __init__(self, base: Strategy, forks: np.ndarray) -> None:
+    def __init__(self, base: Strategy, forks: np.ndarray, remedies: Sequence[Remedy]) -> None:
         super().__init__(base)
         self.forks = forks
-        self._learn(_EACH_REMEDY)
+        self.overrule(_overrulers(tuple(map(Rule, remedies))))
 
-    def _in_force(self, view: View) -> int:
+    def in_force(self, view: View) -> int:
         forks, game = self.forks, K.game_number(view._at)
         is_due = view.turn == forks[game, 0] and len(view.hand) <= forks[game, 1]
         return 1 << int(forks[game, 2]) if is_due else 0
 
 
-class Fixed(_Overruled):
+class Fixed(Overruled):
     """`base` with a review's advice."""
 
     def following(self, rules: Sequence[Rule], known: Sequence[Rule], turns: range = ANY_TURN) -> Self:
         """Follows `rules` in these turns, in the order that they have among the `known` ones."""
-        self._learn(tuple(known))
+        self.overrule(_overrulers(tuple(known)))
         self.rules = sum(1 << known.index(rule) for rule in rules)
         self.first_turn, self.last_turn = turns[0], turns[-1]
         return self
 
-    def _in_force(self, view: View) -> int:
+    def in_force(self, view: View) -> int:
         return self.rules if self.first_turn <= view.turn <= self.last_turn else 0

@@ -8,66 +8,18 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sim.analysis.decisions.features import Feature, card_features
 from sim.analysis.result import listed
+from sim.games.common.features import card_features
+from sim.rules.decision import Feature, Remedy
 from sim.rules.spec import GameSpec
 
-
-@dataclass(frozen=True)
-class Remedy:
-    """A choice that is always legal: in words, and as an expression in `view` and `choice`."""
-
-    kind: str
-    words: str
-    code: str
-
-
-_LOOSE = "view.discardable & view.unmatched() or view.discardable"
-_UNMELDED = "view.discardable - view.meldable()"
-REMEDIES = (
-    Remedy("draw", "take the top discard", "True"),
-    Remedy("draw", "leave the top discard", "False"),
-    Remedy("play", "put down all that you can", "view.best_play"),
-    Remedy("play", "hold your cards back unless you can go rummy", "choice if view.can_go_rummy else None"),
-    Remedy("discard", "discard the card that leaves the least deadwood", "view.best_discard"),
-    Remedy(
-        "discard",
-        "discard your highest card that is in no meld or near-meld",
-        f"view.highest({_UNMELDED} - view.near_melds() or {_UNMELDED} or view.discardable)",
-    ),
-    Remedy(
-        "discard",
-        "discard your lowest card that is in no meld or near-meld",
-        f"view.lowest({_UNMELDED} - view.near_melds() or {_UNMELDED} or view.discardable)",
-    ),
-    Remedy(
-        "discard",
-        "discard the unmatched card that leaves the most outs",
-        f"max({_LOOSE}, key=lambda card: (len(view.outs(view.unmatched() - card) & view.unseen), "
-        "view.points(card)))",
-    ),
-    Remedy(
-        "discard",
-        "discard for low deadwood and many outs, with an out worth 3 points",
-        "min(view.discardable, key=lambda card: view.deadwood(view.hand - card) "
-        "- 3 * len(view.outs(view.unmatched() - card) & view.unseen))",
-    ),
-    Remedy(
-        "discard",
-        "discard the unmatched card that the next player is least likely to want",
-        f"min({_LOOSE}, key=lambda card: (card in view.lay_offs(), len(view.partners(card) & view.known"
-        "[view.next_seat]), len(view.partners(card) & view.unseen), -view.points(card)))",
-    ),
-    Remedy("knock", "knock", "True"),
-    Remedy("knock", "play on without knocking", "False"),
-)
 #: Features of the card that a remedy would discard. Their `choice` is that card.
 OF_BETTER = card_features("better", "choice", "that card")
 _CODE_WIDTH = 80
 
 
-def remedies_for(kind: str) -> list[Remedy]:
-    return [remedy for remedy in REMEDIES if remedy.kind == kind]
+def remedies_of(game: GameSpec) -> list[Remedy]:
+    return [remedy for decision in game.decisions.values() for remedy in decision.remedies]
 
 
 @dataclass(frozen=True)
@@ -174,7 +126,7 @@ def class_code(rules: Sequence[Rule], base: str, game: GameSpec) -> str:
     for kind, own in itertools.groupby(
         sorted(rules, key=lambda rule: kinds.index(rule.kind)), lambda rule: rule.kind
     ):
-        method, last = game.decisions[kind], "return choice"
+        method, last = game.decisions[kind].method, "return choice"
         body = [f"choice = super().{method}(view)"]
         for rule in own:
             body += [f"# {line}" for line in textwrap.wrap(f"{rule.words}.", _CODE_WIDTH)]

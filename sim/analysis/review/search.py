@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sim.analysis.decisions.features import Feature
+from sim.analysis.decisions.features import function_for
 from sim.analysis.review.forks import GAIN, OTHER, WEIGHT, Evidence, remedy_column
-from sim.analysis.review.rules import OF_BETTER, Condition, Remedy, Rule, remedies_for
+from sim.analysis.review.rules import OF_BETTER, Condition, Rule
 from sim.cards.cards import JOKERS, NATURALS, cards_of
+from sim.rules.decision import Feature, Remedy
 from sim.rules.rules import Rules
 from sim.strategy.setup import new_block
 from sim.strategy.view import View
@@ -135,7 +136,7 @@ class _Search:
         self, evidence: Evidence, number: int, scales: list[_Scale], rules: Rules, n_games: int
     ) -> None:
         forks, usual, column = evidence.forks, evidence.usual, remedy_column(number)
-        self._remedy: Remedy = remedies_for(evidence.kind)[number]
+        self._remedy: Remedy = evidence.decision.remedies[number]
         self._n_games = n_games
         self._rows = np.flatnonzero(forks[column] == forks[OTHER])
         self._n_usual = len(usual)
@@ -146,7 +147,7 @@ class _Search:
             view = View(new_block(rules, 2), rules)
             for feature in OF_BETTER:
                 by_card = pd.Series(
-                    {card._index: feature.function(view, card) for card in cards_of(NATURALS | JOKERS)}
+                    {card._index: function_for(feature)(view, card) for card in cards_of(NATURALS | JOKERS)}
                 )
                 by_card = by_card.astype("category") if not feature.ends else by_card
                 if scale := _scale(feature, by_card.loc[forks[OTHER]], by_card.loc[usual[column]]):
@@ -272,6 +273,6 @@ def guesses(evidence: Evidence, rules: Rules, n_games: int) -> list[Guess]:
     scales = [_scale(one, evidence.forks[one.name], evidence.usual[one.name]) for one in evidence.features]
     searches = (
         _Search(evidence, number, [scale for scale in scales if scale], rules, n_games)
-        for number in range(len(remedies_for(evidence.kind)))
+        for number in range(len(evidence.decision.remedies))
     )
     return [guess for search in searches for guess in search.guesses()]

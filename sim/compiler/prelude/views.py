@@ -15,7 +15,8 @@ from sim.compiler.registry import extends, helper, primitive, replaces
 from sim.compiler.values import literal
 from sim.engine import layout as at
 from sim.native import K
-from sim.rules.rules import CHOICES, SWITCHES, Rules
+from sim.rules.options import NOT_A_NUMBER
+from sim.rules.rules import Rules, all_options
 from sim.strategy.view import Rng, View
 
 _keeps_views = primitive(lambda m: literal(KEEPS_VIEWS in m.modes))
@@ -106,16 +107,17 @@ class _Rules:
 
 
 def _rule(name: str, word: int) -> Any:
-    if name in CHOICES:
-        choices = CHOICES[name]
-        return lambda rules: choices[word_at(rules._at, word)]
-    if name in SWITCHES:
+    option = all_options()[name]
+    choices = option.choices
+    if option.is_switch:
         return lambda rules: word_at(rules._at, word) != 0
-    if name == "knock_limit":
+    if not option.numbers:
+        return lambda rules: choices[word_at(rules._at, word)]
+    if choices:
         return lambda rules: (
-            "upcard" if word_at(rules._at, word) == at.BY_UPCARD else word_at(rules._at, word)
+            choices[0] if word_at(rules._at, word) == NOT_A_NUMBER else word_at(rules._at, word)
         )
-    if name == "hand_size":
+    if option.unset:
         return lambda rules: word_at(rules._at, word) or None
     return lambda rules: word_at(rules._at, word)
 

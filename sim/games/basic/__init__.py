@@ -1,1 +1,185 @@
-"""What belongs to Basic Rummy alone: its turn, its ways of ending, and its best play."""
+"""Basic Rummy."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from sim.cards.plays import GoRummy
+from sim.engine import legal, loop, move_generation
+from sim.games import common
+from sim.games.basic import planner, turn
+from sim.rules.decision import Choice
+from sim.rules.options import Option, describe_cards, describe_melds, shared_options
+from sim.rules.spec import Ending, GameSpec, Holding
+from sim.text import count
+
+if TYPE_CHECKING:
+    from sim.rules.rules import Rules
+    from sim.strategy.view import View
+
+_STOCK_OUT = {
+    "shuffle": "When the last stock card is drawn, the whole discard pile is shuffled into a new stock and "
+    "one card of it is turned up.",
+    "turn_over": "An empty stock stays empty until someone draws from it. The discard pile is then turned "
+    "over unshuffled, and that player gets its oldest card.",
+    "block": "The stock is never renewed. Drawing from the empty stock ends the game as blocked.",
+}
+_STALEMATE = {
+    "void": "Nobody then wins or scores.",
+    "lowest_hand": "The single lowest hand then wins, and each other player pays it the difference. "
+    "A tie is void.",
+}
+
+
+def _sections(rules: Rules) -> dict[str, str]:
+    return {
+        "Cards": describe_cards(rules),
+        "Deal": _deal(rules),
+        "Turn": "Draw from the stock or the discard pile, play if you wish, then discard.",
+        "Melds": _melds(rules),
+        "Lay-offs": _lay_offs(rules),
+        "Discard": _discard(rules),
+        "Stock": _STOCK_OUT[rules.stock_out],
+        "Going out": _going_out(rules),
+        "Going rummy": _going_rummy(rules),
+        "Stalemate": "A game also ends when nothing can ever be played again, or after "
+        f"{count(rules.max_turns, 'turn')}. {_STALEMATE[rules.stalemate]}",
+    }
+
+
+def _deal(rules: Rules) -> str:
+    if rules.hand_size is None:
+        hands = "10 cards each to two players, 7 to three or four, 6 to five or six"
+    else:
+        hands = f"{count(rules.hand_size, 'card')} to each player"
+    return f"{hands}. The next card starts the discard pile. The player at the dealer's left goes first."
+
+
+def _melds(rules: Rules) -> str:
+    limit = "Any number of melds a turn" if rules.multiple_melds else "At most one meld a turn"
+    text = f"{limit}. {describe_melds(rules)}"
+    if rules.jokers:
+        text += " A joker is wild and is never swapped out; a new meld needs two natural cards."
+    return text
+
+
+def _lay_offs(rules: Rules) -> str:
+    when = (
+        "only after a meld of your own" if rules.lay_off_needs_meld else "with or without a meld of your own"
+    )
+    return f"Add any number of cards to anyone's melds, {when}."
+
+
+def _discard(rules: Rules) -> str:
+    if rules.allow_rediscard:
+        return "Any card, even the one just taken from the discard pile."
+    return "Any card but the one just taken from the discard pile, unless it is the only card left."
+
+
+def _going_out(rules: Rules) -> str:
+    how = "which only a discard may do" if rules.discard_to_go_out else "by a meld, a lay-off or a discard"
+    return f"The first to empty their hand, {how}, wins and scores the points left in the other hands."
+
+
+def _going_rummy(rules: Rules) -> str:
+    times = rules.rummy_multiplier
+    score = {1: "earns no bonus", 2: "doubles the score"}.get(times, f"multiplies the score by {times}")
+    lifted = "" if rules.multiple_melds else " The one-meld limit is lifted for that turn."
+    return f"Going out in one turn, with no card played to the table before it, {score}.{lifted}"
+
+
+def _rummy_bonus(rules: Rules) -> str:
+    return (
+        f"{'doubled' if rules.rummy_multiplier == 2 else f'times {rules.rummy_multiplier}'} for going rummy"
+    )
+
+
+def _hold_for_rummy(view: View, choice: Choice, holds: int) -> Choice:
+    if view.can_go_rummy:
+        return GoRummy()
+    return None if holds else view.best_play
+
+
+GAME = GameSpec(
+    name="basic",
+    title="Basic Rummy",
+    standard_deal={2: 10, 3: 7, 4: 7, 5: 6, 6: 6},
+    options={
+        **shared_options("hand_size", "max_turns"),
+        "rummy_multiplier": Option(
+            {1: "no bonus for rummy", 2: "rummy scores double", None: "rummy scores {} times"}, (1, 10)
+        ),
+        **shared_options("multiple_melds", "lay_off_needs_meld", "discard_to_go_out"),
+        **shared_options("allow_rediscard", "stock_out"),
+        "stalemate": Option(
+            {"void": "stalemates are void", "lowest_hand": "low hand wins stalemate"},
+            choices=tuple(_STALEMATE),
+        ),
+        **shared_options("aces", "ace_points", "jokers", "joker_points", "card_points"),
+    },
+    presets={
+        "basic": {},
+        "block": {"stock_out": "block", "stalemate": "lowest_hand"},
+        "high-aces": {"aces": "either", "ace_points": 11},
+        "jokers": {"jokers": 2},
+        "relaxed": {"multiple_melds": True, "allow_rediscard": True, "stock_out": "turn_over"},
+        "round-the-corner": {"aces": "wrap", "ace_points": 15},
+        "strict": {"lay_off_needs_meld": True, "discard_to_go_out": True},
+    },
+    kernels={
+        loop.take_reply: turn.take_basic_reply,
+        loop.play_turns: turn.play_basic_turns,
+        legal.can_go_rummy: planner.can_empty_hand,
+        legal.best_play: planner.best_basic_play,
+        move_generation.next_legal_meld: planner.next_basic_meld,
+    },
+    decisions=common.in_order(common.DRAW, common.PLAY, common.DISCARD),
+    actions=common.ACTIONS,
+    endings={
+        "out": Ending("went out", "{winner} goes out and scores {points}."),
+        "rummy": Ending("went rummy", "{winner} goes rummy and scores {points}.", _rummy_bonus),
+        "blocked": Ending("nothing more could be played", "The game is blocked. {stalemate}"),
+        "turn_limit": common.TURN_LIMIT,
+    },
+    faults={
+        **common.FAULTS,
+        turn.SECOND_MELD: "Only one meld may be put down in a turn, unless going rummy with GoRummy().",
+        turn.NO_SUCH_MELD: lambda view, play: (
+            f"There is no such meld on the table. It holds {len(view.table)}, numbered from 0."
+        ),
+        turn.DOES_NOT_FIT: "The card does not fit that meld. A lay-off is the missing card of a set, or "
+        "either end of a run.",
+        turn.NO_MELD_YET: "With lay_off_needs_meld, a player may lay off only after a meld of their own.",
+        turn.MUST_KEEP_A_CARD: "With discard_to_go_out, a meld or lay-off may not empty the hand.",
+        turn.PLAYED_EARLIER: "Only a player who played no card to the table in an earlier turn may go rummy.",
+        turn.CANNOT_EMPTY_HAND: "Rummy may be declared only if melds, lay-offs and at most one discard can "
+        "empty the hand now. Test view.can_go_rummy first.",
+    },
+    encoding=common.usual_encoding(),
+    sections=_sections,
+    worth=lambda view, cards: count(view.points(cards), "point"),
+    progress=lambda view: ("table", " | ".join(map(str, view.table)) or "empty"),
+    stalemates=("blocked", "turn_limit"),
+    feats=("rummy",),
+    bonus="rummy",
+    holding=Holding(
+        "play", "meld", "can_meld and not (can_go_rummy or has_played or played_this_turn)", _hold_for_rummy
+    ),
+    house_rules={
+        "jokers": (2,),
+        "aces": ("either", "wrap"),
+        "ace_points": (15,),
+        "multiple_melds": (True,),
+        "lay_off_needs_meld": (True,),
+        "discard_to_go_out": (True,),
+        "allow_rediscard": (True,),
+        "stock_out": ("turn_over", "block"),
+        "stalemate": ("lowest_hand",),
+        "rummy_multiplier": (1,),
+    },
+    field=("counter", "defensive", "expert", "greedy", "high-card", "hoarder", "master", "random", "search"),
+    baseline="greedy",
+    holder="hoarder",
+    strongest="expert",
+    instead={"gin-baseline": "greedy", "gin-seeker": "hoarder", "gin-expert": "expert"},
+)

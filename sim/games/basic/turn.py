@@ -5,30 +5,88 @@ from __future__ import annotations
 from sim.cards.cards import JOKERS
 from sim.engine import layout as at
 from sim.engine.information_set import seat_after
-from sim.engine.legal import (
-    can_go_rummy,
-    can_play,
-    may_go_rummy,
-    may_lay_off,
-    may_meld,
-    seat_bit,
-    spare_cards,
-)
-from sim.engine.log import MELD_SHIFT, NEW_TURN, NO_CARDS, lay_off_key, record
-from sim.engine.melds import place_joker, settle_meld
+from sim.engine.legal import may_lay_off, spare_cards
+from sim.engine.log import NEW_TURN, NO_CARDS, record
+from sim.engine.loop import ask, binding_at, is_interpreted
+from sim.engine.melds import meldable, place_joker, settle_meld
 from sim.engine.piles import renew_stock
-from sim.engine.table import add_meld, lay
-from sim.engine.turn import begin_turn, draw_from_pile, draw_from_stock, hold, record_meld, release, shed
-from sim.games.basic.ending import BLOCKED, TURN_LIMIT, end_game, go_out, is_blocked
-from sim.games.basic.planner import solved_play
-from sim.native.kernel import (
-    Words,
-    count,
-    first_bit,
-    kernel,
-    rarely,
-    routine,
+from sim.engine.points import points
+from sim.engine.turn import (
+    begin_turn,
+    draw_from_pile,
+    draw_from_stock,
+    lay_off_from_hand,
+    meld_from_hand,
+    shed,
 )
+from sim.games.basic.planner import can_empty_hand, can_play, may_go_rummy, may_meld, seat_bit, solved_play
+from sim.native.kernel import Words, choose, count, first_bit, kernel, rarely, routine
+
+RUMMY_MULTIPLIER, STALEMATE = at.RULE_WORDS["rummy_multiplier"], at.RULE_WORDS["stalemate"]
+VOID, LOWEST_HAND = range(2)
+OUT, RUMMY, BLOCKED, TURN_LIMIT = range(4)
+SECOND_MELD, NO_SUCH_MELD, DOES_NOT_FIT, NO_MELD_YET = range(at.OWN_FAULT, at.OWN_FAULT - 4, -1)
+MUST_KEEP_A_CARD, PLAYED_EARLIER, CANNOT_EMPTY_HAND = range(NO_MELD_YET - 1, NO_MELD_YET - 4, -1)
+
+#: More cards than this hold three of one rank, and so a meld.
+_MOST_WITHOUT_MELD = 26
+
+
+@routine
+def end_game(game: Words, outcome: int) -> None:
+    """Scores the game. A winner is paid the difference between each other hand and their own."""
+    n_players = game[at.N_PLAYERS]
+    for seat in range(n_players):
+        game[at.HAND_POINTS + seat] = points(game, game[at.HANDS + seat])
+    winner = game[at.SEAT] if outcome <= RUMMY else stalemate_winner(game)
+    factor = choose(outcome == RUMMY, game[RUMMY_MULTIPLIER], winner >= 0)
+    own = game[at.HAND_POINTS + choose(winner < 0, 0, winner)]
+    total = 0
+    for seat in range(n_players):
+        paid = factor * (game[at.HAND_POINTS + seat] - own)
+        game[at.NET_POINTS + seat] = -paid
+        total += paid
+    if winner >= 0:
+        game[at.NET_POINTS + winner] = total
+    game[at.WINNER] = winner
+    game[at.OUTCOME] = outcome
+    game[at.PHASE] = at.OVER
+
+
+@kernel
+def stalemate_winner(game: Words) -> int:
+    if game[STALEMATE] == VOID:
+        return -1
+    winner, least = 0, game[at.HAND_POINTS]
+    for seat in range(1, game[at.N_PLAYERS]):
+        held = game[at.HAND_POINTS + seat]
+        if held <= least:
+            winner, least = choose(held == least, -1, seat), held
+    return winner
+
+
+@kernel
+def go_out(game: Words) -> None:
+    end_game(game, choose(may_go_rummy(game), RUMMY, OUT))
+
+
+@routine
+def no_meld_to_come(game: Words, off_table: int) -> bool:
+    """Whether no hand is large enough to meld after a draw, or no meld is left to be had."""
+    largest = 0
+    for seat in range(game[at.N_PLAYERS]):
+        largest = choose(game[at.HAND_SIZES + seat] > largest, game[at.HAND_SIZES + seat], largest)
+    return largest <= 1 + game[at.DISCARD_TO_GO_OUT] or not meldable(game, off_table)
+
+
+@kernel
+def is_blocked(game: Words) -> bool:
+    off_table = game[at.DECK] & ~game[at.TABLE_CARDS]
+    # One test that nearly always fails is quicker than several that often pass.
+    suspect = (count(game[at.HAND]) <= 2) | (count(off_table) <= _MOST_WITHOUT_MELD)
+    if rarely(choose(game[at.TABLE_OPEN], 0, suspect)):
+        return no_meld_to_come(game, off_table)
+    return False
 
 
 @kernel
@@ -37,7 +95,7 @@ def draw(game: Words, take_discard: int) -> int:
     if take_discard:
         if rarely(not game[at.PILE_SIZE]):
             return at.PILE_IS_EMPTY
-        index = draw_from_pile(game)
+        draw_from_pile(game)
     else:
         new_turn = NEW_TURN
         if rarely(not game[at.STOCK_SIZE]):
@@ -45,13 +103,12 @@ def draw(game: Words, take_discard: int) -> int:
                 game[at.TURN] -= 1
                 end_game(game, BLOCKED)
                 return 0
-            record(game, at.RESHUFFLED, seat, NO_CARDS | NEW_TURN)
             renew_stock(game)
+            record(game, at.RESHUFFLED, seat, NO_CARDS | NEW_TURN)
             new_turn = 0
-        index = draw_from_stock(game, new_turn)
+        draw_from_stock(game, new_turn)
         if rarely(not game[at.STOCK_SIZE]) and game[at.STOCK_OUT] == at.SHUFFLE:
             renew_stock(game)
-    hold(game, game[at.HAND] | 1 << index)
     game[at.PHASE] = at.PLAY if can_play(game) else at.DISCARD
     return 0
 
@@ -65,13 +122,12 @@ def put_meld(game: Words, going_rummy: int) -> int:
     if stands < 0:
         return at.NOT_A_MELD
     if not may_meld(game) | going_rummy:
-        return at.SECOND_MELD
+        return SECOND_MELD
     if count(cards) > spare_cards(game):
-        return at.MUST_KEEP_A_CARD
-    meld = add_meld(game, cards, stands)
+        return MUST_KEEP_A_CARD
     game[at.HAS_MELDED] |= seat_bit(game)
     game[at.MELDED_NOW] = 1
-    record_meld(game, meld, cards, stands)
+    meld_from_hand(game, cards, stands)
     return 0
 
 
@@ -81,19 +137,17 @@ def put_lay_off(game: Words) -> int:
     if not card & game[at.HAND]:
         return at.NOT_IN_HAND
     if not 0 <= meld < game[at.N_MELDS]:
-        return at.NO_SUCH_MELD
+        return NO_SUCH_MELD
     if not may_lay_off(game):
-        return at.NO_MELD_YET
+        return NO_MELD_YET
     if not card & game[at.MELD_OPEN + meld]:
-        return at.DOES_NOT_FIT
+        return DOES_NOT_FIT
     stands = place_joker(game, meld, card, game[at.PLAY_STANDS]) if rarely(card & JOKERS) else 0
     if stands < 0:
-        return at.DOES_NOT_FIT
+        return DOES_NOT_FIT
     if not spare_cards(game):
-        return at.MUST_KEEP_A_CARD
-    lay(game, meld, card, stands)
-    key = lay_off_key(card, stands) if rarely(stands) else first_bit(card)
-    record(game, at.LAID_OFF, game[at.SEAT], key | (meld + 1) << MELD_SHIFT)
+        return MUST_KEEP_A_CARD
+    lay_off_from_hand(game, meld, card, stands)
     return 0
 
 
@@ -101,7 +155,6 @@ def put_lay_off(game: Words) -> int:
 def put_down(game: Words, kind: int, going_rummy: int) -> int:
     fault = put_meld(game, going_rummy) if kind == at.PUT_MELD else put_lay_off(game)
     if not fault:
-        release(game, game[at.PLAY_CARDS])
         game[at.PLAYED_NOW] = seat_bit(game)
     return fault
 
@@ -109,9 +162,9 @@ def put_down(game: Words, kind: int, going_rummy: int) -> int:
 @routine
 def go_rummy(game: Words) -> int:
     if not may_go_rummy(game):
-        return at.PLAYED_EARLIER
-    if count(game[at.HAND]) > 1 and not can_go_rummy(game):
-        return at.CANNOT_EMPTY_HAND
+        return PLAYED_EARLIER
+    if count(game[at.HAND]) > 1 and not can_empty_hand(game):
+        return CANNOT_EMPTY_HAND
     while game[at.HAND]:
         kind = solved_play(game, at.MAX_MELDS)
         if kind == at.STOP:
@@ -159,9 +212,40 @@ def discard(game: Words, index: int) -> int:
 
 
 @kernel
-def basic_step(game: Words, reply: int) -> int:
+def take_basic_reply(game: Words, reply: int) -> int:
     if game[at.PHASE] == at.DRAW:
         return draw(game, reply)
     if game[at.PHASE] == at.PLAY:
         return play(game, reply)
     return discard(game, reply)
+
+
+@kernel
+def play_basic_turns(game: Words) -> int:
+    while game[at.PHASE] != at.OVER:
+        binding = binding_at(game, game[at.SEAT])
+        if game[at.PHASE] == at.DRAW:
+            game[at.FUEL] -= 1
+            if game[at.FUEL] < 0:
+                return at.PAUSED
+            if is_interpreted(game, binding, at.DRAW):
+                return at.WAITING + at.DRAW
+            reply = ask(game, binding, at.DRAW)
+            fault = at.BAILED_OUT if reply < 0 else draw(game, reply)
+            if fault:
+                return fault
+        while game[at.PHASE] == at.PLAY:
+            if is_interpreted(game, binding, at.PLAY):
+                return at.WAITING + at.PLAY
+            reply = ask(game, binding, at.PLAY)
+            fault = at.BAILED_OUT if reply < 0 else play(game, reply)
+            if fault:
+                return fault
+        if game[at.PHASE] == at.DISCARD:
+            if is_interpreted(game, binding, at.DISCARD):
+                return at.WAITING + at.DISCARD
+            reply = ask(game, binding, at.DISCARD)
+            fault = at.BAILED_OUT if reply < 0 else discard(game, reply)
+            if fault:
+                return fault
+    return at.FINISHED

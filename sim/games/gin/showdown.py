@@ -6,23 +6,25 @@ from sim.engine import layout as at
 from sim.engine.bits import down, in_runs, lowest_card, lowest_row, same_rank
 from sim.engine.deadwood import unmatched
 from sim.engine.information_set import look_from, seat_after
-from sim.engine.log import MELD_SHIFT, record
 from sim.engine.melds import accepted_by, meldable, run_span
 from sim.engine.points import points
 from sim.engine.solver import solve
-from sim.engine.table import add_meld, lay
-from sim.engine.turn import record_meld, release
-from sim.games.gin import spec as gin
-from sim.native.kernel import Words, choose, count, first_bit, kernel, routine
+from sim.engine.turn import lay_off_from_hand, meld_from_hand
+from sim.native.kernel import Words, choose, count, kernel, routine
 
-GIN, KNOCK, UNDERCUT, WALL, TURN_LIMIT = map(
-    gin.GIN.outcomes.index, ("gin", "knock", "undercut", "wall", "turn_limit")
-)
+GIN_BONUS, UNDERCUT_BONUS = at.RULE_WORDS["gin_bonus"], at.RULE_WORDS["undercut_bonus"]
+GIN, KNOCK, UNDERCUT, WALL, TURN_LIMIT = range(5)
+
+# The knocker's melds as the search has them, and the best found.
+TRIAL_MELDS = at.own_hidden_words(at.MAX_MELDS // 2)
+SHOWN_MELDS = at.own_hidden_words(at.MAX_MELDS // 2)
+N_SHOWN = at.own_hidden_words(1)
+SHOWN_COST = at.own_hidden_words(1)
 
 
 @kernel
 def add_to_trial(game: Words, meld: int, todo: int, spare: int, exposed: int, size: int) -> None:
-    game[at.TRIAL_MELDS + size] = meld
+    game[TRIAL_MELDS + size] = meld
     arrange(game, todo ^ meld, spare, exposed | accepted_by(game, meld, 0), size + 1)
 
 
@@ -34,13 +36,13 @@ def arrange(game: Words, todo: int, spare: int, exposed: int, size: int) -> None
     cards that the defender may hold, and then has the fewest melds.
     """
     cost = count(exposed & ~game[at.HAND] & ~game[at.PILE_CARDS]) * at.MAX_MELDS + size
-    if cost >= game[at.SHOWN_COST] or points(game, unmatched(game, todo)) > spare:
+    if cost >= game[SHOWN_COST] or points(game, unmatched(game, todo)) > spare:
         return
     candidates = meldable(game, todo)
     if not candidates:
-        game[at.SHOWN_COST], game[at.N_SHOWN] = cost, size
+        game[SHOWN_COST], game[N_SHOWN] = cost, size
         for meld in range(size):
-            game[at.SHOWN_MELDS + meld] = game[at.TRIAL_MELDS + meld]
+            game[SHOWN_MELDS + meld] = game[TRIAL_MELDS + meld]
         return
     card = start = lowest_card(candidates)
     for _ in range(13):
@@ -65,17 +67,16 @@ def arrange(game: Words, todo: int, spare: int, exposed: int, size: int) -> None
 
 @routine
 def show_meld(game: Words, cards: int) -> None:
-    record_meld(game, add_meld(game, cards, 0), cards, 0)
-    release(game, cards)
+    meld_from_hand(game, cards, 0)
 
 
 @kernel
 def show_knocker(game: Words) -> None:
     hand = game[at.HAND]
-    game[at.SHOWN_COST] = 64 * at.MAX_MELDS
+    game[SHOWN_COST] = 64 * at.MAX_MELDS
     arrange(game, hand, points(game, unmatched(game, hand)), 0, 0)
-    for meld in range(game[at.N_SHOWN]):
-        show_meld(game, game[at.SHOWN_MELDS + meld])
+    for meld in range(game[N_SHOWN]):
+        show_meld(game, game[SHOWN_MELDS + meld])
 
 
 @kernel
@@ -98,9 +99,7 @@ def show_defender(game: Words, is_gin: int) -> None:
     for meld in range(usable):
         while game[at.PLAN_CARDS + meld] & game[at.MELD_OPEN + meld] & game[at.HAND]:
             card = lowest_card(game[at.PLAN_CARDS + meld] & game[at.MELD_OPEN + meld] & game[at.HAND])
-            lay(game, meld, card, 0)
-            release(game, card)
-            record(game, at.LAID_OFF, game[at.SEAT], first_bit(card) | (meld + 1) << MELD_SHIFT)
+            lay_off_from_hand(game, meld, card, 0)
 
 
 @kernel
@@ -129,8 +128,8 @@ def show_down(game: Words) -> None:
     lead = points(game, game[at.HAND]) - deadwood
     look_from(game, knocker)
     if deadwood == 0:
-        settle(game, GIN, knocker, lead + game[at.GIN_BONUS])
+        settle(game, GIN, knocker, lead + game[GIN_BONUS])
     elif lead > 0:
         settle(game, KNOCK, knocker, lead)
     else:
-        settle(game, UNDERCUT, defender, game[at.UNDERCUT_BONUS] - lead)
+        settle(game, UNDERCUT, defender, game[UNDERCUT_BONUS] - lead)

@@ -5,52 +5,63 @@ from __future__ import annotations
 from sim.cards.cards import ACES
 from sim.engine import layout as at
 from sim.engine.deadwood import unmatched
+from sim.engine.encoding import FIGURES_AT, fraction, usual_observation
 from sim.engine.information_set import look_from, seat_after
 from sim.engine.log import NEW_TURN, record
+from sim.engine.loop import ask, binding_at, is_interpreted
 from sim.engine.piles import top_of_pile
 from sim.engine.points import card_points, points
-from sim.engine.turn import begin_turn, draw_from_pile, draw_from_stock, hold, shed
+from sim.engine.replay import next_action, usual_recorded_reply
+from sim.engine.turn import begin_turn, draw_from_pile, draw_from_stock, shed
 from sim.games.gin.showdown import TURN_LIMIT, WALL, end_void, show_down
-from sim.native.kernel import Words, choose, kernel, rarely
+from sim.native.kernel import Words, choose, count, exported_kernel, int32s, kernel, rarely, routine
+from sim.rules.options import NOT_A_NUMBER
 
+KNOCK_RULE = at.RULE_WORDS["knock_limit"]  # the limit, or NOT_A_NUMBER if the upcard sets it
+KNOCKS_BELOW = at.own_visible_words(1)  # one more than this game's limit, so that in other games it is -1
+OFFERS = at.own_visible_words(1)  # the seats that are yet to answer the offer of the upcard
+KNOCK_PHASE = at.own_phase()
+PASSED, KNOCKED = at.OWN_ACTION, at.OWN_ACTION + 1
+TOO_MUCH_DEADWOOD = at.OWN_FAULT
 #: The game stops when the stock is down to this many cards.
 _WALL_SIZE = 2
+#: In a table of decisions, the code of a draw that declines the opening offer.
+_PASS = 2
 
 
-@kernel
+@exported_kernel
 def offer_upcard(game: Words, upcard: int) -> None:
     """Follows the deal. In Oklahoma Gin the upcard sets the knock limit."""
-    game[at.OFFERS] = game[at.N_PLAYERS]
-    if game[at.KNOCK_RULE] == at.BY_UPCARD:
-        game[at.KNOCK_LIMIT] = choose(1 << upcard & ACES, 0, card_points(game, upcard))
+    by_upcard = choose(1 << upcard & ACES, 0, card_points(game, upcard))
+    game[KNOCKS_BELOW] = 1 + choose(game[KNOCK_RULE] == NOT_A_NUMBER, by_upcard, game[KNOCK_RULE])
+    game[OFFERS] = game[at.N_PLAYERS]
 
 
 @kernel
 def gin_draw(game: Words, take_discard: int) -> int:
     if rarely(choose(take_discard, not game[at.PILE_SIZE], 0)):
         return at.PILE_IS_EMPTY
-    if game[at.OFFERS] and not take_discard:
-        record(game, at.PASSED, game[at.SEAT], top_of_pile(game))
+    if game[OFFERS] and not take_discard:
+        game[OFFERS] -= 1
+        record(game, PASSED, game[at.SEAT], top_of_pile(game))
         look_from(game, seat_after(game, game[at.SEAT]))
-        game[at.OFFERS] -= 1
-        if game[at.OFFERS]:
+        if game[OFFERS]:
             return 0
-    game[at.OFFERS] = 0
+    game[OFFERS] = 0
     if take_discard:
-        index = draw_from_pile(game)
+        draw_from_pile(game)
     elif rarely(not game[at.STOCK_SIZE]):  # Only a made-up position has no stock.
         end_void(game, WALL)
         return 0
     else:
-        index = draw_from_stock(game, NEW_TURN)
-    hold(game, game[at.HAND] | 1 << index)
+        draw_from_stock(game, NEW_TURN)
     game[at.PHASE] = at.DISCARD
     return 0
 
 
 @kernel
 def may_knock(game: Words) -> bool:
-    return points(game, unmatched(game, game[at.HAND])) <= game[at.KNOCK_LIMIT]
+    return points(game, unmatched(game, game[at.HAND])) < game[KNOCKS_BELOW]
 
 
 @kernel
@@ -72,7 +83,7 @@ def gin_discard(game: Words, index: int) -> int:
     if rarely(fault):
         return fault
     if may_knock(game):
-        game[at.PHASE] = at.KNOCK
+        game[at.PHASE] = KNOCK_PHASE
     else:
         end_gin_turn(game, index)
     return 0
@@ -84,18 +95,88 @@ def knock(game: Words, knocks: int) -> int:
         end_gin_turn(game, top_of_pile(game))
         return 0
     if rarely(not may_knock(game)):  # Only a made-up position asks then.
-        return at.TOO_MUCH_DEADWOOD
-    record(game, at.KNOCKED, game[at.SEAT], top_of_pile(game))
+        return TOO_MUCH_DEADWOOD
+    record(game, KNOCKED, game[at.SEAT], top_of_pile(game))
     show_down(game)
     return 0
 
 
 @kernel
-def gin_step(game: Words, reply: int) -> int:
+def take_gin_reply(game: Words, reply: int) -> int:
     if game[at.PHASE] == at.DRAW:
         return gin_draw(game, reply)
     if game[at.PHASE] == at.DISCARD:
         return gin_discard(game, reply)
-    if game[at.PHASE] == at.KNOCK:
+    if game[at.PHASE] == KNOCK_PHASE:
         return knock(game, reply)
-    return at.NO_PLAYS
+    return at.NO_SUCH_PHASE
+
+
+@routine
+def play_gin_turns(game: Words) -> int:
+    while game[at.PHASE] != at.OVER:
+        if game[at.PHASE] == at.DRAW:
+            binding = binding_at(game, game[at.SEAT])
+            game[at.FUEL] -= 1
+            if game[at.FUEL] < 0:
+                return at.PAUSED
+            if is_interpreted(game, binding, at.DRAW):
+                return at.WAITING + at.DRAW
+            reply = ask(game, binding, at.DRAW)
+            fault = at.BAILED_OUT if reply < 0 else gin_draw(game, reply)
+            if fault:
+                return fault
+        binding = binding_at(game, game[at.SEAT])  # A pass moves on to the other seat.
+        if game[at.PHASE] == at.DISCARD:
+            if is_interpreted(game, binding, at.DISCARD):
+                return at.WAITING + at.DISCARD
+            reply = ask(game, binding, at.DISCARD)
+            fault = at.BAILED_OUT if reply < 0 else gin_discard(game, reply)
+            if fault:
+                return fault
+        if game[at.PHASE] == KNOCK_PHASE:
+            if is_interpreted(game, binding, KNOCK_PHASE):
+                return at.WAITING + KNOCK_PHASE
+            reply = ask(game, binding, KNOCK_PHASE)
+            fault = at.BAILED_OUT if reply < 0 else knock(game, reply)
+            if fault:
+                return fault
+        elif game[at.PHASE] == at.PLAY:  # Only a made-up position has this phase.
+            return at.NO_SUCH_PHASE
+    return at.FINISHED
+
+
+# The other hooks
+
+
+@kernel
+def gin_deal_passes(game: Words) -> bool:
+    return game[at.WINNER] >= 0
+
+
+@kernel
+def recorded_gin_reply(game: Words, log: Words) -> int:
+    return next_action(log) == KNOCKED if game[at.PHASE] == KNOCK_PHASE else usual_recorded_reply(game, log)
+
+
+@kernel
+def gin_reply_code(game: Words, reply: int) -> int:
+    return choose(game[OFFERS] > 0 and not reply, _PASS, reply)
+
+
+@kernel
+def observe_gin(game: Words, phase: int, start: int) -> None:
+    usual_observation(game, phase, start)
+    figures = int32s(start + FIGURES_AT)
+    figures[4], figures[9] = fraction(game[OFFERS], 0), fraction(game[KNOCKS_BELOW] - 1, 4)
+
+
+@kernel
+def loose_cards(game: Words) -> int:
+    """Less any card just drawn, and four times over, since no table tells of the seat's progress as well."""
+    return 4 * max(count(unmatched(game, game[at.HAND])) - (game[at.PHASE] == at.DISCARD), 0)
+
+
+@kernel
+def knock_limit(game: Words) -> int:
+    return game[KNOCKS_BELOW] - 1

@@ -9,11 +9,12 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sim.cards.cards import CardSet
 from sim.checks import shown
 from sim.errors import InputError
 from sim.folders import nearest_existing, write_files
 from sim.report.glyphs import as_drawn, face
-from sim.report.replay.states import Hand, State
+from sim.report.replay.states import State
 
 if TYPE_CHECKING:
     import jinja2
@@ -23,7 +24,7 @@ _MARKER = "<!-- rummy-sim replay -->"
 
 
 def page_html(
-    states: Sequence[State], worth: Callable[[Hand], str], words: dict[str, Any], **data: Any
+    states: Sequence[State], worth: Callable[[CardSet], str], words: dict[str, Any], **data: Any
 ) -> str:
     """The page. `worth` says what a hand counts, `words` go to the template and `data` to its script."""
     places: dict[str, int] = {}
@@ -37,12 +38,12 @@ def page_html(
             state.turn,
             state.seat,
             state.stock_size,
-            place(as_drawn(state.deed)),
-            place(as_drawn(state.public_deed)),
+            place(as_drawn(state.action)),
+            place(as_drawn(state.public_action)),
             place(state.moved),
             place(" ".join(state.pile)),
             [place(meld) for meld in state.melds],
-            [[place(hand.cards), place(hand.known), place(worth(hand))] for hand in state.hands],
+            [[place(hand.cards), place(hand.known), place(worth(hand.cards))] for hand in state.hands],
         ]
         for state in states
     ]

@@ -18,17 +18,15 @@ from sim.checks import shown, whole_number
 from sim.errors import InputError, MissingTableError
 from sim.loading.methods import check_for_game
 from sim.loading.names import StrategyLike, label, resolve
-from sim.play.game import views_of
-from sim.play.notation import Choice, choices_made
 from sim.report.glyphs import as_drawn
 from sim.report.replay import words
 from sim.report.replay.page import framed, page_html, write_page
-from sim.report.replay.states import Hand, State, states
-from sim.rules.rules import game_of
-from sim.rules.text import title
+from sim.report.replay.states import State, states
+from sim.rules.decision import Choice
+from sim.rules.rules import game_of, title
 from sim.runs.budget import fitting
 from sim.runs.options import Options, Shared, plays
-from sim.strategy.positions import deadwood
+from sim.runs.replay import Steps, record_of
 from sim.strategy.state.copies import Copier
 from sim.text import count
 
@@ -58,21 +56,17 @@ class Replay:
         self.game = whole_number("game", game, 0)
         self._viewer = None if seat is None else whole_number("seat", seat, 0, run.n_players - 1)
         self._moves = run.game_moves(self.game).reset_index(drop=True).rename_axis("move")
-        self._rules = run.rules
-        self._seed = run.seed
-        self._match_rules = run.match_rules
-        self._row = run.read("games", self.game).iloc[0]
-        self._players = run.read("players", self.game)
+        self._record = record_of(run, range(self.game, self.game + 1), self._moves)
+        self._rules, self._seed, self._match_rules = run.rules, run.seed, run.match_rules
+        self._row, self._players = self._record.games.iloc[0], self._record.players
         self._labels = [str(label) for label in self._players["strategy"]]
-        self._games_before, self._scores = 0, [0] * run.n_players
+        scores = self._record.scores
+        self._games_before, self._scores = 0, [0] * run.n_players if scores is None else scores.tolist()
         self._opens_at = 0
         self._costs: pd.DataFrame | None = None
         self._judges = ""
         if run.match_rules:
-            earlier = run.read("players", range(max(self.game - run.match_rules.cap, 0), self.game))
-            earlier = earlier[earlier["match"] == self._row["match"]]
-            self._games_before = len(earlier) // run.n_players
-            self._scores = [int(earlier["points"][earlier["strategy"] == who].sum()) for who in self._labels]
+            self._games_before = int(self._row["deal"]) % run.match_rules.cap
             self._match = run.read("matches", self.game).iloc[0]
 
     @property
@@ -82,7 +76,7 @@ class Replay:
 
     def view(self, move: int) -> View:
         """What the seat that made this move knew just before it."""
-        return self._views[self._move_number(move)].copy()
+        return self._steps.views[self._move_number(move)].copy()
 
     def at(self, move: int) -> Replay:
         """This replay, with a page that opens at that move."""
@@ -101,7 +95,7 @@ class Replay:
         check_for_game([instance := resolve(strategy)], self._rules)
         player = Copier(instance).fresh()
         player.start_game(self.view(int(self._moves["seat"].eq(view.seat).argmax())))
-        for earlier, seen, _ in self._decisions:
+        for earlier, seen, _ in self._steps.decisions:
             if seen is view or earlier > move:
                 break
             if seen.seat == view.seat:
@@ -130,7 +124,7 @@ class Replay:
         others = each_of(judge if opponents is None else opponents, len(self._labels), "seat")
         n_games = fitting("n_games", n_games, _REVIEW_BYTES)
         twin = copy.copy(self)
-        twin._costs = costs_of(self._decisions, judge, others, n_games, options)
+        twin._costs = costs_of(self._steps.decisions, judge, others, n_games, options)
         twin._judges = (
             f"Each choice was played out in {count(n_games, 'imagined game')} by {label(judge)} against "
             f"{', '.join(dict.fromkeys(map(label, others)))} (seed {options.seed}). "
@@ -148,20 +142,13 @@ class Replay:
     @property
     def html(self) -> str:
         """The whole page. It needs no network and no other file."""
-        knocks = "knock" in game_of(self._rules).decisions
-
-        @functools.cache
-        def worth(hand: Hand) -> str:
-            return (
-                f"deadwood {deadwood(hand.cards, (), self._rules)}" if knocks else count(hand.points, "point")
-            )
-
-        facts = [title(self._rules), *[f"knock limit {self._views[0].knock_limit}"] * knocks]
+        game, dealt = game_of(self._rules), self._steps.asked[0].view
+        facts = [title(self._rules), *(term.brief for term in game.terms(dealt))]
         reckoning, result = self._result()
         texts = {"title": self._title(), "subtitle": " · ".join([*facts, *self._match_facts()])}
         return page_html(
             self._states,
-            worth,
+            functools.cache(functools.partial(game.worth, dealt)),
             texts | {"result": result, "reckoning": reckoning, "judges": self._judges},
             labels=self._labels,
             viewer=self._viewer,
@@ -192,8 +179,8 @@ class Replay:
         lines += [*filter(None, [self._judges]), "move  turn"]
         mistakes = [cost for cost in self._each_cost() if cost.loss_low > 0 and self._sees(cost.seat)]
         for state in self._states:
-            deed = state.deed if self._sees(state.seat) else state.public_deed
-            lines.append(f"{state.move:4}  {state.turn:4}  {self._labels[state.seat]} {deed}")
+            action = state.action if self._sees(state.seat) else state.public_action
+            lines.append(f"{state.move:4}  {state.turn:4}  {self._labels[state.seat]} {action}")
             lines += [f"{'':14}{words.judgement(cost)}" for cost in mistakes if cost.move == state.move]
         reckoning, result = self._result()
         return "\n".join([*lines, *reckoning, *result])
@@ -202,20 +189,12 @@ class Replay:
         return framed(self.html, self._title())
 
     @cached_property
-    def _views(self) -> list[View]:
-        match: dict[str, Any] = {}
-        if rules := self._match_rules:
-            games_left = None if rules.games is None else rules.games - self._games_before - 1
-            match = {"scores": self._scores, "target": rules.target, "games_left": games_left}
-        return views_of(self._moves, self._rules, **match)
+    def _steps(self) -> Steps:
+        return Steps(self._record)
 
     @cached_property
     def _states(self) -> list[State]:
-        return list(states(self._moves, len(self._labels), 52 + self._rules.jokers))
-
-    @cached_property
-    def _decisions(self) -> list[tuple[int, View, Choice]]:
-        return list(choices_made(self._moves, self._views))
+        return list(states(self._moves, self._steps))
 
     def _each_cost(self) -> Iterable[Any]:
         return () if self._costs is None else self._costs.itertuples()
@@ -223,12 +202,12 @@ class Replay:
     def _view_of(self, move: int, decision: str | None) -> View:
         """The View of a move's first decision, or of the one of that kind."""
         move = self._move_number(move)
-        views = {view.phase: view for row, view, _ in self._decisions if row == move}
-        last, _, made = self._decisions[-1]
+        views = {view.phase: view for row, view, _ in self._steps.decisions if row == move}
+        last, _, made = self._steps.decisions[-1]
         if move > last and isinstance(made, GoRummy):  # Its rows can also be reached one play at a time.
-            views = {self._views[move].phase: self._views[move]}
+            views = {self._steps.views[move].phase: self._steps.views[move]}
         if not views:
-            nearest = min((row for row, _, _ in self._decisions), key=lambda row: abs(row - move))
+            nearest = min((row for row, _, _ in self._steps.decisions), key=lambda row: abs(row - move))
             action = self._moves["action"][move]
             raise InputError(f"Move {move} ({action}) is nobody's choice. The nearest is move {nearest}.")
         if decision not in (None, *views):
@@ -257,7 +236,7 @@ class Replay:
 
     def _result(self) -> tuple[list[str], list[str]]:
         """Sentences on how the score is made, and on who won the game and any match that it ends."""
-        result = [words.ending(self._row)]
+        result = [words.ending(self._row, self._rules)]
         if self._match_rules and self._match["n_games"] == self._games_before + 1:
             scores = dict(zip(self._labels, self._scores_after(), strict=True))
             result.append(words.match_ending(self._match, scores))
@@ -266,9 +245,5 @@ class Replay:
 
 def _choice(player: Strategy, view: View) -> Choice:
     """The strategy's next move, asked as the engine asks for it."""
-    if view.phase == "draw":
-        return player.take_discard(view)
-    if view.phase == "knock":
-        return player.knock(view)
-    play = player.play(view) if view.plays else None
-    return player.discard(view) if play is None else play
+    choice = getattr(player, game_of(view.rules).decisions[view.phase].method)(view)
+    return player.discard(view) if view.phase == "play" and choice is None else choice

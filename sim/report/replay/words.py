@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from sim.analysis.positions.advice import deed
+from sim.play.notation import action_text
+from sim.rules.rules import game_of
 from sim.text import count
 
 if TYPE_CHECKING:
@@ -13,24 +14,14 @@ if TYPE_CHECKING:
 
     from sim.rules.rules import Rules
 
-_ENDINGS = {
-    "out": "{winner} goes out and scores {points}.",
-    "rummy": "{winner} goes rummy and scores {points}.",
-    "blocked": "The game is blocked. {stalemate}",
-    "turn_limit": "The turn limit is reached. {stalemate}",
-    "gin": "{winner} goes gin and scores {points}.",
-    "knock": "{winner} knocks and scores {points}.",
-    "undercut": "{winner} undercuts the knock and scores {points}.",
-    "wall": "Only two cards are left in the stock. {stalemate}",
-}
 
-
-def ending(game: pd.Series[Any]) -> str:
+def ending(game: pd.Series[Any], rules: Rules) -> str:
     """Who won and how, from a row of `games`."""
     winner, points = game["winner"], game["points"]
     won = isinstance(winner, str)
     stalemate = f"{winner} has the lowest hand and scores {points}." if won else "Nobody scores."
-    return _ENDINGS[game["outcome"]].format(winner=winner, points=points, stalemate=stalemate)
+    sentence = game_of(rules).endings[game["outcome"]].sentence
+    return sentence.format(winner=winner, points=points, stalemate=stalemate)
 
 
 def reckoning(game: pd.Series[Any], players: pd.DataFrame, rules: Rules) -> list[str]:
@@ -44,13 +35,8 @@ def reckoning(game: pd.Series[Any], players: pd.DataFrame, rules: Rules) -> list
     total = sum(left.values()) - own * len(left)
     steps = " + ".join(terms) if len(terms) > 1 else terms[0].strip("()")
     steps += f" = {total}" * (steps != str(total))
-    times = "doubled" if rules.rummy_multiplier == 2 else f"times {rules.rummy_multiplier}"
-    bonus = {
-        "rummy": f"{times} for going rummy",
-        "gin": f"plus {rules.gin_bonus} for gin",
-        "undercut": f"plus {rules.undercut_bonus} for the undercut",
-    }.get(game["outcome"])
-    extra = f", {bonus}, makes {game['points']}" if bonus else ""
+    bonus = game_of(rules).endings[game["outcome"]].bonus
+    extra = f", {bonus(rules)}, makes {game['points']}" if bonus else ""
     return [f"Points left in hand: {held}.", f"The score: {steps}{extra}."]
 
 
@@ -65,8 +51,8 @@ def judgement(cost: Any, write: Callable[[str], str] = str) -> str:
     """What a row of a reviewed replay's `costs` says. `write` turns the cards in a text into their faces."""
     if cost.better == cost.choice or cost.loss_high < 0:
         return "No better choice was found."
-    better = write(deed(cost.better))
-    if better.startswith("discard") and deed(cost.choice) == cost.choice:
+    better = write(action_text(cost.better))
+    if better.startswith("discard") and action_text(cost.choice) == cost.choice:
         better = f"hold back and {better}"
     size = f"{cost.loss:z.1f} points ({cost.loss_low:z.1f} to {cost.loss_high:z.1f})"
     if cost.loss_low > 0:

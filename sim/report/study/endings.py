@@ -21,7 +21,7 @@ from sim.rules.spec import GameSpec
 def section(result: Standing, game: GameSpec, of_run: bool = False) -> Section:
     standings = result.table()
     rows = {
-        ending + ("" if way in game.feats else f" without {game.bonus}"): result.whole[f"{way}_rate"]
+        ending.words + ("" if way in game.feats else f" without {game.bonus}"): result.whole[f"{way}_rate"]
         .estimate()
         .columns("rate")
         | result.whole[f"{way}_score"].estimate().columns("score")

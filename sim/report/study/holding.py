@@ -8,17 +8,16 @@ from typing import Any
 import pandas as pd
 
 from sim.analysis.compare.deal_sizes import first_share
-from sim.analysis.habits import HOLDING, holding_decision
 from sim.analysis.result import listed
 from sim.analysis.stats import curves
 from sim.analysis.stats.intervals import Estimate
 from sim.analysis.stats.sums import pooled
-from sim.analysis.wrappers import Wrapper
-from sim.cards.plays import GoRummy, Play
+from sim.analysis.wrappers import Overruled
 from sim.loading.names import resolve
 from sim.report.study import words
 from sim.report.study.content import Finding, Section, Table, bar_chart, line_chart
 from sim.report.study.field import Field
+from sim.rules.spec import GameSpec
 from sim.strategy.base import Strategy
 from sim.strategy.view import View
 from sim.text import count
@@ -28,33 +27,21 @@ _PATIENCES = (2, 4, 6, 9, 14, 20)
 _WAIT = ("patience", "Turns of waiting, at most")
 
 
-class Waiting(Wrapper):
-    """Draws and discards as `base` does. For `patience` turns it holds out, and after that it never does.
+class Waiting(Overruled):
+    """Draws and discards as `base` does. For `patience` turns it holds out, and after that it never does."""
 
-    `base` is asked about every decision, so that the notes it keeps stay current.
-    """
-
-    def __init__(self, base: Strategy, patience: int) -> None:
+    def __init__(self, base: Strategy, game: GameSpec, patience: int) -> None:
         super().__init__(base)
+        self.overrule({game.decisions[game.holding.kind].phase: game.holding.choose})
         self.patience = patience
 
-    def is_waiting(self, view: View) -> bool:
+    def in_force(self, view: View) -> int:
         return view.turn <= self.patience * view.n_players
-
-    def play(self, view: View) -> Play | None:
-        self.base.play(view)
-        if view.can_go_rummy:
-            return GoRummy()
-        return None if self.is_waiting(view) else view.best_play
-
-    def knock(self, view: View) -> bool:
-        self.base.knock(view)
-        return view.deadwood() == 0 or not self.is_waiting(view)
 
 
 def study(field: Field, rivals: tuple[str, str]) -> Section:
-    game, kind = field.game, holding_decision(field.game)
-    waiters = {turns: Waiting(resolve(game.holder), turns) for turns in (0, *_PATIENCES)}
+    game, verb = field.game, field.game.holding.verb
+    waiters = {turns: Waiting(resolve(game.holder), game, turns) for turns in (0, *_PATIENCES)}
     worth = _worth(field, list(dict.fromkeys([*rivals, game.holder])))
     by_opponent = _by_opponent(field, waiters, list(dict.fromkeys([*rivals, game.baseline])))
     by_table = _by_table(field, waiters)
@@ -64,7 +51,7 @@ def study(field: Field, rivals: tuple[str, str]) -> Section:
     label, gain = min(gains.items(), key=lambda item: item[1].value == 0)
     verdict, change = {1: ("Yes", "loses"), -1: ("No", "gains"), 0: ("Not clearly", "")}[gain.sign]
     effect = f"{change} {words.amount(abs(gain.value), 'points')} a game" if change else "does about as well"
-    answer = f"{verdict}: {label} {effect} if it must {HOLDING[kind][0]} as soon as it can."
+    answer = f"{verdict}: {label} {effect} if it must {verb} as soon as it can."
     longest = by_table[by_table["patience"] == _PATIENCES[-1]].iloc[0]
     gained, net, share = (
         ("gain", "Net points gained a game"),
@@ -101,8 +88,8 @@ def study(field: Field, rivals: tuple[str, str]) -> Section:
         f"Does holding out for {game.bonus} pay, and when?",
         findings,
         f"Each bar is {count(int(worth['n_games'].iloc[0]))} of a strategy against its copy, which "
-        f"must {HOLDING[kind][0]} at once. A fixed wait is that of a player who draws and discards as "
-        f"{game.holder} does, and for that many of its turns will {HOLDING[kind][0]} only for {game.bonus}. "
+        f"must {verb} at once. A fixed wait is that of a player who draws and discards as "
+        f"{game.holder} does, and for that many of its turns will {verb} only for {game.bonus}. "
         "By opponent, its gain is over not waiting, on the same "
         f"{count(int(by_opponent['n_games'].iloc[0]))}. In the last two charts, "
         f"half of the seats wait and half do not, for {count(int(longest['n_games']))} a point.",
@@ -118,7 +105,7 @@ def _worth(field: Field, labels: list[str]) -> pd.DataFrame:
     """What each strategy nets against itself when the copy may not hold out."""
     n_games, rows = field.size(_BUDGETS["worth"], [[label, label] for label in labels]), {}
     for label in labels:
-        hasty = Waiting(field.strategy(label), 0)
+        hasty = Waiting(field.strategy(label), field.game, 0)
         result = field.measure([label, hasty], n_games, field.options_for("holding"))
         rows[label] = {"n_games": n_games} | result.by_strategy("net_points")[label].estimate().columns(
             "net_points"

@@ -4,41 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import Any
 
 from sim.analysis.result import listed
 from sim.analysis.stats.intervals import Estimate
-from sim.rules.rules import Rules, changed_options
+from sim.rules.rules import Rules, all_options, changed_options
 
 _NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six"}
-#: For each option, the words for some of its values, and under None a pattern for the others.
-_RULES: dict[str, dict[Any, str]] = {
-    "hand_size": {None: "hands of {} cards"},
-    "max_turns": {None: "at most {} turns"},
-    "rummy_multiplier": {1: "no bonus for rummy", 2: "rummy scores double", None: "rummy scores {} times"},
-    "multiple_melds": {True: "several melds a turn", False: "one meld a turn"},
-    "lay_off_needs_meld": {True: "meld before laying off", False: "lay off at any time"},
-    "discard_to_go_out": {True: "go out by a discard", False: "go out without a discard"},
-    "allow_rediscard": {True: "may throw back a card", False: "no throwing back a card"},
-    "stock_out": {
-        "shuffle": "pile is reshuffled",
-        "turn_over": "pile is not reshuffled",
-        "block": "no second stock",
-    },
-    "stalemate": {"void": "stalemates are void", "lowest_hand": "low hand wins stalemate"},
-    "aces": {"low": "aces low", "either": "aces high or low", "wrap": "runs round the corner"},
-    "ace_points": {None: "aces count {}"},
-    "jokers": {0: "no jokers", 1: "one joker", 2: "two jokers", None: "{} jokers"},
-    "joker_points": {None: "jokers count {}"},
-    "card_points": {None: "cards count {}"},
-    "knock_limit": {
-        "upcard": "upcard sets knock limit",
-        0: "knock only with gin",
-        None: "knock with {} or less",
-    },
-    "gin_bonus": {None: "{} for gin"},
-    "undercut_bonus": {None: "{} for an undercut"},
-}
 
 
 def amount(value: float, unit: str = "", sign: str = "") -> str:
@@ -74,10 +45,7 @@ def spans(chosen: Iterable[int], tried: Iterable[int], word: str = "and") -> str
 
 def rule(name: str, value: object) -> str:
     """One option's value as a player would say it."""
-    known = _RULES[name]
-    return next((text for key, text in known.items() if key is not None and key == value), "") or known[
-        None
-    ].format(value)
+    return all_options()[name].phrase(value)
 
 
 def house_rules(rules: Rules) -> list[str]:

@@ -7,7 +7,7 @@ import pytest
 
 from sim.analysis.stats.intervals import mean_interval, rate_interval, stake_of
 from sim.analysis.stats.summary import Tally
-from sim.games.basic.spec import BASIC
+from sim.games.basic import GAME as BASIC
 from tests.analysis.stats import models
 
 LABELS = ["z", "a", "m"]

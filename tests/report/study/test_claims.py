@@ -9,8 +9,9 @@ import sim
 from sim.analysis.standings import Standing
 from sim.analysis.stats.intervals import Estimate
 from sim.analysis.stats.sums import Sums, largest_changes, leaders
+from sim.games import GAMES
 from sim.report.study import deals, habits, holding, house_rules, standings, words
-from sim.rules.rules import GAMES, OPTIONS
+from sim.rules.rules import OPTIONS
 
 
 def rates(rng, n=400, **chances):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import sim
+from sim.games import GAMES
 from sim.report.study import standings
 from sim.report.study.field import Field
-from sim.rules.rules import GAMES
 from sim.runs.options import Options
 
 

@@ -1,0 +1,192 @@
+"""Plays recorded games again on the engine: for the table of decisions, and move by move for a `Replay`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sim.cards.plays import GoRummy
+from sim.engine import layout as at
+from sim.engine import replay
+from sim.engine.log import ROWS_BESIDES_TURNS
+from sim.errors import SimError
+from sim.native import K
+from sim.native.memory import Block
+from sim.play.game import Game
+from sim.rules.decision import Choice
+from sim.rules.rules import Rules, game_of
+from sim.runs.arrays import address
+from sim.runs.card_names import key_facts
+from sim.runs.plan import MatchRules
+from sim.strategy.setup import new_block
+from sim.strategy.view import View
+
+if TYPE_CHECKING:
+    from sim.runs.run import Run
+
+#: The columns of `moves` that a replay reads.
+MOVE_COLUMNS = ["game", "seat", "action", "cards", "meld"]
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """Some whole games in order of play, as rows of a run's tables."""
+
+    rules: Rules
+    games: pd.DataFrame
+    players: pd.DataFrame
+    moves: pd.DataFrame
+    #: In a run of matches: their rules, and each seat's score before each game, in the order of `players`.
+    match: MatchRules | None = None
+    scores: np.ndarray | None = None
+
+    @property
+    def n_players(self) -> int:
+        return len(self.players) // len(self.games)
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """Each game's first row of `moves`, and then the end of the last."""
+        games = self.moves["game"].to_numpy()
+        return np.append(games.searchsorted(self.games["game"].to_numpy(games.dtype)), len(games))
+
+    def facts(self, label: str | None) -> np.ndarray:
+        """A row of GAME_FACTS for each game, and one more whose first row is the end of the moves."""
+        facts = np.zeros((len(self.games) + 1, replay.GAME_FACTS), np.int64)
+        numbers, by_seat = self.games["game"].to_numpy(), (-1, self.n_players)
+        facts[:-1, replay.NUMBER] = numbers
+        facts[:, replay.FIRST_ROW] = self.starts
+        facts[:, [replay.SEATS, replay.GAMES_LEFT]] = -1
+        if label is not None:
+            seats = (self.players["strategy"] == label).to_numpy().reshape(by_seat)
+            facts[:-1, replay.SEATS] = 1 << seats.argmax(axis=1)
+        if self.match and self.match.games:
+            facts[:-1, replay.GAMES_LEFT] = self.match.games - 1 - self.games["deal"] % self.match.cap
+        if self.scores is not None:
+            facts[:-1, replay.SCORES : replay.SCORES + self.n_players] = self.scores.reshape(by_seat)
+        return facts
+
+
+def record_of(run: Run, numbers: range | np.ndarray, moves: pd.DataFrame | None = None) -> Record:
+    """These games of a run. Unless their `moves` are given or were recorded, they are played again."""
+    games, players = run.read("games", numbers), run.read("players", numbers)
+    moves = run._moves_of(numbers, MOVE_COLUMNS) if moves is None else moves
+    if not (match := run.match_rules):
+        return Record(run.rules, games, players, moves)
+    # A game's `deal` holds its number in the match, which leads back to the match's first game.
+    firsts = (games["game"] - games["deal"] % match.cap).to_numpy()
+    span = range(int(firsts[0]), int(numbers[-1]) + 1)
+    earlier = run.read("players", span, ["game", "match", "strategy", "points"])
+    totals = earlier.groupby(["match", "strategy"], observed=True)["points"].cumsum() - earlier["points"]
+    scores = totals[earlier["game"].isin(games["game"])].to_numpy()
+    return Record(run.rules, games, players, moves, match, scores)
+
+
+class Replayer:
+    """A table for the games of a record. It points `log` at their rows, and so must outlive that use."""
+
+    def __init__(self, record: Record, log: Block, label: str | None = None) -> None:
+        moves, rules, n_players = record.moves, record.rules, record.n_players
+        self._record, self._log = record, log
+        self._given: dict[int, np.ndarray] = {
+            replay.ACTIONS: np.ascontiguousarray(moves["action"].cat.codes, np.int8),
+            replay.CARDS: np.ascontiguousarray(moves["cards"].cat.codes, np.int32),
+            replay.MELDS: np.ascontiguousarray(moves["meld"].to_numpy(np.int8, na_value=-1)),
+            replay.GAMES: record.facts(label),
+            replay.KEY_FACTS: key_facts(rules),
+            replay.SCRATCH: np.empty(ROWS_BESIDES_TURNS, np.int32),
+        }
+        for word, array in self._given.items():
+            log.words[word] = address(array)
+        log.words[replay.GAME] = log.words[replay.CURSOR] = 0
+        self.block = new_block(rules, n_players, rules.deal_size(n_players))
+        self.block.words[at.TARGET] = (record.match and record.match.target) or 0
+
+    @property
+    def game(self) -> str:
+        """The one being played, in words."""
+        return f"game {self._record.games['game'].iloc[self._log.words[replay.GAME]]}"
+
+    def check(self, status: int) -> None:
+        if status < 0:
+            raise SimError(f"The recorded moves of {self.game} are not a legal game under the run's rules.")
+
+
+class Made(NamedTuple):
+    """A decision: its row of the game's moves, what the seat knew, and what it chose."""
+
+    move: int
+    view: View
+    choice: Choice
+
+
+class Steps:
+    """A record of one game, move by move."""
+
+    def __init__(self, record: Record) -> None:
+        self._moves, self._game = record.moves, game_of(record.rules)
+        #: For each row, the game just after it. The rows of the deal have it just after the whole deal.
+        self.after: list[Game] = []
+        #: Every time that a seat was asked. Several may share a row, as a discard and a knock do.
+        self.asked: list[Made] = []
+        log = Block.zeros(replay.LOG_WORDS)
+        log.words[replay.PLAY_BY_PLAY] = True
+        replayer = Replayer(record, log)
+        block, game = replayer.block, Game.of(replayer.block, record.rules)
+        K.open_recorded_game(block.at, log.at)
+        self.after += [game.copy()] * log.words[replay.ROW]
+        snapshots = np.empty((ROWS_BESIDES_TURNS, at.SNAPSHOT_WORDS), np.int64)
+        while game.phase != "over":
+            row, view, reply = len(self.after), game.view(), K.recorded_reply(block.at, log.at)
+            replayer.check(reply)
+            choice = self._game.decisions[game.phase].decode(View(block, record.rules), reply)
+            # A pile that is turned over has its row before that of the draw.
+            self.asked.append(Made(row + (K.next_action(log.at) == at.RESHUFFLED), view, choice))
+            block.words[at.SNAPSHOTS] = address(snapshots)
+            replayer.check(K.follow_log(block.at, log.at, reply))
+            for snapshot in snapshots[: log.words[replay.ROW] - row]:
+                self.after.append(game.copy())
+                self.after[-1]._block.write_bytes(0, snapshot.tobytes())
+
+    @cached_property
+    def views(self) -> list[View]:
+        """For each row, the View of its seat just before it.
+
+        A row that the engine makes by itself, such as a reshuffle, has that of the decision that led to it.
+        """
+        chosen = {action for decision in self._game.decisions.values() for action in decision.actions}
+        first = {made.move: made.view for made in reversed(self.asked)}
+        last = {made.move: made.view for made in self.asked}
+        views, latest = [], self.asked[0].view
+        for row, (seat, action) in enumerate(zip(self._moves["seat"], self._moves["action"], strict=True)):
+            if row in first:
+                view, latest = first[row], last[row]
+            elif action == "reshuffle":
+                view = latest if row - 1 in first and latest.phase == "draw" else first[row + 1]
+            elif action in chosen:  # It is a choice at other times, and was forced here.
+                view = self.after[row - 1].view(seat)
+            else:
+                view = latest if latest.seat == seat else self.after[self._last_choice(row)].view(seat)
+            views.append(view)
+        return views
+
+    def _last_choice(self, row: int) -> int:
+        return max((made.move for made in self.asked if made.move < row), default=0)
+
+    @cached_property
+    def decisions(self) -> list[Made]:
+        """As a player counts them: to stop playing and discard is one, and so is going rummy."""
+        last_turn, emptied = self.asked[-1].view.turn, not all(self.after[-1].hands)
+        decisions: list[Made] = []
+        for move, view, choice in self.asked:
+            if decisions and decisions[-1].choice is None:
+                decisions[-1] = decisions[-1]._replace(choice=choice)
+            elif view.phase == "play" and choice and view.can_go_rummy and emptied and view.turn == last_turn:
+                return [*decisions, Made(move, view, GoRummy())]
+            else:
+                decisions.append(Made(move, view, choice))
+        return decisions
