@@ -151,6 +151,8 @@ class Steps:
             for snapshot in snapshots[: log.words[replay.ROW] - row]:
                 self.after.append(game.copy())
                 self.after[-1]._block.write_bytes(0, snapshot.tobytes())
+        if self.asked[-1].move == len(self.after):  # A draw from a stock that is never renewed has no row.
+            self.asked.pop()
 
     @cached_property
     def views(self) -> list[View]:

@@ -7,7 +7,7 @@ import pytest
 import sim
 import strategies
 from sim.analysis.decisions import table
-from sim.analysis.decisions.features import standard_features
+from sim.analysis.decisions.features import function_for
 from sim.play.notation import choice_text
 from sim.rules.rules import as_rules, game_of
 
@@ -25,7 +25,10 @@ class Spy(sim.Strategy):
         self.inner = inner
 
     def note(self, view, choice):
-        row = {one.name: one.function(view, choice) for one in standard_features(view.phase)}
+        row = {
+            one.name: function_for(one)(view, choice)
+            for one in game_of(view.rules).decisions[view.phase].features
+        }
         text = choice_text(view, choice)
         if view.phase == "draw":
             text = text.split()[0].replace("draw", "stock")

@@ -1,7 +1,8 @@
 import pytest
 
 import sim
-from sim.analysis.compare.ablation import Hybrid
+from sim.analysis.wrappers import Ablation
+from sim.engine import layout as at
 from sim.loading.names import resolve
 from tests.analysis.players import Cheat, Counts, Dice, KeepsHigh, Lazy, PartlyCompiled, TrustsItsDraw
 
@@ -56,7 +57,7 @@ def test_a_strategy_at_fault_in_its_own_games_stops_the_analysis(a, b):
 
 
 def test_hybrids_of_compiled_strategies_compile():
-    hybrid = Hybrid(resolve("counter"), resolve("hoarder"), "play", ask_both=True)
+    hybrid = Ablation(resolve("counter"), resolve("hoarder"), at.PLAY, ask_both=True)
     assert sim.simulate({"hybrid": hybrid, "other": "greedy"}, 2, seed=1).compiled["hybrid"]
 
 

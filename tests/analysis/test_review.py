@@ -7,12 +7,13 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.analysis.decisions.features import TURN, own_features, scope, standard_features
+from sim.analysis.decisions.features import TURN, own_features, scope
 from sim.analysis.review import api
-from sim.analysis.review.rules import OF_BETTER, REMEDIES, Condition, Rule
+from sim.analysis.review.rules import OF_BETTER, Condition, Rule
 from sim.analysis.review.search import _scale
 from sim.analysis.wrappers import Wrapper
 from sim.cli.app import execute
+from sim.games import common
 from sim.play.notation import choice_text
 from sim.rules.rules import game_of
 from tests.report.charts.layout import faults
@@ -110,7 +111,7 @@ def test_a_mistake_is_a_real_move_and_costs_what_it_says(hearts):
     for row in mistakes.itertuples():
         view = hearts.run.replay(row.game).view(row.move)
         strategy = Planted(leak="hearts")
-        method = getattr(strategy, game_of(view.rules).decisions[row.decision])
+        method = getattr(strategy, game_of(view.rules).decisions[row.decision].method)
         assert (str(view.hand), choice_text(view, method(view))) == (row.hand, row.choice)
         choices = [row.better, row.choice]
         table = sim.what_if(
@@ -167,7 +168,11 @@ def test_the_code_of_a_condition_holds_where_the_search_thinks_it_does(rules):
         asked = []
         keep = {"kept": lambda view, choice: asked.append((view.copy(), choice))}  # noqa: B023
         seen = run.decisions(kind, features=features | keep, compile=False)
-        for feature in (*own, TURN, *(one for one in standard_features(kind) if one.verb)):
+        for feature in (
+            *own,
+            TURN,
+            *(one for one in game_of(run.rules).decisions[kind].features if one.verb),
+        ):
             if scale := _scale(feature, seen[feature.name], seen[feature.name]):
                 for place in range(0, len(scale.conditions), len(scale.conditions) // 8 + 1):
                     condition = scale.conditions[place]
@@ -177,10 +182,12 @@ def test_the_code_of_a_condition_holds_where_the_search_thinks_it_does(rules):
 
 
 def test_rules_read_as_sentences():
-    named = {one.name: one for one in (TURN, *standard_features("discard"), *OF_BETTER)}
+    named = {one.name: one for one in (TURN, *common.DISCARD.features, *OF_BETTER)}
 
     def words(*conditions):
-        return Rule(REMEDIES[4], tuple(Condition(named[name], *rest) for name, *rest in conditions)).words
+        return Rule(
+            common.DISCARD.remedies[0], tuple(Condition(named[name], *rest) for name, *rest in conditions)
+        ).words
 
     action = "discard the card that leaves the least deadwood"
     assert words() == f"Always {action}"

@@ -11,8 +11,10 @@ from pettingzoo.test import api_test, seed_test
 import sim
 from sim.engine import encoding as coding
 from sim.engine import layout as at
-from sim.learning.env_policy import action_name, choice_for, observed
+from sim.games import PHASES
+from sim.learning.env_policy import choice_for, observed
 from sim.play.game import Game
+from sim.rules.rules import game_of
 
 DECK = [f"{rank}{suit}" for suit in "cdhs" for rank in "A23456789TJQK"] + ["X1", "X2"]
 RULES = ["basic", "gin", "oklahoma", "strict", {"jokers": 2, "aces": "wrap", "stock_out": "turn_over"}]
@@ -103,7 +105,7 @@ def test_the_observation_is_what_the_view_shows_and_each_action_does_what_it_is_
     for seed in range(2):
         game = Game(2 if rules in ("gin", "oklahoma") else 3, rules, seed)
         while not game.outcome and game.turn < 40:
-            view, phase = game.view(), at.PHASES.index(game.phase)
+            view, phase = game.view(), PHASES.index(game.phase)
             observation, mask = observed(view, phase)
             seats = [(view.seat + step) % view.n_players for step in range(view.n_players)]
             planes = [
@@ -135,9 +137,13 @@ def test_the_observation_is_what_the_view_shows_and_each_action_does_what_it_is_
             marks = [sim.Card(card) in list(plane) for plane in planes for card in DECK]
             assert observation.tolist() == marks + np.clip(figures, 0, 1).tolist()
 
-            choices = {action: choice_for(view, phase, action) for action in np.flatnonzero(mask).tolist()}
+            choices = {
+                action: choice_for(view, phase, action, mask) for action in np.flatnonzero(mask).tolist()
+            }
             if phase == at.DISCARD:
-                assert [*map(action_name, choices)] == [f"discard {card}" for card in view.discardable]
+                assert [game_of(view.rules).encoding.actions[one] for one in choices] == [
+                    f"discard {card}" for card in view.discardable
+                ]
                 assert list(choices.values()) == list(view.discardable)
             if phase == at.PLAY and not view.rules.jokers:
                 threes = {play for play in view.plays if isinstance(play, sim.Meld) and len(play.cards) == 3}

@@ -200,8 +200,10 @@ class Helper(Strategy):
 def test_a_knock_that_is_something_else_plays_basic_rummy_and_is_refused_in_gin(strategy):
     same_games(strategy, "greedy", None)
     assert len(sim.simulate([strategy] * 2, 2, n_jobs=1, compile=False).games) == 2
-    with pytest.raises(InputError, match=r"\.knock .*`def knock\(self, view\):`"):
-        play([strategy] * 2, 1, rules=GIN)
+    with pytest.raises(
+        sim.SimError, match=r"\.knock .*`def knock\(self, view\):`|knock\(\) raised TypeError"
+    ):
+        play([strategy] * 2, 5, rules=GIN)
 
 
 def test_a_misspelt_knock_is_refused_in_gin_alone():

@@ -132,5 +132,7 @@ def _legal(decision: Decision, view: View, choice: Any) -> Any:
 
 def _in_words(view: View, choice: Any) -> str:
     """Such as "takes 7h"."""
+    if choice is None:
+        return "plays nothing"
     verb, space, rest = action_text(choice_text(view, choice)).partition(" ")
     return verb + ("es" if verb.endswith(("s", "o")) else "s") + space + rest

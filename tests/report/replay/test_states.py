@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 
 from sim import CardSet, Meld
@@ -17,7 +19,7 @@ def test_each_row_moves_its_own_cards_and_no_others(kind):
     compared = 0
     for game in {special, *range(min(run.n_games, 8))}:
         rows, shown = list(run.game_moves(game).itertuples()), states_of(run, game)
-        for before, after in zip(shown, shown[1:], strict=False):
+        for before, after in itertools.pairwise(shown):
             row = rows[after.move]
             cards = Meld(after.moved).cards
             hands, pile = [hand.cards for hand in before.hands], before.pile

@@ -1,0 +1,75 @@
+"""Fold Rummy: Basic Rummy in which, after each discard, a player may fold and pay a point a card.
+
+`tests/games/test_new_game.py` puts this file in a copy of `sim/games`, and changes nothing else.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+
+from sim.engine import layout as at
+from sim.engine import loop, replay
+from sim.engine.information_set import look_from, seat_after
+from sim.engine.log import NO_CARDS, record
+from sim.engine.turn import begin_turn
+from sim.games import basic, common
+from sim.games.basic.turn import take_basic_reply
+from sim.native.kernel import Words, choose, count, kernel
+from sim.rules.decision import Remedy
+from sim.rules.spec import Action, Ending
+
+FOLD, FOLDS, FOLDED = at.own_phase(), at.OWN_ACTION, len(basic.GAME.endings)
+
+
+@kernel
+def take_fold_reply(game: Words, reply: int) -> int:
+    seat, phase = game[at.SEAT], game[at.PHASE]
+    if phase != FOLD:
+        fault = take_basic_reply(game, reply)
+        if phase == at.DISCARD and game[at.PHASE] == at.DRAW:  # The next turn must wait.
+            game[at.TURN] -= 1
+            game[at.PHASE] = FOLD
+            look_from(game, seat)
+        return fault
+    if not reply:
+        begin_turn(game, seat_after(game, seat))
+        return 0
+    record(game, FOLDS, seat, NO_CARDS)
+    game[at.WINNER], game[at.OUTCOME], game[at.PHASE] = seat_after(game, seat), FOLDED, at.OVER
+    for other in range(game[at.N_PLAYERS]):
+        game[at.HAND_POINTS + other] = choose(other == seat, count(game[at.HAND]), 0)
+        game[at.NET_POINTS + other] = choose(other == seat, -1, 1) * count(game[at.HAND])
+    return 0
+
+
+@kernel
+def recorded_fold_reply(game: Words, log: Words) -> int:
+    return (
+        replay.next_action(log) == FOLDS if game[at.PHASE] == FOLD else replay.usual_recorded_reply(game, log)
+    )
+
+
+_FOLD = common.yes_or_no(
+    FOLD,
+    ("stay in", "fold"),
+    name="fold",
+    method="fold",
+    default=lambda strategy, view: False,
+    actions=("fold",),
+    flag="folded",
+    remedies=(Remedy("fold", "fold", "True"), Remedy("fold", "stay in", "False")),
+)
+_KERNELS = {shared: own for shared, own in basic.GAME.kernels.items() if shared is not loop.play_turns}
+
+GAME = dataclasses.replace(
+    basic.GAME,
+    name="fold",
+    title="Fold Rummy",
+    standard_deal={2: 7},
+    presets={"fold": {"game": "fold"}},
+    kernels=_KERNELS | {loop.take_reply: take_fold_reply, replay.recorded_reply: recorded_fold_reply},
+    decisions=common.in_order(*basic.GAME.decisions.values(), _FOLD),
+    actions={**basic.GAME.actions, "fold": Action(0, "folds")},
+    endings={**basic.GAME.endings, "folded": Ending("saw a fold", "{winner} scores {points} for the fold.")},
+    encoding=common.usual_encoding("stay in", "fold"),
+)
