@@ -1,7 +1,7 @@
 """All that is drawn: charts, HTML forms, the replay and the study.
 
-This module is the one door through which lower packages reach them, for `.plot()`, `.replay()` and
-`_repr_html_`. `__init__.pyi` lists the names, and each is imported on first use.
+Lower packages import only this module, for `.plot()`, `.replay()` and `_repr_html_`. `__init__.pyi` lists
+the names, and each is imported on first use.
 """
 
 import lazy_loader

@@ -1,21 +1,39 @@
-"""`run.plot`: the charts of one run."""
+"""`run.plot`: the charts of one run. The functions below it draw from tables, and serve the study too."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Unpack
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+from numpy.typing import NDArray
 
 from sim.analysis.measures import Measures
 from sim.analysis.races import mean_race, one_race
 from sim.analysis.result import Look
+from sim.analysis.stats.sums import quantile
 from sim.checks import whole_number
 from sim.errors import InputError
-from sim.report.charts import standings
+from sim.report.charts import marks
+from sim.report.charts.canvas import Canvas
+from sim.report.charts.marks import INTERVALS, as_number, as_percent
+from sim.report.charts.palette import NEUTRAL
 from sim.text import count
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
     from sim.runs.run import Run
+
+_RANKED = {
+    "win_rate": ("Win rate", f"Games won, {INTERVALS}. Dashed: an even share."),
+    "points": ("Points scored", f"Points a game, {INTERVALS}"),
+    "net_points": ("Net points", f"Scored less paid a game, {INTERVALS}"),
+}
+_BIN_WIDTHS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000)
+# The height of a histogram's tallest bin, as a share of its row.
+_PEAK = 0.82
 
 
 class Plots:
@@ -30,43 +48,41 @@ class Plots:
 
     def __call__(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
         """The main chart: win rates, of matches too if the run has any."""
-        return (
-            self.win_rates(ax, **look) if self._run.match_rules is None else self.match_win_rates(ax, **look)
-        )
+        draw = self.win_rates if self._run.match_rules is None else self.match_win_rates
+        return draw(ax, **look)
 
     def win_rates(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
         """Each strategy's share of all games."""
-        run = self._played()
-        return standings.ranked(run.summary(), "win_rate", run.n_games, run.n_players, ax, **look)
+        return self._ranked("win_rate", ax, look)
 
     def points(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
         """The points that each strategy scores, a game."""
-        run = self._played()
-        return standings.ranked(run.summary(), "points", run.n_games, run.n_players, ax, **look)
+        return self._ranked("points", ax, look)
 
     def net_points(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
         """The points that each strategy scores less those that it pays, a game."""
-        run = self._played()
-        return standings.ranked(run.summary(), "net_points", run.n_games, run.n_players, ax, **look)
+        return self._ranked("net_points", ax, look)
 
     def scores(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
         """The distribution of each strategy's winning scores."""
         measures = Measures(self._played())
-        return standings.score_distribution(measures.scores, measures.n_games, ax, **look)
+        return score_distribution(measures.scores, measures.n_games, ax, **look)
 
     def endings(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
         """The share of games that end in each way."""
-        measures = Measures(self._played())
-        return standings.endings(measures.ending_table(), measures.n_games, ax, **look)
+        table = Measures(self._played()).ending_table()
+        canvas = Canvas(ax, look, grid="x")
+        marks.bars(canvas, table.rename(lambda outcome: outcome.replace("_", " ")), "rate", as_percent)
+        return canvas.finish("How games end", self._run.n_games, x=f"Share of the games, {INTERVALS}")
 
     def seats(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
         """Each seat's share of the games that had a winner."""
         measures = Measures(self._played())
-        return standings.seat_advantage(measures.seat_table(), measures.n_games, ax, **look)
+        return seat_advantage(measures.seat_table(), measures.n_games, ax, **look)
 
     def match_win_rates(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
         """Each strategy's share of the matches, beside its share of the games."""
-        return standings.match_win_rates(self._matches().summary(), ax, **look)
+        return match_win_rates(self._matches().summary(), ax, **look)
 
     def score_race(self, ax: Axes | None = None, *, match: int | None = None, **look: Unpack[Look]) -> Axes:
         """Running scores, game by game: the mean of all matches, or those of the one numbered `match`."""
@@ -75,16 +91,20 @@ class Plots:
         n_matches = int(run.summary()["n_matches"].iloc[0])
         if match is None:
             title = f"Score race, mean of {count(n_matches, 'match')}"
-            return standings.score_race(mean_race(run), title, run.n_games, target, ax, **look)
+            return score_race(mean_race(run), title, run.n_games, target, ax, **look)
         race = one_race(run, whole_number("match", match, 0, n_matches - 1))
         title = f"Score race, match {match}"
-        return standings.score_race(race, title, int(race["games"].max()), target, ax, **look)
+        return score_race(race, title, int(race["games"].max()), target, ax, **look)
 
     def __repr__(self) -> str:
         names = ["win_rates", "points", "net_points", "scores", "endings", "seats"]
         if self._run.match_rules is not None:
             names += ["match_win_rates", "score_race"]
         return f"Charts of a run: run.plot(), or run.plot.NAME() with {', '.join(names)}"
+
+    def _ranked(self, column: str, ax: Axes | None, look: Look) -> Axes:
+        run = self._played()
+        return ranked(run.summary(), column, run.n_games, run.n_players, ax, **look)
 
     def _played(self) -> Run:
         if not self._run.n_games:
@@ -95,3 +115,89 @@ class Plots:
         if self._run.match_rules is None:
             raise InputError("This chart needs matches, and this run has single games. Use sim.play_matches.")
         return self._played()
+
+
+def ranked(
+    summary: pd.DataFrame, column: str, n_games: int, n_players: int, ax: Axes | None, **look: Unpack[Look]
+) -> Axes:
+    """Each strategy's `win_rate`, `points` or `net_points`, the highest first."""
+    canvas = Canvas(ax, look, grid="x")
+    table = summary.sort_values(column, ascending=False, kind="stable")
+    colours = canvas.palette.strategies(summary.index)
+    write = as_percent if column == "win_rate" else as_number
+    marks.bars(canvas, table, column, write, [colours[label] for label in table.index])
+    if column == "win_rate":
+        # A void game has no winner, so equal players each win less than one game in `n_players`.
+        marks.reference(canvas, x=table[column].mean())
+    name, meaning = _RANKED[column]
+    return canvas.finish(f"{name}, {n_players} players", n_games, x=meaning)
+
+
+def match_win_rates(summary: pd.DataFrame, ax: Axes | None, **look: Unpack[Look]) -> Axes:
+    """Each strategy's share of the matches, above its share of their games."""
+    canvas = Canvas(ax, look, grid="x")
+    table = summary.sort_values("match_win_rate", ascending=False, kind="stable")
+    colours = canvas.palette.strategies(summary.index)
+    fills = [colours[label] for label in table.index]
+    hollow: dict[str, Any] = {"facecolor": "none", "hatch": "////", "linewidth": 1}
+    marks.bars(canvas, table, "match_win_rate", as_percent, fills, offset=-0.2, height=0.36)
+    marks.bars(canvas, table, "win_rate", as_percent, fills, offset=0.2, height=0.34, ec=fills, **hollow)
+    canvas.keys = {"matches": Patch(color=NEUTRAL), "games": Patch(edgecolor=NEUTRAL, **hollow)}
+    title = f"Win rates in {count(int(table['n_matches'].iloc[0]), 'match')}"
+    return canvas.finish(title, int(table["n_games"].iloc[0]), x=f"Share won, {INTERVALS}")
+
+
+def score_race(
+    race: pd.DataFrame, name: str, n_games: int, target: int | None, ax: Axes | None, **look: Unpack[Look]
+) -> Axes:
+    """Running scores, from a table of `strategy`, `games` and `score`, with intervals if it is a mean."""
+    canvas = Canvas(ax, look)
+    marks.lines(canvas, race, "games", "score", by="strategy")
+    if target is not None:
+        marks.reference(canvas, y=target, name=f"target: {target:,}")
+    canvas.ax.set_ylim(bottom=0)
+    is_mean = "score_low" in race
+    ended = ". A finished match keeps its score." if is_mean and target is not None else ""
+    return canvas.finish(name, n_games, x=f"Games played{ended}", y="Mean score" if is_mean else "Score")
+
+
+def seat_advantage(table: pd.DataFrame, n_games: int, ax: Axes | None, **look: Unpack[Look]) -> Axes:
+    """Each seat's `win_share`."""
+    canvas = Canvas(ax, look, grid="x")
+    roles = {0: " (first)", len(table) - 1: " (dealer)"}
+    marks.bars(
+        canvas, table.rename(lambda seat: f"seat {seat}{roles.get(seat, '')}"), "win_share", as_percent
+    )
+    marks.reference(canvas, x=1 / len(table))
+    meaning = f"Share of the wins, {INTERVALS}. Dashed: an even share."
+    return canvas.finish("Seat advantage", n_games, x=meaning)
+
+
+def score_distribution(
+    scores: Mapping[str, NDArray[np.float64]], n_games: int, ax: Axes | None, **look: Unpack[Look]
+) -> Axes:
+    """A histogram of each strategy's winning scores. `scores` counts its wins by their points."""
+    canvas = Canvas(ax, look, grid="x")
+    ax, colours = canvas.ax, canvas.palette.strategies(scores)
+    # The rarest 1% of each strategy's scores would take most of the axis.
+    reach = max(quantile(counts, 0.99) for counts in scores.values()) + 1
+    n_bins = np.clip(2 * np.sqrt(np.mean([counts.sum() for counts in scores.values()])), 15, 50)
+    width = next((width for width in _BIN_WIDTHS if reach <= width * n_bins), _BIN_WIDTHS[-1])
+    edges = np.arange(0, max(reach, 10) + width, width)
+    medians = []
+    for row, (label, counts) in enumerate(scores.items()):
+        floor, median = row + _PEAK / 2, quantile(counts, 0.5)
+        binned = np.histogram(np.arange(len(counts)) + 0.5, edges, weights=counts)[0]
+        heights = binned * _PEAK / max(binned.max(), 1)
+        ax.stairs(floor - heights, edges, baseline=floor, fill=True, color=colours[label])
+        ax.axhline(floor, color=NEUTRAL, linewidth=0.6)
+        if counts.any():
+            ax.vlines(median, floor, floor - _PEAK * 0.9, color=canvas.ink, linewidth=1.1)
+        medians.append(f"median\n{median:,}" if counts.any() else "no wins")
+    canvas.rows(scores, lines=max(1.7, 8 / len(scores)))
+    marks.notes(canvas, range(len(scores)), medians)
+    ax.set_xlim(0, edges[-1])
+    ax.spines["left"].set_visible(False)
+    is_cut = any(counts[edges[-1] :].any() for counts in scores.values())
+    meaning = "Points scored in a win" + (". Up to 1% lie further right." if is_cut else "")
+    return canvas.finish("Winning scores", n_games, x=meaning)

@@ -1,4 +1,4 @@
-"""What all charts share: the axes, their title, labels and legend, and the caller's say in them.
+"""What all charts share: the axes, their title, labels and legend, and the caller's options for them.
 
 Fonts, sizes and line widths come from matplotlib's rcParams. Nothing here changes those, or the size of a
 figure that the caller made.
@@ -7,6 +7,8 @@ figure that the caller made.
 from __future__ import annotations
 
 import hashlib
+import re
+import textwrap
 from collections.abc import Iterable
 from typing import Any, Final, Literal
 
@@ -14,6 +16,7 @@ from matplotlib import rcParams, rcParamsDefault
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.legend import Legend
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from matplotlib.transforms import offset_copy
@@ -21,16 +24,18 @@ from matplotlib.transforms import offset_copy
 from sim.analysis.result import Look
 from sim.checks import shown
 from sim.errors import InputError, suggestion
-from sim.report.charts.lettering import inches, label, letters, wrapped
 from sim.report.charts.palette import NEUTRAL, Palette
-from sim.text import count
+from sim.text import chart_text, count
 
 #: The `gid` of a figure whose height a chart may set to fit.
 FITTED = "rummy-sim"
-# A caller who has changed any of these gets the frame and the grid that they give.
+# If the caller has changed any of these rcParams, we leave the frame and the grid alone.
 _FRAME: Final = ("axes.spines.top", "axes.spines.right", "axes.spines.left", "axes.edgecolor", "axes.grid")
 # In inches. A narrower chart has its legend below it, as has one with notes at its side.
 _WIDE = 6.0
+_LABEL_LINES = 4
+# The mean width of a letter, as a share of the font's size. It errs on the wide side.
+_LETTER = 0.56
 
 
 def new_figure() -> Figure:
@@ -198,3 +203,40 @@ class Canvas:
             entry.set_text(label(name, width))
         legend.set_gid(self._legend_id())
         return legend
+
+
+def inches(size: float | str) -> float:
+    """The height of a font, whose `size` is in points or a word such as "small"."""
+    return FontProperties(size=size).get_size_in_points() / 72
+
+
+def letters(room: float, size: float | str) -> int:
+    """How many letters of this size fit in `room` inches."""
+    return max(int(room / (_LETTER * inches(size))), 8)
+
+
+def wrapped(text: str, width: int) -> str:
+    """`text` as typed, in lines of `width` letters, broken between sentences or clauses if that suffices."""
+    lines: list[str] = []
+    for paragraph in text.splitlines():
+        # A number stays with the noun that it counts.
+        paragraph = re.sub(r"(?<=\d) (?=(games?|players)\b)", "\0", paragraph)
+        filled = textwrap.wrap(paragraph, width)
+        clauses = re.split(r"(?<=[.,:]) | (?=\()", paragraph)
+        lines += clauses if len(clauses) == len(filled) and max(map(len, clauses)) <= width else filled
+    return chart_text("\n".join(lines).replace("\0", " "))
+
+
+def label(text: object, width: int = 24) -> str:
+    """A strategy's label for a tick or a legend: as typed, on up to four lines.
+
+    One that is longer still loses its middle, since labels tend to differ at their ends.
+    """
+    name, bracket, parameters = str(text).partition("(")
+    parts = [name + bracket, parameters] if len(name) < width < len(str(text)) else [str(text)]
+    if name.endswith(" "):  # A remark in brackets, not a call.
+        parts = [str(text)]
+    lines = [line for part in parts for line in textwrap.wrap(part, width)]
+    if len(lines) > _LABEL_LINES:
+        lines = [*lines[: _LABEL_LINES - 1], "…" + " ".join(str(text).split())[1 - width :]]
+    return chart_text("\n".join(lines))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,14 +12,25 @@ import pandas as pd
 from matplotlib import rcParams
 from numpy.typing import ArrayLike
 
-from sim.report.charts.canvas import Canvas
-from sim.report.charts.lettering import as_number, as_percent, inches, label
+from sim.report.charts.canvas import Canvas, inches, label
 from sim.report.charts.palette import NEUTRAL
 
 INTERVALS = "with 95% intervals"
 MARKERS = "osD^vPX*<>hp"
 # A line of more points than this has no markers.
 _MOST_MARKERS = 31
+
+
+def as_percent(share: float) -> str:
+    return f"{share:z.1%}".replace("-", "−")
+
+
+def as_number(value: float) -> str:
+    return f"{value:z,.{2 if abs(value) < 1 else 1}f}".replace("-", "−")
+
+
+def as_signed(value: float) -> str:
+    return ("+" if round(value, 2) > 0 else "") + as_number(value)
 
 
 def bars(
@@ -33,7 +44,7 @@ def bars(
     **style: Any,
 ) -> None:
     """A bar for each row of `table`, named by its index, with its interval, and its value at the right."""
-    values, lows, highs = _estimates(table, column)
+    values, lows, highs = estimates(table, column)
     rows = np.arange(len(table)) + offset
     style = {"height": 0.66, "color": colours or canvas.palette.main, **style}
     canvas.ax.barh(rows, np.nan_to_num(values), **style)
@@ -52,22 +63,13 @@ def bars(
         canvas.percent("x")
 
 
-def dots(
-    canvas: Canvas,
-    table: pd.DataFrame,
-    column: str,
-    write: Callable[[float], str] = as_number,
-    colours: Sequence[str] | None = None,
+def paired_bars(
+    canvas: Canvas, series: Mapping[str, tuple[pd.DataFrame, str]], colours: Mapping[str, str]
 ) -> None:
-    """As `bars`, for values whose distance from zero means nothing."""
-    values, lows, highs = _estimates(table, column)
-    for row, (value, low, high) in enumerate(zip(values, lows, highs, strict=True)):
-        colour = colours[row] if colours else canvas.palette.main
-        canvas.ax.errorbar([value], [row], xerr=[[value - low], [high - value]], fmt="o", c=colour, capsize=3)
-    canvas.rows(table.index)
-    notes(canvas, range(len(table)), ["no data" if math.isnan(value) else write(value) for value in values])
-    if write is as_percent:
-        canvas.percent("x")
+    """Two bars of shares in each row. `series` gives a table and its column for each name in the legend."""
+    for (name, (table, column)), offset in zip(series.items(), (-0.2, 0.2), strict=True):
+        bars(canvas, table, column, as_percent, [colours[name]], offset=offset, height=0.38)
+        canvas.keys[name] = canvas.ax.patches[-1]
 
 
 def notes(canvas: Canvas, rows: ArrayLike, texts: Sequence[str]) -> None:
@@ -77,30 +79,16 @@ def notes(canvas: Canvas, rows: ArrayLike, texts: Sequence[str]) -> None:
         canvas.ax.annotate(text, (1, row), (4, 0), va="center", fontsize="small", **place)
 
 
-def lines(canvas: Canvas, table: pd.DataFrame, x: str, column: str, by: str | None = None) -> None:
-    """`column` against `x`: a line for each value of `by`, which may be "strategy" or "n_players"."""
+def lines(canvas: Canvas, table: pd.DataFrame, x: str, column: str, by: str) -> None:
+    """`column` against `x`: a line for each value of `by`, which is "strategy" or "n_players"."""
     if table[x].dtype.kind in "iu":
         canvas.whole_ticks()
-    if by is None:
-        line(canvas, table[x], table, column, canvas.palette.main)
-        return
     groups: dict[Any, pd.DataFrame] = dict(iter(table.groupby(by, sort=by == "n_players", observed=True)))
-    choosers: dict[str, Callable[[Any], dict[Any, str]]] = {
-        "strategy": canvas.palette.strategies,
-        "n_players": canvas.palette.player_counts,
-    }
-    colours = choosers.get(by, canvas.palette.series)(groups)
+    colours = canvas.palette.player_counts(groups) if by == "n_players" else canvas.palette.strategies(groups)
     for (key, rows), marker in zip(groups.items(), itertools.cycle(MARKERS)):
         rows = rows.sort_values(x)
-        line(
-            canvas,
-            rows[x],
-            rows,
-            column,
-            colours[key],
-            marker,
-            f"{key} players" if by == "n_players" else key,
-        )
+        name = f"{key} players" if by == "n_players" else key
+        line(canvas, rows[x], rows, column, colours[key], marker, name)
 
 
 def line(
@@ -114,7 +102,7 @@ def line(
 ) -> None:
     """A line through the rows, in the band of its intervals if it has any. `name` goes in the legend."""
     if f"{column}_low" in table:
-        _, lows, highs = _estimates(table, column)
+        _, lows, highs = estimates(table, column)
         if len(table) > 1:
             canvas.ax.fill_between(x, lows, highs, color=colour, alpha=0.22, linewidth=0)
         else:
@@ -167,7 +155,7 @@ def is_number(value: object) -> bool:
     return isinstance(value, int | float | np.number) and not isinstance(value, bool)
 
 
-def _estimates(table: pd.DataFrame, column: str) -> np.ndarray:
+def estimates(table: pd.DataFrame, column: str) -> np.ndarray:
     """Rows of values, low ends and high ends. A missing value has no interval."""
     numbers = table[[column, f"{column}_low", f"{column}_high"]].to_numpy(dtype=float).T
     values, lows, highs = np.where(np.isfinite(numbers).all(axis=0), numbers, np.nan)

@@ -20,13 +20,14 @@ NEUTRAL = "#8A8A8A"
 BLUE, RED, GREEN, PINK, ORANGE, SKY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"
 # These lie far from those, and from each other, in simulated red and green blindness too.
 _SPARE = ("#7B5CF0", "#55DD77", "#DDBBBB", "#1155BB", "#BBDD55")
+# Other strategies borrow the colours of the built-ins that are absent, in this order.
 _BUILT_IN = {
-    "greedy": BLUE,
-    "expert": RED,
+    "hoarder": ORANGE,
     "counter": GREEN,
     "defensive": PINK,
-    "hoarder": ORANGE,
     "high-card": SKY,
+    "expert": RED,
+    "greedy": BLUE,
     "master": "#882233",
     "random": "#606060",
     "search": "#779955",
@@ -39,18 +40,7 @@ _MOST_DISTINCT = 20
 def strategy_colours(labels: Iterable[str]) -> dict[str, str]:
     """A colour for each label. A built-in always has its own; the order of the labels does not matter."""
     labels = list(labels)
-    lenders = (
-        "hoarder",
-        "counter",
-        "defensive",
-        "high-card",
-        "expert",
-        "greedy",
-        "master",
-        "random",
-        "search",
-    )
-    free = [*(_BUILT_IN[name] for name in lenders if name not in labels), *_SPARE]
+    free = [*(_BUILT_IN[name] for name in _BUILT_IN if name not in labels), *_SPARE]
     chosen = _BUILT_IN | dict(zip(sorted(set(labels) - set(_BUILT_IN), key=str), itertools.cycle(free)))
     return {label: chosen[label] for label in labels}
 

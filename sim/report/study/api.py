@@ -1,46 +1,53 @@
-"""`write_report`."""
+"""`write_report`: puts a study together, of strategies that it plays or of a run that was played already."""
 
 from __future__ import annotations
 
 import dataclasses
+import inspect
 import os
+import shlex
 import textwrap
+import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Unpack
 
+from sim.analysis.compare.deal_sizes import even_tables
+from sim.analysis.measures import Measures
+from sim.analysis.result import listed
+from sim.analysis.standings import Standing
 from sim.checks import check_flags
-from sim.errors import InputError
+from sim.errors import InputError, SimWarning
+from sim.loading.catalogue import builtin_name
+from sim.loading.labels import call_text, label
 from sim.loading.lineup import Lineup
-from sim.report.study import commands, folder, pages, studies
+from sim.report.charts.palette import strategy_colours
+from sim.report.forms import result_html
+from sim.report.study import folder, game, holding, players, words
+from sim.report.study.content import Study
 from sim.report.study.field import Field
+from sim.rules.rules import Rules, changed_options
 from sim.runs.budget import fitting
 from sim.runs.options import Options, Shared, plays
+from sim.runs.progress import progress_bar
 from sim.runs.run import Run, load
+from sim.strategy.base import Strategy
+from sim.text import count
 
 _DEFAULT_FOLDER = Path("reports", "latest")
 _DEFAULT_SEED = 1
 # The most memory that one of `n_games` takes, in the part that holds most at once.
 _GAME_BYTES = 2000
 
-_ENDINGS = "How do games end, and what do they score?"
-# Released programs look answers up by these wordings.
-_SAME_QUESTION = {
-    "How are scores distributed?": _ENDINGS,
-    "How often does a game end in rummy, and what is that worth?": _ENDINGS,
-    "Does playing for rummy pay?": "Does holding out for rummy pay, and when?",
-    "What does the deal size change, and are 10, 7 and 6 cards good choices?": (
-        "What does the deal size change?"
-    ),
-}
-
-
-class _Findings(dict[str, str]):
-    def __missing__(self, question: str) -> str:
-        return self[_SAME_QUESTION[question]]
-
-    # Unlike dict's own, these go through `__missing__`.
-    get, __contains__ = Mapping.get, Mapping.__contains__  # type: ignore[assignment]
+_INTERVALS = (
+    "Whiskers, bands and figures in brackets in a table are 95% intervals. They take the deal as their unit, "
+    "since the games of one deal are alike. Each stands alone, so about one in twenty misses the truth."
+)
+_CLAIMS = (
+    "Every sentence is computed from the games. A strategy or rule is put first only if its lead over each "
+    "other one has an interval clear of zero."
+)
+_PROGRAMS = "The players are programs. People may play differently, and so get other results."
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -63,8 +70,6 @@ class Report:
         return "\n".join([*answers, "", *self._footer()])
 
     def _repr_html_(self) -> str:
-        from sim.report.forms import result_html
-
         return result_html("Report", [*map(" ".join, self.findings.items()), *self._footer()])
 
     def _footer(self) -> list[str]:
@@ -104,23 +109,18 @@ def write_report(
 
     if run is None:
         field = Field(entries, options, bool(full), n_games)
-        study = studies.play(field, commands.for_field(entries, field), options.progress)
+        study = study_of_field(field, _command_for_field(entries, field), options.progress)
     else:
-        given = {
-            "strategies": entries or None,
-            "rules": shared.get("rules"),
-            "seed": seed,
-            "full": full or None,
-        }
-        for name, value in (given | {"number of games": n_games}).items():
+        given = {"strategies": entries or None, "rules": shared.get("rules"), "seed": seed}
+        for name, value in (given | {"full": full or None, "number of games": n_games}).items():
             if value is not None:
                 raise InputError(
                     f"A report on a run plays no games, so it takes no {name!r}. Leave that out."
                 )
-        study = studies.of_run(run if isinstance(run, Run) else load(run), commands.for_run(run))
+        study = _study_of_run(run if isinstance(run, Run) else load(run), _command_for_run(run))
 
-    folder.publish(pages.render(study), destination)
-    findings = _Findings({section.question: section.findings[0].text for section in study.sections})
+    folder.publish(folder.render(study), destination)
+    findings = {section.question: section.findings[0].text for section in study.sections}
     return Report(destination, study.seed, study.command, findings)
 
 
@@ -136,3 +136,132 @@ def _entries(strategies: Lineup | None) -> list[Any] | dict[str, Any]:
     if isinstance(strategies, Iterable) and not isinstance(strategies, str | bytes):
         return list(strategies)
     return [] if strategies is None else [strategies]
+
+
+def study_of_field(field: Field, command: str, progress: bool | None) -> Study:
+    """Answer every question by playing games."""
+    of_players = (players.match_play, players.habits, holding.study, players.luck)
+    of_game = (game.deal_size, game.first_seat, game.house_rules)
+    steps = len(field.table_sizes) + len(of_players) + len(of_game)
+    with progress_bar(steps, "parts", progress) as advance, warnings.catch_warnings():
+        # Each strategy had its warnings when the field was made. They would now repeat for every line-up.
+        warnings.simplefilter("ignore", SimWarning)
+        field.estimate_lengths()
+        results = []
+        for n_players in field.table_sizes:
+            results.append(players.round_robin(field, n_players))
+            advance(1)
+        ranking = list(results[0].table().sort_values("net_points", ascending=False, kind="stable").index)
+        sections = [players.standings(results, players.round_robin_method(field, results))]
+        for part in (*of_players, *of_game):
+            sections.append(part(field, field.rivals(ranking) if part in of_players else field.pair(ranking)))
+            advance(1)
+        sections.append(game.endings(results[0], field.game))
+
+    limits = [_INTERVALS, _CLAIMS, _PROGRAMS]
+    if field.n_games is None:
+        limits += [f"{name} {why}, so fewer games were played." for name, why in field.slow().items()]
+    if missing := [n for n in even_tables(field.game) if n not in field.table_sizes]:
+        limits.append(f"Hands of {field.rules.hand_size} cards cannot be dealt to {words.players(*missing)}.")
+    return Study(
+        title=f"What wins at {field.game.title}?",
+        introduction=f"A study of {len(ranking)} strategies in {count(field.n_played, 'simulated game')}"
+        f"{_under(field.rules)}.",
+        sections=sections,
+        players={name: _description(field.strategies[name]) for name in ranking},
+        colours=strategy_colours(field.strategies),
+        rules=field.game.sections(field.rules),
+        limits=limits,
+        seed=field.options.seed,
+        command=command,
+    )
+
+
+def _study_of_run(run: Run, command: str) -> Study:
+    """Answer the questions that a run's own games can answer. It needs no strategy class and no moves."""
+    if not run.n_games:
+        raise InputError("This run holds no games yet, so there is nothing to report. Resume it first.")
+    measures, standing = Measures(run), Standing(run.n_players, detailed=True)
+    standing.add(run.labels, measures)
+    seating = "rotated through the seats on each deal" if run.duplicate else "were seated at random"
+    sections = [
+        players.standings([standing], f"All played at one table, and {seating}."),
+        *([] if run.match_rules is None else [players.matches(run)]),
+        game.seats([measures], f"The strategies {seating}."),
+        game.endings(standing, measures.game),
+    ]
+    limits = [
+        _INTERVALS if run.match_rules is None else _INTERVALS.replace("deal", "group of matches"),
+        _CLAIMS,
+        _PROGRAMS,
+        "A run has one deal size and one set of rules, so it cannot say what others would change. A report "
+        "on its strategies, given by name, plays those games.",
+    ]
+    unfinished = "" if run.complete else " The run is incomplete: these are the games that it holds so far."
+    return Study(
+        title=f"A run of {measures.game.title}",
+        introduction=f"{count(run.n_games, 'simulated game')} for {words.players(run.n_players)} with "
+        f"{count(run.hand_size, 'card')} each{_under(run.rules)}.{unfinished}",
+        sections=sections,
+        players=dict.fromkeys(standing.table().index, ""),
+        colours=strategy_colours(run.labels),
+        rules=measures.game.sections(run.rules),
+        limits=limits,
+        seed=run.seed,
+        command=command,
+    )
+
+
+def _under(rules: Rules) -> str:
+    changes = words.house_rules(rules)
+    return f", under the house rule{'s' * (len(changes) > 1)} {listed(changes)}" if changes else ""
+
+
+def _description(strategy: Strategy) -> str:
+    """The first paragraph of the class's own docstring."""
+    paragraph = inspect.cleandoc(type(strategy).__doc__ or "").partition("\n\n")[0]
+    return " ".join(paragraph.split()).replace("`", "")
+
+
+def _command_for_field(entries: list[Any] | dict[str, Any], field: Field) -> str:
+    """What writes the report again: a shell command, or a Python call if that cannot name a strategy."""
+    given = entries.values() if isinstance(entries, dict) else entries
+    strategies = [field.strategies[name] for name in field.named]
+    names = [_name(entry, strategy) for entry, strategy in zip(given, strategies, strict=False)]
+    if not (entries and isinstance(entries, dict)) and all(names):
+        parts = ["rummy-sim", "report", *filter(None, names)]
+        for name, value in changed_options(field.rules).items():
+            parts += ["--rules", str(value)] if name == "game" else ["--rule", f"{name}={_typed(value)}"]
+        parts += ["--full"] if field.full else ["--games", str(field.n_games)] if field.n_games else []
+        return shlex.join([*parts, "--seed", str(field.options.seed)])
+
+    texts = [
+        repr(name) if name else call_text(type(strategy).__name__, strategy, always_brackets=True)
+        for name, strategy in zip(names, strategies, strict=True)
+    ]
+    if isinstance(entries, dict):
+        pairs = ", ".join(f"{key!r}: {text}" for key, text in zip(entries, texts, strict=True))
+        arguments = [f"{{{pairs}}}"]
+    else:
+        arguments = [f"[{', '.join(texts)}]"]
+    options = {"rules": changed_options(field.rules), "full": field.full, "n_games": field.n_games}
+    arguments += [f"{name}={value!r}" for name, value in options.items() if value]
+    return f"sim.write_report({', '.join(arguments)}, seed={field.options.seed})"
+
+
+def _command_for_run(run: Run | str | os.PathLike[str]) -> str:
+    path = run.path if isinstance(run, Run) else run
+    if path is None:
+        return "sim.write_report(run=run)"
+    return shlex.join(["rummy-sim", "report", "--run", os.fspath(path)])
+
+
+def _typed(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _name(entry: Any, strategy: Strategy) -> str | None:
+    if isinstance(entry, str | os.PathLike):
+        return os.fspath(entry)
+    # A label shows a value that cannot be typed as its type, a colon and a hash.
+    return label(strategy) if builtin_name(type(strategy)) and ":" not in label(strategy) else None

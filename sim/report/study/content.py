@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from sim.analysis.result import SHARES, Look
 from sim.report.charts import marks
 from sim.report.charts.canvas import Canvas
-from sim.report.charts.lettering import as_percent, as_signed
+from sim.report.charts.marks import as_percent, as_signed
 
 
 class Chart(NamedTuple):

@@ -110,7 +110,7 @@ class Field:
     def measure(self, lineup: Sequence[str | Strategy], n_games: int, options: Options) -> Measures:
         return Measures(self.run(lineup, n_games, options))
 
-    def time_games(self) -> None:
+    def estimate_lengths(self) -> None:
         """Learn from a few games of self-play which strategies drag their games out."""
         for label in self.strategies:
             if self.n_games is None and self.costs[label] < _ROLLS_OUT:
@@ -135,7 +135,7 @@ class Field:
 
 
 def _seat_cost(strategy: Strategy) -> int:
-    """By what its methods can reach: on `self`, in a global, or made on the spot."""
+    """A seat's cost, by whether its methods can reach `Rollouts` or a `Model`, however they hold it."""
     found = list(reached(strategy))
     if any(
         "Rollouts" in names_in(one) if isinstance(one, FunctionType) else one is Rollouts for one in found

@@ -1,31 +1,100 @@
-"""Puts a report in its folder: in place of an earlier one, never of anything else, and all or nothing."""
+"""A report's folder: its pages, charts and tables. It replaces an earlier report, and never anything else."""
 
 from __future__ import annotations
 
 import hashlib
+import io
 import json
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
+import jinja2
+from matplotlib import rcParams, style
+from matplotlib.figure import Figure
+
+from sim.analysis.result import SHARES
+from sim.analysis.stats.intervals import Estimate
 from sim.folders import as_folder, check_output_folder, write_files
+from sim.report.charts.canvas import FITTED
+from sim.report.saving import csv_file
+from sim.report.study import words
+from sim.report.study.content import Chart, Study, Table
+from sim.text import markdown_text
+from sim.version import __version__
 
 #: Lists each file of the report with its hash. A file that was edited since is no longer ours to replace.
 _MANIFEST = "report.json"
 _KIND = "rummy-sim report"
 _SUBFOLDERS = ("charts", "tables")
+# In inches: narrow, so that a chart's words can still be read on a phone.
+_CHART_WIDTH = 4.8
+_DPI = 160
+
+
+class _Picture(NamedTuple):
+    description: str
+    width: int
+    height: int
+
+
+def render(study: Study) -> dict[str, bytes]:
+    """Every file of the report, by its path."""
+    files, pictures = {}, {}
+    for section in study.sections:
+        for chart in filter(None, (finding.chart for finding in section.findings)):
+            files[f"charts/{chart.name}.png"], pictures[chart.name] = _draw(chart, study.colours)
+        for table in section.tables:
+            files[f"tables/{table.name}.csv"] = csv_file(table.data.round(6))
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", study.command))])
+    for name in ("index.html", "README.md"):
+        environment = jinja2.Environment(
+            loader=jinja2.PackageLoader("sim.report.study", "."),
+            autoescape=name.endswith(".html"),
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+        )
+        environment.filters.update(md=markdown_text, rows=_rows)
+        template = environment.get_template(f"{name}.j2")
+        text = template.render(study=study, pictures=pictures, version=__version__, fence=fence)
+        files[name] = text.encode(errors="replace")
+    return files
+
+
+def _rows(table: Table) -> list[list[str]]:
+    """The cells that the page shows: a name, then estimates."""
+    first, *others = table.columns
+    return [
+        [row[first], *(words.cell(Estimate.read(row, name), name.endswith(SHARES)) for name in others)]
+        for row in table.data.reset_index().to_dict("records")
+    ]
+
+
+def _draw(chart: Chart, colours: dict[str, str]) -> tuple[bytes, _Picture]:
+    """The chart as a PNG, without pyplot's windows. Of the user's style it keeps only the font."""
+    with style.context(["default", {"font.family": rcParams["font.family"], "axes.titlesize": 11}]):
+        figure = Figure((_CHART_WIDTH, 4), dpi=_DPI, layout="constrained")
+        figure.set_gid(FITTED)
+        chart.draw(ax := figure.add_subplot(), palette=colours)
+        figure.savefig(buffer := io.BytesIO(), format="png", metadata={"Software": None})
+    description = " ".join(ax.get_title().replace(r"\$", "$").split())
+    return buffer.getvalue(), _Picture(description, *figure.canvas.get_width_height())
 
 
 def check(path: str | os.PathLike[str]) -> Path:
     """`path`, if it is new, empty, or holds only an earlier report as it was written. Creates nothing."""
     folder = as_folder(path)
     ours = _our_files(folder)
-    inner = [name for name in _SUBFOLDERS if _MANIFEST in ours and _is_plain_folder(folder / name)]
+    subfolders = [folder / name for name in _SUBFOLDERS if ours]
+    inner = [path.name for path in subfolders if path.is_dir() and not path.is_symlink()]
     check_output_folder(folder, ignore=[*ours, *inner])
     for name in inner:
-        check_output_folder(
-            folder / name, ignore=[Path(file).name for file in ours if file.startswith(f"{name}/")]
-        )
+        own_files = [Path(file).name for file in ours if file.startswith(f"{name}/")]
+        check_output_folder(folder / name, ignore=own_files)
     return folder
 
 
@@ -39,19 +108,18 @@ def publish(files: Mapping[str, bytes], folder: Path) -> None:
 
 
 def _our_files(folder: Path) -> list[str]:
-    """The files here that an earlier report wrote. The manifest only vouches for files; it picks no path."""
+    """The files here that an earlier report wrote. Paths come from the folder, never from the manifest."""
     try:
         manifest = json.loads((folder / _MANIFEST).read_bytes())
-        hashes = dict(manifest["files"]) if manifest["kind"] == _KIND else None
+        if manifest["kind"] != _KIND:
+            return []
+        hashes = dict(manifest["files"])
+        files = [file for inner in ("", *_SUBFOLDERS) for file in (folder / inner).glob("*")]
     except (OSError, ValueError, TypeError, KeyError):
         return []
-    if hashes is None:
-        return []
-    present = _names(folder) + [f"{inner}/{name}" for inner in _SUBFOLDERS for name in _names(folder / inner)]
-    return [
-        *(name for name in present if name in hashes and _matches(folder / name, hashes[name])),
-        _MANIFEST,
-    ]
+    present = [file.relative_to(folder).as_posix() for file in files]
+    intact = [name for name in present if name in hashes and _matches(folder / name, hashes[name])]
+    return [*intact, _MANIFEST]
 
 
 def _matches(file: Path, digest: object) -> bool:
@@ -59,17 +127,6 @@ def _matches(file: Path, digest: object) -> bool:
         return file.is_file() and not file.is_symlink() and _digest(file.read_bytes()) == digest
     except OSError:
         return False
-
-
-def _is_plain_folder(path: Path) -> bool:
-    return path.is_dir() and not path.is_symlink()
-
-
-def _names(folder: Path) -> list[str]:
-    try:
-        return sorted(os.listdir(folder))
-    except OSError:
-        return []
 
 
 def _digest(data: bytes) -> str:

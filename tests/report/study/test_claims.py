@@ -9,7 +9,8 @@ import sim
 from sim.analysis.standings import Standing
 from sim.analysis.stats.intervals import Estimate
 from sim.analysis.stats.sums import Sums, largest_changes, leaders
-from sim.report.study import deals, habits, holding, house_rules, standings, words
+from sim.report.study import game as of_game
+from sim.report.study import holding, players, words
 from sim.rules.rules import GAMES, OPTIONS
 
 
@@ -34,14 +35,14 @@ def test_equal_strategies_seldom_get_a_leader():
 def test_a_clear_leader_stands_alone_and_a_close_rival_is_named(chances, claim):
     standing = Standing(2, detailed=False)
     standing.sums["win_rate"] = rates(np.random.default_rng(2), **chances)
-    assert re.fullmatch(claim, standings.who(standing, "win_rate"))
+    assert re.fullmatch(claim, players.who(standing, "win_rate"))
 
 
 def test_changes_that_change_nothing_seldom_get_a_claim():
     rng, of_rules, of_habits = np.random.default_rng(3), 0, 0
     for _ in range(200):
         results = rates(rng, **{f"rule {i}": 0.5 for i in range(13)})
-        of_habits += "no clear" not in habits.answer(
+        of_habits += "no clear" not in players.widest_gap(
             {"a": results, "b": rates(rng, **dict.fromkeys(results, 0.5))}
         )
         of_rules += bool(largest_changes(results, results.pop("rule 0")))
@@ -51,18 +52,18 @@ def test_changes_that_change_nothing_seldom_get_a_claim():
 def test_the_largest_change_may_go_either_way_and_tied_rules_are_named():
     rng = np.random.default_rng(4)
     base = rates(rng, 40_000, base=0.5)["base"]
-    assert house_rules.claim(rates(rng, 40_000, up=0.6, down=0.2), base, "the rate", "") == (
+    assert of_game.largest_effect(rates(rng, 40_000, up=0.6, down=0.2), base, "the rate", "") == (
         "The rule “down” changes the rate most, from 50% to 20%."
     )
-    tied = house_rules.claim(rates(rng, 40_000, up=0.7, down=0.3, no=0.5), base, "the rate", "")
+    tied = of_game.largest_effect(rates(rng, 40_000, up=0.7, down=0.3, no=0.5), base, "the rate", "")
     assert "“up”" in tied and "“down”" in tied and "“no”" not in tied
 
 
 def test_a_house_rule_in_force_is_taken_back():
-    variants = house_rules.variants(sim.Rules(jokers=2, aces="wrap"))
+    variants = of_game.variants(sim.Rules(jokers=2, aces="wrap"))
     assert variants["jokers", 0] == sim.Rules(aces="wrap")
     assert variants["aces", "low"] == sim.Rules(jokers=2)
-    assert ("jokers", 0) not in house_rules.variants(sim.Rules(jokers=2, hand_size=25))
+    assert ("jokers", 0) not in of_game.variants(sim.Rules(jokers=2, hand_size=25))
 
 
 @pytest.mark.parametrize("game", GAMES.values())
@@ -100,7 +101,7 @@ def test_every_rule_has_words(game):
 )
 def test_the_shape_of_a_curve(values, margin, text):
     curve = {size: Estimate(x, x - margin, x + margin) for size, x in enumerate(values, 3)}
-    assert deals.describe(curve, "turns") == text
+    assert of_game.describe_curve(curve, "turns") == text
 
 
 def test_noise_seldom_has_a_shape():
@@ -109,7 +110,7 @@ def test_noise_seldom_has_a_shape():
         {size: Estimate(x, x - 1.96, x + 1.96) for size, x in enumerate(row, 3)}
         for row in rng.normal(20, 1, (200, 13))
     ]
-    assert sum("no clear" not in deals.describe(curve, "turns") for curve in curves) <= 10
+    assert sum("no clear" not in of_game.describe_curve(curve, "turns") for curve in curves) <= 10
 
 
 def test_the_effect_of_waiting_follows_the_signs():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.report.study import standings
+from sim.report.study import players
 from sim.report.study.field import Field
 from sim.rules.rules import GAMES
 from sim.runs.options import Options
@@ -26,7 +26,7 @@ def field_of(labels, costs=(), named=None):
 @pytest.mark.parametrize("cost", [0, 1000])
 def test_every_strategy_gets_as_many_seats(n_strategies, n_players, cost):
     labels = [f"s{i}" for i in range(n_strategies)]
-    tables = standings.lineups(field_of(labels, {"s0": cost}), n_players)
+    tables = players.lineups(field_of(labels, {"s0": cost}), n_players)
     seats = Counter(label for table in tables for label in table)
     assert set(seats) == set(labels)
     assert len(set(seats.values())) == 1
@@ -79,7 +79,7 @@ def test_roll_outs_kept_in_a_global_are_found():
 
 def test_games_that_drag_on_count_more():
     made = field(["greedy", Staller])
-    made.time_games()
+    made.estimate_lengths()
     assert made.size(300_000, [["greedy", "Staller"]]) == made.size(300_000, [["greedy", "greedy"]])
     assert made.size(300_000, [["Staller", "Staller"]]) < 300_000 / 20
 

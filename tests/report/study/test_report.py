@@ -9,8 +9,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 import sim
-from sim.report.study import pages, studies
-from sim.report.study.api import write_report
+from sim.report.study import folder as report_folder
+from sim.report.study.api import study_of_field, write_report
 from sim.report.study.field import Field
 from sim.runs.options import Options
 from tests.browser import browser, open_page  # noqa: F401
@@ -42,7 +42,7 @@ def crowded(tmp_path_factory):
     """A report on seven strategies with awkward labels, and what is wrong with each of its charts."""
     names = ["greedy", "counter", "hoarder", "random", "defensive", "high-card", "expert"]
     lineup = dict(zip([*LONG_LABELS, "[a](b) | *c*"], names, strict=True))
-    drawn, real = {}, pages._draw
+    drawn, real = {}, report_folder._draw
 
     def draw(chart, colours):
         axes = []
@@ -53,7 +53,7 @@ def crowded(tmp_path_factory):
         return picture
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pages, "_draw", draw)
+        patch.setattr(report_folder, "_draw", draw)
         report = write_report(lineup, out=tmp_path_factory.mktemp("crowded"), seed=5, n_games=120)
     return report, drawn
 
@@ -61,7 +61,9 @@ def crowded(tmp_path_factory):
 @pytest.fixture
 def no_charts(monkeypatch):
     """Drawing takes most of a small report's time."""
-    monkeypatch.setattr(pages, "_draw", lambda chart, _: (b"", pages._Picture(chart.name, 1, 1)))
+    monkeypatch.setattr(
+        report_folder, "_draw", lambda chart, _: (b"", report_folder._Picture(chart.name, 1, 1))
+    )
 
 
 def test_every_question_is_answered(crowded):
@@ -177,7 +179,7 @@ def test_one_strategy_meets_the_built_ins_and_one_game_claims_nothing(tmp_path, 
 
 def test_rules_under_which_nobody_wins(tmp_path):
     options = Options.of(rules={"max_turns": 1, "hand_size": 1}, seed=1, n_jobs=1)
-    study = studies.play(Field(["greedy", "random"], options, n_games=2), "", progress=False)
+    study = study_of_field(Field(["greedy", "random"], options, n_games=2), "", progress=False)
     texts = [finding.text for section in study.sections for finding in section.findings]
     assert "Nobody went out in these games." in texts
     assert not re.search(r"\b(nan|inf)\b", " ".join(texts))
@@ -215,28 +217,15 @@ def test_a_saved_run_is_reported_without_its_moves_or_a_game_played(tmp_path, mo
 
 def test_the_report_on_a_run_gives_what_rummy_scored(tmp_path, no_charts):
     run = sim.simulate(["greedy", "hoarder"], 200, seed=1, record=False)
-    table = pd.read_csv(write_report(run=run, out=tmp_path).folder / "tables" / "rummy.csv", index_col=0)
+    table = pd.read_csv(write_report(run=run, out=tmp_path).folder / "tables" / "endings.csv", index_col=0)
     scores = (
         run.players.groupby("game")["points"]
         .max()
         .groupby(run.games.set_index("game")["outcome"], observed=True)
     )
-    for ending, outcome in ("going rummy", "rummy"), ("going out otherwise", "out"):
-        assert table.loc[ending, "n_games"] == scores.size()[outcome]
+    for ending, outcome in ("went rummy", "rummy"), ("went out without rummy", "out"):
+        assert round(table.loc[ending, "rate"] * run.n_games) == scores.size()[outcome]
         assert table.loc[ending, "score"] == pytest.approx(scores.mean()[outcome])
-
-
-def test_answers_are_found_by_the_released_wording_too(tmp_path, no_charts):
-    findings = write_report(["greedy", "hoarder"], out=tmp_path, n_games=2).findings
-    for released, listed in [
-        ("How are scores distributed?", "How do games end"),
-        ("How often does a game end in rummy, and what is that worth?", "How do games end"),
-        ("Does playing for rummy pay?", "Does holding out"),
-        ("What does the deal size change, and are 10, 7 and 6 cards good choices?", "What does the deal"),
-    ]:
-        (answer,) = (answer for question, answer in findings.items() if question.startswith(listed))
-        assert released in findings and findings[released] == findings.get(released) == answer
-    assert "Why?" not in findings and findings.get("Why?") is None
 
 
 class Broken(sim.Strategy):

@@ -1,4 +1,4 @@
-"""The charts of `compare`, `tournament`, `explain` and `tune`."""
+"""The chart of each analysis's result, apart from the sweeps."""
 
 from __future__ import annotations
 
@@ -6,22 +6,27 @@ from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import EngFormatter
 
+from sim.analysis.metrics import METRICS, Metric
 from sim.analysis.result import Look
 from sim.checks import shown
 from sim.errors import InputError
 from sim.report.charts import marks
-from sim.report.charts.canvas import Canvas
-from sim.report.charts.lettering import as_percent, as_signed, inches, label, letters
+from sim.report.charts.canvas import Canvas, inches, label, letters
+from sim.report.charts.marks import INTERVALS, as_number, as_percent, as_signed
 from sim.report.charts.palette import NEUTRAL
 from sim.text import count
 
 if TYPE_CHECKING:
     from sim.analysis.compare.comparison import Comparison
     from sim.analysis.compare.explanation import Explanation
+    from sim.analysis.compare.luck import SkillAndLuck
     from sim.analysis.compare.tournaments import Tournament
     from sim.analysis.compare.tuning import Tuning
-    from sim.analysis.metrics import Metric
+    from sim.analysis.positions.advice import Advice
+    from sim.analysis.review.result import Review
+    from sim.learning.learner import Learning
 
 
 def plot_comparison(result: Comparison, metric: Metric, ax: Axes | None, **look: Unpack[Look]) -> Axes:
@@ -67,11 +72,17 @@ def plot_head_to_head(result: Tournament, ax: Axes | None, **look: Unpack[Look])
 def plot_ratings(result: Tournament, ax: Axes | None, **look: Unpack[Look]) -> Axes:
     """Ratings with their intervals, and a line between ranks."""
     canvas, table = Canvas(ax, look, grid="x"), result.table
-    colours = list(canvas.palette.strategies(table.index).values())
-    marks.dots(canvas, table, "rating", lambda rating: f"{rating:z.0f}".replace("-", "−"), colours)
+    ratings, lows, highs = marks.estimates(table, "rating")
+    colours = canvas.palette.strategies(table.index).values()
+    # Dots, not bars: a rating's distance from zero means nothing.
+    for row, (rating, low, high, colour) in enumerate(zip(ratings, lows, highs, colours, strict=True)):
+        canvas.ax.errorbar(rating, row, xerr=[[rating - low], [high - rating]], fmt="o", c=colour, capsize=3)
+    canvas.rows(table.index)
+    texts = ["no data" if np.isnan(rating) else f"{rating:z.0f}".replace("-", "−") for rating in ratings]
+    marks.notes(canvas, range(len(table)), texts)
     for row in np.flatnonzero(np.diff(table["rank"])).tolist():
         marks.reference(canvas, y=row + 0.5)
-    return canvas.finish("Ratings", result.n_games, x=f"Elo, {marks.INTERVALS}. Dashes part the ranks.")
+    return canvas.finish("Ratings", result.n_games, x=f"Elo, {INTERVALS}. Dashes part the ranks.")
 
 
 def plot_differences(result: Explanation, ax: Axes | None, **look: Unpack[Look]) -> Axes:
@@ -81,7 +92,7 @@ def plot_differences(result: Explanation, ax: Axes | None, **look: Unpack[Look])
     colours = canvas.palette.series(table["stage"])
     marks.bars(canvas, table.set_axis(rows), "rate", as_percent, [colours[stage] for stage in table["stage"]])
     title = f"Where {result.labels[1]} differs from {result.labels[0]}"
-    return canvas.finish(title, result.n_watched, x=f"Share of positions, {marks.INTERVALS}")
+    return canvas.finish(title, result.n_watched, x=f"Share of positions, {INTERVALS}")
 
 
 def plot_worth(result: Explanation, metric: Metric, ax: Axes | None, **look: Unpack[Look]) -> Axes:
@@ -90,9 +101,7 @@ def plot_worth(result: Explanation, metric: Metric, ax: Axes | None, **look: Unp
     colours = [NEUTRAL if row == "all" else canvas.palette.main for row in result.worth.index]
     marks.bars(canvas, result.worth * metric.factor, f"{metric.name}_gain", as_signed, colours)
     title = f"What {result.labels[0]} gains from the decisions of {result.labels[1]}"
-    return canvas.finish(
-        title, result.n_games, x=f"Gain in {metric.words} ({metric.unit}), {marks.INTERVALS}"
-    )
+    return canvas.finish(title, result.n_games, x=f"Gain in {metric.words} ({metric.unit}), {INTERVALS}")
 
 
 def plot_tuning(result: Tuning, parameter: str | None, ax: Axes | None, **look: Unpack[Look]) -> Axes:
@@ -116,3 +125,48 @@ def plot_tuning(result: Tuning, parameter: str | None, ax: Axes | None, **look: 
         canvas.percent()
     title, meaning = f"Tuning, {count(len(table), 'trial')}", column.replace("_", " ").capitalize()
     return canvas.finish(title, len(table) * result.n_games, x=parameter or "Trial", y=meaning)
+
+
+def plot_luck(result: SkillAndLuck, ax: Axes | None, **look: Unpack[Look]) -> Axes:
+    """The shares of the deal, the draws and the players, in net points and in who wins."""
+    canvas = Canvas(ax, look, grid="x")
+    table = result.table.rename(index={"deal": "The deal", "draws": "The draws", "skill": "The players"})
+    series = {"net points": (table, "net_points_share"), "who wins": (table, "win_share")}
+    marks.paired_bars(canvas, series, canvas.palette.series(series))
+    title = f"What decides a game of {result.labels[0]} against {result.labels[1]}"
+    return canvas.finish(title, result.n_games, x=f"Share of the variance, {INTERVALS}")
+
+
+def plot_advice(advice: Advice, ax: Axes | None, **look: Unpack[Look]) -> Axes:
+    """A bar for each choice: how far it is behind the best."""
+    metric, canvas = METRICS[advice.metric], Canvas(ax, look, grid="x")
+    table = advice.table.set_index("choice") * metric.factor
+    marks.bars(canvas, table, "loss", "{:.1f}".format)
+    x = f"{metric.unit.capitalize()} behind the best, {INTERVALS}"
+    return canvas.finish("The cost of each choice", advice.n_games, x=x)
+
+
+def plot_review(result: Review, ax: Axes | None, **look: Unpack[Look]) -> Axes:
+    """A bar for each stage of a kind of decision that leaks, and one empty row for a kind that does not."""
+    canvas = Canvas(ax, look, grid="x")
+    losses = result.losses
+    leaky = losses["decision"].isin(result.leaks["decision"])
+    rows = losses[leaky | ~losses["decision"].duplicated()]
+    names = (rows["decision"] + ", turns " + rows["turns"]).where(leaky, rows["decision"] + ": no leak found")
+    colours = canvas.palette.series(losses["decision"].unique())
+    shades = [colours[kind] for kind in rows["decision"]]
+    marks.bars(canvas, rows.set_axis(names), "loss", lambda loss: as_number(loss) if loss else "", shades)
+    title = f"Where {result.label} loses points"
+    return canvas.finish(title, result.n_games, x=f"Points a game that its leaks lose, {INTERVALS}")
+
+
+def plot_learning(result: Learning, ax: Axes | None, **look: Unpack[Look]) -> Axes:
+    """Net points during training, and those of the player that was kept on fresh deals."""
+    canvas, table = Canvas(ax, look), result.table
+    marks.line(canvas, table["games"], table, "net_points", canvas.palette.main, name="during training")
+    test = table[table["kept"]].assign(**result.net_points.columns("net_points"))
+    marks.line(canvas, test["games"], test, "net_points", canvas.ink, "D", "on fresh deals")
+    marks.reference(canvas, y=0)
+    canvas.ax.xaxis.set_major_formatter(EngFormatter(sep=""))
+    title = f"Learning to beat {result.rival}"
+    return canvas.finish(title, result.n_games, x="Games of training", y=f"Net points a game, {INTERVALS}")

@@ -1,4 +1,4 @@
-"""A review as HTML, and as a folder in which each mistake links to its replay."""
+"""The files of a saved result. A review also has a page, on which each mistake links to its replay."""
 
 from __future__ import annotations
 
@@ -6,10 +6,12 @@ import io
 import os
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import pandas as pd
 from matplotlib.figure import Figure
 
+from sim.analysis.result import Result
 from sim.folders import check_output_folder, write_files
 from sim.report.forms import result_html
 from sim.text import write_csv
@@ -35,14 +37,25 @@ li {{ margin: 0.3em 0 }}
 """
 
 
+def result_files(result: Result, chart: Figure, **saving: Any) -> dict[str, bytes]:
+    """A result's text, table and chart, by file name. `saving` holds keywords for `savefig`."""
+    chart.savefig(picture := io.BytesIO(), format="png", dpi=150, **saving)
+    text = f"{result}\n".encode()
+    return {"result.txt": text, "table.csv": csv_file(result.table), "chart.png": picture.getvalue()}
+
+
+def csv_file(table: pd.DataFrame) -> bytes:
+    write_csv(table, content := io.BytesIO())
+    return content.getvalue()
+
+
 def review_html(review: Review) -> str:
     return result_html(review._heading(), review._sentences(), review._frames()) + _code(review)
 
 
 def _code(review: Review) -> str:
-    return f'<p>The rules as code</p><pre style="white-space:pre-wrap">{escape(review.code)}</pre>' * bool(
-        review.code
-    )
+    code = escape(review.code)
+    return f'<p>The rules as code</p><pre style="white-space:pre-wrap">{code}</pre>' if code else ""
 
 
 def _links(review: Review) -> str:
@@ -66,11 +79,8 @@ def save_review(review: Review, path: str | os.PathLike[str]) -> Path:
     )
     figure = Figure(layout="constrained", figsize=(6.4, 2 + 0.6 * review.leaks["decision"].nunique()))
     review.plot(figure.add_subplot())
-    figure.savefig(chart := io.BytesIO(), format="png", dpi=150)
-    files = {"result.txt": f"{review}\n".encode(), "chart.png": chart.getvalue()}
-    for name, table in {"table": review.leaks, "mistakes": review.mistakes, "losses": review.losses}.items():
-        write_csv(table, content := io.BytesIO())
-        files[f"{name}.csv"] = content.getvalue()
+    files = result_files(review, figure)
+    files |= {"mistakes.csv": csv_file(review.mistakes), "losses.csv": csv_file(review.losses)}
     for game, link in zip(review.mistakes["game"], review.mistakes["replay"], strict=True):
         files[link.partition("#")[0]] = review.run.replay(game).html.encode()
     files["index.html"] = page.encode()

@@ -1,0 +1,334 @@
+"""The questions about the strategies: who wins games, who wins matches, how they differ, and luck."""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+import math
+import random
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Unpack
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from sim.analysis.compare.luck import skill_and_luck
+from sim.analysis.habits import EARLY_TURNS, Habits
+from sim.analysis.measures import Measures
+from sim.analysis.races import mean_race
+from sim.analysis.result import Look, listed
+from sim.analysis.standings import Standing
+from sim.analysis.stats.intervals import Estimate
+from sim.analysis.stats.sums import Sums, leaders
+from sim.report.charts.accessor import match_win_rates, ranked, score_race
+from sim.report.charts.canvas import Canvas
+from sim.report.charts.marks import as_number, paired_bars
+from sim.report.study import words
+from sim.report.study.content import Chart, Finding, Section, Table, bar_chart, line_chart
+from sim.report.study.field import Field
+from sim.runs.run import Run
+from sim.runs.simulation import play_matches
+from sim.text import count
+
+# What each question may cost, in games of compiled heuristics. The round robin's is by table size.
+_ROUND_ROBIN_BUDGETS = {2: 1_200_000, 4: 800_000, 6: 800_000}
+_MATCHES_BUDGET, _HABITS_BUDGET, _LUCK_BUDGET = 600_000, 200_000, 300_000
+_MOST_LINEUPS = 35
+#: What the leaders of a measure do.
+_CLAIMS = {"win_rate": "win{s} most games", "net_points": "net{s} most points"}
+_GAMES_A_MATCH = 4
+# Every decision of the games that show the habits is held in memory.
+_MOST_RECORDED = 20_000
+# A turn with fewer decisions than this is left out of the charts by turn.
+_FEWEST = 30
+# Losses that are cheaper by this share say more than any one habit, and so open the answer.
+_TELLING = 0.25
+#: For each measure by turn, what a strategy does that has more of it, and one that has less.
+_VERBS = {
+    "holding_rate": ("holds back more often", "holds back less often"),
+    "held_points": ("holds more points", "holds fewer points"),
+}
+
+
+def round_robin(field: Field, n_players: int) -> Standing:
+    """Play the line-ups of one table size, each on deals of its own."""
+    tables = lineups(field, n_players)
+    n_games = field.size(_ROUND_ROBIN_BUDGETS[n_players], tables)
+    standing = Standing(n_players, detailed=n_players == 2)
+    for number, lineup in enumerate(tables):
+        options = field.options_for("standings", n_players, number)
+        standing.add(lineup, field.measure(lineup, n_games, options))
+    return standing
+
+
+def lineups(field: Field, n_players: int) -> list[tuple[str, ...]]:
+    """Line-ups that give every strategy as many seats: all combinations, or a sample if too many."""
+    labels, n = list(field.strategies), len(field.strategies)
+    most = n if field.slow() else max(_MOST_LINEUPS, n)
+    if n_players == 2 or 0 < math.comb(n, n_players) <= most:
+        return list(itertools.combinations(labels, n_players))
+    shuffler = random.Random(field.options_for("tables", n_players).seed)
+    circles = [shuffler.sample(range(n), n) for _ in range(most // n if n > n_players else 1)]
+    tables = [
+        sorted(circle[(start + seat) % n] for seat in range(n_players))
+        for circle in circles
+        for start in range(n)
+    ]
+    return [tuple(labels[i] for i in table) for table in (tables[:1] if n_players % n == 0 else tables)]
+
+
+def standings(results: Sequence[Standing], method: str) -> Section:
+    """Who wins most? The first of `results` gets the detail, and the others a sentence for each measure."""
+    main, *larger = results
+    whole = pd.concat([result.table() for result in results]).reset_index()
+    table = main.table()
+    wins, points = (
+        Chart(name, partial(ranked, table, column, main.n_games, main.n_players))
+        for name, column in (("win-rates", "win_rate"), ("net-points", "net_points"))
+    )
+    winners, richest = (leaders(main.sums[name]) for name in _CLAIMS)
+    rate, net = table["win_rate"].max(), words.amount(table["net_points"].max(), "points", "+")
+    first = who(main, "win_rate") + (f" ({words.amount(rate)})" if len(winners) < len(table) else "")
+    second = who(main, "net_points") + (f" ({net} a game)" if len(richest) < len(table) else "")
+    link = ", and " if {*winners} & {*richest} else ", but "
+    if len(winners) == 1 and winners == richest:
+        link, second = " and", second.removeprefix(winners[0])
+    findings = [
+        Finding(f"With {words.players(main.n_players)}, {first}{link}{second}.", wins),
+        Finding(
+            f"Net points are those scored less those paid. {_head_to_head(main, richest[0])}".strip(), points
+        ),
+    ]
+    for name, file, y, even in (
+        ("win_rate", "wins", ("win_ratio", "Wins, over an even share"), 1),
+        ("net_points", "net-points", ("net_points", "Net points a game"), 0),
+    ):
+        sizes: dict[str, list[int]] = {}
+        for result in larger:
+            sizes.setdefault(who(result, name), []).append(result.n_players)
+        if sizes:
+            title = f"{file.replace('-', ' ').capitalize()} by table size"
+            chart = line_chart(
+                f"{file}-by-table-size", whole, title, ("n_players", "Players"), y, "strategy", even
+            )
+            text = " ".join(f"With {words.players(*counts)}, {claim}." for claim, counts in sizes.items())
+            findings.append(Finding(text, chart))
+    tables = [Table("standings", whole)]
+    if len(main.meetings) > 2:
+        tables.append(Table("head-to-head", pd.DataFrame(main.meetings)))
+    return Section("standings", "Which strategy wins most, and which scores most?", findings, method, tables)
+
+
+def who(result: Standing, name: str) -> str:
+    """Such as "expert wins most games". Leaders that cannot be told apart are all named."""
+    best, claim = leaders(result.sums[name]), _CLAIMS[name]
+    if len(best) == len(result.sums[name]):
+        return f"no strategy clearly {claim.format(s='s')}"
+    if len(best) == 1:
+        return f"{best[0]} {claim.format(s='s')}"
+    return f"{listed(best)} jointly {claim.format(s='')}"
+
+
+def round_robin_method(field: Field, results: Sequence[Standing]) -> str:
+    """How the round robin was played."""
+    n_pairs = math.comb(len(field.strategies), 2)
+    text = f"Every pair of strategies played {count(results[0].n_games // n_pairs)}."
+    for result in results[1:]:
+        tables = count(len(lineups(field, result.n_players)), "line-up")
+        text += f" With {words.players(result.n_players)}, {tables} played {count(result.n_games)} in all."
+    return (
+        f"{text} Every strategy had as many seats as any other, and its figures are those of one seat. "
+        "They hold against this field: other opponents could change the order."
+    )
+
+
+def _head_to_head(result: Standing, label: str) -> str:
+    """A round robin can be won by routing the weak, so this says whom the leader really beats."""
+    rows = [row for row in result.meetings if row["strategy"] == label]
+    if len(rows) < 2:
+        return ""
+    opponents: dict[int, list[str]] = {1: [], -1: [], 0: []}
+    for row in rows:
+        opponents[Estimate.read(row, "net_points").sign].append(row["opponent"])
+    if len(opponents[1]) == len(rows):
+        return f"Head to head, {label} outscores each of the others."
+    verbs = {1: "outscores", -1: "is outscored by", 0: "is too close to call against"}
+    clauses = [f"{verbs[sign]} {listed(names)}" for sign, names in opponents.items() if names]
+    return f"Head to head, {label} {'; it '.join(clauses)}."
+
+
+def match_play(field: Field, rivals: tuple[str, str]) -> Section:
+    n_matches = -(-field.size(_MATCHES_BUDGET, [rivals]) // (2 * _GAMES_A_MATCH)) * 2
+    options = field.options_for("matches").keywords()
+    run = play_matches(field.lineup(rivals), n_matches, record=False, **options)
+    field.n_played += run.n_games
+    return matches(run)
+
+
+def matches(run: Run) -> Section:
+    """Do the games that a strategy wins add up to matches?"""
+    summary, measures, race = run.summary(), Measures(run), mean_race(run)
+    n_matches = count(int(summary["n_matches"].iloc[0]), "match")
+    target, games = getattr(run.match_rules, "target", None), getattr(run.match_rules, "games", None)
+    ends = [f"to {count(target, 'point')}"] if target else []
+    ends += [f"of {'at most ' if target else ''}{count(games)}"] if games else []
+
+    best, *level = leaders(measures.by_strategy("match_win_rate"))
+    others = [label for label in run.labels if label != best]
+    of_matches, of_games = (words.amount(summary[name][best]) for name in ("match_win_rate", "win_rate"))
+    link = "and" if best in leaders(measures.by_strategy("win_rate")) else "though only"
+    against = f"Against {others[0]}" if len(others) == 1 else f"At this table of {len(others) + 1}"
+    answer = f"{against}, {best} wins {of_matches} of the matches, {link} {of_games} of the games."
+    if level:
+        answer = f"These matches do not settle whether {' or '.join([best, *level])} wins most of them."
+    points = words.amount(summary["points"][best], "points")
+    draw_race = partial(score_race, race, "Score race", run.n_games, target)
+    return Section(
+        "matches",
+        f"Who wins a match {' '.join(ends)}?",
+        [
+            Finding(answer, Chart("match-win-rates", partial(match_win_rates, summary))),
+            Finding(
+                f"A match goes to the most points, and {best} scores {points} a game, against "
+                f"{'at most ' * (len(others) > 1)}{words.amount(summary['points'][others].max(), 'points')}.",
+                Chart("score-race", draw_race),
+            ),
+        ],
+        f"{n_matches}, {count(run.n_games)} in all.",
+        [Table("matches", summary), Table("score-race", race)],
+    )
+
+
+def habits(field: Field, rivals: tuple[str, str]) -> Section:
+    """What does the better of two strategies do that the other does not?"""
+    better, other = rivals
+    n_games = min(field.size(_HABITS_BUDGET, [[label, other] for label in rivals]), _MOST_RECORDED)
+    rates, holding, points, losses = {}, {}, {}, {}
+    for label in rivals:
+        run = field.run([label, other], n_games, field.options_for("habits"), record=True)
+        own, result = Habits(run, label), Measures(run)
+        rates[label], holding[label], points[label] = own.rates, own.holding, own.points
+        paid, lost = (result.by_strategy(name)[run.labels[1]] for name in ("points", "win_rate"))
+        losses[label] = dataclasses.replace(paid, sizes=lost.totals)
+    all_rates = _table(rates, "habit", "rate", 0)
+    paying = pd.DataFrame(
+        [losses[label].estimate().columns("paid") for label in rivals], pd.Index(rivals, name="strategy")
+    )
+
+    def draw(ax: Axes, **look: Unpack[Look]) -> Axes:
+        canvas, rows = Canvas(ax, look, grid="x"), all_rates.set_index("habit")
+        series = {label: (rows[rows["strategy"] == label], "rate") for label in rivals}
+        paired_bars(canvas, series, canvas.palette.strategies(rivals))
+        return canvas.finish("Habits", x="Share of its chances")
+
+    findings, by_turn = [Finding(widest_gap(rates), Chart("habits", draw))], []
+    for sums, column, title, unit in (
+        (holding, "holding_rate", "Holding back", "Share of its chances"),
+        (points, "held_points", "Points in hand", "Mean points"),
+    ):
+        by_turn.append(table := _table(sums, "turn", column, _FEWEST))
+        if len(table):
+            file = f"habits-{column.replace('_', '-')}"
+            chart = line_chart(file, table, title, ("turn", "Its own turn"), (column, unit), "strategy", None)
+            findings.append(Finding(_by_turn(sums, _VERBS[column]), chart))
+    if (gap := losses[better].minus(losses[other])).sign:
+        mine, theirs = (words.amount(losses[label].value, "points") for label in rivals)
+        how = "cheaply" if gap.sign < 0 else "dearly"
+        chart = bar_chart("habits-losses", paying, "paid", "What a loss costs", "Mean points paid", as_number)
+        findings.append(
+            Finding(f"{better} loses more {how}: a loss costs it {mine}, and costs {other} {theirs}.", chart)
+        )
+        if gap.value < -_TELLING * losses[other].value:
+            findings = [*findings[:0:-1], findings[0]]
+    return Section(
+        "habits",
+        f"What does {better} do that {other} does not?",
+        findings,
+        f"Each played {count(n_games)} against {other}, from the same seed, and run.decisions listed its "
+        f"choices. Its first {EARLY_TURNS} turns count as early. A habit's rate depends on the positions "
+        "that the strategy gets into. It shows how the two differ, and not which difference makes the "
+        "better player.",
+        [
+            Table("habits", all_rates),
+            Table("habits-by-turn", by_turn[0].merge(by_turn[1], how="outer")),
+            Table("losses", paying),
+        ],
+    )
+
+
+def widest_gap(rates: Mapping[str, Mapping[str, Sums]]) -> str:
+    """The habit in which the first of two strategies differs most from the second."""
+    (better, own), (other, others) = rates.items()
+    gaps = {habit: own[habit].minus(others[habit]) for habit in own}
+    # The largest of several gaps is seldom small by chance, so it must clear twice its margin.
+    clear = [habit for habit, gap in gaps.items() if gap.sign and abs(gap.value) > gap.high - gap.low]
+    if not clear:
+        return "These games show no clear difference in their habits."
+    habit = max(clear, key=lambda name: abs(gaps[name].value))
+    mine, theirs = (words.amount(sums[habit].value) for sums in (own, others))
+    return f"The widest gap in habits: {better} {habit} at {mine} of its chances, and {other} at {theirs}."
+
+
+def _by_turn(sums: Mapping[str, Mapping[int, Sums]], verbs: tuple[str, str]) -> str:
+    (better, own), (other, others) = sums.items()
+    signs = {
+        turn: own[turn].minus(others[turn]).sign
+        for turn in own
+        if min(own[turn].n, others[turn].n) >= _FEWEST
+    }
+    claims = [
+        f"{verb} in turn{'s' * (len(turns) > 1)} {words.spans(turns, own)}"
+        for verb, sign in zip(verbs, (1, -1), strict=True)
+        if (turns := [turn for turn in signs if signs[turn] == sign])
+    ]
+    if not claims:
+        return f"In no turn is it clear that {better} {verbs[0]} than {other}, or the reverse."
+    return f"Beside {other}, {better} {', and '.join(claims)}."
+
+
+def _table(sums: Mapping[str, Mapping], key: str, name: str, fewest: int) -> pd.DataFrame:
+    rows = [
+        (label, value, *one.estimate())
+        for label in sums
+        for value, one in sums[label].items()
+        if one.n >= fewest
+    ]
+    return pd.DataFrame(rows, columns=["strategy", key, name, f"{name}_low", f"{name}_high"])
+
+
+def luck(field: Field, rivals: tuple[str, str]) -> Section:
+    """How much is luck? The better of the two meets the other, then the baseline, for a wider gap."""
+    better = rivals[0]
+    opponents = [label for label in dict.fromkeys([rivals[1], field.game.baseline]) if label != better]
+    n_games = max(field.size(_LUCK_BUDGET, [[better, label] for label in opponents]), 4)
+    findings: list[Finding] = []
+    shares, lengths = {}, {}
+    for other in opponents:
+        pair, options = field.lineup([better, other]).values(), field.options_for("luck").keywords()
+        result = skill_and_luck(*pair, n_games=n_games, n_matches=0, **options)
+        field.n_played += 2 * n_games
+        names = dict(zip(result.labels, (better, other), strict=True))
+        shares[other], lengths[other] = result.table, result.needed.replace({"leader": names})
+        deal, draws, _ = result.table["net_points_share"]
+        leader, length = (lengths[other][name]["net points"] for name in ("leader", "length"))
+        share = words.amount(deal + draws)
+        text = f"Between {better} and {other}, luck explains {share} of the swings in a game's points"
+        if pd.isna(deal):
+            text = f"Between {better} and {other}, nobody scored"
+        elif pd.notna(leader):
+            text += f", and {leader} needs {count(int(length))} to be ahead nineteen times in twenty"
+        chart = Chart(f"luck-{len(findings) + 1}", dataclasses.replace(result, labels=(better, other)).plot)
+        findings.append(Finding(f"{text}.", chart))
+    return Section(
+        "luck",
+        f"How much of {field.game.title} is luck?",
+        findings,
+        f"Each pair played {count(n_games)} twice, from the same hands but with the stock in another order. "
+        "That splits the variance of the result into the deal, the draws and the gap in skill. Luck is the "
+        "first two, so its share depends on who plays: between equals it is everything.",
+        [
+            Table(name, pd.concat(tables, names=["opponent"]))
+            for name, tables in (("luck", shares), ("luck-lengths", lengths))
+        ],
+    )
