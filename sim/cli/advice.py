@@ -1,57 +1,48 @@
 """The command `advise`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import Annotated, Any
 
 import sim
-from sim.cli.options import given, shared_options, whole
-from sim.cli.results import Out, show
+from sim.cli.analyses import Out, show
+from sim.cli.options import Keywords, Players, argument, given, shared_options, switch, text, whole
 from sim.errors import InputError
-
-if TYPE_CHECKING:
-    from sim.runs.options import Shared
-
-
-def _text(flag: str, metavar: str, help: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=help)
 
 
 @shared_options(without=("jobs", "scheduler"))
 def advise(
-    hand: Annotated[list[str], typer.Argument(metavar="CARDS", help='Your hand, such as "7h 8h Kc ...".')],
-    table: Annotated[list[str] | None, _text("--table", "MELD", "A meld on the table. Repeatable.")] = None,
-    pile: Annotated[str | None, _text("--pile", "CARDS", "The discard pile, with its top card last.")] = None,
+    hand: Annotated[list[str], argument("CARDS", 'Your hand, such as "7h 8h Kc ...".')],
+    table: Annotated[list[str] | None, text("--table", "MELD", "A meld on the table. Repeatable.")] = None,
+    pile: Annotated[str | None, text("--pile", "CARDS", "The discard pile, with its top card last.")] = None,
     taken: Annotated[
-        str | None, _text("--taken", "CARD", "The card that you just took from the pile.")
+        str | None, text("--taken", "CARD", "The card that you just took from the pile.")
     ] = None,
     known: Annotated[
         list[str] | None,
-        _text("--known", "CARDS", "What an opponent took from the pile and holds. Once for each, in order."),
+        text("--known", "CARDS", "What an opponent took from the pile and holds. Once for each, in order."),
     ] = None,
     holds: Annotated[
         list[int] | None, whole("--holds", 1, "How many cards an opponent holds. Once for each, in order.")
     ] = None,
     phase: Annotated[
-        str | None, _text("--phase", "NAME", "draw, play, discard or knock. Default: as the cards suggest.")
+        str | None, text("--phase", "NAME", "draw, play, discard or knock. Default: as the cards suggest.")
     ] = None,
-    melded: Annotated[bool, typer.Option("--melded", help="You have put down this turn's meld.")] = False,
-    opening: Annotated[bool, typer.Option("--opening", help="Gin: the first upcard is on offer.")] = False,
+    melded: Annotated[bool, switch("--melded", "You have put down this turn's meld.")] = False,
+    opening: Annotated[bool, switch("--opening", "Gin: the first upcard is on offer.")] = False,
     knock_limit: Annotated[
         int | None, whole("--knock-limit", 0, "Gin: the limit that the upcard set.")
     ] = None,
-    players: Annotated[int | None, whole("--players", 2, "Seats at the table. Default: 2.", 6)] = None,
+    players: Players = None,
     seat: Annotated[int, whole("--seat", 0, "Your seat; 0 plays first.")] = 0,
     turn: Annotated[int | None, whole("--turn", 1, "Counts all seats' turns. Default: the earliest.")] = None,
-    strategy: Annotated[str | None, _text("--strategy", "NAME", "Plays on for you. Default: master.")] = None,
+    strategy: Annotated[str | None, text("--strategy", "NAME", "Plays on for you. Default: master.")] = None,
     opponents: Annotated[
-        list[str] | None, _text("--opponent", "NAME", "Once for all, or for each. Default: the strategy.")
+        list[str] | None, text("--opponent", "NAME", "Once for all, or for each. Default: the strategy.")
     ] = None,
     games: Annotated[int | None, whole("--games", 1, "Imagined games for each choice.")] = None,
-    metric: Annotated[str | None, _text("--metric", "NAME", "net_points (the default) or win_rate.")] = None,
+    metric: Annotated[str | None, text("--metric", "NAME", "net_points (the default) or win_rate.")] = None,
     out: Out = None,
     *,
-    shared: "Shared",
+    shared: Keywords,
 ) -> None:
     """Rank the choices in one position.
 

@@ -1,25 +1,52 @@
-"""The commands `compare`, `tournament`, `sweep`, `explain` and `tune`."""
+"""The commands that analyse strategies: from `compare` and `tournament` to `learn`, `review` and `luck`."""
 
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import sim
-from sim.cli.options import Lineup, given, shared_options, whole
-from sim.cli.results import Out, show
+from sim.cli.options import (
+    Keywords,
+    Lineup,
+    Players,
+    Target,
+    argument,
+    given,
+    read_grid,
+    read_space,
+    shared_options,
+    text,
+    whole,
+)
+from sim.folders import check_output_folder, write_files
 
-if TYPE_CHECKING:
-    from sim.runs.options import Shared
+_PLAYER = "learned.npz"
 
-First = Annotated[str, typer.Argument(metavar="A", help="A strategy.")]
-Second = Annotated[str, typer.Argument(metavar="B", help="The strategy to set against it.")]
+First = Annotated[str, argument("A", "A strategy.")]
+Second = Annotated[str, argument("B", "The strategy to set against it.")]
 Field = Annotated[
-    list[str] | None,
-    typer.Option("--field", metavar="NAME", help="An opponent that A and B each face instead. Repeatable."),
+    list[str] | None, text("--field", "NAME", "An opponent that A and B each face instead. Repeatable.")
 ]
-Metric = Annotated[
-    str | None, typer.Option("--metric", metavar="NAME", help="win_rate or net_points. Default: win_rate.")
-]
+Metric = Annotated[str | None, text("--metric", "NAME", "win_rate or net_points. Default: win_rate.")]
+Against = Annotated[list[str] | None, text("--against", "NAME", "An opponent. Repeatable. Default: greedy.")]
+Out = Annotated[str | None, text("--out", "DIR", "Write the table and chart to this new folder.")]
+
+
+def show(
+    analyse: Callable[[], Any], out: str | None, more: Callable[[Any], dict[str, bytes]] = lambda _: {}
+) -> None:
+    """Check the folder, analyse, print the result, and save its text, its `table` and its `plot()`.
+
+    `more` gives any other files to save for the result, by name.
+    """
+    folder = None if out is None else check_output_folder(out, contents="It will hold table.csv.")
+    result = analyse()
+    print(result)
+    if folder is not None:
+        from sim.report.saving import result_files
+
+        files = result_files(result, result.plot().figure, bbox_inches="tight") | more(result)
+        write_files({folder / name: content for name, content in files.items()})
+        print(f"Saved in {out}: {', '.join(files)}")
 
 
 @shared_options()
@@ -29,13 +56,11 @@ def compare(
     games: Annotated[int | None, whole("--games", 1, "Play exactly this many. Default: until sure.")] = None,
     metric: Metric = None,
     field: Field = None,
-    margin: Annotated[
-        float | None, typer.Option("--margin", metavar="X", help="A difference this small is a draw.")
-    ] = None,
+    margin: Annotated[float | None, text("--margin", "X", "A difference this small is a draw.")] = None,
     max_games: Annotated[int | None, whole("--max-games", 1, "Give up here. Default: 1,000,000.")] = None,
     out: Out = None,
     *,
-    shared: "Shared",
+    shared: Keywords,
 ) -> None:
     """Play until it is clear which of two is better.
 
@@ -48,12 +73,12 @@ def compare(
 
 @shared_options()
 def tournament(
-    names: Annotated[list[str], typer.Argument(metavar="NAME", help="The strategies to rate.")],
+    names: Annotated[list[str], argument("NAME", "The strategies to rate.")],
     players: Annotated[int, whole("--players", 2, "Seats at each table.", 6)] = 2,
     games: Annotated[int | None, whole("--games", 1, "Games at each table. Default: 10,000.")] = None,
     out: Out = None,
     *,
-    shared: "Shared",
+    shared: Keywords,
 ) -> None:
     """Play a round robin and rate the strategies.
 
@@ -68,24 +93,22 @@ def sweep(
     names: Lineup,
     grid: Annotated[
         list[str],
-        typer.Option(
+        text(
             "--grid",
-            metavar="NAME=VALUES",
-            help="A rule, n_players or a parameter, and its values: 1,2,5 or 5..10 or 0..1:0.25. Repeatable.",
+            "NAME=VALUES",
+            "A rule, n_players or a parameter, and its values: 1,2,5 or 5..10 or 0..1:0.25. Repeatable.",
         ),
     ],
     games: Annotated[int | None, whole("--games", 1, "Games in each cell. Default: 10,000.")] = None,
     out: Out = None,
     *,
-    shared: "Shared",
+    shared: Keywords,
 ) -> None:
     """Vary a rule, the player count or a parameter.
 
     \b
       rummy-sim sweep greedy hoarder --grid hand_size=5..12 --grid n_players=2,4
     """
-    from sim.cli.ranges import read_grid
-
     show(lambda: sim.sweep(names, read_grid(grid), **given(n_games=games), **shared), out)
 
 
@@ -97,7 +120,7 @@ def explain(
     field: Field = None,
     out: Out = None,
     *,
-    shared: "Shared",
+    shared: Keywords,
 ) -> None:
     """Show where two strategies differ, and what it is worth.
 
@@ -109,25 +132,20 @@ def explain(
 
 @shared_options()
 def tune(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="The strategy to tune.")],
+    name: Annotated[str, argument("NAME", "The strategy to tune.")],
     space: Annotated[
         list[str],
-        typer.Option(
-            "--space",
-            metavar="NAME=VALUES",
-            help="A parameter and its bounds, 0..10, or its choices, 1,2,5. Repeatable.",
+        text(
+            "--space", "NAME=VALUES", "A parameter and its bounds, 0..10, or its choices, 1,2,5. Repeatable."
         ),
     ],
-    against: Annotated[
-        list[str] | None,
-        typer.Option("--against", metavar="NAME", help="An opponent. Repeatable. Default: greedy."),
-    ] = None,
+    against: Against = None,
     metric: Metric = None,
     trials: Annotated[int | None, whole("--trials", 1, "Sets of values to try. Default: 50.")] = None,
     games: Annotated[int | None, whole("--games", 1, "Games in each trial. Default: 10,000.")] = None,
     out: Out = None,
     *,
-    shared: "Shared",
+    shared: Keywords,
 ) -> None:
     """Search for a strategy's best parameters.
 
@@ -136,7 +154,81 @@ def tune(
     \b
       rummy-sim tune mine.py:KeepPairs --space bonus=0..10 --against expert
     """
-    from sim.cli.ranges import read_space
-
     own = given(against=against, metric=metric, n_trials=trials, n_games=games)
     show(lambda: sim.tune(name, read_space(space), **own, **shared), out)
+
+
+@shared_options(without=("scheduler",))
+def learn(
+    against: Annotated[list[str] | None, argument("[NAME]...", "The opponents. Default: itself.")] = None,
+    games: Annotated[int | None, whole("--games", 1, "Games to learn from. Default: 200,000.")] = None,
+    players: Players = None,
+    target: Annotated[int | None, whole("--target", 1, "Also learn to win matches to this score.")] = None,
+    test_games: Annotated[int | None, whole("--test-games", 1, "Fresh games. Default: 20,000.")] = None,
+    out: Annotated[
+        str | None, text("--out", "DIR", f"Write {_PLAYER}, the table and chart to this new folder.")
+    ] = None,
+    *,
+    shared: Keywords,
+) -> None:
+    """Train a player, and measure it on fresh deals.
+
+    Ctrl-C keeps the best so far. The saved file is a strategy's name in any command.
+
+    \b
+      rummy-sim learn expert --out trained
+      rummy-sim match trained/learned.npz greedy
+    """
+    own = given(n_games=games, n_players=players, target=target, test_games=test_games)
+    show(
+        lambda: sim.learn(against or None, **own, **shared), out, lambda result: {_PLAYER: result.to_bytes()}
+    )
+    if out is None:
+        print("The player was not saved. To keep it, give --out, and this seed.")
+
+
+@shared_options()
+def review(
+    name: Annotated[str, argument("NAME", "The strategy to review.")],
+    against: Against = None,
+    games: Annotated[int | None, whole("--games", 1, "The games to fork. Default: 50,000.")] = None,
+    metric: Annotated[str | None, text("--metric", "NAME", "net_points (the default) or win_rate.")] = None,
+    mistakes: Annotated[int | None, whole("--mistakes", 0, "Positions to list. Default: 10.")] = None,
+    out: Annotated[
+        str | None, text("--out", "DIR", "Write a page, with the replays, to this new folder.")
+    ] = None,
+    *,
+    shared: Keywords,
+) -> None:
+    """Find what a strategy should do otherwise, and what that would gain.
+
+    \b
+      rummy-sim review mine.py:KeepPairs --against expert --out review
+    """
+    if out is not None:
+        check_output_folder(out, contents="It will hold index.html.")
+    own = given(against=against, n_games=games, metric=metric, n_mistakes=mistakes)
+    result = sim.review(name, **own, **shared)
+    print(result)
+    if out is not None:
+        print(f"Saved: {result.save(out) / 'index.html'}")
+
+
+@shared_options()
+def luck(
+    a: First,
+    b: Second,
+    games: Annotated[int | None, whole("--games", 4, "Each is played twice. Default: 100,000.")] = None,
+    matches: Annotated[int | None, whole("--matches", 0, "Default: a tenth of the games.")] = None,
+    target: Target = None,
+    out: Out = None,
+    *,
+    shared: Keywords,
+) -> None:
+    """Say how much of a result is the deal, the draws and the players.
+
+    \b
+      rummy-sim luck expert greedy
+    """
+    own = given(n_games=games, n_matches=matches, target=target)
+    show(lambda: sim.skill_and_luck(a, b, **own, **shared), out)

@@ -1,20 +1,38 @@
-"""The list of commands, and how each outcome becomes an exit code."""
+"""The list of commands, and how each outcome becomes a message and an exit code."""
 
 from __future__ import annotations
 
 import functools
+import io
+import os
+import re
 import sys
+import warnings
 from collections.abc import Callable, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from sim.cli import advice, analyses, console, learning, lookups, pages, playing, review
-from sim.errors import SimError, StrategyError
+from sim.cli import advice, analyses, playing
+from sim.cli.options import Refused
+from sim.errors import InputError, SimError, StorageError, StrategyError
 from sim.version import __version__
 
 _FAILED = 1
 _BAD_INPUT = 2
+# The library's messages name its keyword arguments; here the user typed options.
+_OPTIONS = {
+    "compile=False": "--no-compile",
+    "record=False": "--no-record",
+    "n_games": "--games",
+    "n_jobs": "--jobs",
+    "n_matches": "--matches",
+    "match_games": "--match-games",
+    "max_games": "--max-games",
+    "n_trials": "--trials",
+}
+_BOTH_FORMS = re.compile(r"\b(?:\w+=\S*|\w+_\w+) \((--[^()]+)\)")  # such as "resume=True (--resume)"
+_KEYWORD = re.compile(rf"(?<![\w'/.(-])({'|'.join(map(re.escape, _OPTIONS))})(?![\w'/=])")
 
 
 def _with_notes(command: Callable[..., None]) -> Callable[..., None]:
@@ -25,7 +43,7 @@ def _with_notes(command: Callable[..., None]) -> Callable[..., None]:
         try:
             command(**options)
         except KeyboardInterrupt as interrupt:
-            console.show_notes(interrupt)
+            _show_notes(interrupt)
             raise
 
     return call
@@ -40,20 +58,20 @@ app = typer.Typer(
 for _command in (
     playing.run,
     playing.match,
-    lookups.strategies,
-    lookups.rules,
-    lookups.check,
+    playing.strategies,
+    playing.rules,
+    playing.check,
     analyses.compare,
     analyses.tournament,
     analyses.sweep,
     analyses.explain,
     analyses.tune,
-    learning.learn,
-    review.review,
-    review.luck,
+    analyses.learn,
+    analyses.review,
+    analyses.luck,
     advice.advise,
-    pages.replay,
-    pages.report,
+    playing.replay,
+    playing.report,
 ):
     app.command()(_with_notes(_command))
 
@@ -84,22 +102,30 @@ def _options(
 def execute(arguments: Sequence[str] | None) -> int:
     """Run one command, and print whatever goes wrong in a form that a person can read."""
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Print any label, whatever the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with console.attached():
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
             code = app(words, prog_name="rummy-sim", standalone_mode=False)
             sys.stdout.flush()
     except StrategyError as error:
-        console.show_strategy_error(error)
+        from sim.strategy.tracebacks import own_traceback
+
+        print(f"Error: {_with_options(str(error))}", file=sys.stderr)
+        if frames := own_traceback(error):  # The lines of the user's own code that led to it.
+            print(f"\n{frames}", file=sys.stderr)
         return _FAILED
     except SimError as error:
-        console.show_error(str(error))
-        return _BAD_INPUT if console.is_bad_input(error) else _FAILED
+        _show_error(str(error))
+        return _BAD_INPUT if is_bad_input(error) else _FAILED
     except BrokenPipeError:
-        console.discard_output()
+        # The reader of a pipe has gone, as with `| head`. This keeps Python from complaining at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _FAILED
     except (OSError, MemoryError) as error:
-        console.show_error(str(error) or "Out of memory. Play fewer games, or stream them with --out.")
-        console.show_notes(error)
+        _show_error(str(error) or "Out of memory. Play fewer games, or stream them with --out.")
+        _show_notes(error)
         return _FAILED
     except Exception as error:
         # Usage errors come from click or, in later releases of typer, from its private copy of click.
@@ -107,6 +133,32 @@ def execute(arguments: Sequence[str] | None) -> int:
             raise
         command = getattr(getattr(error, "ctx", None), "command_path", "rummy-sim")
         reason = error.format_message().rstrip(".")
-        console.show_error(f"{reason}{'' if reason.endswith('?') else '.'} See '{command} --help'.")
+        _show_error(f"{reason}{'' if reason.endswith('?') else '.'} See '{command} --help'.")
         return _BAD_INPUT
     return code if isinstance(code, int) else 0
+
+
+def is_bad_input(error: Exception) -> bool:
+    """Whether the user must change the command, as opposed to a failure such as a full disk."""
+    is_damaged_run = isinstance(error, StorageError) and not isinstance(error.__cause__, OSError)
+    return isinstance(error, InputError | Refused) or is_damaged_run
+
+
+def _show_error(message: str) -> None:
+    """Print one line on standard error."""
+    print("Error:", " ".join(_with_options(message).splitlines()), file=sys.stderr)
+
+
+def _show_notes(error: BaseException) -> None:
+    """Print what was added to an interrupt or an error: which strategy was deciding, and what is saved."""
+    for note in getattr(error, "__notes__", ()):
+        print(_with_options(note), file=sys.stderr)
+
+
+def _show_warning(message: Warning | str, *_where: Any, **_more: Any) -> None:
+    """Print a warning without its source line."""
+    print(f"Warning: {_with_options(str(message))}", file=sys.stderr)
+
+
+def _with_options(message: str) -> str:
+    return _KEYWORD.sub(lambda found: _OPTIONS[found[0]], _BOTH_FORMS.sub(r"\1", message))

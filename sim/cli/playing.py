@@ -1,138 +1,265 @@
-"""The commands `run` and `match`."""
+"""The commands `run`, `match`, `strategies`, `rules`, `check`, `replay` and `report`."""
 
 import contextlib
+import inspect
+import os
+import shutil
 import signal
+import textwrap
 import threading
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from sim.cli.options import Lineup, NoDuplicate, shared_options, whole
+import sim
+from sim.checks import whole_number
+from sim.cli.options import (
+    Keywords,
+    Lineup,
+    NoCompile,
+    NoDuplicate,
+    Target,
+    argument,
+    option_group,
+    shared_options,
+    switch,
+    text,
+    whole,
+)
 from sim.errors import InputError
-
-if TYPE_CHECKING:
-    from sim.runs.options import Shared
-    from sim.runs.run import Run
-    from sim.runs.saved.manifest import Manifest
+from sim.folders import as_folder
 
 _GAMES = 10_000
 _MATCHES = 1_000
 
-Out = Annotated[
-    str | None, typer.Option("--out", metavar="DIR", help="Save the run in this new folder, as it is played.")
-]
-Resume = Annotated[bool, typer.Option("--resume", help="Finish or extend the run in --out.")]
-SameStrategy = Annotated[
-    bool, typer.Option("--same-strategy", help="With --resume: the code has changed, but plays as before.")
-]
-NoRecord = Annotated[
-    bool, typer.Option("--no-record", help="With --out, save the results but not the moves.")
-]
+
+@contextlib.contextmanager
+def _saving(
+    *,
+    out: Annotated[
+        str | None, text("--out", "DIR", "Save the run in this new folder, as it is played.")
+    ] = None,
+    resume: Annotated[bool, switch("--resume", "Finish or extend the run in --out.")] = False,
+    same_strategy: Annotated[
+        bool, switch("--same-strategy", "With --resume: the code has changed, but plays as before.")
+    ] = False,
+    no_record: Annotated[
+        bool, switch("--no-record", "With --out, save the results but not the moves.")
+    ] = False,
+    no_duplicate: NoDuplicate = False,
+) -> Iterator[Keywords]:
+    """The options of `run` and `match`. Inside the block, a batch scheduler's `kill` acts as Ctrl-C does."""
+    if resume and out is None:
+        raise InputError("--resume needs the folder of the run to finish. Add --out DIR.")
+    with contextlib.ExitStack() as undo:
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            undo.callback(signal.signal, signal.SIGTERM, before)
+        yield {
+            "record": out is not None and not no_record,
+            "duplicate": not no_duplicate,
+            "out": out,
+            "resume": resume,
+            "same_strategy": same_strategy,
+        }
+    if out is not None:
+        print(f"Saved in {out}")
 
 
 @shared_options()
+@option_group("saving", _saving)
 def run(
     names: Lineup,
     games: Annotated[int | None, whole("--games", 1, f"Games to play. Default: {_GAMES:,}.")] = None,
-    out: Out = None,
-    resume: Resume = False,
-    same_strategy: SameStrategy = False,
-    no_record: NoRecord = False,
-    no_duplicate: NoDuplicate = False,
     *,
-    shared: "Shared",
+    saving: Keywords,
+    shared: Keywords,
 ) -> None:
     """Play games and print how each strategy did.
 
     \b
       rummy-sim run greedy random --games 1M --seed 1
     """
-    n_games = _length(games, _GAMES, out, resume)
-    from sim.runs.simulation import simulate
-
-    with _stoppable():
-        played = simulate(
-            names,
-            n_games,
-            record=out is not None and not no_record,
-            duplicate=not no_duplicate,
-            out=out,
-            resume=resume,
-            same_strategy=same_strategy,
-            **shared,
-        )
-    _show(played, out)
+    print(sim.simulate(names, games or _planned(saving, _GAMES), **saving, **shared))
 
 
 @shared_options()
+@option_group("saving", _saving)
 def match(
     names: Lineup,
     matches: Annotated[int | None, whole("--matches", 1, f"Matches to play. Default: {_MATCHES:,}.")] = None,
-    target: Annotated[int | None, whole("--target", 1, "The score that ends a match. Default: 100.")] = None,
+    target: Target = None,
     match_games: Annotated[
         int | None, whole("--match-games", 1, "End a match after this many games.")
     ] = None,
-    out: Out = None,
-    resume: Resume = False,
-    same_strategy: SameStrategy = False,
-    no_record: NoRecord = False,
-    no_duplicate: NoDuplicate = False,
     *,
-    shared: "Shared",
+    saving: Keywords,
+    shared: Keywords,
 ) -> None:
     """Play matches with running scores.
 
     \b
       rummy-sim match greedy hoarder --target 200
     """
-    n_matches = _length(matches, _MATCHES, out, resume)
-    from sim.runs.simulation import play_matches
+    n_matches = matches or _planned(saving, _MATCHES)
+    print(sim.play_matches(names, n_matches, target=target, match_games=match_games, **saving, **shared))
 
-    with _stoppable():
-        played = play_matches(
-            names,
-            n_matches,
-            target=target,
-            match_games=match_games,
-            record=out is not None and not no_record,
-            duplicate=not no_duplicate,
-            out=out,
-            resume=resume,
-            same_strategy=same_strategy,
-            **shared,
+
+def _planned(saving: Keywords, default: int) -> int:
+    """How many games or matches to play if no number is given. A resumed run keeps its planned length."""
+    from sim.runs.saved.manifest import read_manifest
+
+    if saving["resume"] and _holds_run(saving["out"]):
+        return read_manifest(as_folder(saving["out"])).planned
+    return default
+
+
+def _holds_run(folder: str) -> bool:
+    return os.path.isfile(os.path.join(os.path.expanduser(folder), "run.json"))
+
+
+def strategies() -> None:
+    """List the built-in strategies and their parameters."""
+    from sim.loading.labels import value_text
+    from sim.loading.names import builtins
+    from sim.strategy.parameters import REQUIRED, parameters
+
+    for name, cls in builtins().items():
+        defaults = [
+            f"{key}={'...' if value is REQUIRED else value_text(value)}"
+            for key, value in parameters(cls).items()
+        ]
+        heading = f"{name}({', '.join(defaults)})" if defaults else name
+        print(_wrapped(heading, " " * (len(name) + 1)).lstrip())
+        if summary := inspect.cleandoc(cls.__doc__ or "").partition("\n\n")[0]:
+            print(_wrapped(summary, "    "))
+    print("\nName your own as file.py:Class. Parameters go in brackets: 'name(x=1, y=2)'.")
+
+
+def _wrapped(text: str, indent: str) -> str:
+    """A paragraph, folded to fit the terminal, or 80 columns when piped."""
+    width = min(shutil.get_terminal_size().columns, 100) - 1
+    return textwrap.fill(
+        text,
+        max(width, 40),
+        initial_indent=indent,
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+@shared_options(without=("seed", "no_compile", "jobs", "scheduler"))
+def rules(*, shared: Keywords) -> None:
+    """Print the rules in force, in plain words.
+
+    \b
+      rummy-sim rules --rule aces=either --rule jokers=2
+    """
+    print(shared.get("rules", sim.Rules()).describe())
+
+
+@shared_options(without=("no_compile", "jobs", "scheduler"))
+def check(
+    name: Annotated[str, argument("NAME", "The strategy, as file.py:Class.")],
+    games: Annotated[int | None, whole("--games", 1, "Games to play. Default: 3,000, fewer if slow.")] = None,
+    *,
+    shared: Keywords,
+) -> None:
+    """Test a strategy: is it legal, does it compile, how fast?
+
+    Plays it at every player count, compiled and interpreted. The exit code is 1 if it makes an illegal
+    choice, raises an exception, or does not play the same games each time.
+
+    \b
+      rummy-sim check mine.py:KeepPairs
+    """
+    result = sim.check_strategy(name, n_games=games, **shared)
+    print(result)
+    if not result.ok:
+        raise typer.Exit(1)
+
+
+@shared_options(without=("no_compile", "jobs", "scheduler"))
+def replay(
+    source: Annotated[
+        list[str],
+        argument(
+            "SOURCE",
+            "A saved run, or the strategies to play. For a run of your own classes saved with "
+            "--no-record, give both.",
+        ),
+    ],
+    game: Annotated[int | None, whole("--game", 0, "The game's number. Default: 0, the first.")] = None,
+    seat: Annotated[int | None, whole("--seat", 0, "Show what this seat sees. Default: all hands.")] = None,
+    out: Annotated[str | None, text("--out", "FILE", "Where to write. Default: replay-GAME.html.")] = None,
+    as_text: Annotated[bool, switch("--text", "Print the moves; write a page only with --out.")] = False,
+    review: Annotated[
+        bool, switch("--review", "Add each seat's chance to win and each decision's cost.")
+    ] = False,
+    *,
+    shared: Keywords,
+    no_duplicate: NoDuplicate = False,
+    no_compile: NoCompile = False,
+) -> None:
+    """Write a page that steps through one game.
+
+    \b
+      rummy-sim replay runs/first --game 17
+      rummy-sim replay greedy random --seed 1 --game 17 --text
+    """
+    if game is None and source[-1].isdecimal() and len(source) > 1:
+        game, source = int(source[-1]), source[:-1]
+    game = game or 0
+    if len(source) == 1 or _holds_run(source[0]):
+        if shared or no_duplicate:
+            raise InputError(
+                "A saved run keeps its own seed, rules and deals. Leave out the options for them."
+            )
+        folder, *names = source
+        if not os.path.exists(os.path.expanduser(folder)):
+            raise InputError(f"There is no folder {folder!r}. Give a saved run, or two to six strategies.")
+        played = sim.load(folder, names or None)
+    else:
+        if seat is not None:
+            whole_number("--seat", seat, 0, len(source) - 1)
+        played = sim.simulate(
+            source, game + 1, record=False, duplicate=not no_duplicate, compile=not no_compile, **shared
         )
-    _show(played, out)
+    from sim.report import Replay
+
+    shown = Replay(played, game, seat)
+    if review:
+        shown = shown.reviewed(seed=played.seed)
+    if out is None and not as_text:
+        out = f"replay-{game}.html"
+    page = None if out is None else shown.save(out)
+    if as_text:
+        print(shown)
+    if page:
+        print(f"Game {game} of seed {played.seed} is in {page}")
 
 
-def _length(given: int | None, default: int, out: str | None, resume: bool) -> int:
-    """How many games or matches to play. A resumed run keeps the length that it was started with."""
-    if resume and out is None:
-        raise InputError("--resume needs the folder of the run to finish. Add --out DIR.")
-    if given is None and resume and out is not None and (saved := _manifest(out)):
-        return saved.planned
-    return given or default
+@shared_options(without=("no_compile", "scheduler"))
+def report(
+    names: Annotated[
+        list[str] | None, argument("NAME", "The strategies to study. Default: the built-ins.")
+    ] = None,
+    out: Annotated[str | None, text("--out", "DIR", "Where to write. Default: reports/latest.")] = None,
+    run: Annotated[str | None, text("--run", "DIR", "Report on this saved run.")] = None,
+    full: Annotated[bool, switch("--full", "The larger, slower study.")] = False,
+    games: Annotated[int | None, whole("--games", 1, "Games for each line-up. Default: as needed.")] = None,
+    *,
+    shared: Keywords,
+) -> None:
+    """Write a study: a web page, charts and tables. Without --seed it is the same each time.
 
-
-def _manifest(out: str) -> "Manifest | None":
-    from sim.folders import as_folder
-    from sim.runs.saved.manifest import MANIFEST, read_manifest
-
-    folder = as_folder(out)
-    return read_manifest(folder) if (folder / MANIFEST).is_file() else None
-
-
-@contextlib.contextmanager
-def _stoppable() -> Iterator[None]:
-    """Let a plain `kill`, as from a batch scheduler, stop a run as Ctrl-C does."""
-    with contextlib.ExitStack() as undo:
-        if threading.current_thread() is threading.main_thread():
-            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-            undo.callback(signal.signal, signal.SIGTERM, before)
-        yield
-
-
-def _show(played: "Run", out: str | None) -> None:
-    print(played)
-    if out is not None:
-        print(f"Saved in {out}")
+    \b
+      rummy-sim report
+      rummy-sim report --rules gin
+      rummy-sim report mine.py:KeepPairs greedy expert --out reports/mine
+    """
+    if run is None and names and len(names) == 1 and _holds_run(names[0]):
+        run, names = names[0], None
+    print(sim.write_report(names, out=out, run=run, full=full, n_games=games, **shared))

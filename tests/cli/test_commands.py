@@ -90,9 +90,7 @@ def test_replay_shows_one_game_from_a_line_up_or_any_saved_run(cli):
 
 def test_report_passes_on_its_options(cli, monkeypatch):
     calls = []
-    monkeypatch.setattr(
-        "sim.report.study.api.write_report", lambda *names, **options: calls.append((names, options))
-    )
+    monkeypatch.setattr("sim.write_report", lambda *names, **options: calls.append((names, options)))
     cli("report greedy random --out there --full --games 7 --seed 1 --jobs 1 --rule jokers=1")
     options = {
         "out": "there",

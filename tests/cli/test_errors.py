@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from sim.cli.ranges import read_grid, read_space
+from sim.cli.options import read_grid, read_space
 
 
 @pytest.mark.parametrize(
