@@ -1,2 +1,2 @@
 from .decisions.table import Decisions as Decisions
-from .stats.summary import Tally as Tally
+from .metrics import Measures as Measures

@@ -1,46 +1,135 @@
-"""The two measures of strength, and differences in them between strategies on the same deals."""
+"""The metrics of a run: the one table of what can be measured, and `Measures`, which measures it.
+
+A run is read part by part, so memory does not grow with its length.
+"""
 
 from __future__ import annotations
 
+import functools
+import itertools
 import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from sim.analysis.result import figures
-from sim.analysis.stats.intervals import ALPHA, UNBOUNDED, Estimate, mean_interval, stake_of
+from sim.analysis.stats.intervals import (
+    ALPHA,
+    POSITIVE,
+    SHARE,
+    UNBOUNDED,
+    Estimate,
+    Floats,
+    Sums,
+    added,
+    quantile,
+    stake_of,
+    together,
+)
 from sim.checks import shown
 from sim.errors import InputError, suggestion
-from sim.rules.rules import plain_word
+from sim.rules.rules import game_of, plain_word
+from sim.rules.spec import GameSpec
 
 if TYPE_CHECKING:
     from sim.runs.run import Run
 
+_Integers = NDArray[np.int64]
+_OfRows = Callable[[pd.DataFrame], pd.Series]
+
+# A longer run's deals share this many batches, which are as independent of each other as the deals.
+_BATCHES, _RACE_BATCHES = 1 << 16, 1 << 10
+_LONGEST_RACE = 200
+# Rows are added up about this many at a time, so that the temporary arrays stay small.
+_SLICE = 100_000
+#: The columns that metrics read. The first names the strategy that a row counts for.
+_COLUMNS = {
+    "games": ["winner", "winner_seat", "outcome", "points", "turns"],
+    "players": ["strategy", "net_points"],
+    "matches": ["winner"],
+}
+
 
 class Metric(NamedTuple):
-    """A column of `summary()`, the column of `players` that it averages, and how to speak of a gap in it."""
+    """The mean of `value` over the rows of a table, or over those `among` them. A share has no `unit`.
+
+    A strategy's or a seat's part of it counts the value only where that one won.
+    """
 
     name: str
-    column: str
     words: str
     unit: str
-    factor: int
-    margin: float
+    value: _OfRows
+    among: _OfRows | None = None
+    table: str = "games"
 
-    def amount(self, gap: float) -> str:
-        number = f"{gap * self.factor:g}"
-        return f"{number} {self.unit.replace('points', 'point') if number == '1' else self.unit}"
+    @property
+    def factor(self) -> int:
+        """What turns a difference in this metric into `gap_unit`."""
+        return 1 if self.unit else 100
+
+    @property
+    def gap_unit(self) -> str:
+        return f"{self.unit} a game" if self.unit else "percentage points"
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return UNBOUNDED if self.name == "net_points" else POSITIVE if self.unit else SHARE
 
     def gap(self, estimate: Estimate, sign: str = "") -> str:
         value, low, high = figures(estimate, self.factor, sign)
-        return f"{value} {self.unit} (95% interval {low} to {high})"
+        return f"{value} {self.gap_unit} (95% interval {low} to {high})"
+
+    def by_game(self, run: Run, label: str) -> Floats:
+        """What each game of a run in memory adds to one strategy's part."""
+        rows = getattr(run, self.table)
+        values, is_own = self.value(rows).to_numpy(), (rows[_COLUMNS[self.table][0]] == label).to_numpy()
+        return (values[is_own] if self.table == "players" else values * is_own).astype(float)
 
 
+def _column(name: str) -> _OfRows:
+    return lambda rows: rows[name]
+
+
+def _ends_in(*outcomes: str) -> _OfRows:
+    return lambda games: games["outcome"].isin(outcomes)
+
+
+def _has_winner(rows: pd.DataFrame) -> pd.Series:
+    return rows["winner"].notna()
+
+
+#: The metrics of strength, which `metric=` chooses from.
 METRICS = {
-    "win_rate": Metric("win_rate", "won", "win rate", "percentage points", 100, 0.01),
-    "net_points": Metric("net_points", "net_points", "net points", "points a game", 1, 0.5),
+    "win_rate": Metric("win_rate", "win rate", "", _has_winner),
+    "net_points": Metric("net_points", "net points", "points", _column("net_points"), table="players"),
 }
+
+
+@functools.cache
+def metrics_of(game: GameSpec) -> dict[str, Metric]:
+    """Every metric of this game, by the name of its column."""
+    points, turns = _column("points"), _column("turns")
+    ways_out = [outcome for outcome in game.outcomes if outcome not in game.stalemates]
+    before_limit = [outcome for outcome in game.outcomes if outcome != "turn_limit"]
+    others = [
+        Metric("win_share", "share of the wins", "", _has_winner, _has_winner),
+        Metric("match_win_rate", "match win rate", "", _has_winner, table="matches"),
+        Metric("points", "points a game", "points", points),
+        Metric("winner_points", "winner's score", "points", points, _has_winner),
+        # These two leave out stalemates, of which one may be as long as fifty other games.
+        Metric("score", "score", "points", points, _ends_in(*ways_out)),
+        Metric("turns", "game length", "turns", turns, _ends_in(*ways_out)),
+        Metric("turns_before_limit", "game length", "turns", turns, _ends_in(*before_limit)),
+        Metric("stalemate_rate", "stalemate rate", "", _ends_in(*game.stalemates)),
+        *(Metric(f"{way}_rate", f"{way} rate", "", _ends_in(way)) for way in game.outcomes),
+        *(Metric(f"{way}_score", f"{way} score", "points", points, _ends_in(way)) for way in ways_out),
+    ]
+    return METRICS | {metric.name: metric for metric in others}
 
 
 def as_metric(name: object) -> Metric:
@@ -53,23 +142,231 @@ def as_metric(name: object) -> Metric:
     return METRICS[key]
 
 
-class Scores(NamedTuple):
-    """One strategy's results in a run, game by game."""
+def win_kind_rates(game: GameSpec) -> list[str]:
+    """The rates that every table reports: ["rummy_rate"], or those of gins, knocks and undercuts."""
+    return [f"{kind}_rate" for kind in game.feats]
 
-    values: dict[str, NDArray[np.float64]]
-    deals: NDArray[np.integer]
-    stake: float
+
+class _Piece(NamedTuple):
+    """A metric over some consecutive whole units. `totals` has a row for each strategy, and last for none."""
+
+    metric: Metric
+    first_unit: int
+    totals: Floats
+    sizes: Floats
+    #: The value of each row of the table.
+    values: Floats
+
+
+class Measures:
+    """The metrics of one run, by name. Each is read from the run's parts when it is asked for."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self.game = game_of(run.rules)
+        self.labels = list(run.labels)
+        self.n_games = run.n_games
+
+    def whole(self, name: str) -> Sums:
+        """A metric of the game as a whole."""
+        return together(self._sums(name))
+
+    def by_strategy(self, name: str) -> dict[str, Sums]:
+        return dict(zip(self.labels, self._sums(name)[:-1], strict=True))
+
+    def by_seat(self, name: str) -> list[Sums]:
+        return self._sums(name, by_seat=True)[:-1]
+
+    @functools.cached_property
+    def scores(self) -> dict[str, Floats]:
+        """For each label, how many of its wins scored 0, 1, 2... points."""
+        counts = dict.fromkeys(self.labels, np.zeros(0))
+        for games, _ in _pieces(self._run, "games", ["winner", "points"]):
+            winners, points = _places(games["winner"], self.labels), games["points"].to_numpy()
+            for place, label in enumerate(self.labels):
+                counts[label] = added(counts[label], np.bincount(points[winners == place]))
+        return counts
+
+    @functools.cached_property
+    def stake(self) -> float:
+        """What a win is typically worth: the scale for intervals of points."""
+        counts = added(*self.scores.values())
+        return stake_of(np.arange(len(counts)), len(self.labels), counts)
+
+    def seat_table(self) -> pd.DataFrame:
+        """Each seat's share of the wins."""
+        rows = [
+            {"n_decided": one.n, **one.estimate().columns("win_share")} for one in self.by_seat("win_share")
+        ]
+        return pd.DataFrame(rows).rename_axis("seat")
+
+    def ending_table(self) -> pd.DataFrame:
+        """The share of the games that each outcome ends."""
+        rows = {name: self.whole(f"{name}_rate").estimate().columns("rate") for name in self.game.outcomes}
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("outcome")
+
+    def summary(self) -> pd.DataFrame:
+        """The table of `Run.summary`, with one pass over each table for all its metrics.
+
+        Nothing in it is paired, so it needs no batches: it counts the units that had each total and size.
+        These are whole numbers, so the result does not depend on where the run was cut into parts.
+        """
+        estimated, counted = ["win_rate", "points", "net_points"], win_kind_rates(self.game)
+        of_matches = ["match_win_rate"] if self._run.match_rules else []
+        units: dict[tuple[str, int], Counter[tuple[int, int]]] = defaultdict(Counter)
+        counts = dict.fromkeys([*counted, "stalemate_rate"], np.zeros(len(self.labels) + 1))
+        scores = np.zeros(0)  # For the stake, which would otherwise take a pass of its own.
+        for metric, _, totals, sizes, values in self._read([*estimated, *counts, *of_matches]):
+            if metric.name == "points":
+                scores = added(scores, np.bincount(values.astype(np.int64)))
+            if metric.name in counts:
+                counts[metric.name] = counts[metric.name] + totals.sum(axis=1)
+                continue
+            for place, own in enumerate(totals[:-1]):
+                units[metric.name, place].update(_frequencies(own, sizes))
+        stake = stake_of(np.arange(len(scores)), len(self.labels), scores)
+
+        def sums(name: str, place: int) -> Sums:
+            table = np.array(sorted((*key, n) for key, n in units[name, place].items()), float)
+            totals, sizes, frequencies = table.reshape(-1, 3).T
+            metric = metrics_of(self.game)[name]
+            return Sums(totals, sizes, stake if metric.unit else 1.0, metric.bounds, frequencies)
+
+        rows, n_games = [], self.n_games or math.nan
+        for place in range(len(self.labels)):
+            row: dict[str, float] = {"n_games": self.n_games}
+            for name in estimated:
+                row |= sums(name, place).estimate().columns(name)
+            row |= {name: counts[name][place] / n_games for name in counted}
+            row["stalemate_rate"] = counts["stalemate_rate"].sum() / n_games
+            for name in of_matches:
+                if (wins := sums(name, place)).n:
+                    row |= {"n_matches": wins.n} | wins.estimate().columns(name)
+            rows.append(row)
+        return pd.DataFrame(rows, index=pd.Index(self.labels, name="strategy"))
+
+    def _sums(self, name: str, by_seat: bool = False) -> list[Sums]:
+        """The metric by batch: the part of each strategy or seat, and last that of the games nobody won."""
+        metric = metrics_of(self.game)[name]
+        totals, sizes, squares = [np.zeros(0)] * (len(self.labels) + 1), np.zeros(0), 0.0
+        for piece in self._read([name], by_seat):
+            batch = (piece.first_unit + np.arange(len(piece.sizes))) % _BATCHES
+            totals = list(map(added, totals, (np.bincount(batch, row) for row in piece.totals)))
+            sizes = added(sizes, np.bincount(batch, piece.sizes))
+            squares += float(np.square(piece.values).sum())
+        scale, bounds = self.stake if metric.unit == "points" else 1.0, metric.bounds
+        if metric.unit == "turns":
+            n = max(sizes.sum(), 1)
+            mean = added(*totals).sum() / n
+            scale, bounds = math.sqrt(max(squares / n - mean**2, 0)) or mean, (0.0, self._run.rules.max_turns)
+        return [Sums(part, sizes, scale, bounds) for part in totals]
+
+    def _read(self, names: Iterable[str], by_seat: bool = False) -> Iterator[_Piece]:
+        """Adds up these metrics by unit, one part of the run at a time."""
+        metrics, n = [metrics_of(self.game)[name] for name in names], len(self.labels)
+        for table in dict.fromkeys(metric.table for metric in metrics):
+            for rows, units in _pieces(self._run, table, _COLUMNS[table]):
+                first, units = int(units[0]), units - units[0]
+                n_units = int(units[-1]) + 1
+                if by_seat:
+                    owners = rows["winner_seat"].to_numpy("i8", na_value=n)
+                else:
+                    owners = _places(rows[_COLUMNS[table][0]], self.labels)
+                cells = owners * n_units + units
+                # `players` has a row for each seat.
+                all_rows = np.bincount(units) / (n if table == "players" else 1)
+                for metric in (one for one in metrics if one.table == table):
+                    values, sizes = metric.value(rows).to_numpy(float), all_rows
+                    if metric.among:
+                        counted = metric.among(rows).to_numpy(float)
+                        values, sizes = values * counted, np.bincount(units, counted).astype(float)
+                    totals = np.bincount(cells, values, (n + 1) * n_units).astype(float, copy=False)
+                    yield _Piece(metric, first, totals.reshape(-1, n_units), sizes, values)
+
+
+class Scores(dict[str, Sums]):
+    """One strategy's METRICS in each deal of a run in memory, to compare with another's on the same deals."""
 
     @classmethod
     def of(cls, run: Run, label: str) -> Scores:
-        rows = run.players[run.players["strategy"] == label]
-        values = {name: rows[metric.column].to_numpy(dtype=np.float64) for name, metric in METRICS.items()}
-        return cls(values, rows["deal"].to_numpy(), stake_of(run.games["points"], run.n_players))
+        deals, stake = run.games["deal"], stake_of(run.games["points"], run.n_players)
+        return cls(
+            (name, Sums.of(metric.by_game(run, label), deals, stake if metric.unit else 1.0, metric.bounds))
+            for name, metric in METRICS.items()
+        )
 
     def minus(self, other: Scores, metric: str, alpha: float = ALPHA) -> Estimate:
         """The mean of the differences between the two in each game."""
-        gaps = self.values[metric] - other.values[metric]
-        scale, bounds = math.hypot(self.stake, other.stake), UNBOUNDED
-        if metric == "win_rate":
-            scale, bounds = 1.0, (-1.0, 1.0)
-        return mean_interval(gaps, self.deals, scale=scale, bounds=bounds, alpha=alpha)
+        a, b = self[metric], other[metric]
+        scale, bounds = (1.0, (-1.0, 1.0)) if a.bounds == SHARE else (math.hypot(a.scale, b.scale), UNBOUNDED)
+        return Sums(a.totals - b.totals, a.sizes, scale, bounds).estimate(alpha)
+
+
+def mean_race(run: Run) -> pd.DataFrame:
+    """Each label's mean score after 0, 1, 2... games of a match. A match that is over keeps its last score.
+
+    It stops when 19 matches in 20 are over.
+    """
+    labels = list(run.labels)
+    lengths, sizes = np.zeros(1), np.zeros(0)
+    for matches, units in _pieces(run, "matches", ["n_games"]):
+        lengths = added(lengths, np.bincount(matches["n_games"]))
+        sizes = added(sizes, np.bincount(units % _RACE_BATCHES))
+    steps = min(quantile(lengths, 0.95), _LONGEST_RACE)
+    totals = np.zeros((len(labels), steps + 1, len(sizes)))
+    for games, units in _pieces(run, "games", ["winner", "points"]):
+        match, winners = games["match"].to_numpy(), _places(games["winner"], labels)
+        number = np.arange(1, len(match) + 1) - np.searchsorted(match, match)
+        counted = (winners < len(labels)) & (number <= steps)
+        cells = winners[counted], number[counted], units[counted] % _RACE_BATCHES
+        np.add.at(totals, cells, games["points"].to_numpy()[counted])
+    scale = Measures(run).stake
+    rows = []
+    for label, running in zip(labels, totals.cumsum(axis=1), strict=True):
+        for step, scores in enumerate(running):
+            score = Sums(scores, sizes, scale, POSITIVE).estimate() if step else Estimate(0.0, 0.0, 0.0)
+            rows.append({"strategy": label, "games": step} | score.columns("score"))
+    return pd.DataFrame(rows)
+
+
+def one_race(run: Run, match: int) -> pd.DataFrame:
+    """Each label's score after 0, 1, 2... games of one match."""
+    pieces = (games for games, _ in _pieces(run, "games", ["winner", "points"]))
+    piece = next(games for games in pieces if games["match"].iloc[-1] >= match)
+    games = piece[piece["match"] == match]
+    rows = [
+        {"strategy": label, "games": step, "score": score}
+        for label in run.labels
+        for step, score in enumerate([0, *games["points"].where(games["winner"] == label, 0).cumsum()])
+    ]
+    return pd.DataFrame(rows)
+
+
+def _pieces(run: Run, table: str, columns: list[str]) -> Iterator[tuple[pd.DataFrame, _Integers]]:
+    """A table in pieces of whole units, with each row's unit: its deal, or its group of duplicate matches."""
+    key = "deal" if run.match_rules is None else "match"
+    group = run.n_players if key == "match" and run.duplicate else 1
+    rest: list[pd.DataFrame] = []
+    for part in filter(len, run.parts(table, columns=[key, *columns])):
+        rows = pd.concat([*rest, part], ignore_index=True) if rest else part
+        units = rows[key].to_numpy() // group
+        # The last slice waits for the next part, in which its last unit may go on.
+        cuts = np.unique(np.searchsorted(units, units[::_SLICE])).tolist()
+        for start, stop in itertools.pairwise(cuts):
+            yield rows.iloc[start:stop], units[start:stop].astype(np.int64)
+        rest = [rows.iloc[cuts[-1] :]]
+    for rows in rest:
+        yield rows, rows[key].to_numpy(np.int64) // group
+
+
+def _places(column: pd.Series, labels: Sequence[str]) -> _Integers:
+    """Each row's place among `labels`, or their number where it is missing."""
+    values = pd.Categorical(column)
+    return np.array([*map(labels.index, values.categories), len(labels)], np.int64).take(values.codes)
+
+
+def _frequencies(totals: Floats, sizes: Floats) -> dict[tuple[int, int], int]:
+    """How many units had each total and size."""
+    base = int(sizes.max()) + 1
+    keys, counts = np.unique((totals * base + sizes).astype(np.int64), return_counts=True)
+    return {divmod(key, base): count for key, count in zip(keys.tolist(), counts.tolist(), strict=True)}

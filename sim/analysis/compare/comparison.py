@@ -5,17 +5,16 @@ from __future__ import annotations
 import dataclasses
 import math
 import numbers
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
 
 from sim import report
 from sim.analysis.metrics import METRICS, Metric, Scores, as_metric
+from sim.analysis.playing import SCORE_BYTES, Field, resolve_field, warn_once
 from sim.analysis.result import Look, Result, readable, with_interval
-from sim.analysis.seating import SCORE_BYTES, Field, resolve_field
-from sim.analysis.stats.intervals import Estimate
-from sim.analysis.stats.sequential import is_within, look_until_clear, looks
-from sim.analysis.warning import warn_once
+from sim.analysis.stats.intervals import VERDICT_ALPHA, Estimate
 from sim.checks import shown, whole_number
 from sim.errors import InputError
 from sim.loading.lineup import resolve_lineup
@@ -28,6 +27,11 @@ from sim.text import count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+# Before this many deals, skewed scores make the far tails of a t interval unreliable.
+_FIRST_LOOK = 200
+#: By metric, the default for a difference too small to matter.
+_MARGINS = {"win_rate": 0.01, "net_points": 0.5}
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
@@ -75,8 +79,7 @@ class Comparison(Result):
 
     def _frames(self) -> dict[str, pd.DataFrame]:
         own = pd.concat([run.summary().loc[[label]] for label, run in self.runs.items()])
-        columns = [f"{name}{end}" for name in METRICS for end in ("", "_low", "_high")]
-        frame = readable(own[columns])
+        frame = readable(own)[["strategy", *METRICS]]
         gaps = self.table[["difference", "difference_low", "difference_high"]]
         frame.loc[2] = ["difference", *(with_interval(Estimate(*gaps.loc[m]), f"{m}_gain") for m in METRICS)]
         caption = "With 95% intervals"
@@ -109,7 +112,7 @@ def compare(
     'greedy'
     """
     chosen = as_metric(metric)
-    margin = _checked_margin(chosen.margin if margin is None else margin, chosen)
+    margin = _checked_margin(_MARGINS[chosen.name] if margin is None else margin, chosen)
     options = Options.of(**shared)
     rivals = resolve_lineup([a, b])
     lineups = [rivals]
@@ -140,7 +143,7 @@ def compare(
     played = runs[first].n_games
     games = count(played) + ("" if field is None else " each")
     rows = [
-        {"a": scores[0].values[name].mean(), "b": scores[1].values[name].mean(), **one.columns("difference")}
+        {"a": scores[0][name].value, "b": scores[1][name].value, **one.columns("difference")}
         for name, one in gaps.items()
     ]
     return Comparison(
@@ -160,9 +163,41 @@ def compare(
     )
 
 
+def looks(max_games: int, n_players: int) -> list[int]:
+    """The numbers of games at which to look: whole deals, doubling, and last `max_games`."""
+    sizes = []
+    size = _FIRST_LOOK * n_players
+    while size < max_games:
+        sizes.append(size)
+        size *= 2
+    return [*sizes, max_games]
+
+
+def look_until_clear(
+    estimate: Callable[[int, float], Estimate], sizes: list[int], margin: float
+) -> tuple[Estimate, float]:
+    """Call `estimate(n_games, alpha)` at each size until its interval excludes zero or is within the margin.
+
+    Gives the last estimate and `alpha`. This is a group-sequential test: each look gets an equal share of the
+    error, so all the intervals hold at once at least 95% of the time, and so does the one at which we stop.
+    """
+    alpha = VERDICT_ALPHA / len(sizes)
+    for size in sizes:
+        result = estimate(size, alpha)
+        if result.sign or _is_within(result, margin):
+            break
+    return result, alpha
+
+
+def _is_within(estimate: Estimate, margin: float) -> bool:
+    """Whether the whole interval is within `margin` of zero."""
+    return -margin <= estimate.low and estimate.high <= margin
+
+
 def _checked_margin(margin: object, metric: Metric) -> float:
     if isinstance(margin, bool) or not isinstance(margin, numbers.Real) or not 0 <= float(margin) < math.inf:
-        raise InputError(f"margin must be a number, 0 or more, such as {metric.margin}, not {shown(margin)}.")
+        usual = _MARGINS[metric.name]
+        raise InputError(f"margin must be a number, 0 or more, such as {usual}, not {shown(margin)}.")
     if metric.name == "win_rate" and float(margin) >= 1:
         raise InputError(f"A margin of win rate is a share below 1, not {margin}: write 0.01 for 1%.")
     return float(margin)
@@ -182,9 +217,11 @@ def _verdict(
     if gap.sign:
         leader, trailer, lead = _oriented(labels, gap)
         text = f"{leader} beats {trailer} on {metric.words} by {metric.gap(lead)} over {games}"
-    elif is_within(gap, margin):
+    elif _is_within(gap, margin):
+        number = f"{margin * metric.factor:g}"
+        unit = metric.gap_unit.replace("points", "point") if number == "1" else metric.gap_unit
         text = (
-            f"{both} are within {metric.amount(margin)} of each other on {metric.words}: "
+            f"{both} are within {number} {unit} of each other on {metric.words}: "
             f"the difference is {metric.gap(gap, '+')} over {games}"
         )
     else:

@@ -10,10 +10,9 @@ import pandas as pd
 
 from sim import report
 from sim.analysis.compare.sweeps import sweep
-from sim.analysis.measures import Measures, feat_rates
+from sim.analysis.metrics import Measures, win_kind_rates
 from sim.analysis.result import Look, Result, readable
-from sim.analysis.stats.intervals import Estimate, shifted
-from sim.analysis.stats.sums import Sums, together
+from sim.analysis.stats.intervals import Estimate, Sums, shifted, together
 from sim.errors import InputError
 from sim.loading.lineup import Lineup, resolve_lineup
 from sim.rules.rules import game_of
@@ -66,7 +65,7 @@ class DealSizes(Result):
 
     def _frames(self) -> dict[str, pd.DataFrame]:
         columns = ["n_players", "hand_size", "win_share_by_seat", "turns", "score"]
-        columns += [*feat_rates(self.game), "stalemate_rate"]
+        columns += [*win_kind_rates(self.game), "stalemate_rate"]
         return {"With 95% intervals": readable(self.table)[columns]}
 
 
@@ -120,7 +119,7 @@ def _measure(run: Run) -> pd.DataFrame:
         "even_share": own / n,
         **share.columns("win_share"),
     }
-    for name in ("turns", "score", *feat_rates(measures.game), "stalemate_rate"):
+    for name in ("turns", "score", *win_kind_rates(measures.game), "stalemate_rate"):
         row |= measures.whole(name).estimate().columns(name)
     row |= shifted(measures.by_seat("win_share")[0].estimate(), -1 / n).columns("first_seat_edge")
     row |= Estimate(*(p / own / (p / own + (1 - p) / other) for p in share)).columns("win_share_by_seat")

@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 
 from sim import report
+from sim.analysis.metrics import METRICS
+from sim.analysis.playing import SCORE_BYTES, warn_once
 from sim.analysis.result import Look, Result, readable
-from sim.analysis.seating import SCORE_BYTES
-from sim.analysis.stats.intervals import Estimate, Units, mean_interval
-from sim.analysis.warning import warn_once
+from sim.analysis.stats.intervals import Estimate, mean_interval
 from sim.analysis.wrappers import Wrapper
 from sim.loading.lineup import resolve_lineup
 from sim.loading.names import StrategyLike
@@ -26,7 +26,6 @@ from sim.native import K
 from sim.runs.budget import fitting, game_bytes
 from sim.runs.options import Options, Shared, plays
 from sim.runs.plan import MatchRules
-from sim.runs.run import Run
 from sim.runs.simulation import play
 from sim.strategy.view import View
 from sim.text import count
@@ -36,13 +35,13 @@ if TYPE_CHECKING:
 
 SOURCES = ("deal", "draws", "skill")
 _SURE, _Z_SURE = 0.95, 1.6448536269514722
-#: Up to this length the chance of being ahead is worked out exactly. Beyond it the total is all but normal.
+#: Up to this length the chance of being ahead is worked out exactly. Beyond it the total is close to normal.
 _LONGEST_EXACT = 400
 _MOST_CELLS = 1 << 20
 
 
 class _OtherDraws(Wrapper):
-    """In seat 0, which is greeted first, it changes all the luck that comes after the deal."""
+    """Changes all the luck after the deal. Seat 0 does it, since its `start_game` is called first."""
 
     def start_game(self, view: View) -> None:
         if view.seat == 0:
@@ -138,10 +137,10 @@ def skill_and_luck(
     labels = (plan.labels[0], plan.labels[1])
 
     run = play(plan, n_games, options)
-    again = play(options.plan({name: _OtherDraws(one) for name, one in lineup.items()}), n_games, options)
+    other = play(options.plan({name: _OtherDraws(one) for name, one in lineup.items()}), n_games, options)
     deals = run.games["deal"].to_numpy()
-    points = np.stack([_net_points(one, labels[0]) for one in (run, again)])
-    wins = np.stack([_signs(one.games["winner"], labels[0]) for one in (run, again)])
+    points = np.stack([METRICS["net_points"].by_game(one, labels[0]) for one in (run, other)])
+    wins = np.stack([_signs(one.games["winner"], labels[0]) for one in (run, other)])
     table = pd.DataFrame(
         [
             of_points.columns("net_points_share") | of_wins.columns("win_share")
@@ -166,10 +165,6 @@ def skill_and_luck(
     return SkillAndLuck(labels, n_games, n_matches, target, table, needed, options.seed)
 
 
-def _net_points(run: Run, label: str) -> np.ndarray:
-    return run.players["net_points"][run.players["strategy"] == label].to_numpy(np.float64)
-
-
 def _signs(winners: pd.Series, label: str) -> np.ndarray:
     """1 for a win, -1 for a loss and 0 where nobody won."""
     return np.where(winners == label, 1.0, np.where(winners.isna(), 0.0, -1.0))
@@ -187,14 +182,14 @@ def shares(results: np.ndarray, deals: np.ndarray) -> tuple[Estimate, Estimate, 
         """A ratio of two means varies as the mean of `part - ratio * squares` does."""
         ratio = float(part.mean()) / total
         moves = (part - ratio * squares) / total
-        spread = Units.of(moves, deals).mean(float(moves.std()) or 1.0)
+        spread = mean_interval(moves, deals, scale=float(moves.std()) or 1.0)
         return Estimate(*(min(max(ratio + end - spread.value, 0.0), 1.0) for end in spread))
 
     near, far = sorted([gap.low**2, gap.high**2])
     skill = Estimate(*(min(end / total, 1.0) for end in (gap.value**2, near * abs(gap.sign), far)))
     # The last two terms have the mean of minus the squared gap, and vary as it does.
     deal = share(x * y - 2 * gap.value * means + gap.value**2)
-    # In a small sample the deal's share can come out below zero, and is cut off. The draws give way.
+    # In a small sample the deal's share can come out below zero, and is cut off. The draws get the rest.
     draws, rest = share((x - y) ** 2 / 2), 1 - deal.value - skill.value
     return deal, Estimate(rest, min(draws.low, rest), draws.high), skill
 
@@ -213,9 +208,8 @@ def length_needed(values: np.ndarray, gap: Estimate) -> Estimate:
     if not gap.sign:
         return Estimate(math.inf, math.floor(normal(far)) if spread else math.inf, math.inf)
     rough = normal(abs(gap.value))
-    length = (rough < _LONGEST_EXACT and _exact_length(gap.sign * values.astype(np.int64))) or math.ceil(
-        rough
-    )
+    exact = _exact_length(gap.sign * values.astype(np.int64)) if rough < _LONGEST_EXACT else None
+    length = exact or math.ceil(rough)
     low, high = (length * normal(end) / rough for end in (far, near))
     return Estimate(float(length), float(max(math.floor(low), 1)), float(math.ceil(high)))
 

@@ -4,31 +4,38 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Unpack
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
+import numpy as np
 import pandas as pd
 
 from sim import report
-from sim.analysis.compare.sweep_grid import Cell, make_cell, read_grid, relabelled
-from sim.analysis.measures import Measures, feat_rates
+from sim.analysis.metrics import Measures, win_kind_rates
+from sim.analysis.playing import SCORE_BYTES, free_label, warn_once
 from sim.analysis.result import Look, Result, listed, readable
-from sim.analysis.seating import SCORE_BYTES
-from sim.analysis.stats.sums import pooled
-from sim.analysis.warning import warn_once
+from sim.analysis.stats.intervals import columns_of, pooled
 from sim.checks import check_flags, shown
-from sim.errors import InputError
+from sim.errors import InputError, suggestion
+from sim.loading.labels import label as label_of
 from sim.loading.lineup import Lineup, resolve_lineup
+from sim.rules.rules import OPTIONS, Rules, game_of, plain_word, refuse_if_lacking
 from sim.runs.budget import fitting, game_bytes
 from sim.runs.options import Options, Shared, plays
 from sim.runs.progress import progress_bar
 from sim.runs.run import Run
 from sim.runs.simulation import play
+from sim.strategy.base import Strategy
+from sim.strategy.parameters import parameters, refuse_unannotated, with_parameters
 from sim.strategy.state.fingerprint import fingerprint
 from sim.text import count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+#: The most cells in a grid, and the most values or trials in a search.
+MOST_VALUES = 100_000
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
@@ -102,9 +109,9 @@ def sweep(
     """
     options = Options.of(**shared)
     strategies = resolve_lineup(lineup)
-    axes = read_grid(grid, strategies, options.rules)
+    axes = _read_grid(grid, strategies, options.rules)
     if not isinstance(lineup, Mapping):
-        axes, strategies = relabelled(axes, strategies)
+        axes, strategies = _relabelled(axes, strategies)
     check_flags(duplicate=False if duplicate is None else duplicate)
     if measure is not None and not callable(measure):
         raise InputError(f"measure must be a function from a Run to a DataFrame, not {shown(measure)}.")
@@ -114,7 +121,7 @@ def sweep(
     for point in itertools.product(*(axis.values for axis in axes)):
         where = dict(zip(keys, map(_cell_value, point), strict=True))
         try:
-            cell = make_cell(axes, point, strategies, options.rules)
+            cell = _make_cell(axes, point, strategies, options.rules)
             most_bytes = max(most_bytes, game_bytes(options.but(rules=cell.rules).plan(cell.lineup)))
             cells.append((where, cell))
         except InputError as error:
@@ -147,32 +154,141 @@ def sweep(
     )
 
 
-def _is_self_play(cell: Cell) -> bool:
+class _Axis(NamedTuple):
+    """One key of the grid: a rule or "n_players", or with `label`, a parameter of that strategy."""
+
+    key: str
+    name: str
+    label: str | None
+    values: list[Any]
+
+
+class _Cell(NamedTuple):
+    """What is played at one point of the grid. `owners` maps each seated label to the line-up's label."""
+
+    lineup: dict[str, Strategy]
+    owners: dict[str, str]
+    rules: Rules
+
+
+def _read_grid(grid: object, lineup: dict[str, Strategy], rules: Rules) -> list[_Axis]:
+    """The axes of `grid`, each with a known name and some values."""
+    if not isinstance(grid, Mapping) or not grid:
+        raise InputError(f"grid must be a dict such as {{'hand_size': [5, 7, 10]}}, not {shown(grid)}.")
+    axes: list[_Axis] = []
+    for key, values in grid.items():
+        name, label = _target(str(key), lineup, rules)
+        if any((axis.name, axis.label) == (name, label) for axis in axes):
+            raise InputError(f"The grid names {name} twice: put all its values in one list.")
+        axes.append(_Axis(name if label is None else str(key), name, label, _values(key, values)))
+    fitting("The number of cells in the grid", math.prod(len(axis.values) for axis in axes), most=MOST_VALUES)
+    return axes
+
+
+def listed_values(key: object, values: Iterable[Any]) -> list[Any]:
+    """The values as a list, with NumPy's scalars as Python's. Too many, or endless ones, are refused."""
+    first = list(itertools.islice(values, MOST_VALUES + 1))
+    if len(first) > MOST_VALUES:
+        raise InputError(f"There are too many values for {shown(key)}: the limit is {MOST_VALUES:,}.")
+    return [value.item() if isinstance(value, np.generic) else value for value in first]
+
+
+def _relabelled(axes: list[_Axis], lineup: dict[str, Strategy]) -> tuple[list[_Axis], dict[str, Strategy]]:
+    """Both with the swept parameters dropped from generated labels, as those values are not played."""
+    labels = {label: label for label in lineup}
+    for label, strategy in lineup.items():
+        swept = [axis.name for axis in axes if axis.label == label]
+        shorter = label_of(strategy, without=swept) + label.removeprefix(label_of(strategy))
+        if shorter != label:
+            labels[label] = free_label(shorter, set(labels.values()))
+    return (
+        [axis._replace(label=labels[axis.label]) if axis.label else axis for axis in axes],
+        {labels[label]: strategy for label, strategy in lineup.items()},
+    )
+
+
+def _make_cell(axes: list[_Axis], point: tuple[Any, ...], lineup: dict[str, Strategy], rules: Rules) -> _Cell:
+    """The cell with a value from each axis. An impossible one raises InputError."""
+    changes: dict[str | None, dict[str, Any]] = {label: {} for label in (None, *lineup)}
+    for axis, value in zip(axes, point, strict=True):
+        changes[axis.label][axis.name] = value
+    n_players = changes[None].pop("n_players", len(lineup))
+    rules = rules.replace(**changes[None])
+    rules.deal_size(n_players)
+    if n_players < len(lineup):
+        raise InputError(f"{len(lineup)} strategies do not fit {n_players} seats: shorten the line-up.")
+
+    changed = {
+        label: with_parameters(strategy, **changes[label]) if changes[label] else strategy
+        for label, strategy in lineup.items()
+    }
+    owners: dict[str, str] = {}
+    for label in itertools.islice(itertools.cycle(lineup), n_players):
+        owners[free_label(label, set(owners))] = label
+    return _Cell({seated: changed[label] for seated, label in owners.items()}, owners, rules)
+
+
+def _target(key: str, lineup: dict[str, Strategy], rules: Rules) -> tuple[str, str | None]:
+    """What a key names: a rule or parameter, and for a parameter the strategy's label."""
+    if plain_word(key) in (*OPTIONS, "n_players"):
+        return plain_word(key), None
+    full = {f"{label}.{name}": (name, label) for label, one in lineup.items() for name in parameters(one)}
+    if key in full:
+        return full[key]
+    # "hoarder.patience" also finds the parameter of a strategy labelled "hoarder(patience=3)" or "hoarder#1".
+    matches = [spelt for spelt, (name, label) in full.items() if key in (name, f"{_stem(label)}.{name}")]
+    if len(matches) == 1:
+        return full[matches[0]]
+    if matches:
+        raise InputError(f"Several strategies have {shown(key)}: write {' or '.join(map(repr, matches))}.")
+    owner, _, attribute = key.rpartition(".")
+    for label, strategy in lineup.items():
+        if owner in ("", label, _stem(label)):
+            refuse_unannotated(type(strategy), attribute)
+    refuse_if_lacking(key)
+    names = ["n_players", *game_of(rules).options, *full]
+    nearest = suggestion(key, [*names, *(name for name, _ in full.values())])
+    raise InputError(f"Cannot sweep {shown(key)}.{nearest} The grid takes {', '.join(names)}.")
+
+
+def _stem(label: str) -> str:
+    return label.partition("(")[0].partition("#")[0]
+
+
+def _values(key: object, values: object) -> list[Any]:
+    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        raise InputError(f"The grid needs a list of values for {shown(key)}, such as [{shown(values)}].")
+    plain = listed_values(key, values)
+    if not plain:
+        raise InputError(f"The grid has no values for {shown(key)}: list one or more.")
+    if isinstance(values, set | frozenset):
+        plain.sort(key=lambda value: (str(type(value)), value))
+    return list({repr(value): value for value in plain}.values())
+
+
+def _is_self_play(cell: _Cell) -> bool:
     return len({fingerprint(strategy) for strategy in cell.lineup.values()}) == 1
 
 
 def _measure_strategies(measures: Measures, owners: dict[str, str]) -> list[dict[str, Any]]:
-    rows: dict[str, dict[str, Any]] = {
-        label: {"strategy": label, "n_games": measures.n_games} for label in owners.values()
-    }
-    for name in ("win_rate", "points", "net_points", *feat_rates(measures.game)):
-        seats = measures.by_strategy(name)
-        for label, row in rows.items():
-            row |= (
-                pooled(seats[seated] for seated in owners if owners[seated] == label).estimate().columns(name)
-            )
-    return list(rows.values())
+    names = ["win_rate", "points", "net_points", *win_kind_rates(measures.game)]
+    found, rows = {name: measures.by_strategy(name) for name in names}, []
+    for label in dict.fromkeys(owners.values()):
+        seats = [seated for seated in owners if owners[seated] == label]
+        own = {name: pooled(found[name][seated] for seated in seats) for name in names}
+        rows.append({"strategy": label, "n_games": measures.n_games, **columns_of(own)})
+    return rows
 
 
 def _measure_game(measures: Measures) -> dict[str, float]:
     columns = {
         "turns": measures.whole("turns_before_limit"),
         "winner_points": measures.whole("winner_points"),
-        **{f"any_{name}": measures.whole(name) for name in feat_rates(measures.game)},
+        **{f"any_{name}": measures.whole(name) for name in win_kind_rates(measures.game)},
         "stalemate_rate": measures.whole("stalemate_rate"),
         "first_seat_win_rate": measures.by_seat("win_rate")[0],
     }
-    return {end: x for name, sums in columns.items() for end, x in sums.estimate().columns(name).items()}
+    return columns_of(columns)
 
 
 def _records(frame: object) -> list[dict[Any, Any]]:

@@ -1,22 +1,23 @@
-"""`tournament`: a round robin with ratings."""
+"""Round robins: `tournament`, which rates the strategies, and the standings over many line-ups."""
 
 from __future__ import annotations
 
 import dataclasses
 import itertools
 import math
-from typing import TYPE_CHECKING, Unpack
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from sim import report
-from sim.analysis.metrics import Scores
+from sim.analysis.metrics import Measures, Scores, win_kind_rates
+from sim.analysis.playing import SCORE_BYTES, warn_once
 from sim.analysis.result import Look, Result, listed, readable
-from sim.analysis.seating import SCORE_BYTES
 from sim.analysis.stats import ratings
-from sim.analysis.stats.intervals import Estimate, Units
-from sim.analysis.warning import warn_once
+from sim.analysis.stats.intervals import Estimate, Floats, Sums, added, columns_of, pooled, shifted
 from sim.checks import whole_number
 from sim.errors import InputError
 from sim.loading.lineup import Lineup, resolve_lineup
@@ -24,7 +25,6 @@ from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS
 from sim.runs.budget import fitting, game_bytes
 from sim.runs.options import Options, Shared, plays
 from sim.runs.progress import progress_bar
-from sim.runs.run import Run
 from sim.runs.simulation import play
 from sim.text import count
 
@@ -126,42 +126,59 @@ def tournament(
     plans = [
         options.plan({labels[i - k]: entrants[labels[i - k]] for k in range(n_players)}) for i in range(n)
     ]
-    deal_bytes = 4 * n * n + 24 * n  # What `_Results` keeps.
+    deal_bytes = 4 * n * n + 32 * n  # What `wins` and `sums` keep.
     n_games = fitting("n_games", n_games, game_bytes(plans[0]) + SCORE_BYTES + deal_bytes / n_players)
 
-    results = _Results(labels, -(-n_games // n_players))
+    # Tables share their deals, so a deal stays the unit across them.
+    wins = np.zeros((-(-n_games // n_players), n, n), dtype=np.int32)
+    sums: list[dict[str, Sums]] = [{} for _ in labels]
     with progress_bar(n_tables * n_games, "games", options.progress) as advance:
-        for table in itertools.combinations(entrants.items(), n_players):
-            results.add(play(options.plan(dict(table)), n_games, options.quiet))
+        for table in itertools.combinations(range(n), n_players):
+            run = play(options.plan({labels[i]: entrants[labels[i]] for i in table}), n_games, options.quiet)
+            for i in table:
+                scores = Scores.of(run, labels[i])
+                for name, more in scores.items():
+                    _pool(sums[i], name, more)
+                for j in set(table) - {i}:
+                    wins[:, i, j] += scores["win_rate"].totals.astype(np.int32)
             advance(n_games)
+
+    # All get the largest stake of any table as the scale of their net points.
+    stake = max(own["net_points"].scale for own in sums)
+    for own in sums:
+        own["net_points"] = dataclasses.replace(own["net_points"], scale=stake)
+
+    def share(i: int, j: int) -> Sums:
+        """The share that i won of the games at shared tables that i or j won."""
+        return Sums(wins[:, i, j].astype(float), (wins[:, i, j] + wins[:, j, i]).astype(float))
 
     beats = np.zeros((n, n), dtype=bool)
     for i, j in itertools.permutations(range(n), 2):
-        beats[i, j] = results.meetings(i, j).rate(ratings.pair_alpha(n)).low > 0.5
-    rated = ratings.rate(results.wins, options.seed, beats)
+        beats[i, j] = share(i, j).estimate(ratings.pair_alpha(n)).low > 0.5
+    rated = ratings.rate(wins, options.seed, beats)
     order = np.argsort(-rated.value, kind="stable").tolist()
     ranks = ratings.ranks(rated)
     standings = [
         {
             "rank": ranks[i],
             **Estimate(rated.value[i], rated.low[i], rated.high[i]).columns("rating"),
-            **results.overall(i),
+            "n_games": sums[i]["win_rate"].n,
+            **columns_of(sums[i]),
         }
         for i in order
     ]
-    pairs = []
-    for i, j in itertools.permutations(order, 2):
-        pairs.append(
-            {
-                "strategy": labels[i],
-                "opponent": labels[j],
-                "wins": int(results.wins[:, i, j].sum()),
-                "losses": int(results.wins[:, j, i].sum()),
-                **results.meetings(i, j).rate().columns("win_share"),
-                "beats": beats[i, j],
-                "rated_above": rated.above[i, j],
-            }
-        )
+    pairs = [
+        {
+            "strategy": labels[i],
+            "opponent": labels[j],
+            "wins": int(wins[:, i, j].sum()),
+            "losses": int(wins[:, j, i].sum()),
+            **share(i, j).estimate().columns("win_share"),
+            "beats": beats[i, j],
+            "rated_above": rated.above[i, j],
+        }
+        for i, j in itertools.permutations(order, 2)
+    ]
     return Tournament(
         n_players=n_players,
         n_games=n_tables * n_games,
@@ -172,36 +189,55 @@ def tournament(
     )
 
 
-class _Results:
-    """Each deal's sums over all tables. Tables share their deals, so a deal stays the unit across them."""
+class Standing:
+    """Results at tables of one size, a seat at a time. `detailed` adds how the games ended and scored."""
 
-    def __init__(self, labels: list[str], n_deals: int) -> None:
-        n = len(labels)
-        self._places = {label: place for place, label in enumerate(labels)}
-        self.wins = np.zeros((n_deals, n, n), dtype=np.int32)
-        self._games, self._won, self._net_points = np.zeros((3, n, n_deals))
-        self._stake = 0.0
+    def __init__(self, n_players: int, detailed: bool) -> None:
+        self.n_players = n_players
+        self.n_games = 0
+        self._detailed = detailed
+        #: By metric, then by label. A strategy's `winner_points` are the points of its own wins.
+        self.sums: dict[str, dict[str, Sums]] = defaultdict(dict)
+        #: The rate and the score of each way of going out, over all strategies.
+        self.whole: dict[str, Sums] = {}
+        self.scores: dict[str, Floats] = {}
+        #: With two players, a row for each strategy and opponent.
+        self.meetings: list[dict[str, Any]] = []
 
-    def add(self, run: Run) -> None:
-        for label in run.labels:
-            scores, i = Scores.of(run, label), self._places[label]
-            won = np.bincount(scores.deals, weights=scores.values["win_rate"])
-            self._games[i] += np.bincount(scores.deals)
-            self._won[i] += won
-            self._net_points[i] += np.bincount(scores.deals, weights=scores.values["net_points"])
-            self._stake = max(self._stake, scores.stake)
-            for other in set(run.labels) - {label}:
-                self.wins[:, i, self._places[other]] += won.astype(np.int32)
+    def add(self, lineup: Sequence[str], measures: Measures) -> None:
+        """Count a run, whose seats the labels of `lineup` took. A label may repeat."""
+        self.n_games += measures.n_games
+        game, names = measures.game, ["win_rate", "win_share", "points", "net_points"]
+        if self._detailed:
+            names += win_kind_rates(game)
+            for way in (outcome for outcome in game.outcomes if outcome not in game.stalemates):
+                for name in f"{way}_rate", f"{way}_score":
+                    _pool(self.whole, name, measures.whole(name))
+        found = {name: measures.by_strategy(name) for name in names}
+        for label, seated in zip(lineup, measures.labels, strict=True):
+            own = {name: sums[seated] for name, sums in found.items()}
+            own["winner_points"] = dataclasses.replace(own["points"], sizes=own["win_rate"].totals)
+            for name, sums in own.items():
+                _pool(self.sums[name], label, sums)
+            self.scores[label] = added(self.scores.get(label, ()), measures.scores[seated])
+            if self.n_players == 2:
+                row = {"strategy": label, "opponent": lineup[lineup[0] == label], "n_games": measures.n_games}
+                shown = {name: own[name] for name in ("win_rate", "win_share", "net_points")}
+                self.meetings.append(row | columns_of(shown))
 
-    def overall(self, i: int) -> dict[str, float]:
-        games, once = self._games[i], np.ones(len(self.wins))
-        return {
-            "n_games": int(games.sum()),
-            **Units(self._won[i], games, once).rate().columns("win_rate"),
-            **Units(self._net_points[i], games, once).mean(self._stake).columns("net_points"),
-        }
+    def table(self) -> pd.DataFrame:
+        """A row for each strategy, most wins first. `win_ratio` is 1 for an even share of the wins."""
+        rows: dict[str, dict[str, float]] = {}
+        for label, wins in self.sums["win_rate"].items():
+            rows[label] = {"n_players": self.n_players, "n_games": wins.n}
+            for name, sums in self.sums.items():
+                estimate = sums[label].estimate()
+                if name == "win_share":
+                    name, estimate = "win_ratio", shifted(estimate, times=self.n_players)
+                rows[label] |= estimate.columns(name)
+        table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("strategy")
+        return table.sort_values("win_rate", ascending=False, kind="stable")
 
-    def meetings(self, i: int, j: int) -> Units:
-        """The games at shared tables that i or j won, with i's wins as the totals."""
-        wins, losses = self.wins[:, i, j].astype(float), self.wins[:, j, i].astype(float)
-        return Units(wins, wins + losses, (wins + losses > 0).astype(float))
+
+def _pool(sums: dict[str, Sums], key: str, more: Sums) -> None:
+    sums[key] = pooled([sums[key], more]) if key in sums else more

@@ -15,12 +15,11 @@ import pandas as pd
 
 from sim import report
 from sim.analysis.compare.comparison import Comparison, compare
-from sim.analysis.compare.sweep_grid import MOST_VALUES, listed_values
-from sim.analysis.metrics import METRICS, as_metric
+from sim.analysis.compare.sweeps import MOST_VALUES, listed_values
+from sim.analysis.metrics import METRICS, Scores, as_metric
+from sim.analysis.playing import SCORE_BYTES, Field, resolve_field, warn_once
 from sim.analysis.result import Look, Result, readable
-from sim.analysis.seating import SCORE_BYTES, Field, resolve_field
-from sim.analysis.stats.intervals import Estimate
-from sim.analysis.warning import warn_once
+from sim.analysis.stats.intervals import Estimate, columns_of
 from sim.checks import shown
 from sim.errors import InputError, suggestion
 from sim.loading.names import StrategyLike, label, resolve
@@ -34,8 +33,6 @@ from sim.text import count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_MEASURES = [f"{name}{end}" for name in METRICS for end in ("", "_low", "_high")]
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
@@ -72,7 +69,7 @@ class Tuning(Result):
             f"{metric.gap(gain, '+')}: {verdict}.",
         ]
         for name, row in self.test.table.drop(self.metric).iterrows():
-            other = Estimate(row["difference"], row["difference_low"], row["difference_high"])
+            other = Estimate.read(row, "difference")
             if other.sign < 0:
                 cost = METRICS[str(name)]
                 lines.append(f"They are worse on {cost.words}: {cost.gap(other, '+')}.")
@@ -117,7 +114,7 @@ def tune(
     sampler_seed, test_seed = (int(word) for word in np.random.SeedSequence(options.seed).generate_state(2))
 
     tried: list[dict[str, Any]] = []
-    scores: list[dict[Any, float]] = []
+    scores: list[dict[str, float]] = []
     with _optuna() as optuna, progress_bar(n_trials * n_games, "games", options.progress) as advance:
         study = optuna.create_study(
             direction="maximize", sampler=optuna.samplers.TPESampler(seed=sampler_seed)
@@ -129,7 +126,7 @@ def tune(
             tried.append({one.name: one.suggest(trial) for one in dimensions})
             lineup = {name: with_parameters(start, **tried[-1]), **opponents}
             run = play(options.plan(lineup), n_games, options.quiet)
-            scores.append(run.summary()[_MEASURES].loc[name].to_dict())
+            scores.append(columns_of(Scores.of(run, name)))
             study.tell(trial, scores[-1][chosen.name])
             advance(n_games)
 

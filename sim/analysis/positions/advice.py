@@ -1,11 +1,11 @@
-"""`what_if`: every choice in one position, ranked by playing on from it."""
+"""Judges choices by playing on from them: all those of a position in `what_if`, or those made in a game."""
 
 from __future__ import annotations
 
 import dataclasses
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Unpack, cast
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 import pandas as pd
@@ -13,18 +13,18 @@ from numpy.typing import NDArray
 
 from sim import report
 from sim.analysis.metrics import METRICS, Metric, as_metric
-from sim.analysis.positions.determinization import Imagined, Outcomes
+from sim.analysis.playing import Field, each_of, warn_once
+from sim.analysis.positions.determinization import Imagined
 from sim.analysis.result import Look, Result, listed, readable
-from sim.analysis.seating import Field
 from sim.analysis.stats.intervals import ALPHA, Estimate, mean_interval, rate_interval, stake_of
 from sim.cards.cards import words_of
 from sim.checks import shown
 from sim.errors import InputError, SimWarning, users_level
-from sim.loading.lineup import Lineup, resolve_lineup
 from sim.loading.names import StrategyLike, label, resolve
 from sim.play.notation import Choice, check_choice, choice_text, legal_choices, read_choice
 from sim.runs.budget import fitting
 from sim.runs.options import Options, Shared, plays
+from sim.runs.progress import progress_bar
 from sim.strategy.base import Strategy
 from sim.strategy.positions import Position, miscount
 from sim.strategy.view import View
@@ -64,7 +64,7 @@ class Advice(Result):
     @property
     def verdict(self) -> str:
         """The best choice, and whether it can be told from the next."""
-        words = [deed(text) for text in self.table["choice"]]
+        words = [action_text(text) for text in self.table["choice"]]
         if len(words) == 1:
             return f"The only choice that was tried is to {words[0]}."
         gap = METRICS[self.metric].gap(Estimate(*self.table[["loss", "loss_low", "loss_high"]].iloc[1]))
@@ -100,7 +100,7 @@ class Advice(Result):
         metric, table = METRICS[self.metric], self.table.copy()
         table[["loss", "loss_low", "loss_high"]] *= metric.factor
         printed = readable(table)[["choice", "loss", "win_rate", "net_points"]]
-        return {f"With 95% intervals; loss is {metric.unit} behind the best": printed}
+        return {f"With 95% intervals; loss is {metric.gap_unit} behind the best": printed}
 
 
 @plays(without=("rules", "n_jobs", "progress"))
@@ -142,9 +142,8 @@ def what_if(
     drawn = not isinstance(next(iter(tried.values())), bool | np.bool_)
     if isinstance(view, Position) and (fault := miscount(view, drawn)):
         warnings.warn(f"{fault} The estimates may be far off.", SimWarning, users_level())
-    table = table_for(own, others, options)
-    outcomes = table.play(view, list(tried.values()), n_games, options.seed)
-    rows = ranked(list(tried), outcomes, by, view.n_players)
+    table = _table_for(own, others, options)
+    rows = Playouts(table, view, list(tried.values()), n_games, options.seed, by).ranked(list(tried))
     return Advice(
         view=view if isinstance(view, Position) else view.copy(),
         choices=tuple(tried[text] for text in rows["choice"]),
@@ -156,26 +155,58 @@ def what_if(
     )
 
 
-def table_for(strategy: Strategy, opponents: Sequence[Strategy], options: Options) -> Imagined:
+@warn_once()
+def costs_of(
+    decisions: Sequence[tuple[int, View, Choice]],
+    strategy: Strategy,
+    opponents: Sequence[Strategy],
+    n_games: int,
+    options: Options,
+) -> pd.DataFrame:
+    """A row for each decision. `strategy` plays on for its seat, and `opponents`, by seat, for the others.
+
+    Every legal choice gets `n_games`. If another then looks better than the one made, those two are measured
+    again in twice as many fresh games, so a `loss` owes nothing to the luck that picked `better`.
+    """
+    tables = [
+        _table_for(strategy, [*opponents[seat + 1 :], *opponents[:seat]], options)
+        for seat in range(len(opponents))
+    ]
+    seeds = np.random.default_rng(options.seed).integers(2**63, size=(len(decisions), 2)).tolist()
+    rows = []
+    with progress_bar(len(decisions), "decisions", options.progress) as advance:
+        for (move, view, made), (first, second) in zip(decisions, seeds, strict=True):
+            choices = [made, *(choice for choice in legal_choices(view) if choice != made)]
+            played = Playouts(tables[view.seat], view, choices, n_games, first)
+            better, loss = made, Estimate(0.0, 0.0, 0.0)
+            if played.rivals() and played.loss().value > 0:
+                fresh = played.retest(1, 2 * n_games, second)
+                better, loss = fresh.choices[1], fresh.loss(fresh.scale)
+            rows.append(
+                {
+                    "move": move,
+                    "turn": view.turn,
+                    "seat": view.seat,
+                    "decision": view.phase,
+                    "choice": choice_text(view, made),
+                    "better": choice_text(view, better),
+                    **loss.columns("loss"),
+                    **played.win_rate().columns("win_rate"),
+                }
+            )
+            advance(1)
+    return pd.DataFrame(rows)
+
+
+def _table_for(strategy: Strategy, opponents: Sequence[Strategy], options: Options) -> Imagined:
     """A table for imagined games, once the strategies have had the checks and warnings of any run."""
     options.plan([strategy, *opponents]).prepare()
     return Imagined(strategy, opponents, options.rules, options.compile)
 
 
-def deed(text: str) -> str:
-    """A choice's text as a verb: a discard's text is its card alone."""
+def action_text(text: str) -> str:
+    """A choice's text as an action. That of a discard is the card alone, and gets its verb here."""
     return f"discard {text}" if len(text) == 2 else text
-
-
-def each_of(opponents: Field, n_seats: int, seat: str) -> list[Strategy]:
-    """A strategy for each of so many seats, from one for each or one for all."""
-    several = isinstance(opponents, Iterable) and not isinstance(opponents, str)
-    named = list(resolve_lineup(cast("Lineup", opponents if several else [opponents])).values())
-    if len(named) not in (1, n_seats):
-        raise InputError(
-            f"opponents names {len(named)} for {count(n_seats, seat)}. Name one for each, or one for all."
-        )
-    return named * (n_seats // len(named))
 
 
 def _read_choices(view: View, choices: Iterable[Choice | str] | None) -> dict[str, Choice]:
@@ -198,23 +229,58 @@ def _read_choices(view: View, choices: Iterable[Choice | str] | None) -> dict[st
     return {choice_text(view, choice): choice for choice in read}
 
 
-def ranked(texts: Sequence[str], outcomes: Outcomes, metric: Metric, n_players: int) -> pd.DataFrame:
-    """The table of `what_if`."""
-    won, points, units = outcomes
-    stake = stake_of(points.ravel(), n_players)
-    values, scale = (won, 1.0) if metric.name == "win_rate" else (points, stake)
-    # Of choices that are level, as when each wins for certain, the other measure picks the better.
-    order = np.lexsort((-points.mean(axis=1), -won.mean(axis=1), -values.mean(axis=1)))
-    rows = [
-        {
-            "choice": texts[row],
-            **rate_interval(won[row], units).columns("win_rate"),
-            **mean_interval(points[row], units, scale=stake).columns("net_points"),
-            **loss_of(row, values, units, scale).columns("loss"),
-        }
-        for row in order
-    ]
-    return pd.DataFrame(rows)
+class Playouts:
+    """Some choices of one position, each played to the end in the same imagined games.
+
+    To judge a choice that was made, put it first. `rivals` picks the best of the others, and `retest` plays
+    those in fresh games, so that the `loss` owes nothing to the luck that picked them.
+    """
+
+    def __init__(
+        self,
+        table: Imagined,
+        view: View,
+        choices: Sequence[Choice],
+        n_games: int,
+        seed: int,
+        metric: Metric = METRICS["net_points"],
+    ) -> None:
+        self._table, self.view, self.choices, self._metric = table, view, choices, metric
+        self._won, self._points, self._units = table.play(view, choices, n_games, seed)
+        self._stake = stake_of(self._points.ravel(), view.n_players)
+        #: `scale` is the size of a surprise in one of the values.
+        self._values, self.scale = (self._points, self._stake) if metric.unit else (self._won, 1.0)
+
+    def win_rate(self, row: int = 0) -> Estimate:
+        return rate_interval(self._won[row], self._units)
+
+    def rivals(self) -> list[int]:
+        """The rows of all choices but the first, the best first."""
+        return (1 + np.argsort(-self._values[1:].mean(axis=1), kind="stable")).tolist()
+
+    def loss(self, scale: float | None = None) -> Estimate:
+        """How far the first choice is behind its best rival. `scale` is as in `mean_interval`."""
+        return mean_interval(self._values[self.rivals()[0]] - self._values[0], self._units, scale=scale)
+
+    def retest(self, n_rivals: int, n_games: int, seed: int) -> Playouts:
+        """The first choice and its best rivals, in other games."""
+        choices = [self.choices[row] for row in (0, *self.rivals()[:n_rivals])]
+        return Playouts(self._table, self.view, choices, n_games, seed, self._metric)
+
+    def ranked(self, texts: Sequence[str]) -> pd.DataFrame:
+        """The table of `what_if`."""
+        # Of choices that are level, as when each wins for certain, the other metric picks the better.
+        order = np.lexsort([-one.mean(axis=1) for one in (self._points, self._won, self._values)])
+        rows = [
+            {
+                "choice": texts[row],
+                **self.win_rate(row).columns("win_rate"),
+                **mean_interval(self._points[row], self._units, scale=self._stake).columns("net_points"),
+                **loss_of(row, self._values, self._units, self.scale).columns("loss"),
+            }
+            for row in order
+        ]
+        return pd.DataFrame(rows)
 
 
 def loss_of(row: int, values: NDArray[np.float64], units: NDArray[np.int64], scale: float) -> Estimate:

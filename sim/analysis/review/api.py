@@ -1,27 +1,31 @@
-"""`review`, which puts the steps together."""
+"""`review`, which puts the steps together, and its result."""
 
 from __future__ import annotations
 
+import dataclasses
+import os
 import time
 import warnings
-from typing import Unpack
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
 
+from sim import report
 from sim.analysis.decisions.features import OwnFeatures, own_features, standard_features
 from sim.analysis.decisions.table import RESERVED
 from sim.analysis.metrics import as_metric
+from sim.analysis.playing import Field, resolve_field, warn_once
+from sim.analysis.result import Look, Result, figures, listed, readable
 from sim.analysis.review import search, trials
 from sim.analysis.review.bench import Bench
-from sim.analysis.review.forks import FORKS_A_GAME, Evidence, gather
+from sim.analysis.review.forks import FORKS_A_GAME, gather
 from sim.analysis.review.mistakes import mistakes
 from sim.analysis.review.players import Fixed
-from sim.analysis.review.result import Review
 from sim.analysis.review.rules import OF_BETTER, class_code
-from sim.analysis.seating import Field, resolve_field
-from sim.analysis.warning import warn_once
+from sim.analysis.stats.intervals import Estimate
 from sim.checks import whole_number
-from sim.errors import SimWarning, users_level
+from sim.errors import InputError, SimWarning, users_level
 from sim.loading.catalogue import builtin_name
 from sim.loading.lineup import resolve_lineup
 from sim.loading.names import StrategyLike
@@ -29,7 +33,14 @@ from sim.rules.rules import game_of
 from sim.runs.budget import fitting
 from sim.runs.options import Options, Shared, plays
 from sim.runs.progress import progress_bar
+from sim.runs.run import Run
 from sim.strategy.base import Strategy
+from sim.text import count
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from sim.report.replay.stepper import Replay
 
 #: A review plays about this many runs of `n_games`.
 _RUNS = FORKS_A_GAME + 34
@@ -39,6 +50,104 @@ _GAME_BYTES = 6_000
 _KEPT_GAMES = 2_000
 _MOST_MISTAKES = 100
 _LONG_SECONDS = 120
+
+
+@dataclasses.dataclass(frozen=True, repr=False, eq=False)
+class Review(Result):
+    """The result of `review`.
+
+    `leaks` has the rules that gain, the largest first, and `together` what all of them gain, by metric.
+    `fixed` is the strategy following them, and `code` is the same as a subclass. `losses` says in which
+    decisions and stages the leaks cost their points. `mistakes` has the costliest positions of the games in
+    `run`. `notes` tells of what could not be looked at.
+    """
+
+    label: str
+    opponents: tuple[str, ...]
+    metric: str
+    n_games: int
+    n_forks: int
+    leaks: pd.DataFrame
+    together: pd.DataFrame
+    fixed: Strategy
+    code: str
+    losses: pd.DataFrame
+    mistakes: pd.DataFrame
+    run: Run
+    notes: list[str]
+    seed: int
+
+    @property
+    def table(self) -> pd.DataFrame:  # type: ignore[override]
+        return self.leaks
+
+    def plot(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
+        """The points that the leaks lose, by kind of decision and stage of the game."""
+        return report.plot_review(self, ax, **look)
+
+    def replay(self, mistake: int = 0) -> Replay:
+        """The game of a row of `mistakes`, opened at that move."""
+        if self.mistakes.empty:
+            raise InputError("This review lists no mistake. Any of its games is at review.run.replay(game).")
+        row = self.mistakes.iloc[whole_number("mistake", mistake, 0, len(self.mistakes) - 1)]
+        return self.run.replay(int(row["game"])).at(int(row["move"]))
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write a page with links to the mistakes' replays, and the tables, to a new or empty folder."""
+        return report.save_review(self, path)
+
+    def __repr__(self) -> str:
+        return "\n\n".join(
+            filter(None, [super().__repr__(), self.code and f"The rules as code\n{self.code}"])
+        )
+
+    def _repr_html_(self) -> str:
+        return report.review_html(self)
+
+    def _title(self) -> str:
+        return f"Review of {self.label} against {', '.join(self.opponents)}"
+
+    def _sentences(self) -> list[str]:
+        searched = f"{count(self.n_forks, 'fork')} of {count(self.n_games)}"
+        if self.leaks.empty:
+            aim = "points" if self.metric == "net_points" else "wins"
+            nothing = (
+                f"No leak was found: in {searched}, no simple rule gained {aim} that held up on fresh deals. "
+                "More games, or features of your own, may find a small or unusual one."
+            )
+            return [nothing, *self.notes]
+        lines = [
+            f"{self.label} has {count(len(self.leaks), 'leak')}. Each gain is from following that rule alone."
+        ]
+        for number, leak in enumerate(self.leaks.to_dict("records"), 1):
+            points, wins = Estimate.read(leak, "gain"), Estimate.read(leak, "win_rate_gain")
+            lines.append(f"{number}. {leak['rule']}: {self._gains(points, wins)}.")
+        if len(self.leaks) > 1:
+            lines.append(
+                f"All together: {self._gains(*(Estimate(*row) for row in self.together.to_numpy()))}."
+            )
+        if self.metric == "net_points" and (self.leaks["win_rate_gain_high"] < 0).any():
+            lines.append('To aim at wins and not at points, give metric="win_rate" (--metric win_rate).')
+        lines.append(
+            f"The rules were found in {searched}. The gains, with 95% intervals, were measured on as many "
+            f"fresh games, and hold against {listed(list(self.opponents))}."
+        )
+        return lines + self.notes
+
+    def _gains(self, points: Estimate, wins: Estimate) -> str:
+        parts = [
+            "{} points a game ({} to {})".format(*figures(points, 1, "+")),
+            "{:+z.1f} wins in 100 games ({:+z.1f} to {:+z.1f})".format(*(100 * end for end in wins)),
+        ]
+        joint = " but " if points.sign * wins.sign < 0 else " and "
+        return joint.join(parts if self.metric == "net_points" else reversed(parts))
+
+    def _frames(self) -> dict[str, pd.DataFrame]:
+        if self.mistakes.empty:
+            return {}
+        caption = "The costliest positions seen, with the loss in points. replay(0) or --out opens them."
+        shown = self.mistakes[["game", "move", "choice", "better", "loss", "loss_low", "loss_high"]]
+        return {caption: readable(shown)}
 
 
 @plays()
@@ -82,25 +191,23 @@ def review(
         guesses = [
             guess for one in evidence for guess in trials.shortlist(search.guesses(one, run.rules, n_games))
         ]
-        chosen = trials.choose(bench, guesses, aim)
-        found = trials.confirm(
-            bench, guesses, chosen, aim, [one.kind for one in evidence], _stage_ends(evidence)
-        )
+        trial = trials.Trial(bench.fresh("confirm"), guesses)
+        confirmed = trials.confirm(trial, trials.choose(bench, guesses, aim), aim)
+        together = {name: trial.gain(confirmed, name).columns("gain") for name in ("net_points", "win_rate")}
+        losses = trials.losses(trial, confirmed, evidence)
         worst = mistakes(bench, kept, evidence, n_mistakes)
+    rules = trials.in_precedence(confirmed)
     return Review(
         label=label,
         opponents=tuple(opponents),
         metric=aim.name,
         n_games=n_games,
         n_forks=sum(len(one.forks) for one in evidence),
-        leaks=found.leaks,
-        together=pd.DataFrame(
-            [gain.columns("gain") for gain in found.together.values()],
-            index=pd.Index(list(found.together), name="metric"),
-        ),
-        fixed=Fixed(strategy).following(found.rules, found.rules) if found.rules else strategy,
-        code=class_code(found.rules, _class_name(strategy), game),
-        losses=found.losses,
+        leaks=trials.leaks(trial, confirmed),
+        together=pd.DataFrame.from_dict(together, orient="index").rename_axis("metric"),
+        fixed=Fixed(strategy).following(rules, rules) if rules else strategy,
+        code=class_code(rules, _class_name(strategy), game),
+        losses=losses,
         mistakes=worst,
         run=kept,
         notes=bench.notes,
@@ -117,13 +224,6 @@ def _warn_if_long(seconds: float, n_games: int) -> None:
             SimWarning,
             stacklevel=users_level(),
         )
-
-
-def _stage_ends(evidence: list[Evidence]) -> tuple[int, int]:
-    """The last turns of the early and the middle stage, each of which holds a third of the decisions."""
-    turns = pd.concat([pd.Series([1]), *(one.usual["turn"] for one in evidence)])
-    early, middle = (int(turn) for turn in turns.quantile([1 / 3, 2 / 3]))
-    return early, max(middle, early + 1)
 
 
 def _class_name(strategy: Strategy) -> str:

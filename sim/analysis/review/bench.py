@@ -6,7 +6,6 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from sim.analysis.metrics import Scores
 from sim.errors import InputError, StrategyError
 from sim.runs.options import Options
 from sim.runs.run import Run
@@ -36,9 +35,6 @@ class Bench:
             )
         self.advance(n_games is None)
         return run
-
-    def scores(self, strategy: Strategy) -> Scores:
-        return Scores.of(self.run(strategy), self.label)
 
     def seed_for(self, purpose: str) -> int:
         return int.from_bytes(hashlib.sha256(f"{purpose} {self.options.seed}".encode()).digest()[:5])

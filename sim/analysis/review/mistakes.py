@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,10 @@ import pandas as pd
 from sim.analysis.decisions.features import Feature
 from sim.analysis.decisions.replay import Record, Walk
 from sim.analysis.decisions.table import record_of
+from sim.analysis.positions.advice import Playouts
 from sim.analysis.positions.determinization import Imagined
 from sim.analysis.review.bench import Bench
 from sim.analysis.review.forks import GAIN, GAME, MOVE, Evidence
-from sim.analysis.stats.intervals import Estimate, mean_interval
 from sim.errors import StrategyError
 from sim.play.notation import Choice, choice_text, legal_choices
 from sim.runs.run import Run
@@ -26,60 +26,66 @@ _GAMES_A_SUSPECT, _MOST_SUSPECTS = 150, 300
 _SIFT, _PICK, _MEASURE = 24, 200, 2000
 #: Of each position's choices, this many go on after the sifting.
 _CONTENDERS = 3
-COLUMNS = [
-    "game",
-    "move",
-    "decision",
-    "choice",
-    "better",
-    "loss",
-    "loss_low",
-    "loss_high",
-    "turn",
-    "hand",
-    "replay",
-]
+_COLUMNS = ["game", "move", "decision", "choice", "better", "loss", "loss_low", "loss_high", "turn", "hand"]
+#: An empty table has these types too.
+_TYPES = {"game": int, "move": int, "turn": int, "loss": float, "loss_low": float, "loss_high": float}
 
-
-@dataclass
-class _Suspect:
-    game: int
-    move: int
-    view: View
-    choice: Choice
-    #: The other choices, the best so far first, and what that one gains.
-    others: list[Choice]
-    loss: Estimate
+#: A decision's game and move, then its View and its choices with the one made first, or their play-outs.
+_Suspect = tuple[int, int, View, list[Choice]]
+_Judged = tuple[int, int, Playouts]
 
 
 def mistakes(bench: Bench, run: Run, evidence: Sequence[Evidence], n_mistakes: int) -> pd.DataFrame:
     """Up to `n_mistakes` positions of `run`, each from another game."""
     wanted = max(min(bench.n_games // _GAMES_A_SUSPECT, _MOST_SUSPECTS), 4 * n_mistakes) if n_mistakes else 0
     suspects = list(_suspects(bench, run, evidence, wanted))
-    judge = _Judge(bench, run)
     try:
-        suspects = judge.keep(suspects, _SIFT, 3 * n_mistakes, _CONTENDERS)
-        suspects = judge.keep(suspects, _PICK, n_mistakes, 1)
-        suspects = judge.keep(suspects, _MEASURE, n_mistakes, 1)
+        worst = _judge(bench, run, suspects, n_mistakes)
     except StrategyError as error:
         bench.notes.append(
             "Single positions are not priced, because a strategy failed when it was started in the middle of "
             f"a game: {' '.join(str(error).splitlines()[:2])}"
         )
-        suspects = []
+        worst = []
     rows = [
         (
-            *(one.game, one.move, one.view.phase),
-            *(choice_text(one.view, choice) for choice in (one.choice, one.others[0])),
-            *(*one.loss, one.view.turn, str(one.view.hand), f"game-{one.game}.html#move={one.move}"),
+            *(game, move, one.view.phase, *(choice_text(one.view, choice) for choice in one.choices)),
+            *(*one.loss(), one.view.turn, str(one.view.hand), f"game-{game}.html#move={move}"),
         )
-        for one in suspects
-        if one.loss.low > 0
+        for game, move, one in worst
+        if one.loss().low > 0
     ]
-    kinds = dict.fromkeys(["game", "move", "turn"], int) | dict.fromkeys(
-        ["loss", "loss_low", "loss_high"], float
-    )
-    return pd.DataFrame(rows, columns=COLUMNS).astype(kinds)
+    return pd.DataFrame(rows, columns=[*_COLUMNS, "replay"]).astype(_TYPES)
+
+
+def _judge(bench: Bench, run: Run, suspects: Sequence[_Suspect], most: int) -> list[_Judged]:
+    """The costliest suspects, when the reviewed strategy and its real opponents play on."""
+    seats = run.players["strategy"].to_numpy().reshape(-1, run.n_players)
+
+    @functools.cache
+    def table(*labels: str) -> Imagined:
+        opponents = [bench.opponents[label] for label in labels]
+        return Imagined(bench.strategy, opponents, bench.options.rules, bench.options.compile)
+
+    judged = []
+    for game, move, view, choices in suspects:
+        its_table = table(*np.roll(seats[game], -view.seat)[1:])
+        seed = bench.seed_for(f"{_SIFT} {game} {move}")
+        judged.append((game, move, Playouts(its_table, view, choices, _SIFT, seed)))
+    for n_kept, n_rivals, n_games in (3 * most, _CONTENDERS, _PICK), (most, 1, _MEASURE):
+        judged = [
+            (game, move, one.retest(n_rivals, n_games, bench.seed_for(f"{n_games} {game} {move}")))
+            for game, move, one in _costliest(judged)[:n_kept]
+        ]
+    return _costliest(judged)
+
+
+def _costliest(judged: Sequence[_Judged]) -> list[_Judged]:
+    """The costliest decision of each game, the worst first."""
+    by_game: dict[int, _Judged] = {}
+    for game, move, played in sorted(judged, key=lambda one: -one[2].loss().value):
+        by_game.setdefault(game, (game, move, played))
+    return list(by_game.values())
 
 
 def _suspects(bench: Bench, run: Run, evidence: Sequence[Evidence], wanted: int) -> Iterator[_Suspect]:
@@ -97,9 +103,7 @@ def _suspects(bench: Bench, run: Run, evidence: Sequence[Evidence], wanted: int)
         for game, move in zip(picked[GAME].tolist(), picked[MOVE].tolist(), strict=True):
             view, choice = positions[game, move]
             legal = [*view.plays, None] if kind == "play" else legal_choices(view)
-            yield _Suspect(
-                game, move, view, choice, [other for other in legal if other != choice], Estimate(0, 0, 0)
-            )
+            yield game, move, view, [choice, *(other for other in legal if other != choice)]
 
 
 def _positions(record: Record, kind: str, label: str) -> dict[tuple[int, int], tuple[View, Choice]]:
@@ -113,35 +117,3 @@ def _positions(record: Record, kind: str, label: str) -> dict[tuple[int, int], t
         for place, move in zip(rows["place"], rows["move"], strict=True)
     ]
     return dict(zip(places, seen, strict=True))
-
-
-class _Judge:
-    """Plays on from a position with the reviewed strategy and its real opponents."""
-
-    def __init__(self, bench: Bench, run: Run) -> None:
-        self._bench = bench
-        self._seats = run.players["strategy"].to_numpy().reshape(-1, run.n_players)
-        self._tables: dict[tuple[str, ...], Imagined] = {}
-
-    def keep(self, suspects: list[_Suspect], n_games: int, most: int, n_others: int) -> list[_Suspect]:
-        """Prices each on imagined games that are new to it, and keeps the costliest of each game."""
-        for one in suspects:
-            seed = self._bench.seed_for(f"{n_games} {one.game} {one.move}")
-            outcomes = self._table(one).play(one.view, [one.choice, *one.others], n_games, seed)
-            gains = outcomes.net_points[1:] - outcomes.net_points[0]
-            order = np.argsort(-gains.mean(axis=1), kind="stable")
-            one.others = [one.others[place] for place in order[:n_others]]
-            one.loss = mean_interval(gains[order[0]], outcomes.units)
-        by_game: dict[int, _Suspect] = {}
-        for one in sorted(suspects, key=lambda one: -one.loss.value):
-            by_game.setdefault(one.game, one)
-        return list(by_game.values())[:most]
-
-    def _table(self, suspect: _Suspect) -> Imagined:
-        bench, labels = self._bench, tuple(np.roll(self._seats[suspect.game], -suspect.view.seat)[1:])
-        if labels not in self._tables:
-            opponents = [bench.opponents[label] for label in labels]
-            self._tables[labels] = Imagined(
-                bench.strategy, opponents, bench.options.rules, bench.options.compile
-            )
-        return self._tables[labels]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import pandas as pd
 
 from sim.analysis.metrics import Metric, Scores
 from sim.analysis.review.bench import Bench
+from sim.analysis.review.forks import Evidence
 from sim.analysis.review.players import ANY_TURN, Fixed
 from sim.analysis.review.rules import Rule
 from sim.analysis.review.search import Guess
@@ -18,7 +18,6 @@ from sim.errors import StrategyError
 MOST_LEAKS = 5
 #: Of each kind of decision, this many guesses are tried for their size, for their merit, and for being short.
 TRIED = 3
-STAGES = ("early", "middle", "late")
 #: A rule must gain this share of what the best one does, and keep that share of its gain beside better ones.
 _LEAST_SHARE, _LEAST_ADDED = 0.05, 0.25
 _NOTHING = Estimate(0.0, 0.0, 0.0)
@@ -27,9 +26,9 @@ _NOTHING = Estimate(0.0, 0.0, 0.0)
 def shortlist(guesses: Sequence[Guess]) -> list[Guess]:
     """Of the guesses for one kind of decision, those worth a trial."""
     largest = sorted(guesses, key=lambda guess: -guess.gain)
-    keenest = sorted(guesses, key=lambda guess: -guess.merit(guess.gain))
+    best = sorted(guesses, key=lambda guess: -guess.merit(guess.gain))
     short = [guess for guess in largest if len(guess.rule.conditions) <= 1]
-    picked = (*largest[:TRIED], *keenest[:TRIED], *short[:TRIED])
+    picked = (*largest[:TRIED], *best[:TRIED], *short[:TRIED])
     return list({guess.rule.words: guess for guess in picked}.values())
 
 
@@ -56,7 +55,7 @@ class Trial:
         if key not in self._scores:
             if guesses:
                 strategy = Fixed(strategy).following([guess.rule for guess in guesses], self._known, turns)
-            self._scores[key] = self._bench.scores(strategy)
+            self._scores[key] = Scores.of(self._bench.run(strategy), self._bench.label)
         return self._scores[key]
 
 
@@ -80,29 +79,14 @@ def choose(bench: Bench, guesses: Sequence[Guess], metric: Metric) -> list[Guess
     return chosen
 
 
-@dataclass(frozen=True)
-class Findings:
-    leaks: pd.DataFrame
-    #: The rules of the leaks, in the order in which they are tried, and what following all of them gains.
-    rules: list[Rule]
-    together: dict[str, Estimate]
-    losses: pd.DataFrame
-
-
-def confirm(
-    bench: Bench,
-    guesses: Sequence[Guess],
-    chosen: Sequence[Guess],
-    metric: Metric,
-    kinds: Sequence[str],
-    stage_ends: tuple[int, int],
-) -> Findings:
-    """Measures the chosen rules on deals that played no part in choosing them. One that fails is dropped."""
-    trial = Trial(bench.fresh("confirm"), guesses)
+def confirm(trial: Trial, chosen: Sequence[Guess], metric: Metric) -> list[Guess]:
+    """The chosen rules that also gain on deals that played no part in choosing them, the largest first."""
     gains = {guess: trial.gain([guess], metric.name) for guess in chosen}
-    confirmed = sorted(
-        (guess for guess in chosen if gains[guess].low > 0), key=lambda guess: -gains[guess].value
-    )
+    return sorted((guess for guess in chosen if gains[guess].low > 0), key=lambda guess: -gains[guess].value)
+
+
+def leaks(trial: Trial, confirmed: Sequence[Guess]) -> pd.DataFrame:
+    """What each rule gains alone."""
     rows = [
         {"decision": guess.rule.kind, "rule": guess.rule.words}
         | trial.gain([guess], "net_points").columns("gain")
@@ -111,25 +95,23 @@ def confirm(
         for guess in confirmed
     ]
     numbers = [*_NOTHING.columns("gain"), *_NOTHING.columns("win_rate_gain"), "times_a_game"]
-    leaks = pd.DataFrame(rows, columns=["decision", "rule", *numbers, "code"])
-    together = {name: trial.gain(confirmed, name) for name in ("net_points", "win_rate")}
+    table = pd.DataFrame(rows, columns=["decision", "rule", *numbers, "code"])
+    return table.astype(dict.fromkeys(numbers, float))
 
-    early, middle = stage_ends
-    spans = {
-        f"1 to {early}": range(early + 1),
-        f"{early + 1} to {middle}": range(early + 1, middle + 1),
-        f"{middle + 1} on": ANY_TURN[middle + 1 :],
-    }
-    losses = []
-    for kind in kinds:
-        own = [guess for guess in confirmed if guess.rule.kind == kind]
-        for stage, (words, turns) in zip(STAGES, spans.items(), strict=True):
-            loss = trial.gain(own, "net_points", turns=turns)
-            losses.append({"decision": kind, "stage": stage, "turns": words} | loss.columns("loss"))
-    columns = ["decision", "stage", "turns", *_NOTHING.columns("loss")]
-    return Findings(
-        leaks.astype(dict.fromkeys(numbers, float)),
-        in_precedence(confirmed),
-        together,
-        pd.DataFrame(losses, columns=columns),
-    )
+
+def losses(trial: Trial, confirmed: Sequence[Guess], evidence: Sequence[Evidence]) -> pd.DataFrame:
+    """What the rules gain in each kind of decision and stage. A stage holds a third of the decisions."""
+    turns = pd.concat([pd.Series([1]), *(one.usual["turn"] for one in evidence)])
+    early, middle = (int(turn) for turn in turns.quantile([1 / 3, 2 / 3]))
+    middle = max(middle, early + 1)
+    stages = [
+        ("early", f"1 to {early}", range(early + 1)),
+        ("middle", f"{early + 1} to {middle}", range(early + 1, middle + 1)),
+        ("late", f"{middle + 1} on", ANY_TURN[middle + 1 :]),
+    ]
+    rows = []
+    for one in evidence:
+        own = [guess for guess in confirmed if guess.rule.kind == one.kind]
+        for stage, words, span in stages:
+            rows.append((one.kind, stage, words, *trial.gain(own, "net_points", turns=span)))
+    return pd.DataFrame(rows, columns=["decision", "stage", "turns", *_NOTHING.columns("loss")])

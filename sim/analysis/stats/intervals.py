@@ -7,8 +7,9 @@ how far each unit's total is from its share. docs/methods.md has the formulas an
 
 from __future__ import annotations
 
+import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
 ALPHA = 0.05
 # The intervals are approximate, so a verdict that may be wrong at most 5% of the time aims a little lower.
 VERDICT_ALPHA = 0.045
-UNBOUNDED = (-math.inf, math.inf)
+UNBOUNDED, POSITIVE, SHARE = (-math.inf, math.inf), (0.0, math.inf), (0.0, 1.0)
+
+Floats = NDArray[np.float64]
 
 _Z = 1.959963984540054
 # How much evidence, in events, it takes to drop the assumption that a unit's games all end alike.
@@ -54,36 +57,61 @@ class Estimate(NamedTuple):
         return int(self.low > 0) - int(self.high < 0)
 
 
-class Units(NamedTuple):
-    """A frequency table: `counts[i]` units had `sizes[i]` observations that summed to `totals[i]`."""
+@dataclasses.dataclass(frozen=True)
+class Sums:
+    """Unit `i` had `sizes[i]` observations that summed to `totals[i]`.
 
-    totals: NDArray[np.float64]
-    sizes: NDArray[np.float64]
-    counts: NDArray[np.float64]
+    The ratio lies within `bounds`, and `scale` is the size of a surprise in one game. With `counts` it is a
+    frequency table: row `i` stands for that many units, which can then no longer be paired or pooled.
+    """
+
+    totals: Floats
+    sizes: Floats
+    scale: float = 1.0
+    bounds: tuple[float, float] = SHARE
+    counts: Floats | float = 1.0
 
     @classmethod
-    def of(cls, values: ArrayLike, units: ArrayLike) -> Units:
+    def of(
+        cls, values: ArrayLike, units: ArrayLike, scale: float = 1.0, bounds: tuple[float, float] = SHARE
+    ) -> Sums:
         """Group `values` by the unit that each belongs to."""
         ids = np.asarray(units)
         if ids.dtype.kind != "i" or not len(ids) or ids.min() < 0 or ids.max() > 8 * len(ids):
             ids = np.unique(ids, return_inverse=True)[1]
-        sizes = np.bincount(ids)
         totals = np.bincount(ids, weights=np.asarray(values, dtype=np.float64))
-        seen = sizes > 0
-        return cls(totals[seen].astype(float), sizes[seen].astype(float), np.ones(np.count_nonzero(seen)))
+        return cls(totals.astype(float), np.bincount(ids).astype(float), scale, bounds)
 
-    def mean(self, scale: float, bounds: tuple[float, float] = UNBOUNDED, alpha: float = ALPHA) -> Estimate:
+    @property
+    def n(self) -> int:
+        """The number of observations."""
+        return int((self.counts * self.sizes).sum())
+
+    @property
+    def value(self) -> float:
+        return float((self.counts * self.totals).sum()) / n if (n := self.n) else math.nan
+
+    def estimate(self, alpha: float = ALPHA) -> Estimate:
+        """The ratio, with the interval for rates if it is a share, and else with that for means."""
+        return self._rate(alpha) if self.bounds == SHARE else self._mean(alpha)
+
+    def minus(self, other: Sums) -> Estimate:
+        """This ratio less another, paired by unit."""
+        return contrast([(1, self), (-1, other)])
+
+    def _mean(self, alpha: float) -> Estimate:
         """The mean with a t interval, corrected for skew.
 
         Each end allows for one more unit, twice `scale` out, than the sample happened to hold. That keeps
         the interval honest when the sample has no spread, and fades as the sample grows.
         """
         n, size, mean, squares, cubes = self._moments()
+        least, most = self.bounds
         if not n:
-            return Estimate(math.nan, *bounds)
+            return Estimate(math.nan, least, most)
         t = t_quantile(n - 1, alpha)
         z = min(t, t_quantile(10**9, alpha))
-        surprise = _SURPRISE * scale
+        surprise = _SURPRISE * self.scale
         squares += surprise**2
 
         def reach(direction: int) -> float:
@@ -92,9 +120,9 @@ class Units(NamedTuple):
             lean = _SKEW_WEIGHT * max(jump, 0.0) * z * z / 2
             return (lean + math.sqrt(lean * lean + t * t * squares)) / size
 
-        return Estimate(mean, max(mean - reach(-1), bounds[0]), min(mean + reach(1), bounds[1]))
+        return Estimate(mean, max(mean - reach(-1), least), min(mean + reach(1), most))
 
-    def rate(self, alpha: float = ALPHA) -> Estimate:
+    def _rate(self, alpha: float) -> Estimate:
         """The rate with an Agresti-Coull interval on the effective number of observations."""
         n, size, rate, squares, _ = self._moments()
         if not n:
@@ -106,16 +134,12 @@ class Units(NamedTuple):
         reach = t * math.sqrt(centre * (1 - centre) / effective)
         return Estimate(rate, max(centre - reach, 0.0), min(centre + reach, 1.0))
 
-    def _moments(self) -> tuple[int, float, float, float, float]:
+    def _moments(self) -> tuple[int, int, float, float, float]:
         """Units, observations, the mean, and the sums of the units' squared and cubed residuals."""
-        n = int(self.counts.sum())
-        if not n:
-            return 0, 0.0, math.nan, 0.0, 0.0
-        size = float((self.counts * self.sizes).sum())
-        mean = float((self.counts * self.totals).sum()) / size
+        n, mean = int((self.counts * (self.sizes > 0)).sum()), self.value
         residuals = self.totals - mean * self.sizes
         squares = self.counts * residuals * residuals
-        return n, size, mean, float(squares.sum()) * n / max(n - 1, 1), float((squares * residuals).sum())
+        return n, self.n, mean, float(squares.sum()) * n / max(n - 1, 1), float((squares * residuals).sum())
 
 
 def mean_interval(
@@ -135,27 +159,57 @@ def mean_interval(
     if scale is None:
         varied = len(numbers) > 0 and numbers.min() < numbers.max()
         scale = float(numbers.std() if varied else np.abs(numbers).max(initial=1.0))
-    return Units.of(numbers, units).mean(scale, bounds, alpha)
+    return Sums.of(numbers, units, scale, bounds)._mean(alpha)
 
 
 def rate_interval(flags: ArrayLike, units: ArrayLike, *, alpha: float = ALPHA) -> Estimate:
     """The share of `flags` that are true with its 95% interval; `units` gives each flag's deal."""
-    return Units.of(flags, units).rate(alpha)
+    return Sums.of(flags, units).estimate(alpha)
 
 
-def stake(squared_points: float, n_wins: int, n_players: int) -> float:
-    """What a win is typically worth: the `scale` for intervals of points.
+def contrast(terms: Sequence[tuple[int, Sums]]) -> Estimate:
+    """A weighted sum of ratios, paired by unit."""
+    ends = [sorted(weight * end for end in sums.bounds) for weight, sums in terms if weight]
+    low, high = map(sum, zip(*ends, strict=True))
+    fewest = min(sums.n for _, sums in terms)
+    if not fewest:
+        return Estimate(math.nan, low, high)
+    value = sum(weight * sums.value for weight, sums in terms)
+    # Each unit's influence: how far it moves the sum, to first order.
+    influence = added(*(weight * (sums.totals - sums.value * sums.sizes) / sums.n for weight, sums in terms))
+    n, scale = len(influence), max(sums.scale for _, sums in terms)
+    estimate = mean_interval(
+        value + influence * n, np.arange(n), scale=scale * n / fewest, bounds=(low, high)
+    )
+    return estimate._replace(value=value)
+
+
+def pooled(parts: Iterable[Sums]) -> Sums:
+    """Several sets of games, or several seats, as one. Units with the same number become one."""
+    parts = list(parts)
+    totals, sizes = added(*(part.totals for part in parts)), added(*(part.sizes for part in parts))
+    return Sums(totals, sizes, max(part.scale for part in parts), parts[0].bounds)
+
+
+def together(parts: Sequence[Sums]) -> Sums:
+    """The sum of several seats' ratios in the same games."""
+    return dataclasses.replace(parts[0], totals=added(*(part.totals for part in parts)))
+
+
+def columns_of(metrics: Mapping[str, Sums]) -> dict[str, float]:
+    """The estimates of these metrics as one row of a table."""
+    return {key: x for name, sums in metrics.items() for key, x in sums.estimate().columns(name).items()}
+
+
+def stake_of(points: ArrayLike, n_players: int, counts: Floats | float = 1.0) -> float:
+    """What a win is typically worth, from scores that occurred `counts` times: the `scale` for points.
 
     It is the root mean square of the winners' scores, with one imagined win of 25 points an opponent so that
     it exists when nobody scored.
     """
-    return math.sqrt((squared_points + (25 * (n_players - 1)) ** 2) / (n_wins + 1))
-
-
-def stake_of(points: ArrayLike, n_players: int) -> float:
-    """`stake` for a column of scores."""
     scores = np.asarray(points, dtype=np.float64)
-    return stake(float((scores * scores).sum()), int(np.count_nonzero(scores)), n_players)
+    squares, n_wins = (counts * scores * scores).sum(), (counts * (scores != 0)).sum()
+    return math.sqrt((squares + (25 * (n_players - 1)) ** 2) / (n_wins + 1))
 
 
 def t_quantile(degrees: int, alpha: float = ALPHA) -> float:
@@ -182,3 +236,16 @@ def t_quantile(degrees: int, alpha: float = ALPHA) -> float:
 def shifted(estimate: Estimate, by: float = 0.0, times: float = 1.0) -> Estimate:
     """The estimate of `times * x + by`, for a positive `times`."""
     return Estimate(*(times * end + by for end in estimate))
+
+
+def quantile(counts: Floats, share: float) -> int:
+    """The least value that `share` of the observations do not exceed, from how often each occurred."""
+    return int(np.searchsorted(np.cumsum(counts), share * counts.sum()))
+
+
+def added(*arrays: ArrayLike) -> Floats:
+    """The sum of some arrays, the shorter ones filled up with zeros."""
+    total = np.zeros(max(map(np.size, arrays), default=0))
+    for array in arrays:
+        total[: np.size(array)] += np.asarray(array, dtype=float)
+    return total

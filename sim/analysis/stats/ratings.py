@@ -9,9 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.analysis.stats.intervals import ALPHA, VERDICT_ALPHA, t_quantile
-
-_Floats = NDArray[np.float64]
+from sim.analysis.stats.intervals import ALPHA, VERDICT_ALPHA, Floats, t_quantile
 
 MEAN_RATING = 1500.0
 _ELO = 400 / math.log(10)
@@ -25,9 +23,9 @@ PAIR_BYTES = 8 * 2 * 8 * _RESAMPLES
 class Ratings(NamedTuple):
     """Each strategy's rating with its 95% interval. `above[i, j]`: the data put i above j."""
 
-    value: _Floats
-    low: _Floats
-    high: _Floats
+    value: Floats
+    low: Floats
+    high: Floats
     above: NDArray[np.bool_]
 
 
@@ -39,16 +37,16 @@ def rate(wins: NDArray[np.integer], seed: int, beats: NDArray[np.bool_] | bool =
     n_deals, n, _ = wins.shape
     starts = np.linspace(0, n_deals, min(n_deals, _BLOCKS), endpoint=False).astype(int)
     blocks = np.add.reduceat(wins, starts, dtype=np.float64)
-    # Half an imagined win and loss for each strategy keep the rating of one that never wins finite.
+    # A prior of half a win and half a loss for each strategy keeps the rating of one that never wins finite.
     prior = (1 - np.eye(n)) / (2 * (n - 1))
     value = _ELO * _fit(blocks.sum(axis=0, keepdims=True) + prior)[0]
 
-    # The Bayesian bootstrap. It weights the imagined games too, so no interval has zero width.
+    # The Bayesian bootstrap. It weights the prior's games too, so no interval has zero width.
     rng = np.random.default_rng(seed)
     weights = rng.exponential(size=(_RESAMPLES, len(blocks)))
     weights /= weights.mean(axis=1, keepdims=True)
-    imagined = rng.gamma(prior, size=(_RESAMPLES, n, n)) + prior / 100
-    resampled = _ELO * _fit(np.einsum("rb,bij->rij", weights, blocks) + imagined)
+    prior_games = rng.gamma(prior, size=(_RESAMPLES, n, n)) + prior / 100
+    resampled = _ELO * _fit(np.einsum("rb,bij->rij", weights, blocks) + prior_games)
     covariance = np.cov(resampled, rowvar=False) * (len(blocks) + 1) / max(len(blocks) - 1, 1)
 
     variance = np.diag(covariance)
@@ -96,7 +94,7 @@ def cycles(beats: NDArray[np.bool_]) -> list[tuple[int, ...]]:
     return sorted(found, key=lambda cycle: (len(cycle), cycle))
 
 
-def _fit(wins: _Floats) -> _Floats:
+def _fit(wins: Floats) -> Floats:
     """The most likely log strengths, with mean 0, for each matrix of wins: Newton's method on all at once."""
     n = wins.shape[1]
     games = wins + wins.transpose(0, 2, 1)

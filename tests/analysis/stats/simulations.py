@@ -5,10 +5,10 @@ import math
 
 import numpy as np
 
+from sim.analysis.compare.comparison import look_until_clear, looks
 from sim.analysis.metrics import Scores
 from sim.analysis.stats import ratings
-from sim.analysis.stats.intervals import mean_interval, rate_interval, stake_of
-from sim.analysis.stats.sequential import look_until_clear, looks
+from sim.analysis.stats.intervals import UNBOUNDED, Sums, mean_interval, rate_interval, stake_of
 from tests.analysis.stats import models
 
 
@@ -45,7 +45,10 @@ def duel(rng, chances, metric, **correlation):
         winner, net = np.concatenate([winner, more[0]]), np.concatenate([net, more[2]])
         deals, stake = np.arange(size) // 2, stake_of(net.max(axis=1), 2)
         a, b = (
-            Scores({"win_rate": 1.0 * (winner == i), "net_points": net[:, i]}, deals, stake) for i in (0, 1)
+            Scores(
+                win_rate=Sums.of(winner == i, deals), net_points=Sums.of(net[:, i], deals, stake, UNBOUNDED)
+            )
+            for i in (0, 1)
         )
         return a.minus(b, metric, alpha)
 

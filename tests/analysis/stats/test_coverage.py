@@ -2,7 +2,7 @@
 
 import pytest
 
-from sim.analysis.stats.sequential import looks
+from sim.analysis.compare.comparison import looks
 from tests.analysis.stats.simulations import compare_rates, rating_rates, summary_coverage
 
 

@@ -5,7 +5,6 @@ import pytest
 from scipy import stats
 
 from sim.analysis.stats.intervals import mean_interval, rate_interval, t_quantile
-from sim.analysis.stats.running import RunningUnits
 
 
 @pytest.mark.parametrize("alpha", [0.05, 0.004])
@@ -61,12 +60,3 @@ def test_units_may_have_any_names_in_any_order():
 def test_no_values_give_no_estimate_and_the_whole_range():
     assert rate_interval([], [])[1:] == (0, 1)
     assert math.isnan(mean_interval([], []).value)
-
-
-def test_running_units_agree_with_one_pass_when_units_are_missing_or_cut():
-    rng = np.random.default_rng(3)
-    units, values = np.sort(rng.integers(0, 200, 300)), rng.integers(-50, 50, 300)
-    running = RunningUnits()
-    for piece in np.split(np.arange(300), [1, 1, 2, 77, 150]):
-        running.add(values[piece], units[piece])
-    assert running.units().mean(30) == pytest.approx(mean_interval(values, units, scale=30))

@@ -1,13 +1,15 @@
+import itertools
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from sim.analysis.metrics import Measures
 from sim.analysis.stats.intervals import mean_interval, rate_interval, stake_of
-from sim.analysis.stats.summary import Tally
-from sim.games.basic.spec import BASIC
+from sim.rules.rules import Rules
 from tests.analysis.stats import models
 
 LABELS = ["z", "a", "m"]
@@ -18,11 +20,15 @@ def made_up(n_games, chances=(0.5, 0.3, 0.15)):
 
 
 def summarise(games, players, cuts=(), matches=None, duplicate=True):
-    tally = Tally(LABELS, duplicate, BASIC)
-    for start, stop in zip([0, *cuts], [*cuts, len(games)], strict=True):
-        last = matches if stop == len(games) else None
-        tally.add(games.iloc[start:stop], players.iloc[3 * start : 3 * stop], last)
-    return tally.summary()
+    def parts(table, columns):
+        if table == "matches":
+            return [matches]
+        rows, each = (games, 1) if table == "games" else (players, 3)
+        return [rows.iloc[each * a : each * b] for a, b in itertools.pairwise([0, *cuts, len(games)])]
+
+    run = SimpleNamespace(labels=LABELS, n_players=3, n_games=len(games), rules=Rules(), parts=parts)
+    run.duplicate, run.match_rules = duplicate, None if matches is None else True
+    return Measures(run).summary()
 
 
 def test_the_summary_holds_the_means_and_their_intervals_by_deal():
@@ -74,6 +80,13 @@ def test_matches_take_their_group_as_the_unit(duplicate):
         **rate_interval(matches.winner == "a", matches.match // per_unit).columns("match_win_rate"),
     }
     assert row[list(expected)].to_dict() == pytest.approx(expected)
+
+
+def test_a_run_that_has_finished_nothing_has_a_summary_without_figures():
+    games, players = (table.iloc[:0].assign(match=0) for table in made_up(3))
+    summary = summarise(games, players, matches=games)
+    assert list(summary.n_games) == [0, 0, 0] and "n_matches" not in summary
+    assert summary[["win_rate", "net_points", "rummy_rate", "stalemate_rate"]].isna().all(axis=None)
 
 
 def test_a_summary_does_not_import_scipy():

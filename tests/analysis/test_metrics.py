@@ -3,10 +3,8 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.analysis import races
-from sim.analysis.measures import Measures
-from sim.analysis.stats.intervals import UNBOUNDED, rate_interval
-from sim.analysis.stats.sums import Sums, pooled
+from sim.analysis.metrics import Measures, mean_race, one_race
+from sim.analysis.stats.intervals import UNBOUNDED, Sums, pooled, rate_interval
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +60,14 @@ def test_intervals_are_those_of_the_summary(name, request):
             assert found.by_strategy(column)[label].estimate() == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("name", ["run", "matches"])
+def test_a_summary_keeps_a_unit_whole_across_parts_and_slices(name, request, monkeypatch):
+    run = request.getfixturevalue(name)
+    whole = run.summary()
+    monkeypatch.setattr("sim.analysis.metrics._SLICE", 13)
+    pd.testing.assert_frame_equal(Measures(InPieces(run, 47)).summary(), whole, check_exact=True)
+
+
 def test_every_table_of_gin_has_the_same_rates_of_its_own_endings():
     pair, options = ["gin-baseline", "gin-seeker"], {"n_games": 400, "seed": 1, "rules": "gin"}
     run, grid = sim.simulate(pair, **options), {"hand_size": [10]}
@@ -79,7 +85,7 @@ def test_every_table_of_gin_has_the_same_rates_of_its_own_endings():
 
 
 def test_the_mean_race_carries_finished_matches_forward(matches):
-    race = races.mean_race(InPieces(matches, 7))
+    race = mean_race(InPieces(matches, 7))
     games = matches.games
     step = games.groupby("match").cumcount() + 1
     for row in race.itertuples():
@@ -90,7 +96,7 @@ def test_the_mean_race_carries_finished_matches_forward(matches):
 
 
 def test_the_race_of_one_match_ends_in_its_result(matches):
-    race = races.one_race(InPieces(matches, 7), 5)
+    race = one_race(InPieces(matches, 7), 5)
     final = race.groupby("strategy").score.last()
     row = matches.matches.iloc[5]
     assert (final.idxmax(), final.max() - final.min(), race.games.max()) == (

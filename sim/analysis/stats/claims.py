@@ -1,4 +1,7 @@
-"""The shape of a curve, as far as its intervals show it. Two points differ if their intervals do not meet."""
+"""What the intervals allow a sentence to claim: who leads, what changes most, and the shape of a curve.
+
+Two points of a curve differ if their intervals do not meet.
+"""
 
 from __future__ import annotations
 
@@ -7,12 +10,36 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from sim.analysis.stats.intervals import Estimate
+from sim.analysis.stats.intervals import Estimate, Sums, contrast
 
 Curve = Mapping[int, Estimate]
 
 # The rank correlation from which points that go up and down still count as rising or falling.
 _STEADY = 0.7
+
+
+def leaders(candidates: Mapping[str, Sums]) -> list[str]:
+    """The highest of `candidates`, then all that are not clearly below it on the same deals."""
+    best, *others = sorted(candidates, key=lambda name: -candidates[name].value)
+    return [best, *(name for name in others if candidates[best].minus(candidates[name]).sign <= 0)]
+
+
+def largest_changes(results: Mapping[str, Sums], base: Sums) -> list[str]:
+    """The result furthest from `base`, then all that are not clearly nearer; none if it may not differ."""
+    gaps = {name: sums.value - base.value for name, sums in results.items() if sums.n and base.n}
+    if not gaps:
+        return []
+    first, *others = sorted(gaps, key=lambda name: -abs(gaps[name]))
+    # The largest of many changes is seldom small even if nothing changes, so it must clear twice its margin.
+    change = results[first].minus(base)
+    if not change.sign or abs(change.value) <= change.high - change.low:
+        return []
+
+    def is_clearly_less(name: str) -> bool:
+        a, b = (1 if gaps[key] > 0 else -1 for key in (first, name))
+        return contrast([(a, results[first]), (-b, results[name]), (b - a, base)]).sign > 0
+
+    return [first, *(name for name in others if not is_clearly_less(name))]
 
 
 class Shape(NamedTuple):
