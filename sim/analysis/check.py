@@ -12,8 +12,7 @@ from typing import Any
 import pandas as pd
 
 from sim.analysis.check_result import Check
-from sim.analysis.seating import resolve_field
-from sim.analysis.warning import warn_once
+from sim.analysis.playing import resolve_field, warn_once
 from sim.checks import whole_number
 from sim.compiler import compile_strategy
 from sim.errors import CompileWarning, InputError, StrategyError

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from sim.analysis.measures import POSITIVE
-from sim.analysis.stats.sums import SHARE, Sums
+from sim.analysis.stats.intervals import POSITIVE, SHARE, Sums
 from sim.rules.rules import game_of
 
 if TYPE_CHECKING:

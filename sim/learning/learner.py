@@ -14,10 +14,9 @@ import pandas as pd
 from sim import report
 from sim.analysis.compare.comparison import Comparison, compare
 from sim.analysis.metrics import METRICS, Scores
+from sim.analysis.playing import SCORE_BYTES, Field, resolve_field, warn_once
 from sim.analysis.result import Look, Result, listed, readable
-from sim.analysis.seating import SCORE_BYTES, Field, resolve_field
 from sim.analysis.stats.intervals import Estimate
-from sim.analysis.warning import warn_once
 from sim.checks import shown, whole_number
 from sim.errors import InputError
 from sim.folders import write_files

@@ -17,7 +17,7 @@ from sim.report.forms import result_html
 from sim.text import write_csv
 
 if TYPE_CHECKING:
-    from sim.analysis.review.result import Review
+    from sim.analysis.review.api import Review
 
 _PAGE = """<!doctype html>
 <html lang="en">

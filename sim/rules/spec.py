@@ -103,7 +103,7 @@ class GameSpec:
     #: The outcomes in which nobody went out.
     stalemates: tuple[str, ...]
     #: The ways of winning whose rates are reported, and the one that a player can hold out for.
-    feats: tuple[str, ...]
+    win_kinds: tuple[str, ...]
     bonus: str
     holding: Holding
     #: The changes of rule that a study tries, by option.

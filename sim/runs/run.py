@@ -17,7 +17,7 @@ from sim.checks import check_flags, shown, whole_number
 from sim.errors import InputError, MissingTableError, SimWarning, suggestion
 from sim.folders import as_folder
 from sim.loading.lineup import Lineup
-from sim.rules.rules import Rules, game_of
+from sim.rules.rules import Rules
 from sim.runs.plan import MatchRules
 from sim.runs.resimulate import play_again, strategies_for
 from sim.runs.run_text import run_text
@@ -188,11 +188,7 @@ class Run:
 
     @cached_property
     def _summary(self) -> pd.DataFrame:
-        tally = analysis.Tally(self.labels, self.duplicate, game_of(self.rules))
-        tables = {name: self._columns(name) for name in self._setup.tables if name != "moves"}
-        for piece in self._source.pieces(tables):
-            tally.add(piece["games"], piece["players"], piece.get("matches"))
-        return tally.summary()
+        return analysis.Measures(self).summary()
 
     def game_moves(self, game: int) -> pd.DataFrame:
         """The moves of one game. If they were not recorded, the game is played again from the seed."""

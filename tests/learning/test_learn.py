@@ -7,6 +7,7 @@ import pytest
 
 import sim
 from sim.analysis.metrics import Scores
+from sim.analysis.stats.intervals import UNBOUNDED, Sums
 from sim.cli import main
 from sim.learning import learner, training
 from sim.learning.experience import Choices, Explorer, Tape
@@ -116,7 +117,7 @@ def test_the_latest_player_is_kept_unless_it_is_clearly_worse():
 
     def kept(*means):
         scores = [
-            Scores({"net_points": mean + row}, np.arange(400), 10)
+            Scores(net_points=Sums.of(mean + row, np.arange(400), 10, UNBOUNDED))
             for mean, row in zip(means, luck, strict=True)
         ]
         checks = [learner._Check(n, [], each, {"net_points": means[n]}) for n, each in enumerate(scores)]

@@ -198,8 +198,10 @@ class Helper(Strategy):
 
 @pytest.mark.parametrize("strategy", [Parameter(), Notes(), Helper()], ids=repr)
 def test_a_knock_that_is_something_else_plays_basic_rummy_and_is_refused_in_gin(strategy):
-    same_games(strategy, "greedy", None)
-    assert len(sim.simulate([strategy] * 2, 2, n_jobs=1, compile=False).games) == 2
+    runs = [sim.simulate({"a": one, "b": "random"}, 6, seed=1, compile=False) for one in (strategy, "greedy")]
+    assert runs[0].moves.equals(runs[1].moves)
+    if not isinstance(strategy, Notes):  # It assigns to the name of a method, and so is interpreted.
+        same_games(strategy, "greedy", None)
     with pytest.raises(
         sim.SimError, match=r"\.knock .*`def knock\(self, view\):`|knock\(\) raised TypeError"
     ):

@@ -11,10 +11,9 @@ import pandas as pd
 from sim import report
 from sim.analysis.compare.shadowing import Example, Notes, shadow
 from sim.analysis.metrics import METRICS, Scores, as_metric
+from sim.analysis.playing import SCORE_BYTES, Field, free_label, resolve_field, warn_once
 from sim.analysis.result import Look, Result, readable
-from sim.analysis.seating import SCORE_BYTES, Field, free_label, resolve_field
 from sim.analysis.stats.intervals import Estimate, rate_interval
-from sim.analysis.warning import warn_once
 from sim.analysis.wrappers import Ablation
 from sim.checks import whole_number
 from sim.errors import CompileWarning, StrategyError

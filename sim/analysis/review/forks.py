@@ -16,7 +16,7 @@ import pandas as pd
 from sim.analysis.decisions.extractors import FeatureError, FeatureReplay
 from sim.analysis.decisions.features import TURN, Function, function_of
 from sim.analysis.decisions.table import joined
-from sim.analysis.metrics import Metric, Scores
+from sim.analysis.metrics import Metric
 from sim.analysis.review.bench import Bench
 from sim.analysis.review.players import FORK_COLUMNS, Forked
 from sim.analysis.review.rules import remedies_of
@@ -138,7 +138,7 @@ def gather(bench: Bench, run: Run, own: Sequence[Feature], metric: Metric) -> li
     for surveyor, seen, sampled in zip(surveyors, usual, zip(*batches, strict=True), strict=True):
         forks = joined([frame[sampled[-1].columns] for frame in sampled])
         evidence.append(Evidence(surveyor.decision, surveyor.features, seen, forks))
-    return _play(bench, evidence, Scores.of(run, bench.label).values[metric.name], metric)
+    return _play(bench, evidence, metric.by_game(run, bench.label), metric)
 
 
 def _note_features(bench: Bench, surveyors: Sequence[_Surveyor], own: Sequence[Feature]) -> None:

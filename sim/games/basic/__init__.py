@@ -160,7 +160,7 @@ GAME = GameSpec(
     worth=lambda view, cards: count(view.points(cards), "point"),
     progress=lambda view: ("table", " | ".join(map(str, view.table)) or "empty"),
     stalemates=("blocked", "turn_limit"),
-    feats=("rummy",),
+    win_kinds=("rummy",),
     bonus="rummy",
     holding=Holding(
         "play", "meld", "can_meld and not (can_go_rummy or has_played or played_this_turn)", _hold_for_rummy

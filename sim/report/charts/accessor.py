@@ -11,10 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from sim.analysis.measures import Measures
-from sim.analysis.races import mean_race, one_race
+from sim.analysis.metrics import Measures, mean_race, one_race
 from sim.analysis.result import Look
-from sim.analysis.stats.sums import quantile
+from sim.analysis.stats.intervals import quantile
 from sim.checks import whole_number
 from sim.errors import InputError
 from sim.report.charts import marks

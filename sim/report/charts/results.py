@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from sim.analysis.compare.tournaments import Tournament
     from sim.analysis.compare.tuning import Tuning
     from sim.analysis.positions.advice import Advice
-    from sim.analysis.review.result import Review
+    from sim.analysis.review.api import Review
     from sim.learning.learner import Learning
 
 
@@ -49,7 +49,9 @@ def plot_comparison(result: Comparison, metric: Metric, ax: Axes | None, **look:
         ax.text(x, 0.04, text, ha=side, transform=ax.transAxes, size="small")
     ax.set(xlim=(-reach, reach), ylim=(-1.6, 0.6), yticks=[])
     ax.spines["left"].set_visible(False)
-    meaning = f"{metric.unit.capitalize()}, with 95% interval" + (". Shaded: the margin." if margin else "")
+    meaning = f"{metric.gap_unit.capitalize()}, with 95% interval" + (
+        ". Shaded: the margin." if margin else ""
+    )
     return canvas.finish(f"Difference in {metric.words}", result.n_games, x=meaning)
 
 
@@ -101,7 +103,7 @@ def plot_worth(result: Explanation, metric: Metric, ax: Axes | None, **look: Unp
     colours = [NEUTRAL if row == "all" else canvas.palette.main for row in result.worth.index]
     marks.bars(canvas, result.worth * metric.factor, f"{metric.name}_gain", as_signed, colours)
     title = f"What {result.labels[0]} gains from the decisions of {result.labels[1]}"
-    return canvas.finish(title, result.n_games, x=f"Gain in {metric.words} ({metric.unit}), {INTERVALS}")
+    return canvas.finish(title, result.n_games, x=f"Gain in {metric.words} ({metric.gap_unit}), {INTERVALS}")
 
 
 def plot_tuning(result: Tuning, parameter: str | None, ax: Axes | None, **look: Unpack[Look]) -> Axes:
@@ -142,7 +144,7 @@ def plot_advice(advice: Advice, ax: Axes | None, **look: Unpack[Look]) -> Axes:
     metric, canvas = METRICS[advice.metric], Canvas(ax, look, grid="x")
     table = advice.table.set_index("choice") * metric.factor
     marks.bars(canvas, table, "loss", "{:.1f}".format)
-    x = f"{metric.unit.capitalize()} behind the best, {INTERVALS}"
+    x = f"{metric.gap_unit.capitalize()} behind the best, {INTERVALS}"
     return canvas.finish("The cost of each choice", advice.n_games, x=x)
 
 

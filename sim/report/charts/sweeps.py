@@ -12,7 +12,7 @@ from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sim.analysis.measures import feat_rates, measures_of
+from sim.analysis.metrics import metrics_of, win_kind_rates
 from sim.analysis.result import Look
 from sim.checks import shown
 from sim.errors import InputError, suggestion
@@ -185,12 +185,12 @@ def deal_size_panels(result: DealSizes, metric: str | Sequence[str], **look: Unp
 
 def _deal_size_words(result: DealSizes, metric: object) -> tuple[str, str]:
     """The title and the unit of a column. Refuses one that cannot be drawn."""
-    measures = measures_of(result.game)
+    measures = metrics_of(result.game)
     known = {
         "win_share_by_seat": (f"Wins of {result.labels[0]}", "Share, seat for seat"),
         "win_share": (f"Wins of {result.labels[0]}", "Share of all wins"),
     }
-    for name in "turns", "score", *feat_rates(result.game), "stalemate_rate":
+    for name in "turns", "score", *win_kind_rates(result.game), "stalemate_rate":
         known[name] = measures[name].words.capitalize(), (measures[name].unit or "games").title()
     known["first_seat_edge"] = "First seat's edge", "Over an even share"
     if not isinstance(metric, str) or metric not in known:

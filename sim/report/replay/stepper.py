@@ -10,9 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from sim.analysis.positions.advice import DEFAULT_STRATEGY, Advice, each_of, what_if
-from sim.analysis.positions.costs import costs_of
-from sim.analysis.seating import Field
+from sim.analysis.playing import Field, each_of
+from sim.analysis.positions.advice import DEFAULT_STRATEGY, Advice, costs_of, what_if
 from sim.cards.plays import GoRummy
 from sim.checks import shown, whole_number
 from sim.errors import InputError, MissingTableError

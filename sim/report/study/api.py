@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from sim.analysis.compare.deal_sizes import even_tables
-from sim.analysis.measures import Measures
+from sim.analysis.compare.tournaments import Standing
+from sim.analysis.metrics import Measures
 from sim.analysis.result import listed
-from sim.analysis.standings import Standing
 from sim.checks import check_flags
 from sim.errors import InputError, SimWarning
 from sim.loading.catalogue import builtin_name

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from types import FunctionType
 
 from sim.analysis.compare.deal_sizes import even_tables
-from sim.analysis.measures import Measures
+from sim.analysis.metrics import Measures
+from sim.analysis.playing import free_label
 from sim.analysis.positions.rollouts import Rollouts
-from sim.analysis.seating import free_label
 from sim.errors import InputError
 from sim.loading.lineup import Lineup, resolve_lineup
 from sim.loading.names import resolve

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from sim.analysis.compare.deal_sizes import HAND_SIZES, deal_sizes, even_tables, first_share
-from sim.analysis.measures import Measures, feat_rates, measures_of
+from sim.analysis.compare.tournaments import Standing
+from sim.analysis.metrics import Measures, metrics_of, win_kind_rates
 from sim.analysis.result import listed
-from sim.analysis.standings import Standing
-from sim.analysis.stats import curves
-from sim.analysis.stats.intervals import Estimate, shifted
-from sim.analysis.stats.sums import Sums, added, largest_changes, leaders, quantile
+from sim.analysis.stats import claims
+from sim.analysis.stats.claims import largest_changes, leaders
+from sim.analysis.stats.intervals import Estimate, Sums, added, quantile, shifted
 from sim.report.charts.accessor import score_distribution, seat_advantage
 from sim.report.charts.marks import as_number
 from sim.report.study import words
@@ -69,12 +69,12 @@ def deal_size(field: Field, pair: tuple[str, str]) -> Section:
     )
 
 
-def describe_curve(curve: curves.Curve, unit: str, brief: bool = False) -> str:
+def describe_curve(curve: claims.Curve, unit: str, brief: bool = False) -> str:
     """The shape of a curve over hand sizes, as the rest of a sentence. `brief` gives one value at most."""
     unclear = "shows no clear pattern in these games."
     if len(curve) < 2:
         return unclear
-    (start, direction), ends = curves.shape(curve), {sign: curves.extremes(curve, sign) for sign in (1, -1)}
+    (start, direction), ends = claims.shape(curve), {sign: claims.extremes(curve, sign) for sign in (1, -1)}
 
     def value(*sizes: int) -> str:
         return words.amount(statistics.fmean(curve[size].value for size in sizes), unit)
@@ -92,15 +92,15 @@ def describe_curve(curve: curves.Curve, unit: str, brief: bool = False) -> str:
     else:
         text = f"{'is lowest' if direction > 0 else 'peaks'} {at(ends[-direction])} and then {moves}"
         text += "" if brief else f" to {last}"
-    if step := curves.zigzag(curve, 3):
-        is_exception = 3 in curve and 4 in curve and curves.compared(curve[3], curve[4]) != step
+    if step := claims.zigzag(curve, 3):
+        is_exception = 3 in curve and 4 in curve and claims.compared(curve[3], curve[4]) != step
         text += (
             f", with a {'bump' if step > 0 else 'dip'} at each {'larger ' * is_exception}multiple of three"
         )
     return f"{text}."
 
 
-def _curve(table: pd.DataFrame, n_players: int, name: str) -> curves.Curve:
+def _curve(table: pd.DataFrame, n_players: int, name: str) -> claims.Curve:
     rows = table[table["n_players"] == n_players].dropna(subset=name).to_dict("records")
     return {row["hand_size"]: Estimate.read(row, name) for row in rows}
 
@@ -150,7 +150,7 @@ def variants(rules: Rules) -> dict[tuple[str, object], Rules]:
 
 def house_rules(field: Field, pair: tuple[str, str]) -> Section:
     """Which house rule changes the game most?"""
-    tried, measures = variants(field.rules), measures_of(field.game)
+    tried, measures = variants(field.rules), metrics_of(field.game)
     n_games = field.size(_HOUSE_RULES_BUDGET, [pair] * (len(tried) + 1))
     names = ["score", "turns", f"{field.game.bonus}_rate", "stalemate_rate"]
 
@@ -214,7 +214,7 @@ def endings(result: Standing, game: GameSpec) -> Section:
     for way, ending in game.endings.items():
         if way not in game.stalemates:
             rate, score = (result.whole[f"{way}_{name}"].estimate() for name in ("rate", "score"))
-            ending += "" if way in game.feats else f" without {game.bonus}"
+            ending += "" if way in game.win_kinds else f" without {game.bonus}"
             rows[ending] = rate.columns("rate") | score.columns("score")
     ways = pd.DataFrame.from_dict(rows, orient="index").rename_axis("ending")
     seen = ways[ways["rate"] > 0].sort_values("rate", ascending=False, kind="stable")
@@ -247,7 +247,9 @@ def endings(result: Standing, game: GameSpec) -> Section:
         findings.append(Finding(text, Chart("scores", draw)))
 
     columns = {"strategy": "Strategy", "win_rate": "Games won"}
-    columns |= {name: f"Won by {feat}" for name, feat in zip(feat_rates(game), game.feats, strict=True)}
+    columns |= {
+        name: f"Won by {feat}" for name, feat in zip(win_kind_rates(game), game.win_kinds, strict=True)
+    }
     columns |= {"winner_points": "Points a win"}
     histogram = pd.DataFrame(
         [(label, score, int(row[score])) for label, row in scores.items() for score in np.flatnonzero(row)],

@@ -9,9 +9,8 @@ import pandas as pd
 
 from sim.analysis.compare.deal_sizes import first_share
 from sim.analysis.result import listed
-from sim.analysis.stats import curves
-from sim.analysis.stats.intervals import Estimate
-from sim.analysis.stats.sums import pooled
+from sim.analysis.stats import claims
+from sim.analysis.stats.intervals import Estimate, pooled
 from sim.analysis.wrappers import Overruled
 from sim.loading.names import resolve
 from sim.report.study import words
@@ -160,10 +159,10 @@ def _waits(table: pd.DataFrame, by: str, column: str) -> str:
     )
 
 
-def effect_of_waits(gains: curves.Curve) -> str:
+def effect_of_waits(gains: claims.Curve) -> str:
     """In words, from the gain at each patience."""
     good, bad = ([turns for turns in gains if gains[turns].sign == sign] for sign in (1, -1))
-    best = [turns for turns in curves.extremes(gains, 1) if turns in good]
+    best = [turns for turns in claims.extremes(gains, 1) if turns in good]
     effects = []
     if good:
         most = f" (most at {words.spans(best, gains, 'or')})" if 0 < len(best) <= len(good) / 2 else ""

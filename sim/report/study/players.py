@@ -14,13 +14,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from sim.analysis.compare.luck import skill_and_luck
+from sim.analysis.compare.tournaments import Standing
 from sim.analysis.habits import EARLY_TURNS, Habits
-from sim.analysis.measures import Measures
-from sim.analysis.races import mean_race
+from sim.analysis.metrics import Measures, mean_race
 from sim.analysis.result import Look, listed
-from sim.analysis.standings import Standing
-from sim.analysis.stats.intervals import Estimate
-from sim.analysis.stats.sums import Sums, leaders
+from sim.analysis.stats.claims import leaders
+from sim.analysis.stats.intervals import Estimate, Sums
 from sim.report.charts.accessor import match_win_rates, ranked, score_race
 from sim.report.charts.canvas import Canvas
 from sim.report.charts.marks import as_number, paired_bars

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import sim
-from sim.analysis.standings import Standing
-from sim.analysis.stats.intervals import Estimate
-from sim.analysis.stats.sums import Sums, largest_changes, leaders
+from sim.analysis.compare.tournaments import Standing
+from sim.analysis.stats.claims import largest_changes, leaders
+from sim.analysis.stats.intervals import Estimate, Sums
 from sim.games import GAMES
 from sim.report.study import game as of_game
 from sim.report.study import holding, players, words
