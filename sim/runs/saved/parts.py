@@ -6,6 +6,7 @@ import bisect
 import contextlib
 import functools
 import hashlib
+import io
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -17,13 +18,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from sim.errors import StorageError
-from sim.runs.saved import parquet
 from sim.runs.saved.manifest import Part
 from sim.runs.selection import places
 
 #: Reading one game decodes one row group of each table, so groups are as small as writing can afford.
 _ROW_GROUP = {"moves": 1 << 16, "games": 1 << 13, "players": 1 << 14, "matches": 1 << 15}
-#: These only ever rise, so a reader can skip row groups by their least and greatest values.
+#: These rise through a run, so their statistics let a reader skip row groups. No other column's would.
 _COUNTERS = ("game", "deal", "match", "group")
 #: Text that is never missing. A column that says so is quicker to write.
 _REQUIRED_TEXT = ("strategy", "action", "outcome")
@@ -58,7 +58,33 @@ def encode(frame: pd.DataFrame, table: str, fields: pa.Schema) -> bytes:
     """`frame` as the bytes of a Parquet file with the schema `fields`."""
     # Each group repeats the dictionaries, and with jokers that of `cards` is long.
     longest = max(len(dtype.categories) for dtype in frame.dtypes if isinstance(dtype, pd.CategoricalDtype))
-    return parquet.encode(frame, fields, max(_ROW_GROUP[table], 32 * longest), _COUNTERS)
+    # Packing the differences between integers is about twice as quick as finding each in a dictionary.
+    integers = [field.name for field in fields if pa.types.is_integer(field.type)]
+    pq.write_table(
+        pa.Table.from_arrays([_arrow_array(frame[field.name], field) for field in fields], schema=fields),
+        sink := io.BytesIO(),
+        row_group_size=max(_ROW_GROUP[table], 32 * longest),
+        compression="snappy",  # Zstandard's files are a tenth smaller, but take a fifth longer to encode.
+        use_dictionary=[name for name in fields.names if name not in integers],
+        column_encoding=dict.fromkeys(integers, "DELTA_BINARY_PACKED"),
+        write_statistics=[name for name in fields.names if name in _COUNTERS],
+        write_batch_size=1 << 14,
+    )
+    return sink.getvalue()
+
+
+def _arrow_array(column: pd.Series, field: pa.Field) -> pa.Array:
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return pa.array(column).cast(field.type)
+    # Arrow's own conversion takes twice as long: it checks each code, and masks one at a time.
+    codes = column.cat.codes.to_numpy()
+    present = pa.py_buffer(np.packbits(codes >= 0, bitorder="little")) if field.nullable else None
+    indices = pa.Array.from_buffers(pa.int32(), len(codes), [present, pa.py_buffer(codes.astype(np.int32))])
+    return pa.DictionaryArray.from_arrays(indices, _texts(column.dtype), safe=False)
+
+
+def _texts(dtype: pd.CategoricalDtype) -> pa.Array:
+    return pa.array(dtype.categories.array).cast(pa.string())
 
 
 def check_size(folder: Path, part: Part, table: str) -> Path:
@@ -166,7 +192,7 @@ def _column(values: pa.ChunkedArray, dtype: Any) -> Any:
 
 def _categorical(array: pa.DictionaryArray, dtype: pd.CategoricalDtype) -> pd.Categorical:
     """Recode by text, since a file's dictionary need not be in the order of today's categories."""
-    codes, texts = array.indices, pa.array(dtype.categories.array).cast(pa.string())
+    codes, texts = array.indices, _texts(dtype)
     if not array.dictionary.equals(texts):
         recode = pc.index_in(array.dictionary, texts)
         if recode.null_count:

@@ -206,6 +206,9 @@ OKLAHOMA = {"game": "gin", "knock_limit": "upcard", "card_points": {"Qs": 40}}
         ("format-1/games", TABLES[:3], 1, ("greedy", "ü"), {"jokers": 1, "max_turns": 24}),
         ("format-1/matches", ["games", "players", "matches"], 2, ("greedy", "high-card", "counter"), {}),
         ("format-2/gin", TABLES, 3, ("gin-expert", "gin-baseline"), OKLAHOMA),
+        ("format-2/games", TABLES[:3], 4, ("greedy", "ü"), {"max_turns": 24}),
+        ("format-2/matches", ["games", "players", "matches"], 6, ("greedy", "random"), {}),
+        ("format-2/learned", TABLES[:2], 6, ("player", "gin-baseline"), {"game": "gin"}),
     ],
 )
 def test_a_run_of_each_format_opens_whole(name, tables, seed, labels, rules):
@@ -233,8 +236,26 @@ def test_games_of_format_1_load_into_wide_types_and_resume_with_one_schema(tmp_p
     assert len({str(pq.read_schema(part)) for part in (folder / "moves").iterdir()}) == 1
 
 
-def test_matches_of_format_1_resume(tmp_path):
-    folder = shutil.copytree(DATA / "format-1" / "matches", tmp_path / "run")
-    lineup, options = ["greedy", "high-card", "counter"], {"match_games": 2, "record": False}
-    resumed = sim.play_matches(lineup, 9, out=folder, resume=True, **options)
-    assert_same(resumed, sim.play_matches(lineup, 9, seed=2, **options))
+@pytest.mark.parametrize(
+    ("name", "lineup", "flags"),
+    [
+        ("format-1/matches", ["greedy", "high-card", "counter"], {}),
+        ("format-2/gin", ["gin-expert", "gin-baseline"], {}),
+        ("format-2/matches", LINEUP, {}),
+        ("format-2/games", {"greedy": "greedy", "ü": Lowest}, {"same_strategy": True}),
+        ("format-2/learned", [DATA / "format-2" / "player.npz", "gin-baseline"], {}),
+    ],
+)
+def test_a_run_of_each_format_resumes(tmp_path, name, lineup, flags):
+    """The saved games equal those of a new run, so a saved learned player also plays as it did."""
+    folder = shutil.copytree(DATA / name, tmp_path / "run")
+    old = sim.load(folder)
+    play, options = sim.simulate, {"rules": old.rules, "record": old.recorded}
+    if match := old.match_rules:
+        play, options = sim.play_matches, options | {"target": match.target, "match_games": match.games}
+    resumed = play(lineup, 24, out=folder, resume=True, **options, **flags)
+    assert_same(resumed, play(lineup, 24, seed=old.seed, **options))
+    for table in manifest(folder)["parts"][0]["files"]:
+        first, *others = map(pq.read_schema, sorted((folder / table).iterdir()))
+        assert others and all(schema == first for schema in others)
+        assert len(pytest.importorskip("polars").read_parquet(folder / table)) == len(resumed.read(table))
