@@ -1,4 +1,3 @@
-import ast
 import functools
 import os
 import re
@@ -12,7 +11,7 @@ import pandas as pd
 import pytest
 
 from sim.loading.names import resolve
-from sim.strategy.state.fingerprint import digest, fingerprint, matches
+from sim.strategy.state.fingerprint import digest, fingerprint
 
 SOURCE = """
 import functools, math, random
@@ -80,7 +79,6 @@ def written(folder, old="", new=""):
         ("weights[1]", "weights[2]", True),
         ("STEP = 20", "STEP = 21", True),
         ("rank > LIMIT", "not rank > LIMIT", True),
-        ("worth(card.rank) + helper", "worth(card.rank)\n + helper", False),
         ("UNUSED = 1", "UNUSED = 2", False),
         ("return 30", "return 31", False),
         ("class Base", "\n\n# A comment.\nclass Base", False),
@@ -108,7 +106,7 @@ def test_values_of_any_kind_are_told_apart(make):
     assert digest(make(0)) == digest(make(0)) != digest(make(1))
 
 
-WRAPPABLE = """
+BRANCHING = """
 def function(a, b, items):
     x, y = a + 1, b
     x = x and y or a
@@ -121,29 +119,16 @@ def function(a, b, items):
 """
 
 
-def function_of(tree):
-    exec(compile(tree, "typed", "exec"), scope := {"__name__": "typed"})
+def function_of(source):
+    exec(source, scope := {"__name__": "typed"})
     return scope["function"]
 
 
-def test_line_breaks_change_nothing_and_a_swap_does():
-    tree = ast.parse(WRAPPABLE)
-    for line, node in enumerate(ast.walk(tree), 1):
-        node.lineno = node.end_lineno = line
-        node.col_offset = node.end_col_offset = 0
-    plain, wrapped = function_of(WRAPPABLE), function_of(tree)
-    assert plain.__code__.co_code != wrapped.__code__.co_code
-    assert digest(plain) == digest(wrapped)
-    for old, new in [("y, x = x", "x, y = x"), ("and y or", "or y and"), ("continue", "break")]:
-        assert digest(function_of(WRAPPABLE.replace(old, new))) != digest(plain)
-
-
-@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="Bytecode differs between versions.")
-def test_the_fingerprint_that_version_1_saved_still_matches():
-    scope = {"__name__": "typed"}
-    exec(f"import sim{WRAPPABLE}class Mine(sim.Strategy):\n    level: int = 1\n    helper = function", scope)
-    saved = "f2ae187d3e36a9d2efc2ef5916522531ccccfa5cbcc7d79425dd0918f8ddb999"
-    assert matches(scope["Mine"](), saved) and not matches(scope["Mine"](level=2), saved)
+@pytest.mark.parametrize(
+    ("old", "new"), [("y, x = x", "x, y = x"), ("and y or", "or y and"), ("continue", "break")]
+)
+def test_a_swap_changes_it(old, new):
+    assert digest(function_of(BRANCHING.replace(old, new))) != digest(function_of(BRANCHING))
 
 
 def test_it_changes_with_a_parameter(tmp_path):

@@ -15,7 +15,7 @@ from sim.runs.plan import MatchRules, Plan
 from sim.runs.tables import dtypes
 from sim.strategy.base import Strategy
 from sim.strategy.parameters import parameters
-from sim.strategy.state.fingerprint import fingerprint, matches
+from sim.strategy.state.fingerprint import fingerprint
 from sim.version import PLAY_VERSION
 
 CHANGED = "or a value that it reads, has changed"
@@ -55,9 +55,9 @@ class Entrant:
 
         `same_code` is the user's word that a change of code makes no difference.
         """
-        if matches(strategy, self.fingerprint):
-            return None
         new = Entrant.of(self.label, strategy)
+        if new.fingerprint == self.fingerprint:
+            return None
         for key, saved in self.parameters.items():
             now = new.parameters.get(key, saved)
             if now != saved and " at 0x" not in str(saved):
@@ -163,7 +163,7 @@ class Setup:
         return {
             "the version of play": "with the rummy-sim that began it",
             "the kind of run": f"with {call} (the {command} command)",
-            "the line-up": "with the first line-up",
+            "the line-up": "with the first line-up (a dict gives each strategy its label)",
         }[setting]
 
     def _settings(self) -> dict[str, object]:

@@ -12,14 +12,13 @@ import logging
 import pickle
 import random
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
 from sim.strategy.base import Strategy
 from sim.strategy.parameters import attributes, is_machinery
 from sim.strategy.state.code import functions_in, is_users_module, names_in
-from sim.strategy.state.flow_graph import flow_graph
 
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range, type(...)})
 _NOT_PLAY = ("__repr__", "__annotate_func__")
@@ -28,32 +27,26 @@ _NOT_PLAY = ("__repr__", "__annotate_func__")
 def fingerprint(strategy: Strategy) -> str:
     """A hash of the strategy's code, helpers, globals and parameters.
 
-    It is the same in every process, and ignores comments, docstrings, line breaks and the file's place.
+    It is the same in every process, and ignores comments, docstrings and the file's place.
     The code of installed libraries is not read.
     """
     return digest(strategy)
 
 
-def matches(strategy: Strategy, saved: str) -> bool:
-    """Whether `saved` is the strategy's fingerprint, or the one that version 1.0 would have saved for it."""
-    return saved == fingerprint(strategy) or saved == _hash([_Hasher(_bytecode_hash).of(strategy)])
-
-
 def reached(value: Any) -> list[Any]:
     """All that goes into the digest of a value, but for numbers and text: its data, code and globals."""
-    hasher = _Hasher(_code_hash)
+    hasher = _Hasher()
     hasher.of(value)
     return [each for each, _ in hasher.seen.values()]
 
 
 def digest(value: Any) -> str:
     """A hash of any value, in hexadecimal, that is the same in every process."""
-    return _hash([_Hasher(_code_hash).of(value)])
+    return _hash([_Hasher().of(value)])
 
 
 class _Hasher:
-    def __init__(self, code_hash: Callable[[CodeType], str]) -> None:
-        self._code_hash = code_hash
+    def __init__(self) -> None:
         # Each value is kept with its hash, so that its id is not used again.
         self.seen: dict[int, tuple[Any, str]] = {}
         # Packages that define a strategy are read even when they are installed.
@@ -116,7 +109,7 @@ class _Hasher:
         if self._is_library(function.__globals__.get("__name__")):
             yield function.__qualname__
         else:
-            yield self._code_hash(function.__code__)
+            yield _code_hash(function.__code__)
             yield self.of((function.__defaults__, function.__kwdefaults__))
             names, scope = names_in(function), function.__globals__
             read = names_in(function, "LOAD_GLOBAL", "LOAD_NAME")
@@ -156,20 +149,13 @@ class _Hasher:
 
 @functools.lru_cache(maxsize=1024)
 def _code_hash(code: CodeType) -> str:
-    """Constants count where they are loaded, which leaves out the docstring."""
-    steps = flow_graph(code, lambda each: _code_hash(each) if isinstance(each, CodeType) else digest(each))
-    return _hash([repr((code.co_argcount, code.co_kwonlyargcount, steps))])
-
-
-@functools.lru_cache(maxsize=1024)
-def _bytecode_hash(code: CodeType) -> str:
-    """A hash of the instructions as they stand, which a line break may change."""
+    """A hash of the instructions. Constants count where they are loaded, which leaves out the docstring."""
     parts = [repr((code.co_argcount, code.co_kwonlyargcount, code.co_exceptiontable))]
     for step in dis.get_instructions(code):
         if step.opcode in dis.hasconst:
             constant = code.co_consts[step.arg or 0]
             is_code = isinstance(constant, CodeType)
-            parts.append(f"{step.opname} {_bytecode_hash(constant) if is_code else digest(constant)}")
+            parts.append(f"{step.opname} {_code_hash(constant) if is_code else digest(constant)}")
         else:
             parts.append(f"{step.opname} {step.argval if step.opcode in dis.hasname else step.arg}")
     return _hash(parts)
