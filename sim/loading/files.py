@@ -15,7 +15,7 @@ from pathlib import Path
 from types import ModuleType
 
 from sim.errors import InputError, suggestion
-from sim.loading import shipped
+from sim.strategy.state.code import BUILTINS_FOLDER
 
 _lock = threading.RLock()
 # By file: its module, and the text of each source file that went into it.
@@ -104,7 +104,7 @@ def _neighbours_importable(
     forgotten module by value.
     """
     own = [folder / name for folder in folders for name in ("strategies.py", "strategies/__init__.py")]
-    is_shadowed = any(path.is_file() and path.parent != shipped.FOLDER for path in own)
+    is_shadowed = any(path.is_file() and path.parent != BUILTINS_FOLDER for path in own)
     hidden = {name: sys.modules.pop(name) for name in _modules_of("strategies")} if is_shadowed else {}
     before, wrote_none = set(sys.modules), sys.dont_write_bytecode
     # A cached .pyc would hide an edit that keeps the file's size and is made in the same second.
@@ -141,7 +141,7 @@ def _home(module: object) -> Path | None:
 def _was_found_in(folders: list[Path], name: str, home: Path) -> bool:
     """Whether the module is the user's own source, imported thanks to one of `folders`."""
     package = name.partition(".")[0]
-    if package == "sim" or home.suffix not in ("", ".py") or shipped.FOLDER in home.parents:
+    if package == "sim" or home.suffix not in ("", ".py") or BUILTINS_FOLDER in home.parents:
         return False
     return any(
         home.with_suffix("").is_relative_to(folder / package) and _is_neighbour(home, folder)

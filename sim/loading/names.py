@@ -1,29 +1,31 @@
-"""From a name, a class or an instance to a strategy that is fit to play."""
+"""Reads a strategy's name, such as `greedy(param=1)` or `file.py:Class`, and finds the built-ins."""
 
 from __future__ import annotations
 
+import ast
 import importlib
 import importlib.util
+import math
 import os
+import pkgutil
 import re
-import reprlib
 import sys
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from sim.errors import InputError, suggestion
+from sim.checks import shown
+from sim.errors import InputError, SimWarning, suggestion
 from sim.loading import shipped
-from sim.loading.catalogue import builtins
 from sim.loading.files import failure, load_file
-from sim.loading.labels import label
-from sim.loading.literals import read_arguments
 from sim.loading.methods import check_methods
-from sim.models.learned import Learned
-from sim.models.learned_file import SUFFIX
+from sim.models.learned import SUFFIX, Learned
 from sim.strategy.base import Strategy
-from sim.strategy.parameters import build, declared
+from sim.strategy.labels import builtin_name, label
+from sim.strategy.parameters import build, declared, is_strategy_class
+from sim.strategy.state.code import is_builtin_file
 
 __all__ = ["builtins", "label", "nearest_spelling", "read_name", "resolve"]
 
@@ -31,7 +33,18 @@ _ARGUMENTS = r"\s*(?:\((?P<arguments>.*)\))?"
 _NAME = re.compile(rf"(?P<head>[^()]*?){_ARGUMENTS}", re.DOTALL)
 # A file's path may hold brackets of its own, in pairs.
 _FILE = re.compile(rf"(?P<head>(?:[^()]|\([^()]*\))*?\.(?:npz|py(?:\s*:[^():]*)?)){_ARGUMENTS}", re.DOTALL)
-
+_WORDS = {
+    "true": True,
+    "yes": True,
+    "false": False,
+    "no": False,
+    "none": None,
+    "null": None,
+    "inf": math.inf,
+    "-inf": -math.inf,
+}
+_PIECE = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|.""", re.DOTALL)
+_BARE_TEXT = re.compile(r"[\w.♣♦♥♠][\w.♣♦♥♠ -]*")
 
 #: A strategy as a name, a class or an instance.
 StrategyLike = str | os.PathLike[str] | type[Strategy] | Strategy
@@ -46,7 +59,7 @@ def resolve(strategy: StrategyLike) -> Strategy:
     found: Any = strategy
     if isinstance(found, str | os.PathLike):
         found = build(*read_name(os.fspath(found)))
-    elif _is_strategy_class(found):
+    elif is_strategy_class(found):
         found = build(found, {})
     elif not isinstance(found, Strategy):
         raise _not_a_strategy(found)
@@ -72,7 +85,7 @@ def read_name(name: str) -> tuple[type[Strategy], dict[str, Any]]:
         cls = _class_in(load_file(_path(source)) if is_path else _module(source), source, class_name)
     else:
         cls = _builtin(head)
-    for typed, value in read_arguments(parts["arguments"] or ""):
+    for typed, value in _read_arguments(parts["arguments"] or ""):
         key = nearest_spelling(typed, declared(cls)) or typed
         if key in values:
             raise InputError(f"{name!r} gives the parameter {key!r} twice. Keep one.")
@@ -94,6 +107,41 @@ def _path(text: str) -> Path:
     return Path(os.path.expanduser(text))
 
 
+def builtins() -> dict[str, type[Strategy]]:
+    """The public Strategy classes of the `strategies` package beside `sim`, by name, alphabetically."""
+    package = _package()
+    found: dict[str, type[Strategy]] = {}
+    for entry in pkgutil.iter_modules(shipped.__path__):
+        if entry.name.startswith("_"):
+            continue
+        try:
+            module = importlib.import_module(f"{package}.{entry.name}")
+        except Exception as error:
+            # One unfinished file must not take the other strategies with it.
+            problem = failure(Path(shipped.__path__[0], f"{entry.name}.py"), error)
+            warnings.warn(f"{problem} Its strategies are left out.", SimWarning, stacklevel=2)
+            continue
+        for cls in vars(module).values():
+            name = builtin_name(cls) if is_strategy_class(cls) else None
+            if name and cls.__module__.startswith(module.__name__) and found.setdefault(name, cls) is not cls:
+                raise InputError(
+                    f"{found[name].__module__} and {cls.__module__} both define {name!r}. Rename one class."
+                )
+    return dict(sorted(found.items()))
+
+
+def _package() -> str:
+    """`strategies` if importing that name gives the built-ins, and otherwise their other name."""
+    try:
+        spec = importlib.util.find_spec("strategies")
+        if spec and spec.origin and is_builtin_file(spec.origin):
+            return importlib.import_module("strategies").__name__
+    except Exception:
+        # The package itself is broken; the other name skips its __init__ and reports each file.
+        pass
+    return shipped.__name__
+
+
 def _builtin(typed: str) -> type[Strategy]:
     known = builtins()
     name = nearest_spelling(typed, known)
@@ -111,7 +159,7 @@ def _module(name: str) -> ModuleType:
         raise InputError(f"{name!r} is no module or file. Write package.module:Class or file.py:Class.")
     stem = Path(*name.split("."))
     local = next((path for path in (stem / "__init__.py", stem.with_suffix(".py")) if path.is_file()), None)
-    if local and shipped.FOLDER not in local.resolve().parents:
+    if local and not is_builtin_file(local.absolute()):
         imported = getattr(sys.modules.get(name), "__file__", None)
         if imported is None or Path(imported).resolve() != local.resolve():
             return load_file(local)
@@ -126,7 +174,7 @@ def _module(name: str) -> ModuleType:
 
 
 def _class_in(module: ModuleType, source: str, typed: str) -> type[Strategy]:
-    classes = {name: value for name, value in vars(module).items() if _is_strategy_class(value)}
+    classes = {name: value for name, value in vars(module).items() if is_strategy_class(value)}
     classes.pop("Strategy", None)
     own = [name for name, cls in classes.items() if cls.__module__ == module.__name__] or list(classes)
     if name := nearest_spelling(typed, classes):
@@ -146,15 +194,55 @@ def _class_in(module: ModuleType, source: str, typed: str) -> type[Strategy]:
     raise InputError(f"{source} has no class {typed!r}.{suggestion(typed, own)} It has: {', '.join(own)}.")
 
 
-def _is_strategy_class(value: Any) -> bool:
-    return isinstance(value, type) and issubclass(value, Strategy)
-
-
 def _not_a_strategy(value: Any) -> InputError:
     cls = value if isinstance(value, type) else type(value)
     if isinstance(value, type) or (hasattr(cls, "discard") and not isinstance(value, set)):
         return InputError(
             f"{cls.__name__} is no strategy. Define it as `class {cls.__name__}(sim.Strategy):`."
         )
-    shown = " ".join(reprlib.repr(value).split())
-    return InputError(f"{shown} is no strategy. Give a name such as 'greedy', or a subclass of sim.Strategy.")
+    return InputError(
+        f"{shown(value)} is no strategy. Give a name such as 'greedy', or a subclass of sim.Strategy."
+    )
+
+
+def split_commas(text: str) -> list[str]:
+    """The parts of `text` between the commas that are outside quotes and brackets."""
+    parts, depth = [""], 0
+    for piece in _PIECE.findall(text):
+        depth += (piece in ("(", "[", "{")) - (piece in (")", "]", "}"))
+        if piece == "," and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += piece
+    return [part.strip() for part in parts if part.strip()]
+
+
+def read_value(text: str) -> Any:
+    """A Python literal, `true`, `no`, `none` or `inf` in any case, or words without quotes. Runs no code."""
+    text = text.strip()
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    if re.fullmatch(r"0\d{1,18}", text):
+        return int(text)
+    try:
+        return ast.literal_eval(text)
+    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+        pass
+    if _BARE_TEXT.fullmatch(text):
+        return text
+    if text[:1] + text[-1:] in ("()", "[]") and text.count(text[0]) < 50:
+        return (tuple if text[0] == "(" else list)(map(read_value, split_commas(text[1:-1])))
+    raise InputError(
+        f"Cannot read the value {text!r}. Write a number, true or false, text in quotes, or a tuple of those."
+    )
+
+
+def _read_arguments(text: str) -> list[tuple[str, Any]]:
+    """The pairs in `a=1, b=(2, 3)`."""
+    pairs = []
+    for part in split_commas(text):
+        name, equals, value = part.partition("=")
+        if not equals or not re.fullmatch(r"\w[\w -]*", name):
+            raise InputError(f"Cannot read the parameter {part!r}. Write it as name=value.")
+        pairs.append((name.strip(), read_value(value)))
+    return pairs

@@ -3,7 +3,6 @@
 Having a `__path__` makes this module a package, so `sim.loading.shipped.x` is `strategies/x.py`.
 """
 
-from pathlib import Path
+from sim.strategy.state.code import BUILTINS_FOLDER
 
-FOLDER = Path(__file__).resolve().parents[2] / "strategies"
-__path__ = [str(FOLDER)]
+__path__ = [str(BUILTINS_FOLDER)]

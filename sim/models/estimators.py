@@ -13,8 +13,7 @@ import numpy as np
 
 from sim.checks import shown
 from sim.errors import InputError
-from sim.models.model import Model, network_steps
-from sim.models.steps import Each, Scaling, Step, Trees, exp, logistic, softmax
+from sim.models.steps import Each, Scaling, Step, Trees, exp, logistic, network_steps, softmax
 
 # scikit-learn has no type annotations, and most of what is read here exists only after `fit`.
 Estimator = Any
@@ -29,13 +28,12 @@ _N_TRIALS = 16
 _TOLERANCE = 1e-3
 
 
-def converted(estimator: Estimator) -> Model:
+def steps_of(estimator: Estimator) -> tuple[list[Step], int]:
+    """The steps that predict as the estimator does, and the number of features that they take."""
     *scalers, last = _stages(estimator)
     copiers = [_copier(scaler, _SCALERS) for scaler in scalers] + [_copier(last, _PREDICTORS)]
     steps = [step for copy, stage in zip(copiers, [*scalers, last], strict=True) for step in copy(stage)]
-    model = Model(steps, last.n_features_in_)
-    _check_agreement(model, estimator, last)
-    return model
+    return steps, last.n_features_in_
 
 
 def _name(estimator: Estimator) -> str:
@@ -70,9 +68,10 @@ def _refusal(estimator: Estimator, option: str = "") -> InputError:
     return InputError(f"{_name(estimator)}{option and ' with '}{option} cannot be made a Model. {_COVERED}")
 
 
-def _check_agreement(model: Model, estimator: Estimator, last: Estimator) -> None:
+def check_agreement(model: Callable[[np.ndarray], Any], estimator: Estimator) -> None:
     """Tries a few rows, in case of an option or a release of scikit-learn that predicts in another way."""
-    rows = np.random.default_rng(0).normal(0, 2, (_N_TRIALS, model.n_features))
+    last = _stages(estimator)[-1]
+    rows = np.random.default_rng(0).normal(0, 2, (_N_TRIALS, last.n_features_in_))
     method = next(name for name in ("predict_proba", "decision_function", "predict") if hasattr(last, name))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # The rows have no feature names.

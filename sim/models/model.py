@@ -10,17 +10,8 @@ from numpy.typing import ArrayLike
 
 from sim.checks import shown
 from sim.errors import InputError
-from sim.models.steps import Each, Features, Layer, Step, exp, logistic, row_of, softmax, tanh
-
-#: The step that follows a layer. ReLU is part of the layer itself.
-ACTIVATIONS: dict[str, tuple[Step, ...]] = {
-    "identity": (),
-    "relu": (),
-    "logistic": (Each(logistic),),
-    "tanh": (Each(tanh),),
-    "exp": (Each(exp),),
-    "softmax": (softmax,),
-}
+from sim.models.estimators import check_agreement, steps_of
+from sim.models.steps import Features, Step, network_steps, row_of
 
 
 class Model:
@@ -49,9 +40,9 @@ class Model:
         the probability of the second. Linear and logistic models, trees, forests, gradient boosting and
         multi-layer perceptrons are covered. Any other is refused by name.
         """
-        from sim.models.estimators import converted
-
-        return converted(estimator)
+        model = Model(*steps_of(estimator))
+        check_agreement(model, estimator)
+        return model
 
     @staticmethod
     def from_layers(
@@ -92,18 +83,6 @@ def _numbers(row: np.ndarray) -> tuple[float, ...]:
 
 def _wrong_length(wanted: int, given: int) -> str:
     return f"This model takes one row of {wanted} features, and was given {given}."
-
-
-def network_steps(
-    layers: Sequence[tuple[np.ndarray, np.ndarray]], activation: str, output: str
-) -> list[Step]:
-    for argument, name in (("activation", activation), ("output", output)):
-        if not isinstance(name, str) or name not in ACTIVATIONS:
-            raise InputError(f"{argument} must be one of {', '.join(ACTIVATIONS)}, not {shown(name)}.")
-    steps: list[Step] = []
-    for (weights, bias), name in zip(layers, [activation] * (len(layers) - 1) + [output], strict=True):
-        steps += [Layer(weights, bias, rectifies=name == "relu"), *ACTIVATIONS[name]]
-    return steps
 
 
 def _checked_layers(layers: Iterable[tuple[ArrayLike, ArrayLike]]) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -14,6 +14,9 @@ from typing import Any
 
 import numpy as np
 
+from sim.checks import shown
+from sim.errors import InputError
+
 #: A row of weights is padded to a multiple of this, the size of the widest vector register.
 VECTOR_BYTES = 64
 
@@ -155,3 +158,27 @@ def softmax(row: np.ndarray) -> np.ndarray:
     for place in range(len(row)):
         row[place] = float(row[place]) / total
     return row
+
+
+#: The step that follows a layer. ReLU is part of the layer itself.
+_ACTIVATIONS: dict[str, tuple[Step, ...]] = {
+    "identity": (),
+    "relu": (),
+    "logistic": (Each(logistic),),
+    "tanh": (Each(tanh),),
+    "exp": (Each(exp),),
+    "softmax": (softmax,),
+}
+
+
+def network_steps(
+    layers: Sequence[tuple[np.ndarray, np.ndarray]], activation: str, output: str
+) -> list[Step]:
+    """The steps of a network: `activation` follows each layer but the last, and `output` follows that."""
+    for argument, name in (("activation", activation), ("output", output)):
+        if not isinstance(name, str) or name not in _ACTIVATIONS:
+            raise InputError(f"{argument} must be one of {', '.join(_ACTIVATIONS)}, not {shown(name)}.")
+    steps: list[Step] = []
+    for (weights, bias), name in zip(layers, [activation] * (len(layers) - 1) + [output], strict=True):
+        steps += [Layer(weights, bias, rectifies=name == "relu"), *_ACTIVATIONS[name]]
+    return steps

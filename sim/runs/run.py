@@ -1,4 +1,4 @@
-"""`Run`, the result of a simulation, and `load`."""
+"""`Run`, the result of a simulation, with its text, and `load`."""
 
 from __future__ import annotations
 
@@ -17,10 +17,9 @@ from sim.checks import check_flags, shown, whole_number
 from sim.errors import InputError, MissingTableError, SimWarning, suggestion
 from sim.folders import as_folder
 from sim.loading.lineup import Lineup
-from sim.rules.rules import Rules, game_of
+from sim.rules.rules import Rules, changed_options, game_of
 from sim.runs.plan import MatchRules
 from sim.runs.resimulate import play_again, strategies_for
-from sim.runs.run_text import run_text
 from sim.runs.saved import parts
 from sim.runs.saved.manifest import read_manifest
 from sim.runs.saved.setup import Setup
@@ -28,6 +27,7 @@ from sim.runs.saved.writer import Writer
 from sim.runs.selection import Games, Selection, rows_of
 from sim.runs.sources import FolderSource, MemorySource
 from sim.strategy.base import Strategy
+from sim.text import count, one_line
 
 if TYPE_CHECKING:
     from sim.analysis.decisions.features import OwnFeatures
@@ -39,6 +39,14 @@ _CHECK_AT_ONCE = 16 << 20
 _ABSENT = {
     "moves": "This run did not record its moves. Play it with record=True, or use run.game_moves(game).",
     "matches": "This run holds single games, not matches. Use sim.play_matches for matches.",
+}
+_WIDTH = 80
+#: The summary's estimates, with their headings and number formats.
+_ESTIMATES = {
+    "match_win_rate": ("match win rate", ".1%"),
+    "win_rate": ("win rate", ".1%"),
+    "points": ("points a game", ".2f"),
+    "net_points": ("net points a game", "+z.2f"),
 }
 
 
@@ -273,7 +281,10 @@ class Run:
             self._source.check(parts.checked_bytes)
 
     def __repr__(self) -> str:
-        return run_text(self)
+        lines = heading(self)
+        if self.n_games:
+            lines += [*_text_tables(*summary_columns(self.summary())), "95% intervals are in brackets."]
+        return "\n".join(lines)
 
     def _repr_html_(self) -> str:
         return report.run_html(self)
@@ -302,3 +313,58 @@ def load(path: str | os.PathLike[str], lineup: Lineup | None = None, *, same_str
             stacklevel=2,
         )
     return run
+
+
+def _text_tables(labels: list[str], *columns: list[str]) -> list[str]:
+    """Columns that would pass the width of a terminal go into another table below."""
+    stubs = [label.ljust(max(map(len, labels))) for label in labels]
+    lines: list[str] = []
+    rows = stubs
+    for column in columns:
+        width = max(map(len, column)) + 2
+        if rows is not stubs and len(rows[0]) + width > _WIDTH:
+            lines += [*rows, ""]
+            rows = stubs
+        rows = [row + cell.rjust(width) for row, cell in zip(rows, column, strict=True)]
+    return lines + rows
+
+
+def heading(run: Run) -> list[str]:
+    """Lines that say what was played, whether it is whole, and which rules were changed."""
+    done, planned = run._source.done, run._source.planned
+    length = count(run.n_games)
+    if match := run.match_rules:
+        end = f"to {match.target:,} points" if match.target else f"of {count(match.cap)}"
+        if match.target and match.games:
+            end += f" or {count(match.games)}"
+        length = f"{count(done, 'match')} {end} ({length})"
+    cards = count(run.hand_size, "card")
+    table = f"{run.n_players} players, {cards} each, seed {run.seed}"
+    lines = [f"Run of {length}", table] if match else [f"Run of {length}, {table}"]
+    if not run.complete:
+        lines.append(f"Incomplete: {done:,} of {planned:,} were played.")
+    if run.unrepeatable:
+        labels = ", ".join(map(one_line, run.unrepeatable))
+        lines.append(f"Unrepeatable: the seed does not decide the games of {labels}.")
+    changed = changed_options(run.rules)
+    game = [game_of(run.rules).title] if changed.pop("game", None) else []
+    if rules := [*game, *(f"{name}={value}" for name, value in changed.items())]:
+        lines.append(f"Rules: {', '.join(rules)}")
+    return lines
+
+
+def summary_columns(summary: pd.DataFrame) -> list[list[str]]:
+    """The labels and each estimate with its interval, as columns of text with the heading first."""
+    columns = [["strategy", *map(one_line, summary.index)]]
+    for name, (title, style) in _ESTIMATES.items():
+        if name in summary:
+            rows = summary[[name, f"{name}_low", f"{name}_high"]].to_numpy()
+            columns.append(
+                [title, *(f"{x:{style}} [{low:{style}}, {high:{style}}]" for x, low, high in rows)]
+            )
+    # Where a game has several ways to win, the summary has the rate of each. They are shown as counts.
+    ways = summary.filter(regex="_rate$").columns.difference([*_ESTIMATES, "stalemate_rate"], sort=False)
+    for name in ways if len(ways) > 1 else ():
+        wins = summary[name] * summary["n_games"]
+        columns.append([f"wins by {name.removesuffix('_rate')}", *(f"{number:,.0f}" for number in wins)])
+    return columns

@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 
 import sim
-from sim.loading import catalogue, shipped
+from sim.loading import shipped
 from sim.loading.lineup import resolve_lineup
-from sim.loading.literals import read_value
-from sim.loading.names import builtins, label, resolve
+from sim.loading.names import builtins, label, read_value, resolve
 
 MINE = """
 import sim
@@ -158,9 +157,9 @@ def test_a_line_up_of_the_wrong_kind_is_refused(lineup):
 
 
 def test_a_new_file_in_the_package_gets_names_and_a_broken_one_harms_no_other(tmp_path, monkeypatch):
-    monkeypatch.setattr(shipped, "FOLDER", tmp_path)
     monkeypatch.setattr(shipped, "__path__", [str(tmp_path)])
-    monkeypatch.setattr(catalogue, "_is_shipped", catalogue._is_shipped.__wrapped__)
+    for module in ("sim.loading.names", "sim.strategy.labels"):
+        monkeypatch.setattr(f"{module}.is_builtin_file", lambda file: tmp_path in Path(file).parents)
     (tmp_path / "novel.py").write_text(MINE + "class MCTSBot2(KeepPairs): ...\nclass _Base(KeepPairs): ...\n")
     (tmp_path / "draft.py").write_text("def (")
     with pytest.warns(sim.SimWarning, match="draft.py, line 1: SyntaxError"):

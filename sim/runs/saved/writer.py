@@ -1,7 +1,7 @@
 """Adds parts to a run's folder so that a kill at any moment leaves a run that loads and resumes.
 
 A part's files are put in place first, and then `run.json` is replaced. Only what `run.json` lists belongs
-to the run; the next writer removes the rest.
+to the run; the next writer removes the rest. `stream` writes parts while the games go on.
 """
 
 from __future__ import annotations
@@ -10,7 +10,10 @@ import contextlib
 import hashlib
 import os
 import re
+import time
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -19,17 +22,24 @@ import filelock
 import numpy as np
 import pandas as pd
 
-from sim.errors import InputError, StorageError
+from sim.errors import InputError, SimError, StorageError, StrategyError
 from sim.folders import DRAFTS, as_folder, check_output_folder, write_files
+from sim.runs.budget import MAX_GAMES
+from sim.runs.chunks import Chunk
 from sim.runs.plan import Plan
 from sim.runs.saved import parts
 from sim.runs.saved.manifest import MANIFEST, Manifest, Part, PartFile, holds_run, part_name, read_manifest
-from sim.runs.saved.setup import Setup
+from sim.runs.saved.setup import VOUCH, Setup
+from sim.runs.tables import build_tables
 
 #: A promise of the format.
 MAX_PART_GAMES = 200_000
 #: About 30 MB as a DataFrame. This sets the memory that writing or reading a part needs.
 PART_MOVES = 1_000_000
+#: Each writing thread holds one part in memory.
+_MAX_THREADS = 8
+#: A slow run closes a part after a tenth of its age, within these seconds. That bounds what a kill loses.
+_MIN_WAIT, _MAX_WAIT = 2.0, 120.0
 
 _LOCK = ".run.lock"
 _CONTENTS = "A run is saved as Parquet files; for a CSV, use sim.load(folder).games.to_csv(file)."
@@ -194,3 +204,98 @@ class Writer:
         unlisted = [path for path in in_tables if _PART_FILE.fullmatch(path.name) and path.name not in keep]
         for path in [*unlisted, *self.folder.glob(DRAFTS)]:
             path.unlink()
+
+
+def stream(plan: Plan, chunks: Iterable[Chunk], writer: Writer, n_threads: int) -> None:
+    """Write `chunks` as the next parts of the writer's run.
+
+    Whatever ends them early, those that came are saved, and the error says how much that is and how to go on.
+    """
+    n_threads, before = min(n_threads, _MAX_THREADS), writer.manifest.parts
+    try:
+        with ThreadPoolExecutor(n_threads) as threads:
+            queue = _PartQueue(plan, writer, threads)
+            try:
+                for chunk in chunks:
+                    queue.add(chunk)
+                    queue.wait(keep=n_threads)
+            finally:
+                queue.close_part()
+            queue.wait(keep=0)
+        if writer.manifest.parts != before:
+            writer.amend(writer.manifest.setup.as_found(plan))
+    except BaseException as error:
+        _say_what_is_saved(error, writer)
+        raise
+
+
+def _say_what_is_saved(error: BaseException, writer: Writer) -> None:
+    saved = writer.manifest
+    if not saved.parts:
+        writer.discard()
+        words = f"Nothing was saved in {writer.path}."
+    else:
+        first = "mend the strategy and " if isinstance(error, StrategyError) else ""
+        first = "put that right and " if isinstance(error, StorageError) else first
+        words = (
+            f"{saved.done:,} of {saved.planned:,} {saved.setup.unit} are saved in {writer.path}. "
+            f"To go on, {first}repeat the command with resume=True (--resume)."
+        )
+    if isinstance(error, StrategyError):
+        vouch = f" {VOUCH} Otherwise choose another folder." if saved.parts else ""
+        error.args = (f"{error}\n{words}{vouch}",)
+    elif isinstance(error, SimError):
+        error.args = (f"{error} {words}",)
+    else:
+        error.add_note(f"Stopped. {words}")
+
+
+class _PartQueue:
+    """Gathers chunks into parts. Threads encode them side by side, and then write them in order."""
+
+    def __init__(self, plan: Plan, writer: Writer, threads: ThreadPoolExecutor) -> None:
+        self._plan, self._writer, self._threads = plan, writer, threads
+        self._jobs: deque[Future[None]] = deque()
+        self._last: Future[None] | None = None
+        self._chunks: list[Chunk] = []
+        self._n_games = self._n_moves = 0
+        self._first_game = writer.manifest.rows("games")
+        self._began = self._opened = time.monotonic()
+
+    def add(self, chunk: Chunk) -> None:
+        if self._first_game + self._n_games + chunk.n_games > MAX_GAMES:
+            raise SimError(f"A run holds at most {MAX_GAMES:,} games. Play the rest with another seed.")
+        if self._n_games + chunk.n_games > MAX_PART_GAMES:
+            self.close_part()
+        self._n_games += chunk.n_games
+        self._n_moves += chunk.n_moves
+        self._chunks.append(chunk)
+        now = time.monotonic()
+        patience = min(max((now - self._began) / 10, _MIN_WAIT), _MAX_WAIT)
+        if self._n_moves >= PART_MOVES or now - self._opened >= patience:
+            self.close_part()
+
+    def close_part(self) -> None:
+        # The chunks are taken first, so that a second call after Ctrl-C cannot write them twice.
+        chunks, self._chunks = self._chunks, []
+        if chunks:
+            count = part_count(self._n_games, self._n_moves)
+            self._last = self._threads.submit(self._write, chunks, self._first_game, count, self._last)
+            self._jobs.append(self._last)
+        self._first_game += self._n_games
+        self._n_games = self._n_moves = 0
+        self._opened = time.monotonic()
+
+    def wait(self, keep: int) -> None:
+        """Wait until at most `keep` jobs are under way, and raise the error of any that failed."""
+        while self._jobs and (self._jobs[0].done() or len(self._jobs) > keep):
+            self._jobs.popleft().result()
+
+    def _write(self, chunks: list[Chunk], first_game: int, count: int, previous: Future[None] | None) -> None:
+        tables = build_tables(self._plan, chunks, first_game=first_game)
+        chunks.clear()
+        encoded = [self._writer.encode(part) for part in split(tables, count)]
+        del tables
+        if previous:
+            previous.result()
+        self._writer.commit(encoded)

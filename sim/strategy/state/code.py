@@ -1,4 +1,4 @@
-"""Whose code something is, and what a strategy's functions refer to, read from their bytecode."""
+"""A strategy's code: whose it is, what its bytecode refers to, and its part of a traceback."""
 
 from __future__ import annotations
 
@@ -7,11 +7,19 @@ import functools
 import os
 import sys
 import sysconfig
-from collections.abc import Iterator
+import traceback
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
+from sim.errors import StrategyError
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+#: The `strategies` package that sits beside `sim`.
+BUILTINS_FOLDER = Path(__file__).resolve().parents[3] / "strategies"
 _OUR_FOLDER = str(Path(__file__).parents[2]) + os.sep
 _STANDARD_FOLDER = sysconfig.get_path("stdlib") + os.sep
 
@@ -19,6 +27,12 @@ _STANDARD_FOLDER = sysconfig.get_path("stdlib") + os.sep
 def is_our_file(file: str) -> bool:
     """Whether the file is part of `sim`. The built-in strategies count as a user's."""
     return file.startswith(_OUR_FOLDER)
+
+
+@functools.lru_cache(maxsize=256)
+def is_builtin_file(file: str | Path) -> bool:
+    """Whether the file is one of the built-in strategies."""
+    return Path(file).resolve().is_relative_to(BUILTINS_FOLDER)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -72,3 +86,30 @@ def _names_in(outer: CodeType, operations: tuple[str, ...]) -> frozenset[str]:
         return frozenset(name for code in codes for name in code.co_names)
     steps = (step for code in codes for step in dis.get_instructions(code))
     return frozenset(step.argval for step in steps if step.opname in operations)
+
+
+def short_traceback(function: Callable[P, R]) -> Callable[P, R]:
+    """Make a StrategyError come straight from the user's call. Its cause keeps the strategy's own frames."""
+
+    @functools.wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            return function(*args, **kwargs)
+        except StrategyError as error:
+            error.__traceback__ = None
+            raise
+
+    return call
+
+
+def own_traceback(error: StrategyError) -> str:
+    """The traceback of the exception that a strategy raised, without our frames. Empty if it raised none."""
+    cause = error.__cause__
+    if cause is None:
+        return ""
+    frames = traceback.extract_tb(cause.__traceback__)
+    own = [frame for frame in frames if not is_our_file(frame.filename)]
+    if not own:
+        return ""
+    lines = ["Traceback (most recent call last):\n", *traceback.format_list(own)]
+    return "".join([*lines, *traceback.format_exception_only(cause)]).rstrip()

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import collections
+import contextlib
 import copy
+import enum
 import functools
+import gc
 import inspect
 import io
 import pickle
@@ -15,14 +19,19 @@ import numpy as np
 
 from sim.strategy.base import Strategy
 from sim.strategy.parameters import attributes
+from sim.strategy.state.code import functions_in, is_users_module, names_in
 from sim.strategy.state.fingerprint import is_global_generator
-from sim.strategy.state.owned import ATOMS, Belongings, is_immutable
 
 # Up to these sizes a copy costs a few microseconds, or less than a turn of an interpreted game.
 _SMALL_ARRAY_BYTES = 32_768
 _SMALL_PICKLE_BYTES = 8_192
 _SMALL_LENGTH = 1_024
 
+ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range, object})
+_HOLDERS = (
+    *(list, tuple, dict, set, frozenset, collections.deque, types.SimpleNamespace, functools.partial),
+    *(types.CellType, types.MethodType, types.BuiltinMethodType),
+)
 _new = object.__new__
 
 
@@ -36,7 +45,7 @@ class Copier:
     def __init__(self, strategy: Strategy) -> None:
         self._strategy = strategy
         self._class = type(strategy)
-        self._belongings = Belongings(strategy)
+        self._owned = OwnedState(strategy)
         self._may_share = True
         self._state: dict[str, Any] | None = None  # sorted on first use: compiled play never needs it
         self._quick: list[tuple[str, Callable[[], Any]]] = []
@@ -78,7 +87,7 @@ class Copier:
         values = attributes(strategy)
         self._quick, self._checks, self._deep, self._shares = [], [], None, False
         self._slots = [name for name in values if _is_slot(self._class, name)]
-        mutable = {name: value for name, value in values.items() if not self._belongings.is_constant(value)}
+        mutable = {name: value for name, value in values.items() if not self._owned.is_constant(value)}
         state = {name: values[name] for name in values if name in vars(strategy) or name in self._slots}
         small = {}
         shared: dict[int, Any] = {}
@@ -93,7 +102,7 @@ class Copier:
         if len(set(map(id, small.values()))) == len(small) and all(map(self._is_flat, small.values())):
             self._quick = [(name, _flat_copier(value)) for name, value in small.items()]
         else:
-            self._deep = _SnapshotAround(shared, small, self._belongings, self._may_share)
+            self._deep = _SnapshotAround(shared, small, self._owned, self._may_share)
         self._shares = bool(shared) or (self._deep is not None and self._deep.has_views)
         self._state = state
         return state
@@ -111,22 +120,91 @@ class Copier:
             private = value.copy()
             self._checks.append(lambda: private == value)
             return {id(value): private}
-        snapshot = _Snapshot(value, self._belongings, True)
+        snapshot = _Snapshot(value, self._owned, True)
         # A new DataFrame around the same arrays would still have to build its index again.
         is_large = len(snapshot.data) > _SMALL_PICKLE_BYTES or (snapshot.has_views and _is_pandas(value))
         if not is_large or snapshot.has_owner or others & snapshot.memo.copy().keys():
             return {}
         private = snapshot.restore(self._strategy)
-        before = _Snapshot(private, self._belongings, True)
-        self._checks.append(lambda: before.matches(_Snapshot(private, self._belongings, True)))
+        before = _Snapshot(private, self._owned, True)
+        self._checks.append(lambda: before.matches(_Snapshot(private, self._owned, True)))
         return {id(value): private}
 
     def _is_flat(self, value: Any) -> bool:
         """Whether a shallow copy of `value` is a whole one."""
         if type(value) in (list, set, dict):
             items = [*value, *value.values()] if isinstance(value, dict) else value
-            return ATOMS.issuperset(map(type, items)) or all(map(self._belongings.is_constant, items))
+            return ATOMS.issuperset(map(type, items)) or all(map(self._owned.is_constant, items))
         return _is_plain_array(value)
+
+
+class OwnedState:
+    """Which of the things that a strategy holds are its own, and so are copied for each game."""
+
+    def __init__(self, strategy: Any) -> None:
+        self.strategy = strategy
+
+    def is_constant(self, value: Any) -> bool:
+        """Whether every game can have this very object."""
+        kind = type(value)
+        if kind in (tuple, frozenset):
+            return ATOMS.issuperset(map(type, value)) or all(map(self.is_constant, value))
+        if kind is types.FunctionType:
+            return not self.is_tied(value)
+        return is_immutable(value) or id(value) in self._sentinels
+
+    def is_tied(self, value: Any) -> bool:
+        """Whether it reaches the strategy or its data, as `lambda card: self.bonus` from `__init__` does."""
+        pending, seen = [value], set()
+        while pending:
+            value = pending.pop()
+            if id(value) in self._own:
+                return True
+            if id(value) not in seen and not is_immutable(value):
+                seen.add(id(value))
+                if isinstance(value, types.FunctionType):
+                    pending += [value.__closure__, value.__defaults__, value.__kwdefaults__]
+                elif isinstance(value, _HOLDERS) or is_users_module(type(value).__module__):
+                    pending += gc.get_referents(value)
+        return False
+
+    def is_tied_indirectly(self, function: types.FunctionType) -> bool:
+        """Whether the function is tied otherwise than by naming `self`."""
+        held: list[Any] = [function.__defaults__, function.__kwdefaults__]
+        for cell in function.__closure__ or ():
+            with contextlib.suppress(ValueError):  # Not assigned yet.
+                held += [] if cell.cell_contents is self.strategy else [cell]
+        return self.is_tied(held)
+
+    @functools.cached_property
+    def _own(self) -> set[int]:
+        values = attributes(self.strategy).values()
+        data = [each for each in values if not (callable(each) or isinstance(each, tuple | frozenset))]
+        return {id(self.strategy)} | {id(each) for each in data if not self.is_constant(each)}
+
+    @functools.cached_property
+    def _sentinels(self) -> set[int]:
+        """The globals that the class's methods name and that hold nothing: only `is` can make use of them."""
+        members = [member for owner in type(self.strategy).__mro__ for member in vars(owner).values()]
+        functions = [function for member in members for function in functions_in(member)]
+        named = [function.__globals__.get(name) for function in functions for name in names_in(function)]
+        return {id(each) for each in named if _holds_nothing(each)}
+
+
+def is_immutable(value: Any) -> bool:
+    kind = type(value)
+    return (
+        kind in ATOMS
+        or isinstance(value, type | types.ModuleType | enum.Enum | np.number | np.bool_)
+        or kind.__module__.startswith(("sim.cards.", "sim.rules."))
+        or getattr(kind, "_NATIVE_HANDLE", False)
+    )
+
+
+def _holds_nothing(value: Any) -> bool:
+    with contextlib.suppress(Exception):
+        return type(value).__bases__ == (object,) and value.__reduce_ex__(2)[1:3] == ((type(value),), None)
+    return False
 
 
 class _Snapshot(pickle.Pickler):
@@ -136,11 +214,11 @@ class _Snapshot(pickle.Pickler):
     the strategy become references to the new instance. The bytes never leave this object.
     """
 
-    def __init__(self, value: Any, belongings: Belongings, share_arrays: bool) -> None:
+    def __init__(self, value: Any, owned: OwnedState, share_arrays: bool) -> None:
         file = io.BytesIO()
         super().__init__(file, protocol=5)
         self.has_owner = self.has_views = False
-        self._belongings, self._owner = belongings, belongings.strategy
+        self._owned, self._owner = owned, owned.strategy
         self._share_arrays = share_arrays
         self._kept: list[Any] = [self._owner]
         self.dump(value)
@@ -160,10 +238,10 @@ class _Snapshot(pickle.Pickler):
         if value is self._owner:
             self.has_owner = True
             return _kept, (0,)
-        if isinstance(value, types.FunctionType) and self._belongings.is_tied(value):
+        if isinstance(value, types.FunctionType) and self._owned.is_tied(value):
             state = {name: getattr(value, name) for name in ("__defaults__", "__kwdefaults__", "__dict__")}
-            return _twin, (_Reference(value), value.__closure__), state, None, None, _set_attributes
-        if isinstance(value, types.CellType) and self._belongings.is_tied(value):
+            return _with_cells, (_Reference(value), value.__closure__), state, None, None, _set_attributes
+        if isinstance(value, types.CellType) and self._owned.is_tied(value):
             return types.CellType, (), {"cell_contents": value.cell_contents}, None, None, _set_attributes
         if isinstance(value, _Reference):
             return _kept, (self._index(value.target),)
@@ -174,7 +252,7 @@ class _Snapshot(pickle.Pickler):
                 self.has_views = True
                 return _kept, (self._index(_read_only(value)),)
             return NotImplemented
-        if not self._belongings.is_constant(value) and not is_global_generator(value):
+        if not self._owned.is_constant(value) and not is_global_generator(value):
             try:
                 may_be_single = hasattr(value, "__deepcopy__") and not _is_pandas(value)
                 is_single = may_be_single and copy.deepcopy(value) is value
@@ -193,11 +271,9 @@ class _Snapshot(pickle.Pickler):
 class _SnapshotAround(_Snapshot):
     """A snapshot in which the shared values, given by id, are replaced by their stand-ins."""
 
-    def __init__(
-        self, shared: dict[int, Any], value: Any, belongings: Belongings, share_arrays: bool
-    ) -> None:
+    def __init__(self, shared: dict[int, Any], value: Any, owned: OwnedState, share_arrays: bool) -> None:
         self._shared = shared
-        super().__init__(value, belongings, share_arrays)
+        super().__init__(value, owned, share_arrays)
 
     def persistent_id(self, value: Any) -> int | None:
         return self._index(self._shared[id(value)]) if id(value) in self._shared else None
@@ -223,7 +299,7 @@ def _kept(index: int) -> Any:
     raise NotImplementedError
 
 
-def _twin(function: types.FunctionType, cells: tuple[types.CellType, ...]) -> types.FunctionType:
+def _with_cells(function: types.FunctionType, cells: tuple[types.CellType, ...]) -> types.FunctionType:
     return types.FunctionType(function.__code__, function.__globals__, function.__name__, None, cells)
 
 

@@ -14,11 +14,13 @@ import random
 import sys
 from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from sim.strategy.base import Strategy
-from sim.strategy.parameters import attributes, is_machinery
+from sim.strategy.parameters import attributes, is_machinery, is_strategy_class
 from sim.strategy.state.code import functions_in, is_users_module, names_in
+
+if TYPE_CHECKING:
+    from sim.strategy.base import Strategy
 
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range, type(...)})
 _NOT_PLAY = ("__repr__", "__annotate_func__")
@@ -69,7 +71,7 @@ class _Hasher:
             return ["dict", *self._each(value), *self._each(value.values())]
         if isinstance(value, set | frozenset):
             return ["set", *sorted(map(self.of, value))]
-        if isinstance(value, Strategy):
+        if is_strategy_class(kind):
             return [self.of(kind), *self._named(attributes(value))]
         if isinstance(value, type):
             return self._class(value)
@@ -93,7 +95,7 @@ class _Hasher:
 
     def _class(self, cls: type) -> Iterator[str]:
         yield cls.__name__
-        if issubclass(cls, Strategy) and cls is not Strategy:
+        if is_strategy_class(cls):
             self._packages.add(cls.__module__.partition(".")[0])
         if not self._is_library(cls.__module__):
             yield from map(self.of, cls.__bases__)

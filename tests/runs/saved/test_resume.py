@@ -228,7 +228,7 @@ def test_a_failed_save_can_be_tried_again(tmp_path, monkeypatch):
 
 def test_a_slow_run_saves_as_it_goes_and_on_ctrl_c(tmp_path, monkeypatch):
     small_parts(monkeypatch, 200_000)
-    monkeypatch.setattr("sim.runs.saved.streaming._MIN_WAIT", 0)
+    monkeypatch.setattr("sim.runs.saved.writer._MIN_WAIT", 0)
     monkeypatch.setattr("sim.runs.parallel.chunk_sizing._MAX_GAMES", 1)
 
     def interrupted(chunks, advance):
@@ -247,9 +247,9 @@ def test_a_slow_run_saves_as_it_goes_and_on_ctrl_c(tmp_path, monkeypatch):
 # Each child kills itself just before its nth rename. Forking spares it the imports.
 KILLED = """
 import os, signal
-import sim, sim.runs.saved.streaming, sim.runs.saved.writer
+import sim, sim.runs.saved.writer
 
-sim.runs.saved.streaming.MAX_PART_GAMES = sim.runs.saved.writer.MAX_PART_GAMES = 40
+sim.runs.saved.writer.MAX_PART_GAMES = 40
 sim.simulate(["greedy", "random"], 1, seed=1)
 for fatal in range(1, 11):
     if child := os.fork():
@@ -287,8 +287,8 @@ def test_a_kill_at_every_step_of_a_commit_is_survived(tmp_path):
 
 
 ENDLESS = """
-import sim, sim.runs.parallel.chunk_sizing, sim.runs.saved.streaming
-sim.runs.saved.streaming.PART_MOVES = 1000
+import sim, sim.runs.parallel.chunk_sizing, sim.runs.saved.writer
+sim.runs.saved.writer.PART_MOVES = 1000
 sim.runs.parallel.chunk_sizing._MAX_GAMES = 50
 sim.simulate(["greedy", "random"], 1_000_000_000, seed=1, n_jobs=2, out="run")
 """

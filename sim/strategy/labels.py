@@ -5,14 +5,17 @@ from __future__ import annotations
 import enum
 import inspect
 import numbers
+import re
+import sys
 from collections.abc import Collection
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from sim.loading.catalogue import builtin_name
-from sim.models.learned import Learned
-from sim.strategy.base import Strategy
-from sim.strategy.parameters import REQUIRED, parameters
+from sim.strategy.parameters import REQUIRED, is_strategy_class, parameters
+from sim.strategy.state.code import is_builtin_file
 from sim.strategy.state.fingerprint import digest
+
+if TYPE_CHECKING:
+    from sim.strategy.base import Strategy
 
 _LONGEST_VALUE = 32
 
@@ -22,9 +25,19 @@ def label(strategy: Strategy, without: Collection[str] = ()) -> str:
 
     The parameters in `without` are left out, for a caller that varies them.
     """
-    if type(strategy) is Learned:
-        return strategy.name
+    if own_label := vars(type(strategy)).get("__label__"):  # A learned player is named after its file.
+        return str(own_label(strategy))
     return call_text(builtin_name(type(strategy)) or type(strategy).__name__, strategy, without=without)
+
+
+def builtin_name(cls: type) -> str | None:
+    """`high-card` for the built-in class HighCard; None for a class that is not built in."""
+    if cls.__name__.startswith("_") or cls.__qualname__ != cls.__name__ or inspect.isabstract(cls):
+        return None
+    file = getattr(sys.modules.get(cls.__module__), "__file__", None)
+    if file is None or not is_builtin_file(file):
+        return None
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_", "-", cls.__name__).lower()
 
 
 def call_text(
@@ -42,7 +55,7 @@ def call_text(
 
 def value_text(value: Any) -> str:
     """A parameter's value, short and the same in every process: if need be, its type and a hash."""
-    if isinstance(value, Strategy):
+    if is_strategy_class(type(value)):
         return label(value)
     text = _literal(value)
     if text is not None and len(text) <= _LONGEST_VALUE:
@@ -58,7 +71,7 @@ def _literal(value: Any) -> str | None:
         value = value.item()
     if value is None or isinstance(value, numbers.Number | str):
         return repr(value)
-    if isinstance(value, Strategy):
+    if is_strategy_class(type(value)):
         return label(value)
     if type(value).__module__ == "sim.cards.cards":
         return repr(str(value))
