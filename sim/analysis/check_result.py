@@ -9,7 +9,7 @@ import pandas as pd
 from sim import report
 from sim.analysis.result import Result, listed
 from sim.errors import StrategyError
-from sim.strategy.tracebacks import own_traceback
+from sim.strategy.state.code import own_traceback
 
 
 @dataclass(repr=False, eq=False, kw_only=True)

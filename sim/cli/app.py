@@ -110,7 +110,7 @@ def execute(arguments: Sequence[str] | None) -> int:
             code = app(words, prog_name="rummy-sim", standalone_mode=False)
             sys.stdout.flush()
     except StrategyError as error:
-        from sim.strategy.tracebacks import own_traceback
+        from sim.strategy.state.code import own_traceback
 
         print(f"Error: {_with_options(str(error))}", file=sys.stderr)
         if frames := own_traceback(error):  # The lines of the user's own code that led to it.

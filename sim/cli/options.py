@@ -13,7 +13,7 @@ import typer
 
 from sim.checks import whole_number
 from sim.errors import InputError, SimError
-from sim.loading.literals import read_value, split_commas
+from sim.loading.names import read_value, split_commas
 
 #: Keywords for the library function that a command calls.
 Keywords = dict[str, Any]

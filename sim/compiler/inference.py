@@ -29,7 +29,7 @@ from sim.compiler.values import (
 )
 from sim.strategy.parameters import attributes, declared
 from sim.strategy.state.code import functions_in
-from sim.strategy.state.owned import Belongings
+from sim.strategy.state.copies import OwnedState
 
 
 class ShapeInference:
@@ -44,7 +44,7 @@ class ShapeInference:
         self.root.samples.append(strategy)
         self.globals: dict[Identity, Site] = {}
         self._attributes = attributes(strategy)
-        self._belongings = Belongings(strategy)
+        self._belongings = OwnedState(strategy)
         # Each game has a copy of what is on self, so an object that is also a global is then two objects.
         self._seen: dict[tuple[Identity, bool], Shape] = {}
         self._seen[Identity(strategy), False] = (Object, self.root, ("int",))

@@ -21,8 +21,7 @@ from sim.checks import shown, whole_number
 from sim.errors import InputError
 from sim.folders import write_files
 from sim.learning.training import Table, train
-from sim.models.learned import Learned
-from sim.models.learned_file import SUFFIX, Layers, file_content
+from sim.models.learned import SUFFIX, Layers, Learned, file_content
 from sim.models.model import Model
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, game_of
 from sim.runs.budget import fitting, game_bytes

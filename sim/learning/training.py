@@ -12,7 +12,7 @@ from sim.learning.experience import Choices, Explorer, Tape
 from sim.learning.network import Network, blank_layers
 from sim.learning.rewards import MatchOdds, net_points
 from sim.models.features import N_FEATURES
-from sim.models.learned_file import Layers
+from sim.models.learned import Layers
 from sim.models.model import Model
 from sim.runs.chunks import play_chunk
 from sim.runs.options import Options

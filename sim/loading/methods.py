@@ -13,11 +13,11 @@ from typing import Any
 
 from sim.errors import InputError, SimWarning, users_level
 from sim.games import DECISIONS, METHODS
-from sim.loading.catalogue import builtin_name
 from sim.rules.rules import Rules, game_of
 from sim.rules.spec import GameSpec
 from sim.strategy.base import Strategy
-from sim.strategy.hints import signature_of
+from sim.strategy.labels import builtin_name
+from sim.strategy.parameters import signature_of
 from sim.strategy.state.code import functions_in, is_users_module, names_in, nested_code
 
 _OTHER_NAMES = {

@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import io
 import os
 from pathlib import Path
 
+import numpy as np
+
 from sim.cards.cards import Card, CardSet
 from sim.cards.plays import GoRummy, LayOff, Meld
+from sim.checks import shown
+from sim.errors import InputError
 from sim.models.features import (
     DISCARD,
     DRAW,
+    FEATURES_VERSION,
     KNOCK,
+    N_FEATURES,
     NO_CARDS,
     PLAY,
     PLAY_ON,
@@ -19,7 +26,6 @@ from sim.models.features import (
     features,
     situation_of,
 )
-from sim.models.learned_file import read_model
 from sim.models.model import Model
 from sim.strategy.base import Strategy
 from sim.strategy.view import View
@@ -29,6 +35,10 @@ PATIENCE = 30
 #: How many discards the model is asked about. More would be slower and, when measured, no stronger.
 _DISCARDS, _DISCARDS_AFTER_TAKING = 4, 2
 _POINTS_PER_OUT = 5
+
+SUFFIX = ".npz"
+
+Layers = list[tuple[np.ndarray, np.ndarray]]
 
 
 class Learned(Strategy):
@@ -41,7 +51,10 @@ class Learned(Strategy):
         if isinstance(weights, Model):
             self._model, self.name = weights, "learned"
         else:
-            self._model, self.name = read_model(weights), Path(weights).stem
+            self._model, self.name = _read_model(weights), Path(weights).stem
+
+    def __label__(self) -> str:
+        return self.name
 
     def model_for(self, view: View) -> Model:
         """The model that values choices in this game."""
@@ -128,3 +141,30 @@ def _opened(view: View, play: Meld | LayOff) -> CardSet:
         meld = play.meld
         cards |= (meld if isinstance(meld, Meld) else view.table[meld]).cards
     return view.outs(cards) - view.lay_offs(view.outs(cards))
+
+
+def file_content(layers: Layers) -> bytes:
+    """A player's file: an `.npz` of `version`, `W0`, `b0`, `W1` and so on. Loading it runs no code."""
+    arrays = {
+        f"{kind}{n}": array for n, layer in enumerate(layers) for kind, array in zip("Wb", layer, strict=True)
+    }
+    np.savez(content := io.BytesIO(), version=FEATURES_VERSION, **arrays)  # type: ignore[arg-type]
+    return content.getvalue()
+
+
+def _read_model(path: str | os.PathLike[str]) -> Model:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"weights must be the path of a player that sim.learn saved, not {shown(path)}.")
+    try:
+        with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as saved:
+            version = int(saved["version"])
+            model = Model.from_layers([(saved[f"W{n}"], saved[f"b{n}"]) for n in range(len(saved) // 2)])
+    except OSError as error:
+        raise InputError(f"Cannot read the learned player {path}: {error.strerror or error}.") from None
+    except Exception as error:  # A damaged archive fails in many ways, in zipfile, zlib and NumPy.
+        raise InputError(f"{path} is damaged, or is not a player that sim.learn saved: {error}") from None
+    if (version, model.n_features, model.n_outputs) != (FEATURES_VERSION, N_FEATURES, 1):
+        raise InputError(
+            f"{path} was trained on the features of another release of rummy-sim. Train it again."
+        )
+    return model

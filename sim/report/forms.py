@@ -79,7 +79,7 @@ def run_html(run: Run) -> str:
     """What was played, and each strategy's results."""
     import pandas as pd
 
-    from sim.runs.run_text import heading, summary_columns
+    from sim.runs.run import heading, summary_columns
 
     title, *notes = heading(run)
     if not run.n_games:

@@ -14,7 +14,7 @@ from sim.errors import InputError, suggestion
 from sim.loading.lineup import Lineup
 from sim.rules.rules import Rules, RulesLike, as_rules
 from sim.runs.plan import MatchRules, Plan, checked_seed, make_plan
-from sim.strategy.tracebacks import short_traceback
+from sim.strategy.state.code import short_traceback
 
 _MAX_JOBS = 1024
 

@@ -18,8 +18,7 @@ from sim.runs.plan import MatchRules, Plan
 from sim.runs.progress import progress_bar
 from sim.runs.run import Run
 from sim.runs.saved.setup import Setup
-from sim.runs.saved.streaming import stream
-from sim.runs.saved.writer import Writer, saved_run_in
+from sim.runs.saved.writer import Writer, saved_run_in, stream
 from sim.runs.sources import FolderSource, MemorySource
 
 Folder = str | os.PathLike[str]

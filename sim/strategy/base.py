@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from sim.engine import layout as at
 from sim.games import GAMES
+from sim.strategy.labels import call_text
 from sim.strategy.parameters import remember_arguments, set_fields
 
 if TYPE_CHECKING:
@@ -42,8 +43,6 @@ class Strategy:
         set_fields(self, parameters)
 
     def __repr__(self) -> str:
-        from sim.loading.labels import call_text
-
         return call_text(type(self).__name__, self, always_brackets=True)
 
     def start_game(self, view: View) -> None:

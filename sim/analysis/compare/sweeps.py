@@ -18,7 +18,6 @@ from sim.analysis.result import Look, Result, listed, readable
 from sim.analysis.stats.intervals import columns_of, pooled
 from sim.checks import check_flags, shown
 from sim.errors import InputError, suggestion
-from sim.loading.labels import label as label_of
 from sim.loading.lineup import Lineup, resolve_lineup
 from sim.rules.options import plain_word
 from sim.rules.rules import OPTIONS, Rules, game_of, refuse_if_lacking
@@ -28,6 +27,7 @@ from sim.runs.progress import progress_bar
 from sim.runs.run import Run
 from sim.runs.simulation import play
 from sim.strategy.base import Strategy
+from sim.strategy.labels import label as label_of
 from sim.strategy.parameters import parameters, refuse_unannotated, with_parameters
 from sim.strategy.state.fingerprint import fingerprint
 from sim.text import count

@@ -26,7 +26,6 @@ from sim.analysis.review.rules import OF_BETTER, class_code
 from sim.analysis.stats.intervals import Estimate
 from sim.checks import whole_number
 from sim.errors import InputError, SimWarning, users_level
-from sim.loading.catalogue import builtin_name
 from sim.loading.lineup import resolve_lineup
 from sim.loading.names import StrategyLike
 from sim.rules.rules import game_of
@@ -35,6 +34,7 @@ from sim.runs.options import Options, Shared, plays
 from sim.runs.progress import progress_bar
 from sim.runs.run import Run
 from sim.strategy.base import Strategy
+from sim.strategy.labels import builtin_name
 from sim.text import count
 
 if TYPE_CHECKING:

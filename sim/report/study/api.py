@@ -18,8 +18,6 @@ from sim.analysis.metrics import Measures
 from sim.analysis.result import listed
 from sim.checks import check_flags
 from sim.errors import InputError, SimWarning
-from sim.loading.catalogue import builtin_name
-from sim.loading.labels import call_text, label
 from sim.loading.lineup import Lineup
 from sim.report.charts.palette import strategy_colours
 from sim.report.forms import result_html
@@ -32,6 +30,7 @@ from sim.runs.options import Options, Shared, plays
 from sim.runs.progress import progress_bar
 from sim.runs.run import Run, load
 from sim.strategy.base import Strategy
+from sim.strategy.labels import builtin_name, call_text, label
 from sim.text import count
 
 _DEFAULT_FOLDER = Path("reports", "latest")

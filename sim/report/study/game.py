@@ -247,9 +247,7 @@ def endings(result: Standing, game: GameSpec) -> Section:
         findings.append(Finding(text, Chart("scores", draw)))
 
     columns = {"strategy": "Strategy", "win_rate": "Games won"}
-    columns |= {
-        name: f"Won by {feat}" for name, feat in zip(win_kind_rates(game), game.win_kinds, strict=True)
-    }
+    columns |= {name: f"Won by {way}" for name, way in zip(win_kind_rates(game), game.win_kinds, strict=True)}
     columns |= {"winner_points": "Points a win"}
     histogram = pd.DataFrame(
         [(label, score, int(row[score])) for label, row in scores.items() for score in np.flatnonzero(row)],

@@ -98,7 +98,6 @@ def script(folder, source):
 def small_parts(monkeypatch, games=40):
     """Cut saved runs into parts of at most `games` games."""
     monkeypatch.setattr("sim.runs.saved.writer.MAX_PART_GAMES", games)
-    monkeypatch.setattr("sim.runs.saved.streaming.MAX_PART_GAMES", games)
 
 
 def eager_workers(monkeypatch):
