@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
 import difflib
 import inspect
 import warnings
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from types import FunctionType, ModuleType
+from types import FunctionType
 from typing import Any
 
 from sim.errors import InputError, SimWarning, users_level
@@ -19,6 +17,7 @@ from sim.strategy.base import Strategy
 from sim.strategy.labels import builtin_name
 from sim.strategy.parameters import signature_of
 from sim.strategy.state.code import functions_in, is_users_module, names_in, nested_code
+from sim.strategy.state.fingerprint import reached
 
 _OTHER_NAMES = {
     "start_game": ("start", "newgame", "gamestart", "ongamestart", "onstart"),
@@ -129,41 +128,14 @@ def _meant(name: str, member: Any, methods: Sequence[str]) -> str | None:
 
 def _is_used(cls: type, name: str, signs: frozenset[str] = frozenset()) -> bool:
     """Whether the class's other code, or code that it calls, mentions `name` or one of `signs`."""
+    own = functions_in(inspect.getattr_static(cls, name))
+
+    def mentions(function: FunctionType) -> bool:
+        is_quoted = any(name in code.co_consts for code in nested_code(function.__code__))
+        return is_quoted or not names_in(function).isdisjoint({name, *signs})
+
     members = [value for owner in cls.__mro__ for key, value in vars(owner).items() if key != name]
-    waiting = deque(function for member in members for function in _functions_of(member))
-    seen: set[FunctionType] = set(functions_in(inspect.getattr_static(cls, name)))
-    if seen.intersection(waiting):
+    if any(function in own or mentions(function) for member in members for function in functions_in(member)):
         return True
-    own = {owner.__module__ for owner in cls.__mro__ if owner not in Strategy.__mro__}
-    while waiting:
-        function = waiting.popleft()
-        module = str(function.__module__)
-        if function not in seen and (module in own or is_users_module(module)):
-            seen.add(function)
-            used = names_in(function)
-            is_quoted = any(name in code.co_consts for code in nested_code(function.__code__))
-            if name in used or signs & used or is_quoted:
-                return True
-            waiting += [found for value in _referents(function) for found in _functions_of(value)]
-    return False
-
-
-def _referents(function: FunctionType) -> list[Any]:
-    """The globals, members of modules and enclosed variables that `function` may use."""
-    names = names_in(function)
-    values = [function.__globals__.get(name) for name in names]
-    for cell in function.__closure__ or ():
-        with contextlib.suppress(ValueError):  # Not assigned yet.
-            values.append(cell.cell_contents)
-    modules = [value for value in values if isinstance(value, ModuleType)]
-    return values + [vars(module).get(name) for module in modules for name in names]
-
-
-def _functions_of(value: Any) -> list[FunctionType]:
-    """The functions that `value` is, lists, or has as methods."""
-    if isinstance(value, dict | list | tuple):
-        items = value.values() if isinstance(value, dict) else value
-        return [function for item in items if callable(item) for function in functions_in(item)]
-    kind = value if isinstance(value, type) else type(value)
-    methods = [function for member in vars(kind).values() for function in functions_in(member)]
-    return functions_in(value) or methods
+    others = (one for one in reached(cls) if isinstance(one, FunctionType) and one not in own)
+    return any(is_users_module(function.__module__) and mentions(function) for function in others)

@@ -198,7 +198,7 @@ def _play(bench: Bench, evidence: list[Evidence], before: np.ndarray, metric: Me
             table[forks[:, 0]] = forks[:, 1:]
         try:
             changes[number] = (
-                bench.scores(Forked(bench.strategy, table, remedies)).values[metric.name] - before
+                metric.by_game(bench.run(Forked(bench.strategy, table, remedies)), bench.label) - before
             )
         except StrategyError as error:
             turn, _, remedy = table[error.game or 0]

@@ -23,7 +23,7 @@ from sim.games.basic.planner import can_empty_hand, can_play, may_go_rummy, may_
 from sim.native.kernel import Words, choose, count, first_bit, kernel, rarely, routine
 
 RUMMY_MULTIPLIER, STALEMATE = at.RULE_WORDS["rummy_multiplier"], at.RULE_WORDS["stalemate"]
-VOID, LOWEST_HAND = range(2)
+VOID = 0  # the first choice of `stalemate`
 OUT, RUMMY, BLOCKED, TURN_LIMIT = range(4)
 SECOND_MELD, NO_SUCH_MELD, DOES_NOT_FIT, NO_MELD_YET = range(at.OWN_FAULT, at.OWN_FAULT - 4, -1)
 MUST_KEEP_A_CARD, PLAYED_EARLIER, CANNOT_EMPTY_HAND = range(NO_MELD_YET - 1, NO_MELD_YET - 4, -1)

@@ -214,8 +214,8 @@ def endings(result: Standing, game: GameSpec) -> Section:
     for way, ending in game.endings.items():
         if way not in game.stalemates:
             rate, score = (result.whole[f"{way}_{name}"].estimate() for name in ("rate", "score"))
-            ending += "" if way in game.win_kinds else f" without {game.bonus}"
-            rows[ending] = rate.columns("rate") | score.columns("score")
+            name = ending.words + ("" if way in game.win_kinds else f" without {game.bonus}")
+            rows[name] = rate.columns("rate") | score.columns("score")
     ways = pd.DataFrame.from_dict(rows, orient="index").rename_axis("ending")
     seen = ways[ways["rate"] > 0].sort_values("rate", ascending=False, kind="stable")
     scores = {label: result.scores[label] for label in standings.index}
