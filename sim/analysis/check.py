@@ -11,7 +11,8 @@ from typing import Any
 
 import pandas as pd
 
-from sim.analysis.check_result import Check
+from sim import report
+from sim.analysis.result import Result, listed
 from sim.analysis.seating import resolve_field
 from sim.analysis.warning import warn_once
 from sim.checks import whole_number
@@ -19,12 +20,13 @@ from sim.compiler import compile_strategy
 from sim.errors import CompileWarning, InputError, StrategyError
 from sim.loading.names import label, resolve
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules
-from sim.runs import preflight as vetting
-from sim.runs.chunks import play_chunk
+from sim.runs.chunks import BatchDriver
 from sim.runs.plan import Plan, checked_seed, make_plan
 from sim.runs.progress import progress_bar
+from sim.runs.runner import Runner
 from sim.runs.tables import build_tables
 from sim.strategy.base import Strategy
+from sim.strategy.tracebacks import own_traceback
 
 _GAMES = 3_000
 #: Unless a number of games was asked for, no new round starts after this many seconds.
@@ -35,6 +37,96 @@ _FIRST_ROUND, _LARGEST_ROUND = 6, 120
 _TIMED_SECONDS = 0.1
 #: `random` leads to odd positions that sensible opponents never make.
 _OPPONENTS = ("greedy", "random", "greedy", "random", "greedy")
+
+
+@dataclasses.dataclass(repr=False, eq=False, kw_only=True)
+class Check(Result):
+    """The result of `check_strategy`.
+
+    Attributes:
+        table: a row for each player count: `n_players`, `n_games`, `legal`, `agree`.
+        error: the first illegal choice or exception, if there was one.
+        difference: where the two modes first played differently, and the likely cause.
+        compiled: for each method, whether it runs as native code.
+        reasons: why its own methods do not, if so.
+        flaw: why it is not repeatable, or why its random numbers are the same in every game, if so.
+        speed: games a second against `greedy` on one core, `compiled` and `interpreted`. Empty on error.
+        n_asked: the games that were to be played in each mode.
+    """
+
+    label: str
+    seed: int
+    table: pd.DataFrame
+    error: StrategyError | None
+    difference: str | None
+    compiled: dict[str, bool]
+    reasons: list[str]
+    flaw: str | None
+    speed: dict[str, float]
+    n_asked: int
+
+    @property
+    def legal(self) -> bool:
+        """Whether every choice was legal and nothing was raised."""
+        return self.error is None
+
+    @property
+    def agree(self) -> bool:
+        """Whether compiled and interpreted play gave the same moves in every game compared."""
+        return self.difference is None
+
+    @property
+    def ok(self) -> bool:
+        """Whether its results can be trusted. A strategy that does not compile is slower, but still ok."""
+        return self.legal and self.agree and not self.flaw
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __repr__(self) -> str:
+        return "\n\n".join([super().__repr__(), *self._fault()])
+
+    def _repr_html_(self) -> str:
+        return report.result_html(self._heading(), [*self._sentences(), *self._fault()])
+
+    def _title(self) -> str:
+        return f"{self.label} {'passed' if self.ok else 'FAILED'} the check"
+
+    def _sentences(self) -> list[str]:
+        native = [method for method, is_compiled in self.compiled.items() if is_compiled]
+        lines = [f"Legal: {self._legality()}"]
+        if self.legal or self.difference:
+            lines.append(
+                f"Modes agree: {f'NO. {self.difference}' if self.difference else 'yes, in every move.'}"
+            )
+        if self.flaw and not self.difference:
+            lines.append(f"Can be trusted: NO. {self.flaw}")
+        lines += [
+            f"Compiled: {'every method' if all(self.compiled.values()) else listed(native) or 'nothing'}."
+        ]
+        lines += self.reasons
+        if self.speed:
+            usual, interpreted = (f"{float(f'{speed:.2g}'):,.10g}" for speed in self.speed.values())
+            lines.append(
+                f"Speed: {usual} games a second against greedy on one core; "
+                f"{interpreted} with both interpreted."
+            )
+        return lines
+
+    def _frames(self) -> dict[str, pd.DataFrame]:
+        return {}
+
+    def _legality(self) -> str:
+        if not self.legal:
+            failing = self.table["n_players"][~self.table["legal"]]
+            return f"NO. It failed with {listed(list(map(str, failing)))} players; the first fault is below."
+        played = self.table[self.table["n_games"] > 0]
+        n_games, counts = int(played["n_games"].sum()), listed(list(map(str, played["n_players"])))
+        cut = f" It is slow, so not all {self.n_asked:,} were played." * (self.ok and n_games < self.n_asked)
+        return f"yes, in {n_games:,} game{'s' * (n_games != 1)} with {counts} players.{cut}"
+
+    def _fault(self) -> list[str]:
+        return [] if self.error is None else list(filter(None, [str(self.error), own_traceback(self.error)]))
 
 
 @warn_once()
@@ -57,7 +149,7 @@ def check_strategy(
     subject = resolve(strategy)
     total = _GAMES if n_games is None else whole_number("n_games", n_games, 1)
     tables = _tables(subject, checked_seed(seed), as_rules(rules))
-    first = tables[0].native
+    first, runner = tables[0].plan, tables[0].native
     with warnings.catch_warnings(action="ignore", category=CompileWarning):  # The result says the same.
         for table in tables[:2]:
             table.native.prepare()
@@ -79,19 +171,19 @@ def check_strategy(
         except StrategyError as late:
             error = tables[0].error = late
     with warnings.catch_warnings(action="ignore", category=CompileWarning):
-        vetting.conclude(first)
+        runner.conclude()
     program = compile_strategy(subject, first.methods)
-    reason = program.fallback or first.findings.replay_warnings.get(0)
-    interpreted = first.methods if first.findings.is_mostly_replayed(0) else program.interpreted
+    reason = program.fallback or runner.replay_warnings.get(0)
+    interpreted = first.methods if runner.is_mostly_replayed(0) else program.interpreted
     return Check(
         label=label(subject),
-        seed=tables[0].native.seed,
+        seed=first.seed,
         table=pd.DataFrame([table.row() for table in tables]),
         error=error,
         difference=next((table.difference for table in tables if table.difference), None),
         compiled={method: method not in interpreted for method in first.methods},
         reasons=[str(reason)] if reason else [],
-        flaw=first.findings.faults.get(first.labels[0]),
+        flaw=runner.faults.get(first.labels[0]),
         speed=speed,
         n_asked=total,
     )
@@ -100,9 +192,9 @@ def check_strategy(
 class _Table:
     """The games at one player count, played in both modes."""
 
-    def __init__(self, native: Plan) -> None:
-        self.native = native
-        self.interpreted = dataclasses.replace(native, compile=False)
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.native, self.interpreted = Runner(plan), Runner(dataclasses.replace(plan, compile=False))
         self.n_games = 0
         self.error: StrategyError | None = None
         self.difference: str | None = None
@@ -126,22 +218,22 @@ class _Table:
 
     def speed(self) -> dict[str, float]:
         """Games a second in each mode, on one core."""
-        plans = {"compiled": self.native, "interpreted": self.interpreted}
+        plans = {"compiled": self.plan, "interpreted": self.interpreted.plan}
         return {
             mode: _games_a_second(dataclasses.replace(plan, record=False)) for mode, plan in plans.items()
         }
 
     def row(self) -> dict[str, Any]:
         return {
-            "n_players": self.native.n_players,
+            "n_players": self.plan.n_players,
             "n_games": self.n_games,
             "legal": self.error is None,
             "agree": self.difference is None,
         }
 
     def _diagnosis(self, where: str, is_repeatable: bool) -> str:
-        place = f"{where} with {self.native.n_players} players"
-        if is_repeatable and not compile_strategy(self.native.strategies[0], self.native.methods).fallback:
+        place = f"{where} with {self.plan.n_players} players"
+        if is_repeatable and not compile_strategy(self.plan.strategies[0], self.plan.methods).fallback:
             return (
                 f"Compiled and interpreted play differ, first in {place}. "
                 "The fault is the compiler's, so please report it. Until then, use compile=False."
@@ -178,11 +270,11 @@ def _rounds(tables: list[_Table], total: int) -> Iterator[list[tuple[_Table, int
         done += size
 
 
-def _moves(plan: Plan, games: range) -> pd.DataFrame:
-    chunk = play_chunk(plan, games.start, games.stop)
+def _moves(runner: Runner, games: range) -> pd.DataFrame:
+    chunk = runner.play(games.start, games.stop)
     with warnings.catch_warnings(action="ignore", category=CompileWarning):
-        vetting.note(plan, chunk)
-    return build_tables(plan, [chunk])["moves"]
+        runner.note(chunk)
+    return build_tables(runner.plan, [chunk])["moves"]
 
 
 def _first_difference(one: pd.DataFrame, other: pd.DataFrame) -> str | None:
@@ -195,11 +287,12 @@ def _first_difference(one: pd.DataFrame, other: pd.DataFrame) -> str | None:
 
 
 def _games_a_second(plan: Plan) -> float:
-    play_chunk(plan, 0, 1)
+    driver = BatchDriver(plan)
+    driver.play(0, 1)
     count = 4
     while True:
         began = time.perf_counter()
-        play_chunk(plan, 0, count)
+        driver.play(0, count)
         seconds = time.perf_counter() - began
         if seconds >= _TIMED_SECONDS:
             return count / seconds

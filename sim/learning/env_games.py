@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+import copy
 from typing import Any
 
 import numpy as np
 
-from sim.checks import shown
 from sim.engine import layout as at
 from sim.engine.encoding import N_ACTIONS, OBSERVATION_SIZE
-from sim.errors import InputError, StrategyError
+from sim.errors import InputError
 from sim.learning import kernels as row
 from sim.learning.env_policy import legal_action
 from sim.learning.kernels import AGENT_IS_DUE, ENDED, NEXT_GAME, NO_ACTION
 from sim.native import K
-from sim.native.memory import Block
-from sim.play.seat import Seat
+from sim.play.driver import Driver, Seat
 from sim.runs.plan import Plan
-from sim.strategy.base import METHODS
-from sim.strategy.faults import broken_rule
-from sim.strategy.replies import ENCODERS, WrongReply
+from sim.runs.runner import Runner
 from sim.strategy.setup import new_block
 from sim.strategy.view import View
 
 #: Games in a row that may end before the agent's first turn.
 _MOST_SKIPPED = 1000
+_HEADING = "The opponent {label!r} failed: "
 
 
 class Games:
@@ -35,12 +32,11 @@ class Games:
     """
 
     def __init__(self, plan: Plan, n_tables: int) -> None:
-        plan.prepare()
+        Runner(plan).prepare()
         self._plan, self._n = plan, n_tables
-        self._seats = [[self._seat(number) for number in range(1, plan.n_players)]]
-        for _ in range(n_tables - 1):
-            first = enumerate(self._seats[0], 1)
-            self._seats.append([seat if self._keeps_nothing(seat) else self._seat(n) for n, seat in first])
+        first = {number: self._seat(number) for number in range(1, plan.n_players)}
+        self._seats = [first]
+        self._seats += [{n: self._seat(n, like) for n, like in first.items()} for _ in range(n_tables - 1)]
         self._rows = np.zeros((len(row.ROWS), n_tables), np.int64)
         self._rows[row.STATUSES] = ENDED
         # Each table's actions so far, to play its game again if compiled code gives up.
@@ -48,47 +44,45 @@ class Games:
         self._safe_steps = 0  # So many more steps are sure to fit in it.
         self._rows_at, self._history_at = self._rows.ctypes.data, self._history.ctypes.data
         self._masks, self._masks_at = np.empty(0, np.bool_), 0
-        self._blocks: list[Block] = []
+        self._drivers: list[Driver] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The games hold addresses, so a copy plays each of them again, as far as it has got."""
-        units = [block.words[at.UNIT] for block in self._blocks]
+        units = [driver.words[at.UNIT] for driver in self._drivers]
         state = (self._seed, units, self._rows[row.LENGTHS], self._history, self._masks) if units else None
-        return Games, (replace(self._plan), self._n), state
+        return Games, (self._plan, self._n), state
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         seed, units, lengths, self._history, self._masks = state
         self._history_at, self._masks_at = self._history.ctypes.data, self._masks.ctypes.data
         self.seed(seed)
-        for table, block in enumerate(self._blocks):
-            block.words[at.UNIT] = units[table]
+        for table, driver in enumerate(self._drivers):
+            driver.words[at.UNIT] = units[table]
             for length, action in enumerate([NEXT_GAME, *self._history[: lengths[table], table].tolist()]):
                 self._rows[row.LENGTHS, table] = length
-                self._rows[row.STATUSES, table] = self._settle(table, K.advance(block.at, action, 0), False)
+                status = K.advance(driver.block.at, action, 0)
+                self._rows[row.STATUSES, table] = self._settle(table, status, False)
 
     @property
     def ended(self) -> np.ndarray:
         return self._rows[row.STATUSES] == ENDED
 
-    def _seat(self, number: int) -> Seat:
+    def _seat(self, number: int, like: Seat | None = None) -> Seat:
+        """It shares the compiled code of `like`, if that keeps nothing from turn to turn."""
+        if like and like.native and like.is_native and not like.native.reset:
+            return copy.copy(like)
         return Seat(self._plan.strategies[number], self._plan.compile, self._plan.methods)
 
-    def _keeps_nothing(self, seat: Seat) -> bool:
-        """Compiled code that keeps nothing from turn to turn can serve every table."""
-        native = seat.native
-        return native is not None and not native.reset and len(native.methods) == len(self._plan.methods)
-
     def seed(self, seed: int) -> None:
-        plan, self._seed = self._plan, seed
-        self._blocks = [new_block(plan.rules, plan.n_players, plan.hand_size, seed) for _ in range(self._n)]
-        for table, block in enumerate(self._blocks):
+        plan, self._seed, self._drivers = self._plan, seed, []
+        for table, seats in enumerate(self._seats):
+            block = new_block(plan.rules, plan.n_players, plan.hand_size, seed)
             block.words[at.UNIT] = table - self._n
-            block.words[at.BINDINGS + at.START] = at.SKIPPED
             self._rows[row.ADDRESSES, table] = block.at
-            self._bind(table)
+            self._drivers.append(Driver(block, plan.rules, plan.labels, seats, seed, _HEADING))
 
     def view(self, table: int) -> View:
-        return View(self._blocks[table], self._plan.rules).copy()
+        return View(self._drivers[table].block, self._plan.rules).copy()
 
     def step(self, actions: np.ndarray | int | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The observations, masks and rewards after the actions. With None, every table begins a game.
@@ -112,7 +106,7 @@ class Games:
             begins = not rows[row.LENGTHS, table]
             rows[row.STATUSES, table] = self._settle(table, int(rows[row.STATUSES, table]), begins)
             self._masks[table] = False
-            rows[row.REWARDS, table] = K.show_agent(self._blocks[table].at, table, *arrays)
+            rows[row.REWARDS, table] = K.show_agent(self._drivers[table].block.at, table, *arrays)
         return observations, self._masks, rows[row.REWARDS].astype(np.float64)
 
     def _make_room(self) -> None:
@@ -124,66 +118,35 @@ class Games:
             self._safe_steps = len(self._history) - longest
         self._safe_steps -= 1
 
-    def _bind(self, table: int) -> None:
-        words = self._blocks[table].words
-        for number, seat in enumerate(self._seats[table], 1):
-            seat.bind(words, number)
-        words[at.PAUSE_EACH_GAME] = any(seat.interprets for seat in self._seats[table])
-
     def _settle(self, table: int, status: int, begins: bool) -> int:
         """Does what the engine cannot. A game that is over before the agent's first turn is skipped."""
-        game = self._blocks[table].at
+        driver = self._drivers[table]
         for _ in range(_MOST_SKIPPED):
             if status == at.NEW_GAME:
-                self._bind(table)
-                status = self._restart(table)
-            while (status := self._interpret(table, status)) not in (AGENT_IS_DUE, ENDED):
+                # This check can cost more than a game, so it follows the table's games 1, 2, 4, 8 and so on.
+                if (driver.words[at.UNIT] // self._n).bit_count() <= 1:
+                    driver.check_shared_values()
+                driver.begin_game()
+                status = K.advance(driver.block.at, NO_ACTION, 0)
+            while (status := driver.answer(status, _resume)) not in (AGENT_IS_DUE, ENDED):
                 status = self._play_again(table)
             if not (begins and status == ENDED):
                 return status
-            status = K.advance(game, NEXT_GAME, self._n)
+            status = K.advance(driver.block.at, NEXT_GAME, self._n)
         raise InputError(f"{_MOST_SKIPPED:,} games in a row ended before the agent had a turn.")
 
-    def _restart(self, table: int) -> int:
-        for seat in self._seats[table]:
-            seat.begin_game()
-        return K.restart_game(self._blocks[table].at) or K.advance(self._blocks[table].at, NO_ACTION, 0)
-
     def _play_again(self, table: int) -> int:
-        """Compiled code gave up, so the game is played up to here with that opponent interpreted."""
-        block = self._blocks[table]
-        number = block.words[at.STRATEGY_AT + block.words[at.SEAT]]
-        seat = self._seats[table][number - 1] = self._seat(number)
-        seat.bind(block.words, number, natively=False)
-        block.words[at.PAUSE_EACH_GAME] = 1
-        status = self._restart(table)
+        """An opponent gave up, so the game is played up to here with that opponent interpreted."""
+        driver = self._drivers[table]
+        driver.fall_back()
+        driver.restart_game()
+        status = K.advance(driver.block.at, NO_ACTION, 0)
         for action in self._history[: self._rows[row.LENGTHS, table], table].tolist():
-            if (status := self._interpret(table, status)) != AGENT_IS_DUE:
+            if (status := driver.answer(status, _resume)) != AGENT_IS_DUE:
                 break
-            status = K.advance(block.at, action, 0)
+            status = K.advance(driver.block.at, action, 0)
         return status
 
-    def _interpret(self, table: int, status: int) -> int:
-        """Answers for interpreted opponents until the engine has other news, which is returned."""
-        block = self._blocks[table]
-        while at.WAITING <= status < at.FINISHED:
-            number, view = block.words[at.STRATEGY_AT + block.words[at.SEAT]], View(block, self._plan.rules)
-            try:
-                choice = getattr(self._seats[table][number - 1].instance, METHODS[status])(view)
-            except Exception as error:
-                raise self._failure(table, status, f"raised {type(error).__name__}: {error}") from error
-            try:
-                fault = K.step(block.at, ENCODERS[status](view, choice))
-            except WrongReply as wanted:
-                raise self._failure(table, status, f"returned {shown(choice)}, not {wanted}.") from None
-            if fault:
-                rule = broken_rule(fault, choice, view)
-                raise self._failure(table, status, f"made an illegal choice, {choice!r}. {rule}")
-            status = K.advance(block.at, NO_ACTION, 0)
-        return status
 
-    def _failure(self, table: int, phase: int, what: str) -> StrategyError:
-        words = self._blocks[table].words
-        label = self._plan.labels[words[at.STRATEGY_AT + words[at.SEAT]]]
-        message = f"The opponent {label!r} failed: {METHODS[phase]}() {what}\n{self.view(table)!r}"
-        return StrategyError(message, label, self._seed, words[at.UNIT], words[at.TURN])
+def _resume(game: int, reply: int) -> int:
+    return K.step(game, reply) or K.advance(game, NO_ACTION, 0)

@@ -31,6 +31,7 @@ from sim.runs.options import Options, Shared, plays
 from sim.runs.plan import MatchRules
 from sim.runs.progress import progress_bar
 from sim.runs.run import Run
+from sim.runs.runner import Runner
 from sim.runs.simulation import play
 from sim.strategy.base import Strategy
 from sim.text import count
@@ -157,12 +158,10 @@ def learn(
     target = None if target is None else MatchRules(target).target
     named = resolve_field(game_of(options.rules).baseline if against is None else against, "against", ())
     rival, strategy = next(iter(named.items()))
-    plans = [
-        options.plan([each] * n_players) for each in named.values()
-    ]  # to refuse at once what cannot play
+    plans = [options.plan([each] * n_players) for each in named.values()]  # Refuses what cannot play.
     test_games = fitting("test_games", test_games, 2 * (game_bytes(plans[0]) + SCORE_BYTES))
     for plan in plans:
-        plan.prepare()  # Any warning about an opponent comes before the wait.
+        Runner(plan).prepare()  # Any warning about an opponent comes before the wait.
     teachers: list[Strategy | None] = [None] if against is None else [*named.values()]
     tables = [Table(each, n_players, goal) for each in teachers for goal in dict.fromkeys([None, target])]
 

@@ -5,20 +5,27 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy.special import expit
 
-from sim.learning.experience import Choices, Explorer, Tape
+from sim.compiler.registry import OUTLINED
+from sim.engine.model_tape import TAPE_HEAD, TAPE_LENGTH, TAPE_NEXT
 from sim.learning.network import Network, blank_layers
-from sim.learning.rewards import MatchOdds, net_points
-from sim.models.features import N_FEATURES
+from sim.models.features import N_FEATURES, Choice, features, situation_of
+from sim.models.learned import Learned, is_late, values_of
 from sim.models.learned_file import Layers
 from sim.models.model import Model
+from sim.models.steps import row_of
+from sim.native import K
 from sim.runs.chunks import play_chunk
 from sim.runs.options import Options
 from sim.runs.plan import MatchRules
 from sim.runs.sources import MemorySource
 from sim.strategy.base import Strategy
+from sim.strategy.view import View
 
 #: How much of a choice's target comes from the choices after the next one: the lambda of TD(lambda).
 _TRACE = 0.7
@@ -28,6 +35,14 @@ _NOISES = (0.03, 0.005)
 _ROUNDS = 250
 _ROUND_GAMES = (100, 4000)
 _MOST_CHOICES_A_GAME = 400
+#: A player's standing in a match is the inverse square of the points that it needs, plus this many.
+_CUSHION = 60
+#: How much of what earlier rounds showed is kept at each fit.
+_MEMORY = 0.95
+#: Values are written to the tape as whole multiples of the inverse of this.
+_FIXED_POINT = 2**16
+# A choice on the tape is its unit, game in the match and seat, its step, two values, and its features.
+_STEP, _VALUE, _FEATURES = 3, 4, 6
 
 
 @dataclass(frozen=True)
@@ -96,17 +111,14 @@ class _Teacher:
         columns = ["strategy", *(("match", "points") if match else ("net_points",))]
         players = MemorySource(plan, [chunk], 1).read("players", None, columns)
         self._games_a_unit = chunk.n_games / n_units
-        is_learner = (players["strategy"] == "learner").to_numpy().reshape(-1, n_players) | (
-            not table.opponent
-        )
+        is_learner = (players["strategy"] == "learner").to_numpy().reshape(-1, n_players)
+        is_learner = is_learner | (table.opponent is None)
         if self._odds:
             rewards = self._odds.gains(players, is_learner)
-            games = (
-                np.searchsorted(players["match"].to_numpy()[::n_players], choices.unit)
-                + choices.game_in_match
-            )
+            first_games = np.searchsorted(players["match"].to_numpy()[::n_players], choices.unit)
+            games = first_games + choices.game_in_match
         else:
-            rewards, games = net_points(players, n_players), choices.unit
+            rewards, games = players["net_points"].to_numpy(float).reshape(-1, n_players), choices.unit
         # Every table's rewards get the same spread, so that none outweighs the others.
         square = float(np.mean(rewards[is_learner] ** 2))
         self._mean_square = 0.9 * self._mean_square + 0.1 * square if self._mean_square else square
@@ -127,3 +139,101 @@ def returns(choices: Choices, episodes: np.ndarray, rewards: np.ndarray) -> np.n
         later = np.flatnonzero(steps_left == steps) + 1
         targets[later - 1] = choices.best_value[later] + _TRACE * (targets[later] - choices.value[later])
     return targets.astype(np.float32)
+
+
+class MatchOdds:
+    """The learner's chance of winning a match at one table, from the scores. It is fitted as play goes on.
+
+    Judging a game by the change in this chance is far less noisy than waiting to see who wins the match.
+    """
+
+    def __init__(self, target: int, n_players: int) -> None:
+        self._target, self._n_players = target, n_players
+        self._weights = np.array([0.0, 1.0])  # of a logistic regression on the log odds of the standings
+        self._information = 10 * np.eye(2)
+
+    def gains(self, players: pd.DataFrame, is_learner: np.ndarray) -> np.ndarray:
+        """By game and seat. Only the entries of the learner's seats mean anything."""
+        shape = (-1, self._n_players)
+        points = players["points"].groupby([players["match"], players["strategy"]], observed=True)
+        after = points.cumsum().to_numpy().reshape(shape)
+        before = after - players["points"].to_numpy().reshape(shape)
+        won = points.transform("sum").to_numpy().reshape(shape) >= self._target
+        self._fit(self._terms(before)[is_learner], won[is_learner])
+        is_over = after.max(axis=1, keepdims=True) >= self._target
+        chance = np.where(is_over, won, expit(self._terms(after) @ self._weights))
+        return chance - expit(self._terms(before) @ self._weights)
+
+    def _terms(self, scores: np.ndarray) -> np.ndarray:
+        standing = (np.maximum(self._target - scores, 0) + _CUSHION) ** -2.0
+        log_odds = np.log(standing / (standing.sum(axis=1, keepdims=True) - standing))
+        return np.stack([np.ones_like(log_odds), log_odds], axis=-1)
+
+    def _fit(self, terms: np.ndarray, won: np.ndarray) -> None:
+        """One Newton step. A chance's variance is taken at its largest, so the step never overshoots."""
+        self._information = _MEMORY * self._information + terms.T @ terms / 4 + np.eye(2)
+        self._weights += np.linalg.solve(self._information, terms.T @ (won - expit(terms @ self._weights)))
+
+
+class Choices(NamedTuple):
+    """A row for each choice made. Those of one seat in one game are together, and in order."""
+
+    unit: np.ndarray  # the game, or the match
+    game_in_match: np.ndarray
+    seat: np.ndarray
+    value: np.ndarray  # what the model made of this choice
+    best_value: np.ndarray  # and of the best one, which it may have passed over
+    features: np.ndarray
+
+
+class Tape:
+    """Room for the choices of some games. Memory that is never written costs nothing."""
+
+    def __init__(self, n_choices: int, n_features: int) -> None:
+        self._width = _FEATURES + n_features
+        self._numbers = np.empty(TAPE_HEAD + n_choices * self._width, np.int32)
+        self._numbers[[TAPE_NEXT, TAPE_LENGTH]] = TAPE_HEAD, len(self._numbers)
+        self.at = self._numbers.ctypes.data
+
+    def take(self) -> Choices:
+        """Reads the tape and winds it back. A game that was played again counts once."""
+        rows = self._numbers[TAPE_HEAD : self._numbers[TAPE_NEXT]].reshape(-1, self._width)
+        self._numbers[TAPE_NEXT] = TAPE_HEAD
+        places = rows[:, :_VALUE].T.astype(np.int64)
+        keys = np.ravel_multi_index(tuple(places), places.max(axis=1, initial=0) + 1)
+        rows = rows[np.unique(keys, return_index=True)[1]]
+        value, best_value = rows[:, _VALUE:_FEATURES].T / _FIXED_POINT
+        unit, game_in_match, seat = rows[:, :_STEP].T
+        return Choices(unit, game_in_match, seat, value, best_value, rows[:, _FEATURES:])
+
+
+class Explorer(Learned):
+    """Adds noise to each value before it chooses, and writes its choice to a tape.
+
+    It holds the tape's address, so it must play in this process, in one thread, and while the tape lives.
+    """
+
+    def __init__(self, weights: Model, noise: float, tape_at: int) -> None:
+        super().__init__(weights)
+        self._noise, self._tape, self._step = noise, tape_at, 0
+
+    def best(self, view: View, choices: list[Choice]) -> int:
+        values = values_of(view, self.model_for(view), choices)
+        # With Gumbel noise, the chance of a choice grows exponentially with its value.
+        noisy = [value - self._noise * math.log(-math.log(view.rng.random() or 0.5)) for value in values]
+        place = noisy.index(max(noisy))
+        if not is_late(view):
+            self._step += 1
+            _write(view, self._tape, self._step, choices[place], values[place], max(values))
+        return place
+
+
+def _write(view: View, tape: int, step: int, choice: Choice, value: float, best_value: float) -> None:
+    K.write_place_to_tape(view._at, tape)
+    for number in (step, int(value * _FIXED_POINT), int(best_value * _FIXED_POINT)):
+        K.write_to_tape(tape, number)
+    for feature in row_of(features(view, situation_of(view), choice), np.float32):
+        K.write_to_tape(tape, int(feature))
+
+
+OUTLINED.add(_write.__code__)

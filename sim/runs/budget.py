@@ -1,11 +1,17 @@
-"""Refuses a run or an analysis that would not fit in memory."""
+"""How much memory tables need and how much is free. Refuses a run or an analysis that would not fit."""
 
 from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from sim.checks import shown, whole_number
 from sim.errors import InputError
 from sim.runs.chunks import Chunk
-from sim.runs.memory import COPY_ON_WRITE, room, row_bytes, shortage
 from sim.runs.plan import Plan
 from sim.runs.tables import dtypes
 
@@ -17,7 +23,16 @@ _CHUNK_SEAT_BYTES = 12
 #: Until this many games are in, one long game could triple the estimate, so the sample is discounted.
 _SAMPLE = 200
 #: No run of fewer games and moves than this is worth measuring.
-_TRIFLE = 200_000
+_FEW_ROWS = 200_000
+#: Before pandas 3, frames that share memory see each other's edits, so a run hands out copies of its tables.
+COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
+#: Smaller needs are granted without asking the system, which keeps small calls quick.
+_FEW_BYTES = 32 << 20
+#: The share of free memory that tables may fill. The rest is for working with them.
+_SHARE = 0.85
+#: For each version of control groups: its mount, limit file, usage file and reclaimable part of the usage.
+_CGROUP_V2 = ("", "memory.max", "memory.current", "inactive_file")
+_CGROUP_V1 = ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file")
 
 
 def fitting(name: str, value: object, bytes_each: float = 0, *, low: int = 1, most: int = MAX_GAMES) -> int:
@@ -70,10 +85,80 @@ class Budget:
     def _check(self, games: float, moves_each: float | None) -> None:
         plan = self._plan
         size = games * (1 + plan.record * (moves_each or plan.n_players * plan.hand_size))
-        if size < max(_TRIFLE, 1.05 * self._granted):
+        if size < max(_FEW_ROWS, 1.05 * self._granted):
             return
         held = self._moves * _CHUNK_MOVE_BYTES + self._games * plan.n_players * _CHUNK_SEAT_BYTES
         if lack := shortage(games * game_bytes(plan, moves_each), held):
             unit = "matches" if plan.match else "games"
             raise InputError(f"{self._count:,} {unit} would need {lack}. {self._remedy}")
         self._granted = size
+
+
+def row_bytes(dtypes: Mapping[str, Any]) -> float:
+    """The memory that one row with these columns takes."""
+    total = 0.0
+    for dtype in dtypes.values():
+        if isinstance(dtype, pd.CategoricalDtype):
+            total += np.min_scalar_type(-len(dtype.categories) - 2).itemsize
+        elif isinstance(dtype, np.dtype):
+            total += dtype.itemsize
+        else:  # A mask of missing values takes a byte a row.
+            total += getattr(dtype, "itemsize", 8) + 1
+    return total
+
+
+def shortage(needed: float, held: float = 0) -> str | None:
+    """Words for what is lacking, if `needed` bytes do not fit. `held` of them are already in memory."""
+    if needed < _FEW_BYTES or needed <= (free := room(held)):
+        return None
+    return f"about {_size(needed)} of memory, and there is room for {_size(free)}"
+
+
+def room(held: float = 0) -> float:
+    """The bytes that tables may fill, counting `held` that they already do."""
+    return _SHARE * (available() + held)
+
+
+def available() -> int:
+    """Free memory in bytes, within the limits of any container, batch job or `ulimit -v`."""
+    import psutil
+
+    rooms = [psutil.virtual_memory().available, *_cgroup_room(Path("/"))]
+    if hasattr(psutil, "RLIMIT_AS"):
+        process = psutil.Process()
+        limit, _ = process.rlimit(psutil.RLIMIT_AS)
+        if limit != psutil.RLIM_INFINITY:
+            rooms.append(limit - process.memory_info().vms)
+    return max(min(rooms), 0)
+
+
+def _cgroup_room(root: Path) -> Iterator[int]:
+    """What each control group around this process has left. A limit may be on any ancestor."""
+    try:
+        lines = (root / "proc/self/cgroup").read_text().splitlines()
+    except OSError:
+        return
+    for line in lines:
+        _, controllers, name = line.split(":", 2)
+        if controllers and "memory" not in controllers.split(","):
+            continue
+        mount, limit_file, usage_file, cache_key = _CGROUP_V1 if controllers else _CGROUP_V2
+        group = Path(name.lstrip("/"))
+        for level in (group, *group.parents):
+            folder = root / "sys/fs/cgroup" / mount / level
+            try:
+                left = int((folder / limit_file).read_text()) - int((folder / usage_file).read_text())
+            except (OSError, ValueError):  # Not visible from here, or the limit is "max".
+                continue
+            yield left + _statistic(folder / "memory.stat", cache_key)
+
+
+def _statistic(path: Path, key: str) -> int:
+    try:
+        return int(dict(line.split() for line in path.read_text().splitlines())[key])
+    except (OSError, ValueError, KeyError):
+        return 0
+
+
+def _size(count: float) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.0f} MB"

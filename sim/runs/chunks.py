@@ -3,17 +3,28 @@
 from __future__ import annotations
 
 import threading
-from dataclasses import dataclass, field
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 
 import numpy as np
 
-from sim.runs.driver import Halted, Player
+from sim.engine import layout as at
+from sim.engine.batch import MATCH_COLUMNS, RESULT_HEAD, RESULT_SEAT
+from sim.engine.log import ROWS_BESIDES_TURNS
+from sim.native import K
+from sim.native.library import without_gil
+from sim.play.driver import Driver, Seat
+from sim.runs.arrays import address, empty
 from sim.runs.plan import Plan
+from sim.strategy.setup import new_block
 
-__all__ = ["Chunk", "Halt", "Halted", "play_chunk"]
-
-#: Set it from any thread, and `play_chunk` raises Halted within a fraction of a second.
-Halt = threading.Event
+#: The engine pauses about this often, so that Ctrl-C and a halt are seen.
+_PAUSE_SECONDS = 0.05
+_FIRST_FUEL, _MOST_FUEL = 4, 1 << 20
+# First guesses at the buffers' sizes, on the generous side: memory that is never written costs nothing.
+_MOVES_A_GAME = 160
+_GAMES_A_MATCH = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +37,7 @@ class Chunk:
     moves: np.ndarray
     matches: np.ndarray
     #: For a strategy's number, the unit of each game that its compiled code gave up.
-    replays: dict[int, list[int]] = field(default_factory=dict)
+    replays: dict[int, list[int]]
 
     @property
     def n_games(self) -> int:
@@ -37,10 +48,121 @@ class Chunk:
         return len(self.moves)
 
 
-def play_chunk(plan: Plan, start: int, stop: int, halt: Halt | None = None) -> Chunk:
-    thread = threading.get_ident()
-    # Taken out while in use, so that one left in mid-game by an error is never used again.
-    player = plan.players.pop(thread, None) or Player(plan)
-    chunk = Chunk(start, stop, *player.play(start, stop, halt), player.replays)
-    plan.players[thread] = player
-    return chunk
+class Halted(Exception):
+    """The chunk was told to stop."""
+
+
+def play_chunk(plan: Plan, start: int, stop: int) -> Chunk:
+    """One chunk, without the checks and warnings of a run. For many, keep a BatchDriver."""
+    return BatchDriver(plan).play(start, stop)
+
+
+class BatchDriver(Driver):
+    """Plays chunks of a plan. The labels in `interpreted` are interpreted even if they compile."""
+
+    def __init__(self, plan: Plan, interpreted: Collection[str] = ()) -> None:
+        seats = {
+            number: Seat(plan.strategies[number], plan.compile and label not in interpreted, plan.methods)
+            for number, label in enumerate(plan.labels)
+        }
+        block = new_block(plan.rules, plan.n_players, plan.hand_size, plan.seed)
+        super().__init__(block, plan.rules, plan.labels, seats, plan.seed)
+        self.words[at.DUPLICATE] = plan.duplicate
+        if plan.match:
+            self.words[at.TARGET] = plan.match.target or 0
+            self.words[at.MATCH_CAP] = plan.match.cap
+            self.words[at.MATCH_IS_FIXED] = plan.match.games is not None
+        self._record, self._fuel = plan.record, _FIRST_FUEL
+        self._general = without_gil("run_batch", 1)
+        #: The turn loop compiled together with this line-up and these rules, if there is one.
+        self.specialised: Callable[[int], int] | None = None
+        #: The `replays` of the latest chunk.
+        self.replays: dict[int, list[int]] = {}
+
+    def play(self, start: int, stop: int, halt: threading.Event | None = None) -> Chunk:
+        """Set `halt` from any thread, and this raises Halted within a fraction of a second."""
+        return self.independently(lambda: self._play(start, stop, halt))
+
+    def _play(self, start: int, stop: int, halt: threading.Event | None) -> Chunk:
+        words, game, resume = self.words, self.block.at, K.answer
+        words[at.UNIT], words[at.STOP_UNIT], words[at.GAME_IN_MATCH] = start, stop, 0
+        words[at.PHASE], words[at.FUEL] = at.BETWEEN_GAMES, self._fuel
+        #: Left in place if play ends early, with what was played until then.
+        self.buffers = buffers = _Buffers(words, stop - start, self._record)
+        self.replays = {}
+        self.bind()
+        refuelled = time.perf_counter()
+        status = at.BUFFER_FULL
+        while status != at.FINISHED:
+            if halt is not None and halt.is_set():
+                raise Halted
+            # The specialised loop asks only compiled code.
+            run = self._general if words[at.PAUSE_EACH_GAME] else self.specialised or self._general
+            status = self.answer(run(game), resume)
+            if status == at.PAUSED:
+                refuelled = self._refuel(refuelled)
+            elif status == at.BUFFER_FULL:
+                buffers.grow()
+            elif status == at.NEW_GAME:
+                self.begin_game()
+            elif status < 0:
+                self.fall_back()
+                self.restart_game()
+        del self.buffers
+        return Chunk(start, stop, *buffers.finish(), self.replays)
+
+    def fall_back(self) -> None:
+        if not self.seats[self.mover].interprets:
+            self.replays.setdefault(self.mover, []).append(self.words[at.UNIT])
+        super().fall_back()
+
+    def _refuel(self, refuelled: float) -> float:
+        now = time.perf_counter()
+        growth = min(_PAUSE_SECONDS / (now - refuelled + 1e-9), 8)
+        self._fuel = self.words[at.FUEL] = min(int(self._fuel * growth) + 1, _MOST_FUEL)
+        return now
+
+
+class _Buffers:
+    """The arrays that the engine writes one chunk into. They point the block's `words` at themselves."""
+
+    def __init__(self, words: memoryview, n_units: int, record: bool) -> None:
+        self._words = words
+        in_matches = words[at.MATCH_CAP] > 0
+        n_games = max(n_units * (min(_GAMES_A_MATCH, words[at.MATCH_CAP]) if in_matches else 1), 1)
+        self._longest_game = 3 * words[at.MAX_TURNS] + ROWS_BESIDES_TURNS if record else 0
+        self._results = np.empty((n_games, RESULT_HEAD + RESULT_SEAT * words[at.N_PLAYERS]), np.int16)
+        self._moves = empty(
+            n_games * _MOVES_A_GAME + self._longest_game if record else 0, np.int32, used=0.35
+        )
+        self._matches = np.empty((n_units if in_matches else 0, len(MATCH_COLUMNS)), np.int32)
+        words[at.MATCH_RESULTS] = address(self._matches)
+        self._point(0, 0)
+
+    def _point(self, n_games: int, n_moves: int) -> None:
+        words, results, moves = self._words, self._results, self._moves
+        words[at.RESULTS] = address(results) + n_games * results.strides[0]
+        words[at.RESULTS_LIMIT] = address(results) + results.nbytes
+        log = address(moves) if self._longest_game else 0
+        words[at.LOG] = log + n_moves * moves.itemsize
+        words[at.LOG_LIMIT] = log + moves.nbytes - self._longest_game * moves.itemsize
+
+    def _used(self) -> tuple[int, int]:
+        n_games = (self._words[at.RESULTS] - address(self._results)) // self._results.strides[0]
+        log = self._words[at.LOG]
+        return n_games, (log - address(self._moves)) // self._moves.itemsize if log else 0
+
+    def grow(self) -> None:
+        """Doubles whichever array is full."""
+        n_games, n_moves = self._used()
+        if n_games == len(self._results):
+            self._results = np.concatenate([self._results, np.empty_like(self._results)])
+        if self._words[at.LOG] > self._words[at.LOG_LIMIT]:
+            self._moves = np.concatenate([self._moves, np.empty_like(self._moves)])
+        self._point(n_games, n_moves)
+
+    def finish(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The results, moves and match results, cut to size."""
+        n_games, n_moves = self._used()
+        self._results.resize((n_games, self._results.shape[1]), refcheck=False)
+        return self._results, self._moves[:n_moves], self._matches

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import collections
 import secrets
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
 
 from sim.checks import check_flags, whole_number
 from sim.errors import InputError
@@ -14,10 +11,6 @@ from sim.loading.lineup import Lineup, resolve_lineup
 from sim.loading.methods import check_for_game
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, game_of
 from sim.strategy.base import Strategy
-
-if TYPE_CHECKING:
-    from sim.runs.driver import Player
-    from sim.runs.trial import Moves
 
 #: A match to a target ends after this many games, even if nobody ever scores.
 GAME_CAP = 1000
@@ -49,26 +42,7 @@ class MatchRules:
         return self.games or GAME_CAP
 
 
-@dataclass
-class Findings:
-    """What `sim.runs.preflight` has learnt of a plan's strategies, each known by its label or its number."""
-
-    compiled: set[str] = field(default_factory=set)
-    #: Why a strategy's results cannot be trusted.
-    faults: dict[str, str] = field(default_factory=dict)
-    #: The trial games of those that change something outside themselves.
-    suspects: dict[int, list[Moves]] = field(default_factory=dict)
-    n_games: int = 0
-    #: Of the games that compiled code gave up: how many, some of their units, and what the user was told.
-    n_replays: collections.Counter[int] = field(default_factory=collections.Counter)
-    replayed_units: dict[int, list[int]] = field(default_factory=dict)
-    replay_warnings: dict[int, str] = field(default_factory=dict)
-
-    def is_mostly_replayed(self, number: int) -> bool:
-        return 2 * self.n_replays[number] > self.n_games
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Plan:
     labels: tuple[str, ...]
     strategies: tuple[Strategy, ...]
@@ -78,15 +52,6 @@ class Plan:
     compile: bool
     record: bool
     match: MatchRules | None = None
-    #: The labels that are interpreted even if they compile.
-    interpreted: set[str] = field(default_factory=set)
-    #: Each strategy whose games the seed was found not to decide, with a sentence that says so.
-    unrepeatable: dict[str, str] = field(default_factory=dict, init=False, repr=False)
-    findings: Findings = field(default_factory=Findings, init=False, repr=False)
-    #: Each thread's player, kept from chunk to chunk.
-    players: dict[int, Player] = field(default_factory=dict, init=False, repr=False)
-    #: The turn loop compiled with this line-up and these rules, once `fusing` finds that worthwhile.
-    fused: list[Callable[[int], int]] = field(default_factory=list, init=False, repr=False)
 
     @property
     def n_players(self) -> int:
@@ -100,23 +65,6 @@ class Plan:
     def methods(self) -> tuple[str, ...]:
         """The methods of a strategy that this game calls."""
         return game_of(self.rules).methods
-
-    def prepare(self) -> dict[str, bool]:
-        """Compiles and tries the strategies, with any warnings. Says which are compiled."""
-        from sim.runs.preflight import prepare
-
-        prepare(self)
-        return self.compiled()
-
-    def compiled(self) -> dict[str, bool]:
-        """Which strategies of a prepared plan are compiled, and have run as such in most games so far."""
-        return {
-            label: label in self.findings.compiled and not self.findings.is_mostly_replayed(number)
-            for number, label in enumerate(self.labels)
-        }
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Plan, tuple(getattr(self, item.name) for item in fields(self) if item.init)
 
 
 def make_plan(
@@ -139,16 +87,8 @@ def make_plan(
     rules = as_rules(rules)
     rules.deal_size(len(seats))
     check_for_game(seats.values(), rules)
-    return Plan(
-        tuple(seats),
-        tuple(seats.values()),
-        checked_seed(seed),
-        rules,
-        bool(duplicate),
-        bool(compile),
-        bool(record),
-        match,
-    )
+    flags = bool(duplicate), bool(compile), bool(record)
+    return Plan(tuple(seats), tuple(seats.values()), checked_seed(seed), rules, *flags, match)
 
 
 def checked_seed(seed: int | None) -> int:

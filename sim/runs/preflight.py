@@ -1,125 +1,233 @@
-"""What is checked of a plan's strategies before, during and after a run, and what the user is told of it."""
+"""Trial games, played apart from any run, that show whether a strategy's results can be trusted.
+
+New machine code must play them as the interpreter does. An interpreted strategy must play them alike twice;
+a compiled one needs no such test, since it can neither change a global nor call a generator.
+"""
 
 from __future__ import annotations
 
+import collections
 import contextlib
-import dataclasses
-import functools
-import platform
+import random
 import statistics
-import warnings
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from sim.compiler import compile_strategy
-from sim.compiler.opcodes import IS_KNOWN_PYTHON
-from sim.compiler.program import is_never_compiled, traced_seat
+import numpy as np
+
+from sim.compiler import Program
+from sim.compiler.program import traced_seat
 from sim.compiler.refusals import Unsupported, fallback_of
-from sim.errors import CompileWarning, SimWarning, StrategyError, users_level
-from sim.loading.methods import warn_of_uncalled
+from sim.errors import StrategyError
+from sim.native import cache
 from sim.native.library import engine
-from sim.rules.rules import game_of
-from sim.runs import repeatability
-from sim.runs.chunks import Chunk
-from sim.runs.differential import OUR_FAULT, try_both_ways
-from sim.runs.driver import Player
+from sim.runs.chunks import BatchDriver, Halted
 from sim.runs.plan import Plan
-from sim.strategy.state.isolation import without_trace
+from sim.strategy.base import Strategy
+from sim.strategy.parameters import attributes
+from sim.strategy.state.copies import Copier
+from sim.strategy.state.fingerprint import digest, fingerprint, reached
+from sim.strategy.state.private_copy import Escaped, UsedGlobalRandom, private_copy
 
-#: This many replays, if they are also one game in twenty, cost enough to warn of.
-_MANY_REPLAYS = 20
-_EXAMPLES = 3
+#: What follows the last move of a game. One that ran out of time has neither.
+FINISHED, FAILED = None, "failed"
+_SEED = 0
+# A trial stops at whichever comes first. Running out of time is a pass, so a slow strategy stays compiled.
+_DIFFERENTIAL_GAMES, _DIFFERENTIAL_SECONDS = 24, 0.15
+_REPEATED_GAMES, _REPEATED_SECONDS = 8, 0.1
+_MOST_REMEMBERED = 1024
+#: What goes wrong for a private copy ends its trial, and never the run.
+_COPY_FAILED = (Escaped, Exception)
 
+OUR_FAULT = "write it in a plainer way. The fault is the compiler's, so please report it"
+UNREPEATABLE = (
+    "The same seed does not give the same games, so its results cannot be repeated. Something outlives a "
+    "game or comes from outside it. Keep notes on self, not in a global or on the class, and take random "
+    "numbers from view.rng."
+)
+GLOBAL_RANDOM = (
+    "It uses the global random numbers of `random` or `numpy.random`, so the same seed will not give the "
+    "same games. Use view.rng instead."
+)
+REWOUND = (
+    "It keeps a random generator on self. Each game starts from a fresh copy of the strategy, so every game "
+    "gets the same random numbers, and the results are biased. Use view.rng instead."
+)
 
-def prepare(plan: Plan) -> None:
-    """Compile the strategies. Try new code against the interpreter, and an interpreted one against itself."""
-    warn_of_uncalled(plan.strategies, game_of(plan.rules))
-    engine()
-    if plan.compile and not IS_KNOWN_PYTHON:
-        _warn_of_this_python()
-    for number, label in enumerate(plan.labels):
-        if plan.compile and _compiles(plan, number):
-            plan.findings.compiled.add(label)
-        else:
-            fault, suspect_games = repeatability.examine(plan, number)
-            if suspect_games:
-                plan.findings.suspects[number] = suspect_games
-            if fault:
-                _note_fault(plan, label, fault)
-
-
-def note(plan: Plan, chunk: Chunk) -> None:
-    """Count the games of the chunk that compiled code gave up."""
-    findings = plan.findings
-    findings.n_games += chunk.n_games
-    for number, units in chunk.replays.items():
-        findings.n_replays[number] += len(units)
-        findings.replayed_units.setdefault(number, units[:_EXAMPLES])
-        if findings.n_replays[number] >= max(_MANY_REPLAYS, findings.n_games // _MANY_REPLAYS):
-            _warn_of_replays(plan, number)
-
-
-def conclude(plan: Plan) -> None:
-    """Warn of what only the games of the run could show."""
-    findings = plan.findings
-    for number in filter(findings.is_mostly_replayed, findings.n_replays):
-        _warn_of_replays(plan, number)
-    for number, games in findings.suspects.items():
-        if plan.labels[number] not in findings.faults and repeatability.has_drifted(plan, number, games):
-            _note_fault(plan, plan.labels[number], repeatability.UNREPEATABLE)
+Moves = list[int | str | None]
 
 
-def _compiles(plan: Plan, number: int) -> bool:
-    strategy, label = plan.strategies[number], plan.labels[number]
-    program = compile_strategy(strategy, plan.methods)
-    if not program.fallback:
-        try_both_ways(plan, number, program)
-    fallback = program.fallback or program.translation.fallback
-    if fallback and not is_never_compiled(strategy):
-        _warn(f"{label}: {fallback}", CompileWarning)
-    if fallback and fallback.rewrite == OUR_FAULT:  # A worker's own compiler would not refuse it.
-        plan.interpreted.add(label)
-    return not fallback
+class Trial:
+    """A strategy against interpreted defaults, under a plan's rules and with a fixed seed."""
+
+    def __init__(self, plan: Plan, strategy: Strategy, compile: bool) -> None:
+        labels = tuple(map(str, range(plan.n_players)))
+        strategies = (strategy, *(Strategy() for _ in labels[1:]))
+        trial = Plan(labels, strategies, _SEED, plan.rules, False, compile, True, plan.match)
+        self.driver = BatchDriver(trial, interpreted=labels[1:])
+        #: How many of the games so far compiled code played to their end, or as far as there was time for.
+        self.n_native = 0
+
+    def games(self, count: int, seconds: float) -> Iterator[Moves]:
+        """The moves of each game or match, until there are `count`, one fails, or the time is used up."""
+        deadline = _Deadline(seconds)
+        for unit in range(count):
+            ending: Moves = [FINISHED]
+            try:
+                moves = self.driver.play(unit, unit + 1, deadline).moves
+            except (Halted, StrategyError) as stop:
+                moves, ending = self.driver.buffers.finish()[1], [] if type(stop) is Halted else [FAILED]
+            self.n_native += not self.driver.replays
+            yield moves.tolist() + ending
+            if ending != [FINISHED]:
+                return
 
 
-def _note_fault(plan: Plan, label: str, fault: str) -> None:
-    plan.findings.faults[label] = fault
-    if fault != repeatability.REWOUND:
-        plan.unrepeatable[label] = fault
-    _warn(f"{label}: {fault}", SimWarning)
+def first_difference(one: Iterable[Moves], other: Iterable[Moves]) -> int | None:
+    """The first game in which two trials differ, as far as both went."""
+    for game, pair in enumerate(zip(one, other, strict=False)):
+        if any(first != second for first, second in zip(*pair, strict=False)):
+            return game
+    return None
 
 
-def _warn_of_replays(plan: Plan, number: int) -> None:
-    if number not in plan.findings.replay_warnings:
-        text = plan.findings.replay_warnings[number] = (
-            f"Compiled code gave up in many games, because of {_cause_of_replays(plan, number)}. Those were "
-            "played again in the interpreter: they are right, but roughly 100 times slower."
+class _Deadline(threading.Event):
+    """Set once this thread has worked for so long. A busy machine does not shorten a trial."""
+
+    def __init__(self, seconds: float) -> None:
+        self._end = time.thread_time() + seconds
+
+    def is_set(self) -> bool:
+        return time.thread_time() > self._end
+
+
+def differential_test(plan: Plan, strategy: Strategy, program: Program) -> None:
+    """Withdraw the strategy's machine code if it plays otherwise. A pass is remembered, on disk too."""
+    translation = program.translation
+    if translation.is_tried:
+        return
+    key = "pass-" + digest((engine().key, translation.text, type(strategy)))[:32]
+    if cache.read(key) is None:
+        expected = list(
+            Trial(plan, strategy, compile=False).games(_DIFFERENTIAL_GAMES, _DIFFERENTIAL_SECONDS)
         )
-        _warn(f"{plan.labels[number]}: {text}", CompileWarning)
+        native = Trial(plan, strategy, compile=True)
+        game = first_difference(expected, native.games(len(expected), _DIFFERENTIAL_SECONDS))
+        if game is not None:
+            difference = Unsupported(
+                f"a difference between compiled and interpreted play in {'match' if plan.match else 'game'} "
+                f"{game} of a trial against greedy, with seed={_SEED} and duplicate=False",
+                OUR_FAULT,
+            )
+            translation.fallback = fallback_of(strategy, None, difference)
+        elif FAILED in expected[-1] and len(expected) == 1:
+            return  # The run will raise the error. With other values the code may yet be tried.
+        elif native.n_native:
+            cache.write(key, b"")
+    translation.is_tried = True
 
 
-def _cause_of_replays(plan: Plan, number: int) -> str:
-    """Play a few of those games once more, with code that notes where it gives up, and name the commonest."""
-    player = Player(dataclasses.replace(plan, record=False))
-    player.seats[number].native, take_exit = traced_seat(plan.strategies[number], plan.methods)
-    exits = []
-    with contextlib.suppress(StrategyError), without_trace(plan.strategies):
-        for unit in plan.findings.replayed_units[number]:
-            player.play(unit, unit + 1, None)
+class Repeatability(NamedTuple):
+    """What the trial of an interpreted strategy showed. Only private copies of it ever play."""
+
+    #: One of the sentences above, or None if all is well.
+    fault: str | None
+    #: The strategy's fingerprint at the time, the plan whose rules the trial had, and its games.
+    fingerprint: str
+    plan: Plan
+    games: Sequence[Moves] = ()
+
+    def has_drifted(self, strategy: Strategy) -> bool:
+        """Whether a run has changed what the strategy reads, so that it plays the trial otherwise."""
+        with contextlib.suppress(*_COPY_FAILED):
+            if self.games and fingerprint(strategy) != self.fingerprint:
+                return first_difference(self.games, _games(self.plan, private_copy(strategy))) is not None
+        return False
+
+
+_remembered: collections.OrderedDict[Any, Repeatability] = collections.OrderedDict()
+
+
+def repeatability(plan: Plan, strategy: Strategy) -> Repeatability:
+    """Play a few games twice. That is not done again while the strategy stays the same."""
+    table = replace(plan, strategies=())  # It is remembered, and should not keep large strategies alive.
+    if type(strategy).__module__.startswith("sim.loading.shipped"):
+        return Repeatability(None, "", table)
+    key = fingerprint(strategy), plan.methods
+    if (found := _remembered.get(key)) is None:
+        fault, games = _play_twice(plan, strategy)
+        found = _remembered[key] = Repeatability(fault, key[0], table, games)
+        if len(_remembered) > _MOST_REMEMBERED:
+            _remembered.popitem(last=False)
+    return found
+
+
+def _play_twice(plan: Plan, strategy: Strategy) -> tuple[str | None, list[Moves]]:
+    """The fault, or if there is none, the games."""
+    try:
+        copy = private_copy(strategy)
+        games = _games(plan, copy)
+        if first_difference(games, _games(plan, copy)) is not None:
+            return UNREPEATABLE, []
+        return (REWOUND, []) if _rewinds_a_generator(plan, copy) else (None, games)
+    except UsedGlobalRandom:
+        return GLOBAL_RANDOM, []
+    except _COPY_FAILED:
+        return None, []
+
+
+def _games(plan: Plan, copy: Strategy) -> list[Moves]:
+    """A failure is left out, since a copy may fail for want of something that only the original has."""
+    with np.errstate(all="ignore"):
+        games = Trial(plan, copy, compile=False).games(_REPEATED_GAMES, _REPEATED_SECONDS)
+        return [[move for move in game if move != FAILED] for game in games]
+
+
+def _rewinds_a_generator(plan: Plan, strategy: Strategy) -> bool:
+    """Whether the numbers drawn in a game depend on where a generator on self stood before it.
+
+    They do not if it is never used, or is seeded anew in each game.
+    """
+    shared = _generators(strategy)  # Those that no game's copy has to itself are globals.
+    if not shared:
+        return False
+
+    def own(instance: Strategy) -> list[Any]:
+        return [each for each in _generators(instance) if each not in shared]
+
+    def new_states(start: Strategy) -> list[set[str]]:
+        trial, before = Trial(plan, start, compile=False), set(map(digest, own(start)))
+        played = (game for game in trial.games(_REPEATED_GAMES, _REPEATED_SECONDS) if FINISHED in game)
+        return [set(map(digest, own(trial.driver.seats[0].instance))) - before for _ in played]
+
+    original, advanced = Copier(strategy).fresh(), Copier(strategy).fresh()
+    for generator in own(advanced):
+        generator.random()
+    return any(one != other for one, other in zip(new_states(original), new_states(advanced), strict=False))
+
+
+def _generators(strategy: Strategy) -> list[Any]:
+    kinds = (random.Random, np.random.Generator, np.random.RandomState)
+    return [each for each in reached(attributes(strategy)) if isinstance(each, kinds)]
+
+
+def cause_of_replays(plan: Plan, number: int, units: Sequence[int]) -> str:
+    """Why the compiled code of strategy `number` most often gives up in these games or matches.
+
+    Private copies play them once more, with code that notes where it gives up.
+    """
+    strategy, exits = plan.strategies[number], []
+    with contextlib.suppress(*_COPY_FAILED):
+        copies = tuple(map(private_copy, plan.strategies))
+        driver = BatchDriver(replace(plan, strategies=copies, compile=False, record=False))
+        driver.seats[number].native, take_exit = traced_seat(strategy, plan.methods)
+        for unit in units:
+            driver.play(unit, unit + 1)
             exits.append(take_exit())
     place, why = statistics.mode(exits or [(None, None)])
     refusal = Unsupported(why or "an error that `try` catches, or another case left to Python")
     refusal.place = place
-    return fallback_of(plan.strategies[number], None, refusal).cause
-
-
-@functools.cache
-def _warn_of_this_python() -> None:
-    _warn(
-        f"This rummy-sim cannot compile strategies on {platform.python_implementation()} "
-        f"{platform.python_version()}, so all are interpreted: the same games, roughly 100 times slower. "
-        "Upgrade rummy-sim, or use an older Python.",
-        CompileWarning,
-    )
-
-
-def _warn(text: str, category: type[Warning]) -> None:
-    warnings.warn(text, category, stacklevel=users_level())
+    return fallback_of(strategy, None, refusal).cause

@@ -17,6 +17,7 @@ from sim.runs.parallel.workers import Workers, local_threads
 from sim.runs.plan import MatchRules, Plan
 from sim.runs.progress import progress_bar
 from sim.runs.run import Run
+from sim.runs.runner import Runner
 from sim.runs.saved.setup import Setup
 from sim.runs.saved.streaming import stream
 from sim.runs.saved.writer import Writer, saved_run_in
@@ -95,27 +96,27 @@ class Series:
     """A run in memory that can be played on. `remedy` is the advice for one that would not fit."""
 
     def __init__(self, plan: Plan, options: Options, remedy: str = "Play fewer.") -> None:
-        self._plan, self._options, self._remedy = plan, options, remedy
+        self._runner, self._options, self._remedy = Runner(plan), options, remedy
         self._setup: Setup | None = None
         self._chunks: list[Chunk] = []
 
     def extend_to(self, count: int) -> Run:
         """The run of the first `count` games or matches. Only those not played yet are played."""
-        plan, n_jobs = self._plan, self._options.n_jobs
+        runner, plan, n_jobs = self._runner, self._runner.plan, self._options.n_jobs
         start = self._chunks[-1].stop if self._chunks else 0
         budget = Budget(plan, count - start, self._remedy)  # It refuses a hopeless run before compiling.
         if self._setup is None:
-            plan.prepare()
+            runner.prepare()
             self._setup = Setup.of(plan)
         with (
             progress_bar(count - start, self._setup.unit, self._options.progress) as advance,
-            contextlib.closing(Workers(plan, n_jobs).play(start, count)) as played,
+            contextlib.closing(Workers(runner, n_jobs).play(start, count)) as played,
         ):
             for chunk in _counted(played, advance):
                 budget.add(chunk)
                 self._chunks.append(chunk)
         source = MemorySource(plan, self._chunks, local_threads(n_jobs))
-        return Run(self._setup.as_found(plan), source, plan.strategies)
+        return Run(self._setup.as_found(runner), source, plan.strategies)
 
 
 def _options(shared: Shared, out: Folder | None, resume: bool, same_strategy: bool) -> Options:
@@ -138,17 +139,18 @@ def _run(
         remedy = f"Write them to disk with out='folder' (--out){other}, or play fewer."
         return Series(plan, options, remedy).extend_to(count)
 
-    plan.prepare()
-    setup = Setup.of(plan)
-    workers = Workers(plan, options.n_jobs)
+    runner = Runner(plan)
+    runner.prepare()
+    setup = Setup.of(plan).as_found(runner)
+    workers = Workers(runner, options.n_jobs)
     with (
-        Writer(out, setup, count, plan if resume else None, same_strategy) as writer,
+        Writer(out, setup, count, runner if resume else None, same_strategy) as writer,
         progress_bar(count, setup.unit, options.progress, initial=writer.manifest.done) as advance,
         contextlib.closing(workers.play(writer.manifest.done, count, streaming=True)) as played,
     ):
-        stream(plan, _counted(played, advance), writer, local_threads(options.n_jobs))
+        stream(runner, _counted(played, advance), writer, local_threads(options.n_jobs))
     return Run(
-        writer.manifest.setup.as_found(plan), FolderSource(writer.folder, writer.manifest), plan.strategies
+        writer.manifest.setup.as_found(runner), FolderSource(writer.folder, writer.manifest), plan.strategies
     )
 
 

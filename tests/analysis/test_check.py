@@ -36,7 +36,7 @@ def test_a_fault_at_one_player_count_is_found_and_shown():
     assert isinstance(check.error.__cause__, ZeroDivisionError)
     assert "FAILED" in str(check)
     assert "view.n_players - 5" in str(check)
-    assert "player.py" not in str(check)
+    assert "driver.py" not in str(check)
 
 
 def test_an_illegal_choice_is_reported():
@@ -76,9 +76,9 @@ def test_play_that_the_seed_does_not_fix_fails(draw):
 def test_modes_that_differ_are_told_from_unrepeatable_play(monkeypatch):
     moves = checking._moves
 
-    def spoilt(plan, games):
-        table = moves(plan, games)
-        table.loc[(table["game"] == 2) & (table["turn"] == 3), "held"] += plan.compile
+    def spoilt(runner, games):
+        table = moves(runner, games)
+        table.loc[(table["game"] == 2) & (table["turn"] == 3), "held"] += runner.plan.compile
         return table
 
     monkeypatch.setattr(checking, "_moves", spoilt)

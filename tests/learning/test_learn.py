@@ -9,10 +9,8 @@ import sim
 from sim.analysis.metrics import Scores
 from sim.cli import main
 from sim.learning import learner, training
-from sim.learning.experience import Choices, Explorer, Tape
 from sim.learning.network import Network
-from sim.learning.rewards import MatchOdds
-from sim.learning.training import _TRACE, returns
+from sim.learning.training import _TRACE, Choices, Explorer, MatchOdds, Tape, returns
 from sim.models.features import N_FEATURES
 from sim.runs.chunks import play_chunk
 from sim.runs.plan import make_plan

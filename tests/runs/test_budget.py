@@ -16,12 +16,12 @@ class Stubborn(sim.Strategy):
 
 @pytest.fixture
 def little_memory(monkeypatch):
-    monkeypatch.setattr("sim.runs.memory.available", lambda: 100_000_000)
+    monkeypatch.setattr("sim.runs.budget.available", lambda: 100_000_000)
 
 
 @pytest.mark.parametrize("play", [sim.simulate, sim.play_matches])
 def test_a_hopeless_run_is_refused_before_any_game(monkeypatch, little_memory, play):
-    monkeypatch.setattr("sim.runs.parallel.serialization.play_chunk", lambda *args: pytest.fail("played"))
+    monkeypatch.setattr("sim.runs.runner.Runner.play", lambda *args: pytest.fail("played"))
     with pytest.raises(sim.InputError, match=r"GB of memory.*out='folder'.*record=False"):
         play(LINEUP, 10_000_000)
 

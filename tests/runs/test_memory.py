@@ -1,7 +1,7 @@
 import pytest
 
 import sim
-from sim.runs.memory import _cgroup_room, row_bytes
+from sim.runs.budget import _cgroup_room, row_bytes
 from tests.runs.parallel.support import LINEUP
 
 

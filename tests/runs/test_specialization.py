@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 import sim
-from sim.runs import specialization as fusing
-from sim.runs.chunks import play_chunk
 from sim.runs.plan import MatchRules, make_plan
+from sim.runs.runner import Runner
 
 
 class Weighs(sim.Strategy):
@@ -43,29 +42,30 @@ HOUSE = {"jokers": 2, "aces": "either", "card_points": {"Qs": 40}, "stock_out": 
         (["gin-baseline", "gin-seeker"], {"rules": "oklahoma", "match": MatchRules(games=3)}),
     ],
 )
-def test_the_fused_loop_plays_the_same_games(lineup, options):
-    plan = make_plan(lineup, seed=3, **options)
-    plan.prepare()
-    plain = play_chunk(plan, 0, 300)
-    loop, calls = fusing.fused_loop(*fusing.parts_of(plan)), []
-    plan.fused.append(lambda game: calls.append(game) or loop(game))
-    fused = play_chunk(plan, 0, 300)
+def test_the_specialised_loop_plays_the_same_games(lineup, options):
+    runner = Runner(make_plan(lineup, seed=3, **options))
+    runner.prepare()
+    plain = runner.play(0, 300)
+    runner.specialise_if_worthwhile(plain, 0.0, 60.0)
+    loop, calls = runner.specialised, []
+    runner.specialised = lambda game: calls.append(game) or loop(game)
+    specialised = runner.play(0, 300)
     assert calls
     for part in ("results", "moves", "matches"):
-        np.testing.assert_array_equal(getattr(fused, part), getattr(plain, part))
+        np.testing.assert_array_equal(getattr(specialised, part), getattr(plain, part))
 
 
 def test_short_runs_do_not_wait_for_it_until_they_add_up(monkeypatch, tmp_path):
-    def is_fused(seconds_left, lineup=("greedy", "greedy"), seconds=0.0, **options):
-        plan = make_plan(lineup, seed=1, **options)
-        fusing.fuse_if_worthwhile(plan, play_chunk(plan, 0, 10), seconds, seconds_left)
-        return bool(plan.fused)
+    def is_specialised(seconds_left, lineup=("greedy", "greedy"), seconds=0.0, **options):
+        runner = Runner(make_plan(lineup, seed=1, **options))
+        runner.specialise_if_worthwhile(runner.play(0, 10), seconds, seconds_left)
+        return bool(runner.specialised)
 
-    assert not is_fused(0.01)
+    assert not is_specialised(0.01)
     monkeypatch.setenv("RUMMY_SIM_CACHE", str(tmp_path))
-    monkeypatch.setattr(fusing, "fused_loop", lambda *parts: print)
-    assert [is_fused(0.9, rules={"max_turns": turns}) for turns in (50, 60, 70)] == [False] * 3
-    assert [is_fused(0.9) for _ in range(3)] == [False, False, True]
-    assert is_fused(5, ["greedy", "random"])
-    assert not is_fused(5, ["greedy", "random"], compile=False)
-    assert not is_fused(5, ["greedy", "random"], seconds=1.0)
+    monkeypatch.setattr("sim.runs.runner._specialised_loop", lambda *parts: print)
+    assert [is_specialised(0.9, rules={"max_turns": turns}) for turns in (50, 60, 70)] == [False] * 3
+    assert [is_specialised(0.9) for _ in range(3)] == [False, False, True]
+    assert is_specialised(5, ["greedy", "random"])
+    assert not is_specialised(5, ["greedy", "random"], compile=False)
+    assert not is_specialised(5, ["greedy", "random"], seconds=1.0)

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,18 +15,16 @@ from numpy.typing import NDArray
 from sim.analysis.positions.rollouts import explained
 from sim.engine import layout as at
 from sim.engine.determinization import LONGEST_SAMPLE, MOMENT, N_PARTS, NOTE_BYTES, SHAPE
-from sim.errors import InputError, StrategyError
+from sim.errors import InputError
 from sim.loading.methods import check_for_game
 from sim.loading.names import label
 from sim.native import K
 from sim.native.memory import Block
+from sim.play.driver import Driver, Seat
 from sim.play.notation import Choice, encode_choice
-from sim.play.seat import Seat
 from sim.rules.rules import Rules, game_of
 from sim.runs.arrays import address
-from sim.strategy.base import METHODS, Strategy
-from sim.strategy.faults import broken_rule
-from sim.strategy.replies import ENCODERS, WrongReply
+from sim.strategy.base import Strategy
 from sim.strategy.setup import new_block
 from sim.strategy.state.fingerprint import fingerprint
 from sim.strategy.view import View
@@ -60,13 +58,13 @@ class _Sample:
         self._moments = notes[first, N_PARTS:].astype(np.int16)
 
     def draw(
-        self, view: View, n: int, chance: np.random.Generator
+        self, view: View, n: int, rng: np.random.Generator
     ) -> tuple[NDArray[np.int8], NDArray[np.int64]]:
         """The shapes of `n` worlds as `imagine_shaped` reads them, and a sample game that each is after."""
         shapes = np.empty((n, view.n_players - 1, 2, N_PARTS), np.int8)
         for step in range(view.n_players - 1, 0, -1):
             like = self._like(view, (view.seat + step) % view.n_players)
-            notes = np.resize(chance.permutation(like), n)
+            notes = np.resize(rng.permutation(like), n)
             shapes[:, step - 1, 0] = self._shapes[notes]
             shapes[:, step - 1, 1] = np.clip(_SHAPE_WEIGHTS / (self._shapes[like].std(axis=0) + 0.5), 1, 127)
         return shapes, self._games[notes]
@@ -82,8 +80,8 @@ class _Sample:
 
 
 @functools.lru_cache(maxsize=8)
-def _shelf(fingerprints: tuple[str, ...], rules: Rules, n_notes: int) -> list[_Sample]:
-    """A place to keep the sample that these decide, once it has been played."""
+def _cached_sample(fingerprints: tuple[str, ...], rules: Rules, n_notes: int) -> list[_Sample]:
+    """A list that holds the sample for these strategies and rules, once it has been played."""
     return []
 
 
@@ -94,30 +92,33 @@ class Imagined:
         self, strategy: Strategy, opponents: Sequence[Strategy], rules: Rules, compile: bool = True
     ) -> None:
         self._given = (strategy, tuple(opponents), rules, compile)
-        self._strategies, self._rules = (strategy, *opponents), rules
-        check_for_game(self._strategies, rules)
-        self._fingerprints = tuple(map(fingerprint, self._strategies))
-        n_players = len(self._strategies)
-        self._block = new_block(rules, n_players, rules.deal_size(n_players))
+        strategies, self._rules = (strategy, *opponents), rules
+        check_for_game(strategies, rules)
+        self._fingerprints = tuple(map(fingerprint, strategies))
+        self._n_players = len(strategies)
+        self._block = new_block(rules, self._n_players, rules.deal_size(self._n_players))
         self._fresh = self._block.copy().words[: at.OUTCOME]
-        self._seats = [Seat(one, compile, game_of(rules).methods) for one in self._strategies]
-        self._bind()
+        seats = {number: Seat(one, compile, game_of(rules).methods) for number, one in enumerate(strategies)}
+        self._driver = Driver(self._block, rules, [label(one) for one in strategies], seats)
 
     def __reduce__(self) -> tuple[type[Imagined], tuple[object, ...]]:
         return Imagined, self._given
 
     def play(self, view: View, choices: Sequence[Choice], n_games: int, seed: int) -> Outcomes:
         """Makes each choice in the same `n_games` imagined games, and plays each to its end."""
+        return self._driver.independently(lambda: self._play(view, choices, n_games, seed))
+
+    def _play(self, view: View, choices: Sequence[Choice], n_games: int, seed: int) -> Outcomes:
         view, words, seat = view.copy(), self._block.words, view.seat
         replies = []
         for choice in choices:
             phase, reply = encode_choice(view, choice)
             replies.append((choice, phase, reply, *view._words[at.PLAY_CARDS : at.PLAY_MELD + 1]))
 
-        chance = np.random.default_rng(seed)
-        key = int(chance.integers(2**63))
+        rng = np.random.default_rng(seed)
+        key = int(rng.integers(2**63))
         # One more than the games, since the engine passes each world's shortfall on to the next.
-        shapes, units = self._sample(n_games).draw(view, n_games + 1, chance)
+        shapes, units = self._sample(n_games).draw(view, n_games + 1, rng)
         won, points = np.empty((2, len(choices), n_games))
         world, first_shapes = Block.zeros(at.GAME_WORDS), address(shapes)
 
@@ -135,21 +136,21 @@ class Imagined:
             if fault := K.imagine_shaped(world.at, view._at, its_shapes, key, number):
                 raise InputError(explained(fault, None, view))
             for row, one in enumerate(replies):
-                self._surely(play_out, *one)
+                self._play_game(play_out, *one)
                 won[row, number] = words[at.WINNER] == seat
                 points[row, number] = words[at.NET_POINTS + seat]
         return Outcomes(won, points, units[:-1])
 
     def _sample(self, n_games: int) -> _Sample:
         each = min(max(1 << (_NOTES_A_GAME * n_games).bit_length() - 1, _FEWEST_NOTES), _MOST_NOTES)
-        n_notes = each * (len(self._seats) - 1)
-        shelf = _shelf(self._fingerprints, self._rules, n_notes)
-        if not shelf:
-            shelf.append(self._play_sample(n_notes))
-        return shelf[0]
+        n_notes = each * (self._n_players - 1)
+        cached = _cached_sample(self._fingerprints, self._rules, n_notes)
+        if not cached:
+            cached.append(self._driver.independently(lambda: self._play_sample(n_notes)))
+        return cached[0]
 
     def _play_sample(self, n_notes: int) -> _Sample:
-        n_players, alike = len(self._seats), len(set(self._fingerprints)) == 1
+        n_players, alike = self._n_players, len(set(self._fingerprints)) == 1
         # The last game may add a note of each seat for each turn, and two for each card that is played.
         notes = np.zeros((n_notes + n_players * (LONGEST_SAMPLE + 2 * 54), NOTE_BYTES), np.int8)
         start, cursor, ends = address(notes), Block.zeros(1), [0]
@@ -162,71 +163,33 @@ class Imagined:
             return begun and self._finish(lambda game: K.play_sample(game, cursor.at, alike))
 
         while ends[-1] < n_notes:
-            self._surely(play_one, len(ends))
+            self._play_game(play_one, len(ends))
             ends.append((cursor.words[0] - start) // notes.strides[0])
         return _Sample(notes[: ends[-1]], np.repeat(np.arange(len(ends) - 1), np.diff(ends)))
 
-    def _bind(self, interpreted: Collection[int] = ()) -> None:
-        for number, seat in enumerate(self._seats):
-            seat.bind(self._block.words, number, natively=number not in interpreted)
-        self._interpreted = [seat for seat in self._seats if seat.interprets]
-
-    def _surely(self, play: Callable[..., bool], *arguments: object) -> None:
-        """Plays a game. A strategy whose compiled code gives up is interpreted, to find any real error."""
-        if play(*arguments):
-            return
-        try:
-            self._bind(failed := {self._number()})
-            while not play(*arguments):
-                self._bind(failed := failed | {self._number()})
-        finally:
-            self._bind()
+    def _play_game(self, play: Callable[..., bool], *arguments: object) -> None:
+        """Plays a game. `play` returns False if the mover must be interpreted and the game played again."""
+        if self._driver.has_fallen_back:
+            self._driver.bind()
+        while not play(*arguments):
+            self._driver.fall_back()
 
     def _greet(self, fault: int) -> bool:
         """Readies the interpreted strategies as at the start of a game, unless the engine found a fault."""
-        if fault or not self._interpreted:
+        driver, words = self._driver, self._block.words
+        if fault or not words[at.PAUSE_EACH_GAME]:
             return not fault
-        for seat in self._interpreted:
-            seat.begin_game()
-        mover = self._block.words[at.SEAT]
-        for number in [*range(mover + 1, len(self._seats)), *range(mover + 1)]:
-            K.look_from(self._block.at, number)
-            if self._seat().interprets and not self._answer(at.START):
+        driver.renew_instances()
+        mover = words[at.SEAT]
+        for seat in [*range(mover + 1, self._n_players), *range(mover + 1)]:
+            K.look_from(self._block.at, seat)
+            # The game is under way, so the engine is not told of the reply.
+            if driver.seats[driver.mover].interprets and driver.answer(at.START, lambda *_: at.FINISHED) < 0:
                 return False
         return True
 
     def _finish(self, play_on: Callable[[int], int]) -> bool:
-        while (status := play_on(self._block.at)) != at.FINISHED:
-            if status < 0 or not self._answer(status - at.WAITING):
-                return False
-        return True
+        def resume(game: int, reply: int) -> int:
+            return K.step(game, reply) or play_on(game)
 
-    def _number(self) -> int:
-        return self._block.words[at.STRATEGY_AT + self._block.words[at.SEAT]]
-
-    def _seat(self) -> Seat:
-        return self._seats[self._number()]
-
-    def _answer(self, phase: int) -> bool:
-        """Asks an interpreted method, and makes its choice. False if the game must be played again."""
-        seat, view = self._seat(), View(self._block, self._rules)
-        try:
-            choice = getattr(seat.instance, METHODS[phase])(view)
-            reply = ENCODERS[phase](view, choice)
-        except WrongReply as wanted:
-            raise self._failure(phase, f"must return {wanted}") from None
-        except (Exception, SystemExit) as error:
-            if seat.copier.stop_sharing():  # It may only have written to an array that its games share.
-                return False
-            raise self._failure(phase, f"raised {type(error).__name__}: {error}") from error
-        view._detach()  # If the strategy keeps it, it must not show what happens next.
-        if phase != at.START and (fault := K.step(self._block.at, reply)):
-            raise self._failure(
-                phase, f"made an illegal choice, {choice!r}. {broken_rule(fault, choice, view)}"
-            )
-        return True
-
-    def _failure(self, phase: int, what: str) -> StrategyError:
-        name, view = label(self._strategies[self._number()]), View(self._block, self._rules)
-        message = f"Strategy {name!r} failed in an imagined game.\n{METHODS[phase]}() {what}\n{view!r}"
-        return StrategyError(message, name, turn=view.turn)
+        return self._driver.answer(play_on(self._block.at), resume) == at.FINISHED

@@ -15,6 +15,7 @@ import joblib
 
 from sim.checks import shown
 from sim.errors import InputError, SimError
+from sim.runs.parallel.serialization import brief
 
 #: Plans up to this many bytes travel with every task.
 _SMALL = 100_000
@@ -71,8 +72,7 @@ class Cluster:
                 raise
             except Exception as error:
                 self._count()
-                reason = " ".join(f"{type(error).__name__}: {error}".split()).rstrip(".")
-                raise SimError(f"The cluster could not play some games: {reason}.") from error
+                raise SimError(f"The cluster could not play some games: {brief(error)}.") from error
             futures.popleft()
             yield result
 

@@ -1,8 +1,9 @@
-"""Sends a plan to other processes, and brings back chunks and errors."""
+"""Sends a run to other processes, and brings back chunks, errors and word of an endless loop."""
 
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import functools
 import io
 import marshal
@@ -24,9 +25,10 @@ from typing import Any, NoReturn
 import cloudpickle
 
 from sim.errors import SimError, SimWarning, StrategyError, users_level
-from sim.runs.chunks import Chunk, play_chunk
-from sim.runs.interruption import Lookout
-from sim.runs.plan import Plan
+from sim.native import cache
+from sim.play.driver import whereabouts
+from sim.runs.chunks import Chunk
+from sim.runs.runner import Runner
 from sim.strategy.state.code import is_users_file, names_in, nested_code
 from sim.version import PLAY_VERSION, __version__
 
@@ -36,18 +38,17 @@ SOFTWARE = (
 )
 
 _lock = threading.Lock()
-#: In a worker: the plan of the latest run, by that run's token.
-_plans: dict[str, Plan] = {}
-#: In a worker: takes the modules that came with that plan out of `sys.modules` again.
+#: In a worker: the runner of the latest run, by that run's token.
+_runners: dict[str, Runner] = {}
+#: In a worker: takes the modules that came with that run out of `sys.modules` again.
 _installed = contextlib.ExitStack()
-#: The plans of this process's own runs, by token.
-_own_plans: weakref.WeakValueDictionary[str, Plan] = weakref.WeakValueDictionary()
-_THIS_PROCESS = uuid.uuid4().hex
+#: The runners of this process's own runs, by token.
+_own_runners: weakref.WeakValueDictionary[str, Runner] = weakref.WeakValueDictionary()
 #: Code that names one of these may import a module by any text that it holds.
 _IMPORTERS = frozenset({"import_module", "__import__", "modules"})
 
 
-class CannotShip(SimError):
+class CannotSend(SimError):
     """The strategies cannot be brought to a worker."""
 
 
@@ -62,19 +63,19 @@ class Failure:
     traceback: str | None = None
     cause: bytes | None = None
 
-    def finished(self, plan: Plan) -> list[Chunk]:
+    def finished(self, runner: Runner) -> list[Chunk]:
         """The games or matches of the range that came before the fault, played again."""
-        failed = self.error.match if plan.match else self.error.game
+        failed = self.error.match if runner.plan.match else self.error.game
         with contextlib.suppress(StrategyError):
             if failed is not None and self.start < failed < self.stop:
-                return [play_chunk(plan, self.start, failed)]
+                return [runner.play(self.start, failed)]
         return []
 
-    def throw(self, plan: Plan) -> NoReturn:
+    def throw(self, runner: Runner) -> NoReturn:
         """Raise the error, with the user's own exception as its cause."""
         if self.traceback is not None:
             # Failing again here gives a live traceback, which a debugger can enter.
-            play_chunk(plan, self.start, self.stop)
+            runner.play(self.start, self.stop)
             cause: BaseException = Exception("The strategy failed in a worker process.")
             with contextlib.suppress(Exception):
                 cause = pickle.loads(self.cause or b"")
@@ -86,23 +87,23 @@ class Failure:
 Outcome = tuple[Chunk, float] | Failure
 
 
-def timed(plan: Plan, start: int, stop: int, halt: Any = None) -> Outcome:
+def timed(runner: Runner, start: int, stop: int, halt: threading.Event | None = None) -> Outcome:
     """A chunk and the seconds that it took."""
     began = time.perf_counter()
     try:
-        return play_chunk(plan, start, stop, halt), time.perf_counter() - began
+        return runner.play(start, stop, halt), time.perf_counter() - began
     except StrategyError as error:
         return Failure(error, start, stop)
 
 
-def token_of(plan: Plan) -> str:
-    """A new name for a run of `plan`, which its tasks carry."""
-    _own_plans[token := f"{_THIS_PROCESS}-{os.getpid()}-{uuid.uuid4().hex}"] = plan
+def token_of(runner: Runner) -> str:
+    """A new name for a run, which its tasks carry."""
+    _own_runners[token := f"{os.getpid()}-{uuid.uuid4().hex}"] = runner
     return token
 
 
-def pack(plan: Plan) -> bytes:
-    """The plan with the user's code in it, as that code is now.
+def pack(runner: Runner) -> bytes:
+    """The runner with the user's code in it, as that code is now.
 
     A worker could import the user's modules by name, but it may lack the files, hold an old import, or
     miss a global that was set since. Names are the last resort, for modules that cannot be pickled.
@@ -111,13 +112,13 @@ def pack(plan: Plan) -> bytes:
         own = _own_modules()
         try:
             with _by_value(own):
-                return _dumps(plan, {module.__name__.partition(".")[0] for module in own})
+                return _dumps(runner, {module.__name__.partition(".")[0] for module in own})
         except Exception as error:
-            reason = _brief(error)
+            reason = brief(error)
         try:
-            packed = _dumps(plan, set())
+            packed = _dumps(runner, set())
         except Exception as error:
-            raise CannotShip(f"The strategies cannot be sent to other processes: {_brief(error)}.") from error
+            raise CannotSend(f"The strategies cannot be sent to other processes: {brief(error)}.") from error
     warnings.warn(
         f"Your modules cannot be sent to other processes ({reason}), so those import them afresh. If you "
         "have changed a global since importing them, the games will differ: use n_jobs=1 (--jobs 1).",
@@ -133,20 +134,20 @@ def play_packed(packed: Any, token: str, software: str, parent: int | None, star
         raise SimError(f"A worker runs {SOFTWARE}, not {software}. Install the same versions everywhere.")
     if parent is not None and parent == os.getppid():
         _serve(parent)
-    if token.startswith(f"{_THIS_PROCESS}-{os.getpid()}-"):
+    if token in _own_runners and token.startswith(f"{os.getpid()}-"):  # A forked worker has the tokens too.
         # The backend runs in the user's process. Unpickling here would overwrite the user's classes with
         # copies whose globals never change again.
-        return timed(_own_plans[token], start, stop)
+        return timed(_own_runners[token], start, stop)
     with _lock:
-        if token not in _plans:
-            _plans.clear()
+        if token not in _runners:
+            _runners.clear()
             _installed.close()
             try:
-                _plans[token] = _loads(packed)
+                _runners[token] = _loads(packed)
             except Exception as error:
-                raise CannotShip(f"A worker cannot load the strategies: {_brief(error)}.") from None
-        plan = _plans[token]
-    outcome = timed(plan, start, stop)
+                raise CannotSend(f"A worker cannot load the strategies: {brief(error)}.") from None
+        runner = _runners[token]
+    outcome = timed(runner, start, stop)
     if isinstance(outcome, Failure):
         cause = outcome.error.__cause__ or outcome.error
         outcome.traceback = "".join(traceback.format_exception(cause))
@@ -160,18 +161,37 @@ def _serve(parent: int) -> None:
     """Leave Ctrl-C to the parent, which stops its workers, and end if the parent is killed."""
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        lookout = Lookout(parent)
-        while os.getppid() == parent:
-            lookout.look()
-            time.sleep(0.25)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=_watch, args=[parent], daemon=True).start()
 
 
-def _brief(error: Exception) -> str:
+def _watch(parent: int) -> None:
+    """Ctrl-C ends a worker at once, so while one turn goes on, it leaves its whereabouts in the cache."""
+    turn, left = None, ""
+    while os.getppid() == parent:
+        found = whereabouts(sys._current_frames()[threading.main_thread().ident or 0])
+        note = ", in ".join(found) if found and found[0] == turn else ""
+        if note or left:
+            cache.write(f"slow-turn-{parent}", note.encode(errors="backslashreplace"))
+        turn, left = found[0] if found else None, note
+        time.sleep(0.25)
+    os._exit(1)
+
+
+def name_the_workers_lines(interrupt: KeyboardInterrupt) -> None:
+    """Add a note on a worker that is inside a strategy, and interrupt the threads that are."""
+    key = f"slow-turn-{os.getpid()}"
+    if note := (cache.read(key) or b"").decode():
+        cache.write(key, b"")
+    for thread, frame in sys._current_frames().items():
+        if thread != threading.get_ident() and (found := whereabouts(frame)):
+            note = note or ", in ".join(found)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(RuntimeError))
+    if note:
+        interrupt.add_note(note)
+
+
+def brief(error: Exception) -> str:
+    """An error on one line, to go inside a sentence."""
     return " ".join(f"{type(error).__name__}: {error}".split()).rstrip(".")
 
 
@@ -230,13 +250,13 @@ def _imports(function: FunctionType) -> Iterator[str]:
         yield from (constant for constant in constants if isinstance(constant, str))
 
 
-def _dumps(plan: Plan, own: set[str]) -> bytes:
-    """The plan, then the modules of those packages in `own` that its code imports, then an empty dict."""
+def _dumps(runner: Runner, own: set[str]) -> bytes:
+    """The runner, then the modules of those packages in `own` that its code imports, then an empty dict."""
     pickler = _Pickler(buffer := io.BytesIO())
-    pickler.dump(plan)
+    pickler.dump(runner)
     while True:
         if "__main__" in pickler.imported:
-            raise CannotShip("a method imports __main__")
+            raise CannotSend("a method imports __main__")
         packages, own = own & pickler.imported, own - pickler.imported
         modules = {name: one for name, one in list(sys.modules.items()) if name.partition(".")[0] in packages}
         pickler.dump(modules)
@@ -244,9 +264,9 @@ def _dumps(plan: Plan, own: set[str]) -> bytes:
             return buffer.getvalue()
 
 
-def _loads(packed: bytes) -> Plan:
+def _loads(packed: bytes) -> Runner:
     unpickler = pickle.Unpickler(io.BytesIO(packed))
-    plan: Plan = unpickler.load()
+    runner: Runner = unpickler.load()
     while modules := unpickler.load():
         _installed.callback(
             sys.modules.update, {name: sys.modules[name] for name in modules.keys() & sys.modules.keys()}
@@ -254,4 +274,4 @@ def _loads(packed: bytes) -> Plan:
         for name in modules:
             _installed.callback(sys.modules.pop, name, None)
         sys.modules.update(modules)
-    return plan
+    return runner

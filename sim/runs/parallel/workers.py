@@ -11,6 +11,7 @@ import contextlib
 import functools
 import math
 import os
+import threading
 import time
 import warnings
 from collections.abc import Generator, Iterator
@@ -22,30 +23,18 @@ import numpy as np
 from joblib.parallel import get_active_backend
 
 from sim.errors import InputError, SimError, SimWarning
-from sim.runs import interruption
-from sim.runs import preflight as vetting
-from sim.runs.chunks import Chunk, Halt
-from sim.runs.parallel.chunk_sizing import Pace
+from sim.runs.chunks import Chunk
+from sim.runs.parallel import serialization
 from sim.runs.parallel.cluster import Cluster, is_dask
-from sim.runs.parallel.serialization import (
-    SOFTWARE,
-    CannotShip,
-    Failure,
-    Outcome,
-    pack,
-    play_packed,
-    timed,
-    token_of,
-)
-from sim.runs.plan import Plan
-from sim.runs.specialization import fuse_if_worthwhile
+from sim.runs.parallel.serialization import SOFTWARE, CannotSend, Failure, Outcome, pack, play_packed, timed
+from sim.runs.runner import Runner
 
 # Seconds of work in a chunk: short enough for a lively bar, long enough to hide the cost of a task.
 _LOCAL_CHUNK = 0.1
 _CLUSTER_CHUNK = 0.5
 # Seconds to play before judging, and the seconds of work that must be left for workers to pay.
-_THREADS_TRIAL, _THREADS_PAY = 0.002, 0.03
-_PROCESSES_TRIAL, _PROCESSES_PAY = 0.05, 0.2
+_THREADS_TIMING, _THREADS_PAY = 0.002, 0.03
+_PROCESSES_TIMING, _PROCESSES_PAY = 0.05, 0.2
 #: New processes first have to import pandas and load the engine.
 _PROCESSES_START = 2.5
 #: joblib keeps idle processes for 300 seconds.
@@ -54,6 +43,47 @@ _PROCESSES_LAST = 290
 _BACKLOG = 6
 #: A chunk of this many games shows how fast they are, whatever it cost to set up.
 _GAMES_TO_TIME = 500
+#: A small chunk says little about speed, so the next is at most this many times as large.
+_GROWTH = 32
+#: Less work than this many seconds is not worth sharing out.
+_SHORTEST = 0.004
+#: A quarter of the largest part, so that whole chunks fill parts well.
+_MAX_GAMES = 50_000
+
+
+class ChunkSizer:
+    """Hands out consecutive ranges of games or matches. Their sizes never change what is played."""
+
+    def __init__(self, start: int, stop: int, max_moves: int) -> None:
+        self._next = start
+        self._stop = stop
+        self._max_moves = max_moves
+        self._seconds_each = 1.0
+        self._largest = 1
+
+    @property
+    def left(self) -> int:
+        return self._stop - self._next
+
+    @property
+    def seconds_left(self) -> float:
+        """How long one worker would need for what has not been handed out."""
+        return self.left * self._seconds_each
+
+    def take(self, seconds: float, workers: int = 1) -> tuple[int, int]:
+        """The next range, of about `seconds` of work. Ranges shrink at the end, so workers end together."""
+        if workers > 1:
+            seconds = min(seconds, max(self.seconds_left / (2 * workers), _SHORTEST))
+        start = self._next
+        self._next += max(min(int(seconds / self._seconds_each), self._largest, self.left), 1)
+        return start, self._next
+
+    def note(self, chunk: Chunk, seconds: float) -> None:
+        """Learn from a chunk that took `seconds` to play."""
+        size = chunk.stop - chunk.start
+        self._seconds_each = max(seconds, 1e-6) / size
+        growth = min(_GROWTH, _MAX_GAMES / chunk.n_games, self._max_moves / max(chunk.n_moves, 1))
+        self._largest = int(size * growth)
 
 
 class _ProcessPool:
@@ -68,7 +98,7 @@ class _ProcessPool:
         return seconds_left > _PROCESSES_PAY and (is_warm or seconds_left + self._forgone > _PROCESSES_START)
 
     def note_forgone(self, seconds: float) -> None:
-        """Many middling runs, as in a sweep, add up to a reason to start."""
+        """Processes are started once the short runs so far, as in a sweep, would have paid for them."""
         self._forgone += seconds
 
     def note_used(self, alive: bool) -> None:
@@ -90,12 +120,12 @@ def _cores() -> int:
 
 
 class Workers:
-    """The workers of a prepared plan. Making it checks that they can be had; nothing is played yet."""
+    """The workers of a prepared runner. Making it checks that they can be had; nothing is played yet."""
 
-    def __init__(self, plan: Plan, n_jobs: int) -> None:
-        self._plan = plan
-        compiled = all(plan.compiled().values())
-        self._halt = Halt()
+    def __init__(self, runner: Runner, n_jobs: int) -> None:
+        self._runner = runner
+        compiled = all(runner.compiled.values())
+        self._halt = threading.Event()
         self._is_timed = False
         self._backend, _ = get_active_backend(prefer="threads" if compiled else "processes")
         self._chosen = n_jobs != 1 and not _shares_memory(get_active_backend(prefer="threads")[0])
@@ -109,71 +139,71 @@ class Workers:
             raise InputError(
                 "This joblib backend cannot hand over results as they come. Use 'loky' or 'dask'."
             )
-        self._packed = pack(plan) if self._chosen else None
-        self._token = token_of(plan)
+        self._packed = pack(runner) if self._chosen else None
+        self._token = serialization.token_of(runner)
         self._streaming = False
 
     def play(self, start: int, stop: int, streaming: bool = False) -> Generator[Chunk, None, None]:
         """The chunks of `start` up to `stop`. With `streaming`, few are ever held for a slow consumer."""
         max_moves = min(max(4_000_000 // self._count, 100_000), 500_000) if streaming else 2_000_000
-        pace = Pace(start, stop, max_moves)
+        sizer = ChunkSizer(start, stop, max_moves)
         self._streaming = streaming
         try:
             if not self._chosen:
-                for chunk in self._play_here(pace, until_workers_pay=self._count > 1):
+                for chunk in self._play_here(sizer, until_workers_pay=self._count > 1):
                     start = chunk.stop
                     yield chunk
             try:
-                while pace.left:
-                    wave = self._play_on(self._cluster, pace) if self._cluster else self._play_wave(pace)
+                while sizer.left:
+                    wave = self._play_on(self._cluster, sizer) if self._cluster else self._play_wave(sizer)
                     with contextlib.closing(wave):
                         for chunk in wave:
                             start = chunk.stop
                             yield chunk
-            except CannotShip as error:
+            except CannotSend as error:
                 if self._chosen:
                     raise
                 warnings.warn(f"{error} Playing on one core.", SimWarning, stacklevel=2)
-                yield from self._play_here(Pace(start, stop, max_moves), until_workers_pay=False)
-            vetting.conclude(self._plan)
+                yield from self._play_here(ChunkSizer(start, stop, max_moves), until_workers_pay=False)
+            self._runner.conclude()
         finally:
             self._halt.set()
 
-    def _play_here(self, pace: Pace, until_workers_pay: bool) -> Iterator[Chunk]:
+    def _play_here(self, sizer: ChunkSizer, until_workers_pay: bool) -> Iterator[Chunk]:
         threads = _shares_memory(self._backend)
-        trial = _THREADS_TRIAL if threads else _PROCESSES_TRIAL
+        timing = _THREADS_TIMING if threads else _PROCESSES_TIMING
         began, n_chunks = time.perf_counter(), 0
-        while pace.left:
+        while sizer.left:
             spent = time.perf_counter() - began
             # The first chunk pays for setting up, so alone it misjudges all but slow games.
-            judged = spent > trial and (n_chunks > 1 or spent > _LOCAL_CHUNK)
-            pays = pace.seconds_left > _THREADS_PAY if threads else _pool.pays(pace.seconds_left)
-            if until_workers_pay and judged and pays and pace.left > 1:
+            judged = spent > timing and (n_chunks > 1 or spent > _LOCAL_CHUNK)
+            pays = sizer.seconds_left > _THREADS_PAY if threads else _pool.pays(sizer.seconds_left)
+            if until_workers_pay and judged and pays and sizer.left > 1:
                 return
-            start, stop = pace.take(trial if until_workers_pay and not judged else _LOCAL_CHUNK)
-            yield from self._accept(timed(self._plan, start, stop), pace)
+            start, stop = sizer.take(timing if until_workers_pay and not judged else _LOCAL_CHUNK)
+            yield from self._accept(timed(self._runner, start, stop), sizer)
             n_chunks += 1
         if until_workers_pay and not threads and (spent := time.perf_counter() - began) > _PROCESSES_PAY:
             _pool.note_forgone(spent)
 
-    def _play_on(self, cluster: Cluster, pace: Pace) -> Generator[Chunk, None, None]:
+    def _play_on(self, cluster: Cluster, sizer: ChunkSizer) -> Generator[Chunk, None, None]:
         assert self._packed
         fixed = cluster.share(self._packed), self._token, SOFTWARE, None
 
         def arguments() -> Iterator[tuple[Any, ...]]:
-            while pace.left:
-                yield *fixed, *pace.take(_CLUSTER_CHUNK, cluster.n_threads)
+            while sizer.left:
+                yield *fixed, *sizer.take(_CLUSTER_CHUNK, cluster.n_threads)
 
         with contextlib.closing(cluster.results(play_packed, arguments(), _BACKLOG)) as outcomes:
             for outcome in outcomes:
-                yield from self._accept(outcome, pace)
+                yield from self._accept(outcome, sizer)
 
-    def _play_wave(self, pace: Pace) -> Generator[Chunk, None, None]:
+    def _play_wave(self, sizer: ChunkSizer) -> Generator[Chunk, None, None]:
         """One call of joblib. It has no back-pressure, so the wave ends if too many chunks are waiting."""
         processes = not _shares_memory(self._backend)
-        task = functools.partial(joblib.delayed(timed), self._plan, halt=self._halt)
+        task = functools.partial(joblib.delayed(timed), self._runner, halt=self._halt)
         if processes:
-            self._packed = self._packed or pack(self._plan)
+            self._packed = self._packed or pack(self._runner)
             # A large plan is sent once, not with each task: joblib maps an array into its processes.
             fixed = np.frombuffer(self._packed, np.uint8), self._token, SOFTWARE, os.getpid()
             task = functools.partial(joblib.delayed(play_packed), *fixed)
@@ -183,24 +213,24 @@ class Workers:
         def tasks() -> Iterator[Any]:
             nonlocal issued
             while (
-                pace.left
+                sizer.left
                 and not failed
                 and not (self._streaming and issued - consumed >= _BACKLOG * self._count)
             ):
                 issued += 1
-                yield task(*pace.take(_LOCAL_CHUNK, self._count))
+                yield task(*sizer.take(_LOCAL_CHUNK, self._count))
 
         parallel = joblib.Parallel(self._count, backend=self._backend, batch_size=1, return_as="generator")
         outcomes = None
         try:
             outcomes = parallel(tasks())
             for outcome in outcomes:
-                yield from self._accept(outcome, pace)
+                yield from self._accept(outcome, sizer)
                 consumed += 1
         except BaseException as error:
             failed = True
             if isinstance(error, KeyboardInterrupt):
-                interruption.name_the_workers_lines(error)
+                serialization.name_the_workers_lines(error)
             if outcomes is not None:
                 if processes:
                     # loky prints a traceback if it is shut down in the instant after it was given a task.
@@ -219,16 +249,16 @@ class Workers:
         if processes:
             _pool.note_used(alive=True)
 
-    def _accept(self, outcome: Outcome, pace: Pace) -> Iterator[Chunk]:
+    def _accept(self, outcome: Outcome, sizer: ChunkSizer) -> Iterator[Chunk]:
         if isinstance(outcome, Failure):
             if self._streaming:
-                yield from outcome.finished(self._plan)
-            outcome.throw(self._plan)
-        pace.note(*outcome)
-        vetting.note(self._plan, outcome[0])
+                yield from outcome.finished(self._runner)
+            outcome.throw(self._runner)
+        sizer.note(*outcome)
+        self._runner.note(outcome[0])
         if not self._is_timed and outcome[0].n_games >= _GAMES_TO_TIME:
             self._is_timed = True
-            fuse_if_worthwhile(self._plan, *outcome, pace.seconds_left)
+            self._runner.specialise_if_worthwhile(*outcome, sizer.seconds_left)
         yield outcome[0]
 
 

@@ -3,16 +3,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from sim.runs.parallel.chunk_sizing import Pace
+from sim.runs.parallel.workers import ChunkSizer
 
 
 def sizes(total, games_a_second, workers, games_each=1, moves_each=0):
-    pace, ranges = Pace(7, 7 + total, max_moves=500_000), []
-    while pace.left:
-        start, stop = pace.take(0.1, workers)
+    sizer, ranges = ChunkSizer(7, 7 + total, max_moves=500_000), []
+    while sizer.left:
+        start, stop = sizer.take(0.1, workers)
         size = stop - start
         chunk = SimpleNamespace(start=start, stop=stop, n_games=size * games_each, n_moves=size * moves_each)
-        pace.note(chunk, size / games_a_second)
+        sizer.note(chunk, size / games_a_second)
         ranges.append((start, stop))
     assert (ranges[0][0], ranges[-1][1]) == (7, 7 + total)
     assert all(before[1] == after[0] for before, after in itertools.pairwise(ranges))

@@ -13,6 +13,7 @@ import sim
 from sim.cli import console
 from sim.runs.parallel import workers
 from sim.runs.plan import make_plan
+from sim.runs.runner import Runner
 from tests.runs.parallel.support import (
     LINEUP,
     Fussy,
@@ -153,11 +154,11 @@ def test_a_slow_consumer_holds_the_workers_back(eager, monkeypatch):
     started = []
     timed = workers.timed
     monkeypatch.setattr(workers, "timed", lambda *args, **more: started.append(1) or timed(*args, **more))
-    monkeypatch.setattr("sim.runs.parallel.chunk_sizing._MAX_GAMES", 10)
-    plan = make_plan(LINEUP, seed=1, rules=None, duplicate=True, compile=True, record=True)
-    plan.prepare()
+    monkeypatch.setattr("sim.runs.parallel.workers._MAX_GAMES", 10)
+    runner = Runner(make_plan(LINEUP, seed=1))
+    runner.prepare()
     ahead = []
-    for count, _ in enumerate(workers.Workers(plan, 2).play(0, 600, streaming=True)):
+    for count, _ in enumerate(workers.Workers(runner, 2).play(0, 600, streaming=True)):
         time.sleep(0.002)
         ahead.append(len(started) - count)
     assert len(ahead) >= 60
@@ -198,9 +199,9 @@ def test_a_script_class_uses_processes_that_end_with_their_parent(tmp_path):
 
 INTERRUPTED = """
 import threading, time
-import sim, sim.runs.memory
+import sim, sim.runs.budget
 
-sim.runs.memory.available = lambda: 1e15
+sim.runs.budget.available = lambda: 1e15
 for n_jobs, compile in [(1, True), (1, False), (2, True), (2, False)]:
     options = {"seed": 1, "record": False, "n_jobs": n_jobs, "compile": compile}
     sim.simulate(["greedy", "random"], 1, **options)
