@@ -137,5 +137,7 @@ def _is_used(cls: type, name: str, signs: frozenset[str] = frozenset()) -> bool:
     members = [value for owner in cls.__mro__ for key, value in vars(owner).items() if key != name]
     if any(function in own or mentions(function) for member in members for function in functions_in(member)):
         return True
+    if any(one is own[0] for one in reached([each for each in members if type(each) in (list, tuple, dict)])):
+        return True
     others = (one for one in reached(cls) if isinstance(one, FunctionType) and one not in own)
     return any(is_users_module(function.__module__) and mentions(function) for function in others)

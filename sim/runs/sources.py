@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 
 from sim.errors import InputError
+from sim.runs.budget import COPY_ON_WRITE, row_bytes, shortage
 from sim.runs.chunks import Chunk
-from sim.runs.memory import COPY_ON_WRITE, row_bytes, shortage
 from sim.runs.plan import Plan
 from sim.runs.saved import parts
 from sim.runs.saved.manifest import Manifest, Part
@@ -26,7 +26,7 @@ class MemorySource:
     def __init__(self, plan: Plan, chunks: Sequence[Chunk], n_threads: int) -> None:
         self.n_games = sum(chunk.n_games for chunk in chunks)
         self.done = self.planned = chunks[-1].stop - chunks[0].start
-        self._plan = replace(plan)  # Without the players that it kept for its threads.
+        self._plan = plan
         self._chunks = list(chunks)
         self._n_threads = n_threads
         self._tables: dict[str, pd.DataFrame] = {}

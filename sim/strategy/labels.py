@@ -64,6 +64,11 @@ def value_text(value: Any) -> str:
     return f"{'array' if kind == 'ndarray' else kind}:{digest(value)[:6]}"
 
 
+def without_hashes(text: str) -> str:
+    """A label less the hashes that `value_text` put in it."""
+    return re.sub(r":[0-9a-f]{6}\b", "", text)
+
+
 def _literal(value: Any) -> str | None:
     if isinstance(value, enum.Enum):
         return value.name

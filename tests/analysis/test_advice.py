@@ -100,7 +100,7 @@ class Counts(sim.Strategy):
 
 def test_the_interpreter_plays_the_same_games(monkeypatch):
     monkeypatch.setattr("sim.analysis.positions.determinization._FEWEST_NOTES", 500)
-    monkeypatch.setattr("sim.analysis.positions.determinization._shelf", lambda *key: [])
+    monkeypatch.setattr("sim.analysis.positions.determinization._cached_sample", lambda *key: [])
     view = position("7h 8h 9h Kc Kd 2c 5s 9d", n_players=3, seat=1, top_discard="As", turn=5)
     tables = [
         what_if(view, strategy=Counts, opponents=["greedy", Counts], n_games=5, seed=1, compile=way).table

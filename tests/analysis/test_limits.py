@@ -28,8 +28,8 @@ def _little_memory_and_no_games(monkeypatch):
     def refuse(*_):
         raise Played
 
-    monkeypatch.setattr("sim.runs.memory.available", lambda: 10**9)
-    monkeypatch.setattr("sim.runs.plan.Plan.prepare", refuse)
+    monkeypatch.setattr("sim.runs.budget.available", lambda: 10**9)
+    monkeypatch.setattr("sim.runs.runner.Runner.prepare", refuse)
 
 
 @pytest.mark.parametrize("name", ANALYSES)

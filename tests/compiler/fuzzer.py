@@ -14,7 +14,7 @@ import sys
 
 from sim.compiler import compile_strategy
 from sim.runs.plan import make_plan
-from sim.runs.trial import FAILED, Trial, first_difference
+from sim.runs.preflight import FAILED, Trial, first_difference
 
 #: For each type: its local variables, then its attributes on self.
 VARIABLES = {
@@ -282,8 +282,8 @@ def verdict(seed):
     plan = make_plan([strategy, "greedy"], seed=0, rules={"max_turns": 16})
     if fallback := compile_strategy(strategy, plan.methods).fallback:
         return f"is refused for {fallback.construct}"
-    native = Trial(plan, 0, compile=True)
-    expected = list(Trial(plan, 0, compile=False).games(12, seconds=5))
+    native = Trial(plan, strategy, compile=True)
+    expected = list(Trial(plan, strategy, compile=False).games(12, seconds=5))
     if first_difference(expected, native.games(len(expected), seconds=5)) is not None:
         return "differs"
     return "raises" if FAILED in expected[-1] else "agrees" if native.n_native else "is replayed"

@@ -12,7 +12,7 @@ from sim.games import PHASES
 from sim.play.notation import action_text, check_choice, choice_text
 from sim.rules.decision import Decision
 from sim.rules.rules import game_of
-from sim.runs.chunks import play_chunk
+from sim.runs.chunks import BatchDriver
 from sim.runs.plan import Plan
 from sim.runs.progress import progress_bar
 from sim.strategy.base import Strategy
@@ -68,9 +68,10 @@ def _shadow(plan: Plan, copiers: tuple[Copier, Copier], n_games: int, progress: 
             return current.decide(decisions[PHASES[phase]], view)
 
     shadowed = dataclasses.replace(plan, strategies=(Shadowed(), *plan.strategies[1:]), compile=False)
+    driver = BatchDriver(shadowed)
     with progress_bar(n_games, "games", progress) as advance:
         for game in range(n_games):
-            play_chunk(shadowed, game, game + 1)
+            driver.play(game, game + 1)
             current.add_to(notes)
             advance(1)
     return notes

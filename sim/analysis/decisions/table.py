@@ -30,8 +30,8 @@ from sim.native import K
 from sim.rules.decision import Decision
 from sim.rules.rules import Rules, game_of
 from sim.runs.arrays import address, empty
+from sim.runs.budget import shortage
 from sim.runs.card_names import cards_dtype, key_facts
-from sim.runs.memory import shortage
 from sim.runs.replay import Record, record_of
 from sim.runs.selection import Games, Selection
 from sim.strategy.setup import deck_bits

@@ -27,6 +27,7 @@ from sim.rules.rules import game_of
 from sim.runs.budget import fitting
 from sim.runs.options import Options, Shared, plays
 from sim.runs.progress import progress_bar
+from sim.runs.runner import Runner
 from sim.strategy.base import Strategy
 from sim.strategy.positions import Position, miscount
 from sim.strategy.view import View
@@ -202,7 +203,7 @@ def costs_of(
 
 def _table_for(strategy: Strategy, opponents: Sequence[Strategy], options: Options) -> Imagined:
     """A table for imagined games, once the strategies have had the checks and warnings of any run."""
-    options.plan([strategy, *opponents]).prepare()
+    Runner(options.plan([strategy, *opponents])).prepare()
     return Imagined(strategy, opponents, options.rules, options.compile)
 
 

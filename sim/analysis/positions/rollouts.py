@@ -15,8 +15,8 @@ from sim.games import GAMES, METHODS
 from sim.loading.names import StrategyLike, label, resolve
 from sim.native import K
 from sim.native.memory import Block
+from sim.play.driver import Seat
 from sim.play.notation import encode_choice, illegal
-from sim.play.seat import Seat
 from sim.rules.decision import Choice
 from sim.strategy.view import View
 

@@ -28,7 +28,7 @@ class Bench:
     def run(self, strategy: Strategy, n_games: int | None = None, record: bool = False) -> Run:
         plan = self.options.plan({self.label: strategy, **self.opponents}, record=record)
         run = play(plan, n_games or self.n_games, self.options.quiet)
-        for label in plan.unrepeatable:
+        for label in run.unrepeatable:
             raise InputError(
                 f"A review plays each game many times, and {label} does not play a game the same way twice. "
                 "Keep notes on self, and take random numbers from view.rng."

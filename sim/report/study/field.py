@@ -17,6 +17,7 @@ from sim.models.model import Model
 from sim.rules.rules import Rules, game_of
 from sim.runs.options import Options
 from sim.runs.run import Run
+from sim.runs.runner import Runner
 from sim.runs.simulation import play
 from sim.strategy.base import Strategy
 from sim.strategy.state.code import names_in
@@ -50,7 +51,8 @@ class Field:
         self.costs = {}
         for label, strategy in self.strategies.items():
             plan = options.plan({label: strategy, free_label("greedy", {label}): "greedy"})
-            self.costs[label] = max(_seat_cost(strategy), 0 if plan.prepare()[label] else _INTERPRETED)
+            is_compiled = Runner(plan).prepare()[label]
+            self.costs[label] = max(_seat_cost(strategy), 0 if is_compiled else _INTERPRETED)
         #: The player counts to which the rules' hand size can be dealt.
         self.table_sizes = [n for n in even_tables(self.game) if can_deal(self.rules, n)]
         #: The games played so far.

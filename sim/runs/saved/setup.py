@@ -12,6 +12,7 @@ from sim.checks import shown
 from sim.loading.names import builtins
 from sim.rules.rules import OPTIONS, Rules
 from sim.runs.plan import MatchRules, Plan
+from sim.runs.runner import Runner
 from sim.runs.tables import dtypes
 from sim.strategy.base import Strategy
 from sim.strategy.parameters import parameters
@@ -89,13 +90,13 @@ class Setup:
 
     @classmethod
     def of(cls, plan: Plan) -> Setup:
-        """The setup of a prepared plan."""
+        """The setup of a plan, before anything is found out about its strategies."""
         lineup = tuple(map(Entrant.of, plan.labels, plan.strategies))
-        return cls(plan.seed, plan.rules, lineup, plan.duplicate, plan.record, plan.match).as_found(plan)
+        return cls(plan.seed, plan.rules, lineup, plan.duplicate, plan.record, plan.match)
 
-    def as_found(self, plan: Plan) -> Setup:
-        """This setup, with what `plan` has shown so far: what compiled, and what did not repeat."""
-        compiled, faults = plan.compiled(), plan.unrepeatable
+    def as_found(self, runner: Runner) -> Setup:
+        """This setup, with what `runner` has found so far: what compiled, and what did not repeat."""
+        compiled, faults = runner.compiled, runner.unrepeatable
         lineup = (
             replace(one, compiled=compiled[one.label], unrepeatable=one.unrepeatable or faults.get(one.label))
             for one in self.lineup

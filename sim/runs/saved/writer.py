@@ -27,6 +27,7 @@ from sim.folders import DRAFTS, as_folder, check_output_folder, write_files
 from sim.runs.budget import MAX_GAMES
 from sim.runs.chunks import Chunk
 from sim.runs.plan import Plan
+from sim.runs.runner import Runner
 from sim.runs.saved import parts
 from sim.runs.saved.manifest import MANIFEST, Manifest, Part, PartFile, holds_run, part_name, read_manifest
 from sim.runs.saved.setup import VOUCH, Setup
@@ -88,7 +89,7 @@ def split(tables: Mapping[str, pd.DataFrame], count: int) -> Iterator[dict[str, 
 class Writer:
     """The only writer of a folder, for the length of a `with` block.
 
-    `resuming` is a plan that may continue a run saved there; with `same_code`, even if its code has changed.
+    `resuming` may continue a run saved there; with `same_code`, even if its code has changed.
     """
 
     def __init__(
@@ -96,7 +97,7 @@ class Writer:
         path: str | os.PathLike[str],
         setup: Setup,
         planned: int,
-        resuming: Plan | None = None,
+        resuming: Runner | None = None,
         same_code: bool = False,
     ) -> None:
         self.path = os.fspath(path)
@@ -129,12 +130,12 @@ class Writer:
         self._lock.release()
 
     def _begin(self) -> None:
-        plan = self._resuming
-        saved = saved_run_in(self.path, resume=plan is not None)
-        if saved and plan:
-            self._check_continues(saved, plan)
+        runner = self._resuming
+        saved = saved_run_in(self.path, resume=runner is not None)
+        if saved and runner:
+            self._check_continues(saved, runner.plan)
             is_done = saved.done == self.manifest.planned
-            setup = saved.setup if is_done else saved.setup.played_by(plan.strategies).as_found(plan)
+            setup = saved.setup if is_done else saved.setup.played_by(runner.plan.strategies).as_found(runner)
             self.manifest = replace(self.manifest, setup=setup)
         if saved and saved.parts:
             self.manifest = replace(self.manifest, parts=saved.parts, version=saved.version)
@@ -206,7 +207,7 @@ class Writer:
             path.unlink()
 
 
-def stream(plan: Plan, chunks: Iterable[Chunk], writer: Writer, n_threads: int) -> None:
+def stream(runner: Runner, chunks: Iterable[Chunk], writer: Writer, n_threads: int) -> None:
     """Write `chunks` as the next parts of the writer's run.
 
     Whatever ends them early, those that came are saved, and the error says how much that is and how to go on.
@@ -214,7 +215,7 @@ def stream(plan: Plan, chunks: Iterable[Chunk], writer: Writer, n_threads: int) 
     n_threads, before = min(n_threads, _MAX_THREADS), writer.manifest.parts
     try:
         with ThreadPoolExecutor(n_threads) as threads:
-            queue = _PartQueue(plan, writer, threads)
+            queue = _PartQueue(runner.plan, writer, threads)
             try:
                 for chunk in chunks:
                     queue.add(chunk)
@@ -223,7 +224,7 @@ def stream(plan: Plan, chunks: Iterable[Chunk], writer: Writer, n_threads: int) 
                 queue.close_part()
             queue.wait(keep=0)
         if writer.manifest.parts != before:
-            writer.amend(writer.manifest.setup.as_found(plan))
+            writer.amend(writer.manifest.setup.as_found(runner))
     except BaseException as error:
         _say_what_is_saved(error, writer)
         raise
