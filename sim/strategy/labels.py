@@ -65,8 +65,8 @@ def value_text(value: Any) -> str:
 
 
 def without_hashes(text: str) -> str:
-    """A label less the hashes that `value_text` put in it."""
-    return re.sub(r":[0-9a-f]{6}\b", "", text)
+    """A label less the hashes that `value_text` put in it, but for those of plain data."""
+    return re.sub(r"\b(?!(?:array|list|tuple|dict|str):)(\w+):[0-9a-f]{6}\b", r"\1", text)
 
 
 def _literal(value: Any) -> str | None:

@@ -147,6 +147,21 @@ def test_vouching_for_the_code_does_not_cover_a_parameter(tmp_path):
         )
 
 
+def test_vouching_covers_a_hash_of_code_in_a_label_but_not_one_of_data(tmp_path):
+    class Keyed(sim.Strategy):
+        key: object = None
+        table: tuple = ()
+
+    def play(n_games, key, last=0, **options):
+        lineup = [Keyed(key=key, table=(*range(40), last)), "greedy"]
+        return sim.simulate(lineup, n_games, out=tmp_path, compile=False, **options)
+
+    first = play(4, lambda card: card.rank)
+    with pytest.raises(sim.InputError, match="the line-up was"):
+        play(8, lambda card: card.rank, last=1, resume=True, same_strategy=True)
+    assert play(8, lambda card: card.rank + 0, resume=True, same_strategy=True).labels == first.labels
+
+
 def test_changed_code_replays_an_unrecorded_run_on_the_users_word(tmp_path):
     class Rewritten(sim.Strategy):
         def discard(self, view):
