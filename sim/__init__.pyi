@@ -20,7 +20,7 @@ from .errors import SimError as SimError
 from .errors import SimWarning as SimWarning
 from .errors import StorageError as StorageError
 from .errors import StrategyError as StrategyError
-from .learning.env_policy import Policy as Policy
+from .learning.env_games import Policy as Policy
 from .learning.environments import aec_env as aec_env
 from .learning.environments import env as env
 from .learning.environments import vector_env as vector_env

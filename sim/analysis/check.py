@@ -14,9 +14,8 @@ import pandas as pd
 from sim import report
 from sim.analysis.playing import resolve_field, warn_once
 from sim.analysis.result import Result, listed
-from sim.checks import whole_number
 from sim.compiler import compile_strategy
-from sim.errors import CompileWarning, InputError, StrategyError
+from sim.errors import CompileWarning, InputError, StrategyError, whole_number
 from sim.loading.names import label, resolve
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules
 from sim.runs.chunks import BatchDriver

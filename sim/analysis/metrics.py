@@ -30,8 +30,7 @@ from sim.analysis.stats.intervals import (
     stake_of,
     together,
 )
-from sim.checks import shown
-from sim.errors import InputError, suggestion
+from sim.errors import InputError, shown, suggestion
 from sim.rules.options import plain_word
 from sim.rules.rules import game_of
 from sim.rules.spec import GameSpec

@@ -9,8 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from sim.errors import InputError, SimWarning
-from sim.loading.lineup import Lineup, resolve_lineup
-from sim.loading.names import StrategyLike
+from sim.loading.names import Lineup, StrategyLike, resolve_lineup
 from sim.rules.rules import MAX_PLAYERS
 from sim.strategy.base import Strategy
 from sim.text import count

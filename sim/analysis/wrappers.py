@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 
 from sim.engine import layout as at
 from sim.games import METHODS
-from sim.rules.decision import Choice
+from sim.rules.spec import Choice
 from sim.strategy.base import Strategy
 from sim.strategy.parameters import attributes
 from sim.strategy.view import View

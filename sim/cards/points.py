@@ -8,8 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from sim.cards.cards import JOKERS, NATURALS, RANKS, Card, cards_of
-from sim.checks import shown, whole_number
-from sim.errors import InputError
+from sim.errors import InputError, shown, whole_number
 
 if TYPE_CHECKING:
     from sim.rules.rules import Rules

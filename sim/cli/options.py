@@ -11,8 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-from sim.checks import whole_number
-from sim.errors import InputError, SimError
+from sim.errors import InputError, SimError, whole_number
 from sim.loading.names import read_value, split_commas
 
 #: Keywords for the library function that a command calls.

@@ -13,7 +13,6 @@ from typing import Annotated
 import typer
 
 import sim
-from sim.checks import whole_number
 from sim.cli.options import (
     Keywords,
     Lineup,
@@ -27,7 +26,7 @@ from sim.cli.options import (
     text,
     whole,
 )
-from sim.errors import InputError
+from sim.errors import InputError, whole_number
 from sim.folders import as_folder
 
 _GAMES = 10_000

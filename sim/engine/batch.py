@@ -6,9 +6,9 @@ A game's result is a row of 16-bit numbers: RESULT_HEAD of them for the game, th
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.deal import deal
 from sim.engine.information_set import seat_after
 from sim.engine.loop import play_on, reset_strategy, step
+from sim.engine.piles import deal
 from sim.engine.rng import below, stream_for
 from sim.native.kernel import (
     Words,

@@ -10,14 +10,14 @@ from __future__ import annotations
 from sim.cards.cards import NATURALS
 from sim.engine import layout as at
 from sim.engine.bits import nth_card, or_else
-from sim.engine.deadwood import unmatched
-from sim.engine.deal import deal
 from sim.engine.information_set import hidden_in_hand, maybe_held, maybe_in_stock, unseen
 from sim.engine.loop import ask, binding_at, play_on, step
 from sim.engine.melds import meldable, near_melds, outs, partners
+from sim.engine.piles import deal
 from sim.engine.points import points
 from sim.engine.rng import below
 from sim.engine.rollout import NO_WORLD, deal_places, greet_seats, imagine_world
+from sim.engine.solver import unmatched
 from sim.native.kernel import (
     Words,
     address,

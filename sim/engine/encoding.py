@@ -9,13 +9,19 @@ from __future__ import annotations
 from sim.cards.cards import NATURALS
 from sim.engine import layout as at
 from sim.engine.bits import SUIT, lowest_card, up
-from sim.engine.deadwood import unmatched
 from sim.engine.information_set import seat_after, unseen
-from sim.engine.legal import best_play, can_go_rummy, discardable, legal_replies
 from sim.engine.melds import is_set, missing_from_set, outs, span_of
-from sim.engine.move_generation import next_legal_lay_off, next_legal_meld
+from sim.engine.move_generation import (
+    best_play,
+    can_go_rummy,
+    discardable,
+    legal_replies,
+    next_legal_lay_off,
+    next_legal_meld,
+)
 from sim.engine.piles import pile_card
 from sim.engine.points import points
+from sim.engine.solver import unmatched
 from sim.native.kernel import (
     Words,
     choose,

@@ -8,11 +8,10 @@ from __future__ import annotations
 
 from sim.engine import layout as at
 from sim.engine.columns import CODE_SHIFT
-from sim.engine.deal import deal
-from sim.engine.legal import best_play, can_go_rummy
 from sim.engine.log import lay_off_key, meld_key
 from sim.engine.loop import step
-from sim.engine.move_generation import next_legal_lay_off, next_legal_meld
+from sim.engine.move_generation import best_play, can_go_rummy, next_legal_lay_off, next_legal_meld
+from sim.engine.piles import deal
 from sim.native.kernel import (
     Words,
     byte_field,

@@ -12,8 +12,7 @@ from gymnasium.vector.utils import batch_space
 
 from sim.engine.encoding import TAKE_DISCARD
 from sim.errors import InputError
-from sim.learning.env_games import Games
-from sim.learning.env_policy import legal_action
+from sim.learning.env_games import Games, legal_action
 from sim.rules.rules import game_of
 from sim.rules.spec import Encoding
 from sim.runs.plan import Plan, checked_seed

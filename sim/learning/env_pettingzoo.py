@@ -10,8 +10,8 @@ from pettingzoo import AECEnv
 
 from sim.engine import layout as at
 from sim.games import PHASES
+from sim.learning.env_games import choice_for, observed
 from sim.learning.env_gymnasium import observation_space
-from sim.learning.env_policy import choice_for, observed
 from sim.play.game import Game
 from sim.rules.rules import Rules, game_of
 from sim.runs.plan import checked_seed

@@ -7,10 +7,8 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from sim.checks import whole_number
-from sim.errors import SimError
-from sim.loading.lineup import Lineup, resolve_lineup
-from sim.loading.names import StrategyLike
+from sim.errors import SimError, whole_number
+from sim.loading.names import Lineup, StrategyLike, resolve_lineup
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, RulesLike, as_rules
 from sim.runs.plan import Plan, make_plan
 from sim.strategy.base import Strategy

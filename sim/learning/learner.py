@@ -17,16 +17,14 @@ from sim.analysis.metrics import METRICS, Scores
 from sim.analysis.playing import SCORE_BYTES, Field, resolve_field, warn_once
 from sim.analysis.result import Look, Result, listed, readable
 from sim.analysis.stats.intervals import Estimate
-from sim.checks import shown, whole_number
-from sim.errors import InputError
+from sim.errors import InputError, shown, whole_number
 from sim.folders import write_files
 from sim.learning.training import Table, train
 from sim.models.learned import SUFFIX, Layers, Learned, file_content
 from sim.models.model import Model
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, game_of
 from sim.runs.budget import fitting, game_bytes
-from sim.runs.options import Options, Shared, plays
-from sim.runs.plan import MatchRules
+from sim.runs.plan import MatchRules, Options, Shared, plays
 from sim.runs.progress import progress_bar
 from sim.runs.run import Run
 from sim.runs.runner import Runner

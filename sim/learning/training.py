@@ -20,8 +20,7 @@ from sim.models.model import Model
 from sim.models.steps import row_of
 from sim.native import K
 from sim.runs.chunks import play_chunk
-from sim.runs.options import Options
-from sim.runs.plan import MatchRules
+from sim.runs.plan import MatchRules, Options
 from sim.runs.sources import MemorySource
 from sim.strategy.base import Strategy
 from sim.strategy.view import View

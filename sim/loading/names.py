@@ -1,4 +1,4 @@
-"""Reads a strategy's name, such as `greedy(param=1)` or `file.py:Class`, and finds the built-ins."""
+"""Reads a line-up, and each strategy's name in it, such as `greedy(param=1)` or `file.py:Class`."""
 
 from __future__ import annotations
 
@@ -11,13 +11,13 @@ import pkgutil
 import re
 import sys
 import warnings
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from sim.checks import shown
-from sim.errors import InputError, SimWarning, suggestion
+from sim.errors import InputError, SimWarning, shown, suggestion
 from sim.loading import shipped
 from sim.loading.files import failure, load_file
 from sim.loading.methods import check_methods
@@ -48,6 +48,11 @@ _BARE_TEXT = re.compile(r"[\w.♣♦♥♠][\w.♣♦♥♠ -]*")
 
 #: A strategy as a name, a class or an instance.
 StrategyLike = str | os.PathLike[str] | type[Strategy] | Strategy
+
+#: Strategies in a list, or by label.
+Lineup = Iterable[StrategyLike] | Mapping[str, StrategyLike]
+# Python makes these of bytes that it cannot decode. No table or file can hold one.
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def resolve(strategy: StrategyLike) -> Strategy:
@@ -246,3 +251,33 @@ def _read_arguments(text: str) -> list[tuple[str, Any]]:
             raise InputError(f"Cannot read the parameter {part!r}. Write it as name=value.")
         pairs.append((name.strip(), read_value(value)))
     return pairs
+
+
+def resolve_lineup(lineup: Lineup) -> dict[str, Strategy]:
+    """Instances by label, from a list of names, classes or instances, or a dict of label to those.
+
+    Repeats in a list are numbered: `greedy#1`, `greedy#2`.
+    """
+    if isinstance(lineup, Mapping):
+        for key in lineup:
+            if not isinstance(key, str) or not key.strip():
+                raise InputError(f"A label must be text that is not empty, such as 'mine', not {key!r}.")
+            if half := _SURROGATE.search(key):
+                raise InputError(
+                    f"The label {shown(key)} holds {half[0]!r}, half a character. Choose another."
+                )
+        return {str(key): resolve(entry) for key, entry in lineup.items()}
+    if isinstance(lineup, set | frozenset):
+        raise InputError(
+            "A set has no order, so the seed would not fix the games. Give the line-up as a list."
+        )
+    if isinstance(lineup, str | bytes) or not isinstance(lineup, Iterable):
+        raise InputError("The line-up must be a list of strategies, such as ['greedy', 'random'].")
+    strategies = [resolve(entry) for entry in lineup]
+    labels = [label(strategy) for strategy in strategies]
+    totals, seen = Counter(labels), Counter[str]()
+    resolved = {}
+    for name, strategy in zip(labels, strategies, strict=True):
+        seen[name] += 1
+        resolved[f"{name}#{seen[name]}" if totals[name] > 1 else name] = strategy
+    return resolved

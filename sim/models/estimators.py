@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.checks import shown
-from sim.errors import InputError
+from sim.errors import InputError, shown
 from sim.models.steps import Each, Scaling, Step, Trees, exp, logistic, network_steps, softmax
 
 # scikit-learn has no type annotations, and most of what is read here exists only after `fit`.

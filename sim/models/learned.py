@@ -10,8 +10,7 @@ import numpy as np
 
 from sim.cards.cards import Card, CardSet
 from sim.cards.plays import GoRummy, LayOff, Meld
-from sim.checks import shown
-from sim.errors import InputError
+from sim.errors import InputError, shown
 from sim.models.features import (
     DISCARD,
     DRAW,

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.checks import shown
-from sim.errors import InputError
+from sim.errors import InputError, shown
 from sim.models.estimators import check_agreement, steps_of
 from sim.models.steps import Features, Step, network_steps, row_of
 

@@ -14,8 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.checks import shown
-from sim.errors import InputError
+from sim.errors import InputError, shown
 
 #: A row of weights is padded to a multiple of this, the size of the widest vector register.
 VECTOR_BYTES = 64

@@ -12,15 +12,14 @@ from collections.abc import Callable, Sequence
 from types import FrameType
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
-from sim.checks import shown
 from sim.engine import layout as at
-from sim.errors import StrategyError
+from sim.errors import StrategyError, shown
 from sim.games import ENCODERS, METHODS
 from sim.native import K
 from sim.native.memory import Block
 from sim.play.notation import broken_rule
-from sim.rules.decision import WrongReply
 from sim.rules.rules import Rules
+from sim.rules.spec import WrongReply
 from sim.strategy.base import Strategy
 from sim.strategy.state.code import is_our_file, is_users_file
 from sim.strategy.state.copies import Copier

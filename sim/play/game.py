@@ -9,8 +9,8 @@ from sim.games import ENCODERS, PHASES
 from sim.native import K
 from sim.native.memory import Block
 from sim.play.notation import broken_rule
-from sim.rules.decision import WrongReply
 from sim.rules.rules import Rules, RulesLike, as_rules, game_of
+from sim.rules.spec import WrongReply
 from sim.strategy.setup import new_block
 from sim.strategy.view import View
 

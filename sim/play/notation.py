@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from sim.cards.plays import Meld, read_meld
-from sim.checks import shown
 from sim.engine import layout as at
-from sim.errors import InputError
+from sim.errors import InputError, shown
 from sim.games import DECISIONS, PHASES
 from sim.native import K
-from sim.rules.decision import Choice, Decision
 from sim.rules.rules import game_of
+from sim.rules.spec import Choice, Decision
 from sim.strategy.view import View
 
 #: From a choice to the phase that it answers and its reply.

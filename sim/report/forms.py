@@ -1,4 +1,4 @@
-"""What the library's objects look like in a notebook.
+"""What the library's objects look like in a notebook, and what is printed on a card.
 
 Every style is inline, so none reaches the host page. Text takes the host's colour and cards bring their
 own background, so one form suits light and dark themes.
@@ -6,11 +6,11 @@ own background, so one form suits light and dark themes.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from html import escape
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from sim.report.glyphs import face
 from sim.rules.rules import game_of
 from sim.rules.rules import title as title_of
 from sim.strategy.positions import Position
@@ -25,11 +25,37 @@ if TYPE_CHECKING:
     from sim.runs.run import Run
     from sim.strategy.view import View
 
+# U+FE0E asks for the plain glyph where a font would draw an emoji.
+_SYMBOLS = {"c": "♣\ufe0e", "d": "♦\ufe0e", "h": "♥\ufe0e", "s": "♠\ufe0e"}
+
 _MAX_ROWS = 60
 _CARD_STYLE = (
     "display:inline-block;min-width:30px;margin:2px 3px 2px 0;padding:4px 0;border:1px solid #999;"
     "border-radius:5px;font:700 15px/1.1 sans-serif;text-align:center;vertical-align:middle"
 )
+
+
+class Face(NamedTuple):
+    rank: str
+    suit: str
+    kind: str  # "red" or "black", "joker", or both for a joker that stands for a card
+
+
+def face(text: str) -> Face:
+    """The face of a card written as `7h`, `X1` or `X1=8h`."""
+    card, _, stands_for = text.partition("=")
+    if stands_for:
+        rank, suit, colour = face(stands_for)
+        return Face(rank, suit, f"{colour} joker")
+    rank, suit = card[0], card[1]
+    if rank == "X":
+        return Face(card, "", "joker")
+    return Face("10" if rank == "T" else rank, _SYMBOLS[suit], "red" if suit in "dh" else "black")
+
+
+def as_drawn(text: str) -> str:
+    """The text with each card in it written as on its face: `Th` becomes 10♥."""
+    return re.sub(r"\b[2-9TJQKA][cdhs]\b", lambda card: "".join(face(card[0])[:2]), text)
 
 
 def card_html(card: Card) -> str:

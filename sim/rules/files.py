@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from sim.cards.cards import words_of
-from sim.checks import shown
-from sim.errors import InputError
+from sim.errors import InputError, shown
 from sim.rules.options import Option, plain_word
 
 MAX_FILE_BYTES = 1_000_000

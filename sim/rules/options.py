@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sim.cards.points import MOST_POINTS, CardPoints
-from sim.checks import shown, whole_number, whole_numbers
-from sim.errors import InputError, suggestion
+from sim.errors import InputError, shown, suggestion, whole_number, whole_numbers
 from sim.text import count
 
 if TYPE_CHECKING:

@@ -14,8 +14,7 @@ from typing import Any, Self
 from sim import report
 from sim.cards.cards import Card
 from sim.cards.points import card_values
-from sim.checks import shown, whole_number
-from sim.errors import InputError, SimWarning, suggestion, users_level
+from sim.errors import InputError, SimWarning, shown, suggestion, users_level, whole_number
 from sim.rules.files import options_in_file, value_as_typed
 from sim.rules.options import Option, plain_word
 from sim.rules.spec import GameSpec, games

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.checks import shown, whole_number
-from sim.errors import InputError
+from sim.errors import InputError, shown, whole_number
 from sim.runs.chunks import Chunk
 from sim.runs.plan import Plan
 from sim.runs.tables import dtypes

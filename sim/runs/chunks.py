@@ -14,8 +14,8 @@ from sim.engine.batch import MATCH_COLUMNS, RESULT_HEAD, RESULT_SEAT
 from sim.engine.log import ROWS_BESIDES_TURNS
 from sim.native import K
 from sim.native.library import without_gil
+from sim.native.memory import address, empty
 from sim.play.driver import Driver, Seat
-from sim.runs.arrays import address, empty
 from sim.runs.plan import Plan
 from sim.strategy.setup import new_block
 

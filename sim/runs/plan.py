@@ -1,16 +1,21 @@
-"""A plan: all that decides a run's games, checked before any is played."""
+"""The options that every playing function shares, and the plan: all that decides a run's games."""
 
 from __future__ import annotations
 
+import contextlib
+import functools
+import inspect
 import secrets
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import ParamSpec, TypedDict, TypeVar, Unpack
 
-from sim.checks import check_flags, whole_number
-from sim.errors import InputError
-from sim.loading.lineup import Lineup, resolve_lineup
+from sim.errors import InputError, check_flags, shown, suggestion, whole_number
 from sim.loading.methods import check_for_game
+from sim.loading.names import Lineup, resolve_lineup
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, game_of
 from sim.strategy.base import Strategy
+from sim.strategy.state.code import short_traceback
 
 #: A match to a target ends after this many games, even if nobody ever scores.
 GAME_CAP = 1000
@@ -19,6 +24,11 @@ _MOST_GAMES = 30_000
 _HIGHEST_TARGET = 1_000_000
 #: Seeds are written to JSON and typed by hand, so drawn ones are short.
 _DRAWN_SEED_BITS = 32
+
+_MAX_JOBS = 1024
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -98,3 +108,112 @@ def checked_seed(seed: int | None) -> int:
     if (seed := whole_number("seed", seed, 0)).bit_length() > 256:
         raise InputError("seed must fit in 256 bits.")
     return seed
+
+
+class Shared(TypedDict, total=False):
+    """The shared options as a user gives them. `Options.of` says what each means."""
+
+    seed: int | None
+    rules: RulesLike
+    n_jobs: int
+    compile: bool
+    progress: bool | None
+
+
+@dataclass(frozen=True)
+class Options:
+    """The shared options, checked, and with a seed drawn if none was given."""
+
+    seed: int
+    rules: Rules
+    n_jobs: int
+    compile: bool
+    progress: bool | None
+
+    @classmethod
+    def of(
+        cls,
+        *,
+        seed: int | None = None,
+        rules: RulesLike = None,
+        n_jobs: int = -1,
+        compile: bool = True,
+        progress: bool | None = None,
+    ) -> Options:
+        """Check the options that every playing function takes.
+
+        seed: decides every game. None draws one, which the result keeps as `seed`.
+        rules: a Rules, a dict of options or a preset's name.
+        n_jobs: how many cores to use; -1 is all. With 1, games are played in the caller's thread.
+        compile: run strategies as native code where possible. The games are the same either way.
+        progress: show a bar. None shows one in a terminal or notebook, for a run that takes a while.
+        """
+        check_flags(compile=compile, progress=False if progress is None else progress)
+        return cls(checked_seed(seed), as_rules(rules), _checked_jobs(n_jobs), bool(compile), progress)
+
+    def keywords(self) -> Shared:
+        """These options as arguments for another playing function."""
+        return Shared(
+            seed=self.seed, rules=self.rules, n_jobs=self.n_jobs, compile=self.compile, progress=self.progress
+        )
+
+    def but(self, **changes: Unpack[Shared]) -> Options:
+        """These options with some changed."""
+        return Options.of(**self.keywords() | changes)
+
+    @property
+    def quiet(self) -> Options:
+        """These options without a bar, for the runs inside an analysis that shows one of its own."""
+        return replace(self, progress=False)
+
+    def plan(
+        self, lineup: Lineup, *, record: bool = False, duplicate: bool = True, match: MatchRules | None = None
+    ) -> Plan:
+        """The plan of `lineup` under these options."""
+        return make_plan(
+            lineup,
+            seed=self.seed,
+            rules=self.rules,
+            compile=self.compile,
+            record=record,
+            duplicate=duplicate,
+            match=match,
+        )
+
+
+def plays(*, without: tuple[str, ...] = ()) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Marks a public function that ends in `**shared: Unpack[Shared]`, and takes all of those but `without`.
+
+    `help` then lists each shared option with its default and its meaning, a misspelt keyword is refused, and
+    a StrategyError comes straight from the user's call.
+    """
+
+    def decorate(function: Callable[P, R]) -> Callable[P, R]:
+        signature = inspect.signature(function)
+        own = {name: one for name, one in signature.parameters.items() if one.kind is not one.VAR_KEYWORD}
+        offered = inspect.signature(Options.of).parameters
+        shared = {name: one for name, one in offered.items() if name not in (*without, *own)}
+
+        @functools.wraps(function)
+        def call(*args: P.args, **kwargs: P.kwargs) -> R:
+            for name in sorted(kwargs.keys() - own.keys() - shared.keys()):
+                hint = suggestion(name, [*own, *shared])
+                raise TypeError(f"{function.__name__}() got an unexpected keyword argument {name!r}.{hint}")
+            return function(*args, **kwargs)
+
+        lines = (inspect.getdoc(Options.of) or "").splitlines()
+        meanings = "".join(f"\n    {line}" for line in lines if line.partition(":")[0] in shared)
+        call.__doc__ = f"{inspect.getdoc(function)}\n\nShared options:{meanings}\n"
+        call.__signature__ = signature.replace(parameters=[*own.values(), *shared.values()])  # type: ignore[attr-defined]
+        return short_traceback(call)
+
+    return decorate
+
+
+def _checked_jobs(n_jobs: object) -> int:
+    with contextlib.suppress(InputError):
+        if count := whole_number("n_jobs", n_jobs, -_MAX_JOBS, _MAX_JOBS):
+            return count
+    raise InputError(
+        f"n_jobs (--jobs) must be from 1 to {_MAX_JOBS:,}, or -1 for all cores, not {shown(n_jobs)}."
+    )

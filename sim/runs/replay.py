@@ -15,13 +15,12 @@ from sim.engine import replay
 from sim.engine.log import ROWS_BESIDES_TURNS
 from sim.errors import SimError
 from sim.native import K
-from sim.native.memory import Block
+from sim.native.memory import Block, address
 from sim.play.game import Game
-from sim.rules.decision import Choice
 from sim.rules.rules import Rules, game_of
-from sim.runs.arrays import address
-from sim.runs.card_names import key_facts
+from sim.rules.spec import Choice
 from sim.runs.plan import MatchRules
+from sim.runs.tables import key_facts
 from sim.strategy.setup import new_block
 from sim.strategy.view import View
 

@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from sim.errors import InputError
-from sim.loading.lineup import Lineup, resolve_lineup
-from sim.loading.names import builtins
+from sim.loading.names import Lineup, builtins, resolve_lineup
 from sim.runs.chunks import play_chunk
 from sim.runs.plan import Plan, make_plan
-from sim.runs.saved.setup import Entrant, Setup
+from sim.runs.saved.manifest import Entrant, Setup
 from sim.runs.selection import rows_of
 from sim.runs.tables import build_tables
 from sim.strategy.base import Strategy

@@ -13,16 +13,14 @@ import numpy as np
 import pandas as pd
 
 from sim import analysis, report
-from sim.checks import check_flags, shown, whole_number
-from sim.errors import InputError, MissingTableError, SimWarning, suggestion
+from sim.errors import InputError, MissingTableError, SimWarning, check_flags, shown, suggestion, whole_number
 from sim.folders import as_folder
-from sim.loading.lineup import Lineup
+from sim.loading.names import Lineup
 from sim.rules.rules import Rules, changed_options, game_of
 from sim.runs.plan import MatchRules
 from sim.runs.resimulate import play_again, strategies_for
 from sim.runs.saved import parts
-from sim.runs.saved.manifest import read_manifest
-from sim.runs.saved.setup import Setup
+from sim.runs.saved.manifest import Setup, read_manifest
 from sim.runs.saved.writer import Writer
 from sim.runs.selection import Games, Selection, rows_of
 from sim.runs.sources import FolderSource, MemorySource
@@ -30,7 +28,7 @@ from sim.strategy.base import Strategy
 from sim.text import count, one_line
 
 if TYPE_CHECKING:
-    from sim.analysis.decisions.features import OwnFeatures
+    from sim.analysis.decisions.extractors import OwnFeatures
     from sim.report.charts.accessor import Plots
     from sim.report.replay.stepper import Replay
 

@@ -7,8 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from sim.checks import shown, whole_number
-from sim.errors import InputError
+from sim.errors import InputError, shown, whole_number
 
 Games = int | slice | Iterable[int]
 

@@ -8,18 +8,16 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Unpack
 
-from sim.checks import check_flags, whole_number
-from sim.errors import InputError
-from sim.loading.lineup import Lineup
+from sim.errors import InputError, check_flags, whole_number
+from sim.loading.names import Lineup
 from sim.runs.budget import MAX_GAMES, Budget
 from sim.runs.chunks import Chunk
-from sim.runs.options import Options, Shared, plays
 from sim.runs.parallel.workers import Workers, local_threads
-from sim.runs.plan import MatchRules, Plan
+from sim.runs.plan import MatchRules, Options, Plan, Shared, plays
 from sim.runs.progress import progress_bar
 from sim.runs.run import Run
 from sim.runs.runner import Runner
-from sim.runs.saved.setup import Setup
+from sim.runs.saved.manifest import Setup
 from sim.runs.saved.writer import Writer, saved_run_in, stream
 from sim.runs.sources import FolderSource, MemorySource
 from sim.strategy.labels import without_hashes

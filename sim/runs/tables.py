@@ -2,24 +2,39 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from sim.cards.cards import SUITS
+from sim.cards.cards import JOKERS, NATURALS, SUITS, cards_of
+from sim.cards.plays import Meld
 from sim.engine import layout as at
 from sim.engine.batch import MATCH_COLUMNS
-from sim.engine.columns import GAME_COLUMNS, MOVE_COLUMNS, MOVE_WORK, PLAYER_COLUMNS
+from sim.engine.columns import (
+    CODE_SHIFT,
+    GAME_COLUMNS,
+    MOVE_COLUMNS,
+    MOVE_WORK,
+    PLAYER_COLUMNS,
+    RANK_SHIFT,
+    SIZE_SHIFT,
+    SUIT_SHIFT,
+)
+from sim.engine.log import KEY_BITS, NO_CARDS
+from sim.native import K
 from sim.native.library import without_gil
+from sim.native.memory import address, empty
 from sim.rules.rules import Rules, game_of
-from sim.runs.arrays import address, empty
-from sim.runs.card_names import cards_dtype, key_facts
 from sim.runs.chunks import Chunk
 from sim.runs.plan import Plan
+from sim.strategy.setup import deck_bits, new_block
+from sim.strategy.view import View
 
 _BOOL, _INT8, _INT16, _INT32, _INT64 = map(np.dtype, ("bool", "int8", "int16", "int32", "int64"))
 _MATCH_OUTCOME, _SUIT = (pd.CategoricalDtype(list(names)) for names in (at.MATCH_OUTCOMES, SUITS))
@@ -28,6 +43,59 @@ _ROWS_FOR_THREADS = 500_000
 
 Columns = dict[str, np.ndarray]
 T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class _Names:
+    dtype: pd.CategoricalDtype
+    keys: list[int]
+    cards: list[int]
+
+
+def _entries(rules: Rules) -> Iterator[tuple[int, Meld]]:
+    deck = cards_of(deck_bits(rules))
+    for card in deck:
+        yield card._index, Meld(card)
+    for joker in deck & cards_of(JOKERS):
+        for card in cards_of(NATURALS):
+            laid = Meld(joker, {joker: card})
+            yield K.lay_off_key(laid._bits, laid._stands), laid
+    for meld in View(new_block(rules, 2), rules).melds(deck):
+        yield K.meld_key(meld._bits, meld._stands), meld
+
+
+@functools.cache
+def _names(aces: str, jokers: int) -> _Names:
+    keys, melds = zip(*_entries(Rules(aces=aces, jokers=jokers)), strict=True)
+    return _Names(
+        pd.CategoricalDtype([str(meld) for meld in melds]), list(keys), [meld._bits for meld in melds]
+    )
+
+
+def cards_dtype(rules: Rules) -> pd.CategoricalDtype:
+    """Single cards, then jokers with what they stand for, then melds."""
+    return _names(rules.aces, rules.jokers).dtype
+
+
+@functools.lru_cache(maxsize=8)
+def key_facts(rules: Rules) -> np.ndarray:
+    """By key, the word that `spread_moves` reads."""
+    names, block = _names(rules.aces, rules.jokers), new_block(rules, 2)
+    facts = np.zeros(1 << KEY_BITS, np.int64)
+    facts[NO_CARDS] = -1 << RANK_SHIFT
+    for code, (key, bits) in enumerate(zip(names.keys, names.cards, strict=True)):
+        rank = suit = -1
+        if bits.bit_count() == 1:
+            (card,) = cards_of(bits)
+            rank, suit = card.rank, -1 if card.is_joker else SUITS.index(card.suit)
+        facts[key] = (
+            K.points(block.at, bits)
+            | bits.bit_count() << SIZE_SHIFT
+            | (rank & 0xFF) << RANK_SHIFT
+            | (suit & 0xFF) << SUIT_SHIFT
+            | code << CODE_SHIFT
+        )
+    return facts
 
 
 def dtypes(labels: Sequence[str], rules: Rules, matches: bool) -> dict[str, dict[str, Any]]:

@@ -17,8 +17,7 @@ import weakref
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard, TypeVar
 
-from sim.checks import shown
-from sim.errors import InputError, SimError, suggestion
+from sim.errors import InputError, SimError, shown, suggestion
 from sim.strategy.state.code import functions_in, names_in
 
 if TYPE_CHECKING:

@@ -8,9 +8,8 @@ from typing import TypeVar
 
 from sim.cards.cards import Card, Cards, bits_of, cards_of, read_cards
 from sim.cards.plays import Meld
-from sim.checks import check_flags, shown, whole_number
 from sim.engine import layout as at
-from sim.errors import InputError, SimWarning, users_level
+from sim.errors import InputError, SimWarning, check_flags, shown, users_level, whole_number
 from sim.games import PHASES
 from sim.games.common import meld_rule
 from sim.native import K

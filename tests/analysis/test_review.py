@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.analysis.decisions.features import TURN, own_features, scope
+from sim.analysis.decisions.extractors import TURN, own_features, scope
 from sim.analysis.review import api
 from sim.analysis.review.rules import OF_BETTER, Condition, Rule
 from sim.analysis.review.search import _scale

@@ -15,7 +15,7 @@ from sim.folders import write_files
 from sim.learning.training import Table, train
 from sim.loading.names import resolve
 from sim.models.learned import file_content
-from sim.runs.options import Options
+from sim.runs.plan import Options
 
 FOLDER = Path(__file__).resolve().parents[2] / "strategies" / "master"
 SEED = 1

@@ -11,12 +11,11 @@ from sim.engine import layout as at
 from sim.engine import loop, replay
 from sim.engine.information_set import look_from, seat_after
 from sim.engine.log import NO_CARDS, record
-from sim.engine.turn import begin_turn
+from sim.engine.loop import begin_turn
 from sim.games import basic, common
 from sim.games.basic.turn import take_basic_reply
 from sim.native.kernel import Words, choose, count, kernel
-from sim.rules.decision import Remedy
-from sim.rules.spec import Action, Ending
+from sim.rules.spec import Action, Ending, Remedy
 
 FOLD, FOLDS, FOLDED = at.own_phase(), at.OWN_ACTION, len(basic.GAME.endings)
 

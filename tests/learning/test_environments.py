@@ -12,7 +12,7 @@ import sim
 from sim.engine import encoding as coding
 from sim.engine import layout as at
 from sim.games import PHASES
-from sim.learning.env_policy import choice_for, observed
+from sim.learning.env_games import choice_for, observed
 from sim.play.game import Game
 from sim.rules.rules import game_of
 

@@ -6,8 +6,7 @@ import pytest
 
 import sim
 from sim.loading import shipped
-from sim.loading.lineup import resolve_lineup
-from sim.loading.names import builtins, label, read_value, resolve
+from sim.loading.names import builtins, label, read_value, resolve, resolve_lineup
 
 MINE = """
 import sim

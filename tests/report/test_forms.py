@@ -4,8 +4,7 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.report.forms import result_html
-from sim.report.glyphs import face
+from sim.report.forms import face, result_html
 from tests.report.replay.games import AWKWARD, game_of
 
 

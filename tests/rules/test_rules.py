@@ -9,7 +9,7 @@ import pytest
 
 from sim import Card, InputError, Rules, SimWarning
 from sim.cards.points import card_values
-from sim.checks import whole_number
+from sim.errors import whole_number
 from sim.rules.rules import as_rules
 from sim.rules.rules import presets as all_presets
 

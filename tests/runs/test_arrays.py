@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 import sim
-from sim.runs import arrays
+from sim.native import memory as arrays
 
 
 def held():

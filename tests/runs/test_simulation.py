@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.runs.options import Options
+from sim.runs.plan import Options
 from sim.runs.simulation import Series
 from tests.runs.parallel.support import LINEUP, assert_same, eager_workers
 

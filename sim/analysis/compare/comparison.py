@@ -15,12 +15,10 @@ from sim.analysis.metrics import METRICS, Metric, Scores, as_metric
 from sim.analysis.playing import SCORE_BYTES, Field, resolve_field, warn_once
 from sim.analysis.result import Look, Result, readable, with_interval
 from sim.analysis.stats.intervals import VERDICT_ALPHA, Estimate
-from sim.checks import shown, whole_number
-from sim.errors import InputError
-from sim.loading.lineup import resolve_lineup
-from sim.loading.names import StrategyLike
+from sim.errors import InputError, shown, whole_number
+from sim.loading.names import StrategyLike, resolve_lineup
 from sim.runs.budget import fitting, game_bytes
-from sim.runs.options import Options, Shared, plays
+from sim.runs.plan import Options, Shared, plays
 from sim.runs.run import Run
 from sim.runs.simulation import Series
 from sim.text import count

@@ -14,10 +14,10 @@ from sim.analysis.metrics import Measures, win_kind_rates
 from sim.analysis.result import Look, Result, readable
 from sim.analysis.stats.intervals import Estimate, Sums, shifted, together
 from sim.errors import InputError
-from sim.loading.lineup import Lineup, resolve_lineup
+from sim.loading.names import Lineup, resolve_lineup
 from sim.rules.rules import game_of
 from sim.rules.spec import GameSpec
-from sim.runs.options import Options, Shared, plays
+from sim.runs.plan import Options, Shared, plays
 from sim.runs.run import Run
 from sim.text import count
 

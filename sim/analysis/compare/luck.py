@@ -20,12 +20,10 @@ from sim.analysis.playing import SCORE_BYTES, warn_once
 from sim.analysis.result import Look, Result, readable
 from sim.analysis.stats.intervals import Estimate, mean_interval
 from sim.analysis.wrappers import Wrapper
-from sim.loading.lineup import resolve_lineup
-from sim.loading.names import StrategyLike
+from sim.loading.names import StrategyLike, resolve_lineup
 from sim.native import K
 from sim.runs.budget import fitting, game_bytes
-from sim.runs.options import Options, Shared, plays
-from sim.runs.plan import MatchRules
+from sim.runs.plan import MatchRules, Options, Shared, plays
 from sim.runs.simulation import play
 from sim.strategy.view import View
 from sim.text import count

@@ -16,13 +16,12 @@ from sim.analysis.metrics import Measures, win_kind_rates
 from sim.analysis.playing import SCORE_BYTES, free_label, warn_once
 from sim.analysis.result import Look, Result, listed, readable
 from sim.analysis.stats.intervals import columns_of, pooled
-from sim.checks import check_flags, shown
-from sim.errors import InputError, suggestion
-from sim.loading.lineup import Lineup, resolve_lineup
+from sim.errors import InputError, check_flags, shown, suggestion
+from sim.loading.names import Lineup, resolve_lineup
 from sim.rules.options import plain_word
 from sim.rules.rules import OPTIONS, Rules, game_of, refuse_if_lacking
 from sim.runs.budget import fitting, game_bytes
-from sim.runs.options import Options, Shared, plays
+from sim.runs.plan import Options, Shared, plays
 from sim.runs.progress import progress_bar
 from sim.runs.run import Run
 from sim.runs.simulation import play

@@ -18,12 +18,11 @@ from sim.analysis.playing import SCORE_BYTES, warn_once
 from sim.analysis.result import Look, Result, listed, readable
 from sim.analysis.stats import ratings
 from sim.analysis.stats.intervals import Estimate, Floats, Sums, added, columns_of, pooled, shifted
-from sim.checks import whole_number
-from sim.errors import InputError
-from sim.loading.lineup import Lineup, resolve_lineup
+from sim.errors import InputError, whole_number
+from sim.loading.names import Lineup, resolve_lineup
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS
 from sim.runs.budget import fitting, game_bytes
-from sim.runs.options import Options, Shared, plays
+from sim.runs.plan import Options, Shared, plays
 from sim.runs.progress import progress_bar
 from sim.runs.simulation import play
 from sim.text import count

@@ -20,11 +20,10 @@ from sim.analysis.metrics import METRICS, Scores, as_metric
 from sim.analysis.playing import SCORE_BYTES, Field, resolve_field, warn_once
 from sim.analysis.result import Look, Result, readable
 from sim.analysis.stats.intervals import Estimate, columns_of
-from sim.checks import shown
-from sim.errors import InputError, suggestion
+from sim.errors import InputError, shown, suggestion
 from sim.loading.names import StrategyLike, label, resolve
 from sim.runs.budget import fitting, game_bytes
-from sim.runs.options import Options, Shared, plays
+from sim.runs.plan import Options, Shared, plays
 from sim.runs.progress import progress_bar
 from sim.runs.simulation import play
 from sim.strategy.base import Strategy

@@ -5,31 +5,38 @@ A value travels as a tag and one word, so a feature need not say what it returns
 
 from __future__ import annotations
 
+import functools
+import inspect
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from sim.analysis.decisions import kernels
-from sim.analysis.decisions.features import function_for
 from sim.cards.cards import RANKS, SUITS, Card, CardSet, card_at
 from sim.cards.plays import GoRummy, LayOff, Meld
-from sim.checks import shown
 from sim.compiler import Fallback, NativeSeat, compile_methods
 from sim.compiler.values import float_word, text_word, word_text
 from sim.engine import layout as at
 from sim.engine import replay
-from sim.errors import CompileWarning, InputError, users_level
+from sim.errors import CompileWarning, InputError, shown, users_level
 from sim.games.common import encode_nothing
 from sim.native import K
 from sim.native.library import without_gil
-from sim.native.memory import Block
-from sim.rules.decision import Decision, Feature
-from sim.runs.arrays import address, empty
+from sim.native.memory import Block, address, empty
+from sim.rules.spec import LESS, Choice, Decision, Feature
 from sim.runs.replay import Record, Replayer
 from sim.strategy.view import View
+
+#: A function of the view and the choice.
+Function = Callable[[View, Choice], Any]
+#: The user's own, by name: each a function of the view, or of the view and the choice.
+OwnFeatures = Mapping[str, Callable[..., object]]
+
+#: The rows of decisions have this column anyway.
+TURN = Feature("turn", "view.turn", "it", "is turn {}", "", ("or earlier", "or later"))
 
 #: The word of KEPT is a place in a list of Python's own strings.
 MISSING, FLAG, WHOLE, REAL, CARD, TEXT, KEPT = range(7)
@@ -39,6 +46,72 @@ _PAUSE_ROWS = 2048
 
 Column: TypeAlias = "np.ndarray | pd.Categorical[Any]"
 _DECK_ORDER = {rank + suit: (suit, place) for suit in SUITS for place, rank in enumerate(RANKS)}
+
+
+@functools.cache
+def function_of(code: str) -> Function:
+    """One of our own expressions, in `view` and `choice`, as a function."""
+    return eval(f"lambda view, choice: {code}", scope(()))
+
+
+def scope(features: Iterable[Feature]) -> dict[str, Any]:
+    """The names that the code of these features needs."""
+    given = {
+        one.name: one.own.function if isinstance(one.own, _OfView) else one.own for one in features if one.own
+    }
+    return {"__name__": __name__, "features": given}
+
+
+def function_for(feature: Feature) -> Function:
+    return feature.own or function_of(feature.code)
+
+
+class _OfView:
+    """A function of the view alone, as one that also takes the choice."""
+
+    def __init__(self, function: Callable[[View], object]) -> None:
+        self.function = function
+
+    def __call__(self, view: View, choice: Choice) -> object:
+        return self.function(view)
+
+
+def own_features(features: OwnFeatures | None, taken: set[str], of_choice: bool = False) -> list[Feature]:
+    """The user's features, checked. With `of_choice`, a function that can take the choice is given it."""
+    if features is None:
+        return []
+    if not isinstance(features, Mapping):
+        raise InputError(
+            "features must be a dict of name to function, such as "
+            f"{{'kings': lambda view: len(view.hand.of_rank(13))}}, not {shown(features)}."
+        )
+    checked = []
+    for name, function in features.items():
+        if not isinstance(name, str) or not name:
+            raise InputError(f"The name of a feature must be text, not {shown(name)}.")
+        if name in taken:
+            raise InputError(f"There is a standard column {name!r}. Give your feature another name.")
+        counts = [count for count in (1, 2) if _accepts(function, count)]
+        if not counts:
+            raise InputError(
+                f"The feature {name!r} must be a function of (view) or of (view, choice), "
+                f"not {shown(function)}."
+            )
+        both = counts[-1 if of_choice else 0] == 2
+        code = f"features[{name!r}]({'view, choice' if both else 'view'})"
+        own = function if both else _OfView(function)
+        checked.append(Feature(name, code, name, "is {}", "is not {}", LESS, own=own))
+    return checked
+
+
+def _accepts(function: Callable[..., object], count: int) -> bool:
+    try:
+        inspect.signature(function).bind(*[None] * count)
+    except TypeError:
+        return False
+    except ValueError:  # Some built-in functions do not say.
+        return count == 1
+    return True
 
 
 def tagged(value: object) -> tuple[int, int]:

@@ -12,28 +12,28 @@ import pyarrow as pa
 from sim.analysis.decisions.extractors import (
     Column,
     FeatureReplay,
+    OwnFeatures,
     card_name,
     in_order,
     labelled,
     mixed_kinds,
+    own_features,
 )
-from sim.analysis.decisions.features import OwnFeatures, own_features
 from sim.analysis.decisions.kernels import BASE_COLUMNS, CARDS_SHIFT, TARGET_SHIFT
 from sim.cards.cards import JOKERS, NATURALS, cards_of
-from sim.checks import check_flags, shown
 from sim.engine import layout as at
 from sim.engine.columns import CODE_SHIFT
 from sim.engine.log import KEY_BITS
-from sim.errors import InputError, suggestion
+from sim.errors import InputError, check_flags, shown, suggestion
 from sim.games import DECISIONS
 from sim.native import K
-from sim.rules.decision import Decision
+from sim.native.memory import address, empty
 from sim.rules.rules import Rules, game_of
-from sim.runs.arrays import address, empty
+from sim.rules.spec import Decision
 from sim.runs.budget import shortage
-from sim.runs.card_names import cards_dtype, key_facts
 from sim.runs.replay import Record, record_of
 from sim.runs.selection import Games, Selection
+from sim.runs.tables import cards_dtype, key_facts
 from sim.strategy.setup import deck_bits
 
 if TYPE_CHECKING:

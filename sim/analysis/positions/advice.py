@@ -18,14 +18,13 @@ from sim.analysis.positions.determinization import Imagined
 from sim.analysis.result import Look, Result, listed, readable
 from sim.analysis.stats.intervals import ALPHA, Estimate, mean_interval, rate_interval, stake_of
 from sim.cards.cards import words_of
-from sim.checks import shown
-from sim.errors import InputError, SimWarning, users_level
+from sim.errors import InputError, SimWarning, shown, users_level
 from sim.loading.names import StrategyLike, label, resolve
 from sim.play.notation import action_text, check_choice, choice_text, kind_of, legal_choices, read_choice
-from sim.rules.decision import Choice
 from sim.rules.rules import game_of
+from sim.rules.spec import Choice
 from sim.runs.budget import fitting
-from sim.runs.options import Options, Shared, plays
+from sim.runs.plan import Options, Shared, plays
 from sim.runs.progress import progress_bar
 from sim.runs.runner import Runner
 from sim.strategy.base import Strategy

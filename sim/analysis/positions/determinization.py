@@ -19,12 +19,11 @@ from sim.errors import InputError
 from sim.loading.methods import check_for_game
 from sim.loading.names import label
 from sim.native import K
-from sim.native.memory import Block
+from sim.native.memory import Block, address
 from sim.play.driver import Driver, Seat
 from sim.play.notation import encode_choice
-from sim.rules.decision import Choice
 from sim.rules.rules import Rules, game_of
-from sim.runs.arrays import address
+from sim.rules.spec import Choice
 from sim.strategy.base import Strategy
 from sim.strategy.setup import new_block
 from sim.strategy.state.fingerprint import fingerprint

@@ -17,7 +17,7 @@ from sim.native import K
 from sim.native.memory import Block
 from sim.play.driver import Seat
 from sim.play.notation import encode_choice, illegal
-from sim.rules.decision import Choice
+from sim.rules.spec import Choice
 from sim.strategy.view import View
 
 #: Python sees Ctrl-C only between calls to the engine.

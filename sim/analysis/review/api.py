@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Unpack
 import pandas as pd
 
 from sim import report
-from sim.analysis.decisions.features import OwnFeatures, own_features
+from sim.analysis.decisions.extractors import OwnFeatures, own_features
 from sim.analysis.decisions.table import RESERVED
 from sim.analysis.metrics import as_metric
 from sim.analysis.playing import Field, resolve_field, warn_once
@@ -24,13 +24,11 @@ from sim.analysis.review.mistakes import mistakes
 from sim.analysis.review.players import Fixed
 from sim.analysis.review.rules import OF_BETTER, class_code
 from sim.analysis.stats.intervals import Estimate
-from sim.checks import whole_number
-from sim.errors import InputError, SimWarning, users_level
-from sim.loading.lineup import resolve_lineup
-from sim.loading.names import StrategyLike
+from sim.errors import InputError, SimWarning, users_level, whole_number
+from sim.loading.names import StrategyLike, resolve_lineup
 from sim.rules.rules import game_of
 from sim.runs.budget import fitting
-from sim.runs.options import Options, Shared, plays
+from sim.runs.plan import Options, Shared, plays
 from sim.runs.progress import progress_bar
 from sim.runs.run import Run
 from sim.strategy.base import Strategy

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from sim.errors import InputError, StrategyError
-from sim.runs.options import Options
+from sim.runs.plan import Options
 from sim.runs.run import Run
 from sim.runs.simulation import play
 from sim.strategy.base import Strategy

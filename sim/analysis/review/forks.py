@@ -13,8 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.analysis.decisions.extractors import FeatureError, FeatureReplay
-from sim.analysis.decisions.features import TURN, Function, function_of
+from sim.analysis.decisions.extractors import TURN, FeatureError, FeatureReplay, Function, function_of
 from sim.analysis.decisions.table import joined
 from sim.analysis.metrics import Metric
 from sim.analysis.review.bench import Bench
@@ -22,8 +21,8 @@ from sim.analysis.review.players import FORK_COLUMNS, Forked
 from sim.analysis.review.rules import remedies_of
 from sim.errors import SimError, StrategyError
 from sim.native import K
-from sim.rules.decision import Choice, Decision, Feature
 from sim.rules.rules import game_of
+from sim.rules.spec import Choice, Decision, Feature
 from sim.runs.replay import Record, record_of
 from sim.runs.run import Run
 from sim.strategy.view import View

@@ -15,8 +15,8 @@ from sim.analysis.review.bench import Bench
 from sim.analysis.review.forks import GAIN, GAME, MOVE, Evidence
 from sim.errors import StrategyError
 from sim.play.notation import choice_text
-from sim.rules.decision import Choice, Decision, Feature
 from sim.rules.rules import game_of
+from sim.rules.spec import Choice, Decision, Feature
 from sim.runs.replay import Record, record_of
 from sim.runs.run import Run
 from sim.strategy.view import View

@@ -13,12 +13,12 @@ from typing import Self
 
 import numpy as np
 
-from sim.analysis.decisions.features import scope
+from sim.analysis.decisions.extractors import scope
 from sim.analysis.review.rules import Rule
 from sim.analysis.wrappers import Overruled, Overruler
 from sim.games import DECISIONS
 from sim.native import K
-from sim.rules.decision import Remedy
+from sim.rules.spec import Remedy
 from sim.strategy.base import Strategy
 from sim.strategy.view import View
 

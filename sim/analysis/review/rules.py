@@ -10,8 +10,7 @@ from dataclasses import dataclass
 
 from sim.analysis.result import listed
 from sim.games.common.features import card_features
-from sim.rules.decision import Feature, Remedy
-from sim.rules.spec import GameSpec
+from sim.rules.spec import Feature, GameSpec, Remedy
 
 #: Features of the card that a remedy would discard. Their `choice` is that card.
 OF_BETTER = card_features("better", "choice", "that card")

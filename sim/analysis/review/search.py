@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sim.analysis.decisions.features import function_for
+from sim.analysis.decisions.extractors import function_for
 from sim.analysis.review.forks import GAIN, OTHER, WEIGHT, Evidence, remedy_column
 from sim.analysis.review.rules import OF_BETTER, Condition, Rule
 from sim.cards.cards import JOKERS, NATURALS, cards_of
-from sim.rules.decision import Feature, Remedy
 from sim.rules.rules import Rules
+from sim.rules.spec import Feature, Remedy
 from sim.strategy.setup import new_block
 from sim.strategy.view import View
 

@@ -5,12 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from sim.cards.plays import GoRummy
-from sim.engine import legal, loop, move_generation
+from sim.engine import loop, move_generation
 from sim.games import common
 from sim.games.basic import planner, turn
-from sim.rules.decision import Choice
 from sim.rules.options import Option, describe_cards, describe_melds, shared_options
-from sim.rules.spec import Ending, GameSpec, Holding
+from sim.rules.spec import Choice, Ending, GameSpec, Holding
 from sim.text import count
 
 if TYPE_CHECKING:
@@ -129,8 +128,8 @@ GAME = GameSpec(
     kernels={
         loop.take_reply: turn.take_basic_reply,
         loop.play_turns: turn.play_basic_turns,
-        legal.can_go_rummy: planner.can_empty_hand,
-        legal.best_play: planner.best_basic_play,
+        move_generation.can_go_rummy: planner.can_empty_hand,
+        move_generation.best_play: planner.best_basic_play,
         move_generation.next_legal_meld: planner.next_basic_meld,
     },
     decisions=common.in_order(common.DRAW, common.PLAY, common.DISCARD),

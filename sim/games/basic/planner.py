@@ -5,9 +5,8 @@ from __future__ import annotations
 from sim.cards.cards import JOKERS
 from sim.engine import layout as at
 from sim.engine.bits import beside, down, in_runs, lowest_card, lowest_row, same_rank, two_other_suits, up
-from sim.engine.legal import lay_offs_now, propose, propose_lay_off, spare_cards
 from sim.engine.melds import X2, is_plain_meld, is_set, meldable, plain_meldable, standing, stood_for
-from sim.engine.move_generation import next_meld
+from sim.engine.move_generation import lay_offs_now, next_meld, propose, propose_lay_off, spare_cards
 from sim.engine.solver import GOES_OUT, solve, turn_cost
 from sim.native.kernel import Words, choose, count, kernel, rarely, routine
 

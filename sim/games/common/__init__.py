@@ -16,8 +16,7 @@ from sim.engine import layout as at
 from sim.engine.encoding import OBSERVATION_SIZE
 from sim.games.common import features
 from sim.native import K
-from sim.rules.decision import Choice, Decision, WrongReply
-from sim.rules.spec import Action, Encoding, Ending
+from sim.rules.spec import Action, Choice, Decision, Encoding, Ending, WrongReply
 
 if TYPE_CHECKING:
     from sim.rules.rules import Rules

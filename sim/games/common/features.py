@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sim.cards.cards import SUITS
-from sim.rules.decision import FEWER, LESS, LOWER, Feature, Remedy
+from sim.rules.spec import FEWER, LESS, LOWER, Feature, Remedy
 
 _RANKS = ("a joker", "an ace", "a 2", "a 3", "a 4", "a 5", "a 6", "a 7", "an 8", "a 9", "a 10")
 _RANK_WORDS = dict(enumerate((*_RANKS, "a jack", "a queen", "a king")))

@@ -5,16 +5,14 @@ from __future__ import annotations
 import dataclasses
 from typing import TYPE_CHECKING
 
-from sim.checks import whole_number
-from sim.engine import batch, deal, determinization, encoding, loop, replay
+from sim.engine import batch, determinization, encoding, loop, piles, replay
 from sim.engine import layout as at
-from sim.errors import InputError
+from sim.errors import InputError, whole_number
 from sim.games import common
 from sim.games.gin import turn
 from sim.native import K
-from sim.rules.decision import Remedy
 from sim.rules.options import Option, describe_cards, describe_melds, shared_options
-from sim.rules.spec import Action, Ending, GameSpec, Holding, Term
+from sim.rules.spec import Action, Ending, GameSpec, Holding, Remedy, Term
 from sim.text import count
 
 if TYPE_CHECKING:
@@ -125,7 +123,7 @@ GAME = GameSpec(
     },
     presets={"gin": {"game": "gin"}, "oklahoma": {"game": "gin", "knock_limit": "upcard"}},
     kernels={
-        deal.after_deal: turn.offer_upcard,
+        piles.after_deal: turn.offer_upcard,
         loop.take_reply: turn.take_gin_reply,
         loop.play_turns: turn.play_gin_turns,
         batch.deal_passes: turn.gin_deal_passes,

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from sim.engine import layout as at
 from sim.engine.bits import down, in_runs, lowest_card, lowest_row, same_rank
-from sim.engine.deadwood import unmatched
 from sim.engine.information_set import look_from, seat_after
+from sim.engine.loop import lay_off_from_hand, meld_from_hand
 from sim.engine.melds import accepted_by, meldable, run_span
 from sim.engine.points import points
-from sim.engine.solver import solve
-from sim.engine.turn import lay_off_from_hand, meld_from_hand
+from sim.engine.solver import solve, unmatched
 from sim.native.kernel import Words, choose, count, kernel, routine
 
 GIN_BONUS, UNDERCUT_BONUS = at.RULE_WORDS["gin_bonus"], at.RULE_WORDS["undercut_bonus"]

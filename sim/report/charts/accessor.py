@@ -14,12 +14,10 @@ from numpy.typing import NDArray
 from sim.analysis.metrics import Measures, mean_race, one_race
 from sim.analysis.result import Look
 from sim.analysis.stats.intervals import quantile
-from sim.checks import whole_number
-from sim.errors import InputError
+from sim.errors import InputError, whole_number
 from sim.report.charts import marks
-from sim.report.charts.canvas import Canvas
+from sim.report.charts.canvas import NEUTRAL, Canvas
 from sim.report.charts.marks import INTERVALS, as_number, as_percent
-from sim.report.charts.palette import NEUTRAL
 from sim.text import count
 
 if TYPE_CHECKING:

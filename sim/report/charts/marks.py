@@ -12,8 +12,7 @@ import pandas as pd
 from matplotlib import rcParams
 from numpy.typing import ArrayLike
 
-from sim.report.charts.canvas import Canvas, inches, label
-from sim.report.charts.palette import NEUTRAL
+from sim.report.charts.canvas import NEUTRAL, Canvas, inches, label
 
 INTERVALS = "with 95% intervals"
 MARKERS = "osD^vPX*<>hp"

@@ -10,12 +10,10 @@ from matplotlib.ticker import EngFormatter
 
 from sim.analysis.metrics import METRICS, Metric
 from sim.analysis.result import Look
-from sim.checks import shown
-from sim.errors import InputError
+from sim.errors import InputError, shown
 from sim.report.charts import marks
-from sim.report.charts.canvas import Canvas, inches, label, letters
+from sim.report.charts.canvas import NEUTRAL, Canvas, inches, label, letters
 from sim.report.charts.marks import INTERVALS, as_number, as_percent, as_signed
-from sim.report.charts.palette import NEUTRAL
 from sim.text import count
 
 if TYPE_CHECKING:

@@ -14,8 +14,7 @@ from matplotlib.figure import Figure
 
 from sim.analysis.metrics import metrics_of, win_kind_rates
 from sim.analysis.result import Look
-from sim.checks import shown
-from sim.errors import InputError, suggestion
+from sim.errors import InputError, shown, suggestion
 from sim.report.charts import marks
 from sim.report.charts.canvas import Canvas, check_look, label, letters, new_figure, wrapped
 from sim.text import count

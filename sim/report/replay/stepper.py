@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import functools
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -13,18 +13,16 @@ from typing import TYPE_CHECKING, Any, Unpack
 from sim.analysis.playing import Field, each_of
 from sim.analysis.positions.advice import DEFAULT_STRATEGY, Advice, costs_of, what_if
 from sim.cards.plays import GoRummy
-from sim.checks import shown, whole_number
-from sim.errors import InputError, MissingTableError
+from sim.errors import InputError, MissingTableError, shown, whole_number
 from sim.loading.methods import check_for_game
 from sim.loading.names import StrategyLike, label, resolve
-from sim.report.glyphs import as_drawn
-from sim.report.replay import words
-from sim.report.replay.page import framed, page_html, write_page
-from sim.report.replay.states import State, states
-from sim.rules.decision import Choice
+from sim.play.notation import action_text
+from sim.report.forms import as_drawn
+from sim.report.replay.page import State, framed, page_html, states, write_page
 from sim.rules.rules import game_of, title
+from sim.rules.spec import Choice
 from sim.runs.budget import fitting
-from sim.runs.options import Options, Shared, plays
+from sim.runs.plan import Options, Shared, plays
 from sim.runs.replay import Steps, record_of
 from sim.strategy.state.copies import Copier
 from sim.text import count
@@ -32,6 +30,7 @@ from sim.text import count
 if TYPE_CHECKING:
     import pandas as pd
 
+    from sim.rules.rules import Rules
     from sim.runs.run import Run
     from sim.strategy.base import Strategy
     from sim.strategy.view import View
@@ -161,7 +160,7 @@ class Replay:
                     "seat": cost.seat,
                     "chance": [round(x, 3) for x in (cost.win_rate, cost.win_rate_low, cost.win_rate_high)],
                     "loss": round(cost.loss, 1) if cost.loss_low > 0 else None,
-                    "words": words.judgement(cost, as_drawn),
+                    "words": _judgement(cost, as_drawn),
                 }
                 for cost in self._each_cost()
             ],
@@ -180,7 +179,7 @@ class Replay:
         for state in self._states:
             action = state.action if self._sees(state.seat) else state.public_action
             lines.append(f"{state.move:4}  {state.turn:4}  {self._labels[state.seat]} {action}")
-            lines += [f"{'':14}{words.judgement(cost)}" for cost in mistakes if cost.move == state.move]
+            lines += [f"{'':14}{_judgement(cost)}" for cost in mistakes if cost.move == state.move]
         reckoning, result = self._result()
         return "\n".join([*lines, *reckoning, *result])
 
@@ -235,14 +234,59 @@ class Replay:
 
     def _result(self) -> tuple[list[str], list[str]]:
         """Sentences on how the score is made, and on who won the game and any match that it ends."""
-        result = [words.ending(self._row, self._rules)]
+        result = [_ending(self._row, self._rules)]
         if self._match_rules and self._match["n_games"] == self._games_before + 1:
             scores = dict(zip(self._labels, self._scores_after(), strict=True))
-            result.append(words.match_ending(self._match, scores))
-        return words.reckoning(self._row, self._players, self._rules), result
+            result.append(_match_ending(self._match, scores))
+        return _reckoning(self._row, self._players, self._rules), result
 
 
 def _choice(player: Strategy, view: View) -> Choice:
     """The strategy's next move, asked as the engine asks for it."""
     choice = getattr(player, game_of(view.rules).decisions[view.phase].method)(view)
     return player.discard(view) if view.phase == "play" and choice is None else choice
+
+
+def _ending(game: pd.Series[Any], rules: Rules) -> str:
+    """Who won and how, from a row of `games`."""
+    winner, points = game["winner"], game["points"]
+    won = isinstance(winner, str)
+    stalemate = f"{winner} has the lowest hand and scores {points}." if won else "Nobody scores."
+    sentence = game_of(rules).endings[game["outcome"]].sentence
+    return sentence.format(winner=winner, points=points, stalemate=stalemate)
+
+
+def _reckoning(game: pd.Series[Any], players: pd.DataFrame, rules: Rules) -> list[str]:
+    """How the winner's score is made, from the game's rows of `games` and `players`."""
+    left = dict(zip(players["strategy"], map(int, players["hand_points"]), strict=True))
+    if game["winner"] not in left:
+        return []
+    held = ", ".join(f"{label} {points}" for label, points in left.items())
+    own = left.pop(game["winner"])
+    terms = [f"({points} − {own})" if own else str(points) for points in left.values()]
+    total = sum(left.values()) - own * len(left)
+    steps = " + ".join(terms) if len(terms) > 1 else terms[0].strip("()")
+    steps += f" = {total}" * (steps != str(total))
+    bonus = game_of(rules).endings[game["outcome"]].bonus
+    extra = f", {bonus(rules)}, makes {game['points']}" if bonus else ""
+    return [f"Points left in hand: {held}.", f"The score: {steps}{extra}."]
+
+
+def _match_ending(match: pd.Series[Any], scores: dict[str, int]) -> str:
+    """Who won a match, from its row of `matches` and the final scores."""
+    standing = ", ".join(f"{label} {scores[label]}" for label in sorted(scores, key=lambda one: -scores[one]))
+    result = f"{match['winner']} wins it" if isinstance(match["winner"], str) else "it is a tie"
+    return f"The match is over after {count(int(match['n_games']))}, and {result}: {standing}."
+
+
+def _judgement(cost: Any, write: Callable[[str], str] = str) -> str:
+    """What a row of a reviewed replay's `costs` says. `write` turns the cards in a text into their faces."""
+    if cost.better == cost.choice or cost.loss_high < 0:
+        return "No better choice was found."
+    better = write(action_text(cost.better))
+    if better.startswith("discard") and action_text(cost.choice) == cost.choice:
+        better = f"hold back and {better}"
+    size = f"{cost.loss:z.1f} points ({cost.loss_low:z.1f} to {cost.loss_high:z.1f})"
+    if cost.loss_low > 0:
+        return f"Cost {size}. Better: {better}."
+    return f"Too close to call: the other choice, to {better}, would gain {size}."

@@ -16,17 +16,16 @@ from sim.analysis.compare.deal_sizes import even_tables
 from sim.analysis.compare.tournaments import Standing
 from sim.analysis.metrics import Measures
 from sim.analysis.result import listed
-from sim.checks import check_flags
-from sim.errors import InputError, SimWarning
-from sim.loading.lineup import Lineup
-from sim.report.charts.palette import strategy_colours
+from sim.errors import InputError, SimWarning, check_flags
+from sim.loading.names import Lineup
+from sim.report.charts.canvas import strategy_colours
 from sim.report.forms import result_html
 from sim.report.study import folder, game, holding, players, words
 from sim.report.study.content import Study
 from sim.report.study.field import Field
 from sim.rules.rules import Rules, changed_options
 from sim.runs.budget import fitting
-from sim.runs.options import Options, Shared, plays
+from sim.runs.plan import Options, Shared, plays
 from sim.runs.progress import progress_bar
 from sim.runs.run import Run, load
 from sim.strategy.base import Strategy

@@ -11,11 +11,10 @@ from sim.analysis.metrics import Measures
 from sim.analysis.playing import free_label
 from sim.analysis.positions.rollouts import Rollouts
 from sim.errors import InputError
-from sim.loading.lineup import Lineup, resolve_lineup
-from sim.loading.names import resolve
+from sim.loading.names import Lineup, resolve, resolve_lineup
 from sim.models.model import Model
 from sim.rules.rules import Rules, game_of
-from sim.runs.options import Options
+from sim.runs.plan import Options
 from sim.runs.run import Run
 from sim.runs.runner import Runner
 from sim.runs.simulation import play

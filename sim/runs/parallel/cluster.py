@@ -13,8 +13,7 @@ from typing import Any
 
 import joblib
 
-from sim.checks import shown
-from sim.errors import InputError, SimError
+from sim.errors import InputError, SimError, shown
 from sim.runs.parallel.serialization import brief
 
 #: Plans up to this many bytes travel with every task.

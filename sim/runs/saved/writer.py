@@ -29,8 +29,17 @@ from sim.runs.chunks import Chunk
 from sim.runs.plan import Plan
 from sim.runs.runner import Runner
 from sim.runs.saved import parts
-from sim.runs.saved.manifest import MANIFEST, Manifest, Part, PartFile, holds_run, part_name, read_manifest
-from sim.runs.saved.setup import VOUCH, Setup
+from sim.runs.saved.manifest import (
+    MANIFEST,
+    VOUCH,
+    Manifest,
+    Part,
+    PartFile,
+    Setup,
+    holds_run,
+    part_name,
+    read_manifest,
+)
 from sim.runs.tables import build_tables
 
 #: A promise of the format.

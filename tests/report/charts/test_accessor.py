@@ -5,7 +5,7 @@ from matplotlib.colors import to_hex
 from matplotlib.container import BarContainer, ErrorbarContainer
 
 import sim
-from sim.report.charts import palette
+from sim.report.charts import canvas as palette
 from tests.report.charts.layout import LONG_LABELS, faults, new_axes, texts
 
 OF_GAMES = ["win_rates", "points", "net_points", "scores", "endings", "seats"]

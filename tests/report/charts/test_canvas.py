@@ -8,8 +8,7 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 
 import sim
-from sim.report.charts.canvas import label
-from sim.report.charts.palette import Palette, strategy_colours
+from sim.report.charts.canvas import Palette, label, strategy_colours
 from tests.report.charts.layout import LONG_LABELS, faults, new_axes
 
 # Machado, Oliveira and Fernandes (2009), for linear RGB.

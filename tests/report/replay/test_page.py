@@ -3,7 +3,7 @@
 import pytest
 
 import sim
-from sim.report.glyphs import as_drawn
+from sim.report.forms import as_drawn
 from sim.report.replay.stepper import Replay
 from tests.browser import browser, open_page  # noqa: F401
 from tests.report.replay.games import AWKWARD, KINDS, game_of, reviewed_game

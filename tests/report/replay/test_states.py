@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from sim import CardSet, Meld
-from sim.report.replay.states import states
+from sim.report.replay.page import states
 from sim.runs.replay import Steps, record_of
 from tests.report.replay.games import KINDS, game_of
 

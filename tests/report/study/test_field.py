@@ -7,7 +7,7 @@ import sim
 from sim.games import GAMES
 from sim.report.study import players
 from sim.report.study.field import Field
-from sim.runs.options import Options
+from sim.runs.plan import Options
 
 
 def field(entries, rules=None, **size):

@@ -12,7 +12,7 @@ import sim
 from sim.report.study import folder as report_folder
 from sim.report.study.api import study_of_field, write_report
 from sim.report.study.field import Field
-from sim.runs.options import Options
+from sim.runs.plan import Options
 from tests.browser import browser, open_page  # noqa: F401
 from tests.report.charts.layout import LONG_LABELS, faults
 
