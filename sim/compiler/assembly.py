@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import itertools
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from sim.compiler import prelude  # noqa: F401  (it registers itself)
-from sim.compiler.blocks import Block
+from sim.compiler.blocks import Block, DataAddress, Line
 from sim.compiler.bytecode import routine_of
 from sim.compiler.flow import COMMON_PARAMETERS, Function, Origin, Path
 from sim.compiler.handlers import follow
@@ -110,20 +109,20 @@ def _doubted(m: Machine) -> Refused | None:
     return next(((method, refusal) for is_so, method, refusal in m.doubts if is_so()), None)
 
 
-def module_of(m: Machine) -> str:
-    """The text of the module: `i64 f(i64 view, i64 self)` under the name of each method, and `reset`."""
+def module_of(m: Machine) -> list[Line]:
+    """The module: `i64 f(i64 view, i64 self)` under the name of each method, and `reset`."""
+    m.inference.places.lay_out(m.inference.root)
     functions = list(m.functions.values())
-    texts = [_defined(m, *each) for each in zip(functions, m.flow.bodies(functions), strict=True)]
-    measures = m.inference.places.measures(m.inference.root)
-    code = re.sub(r"\$(\w+)", lambda found: str(measures[found[1]]), "\n\n".join(texts))
+    pairs = zip(functions, m.flow.bodies(functions), strict=True)
+    code = [line for function, body in pairs for line in _defined(m, function, body)]
     tables = [f"{name} = private unnamed_addr constant {content}" for content, name in m.tables.items()]
-    return "\n".join([code, *tables, *m.declarations, RUNTIME])
+    return [*code, *tables, *m.declarations.values(), RUNTIME]
 
 
-def _defined(m: Machine, function: Function, body: str) -> str:
+def _defined(m: Machine, function: Function, body: list[Line]) -> list[Line]:
     start = function.block.sibling()
     start.lines += [
-        f"%root = add i64 %self, {8 * ROOT}",
+        DataAddress("%root", ROOT),
         "%anchor = alloca i64",
         f"%scratch = alloca i64, i64 {m.n_scratch_words}",
         f"%room = alloca i64, i64 {m.n_result_words}",
@@ -139,6 +138,5 @@ def _defined(m: Machine, function: Function, body: str) -> str:
             if not m.inference.has_state:  # so the strings of the last call were in that arena
                 start.store("0", "%self", MADE_TEXTS)
     start.ending = f"br label %{function.block.label}"
-    return (
-        f"define {head} nounwind {{\n{start.text()}\n{body}\nbail:\n  ret i64 -1\nnever:\n  unreachable\n}}"
-    )
+    ending = "bail:\nret i64 -1\nnever:\nunreachable\n}\n"
+    return [f"define {head} nounwind {{", *start.finished(), *body, ending]

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sim.compiler import memory
+from sim.compiler.blocks import DataAddress
 from sim.compiler.calls import CACHED, Kernel, call, call_helper, unsupported
 from sim.compiler.exceptions import throw
 from sim.compiler.inspection import class_of, model_of, name_of
@@ -181,8 +182,13 @@ def _of_class(m: Machine, owner: Static, name: str, default: Value | None) -> No
 
 
 def _field(m: Machine, owner: Object, name: str) -> tuple[Site, str]:
-    site = m.inference.slot(owner.meta, name)
-    return site, memory.advanced(m.block, owner.items[0].ir, f"$offset{site.number}")
+    """The site and the address of an attribute."""
+    site, start, address = m.inference.slot(owner.meta, name), owner.items[0].ir, m.block.name()
+    if start == "%root":
+        m.block.lines.append(lambda: DataAddress(address, memory.ROOT + site.offset))
+    else:
+        m.block.lines.append(lambda: f"{address} = add i64 {start}, {8 * site.offset}")
+    return site, address
 
 
 def load_field(m: Machine, owner: Object, name: str, member: Any, default: Value | None) -> None:

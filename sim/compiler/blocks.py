@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
+from dataclasses import dataclass
 
 from sim.compiler.refusals import Raises
 from sim.compiler.values import EXACT, LLVM_TYPES, Scalar, integer, literal
@@ -16,13 +17,61 @@ INEXACT_INT = "an int beyond 2**52 that meets a float"
 EXIT_TRACE: ContextVar[Callable[[str, str | None], str] | None] = ContextVar("exit_trace", default=None)
 
 
+@dataclass(frozen=True)
+class GameRead:
+    """A load of a word of the game in play."""
+
+    result: str
+    word: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.result}.game = inttoptr i64 %view to ptr\n"
+            f"{self.result}.at = getelementptr i64, ptr {self.result}.game, i64 {self.word}\n"
+            f"{self.result} = load i64, ptr {self.result}.at"
+        )
+
+
+@dataclass(frozen=True)
+class KernelCall:
+    """A call of one of the engine's exported kernels."""
+
+    result: str
+    kernel: str
+    words: tuple[str, ...]
+    prefix: str = "rummy_"
+
+    def __str__(self) -> str:
+        arguments = ", ".join(f"i64 {word}" for word in self.words)
+        return f"{self.result} = call i64 @{self.prefix}{self.kernel}({arguments})"
+
+
+@dataclass(frozen=True)
+class DataAddress:
+    """The address of a word of the seat's memory, in which the strategy or one of its attributes begins."""
+
+    result: str
+    word: int
+
+    def __str__(self) -> str:
+        return f"{self.result} = add i64 %self, {8 * self.word}"
+
+
+#: Text of LLVM's, or an instruction that is kept as a record because specialization may replace it.
+Line = str | GameRead | KernelCall | DataAddress
+
+
+def text_of(lines: Iterable[Line]) -> str:
+    return "\n".join(map(str, lines))
+
+
 class Block:
     """Straight-line code. It may leave for `%bail` anywhere, and by default it ends there."""
 
     def __init__(self, numbers: Iterator[int] | None = None) -> None:
         self.numbers = numbers or itertools.count()
         self.label = self.last_label = f"b{next(self.numbers)}"
-        self.lines: list[str] = []
+        self.lines: list[Line | Callable[[], Line]] = []  # A function is called when translation ends.
         self.ending = "br label %bail"
         self.successors: list[Block] = []
         self.cases: list[int | None] | None = None  # if `ending` begins a switch: those of the successors
@@ -42,6 +91,12 @@ class Block:
     def let(self, expression: str) -> str:
         name = f"%v{next(self.numbers)}"
         self.lines.append(f"{name} = {expression}")
+        return name
+
+    def measure(self, number: Callable[[], int]) -> str:
+        """A constant, such as a size, that is known only when translation ends."""
+        name = self.name()
+        self.lines.append(lambda: f"{name} = add i64 {number():d}, 0")
         return name
 
     def require(self, condition: str, why: str | None = None) -> None:
@@ -123,13 +178,13 @@ class Block:
         self.forbid(self.let(f"extractvalue {both} {pair}, 1"), LONG_INT)
         return Scalar(kind, self.let(f"extractvalue {both} {pair}, 0"))
 
-    def text(self) -> str:
+    def finished(self) -> list[Line]:
         ending = self.ending
         if self.cases is not None:
             labels = {case: block.label for case, block in zip(self.cases, self.successors, strict=True)}
             ending += f", label %{labels.pop(None, 'never')}"
             ending += f" [{' '.join(f'i64 {case}, label %{label}' for case, label in labels.items())}]"
-        return "\n  ".join([f"{self.label}:", *self.lines, ending])
+        return [f"{self.label}:", *[line() if callable(line) else line for line in self.lines], ending]
 
 
 def int_flag(value: Scalar) -> str:

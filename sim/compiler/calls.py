@@ -118,8 +118,7 @@ def _call_object(m: Machine, target: Any, args: tuple[Value, ...], kwargs: dict[
     elif type(target) is Kernel:
         if target.name in _RANDOM_KERNELS:
             m.need_order()
-        words = [f"i64 {m.block.as_int(_as_index(arg))}" for arg in args]
-        m.push(integer(m.call_native("i64", f"rummy_{target.name}", *words)))
+        m.push(integer(m.call_kernel(target.name, [m.block.as_int(_as_index(arg)) for arg in args])))
     elif isinstance(target, type):
         _construct(m, target, args, kwargs)
     elif type(target) is CACHED:
@@ -274,7 +273,7 @@ def _construct(m: Machine, cls: Any, args: tuple[Value, ...], kwargs: dict[str, 
 def new_instance(m: Machine, cls: type) -> Object:
     layout = m.inference.places.layout("made", cls)
     m.allocating.add(m.origin.method)
-    words = m.block.let(f"add i64 $size{layout.number}, 1")
+    words = m.block.measure(lambda: layout.size + 1)
     return Object(layout, (integer(memory.allocate(m.block, layout, words)),))
 
 

@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from sim.compiler.blocks import Block, common_kind
+from sim.compiler.blocks import Block, Line, common_kind
 from sim.compiler.memory import Site, unify
 from sim.compiler.state import Frozen, State, freeze, thaw
 from sim.compiler.values import LLVM_TYPES, Scalar
@@ -209,14 +209,14 @@ class Flow:
             action()
         return bool(self._queue)
 
-    def bodies(self, functions: list[Function]) -> list[str]:
-        """For each function, the text of all the blocks that its first leads to."""
+    def bodies(self, functions: list[Function]) -> list[list[Line]]:
+        """For each function, the lines of all the blocks that its first leads to."""
         bodies = [_reachable(function.block) for function in functions]
         reachable = {block: None for body in bodies for block in body}
         for join_point in (*self._join_points.values(), *[function.entry for function in functions]):
             if join_point and join_point.block in reachable:
                 join_point.close(reachable)
-        return ["\n".join(block.text() for block in body) for body in bodies]
+        return [[line for block in body for line in block.finished()] for body in bodies]
 
 
 def _reachable(first: Block) -> dict[Block, None]:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 import numpy as np
 
+from sim.compiler.blocks import DataAddress, Line
 from sim.compiler.marshalling import Marshaller
 from sim.compiler.memory import (
     CALL_ARENA,
@@ -37,7 +37,7 @@ class NativeSeat:
         self.reset = addresses["reset"] if translation.has_state else 0
         #: The LLVM module that defines the functions, under the names of the methods and `reset`.
         self.text = translation.text
-        self._source = data
+        self._lines, self._source = translation.lines, data
         self._words = own = data.words.copy()
         self.self_at: int = own.ctypes.data
         own[data.addresses] += self.self_at
@@ -54,18 +54,21 @@ class NativeSeat:
         own[PRISTINE], own[PRISTINE_BYTES] = self._pristine.ctypes.data, self._pristine.nbytes
         self._pristine[:] = own[: data.n_restored]
 
-    def fixed_text(self) -> str:
-        """`text` for this strategy alone: if its data is a few numbers that never change, as constants."""
+    def fixed_code(self) -> tuple[Line, ...]:
+        """The module for this strategy alone. Data that is a few unchanging numbers becomes constants."""
         source = self._source
         points_elsewhere = source.handles or (source.addresses >= ROOT).any()
         if self.reset or points_elsewhere or len(source.words) > _FEW_WORDS:
-            return self.text
-        data = [f"i64 {word}" for word in source.words[ROOT:].tolist()]
-        text = self.text.replace(f"%root = add i64 %self, {8 * ROOT}", "%root = ptrtoint ptr @data to i64")
+            return self._lines
         # LLVM reads a constant at an offset only if that was added to a pointer, not to a number.
-        offset = r"\1.at = getelementptr i8, ptr @data, i64 \2\n\1 = ptrtoint ptr \1.at to i64"
-        text = re.sub(r"(%\w+) = add i64 %root, (\S+)", offset, text)
-        return f"{text}\n@data = private constant [{len(data)} x i64] [{', '.join(data)}]"
+        lines = [
+            f"{line.result} = ptrtoint ptr getelementptr (i64, ptr @data, i64 {line.word - ROOT}) to i64"
+            if isinstance(line, DataAddress)
+            else line
+            for line in self._lines
+        ]
+        data = [f"i64 {word}" for word in source.words[ROOT:].tolist()]
+        return *lines, f"@data = private constant [{len(data)} x i64] [{', '.join(data)}]"
 
 
 class SeatData:

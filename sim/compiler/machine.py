@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sim.compiler import memory
-from sim.compiler.blocks import Block
+from sim.compiler.blocks import Block, KernelCall
 from sim.compiler.bytecode import Routine
 from sim.compiler.destructuring import LONGEST_FIXED_TUPLE, RECORDS, SCALARS, parts
 from sim.compiler.flow import Flow, Function, Origin, Path
@@ -50,7 +50,7 @@ class Machine:
         self.modes = modes  # see `refusals`
         self.root = Object(self.inference.root, (integer("%root"),))
         self.is_running = False  # False once the current path has ended
-        self.declarations: dict[str, None] = {}
+        self.declarations: dict[str, str] = {}  # the text of each LLVM function that the code calls, by name
         self.tables: dict[str, str] = {}
         # What was read at translation time, and must be the same for the code to be used again.
         self.assumptions: dict[Any, tuple[Callable[..., Any], tuple[Any, ...], Any]] = {}
@@ -118,11 +118,17 @@ class Machine:
         address = self.block.load(self.block.load("%self", GLOBALS), number)
         return memory.read(self.block, site.shapes[0], address)
 
-    def call_native(self, result: str, name: str, *arguments: str, attributes: str = "") -> str:
-        """Call a kernel, an LLVM intrinsic or a C function. Each argument is a type and a value."""
-        types = ", ".join(argument.partition(" ")[0] for argument in arguments)
-        self.declarations[f"declare {result} @{name}({types}) {attributes}"] = None
-        return self.block.let(f"call {result} @{name}({', '.join(arguments)})")
+    def call_native(self, result: str, name: str, *arguments: tuple[str, str], attributes: str = "") -> str:
+        """Call an LLVM intrinsic or a C function. Each argument is a type and a value."""
+        types = ", ".join(llvm_type for llvm_type, _ in arguments)
+        self.declarations[name] = f"declare {result} @{name}({types}) {attributes}"
+        return self.block.let(f"call {result} @{name}({', '.join(map(' '.join, arguments))})")
+
+    def call_kernel(self, name: str, words: list[str]) -> str:
+        """Call one of the engine's exported kernels."""
+        self.declarations[f"rummy_{name}"] = f"declare i64 @rummy_{name}({', '.join(['i64'] * len(words))})"
+        self.block.lines.append(call := KernelCall(self.block.name(), name, tuple(words)))
+        return call.result
 
     def tick(self) -> None:
         """Bail out of a loop that seems endless, so that the interpreter can be interrupted in it."""

@@ -66,7 +66,7 @@ class Marshaller:
             self._put(address, 0, self.stored(key.target, site))
             self._put(table, number, [address])
 
-    def spell_out(self, constants: list[str]) -> None:
+    def spell_out(self, constants: set[str]) -> None:
         """Write the characters of the long strings, for code that reads them. See `kernels.texts`."""
         table = self.restored[KNOWN_TEXTS] = self._reserve(KNOWN_CHAINS, False)
         for text in sorted({*constants, *self._texts}):
@@ -176,8 +176,8 @@ class Marshaller:
             raise ShapeMismatch
         address = self._reserve(max(layout.size, 1), is_restored)
         self._seen[id(instance), layout.is_global] = layout, address
-        for name, slot, offset in layout.offsets():
-            self._put(address, offset, self.stored(values.get(name, MISSING), slot))
+        for name, slot in layout.slots.items():
+            self._put(address, slot.offset, self.stored(values.get(name, MISSING), slot))
         return address
 
     def _buffer(self, elements: Any, site: Site, key: tuple[int, bool]) -> Address:

@@ -1,7 +1,7 @@
 """Values in memory. Each place that holds values has a Site, which lists the shapes that can be there.
 
 A stored value is a tag (the number of its shape) and then its scalars, a word each. Sizes and offsets are
-known only when translation ends, so the code has `$names` for them until then.
+known only when translation ends, so the instructions that need them are written then.
 
 Lists made at different places must be able to share a variable, or every mix of them would need its own copy
 of the code. So where two meet their sites are unified: they become twins, which hold the same shapes.
@@ -9,7 +9,7 @@ of the code. So where two meet their sites are unified: they become twins, which
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from sim.compiler.blocks import WIDE, Block
@@ -45,8 +45,9 @@ UNSET: Shape = flatten(static(MISSING), [])
 class Site:
     """An attribute, or the elements of all the buffers or arrays made at one place."""
 
-    def __init__(self, number: int, key: Any, is_global: bool, common_tags: dict[Any, int] | None) -> None:
-        self.number = number
+    def __init__(self, key: Any, is_global: bool, common_tags: dict[Any, int] | None) -> None:
+        self.arena = CALL_ARENA
+        self.offset = 0  # of an attribute, in words from the start of its object
         self.made_at = key if type(key) is tuple else ()  # the context of the step that makes it, if any
         self.is_global = is_global
         self.is_imported = False  # it holds data that existed before the game
@@ -122,8 +123,8 @@ def unify(sites: list[Site], others: list[Site]) -> None:
 class Layout:
     """The instances of a class that games make, or that are found at one place, and the attributes used."""
 
-    def __init__(self, number: int, cls: type, is_global: bool) -> None:
-        self.number = number
+    def __init__(self, cls: type, is_global: bool) -> None:
+        self.arena = CALL_ARENA
         self.cls = cls
         self.is_global = is_global
         self.is_imported = False
@@ -138,12 +139,6 @@ class Layout:
     @property
     def is_written(self) -> bool:
         return any(slot.is_written for slot in self.slots.values())
-
-    def offsets(self) -> Iterator[tuple[str, Site, int]]:
-        offset = 0
-        for name, slot in self.slots.items():
-            yield name, slot, offset
-            offset += slot.size
 
     def targets(self) -> list[Site | Layout]:
         return list(self.slots.values())
@@ -168,17 +163,17 @@ class Places:
         self._common_tags: dict[Any, int] = {}
 
     def site(self, key: Any, is_global: bool = False) -> Site:
-        return self._places.setdefault(key, Site(len(self._places), key, is_global, None))
+        return self._places.setdefault(key, Site(key, is_global, None))
 
     def made_site(self, key: Any) -> Site:
         """A site of buffers or arrays that are made during a game. Only these can be unified."""
-        return self._places.setdefault(key, Site(len(self._places), key, False, self._common_tags))
+        return self._places.setdefault(key, Site(key, False, self._common_tags))
 
     def sites(self) -> list[Site]:
         return [place for place in self._places.values() if isinstance(place, Site)]
 
     def layout(self, key: Any, cls: type, is_global: bool = False) -> Layout:
-        return self._places.setdefault((key, cls), Layout(len(self._places), cls, is_global))
+        return self._places.setdefault((key, cls), Layout(cls, is_global))
 
     def forget_paths(self) -> None:
         """Let go of what only translation needs."""
@@ -188,19 +183,14 @@ class Places:
             else:
                 place.samples.clear()
 
-    def measures(self, root: Layout) -> dict[str, int | str]:
-        """The value of each `$name`. Only what `self` can reach needs to last beyond a call."""
-        kept = reachable_from(root)
-        found: dict[str, int | str] = {}
+    def lay_out(self, root: Layout) -> None:
+        """Settle the offsets and arenas. Only what `self` can reach needs to last beyond a call."""
+        for place in reachable_from(root):
+            place.arena = GAME_ARENA
         for place in self._places.values():
-            found[f"size{place.number}"] = place.size
-            found[f"arena{place.number}"] = GAME_ARENA if place in kept else CALL_ARENA
-            if isinstance(place, Layout):
-                found[f"count{place.number}"] = len(place.slots)
-                found |= {f"offset{slot.number}": offset for _, slot, offset in place.offsets()}
-            else:
-                found[f"listed{place.number}"] = int("listed" in place.marks)
-        return found
+            offset = 0
+            for slot in place.slots.values() if isinstance(place, Layout) else ():
+                slot.offset, offset = offset, offset + slot.size
 
 
 def write(block: Block, site: Site, address: str, value: Value) -> None:
@@ -245,13 +235,10 @@ def n_words(kinds: list[str]) -> int:
     return len(kinds) + kinds.count("mixed") + (WIDE_BITS // 64 - 1) * kinds.count("wide")
 
 
-def advanced(block: Block, address: str, words: str) -> str:
-    return block.let(f"add i64 {address}, {block.let(f'shl i64 {words}, 3')}")
-
-
 def allocate(block: Block, place: Site | Layout, words: str) -> str:
     """The address of some zeroed words."""
-    address = block.let(f"call i64 @allocate(i64 %self, i64 $arena{place.number}, i64 {words})")
+    arena = block.measure(lambda: place.arena)
+    address = block.let(f"call i64 @allocate(i64 %self, i64 {arena}, i64 {words})")
     block.require(block.let(f"icmp ne i64 {address}, 0"), FULL_ARENA)
     block.lines.append(f"call void @clear(i64 {address}, i64 {words})")
     return address

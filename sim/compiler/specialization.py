@@ -7,28 +7,23 @@ inlined where the engine would call them through a pointer. It is the same sourc
 from __future__ import annotations
 
 import collections
-import re
+import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 import llvmlite.binding as binding
 
+from sim.compiler.blocks import GameRead, KernelCall, Line, text_of
 from sim.engine import layout as at
 from sim.native import llvm
-from sim.native.build import entry, module_text, signature
+from sim.native.build import entry
 from sim.native.kernel import KERNELS
 from sim.native.library import import_kernels
-from sim.native.lowering import Lowering, Value
+from sim.native.lowering import Lowering, Metadata, Value, parameters, signature
 
 #: A strategy's LLVM module, and the function in it for each slot of its binding that is in use.
-Source = tuple[str, Mapping[int, str]]
+Source = tuple[tuple[Line, ...], Mapping[int, str]]
 
-# A strategy may also call kernels on a game of its own, with other rules. Only `%view` is the game in play.
-_CALL_ON_THE_GAME = re.compile(r"@rummy_(\w+)\(i64 %view(?=[,)])")
-_READ_OF_THE_GAME = re.compile(
-    r"(%\w+) = inttoptr i64 %view to ptr\s+(%\w+) = getelementptr i64, ptr \1, i64 (\d+)"
-    r"\s+%\w+ = load i64, ptr \2\b"
-)
 #: These would double the time to compile, and gain little.
 _LEFT_AS_THEY_ARE = ("solve", "arrange")
 
@@ -38,6 +33,7 @@ class _Loop:
 
     def __init__(self, fixed: Mapping[int, int], seats: Sequence[Mapping[int, str]]) -> None:
         self._fixed, self._seats = fixed, seats
+        self.metadata = Metadata()
         self._bodies = {"is_interpreted": "ret i64 0"}
         self._uses: collections.Counter[str] = collections.Counter()
         self._others: dict[str, str] = {}
@@ -47,20 +43,20 @@ class _Loop:
         if name == "ask" and isinstance(arguments[-1], int):
             return self._ask(arguments[-1])
         if not KERNELS[name].inlined and (is_rare or name in _LEFT_AS_THEY_ARE):
-            self._others[name] = f"declare {signature(f'kernel_{name}', name)} nounwind"
+            self._others[name] = f"declare {signature(f'kernel_{name}', KERNELS[name])} nounwind"
             return f"kernel_{name}"
         self._uses[name] += 1
         if name not in self._bodies:
             self._bodies[name] = ""  # It may call itself.
-            self._bodies[name] = Lowering(KERNELS[name], self.symbol, self._fixed).body
-        return f"fused_{name}"
+            self._bodies[name] = Lowering(KERNELS[name], self.symbol, self._fixed, self.metadata).body
+        return f"specialised_{name}"
 
     def functions(self) -> list[str]:
         """A routine with one caller is inlined at once, or LLVM would optimise it again at each level."""
         return [
             *self._others.values(),
             *(
-                f"define internal {signature(f'fused_{name}', name)} "
+                f"define internal {signature(f'specialised_{name}', KERNELS[name])} "
                 f"{'alwaysinline' * (KERNELS[name].inlined or self._uses[name] == 1)} nounwind {{\n{body}\n}}"
                 for name, body in self._bodies.items()
             ),
@@ -83,44 +79,50 @@ class _Loop:
                 %view = ptrtoint ptr %game to i64
                 %word = add i64 %binding, {at.SELF}
                 %place = getelementptr i64, ptr %game, i64 %word
-                %self = load i64, ptr %place, !tbaa !$block
+                %self = load i64, ptr %place{self.metadata.region("block")}
                 switch i64 %binding, label %never [{cases}]
                 {calls} never: unreachable
             }}"""
         return f"ask_{slot}"
 
 
-def fuse(fixed: Mapping[int, int], sources: Sequence[Source], bitcode: bytes) -> bytes:
-    """Machine code whose `fused` stands in for `run_batch`. `bitcode` holds the engine's exported kernels."""
+def specialise(fixed: Mapping[int, int], sources: Sequence[Source], bitcode: bytes) -> bytes:
+    """Machine code whose `specialised` stands in for `run_batch`. `bitcode` holds the exported kernels."""
     import_kernels()
-    texts = list(dict.fromkeys(text for text, _ in sources))
-    seats = [{slot: f"s{texts.index(text)}_{name}" for slot, name in used.items()} for text, used in sources]
+    codes = list(dict.fromkeys(code for code, _ in sources))
+    seats = [{slot: f"s{codes.index(code)}_{name}" for slot, name in used.items()} for code, used in sources]
     loop = _Loop(fixed, seats)
-    asked = sorted({name for text in texts for name in _CALL_ON_THE_GAME.findall(text)})
+    asked = sorted({line.kernel for code in codes for line in code if _is_call_on_the_game(line)})
     entries = [entry(name, f"fixed_{name}", loop.symbol(name)) for name in asked]
-    entries.append(entry("run_batch", "fused", loop.symbol("run_batch"), ""))
-    whole = llvm.parse(module_text([*entries, *loop.functions()]))
-    for number, text in enumerate(texts):
-        whole.link_in(_strategy(text, fixed, asked, f"s{number}_"))
+    entries.append(entry("run_batch", "specialised", loop.symbol("run_batch"), ""))
+    whole = llvm.parse(loop.metadata.module([*entries, *loop.functions()]))
+    for number, code in enumerate(codes):
+        whole.link_in(_strategy(code, fixed, asked, f"s{number}_"))
     whole.link_in(binding.parse_bitcode(bitcode))
     for function in whole.functions:
-        if not function.is_declaration and function.name != "fused":
+        if not function.is_declaration and function.name != "specialised":
             function.linkage = "internal"
     llvm.optimise(whole)
     return llvm.emit(whole)
 
 
-def _strategy(text: str, fixed: Mapping[int, int], asked: list[str], prefix: str) -> Any:
+def _is_call_on_the_game(line: Line) -> TypeGuard[KernelCall]:
+    """A strategy may also call kernels on a game of its own, with other rules."""
+    return isinstance(line, KernelCall) and line.words[:1] == ("%view",)
+
+
+def _strategy(code: Sequence[Line], fixed: Mapping[int, int], asked: list[str], prefix: str) -> Any:
     """The strategy's module for these fixed words, with a prefix on its entry points."""
 
-    def read(found: re.Match[str]) -> str:
-        value = fixed.get(int(found[3]))
-        load = f"load i64, ptr {found[2]}"
-        return found[0] if value is None else found[0].replace(load, f"add i64 {value}, 0")
+    def specialised(line: Line) -> Line:
+        if isinstance(line, GameRead) and line.word in fixed:
+            return f"{line.result} = add i64 {fixed[line.word]}, 0"
+        return dataclasses.replace(line, prefix="fixed_") if _is_call_on_the_game(line) else line
 
-    text = _READ_OF_THE_GAME.sub(read, text)
-    declared = [f"declare {signature(f'fixed_{name}', name).replace('ptr %', 'i64 %')}" for name in asked]
-    module = llvm.parse("\n".join([_CALL_ON_THE_GAME.sub(r"@fixed_\1(i64 %view", text), *declared]))
+    declared = [
+        f"declare i64 @fixed_{name}({', '.join('i64' for _ in parameters(KERNELS[name]))})" for name in asked
+    ]
+    module = llvm.parse(text_of([*map(specialised, code), *declared]))
     for function in module.functions:
         if not function.is_declaration and function.linkage.name == "external":
             function.name = prefix + function.name

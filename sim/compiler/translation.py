@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import re
 import struct
 from collections.abc import Callable
 from typing import Any
 
 from sim.compiler.assembly import Entries, module_of, translate
+from sim.compiler.blocks import text_of
 from sim.compiler.inference import ShapeInference
 from sim.compiler.machine import Machine, Place
 from sim.compiler.refusals import Fallback, fallback_of
-from sim.compiler.values import LONG_TEXTS
+from sim.compiler.values import TEXTS_MET
 
 _TRACE_RUNTIME = """
 @exit = internal global <2 x i32> zeroinitializer
@@ -72,6 +72,7 @@ class Translation:
         tracks_order = fixes_switches = False
         modes: set[str] = set()
         while True:
+            TEXTS_MET.set(texts := set[str]())
             shapes = ShapeInference(strategy, fixes_switches)
             m = Machine(shapes, tracks_order, modes)
             if trace:
@@ -98,9 +99,10 @@ class Translation:
         self.has_state = shapes.has_state
         if trace:
             trace.machine = None
-        self.text = module_of(m) + (_TRACE_RUNTIME if trace else "")
+        self.lines = (*module_of(m), *[_TRACE_RUNTIME] * bool(trace))
+        self.text = text_of(self.lines)
         #: The long strings in the code, if it reads the characters of any.
-        self.long_texts = _long_texts(self.text) if "@known_node(" in self.text else None
+        self.long_texts = set(texts) if "known_node" in m.declarations else None
         self.has_code = True
         shapes.places.forget_paths()
 
@@ -110,7 +112,3 @@ class Translation:
             return all(read(*arguments) is value for read, arguments, value in self._assumptions.values())
         except Exception:  # What was read has gone.
             return False
-
-
-def _long_texts(code: str) -> list[str]:
-    return [LONG_TEXTS[word] for word in map(int, re.findall(r"-\d+", code)) if word in LONG_TEXTS]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Any
 
 from sim.compiler.refusals import Unsupported
@@ -189,6 +190,8 @@ def word_float(word: int) -> float:
 
 
 LONG_TEXTS: dict[int, str] = {}
+#: Collects the long strings that become words during a translation, which a seat may have to spell out.
+TEXTS_MET: ContextVar[set[str]] = ContextVar("texts_met")
 
 
 def text_word(text: str) -> int:
@@ -205,6 +208,7 @@ def text_word(text: str) -> int:
     word = ~(word >> 1)
     if LONG_TEXTS.setdefault(word, text) != text:
         raise Unsupported("two strings with one hash", "change one of them")
+    TEXTS_MET.get(set()).add(text)
     return word
 
 

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable
-
 from sim.native import llvm
 from sim.native.kernel import KERNELS
-from sim.native.lowering import Lowering, parameters
-
-_HINTS = {"unroll": '!"llvm.loop.unroll.full"', "vectorise": '!"llvm.loop.vectorize.enable", i1 true'}
+from sim.native.lowering import Lowering, Metadata, parameters, signature
 
 _PYTHON_API = """
     declare i64 @PyLong_AsLongLong(ptr)
@@ -17,38 +12,6 @@ _PYTHON_API = """
     declare ptr @PyErr_Occurred()
     declare i32 @PyErr_BadArgument()
 """
-
-
-def signature(symbol: str, name: str) -> str:
-    return (
-        f"i64 @{symbol}({', '.join(f'{kind} %{word}' for word, kind in parameters(KERNELS[name]).items())})"
-    )
-
-
-def module_text(functions: Iterable[str]) -> str:
-    """The functions as one module, with the notes that they refer to as `!$name`.
-
-    A note is a hint for a loop, or the region of a load or store. Each field of a game is a region of its own
-    within "block", and "records" lies outside, so a store to one makes LLVM forget nothing about the others.
-    """
-    notes = ['!{!"memory"}', '!{!"block", !0, i64 0}']
-    regions: dict[str, int] = {}
-
-    def add(note: str) -> int:
-        notes.append(note)
-        return len(notes) - 1
-
-    def numbered(found: re.Match[str]) -> str:
-        name = found[1]
-        if name in _HINTS:  # Each loop needs a note of its own.
-            return f"!{add(f'distinct !{{!{len(notes)}, !{{{_HINTS[name]}}}}}')}"
-        if name not in regions:
-            kind = 1 if name == "block" else add(f'!{{!"{name}", !{int(name != "records")}, i64 0}}')
-            regions[name] = add(f"!{{!{kind}, !{kind}, i64 0}}")
-        return f"!{regions[name]}"
-
-    code = re.sub(r"!\$(\w+)", numbered, "\n".join(functions))
-    return "\n".join([code, *(f"!{number} = {note}" for number, note in enumerate(notes))])
 
 
 def entry(name: str, symbol: str, target: str, attributes: str = "alwaysinline") -> str:
@@ -93,27 +56,29 @@ def _python_entry(name: str) -> str:
         }}"""
 
 
-def _definition(name: str) -> str:
+def _definition(name: str, metadata: Metadata) -> str:
     """An inlined kernel is private, and so vanishes once it is copied."""
     kernel = KERNELS[name]
-    body = Lowering(kernel, lambda callee, *_: f"kernel_{callee}", {}).body
+    body = Lowering(kernel, lambda callee, *_: f"kernel_{callee}", {}, metadata).body
     linkage, inlining = ("internal", "alwaysinline") if kernel.inlined else ("", "noinline")
-    return f"define {linkage} {signature(f'kernel_{name}', name)} {inlining} nounwind {{\n{body}\n}}"
+    return f"define {linkage} {signature(f'kernel_{name}', kernel)} {inlining} nounwind {{\n{body}\n}}"
 
 
 def build() -> tuple[bytes, bytes, list[str]]:
     """The engine's machine code, the bitcode that strategies inline, and the routines that it calls."""
     exported = [name for name, kernel in KERNELS.items() if kernel.exported]
     routines = [name for name, kernel in KERNELS.items() if not kernel.inlined]
-    inlined = [_definition(name) for name in KERNELS if name not in routines]
+    metadata = Metadata()
+    inlined = [_definition(name, metadata) for name in KERNELS if name not in routines]
 
     def entries(attributes: str) -> list[str]:
         return [entry(name, f"rummy_{name}", f"kernel_{name}", attributes) for name in exported]
 
-    declared = [f"declare {signature(f'kernel_{name}', name)} nounwind" for name in routines]
-    shared = llvm.parse(module_text([*inlined, *declared, *entries("alwaysinline")]))
+    declared = [f"declare {signature(f'kernel_{name}', KERNELS[name])} nounwind" for name in routines]
+    shared = llvm.parse(metadata.module([*inlined, *declared, *entries("alwaysinline")]))
     llvm.optimise(shared)
-    functions = [*inlined, *map(_definition, routines), *entries("noinline"), *map(_python_entry, exported)]
-    engine = llvm.parse(module_text([*functions, _PYTHON_API]))
+    defined = [_definition(name, metadata) for name in routines]
+    functions = [*inlined, *defined, *entries("noinline"), *map(_python_entry, exported)]
+    engine = llvm.parse(metadata.module([*functions, _PYTHON_API]))
     llvm.optimise(engine)
     return llvm.emit(engine), shared.as_bitcode(), [f"kernel_{name}" for name in routines]

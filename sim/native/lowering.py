@@ -8,7 +8,7 @@ from __future__ import annotations
 import ast
 import functools
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,16 +17,47 @@ from sim.native.primitives import COMPARISONS, OPERATORS, POINTERS, PRIMITIVES
 
 #: A loop with a fixed count up to this is unrolled.
 _FEW_TURNS = 8
+_HINTS = {"unroll": '!"llvm.loop.unroll.full"', "vectorise": '!"llvm.loop.vectorize.enable", i1 true'}
 
 
 class Pointer(NamedTuple):
     address: str
     item: str  # The LLVM type that it points to.
-    region: str = "block"  # What it may overlap: see `build.module_text`.
+    region: str = "block"  # What it may overlap: see `Metadata.region`.
 
 
 #: An integer that is known now, a register, or a pointer.
 Value = int | str | Pointer
+
+
+class Metadata:
+    """The numbered notes of one module. `region` and `hint` give the text that ends an instruction."""
+
+    def __init__(self) -> None:
+        self._notes = ['!{!"memory"}', '!{!"block", !0, i64 0}']
+        self._regions: dict[str, int] = {}
+
+    def _add(self, note: str) -> int:
+        self._notes.append(note)
+        return len(self._notes) - 1
+
+    def region(self, name: str) -> str:
+        """For a load or store. Each field of a game is a region within "block", and "records" lies outside.
+
+        So a store to one makes LLVM forget nothing about the others.
+        """
+        if name not in self._regions:
+            kind = 1 if name == "block" else self._add(f'!{{!"{name}", !{int(name != "records")}, i64 0}}')
+            self._regions[name] = self._add(f"!{{!{kind}, !{kind}, i64 0}}")
+        return f", !tbaa !{self._regions[name]}"
+
+    def hint(self, name: str) -> str:
+        """For the jump back to the head of a loop. Each loop needs a note of its own."""
+        return f", !llvm.loop !{self._add(f'distinct !{{!{len(self._notes)}, !{{{_HINTS[name]}}}}}')}"
+
+    def module(self, functions: Iterable[str]) -> str:
+        """The text of a module of these functions."""
+        return "\n".join([*functions, *(f"!{number} = {note}" for number, note in enumerate(self._notes))])
 
 
 @functools.cache
@@ -45,6 +76,10 @@ def parameters(kernel: Kernel) -> dict[str, str]:
     return {word: "ptr" if each.annotation == "Words" else "i64" for word, each in declared.items()}
 
 
+def signature(symbol: str, kernel: Kernel) -> str:
+    return f"i64 @{symbol}({', '.join(f'{kind} %{word}' for word, kind in parameters(kernel).items())})"
+
+
 def _argument(value: Value) -> str:
     return f"ptr {value.address}" if isinstance(value, Pointer) else f"i64 {value}"
 
@@ -53,7 +88,8 @@ class Lowering:
     """One kernel's `body`, as lines of IR.
 
     `symbol` gives the function to call, from a kernel's name, whether the call is rare, and its arguments.
-    `fixed` holds the words of `game` whose values are known.
+    `fixed` holds the words of `game` whose values are known. Without `metadata`, no instruction has a note.
+    `kernels` are those that it may call.
     """
 
     def __init__(
@@ -61,7 +97,10 @@ class Lowering:
         kernel: Kernel,
         symbol: Callable[[str, bool, list[Value]], str],
         fixed: Mapping[int, int],
+        metadata: Metadata | None = None,
+        kernels: Mapping[str, Kernel] = KERNELS,
     ) -> None:
+        self._metadata, self._kernels = metadata, kernels
         self._kernel, self._symbol, self._fixed = kernel, symbol, fixed
         code = kernel.function.__code__
         self._locals = set(code.co_varnames)
@@ -196,7 +235,7 @@ class Lowering:
         self._loops.pop()
         self._end(f"br label %{again}", again)
         step()
-        self._end(f"br label %{head}{hint and f', !llvm.loop !{hint}'}", end)
+        self._end(f"br label %{head}{self._metadata.hint(hint) if hint and self._metadata else ''}", end)
 
     def _for(self, target: ast.expr, limits: list[Value], body: list[ast.stmt]) -> None:
         start, stop, step = [*([0] if len(limits) == 1 else []), *limits, 1][:3]
@@ -216,7 +255,7 @@ class Lowering:
             lambda: self._let(COMPARISONS[ast.Lt if step > 0 else ast.Gt], self._value(counter), stop),
             turn,
             lambda: self._assign(counter, self._let("%_ = add nsw i64 {}, {}", self._value(counter), step)),
-            "$unroll" if is_short else "$vectorise" if self._kernel.vectorised else "",
+            "unroll" if is_short else "vectorise" if self._kernel.vectorised else "",
         )
 
     # Memory
@@ -237,14 +276,17 @@ class Lowering:
                 return self._field(block, left)
         return None
 
+    def _operand(self, place: Pointer) -> str:
+        return f"ptr {place.address}{self._metadata.region(place.region) if self._metadata else ''}"
+
     def _load(self, place: Pointer) -> str:
-        item = self._let("%_ = load {1}, ptr {0}, !tbaa !${2}", *place)
+        item = self._let("%_ = load {}, {}", place.item, self._operand(place))
         return item if place.item == "i64" else self._let("%_ = sext {} {} to i64", place.item, item)
 
     def _store(self, place: Pointer, value: Value) -> None:
         if place.item != "i64":
             value = self._let("%_ = trunc i64 {} to {}", value, place.item)
-        self._let("store {1} {3}, ptr {0}, !tbaa !${2}", *place, value)
+        self._lines.append(f"store {place.item} {value}, {self._operand(place)}")
 
     # Expressions
 
@@ -253,7 +295,7 @@ class Lowering:
         for part in ast.walk(node):
             if isinstance(part, ast.Name) and part.id in self._locals:
                 return None
-            if isinstance(part, ast.Call) and self._callee(part) in (*KERNELS, *PRIMITIVES, *POINTERS):
+            if isinstance(part, ast.Call) and self._callee(part) in (*self._kernels, *PRIMITIVES, *POINTERS):
                 return None
         return eval(ast.unparse(node), self._kernel.function.__globals__)
 
@@ -304,8 +346,9 @@ class Lowering:
         name = self._callee(node)
         if name == "rarely" and isinstance(values[0], int):
             return int(values[0] != 0)
-        if name in KERNELS:
-            if [_argument(value)[:3] for value in values] != list(parameters(KERNELS[name]).values()):
+        if name in self._kernels:
+            kinds = ["ptr" if isinstance(value, Pointer) else "i64" for value in values]
+            if kinds != list(parameters(self._kernels[name]).values()):
                 raise self._refuse(node)
             return self._call_kernel(name, values)
         plain = [value.address if isinstance(value, Pointer) else value for value in values]

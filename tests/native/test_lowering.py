@@ -3,10 +3,9 @@ import itertools
 import pytest
 
 from sim.native import llvm
-from sim.native.build import module_text
 from sim.native.kernel import Kernel
 from sim.native.library import function_at
-from sim.native.lowering import Lowering
+from sim.native.lowering import Lowering, Metadata
 
 LIMIT = 3
 
@@ -39,13 +38,14 @@ def lists(a: int, b: int) -> int:
     return [a, b][0]
 
 
-def body_of(function):
-    return Lowering(Kernel(function, False, False, False), lambda *_: "", {}).body
+def body_of(function, metadata=None):
+    return Lowering(Kernel(function, False, False, False), lambda *_: "", {}, metadata).body
 
 
 @pytest.mark.parametrize("function", [arithmetic, logic, loops])
 def test_a_kernel_means_what_it_means_in_python(function):
-    module = llvm.parse(module_text([f"define i64 @f(i64 %a, i64 %b) {{\n{body_of(function)}\n}}"]))
+    body = body_of(function, metadata := Metadata())
+    module = llvm.parse(metadata.module([f"define i64 @f(i64 %a, i64 %b) {{\n{body}\n}}"]))
     llvm.optimise(module)
     library = llvm.Library(llvm.emit(module))
     native = function_at(library.address("f"), 2)

@@ -87,7 +87,7 @@ def _affine_text(element: str, size: int) -> str:
 def _fill_sums(m: Machine, cls: Static, row: Memory, weights: Memory, out: Memory, *numbers: Scalar) -> Value:
     size = np.dtype(cls.target).itemsize
     element = "float" if size == 4 else "double"
-    m.declarations[_affine_text(element, size)] = None
+    m.declarations[f"affine_{element}"] = _affine_text(element, size)
     m.will_write(out.meta)
     rows, columns, floor = numbers
     words = [*(data.items[0].ir for data in (row, weights, out)), rows.ir, columns.ir]

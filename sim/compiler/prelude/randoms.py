@@ -31,7 +31,7 @@ def _expect_a_seed(m: Machine, generator: Object) -> Value:
     refusal = Unsupported(_UNSEEDED, _SEED_IT)
     if generator.meta.is_global:
         raise refusal
-    m.refuse_if(lambda: not twister_seed.definitions.keys() <= m.declarations.keys(), refusal)
+    m.refuse_if(lambda: twister_seed.__name__ not in m.declarations, refusal)
     return NONE
 
 

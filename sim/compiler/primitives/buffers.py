@@ -66,11 +66,16 @@ def truncate(m: Machine, buffer: Buffer, count: Scalar) -> Value:
     return NONE
 
 
+def _size(m: Machine, buffer: Buffer) -> str:
+    return m.block.measure(lambda: buffer.meta.size)
+
+
 def address_in(m: Machine, buffer: Buffer, index: str, is_chosen: bool = True) -> str:
     if is_chosen and m.ordering.is_traced and m.state.frames[-1].routine.code.co_name != "traced_items":
         m.ordering.use_a_place(buffer.meta, (m.origin.method, m.place()))
-    words = m.block.let(f"mul i64 {index}, $size{buffer.meta.number}")
-    return memory.advanced(m.block, m.block.load(buffer.items[0].ir, DATA), words)
+    words = m.block.let(f"mul i64 {index}, {_size(m, buffer)}")
+    start = m.block.load(buffer.items[0].ir, DATA)
+    return m.block.let(f"add i64 {start}, {m.block.let(f'shl i64 {words}, 3')}")
 
 
 @primitive
@@ -88,10 +93,10 @@ def put(m: Machine, buffer: Buffer, index: Scalar, value: Value) -> Value:
 @primitive
 def append(m: Machine, buffer: Buffer, value: Value) -> Value:
     _require_unlocked(m, buffer)
-    block, header, number = m.block, buffer.items[0].ir, buffer.meta.number
+    block, header = m.block, buffer.items[0].ir
     count = block.load(header, LENGTH)
     is_full = block.let(f"icmp eq i64 {count}, {block.load(header, CAPACITY)}")
-    arguments = f"i1 {is_full}, i64 %self, i64 {header}, i64 $size{number}"
+    arguments = f"i1 {is_full}, i64 %self, i64 {header}, i64 {_size(m, buffer)}"
     block.require(block.let(f"call i1 @make_room({arguments})"), memory.FULL_ARENA)
     block.store(block.let(f"add i64 {count}, 1"), header, LENGTH)
     store(m, buffer.meta, address_in(m, buffer, count, False), value, Effect.APPEND)
@@ -105,9 +110,9 @@ def move(m: Machine, buffer: Buffer, target: Scalar, source: Scalar, count: Scal
     _require_unlocked(m, buffer)
     block = m.block
     to, start = (block.pointer(address_in(m, buffer, block.as_int(index))) for index in (target, source))
-    words = block.let(f"mul i64 {block.as_int(count)}, $size{buffer.meta.number}")
+    words = block.let(f"mul i64 {block.as_int(count)}, {_size(m, buffer)}")
     size = block.let(f"shl i64 {words}, 3")
-    m.declarations["declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)"] = None
+    m.declarations["memmove"] = "declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)"
     block.lines.append(f"call void @llvm.memmove.p0.p0.i64(ptr {to}, ptr {start}, i64 {size}, i1 false)")
     return NONE
 
@@ -132,7 +137,8 @@ def note_listing(m: Machine, buffer: Buffer) -> Value:
 
 @primitive
 def is_listed(m: Machine, buffer: Buffer) -> Value:
-    return Scalar("bool", m.block.let(f"icmp ne i64 $listed{buffer.meta.number}, 0"))
+    flag = m.block.measure(lambda: "listed" in buffer.meta.marks)
+    return Scalar("bool", m.block.let(f"icmp ne i64 {flag}, 0"))
 
 
 @primitive

@@ -36,7 +36,7 @@ def shared_by(m: Machine, generator: Generator) -> Value:
 def new_box(m: Machine) -> Value:
     site = m.inference.places.made_site(m.context())
     m.allocating.add(m.origin.method)
-    return Memory(site, (integer(memory.allocate(m.block, site, f"$size{site.number}")),))
+    return Memory(site, (integer(memory.allocate(m.block, site, m.block.measure(lambda: site.size))),))
 
 
 @primitive

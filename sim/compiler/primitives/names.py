@@ -42,7 +42,7 @@ def _each_attribute(m: Machine, layout: Layout, visit: Callable[[int, str], None
 
 @primitive
 def field_count(m: Machine, owner: Object) -> Value:
-    return integer(m.block.let(f"add i64 $count{owner.meta.number}, 0"))
+    return integer(m.block.measure(lambda: len(owner.meta.slots)))
 
 
 @primitive

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sim.compiler.blocks import LONG_INT, WIDE
+from sim.compiler.blocks import LONG_INT, WIDE, GameRead
 from sim.compiler.machine import Machine
 from sim.compiler.operators import plain
 from sim.compiler.refusals import BUILDS_PROSE, Raises, unbuilt_text
@@ -69,25 +69,25 @@ def forbid_nan(m: Machine, value: Value) -> Value:
 @primitive
 def exact_function(m: Machine, name: Scalar, *args: Value) -> Value:
     """An LLVM intrinsic on floats, of those whose result IEEE 754 fixes."""
-    words = [f"double {m.block.as_float(_number(arg))}" for arg in args]
+    words = [("double", m.block.as_float(_number(arg))) for arg in args]
     if name.known == "fabs":
-        return Scalar("float", m.block.let(f"call double @llvm.fabs.f64({words[0]})"))
+        return Scalar("float", m.block.let(f"call double @llvm.fabs.f64(double {words[0][1]})"))
     return Scalar("float", m.call_native("double", f"llvm.{name.known}.f64", *words))
 
 
 @primitive
 def c_function(m: Machine, name: Scalar, *args: Value) -> Value:
     """The function of the C library that Python calls. `nobuiltin` keeps LLVM from using its own ideas."""
-    words = [f"double {m.block.as_float(_number(arg))}" for arg in args]
+    words = [("double", m.block.as_float(_number(arg))) for arg in args]
     return Scalar("float", m.call_native("double", name.known, *words, attributes="nobuiltin nounwind"))
 
 
 @primitive
 def count_bits(m: Machine, name: Scalar, word: Scalar) -> Value:
     """`ctpop`, `cttz` or `ctlz`."""
-    flag = [] if name.known == "ctpop" else ["i1 false"]
+    flag = [] if name.known == "ctpop" else [("i1", "false")]
     bits, operand = (WIDE, word.ir) if word.kind == "wide" else ("i64", m.block.as_int(word))
-    count = m.call_native(bits, f"llvm.{name.known}.{bits}", f"{bits} {operand}", *flag)
+    count = m.call_native(bits, f"llvm.{name.known}.{bits}", (bits, operand), *flag)
     return integer(m.block.as_int(Scalar(word.kind if bits == WIDE else "int", count)))
 
 
@@ -98,6 +98,9 @@ def without_lowest_bit(m: Machine, word: Scalar) -> Value:
 
 @primitive
 def word_at(m: Machine, address: Scalar, index: Scalar) -> Value:
+    if address.ir == "%view" and index.known is not None:
+        m.block.lines.append(read := GameRead(m.block.name(), int(index.known)))
+        return integer(read.result)
     return integer(m.block.load(address.ir, m.block.as_int(index)))
 
 
