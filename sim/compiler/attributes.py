@@ -18,7 +18,6 @@ from sim.compiler.inspection import class_of, model_of, name_of
 from sim.compiler.machine import Machine
 from sim.compiler.memory import Site, reachable_from
 from sim.compiler.operators import plain
-from sim.compiler.ordering import Effect
 from sim.compiler.refusals import GLOBAL_CHANGE, KEEPS_VIEWS, LATE_VARIABLE, Raises, Unsupported
 from sim.compiler.registry import CLASS_MEMBERS, HELPERS, MISSING, Primitive, is_foreign, member_of
 from sim.compiler.values import (
@@ -75,7 +74,7 @@ def get_attribute(m: Machine, owner: Value, name: str, default: Value | None = N
     if isinstance(owner, Tuple) and name == "_replace" and is_foreign(member):
         member = HELPERS["replaced"]
     if isinstance(owner, Object):
-        refuse_hooks(m, cls, "__getattribute__", *(["__getattr__"] if member is MISSING else []))
+        _refuse_hooks(m, cls, "__getattribute__", *(["__getattr__"] if member is MISSING else []))
         if isinstance(member, functools.cached_property):
             return call_helper(m, "cached", owner, literal(name), static(member.func))
         layout = owner.meta
@@ -106,7 +105,7 @@ def _is_data(member: Any) -> bool:
     return not hasattr(type(member), "__get__") or inspect.ismemberdescriptor(member)
 
 
-def refuse_hooks(m: Machine, cls: type, *hooks: str) -> None:
+def _refuse_hooks(m: Machine, cls: type, *hooks: str) -> None:
     for hook in hooks:
         if isinstance(m.assume(member_of, cls, hook), types.FunctionType):
             raise Unsupported(f"`{cls.__name__}.{hook}`", "use plain attributes or properties")
@@ -175,6 +174,8 @@ def _of_class(m: Machine, owner: Static, name: str, default: Value | None) -> No
         m.push(m.lift(getattr(cls, name)))
     elif member is MISSING and hasattr(cls, name):
         raise unsupported(f"{name_of(cls)}.{name}")
+    elif cls in (list, dict, set, frozenset) and inspect.ismethoddescriptor(member):
+        raise Unsupported(f"`{cls.__name__}.{name}`", f"call it on the container, as in `items.{name}(...)`")
     elif isinstance(member, staticmethod | classmethod) or _is_data(member):
         _bind(m, member, owner, cls, name, default)
     else:
@@ -214,20 +215,15 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value) -> None:
     if not isinstance(owner, Object):
         raise Raises
     cls = owner.meta.cls
-    refuse_hooks(m, cls, "__setattr__")
+    _refuse_hooks(m, cls, "__setattr__")
     member = m.assume(member_of, cls, name)
     if isinstance(member, property):
         return call(m, static(member.fset), (owner, value))
-    refuse_shadowing(m, cls, name)
+    if not _is_data(member) and not isinstance(member, functools.cached_property):
+        raise Unsupported(f"an assignment to the method `{name}`", "choose with `if` inside the method")
     if member is MISSING and not cls.__dictoffset__:
         raise Raises
     return call_helper(m, "keep_field", owner, literal(name), value)
-
-
-def refuse_shadowing(m: Machine, cls: type, name: str) -> None:
-    member = m.assume(member_of, cls, name)
-    if not _is_data(member) and not isinstance(member, functools.cached_property):
-        raise Unsupported(f"an assignment to the method `{name}`", "choose with `if` inside the method")
 
 
 def store_field(m: Machine, owner: Object, name: str, value: Value) -> Value:
@@ -236,8 +232,8 @@ def store_field(m: Machine, owner: Object, name: str, value: Value) -> Value:
     return NONE
 
 
-def store(m: Machine, site: Site, address: str, value: Value, effect: Effect = Effect.WRITE) -> None:
-    m.will_write(site, effect)
+def store(m: Machine, site: Site, address: str, value: Value) -> None:
+    m.will_write(site)
     memory.write(m.block, site, address, _storable(m, site, value, ()))
 
 
@@ -257,5 +253,5 @@ def _storable(m: Machine, site: Site, value: Value, within: tuple[int, ...]) -> 
         if KEEPS_VIEWS in m.modes:
             return Record(View, (HELPERS["stored_view"].emit(m, integer("%view"), *value.items),))
         refusal = Unsupported("a view kept on self", mode=KEEPS_VIEWS)
-        m.refuse_if(lambda: not reachable_from(m.inference.root).keys().isdisjoint(site.twins), refusal)
+        m.refuse_if(lambda: not reachable_from(m.inference.root).keys().isdisjoint(site.group), refusal)
     return type(value)(value.meta, tuple([_storable(m, site, item, within) for item in value.items]))

@@ -20,7 +20,7 @@ _PRELUDE = os.path.dirname(__file__) + os.sep
 # Like the user's functions, these of the prelude are called once they have cost much. None needs a constant.
 _LARGE = (
     "_check_sorted",
-    *("Keyed._find", "Dict.__eq__", "python_hash", "_ordered", "Slice._places", "_float_divmod"),
+    *("Keyed._find", "Dict.__eq__", "_ordered", "Slice._places", "_float_divmod"),
     *[f"FrozenSet._{name}" for name in ("add", "add_all", "add_where", "discard", "take_away", "ordered")],
 )
 

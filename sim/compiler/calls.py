@@ -11,16 +11,21 @@ from typing import Any, NamedTuple
 
 from sim.compiler import memory
 from sim.compiler.bytecode import Routine, routine_of
-from sim.compiler.destructuring import is_plain_class
 from sim.compiler.exceptions import new_error, throw
-from sim.compiler.inspection import class_of, known, model_of, name_of
+from sim.compiler.flow import Frame
+from sim.compiler.inspection import (
+    class_of,
+    is_plain_class,
+    known,
+    model_of,
+    name_of,
+    refuse_container_subclass,
+)
 from sim.compiler.machine import Machine
-from sim.compiler.real_calls import call_natively
+from sim.compiler.non_inlined_calls import call_without_inlining
 from sim.compiler.refusals import Raises, Unsupported, unbuilt_text
 from sim.compiler.registry import HELPERS, MISSING, OUTLINED, REPLACEMENTS, Primitive, is_foreign, member_of
-from sim.compiler.state import Frame
 from sim.compiler.values import (
-    DICT,
     Bound,
     Closure,
     Identity,
@@ -28,11 +33,12 @@ from sim.compiler.values import (
     Object,
     Record,
     Scalar,
-    Spread,
+    StarArguments,
     Static,
     Tuple,
     Value,
     integer,
+    literal,
     pack,
     static,
 )
@@ -44,11 +50,23 @@ _DEEPEST_STACK = 150
 _MOST_INLINED_STEPS = 3000
 _RANDOM_KERNELS = ("seat_random", "seat_below")
 CACHED = type(functools.cache(len))
-_SPREAD = ("a call with `*` on a list", "unpack it into variables first, or pass the list itself")
+_STAR_ARGUMENTS = (
+    "a call of this function with `*` on a sequence whose length may vary",
+    "unpack it into variables first, or pass the sequence itself",
+)
 _NO_OUTPUT = "remove it, and pass compile=False while you debug"
 FOR_A_MODEL = "for a trained model, make a `sim.Model` (`from_sklearn`, `from_layers`) and call that"
 _REWRITES = {
     **dict.fromkeys(("print", "open", "input", "breakpoint", "warnings", "sys"), _NO_OUTPUT),
+    "collections.OrderedDict": "use a dict, which keeps its order too",
+    "dict_keys": "make a `set` of the keys first",
+    "id": "use the place in the list, or `is`",
+    **dict.fromkeys(("set.__xor__", "set.__ixor__"), "write `(a | b) - (a & b)`"),
+    "functools.cmp_to_key": "pass a `key=` that gives a number or a tuple",
+    **dict.fromkeys(
+        [f"statistics.{name}" for name in ("variance", "pvariance", "stdev", "pstdev")] + ["math.hypot"],
+        "work it out from a sum of squares",
+    ),
     "random": "use `view.rng`",
     "pandas": "work out a list, dict or array in `__init__`, and index that",
     "re": "use the methods of `str`, such as `split`, `find` and slices",
@@ -94,9 +112,35 @@ def call(m: Machine, callee: Value, args: tuple[Value, ...], kwargs: dict[str, V
         call(m, static(method), (callee, *args), kwargs)
 
 
+def call_starred(m: Machine, callee: Value, args: tuple[Value, ...], rest: Value) -> None:
+    """`callee(*args, *rest)`, where the length of the tuple `rest` is not known.
+
+    It can be all of the function's `*args`, or fill parameters that have no defaults.
+    """
+    if isinstance(callee, Bound):
+        return call_starred(m, callee.items[0], (callee.items[1], *args), rest)
+    if isinstance(callee, Object):
+        return call_starred(
+            m, static(m.assume(member_of, model_of(callee), "__call__")), (callee, *args), rest
+        )
+    target = REPLACEMENTS.get(callee.meta, callee.target) if isinstance(callee, Static) else None
+    if isinstance(callee, Closure):
+        code, defaults = callee.meta[0].code, callee.items[0].items
+    elif type(target) is FunctionType and not is_foreign(target):
+        code, defaults = m.assume(getattr, target, "__code__"), m.assume(getattr, target, "__defaults__")
+    else:
+        raise Unsupported(*_STAR_ARGUMENTS)
+    n_unfilled, has_args = code.co_argcount - len(args), code.co_flags & inspect.CO_VARARGS
+    if has_args and n_unfilled == 0:
+        return call(m, callee, (*args, StarArguments(None, (rest,))))
+    if has_args or defaults or n_unfilled < 0:
+        raise Unsupported(*_STAR_ARGUMENTS)
+    return call_helper(m, "called_unpacked", callee, pack(*args), rest, literal(n_unfilled))
+
+
 def _check_call(original: Any, args: tuple[Value, ...], kwargs: dict[str, Value]) -> None:
     """A stand-in may take keywords that Python's own function refuses."""
-    if kwargs and DICT not in kwargs:
+    if kwargs:
         try:
             inspect.signature(original).bind(*args, **kwargs)
         except TypeError:
@@ -107,8 +151,6 @@ def _check_call(original: Any, args: tuple[Value, ...], kwargs: dict[str, Value]
 
 
 def _call_object(m: Machine, target: Any, args: tuple[Value, ...], kwargs: dict[str, Value]) -> None:
-    if args and type(args[-1]) is Spread and type(target) is not FunctionType:
-        raise Unsupported(*_SPREAD)
     if isinstance(target, Primitive):
         result = target.emit(m, *args, **kwargs)
         if result is not None:
@@ -178,12 +220,6 @@ def _bind(
     """The parameters' values. Defaults may be values or Python objects."""
     count = code.co_argcount
     has_args, has_kwargs = code.co_flags & inspect.CO_VARARGS, code.co_flags & inspect.CO_VARKEYWORDS
-    if args and type(args[-1]) is Spread:
-        if not has_args or len(args) != count + 1:
-            raise Unsupported(*_SPREAD)
-        variables = _bind(m, code, args[:-1], kwargs, defaults, named_defaults)
-        variables[count + code.co_kwonlyargcount] = args[-1].items[0]
-        return variables
     if len(args) == count and not (kwargs or has_args or has_kwargs or code.co_kwonlyargcount):
         return list(args)
     names = code.co_varnames[: count + code.co_kwonlyargcount]
@@ -197,9 +233,10 @@ def _bind(
             raise _wrong_form(code, spare)
         raise Raises
     given |= named
-    variables = [given[name] if name in given else as_value(m, fallbacks[name]) for name in names]
+    variables = [given[name] if name in given else _as_value(m, fallbacks[name]) for name in names]
     if has_args:
-        variables.append(pack(*args[count:]))
+        rest = args[count:]
+        variables.append(rest[0].items[0] if rest and type(rest[0]) is StarArguments else pack(*rest))
     if has_kwargs:
         variables.append(Keywords(tuple(spare), tuple(spare.values())))
     return variables
@@ -213,7 +250,7 @@ def _wrong_form(code: CodeType, unknown: dict[str, Value]) -> Unsupported:
     return Unsupported(construct, *[_REWRITES["numpy"]] * is_numpy)
 
 
-def as_value(m: Machine, default: Any) -> Value:
+def _as_value(m: Machine, default: Any) -> Value:
     return default if isinstance(default, Value) else m.lift(default)
 
 
@@ -227,7 +264,7 @@ def _enter(m: Machine, routine: Routine, globals_: Identity, variables: list[Any
     if code in OUTLINED or (
         routine.can_be_called and (is_recursive or m.spent[routine] > _MOST_INLINED_STEPS)
     ):
-        call_natively(m, frame, throw)
+        call_without_inlining(m, frame, throw)
     elif len(frames) > _DEEPEST_STACK:
         raise Unsupported(
             "lists or tuples that are nested without end", "use a class of your own for the nodes"
@@ -267,6 +304,7 @@ def _construct(m: Machine, cls: Any, args: tuple[Value, ...], kwargs: dict[str, 
         initialiser = m.assume(member_of, cls, "__init__")
         call(m, static(HELPERS["initialised"]), (static(initialiser), instance, *args), kwargs)
     else:
+        refuse_container_subclass(cls)
         raise unsupported(name_of(cls))
 
 

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from types import FunctionType
 
+from sim.compiler.flow import Frame
 from sim.compiler.machine import Machine
-from sim.compiler.real_calls import leave
+from sim.compiler.non_inlined_calls import leave
 from sim.compiler.refusals import Raises
 from sim.compiler.registry import member_of
-from sim.compiler.state import Frame
 from sim.compiler.values import Error, Handling, Static, Value
 
 # An exception leaves the containers in these parts of the prelude just as it would leave CPython's.
-_FAITHFUL = (
-    *("language", "spreading", "subclasses"),
-    *("iteration", "sequences", "lists", "mappings", "sets", "text", "numbers", "averages"),
-)
+_FAITHFUL = ("language", "iteration", "sequences", "lists", "mappings", "sets", "text", "numbers")
 _SORTS = ("sort", "sorted_list")
 # Python itself catches these, as in `hasattr` and `next`, so they may not leave the user's function.
 _PROTOCOLS = (AttributeError, StopIteration)

@@ -1,8 +1,9 @@
-"""Control flow: the native functions, the paths still to be followed in them, and their join points.
+"""Control flow: the state on a path, the paths still to be followed, and the join points where they meet.
 
-Paths whose states have one outline share a block, and their scalars become its phis. A path with another
-outline (None where the first had a Card) gets a version of its own, so no type is ever guessed. A scalar
-stays a constant until a path brings another value; the block is then translated again.
+The structure of a state is all of it but its scalars and the sites that can be unified. Paths whose states
+have one structure share a block, and their scalars become its phis. A path with another structure (None where
+the first had a Card) gets a version of its own, so no type is ever guessed. A scalar stays a constant until a
+path brings another value; the block is then translated again.
 """
 
 from __future__ import annotations
@@ -14,15 +15,155 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from sim.compiler.blocks import Block, Line, common_kind
+from sim.compiler.bytecode import Handler, Routine
 from sim.compiler.memory import Site, unify
-from sim.compiler.state import Frozen, State, freeze, thaw
-from sim.compiler.values import LLVM_TYPES, Scalar
+from sim.compiler.refusals import Unsupported
+from sim.compiler.values import (
+    LLVM_TYPES,
+    Buffer,
+    Cell,
+    Generator,
+    Identity,
+    Memory,
+    Scalar,
+    Sealed,
+    Static,
+    family,
+)
 
 # Every function has these from its start, so they need no phi. Nor do its parameters.
 _EVERYWHERE = ("%view", "%root")
 _PARAMETER = "%p"
 #: What every function that is called gets before its own parameters. It writes its results to `%out`.
 COMMON_PARAMETERS = "i64 %view, i64 %self, ptr noalias %fuel, i64 %depth, i64 %out"
+# Each level of nesting is another shape, so `pair = (card, pair)` in a loop would never be done.
+_DEEPEST_VALUE = 16
+_MOST_GENERATORS = 24
+_ENDLESS = ("a tuple or generator that is wrapped in a new one again and again", "use a list")
+
+
+class Frame:
+    """One inlined call. An unbound variable, and CPython's NULL on the stack, are None."""
+
+    __slots__ = ("generator", "globals", "has_forked", "locals", "pc", "routine", "stack")
+
+    def __init__(self, routine: Routine, globals_: Identity, locals_: list[Any]) -> None:
+        self.routine = routine
+        self.globals = globals_
+        self.locals = locals_
+        self.stack: list[Any] = []
+        self.pc = 0
+        self.generator: Generator | None = None  # the one that this frame is running for
+        self.has_forked = False  # until it has, no other path can meet this one inside the frame
+
+    def copy(self) -> Frame:
+        other = Frame(self.routine, self.globals, self.locals.copy())
+        other.stack, other.pc, other.generator = self.stack.copy(), self.pc, self.generator
+        other.has_forked = True
+        return other
+
+    @property
+    def handler(self) -> Handler | None:
+        """Where an exception goes from the step being run."""
+        return self.routine.handlers[self.pc - 1] if self.pc else None
+
+
+class State:
+    """The call stack, and a heap of the cells' values and the suspended generators' frames.
+
+    The first `n_lent` entries of the heap are lent by the caller of a function that is not inlined.
+    """
+
+    __slots__ = ("frames", "heap", "n_lent")
+
+    def __init__(self, frames: list[Any], heap: list[Any], n_lent: int = 0) -> None:
+        self.frames: list[Frame] = frames
+        self.heap = heap
+        self.n_lent = n_lent
+
+    def copy(self) -> State:
+        return State([frame.copy() for frame in self.frames], self.heap.copy(), self.n_lent)
+
+    def content(self, cell: Cell | Sealed) -> Any:
+        held = self.heap[cell.meta] if type(cell) is Cell else cell
+        return held.items[0] if type(held) is Sealed else held
+
+    def allocate(self, content: Any) -> int:
+        self.heap.append(content)
+        return len(self.heap) - 1
+
+
+class Frozen(NamedTuple):
+    """A state taken apart. States with one structure can share code."""
+
+    structure: Any
+    leaves: list[Scalar]
+    sites: list[Site]
+    keys: list[int]  # where the structure's heap entries were
+
+
+def freeze(state: State) -> Frozen:
+    """What is dead is left out. The state's `frames` may also be plain values."""
+    leaves: list[Scalar] = []
+    sites: list[Site] = []
+    renumbered = {key: key for key in range(state.n_lent)}
+    reached = state.heap[: state.n_lent]
+
+    def of_value(value: Any, depth: int = 0) -> Any:
+        kind = type(value)
+        if kind is Scalar:
+            leaves.append(value)
+            return family(value)
+        if value is None:
+            return None
+        if kind is Static:
+            return kind, value.meta, ()
+        if kind is Cell or kind is Generator:
+            if value.meta not in renumbered:
+                renumbered[value.meta] = len(reached)
+                reached.append(state.heap[value.meta])
+            return kind, renumbered[value.meta], ()
+        if kind is Frame:
+            live = value.routine.live[value.pc]
+            variables = [of_value(each) if live >> i & 1 else None for i, each in enumerate(value.locals)]
+            held = (of_value(value.generator), *map(of_value, value.stack))
+            return kind, (value.routine, value.globals, value.pc, len(variables)), (*variables, *held)
+        if depth > _DEEPEST_VALUE:
+            raise Unsupported(*_ENDLESS)
+        meta = value.meta.in_structure(sites) if kind is Buffer or kind is Memory else value.meta
+        return kind, meta, tuple([of_value(item, depth + 1) for item in value.items])
+
+    frames = tuple([of_value(frame) for frame in state.frames])
+    heap = tuple([of_value(content) for content in reached])  # `reached` grows meanwhile
+    if sum(type(content) is Frame for content in reached) > _MOST_GENERATORS:
+        raise Unsupported(*_ENDLESS)
+    return Frozen((frames, heap, state.n_lent), leaves, sites, list(renumbered))
+
+
+def thaw(structure: Any, scalars: list[Scalar], sites: list[Site], keys: list[int] | None = None) -> State:
+    """The inverse of `freeze`. With `keys`, values refer to the heap's entries by these."""
+    leaves, remaining = iter(scalars), iter(sites)
+
+    def to_value(shape: Any) -> Any:
+        if shape is None:
+            return None
+        if type(shape) is str:
+            return next(leaves)
+        kind, meta, shapes = shape
+        if (kind is Buffer or kind is Memory) and type(meta) is bool:
+            meta = next(remaining)
+        elif keys and (kind is Cell or kind is Generator):
+            meta = keys[meta]
+        items = [to_value(each) for each in shapes]
+        if kind is not Frame:
+            return kind(meta, tuple(items))
+        routine, globals_, pc, count = meta
+        frame = Frame(routine, globals_, items[:count])
+        frame.generator, frame.stack, frame.pc, frame.has_forked = items[count], items[count + 1 :], pc, True
+        return frame
+
+    frames, heap, n_lent = structure
+    return State([to_value(frame) for frame in frames], [to_value(content) for content in heap], n_lent)
 
 
 class Function:
@@ -35,16 +176,16 @@ class Function:
         self.rank = rank  # A function of lower rank is translated earlier.
         self.entry: Entry | None = None  # None for a method
         self.may_catch = False  # whether its callers have an exception handler ready
-        self.exits: dict[Any, Any] = {}  # its ways to end, by the outline of the results
+        self.exits: dict[Any, Any] = {}  # its ways to end, by the structure of the results
         self.callers: list[Callable[[Any], None]] = []  # each is told of every new exit
         self.calls: dict[Any, dict[Site, Site]] = {}  # by context: the site of each parameter's argument
 
 
 class JoinPoint:
-    """A place and an outline of state. `slots` has, for each scalar, its unchanging value or its kind."""
+    """A place and a structure of state. `slots` has, for each scalar, its unchanging value or its kind."""
 
     def __init__(self, frozen: Frozen, block: Block) -> None:
-        self.outline, self.sites = frozen.outline, frozen.sites
+        self.structure, self.sites = frozen.structure, frozen.sites
         self.slots: list[Scalar | str] = [
             leaf if self._is_steady(leaf) else leaf.kind for leaf in frozen.leaves
         ]
@@ -75,7 +216,7 @@ class JoinPoint:
             else slot
             for place, slot in enumerate(self.slots)
         ]
-        return thaw(self.outline, self.phis, self.sites)
+        return thaw(self.structure, self.phis, self.sites)
 
     def _name(self, place: int) -> str:
         return self.block.name()
@@ -166,16 +307,15 @@ class Flow:
         self._join_points: dict[Any, JoinPoint] = {}
         self._queue: list[tuple[tuple[int, ...], int, Function, Path | JoinPoint]] = []
         self._order = itertools.count()
-        self.when_idle: list[Callable[[], None]] = []  # These may add more work.
 
     def add(self, path: Path) -> None:
         self.push(path.origin.function, path.state, path)
 
     def arrive(self, function: Function, block: Block, state: State) -> None:
         frozen = freeze(state)
-        join_point = self._join_points.get((function, frozen.outline))
+        join_point = self._join_points.get((function, frozen.structure))
         if join_point is None:
-            join_point = self._join_points[function, frozen.outline] = JoinPoint(frozen, block.sibling())
+            join_point = self._join_points[function, frozen.structure] = JoinPoint(frozen, block.sibling())
             self.push(function, state, join_point)
         self.admit(function, join_point, frozen, state)
         # The jump has a block of its own, which a second translation of `block` leaves behind.
@@ -196,18 +336,13 @@ class Flow:
         heapq.heappush(self._queue, (place, next(self._order), function, work))
 
     def take(self) -> Path | None:
-        while self._queue or self._wake():
+        while self._queue:
             _, _, function, work = heapq.heappop(self._queue)
             if isinstance(work, JoinPoint):
                 return Path(Origin(function, work, work.version), work.block, work.open())
             if not work.origin.is_stale:
                 return work
         return None
-
-    def _wake(self) -> bool:
-        for action in self.when_idle:
-            action()
-        return bool(self._queue)
 
     def bodies(self, functions: list[Function]) -> list[list[Line]]:
         """For each function, the lines of all the blocks that its first leads to."""

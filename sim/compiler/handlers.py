@@ -11,16 +11,14 @@ from sim.compiler.attributes import get_attribute, set_attribute
 from sim.compiler.bytecode import LOOP, routine_of
 from sim.compiler.calls import call, call_helper
 from sim.compiler.exceptions import as_error, is_exceptional, throw
-from sim.compiler.flow import Path
+from sim.compiler.flow import Frame, Path
 from sim.compiler.inspection import known
 from sim.compiler.machine import Machine
+from sim.compiler.non_inlined_calls import leave
 from sim.compiler.opcodes import LOOP_SLOTS
-from sim.compiler.real_calls import leave
-from sim.compiler.refusals import LATE_VARIABLE, Raises, Unsupported
+from sim.compiler.refusals import DICT_ARGUMENTS, LATE_VARIABLE, Raises, Unsupported
 from sim.compiler.registry import MISSING
-from sim.compiler.state import Frame
 from sim.compiler.values import (
-    DICT,
     NONE,
     Cell,
     Closure,
@@ -33,7 +31,6 @@ from sim.compiler.values import (
     is_static,
     literal,
     pack,
-    static,
 )
 
 Handler = Callable[[Machine, Frame, Any], None]
@@ -270,13 +267,13 @@ def _call(m: Machine, frame: Frame, what: tuple[int, tuple[str, ...]]) -> None:
 
 
 @_step
-def _call_spread(m: Machine, frame: Frame, has_keywords: int) -> None:
+def _call_starred(m: Machine, frame: Frame, has_keywords: int) -> None:
     callee, args, *rest = [value for value in _take(frame, 3 + has_keywords) if value is not None]
-    keywords: Any = rest[0] if rest else Keywords((), ())
+    keywords = rest[0] if rest else Keywords((), ())
+    if type(keywords) is not Keywords or (keywords.meta and not isinstance(args, Tuple)):
+        raise Unsupported(*DICT_ARGUMENTS)
     if not isinstance(args, Tuple):
-        return call_helper(m, "called_with", callee, args, keywords)
-    if type(keywords) is not Keywords or (DICT in keywords.meta and not frame.routine.is_prelude):
-        return call_helper(m, "called_with_dict", callee, args, keywords)
+        return call_helper(m, "called_with", callee, args)
     return call(m, callee, args.items, dict(zip(keywords.meta, keywords.items, strict=True)))
 
 
@@ -297,11 +294,9 @@ def _set_function_part(m: Machine, frame: Frame, part: int) -> None:
 @_step
 def _make_generator(m: Machine, frame: Frame, _: None) -> None:
     m.state.frames.pop()
-    generator = Generator(m.state.allocate(frame))
     if not frame.routine.is_library and any(each.routine is frame.routine for each in m.state.frames):
-        call_helper(m, "boxed", generator, static(frame.routine))
-    else:
-        m.push(generator)
+        raise Unsupported("a generator that calls itself", "have the function return a list")
+    m.push(Generator(m.state.allocate(frame)))
 
 
 @_step

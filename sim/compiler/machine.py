@@ -10,14 +10,13 @@ from typing import Any
 from sim.compiler import memory
 from sim.compiler.blocks import Block, KernelCall
 from sim.compiler.bytecode import Routine
-from sim.compiler.destructuring import LONGEST_FIXED_TUPLE, RECORDS, SCALARS, parts
-from sim.compiler.flow import Flow, Function, Origin, Path
-from sim.compiler.inference import ShapeInference
+from sim.compiler.flow import Flow, Frame, Function, Origin, Path, State
+from sim.compiler.inspection import LONGEST_FIXED_TUPLE, RECORDS, SCALARS, parts
 from sim.compiler.memory import GLOBALS, Site
-from sim.compiler.ordering import Effect, Ordering
-from sim.compiler.refusals import GLOBAL_CHANGE, KEEPS_VIEWS, TRACES_ORDER, Unsupported
+from sim.compiler.ordering import Context, Ordering
+from sim.compiler.refusals import GLOBAL_CHANGE, KEEPS_VIEWS, Unsupported
 from sim.compiler.registry import HELPERS
-from sim.compiler.state import Frame, State
+from sim.compiler.seat_data import ShapeInference
 from sim.compiler.values import (
     Bound,
     Labelled,
@@ -43,10 +42,10 @@ class Machine:
     block: Block
     state: State
 
-    def __init__(self, inference: ShapeInference, tracks_order: bool, modes: set[str]) -> None:
+    def __init__(self, inference: ShapeInference, modes: set[str]) -> None:
         self.flow = Flow()
         self.inference = inference
-        self.ordering = Ordering(tracks_order, TRACES_ORDER in modes)
+        self.ordering = Ordering()
         self.modes = modes  # see `refusals`
         self.root = Object(self.inference.root, (integer("%root"),))
         self.is_running = False  # False once the current path has ended
@@ -57,7 +56,7 @@ class Machine:
         self.allocating: set[int] = set()  # the methods that may use an arena
         self.functions: dict[Any, Function] = {}
         self.spent: collections.Counter[Routine] = collections.Counter()  # the steps taken inside each
-        self.effects: dict[tuple[tuple[Any, ...], Site | None, Effect], None] = {}  # see `need_order`
+        self.effects: dict[tuple[Context, Site | None], None] = {}  # see `need_order`
         self.doubts: list[tuple[Callable[[], bool], int, Unsupported]] = []  # see `refuse_if`
         self.cached_classes: set[type] = set()  # of what functions under `functools.cache` return
         self.n_result_words = 1
@@ -68,7 +67,7 @@ class Machine:
     def push(self, value: Value | None) -> None:
         self.state.frames[-1].stack.append(value)
 
-    def context(self) -> tuple[Any, ...]:
+    def context(self) -> Context:
         """Tells this step apart from the same step inlined elsewhere."""
         function = self.origin.function
         return function.method, *[(frame.routine, frame.pc, function) for frame in self.state.frames]
@@ -77,9 +76,9 @@ class Machine:
         """Whether an exception from this step could reach a handler."""
         return self.origin.function.may_catch or any(frame.handler for frame in self.state.frames)
 
-    def need_order(self, site: Site | None = None, effect: Effect = Effect.WRITE) -> None:
+    def need_order(self, site: Site | None = None) -> None:
         """Note that this step has an effect, on `site` if given, so that the order of steps matters."""
-        self.effects[self.context(), site, effect] = None
+        self.effects[self.context(), site] = None
 
     def place(self) -> Place | None:
         """The user's line that is being run."""
@@ -160,15 +159,15 @@ class Machine:
             self.flow.add(Path(self.origin, block, state))
         self.end(f"br i1 {condition.ir}, label %{blocks[0].label}, label %{blocks[1].label}")
 
-    def switch(self, number: str) -> Callable[[int | None, Action], None]:
-        """End the path with a switch. The function returned adds a case at any time. None is the default."""
+    def switch(self, number: str) -> Callable[[int, Action], None]:
+        """End the path with a switch. The function returned adds a case at any time."""
         origin, block, state = self.origin, self.block, self.state
         cases = block.cases = []
         successors = block.successors
         blocks: dict[Action, Block] = {}
         self.end(f"switch i64 {number}")
 
-        def add_case(case: int | None, action: Action) -> None:
+        def add_case(case: int, action: Action) -> None:
             if origin.is_stale:
                 return
             if action not in blocks:
@@ -207,16 +206,16 @@ class Machine:
             add_shape(tag, shape)
 
     def _with_views(self, value: Value) -> Value:
-        """See `kernels.kept_views`."""
+        """A kept view is read as the game in play during the call that kept it. See `primitives.kernels`."""
         if isinstance(value, Scalar):
             return value
         if value.meta is View:
             return Record(View, (HELPERS["loaded_view"].emit(self, integer("%view"), *value.items),))
         return type(value)(value.meta, tuple(map(self._with_views, value.items)))
 
-    def will_write(self, site: Site, effect: Effect = Effect.WRITE) -> None:
+    def will_write(self, site: Site) -> None:
         if site.is_global:
             raise Unsupported(*GLOBAL_CHANGE)
-        self.need_order(site, effect)
+        self.need_order(site)
         site.is_written = True
         self.allocating.add(self.origin.method)

@@ -1,10 +1,10 @@
-"""Values in memory. Each place that holds values has a Site, which lists the shapes that can be there.
+"""Values in memory. Each place that holds values has an allocation Site, which lists their shapes.
 
 A stored value is a tag (the number of its shape) and then its scalars, a word each. Sizes and offsets are
 known only when translation ends, so the instructions that need them are written then.
 
 Lists made at different places must be able to share a variable, or every mix of them would need its own copy
-of the code. So where two meet their sites are unified: they become twins, which hold the same shapes.
+of the code. So where two meet their sites are unified: they join one group, which holds the same shapes.
 """
 
 from __future__ import annotations
@@ -56,30 +56,30 @@ class Site:
         self.readers: list[Callable[[int, Shape], None]] = []  # each is told of every new tag and shape
         self.marks: set[str] = set()
         self.can_unify = common_tags is not None
-        self.twins = [self]
-        self.stands_for: dict[Site, None] = {}  # the twins whose buffers may be held under this site's name
+        self.group = [self]  # the sites that it has been unified with
+        self.stands_for: dict[Site, None] = {}  # those whose buffers may be held under this site's name
         self.tagged: dict[int, Shape] = {}
         self._tags = {} if common_tags is None else common_tags
 
     def tag(self, shape: Shape) -> int:
         """The number of a shape, which the site holds from now on."""
         sites: list[Site] = []
-        tag = self._tags.setdefault(outline(shape, sites), len(self._tags))
-        twins = self.twins
-        for twin in twins:
-            if tag not in twin.tagged:
-                twin.tagged[tag] = shape
-                twin.shapes.append(shape)
-                for reader in twin.readers:
+        tag = self._tags.setdefault(structure_of(shape, sites), len(self._tags))
+        group = self.group
+        for member in group:
+            if tag not in member.tagged:
+                member.tagged[tag] = shape
+                member.shapes.append(shape)
+                for reader in member.readers:
                     reader(tag, shape)
             elif sites:
                 own: list[Site] = []
-                outline(twin.tagged[tag], own)
+                structure_of(member.tagged[tag], own)
                 unify(own, sites)
-        return tag if self.twins is twins else self.tag(shape)  # Lists of lists may have brought new twins.
+        return tag if self.group is group else self.tag(shape)  # Lists of lists may have enlarged the group.
 
-    def outlined(self, sites: list[Site]) -> Any:
-        """What stands for the site in an outline. One that can be unified is added to `sites`."""
+    def in_structure(self, sites: list[Site]) -> Any:
+        """What stands for the site in a structure. One that can be unified is added to `sites`."""
         if not self.can_unify:
             return self
         sites.append(self)
@@ -96,14 +96,14 @@ class Site:
         return [*self.stands_for, *[part[1] for part in parts if part[0] in (Buffer, Memory, Object)]]
 
 
-def outline(shape: Shape, sites: list[Site]) -> Any:
+def structure_of(shape: Shape, sites: list[Site]) -> Any:
     """A shape without the sites that can be unified. These are added to `sites`."""
     if type(shape) is str:
         return shape
     kind, meta, items = shape
     if kind is Buffer or kind is Memory:
-        return kind, meta.outlined(sites), items
-    return kind, meta, tuple([outline(item, sites) for item in items])
+        return kind, meta.in_structure(sites), items
+    return kind, meta, tuple([structure_of(item, sites) for item in items])
 
 
 def unify(sites: list[Site], others: list[Site]) -> None:
@@ -112,10 +112,10 @@ def unify(sites: list[Site], others: list[Site]) -> None:
         if site is other or other in site.stands_for:
             continue
         site.stands_for[other] = None
-        if site.twins is not other.twins:
-            twins = site.twins + other.twins
-            for twin in twins:
-                twin.twins = twins
+        if site.group is not other.group:
+            group = site.group + other.group
+            for member in group:
+                member.group = group
             for shape in site.shapes + other.shapes:
                 site.tag(shape)
 

@@ -13,6 +13,8 @@ from dis import Instruction
 from types import CodeType
 from typing import Any
 
+from sim.compiler.refusals import DICT_ARGUMENTS
+
 Step = tuple[str, Any]
 
 KNOWN_PYTHONS = ((3, 11), (3, 12), (3, 13), (3, 14), (3, 15))
@@ -68,6 +70,7 @@ _FIXED: dict[str, list[Step]] = {
     "CHECK_EXC_MATCH": [("match_error", None)],
     "POP_EXCEPT": [_POP],
     "LOAD_ASSERTION_ERROR": [("constant", AssertionError)],
+    "DICT_MERGE": [("refuse", DICT_ARGUMENTS)],
     "STORE_GLOBAL": [_NO_GLOBALS],
     "DELETE_GLOBAL": [_NO_GLOBALS],
 }
@@ -115,7 +118,6 @@ _ADDERS = {
     "SET_ADD": "add_to",
     "SET_UPDATE": "extend_set",
     "DICT_UPDATE": "extend_dict",
-    "DICT_MERGE": "merge_keywords",
 }
 _IN_WORDS = {
     "LOAD_BUILD_CLASS": "a class defined inside a method",
@@ -198,7 +200,7 @@ def steps_of(instructions: list[Instruction], index: int, constants: tuple[Any, 
         case "CALL_KW":
             return [_POP, ("call", (number, before.argval))]
         case "CALL_FUNCTION_EX":
-            return [("call_spread", 1 if _PYTHON >= (3, 14) else number & 1)]
+            return [("call_starred", 1 if _PYTHON >= (3, 14) else number & 1)]
         case "MAKE_FUNCTION":
             parts = [("set_function_part", bit) for bit in (8, 4, 2, 1) if number & bit]
             return [("make_function", None), *parts]

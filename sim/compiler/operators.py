@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import collections
 import enum
-import itertools
 import operator
 import types
 from typing import Any
 
-from sim.cards.cards import Card, CardSet
-from sim.compiler import arithmetic
+from sim.cards.cards import Card
+from sim.compiler import blocks
 from sim.compiler.calls import call, call_helper, evaluate, unsupported
 from sim.compiler.inspection import class_of, known, model_of, name_of
 from sim.compiler.machine import Machine
@@ -48,7 +47,6 @@ _NO_OPERATORS = (
     "__format__",
     "__annotate_func__",
 )
-_EXACT_SUMS = {*itertools.product((int, bool), repeat=2), (set, set), (set, frozenset), (CardSet, CardSet)}
 _CODE = (type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType, type(None))
 
 
@@ -97,7 +95,7 @@ def binary(m: Machine, name: str, left: Value, right: Value) -> None:
             and _may_outgrow(m, name, left, right)
         ):
             left = m.block.as_kind(left, "wide")
-        result = arithmetic.binary(m.block, name, left, right)
+        result = blocks.binary(m.block, name, left, right)
         return call_helper(m, f"number_{name}", left, right) if result is None else m.push(result)
     if name == "or" and isinstance(left, Static) and isinstance(right, Static):  # a union of types
         return m.push(evaluate(m, operator.or_, (left, right)))
@@ -129,12 +127,6 @@ def _is_of_subclass(value: Value, other: Value) -> bool:
 
 
 def in_place(m: Machine, name: str, left: Value, right: Value) -> None:
-    if (
-        m.ordering.is_traced
-        and model_of(left) is not HELPERS["List"]
-        and (class_of(left), class_of(right)) not in _EXACT_SUMS
-    ):
-        m.ordering.inexact_sums.add((m.state.frames[-1].routine, m.state.frames[-1].pc - 1))
     method = None if isinstance(left, Scalar) else special(m, left, f"__i{name}__")
     return call(m, method, (left, right)) if method else binary(m, name, left, right)
 
@@ -148,7 +140,7 @@ def compare(m: Machine, name: str, left: Value, right: Value) -> None:
             and None in (left.known, right.known)
         ):
             left, right = HELPERS["text_order"].emit(m, left, right), literal(0)
-        return m.push(arithmetic.compare(m.block, name, left, right))
+        return m.push(blocks.compare(m.block, name, left, right))
     if _is_of_subclass(right, left):  # Python asks that side first.
         left, right, name = right, left, _MIRRORED[name]
     forward, backward = special(m, left, f"__{name}__"), special(m, right, f"__{_MIRRORED[name]}__")
@@ -165,7 +157,7 @@ def compare(m: Machine, name: str, left: Value, right: Value) -> None:
 def unary(m: Machine, name: str, value: Value) -> None:
     value = plain(m, value)
     if isinstance(value, Scalar):
-        return m.push(arithmetic.unary(m.block, name, value))
+        return m.push(blocks.unary(m.block, name, value))
     return method(m, f"__{name}__", value)
 
 
@@ -190,7 +182,7 @@ def method(m: Machine, name: str, value: Value, *args: Value) -> None:
 def truth(m: Machine, value: Value) -> None:
     value = plain(m, value)
     if isinstance(value, Scalar):
-        return m.push(arithmetic.truth(m.block, value))
+        return m.push(blocks.truth(m.block, value))
     if isinstance(value, Tuple | Keywords):
         return m.push(literal(bool(value.items)))
     if isinstance(value, Static) and value.target is None:
@@ -225,7 +217,7 @@ def identical(m: Machine, left: Any, right: Any) -> Scalar:
     # There is one object for each card and each bool, and a container has its own address.
     while isinstance(left, Record) and (left.meta is Card or class_of(left) in _CONTAINERS):
         if left.meta is Card:
-            return arithmetic.compare(m.block, "eq", left.items[0], right.items[0])
+            return blocks.compare(m.block, "eq", left.items[0], right.items[0])
         left, right = left.items[0], right.items[0]
     # Asking `is` as a short cut to `==` is harmless. The prelude does, and so do dataclasses.
     if isinstance(left, Buffer | Object) and not (routine.is_prelude or routine.code.co_name == "__eq__"):
@@ -234,11 +226,11 @@ def identical(m: Machine, left: Any, right: Any) -> Scalar:
             Unsupported("`is` between values that a cached function may return", "compare with `==`"),
         )
     if isinstance(left, Buffer | Object | Member):
-        return arithmetic.compare(m.block, "eq", left.items[0], right.items[0])
+        return blocks.compare(m.block, "eq", left.items[0], right.items[0])
     if kinds == {"bool"}:
-        return arithmetic.compare(m.block, "eq", left, right)
+        return blocks.compare(m.block, "eq", left, right)
     if kinds == {"int"}:  # CPython has one object for each small int.
-        same = arithmetic.compare(m.block, "eq", left, right)
+        same = blocks.compare(m.block, "eq", left, right)
         is_small = m.block.let(f"icmp ule i64 {m.block.let(f'add i64 {left.ir}, 5')}, 261")
         m.block.require(m.block.let(f"icmp ule i1 {same.ir}, {is_small}"), "`is` between large ints")
         return same

@@ -17,13 +17,19 @@ from sim.strategy.state.fingerprint import digest, reached
 
 PLAIN_REWRITE = "write it with plain loops, numbers, lists and cards"
 GLOBAL_CHANGE = ("a change to a global or shared object", "keep it on self, where it lasts for one game")
+DICT_ARGUMENTS = (
+    "a call with `**` on a dict, or with named arguments beside `*` or `**`",
+    "write the arguments out, or pass the dict itself",
+)
 LATE_VARIABLE = (
     "a variable that is set after an inner function that uses it was put in a container or attribute",
     "pass the value as a default, as in `lambda card, rank=rank: ...`",
 )
-# Ways to translate that cost more. Each is taken up when a refusal asks for it.
-BUILDS_PROSE, KEEPS_VIEWS, LOCKS_RESULTS = "builds prose", "keeps views", "locks results"
-TRACES_ORDER = "traces order"
+# Modes: ways to translate that cost more. When a refusal asks for one, the class is translated again.
+BUILDS_PROSE = "builds prose"  # Long text is built: see `prelude.formatting`.
+KEEPS_VIEWS = "keeps views"  # A view on self moves to a copy of the game: see `primitives.kernels`.
+LOCKS_RESULTS = "locks results"  # A change to a cached result is caught: see `prelude.caches`.
+TRACKS_ORDER = "tracks order"  # Sets keep the hash tables that CPython would: see `prelude.set_order`.
 
 
 class Unsupported(Exception):
@@ -46,7 +52,7 @@ def cannot_follow(error: Exception) -> Unsupported:
 
 def unbuilt_text() -> Unsupported:
     return Unsupported(
-        "reading or comparing the text of a float, a dict, a set or an object",
+        "reading or comparing the text of a float, dict, set or object, of `bin`, or of a `{value:format}`",
         "use a tuple of the parts",
         BUILDS_PROSE,
     )

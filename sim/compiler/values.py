@@ -109,7 +109,7 @@ class Object(Compound):
 
 
 class Labelled(Compound):
-    """A dict's value, which is its item, in memory. `meta` is its key: see `primitives.entries`."""
+    """A dict's value, which is its item, in memory. `meta` is its key: see `primitives.buffers`."""
 
 
 class Closure(Compound):
@@ -125,10 +125,10 @@ class Super(Compound):
 
 
 class Keywords(Compound):
-    """A `**kwargs` parameter. `meta` holds the names. The item named DICT is a dict of further arguments."""
+    """A `**kwargs` parameter. `meta` holds the names."""
 
 
-class Spread(Compound):
+class StarArguments(Compound):
     """The argument of `f(*items)` when the number of items is not known."""
 
 
@@ -185,10 +185,6 @@ def float_word(value: float) -> int:
     return struct.unpack("q", struct.pack("d", value))[0]
 
 
-def word_float(word: int) -> float:
-    return struct.unpack("d", struct.pack("q", word))[0]
-
-
 LONG_TEXTS: dict[int, str] = {}
 #: Collects the long strings that become words during a translation, which a seat may have to spell out.
 TEXTS_MET: ContextVar[set[str]] = ContextVar("texts_met")
@@ -198,7 +194,7 @@ def text_word(text: str) -> int:
     """A string as one word.
 
     Up to eight characters of ALPHABET take seven bits each, first character highest, above four bits of
-    length: such words order as their strings do. Any other string is a negative hash (see `kernels.texts`).
+    length: such words order as their strings do. Any other string is a negative hash (`primitives.kernels`).
     """
     if len(text) <= SHORT_TEXT and all(char in ALPHABET for char in text):
         return sum(ALPHABET.index(char) << (53 - 7 * place) for place, char in enumerate(text)) | len(text)
@@ -253,6 +249,5 @@ def kinds_of(shape: Shape) -> list[str]:
     return [part for part in parts_of(shape) if type(part) is str]
 
 
-DICT = "**"
 NONE = static(None)
 TRUE, FALSE = literal(True), literal(False)

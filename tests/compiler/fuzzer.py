@@ -47,8 +47,8 @@ FORMS = {
         {bool} + {int}; len({list}); sum({list}); max({list}, default={int}); ({list} or [2])[-1];
         {list}.count({int}); min({list}, key=lambda v: (v - {int}) % 5, default=0); {dict}.get({int}, {int});
         sum(k * v for k, v in {dict}.items()); len({set}); sum({set}); next(iter({set}), {int}); len({pairs});
-        max({pairs}, key=lambda p: p[0] % 2, default=(0, 1))[1]; len({cards}); view.points({cards});
-        {note}.value; {note}.size; {note}.bump({int}); {maybe} or {int}; next(stream, {int}); peek();
+        max({pairs}, default=(0, 1))[1]; len({cards}); view.points({cards});
+        {note}.value; {note}.size; {note}.bump(*[{int}]); {maybe} or {int}; next(stream, {int}); peek();
         sum(v * next(stream, 1) for v in {set}); Pair({int}, {int})[{int} % 2]; WORTH.get({int}, 1);
         (lambda a, b={int}: a - b)({int}); depth({list}[:4], {int}); triangle({int} % 6); divmod({int}, 4)[1];
         reduce(lambda a, b: (a * 3 + b) % 97, {list}, {int}); bisect_left(sorted({list}), {int});
@@ -66,14 +66,14 @@ FORMS = {
         [v + {int} for v in {list}[:6] if v != {int}]; sorted({list});
         sorted({list}, key=lambda v: v % 3, reverse={bool}); list({dict}); list({dict}.values());
         [a - b for a, b in zip({list}, {list})]; list(evens({list})); {list} if {bool} else {list};
-        [p[1] for p in sorted({pairs}, key=lambda p: p[0])]; [a + b for a, b in {pairs}];
+        [p[1] for p in sorted({pairs}, key=lambda p: (p[1], -p[0]))]; deepcopy([{list}, {list}[:]])[1];
         [*{list}[:4], {int}];
         list(deque({list}, maxlen=3)); nlargest(2, {list}); [c.points for c in {cards}];
         {list}.copy();
         [k.rank for k in sorted(Key(v) for v in {list})]; [len(list(g)) for _, g in groupby({list})]""",
     "dict": """{v % 5: v for v in {list}}; {{int}: {int}}; dict(enumerate({list}[:4])); Counter({list});
         {dict}.copy(); {k: v for k, v in {dict}.items() if v > {int}}; {dict} if {bool} else {dict}""",
-    "set": """set({list}); {set} | {set}; {set} & {set}; {set} - {set}; {set} ^ {set}; {{int}, {int}};
+    "set": """set({list}); {set} | {set}; {set} & {set}; {set} - {set}; {{int}, {int}};
         {v * 8 % 61 for v in {list}}; set({dict})""",
     "pairs": "set(zip({list}, {list})); {pairs} | {pairs}; {({int}, {int})}; set({dict}.items())",
     "cards": "{cards} | {cards}; {cards} - {cards}; sim.CardSet(c for c in {cards} if c.rank > {int})",
@@ -100,6 +100,7 @@ HEAD = """
 import dataclasses, enum, functools, math, typing
 from bisect import bisect_left
 from collections import Counter, defaultdict, deque
+from copy import deepcopy
 from functools import reduce
 from heapq import heappush, nlargest
 from itertools import combinations, groupby

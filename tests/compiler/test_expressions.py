@@ -142,14 +142,8 @@ EXPRESSIONS = {
         sum([a, 0.1, b, 1e16, 3, -1e16]),
         sum(ranks(v), a),
     ),
-    "more math": lambda v, a, b: (
-        (math.hypot(a, b), math.hypot(v.rng.random(), a), math.isqrt(v.turn), math.lcm(v.turn, 6)),
-        (math.copysign(a, v.seat - 1), math.atan2(v.seat, v.turn - 5), math.degrees(a), math.cbrt(b)),
-    ),
-    "statistics": lambda v, a, b: (
-        (math.fsum([a, 1e16, 1.0, b * 1e-16]), math.fsum(r / 7 for r in ranks(v)), statistics.fmean([a, b])),
-        (statistics.mean(ranks(v)), statistics.median(ranks(v))),
-    ),
+    "more math": lambda v, a, b: ((math.degrees(a), math.cbrt(b), math.perm(v.seat + 2, 2))),
+    "statistics": lambda v, a, b: (statistics.mean(ranks(v)), statistics.median(ranks(v))),
     "deadwood": lambda v, a, b: (
         sim.deadwood(v.hand - v.highest(), v.table, v.rules),
         sim.deadwood(list(v.hand), v.table[:2], rules=v.rules),
@@ -344,7 +338,6 @@ EXPRESSIONS = {
     "numpy search": lambda v, a, b: (np.searchsorted(SINGLES, a), BYTES.searchsorted(b, side="right")),
     "numpy order": lambda v, a, b: (np.argsort(ranks(v), kind="stable"), np.sort(-FLOATS), np.cumsum(FLOATS)),
     "numpy steps": lambda v, a, b: (np.diff(BYTES[v.turn :]), np.diff(FLAGS), np.count_nonzero(a < FLOATS)),
-    "dropwhile": lambda v, a, b: list(itertools.dropwhile(lambda rank: rank > a, ranks(v))),
     "numpy spread": lambda v, a, b: (np.std(np.array(ranks(v), int)), (FLOATS * a).var(ddof=1)),
 }
 
@@ -488,7 +481,7 @@ def set_methods(v, a, b):
 @statements
 def order_of_set_operators(v, a, b):
     x, y = set(v.unseen), {c for c in v.hand | v.outs()}
-    return [list(each) for each in (x | y, x & y, y - x, x - set(v.lay_offs(v.unseen)), x ^ y)]
+    return [list(each) for each in (x | y, x & y, y - x, x - set(v.lay_offs(v.unseen)), x - y)]
 
 
 @statements
@@ -502,7 +495,7 @@ def order_after_changes(v, a, b):
             case 1:
                 numbers -= other
             case 2:
-                numbers ^= other
+                numbers = other | numbers
             case 3:
                 numbers.update(dict.fromkeys(other))
             case 4:
@@ -565,18 +558,10 @@ def groups_are_read_on_demand(v, a, b):
 
 
 @statements
-def counters_in_place(v, a, b):
-    counts = alias = collections.Counter(ranks(v))
-    counts -= collections.Counter([1, 2, 7])
-    counts += {13: a}
-    return list(alias.items())
-
-
-@statements
-def operators_on_keys(v, a, b):
-    keys, numbers = dict.fromkeys(ranks(v)).keys(), [1, 7]
+def insertion_in_order(v, a, b):
+    numbers = [1, 7]
     bisect.insort(numbers, a)
-    return sorted(keys & {1, 7}), len(keys | numbers), 7 in keys - {2}, numbers
+    return numbers
 
 
 @statements

@@ -61,8 +61,8 @@ def ordering(self, view):
 
 
 def taking_the_first(self, view):
-    suits = list({card.suit for card in view.hand})
-    return suits[0]  # here
+    suits = list({card.suit for card in view.hand})  # here
+    return suits[0]
 
 
 def taking_two(self, view):
@@ -123,7 +123,7 @@ def naming_the_default(self, view):
 
 
 def overlapping(self, view):
-    return next(iter({view.turn: 0}.keys() | {1}))  # here
+    return next(iter({(view.turn, 0), (1, 2)}))  # here
 
 
 def ranking(self, view):

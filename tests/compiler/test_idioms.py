@@ -1,7 +1,6 @@
-"""The habits of hobby bots: cards as text, classes of their own, seeded generators and settings in dicts."""
+"""The habits of hobby bots: cards as text, classes of their own, seeded generators and dicts as records."""
 
 import collections
-import copy
 import dataclasses
 import enum
 import functools
@@ -15,8 +14,7 @@ import sim
 from tests.compiler.harness import assert_bails_out, assert_same_games, assert_same_values
 
 CASES = {}
-WEIGHTS = {"scale": 2, "pair": 0.5, "unused": 1}
-NEIGHBOURS = collections.defaultdict(list, {1: [2], 2: [1, 3]})
+NEIGHBOURS = collections.defaultdict(list, {rank: [rank - 1, rank + 1] for rank in range(14)})
 LISTED = collections.defaultdict(int)
 SUIT_NAMES = {"c": "Clubs", "d": "Diamonds", "h": "Hearts", "s": "Spades", "": "Jökers"}
 
@@ -33,7 +31,7 @@ def ranks(view):
 @case
 def long_names(v, a, b):
     names = sorted(f"{card.rank} of {SUIT_NAMES[card.suit]}" for card in v.hand)
-    return names, int(names[0].split(" of ")[0]), {str(ranks(v)): a}.get("[1]"), f"{v.turn:03}"
+    return names, int(names[0].split(" of ")[0]), {str(ranks(v)): a}.get("[1]")
 
 
 @case
@@ -62,37 +60,24 @@ class Own:
 
 class Settings:
     def __init__(self, scale=1, **others):
-        self.scale = scale * others.pop("times", 1)
-        for name, value in others.items():
-            setattr(self, name, value)
+        self.scale = scale * others.pop("times", 1) + len(others)
+
+    def weigh(self, rank, count):
+        return self.scale * rank + count
+
+    def __call__(self, *numbers):
+        return self.scale * sum(numbers)
 
 
 @case
-def spread_arguments(v, a, b):
-    settings = Settings(**WEIGHTS, times=a)
-    cards = [Own(*pair) for pair in ([1], [2, "d"])]
-    return [getattr(settings, name) for name in ("scale", "pair")], cards[1].suit, Own(**{"rank": b}).rank
-
-
-class Hand(list):
-    def __init__(self, cards, owner):
-        super().__init__(cards)
-        self.owner = owner
-
-
-class Tally(dict):
-    def __missing__(self, key):
-        return 0
-
-
-@case
-def subclasses_of_containers(v, a, b):
-    hand, tally = Hand(ranks(v), a), Tally(none=b)
-    other = copy.copy(hand)
-    other += [3]
-    for rank in other:
-        tally[rank] += 1
-    return hand[1:], hand == other, other.owner, list(tally.items()), len(set.union(*[{1}, set(hand)]))
+def star_arguments(v, a, b):
+    settings, pair = Settings(2, times=a, pair=b), tuple(ranks(v)[:2])
+    return (
+        settings.weigh(*pair),
+        settings(*ranks(v)),
+        (lambda x, y: x - y)(*ranks(v)[-2:]),
+        Own(*(1, "d")).suit,
+    )
 
 
 @functools.cache
@@ -126,29 +111,18 @@ def cards_of_enums(v, a, b):
 
 
 @case
-def names_and_identities(v, a, b):
+def enums_by_name(v, a, b):
     cards = [Own(card.rank, card.suit) for card in v.hand if card.suit]
-    used = {id(card) for card in cards[:2]}
     match cards[0]:
         case Own(rank, "c"):
             return rank
-    return [Suit[card.suit].value for card in cards if id(card) not in used]
+    return [Suit[card.suit].value for card in cards]
 
 
 @case
 def the_best_of_a_set_of_strings(v, a, b):
     names = {str(card) for card in v.hand}
-    return max(names, key=lambda name: name[::-1]), {"only"}.pop(), int(f"{v.turn:b}"[::-1], 2)
-
-
-@case
-def loops_that_ignore_the_order_of_strings(v, a, b):
-    total, suits, names = 0, set(), {str(card) for card in v.hand}
-    for name in names:
-        if name[0] in "JQK":
-            total += ord(name[1])
-            suits.add(name[1])
-    return total, sorted(suits), sum([len(name) for name in list(names) if name > "5"])
+    return max(names, key=lambda name: name[::-1]), {"only"}.pop()
 
 
 @case
@@ -170,7 +144,7 @@ def odds_from_factorials(v, a, b):
 def rows_of_any_length(v, a, b):
     some = ranks(v)[: v.turn % 5]
     rows = itertools.permutations(some), itertools.product(*[range(rank % 3) for rank in some])
-    return list(rows[0]), list(rows[1]), list(itertools.combinations_with_replacement(some, v.turn % 3))
+    return list(rows[0]), list(rows[1])
 
 
 @pytest.mark.parametrize("name", CASES)

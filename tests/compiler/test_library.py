@@ -47,50 +47,38 @@ class Board:
     notes: dict = dataclasses.field(default_factory=dict)
 
 
-FIRST_BOARD = Board([Piece(1), Piece(2)], notes={"seen": {3}, "recent": collections.deque([1], 2)})
-FIRST_BOARD.best = FIRST_BOARD.pieces[1]
+NOTES = {"seen": {3}, "recent": collections.deque([1], 2)}
 
 
 @case
 def deep_copies(v, a, b):
-    board = copy.deepcopy(FIRST_BOARD)
-    board.pieces += [Piece(card.rank) for card in v.hand]
-    board.pieces[0].owner = board
-    twin = copy.deepcopy(board)
-    twin.best.rank = a
-    twin.notes["seen"].add(v.turn)
-    twin.notes["recent"].extend([2, 3])
-    return [
-        ([piece.rank for piece in each.pieces], sorted(each.notes["seen"]), sorted(each.notes["recent"]))
-        for each in (FIRST_BOARD, board, twin)
-    ], twin.pieces[0].owner is twin
+    notes = copy.deepcopy(NOTES)
+    notes["seen"].add(v.turn)
+    notes["recent"].extend([2, 3])
+    rows = [list(v.hand), [a, None, "x"], list(v.table)]
+    others = copy.deepcopy(rows)
+    others[1].append(b)
+    return rows, others, [sorted(each["recent"]) for each in (NOTES, notes)], len(notes["seen"])
 
 
 @case
 def shallow_copies(v, a, b):
-    board = Board([Piece(a)])
-    twin, other, grid = copy.copy(board), dataclasses.replace(board, best=Piece(b)), np.zeros(2)
-    twin.pieces.append(Piece(b))
-    twin.best = twin.pieces[0]
+    board, grid, rows = Board([Piece(a)]), np.zeros(2), [[a]]
+    other = dataclasses.replace(board, best=Piece(b))
+    copy.copy(rows).pop().append(b)
     copy.copy(grid)[0] = copy.deepcopy((grid, v.hand))[0][1] = 1
-    return (
-        len(board.pieces),
-        board.best,
-        other.best.rank,
-        other.pieces is board.pieces,
-        grid,
-        copy.copy(v.hand),
-    )
+    return rows, other.best.rank, other.pieces is board.pieces, grid, copy.copy(v.hand) == v.hand
 
 
 @case
 def short_text(v, a, b):
     card = max(v.hand)
-    name = "%d-%s" % (card.rank, SYMBOLS[card.suit])
+    name = f"{card.rank}-{SYMBOLS[card.suit]}"
     return (
         name.split("-"),
         "{}{}".format(card.rank, card.suit),
-        "{1}{x}{0}".format(1, card, x="%"),
+        "{{{} of {}}}".format(card.rank, card),
+        "%d%%" % 5,
         " {} ".format(card).strip(),
         f"{card!s} {card.rank}".split(),
         "".join(str(card)[0] for card in list(v.hand)[:8]),
@@ -106,9 +94,9 @@ def short_text(v, a, b):
 def messages_run_the_users_code(v, a, b):
     piece, history = Piece(a), []
     LOG.debug(f"{piece} at {a:.2f} {v.hand!r:>9} {[piece, {1: piece}]} {b:d}")
-    LOG.info("%5.1f for %r" % (a, Board([piece])), piece, extra={})
+    LOG.info("{:5.1f} for {}".format(a, Board([piece])), piece, extra={})
     logging.getLogger("another").debug("-" * v.turn + ", ".join(map(str, (piece, v.table))))
-    history.append("turn {:3d}: {!r}".format(v.turn, piece))
+    history.append("turn {:3d}: {}".format(v.turn, piece))
     if LOG.isEnabledFor(logging.DEBUG):
         print(history)
     return piece.shown, len(history)
@@ -134,12 +122,10 @@ def hashing(v, a, b):
 
 
 @case
-def spreads(v, a, b):
+def means(v, a, b):
     ranks = [card.rank for card in v.hand]
-    return [
-        (statistics.mean(data), statistics.pvariance(data), statistics.pstdev(data), statistics.stdev(data))
-        for data in (ranks, [a, b], [a, b, *[rank / 7 for rank in ranks]], [-a * 1000, 3, b])
-    ], statistics.variance(ranks)
+    samples = ranks, [a, b], [a, b, *[rank / 7 for rank in ranks]], [-a * 1000, 3, b]
+    return [statistics.mean(data) for data in samples]
 
 
 @case
@@ -168,11 +154,10 @@ class Bid:
 
 @case
 def orders_and_dicts(v, a, b):
-    ranks = sorted(v.hand, key=functools.cmp_to_key(lambda x, y: y.rank % 3 - x.rank % 3))
+    ranks = sorted(v.hand, key=lambda card: -(card.rank % 3))
     counts = {1: a, 2: b} | {2: a}
-    pairs = list(itertools.zip_longest(ranks, ranks[2:], fillvalue=0))
     sizes = [len(list(itertools.combinations(ranks, size))) for size in (2, 3)]
-    return pairs, sizes, Bid(a) >= Bid(b), counts == {2: b, 1: a}, list(reversed(counts)), either(*[a, b])
+    return sizes, Bid(a) >= Bid(b), counts == {2: b, 1: a}, list(reversed(counts)), either(*[a, b])
 
 
 class Row:
@@ -187,12 +172,11 @@ class Row:
 def odds_and_ends(v, a, b):
     ranks = same = [card.rank for card in Row(list(v.hand))]
     ranks *= 2
-    table = collections.OrderedDict(zip(ranks, itertools.repeat(a), strict=False))
+    table = dict(zip(ranks, itertools.repeat(a), strict=False))
     name = f"{ranks[0]}-10".replace("10", "T")
     return (
         same.index(ranks[0], b),
-        table == collections.OrderedDict(sorted(table.items())),
-        list(itertools.starmap(either, table.items())),
+        [either(*pair) for pair in table.items()],
         (name, name[0].isalpha()),
     )
 
@@ -210,21 +194,15 @@ def subsets(items):
         yield [items[0], *rest]
 
 
-@case
-def recursive_generators(v, a, b):
-    cards, chosen, steps = list(v.hand)[:5], [], 0
+class Hand(list):
+    pass
 
-    def groups(start):
-        nonlocal steps
-        steps += 1
-        yield len(chosen)
-        for place in range(start, len(cards)):
-            chosen.append(cards[place])
-            yield from groups(place + 1)
-            chosen.pop()
 
-    seen = [(size, steps, list(chosen)) for size in itertools.islice(groups(0), 20)]
-    return seen, list(subsets(cards[:3]))
+HAND = Hand([1])
+
+
+def passed_on(**options):
+    return either(1, **options, **options)
 
 
 @case
@@ -274,6 +252,35 @@ def test_what_would_not_be_exact_is_left_to_the_interpreter(function):
         (lambda v, a, b: WEIGHTS @ WEIGHTS[0], "matrix product", "sim.Model"),
         (lambda v, a, b: {f"turn {v.turn / 2}": 1}["turn"], "text of a float", "tuple"),
         (lambda v, a, b: copy.deepcopy(v), "copy of a view", "its data"),
+        (lambda v, a, b: copy.deepcopy([Piece(a)]), "no built-in container", "its data"),
+        (lambda v, a, b: copy.copy(Piece(a)), "no built-in container", "its data"),
+        (lambda v, a, b: dataclasses.asdict(Board([])), "`dataclasses.asdict`", "loops"),
+        (lambda v, a, b: either(**{"first": a, "second": b}), "`**` on a dict", "write the arguments out"),
+        (lambda v, a, b: either(*(a,), second=b), "named arguments beside `*`", "write the arguments out"),
+        (lambda v, a, b: passed_on(second=b), "beside `*` or `**`", "write the arguments out"),
+        (lambda v, a, b: Piece(*[a]), "`*` on a sequence", "unpack"),
+        (lambda v, a, b: range(*[1, v.turn]), "`*` on a sequence", "unpack"),
+        (lambda v, a, b: Hand(v.hand), "`Hand`, a subclass", "holds one"),
+        (lambda v, a, b: HAND[0], "`Hand`, a subclass", "holds one"),
+        (lambda v, a, b: set.union({1}, {a}), "`set.union`", "on the container"),
+        (lambda v, a, b: list(subsets(list(v.hand))), "generator that calls itself", "return a list"),
+        (lambda v, a, b: [getattr(v, name) for name in ("turn", "seat")], "name varies", "dict"),
+        (lambda v, a, b: setattr(Piece(a), v.phase, b), "name varies", "dict"),
+        (lambda v, a, b: id(Piece(a)), "`id`", "`is`"),
+        (lambda v, a, b: "%d" % v.turn, "`%` on a string", "f-string"),
+        (lambda v, a, b: "{0}{x}".format(a, x=b), "`str.format`", "f-string"),
+        (lambda v, a, b: f"{v.turn:03}" == "001", "`{value:format}`", "tuple"),
+        (lambda v, a, b: bin(v.turn)[2:], "`bin`", "tuple"),
+        (lambda v, a, b: v.phase.title(), "`str.title` on a value that varies", "numbers"),
+        (lambda v, a, b: int(str(v.turn), 16), "`int` on a value that varies", "numbers"),
+        (lambda v, a, b: collections.OrderedDict(), "OrderedDict", "a dict"),
+        (lambda v, a, b: collections.Counter([a]) & collections.Counter([b]), "`Counter`", "loop"),
+        (lambda v, a, b: {a: b}.keys() | {1}, "`dict_keys.__or__`", "`set` of the keys"),
+        (lambda v, a, b: {a} ^ {b}, "`set.__xor__`", "(a | b)"),
+        (lambda v, a, b: list({(c.rank, 1) for c in v.hand}), "order of a `set`", "sorted"),
+        (lambda v, a, b: functools.cmp_to_key(either), "cmp_to_key", "key="),
+        (lambda v, a, b: statistics.stdev([a, b]), "`statistics.stdev`", "squares"),
+        (lambda v, a, b: itertools.takewhile(bool, [a]), "`itertools.takewhile`", "loops"),
     ],
 )
 def test_refusals_say_what_to_write(function, construct, rewrite):

@@ -153,6 +153,11 @@ def holds_itself(view, a, b):
         lambda v, a, b: next(itertools.count(None)),
         lambda v, a, b: len(collections.defaultdict(0)),
         lambda v, a, b: [r for r, _ in sorted({(c.rank % 3, c.suit) for c in v.hand}, key=lambda p: 0)],
+        lambda v, a, b: sorted({(c.rank, c.points - 2) for c in v.hand}, key=lambda pair: pair[0] % 3),
+        lambda v, a, b: sorted({tuple(v.hand.of_rank(c.rank)) for c in v.hand}, key=len),
+        lambda v, a, b: list({v.hand.of_rank(c.rank) for c in v.hand}),
+        lambda v, a, b: [sum(each) for each in {frozenset({c.rank, -1}) for c in v.hand}],
+        lambda v, a, b: max({(c.rank, c.points) for c in v.hand}, key=lambda pair: pair[1]),
     ],
 )
 def test_what_is_not_refused_is_exact(function):
@@ -167,11 +172,7 @@ def test_what_is_not_refused_is_exact(function):
         lambda v, a, b: len({HashesTheSame(c.rank, c.points) for c in v.hand}),
         lambda v, a, b: len({Frozen(c.rank % 3, c.suit) for c in v.hand}),
         lambda v, a, b: [each.rank for each in sorted(Frozen(c.rank % 3, c.suit) for c in v.hand)],
-        lambda v, a, b: sorted({(c.rank, c.points - 2) for c in v.hand}, key=lambda pair: pair[0] % 3),
         lambda v, a, b: sorted({(c.rank, c.suit) for c in v.hand}, key=lambda pair: (pair[1], -pair[0])),
-        lambda v, a, b: sorted({tuple(v.hand.of_rank(c.rank)) for c in v.hand}, key=len),
-        lambda v, a, b: list({v.hand.of_rank(c.rank) for c in v.hand}),
-        lambda v, a, b: [sum(each) for each in {frozenset({c.rank, -1}) for c in v.hand}],
     ],
 )
 def test_common_keys_and_orders_compile(function):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.compiler.destructuring import is_plain_dtype
+from sim.compiler.inspection import is_plain_dtype
 from sim.compiler.prelude.sequences import index_of
 from sim.compiler.primitives.objects import evaluated, record, refuse
 from sim.compiler.primitives.scalars import exact_function, single_precision

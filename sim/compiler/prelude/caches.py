@@ -17,7 +17,6 @@ from sim.compiler.calls import CACHED
 from sim.compiler.inspection import class_of
 from sim.compiler.machine import Machine
 from sim.compiler.memory import CAPACITY, reachable_from
-from sim.compiler.ordering import Effect
 from sim.compiler.prelude.sequences import each_in
 from sim.compiler.primitives.buffers import outlined
 from sim.compiler.primitives.objects import defines, is_fixed, is_hashable, is_instance, record, refuse
@@ -36,7 +35,7 @@ _UNLOCKED = (
     types.FunctionType,
     collections.abc.MappingView,
 )
-_CONSTRUCTORS = ("__init__", "__post_init__", "_copy_field")
+_CONSTRUCTORS = ("__init__", "__post_init__")
 
 
 @primitive
@@ -45,9 +44,7 @@ def _expect_steady(m: Machine, value: Value) -> Value:
 
     def is_changed(start: Any) -> bool:
         places = reachable_from(start)
-        writes = [
-            context[1:] for context, site, kind in m.effects if site in places and kind is not Effect.READ
-        ]
+        writes = [context[1:] for context, site in m.effects if site in places]
         return any(all(frame[0].code.co_name not in _CONSTRUCTORS for frame in each) for each in writes)
 
     for part in parts_of(flatten(value, [])):

@@ -12,7 +12,6 @@ import collections
 import dataclasses
 import enum
 import logging
-import re
 import string
 from types import FunctionType
 from typing import Any
@@ -21,27 +20,27 @@ import numpy as np
 
 from sim.cards.cards import Card, CardSet
 from sim.cards.plays import Meld
-from sim.compiler.kernels.texts import text_of_int
 from sim.compiler.prelude.sequences import index_of
 from sim.compiler.primitives.buffers import outlined
+from sim.compiler.primitives.kernels import text_of_int
 from sim.compiler.primitives.objects import (
     address_of,
     assumed,
     evaluated,
+    in_mode,
     is_fixed,
     is_instance,
     is_known,
-    pairs_in,
     plain,
     record,
     refuse,
 )
-from sim.compiler.primitives.scalars import builds_prose, is_scalar, may_be_float, word_of
-from sim.compiler.refusals import Unsupported
+from sim.compiler.primitives.scalars import is_scalar, may_be_float, word_of
+from sim.compiler.refusals import BUILDS_PROSE, Unsupported
 from sim.compiler.registry import helper, is_foreign, member_of, replaces
 from sim.compiler.values import word_text
 
-_DIRECTIVE = re.compile(r"(%[-+ #0]*\d*(?:\.\d+)?.?)")
+_MOST_FIELDS = 12
 _class_of: Any = type
 _CONTAINERS: Any = (list, tuple, set, frozenset, collections.deque, type({}.keys()), type({}.values()))
 
@@ -76,13 +75,7 @@ class _Binary(Message):
 @replaces(bin)
 def _bin(number: Any, /) -> Any:
     number = number if type(number) is int else index_of(number)
-    if not builds_prose():
-        return record(_Binary, number)
-    return ("-0b" if number < 0 else "0b") + _bits(abs(number))
-
-
-def _bits(number: int) -> str:
-    return joined("01"[number >> place & 1] for place in reversed(range(max(number.bit_length(), 1))))
+    return record(_Binary, number)
 
 
 def at_once(name: str, text: str, *args: Any) -> Any:
@@ -97,7 +90,9 @@ def message() -> Any:
 def is_prose(text: Any) -> bool:
     """Whether a string that has this one as a part is a Message."""
     text = plain(text)
-    return not is_scalar(text) or (not builds_prose() and is_known(text) and evaluated(_is_wordy, text))
+    return not is_scalar(text) or (
+        not in_mode(BUILDS_PROSE) and is_known(text) and evaluated(_is_wordy, text)
+    )
 
 
 def _is_wordy(text: str) -> bool:
@@ -156,7 +151,7 @@ def text_of(value: Any = "", /) -> Any:
         return evaluated(str, value)
     if isinstance(value, Card):
         return value.__str__()
-    if isinstance(value, (CardSet, Meld)) and builds_prose():
+    if isinstance(value, (CardSet, Meld)) and in_mode(BUILDS_PROSE):
         return value.__str__()
     if isinstance(value, bool):
         return "True" if value else "False"
@@ -174,7 +169,7 @@ def representation(value: Any, /) -> Any:
         return _checked(_class_of(value).__repr__(value))
     if is_known(value) and is_scalar(value):
         return evaluated(repr, value)
-    if builds_prose() and (text := _spelt_out(value)) is not None:
+    if in_mode(BUILDS_PROSE) and (text := _spelt_out(value)) is not None:
         return text
     if isinstance(value, (dict, type({}.items()))):
         for key, item in value.items() if isinstance(value, dict) else value:
@@ -241,124 +236,16 @@ def formatted(value: Any, spec: Any = "", /) -> Any:
         value = plain(value) if isinstance(value, enum.ReprEnum) else text_of(value)
     if is_known(value) and is_scalar(value):
         return evaluated(format, value, spec)
-    evaluated(_try_out, format, type(value), spec)
-    if (
-        not builds_prose()
-        or may_be_float(value)
-        or not (type(value) in (int, str) or isinstance(value, Card))
-    ):
-        return message()
-    fill, side, width, kind = evaluated(_padding, spec, type(value) is int)
-    if kind is None:
-        return message()
-    if kind == "b":
-        return _padded(("-" if value < 0 else "") + _bits(abs(value)), fill, side, width)
-    return _padded(text_of(value), fill, side, width)
+    evaluated(_try_out, type(value), spec)
+    return message()
 
 
-def _padding(spec: str, is_number: bool) -> tuple[Any, ...]:
-    found = re.fullmatch(r"(?:(.)?([<>]))?(0?)(\d*)([dsb]?)", spec)
-    fill, side, zero, width, kind = found.groups() if found else (None,) * 5
-    return (
-        fill or zero or " ",
-        side or ("<" if not is_number else "=" if zero else ">"),
-        int(width or 0),
-        kind,
-    )
-
-
-def _padded(text: str, fill: str, side: str, width: int) -> str:
-    if side == "=" and text[0] == "-":
-        return "-" + text[1:].rjust(width - 1, fill)
-    return text.ljust(width, fill) if side == "<" else text.rjust(width, fill)
-
-
-def _try_out(apply: Any, cls: type, spec: str) -> None:
+def _try_out(cls: type, spec: str) -> None:
     """Raise if the format does not suit this class."""
     if spec.endswith("c"):
         raise Unsupported("the format `c`", "use `chr`")
-    apply(cls(1) if cls in (bool, int, float, str) or issubclass(cls, np.number) else _sample(cls), spec)
-
-
-def _sample(cls: type) -> Any:
-    return Card("2c") if cls is Card else object()
-
-
-def _brace_fields(template: str, names: tuple[tuple[str], ...], count: int) -> tuple[Any, ...]:
-    """For each field: the text before it, the place of its argument, its conversion and its format."""
-    fields: list[Any] = []
-    places = {name: count + place for place, (name,) in enumerate(names)}
-    template.format(*[_Anything()] * count, **dict.fromkeys(places, _Anything()))  # It raises if it would.
-    for text, name, spec, conversion in string.Formatter().parse(template):
-        if (name and not name.isdigit() and name not in places) or "{" in (spec or ""):
-            raise Unsupported("this kind of field in `str.format`", "use an f-string")
-        automatic = sum(field[1] is not None for field in fields)
-        place = None if name is None else places[name] if name in places else int(name or automatic)
-        fields.append((text, place, conversion, spec))
-    return tuple(fields)
-
-
-class _Anything:
-    def __format__(self, spec: str) -> str:
-        return ""
-
-    def __getattr__(self, name: Any) -> _Anything:
-        return self
-
-    __getitem__ = __getattr__
-
-
-def _percent_fields(template: str, count: int) -> tuple[Any, ...]:
-    fields, place, (*pairs, last) = [], 0, _DIRECTIVE.split(template)
-    for text, directive in zip(pairs[::2], pairs[1::2], strict=True):
-        if directive[-1] in "(*":
-            raise Unsupported("this kind of `%` format", "use an f-string")
-        fields.append((text + "%", None, None, "") if directive == "%%" else (text, place, "%", directive))
-        place += directive != "%%"
-    if place != count:
-        raise TypeError
-    return (*fields, (last, None, None, ""))
-
-
-def _percent(value: Any, directive: str) -> str:
-    return directive % (value,)
-
-
-def _filled(fields: Any, args: Any) -> Any:
-    if not is_fixed(fields) or not is_fixed(args):
-        refuse("a format with this many fields", "use an f-string")
-    if not fields:
-        return ()
-    text, place, conversion, spec = fields[0]
-    field = "" if place is None else _field(args[place], conversion, spec)
-    return (
-        (text, field, *_filled(fields[1:], args))
-        if len(fields) < 4 or builds_prose()
-        else _long(fields, args)
-    )
-
-
-def _long(fields: Any, args: Any) -> Any:
-    _filled(fields[1:], args)
-    return (message(),)
-
-
-def _field(value: Any, conversion: Any, spec: str) -> Any:
-    if conversion != "%":
-        return formatted(value if conversion is None else converted(value, conversion), spec)
-    if evaluated(at_once, "endswith", spec, ("s", "r", "a")):
-        text = converted(value, spec[-1])
-    else:
-        evaluated(_try_out, _percent, type(value), spec)
-        text = text_of(int(value)) if evaluated(at_once, "endswith", spec, ("d", "i", "u")) else message()
-    if len(spec) == 2:
-        return text
-    plain_spec = evaluated(_as_format, spec)
-    return message() if plain_spec is None else formatted(int(value), plain_spec)
-
-
-def _as_format(directive: str) -> str | None:
-    return directive[1:] if re.fullmatch(r"%\d+d", directive) else None
+    is_simple = cls in (bool, int, float, str) or issubclass(cls, np.number)
+    format(cls(1) if is_simple else Card("2c") if cls is Card else object(), spec)
 
 
 @helper
@@ -368,24 +255,29 @@ def converted(value: Any, conversion: str) -> Any:
     return message() if conversion == "a" else text
 
 
+def _fields_of(template: str) -> tuple[Any, ...]:
+    """For each field of `str.format`: the text before it, its argument's place or None, and its format."""
+    fields: list[Any] = []
+    for text, name, spec, conversion in string.Formatter().parse(template):
+        if name or conversion or "{" in (spec or "") or len(fields) == _MOST_FIELDS:
+            raise Unsupported(
+                "`str.format` with other fields than a few `{}` or `{:spec}`", "use an f-string"
+            )
+        fields.append((text, None if name is None else sum(each[1] is not None for each in fields), spec))
+    return tuple(fields)
+
+
 def format_braces(template: Any, /, *args: Any, **kwargs: Any) -> Any:
-    named = pairs_in(kwargs)
-    fields = evaluated(_brace_fields, template, _column(named, 0), len(args))
-    return joined(_filled(fields, _flat(args, _column(named, 1))))
+    if not (is_known(template) and is_fixed(args)):
+        refuse("`str.format` of a template or a number of values that varies", "use an f-string")
+    return _filled(evaluated(_fields_of, template), args)
 
 
-def _column(pairs: Any, place: int) -> Any:
-    return ((pairs[0][place],), *_column(pairs[1:], place)) if pairs else ()
-
-
-def _flat(args: Any, singles: Any) -> Any:
-    return _flat(args + singles[0], singles[1:]) if singles else args
-
-
-def format_percent(template: Any, args: Any) -> Any:
-    if not isinstance(args, tuple):
-        args = (args,)
-    return joined(_filled(evaluated(_percent_fields, template, len(args)), args))
+def _filled(fields: Any, args: Any) -> Any:
+    if not fields:
+        return ""
+    text, place, spec = fields[0]
+    return joined((text, "" if place is None else formatted(args[place], spec), _filled(fields[1:], args)))
 
 
 def _is_logged(logger: logging.Logger, level: int) -> bool:

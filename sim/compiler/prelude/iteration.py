@@ -14,8 +14,7 @@ import numpy as np
 
 from sim.cards.cards import Card
 from sim.compiler.prelude.sequences import index_of
-from sim.compiler.primitives.buffers import is_fed_in_no_order, need_order, outlined
-from sim.compiler.primitives.generators import new_box, resume, shared_by, suspend
+from sim.compiler.primitives.buffers import is_fed_in_no_order, need_order
 from sim.compiler.primitives.objects import concatenated, invoke, is_fixed, refuse, throw
 from sim.compiler.primitives.scalars import is_scalar, may_be_float
 from sim.compiler.registry import MISSING, helper, replaces
@@ -33,28 +32,6 @@ def _next(iterator: Any, default: Any = MISSING, /) -> Any:
     if default is MISSING:
         throw(StopIteration)
     return default
-
-
-@helper
-def boxed(generator: Any, routine: Any) -> Iterator[Any]:
-    """A generator that was made by another of its kind, as one that is resumed by real calls."""
-    box, shared = new_box(), shared_by(generator)
-    suspend(box, shared, generator)
-    return _unboxed(box, shared, routine)
-
-
-def _unboxed(box: Any, shared: Any, routine: Any) -> Iterator[Any]:
-    while found := _advanced(box, shared, routine):
-        yield found[0]
-
-
-@outlined
-def _advanced(box: Any, shared: Any, routine: Any) -> tuple[Any, ...]:
-    generator = resume(box, shared)
-    for each in generator:
-        suspend(box, shared, generator, (each, routine))  # With `routine` in use, each has its own function.
-        return (each,)
-    return ()
 
 
 @helper
@@ -169,9 +146,9 @@ def _is_plain_value(value: Any) -> bool:
 
 
 def _check_winner(best: Any, scores: list[Any], beats: Any) -> None:
-    """The order of a set of strings or objects cannot be known. It has no say if one beats all others."""
+    """The order of the set is not known. It has no say if one element beats all others."""
     if sum(1 for score in scores if beats(best, score) and not beats(score, best)) != len(scores) - 1:
-        raise ValueError("a tie in `max` or `min` on a set of strings or objects, whose order is not defined")
+        raise ValueError("a tie in `max` or `min` on a set of more than ints and cards")
 
 
 def _either(condition: Any, yes: Any, no: Any) -> Any:

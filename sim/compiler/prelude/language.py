@@ -6,19 +6,14 @@ import collections
 import types
 from typing import Any
 
-from sim.cards.cards import Card
-from sim.compiler.destructuring import CONTENTS, UNNAMED
 from sim.compiler.prelude.sequences import kept
 from sim.compiler.primitives.objects import (
-    address_of,
+    call_starred,
     concatenated,
     invoke,
     is_fixed,
-    is_instance,
-    is_within,
     load_field,
     pairs_in,
-    record,
     refuse,
     store_field,
     throw,
@@ -81,6 +76,16 @@ def called(function: Any, first: Any, second: Any) -> Any:
 
 
 @helper
+def called_with(function: Any, args: Any) -> Any:
+    return call_starred(function, tuple(args))
+
+
+@helper
+def called_unpacked(function: Any, first: Any, rest: Any, count: int) -> Any:
+    return function(*concatenated(first, unpacked(rest, count)))
+
+
+@helper
 def unpacked(items: Any, count: int) -> tuple[Any, ...]:
     if not isinstance(items, (list, tuple, str)):
         items = tuple(items)
@@ -107,8 +112,6 @@ def unpacked_around(items: Any, before: int, after: int) -> tuple[Any, ...]:
 
 @helper
 def initialised(initialise: Any, instance: Any, /, *args: Any, **kwargs: Any) -> Any:
-    if isinstance(instance, (list, dict)):
-        store_field(instance, CONTENTS, [] if isinstance(instance, list) else {})
     if initialise is not object.__init__:
         initialise(*concatenated((instance,), args), **kwargs)
     elif args or kwargs:
@@ -137,23 +140,6 @@ def _initialise_nothing(instance: Any) -> None:
 @replaces(object.__setattr__)
 def keep_field(instance: Any, name: str, value: Any) -> None:
     store_field(instance, name, kept(value))
-
-
-@helper
-def keep_unnamed_field(instance: Any, name: str, value: Any) -> None:
-    fields = load_field(instance, UNNAMED)
-    if fields is MISSING:
-        store_field(instance, UNNAMED, fields := {})
-    fields[name] = value
-
-
-@helper
-def unnamed_field(instance: Any, name: str, default: Any) -> Any:
-    fields = load_field(instance, UNNAMED)
-    value = default if fields is MISSING else fields.get(name, default)
-    if value is MISSING and not is_within("_hasattr"):
-        raise AttributeError
-    return value
 
 
 @helper
@@ -186,29 +172,6 @@ def enum_named(pairs: Any, name: Any) -> Any:
         if key == name:
             return member
     return throw(KeyError)
-
-
-class _Id:
-    """The result of `id`, which is good only for `==` and as a key."""
-
-    _REAL = int
-    _FIELDS = ("_address",)
-    _address: int
-
-    def __eq__(self, other: Any) -> Any:
-        if not hasattr(other, "_address"):
-            refuse("an `id` compared with something else", "use `is`")
-        return self._address == other._address
-
-    def __ne__(self, other: Any) -> Any:
-        return not self == other
-
-
-@replaces(id)
-def _id(value: Any, /) -> Any:
-    if not (is_instance(value) or isinstance(value, Card)):
-        refuse("`id` of anything but a card or an object of your own", "use its place in the list")
-    return record(_Id, address_of(value))
 
 
 @helper

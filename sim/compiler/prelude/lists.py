@@ -18,7 +18,7 @@ from sim.compiler.prelude.sequences import (
     place_in,
     steady_places,
 )
-from sim.compiler.prelude.set_hashes import python_hash
+from sim.compiler.prelude.set_order import python_hash
 from sim.compiler.primitives.buffers import (
     append,
     counted_buffer,
@@ -227,7 +227,7 @@ def _check_orderable(key: Any, is_part: bool = False) -> bool:
         return is_part or refuse(
             "sorting by sets, where `<` means subset", "pass a `key=` that gives numbers"
         )
-    is_own = defines(key, "__lt__") or defines(key, "__gt__") or hasattr(key, "_IS_USERS_ORDER")
+    is_own = defines(key, "__lt__") or defines(key, "__gt__")
     if is_fixed(key) and key:
         return _check_orderable(key[0], True) | _check_orderable(key[1:]) | is_own
     for each in key if isinstance(key, (list, tuple)) else ():
@@ -241,7 +241,7 @@ def _check_sorted(keys: Any, reverse: Any, may_not_tie: bool, has_own_order: boo
     for place in range(1, length(keys)):
         is_new = bool(item(keys, place - (not reverse)) < item(keys, place - bool(reverse)))
         if may_not_tie and not is_new:
-            raise ValueError("a tie in `sorted` on a set of strings or objects, whose order is not defined")
+            raise ValueError("a tie in `sorted` on a set of more than ints and cards")
         append(groups, item(groups, place - 1) + (-is_new if reverse else is_new))
     for first in range(length(keys) if has_own_order else 0):
         for second in range(length(keys)):

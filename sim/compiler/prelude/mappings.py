@@ -16,39 +16,34 @@ from sim.cards.cards import Card, CardSet
 from sim.compiler.prelude.lists import remove_at
 from sim.compiler.prelude.sequences import each_in, kept, same, steady_places
 from sim.compiler.primitives.buffers import (
+    all_labelled,
     append,
     counted_buffer,
+    entry_at,
     is_global,
-    is_listed,
     item,
+    labelled,
     length,
     new_buffer,
-    note_listing,
     outlined,
     put,
-    scramble,
     truncate,
+    value_under,
     version,
-    was_filled,
 )
-from sim.compiler.primitives.entries import all_labelled, entry_at, labelled, value_under
 from sim.compiler.primitives.objects import (
     defines,
     invoke,
     is_fixed,
     is_hashable,
-    is_instance,
-    is_keywords,
     is_within,
     pairs_in,
     record,
     refuse,
     throw,
 )
-from sim.compiler.primitives.scalars import is_scalar, word_of
-from sim.compiler.refusals import GLOBAL_CHANGE
+from sim.compiler.primitives.scalars import word_of
 from sim.compiler.registry import CLASS_MEMBERS, MISSING, helper, replaces
-from sim.compiler.values import DICT
 
 _PRIME = 2_147_483_647
 
@@ -244,12 +239,9 @@ class Dict(Keyed):
 
     def update(self, other: Any = (), /, **named: Any) -> None:
         extend_dict(other, self)
-        if named:
-            extend_dict(dict_of_keywords(named), self)
+        _add_pairs(pairs_in(named), self)
 
     def __ior__(self, other: Any) -> Any:
-        if isinstance(self, collections.Counter):
-            refuse("`|=` on a counter", "write `counts = counts | other`")
         extend_dict(other, self)
         return self
 
@@ -308,63 +300,10 @@ class DefaultDict(Dict):
     def _model(self) -> type:
         return DefaultDict
 
-    def __getitem__(self, key: Any) -> Any:
-        place = Keyed._find(self, key)
-        if place >= 0:
-            return value_under(self._values, place, key)
-        return self._unstored(self._factory()) if is_global(self._keys) else self._add(key, self._factory())
-
-    def _unstored(self, value: Any) -> Any:
-        """A global is not given the new key, so no code may ask for its keys.
-
-        Code that changes the value would change the others of its type too, and is refused for that.
-        """
-        if not (is_scalar(value) or value is None):
-            if not was_filled(self._values):
-                refuse(*GLOBAL_CHANGE)
-            if not length(self._values) or type(item(self._values, 0)) is not type(value):
-                raise ValueError("a new key in a global `defaultdict`")
-        if is_listed(self._keys):
+    def _missing(self, key: Any) -> Any:
+        if is_global(self._keys):
             raise ValueError("a new key in a global `defaultdict`")
-        return value
-
-    def _find(self, key: Any) -> int:
-        note_listing(self._keys)
-        return Keyed._find(self, key)
-
-    def _places(self) -> Iterator[int]:
-        note_listing(self._keys)
-        return Keyed._places(self)
-
-    def __len__(self) -> int:
-        note_listing(self._keys)
-        return length(self._keys)
-
-
-class _OrderedDict(Dict):
-    _REAL = collections.OrderedDict
-
-    def _model(self) -> type:
-        return _OrderedDict
-
-    def __eq__(self, other: Any) -> Any:
-        is_ordered = isinstance(other, collections.OrderedDict)
-        return list(self.items()) == list(other.items()) if is_ordered else Dict.__eq__(self, other)
-
-    def move_to_end(self, key: Any) -> None:
-        self._add(item(self._keys, self._find(key)) if key in self else key, self.pop(key))
-
-    def popitem(self, last: Any = True) -> tuple[Any, Any]:
-        if last or not self:
-            return Dict.popitem(self)
-        return item(self._keys, 0), self.pop(item(self._keys, 0))
-
-
-@replaces(collections.OrderedDict)
-def _ordered_dict(other: Any = (), /) -> Any:
-    result = _empty(_OrderedDict)
-    extend_dict(other, result)
-    return result
+        return self._add(key, self._factory())
 
 
 @helper
@@ -414,39 +353,12 @@ class Counter(Dict):
     def __sub__(self, other: Any) -> Any:
         return self._combined(other, -1)
 
-    def __and__(self, other: Any) -> Any:
-        if not isinstance(other, collections.Counter):
-            return NotImplemented
-        least = ((key, count if count < other[key] else other[key]) for key, count in self.items())
-        return _counter({key: count for key, count in least if count > 0})
+    def _refused(self, other: Any) -> Any:
+        refuse(
+            "an operator on a `Counter` other than `+`, `-` and `==`", "use `update`, or loop over its keys"
+        )
 
-    def __or__(self, other: Any) -> Any:
-        if not isinstance(other, collections.Counter):
-            return Dict.__or__(self, other)
-        most = ((key, max(self[key], other[key])) for key in {**self, **other})
-        return _counter({key: count for key, count in most if count > 0})
-
-    def __le__(self, other: Any) -> Any:
-        if not isinstance(other, collections.Counter):
-            return NotImplemented
-        return all(self[key] <= other[key] for counts in (self, other) for key in counts)
-
-    def __lt__(self, other: Any) -> Any:
-        return self <= other and self != other
-
-    def _combine(self, other: Any, sign: int) -> Any:
-        if not isinstance(other, dict):
-            raise AttributeError
-        self._count(other, sign)
-        for key in [key for key, count in self.items() if not count > 0]:
-            self.pop(key)
-        return self
-
-    def __iadd__(self, other: Any) -> Any:
-        return self._combine(other, 1)
-
-    def __isub__(self, other: Any) -> Any:
-        return self._combine(other, -1)
+    __and__ = __or__ = __iadd__ = __isub__ = __iand__ = __ior__ = __lt__ = __le__ = __gt__ = __ge__ = _refused
 
     def total(self) -> Any:
         return sum(each_in(self._values))
@@ -476,21 +388,6 @@ class _Keys(_View):
     def __contains__(self, key: Any) -> bool:
         return key in self._dict
 
-    def __and__(self, other: Any) -> Any:
-        return _unordered(set(self._dict).intersection(other))
-
-    def __or__(self, other: Any) -> Any:
-        return _unordered(set(self._dict).union(other))
-
-    def __sub__(self, other: Any) -> Any:
-        return _unordered(set(self._dict).difference(other))
-
-
-def _unordered(result: Any) -> Any:
-    """CPython builds the result of an operator on keys in a way of its own, and so in another order."""
-    scramble(result._keys)
-    return result
-
 
 class _Values(_View):
     _REAL: type = type({}.values())
@@ -517,11 +414,11 @@ def empty_like(other: Any) -> Any:
 
 @helper
 def extend_dict(other: Any, target: Any) -> None:
-    if isinstance(other, dict) and not is_instance(other):
+    if isinstance(other, dict):
         for place in other._places():  # type: ignore[attr-defined]
             target._store(target._place_for(item(other._keys, place)), entry_at(other._values, place))  # type: ignore[attr-defined]
     else:
-        for key, value in other.items() if isinstance(other, dict) else other:
+        for key, value in other:
             target[key] = value
 
 
@@ -554,31 +451,14 @@ def _dict(other: Any = (), /, **named: Any) -> Any:
 @helper
 def dict_of_keywords(keywords: Any) -> Any:
     result = _empty(Dict)
-    merge_keywords(keywords, result)
+    _add_pairs(pairs_in(keywords), result)
     return result
 
 
-@helper
-def merge_keywords(keywords: Any, target: Any) -> None:
-    if not isinstance(keywords, dict):
-        raise TypeError
-    if is_keywords(keywords):
-        return _merge_pairs(pairs_in(keywords, True), target)
-    if any(not isinstance(name, str) or name in target for name in keywords):
-        raise TypeError
-    return extend_dict(keywords, target)
-
-
-def _merge_pairs(pairs: Any, target: Any) -> None:
+def _add_pairs(pairs: Any, target: Any) -> None:
     if pairs:
-        name, value = pairs[0]
-        if name == DICT:
-            merge_keywords(value, target)
-        elif name in target:
-            raise TypeError
-        else:
-            target._add(name, value)
-        _merge_pairs(pairs[1:], target)
+        target[pairs[0][0]] = pairs[0][1]
+        _add_pairs(pairs[1:], target)
 
 
 def _fromkeys(keys: Any, value: Any = None) -> Any:

@@ -7,14 +7,15 @@ from types import FunctionType
 from typing import Any
 
 from sim.compiler.calls import new_instance
-from sim.compiler.kernels.twister import SIZE, twister_next, twister_seed
 from sim.compiler.machine import Machine
 from sim.compiler.prelude.sequences import index_of
 from sim.compiler.primitives.buffers import need_order, new_memory
+from sim.compiler.primitives.kernels import native
 from sim.compiler.primitives.objects import address_of, load_field, refuse
 from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import MISSING, extends, primitive, replaces
 from sim.compiler.values import NONE, Object, Value
+from sim.native.kernel import Words
 
 _UNSEEDED = "a generator of `random` that the game has not seeded"
 _SEED_IT = "use `view.rng`, or make `random.Random(view.rng.randrange(2**32))` in `start_game`"
@@ -22,8 +23,43 @@ _AS_WRITTEN = (
     *("_randbelow", "randint", "choice", "choices", "sample", "shuffle", "uniform", "triangular"),
     *("gauss", "normalvariate", "lognormvariate", "expovariate", "gammavariate", "betavariate"),
 )
+# The state of the Mersenne Twister (see _randommodule.c) is this many words and a place.
+_SIZE = 624
+_MASK = 0xFFFFFFFF
 
 _blank = primitive(lambda m: new_instance(m, random.Random))
+
+
+@native()
+def twister_seed(state: Words, seed: int) -> int:
+    state[0] = 19650218
+    for place in range(1, _SIZE):
+        state[place] = 1812433253 * (state[place - 1] ^ state[place - 1] >> 30) + place & _MASK
+    place = 1
+    for turn in range(2 * _SIZE - 1):
+        before, half = state[place - 1] ^ state[place - 1] >> 30, turn & 1 if seed >> 32 else 0
+        if turn < _SIZE:
+            state[place] = (state[place] ^ before * 1664525) + (seed >> 32 * half) + half & _MASK
+        else:
+            state[place] = (state[place] ^ before * 1566083941) - place & _MASK
+        place += 1
+        if place == _SIZE:
+            state[0], place = state[_SIZE - 1], 1
+    state[0], state[_SIZE] = 0x80000000, 0
+    return 0
+
+
+@native()
+def twister_next(state: Words) -> int:
+    """32 bits."""
+    place = state[_SIZE]
+    state[_SIZE] = (place + 1) % _SIZE
+    word = state[place] & 0x80000000 | state[state[_SIZE]] & 0x7FFFFFFF
+    state[place] = word = state[(place + 397) % _SIZE] ^ word >> 1 ^ (word & 1) * 0x9908B0DF
+    word ^= word >> 11
+    word ^= word << 7 & 0x9D2C5680
+    word ^= word << 15 & 0xEFC60000
+    return word ^ word >> 18
 
 
 @primitive
@@ -54,7 +90,7 @@ class _Random:
             if not (0 <= a < 1 and (a * 2.0**61).is_integer()):
                 raise ValueError("a seed that is a float, but not from `random()`")
             a = int(a * 2.0**61)
-        self._state, self.gauss_next = new_memory(SIZE + 1), None
+        self._state, self.gauss_next = new_memory(_SIZE + 1), None
         twister_seed(address_of(self._state), abs(a))
 
     def _next(self) -> int:

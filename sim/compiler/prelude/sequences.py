@@ -8,11 +8,9 @@ from typing import Any
 
 from sim.compiler.primitives.buffers import (
     append,
-    begin_loop,
     item,
     length,
     new_buffer,
-    traces_order,
     version,
 )
 from sim.compiler.primitives.objects import (
@@ -218,16 +216,7 @@ class Buffered(Sequence):
         return item(self._items, place)
 
     def __iter__(self) -> Iterator[Any]:
-        return traced_items(self._items) if traces_order() else each_in(self._items)
-
-
-def traced_items(buffer: Any) -> Iterator[Any]:
-    """`each_in`, for a list that may have the order of a set. See `ordering`."""
-    begin_loop(buffer, False)
-    place = 0
-    while place < length(buffer):
-        yield item(buffer, place)
-        place += 1
+        return each_in(self._items)
 
 
 def each_in(buffer: Any) -> Iterator[Any]:

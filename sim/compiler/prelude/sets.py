@@ -1,7 +1,7 @@
 """Sets: a buffer of the elements, searched one by one.
 
 If the order of some loop over a set matters, every set also keeps the table that CPython would have, and
-each operation takes CPython's steps. An element whose hash we cannot know scrambles its set.
+each operation takes CPython's steps. An element other than an int or a card makes its order unknown.
 """
 
 from __future__ import annotations
@@ -9,11 +9,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from sim.compiler.prelude import set_tables
+from sim.compiler.prelude import set_order
 from sim.compiler.prelude.lists import remove_at
 from sim.compiler.prelude.mappings import Keyed
 from sim.compiler.prelude.sequences import buffer_of, each_in, kept
-from sim.compiler.prelude.set_hashes import python_hash
 from sim.compiler.primitives.buffers import (
     append,
     begin_loop,
@@ -24,11 +23,11 @@ from sim.compiler.primitives.buffers import (
     length,
     new_buffer,
     scramble,
-    tracks_order,
     truncate,
     version,
 )
-from sim.compiler.primitives.objects import is_fixed, record, throw
+from sim.compiler.primitives.objects import in_mode, is_fixed, record, throw
+from sim.compiler.refusals import TRACKS_ORDER
 from sim.compiler.registry import helper, replaces
 
 
@@ -45,32 +44,32 @@ class FrozenSet(Keyed):
         if self._find(value) >= 0:
             return
         append(self._keys, kept(value))
-        if tracks_order():
-            code = python_hash(value)
+        if in_mode(TRACKS_ORDER):
+            code = set_order.python_hash(value)
             if code is None:
                 scramble(self._keys)
             elif to_table:
-                set_tables.add(self._table, code)
+                set_order.add(self._table, code)
 
     def _discard(self, value: Any) -> bool:
         place = self._find(value)
         if place < 0:
             return False
-        if tracks_order() and (code := python_hash(item(self._keys, place))) is not None:
-            set_tables.remove(self._table, code)
+        if in_mode(TRACKS_ORDER) and (code := set_order.python_hash(item(self._keys, place))) is not None:
+            set_order.remove(self._table, code)
         self._drop_index()
         remove_at(self._keys, place)
         return True
 
     def _ordered(self) -> Any:
         """A buffer of the elements in CPython's order, if that is known."""
-        if not tracks_order() or is_global(self._keys):  # a global was copied in its own order
+        if not in_mode(TRACKS_ORDER) or is_global(self._keys):  # a global was copied in its own order
             return self._keys
         result, codes = new_buffer(), new_buffer()
-        set_tables.list_hashes(codes, self._table)
+        set_order.list_hashes(codes, self._table)
         for code in each_in(codes):
             for each in each_in(self._keys):
-                if python_hash(each) == code:
+                if set_order.python_hash(each) == code:
                     append(result, each)
         if length(codes) != len(self):
             truncate(result, 0)
@@ -84,13 +83,13 @@ class FrozenSet(Keyed):
 
     def _add_all(self, items: Any) -> None:
         is_copied = False
-        if tracks_order() and isinstance(items, (set, frozenset, dict)):
+        if in_mode(TRACKS_ORDER) and isinstance(items, (set, frozenset, dict)):
             if items is self or (not items and _is_set(items)):
                 return
-            set_tables.make_room(self._table, len(items))
+            set_order.make_room(self._table, len(items))
         if _is_set(items):
-            if tracks_order() and set_tables.can_copy(self._table, items._table):
-                set_tables.copy(self._table, items._table)
+            if in_mode(TRACKS_ORDER) and set_order.can_copy(self._table, items._table):
+                set_order.copy(self._table, items._table)
                 is_copied = True
             items = items._feeding(self)
         for each in items:
@@ -99,15 +98,10 @@ class FrozenSet(Keyed):
     def _take_away(self, other: Any, /) -> None:
         for each in each_in(buffer_of(each_in(other._keys))) if _is_set(other) else other:
             self._discard(each)
-        if tracks_order():
+        if in_mode(TRACKS_ORDER):
             if other is self:
                 truncate(self._table, 0)
-            set_tables.tidy(self._table)
-
-    def _toggle(self, other: Any, /) -> None:
-        for each in other._feeding(self):
-            if not self._discard(each):
-                self._add(each)
+            set_order.tidy(self._table)
 
     def _add_where(self, items: Any, other: Any, wanted: bool) -> None:
         """Add the items that are, or are not, in `other`."""
@@ -120,7 +114,7 @@ class FrozenSet(Keyed):
 
     def _looped(self, first_version: int) -> Iterator[Any]:
         if not is_global(self._keys):
-            begin_loop(self._keys, True)
+            begin_loop(self._keys)
         if version(self._keys) != first_version:
             raise RuntimeError("a set that changes in a loop over it")
         for each in each_in(self._ordered()):
@@ -156,7 +150,7 @@ class FrozenSet(Keyed):
 
     def _common(self, other: Any) -> Any:
         result = _empty(self._model())
-        if tracks_order() and other is self:
+        if in_mode(TRACKS_ORDER) and other is self:
             result._add_all(self)
         elif _is_set(other) and len(other) > len(self):
             result._add_where(self, other, True)
@@ -166,16 +160,13 @@ class FrozenSet(Keyed):
 
     def _without(self, other: Any) -> Any:
         result = _empty(self._model())
-        if isinstance(other, (set, frozenset, dict)) and (not tracks_order() or len(self) >> 2 <= len(other)):
+        if isinstance(other, (set, frozenset, dict)) and (
+            not in_mode(TRACKS_ORDER) or len(self) >> 2 <= len(other)
+        ):
             result._add_where(self, other, False)
         else:
             result._add_all(self)
             result._take_away(other)
-        return result
-
-    def symmetric_difference(self, other: Any, /) -> Any:
-        result = _filled(self._model(), other)
-        result._toggle(self)
         return result
 
     def isdisjoint(self, other: Any, /) -> bool:
@@ -196,9 +187,6 @@ class FrozenSet(Keyed):
 
     def __sub__(self, other: Any) -> Any:
         return self.difference(other) if _is_set(other) else NotImplemented
-
-    def __xor__(self, other: Any) -> Any:
-        return self.symmetric_difference(other) if _is_set(other) else NotImplemented
 
     def __eq__(self, other: Any) -> Any:
         return len(self) == len(other) and self.issubset(other) if _is_set(other) else NotImplemented
@@ -221,7 +209,7 @@ class FrozenSet(Keyed):
     def _no_reflection(self, other: Any, /) -> Any:
         return NotImplemented
 
-    __ror__ = __rand__ = __rsub__ = __rxor__ = _no_reflection
+    __ror__ = __rand__ = __rsub__ = _no_reflection
 
 
 @helper
@@ -267,7 +255,7 @@ class Set(FrozenSet):
         self.clear()
         for each in common._feeding(self):
             self._add(each, False)
-        set_tables.copy(self._table, common._table)
+        set_order.copy(self._table, common._table)
 
     def __ior__(self, other: Any) -> Any:
         if not _is_set(other):
@@ -285,14 +273,6 @@ class Set(FrozenSet):
         if not _is_set(other):
             return self - other
         self._take_away(other)
-        return self
-
-    def __ixor__(self, other: Any) -> Any:
-        if not _is_set(other):
-            return self ^ other
-        if other is self:
-            self.clear()
-        self._toggle(other)
         return self
 
 

@@ -6,12 +6,13 @@ import operator
 from collections.abc import Iterator
 from typing import Any
 
-from sim.compiler.kernels import texts
-from sim.compiler.prelude.formatting import at_once, format_braces, format_percent, is_prose, joined, message
+from sim.compiler.prelude.formatting import at_once, format_braces, is_prose, joined, message
 from sim.compiler.prelude.sequences import Sequence, index_of, place_in
+from sim.compiler.primitives import kernels
 from sim.compiler.primitives.buffers import outlined
-from sim.compiler.primitives.objects import choose, evaluated, is_fixed, is_known, throw
-from sim.compiler.primitives.scalars import builds_prose, word_of
+from sim.compiler.primitives.objects import choose, evaluated, in_mode, is_fixed, is_known, refuse, throw
+from sim.compiler.primitives.scalars import word_of
+from sim.compiler.refusals import BUILDS_PROSE
 from sim.compiler.registry import extends, replaces
 from sim.compiler.values import text_word, word_text
 
@@ -21,14 +22,14 @@ _SPACES = "".join(char for char in map(chr, range(0x3001)) if char.isspace())
 @replaces(text_word)
 def _text_word(text: str) -> int:
     """For code that hands the word to Python."""
-    if word_of(text) < 0 and not texts.known_node(text):
+    if word_of(text) < 0 and not kernels.known_node(text):
         raise ValueError("a long string that was made during a game")
     return word_of(text)
 
 
 @replaces(chr)
 def _chr(code: int, /) -> str:
-    return evaluated(chr, code) if is_known(code) else word_text(texts.text_of_code(index_of(code)))
+    return evaluated(chr, code) if is_known(code) else word_text(kernels.text_of_code(index_of(code)))
 
 
 @replaces(ord)
@@ -37,7 +38,7 @@ def _ord(char: str, /) -> int:
         return evaluated(ord, char)
     if len(_checked(char)) != 1:
         raise TypeError
-    return texts.text_code(char, 0)
+    return kernels.text_code(char, 0)
 
 
 def _checked(text: Any) -> Any:
@@ -59,13 +60,13 @@ def _is_int(text: str) -> bool:
 @extends(str)
 class _Text:
     def __len__(self: Any) -> int:
-        return evaluated(len, self) if is_known(self) else texts.text_length(self)
+        return evaluated(len, self) if is_known(self) else kernels.text_length(self)
 
     def _at(self: Any, place: int) -> str:
         return evaluated(tuple, self)[place] if is_known(self) else self._part(place, 1)
 
     def _part(self: Any, start: int, count: int, step: int = 1) -> str:
-        return word_text(texts.text_part(self, start, count, step))
+        return word_text(kernels.text_part(self, start, count, step))
 
     def __getitem__(self: Any, index: Any) -> str:
         if is_known(self) and is_known(index):
@@ -88,14 +89,14 @@ class _Text:
             return evaluated(at_once, "__add__", self, other)
         if is_prose(self) or is_prose(other):
             return message()
-        return word_text(texts.text_sum(self, other))
+        return word_text(kernels.text_sum(self, other))
 
     def find(self: Any, part: Any, start: Any = 0, /) -> int:
         if is_known((self, part, start)):
             return evaluated(at_once, "find", self, part, start)
         if is_known((self, start)) and start == 0 and len(self) <= 32 and len(_checked(part)) == 1:
             return self._place_of(word_of(part), 0)
-        return texts.text_find(self, _checked(part), max(start + len(self), 0) if start < 0 else start)
+        return kernels.text_find(self, _checked(part), max(start + len(self), 0) if start < 0 else start)
 
     def _place_of(self: Any, word: int, start: int) -> int:
         """The place of a character in a constant, without a branch."""
@@ -128,31 +129,19 @@ class _Text:
             return any(self.endswith(each) for each in part)
         return self[len(self) - len(_checked(part)) :] == part
 
-    def removeprefix(self: Any, part: Any, /) -> str:
-        return self[len(part) :] if self.startswith(_checked(part)) else self
-
-    def removesuffix(self: Any, part: Any, /) -> str:
-        return self[: len(self) - len(part)] if self.endswith(_checked(part)) else self
-
     def lower(self: Any) -> str:
-        return word_text(texts.text_moved(self, 65, 32))
+        return word_text(kernels.text_moved(self, 65, 32))
 
     def upper(self: Any) -> str:
-        return word_text(texts.text_moved(self, 97, -32))
+        return word_text(kernels.text_moved(self, 97, -32))
 
     def capitalize(self: Any) -> str:
         return self[:1].upper() + self[1:].lower()
 
-    def title(self: Any) -> str:
-        text = ""
-        for char in self:
-            text += char.lower() if text[-1:].isalpha() else char.upper()
-        return text
-
     def join(self: Any, parts: Any, /) -> str:
         if is_fixed(parts):
             return parts[0] + (self + self.join(parts[1:]) if len(parts) > 1 else "") if parts else ""
-        is_built = builds_prose() or (is_known(self) and len(self) < 2)
+        is_built = in_mode(BUILDS_PROSE) or (is_known(self) and len(self) < 2)
         text, gap = "" if is_built else message(), ""
         for part in list(parts):
             if not isinstance(part, str):
@@ -176,18 +165,14 @@ class _Text:
 
     @outlined
     def _space(self: Any) -> int:
-        return next((place for place, char in enumerate(self) if texts.text_find(_SPACES, char, 0) >= 0), -1)
-
-    def partition(self: Any, sep: Any, /) -> tuple[str, str, str]:
-        if sep == "":
-            raise ValueError
-        place = self.find(sep)
-        return (self, "", "") if place < 0 else (self[:place], sep, self[place + len(sep) :])
+        return next(
+            (place for place, char in enumerate(self) if kernels.text_find(_SPACES, char, 0) >= 0), -1
+        )
 
     @outlined
     def _stripped(self: Any, chars: Any, step: int) -> str:
         unwanted = _SPACES if chars is None else _checked(chars)
-        while self and texts.text_find(unwanted, self[-(step < 0)], 0) >= 0:
+        while self and kernels.text_find(unwanted, self[-(step < 0)], 0) >= 0:
             self = self._part(step > 0, len(self) - 1)
         return self
 
@@ -208,20 +193,16 @@ class _Text:
         if not old:
             raise ValueError("`replace` of an empty string")
         done = ""
-        while count and (place := texts.text_find(self, old, 0)) >= 0:
-            done = word_text(texts.text_sum(texts.text_sum(done, self._part(0, place)), new))
+        while count and (place := kernels.text_find(self, old, 0)) >= 0:
+            done = word_text(kernels.text_sum(kernels.text_sum(done, self._part(0, place)), new))
             self, count = self[place + len(old) :], count - 1
-        return word_text(texts.text_sum(done, self))
+        return word_text(kernels.text_sum(done, self))
 
     def ljust(self: Any, width: Any, fill: Any = " ", /) -> str:
         return self + chr(ord(fill)) * (width - len(self))
 
     def rjust(self: Any, width: Any, fill: Any = " ", /) -> str:
         return chr(ord(fill)) * (width - len(self)) + self
-
-    def zfill(self: Any, width: Any, /) -> str:
-        start = self.startswith(("+", "-"))
-        return self[:start] + self[start:].rjust(width - start, "0")
 
     def isalpha(self: Any) -> bool:
         return self != "" and all(_is_within(char, "a", "z") for char in self.lower())
@@ -231,31 +212,19 @@ class _Text:
 
     isnumeric = isdecimal = isdigit
 
-    def isalnum(self: Any) -> bool:
-        return self != "" and all(char.isdigit() or char.isalpha() for char in self)
-
-    def isupper(self: Any) -> bool:
-        return self.upper() == self != self.lower()
-
-    def islower(self: Any) -> bool:
-        return self.lower() == self != self.upper()
-
-    def rfind(self: Any, part: Any, /) -> int:
-        place = self[::-1].find(_checked(part)[::-1])
-        return place if place < 0 else len(self) - len(part) - place
-
-    def rsplit(self: Any, sep: Any = None, maxsplit: Any = -1) -> list[str]:
-        return [part[::-1] for part in reversed(self[::-1].split(sep and sep[::-1], maxsplit))]
-
     def __mul__(self: Any, times: Any) -> Any:
         count = index_of(times)
         if is_known((self, count)):
             return evaluated(operator.mul, self, count)
-        return joined(self for _ in range(count)) if builds_prose() else message()
+        return joined(self for _ in range(count)) if in_mode(BUILDS_PROSE) else message()
 
     __rmul__ = __mul__
     format = format_braces
-    __mod__ = format_percent
+
+    def __mod__(self: Any, args: Any) -> Any:
+        if not is_known((self, args)):
+            refuse("`%` on a string, with a value that varies", "use an f-string")
+        return evaluated(operator.mod, self, args)
 
     def _as_int(self: Any) -> int:
         if is_known(self) and evaluated(_is_int, self):
@@ -271,15 +240,6 @@ class _Text:
             number = 10 * number + ord(char) - 48
         return -number if start else number
 
-    def _in_base(self: Any, base: int) -> int:
-        number = 0
-        for char in self.lower() or "?":
-            digit = "0123456789abcdef".find(char)
-            if not 0 <= digit < base or not 2 <= base <= 16:
-                raise ValueError("`int` of a string with more than digits")
-            number = base * number + digit
-        return number
-
 
 def _as_tuple(name: str, text: str, *args: Any) -> tuple[str, ...]:
     return tuple(at_once(name, text, *args))
@@ -294,6 +254,6 @@ def _at_once_if_known(name: str) -> None:
     setattr(_Text, name, either)
 
 
-for _name in vars(_Text).keys() - {"find", "index", "split", "rsplit", "format"}:
+for _name in vars(_Text).keys() - {"find", "index", "split", "format"}:
     if not _name.startswith("_"):
         _at_once_if_known(_name)

@@ -107,40 +107,10 @@ def _reduce(function: Any, items: Any, result: Any = MISSING, /) -> Any:
     return result
 
 
-class _Compared:
-    _FIELDS = ("obj", "_compare")
-    _IS_USERS_ORDER = True
-    obj: Any
-    _compare: Any
-
-    def __lt__(self, other: Any) -> Any:
-        return self._compare(self.obj, other.obj) < 0
-
-    def __gt__(self, other: Any) -> Any:
-        return self._compare(self.obj, other.obj) > 0
-
-    def __eq__(self, other: Any) -> Any:
-        return self._compare(self.obj, other.obj) == 0
-
-
-replaces(functools.cmp_to_key)(lambda mycmp: lambda obj: record(_Compared, obj, mycmp))
-
 # The methods that `total_ordering` adds are plain Python, and are compiled as they stand.
 for _methods in functools._convert.values():  # type: ignore[attr-defined]
     for _, _original in _methods:
         replaces(_original)(types.FunctionType(_original.__code__, globals()))
-
-
-@replaces(itertools.zip_longest)
-def _zip_longest(first: Any, second: Any, /, *, fillvalue: Any = None) -> Iterator[Any]:
-    return _longest_pairs(iter(first), iter(second), fillvalue)
-
-
-def _longest_pairs(firsts: Any, seconds: Any, fill: Any) -> Iterator[Any]:
-    for first in firsts:
-        yield first, next(seconds, fill)
-    for second in seconds:
-        yield fill, second
 
 
 @replaces(itertools.chain)
@@ -193,13 +163,6 @@ def _long_combinations(pool: list[Any], count: int) -> Iterator[Any]:
             shift = places[moving] + 1 - moving
             for later in range(moving, count):
                 places[later] = later + shift
-
-
-@replaces(itertools.combinations_with_replacement)
-def _with_replacement(iterable: Any, r: Any) -> Iterator[Any]:
-    pool = list(iterable)
-    rows = _long_combinations(list(range(len(pool) + r - 1)), r) if r else iter([()])
-    return (tuple(pool[place - column] for column, place in enumerate(row)) for row in rows)
 
 
 @replaces(itertools.permutations)
@@ -283,9 +246,6 @@ def _count(start: Any = 0, step: Any = 1) -> Iterator[Any]:
 replaces(itertools.repeat)(
     lambda object, times=MISSING: (object for _ in (_count() if times is MISSING else range(times)))
 )
-replaces(itertools.compress)(lambda data, selectors: (each for each, flag in zip(data, selectors) if flag))  # noqa: B905
-replaces(itertools.filterfalse)(lambda test, items, /: (each for each in items if not (test or bool)(each)))
-replaces(itertools.starmap)(lambda function, rows, /: (function(*row) for row in rows))
 
 
 @replaces(itertools.islice)
@@ -295,23 +255,6 @@ def _islice(iterable: Any, first: Any, second: Any = MISSING, /) -> Iterator[Any
         raise ValueError
     for place, each in zip(_count() if stop is None else range(max(start, stop)), iterable):  # noqa: B905
         if place >= start:
-            yield each
-
-
-@replaces(itertools.takewhile)
-def _takewhile(test: Any, iterable: Any, /) -> Iterator[Any]:
-    for each in iterable:
-        if not test(each):
-            return
-        yield each
-
-
-@replaces(itertools.dropwhile)
-def _dropwhile(test: Any, iterable: Any, /) -> Iterator[Any]:
-    is_dropping = True
-    for each in iterable:
-        if not is_dropping or not test(each):
-            is_dropping = False
             yield each
 
 
@@ -386,16 +329,6 @@ def _heappop(heap: Any, /) -> Any:
 def _heapify(heap: Any, /) -> None:
     for place in range(len(_as_heap(heap)) // 2 - 1, -1, -1):
         _sink(heap, place)
-
-
-@replaces(heapq.heapreplace)
-def _heapreplace(heap: Any, value: Any, /) -> Any:
-    least, heap[0] = _as_heap(heap)[0], value
-    _sink(heap, 0)
-    return least
-
-
-replaces(heapq.heappushpop)(lambda heap, x, /: _heapreplace(heap, x) if _as_heap(heap) and heap[0] < x else x)
 
 
 def _as_heap(heap: Any) -> Any:

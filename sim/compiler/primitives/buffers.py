@@ -1,4 +1,4 @@
-"""Primitives on growable buffers and on the data of NumPy arrays. None of them checks an index."""
+"""Primitives on growable buffers, the values of dicts, and the data of arrays. None checks an index."""
 
 from __future__ import annotations
 
@@ -8,10 +8,23 @@ from sim.compiler import memory
 from sim.compiler.attributes import store
 from sim.compiler.machine import Machine
 from sim.compiler.memory import CAPACITY, DATA, LENGTH, REMOVALS
-from sim.compiler.ordering import Effect
 from sim.compiler.refusals import LOCKS_RESULTS
 from sim.compiler.registry import OUTLINED, T, primitive
-from sim.compiler.values import NONE, Buffer, Memory, Scalar, Static, Tuple, Value, integer, literal
+from sim.compiler.values import (
+    NONE,
+    Buffer,
+    Labelled,
+    Memory,
+    Scalar,
+    Static,
+    Tuple,
+    Value,
+    family,
+    flatten,
+    integer,
+    literal,
+    pack,
+)
 
 
 @primitive
@@ -42,8 +55,6 @@ def version(m: Machine, buffer: Buffer) -> Value:
 
 @primitive
 def length(m: Machine, buffer: Buffer) -> Value:
-    if m.ordering.is_traced:
-        m.need_order(buffer.meta, Effect.READ)
     return integer(m.block.load(buffer.items[0].ir, LENGTH))
 
 
@@ -70,9 +81,7 @@ def _size(m: Machine, buffer: Buffer) -> str:
     return m.block.measure(lambda: buffer.meta.size)
 
 
-def address_in(m: Machine, buffer: Buffer, index: str, is_chosen: bool = True) -> str:
-    if is_chosen and m.ordering.is_traced and m.state.frames[-1].routine.code.co_name != "traced_items":
-        m.ordering.use_a_place(buffer.meta, (m.origin.method, m.place()))
+def _address_in(m: Machine, buffer: Buffer, index: str) -> str:
     words = m.block.let(f"mul i64 {index}, {_size(m, buffer)}")
     start = m.block.load(buffer.items[0].ir, DATA)
     return m.block.let(f"add i64 {start}, {m.block.let(f'shl i64 {words}, 3')}")
@@ -80,13 +89,13 @@ def address_in(m: Machine, buffer: Buffer, index: str, is_chosen: bool = True) -
 
 @primitive
 def item(m: Machine, buffer: Buffer, index: Scalar) -> None:
-    m.load(buffer.meta, address_in(m, buffer, m.block.as_int(index)))
+    m.load(buffer.meta, _address_in(m, buffer, m.block.as_int(index)))
 
 
 @primitive
 def put(m: Machine, buffer: Buffer, index: Scalar, value: Value) -> Value:
     _require_unlocked(m, buffer)
-    store(m, buffer.meta, address_in(m, buffer, m.block.as_int(index)), value)
+    store(m, buffer.meta, _address_in(m, buffer, m.block.as_int(index)), value)
     return NONE
 
 
@@ -99,7 +108,7 @@ def append(m: Machine, buffer: Buffer, value: Value) -> Value:
     arguments = f"i1 {is_full}, i64 %self, i64 {header}, i64 {_size(m, buffer)}"
     block.require(block.let(f"call i1 @make_room({arguments})"), memory.FULL_ARENA)
     block.store(block.let(f"add i64 {count}, 1"), header, LENGTH)
-    store(m, buffer.meta, address_in(m, buffer, count, False), value, Effect.APPEND)
+    store(m, buffer.meta, _address_in(m, buffer, count), value)
     return NONE
 
 
@@ -109,7 +118,7 @@ def move(m: Machine, buffer: Buffer, target: Scalar, source: Scalar, count: Scal
     m.will_write(buffer.meta)
     _require_unlocked(m, buffer)
     block = m.block
-    to, start = (block.pointer(address_in(m, buffer, block.as_int(index))) for index in (target, source))
+    to, start = (block.pointer(_address_in(m, buffer, block.as_int(index))) for index in (target, source))
     words = block.let(f"mul i64 {block.as_int(count)}, {_size(m, buffer)}")
     size = block.let(f"shl i64 {words}, 3")
     m.declarations["memmove"] = "declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)"
@@ -129,33 +138,15 @@ def is_global(m: Machine, buffer: Buffer) -> Value:
 
 
 @primitive
-def note_listing(m: Machine, buffer: Buffer) -> Value:
-    """Note that some code asks which keys this site's dicts have."""
-    buffer.meta.marks.add("listed")
-    return NONE
-
-
-@primitive
-def is_listed(m: Machine, buffer: Buffer) -> Value:
-    flag = m.block.measure(lambda: "listed" in buffer.meta.marks)
-    return Scalar("bool", m.block.let(f"icmp ne i64 {flag}, 0"))
-
-
-@primitive
-def was_filled(m: Machine, buffer: Buffer) -> Value:
-    return literal("filled" in buffer.meta.marks)
-
-
-@primitive
 def scramble(m: Machine, buffer: Buffer) -> Value:
     """Note that the order of the sets made at this site cannot be reproduced."""
-    m.ordering.scramble(buffer.meta)
+    m.ordering.scrambled.add(buffer.meta)
     return NONE
 
 
 @primitive
 def is_fed_in_no_order(m: Machine) -> Value:
-    """Whether the running function loops over a set of strings or objects, perhaps through generators."""
+    """Whether the running function loops over a set of unknown order, perhaps through generators."""
     return literal(m.ordering.is_fed_in_no_order(m.context()))
 
 
@@ -166,18 +157,8 @@ def inherit_order(m: Machine, buffer: Buffer, source: Buffer) -> Value:
 
 
 @primitive
-def tracks_order(m: Machine) -> Value:
-    return literal(m.ordering.is_tracked)
-
-
-@primitive
-def traces_order(m: Machine) -> Value:
-    return literal(m.ordering.is_traced)
-
-
-@primitive
-def begin_loop(m: Machine, buffer: Buffer, is_set: Scalar) -> Value:
-    m.ordering.begin_loop(buffer.meta, is_set.known, m.state.frames, m.context(), m.place(), m.state.heap)
+def begin_loop(m: Machine, buffer: Buffer) -> Value:
+    m.ordering.begin_loop(buffer.meta, m.state, m.context(), m.place())
     return NONE
 
 
@@ -233,3 +214,47 @@ def write_element(m: Machine, data: Memory, index: Scalar, cls: Static, value: S
         word = m.block.let(f"{'fptrunc double' if dtype.kind == 'f' else 'trunc i64'} {word} to {llvm_type}")
     m.block.lines.append(f"store {llvm_type} {word}, ptr {pointer}")
     return NONE
+
+
+# A dict may serve as a record: `{"rank": 7, "suit": "h", "melds": []}`. All its values share a site, so to
+# read one would fork a path for each of their types, and the sites of all their lists would be unified.
+# So a value that is stored under a constant string is Labelled with it.
+
+
+@primitive
+def labelled(m: Machine, key: Value, value: Value) -> Value:
+    name = key.known if isinstance(key, Scalar) else None
+    return Labelled(name, (value,)) if type(name) is str else value
+
+
+@primitive
+def labelled_like(m: Machine, entry: Value, value: Value) -> Value:
+    return Labelled(entry.meta, (value,)) if type(entry) is Labelled else value
+
+
+@primitive
+def all_labelled(m: Machine, keys: Value, values: Tuple) -> Value:
+    """A table of plain numbers or strings is left as it is."""
+    if not isinstance(keys, Tuple) or {flatten(each, [], family) for each in values.items} in (
+        {"number"},
+        {"str"},
+    ):
+        return values
+    return pack(*[labelled.emit(m, *pair) for pair in zip(keys.items, values.items, strict=True)])
+
+
+@primitive
+def unlabelled(m: Machine, entry: Value) -> Value:
+    return entry.items[0] if type(entry) is Labelled else entry
+
+
+@primitive
+def entry_at(m: Machine, values: Buffer, place: Scalar) -> None:
+    """A value with its label, to be stored under the same key."""
+    m.load(values.meta, _address_in(m, values, m.block.as_int(place)), label=...)
+
+
+@primitive
+def value_under(m: Machine, values: Buffer, place: Scalar, key: Value) -> None:
+    label = key.known if isinstance(key, Scalar) and key.kind == "str" else None
+    m.load(values.meta, _address_in(m, values, m.block.as_int(place)), label=label)

@@ -10,12 +10,10 @@ from sim.compiler import attributes, calls, exceptions, operators
 from sim.compiler.blocks import common_kind, int_flag
 from sim.compiler.inspection import class_of, known
 from sim.compiler.machine import Machine
-from sim.compiler.memory import outline
+from sim.compiler.memory import structure_of
 from sim.compiler.refusals import Raises, Unsupported
 from sim.compiler.registry import HELPERS, MISSING, member_of, primitive, replaces
 from sim.compiler.values import (
-    DICT,
-    FALSE,
     LLVM_TYPES,
     NONE,
     Cell,
@@ -58,6 +56,12 @@ def assumed(m: Machine, function: Static, *args: Value) -> Value:
     if any(value is MISSING for value in values):
         raise Unsupported("a logger or level that varies", "write it out")
     return literal(m.assume(function.target, *values))
+
+
+@primitive
+def in_mode(m: Machine, mode: Scalar) -> Value:
+    """Whether the class is being translated in this mode. See `refusals`."""
+    return literal(mode.known in m.modes)
 
 
 @primitive
@@ -129,6 +133,24 @@ def _callable(m: Machine, value: Value) -> Value:
     return literal(any("__call__" in vars(owner) for owner in class_of(value).__mro__))
 
 
+def _attribute_name(name: Value) -> str:
+    if known(name) is MISSING:
+        raise Unsupported("an attribute whose name varies", "choose with `if`, or keep the values in a dict")
+    return known(name)
+
+
+@replaces(getattr)
+@primitive
+def _getattr(m: Machine, owner: Value, name: Value, default: Value | None = None, /) -> None:
+    attributes.get_attribute(m, owner, _attribute_name(name), default)
+
+
+@replaces(setattr)
+@primitive
+def _setattr(m: Machine, owner: Value, name: Value, value: Value, /) -> None:
+    attributes.set_attribute(m, owner, _attribute_name(name), value)
+
+
 @primitive
 def load_field(m: Machine, owner: Object, name: Value) -> None:
     """What the instance itself holds under this name, or MISSING."""
@@ -137,7 +159,7 @@ def load_field(m: Machine, owner: Object, name: Value) -> None:
 
 @primitive
 def store_field(m: Machine, owner: Object, name: Value, value: Value) -> Value:
-    return attributes.store_field(m, owner, known(name), value)
+    return attributes.store_field(m, owner, _attribute_name(name), value)
 
 
 @primitive
@@ -153,18 +175,15 @@ def address_of(m: Machine, value: Compound) -> Value:
 
 
 @primitive
-def blank_like(m: Machine, other: Object, address: Scalar | None = None) -> Value:
-    """A new instance without attributes, or the one that this made at `address`."""
-    if address is None:
-        return calls.new_instance(m, other.meta.cls)
-    return Object(m.inference.places.layout("made", other.meta.cls), (address,))
+def called_by_name(m: Machine, callee: Value, *groups: Tuple) -> None:
+    """Each group has pairs of a name and a value. Later ones win."""
+    pairs = [pair.items for group in groups for pair in group.items]
+    calls.call(m, callee, (), {known(name): value for name, value in pairs})
 
 
 @primitive
-def called_by_name(m: Machine, callee: Value, args: Tuple, *groups: Tuple) -> None:
-    """Each group has pairs of a name and a value. Later ones win."""
-    pairs = [pair.items for group in groups for pair in group.items]
-    calls.call(m, callee, args.items, {known(name): value for name, value in pairs})
+def call_starred(m: Machine, callee: Value, args: Value) -> None:
+    calls.call_starred(m, callee, (), args)
 
 
 @replaces(super)
@@ -181,17 +200,10 @@ def _super(m: Machine, cls: Any = None, instance: Any = None) -> Value:
 
 
 @primitive
-def pairs_in(m: Machine, keywords: Keywords, may_have_dict: Value = FALSE) -> Value:
-    if DICT in keywords.meta and may_have_dict is FALSE:
-        raise Unsupported("`**` in a call of this function", "pass the arguments by name")
+def pairs_in(m: Machine, keywords: Keywords) -> Value:
     return pack(
         *[pack(literal(name), value) for name, value in zip(keywords.meta, keywords.items, strict=True)]
     )
-
-
-@primitive
-def is_keywords(m: Machine, value: Value) -> Value:
-    return literal(isinstance(value, Keywords))
 
 
 @primitive
@@ -262,9 +274,9 @@ def concatenated(m: Machine, first: Tuple, second: Tuple) -> Value:
 @primitive
 def may_grow(m: Machine, first: Tuple, second: Tuple) -> Value:
     """Whether their sum looks like a step of a recursion that collects items, as `(meld, *melds)` does."""
-    outlines = {outline(flatten(item, []), []) for item in (*first.items, *second.items)}
+    structures = {structure_of(flatten(item, []), []) for item in (*first.items, *second.items)}
     is_users = any(not frame.routine.is_library for frame in m.state.frames[-4:-2])
-    is_uniform = len(outlines) == 1 and type(outlines.pop()) is not str
+    is_uniform = len(structures) == 1 and type(structures.pop()) is not str
     return literal(m.origin.function.entry is not None and is_users and is_uniform)
 
 

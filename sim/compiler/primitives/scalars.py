@@ -5,7 +5,7 @@ from __future__ import annotations
 from sim.compiler.blocks import LONG_INT, WIDE, GameRead
 from sim.compiler.machine import Machine
 from sim.compiler.operators import plain
-from sim.compiler.refusals import BUILDS_PROSE, Raises, unbuilt_text
+from sim.compiler.refusals import Raises, unbuilt_text
 from sim.compiler.registry import primitive, replaces
 from sim.compiler.values import NONE, Scalar, Value, float_word, integer, literal, text_word, word_text
 
@@ -137,12 +137,6 @@ def _word_of(m: Machine, text: Value) -> Value:
     if not isinstance(text, Scalar):
         raise unbuilt_text()
     return integer(text.ir) if text.known is None else literal(int(text.ir))
-
-
-@primitive
-def builds_prose(m: Machine) -> Value:
-    """See `prelude.formatting`."""
-    return literal(BUILDS_PROSE in m.modes)
 
 
 @replaces(word_text)

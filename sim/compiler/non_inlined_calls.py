@@ -1,7 +1,7 @@
 """Calls that are not inlined: those of a recursive function, and of a large one.
 
-A Python function becomes one native function for each outline of its arguments. The cells and generators
-that the arguments can reach go in with them, and come back with the result. Each outline of what comes back
+A Python function becomes one native function for each structure of its arguments. The cells and generators
+that the arguments can reach go in with them, and come back with the result. Each structure of what comes back
 is an exit. The function returns the exit's number, and the caller goes on along one path for each.
 """
 
@@ -12,11 +12,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from sim.compiler import memory
-from sim.compiler.flow import Entry, Function
+from sim.compiler.flow import Entry, Frame, Frozen, Function, State, freeze, thaw
 from sim.compiler.machine import Machine
 from sim.compiler.memory import Site, unify
 from sim.compiler.registry import OUTLINED
-from sim.compiler.state import Frame, Frozen, State, freeze, thaw
 from sim.compiler.values import Error, Scalar, Value, integer
 
 # Python frames, well short of where the interpreter raises RecursionError.
@@ -28,12 +27,12 @@ class Exit(NamedTuple):
 
     number: int
     is_thrown: bool
-    outline: Any
+    structure: Any
     sources: list[Scalar | int | str]
     sites: list[Site]
 
 
-def call_natively(m: Machine, frame: Frame, throw: Callable[[Machine, Error], None]) -> None:
+def call_without_inlining(m: Machine, frame: Frame, throw: Callable[[Machine, Error], None]) -> None:
     """Run a new frame in a native function. The path ends, and others go on from the function's exits."""
     given = freeze(State([frame], m.state.heap))
     function = _function(m, frame, given)
@@ -67,8 +66,8 @@ def call_natively(m: Machine, frame: Frame, throw: Callable[[Machine, Error], No
 
 
 def _function(m: Machine, frame: Frame, given: Frozen) -> Function:
-    frames, heap, _ = given.outline
-    key, state = (given.outline, m.may_catch(), _likeness(frame, given)), State([frame], [])
+    frames, heap, _ = given.structure
+    key, state = (given.structure, m.may_catch(), _likeness(frame, given)), State([frame], [])
     if key not in m.functions:
         number = len(m.functions)
         # Its callers wait for its exits, so it goes first.
@@ -78,7 +77,7 @@ def _function(m: Machine, frame: Frame, given: Frozen) -> Function:
         sites = [m.inference.places.made_site((function, place)) for place in range(len(given.sites))]
         for site, argument in zip(sites, given.sites, strict=True):
             site.marks, site.made_at = argument.marks & {"counted"}, ()
-        function.entry = Entry(given._replace(outline=(frames, heap, len(heap)), sites=sites), function)
+        function.entry = Entry(given._replace(structure=(frames, heap, len(heap)), sites=sites), function)
         m.flow.push(function, state, function.entry)
     function = m.functions[key]
     assert function.entry
@@ -99,7 +98,7 @@ def leave(m: Machine, value: Value, is_thrown: bool = False) -> None:
     """End a path of a function that was called."""
     function = m.origin.function
     assert function.entry and function.entry.phis is not None
-    outline, leaves, sites, _ = freeze(State([value], m.state.heap, m.state.n_lent))
+    structure, leaves, sites, _ = freeze(State([value], m.state.heap, m.state.n_lent))
     parameters = function.entry.phis
     sources = [
         leaf
@@ -107,9 +106,13 @@ def leave(m: Machine, value: Value, is_thrown: bool = False) -> None:
         else next((place for place, each in enumerate(parameters) if each.is_same(leaf)), leaf.kind)
         for leaf in leaves
     ]
-    key = (is_thrown, outline, *[(each.kind, each.ir) if type(each) is Scalar else each for each in sources])
+    key = (
+        is_thrown,
+        structure,
+        *[(each.kind, each.ir) if type(each) is Scalar else each for each in sources],
+    )
     if key not in function.exits:
-        function.exits[key] = Exit(len(function.exits), is_thrown, outline, sources, sites)
+        function.exits[key] = Exit(len(function.exits), is_thrown, structure, sources, sites)
         for caller in function.callers:
             caller(function.exits[key])
     unify(function.exits[key].sites, sites)
@@ -128,8 +131,8 @@ def _results(m: Machine, exit: Exit, given: Frozen) -> Any:
         next(read) if isinstance(each, str) else given.leaves[each] if isinstance(each, int) else each
         for each in exit.sources
     ]
-    keys = given.keys + [m.state.allocate(None) for _ in exit.outline[1][len(given.keys) :]]
-    state = thaw(exit.outline, leaves, exit.sites, keys)
+    keys = given.keys + [m.state.allocate(None) for _ in exit.structure[1][len(given.keys) :]]
+    state = thaw(exit.structure, leaves, exit.sites, keys)
     for key, content in zip(keys, state.heap, strict=True):
         m.state.heap[key] = content
     return state.frames[0]

@@ -8,13 +8,26 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from sim.cards.cards import Card
 from sim.compiler.prelude.sequences import buffer_of, each_in
 from sim.compiler.primitives.buffers import append, item, length, outlined, put, truncate
+from sim.compiler.primitives.scalars import is_scalar, is_sometimes_int
 
 _FILLED, _USED, _SLOTS = range(3)  # filled slots include those of removed elements
 _EMPTY, _REMOVED = -(2**51), -1
 _FIRST_SIZE, _LINEAR_PROBES, _PERTURB_SHIFT = 8, 9, 5
 _LARGEST = 50_000  # beyond this CPython grows its tables differently
+
+
+def python_hash(value: Any) -> int | None:
+    """`hash(value)` for ints and cards. None for anything else."""
+    if isinstance(value, Card):
+        return value._index
+    if not is_scalar(value) or not is_sometimes_int(value):
+        return None
+    if abs(value) >= 2**51 or value != int(value):
+        raise OverflowError("a fraction or a very large int in a set whose order matters")
+    return -2 if value == -1 else int(value)
 
 
 def _used(table: Any) -> int:

@@ -1,16 +1,78 @@
-"""Strings as words (see `text_word`). The characters of a long one are in a node, found by its word.
+"""Loops over bare words. They are written and lowered as the engine's kernels are, so they cost no steps.
 
-The nodes of constants and data are in the seat's KNOWN_TEXTS. Others are added to MADE_TEXTS, once each, so
-that two strings are equal just if their words are. Both are tables of chains.
+To the prelude each is a primitive on ints. A first parameter named `seat` is supplied: the seat's memory.
+A result of FAILED deoptimises.
 """
 
 from __future__ import annotations
 
-from sim.compiler.kernels import FAILED, native
-from sim.compiler.memory import KNOWN_CHAINS, KNOWN_TEXTS, MADE_TEXTS, TEXT_ARENA
-from sim.compiler.registry import helper
-from sim.compiler.values import FIRST_CHAR, FIRST_SYMBOL, SHORT_TEXT, TEXT_PRIME
-from sim.native.kernel import Words, int64s, shift_down
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from sim.compiler.machine import Machine
+from sim.compiler.memory import (
+    FULL_ARENA,
+    GAME_ARENA,
+    KEPT_VIEW,
+    KNOWN_CHAINS,
+    KNOWN_TEXTS,
+    MADE_TEXTS,
+    TEXT_ARENA,
+)
+from sim.compiler.registry import helper, primitive
+from sim.compiler.values import FIRST_CHAR, FIRST_SYMBOL, SHORT_TEXT, TEXT_PRIME, Scalar, Value, integer
+from sim.engine.layout import GAME_WORDS
+from sim.native.kernel import Kernel, Words, int64s, shift_down
+from sim.native.lowering import Lowering, parameters, signature
+
+FAILED = 2**63 - 1
+_KERNELS: dict[str, Kernel] = {}
+
+
+@functools.cache
+def _definitions(name: str) -> dict[str, str]:
+    """The LLVM function of a kernel and of all that it calls, by name. None of them is the engine's."""
+    kernel, found = _KERNELS[name], {}
+
+    def symbol(callee: str, *_: Any) -> str:
+        found.update(_definitions(callee))
+        return callee
+
+    body = Lowering(kernel, symbol, {}, kernels=_KERNELS).body
+    manner = "alwaysinline" if kernel.inlined else "noinline optsize"
+    return {name: f"define internal {signature(name, kernel)} {manner} nounwind {{\n{body}\n}}"} | found
+
+
+def _call(name: str, why: str | None, m: Machine, *args: Scalar) -> Value:
+    m.declarations |= _definitions(name)
+    words = [arg.ir if arg.kind == "str" else m.block.as_int(arg) for arg in args]
+    kinds = parameters(_KERNELS[name])
+    if "seat" in kinds:
+        m.allocating.add(m.origin.method)
+        words.insert(0, "%self")
+    pairs = zip(kinds.values(), words, strict=True)
+    typed = [f"{kind} {m.block.pointer(word) if kind == 'ptr' else word}" for kind, word in pairs]
+    result = m.block.let(f"call i64 @{name}({', '.join(typed)})")
+    m.block.require(m.block.let(f"icmp ne i64 {result}, {FAILED}"), why)
+    return integer(result)
+
+
+def native(why: str | None = None, is_inlined: bool = False) -> Callable[[Callable[..., int]], Any]:
+    """Marks a kernel. `why` is the reason that it fails, if it can."""
+
+    def mark(function: Callable[..., int]) -> Any:
+        _KERNELS[function.__name__] = Kernel(function, False, is_inlined, False)
+        marked = primitive(functools.partial(_call, function.__name__, why))
+        marked.__name__ = function.__name__
+        return marked
+
+    return mark
+
+
+# Strings, as words (see `text_word`). The characters of a long one are in a node, found by its word.
+# The nodes of constants and data are in the seat's KNOWN_TEXTS. Others are added to MADE_TEXTS, once each, so
+# that two strings are equal just if their words are. Both are tables of chains.
 
 _NEXT, _WORD, _LENGTH, _CODES = range(4)
 _MADE_CHAINS = 4096
@@ -202,3 +264,35 @@ def _long_order(seat: Words, first: int, second: int) -> int:
 def text_order(seat: Words, first: int, second: int) -> int:
     """Below, at or above zero, as the first string is to the second."""
     return first - second if first | second >= 0 else _long_order(seat, first, second)
+
+
+# A view that is kept on self. As in the interpreter, it moves to a copy of the game when the call ends.
+# So memory holds the address of that copy from the start, and reading it in the same call gives the game.
+
+
+@helper
+@native(FULL_ARENA)
+def stored_view(seat: Words, game: int, view: int) -> int:
+    if view != game:
+        return view
+    if not seat[KEPT_VIEW]:
+        if seat[GAME_ARENA + 1] - seat[GAME_ARENA] <= 8 * GAME_WORDS:
+            return FAILED
+        seat[KEPT_VIEW] = seat[GAME_ARENA]
+        seat[GAME_ARENA] += 8 * GAME_WORDS
+    return seat[KEPT_VIEW]
+
+
+@helper
+@native(is_inlined=True)
+def loaded_view(seat: Words, game: int, view: int) -> int:
+    return game if view == seat[KEPT_VIEW] else view
+
+
+@native()
+def copy_if_kept(seat: Words, game: Words) -> int:
+    """The address of the copy, or 0."""
+    copy, seat[KEPT_VIEW] = seat[KEPT_VIEW], 0
+    for word in range(GAME_WORDS if copy else 0):
+        int64s(copy)[word] = game[word]
+    return copy
