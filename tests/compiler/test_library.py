@@ -58,7 +58,8 @@ def deep_copies(v, a, b):
     rows = [list(v.hand), [a, None, "x"], list(v.table)]
     others = copy.deepcopy(rows)
     others[1].append(b)
-    return rows, others, [sorted(each["recent"]) for each in (NOTES, notes)], len(notes["seen"])
+    sizes = [len(each) for each in (*rows, *others, NOTES["seen"], notes["seen"])]
+    return sizes, others[1][-1], others[0] == rows[0], [sorted(each["recent"]) for each in (NOTES, notes)]
 
 
 @case
