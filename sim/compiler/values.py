@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Any
 
 from sim.compiler.refusals import Unsupported
@@ -108,7 +109,7 @@ class Object(Compound):
 
 
 class Labelled(Compound):
-    """A dict's value, which is its item, in memory. `meta` is its key: see `primitives.entries`."""
+    """A dict's value, which is its item, in memory. `meta` is its key: see `primitives.buffers`."""
 
 
 class Closure(Compound):
@@ -124,10 +125,10 @@ class Super(Compound):
 
 
 class Keywords(Compound):
-    """A `**kwargs` parameter. `meta` holds the names. The item named DICT is a dict of further arguments."""
+    """A `**kwargs` parameter. `meta` holds the names."""
 
 
-class Spread(Compound):
+class StarArguments(Compound):
     """The argument of `f(*items)` when the number of items is not known."""
 
 
@@ -184,18 +185,16 @@ def float_word(value: float) -> int:
     return struct.unpack("q", struct.pack("d", value))[0]
 
 
-def word_float(word: int) -> float:
-    return struct.unpack("d", struct.pack("q", word))[0]
-
-
 LONG_TEXTS: dict[int, str] = {}
+#: Collects the long strings that become words during a translation, which a seat may have to spell out.
+TEXTS_MET: ContextVar[set[str]] = ContextVar("texts_met")
 
 
 def text_word(text: str) -> int:
     """A string as one word.
 
     Up to eight characters of ALPHABET take seven bits each, first character highest, above four bits of
-    length: such words order as their strings do. Any other string is a negative hash (see `kernels.texts`).
+    length: such words order as their strings do. Any other string is a negative hash (`primitives.kernels`).
     """
     if len(text) <= SHORT_TEXT and all(char in ALPHABET for char in text):
         return sum(ALPHABET.index(char) << (53 - 7 * place) for place, char in enumerate(text)) | len(text)
@@ -205,6 +204,7 @@ def text_word(text: str) -> int:
     word = ~(word >> 1)
     if LONG_TEXTS.setdefault(word, text) != text:
         raise Unsupported("two strings with one hash", "change one of them")
+    TEXTS_MET.get(set()).add(text)
     return word
 
 
@@ -249,6 +249,5 @@ def kinds_of(shape: Shape) -> list[str]:
     return [part for part in parts_of(shape) if type(part) is str]
 
 
-DICT = "**"
 NONE = static(None)
 TRUE, FALSE = literal(True), literal(False)

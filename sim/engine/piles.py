@@ -16,7 +16,6 @@ from sim.native.kernel import (
     kernel,
     rarely,
     routine,
-    wrapping_add,
 )
 
 
@@ -143,7 +142,7 @@ def deal_hands(game: Words) -> None:
         if rarely(game[at.STACKED_SIZE]):
             index = take_from_stock(game)
         else:
-            stream = wrapping_add(stream, STEP)
+            stream += STEP
             place = high_product(scramble(stream), size + 1)
             index = stock[place]
             stock[place] = stock[size]

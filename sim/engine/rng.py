@@ -9,8 +9,6 @@ from sim.native.kernel import (
     high_product,
     kernel,
     shift_down,
-    wrapping_add,
-    wrapping_product,
 )
 
 STEP = 0x9E3779B97F4A7C15 - 2**64
@@ -20,21 +18,21 @@ _SECOND_FACTOR = 0x94D049BB133111EB - 2**64
 
 @kernel
 def scramble(word: int) -> int:
-    word = wrapping_product(word ^ shift_down(word, 30), _FIRST_FACTOR)
-    word = wrapping_product(word ^ shift_down(word, 27), _SECOND_FACTOR)
+    word = (word ^ shift_down(word, 30)) * _FIRST_FACTOR
+    word = (word ^ shift_down(word, 27)) * _SECOND_FACTOR
     return word ^ shift_down(word, 31)
 
 
 @kernel
 def stream_for(key: int, number: int) -> int:
     """The start of stream `number` of those that belong to `key`."""
-    return scramble(wrapping_add(key, wrapping_product(number, STEP)))
+    return scramble(key + number * STEP)
 
 
 @kernel
 def next_word(game: Words, stream: int) -> int:
     """64 random bits from the stream kept in the word `stream`."""
-    game[stream] = wrapping_add(game[stream], STEP)
+    game[stream] += STEP
     return scramble(game[stream])
 
 
@@ -59,4 +57,4 @@ def seat_below(game: Words, n: int) -> int:
 def seed_seats(game: Words, stream: int) -> None:
     """Gives each seat its own stretch of one stream, 2**56 numbers long."""
     for seat in range(at.MAX_PLAYERS):
-        game[at.SEAT_STREAMS + seat] = wrapping_add(stream, wrapping_product(seat << 56, STEP))
+        game[at.SEAT_STREAMS + seat] = stream + (seat << 56) * STEP

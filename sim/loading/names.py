@@ -27,8 +27,6 @@ from sim.strategy.labels import builtin_name, label
 from sim.strategy.parameters import build, declared, is_strategy_class
 from sim.strategy.state.code import is_builtin_file
 
-__all__ = ["builtins", "label", "nearest_spelling", "read_name", "resolve"]
-
 _ARGUMENTS = r"\s*(?:\((?P<arguments>.*)\))?"
 _NAME = re.compile(rf"(?P<head>[^()]*?){_ARGUMENTS}", re.DOTALL)
 # A file's path may hold brackets of its own, in pairs.

@@ -183,18 +183,18 @@ class Runner:
             if not (seat.native and seat.is_native) or len(seat.native.text) > _LONGEST_TEXT:
                 return None
             used = {METHODS.index(name): name for name in seat.native.methods} | {at.RESET: "reset"}
-            sources.append((seat.native.fixed_text(), used))
+            sources.append((seat.native.fixed_code(), used))
         fixed = {word: driver.words[word] for word in (*range(at.FIXED_WORDS), *_FIXED_IN_A_RUN)}
         return fixed | {at.PAUSE_EACH_GAME: 0} | ({} if self.plan.record else {at.LOG: 0}), sources
 
 
 def _specialised_loop(key: str, fixed: dict[int, int], sources: list[Source]) -> Callable[[int], int]:
     def compiled() -> bytes:
-        from sim.compiler.specialization import fuse
+        from sim.compiler.specialization import specialise
 
-        return fuse(fixed, sources, library.engine().bitcode)
+        return specialise(fixed, sources, library.engine().bitcode)
 
-    return library.function_at(library.load(key, compiled).address("fused"), 1)
+    return library.function_at(library.load(key, compiled).address("specialised"), 1)
 
 
 @functools.cache

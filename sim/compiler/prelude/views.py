@@ -6,8 +6,8 @@ from typing import Any
 
 from sim.cards.cards import card_at, cards_of
 from sim.cards.plays import meld_of
-from sim.compiler.kernels.kept_views import copy_if_kept
 from sim.compiler.prelude.sequences import Sequence
+from sim.compiler.primitives.kernels import copy_if_kept
 from sim.compiler.primitives.objects import record, refuse
 from sim.compiler.primitives.scalars import word_at
 from sim.compiler.refusals import KEEPS_VIEWS
