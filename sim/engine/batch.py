@@ -10,17 +10,8 @@ from sim.engine.information_set import seat_after
 from sim.engine.loop import play_on, reset_strategy, step
 from sim.engine.piles import deal
 from sim.engine.rng import below, stream_for
-from sim.native.kernel import (
-    Words,
-    choose,
-    count,
-    exported_kernel,
-    exported_routine,
-    int16s,
-    int32s,
-    kernel,
-    routine,
-)
+from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, routine
+from sim.native.primitives import choose, count, int16s, int32s
 
 RESULT_HEAD = 5
 RESULT_OUTCOME, RESULT_WINNER, RESULT_TURNS, RESULT_RESHUFFLES, RESULT_GAME_IN_MATCH = range(RESULT_HEAD)

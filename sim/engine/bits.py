@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from sim.cards.cards import ACES, NATURALS
-from sim.native.kernel import choose, exported_kernel, first_bit, kernel, last_bit, rotate
+from sim.native.kernel import exported_kernel, kernel
+from sim.native.primitives import choose, first_bit, last_bit, rotate
 
 SUIT = 0x1FFF
 

@@ -19,19 +19,8 @@ from sim.engine.batch import (
     SEAT_STRATEGY,
 )
 from sim.engine.log import ACTION_MASK, ACTION_SHIFT, KEY_BITS, MELD_SHIFT, NEW_TURN_SHIFT, SEAT_SHIFT
-from sim.native.kernel import (
-    Words,
-    address,
-    choose,
-    exported_routine,
-    int8s,
-    int16s,
-    int32s,
-    int64s,
-    kernel,
-    rarely,
-    vector_routine,
-)
+from sim.native.kernel import Words, exported_routine, kernel, vector_routine
+from sim.native.primitives import address, choose, int8s, int16s, int32s, int64s, rarely
 
 GAME_COLUMNS = ("outcome", "winner", "winner_seat", "points", "turns", "reshuffles", "game_in_match")
 PLAYER_COLUMNS = ("seat", "strategy", "won", "points", "net_points", "hand_points")

@@ -18,16 +18,8 @@ from sim.engine.points import points
 from sim.engine.rng import below
 from sim.engine.rollout import NO_WORLD, deal_places, greet_seats, imagine_world
 from sim.engine.solver import unmatched
-from sim.native.kernel import (
-    Words,
-    address,
-    choose,
-    count,
-    exported_routine,
-    int8s,
-    kernel,
-    routine,
-)
+from sim.native.kernel import Words, exported_routine, kernel, routine
+from sim.native.primitives import address, choose, count, int8s
 
 #: The bytes of a moment, each with how much a difference of one in it matters.
 MOMENT = {

@@ -22,19 +22,8 @@ from sim.engine.move_generation import (
 from sim.engine.piles import pile_card
 from sim.engine.points import points
 from sim.engine.solver import unmatched
-from sim.native.kernel import (
-    Words,
-    choose,
-    count,
-    exported_routine,
-    first_bit,
-    int8s,
-    int32s,
-    kernel,
-    last_bit,
-    routine,
-    vector_routine,
-)
+from sim.native.kernel import Words, exported_routine, kernel, routine, vector_routine
+from sim.native.primitives import choose, count, first_bit, int8s, int32s, last_bit
 
 N_CARDS = 54
 N_PLANES = 10

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.native.kernel import Words, choose, count, exported_kernel, exported_routine
+from sim.native.kernel import Words, exported_kernel, exported_routine
+from sim.native.primitives import choose, count
 
 
 @exported_kernel

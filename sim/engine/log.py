@@ -10,18 +10,8 @@ from sim.cards.cards import FIRST_JOKER, NATURALS
 from sim.engine import layout as at
 from sim.engine.bits import ranks_of, up
 from sim.engine.melds import X1, X2, is_set, span_of, stand_ins
-from sim.native.kernel import (
-    Words,
-    choose,
-    count,
-    exported_kernel,
-    first_bit,
-    int32s,
-    int64s,
-    kernel,
-    rarely,
-    routine,
-)
+from sim.native.kernel import Words, exported_kernel, kernel, routine
+from sim.native.primitives import choose, count, first_bit, int32s, int64s, rarely
 
 KEY_BITS = 19
 ACTION_SHIFT, SEAT_SHIFT, MELD_SHIFT, NEW_TURN_SHIFT = 19, 23, 26, 31

@@ -12,7 +12,8 @@ from sim.engine.log import MELD_SHIFT, NEW_TURN, lay_off_key, meld_key, record
 from sim.engine.melds import add_meld, lay
 from sim.engine.move_generation import discardable
 from sim.engine.piles import peek, put_on_pile, take_from_pile, take_peeked
-from sim.native.kernel import Words, call, choose, count, exported_routine, first_bit, kernel, rarely, routine
+from sim.native.kernel import Words, exported_routine, kernel, routine
+from sim.native.primitives import call, choose, count, first_bit, rarely
 
 
 @kernel
@@ -119,26 +120,67 @@ def reset_strategy(game: Words, seat: int) -> int:
     return ask(game, binding, at.RESET) if game[binding + at.RESET] else 0
 
 
+# The four hooks that hold a game's rules. Each carries out a phase's reply, and returns 0 or the fault in it.
+
+
 @kernel
-def take_reply(game: Words, reply: int) -> int:
-    """The hook that holds a game's rules. It carries out the phase's reply, and returns 0 or the fault."""
+def take_draw(game: Words, reply: int) -> int:
+    return at.NO_SUCH_PHASE
+
+
+@kernel
+def take_play(game: Words, reply: int) -> int:
+    return at.NO_SUCH_PHASE
+
+
+@kernel
+def take_discard(game: Words, reply: int) -> int:
+    return at.NO_SUCH_PHASE
+
+
+@kernel
+def take_own(game: Words, reply: int) -> int:
     return at.NO_SUCH_PHASE
 
 
 @kernel
 def play_turns(game: Words) -> int:
-    """A hook, for speed alone: where a game spells out its phases, the strategies can be inlined in each."""
+    """The shared phases are spelt out, so that the strategies can be inlined in each."""
     while game[at.PHASE] != at.OVER:
-        phase, binding = game[at.PHASE], binding_at(game, game[at.SEAT])
-        game[at.FUEL] -= phase == at.DRAW
-        if game[at.FUEL] < 0:
-            return at.PAUSED
-        if is_interpreted(game, binding, phase):
-            return at.WAITING + phase
-        reply = ask(game, binding, phase)
-        fault = at.BAILED_OUT if reply < 0 else take_reply(game, reply)
-        if fault:
-            return fault
+        if game[at.PHASE] == at.DRAW:
+            binding = binding_at(game, game[at.SEAT])
+            game[at.FUEL] -= 1
+            if game[at.FUEL] < 0:
+                return at.PAUSED
+            if is_interpreted(game, binding, at.DRAW):
+                return at.WAITING + at.DRAW
+            reply = ask(game, binding, at.DRAW)
+            fault = at.BAILED_OUT if reply < 0 else take_draw(game, reply)
+            if fault:
+                return fault
+        binding = binding_at(game, game[at.SEAT])  # A draw that is passed up moves on to another seat.
+        while game[at.PHASE] == at.PLAY:
+            if is_interpreted(game, binding, at.PLAY):
+                return at.WAITING + at.PLAY
+            reply = ask(game, binding, at.PLAY)
+            fault = at.BAILED_OUT if reply < 0 else take_play(game, reply)
+            if fault:
+                return fault
+        if game[at.PHASE] == at.DISCARD:
+            if is_interpreted(game, binding, at.DISCARD):
+                return at.WAITING + at.DISCARD
+            reply = ask(game, binding, at.DISCARD)
+            fault = at.BAILED_OUT if reply < 0 else take_discard(game, reply)
+            if fault:
+                return fault
+        if at.DISCARD < game[at.PHASE] < at.OVER:
+            binding = binding_at(game, game[at.SEAT])
+            if is_interpreted(game, binding, game[at.PHASE]):
+                return at.WAITING + game[at.PHASE]
+            reply = ask(game, binding, game[at.PHASE])
+            fault = at.BAILED_OUT if reply < 0 else take_own(game, reply)
+            if fault:
+                return fault
     return at.FINISHED
 
 
@@ -163,4 +205,10 @@ def step(game: Words, reply: int) -> int:
         greet_next(game)
         return 0
     peek(game)
-    return take_reply(game, reply)
+    if game[at.PHASE] == at.DRAW:
+        return take_draw(game, reply)
+    if game[at.PHASE] == at.PLAY:
+        return take_play(game, reply)
+    if game[at.PHASE] == at.DISCARD:
+        return take_discard(game, reply)
+    return take_own(game, reply) if game[at.PHASE] < at.OVER else at.NO_SUCH_PHASE

@@ -24,19 +24,8 @@ from sim.engine.bits import (
     unrolled,
     up,
 )
-from sim.native.kernel import (
-    Words,
-    byte_field,
-    choose,
-    count,
-    exported_kernel,
-    exported_routine,
-    first_bit,
-    kernel,
-    last_bit,
-    rarely,
-    routine,
-)
+from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, routine
+from sim.native.primitives import byte_field, choose, count, first_bit, last_bit, rarely
 
 X1 = 1 << FIRST_JOKER
 X2 = 2 << FIRST_JOKER

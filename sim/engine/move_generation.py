@@ -11,17 +11,8 @@ from sim.cards.cards import FIRST_JOKER, JOKERS, NATURALS
 from sim.engine import layout as at
 from sim.engine.bits import lowest_card, next_subset, or_else, same_rank, two_in_a_run, two_other_suits, up
 from sim.engine.melds import X1, X2, is_set, meldable, run_span, standing
-from sim.native.kernel import (
-    Words,
-    byte_field,
-    choose,
-    count,
-    exported_kernel,
-    exported_routine,
-    first_bit,
-    kernel,
-    rarely,
-)
+from sim.native.kernel import Words, exported_kernel, exported_routine, kernel
+from sim.native.primitives import byte_field, choose, count, first_bit, rarely
 
 # A meld's cursor is (its first card, its kind, its variant), and melds come in that order.
 _A_SET = 14  # The kind of a run is its size.

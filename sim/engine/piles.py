@@ -6,17 +6,8 @@ from sim.engine import layout as at
 from sim.engine.information_set import look_from
 from sim.engine.log import record
 from sim.engine.rng import STEP, below, next_word, scramble, seed_seats, stream_for
-from sim.native.kernel import (
-    Words,
-    byte_field,
-    count,
-    exported_kernel,
-    exported_routine,
-    high_product,
-    kernel,
-    rarely,
-    routine,
-)
+from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, routine
+from sim.native.primitives import byte_field, count, high_product, rarely
 
 
 @exported_kernel

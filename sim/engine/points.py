@@ -5,17 +5,8 @@ from __future__ import annotations
 from sim.cards.cards import FIRST_JOKER, JOKERS
 from sim.engine import layout as at
 from sim.engine.bits import top_ranked
-from sim.native.kernel import (
-    Words,
-    byte_field,
-    choose,
-    count,
-    exported_kernel,
-    exported_routine,
-    first_bit,
-    rarely,
-    routine,
-)
+from sim.native.kernel import Words, exported_kernel, exported_routine, routine
+from sim.native.primitives import byte_field, choose, count, first_bit, rarely
 
 _USUAL_DIGITS = 4
 

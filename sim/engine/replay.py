@@ -12,18 +12,8 @@ from sim.engine.log import lay_off_key, meld_key
 from sim.engine.loop import step
 from sim.engine.move_generation import best_play, can_go_rummy, next_legal_lay_off, next_legal_meld
 from sim.engine.piles import deal
-from sim.native.kernel import (
-    Words,
-    byte_field,
-    choose,
-    exported_kernel,
-    exported_routine,
-    int8s,
-    int32s,
-    int64s,
-    kernel,
-    routine,
-)
+from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, routine
+from sim.native.primitives import byte_field, choose, int8s, int32s, int64s
 
 # What is given, as addresses: the `action`, `cards` and `meld` codes of the moves, a row of GAME_FACTS for
 # each game, the facts of each key of a move, and room to record one step.

@@ -3,13 +3,8 @@
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.native.kernel import (
-    Words,
-    exported_kernel,
-    high_product,
-    kernel,
-    shift_down,
-)
+from sim.native.kernel import Words, exported_kernel, kernel
+from sim.native.primitives import high_product, shift_down
 
 STEP = 0x9E3779B97F4A7C15 - 2**64
 _FIRST_FACTOR = 0xBF58476D1CE4E5B9 - 2**64

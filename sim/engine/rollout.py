@@ -11,16 +11,8 @@ from sim.engine.information_set import hidden_in_hand, look_from, maybe_held, ma
 from sim.engine.loop import ask, binding_at, play_on, reset_strategy, step
 from sim.engine.melds import meldable, near_melds
 from sim.engine.rng import below, next_word, seed_seats, stream_for
-from sim.native.kernel import (
-    Words,
-    byte_field,
-    choose,
-    count,
-    exported_routine,
-    first_bit,
-    kernel,
-    routine,
-)
+from sim.native.kernel import Words, exported_routine, kernel, routine
+from sim.native.primitives import byte_field, choose, count, first_bit
 
 #: The fault when the unseen cards cannot be shared out as the View says.
 NO_WORLD = -100

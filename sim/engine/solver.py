@@ -43,16 +43,8 @@ from sim.engine.melds import (
 )
 from sim.engine.move_generation import discardable
 from sim.engine.points import card_points, highest, points
-from sim.native.kernel import (
-    Words,
-    choose,
-    count,
-    exported_kernel,
-    exported_routine,
-    kernel,
-    rarely,
-    routine,
-)
+from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, routine
+from sim.native.primitives import choose, count, rarely
 
 #: A plan that goes out costs less than this, and any other at least this.
 GOES_OUT = 2

@@ -7,7 +7,8 @@ from sim.engine.batch import begin_game
 from sim.engine.encoding import observe, reply_for, write_mask
 from sim.engine.information_set import look_from
 from sim.engine.loop import play_on, step
-from sim.native.kernel import Words, choose, exported_kernel, exported_routine, int8s, int16s, int32s, int64s
+from sim.native.kernel import Words, exported_kernel, exported_routine
+from sim.native.primitives import choose, int8s, int16s, int32s, int64s
 
 #: In place of an action: go on to the next game, or only let the opponents play.
 NEXT_GAME, NO_ACTION = -1, -2

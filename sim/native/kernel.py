@@ -2,7 +2,7 @@
 
 A kernel's parameters are annotated `int`, `bool` or `Words`, and all its arithmetic is on signed 64-bit
 integers, which wrap round. It may assign, use `if`, `while` and `for` over a `range`, and call other kernels
-(itself included), the primitives here, and `min`, `max` and `abs`. Whatever names only globals is a constant.
+(itself included), those in `primitives`, and `min`, `max` and `abs`. Whatever names only globals is a constant.
 """
 
 from __future__ import annotations
@@ -57,32 +57,3 @@ vector_routine = _marker(exported=False, inlined=False, vectorised=True)
 #: The first two, also callable from Python and from compiled strategies as ``K.name``.
 exported_kernel = _marker(exported=True, inlined=True)
 exported_routine = _marker(exported=True, inlined=False)
-
-
-def _primitive(name: str) -> Callable[..., Any]:
-    def primitive(*arguments: object) -> Any:
-        raise TypeError(f"{name} exists only in compiled kernels.")
-
-    primitive.__name__ = name
-    return primitive
-
-
-# Each of these is a machine instruction or two, given in `sim.native.primitives`.
-count: Callable[[int], int] = _primitive("count")  # of the bits set
-first_bit: Callable[[int], int] = _primitive("first_bit")  # the place of the lowest; undefined for 0
-last_bit: Callable[[int], int] = _primitive("last_bit")
-rotate: Callable[[int, int], int] = _primitive("rotate")  # to the left
-shift_down: Callable[[int, int], int] = _primitive("shift_down")  # unsigned
-high_product: Callable[[int, int], int] = _primitive("high_product")  # the top 64 bits, unsigned
-wrapping_add: Callable[[int, int], int] = _primitive("wrapping_add")
-wrapping_product: Callable[[int, int], int] = _primitive("wrapping_product")
-choose: Callable[[object, int, int], int] = _primitive("choose")  # a conditional without a branch
-rarely: Callable[[object], bool] = _primitive("rarely")  # a condition that is false in the usual game
-address: Callable[[Words], int] = _primitive("address")
-# Pointers to an address. One to numbers of 16 or 32 bits must not point into a game, or to words.
-int8s: Callable[[int], Words] = _primitive("int8s")
-int16s: Callable[[int], Words] = _primitive("int16s")
-int32s: Callable[[int], Words] = _primitive("int32s")
-int64s: Callable[[int], Words] = _primitive("int64s")
-byte_field: Callable[[Words, int], Words] = _primitive("byte_field")  # the bytes from this word on
-call: Callable[[int, Words, int], int] = _primitive("call")  # a strategy's function: (view, self) -> reply

@@ -295,7 +295,7 @@ class Lowering:
         for part in ast.walk(node):
             if isinstance(part, ast.Name) and part.id in self._locals:
                 return None
-            if isinstance(part, ast.Call) and self._callee(part) in (*self._kernels, *PRIMITIVES, *POINTERS):
+            if isinstance(part, ast.Call) and self._callee(part) in (*self._kernels, *PRIMITIVES):
                 return None
         return eval(ast.unparse(node), self._kernel.function.__globals__)
 
@@ -353,10 +353,10 @@ class Lowering:
             return self._call_kernel(name, values)
         plain = [value.address if isinstance(value, Pointer) else value for value in values]
         if name in POINTERS:
-            template, item = POINTERS[name]
+            item = POINTERS[name]
             region = "records" if item in ("i16", "i32") else "block"
             field = self._field(*node.args) if name == "byte_field" else None
-            return Pointer(self._let(template, *plain), item, field or region)
+            return Pointer(self._let(PRIMITIVES[name], *plain), item, field or region)
         if name not in PRIMITIVES or f"{{{len(values) - 1}}}" not in PRIMITIVES[name]:
             raise self._refuse(node)
         return self._let(PRIMITIVES[name], *plain)

@@ -13,23 +13,28 @@ from sim.engine.information_set import look_from, seat_after
 from sim.engine.log import NO_CARDS, record
 from sim.engine.loop import begin_turn
 from sim.games import basic, common
-from sim.games.basic.turn import take_basic_reply
-from sim.native.kernel import Words, choose, count, kernel
+from sim.games.basic.turn import discard
+from sim.native.kernel import Words, kernel
+from sim.native.primitives import choose, count
 from sim.rules.spec import Action, Ending, Remedy
 
 FOLD, FOLDS, FOLDED = at.own_phase(), at.OWN_ACTION, len(basic.GAME.endings)
 
 
 @kernel
-def take_fold_reply(game: Words, reply: int) -> int:
-    seat, phase = game[at.SEAT], game[at.PHASE]
-    if phase != FOLD:
-        fault = take_basic_reply(game, reply)
-        if phase == at.DISCARD and game[at.PHASE] == at.DRAW:  # The next turn must wait.
-            game[at.TURN] -= 1
-            game[at.PHASE] = FOLD
-            look_from(game, seat)
-        return fault
+def discard_and_ask(game: Words, index: int) -> int:
+    seat = game[at.SEAT]
+    fault = discard(game, index)
+    if game[at.PHASE] == at.DRAW:  # The next turn must wait.
+        game[at.TURN] -= 1
+        game[at.PHASE] = FOLD
+        look_from(game, seat)
+    return fault
+
+
+@kernel
+def fold(game: Words, reply: int) -> int:
+    seat = game[at.SEAT]
     if not reply:
         begin_turn(game, seat_after(game, seat))
         return 0
@@ -42,7 +47,7 @@ def take_fold_reply(game: Words, reply: int) -> int:
 
 
 @kernel
-def recorded_fold_reply(game: Words, log: Words) -> int:
+def recorded_fold(game: Words, log: Words) -> int:
     return (
         replay.next_action(log) == FOLDS if game[at.PHASE] == FOLD else replay.usual_recorded_reply(game, log)
     )
@@ -58,7 +63,11 @@ _FOLD = common.yes_or_no(
     flag="folded",
     remedies=(Remedy("fold", "fold", "True"), Remedy("fold", "stay in", "False")),
 )
-_KERNELS = {shared: own for shared, own in basic.GAME.kernels.items() if shared is not loop.play_turns}
+_KERNELS = {
+    loop.take_discard: discard_and_ask,
+    loop.take_own: fold,
+    replay.recorded_reply: recorded_fold,
+}
 
 GAME = dataclasses.replace(
     basic.GAME,
@@ -66,7 +75,7 @@ GAME = dataclasses.replace(
     title="Fold Rummy",
     standard_deal={2: 7},
     presets={"fold": {"game": "fold"}},
-    kernels=_KERNELS | {loop.take_reply: take_fold_reply, replay.recorded_reply: recorded_fold_reply},
+    kernels={**basic.GAME.kernels, **_KERNELS},
     decisions=common.in_order(*basic.GAME.decisions.values(), _FOLD),
     actions={**basic.GAME.actions, "fold": Action(0, "folds")},
     endings={**basic.GAME.endings, "folded": Ending("saw a fold", "{winner} scores {points} for the fold.")},

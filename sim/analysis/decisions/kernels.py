@@ -12,17 +12,8 @@ from sim.engine.move_generation import legal_replies, propose
 from sim.engine.piles import top_of_pile
 from sim.engine.points import points
 from sim.engine.solver import unmatched
-from sim.native.kernel import (
-    Words,
-    call,
-    choose,
-    exported_kernel,
-    exported_routine,
-    first_bit,
-    int8s,
-    int64s,
-    kernel,
-)
+from sim.native.kernel import Words, exported_kernel, exported_routine, kernel
+from sim.native.primitives import call, choose, first_bit, int8s, int64s
 
 # What is asked for.
 N_GAMES, KIND, CANDIDATES, LAST_TURN = range(replay.LOG_WORDS, replay.LOG_WORDS + 4)

@@ -23,8 +23,9 @@ from sim.compiler.memory import (
 from sim.compiler.registry import helper, primitive
 from sim.compiler.values import FIRST_CHAR, FIRST_SYMBOL, SHORT_TEXT, TEXT_PRIME, Scalar, Value, integer
 from sim.engine.layout import GAME_WORDS
-from sim.native.kernel import Kernel, Words, int64s, shift_down
+from sim.native.kernel import Kernel, Words
 from sim.native.lowering import Lowering, parameters, signature
+from sim.native.primitives import int64s, shift_down
 
 FAILED = 2**63 - 1
 _KERNELS: dict[str, Kernel] = {}

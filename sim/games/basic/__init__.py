@@ -126,8 +126,9 @@ GAME = GameSpec(
         "strict": {"lay_off_needs_meld": True, "discard_to_go_out": True},
     },
     kernels={
-        loop.take_reply: turn.take_basic_reply,
-        loop.play_turns: turn.play_basic_turns,
+        loop.take_draw: turn.draw,
+        loop.take_play: turn.play,
+        loop.take_discard: turn.discard,
         move_generation.can_go_rummy: planner.can_empty_hand,
         move_generation.best_play: planner.best_basic_play,
         move_generation.next_legal_meld: planner.next_basic_meld,

@@ -8,7 +8,8 @@ from sim.engine.bits import beside, down, in_runs, lowest_card, lowest_row, same
 from sim.engine.melds import X2, is_plain_meld, is_set, meldable, plain_meldable, standing, stood_for
 from sim.engine.move_generation import lay_offs_now, next_meld, propose, propose_lay_off, spare_cards
 from sim.engine.solver import GOES_OUT, solve, turn_cost
-from sim.native.kernel import Words, choose, count, kernel, rarely, routine
+from sim.native.kernel import Words, kernel, routine
+from sim.native.primitives import choose, count, rarely
 
 
 @kernel

@@ -7,12 +7,9 @@ from sim.engine import layout as at
 from sim.engine.information_set import seat_after
 from sim.engine.log import NEW_TURN, NO_CARDS, record
 from sim.engine.loop import (
-    ask,
     begin_turn,
-    binding_at,
     draw_from_pile,
     draw_from_stock,
-    is_interpreted,
     lay_off_from_hand,
     meld_from_hand,
     shed,
@@ -22,7 +19,8 @@ from sim.engine.move_generation import may_lay_off, spare_cards
 from sim.engine.piles import renew_stock
 from sim.engine.points import points
 from sim.games.basic.planner import can_empty_hand, can_play, may_go_rummy, may_meld, seat_bit, solved_play
-from sim.native.kernel import Words, choose, count, first_bit, kernel, rarely, routine
+from sim.native.kernel import Words, kernel, routine
+from sim.native.primitives import choose, count, first_bit, rarely
 
 RUMMY_MULTIPLIER, STALEMATE = at.RULE_WORDS["rummy_multiplier"], at.RULE_WORDS["stalemate"]
 VOID = 0  # the first choice of `stalemate`
@@ -211,43 +209,3 @@ def discard(game: Words, index: int) -> int:
     else:
         begin_turn(game, seat_after(game, seat))
     return 0
-
-
-@kernel
-def take_basic_reply(game: Words, reply: int) -> int:
-    if game[at.PHASE] == at.DRAW:
-        return draw(game, reply)
-    if game[at.PHASE] == at.PLAY:
-        return play(game, reply)
-    return discard(game, reply)
-
-
-@kernel
-def play_basic_turns(game: Words) -> int:
-    while game[at.PHASE] != at.OVER:
-        binding = binding_at(game, game[at.SEAT])
-        if game[at.PHASE] == at.DRAW:
-            game[at.FUEL] -= 1
-            if game[at.FUEL] < 0:
-                return at.PAUSED
-            if is_interpreted(game, binding, at.DRAW):
-                return at.WAITING + at.DRAW
-            reply = ask(game, binding, at.DRAW)
-            fault = at.BAILED_OUT if reply < 0 else draw(game, reply)
-            if fault:
-                return fault
-        while game[at.PHASE] == at.PLAY:
-            if is_interpreted(game, binding, at.PLAY):
-                return at.WAITING + at.PLAY
-            reply = ask(game, binding, at.PLAY)
-            fault = at.BAILED_OUT if reply < 0 else play(game, reply)
-            if fault:
-                return fault
-        if game[at.PHASE] == at.DISCARD:
-            if is_interpreted(game, binding, at.DISCARD):
-                return at.WAITING + at.DISCARD
-            reply = ask(game, binding, at.DISCARD)
-            fault = at.BAILED_OUT if reply < 0 else discard(game, reply)
-            if fault:
-                return fault
-    return at.FINISHED

@@ -124,8 +124,9 @@ GAME = GameSpec(
     presets={"gin": {"game": "gin"}, "oklahoma": {"game": "gin", "knock_limit": "upcard"}},
     kernels={
         piles.after_deal: turn.offer_upcard,
-        loop.take_reply: turn.take_gin_reply,
-        loop.play_turns: turn.play_gin_turns,
+        loop.take_draw: turn.gin_draw,
+        loop.take_discard: turn.gin_discard,
+        loop.take_own: turn.knock,
         batch.deal_passes: turn.gin_deal_passes,
         replay.recorded_reply: turn.recorded_gin_reply,
         replay.reply_code: turn.gin_reply_code,

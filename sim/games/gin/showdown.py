@@ -9,7 +9,8 @@ from sim.engine.loop import lay_off_from_hand, meld_from_hand
 from sim.engine.melds import accepted_by, meldable, run_span
 from sim.engine.points import points
 from sim.engine.solver import solve, unmatched
-from sim.native.kernel import Words, choose, count, kernel, routine
+from sim.native.kernel import Words, kernel, routine
+from sim.native.primitives import choose, count
 
 GIN_BONUS, UNDERCUT_BONUS = at.RULE_WORDS["gin_bonus"], at.RULE_WORDS["undercut_bonus"]
 GIN, KNOCK, UNDERCUT, WALL, TURN_LIMIT = range(5)

@@ -7,13 +7,14 @@ from sim.engine import layout as at
 from sim.engine.encoding import FIGURES_AT, fraction, usual_observation
 from sim.engine.information_set import look_from, seat_after
 from sim.engine.log import NEW_TURN, record
-from sim.engine.loop import ask, begin_turn, binding_at, draw_from_pile, draw_from_stock, is_interpreted, shed
+from sim.engine.loop import begin_turn, draw_from_pile, draw_from_stock, shed
 from sim.engine.piles import top_of_pile
 from sim.engine.points import card_points, points
 from sim.engine.replay import next_action, usual_recorded_reply
 from sim.engine.solver import unmatched
 from sim.games.gin.showdown import TURN_LIMIT, WALL, end_void, show_down
-from sim.native.kernel import Words, choose, count, exported_kernel, int32s, kernel, rarely, routine
+from sim.native.kernel import Words, exported_kernel, kernel
+from sim.native.primitives import choose, count, int32s, rarely
 from sim.rules.options import NOT_A_NUMBER
 
 KNOCK_RULE = at.RULE_WORDS["knock_limit"]  # the limit, or NOT_A_NUMBER if the upcard sets it
@@ -98,51 +99,6 @@ def knock(game: Words, knocks: int) -> int:
     record(game, KNOCKED, game[at.SEAT], top_of_pile(game))
     show_down(game)
     return 0
-
-
-@kernel
-def take_gin_reply(game: Words, reply: int) -> int:
-    if game[at.PHASE] == at.DRAW:
-        return gin_draw(game, reply)
-    if game[at.PHASE] == at.DISCARD:
-        return gin_discard(game, reply)
-    if game[at.PHASE] == KNOCK_PHASE:
-        return knock(game, reply)
-    return at.NO_SUCH_PHASE
-
-
-@routine
-def play_gin_turns(game: Words) -> int:
-    while game[at.PHASE] != at.OVER:
-        if game[at.PHASE] == at.DRAW:
-            binding = binding_at(game, game[at.SEAT])
-            game[at.FUEL] -= 1
-            if game[at.FUEL] < 0:
-                return at.PAUSED
-            if is_interpreted(game, binding, at.DRAW):
-                return at.WAITING + at.DRAW
-            reply = ask(game, binding, at.DRAW)
-            fault = at.BAILED_OUT if reply < 0 else gin_draw(game, reply)
-            if fault:
-                return fault
-        binding = binding_at(game, game[at.SEAT])  # A pass moves on to the other seat.
-        if game[at.PHASE] == at.DISCARD:
-            if is_interpreted(game, binding, at.DISCARD):
-                return at.WAITING + at.DISCARD
-            reply = ask(game, binding, at.DISCARD)
-            fault = at.BAILED_OUT if reply < 0 else gin_discard(game, reply)
-            if fault:
-                return fault
-        if game[at.PHASE] == KNOCK_PHASE:
-            if is_interpreted(game, binding, KNOCK_PHASE):
-                return at.WAITING + KNOCK_PHASE
-            reply = ask(game, binding, KNOCK_PHASE)
-            fault = at.BAILED_OUT if reply < 0 else knock(game, reply)
-            if fault:
-                return fault
-        elif game[at.PHASE] == at.PLAY:  # Only a made-up position has this phase.
-            return at.NO_SUCH_PHASE
-    return at.FINISHED
 
 
 # The other hooks
