@@ -107,3 +107,8 @@ def shown(value: object) -> str:
     short = reprlib.Repr()
     short.maxstring = short.maxother = 60
     return " ".join(short.repr(value).split())
+
+
+def brief(error: Exception) -> str:
+    """An error on one line, to go inside a sentence."""
+    return " ".join(f"{type(error).__name__}: {error}".split()).rstrip(".")

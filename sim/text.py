@@ -1,11 +1,15 @@
-"""Counts in words, and a user's text kept as text in charts, Markdown and CSV files."""
+"""Text: counts in words, values as users type them, and their text kept as text in charts and files."""
 
 from __future__ import annotations
 
+import ast
+import math
 import re
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from sim.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,12 +19,48 @@ _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~$&#@]|:(?=\S)|(?<=www)\.|^[-+=](?!
 _LIST_NUMBER = re.compile(r"^(\d+)([.)](\s|$))")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_FLAGS = {"true": True, "yes": True, "false": False, "no": False}
+_WORDS = {**_FLAGS, "none": None, "null": None, "inf": math.inf, "-inf": -math.inf}
+_PIECE = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|.""", re.DOTALL)
+_BARE_TEXT = re.compile(r"[\w.♣♦♥♠][\w.♣♦♥♠ -]*")
 
 
 def count(number: int, noun: str = "game") -> str:
     """`count(12000)` is "12,000 games", and `count(1, "match")` is "1 match"."""
     plural = noun + ("es" if noun.endswith("ch") else "s")
     return f"{number:,} {noun if number == 1 else plural}"
+
+
+def split_commas(text: str) -> list[str]:
+    """The parts of `text` between the commas that are outside quotes and brackets."""
+    parts, depth = [""], 0
+    for piece in _PIECE.findall(text):
+        depth += (piece in ("(", "[", "{")) - (piece in (")", "]", "}"))
+        if piece == "," and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += piece
+    return [part.strip() for part in parts if part.strip()]
+
+
+def read_value(text: str) -> Any:
+    """A Python literal, `true`, `no`, `none` or `inf` in any case, or words without quotes. Runs no code."""
+    text = text.strip()
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    if re.fullmatch(r"0\d{1,18}", text):
+        return int(text)
+    try:
+        return ast.literal_eval(text)
+    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+        pass
+    if _BARE_TEXT.fullmatch(text):
+        return text
+    if text[:1] + text[-1:] in ("()", "[]") and text.count(text[0]) < 50:
+        return (tuple if text[0] == "(" else list)(map(read_value, split_commas(text[1:-1])))
+    raise InputError(
+        f"Cannot read the value {text!r}. Write a number, true or false, text in quotes, or a tuple of those."
+    )
 
 
 def one_line(text: object) -> str:

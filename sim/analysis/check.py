@@ -19,7 +19,7 @@ from sim.errors import CompileWarning, InputError, StrategyError, whole_number
 from sim.loading.names import label, resolve
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules
 from sim.runs.chunks import BatchDriver
-from sim.runs.plan import Plan, checked_seed, make_plan
+from sim.runs.plan import Options, Plan, checked_seed
 from sim.runs.progress import progress_bar
 from sim.runs.runner import Runner
 from sim.runs.tables import build_tables
@@ -245,12 +245,12 @@ class _Table:
 def _tables(subject: Strategy, seed: int, rules: Rules) -> list[_Table]:
     """A table for each player count that the rules allow."""
     rules.deal_size(MIN_PLAYERS)
-    name, tables = label(subject), []
+    name, tables, options = label(subject), [], Options.of(seed=seed, rules=rules)
     for n_players in range(MIN_PLAYERS, MAX_PLAYERS + 1):
         with contextlib.suppress(InputError):
             rules.deal_size(n_players)
             lineup = {name: subject} | resolve_field(_OPPONENTS[: n_players - 1], "field", [name])
-            tables.append(_Table(make_plan(lineup, seed=seed, rules=rules, duplicate=False)))
+            tables.append(_Table(options.plan(lineup, record=True, duplicate=False)))
     return tables
 
 

@@ -8,8 +8,7 @@ from __future__ import annotations
 import functools
 import itertools
 import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -26,6 +25,7 @@ from sim.analysis.stats.intervals import (
     Floats,
     Sums,
     added,
+    columns_of,
     quantile,
     stake_of,
     together,
@@ -147,17 +147,6 @@ def win_kind_rates(game: GameSpec) -> list[str]:
     return [f"{kind}_rate" for kind in game.win_kinds]
 
 
-class _Piece(NamedTuple):
-    """A metric over some consecutive whole units. `totals` has a row for each strategy, and last for none."""
-
-    metric: Metric
-    first_unit: int
-    totals: Floats
-    sizes: Floats
-    #: The value of each row of the table.
-    values: Floats
-
-
 class Measures:
     """The metrics of one run, by name. Each is read from the run's parts when it is asked for."""
 
@@ -169,13 +158,13 @@ class Measures:
 
     def whole(self, name: str) -> Sums:
         """A metric of the game as a whole."""
-        return together(self._sums(name))
+        return together(self._sums(name)[name])
 
     def by_strategy(self, name: str) -> dict[str, Sums]:
-        return dict(zip(self.labels, self._sums(name)[:-1], strict=True))
+        return dict(zip(self.labels, self._sums(name)[name][:-1], strict=True))
 
     def by_seat(self, name: str) -> list[Sums]:
-        return self._sums(name, by_seat=True)[:-1]
+        return self._sums(name, by_seat=True)[name][:-1]
 
     @functools.cached_property
     def scores(self) -> dict[str, Floats]:
@@ -206,82 +195,60 @@ class Measures:
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("outcome")
 
     def summary(self) -> pd.DataFrame:
-        """The table of `Run.summary`, with one pass over each table for all its metrics.
-
-        Nothing in it is paired, so it needs no batches: it counts the units that had each total and size.
-        These are whole numbers, so the result does not depend on where the run was cut into parts.
-        """
+        """The table of `Run.summary`, with one pass over each table for all its metrics."""
         estimated, counted = ["win_rate", "points", "net_points"], win_kind_rates(self.game)
         of_matches = ["match_win_rate"] if self._run.match_rules else []
-        units: dict[tuple[str, int], Counter[tuple[int, int]]] = defaultdict(Counter)
-        counts = dict.fromkeys([*counted, "stalemate_rate"], np.zeros(len(self.labels) + 1))
-        scores = np.zeros(0)  # For the stake, which would otherwise take a pass of its own.
-        for metric, _, totals, sizes, values in self._read([*estimated, *counts, *of_matches]):
-            if metric.name == "points":
-                scores = added(scores, np.bincount(values.astype(np.int64)))
-            if metric.name in counts:
-                counts[metric.name] = counts[metric.name] + totals.sum(axis=1)
-                continue
-            for place, own in enumerate(totals[:-1]):
-                units[metric.name, place].update(_frequencies(own, sizes))
-        stake = stake_of(np.arange(len(scores)), len(self.labels), scores)
-
-        def sums(name: str, place: int) -> Sums:
-            table = np.array(sorted((*key, n) for key, n in units[name, place].items()), float)
-            totals, sizes, frequencies = table.reshape(-1, 3).T
-            metric = metrics_of(self.game)[name]
-            return Sums(totals, sizes, stake if metric.unit else 1.0, metric.bounds, frequencies)
-
-        rows, n_games = [], self.n_games or math.nan
+        sums, rows = self._sums(*estimated, *counted, "stalemate_rate", *of_matches), []
         for place in range(len(self.labels)):
-            row: dict[str, float] = {"n_games": self.n_games}
-            for name in estimated:
-                row |= sums(name, place).estimate().columns(name)
-            row |= {name: counts[name][place] / n_games for name in counted}
-            row["stalemate_rate"] = counts["stalemate_rate"].sum() / n_games
+            row = {"n_games": self.n_games} | columns_of({name: sums[name][place] for name in estimated})
+            row |= {name: sums[name][place].value for name in counted}
+            row["stalemate_rate"] = together(sums["stalemate_rate"]).value
             for name in of_matches:
-                if (wins := sums(name, place)).n:
+                if (wins := sums[name][place]).n:
                     row |= {"n_matches": wins.n} | wins.estimate().columns(name)
             rows.append(row)
         return pd.DataFrame(rows, index=pd.Index(self.labels, name="strategy"))
 
-    def _sums(self, name: str, by_seat: bool = False) -> list[Sums]:
-        """The metric by batch: the part of each strategy or seat, and last that of the games nobody won."""
-        metric = metrics_of(self.game)[name]
-        totals, sizes, squares = [np.zeros(0)] * (len(self.labels) + 1), np.zeros(0), 0.0
-        for piece in self._read([name], by_seat):
-            batch = (piece.first_unit + np.arange(len(piece.sizes))) % _BATCHES
-            totals = list(map(added, totals, (np.bincount(batch, row) for row in piece.totals)))
-            sizes = added(sizes, np.bincount(batch, piece.sizes))
-            squares += float(np.square(piece.values).sum())
-        scale, bounds = self.stake if metric.unit == "points" else 1.0, metric.bounds
-        if metric.unit == "turns":
-            n = max(sizes.sum(), 1)
-            mean = added(*totals).sum() / n
-            scale, bounds = math.sqrt(max(squares / n - mean**2, 0)) or mean, (0.0, self._run.rules.max_turns)
-        return [Sums(part, sizes, scale, bounds) for part in totals]
+    def _sums(self, *names: str, by_seat: bool = False) -> dict[str, list[Sums]]:
+        """Each metric by batch: the part of each strategy or seat, and last that of the games nobody won.
 
-    def _read(self, names: Iterable[str], by_seat: bool = False) -> Iterator[_Piece]:
-        """Adds up these metrics by unit, one part of the run at a time."""
+        The sums are whole numbers, so they do not depend on where the run was cut into parts.
+        """
         metrics, n = [metrics_of(self.game)[name] for name in names], len(self.labels)
+        n_batches = min(self.n_games, _BATCHES)
+        totals = {name: np.zeros((n + 1, n_batches)) for name in names}
+        sizes, squares = {name: np.zeros(n_batches) for name in names}, dict.fromkeys(names, 0.0)
+        used, scores = 0, np.zeros(0)
         for table in dict.fromkeys(metric.table for metric in metrics):
             for rows, units in _pieces(self._run, table, _COLUMNS[table]):
-                first, units = int(units[0]), units - units[0]
-                n_units = int(units[-1]) + 1
                 if by_seat:
                     owners = rows["winner_seat"].to_numpy("i8", na_value=n)
                 else:
                     owners = _places(rows[_COLUMNS[table][0]], self.labels)
-                cells = owners * n_units + units
+                if table == "games":  # For the stake, which would otherwise take a pass of its own.
+                    scores = added(scores, np.bincount(rows["points"]))
+                batches = units % _BATCHES
+                cells, used = owners * n_batches + batches, max(used, int(batches.max()) + 1)
                 # `players` has a row for each seat.
-                all_rows = np.bincount(units) / (n if table == "players" else 1)
+                all_rows = np.bincount(batches, minlength=n_batches) / (n if table == "players" else 1)
                 for metric in (one for one in metrics if one.table == table):
-                    values, sizes = metric.value(rows).to_numpy(float), all_rows
+                    values, counted = metric.value(rows).to_numpy(float), all_rows
                     if metric.among:
-                        counted = metric.among(rows).to_numpy(float)
-                        values, sizes = values * counted, np.bincount(units, counted).astype(float)
-                    totals = np.bincount(cells, values, (n + 1) * n_units).astype(float, copy=False)
-                    yield _Piece(metric, first, totals.reshape(-1, n_units), sizes, values)
+                        among = metric.among(rows).to_numpy(float)
+                        values, counted = values * among, np.bincount(batches, among, n_batches)
+                    totals[metric.name] += np.bincount(cells, values, (n + 1) * n_batches).reshape(n + 1, -1)
+                    sizes[metric.name] += counted
+                    squares[metric.name] += float(np.square(values).sum()) if metric.unit == "turns" else 0
+        found = {}
+        for metric, parts, size in zip(metrics, totals.values(), sizes.values(), strict=True):
+            scale, bounds = 1.0, metric.bounds
+            if metric.unit == "points":
+                scale = stake_of(np.arange(len(scores)), n, scores) if len(scores) else self.stake
+            elif metric.unit == "turns":
+                mean, square = (total / max(size.sum(), 1) for total in (parts.sum(), squares[metric.name]))
+                scale, bounds = math.sqrt(max(square - mean**2, 0)) or mean, (0.0, self._run.rules.max_turns)
+            found[metric.name] = [Sums(part[:used], size[:used], scale, bounds) for part in parts]
+        return found
 
 
 class Scores(dict[str, Sums]):
@@ -363,10 +330,3 @@ def _places(column: pd.Series, labels: Sequence[str]) -> _Integers:
     """Each row's place among `labels`, or their number where it is missing."""
     values = pd.Categorical(column)
     return np.array([*map(labels.index, values.categories), len(labels)], np.int64).take(values.codes)
-
-
-def _frequencies(totals: Floats, sizes: Floats) -> dict[tuple[int, int], int]:
-    """How many units had each total and size."""
-    base = int(sizes.max()) + 1
-    keys, counts = np.unique((totals * base + sizes).astype(np.int64), return_counts=True)
-    return {divmod(key, base): count for key, count in zip(keys.tolist(), counts.tolist(), strict=True)}

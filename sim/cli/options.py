@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from sim.errors import InputError, SimError, whole_number
-from sim.loading.names import read_value, split_commas
+from sim.text import read_value, split_commas
 
 #: Keywords for the library function that a command calls.
 Keywords = dict[str, Any]

@@ -15,13 +15,13 @@ from sim.compiler.blocks import DataAddress
 from sim.compiler.calls import CACHED, Kernel, call, call_helper, unsupported
 from sim.compiler.exceptions import throw
 from sim.compiler.inspection import class_of, model_of, name_of
+from sim.compiler.literals import NONE, integer, is_static, literal, pack, static
 from sim.compiler.machine import Machine
 from sim.compiler.memory import Site, reachable_from
 from sim.compiler.operators import plain
 from sim.compiler.refusals import GLOBAL_CHANGE, KEEPS_VIEWS, LATE_VARIABLE, Raises, Unsupported
 from sim.compiler.registry import CLASS_MEMBERS, HELPERS, MISSING, Primitive, is_foreign, member_of
 from sim.compiler.values import (
-    NONE,
     Bound,
     Cell,
     Error,
@@ -35,11 +35,6 @@ from sim.compiler.values import (
     Super,
     Tuple,
     Value,
-    integer,
-    is_static,
-    literal,
-    pack,
-    static,
 )
 from sim.native import K
 from sim.rules.rules import OPTIONS, Rules

@@ -21,6 +21,7 @@ from sim.compiler.inspection import (
     name_of,
     refuse_container_subclass,
 )
+from sim.compiler.literals import integer, literal, pack, static
 from sim.compiler.machine import Machine
 from sim.compiler.non_inlined_calls import call_without_inlining
 from sim.compiler.refusals import Raises, Unsupported, unbuilt_text
@@ -37,10 +38,6 @@ from sim.compiler.values import (
     Static,
     Tuple,
     Value,
-    integer,
-    literal,
-    pack,
-    static,
 )
 from sim.strategy.base import Strategy
 from sim.strategy.view import View

@@ -13,25 +13,13 @@ from sim.compiler.calls import call, call_helper
 from sim.compiler.exceptions import as_error, is_exceptional, throw
 from sim.compiler.flow import Frame, Path
 from sim.compiler.inspection import known
+from sim.compiler.literals import NONE, is_static, literal, pack
 from sim.compiler.machine import Machine
 from sim.compiler.non_inlined_calls import leave
 from sim.compiler.opcodes import LOOP_SLOTS
 from sim.compiler.refusals import DICT_ARGUMENTS, LATE_VARIABLE, Raises, Unsupported
 from sim.compiler.registry import MISSING
-from sim.compiler.values import (
-    NONE,
-    Cell,
-    Closure,
-    Generator,
-    Handling,
-    Keywords,
-    Scalar,
-    Sealed,
-    Tuple,
-    is_static,
-    literal,
-    pack,
-)
+from sim.compiler.values import Cell, Closure, Generator, Handling, Keywords, Scalar, Sealed, Tuple
 
 Handler = Callable[[Machine, Frame, Any], None]
 _HANDLERS: dict[str, Handler] = {}

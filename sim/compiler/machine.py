@@ -12,25 +12,13 @@ from sim.compiler.blocks import Block, KernelCall
 from sim.compiler.bytecode import Routine
 from sim.compiler.flow import Flow, Frame, Function, Origin, Path, State
 from sim.compiler.inspection import LONGEST_FIXED_TUPLE, RECORDS, SCALARS, parts
+from sim.compiler.literals import integer, literal, static
 from sim.compiler.memory import GLOBALS, Site
 from sim.compiler.ordering import Context, Ordering
 from sim.compiler.refusals import GLOBAL_CHANGE, KEEPS_VIEWS, Unsupported
 from sim.compiler.registry import HELPERS
 from sim.compiler.seat_data import ShapeInference
-from sim.compiler.values import (
-    Bound,
-    Labelled,
-    Member,
-    Object,
-    Record,
-    Scalar,
-    Shape,
-    Static,
-    Value,
-    integer,
-    literal,
-    static,
-)
+from sim.compiler.values import Bound, Labelled, Member, Object, Record, Scalar, Shape, Static, Value
 from sim.strategy.view import View
 
 Place = tuple[str, int]

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sim.compiler.blocks import WIDE, Block
+from sim.compiler.literals import static
 from sim.compiler.registry import MISSING
 from sim.compiler.values import (
     LLVM_TYPES,
@@ -27,7 +28,6 @@ from sim.compiler.values import (
     flatten,
     kinds_of,
     parts_of,
-    static,
 )
 
 # A seat's memory begins with these words. An arena is a cursor and an end; one lasts a game, one a call.

@@ -12,13 +12,11 @@ from sim.cards.cards import Card
 from sim.compiler import blocks
 from sim.compiler.calls import call, call_helper, evaluate, unsupported
 from sim.compiler.inspection import class_of, known, model_of, name_of
+from sim.compiler.literals import FALSE, NONE, TRUE, literal, pack, static
 from sim.compiler.machine import Machine
 from sim.compiler.refusals import Raises, Unsupported
 from sim.compiler.registry import HELPERS, MISSING, Primitive, is_foreign, member_of
 from sim.compiler.values import (
-    FALSE,
-    NONE,
-    TRUE,
     Bound,
     Buffer,
     Generator,
@@ -30,9 +28,6 @@ from sim.compiler.values import (
     Static,
     Tuple,
     Value,
-    literal,
-    pack,
-    static,
 )
 
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}

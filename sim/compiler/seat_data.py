@@ -16,6 +16,7 @@ import numpy as np
 
 from sim.compiler.bytecode import routine_of
 from sim.compiler.inspection import SCALARS, Handle, Parts, elements_of, own_attributes, parts
+from sim.compiler.literals import float_word, literal, text_word
 from sim.compiler.memory import (
     GLOBALS,
     KNOWN_CHAINS,
@@ -41,9 +42,6 @@ from sim.compiler.values import (
     Shape,
     Static,
     Tuple,
-    float_word,
-    literal,
-    text_word,
 )
 from sim.strategy.parameters import attributes, declared
 from sim.strategy.state.code import functions_in

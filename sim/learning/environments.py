@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from sim.errors import SimError, whole_number
 from sim.loading.names import Lineup, StrategyLike, resolve_lineup
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, RulesLike, as_rules
-from sim.runs.plan import Plan, make_plan
+from sim.runs.plan import Options, Plan
 from sim.strategy.base import Strategy
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def aec_env(n_players: int = 2, *, rules: RulesLike = None) -> RummyAECEnv:
 def _plan(opponents: StrategyLike | Lineup, rules: RulesLike) -> Plan:
     is_one = isinstance(opponents, str | os.PathLike | type | Strategy)
     others = resolve_lineup([opponents] if is_one else opponents)  # type: ignore[arg-type, list-item]
-    return make_plan({"(the agent)": "greedy", **others}, rules=rules, duplicate=False, record=False)
+    return Options.of(rules=rules).plan({"(the agent)": "greedy", **others}, duplicate=False)
 
 
 @contextlib.contextmanager

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import ast
 import importlib
 import importlib.util
-import math
 import os
 import pkgutil
 import re
@@ -26,23 +24,12 @@ from sim.strategy.base import Strategy
 from sim.strategy.labels import builtin_name, label
 from sim.strategy.parameters import build, declared, is_strategy_class
 from sim.strategy.state.code import is_builtin_file
+from sim.text import read_value, split_commas
 
 _ARGUMENTS = r"\s*(?:\((?P<arguments>.*)\))?"
 _NAME = re.compile(rf"(?P<head>[^()]*?){_ARGUMENTS}", re.DOTALL)
 # A file's path may hold brackets of its own, in pairs.
 _FILE = re.compile(rf"(?P<head>(?:[^()]|\([^()]*\))*?\.(?:npz|py(?:\s*:[^():]*)?)){_ARGUMENTS}", re.DOTALL)
-_WORDS = {
-    "true": True,
-    "yes": True,
-    "false": False,
-    "no": False,
-    "none": None,
-    "null": None,
-    "inf": math.inf,
-    "-inf": -math.inf,
-}
-_PIECE = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|.""", re.DOTALL)
-_BARE_TEXT = re.compile(r"[\w.♣♦♥♠][\w.♣♦♥♠ -]*")
 
 #: A strategy as a name, a class or an instance.
 StrategyLike = str | os.PathLike[str] | type[Strategy] | Strategy
@@ -205,38 +192,6 @@ def _not_a_strategy(value: Any) -> InputError:
         )
     return InputError(
         f"{shown(value)} is no strategy. Give a name such as 'greedy', or a subclass of sim.Strategy."
-    )
-
-
-def split_commas(text: str) -> list[str]:
-    """The parts of `text` between the commas that are outside quotes and brackets."""
-    parts, depth = [""], 0
-    for piece in _PIECE.findall(text):
-        depth += (piece in ("(", "[", "{")) - (piece in (")", "]", "}"))
-        if piece == "," and depth == 0:
-            parts.append("")
-        else:
-            parts[-1] += piece
-    return [part.strip() for part in parts if part.strip()]
-
-
-def read_value(text: str) -> Any:
-    """A Python literal, `true`, `no`, `none` or `inf` in any case, or words without quotes. Runs no code."""
-    text = text.strip()
-    if text.lower() in _WORDS:
-        return _WORDS[text.lower()]
-    if re.fullmatch(r"0\d{1,18}", text):
-        return int(text)
-    try:
-        return ast.literal_eval(text)
-    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
-        pass
-    if _BARE_TEXT.fullmatch(text):
-        return text
-    if text[:1] + text[-1:] in ("()", "[]") and text.count(text[0]) < 50:
-        return (tuple if text[0] == "(" else list)(map(read_value, split_commas(text[1:-1])))
-    raise InputError(
-        f"Cannot read the value {text!r}. Write a number, true or false, text in quotes, or a tuple of those."
     )
 
 

@@ -2,7 +2,7 @@
 
 A kernel's parameters are annotated `int`, `bool` or `Words`, and all its arithmetic is on signed 64-bit
 integers, which wrap round. It may assign, use `if`, `while` and `for` over a `range`, and call other kernels
-(itself included), those in `primitives`, and `min`, `max` and `abs`. Whatever names only globals is a constant.
+(itself included), the `primitives`, and `min`, `max` and `abs`. Whatever names only globals is a constant.
 """
 
 from __future__ import annotations

@@ -95,7 +95,8 @@ rarely = _primitive(
 )
 #: Calls a strategy's function, at an address, with a game and its `self`.
 call = _primitive(
-    "call", "%_f = inttoptr i64 {0} to ptr\n%_g = ptrtoint ptr {1} to i64\n%_ = call i64 %_f(i64 %_g, i64 {2})"
+    "call",
+    "%_f = inttoptr i64 {0} to ptr\n%_g = ptrtoint ptr {1} to i64\n%_ = call i64 %_f(i64 %_g, i64 {2})",
 )
 address = _primitive("address", "%_ = ptrtoint ptr {0} to i64")
 #: Pointers to an address. One to numbers of 16 or 32 bits must not point into a game, or to words.

@@ -77,30 +77,6 @@ class Plan:
         return game_of(self.rules).methods
 
 
-def make_plan(
-    lineup: Lineup,
-    *,
-    seed: int | None = None,
-    rules: RulesLike = None,
-    duplicate: bool = True,
-    compile: bool = True,
-    record: bool = True,
-    match: MatchRules | None = None,
-) -> Plan:
-    check_flags(duplicate=duplicate, compile=compile, record=record)
-    seats = resolve_lineup(lineup)
-    if not MIN_PLAYERS <= len(seats) <= MAX_PLAYERS:
-        raise InputError(
-            f"Rummy needs {MIN_PLAYERS} to {MAX_PLAYERS} players, and the line-up has {len(seats)}. "
-            "Name one strategy for each player; a name may be repeated."
-        )
-    rules = as_rules(rules)
-    rules.deal_size(len(seats))
-    check_for_game(seats.values(), rules)
-    flags = bool(duplicate), bool(compile), bool(record)
-    return Plan(tuple(seats), tuple(seats.values()), checked_seed(seed), rules, *flags, match)
-
-
 def checked_seed(seed: int | None) -> int:
     """The seed as an int; a new one for None."""
     if seed is None:
@@ -170,15 +146,17 @@ class Options:
         self, lineup: Lineup, *, record: bool = False, duplicate: bool = True, match: MatchRules | None = None
     ) -> Plan:
         """The plan of `lineup` under these options."""
-        return make_plan(
-            lineup,
-            seed=self.seed,
-            rules=self.rules,
-            compile=self.compile,
-            record=record,
-            duplicate=duplicate,
-            match=match,
-        )
+        check_flags(duplicate=duplicate, record=record)
+        seats = resolve_lineup(lineup)
+        if not MIN_PLAYERS <= len(seats) <= MAX_PLAYERS:
+            raise InputError(
+                f"Rummy needs {MIN_PLAYERS} to {MAX_PLAYERS} players, and the line-up has {len(seats)}. "
+                "Name one strategy for each player; a name may be repeated."
+            )
+        self.rules.deal_size(len(seats))
+        check_for_game(seats.values(), self.rules)
+        flags = bool(duplicate), self.compile, bool(record)
+        return Plan(tuple(seats), tuple(seats.values()), self.seed, self.rules, *flags, match)
 
 
 def plays(*, without: tuple[str, ...] = ()) -> Callable[[Callable[P, R]], Callable[P, R]]:

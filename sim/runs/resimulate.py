@@ -10,7 +10,7 @@ import pandas as pd
 from sim.errors import InputError
 from sim.loading.names import Lineup, builtins, resolve_lineup
 from sim.runs.chunks import play_chunk
-from sim.runs.plan import Plan, make_plan
+from sim.runs.plan import Options, Plan
 from sim.runs.saved.manifest import Entrant, Setup
 from sim.runs.selection import rows_of
 from sim.runs.tables import build_tables
@@ -69,15 +69,11 @@ def play_again(
     if strategies is None:
         strategies = [_builtin(entrant) for entrant in setup.lineup]
     _check_unchanged(setup, strategies, "Change it back, or play a new run with record=True.")
-    plan = make_plan(
-        dict(zip(setup.labels, strategies, strict=True)),
-        seed=setup.seed,
-        rules=setup.rules,
-        duplicate=setup.duplicate,
-        compile=any(entrant.compiled for entrant in setup.lineup),
-        record=True,
-        match=setup.match,
+    options = Options.of(
+        seed=setup.seed, rules=setup.rules, compile=any(one.compiled for one in setup.lineup)
     )
+    lineup = dict(zip(setup.labels, strategies, strict=True))
+    plan = options.plan(lineup, record=True, duplicate=setup.duplicate, match=setup.match)
     numbers = games["game"].to_numpy()
     stretches = np.split(numbers, np.flatnonzero(np.diff(numbers) > _GAP) + 1)
     moves = [_moves(plan, {"games": games, "players": players}, stretch) for stretch in stretches]

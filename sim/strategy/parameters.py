@@ -17,7 +17,7 @@ import weakref
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard, TypeVar
 
-from sim.errors import InputError, SimError, shown, suggestion
+from sim.errors import InputError, SimError, brief, shown, suggestion
 from sim.strategy.state.code import functions_in, names_in
 
 if TYPE_CHECKING:
@@ -140,8 +140,7 @@ def build(cls: type[S], values: Mapping[str, Any]) -> S:
     except SimError:
         raise
     except Exception as error:
-        reason = " ".join(f"{type(error).__name__}: {error}".split())
-        raise InputError(f"{cls.__name__} cannot be created: its __init__ raised {reason}") from error
+        raise InputError(f"{cls.__name__} cannot be created: its __init__ raised {brief(error)}.") from error
     for name in later:
         object.__setattr__(strategy, name, fitted[name])
     vars(strategy)[_ARGUMENTS] = fitted | {name: given[name] for name in given if type(fitted[name]) is float}

@@ -13,8 +13,8 @@ import re
 import sys
 
 from sim.compiler import compile_strategy
-from sim.runs.plan import make_plan
 from sim.runs.preflight import FAILED, Trial, first_difference
+from tests.runs.support import make_plan
 
 #: For each type: its local variables, then its attributes on self.
 VARIABLES = {

@@ -13,8 +13,8 @@ import sim
 from sim.compiler import compile_strategy
 from sim.play.game import Game
 from sim.runs.chunks import play_chunk
-from sim.runs.plan import make_plan
 from sim.runs.tables import build_tables
+from tests.runs.support import make_plan
 
 _FUNCTION = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 BAILED_OUT = -1

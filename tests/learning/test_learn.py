@@ -14,8 +14,8 @@ from sim.learning.network import Network
 from sim.learning.training import _TRACE, Choices, Explorer, MatchOdds, Tape, returns
 from sim.models.features import N_FEATURES
 from sim.runs.chunks import play_chunk
-from sim.runs.plan import make_plan
 from tests.report.charts.layout import faults
+from tests.runs.support import make_plan
 
 TINY = {"n_games": 300, "test_games": 60, "seed": 1, "n_jobs": 1}
 

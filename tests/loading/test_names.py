@@ -6,7 +6,8 @@ import pytest
 
 import sim
 from sim.loading import shipped
-from sim.loading.names import builtins, label, read_value, resolve, resolve_lineup
+from sim.loading.names import builtins, label, resolve, resolve_lineup
+from sim.text import read_value
 
 MINE = """
 import sim

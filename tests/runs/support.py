@@ -2,7 +2,7 @@
 
 from sim import Rules, Strategy
 from sim.runs.chunks import play_chunk
-from sim.runs.plan import make_plan
+from sim.runs.plan import Options
 from sim.runs.tables import build_tables
 from tests.referee import check_tables
 
@@ -96,3 +96,7 @@ class NeverPlays(Strategy):
 
     def play(self, view):
         return None
+
+
+def make_plan(lineup, *, record=True, duplicate=True, match=None, **shared):
+    return Options.of(**shared).plan(lineup, record=record, duplicate=duplicate, match=match)

@@ -7,8 +7,8 @@ import pytest
 
 import sim
 from sim.analysis.positions.determinization import Imagined
-from sim.runs.plan import make_plan
 from sim.runs.runner import Runner
+from tests.runs.support import make_plan
 
 pytestmark = pytest.mark.filterwarnings("ignore::sim.CompileWarning")
 

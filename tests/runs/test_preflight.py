@@ -27,7 +27,7 @@ from sim.compiler.values import Identity
 from sim.native import cache
 from sim.runs import preflight, runner
 from sim.runs.chunks import play_chunk
-from sim.runs.plan import make_plan
+from tests.runs.support import make_plan
 
 
 def play(strategy, n_games=6, **options):
@@ -108,7 +108,7 @@ def test_a_slow_refusal_is_kept_until_the_code_changes(monkeypatch, own_cache):
     monkeypatch.setattr(program, "_translations", type(program._translations)())
     with monkeypatch.context() as patch:
         patch.setattr(translation, "Machine", None)
-        assert refusals.read_refusal((cls(), sim.strategy.base.METHODS)) == refusal
+        assert refusals.read_refusal((cls(), program.METHODS)) == refusal
         assert "`eval`" in program.compile_methods(cls(), program._decisions(program.METHODS)).construct
     cls.discard = sim.Strategy.discard
     assert program.compile_strategy(cls()).fallback is None

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 import sim
-from sim.runs.plan import MatchRules, make_plan
+from sim.runs.plan import MatchRules
 from sim.runs.runner import Runner
+from tests.runs.support import make_plan
 
 
 class Weighs(sim.Strategy):

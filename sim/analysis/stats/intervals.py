@@ -61,15 +61,13 @@ class Estimate(NamedTuple):
 class Sums:
     """Unit `i` had `sizes[i]` observations that summed to `totals[i]`.
 
-    The ratio lies within `bounds`, and `scale` is the size of a surprise in one game. With `counts` it is a
-    frequency table: row `i` stands for that many units, which can then no longer be paired or pooled.
+    The ratio lies within `bounds`, and `scale` is the size of a surprise in one game.
     """
 
     totals: Floats
     sizes: Floats
     scale: float = 1.0
     bounds: tuple[float, float] = SHARE
-    counts: Floats | float = 1.0
 
     @classmethod
     def of(
@@ -85,11 +83,11 @@ class Sums:
     @property
     def n(self) -> int:
         """The number of observations."""
-        return int((self.counts * self.sizes).sum())
+        return int(self.sizes.sum())
 
     @property
     def value(self) -> float:
-        return float((self.counts * self.totals).sum()) / n if (n := self.n) else math.nan
+        return float(self.totals.sum()) / n if (n := self.n) else math.nan
 
     def estimate(self, alpha: float = ALPHA) -> Estimate:
         """The ratio, with the interval for rates if it is a share, and else with that for means."""
@@ -136,9 +134,9 @@ class Sums:
 
     def _moments(self) -> tuple[int, int, float, float, float]:
         """Units, observations, the mean, and the sums of the units' squared and cubed residuals."""
-        n, mean = int((self.counts * (self.sizes > 0)).sum()), self.value
+        n, mean = int(np.count_nonzero(self.sizes)), self.value
         residuals = self.totals - mean * self.sizes
-        squares = self.counts * residuals * residuals
+        squares = residuals * residuals
         return n, self.n, mean, float(squares.sum()) * n / max(n - 1, 1), float((squares * residuals).sum())
 
 

@@ -6,25 +6,12 @@ import numpy as np
 
 from sim.compiler import memory
 from sim.compiler.attributes import store
+from sim.compiler.literals import NONE, integer, literal, pack
 from sim.compiler.machine import Machine
 from sim.compiler.memory import CAPACITY, DATA, LENGTH, REMOVALS
 from sim.compiler.refusals import LOCKS_RESULTS
 from sim.compiler.registry import OUTLINED, T, primitive
-from sim.compiler.values import (
-    NONE,
-    Buffer,
-    Labelled,
-    Memory,
-    Scalar,
-    Static,
-    Tuple,
-    Value,
-    family,
-    flatten,
-    integer,
-    literal,
-    pack,
-)
+from sim.compiler.values import Buffer, Labelled, Memory, Scalar, Static, Tuple, Value, family, flatten
 
 
 @primitive

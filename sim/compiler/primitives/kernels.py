@@ -10,6 +10,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from sim.compiler.literals import FIRST_CHAR, FIRST_SYMBOL, SHORT_TEXT, TEXT_PRIME, integer
 from sim.compiler.machine import Machine
 from sim.compiler.memory import (
     FULL_ARENA,
@@ -21,7 +22,7 @@ from sim.compiler.memory import (
     TEXT_ARENA,
 )
 from sim.compiler.registry import helper, primitive
-from sim.compiler.values import FIRST_CHAR, FIRST_SYMBOL, SHORT_TEXT, TEXT_PRIME, Scalar, Value, integer
+from sim.compiler.values import Scalar, Value
 from sim.engine.layout import GAME_WORDS
 from sim.native.kernel import Kernel, Words
 from sim.native.lowering import Lowering, parameters, signature

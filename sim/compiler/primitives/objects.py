@@ -9,13 +9,13 @@ from typing import Any
 from sim.compiler import attributes, calls, exceptions, operators
 from sim.compiler.blocks import common_kind, int_flag
 from sim.compiler.inspection import class_of, known
+from sim.compiler.literals import NONE, literal, pack, static
 from sim.compiler.machine import Machine
 from sim.compiler.memory import structure_of
 from sim.compiler.refusals import Raises, Unsupported
 from sim.compiler.registry import HELPERS, MISSING, member_of, primitive, replaces
 from sim.compiler.values import (
     LLVM_TYPES,
-    NONE,
     Cell,
     Compound,
     Error,
@@ -30,9 +30,6 @@ from sim.compiler.values import (
     assemble,
     family,
     flatten,
-    literal,
-    pack,
-    static,
 )
 from sim.strategy.state.code import is_our_file
 

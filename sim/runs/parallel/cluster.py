@@ -13,8 +13,7 @@ from typing import Any
 
 import joblib
 
-from sim.errors import InputError, SimError, shown
-from sim.runs.parallel.serialization import brief
+from sim.errors import InputError, SimError, brief, shown
 
 #: Plans up to this many bytes travel with every task.
 _SMALL = 100_000

@@ -24,7 +24,7 @@ from typing import Any, NoReturn
 
 import cloudpickle
 
-from sim.errors import SimError, SimWarning, StrategyError, users_level
+from sim.errors import SimError, SimWarning, StrategyError, brief, users_level
 from sim.native import cache
 from sim.play.driver import whereabouts
 from sim.runs.chunks import Chunk
@@ -188,11 +188,6 @@ def name_the_workers_lines(interrupt: KeyboardInterrupt) -> None:
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(RuntimeError))
     if note:
         interrupt.add_note(note)
-
-
-def brief(error: Exception) -> str:
-    """An error on one line, to go inside a sentence."""
-    return " ".join(f"{type(error).__name__}: {error}".split()).rstrip(".")
 
 
 def _own_modules() -> list[ModuleType]:

@@ -6,9 +6,10 @@ import json
 import shlex
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from types import UnionType
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 from sim.errors import InputError, StorageError, shown
 from sim.loading.names import builtins
@@ -27,6 +28,9 @@ VOUCH = "If the change would alter none of the saved games, say so with same_str
 FORMAT = "rummy-sim run"
 FORMAT_VERSION = 2
 MANIFEST = "run.json"
+
+T = TypeVar("T")
+_annotations = cache(get_type_hints)
 
 
 @dataclass(frozen=True)
@@ -317,7 +321,8 @@ def _parse(document: dict[str, Any]) -> Manifest:
         name = part_name(number)
         if _field(record, "name", str) != name or _field(record, "first_game", int) != first_game:
             raise ValueError(f"the list of parts lacks {name}")
-        files = {table: _parse_file(_field(record, "files", dict), table) for table in setup.tables}
+        listed = _field(record, "files", dict)
+        files = {table: _record(PartFile, _field(listed, table, dict)) for table in setup.tables}
         if _field(record, "n_games", int) != files["games"].rows:
             raise ValueError(f"the counts of games in {name} disagree")
         parts.append(Part(name, first_game, record["n_games"], files))
@@ -329,24 +334,19 @@ def _parse(document: dict[str, Any]) -> Manifest:
     return manifest
 
 
-def _parse_file(files: dict[str, Any], table: str) -> PartFile:
-    record = _field(files, table, dict)
-    return PartFile(_field(record, "rows", int), _field(record, "bytes", int), _field(record, "sha256", str))
+def _record(cls: type[T], record: object, **given: Any) -> T:
+    """A dataclass whose fields, but for those `given`, are read from `record` as their annotations say."""
+    for name, hint in _annotations(cls).items():
+        if name not in given:
+            kinds = get_args(hint) if isinstance(hint, UnionType) else [get_origin(hint) or hint]
+            given[name] = _field(record, name, *kinds)
+    return cls(**given)
 
 
 def _parse_setup(document: dict[str, Any]) -> Setup:
-    lineup = tuple(
-        Entrant(
-            _field(record, "label", str),
-            _field(record, "class_name", str),
-            _field(record, "builtin", str, type(None)),
-            _field(record, "parameters", dict),
-            _field(record, "fingerprint", str),
-            _field(record, "compiled", bool),
-            _field({"unrepeatable": None} | record, "unrepeatable", str, type(None)),  # Not in format 1.
-        )
-        for record in _field(document, "lineup", list)
-    )
+    later = {"unrepeatable": None}  # Format 1 lacks it.
+    records = _field(document, "lineup", list)
+    lineup = tuple(_record(Entrant, later | one if isinstance(one, dict) else one) for one in records)
     if len({entrant.label for entrant in lineup}) != len(lineup):
         raise ValueError("a label is repeated")
     match = _field(document, "match", dict, type(None))
@@ -356,12 +356,4 @@ def _parse_setup(document: dict[str, Any]) -> Setup:
         match_rules = None if match is None else MatchRules(match.get("target"), match.get("games"))
     except InputError as error:
         raise ValueError(str(error).rstrip(".")) from None
-    return Setup(
-        seed=_field(document, "seed", int),
-        rules=rules,
-        lineup=lineup,
-        duplicate=_field(document, "duplicate", bool),
-        record=_field(document, "record", bool),
-        match=match_rules,
-        play_version=_field(document, "play_version", int),
-    )
+    return _record(Setup, document, rules=rules, lineup=lineup, match=match_rules)

@@ -12,7 +12,6 @@ import pytest
 import sim
 from sim.cli.app import is_bad_input
 from sim.runs.parallel import workers
-from sim.runs.plan import make_plan
 from sim.runs.runner import Runner
 from tests.runs.parallel.support import (
     LINEUP,
@@ -24,6 +23,7 @@ from tests.runs.parallel.support import (
     wait_until,
     witnesses,
 )
+from tests.runs.support import make_plan
 
 
 @pytest.fixture
