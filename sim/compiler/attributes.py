@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sim.compiler import memory
+from sim.compiler import values as v
 from sim.compiler.blocks import DataAddress
 from sim.compiler.calls import CACHED, Kernel, call, call_helper, unsupported
 from sim.compiler.exceptions import throw
@@ -21,21 +22,6 @@ from sim.compiler.memory import Site, reachable_from
 from sim.compiler.operators import plain
 from sim.compiler.refusals import GLOBAL_CHANGE, KEEPS_VIEWS, LATE_VARIABLE, Raises, Unsupported
 from sim.compiler.registry import CLASS_MEMBERS, HELPERS, MISSING, Primitive, is_foreign, member_of
-from sim.compiler.values import (
-    Bound,
-    Cell,
-    Error,
-    Generator,
-    Member,
-    Object,
-    Record,
-    Scalar,
-    Sealed,
-    Static,
-    Super,
-    Tuple,
-    Value,
-)
 from sim.native import K
 from sim.rules.rules import OPTIONS, Rules
 from sim.strategy.view import View
@@ -44,31 +30,31 @@ _kernel = functools.cache(Kernel)
 _LOGGERS = (logging.Logger, logging.RootLogger)
 
 
-def get_attribute(m: Machine, owner: Value, name: str, default: Value | None = None) -> None:
+def get_attribute(m: Machine, owner: v.Value, name: str, default: v.Value | None = None) -> None:
     """Push `owner.name`. If there is none, push `default`, or raise if that is None."""
     if name == "__class__":
         return call(m, static(type), (owner,))
-    if isinstance(owner, Static):
+    if isinstance(owner, v.Static):
         return _of_static(m, owner, name, default)
-    if isinstance(owner, Super):
+    if isinstance(owner, v.Super):
         instance = owner.items[0]
-        is_class = isinstance(instance, Static) and isinstance(instance.target, type)
+        is_class = isinstance(instance, v.Static) and isinstance(instance.target, type)
         cls = instance.target if is_class else model_of(instance)
         return _bind(m, m.assume(member_of, cls, name, owner.meta), instance, cls, name, default)
     cls = model_of(owner)
-    if isinstance(owner, Record | Tuple):
-        fields = getattr(cls, "_fields", ()) if isinstance(owner, Tuple) else _fields_of(cls)
+    if isinstance(owner, v.Record | v.Tuple):
+        fields = getattr(cls, "_fields", ()) if isinstance(owner, v.Tuple) else _fields_of(cls)
         if name in fields:
             return m.push(owner.items[fields.index(name)])
     member = m.assume(member_of, cls, name)
-    if isinstance(owner, Member):
+    if isinstance(owner, v.Member):
         if name in ("name", "value") or any(m.assume(_holds, each, name) for each in cls):  # type: ignore[attr-defined]
             return _by_member(m, owner, lambda each: m.assume(getattr, each, name))
         if getattr(member, "__module__", "").startswith("sim.compiler"):  # It is one of `str` or `int`.
             owner = plain(m, owner)
-    if isinstance(owner, Tuple) and name == "_replace" and is_foreign(member):
+    if isinstance(owner, v.Tuple) and name == "_replace" and is_foreign(member):
         member = HELPERS["replaced"]
-    if isinstance(owner, Object):
+    if isinstance(owner, v.Object):
         _refuse_hooks(m, cls, "__getattribute__", *(["__getattr__"] if member is MISSING else []))
         if isinstance(member, functools.cached_property):
             return call_helper(m, "cached", owner, literal(name), static(member.func))
@@ -84,7 +70,7 @@ def _holds(member: enum.Enum, name: str) -> bool:
     return name in vars(member)
 
 
-def _by_member(m: Machine, owner: Member, read: Callable[[Any], Any]) -> None:
+def _by_member(m: Machine, owner: v.Member, read: Callable[[Any], Any]) -> None:
     call(
         m,
         static(HELPERS["FixedTuple"]._at),
@@ -106,12 +92,12 @@ def _refuse_hooks(m: Machine, cls: type, *hooks: str) -> None:
             raise Unsupported(f"`{cls.__name__}.{hook}`", "use plain attributes or properties")
 
 
-def _bind(m: Machine, member: Any, owner: Value, cls: type, name: str, default: Value | None) -> None:
+def _bind(m: Machine, member: Any, owner: v.Value, cls: type, name: str, default: v.Value | None) -> None:
     if member is MISSING:
         if default is not None:
             m.push(default)
-        elif isinstance(owner, Object) or is_static(owner, None):
-            throw(m, Error(AttributeError))
+        elif isinstance(owner, v.Object) or is_static(owner, None):
+            throw(m, v.Error(AttributeError))
         else:
             raise Raises
     elif isinstance(member, property):
@@ -119,16 +105,16 @@ def _bind(m: Machine, member: Any, owner: Value, cls: type, name: str, default: 
     elif isinstance(member, staticmethod):
         m.push(static(member.__func__))
     elif isinstance(member, classmethod):
-        m.push(Bound(None, (static(member.__func__), static(cls))))
+        m.push(v.Bound(None, (static(member.__func__), static(cls))))
     elif isinstance(member, Primitive) or (callable(member) and not _is_data(member)):
-        m.push(Bound(None, (static(member), owner)))
+        m.push(v.Bound(None, (static(member), owner)))
     elif hasattr(type(member), "__get__"):
         raise unsupported(f"{name_of(class_of(owner))}.{name}")
     else:
         m.push(m.lift(member))
 
 
-def _of_static(m: Machine, owner: Static, name: str, default: Value | None) -> None:
+def _of_static(m: Machine, owner: v.Static, name: str, default: v.Value | None) -> None:
     target = owner.target
     if target is K:
         m.push(static(_kernel(name)))
@@ -160,7 +146,7 @@ def _is_log_method(target: Any, name: str) -> bool:
     )
 
 
-def _of_class(m: Machine, owner: Static, name: str, default: Value | None) -> None:
+def _of_class(m: Machine, owner: v.Static, name: str, default: v.Value | None) -> None:
     cls = owner.target
     member = m.assume(member_of, cls, name)
     if (cls, name) in CLASS_MEMBERS:
@@ -177,7 +163,7 @@ def _of_class(m: Machine, owner: Static, name: str, default: Value | None) -> No
         m.push(static(member))
 
 
-def _field(m: Machine, owner: Object, name: str) -> tuple[Site, str]:
+def _field(m: Machine, owner: v.Object, name: str) -> tuple[Site, str]:
     """The site and the address of an attribute."""
     site, start, address = m.inference.slot(owner.meta, name), owner.items[0].ir, m.block.name()
     if start == "%root":
@@ -187,27 +173,27 @@ def _field(m: Machine, owner: Object, name: str) -> tuple[Site, str]:
     return site, address
 
 
-def load_field(m: Machine, owner: Object, name: str, member: Any, default: Value | None) -> None:
+def load_field(m: Machine, owner: v.Object, name: str, member: Any, default: v.Value | None) -> None:
     """Push what the instance itself holds; failing that its class's `member`; failing that `default`."""
 
-    def deliver(value: Value) -> None:
+    def deliver(value: v.Value) -> None:
         if is_static(value, MISSING):
             inherited = MISSING if inspect.ismemberdescriptor(member) else member
             _bind(m, inherited, owner, owner.meta.cls, name, default)
         else:
-            m.push(m.lift(value.target) if isinstance(value, Static) else value)
+            m.push(m.lift(value.target) if isinstance(value, v.Static) else value)
 
     m.load(*_field(m, owner, name), deliver)
 
 
-def set_attribute(m: Machine, owner: Value, name: str, value: Value) -> None:
-    if isinstance(owner, Static) and owner.target is not None:
+def set_attribute(m: Machine, owner: v.Value, name: str, value: v.Value) -> None:
+    if isinstance(owner, v.Static) and owner.target is not None:
         raise Unsupported(
             f"a write to `{name_of(owner.target)}.{name}`", "keep it on self, where it lasts for one game"
         )
-    if isinstance(owner, Member):
+    if isinstance(owner, v.Member):
         raise Unsupported(*GLOBAL_CHANGE)
-    if not isinstance(owner, Object):
+    if not isinstance(owner, v.Object):
         raise Raises
     cls = owner.meta.cls
     _refuse_hooks(m, cls, "__setattr__")
@@ -221,32 +207,34 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value) -> None:
     return call_helper(m, "keep_field", owner, literal(name), value)
 
 
-def store_field(m: Machine, owner: Object, name: str, value: Value) -> Value:
+def store_field(m: Machine, owner: v.Object, name: str, value: v.Value) -> v.Value:
     m.need_order()
     store(m, *_field(m, owner, name), value)
     return NONE
 
 
-def store(m: Machine, site: Site, address: str, value: Value) -> None:
+def store(m: Machine, site: Site, address: str, value: v.Value) -> None:
     m.will_write(site)
     memory.write(m.block, site, address, _storable(m, site, value, ()))
 
 
-def _storable(m: Machine, site: Site, value: Value, within: tuple[int, ...]) -> Value:
+def _storable(m: Machine, site: Site, value: v.Value, within: tuple[int, ...]) -> v.Value:
     """The value, with the cells of its inner functions sealed. `within` are those being sealed."""
-    if isinstance(value, Scalar) or not (value.items or type(value) in (Cell, Generator)):
+    if isinstance(value, v.Scalar) or not (value.items or type(value) in (v.Cell, v.Generator)):
         return value
-    if type(value) is Generator:
+    if type(value) is v.Generator:
         raise Unsupported("a generator kept in a container or attribute", "keep a list of its results")
-    if type(value) is Cell:
+    if type(value) is v.Cell:
         content = m.state.heap[value.meta]
         if content is None or value.meta in within:
             raise Unsupported(*LATE_VARIABLE)
-        m.state.heap[value.meta] = content = content if type(content) is Sealed else Sealed(None, (content,))
+        m.state.heap[value.meta] = content = (
+            content if type(content) is v.Sealed else v.Sealed(None, (content,))
+        )
         return _storable(m, site, content, (*within, value.meta))
-    if type(value) is Record and value.meta is View:
+    if type(value) is v.Record and value.meta is View:
         if KEEPS_VIEWS in m.modes:
-            return Record(View, (HELPERS["stored_view"].emit(m, integer("%view"), *value.items),))
+            return v.Record(View, (HELPERS["stored_view"].emit(m, integer("%view"), *value.items),))
         refusal = Unsupported("a view kept on self", mode=KEEPS_VIEWS)
         m.refuse_if(lambda: not reachable_from(m.inference.root).keys().isdisjoint(site.group), refusal)
     return type(value)(value.meta, tuple([_storable(m, site, item, within) for item in value.items]))

@@ -9,36 +9,16 @@ import os
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
-from sim.compiler import memory
+from sim.compiler import inspection, memory
+from sim.compiler import values as v
 from sim.compiler.bytecode import Routine, routine_of
 from sim.compiler.exceptions import new_error, throw
 from sim.compiler.flow import Frame
-from sim.compiler.inspection import (
-    class_of,
-    is_plain_class,
-    known,
-    model_of,
-    name_of,
-    refuse_container_subclass,
-)
 from sim.compiler.literals import integer, literal, pack, static
 from sim.compiler.machine import Machine
 from sim.compiler.non_inlined_calls import call_without_inlining
 from sim.compiler.refusals import Raises, Unsupported, unbuilt_text
 from sim.compiler.registry import HELPERS, MISSING, OUTLINED, REPLACEMENTS, Primitive, is_foreign, member_of
-from sim.compiler.values import (
-    Bound,
-    Closure,
-    Identity,
-    Keywords,
-    Object,
-    Record,
-    Scalar,
-    StarArguments,
-    Static,
-    Tuple,
-    Value,
-)
 from sim.strategy.base import Strategy
 from sim.strategy.view import View
 
@@ -85,43 +65,45 @@ def unsupported(name: str) -> Unsupported:
     return Unsupported(f"`{name}`", *([_REWRITES[topic]] if topic in _REWRITES else []))
 
 
-def call_helper(m: Machine, name: str, *args: Value) -> None:
+def call_helper(m: Machine, name: str, *args: v.Value) -> None:
     call(m, static(HELPERS[name]), args)
 
 
-def call(m: Machine, callee: Value, args: tuple[Value, ...], kwargs: dict[str, Value] | None = None) -> None:
+def call(
+    m: Machine, callee: v.Value, args: tuple[v.Value, ...], kwargs: dict[str, v.Value] | None = None
+) -> None:
     kwargs = kwargs or {}
-    if isinstance(callee, Static):
+    if isinstance(callee, v.Static):
         if callee.meta in REPLACEMENTS:
             _check_call(callee.target, args, kwargs)
         _call_object(m, REPLACEMENTS.get(callee.meta, callee.target), args, kwargs)
-    elif isinstance(callee, Bound):
+    elif isinstance(callee, v.Bound):
         call(m, callee.items[0], (callee.items[1], *args), kwargs)
-    elif isinstance(callee, Closure):
+    elif isinstance(callee, v.Closure):
         routine, globals_ = callee.meta
         defaults, cells = callee.items
         variables = _bind(m, routine.code, args, kwargs, defaults.items, {})
         _enter(m, routine, globals_, variables, cells.items)
     else:
-        method = m.assume(member_of, model_of(callee), "__call__")
+        method = m.assume(member_of, inspection.model_of(callee), "__call__")
         if method is MISSING:
             raise Raises
         call(m, static(method), (callee, *args), kwargs)
 
 
-def call_starred(m: Machine, callee: Value, args: tuple[Value, ...], rest: Value) -> None:
+def call_starred(m: Machine, callee: v.Value, args: tuple[v.Value, ...], rest: v.Value) -> None:
     """`callee(*args, *rest)`, where the length of the tuple `rest` is not known.
 
     It can be all of the function's `*args`, or fill parameters that have no defaults.
     """
-    if isinstance(callee, Bound):
+    if isinstance(callee, v.Bound):
         return call_starred(m, callee.items[0], (callee.items[1], *args), rest)
-    if isinstance(callee, Object):
+    if isinstance(callee, v.Object):
         return call_starred(
-            m, static(m.assume(member_of, model_of(callee), "__call__")), (callee, *args), rest
+            m, static(m.assume(member_of, inspection.model_of(callee), "__call__")), (callee, *args), rest
         )
-    target = REPLACEMENTS.get(callee.meta, callee.target) if isinstance(callee, Static) else None
-    if isinstance(callee, Closure):
+    target = REPLACEMENTS.get(callee.meta, callee.target) if isinstance(callee, v.Static) else None
+    if isinstance(callee, v.Closure):
         code, defaults = callee.meta[0].code, callee.items[0].items
     elif type(target) is FunctionType and not is_foreign(target):
         code, defaults = m.assume(getattr, target, "__code__"), m.assume(getattr, target, "__defaults__")
@@ -129,13 +111,13 @@ def call_starred(m: Machine, callee: Value, args: tuple[Value, ...], rest: Value
         raise Unsupported(*_STAR_ARGUMENTS)
     n_unfilled, has_args = code.co_argcount - len(args), code.co_flags & inspect.CO_VARARGS
     if has_args and n_unfilled == 0:
-        return call(m, callee, (*args, StarArguments(None, (rest,))))
+        return call(m, callee, (*args, v.StarArguments(None, (rest,))))
     if has_args or defaults or n_unfilled < 0:
         raise Unsupported(*_STAR_ARGUMENTS)
     return call_helper(m, "called_unpacked", callee, pack(*args), rest, literal(n_unfilled))
 
 
-def _check_call(original: Any, args: tuple[Value, ...], kwargs: dict[str, Value]) -> None:
+def _check_call(original: Any, args: tuple[v.Value, ...], kwargs: dict[str, v.Value]) -> None:
     """A stand-in may take keywords that Python's own function refuses."""
     if kwargs:
         try:
@@ -143,11 +125,11 @@ def _check_call(original: Any, args: tuple[Value, ...], kwargs: dict[str, Value]
         except TypeError:
             raise Raises from None
         except ValueError:  # It has no signature. Its stand-in's is exact, unless that is a primitive.
-            if type(REPLACEMENTS[Identity(original)]) is Primitive:
+            if type(REPLACEMENTS[v.Identity(original)]) is Primitive:
                 raise Raises from None
 
 
-def _call_object(m: Machine, target: Any, args: tuple[Value, ...], kwargs: dict[str, Value]) -> None:
+def _call_object(m: Machine, target: Any, args: tuple[v.Value, ...], kwargs: dict[str, v.Value]) -> None:
     if isinstance(target, Primitive):
         result = target.emit(m, *args, **kwargs)
         if result is not None:
@@ -165,23 +147,24 @@ def _call_object(m: Machine, target: Any, args: tuple[Value, ...], kwargs: dict[
     elif getattr(target, "__objclass__", None) in (str, int, float) and not kwargs:
         m.push(evaluate(m, target, args))
     elif callable(target):
-        raise unsupported(name_of(target))
+        raise unsupported(inspection.name_of(target))
     else:
         raise Raises
 
 
-def _as_index(value: Value) -> Value:
-    return value.items[0] if isinstance(value, Record) and value.meta is HELPERS["NumpyScalar"] else value
+def _as_index(value: v.Value) -> v.Value:
+    return value.items[0] if isinstance(value, v.Record) and value.meta is HELPERS["NumpyScalar"] else value
 
 
-def evaluate(m: Machine, function: Any, args: tuple[Value, ...]) -> Value:
+def evaluate(m: Machine, function: Any, args: tuple[v.Value, ...]) -> v.Value:
     """Call a pure function now."""
-    values = [known(arg) for arg in args]
-    if any(isinstance(arg, Record) and class_of(arg) is str for arg in args):
+    values = [inspection.known(arg) for arg in args]
+    if any(isinstance(arg, v.Record) and inspection.class_of(arg) is str for arg in args):
         raise unbuilt_text()
     if any(value is MISSING for value in values):
         raise Unsupported(
-            f"`{name_of(function)}` on a value that varies", "work it out in `__init__`, or use numbers"
+            f"`{inspection.name_of(function)}` on a value that varies",
+            "work it out in `__init__`, or use numbers",
         )
     try:
         result = function(*values)
@@ -192,7 +175,7 @@ def evaluate(m: Machine, function: Any, args: tuple[Value, ...]) -> Value:
     return m.lift(result)
 
 
-def _call_function(m: Machine, function: Any, args: tuple[Value, ...], kwargs: dict[str, Value]) -> None:
+def _call_function(m: Machine, function: Any, args: tuple[v.Value, ...], kwargs: dict[str, v.Value]) -> None:
     routine = routine_of(function.__code__)
     if not routine.is_prelude:
         for part in ("__code__", "__defaults__", "__kwdefaults__"):
@@ -203,14 +186,14 @@ def _call_function(m: Machine, function: Any, args: tuple[Value, ...], kwargs: d
         m, routine.code, args, kwargs, function.__defaults__ or (), function.__kwdefaults__ or {}
     )
     cells = tuple(static(cell) for cell in function.__closure__ or ())
-    return _enter(m, routine, Identity(function.__globals__), variables, cells)
+    return _enter(m, routine, v.Identity(function.__globals__), variables, cells)
 
 
 def _bind(
     m: Machine,
     code: CodeType,
-    args: tuple[Value, ...],
-    kwargs: dict[str, Value],
+    args: tuple[v.Value, ...],
+    kwargs: dict[str, v.Value],
     defaults: tuple[Any, ...],
     named_defaults: dict[str, Any],
 ) -> list[Any]:
@@ -233,13 +216,13 @@ def _bind(
     variables = [given[name] if name in given else _as_value(m, fallbacks[name]) for name in names]
     if has_args:
         rest = args[count:]
-        variables.append(rest[0].items[0] if rest and type(rest[0]) is StarArguments else pack(*rest))
+        variables.append(rest[0].items[0] if rest and type(rest[0]) is v.StarArguments else pack(*rest))
     if has_kwargs:
-        variables.append(Keywords(tuple(spare), tuple(spare.values())))
+        variables.append(v.Keywords(tuple(spare), tuple(spare.values())))
     return variables
 
 
-def _wrong_form(code: CodeType, unknown: dict[str, Value]) -> Unsupported:
+def _wrong_form(code: CodeType, unknown: dict[str, v.Value]) -> Unsupported:
     """The refusal of arguments that a stand-in does not take."""
     name = "this function" if code.co_name == "<lambda>" else f"`{code.co_name.strip('_')}`"
     construct = f"`{next(iter(unknown))}=` for {name}" if unknown else f"this form of {name}"
@@ -247,11 +230,11 @@ def _wrong_form(code: CodeType, unknown: dict[str, Value]) -> Unsupported:
     return Unsupported(construct, *[_REWRITES["numpy"]] * is_numpy)
 
 
-def _as_value(m: Machine, default: Any) -> Value:
-    return default if isinstance(default, Value) else m.lift(default)
+def _as_value(m: Machine, default: Any) -> v.Value:
+    return default if isinstance(default, v.Value) else m.lift(default)
 
 
-def _enter(m: Machine, routine: Routine, globals_: Identity, variables: list[Any], cells: Any) -> None:
+def _enter(m: Machine, routine: Routine, globals_: v.Identity, variables: list[Any], cells: Any) -> None:
     frames, code = m.state.frames, routine.code
     if code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
         raise Unsupported("an `async` function")
@@ -270,7 +253,7 @@ def _enter(m: Machine, routine: Routine, globals_: Identity, variables: list[Any
         frames.append(frame)
 
 
-def _construct(m: Machine, cls: Any, args: tuple[Value, ...], kwargs: dict[str, Value]) -> None:
+def _construct(m: Machine, cls: Any, args: tuple[v.Value, ...], kwargs: dict[str, v.Value]) -> None:
     new = m.assume(member_of, cls, "__new__")
     if issubclass(cls, enum.Enum):
         call_helper(m, "enum_member", m.lift(tuple(cls)), *args)
@@ -284,40 +267,40 @@ def _construct(m: Machine, cls: Any, args: tuple[Value, ...], kwargs: dict[str, 
             m.assume(getattr, maker, "__defaults__") or (),
             {},
         )
-        m.push(Tuple(cls, tuple(fields[1:])))
+        m.push(v.Tuple(cls, tuple(fields[1:])))
     elif cls.__module__.startswith("sim.") and member_of(cls, "_FIELDS") is not MISSING and cls is not View:
         if isinstance(new, staticmethod):
             call(m, static(new.__func__), (static(cls), *args), kwargs)
         elif len(args) == len(member_of(cls, "_FIELDS")) and not kwargs:
-            m.push(Record(cls, args))
+            m.push(v.Record(cls, args))
         else:
             raise Unsupported(f"`{cls.__name__}(...)` inside a method", "make it once, in `__init__`")
     elif issubclass(cls, BaseException):
         m.push(new_error(m, cls, kwargs))
     elif issubclass(cls, Strategy):
         m.push(_strategy(m, cls, args, kwargs))
-    elif is_plain_class(cls) and not isinstance(new, staticmethod) and not inspect.isabstract(cls):
+    elif inspection.is_plain_class(cls) and not isinstance(new, staticmethod) and not inspect.isabstract(cls):
         instance = new_instance(m, cls)
         initialiser = m.assume(member_of, cls, "__init__")
         call(m, static(HELPERS["initialised"]), (static(initialiser), instance, *args), kwargs)
     else:
-        refuse_container_subclass(cls)
-        raise unsupported(name_of(cls))
+        inspection.refuse_container_subclass(cls)
+        raise unsupported(inspection.name_of(cls))
 
 
-def new_instance(m: Machine, cls: type) -> Object:
+def new_instance(m: Machine, cls: type) -> v.Object:
     layout = m.inference.places.layout("made", cls)
     m.allocating.add(m.origin.method)
     words = m.block.measure(lambda: layout.size + 1)
-    return Object(layout, (integer(memory.allocate(m.block, layout, words)),))
+    return v.Object(layout, (integer(memory.allocate(m.block, layout, words)),))
 
 
-def _strategy(m: Machine, cls: type, args: tuple[Value, ...], kwargs: dict[str, Value]) -> Value:
+def _strategy(m: Machine, cls: type, args: tuple[v.Value, ...], kwargs: dict[str, v.Value]) -> v.Value:
     """`Greedy().discard(view)`: one instance serves for all such calls, as long as it keeps no state."""
-    is_fixed = all(isinstance(value, Scalar) and value.known is not None for value in kwargs.values())
+    is_fixed = all(isinstance(value, v.Scalar) and value.known is not None for value in kwargs.values())
     if args or not is_fixed or m.assume(member_of, cls, "__init__") is not vars(Strategy)["__init__"]:
         raise Unsupported(f"`{cls.__name__}(...)` inside a method", "make it once, in `__init__`")
-    values = {name: known(value) for name, value in kwargs.items()}
+    values = {name: inspection.known(value) for name, value in kwargs.items()}
     key = (cls, repr(values))
     if key not in m.made:
         m.made[key] = cls(**values)

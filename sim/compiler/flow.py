@@ -14,22 +14,11 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from sim.compiler import values as v
 from sim.compiler.blocks import Block, Line, common_kind
 from sim.compiler.bytecode import Handler, Routine
 from sim.compiler.memory import Site, unify
 from sim.compiler.refusals import Unsupported
-from sim.compiler.values import (
-    LLVM_TYPES,
-    Buffer,
-    Cell,
-    Generator,
-    Identity,
-    Memory,
-    Scalar,
-    Sealed,
-    Static,
-    family,
-)
 
 # Every function has these from its start, so they need no phi. Nor do its parameters.
 _EVERYWHERE = ("%view", "%root")
@@ -47,13 +36,13 @@ class Frame:
 
     __slots__ = ("generator", "globals", "has_forked", "locals", "pc", "routine", "stack")
 
-    def __init__(self, routine: Routine, globals_: Identity, locals_: list[Any]) -> None:
+    def __init__(self, routine: Routine, globals_: v.Identity, locals_: list[Any]) -> None:
         self.routine = routine
         self.globals = globals_
         self.locals = locals_
         self.stack: list[Any] = []
         self.pc = 0
-        self.generator: Generator | None = None  # the one that this frame is running for
+        self.generator: v.Generator | None = None  # the one that this frame is running for
         self.has_forked = False  # until it has, no other path can meet this one inside the frame
 
     def copy(self) -> Frame:
@@ -84,9 +73,9 @@ class State:
     def copy(self) -> State:
         return State([frame.copy() for frame in self.frames], self.heap.copy(), self.n_lent)
 
-    def content(self, cell: Cell | Sealed) -> Any:
-        held = self.heap[cell.meta] if type(cell) is Cell else cell
-        return held.items[0] if type(held) is Sealed else held
+    def content(self, cell: v.Cell | v.Sealed) -> Any:
+        held = self.heap[cell.meta] if type(cell) is v.Cell else cell
+        return held.items[0] if type(held) is v.Sealed else held
 
     def allocate(self, content: Any) -> int:
         self.heap.append(content)
@@ -97,28 +86,28 @@ class Frozen(NamedTuple):
     """A state taken apart. States with one structure can share code."""
 
     structure: Any
-    leaves: list[Scalar]
+    leaves: list[v.Scalar]
     sites: list[Site]
     keys: list[int]  # where the structure's heap entries were
 
 
 def freeze(state: State) -> Frozen:
     """What is dead is left out. The state's `frames` may also be plain values."""
-    leaves: list[Scalar] = []
+    leaves: list[v.Scalar] = []
     sites: list[Site] = []
     renumbered = {key: key for key in range(state.n_lent)}
     reached = state.heap[: state.n_lent]
 
     def of_value(value: Any, depth: int = 0) -> Any:
         kind = type(value)
-        if kind is Scalar:
+        if kind is v.Scalar:
             leaves.append(value)
-            return family(value)
+            return v.family(value)
         if value is None:
             return None
-        if kind is Static:
+        if kind is v.Static:
             return kind, value.meta, ()
-        if kind is Cell or kind is Generator:
+        if kind is v.Cell or kind is v.Generator:
             if value.meta not in renumbered:
                 renumbered[value.meta] = len(reached)
                 reached.append(state.heap[value.meta])
@@ -130,7 +119,7 @@ def freeze(state: State) -> Frozen:
             return kind, (value.routine, value.globals, value.pc, len(variables)), (*variables, *held)
         if depth > _DEEPEST_VALUE:
             raise Unsupported(*_ENDLESS)
-        meta = value.meta.in_structure(sites) if kind is Buffer or kind is Memory else value.meta
+        meta = value.meta.in_structure(sites) if kind is v.Buffer or kind is v.Memory else value.meta
         return kind, meta, tuple([of_value(item, depth + 1) for item in value.items])
 
     frames = tuple([of_value(frame) for frame in state.frames])
@@ -140,7 +129,7 @@ def freeze(state: State) -> Frozen:
     return Frozen((frames, heap, state.n_lent), leaves, sites, list(renumbered))
 
 
-def thaw(structure: Any, scalars: list[Scalar], sites: list[Site], keys: list[int] | None = None) -> State:
+def thaw(structure: Any, scalars: list[v.Scalar], sites: list[Site], keys: list[int] | None = None) -> State:
     """The inverse of `freeze`. With `keys`, values refer to the heap's entries by these."""
     leaves, remaining = iter(scalars), iter(sites)
 
@@ -150,9 +139,9 @@ def thaw(structure: Any, scalars: list[Scalar], sites: list[Site], keys: list[in
         if type(shape) is str:
             return next(leaves)
         kind, meta, shapes = shape
-        if (kind is Buffer or kind is Memory) and type(meta) is bool:
+        if (kind is v.Buffer or kind is v.Memory) and type(meta) is bool:
             meta = next(remaining)
-        elif keys and (kind is Cell or kind is Generator):
+        elif keys and (kind is v.Cell or kind is v.Generator):
             meta = keys[meta]
         items = [to_value(each) for each in shapes]
         if kind is not Frame:
@@ -186,22 +175,22 @@ class JoinPoint:
 
     def __init__(self, frozen: Frozen, block: Block) -> None:
         self.structure, self.sites = frozen.structure, frozen.sites
-        self.slots: list[Scalar | str] = [
+        self.slots: list[v.Scalar | str] = [
             leaf if self._is_steady(leaf) else leaf.kind for leaf in frozen.leaves
         ]
         self.block = block
-        self.phis: list[Scalar] | None = None  # None while it waits to be translated
+        self.phis: list[v.Scalar] | None = None  # None while it waits to be translated
         self.version = 0
-        self.arrivals: list[tuple[Block, list[Scalar]]] = []
+        self.arrivals: list[tuple[Block, list[v.Scalar]]] = []
 
-    def _is_steady(self, leaf: Scalar) -> bool:
+    def _is_steady(self, leaf: v.Scalar) -> bool:
         return leaf.known is not None or leaf.ir in _EVERYWHERE or leaf.ir.startswith(_PARAMETER)
 
-    def widen(self, leaves: list[Scalar]) -> bool:
+    def widen(self, leaves: list[v.Scalar]) -> bool:
         """Make room for these scalars. True if anything changed."""
         slots = [
             slot
-            if isinstance(slot, Scalar) and slot.is_same(leaf)
+            if isinstance(slot, v.Scalar) and slot.is_same(leaf)
             else common_kind(slot if isinstance(slot, str) else slot.kind, leaf.kind)
             for slot, leaf in zip(self.slots, leaves, strict=True)
         ]
@@ -211,7 +200,7 @@ class JoinPoint:
     def open(self) -> State:
         self.block.__init__(self.block.numbers)  # type: ignore[misc]
         self.phis = [
-            Scalar(slot, (name := self._name(place)), f"{name}.int" if slot == "mixed" else "")
+            v.Scalar(slot, (name := self._name(place)), f"{name}.int" if slot == "mixed" else "")
             if isinstance(slot, str)
             else slot
             for place, slot in enumerate(self.slots)
@@ -231,7 +220,7 @@ class JoinPoint:
         labels = [block.last_label for block, _ in arrivals]
         text = []
         for phi, sources in lines:
-            text.append(_phi(phi.ir, LLVM_TYPES[phi.kind], [each.ir for each in sources], labels))
+            text.append(_phi(phi.ir, v.LLVM_TYPES[phi.kind], [each.ir for each in sources], labels))
             if phi.is_int:
                 text.append(_phi(phi.is_int, "i1", [each.is_int for each in sources], labels))
         # LLVM drops a block of nothing but phis before it can turn them into selects. This store is dead,
@@ -253,18 +242,18 @@ class Entry(JoinPoint):
         super().__init__(frozen, function.block)
         self.function = function
 
-    def _is_steady(self, leaf: Scalar) -> bool:
+    def _is_steady(self, leaf: v.Scalar) -> bool:
         return leaf.known is not None or leaf.ir in _EVERYWHERE
 
     def _name(self, place: int) -> str:
         return f"{_PARAMETER}{place}"
 
-    def typed(self, block: Block, leaves: list[Scalar]) -> str:
+    def typed(self, block: Block, leaves: list[v.Scalar]) -> str:
         """The text of an argument list, after the common part."""
         pairs = zip(self.slots, leaves, strict=True)
         given = [block.as_kind(leaf, slot) for slot, leaf in pairs if isinstance(slot, str)]
         return "".join(
-            f", {LLVM_TYPES[each.kind]} {each.ir}" + (f", i1 {each.is_int}" if each.is_int else "")
+            f", {v.LLVM_TYPES[each.kind]} {each.ir}" + (f", i1 {each.is_int}" if each.is_int else "")
             for each in given
         )
 

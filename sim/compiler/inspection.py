@@ -17,25 +17,9 @@ import numpy as np
 
 from sim.cards.cards import Card, CardSet, card_at, cards_of
 from sim.cards.plays import GoRummy, LayOff, Meld, lay_off_of, meld_of
+from sim.compiler import values as v
 from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import HELPERS, MISSING, is_foreign
-from sim.compiler.values import (
-    Bound,
-    Buffer,
-    Closure,
-    Error,
-    Generator,
-    Identity,
-    Keywords,
-    Member,
-    Memory,
-    Object,
-    Record,
-    Scalar,
-    Static,
-    Tuple,
-    Value,
-)
 from sim.rules.rules import Rules
 
 _CLASSES: dict[Any, type] = {
@@ -45,10 +29,10 @@ _CLASSES: dict[Any, type] = {
     "float": float,
     "mixed": float,
     "str": str,
-    Closure: types.FunctionType,
-    Bound: types.MethodType,
-    Generator: types.GeneratorType,
-    Keywords: dict,
+    v.Closure: types.FunctionType,
+    v.Bound: types.MethodType,
+    v.Generator: types.GeneratorType,
+    v.Keywords: dict,
 }
 SCALARS = {bool: "bool", int: "int", float: "float", str: "str"}
 #: The library's values that are held as their fields, and how each is made from those.
@@ -84,11 +68,11 @@ def parts(value: Any, is_parameter: bool = False) -> Parts:
     if cls is Parts:
         return value
     if cls in RECORDS:
-        return Parts(Record, cls, [getattr(value, name) for name in cls._FIELDS])
+        return Parts(v.Record, cls, [getattr(value, name) for name in cls._FIELDS])
     if cls is tuple and (len(value) > LONGEST_FIXED_TUPLE or (is_parameter and _is_uniform(value))):
         return _model("LongTuple", _buffer(value))
     if cls is tuple or (isinstance(value, tuple) and hasattr(cls, "_fields")):
-        return Parts(Tuple, cls, value)
+        return Parts(v.Tuple, cls, value)
     if cls is list:
         return _model("List", _buffer(value))
     if cls is collections.deque:
@@ -96,45 +80,45 @@ def parts(value: Any, is_parameter: bool = False) -> Parts:
     if cls in (dict, collections.defaultdict, collections.Counter):
         name = {dict: "Dict", collections.Counter: "Counter"}.get(cls, "DefaultDict")
         factory = getattr(value, "default_factory", None)
-        return _model(name, _buffer(value), _index(value), Parts(Buffer, "values", value), factory)
+        return _model(name, _buffer(value), _index(value), Parts(v.Buffer, "values", value), factory)
     if cls in (set, frozenset):
         return _model("Set" if cls is set else "FrozenSet", _buffer(value), _index(value), _buffer(()))
     if cls in (range, slice):
         return _model(cls.__name__.title(), value.start, value.stop, value.step)
     if cls in (operator.itemgetter, operator.attrgetter):
         name = "ItemGetter" if cls is operator.itemgetter else "AttributeGetter"
-        return _model(name, Parts(Tuple, tuple, value.__reduce__()[1]))
+        return _model(name, Parts(v.Tuple, tuple, value.__reduce__()[1]))
     if cls is types.MethodType:
-        return Parts(Bound, None, (value.__func__, value.__self__))
+        return Parts(v.Bound, None, (value.__func__, value.__self__))
     if cls is functools.partial and not value.keywords:
-        return _model("Partial", value.func, Parts(Tuple, tuple, value.args))
+        return _model("Partial", value.func, Parts(v.Tuple, tuple, value.args))
     if isinstance(value, np.generic) and is_plain_dtype(value.dtype):
         return _model("NumpyScalar", value.item(), cls)
     if cls in (np.ndarray, np.memmap) and value.ndim and is_plain_dtype(value.dtype):
-        return _model("Array", Parts(Memory, None, value), 0, value.dtype.type, *_geometry(value.shape))
+        return _model("Array", Parts(v.Memory, None, value), 0, value.dtype.type, *_geometry(value.shape))
     if getattr(cls, "_NATIVE_HANDLE", False):
-        return Parts(Record, cls, (Handle(value),))
+        return Parts(v.Record, cls, (Handle(value),))
     if isinstance(value, enum.Enum):
         places = [place for place, member in enumerate(cls) if member is value]
-        return Parts(Member, cls, places) if places else Parts(Static, Identity(value), ())
+        return Parts(v.Member, cls, places) if places else Parts(v.Static, v.Identity(value), ())
     if is_plain_class(cls):
-        return Parts(Object, cls, value)
+        return Parts(v.Object, cls, value)
     refuse_container_subclass(cls)
-    return Parts(Static, Identity(value), ())
+    return Parts(v.Static, v.Identity(value), ())
 
 
 def _model(name: str, *fields: Any) -> Parts:
-    return Parts(Record, HELPERS[name], fields)
+    return Parts(v.Record, HELPERS[name], fields)
 
 
 def _geometry(shape: tuple[int, ...]) -> tuple[Parts, Parts]:
     """An array's shape, and the steps between its elements once it is in C order."""
     steps = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-    return Parts(Tuple, tuple, shape), Parts(Tuple, tuple, steps)
+    return Parts(v.Tuple, tuple, shape), Parts(v.Tuple, tuple, steps)
 
 
 def _buffer(elements: Any) -> Parts:
-    return Parts(Buffer, None, elements)
+    return Parts(v.Buffer, None, elements)
 
 
 def elements_of(buffer: Parts) -> Any:
@@ -198,39 +182,39 @@ def own_attributes(value: Any) -> dict[str, Any]:
     return found
 
 
-def model_of(value: Value) -> type:
+def model_of(value: v.Value) -> type:
     """The class in which the value's members are looked for."""
-    if isinstance(value, Scalar):
+    if isinstance(value, v.Scalar):
         return _CLASSES[value.kind]
-    if isinstance(value, Static):
+    if isinstance(value, v.Static):
         return type(value.target)
-    if isinstance(value, Record | Tuple | Member | Error):
+    if isinstance(value, v.Record | v.Tuple | v.Member | v.Error):
         return value.meta
-    return value.meta.cls if isinstance(value, Object) else _CLASSES.get(type(value), object)
+    return value.meta.cls if isinstance(value, v.Object) else _CLASSES.get(type(value), object)
 
 
-def class_of(value: Value) -> type:
+def class_of(value: v.Value) -> type:
     """What `type` would give in the interpreter. For a mixed number, that is `float` or else `int`."""
     model = model_of(value)
-    if isinstance(value, Record) and getattr(model, "_FIELDS", ())[-1:] == ("_class",):
+    if isinstance(value, v.Record) and getattr(model, "_FIELDS", ())[-1:] == ("_class",):
         return value.items[-1].target
     return getattr(model, "_REAL", model)
 
 
-def known(value: Value) -> Any:
+def known(value: v.Value) -> Any:
     """The Python object for a value that is the same on every path, or else MISSING."""
-    if isinstance(value, Scalar):
+    if isinstance(value, v.Scalar):
         return MISSING if value.known is None else value.known
-    if isinstance(value, Static):
+    if isinstance(value, v.Static):
         return value.target
     items = [known(item) for item in value.items]
     if any(item is MISSING for item in items):
         return MISSING
-    if isinstance(value, Member):
+    if isinstance(value, v.Member):
         return list(value.meta)[items[0]]
-    if isinstance(value, Tuple):
+    if isinstance(value, v.Tuple):
         return tuple.__new__(value.meta, items)
-    if isinstance(value, Record) and value.meta in RECORDS:
+    if isinstance(value, v.Record) and value.meta in RECORDS:
         return RECORDS[value.meta](*items)
     return class_of(value)(*items) if class_of(value) in (slice, range) else MISSING
 

@@ -12,23 +12,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from sim.compiler import values as v
 from sim.compiler.blocks import WIDE, Block
 from sim.compiler.literals import static
 from sim.compiler.registry import MISSING
-from sim.compiler.values import (
-    LLVM_TYPES,
-    WIDE_BITS,
-    Buffer,
-    Memory,
-    Object,
-    Scalar,
-    Shape,
-    Value,
-    assemble,
-    flatten,
-    kinds_of,
-    parts_of,
-)
 
 # A seat's memory begins with these words. An arena is a cursor and an end; one lasts a game, one a call.
 GAME_ARENA, CALL_ARENA, CALL_ARENA_START, PRISTINE, PRISTINE_BYTES, GLOBALS = 0, 2, 4, 5, 6, 7
@@ -39,7 +26,7 @@ KNOWN_CHAINS = 64
 LENGTH, CAPACITY, DATA, REMOVALS = range(4)
 
 FULL_ARENA = "too many lists, dicts or objects in one decision or game"
-UNSET: Shape = flatten(static(MISSING), [])
+UNSET: v.Shape = v.flatten(static(MISSING), [])
 
 
 class Site:
@@ -52,16 +39,16 @@ class Site:
         self.is_global = is_global
         self.is_imported = False  # it holds data that existed before the game
         self.is_written = False
-        self.shapes: list[Shape] = []
-        self.readers: list[Callable[[int, Shape], None]] = []  # each is told of every new tag and shape
+        self.shapes: list[v.Shape] = []
+        self.readers: list[Callable[[int, v.Shape], None]] = []  # each is told of every new tag and shape
         self.marks: set[str] = set()
         self.can_unify = common_tags is not None
         self.group = [self]  # the sites that it has been unified with
         self.stands_for: dict[Site, None] = {}  # those whose buffers may be held under this site's name
-        self.tagged: dict[int, Shape] = {}
+        self.tagged: dict[int, v.Shape] = {}
         self._tags = {} if common_tags is None else common_tags
 
-    def tag(self, shape: Shape) -> int:
+    def tag(self, shape: v.Shape) -> int:
         """The number of a shape, which the site holds from now on."""
         sites: list[Site] = []
         tag = self._tags.setdefault(structure_of(shape, sites), len(self._tags))
@@ -88,20 +75,20 @@ class Site:
     @property
     def size(self) -> int:
         """The words that one value takes."""
-        return 1 + max((n_words(kinds_of(shape)) for shape in self.shapes), default=0)
+        return 1 + max((n_words(v.kinds_of(shape)) for shape in self.shapes), default=0)
 
     def targets(self) -> list[Site | Layout]:
         """What its values point to."""
-        parts = (part for shape in self.shapes for part in parts_of(shape))
-        return [*self.stands_for, *[part[1] for part in parts if part[0] in (Buffer, Memory, Object)]]
+        parts = (part for shape in self.shapes for part in v.parts_of(shape))
+        return [*self.stands_for, *[part[1] for part in parts if part[0] in (v.Buffer, v.Memory, v.Object)]]
 
 
-def structure_of(shape: Shape, sites: list[Site]) -> Any:
+def structure_of(shape: v.Shape, sites: list[Site]) -> Any:
     """A shape without the sites that can be unified. These are added to `sites`."""
     if type(shape) is str:
         return shape
     kind, meta, items = shape
-    if kind is Buffer or kind is Memory:
+    if kind is v.Buffer or kind is v.Memory:
         return kind, meta.in_structure(sites), items
     return kind, meta, tuple([structure_of(item, sites) for item in items])
 
@@ -193,35 +180,35 @@ class Places:
                 slot.offset, offset = offset, offset + slot.size
 
 
-def write(block: Block, site: Site, address: str, value: Value) -> None:
-    leaves: list[Scalar] = []
-    block.store(str(site.tag(flatten(value, leaves))), address)
+def write(block: Block, site: Site, address: str, value: v.Value) -> None:
+    leaves: list[v.Scalar] = []
+    block.store(str(site.tag(v.flatten(value, leaves))), address)
     write_scalars(block, leaves, address)
 
 
-def write_scalars(block: Block, leaves: list[Scalar], address: str) -> None:
+def write_scalars(block: Block, leaves: list[v.Scalar], address: str) -> None:
     """Write them after the word at `address`."""
     offset = 1
     for leaf in leaves:
         if leaf.kind == "bool":
             block.store(block.let(f"zext i1 {leaf.ir} to i64"), address, offset)
         else:
-            block.store(leaf.ir, address, offset, LLVM_TYPES[leaf.kind])
+            block.store(leaf.ir, address, offset, v.LLVM_TYPES[leaf.kind])
         if leaf.is_int:
             block.store(block.let(f"zext i1 {leaf.is_int} to i64"), address, offset + 1)
         offset += n_words([leaf.kind])
 
 
-def read(block: Block, shape: Shape, address: str) -> Value:
+def read(block: Block, shape: v.Shape, address: str) -> v.Value:
     """The value at `address`, given that it has this shape."""
-    return assemble(shape, iter(read_scalars(block, kinds_of(shape), address)))
+    return v.assemble(shape, iter(read_scalars(block, v.kinds_of(shape), address)))
 
 
-def read_scalars(block: Block, kinds: list[str], address: str) -> list[Scalar]:
+def read_scalars(block: Block, kinds: list[str], address: str) -> list[v.Scalar]:
     leaves = []
     offset = 1
     for kind in kinds:
-        leaf = Scalar(kind, block.load(address, offset, "i64" if kind == "bool" else LLVM_TYPES[kind]))
+        leaf = v.Scalar(kind, block.load(address, offset, "i64" if kind == "bool" else v.LLVM_TYPES[kind]))
         if kind == "bool":
             leaf.ir = block.let(f"trunc i64 {leaf.ir} to i1")
         if kind == "mixed":
@@ -232,7 +219,7 @@ def read_scalars(block: Block, kinds: list[str], address: str) -> list[Scalar]:
 
 
 def n_words(kinds: list[str]) -> int:
-    return len(kinds) + kinds.count("mixed") + (WIDE_BITS // 64 - 1) * kinds.count("wide")
+    return len(kinds) + kinds.count("mixed") + (v.WIDE_BITS // 64 - 1) * kinds.count("wide")
 
 
 def allocate(block: Block, place: Site | Layout, words: str) -> str:

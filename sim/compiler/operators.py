@@ -10,25 +10,13 @@ from typing import Any
 
 from sim.cards.cards import Card
 from sim.compiler import blocks
+from sim.compiler import values as v
 from sim.compiler.calls import call, call_helper, evaluate, unsupported
 from sim.compiler.inspection import class_of, known, model_of, name_of
 from sim.compiler.literals import FALSE, NONE, TRUE, literal, pack, static
 from sim.compiler.machine import Machine
 from sim.compiler.refusals import Raises, Unsupported
 from sim.compiler.registry import HELPERS, MISSING, Primitive, is_foreign, member_of
-from sim.compiler.values import (
-    Bound,
-    Buffer,
-    Generator,
-    Keywords,
-    Member,
-    Object,
-    Record,
-    Scalar,
-    Static,
-    Tuple,
-    Value,
-)
 
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 _DIVISIONS = ("truediv", "floordiv", "mod")
@@ -45,25 +33,25 @@ _NO_OPERATORS = (
 _CODE = (type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType, type(None))
 
 
-def special(m: Machine, value: Value, name: str) -> Static | None:
+def special(m: Machine, value: v.Value, name: str) -> v.Static | None:
     """The value's special method, unbound. None if it has none, or only that of `object`."""
-    if isinstance(value, Static):
+    if isinstance(value, v.Static):
         if not isinstance(value.target, _CODE):
             raise unsupported(name_of(value.target))
         return None
-    if isinstance(value, Bound) and name in ("__eq__", "__ne__"):
+    if isinstance(value, v.Bound) and name in ("__eq__", "__ne__"):
         raise Raises("a method that is compared")
     member = m.assume(member_of, model_of(value), name)
     if member is MISSING or member is None or member is vars(object).get(name):
         return None
-    if isinstance(value, Scalar) and not isinstance(member, types.FunctionType | Primitive):
+    if isinstance(value, v.Scalar) and not isinstance(member, types.FunctionType | Primitive):
         return None
     return static(member)
 
 
-def plain(m: Machine, value: Value) -> Value:
+def plain(m: Machine, value: v.Value) -> v.Value:
     """A member of an enum of ints or strings acts as its value."""
-    if type(value) is not Member or not issubclass(value.meta, int | str):
+    if type(value) is not v.Member or not issubclass(value.meta, int | str):
         return value
     if issubclass(value.meta, enum.Flag):
         raise unsupported("enum.IntFlag")
@@ -76,9 +64,9 @@ def plain(m: Machine, value: Value) -> Value:
     return HELPERS["FixedTuple"]._at.emit(m, pack(*values), *value.items)
 
 
-def binary(m: Machine, name: str, left: Value, right: Value) -> None:
+def binary(m: Machine, name: str, left: v.Value, right: v.Value) -> None:
     left, right = plain(m, left), plain(m, right)
-    if isinstance(left, Scalar) and isinstance(right, Scalar) and "str" not in (left.kind, right.kind):
+    if isinstance(left, v.Scalar) and isinstance(right, v.Scalar) and "str" not in (left.kind, right.kind):
         if name == "matmul":
             raise Raises
         if name in _DIVISIONS and not m.state.frames[-1].routine.is_prelude and m.may_catch():
@@ -92,7 +80,7 @@ def binary(m: Machine, name: str, left: Value, right: Value) -> None:
             left = m.block.as_kind(left, "wide")
         result = blocks.binary(m.block, name, left, right)
         return call_helper(m, f"number_{name}", left, right) if result is None else m.push(result)
-    if name == "or" and isinstance(left, Static) and isinstance(right, Static):  # a union of types
+    if name == "or" and isinstance(left, v.Static) and isinstance(right, v.Static):  # a union of types
         return m.push(evaluate(m, operator.or_, (left, right)))
     forward, backward = special(m, left, f"__{name}__"), special(m, right, f"__r{name}__")
     if (
@@ -104,7 +92,7 @@ def binary(m: Machine, name: str, left: Value, right: Value) -> None:
     return call_helper(m, "either_way", left, right, forward or NONE, backward or NONE)
 
 
-def _may_outgrow(m: Machine, name: str, left: Scalar, right: Scalar) -> bool:
+def _may_outgrow(m: Machine, name: str, left: v.Scalar, right: v.Scalar) -> bool:
     """Whether to allow for a result beyond 63 bits, as the user's code names such numbers."""
     frame = m.state.frames[-1]
     if frame.routine.is_library or None not in (left.known, right.known):
@@ -117,18 +105,18 @@ def _may_outgrow(m: Machine, name: str, left: Scalar, right: Scalar) -> bool:
     return m.has_wide_ints
 
 
-def _is_of_subclass(value: Value, other: Value) -> bool:
-    return isinstance(value, Object | Tuple) and class_of(other) in class_of(value).__mro__[1:]
+def _is_of_subclass(value: v.Value, other: v.Value) -> bool:
+    return isinstance(value, v.Object | v.Tuple) and class_of(other) in class_of(value).__mro__[1:]
 
 
-def in_place(m: Machine, name: str, left: Value, right: Value) -> None:
-    method = None if isinstance(left, Scalar) else special(m, left, f"__i{name}__")
+def in_place(m: Machine, name: str, left: v.Value, right: v.Value) -> None:
+    method = None if isinstance(left, v.Scalar) else special(m, left, f"__i{name}__")
     return call(m, method, (left, right)) if method else binary(m, name, left, right)
 
 
-def compare(m: Machine, name: str, left: Value, right: Value) -> None:
+def compare(m: Machine, name: str, left: v.Value, right: v.Value) -> None:
     left, right = plain(m, left), plain(m, right)
-    if isinstance(left, Scalar) and isinstance(right, Scalar):
+    if isinstance(left, v.Scalar) and isinstance(right, v.Scalar):
         if (
             left.kind == right.kind == "str"
             and name not in ("eq", "ne")
@@ -149,15 +137,15 @@ def compare(m: Machine, name: str, left: Value, right: Value) -> None:
     return call_helper(m, "either_way", left, right, forward or NONE, backward or NONE, if_identical)
 
 
-def unary(m: Machine, name: str, value: Value) -> None:
+def unary(m: Machine, name: str, value: v.Value) -> None:
     value = plain(m, value)
-    if isinstance(value, Scalar):
+    if isinstance(value, v.Scalar):
         return m.push(blocks.unary(m.block, name, value))
     return method(m, f"__{name}__", value)
 
 
-def method(m: Machine, name: str, value: Value, *args: Value) -> None:
-    if isinstance(value, Static) and isinstance(value.target, type):  # `list[int]`, `len(Mode)`
+def method(m: Machine, name: str, value: v.Value, *args: v.Value) -> None:
+    if isinstance(value, v.Static) and isinstance(value.target, type):  # `list[int]`, `len(Mode)`
         if name == "__getitem__" and isinstance(value.target, enum.EnumMeta) and known(args[0]) is MISSING:
             return call_helper(m, "enum_named", m.lift(tuple(value.target.__members__.items())), *args)
         if name == "__reversed__" and isinstance(value.target, enum.EnumMeta):
@@ -165,7 +153,7 @@ def method(m: Machine, name: str, value: Value, *args: Value) -> None:
         operation = {"__getitem__": operator.getitem, "__len__": len}.get(name)
         if operation:
             return m.push(evaluate(m, operation, (value, *args)))
-    if isinstance(value, Keywords):
+    if isinstance(value, v.Keywords):
         raise Unsupported("the contents of `**kwargs`", "name the arguments")
     value = plain(m, value)
     found = special(m, value, name)
@@ -174,53 +162,53 @@ def method(m: Machine, name: str, value: Value, *args: Value) -> None:
     return call(m, found, (value, *args))
 
 
-def truth(m: Machine, value: Value) -> None:
+def truth(m: Machine, value: v.Value) -> None:
     value = plain(m, value)
-    if isinstance(value, Scalar):
+    if isinstance(value, v.Scalar):
         return m.push(blocks.truth(m.block, value))
-    if isinstance(value, Tuple | Keywords):
+    if isinstance(value, v.Tuple | v.Keywords):
         return m.push(literal(bool(value.items)))
-    if isinstance(value, Static) and value.target is None:
+    if isinstance(value, v.Static) and value.target is None:
         return m.push(FALSE)
     if found := special(m, value, "__bool__"):
         return call(m, found, (value,))
     return call_helper(m, "has_length", value) if special(m, value, "__len__") else m.push(TRUE)
 
 
-def contains(m: Machine, item: Value, container: Value) -> None:
+def contains(m: Machine, item: v.Value, container: v.Value) -> None:
     found = special(m, container, "__contains__")
     return call(m, found, (container, item)) if found else call_helper(m, "is_among", item, container)
 
 
-def iterate(m: Machine, value: Value) -> None:
-    if isinstance(value, Generator):
+def iterate(m: Machine, value: v.Value) -> None:
+    if isinstance(value, v.Generator):
         return m.push(value)
-    if isinstance(value, Static) and isinstance(value.target, enum.EnumMeta):
+    if isinstance(value, v.Static) and isinstance(value.target, enum.EnumMeta):
         value = m.lift(tuple(value.target))
-    if isinstance(value, Object) and not special(m, value, "__iter__") and special(m, value, "__getitem__"):
+    if isinstance(value, v.Object) and not special(m, value, "__iter__") and special(m, value, "__getitem__"):
         return call_helper(m, "indexed", value)
     return method(m, "__iter__", value)
 
 
-def identical(m: Machine, left: Any, right: Any) -> Scalar:
-    if isinstance(left, Static) or isinstance(right, Static):
+def identical(m: Machine, left: Any, right: Any) -> v.Scalar:
+    if isinstance(left, v.Static) or isinstance(right, v.Static):
         return literal(type(left) is type(right) and left.meta == right.meta)
     kinds = {getattr(left, "kind", None), getattr(right, "kind", None)}
     if class_of(left) is not class_of(right) and kinds not in ({"mixed", "int"}, {"mixed", "wide"}):
         return FALSE
     cls, routine = class_of(left), m.state.frames[-1].routine
     # There is one object for each card and each bool, and a container has its own address.
-    while isinstance(left, Record) and (left.meta is Card or class_of(left) in _CONTAINERS):
+    while isinstance(left, v.Record) and (left.meta is Card or class_of(left) in _CONTAINERS):
         if left.meta is Card:
             return blocks.compare(m.block, "eq", left.items[0], right.items[0])
         left, right = left.items[0], right.items[0]
     # Asking `is` as a short cut to `==` is harmless. The prelude does, and so do dataclasses.
-    if isinstance(left, Buffer | Object) and not (routine.is_prelude or routine.code.co_name == "__eq__"):
+    if isinstance(left, v.Buffer | v.Object) and not (routine.is_prelude or routine.code.co_name == "__eq__"):
         m.refuse_if(
             lambda: cls in m.cached_classes,
             Unsupported("`is` between values that a cached function may return", "compare with `==`"),
         )
-    if isinstance(left, Buffer | Object | Member):
+    if isinstance(left, v.Buffer | v.Object | v.Member):
         return blocks.compare(m.block, "eq", left.items[0], right.items[0])
     if kinds == {"bool"}:
         return blocks.compare(m.block, "eq", left, right)

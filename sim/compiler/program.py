@@ -14,26 +14,10 @@ from typing import Any, cast
 
 import numpy as np
 
+from sim.compiler import memory, refusals
 from sim.compiler.blocks import EXIT_TRACE, DataAddress, Line
 from sim.compiler.inspection import is_plain_class, own_attributes
-from sim.compiler.memory import (
-    CALL_ARENA,
-    CALL_ARENA_START,
-    GAME_ARENA,
-    PRISTINE,
-    PRISTINE_BYTES,
-    ROOT,
-    TEXT_ARENA,
-)
 from sim.compiler.opcodes import IS_KNOWN_PYTHON
-from sim.compiler.refusals import (
-    Fallback,
-    Unsupported,
-    cannot_follow,
-    fallback_of,
-    read_refusal,
-    write_refusal,
-)
 from sim.compiler.seat_data import Marshaller, ShapeMismatch
 from sim.compiler.translation import Entries, ExitTrace, Translation
 from sim.compiler.values import EXACT, Identity
@@ -49,7 +33,7 @@ _SLOW_REFUSAL_SECONDS = 0.3
 # Pages that are never touched cost nothing.
 _ARENA_BYTES = 128 * 2**20
 _FEW_WORDS = 500
-_UNTRIED = Fallback("", "", 0, "code that the compiler cannot read", "")
+_UNTRIED = refusals.Fallback("", "", 0, "code that the compiler cannot read", "")
 
 _lock = threading.RLock()
 _large: collections.deque[tuple[Translation, SeatData]] = collections.deque(maxlen=6)
@@ -92,28 +76,28 @@ class NativeSeat:
         if translation.uses_arenas:
             self._arenas = np.empty(2 * _ARENA_BYTES, np.uint8)
             start = self._arenas.ctypes.data
-            own[GAME_ARENA : GAME_ARENA + 2] = start, start + _ARENA_BYTES
-            own[CALL_ARENA : CALL_ARENA + 2] = start + _ARENA_BYTES, start + 2 * _ARENA_BYTES
-            own[CALL_ARENA_START] = own[CALL_ARENA]
-            own[TEXT_ARENA] = GAME_ARENA if translation.has_state else CALL_ARENA
+            own[memory.GAME_ARENA : memory.GAME_ARENA + 2] = start, start + _ARENA_BYTES
+            own[memory.CALL_ARENA : memory.CALL_ARENA + 2] = start + _ARENA_BYTES, start + 2 * _ARENA_BYTES
+            own[memory.CALL_ARENA_START] = own[memory.CALL_ARENA]
+            own[memory.TEXT_ARENA] = memory.GAME_ARENA if translation.has_state else memory.CALL_ARENA
         self._pristine = np.empty(data.n_restored, np.int64)
-        own[PRISTINE], own[PRISTINE_BYTES] = self._pristine.ctypes.data, self._pristine.nbytes
+        own[memory.PRISTINE], own[memory.PRISTINE_BYTES] = self._pristine.ctypes.data, self._pristine.nbytes
         self._pristine[:] = own[: data.n_restored]
 
     def fixed_code(self) -> tuple[Line, ...]:
         """The module for this strategy alone. Data that is a few unchanging numbers becomes constants."""
         source = self._source
-        points_elsewhere = source.handles or (source.addresses >= ROOT).any()
+        points_elsewhere = source.handles or (source.addresses >= memory.ROOT).any()
         if self.reset or points_elsewhere or len(source.words) > _FEW_WORDS:
             return self._lines
         # LLVM reads a constant at an offset only if that was added to a pointer, not to a number.
         lines = [
-            f"{line.result} = ptrtoint ptr getelementptr (i64, ptr @data, i64 {line.word - ROOT}) to i64"
+            f"{line.result} = ptrtoint ptr getelementptr (i64, ptr @data, i64 {line.word - memory.ROOT}) to i64"
             if isinstance(line, DataAddress)
             else line
             for line in self._lines
         ]
-        data = [f"i64 {word}" for word in source.words[ROOT:].tolist()]
+        data = [f"i64 {word}" for word in source.words[memory.ROOT :].tolist()]
         return *lines, f"@data = private constant [{len(data)} x i64] [{', '.join(data)}]"
 
 
@@ -124,7 +108,7 @@ class Program:
         self.translation = translation
         self._data = _data_of(subject, translation)
         #: Why the strategy's own methods are interpreted, and their names. The code is then the defaults'.
-        self.fallback: Fallback | None = None
+        self.fallback: refusals.Fallback | None = None
         self.interpreted: tuple[str, ...] = ()
 
     def __eq__(self, other: object) -> bool:
@@ -175,7 +159,7 @@ def is_inherited(strategy: Strategy, method: str) -> bool:
     return getattr(getattr(strategy, method), "__func__", None) is getattr(Strategy, method)
 
 
-def compile_methods(subject: Any, entries: Entries) -> Program | Fallback:
+def compile_methods(subject: Any, entries: Entries) -> Program | refusals.Fallback:
     """Native code for these methods of any plain object, each of `(self, view)`, or the reason for none."""
     if entries and not IS_KNOWN_PYTHON:
         return _UNTRIED
@@ -188,23 +172,23 @@ def compile_methods(subject: Any, entries: Entries) -> Program | Fallback:
         versions[:] = [version for version in versions[:_MOST_VERSIONS] if version[0].is_current()]
         for translation, data_types in versions:
             if translation.has_code:
-                with contextlib.suppress(ShapeMismatch, Unsupported, RecursionError):
+                with contextlib.suppress(ShapeMismatch, refusals.Unsupported, RecursionError):
                     program = Program(subject, translation)
                     return translation.fallback or program
             elif data_types == _types_in(subject):  # Other data might compile where this did not.
-                return cast(Fallback, translation.fallback)
+                return cast(refusals.Fallback, translation.fallback)
         engine()  # If this fails, the strategy is not to blame.
         question = (subject, tuple(entries))
-        if fallback := read_refusal(question):
+        if fallback := refusals.read_refusal(question):
             return fallback
         began = time.thread_time()
         try:
             translation = Translation(subject, entries)
         except Exception as error:
-            return fallback_of(subject, None, cannot_follow(error))
+            return refusals.fallback_of(subject, None, refusals.cannot_follow(error))
         versions.insert(0, (translation, _types_in(subject)))
         if translation.fallback and time.thread_time() - began > _SLOW_REFUSAL_SECONDS:
-            write_refusal(question, translation.fallback)
+            refusals.write_refusal(question, translation.fallback)
         return translation.fallback or _loaded(subject, translation)
 
 
@@ -219,16 +203,18 @@ def traced_seat(strategy: Strategy, methods: Sequence[str]) -> tuple[NativeSeat,
         return Program(strategy, translation).seat(), lambda: trace.read(take_exit())
 
 
-def _loaded(subject: Any, translation: Translation) -> Program | Fallback:
+def _loaded(subject: Any, translation: Translation) -> Program | refusals.Fallback:
     """The program of a new translation, unless the data cannot be written or LLVM rejects the code."""
     try:
         _addresses(translation)
         return Program(subject, translation)
-    except (ShapeMismatch, Unsupported, RecursionError):
-        refusal = Unsupported("data that has no native form", "keep numbers, lists, dicts and arrays")
+    except (ShapeMismatch, refusals.Unsupported, RecursionError):
+        refusal = refusals.Unsupported(
+            "data that has no native form", "keep numbers, lists, dicts and arrays"
+        )
     except Exception as error:
-        refusal = cannot_follow(error)
-    translation.has_code, translation.fallback = False, fallback_of(subject, None, refusal)
+        refusal = refusals.cannot_follow(error)
+    translation.has_code, translation.fallback = False, refusals.fallback_of(subject, None, refusal)
     return translation.fallback
 
 

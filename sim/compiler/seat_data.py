@@ -14,35 +14,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sim.compiler import memory
+from sim.compiler import values as v
 from sim.compiler.bytecode import routine_of
 from sim.compiler.inspection import SCALARS, Handle, Parts, elements_of, own_attributes, parts
 from sim.compiler.literals import float_word, literal, text_word
-from sim.compiler.memory import (
-    GLOBALS,
-    KNOWN_CHAINS,
-    KNOWN_TEXTS,
-    ROOT,
-    UNSET,
-    Layout,
-    Places,
-    Site,
-    reachable_from,
-)
 from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import HELPERS, MISSING
-from sim.compiler.values import (
-    EXACT,
-    WIDE_BITS,
-    Buffer,
-    Identity,
-    Member,
-    Memory,
-    Object,
-    Record,
-    Shape,
-    Static,
-    Tuple,
-)
 from sim.strategy.parameters import attributes, declared
 from sim.strategy.state.code import functions_in
 from sim.strategy.state.copies import OwnedState
@@ -53,43 +31,43 @@ class ShapeInference:
         # If so, a bool or string parameter is a constant, and what it switches off need not compile.
         self._fixes_switches = fixes_switches
         self.has_switches = False
-        self.places = Places()
+        self.places = memory.Places()
         self.strategy = strategy
         self.root = self.places.layout("root", type(strategy))
         self.root.is_imported = True
         self.root.samples.append(strategy)
-        self.globals: dict[Identity, Site] = {}
+        self.globals: dict[v.Identity, memory.Site] = {}
         self._attributes = attributes(strategy)
         self._belongings = OwnedState(strategy)
         # Each game has a copy of what is on self, so an object that is also a global is then two objects.
-        self._seen: dict[tuple[Identity, bool], Shape] = {}
-        self._seen[Identity(strategy), False] = (Object, self.root, ("int",))
+        self._seen: dict[tuple[v.Identity, bool], v.Shape] = {}
+        self._seen[v.Identity(strategy), False] = (v.Object, self.root, ("int",))
 
     @property
     def has_state(self) -> bool:
-        return any(place.is_written for place in reachable_from(self.root))
+        return any(place.is_written for place in memory.reachable_from(self.root))
 
-    def attributes_of(self, instance: Any, layout: Layout) -> dict[str, Any]:
+    def attributes_of(self, instance: Any, layout: memory.Layout) -> dict[str, Any]:
         return self._attributes if layout is self.root else own_attributes(instance)
 
-    def slot(self, layout: Layout, name: str) -> Site:
+    def slot(self, layout: memory.Layout, name: str) -> memory.Site:
         if name not in layout.slots:
             site = layout.slots[name] = self.places.site((layout, name), layout.is_global)
             if not layout.is_imported:
-                site.tag(UNSET)  # the tag 0, as in fresh memory
+                site.tag(memory.UNSET)  # the tag 0, as in fresh memory
             for instance in list(layout.samples):
                 self._add_attribute(layout, name, instance)
         return layout.slots[name]
 
-    def global_site(self, value: Any) -> Site:
+    def global_site(self, value: Any) -> memory.Site:
         """The site that holds this object and nothing else."""
-        key = Identity(value)
+        key = v.Identity(value)
         if key not in self.globals:
             self.globals[key] = self.places.site(key, is_global=True)
             self._add(self.globals[key], value, False)
         return self.globals[key]
 
-    def _add_attribute(self, layout: Layout, name: str, instance: Any) -> None:
+    def _add_attribute(self, layout: memory.Layout, name: str, instance: Any) -> None:
         value = self.attributes_of(instance, layout).get(name, MISSING)
         is_parameter = not layout.is_global and not _is_assigned(layout.cls, name)
         if layout is self.root and type(value) is int and name in declared(layout.cls):
@@ -98,64 +76,64 @@ class ShapeInference:
         if is_switch and not _is_assigned(layout.cls, name):
             self.has_switches = True
             if self._fixes_switches:
-                layout.slots[name].tag((Static, Identity(value), ()))
+                layout.slots[name].tag((v.Static, v.Identity(value), ()))
                 return
         self._add(layout.slots[name], value, is_parameter)
 
-    def _add(self, site: Site, value: Any, is_parameter: bool) -> None:
+    def _add(self, site: memory.Site, value: Any, is_parameter: bool) -> None:
         site.is_imported = True
         site.tag(self._shape(value, (site,), is_parameter))
 
-    def _shape(self, value: Any, path: tuple[Any, ...], is_parameter: bool) -> Shape:
+    def _shape(self, value: Any, path: tuple[Any, ...], is_parameter: bool) -> v.Shape:
         """`path` is the site that holds the value, and the way from there to the value."""
         if type(value) in SCALARS:
-            if type(value) is int and abs(value) >= EXACT:
+            if type(value) is int and abs(value) >= v.EXACT:
                 return literal(value).kind
             return "mixed" if is_parameter and type(value) in (int, float) else SCALARS[type(value)]
         if type(value) is Handle:
             return "int"
         is_global = path[0].is_global
-        key = (Identity(value), is_global)
+        key = (v.Identity(value), is_global)
         if key in self._seen:
             return self._seen[key]
         kind, meta, items = found = parts(value, is_parameter)
         if type(value) is FunctionType and not is_global and self._belongings.is_tied_indirectly(value):
             raise Unsupported("a function from `__init__` that reaches self indirectly", "make it a method")
-        if kind is Object and not is_global and self._belongings.is_constant(value):
+        if kind is v.Object and not is_global and self._belongings.is_constant(value):
             raise Unsupported(
                 "a global without attributes kept on self", "use `None` or `object()` as the mark"
             )
-        if kind is Object:
+        if kind is v.Object:
             layout = self.places.layout(path, meta, is_global)
             layout.is_imported = True
-            self._seen[key] = (Object, layout, ("int",))
+            self._seen[key] = (v.Object, layout, ("int",))
             layout.samples.append(value)
             for name in list(layout.slots):
                 self._add_attribute(layout, name, value)
             return self._seen[key]
-        if kind is Buffer or kind is Memory:
+        if kind is v.Buffer or kind is v.Memory:
             site = self.places.site(path, is_global)
             site.is_imported = True
-            if kind is Buffer:
+            if kind is v.Buffer:
                 self._add_elements(site, elements_of(found), is_parameter)
             return kind, site, ("int",)
         is_parameter = (
-            is_parameter and isinstance(value, tuple) and kind is not Member and not _has_wide(value)
+            is_parameter and isinstance(value, tuple) and kind is not v.Member and not _has_wide(value)
         )
         shapes = [self._shape(item, (*path, meta, place), is_parameter) for place, item in enumerate(items)]
         shape = (kind, meta, tuple(shapes))
-        if kind is Record and type(value).__hash__ is None:
+        if kind is v.Record and type(value).__hash__ is None:
             self._seen[key] = shape
         return shape
 
-    def _add_elements(self, site: Site, elements: Any, is_parameter: bool) -> None:
+    def _add_elements(self, site: memory.Site, elements: Any, is_parameter: bool) -> None:
         if elements:
             site.marks.add("filled")
-        shapes: dict[Shape, None] = {}
+        shapes: dict[v.Shape, None] = {}
         for element in elements:
             if type(element) is tuple and len(element) <= 8:
                 items = [self._shape(each, (site, place), is_parameter) for place, each in enumerate(element)]
-                shapes[Tuple, tuple, tuple(items)] = None
+                shapes[v.Tuple, tuple, tuple(items)] = None
             else:
                 shapes[self._shape(element, (site,), is_parameter)] = None
         # The elements of a set come in an order that differs between processes, and the code must not.
@@ -163,12 +141,12 @@ class ShapeInference:
             site.tag(shape)
 
 
-def _sort_key(shape: Shape) -> str:
+def _sort_key(shape: v.Shape) -> str:
     return shape if type(shape) is str else f"{shape[0].__name__}({','.join(map(_sort_key, shape[2]))})"
 
 
 def _has_wide(items: Any) -> bool:
-    return any(type(item) is int and abs(item) >= EXACT for item in items)
+    return any(type(item) is int and abs(item) >= v.EXACT for item in items)
 
 
 def _is_assigned(cls: type, name: str) -> bool:
@@ -192,7 +170,7 @@ class Marshaller:
     """Lays out a seat's words in two regions: what a game may change, restored for the next, and the rest."""
 
     def __init__(self) -> None:
-        self.restored: list[Any] = [0] * ROOT
+        self.restored: list[Any] = [0] * memory.ROOT
         self.fixed: list[Any] = []
         self.kept: list[Any] = []  # whatever the words point into
         # How to list each mutable thing that went in, and what that gave.
@@ -201,10 +179,10 @@ class Marshaller:
         self._seen: dict[tuple[int, bool], tuple[Any, Address]] = {}
         self._texts: dict[str, None] = {}
 
-    def fill(self, strategy: Any, root: Layout, globals_: dict[Identity, Site]) -> None:
+    def fill(self, strategy: Any, root: memory.Layout, globals_: dict[v.Identity, memory.Site]) -> None:
         self._attributes = attributes(strategy)
         self._object(strategy, root, self._attributes, True)
-        table = self.restored[GLOBALS] = self._reserve(len(globals_), False)
+        table = self.restored[memory.GLOBALS] = self._reserve(len(globals_), False)
         for number, (key, site) in enumerate(globals_.items()):
             address = self._reserve(site.size, False)
             self._put(address, 0, self.stored(key.target, site))
@@ -212,10 +190,10 @@ class Marshaller:
 
     def spell_out(self, constants: set[str]) -> None:
         """Write the characters of the long strings, for code that reads them. See `primitives.kernels`."""
-        table = self.restored[KNOWN_TEXTS] = self._reserve(KNOWN_CHAINS, False)
+        table = self.restored[memory.KNOWN_TEXTS] = self._reserve(memory.KNOWN_CHAINS, False)
         for text in sorted({*constants, *self._texts}):
             if (word := text_word(text)) < 0:
-                node, chain = self._reserve(3 + len(text), False), word % KNOWN_CHAINS
+                node, chain = self._reserve(3 + len(text), False), word % memory.KNOWN_CHAINS
                 self._put(node, 0, [self.fixed[table.offset + chain], word, len(text), *map(ord, text)])
                 self._put(table, chain, [node])
 
@@ -240,7 +218,7 @@ class Marshaller:
             words[place] = 0
         return np.array(words, np.int64), np.array(places, np.intp), handles
 
-    def stored(self, value: Any, site: Site) -> list[Any]:
+    def stored(self, value: Any, site: memory.Site) -> list[Any]:
         """The tag and words of a value."""
         for tag, shape in enumerate(site.shapes):
             try:
@@ -258,7 +236,7 @@ class Marshaller:
         start = address.offset + offset
         (self.restored if address.is_restored else self.fixed)[start : start + len(words)] = words
 
-    def _words(self, value: Any, shape: Shape, is_global: bool) -> list[Any]:
+    def _words(self, value: Any, shape: v.Shape, is_global: bool) -> list[Any]:
         if type(value) is Handle:
             return [value]
         if type(shape) is str:
@@ -266,7 +244,7 @@ class Marshaller:
                 self._texts[value] = None
             return _scalar_words(value, shape)
         kind, meta, shapes = shape
-        if kind is Static:
+        if kind is v.Static:
             if meta.target is not value and not (
                 type(meta.target) is type(value) is str and meta.target == value
             ):
@@ -274,15 +252,15 @@ class Marshaller:
             return []
         if type(value) in SCALARS:
             raise ShapeMismatch
-        if type(value) is tuple and kind is Tuple:
-            found = Parts(Tuple, tuple, value)
+        if type(value) is tuple and kind is v.Tuple:
+            found = Parts(v.Tuple, tuple, value)
         elif type(value) is tuple and meta is HELPERS["LongTuple"]:
-            found = Parts(Record, meta, (Parts(Buffer, None, value),))
+            found = Parts(v.Record, meta, (Parts(v.Buffer, None, value),))
         else:
             found = parts(value)
         if found.kind is not kind:
             raise ShapeMismatch
-        if kind in (Buffer, Memory, Object):
+        if kind in (v.Buffer, v.Memory, v.Object):
             return [self._pointer(found, meta, is_global)]
         if found.meta is not meta or len(found.items) != len(shapes):
             raise ShapeMismatch
@@ -302,9 +280,9 @@ class Marshaller:
             return self._seen[key][1]
         self.kept.append(content)
         try:
-            if found.kind is Memory:
+            if found.kind is v.Memory:
                 return self._array(content, place, key)
-            if found.kind is Buffer:
+            if found.kind is v.Buffer:
                 self._watch(lambda: elements_of(found))
                 return self._buffer(elements_of(found), place, key)
             if place.cls is not found.meta:
@@ -315,7 +293,9 @@ class Marshaller:
             self._seen.pop(key, None)
             raise
 
-    def _object(self, instance: Any, layout: Layout, values: dict[str, Any], is_restored: bool) -> Address:
+    def _object(
+        self, instance: Any, layout: memory.Layout, values: dict[str, Any], is_restored: bool
+    ) -> Address:
         if not layout.methods.isdisjoint(values):
             raise ShapeMismatch
         address = self._reserve(max(layout.size, 1), is_restored)
@@ -324,7 +304,7 @@ class Marshaller:
             self._put(address, slot.offset, self.stored(values.get(name, MISSING), slot))
         return address
 
-    def _buffer(self, elements: Any, site: Site, key: tuple[int, bool]) -> Address:
+    def _buffer(self, elements: Any, site: memory.Site, key: tuple[int, bool]) -> Address:
         if elements and "ordered" in site.marks:
             raise ShapeMismatch  # The order of a set depends on how it was filled.
         size, length = site.size, len(elements)
@@ -336,7 +316,7 @@ class Marshaller:
             self._put(data, size * place, self.stored(element, site))
         return header
 
-    def _array(self, array: np.ndarray, site: Site, key: tuple[int, bool]) -> Any:
+    def _array(self, array: np.ndarray, site: memory.Site, key: tuple[int, bool]) -> Any:
         if site.is_written or not (array.flags.c_contiguous and array.flags.aligned):
             self._watch(lambda: [object()])  # It is copied, and a change to it would not show.
         if not site.is_written:
@@ -361,10 +341,10 @@ def _are_same(now: list[Any], then: list[Any]) -> bool:
 
 def _scalar_words(value: Any, kind: str) -> list[int]:
     cls = type(value)
-    if kind == "mixed" and (cls is float or (cls is int and abs(value) < EXACT)):
+    if kind == "mixed" and (cls is float or (cls is int and abs(value) < v.EXACT)):
         return [float_word(value), int(cls is int)]
-    if kind == "wide" and cls is int and value.bit_length() < WIDE_BITS:
-        return np.frombuffer(value.to_bytes(WIDE_BITS // 8, sys.byteorder, signed=True), np.int64).tolist()
+    if kind == "wide" and cls is int and value.bit_length() < v.WIDE_BITS:
+        return np.frombuffer(value.to_bytes(v.WIDE_BITS // 8, sys.byteorder, signed=True), np.int64).tolist()
     if SCALARS.get(cls) != kind or (cls is int and not -(2**63) <= value < 2**63):
         raise ShapeMismatch
     return [float_word(value) if cls is float else text_word(value) if cls is str else int(value)]

@@ -5,19 +5,8 @@
 
 from __future__ import annotations
 
+from sim.engine import batch
 from sim.engine import layout as at
-from sim.engine.batch import (
-    RESULT_GAME_IN_MATCH,
-    RESULT_HEAD,
-    RESULT_OUTCOME,
-    RESULT_RESHUFFLES,
-    RESULT_SEAT,
-    RESULT_TURNS,
-    RESULT_WINNER,
-    SEAT_HAND_POINTS,
-    SEAT_NET_POINTS,
-    SEAT_STRATEGY,
-)
 from sim.engine.log import ACTION_MASK, ACTION_SHIFT, KEY_BITS, MELD_SHIFT, NEW_TURN_SHIFT, SEAT_SHIFT
 from sim.native.kernel import Words, exported_routine, kernel, vector_routine
 from sim.native.primitives import address, choose, int8s, int16s, int32s, int64s, rarely
@@ -54,25 +43,25 @@ def spread_results(to: Words, results: int, n_games: int, n_players: int) -> Non
     seats, strategy, won = int8s(to[7]), int8s(to[8]), int8s(to[9])
     scored, net_points, hand_points = int32s(to[10]), int32s(to[11]), int32s(to[12])
     for game in range(n_games):
-        row = int16s(results + 2 * game * (RESULT_HEAD + RESULT_SEAT * n_players))
-        best = row[RESULT_WINNER]
-        column = RESULT_HEAD + RESULT_SEAT * choose(best < 0, 0, best)
-        outcome[game] = row[RESULT_OUTCOME]
-        winner[game] = choose(best < 0, -1, row[column + SEAT_STRATEGY])
+        row = int16s(results + 2 * game * (batch.RESULT_HEAD + batch.RESULT_SEAT * n_players))
+        best = row[batch.RESULT_WINNER]
+        column = batch.RESULT_HEAD + batch.RESULT_SEAT * choose(best < 0, 0, best)
+        outcome[game] = row[batch.RESULT_OUTCOME]
+        winner[game] = choose(best < 0, -1, row[column + batch.SEAT_STRATEGY])
         winner_seat[game] = best
-        points[game] = row[column + SEAT_NET_POINTS]
-        turns[game] = row[RESULT_TURNS]
-        reshuffles[game] = row[RESULT_RESHUFFLES]
-        game_in_match[game] = row[RESULT_GAME_IN_MATCH]
+        points[game] = row[column + batch.SEAT_NET_POINTS]
+        turns[game] = row[batch.RESULT_TURNS]
+        reshuffles[game] = row[batch.RESULT_RESHUFFLES]
+        game_in_match[game] = row[batch.RESULT_GAME_IN_MATCH]
         for seat in range(n_players):
-            place, column = game * n_players + seat, RESULT_HEAD + RESULT_SEAT * seat
-            net = row[column + SEAT_NET_POINTS]
+            place, column = game * n_players + seat, batch.RESULT_HEAD + batch.RESULT_SEAT * seat
+            net = row[column + batch.SEAT_NET_POINTS]
             seats[place] = seat
-            strategy[place] = row[column + SEAT_STRATEGY]
+            strategy[place] = row[column + batch.SEAT_STRATEGY]
             won[place] = seat == best
             scored[place] = choose(seat == best, net, 0)
             net_points[place] = net
-            hand_points[place] = row[column + SEAT_HAND_POINTS]
+            hand_points[place] = row[column + batch.SEAT_HAND_POINTS]
 
 
 @vector_routine
@@ -166,9 +155,11 @@ def spread_moves(
             if rarely(choose(action == at.DEALT, previous - at.DEALT, 0)):
                 clock = (clock >> _GAME_SHIFT) + 1 << _GAME_SHIFT
                 for other in range(n_players):
-                    strategy = int16s(results)[RESULT_HEAD + RESULT_SEAT * other + SEAT_STRATEGY]
+                    strategy = int16s(results)[
+                        batch.RESULT_HEAD + batch.RESULT_SEAT * other + batch.SEAT_STRATEGY
+                    ]
                     to[_SEATS + other] = strategy << _STRATEGY_SHIFT
-                results += 2 * (RESULT_HEAD + RESULT_SEAT * n_players)
+                results += 2 * (batch.RESULT_HEAD + batch.RESULT_SEAT * n_players)
             previous = action
             clock += (move >> NEW_TURN_SHIFT & 1) << _TURN_SHIFT
             fact = int64s(keys)[move & (1 << KEY_BITS) - 1]

@@ -8,17 +8,10 @@ from __future__ import annotations
 
 from sim.cards.cards import NATURALS
 from sim.engine import layout as at
+from sim.engine import move_generation
 from sim.engine.bits import SUIT, lowest_card, up
 from sim.engine.information_set import seat_after, unseen
 from sim.engine.melds import is_set, missing_from_set, outs, span_of
-from sim.engine.move_generation import (
-    best_play,
-    can_go_rummy,
-    discardable,
-    legal_replies,
-    next_legal_lay_off,
-    next_legal_meld,
-)
 from sim.engine.piles import pile_card
 from sim.engine.points import points
 from sim.engine.solver import unmatched
@@ -128,43 +121,43 @@ def write_mask(game: Words, phase: int, start: int) -> None:
     """A hook: sets the bytes of the legal actions, among the zeroed ones at the address `start`."""
     mask = int8s(start)
     if phase == at.DRAW or at.DISCARD < phase < at.OVER:
-        no, replies = choose(phase == at.DRAW, DRAW_STOCK, OWN_NO), legal_replies(game, phase)
+        no, replies = choose(phase == at.DRAW, DRAW_STOCK, OWN_NO), move_generation.legal_replies(game, phase)
         mask[no], mask[no + 1] = replies & 1, replies >> 1
     elif phase == at.DISCARD:
-        cards = packed(discardable(game))
+        cards = packed(move_generation.discardable(game))
         while cards:
             mask[DISCARD + first_bit(cards)] = 1
             cards &= cards - 1
     elif phase == at.PLAY:
         mask[STOP_PLAYING] = mask[BEST_PLAY] = 1
-        mask[GO_RUMMY] = can_go_rummy(game)
-        cursor = next_legal_meld(game, 0)
+        mask[GO_RUMMY] = move_generation.can_go_rummy(game)
+        cursor = move_generation.next_legal_meld(game, 0)
         while cursor:
             mask[max(meld_action(game), STOP_PLAYING)] = 1
-            cursor = next_legal_meld(game, cursor)
-        cursor = next_legal_lay_off(game, 0)
+            cursor = move_generation.next_legal_meld(game, cursor)
+        cursor = move_generation.next_legal_lay_off(game, 0)
         while cursor:
             mask[lay_off_action(game)] = 1
-            cursor = next_legal_lay_off(game, cursor)
+            cursor = move_generation.next_legal_lay_off(game, cursor)
 
 
 @exported_routine
 def reply_for(game: Words, action: int) -> int:
     """A hook: the reply for an action in the mask. Of the plays that share one, the first is proposed."""
     if action >= ONTO_RUN:
-        cursor = next_legal_lay_off(game, 0)
+        cursor = move_generation.next_legal_lay_off(game, 0)
         while cursor and lay_off_action(game) != action:
-            cursor = next_legal_lay_off(game, cursor)
+            cursor = move_generation.next_legal_lay_off(game, cursor)
         return at.PUT_LAY_OFF
     if action >= MELD_RUN:
-        cursor = next_legal_meld(game, 0)
+        cursor = move_generation.next_legal_meld(game, 0)
         while cursor and meld_action(game) != action:
-            cursor = next_legal_meld(game, cursor)
+            cursor = move_generation.next_legal_meld(game, cursor)
         return at.PUT_MELD
     if action >= DISCARD:
         return action - DISCARD + 3 * min((action - DISCARD) // 13, 3)
     if action == BEST_PLAY:
-        return best_play(game)
+        return move_generation.best_play(game)
     if action == STOP_PLAYING:
         return at.STOP
     if action == GO_RUMMY:

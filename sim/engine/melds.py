@@ -7,23 +7,8 @@ a run is the natural cards that it covers, by themselves or by a joker.
 from __future__ import annotations
 
 from sim.cards.cards import ACES, FIRST_JOKER, JOKERS, NATURALS
+from sim.engine import bits
 from sim.engine import layout as at
-from sim.engine.bits import (
-    SUIT,
-    beside,
-    down,
-    in_runs,
-    lowest_card,
-    or_else,
-    other_suits,
-    ranks_of,
-    rolled,
-    same_rank,
-    same_suit,
-    two_other_suits,
-    unrolled,
-    up,
-)
 from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, routine
 from sim.native.primitives import byte_field, choose, count, first_bit, last_bit, rarely
 
@@ -35,7 +20,7 @@ _NO_CARD = 1 << 15  # A bit between two suits, whose byte of TAKER is free to be
 
 @kernel
 def is_set(cards: int) -> bool:
-    return cards & NATURALS & ~same_rank(cards) == 0
+    return cards & NATURALS & ~bits.same_rank(cards) == 0
 
 
 @kernel
@@ -68,7 +53,7 @@ def run_span(game: Words, start: int, size: int) -> int:
     aces = game[at.ACE_RULE]
     if aces != at.ACES_WRAP and rank + size > 13 + (aces == at.ACES_EITHER):
         return 0
-    return ((ranks | ranks >> 13) & SUIT) << (first_bit(start) & 48)
+    return ((ranks | ranks >> 13) & bits.SUIT) << (first_bit(start) & 48)
 
 
 @kernel
@@ -80,12 +65,12 @@ def run_body(game: Words, span: int) -> int:
 @kernel
 def above_run(game: Words, span: int) -> int:
     """The card that extends a run at its top, or 0."""
-    return up(run_body(game, span)) & ~span & choose(game[at.ACE_RULE] == at.ACES_LOW, ~ACES, -1)
+    return bits.up(run_body(game, span)) & ~span & choose(game[at.ACE_RULE] == at.ACES_LOW, ~ACES, -1)
 
 
 @kernel
 def below_run(game: Words, span: int) -> int:
-    return down(run_body(game, span)) & ~span
+    return bits.down(run_body(game, span)) & ~span
 
 
 @routine
@@ -97,7 +82,7 @@ def exotic_accepted_by(game: Words, cards: int, stands: int) -> int:
 
 @kernel
 def missing_from_set(cards: int) -> int:
-    return choose(count(cards) < 4, same_rank(cards) & ~cards, 0)
+    return choose(count(cards) < 4, bits.same_rank(cards) & ~cards, 0)
 
 
 @kernel
@@ -105,31 +90,31 @@ def accepted_by(game: Words, cards: int, stands: int) -> int:
     """The cards that can be laid off on a meld. A joker can, wherever a natural card can."""
     if rarely(game[at.EXOTIC]):
         return exotic_accepted_by(game, cards, stands)
-    return choose(is_set(cards), missing_from_set(cards), beside(cards) & ~cards)
+    return choose(is_set(cards), missing_from_set(cards), bits.beside(cards) & ~cards)
 
 
 @kernel
 def complete_runs(game: Words, naturals: int) -> int:
     """The cards that make a run of three with two of these."""
-    starts, second, third = game[at.RUN_STARTS], unrolled(naturals) >> 1, unrolled(naturals) >> 2
+    starts, second, third = game[at.RUN_STARTS], bits.unrolled(naturals) >> 1, bits.unrolled(naturals) >> 2
     first = starts & naturals
-    return rolled(starts & second & third | (first & third) << 1 | (first & second) << 2)
+    return bits.rolled(starts & second & third | (first & third) << 1 | (first & second) << 2)
 
 
 @exported_kernel
 def partners(game: Words, naturals: int) -> int:
     """The cards that make a meld of three with one of these and any third card."""
-    starts, second, third = game[at.RUN_STARTS], unrolled(naturals) >> 1, unrolled(naturals) >> 2
+    starts, second, third = game[at.RUN_STARTS], bits.unrolled(naturals) >> 1, bits.unrolled(naturals) >> 2
     runs = (
         starts & (second | third) | (starts & (naturals | third)) << 1 | (starts & (naturals | second)) << 2
     )
-    return rolled(runs) | other_suits(naturals)
+    return bits.rolled(runs) | bits.other_suits(naturals)
 
 
 @kernel
 def melds_of_naturals(game: Words, naturals: int) -> int:
     """The cards that make a meld of three with two of these."""
-    return complete_runs(game, naturals) | two_other_suits(naturals)
+    return complete_runs(game, naturals) | bits.two_other_suits(naturals)
 
 
 @kernel
@@ -140,8 +125,10 @@ def melds_with(game: Words, cards: int) -> int:
         return melds_of_naturals(game, naturals)
     found = partners(game, naturals)
     if jokers == JOKERS:  # 5h X1 X2 8h is the one meld that holds no meld of three.
-        starts = game[at.RUN_STARTS] & down(game[at.RUN_STARTS])
-        found |= starts & down(down(down(naturals))) | up(up(up(starts & naturals)))
+        starts = game[at.RUN_STARTS] & bits.down(game[at.RUN_STARTS])
+        found |= starts & bits.down(bits.down(bits.down(naturals))) | bits.up(
+            bits.up(bits.up(starts & naturals))
+        )
     return found
 
 
@@ -154,7 +141,7 @@ def exotic_meldable(game: Words, cards: int) -> int:
 @kernel
 def plain_meldable(naturals: int) -> int:
     """With no joker and no high ace."""
-    return in_runs(naturals) | naturals & two_other_suits(naturals)
+    return bits.in_runs(naturals) | naturals & bits.two_other_suits(naturals)
 
 
 @exported_kernel
@@ -169,7 +156,7 @@ def meldable(game: Words, cards: int) -> int:
 def near_melds(game: Words, cards: int) -> int:
     if rarely(game[at.EXOTIC] | cards & JOKERS):
         return cards & (partners(game, cards & NATURALS) | JOKERS)
-    return cards & (cards << 1 | cards >> 1 | cards << 2 | cards >> 2 | other_suits(cards))
+    return cards & (cards << 1 | cards >> 1 | cards << 2 | cards >> 2 | bits.other_suits(cards))
 
 
 @exported_kernel
@@ -184,8 +171,8 @@ def outs(game: Words, cards: int) -> int:
 @kernel
 def is_plain_meld(cards: int) -> bool:
     """With no joker and no high ace. Adding its lowest bit to an unbroken row of bits clears the row."""
-    unbroken = (cards + lowest_card(cards)) & cards == 0
-    return (count(cards) >= 3) & (unbroken | (count(ranks_of(cards)) == 1))
+    unbroken = (cards + bits.lowest_card(cards)) & cards == 0
+    return (count(cards) >= 3) & (unbroken | (count(bits.ranks_of(cards)) == 1))
 
 
 @routine
@@ -196,10 +183,10 @@ def place_jokers(game: Words, cards: int, stands: int) -> int:
         return -1
     said = stand_ins(stands)
     if is_set(cards):
-        return choose(size <= 4 and said & ~same_rank(cards) == 0, 0, -1)
+        return choose(size <= 4 and said & ~bits.same_rank(cards) == 0, 0, -1)
     unsaid = choose(stands & 0xFF, 0, cards & X1) | choose(stands >> 8, 0, cards & X2)
     fixed = naturals | said
-    if count(fixed | unsaid) != size or fixed & ~same_suit(cards):
+    if count(fixed | unsaid) != size or fixed & ~bits.same_suit(cards):
         return -1
     for rank in range(12, -1, -1):
         start = 1 << ((first_bit(cards) & 48) + rank)
@@ -208,9 +195,9 @@ def place_jokers(game: Words, cards: int, stands: int) -> int:
         if fixed & ~span == 0 and (game[at.ACE_RULE] != at.ACES_WRAP or start & fixed):
             while unsaid:
                 if not start & fixed:
-                    stands |= standing(lowest_card(unsaid), start)
+                    stands |= standing(bits.lowest_card(unsaid), start)
                     unsaid &= unsaid - 1
-                start = up(start)
+                start = bits.up(start)
             return stands
     return -1
 
@@ -227,11 +214,11 @@ def place_joker(game: Words, meld: int, joker: int, stands: int) -> int:
     """The `stands` of a joker laid off on a meld that has room; -1 if it cannot stand for that card."""
     cards, said = game[at.MELD_CARDS + meld], stand_ins(stands)
     if is_set(cards):
-        return choose(said & ~same_rank(cards), -1, 0)
+        return choose(said & ~bits.same_rank(cards), -1, 0)
     if said:
         return choose(said & game[at.MELD_OPEN + meld], stands, -1)
     span = span_of(cards, game[at.MELD_STANDS + meld])
-    return standing(joker, or_else(above_run(game, span), below_run(game, span)))
+    return standing(joker, bits.or_else(above_run(game, span), below_run(game, span)))
 
 
 @kernel
@@ -266,7 +253,7 @@ def lay(game: Words, meld: int, cards: int, stands: int) -> None:
     if rarely(game[at.EXOTIC]):
         index_table(game)
     else:
-        ends = or_else(index_meld(game, meld), _NO_CARD)  # Two cards at most.
+        ends = bits.or_else(index_meld(game, meld), _NO_CARD)  # Two cards at most.
         byte_field(game, at.TAKER)[first_bit(ends)] = byte_field(game, at.TAKER)[last_bit(ends)] = meld
 
 

@@ -14,21 +14,8 @@ each use of those ranks.
 from __future__ import annotations
 
 from sim.cards.cards import ACES, JOKERS, NATURALS
+from sim.engine import bits
 from sim.engine import layout as at
-from sim.engine.bits import (
-    beside,
-    down,
-    in_runs,
-    lowest_card,
-    next_subset,
-    other_suits,
-    ranks_of,
-    same_rank,
-    same_suit,
-    top_ranked,
-    two_other_suits,
-    up,
-)
 from sim.engine.melds import (
     above_run,
     accepted_by,
@@ -80,12 +67,12 @@ def open_ends(game: Words, todo: int) -> int:
     jokers = count(todo & JOKERS)
     while True:
         reached = ends & todo
-        more = (up(reached) | down(reached)) & ~ends
+        more = (bits.up(reached) | bits.down(reached)) & ~ends
         if not more:
             if not jokers:
                 return ends
             jokers -= 1
-            more = up(ends) | down(ends)
+            more = bits.up(ends) | bits.down(ends)
         ends |= more
 
 
@@ -94,15 +81,18 @@ def floor_with_a_joker(game: Words, naturals: int) -> int:
     """No plan for these cards and one joker costs less: it is the best if no two melds want the same card."""
     ends = open_ends(game, naturals)
     loose = naturals & ~(melds_of_naturals(game, naturals) | ends)
-    least, pairs = cost_of(game, loose), loose & other_suits(naturals)
+    least, pairs = cost_of(game, loose), loose & bits.other_suits(naturals)
     while pairs:
-        least = min(least, cost_of(game, loose & ~same_rank(pairs)))
-        pairs &= ~same_rank(pairs)
-    gaps = (complete_runs(game, naturals) | ends) & (up(naturals) | down(naturals)) & ~naturals
+        least = min(least, cost_of(game, loose & ~bits.same_rank(pairs)))
+        pairs &= ~bits.same_rank(pairs)
+    gaps = (complete_runs(game, naturals) | ends) & (bits.up(naturals) | bits.down(naturals)) & ~naturals
     while gaps:
         # Three in a row would be a run without the joker, so it joins at most two on each side.
-        above, below = up(lowest_card(gaps)) & naturals, down(lowest_card(gaps)) & naturals
-        least = min(least, cost_of(game, loose & ~(above | up(above) | below | down(below))))
+        above, below = (
+            bits.up(bits.lowest_card(gaps)) & naturals,
+            bits.down(bits.lowest_card(gaps)) & naturals,
+        )
+        least = min(least, cost_of(game, loose & ~(above | bits.up(above) | below | bits.down(below))))
         gaps &= gaps - 1
     return least
 
@@ -127,7 +117,7 @@ def finish_plan(game: Words, jokers: int, left: int) -> None:
             cards = game[at.WORK_CARDS + meld]
             room += choose(is_set(cards), 4, 13) - count(cards)
         while jokers and (count(jokers) > room or (keep_one and not left)):
-            left |= lowest_card(jokers)
+            left |= bits.lowest_card(jokers)
             jokers &= jokers - 1
     cost = cost_of(game, left)
     if cost < game[at.PLAN_COST] and (left or not keep_one):
@@ -152,7 +142,7 @@ def try_lay_off(game: Words, meld: int, upward: int, card: int, todo: int, left:
             search(game, todo ^ step, left, melds)
         else:
             try_lay_off(game, meld, upward, card, todo ^ step, left, melds)
-    joker = lowest_card(todo & JOKERS)
+    joker = bits.lowest_card(todo & JOKERS)
     if joker and step and step != card:
         set_work(game, meld, cards | joker, stands | standing(joker, step))
         try_lay_off(game, meld, upward, card, todo ^ joker, left, melds)
@@ -176,8 +166,8 @@ def try_meld(game: Words, cards: int, stands: int, todo: int, left: int, melds: 
 def try_runs(game: Words, card: int, todo: int, left: int, melds: int) -> None:
     """Every run of three through `card`, with at most one joker, and of four with two jokers inside."""
     jokers = todo & JOKERS
-    joker = lowest_card(jokers)
-    start = down(down(card))
+    joker = bits.lowest_card(jokers)
+    start = bits.down(bits.down(card))
     for _ in range(3):
         span = run_span(game, start, 3)
         missing = span & ~todo
@@ -185,29 +175,29 @@ def try_runs(game: Words, card: int, todo: int, left: int, melds: int) -> None:
             try_meld(game, span, 0, todo, left, melds)
         others = choose(joker, span & ~card, 0)
         while others:
-            wild = lowest_card(others)
+            wild = bits.lowest_card(others)
             if missing & ~wild == 0:
                 try_meld(game, span ^ wild | joker, standing(joker, wild), todo, left, melds)
             others ^= wild
-        start = up(start)
+        start = bits.up(start)
     if jokers == JOKERS:
-        start = down(down(down(card)))
+        start = bits.down(bits.down(bits.down(card)))
         for _ in range(2):
-            ends = start | up(up(up(start)))
+            ends = start | bits.up(bits.up(bits.up(start)))
             if run_span(game, start, 4) and ends & ~todo == 0:
-                stands = standing(joker, up(start)) | standing(jokers ^ joker, up(up(start)))
+                stands = standing(joker, bits.up(start)) | standing(jokers ^ joker, bits.up(bits.up(start)))
                 try_meld(game, ends | jokers, stands, todo, left, melds)
             start = card
 
 
 @kernel
 def try_sets(game: Words, card: int, todo: int, left: int, melds: int) -> None:
-    pool = todo & same_rank(card) & ~card | lowest_card(todo & JOKERS)
-    pair = choose(count(pool) >= 2, next_subset(0, pool), 0)
+    pool = todo & bits.same_rank(card) & ~card | bits.lowest_card(todo & JOKERS)
+    pair = choose(count(pool) >= 2, bits.next_subset(0, pool), 0)
     while pair:
         if count(pair) == 2:
             try_meld(game, card | pair, 0, todo, left, melds)
-        pair = next_subset(pair, pool)
+        pair = bits.next_subset(pair, pool)
 
 
 @routine
@@ -223,13 +213,13 @@ def search(game: Words, todo: int, left: int, melds: int) -> None:
         if not todo & NATURALS:
             finish_plan(game, todo, left)
             return
-        card = 1 << top_ranked(todo & NATURALS)
+        card = 1 << bits.top_ranked(todo & NATURALS)
         for meld in range(choose(card & layable, game[at.WORK_SIZE], 0)):
             cards = game[at.WORK_CARDS + meld]
             if is_set(cards):
                 if card & game[at.WORK_OPEN + meld]:
                     try_lay_off(game, meld, 0, card, todo, left, melds)
-            elif cards & same_suit(card):
+            elif cards & bits.same_suit(card):
                 try_lay_off(game, meld, 1, card, todo, left, melds)
                 try_lay_off(game, meld, 0, card, todo, left, melds)
         if card & starters:
@@ -270,7 +260,7 @@ def taken_by_runs(game: Words, cards: int) -> int:
     A chain of three lay-offs would be a run itself, so following it for two is enough.
     """
     first = cards & game[at.RUN_OPEN]
-    return in_runs(cards) | first | cards & beside(first)
+    return bits.in_runs(cards) | first | cards & bits.beside(first)
 
 
 @kernel
@@ -283,12 +273,12 @@ def settle_ranks(game: Words, cards: int, contested: int) -> int:
     """The least that is left of the cards, when only the ranks of `contested` may still become sets."""
     if not contested:
         return cards & ~(taken_by_runs(game, cards) | game[at.TABLE_OPEN])
-    group = cards & same_rank(contested)
+    group = cards & bits.same_rank(contested)
     later = contested & ~group
     left = lesser(game, settle_ranks(game, cards ^ group, later), settle_ranks(game, cards, later))
     spare = choose(count(group) == 4, contested & group, 0)
     while spare:
-        left = lesser(game, left, settle_ranks(game, cards ^ group | lowest_card(spare), later))
+        left = lesser(game, left, settle_ranks(game, cards ^ group | bits.lowest_card(spare), later))
         spare &= spare - 1
     return left
 
@@ -301,7 +291,7 @@ def meets_exotic(game: Words, cards: int) -> int:
     corner = cards & ACES & reach >> 12 | cards & game[at.RUN_OPEN] & (ACES | ACES << 12)
     fitting = cards & game[at.TABLE_OPEN]
     # A set with a joker may lack two cards and have room for one. A joker in a run takes a card's place.
-    crowded = fitting & other_suits(fitting) | cards & beside(fitting)
+    crowded = fitting & bits.other_suits(fitting) | cards & bits.beside(fitting)
     return corner | choose(game[at.TABLE_CARDS] & JOKERS, crowded, 0)
 
 
@@ -309,13 +299,13 @@ def meets_exotic(game: Words, cards: int) -> int:
 def unmatched(game: Words, cards: int) -> int:
     """Cards that are on the table are ignored."""
     cards &= ~game[at.TABLE_CARDS]
-    runs, sets = taken_by_runs(game, cards), cards & two_other_suits(cards)
+    runs, sets = taken_by_runs(game, cards), cards & bits.two_other_suits(cards)
     contested = runs & sets
     if rarely(game[at.EXOTIC] | cards & JOKERS) and cards & JOKERS | contested | meets_exotic(game, cards):
         return solve(game, cards, at.MAX_MELDS, 0, 0)
     if not rarely(contested):
         return cards & ~(runs | sets | game[at.TABLE_OPEN])
-    ranks = ranks_of(contested)
+    ranks = bits.ranks_of(contested)
     if count(ranks) > _FEW_RANKS:
         return solve(game, cards, at.MAX_MELDS, 0, 0)
     return settle_ranks(game, cards & ~(sets & ~(ranks * ACES)), contested)

@@ -18,7 +18,7 @@ from sim.analysis.playing import SCORE_BYTES, Field, free_label, resolve_field, 
 from sim.analysis.result import Look, Result, readable
 from sim.analysis.stats.intervals import Estimate, rate_interval
 from sim.analysis.wrappers import Ablation, Decider
-from sim.errors import CompileWarning, StrategyError, whole_number
+from sim.errors import CompileWarning, StrategyError, brief, whole_number
 from sim.games import PHASES
 from sim.loading.names import StrategyLike, resolve_lineup
 from sim.play.notation import action_text, check_choice, choice_text
@@ -115,8 +115,7 @@ class _Game:
         try:
             other = _legal(decision, position, getattr(self._b, method)(position.copy()))
         except Exception as error:
-            reason = " ".join(f"{type(error).__name__}: {error}".split())
-            self._notes.failures.append(f"game {self._number}, turn {view.turn}, {kind}: {reason}")
+            self._notes.failures.append(f"game {self._number}, turn {view.turn}, {kind}: {brief(error)}")
             return choice
         try:
             own = _legal(decision, position, choice)

@@ -9,16 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from sim.analysis.decisions.extractors import (
-    Column,
-    FeatureReplay,
-    OwnFeatures,
-    card_name,
-    in_order,
-    labelled,
-    mixed_kinds,
-    own_features,
-)
+from sim.analysis.decisions import extractors
 from sim.analysis.decisions.kernels import BASE_COLUMNS, CARDS_SHIFT, TARGET_SHIFT
 from sim.cards.cards import JOKERS, NATURALS, cards_of
 from sim.engine import layout as at
@@ -67,7 +58,7 @@ class Decisions:
         run: Run,
         kind: str,
         games: Games | None,
-        features: OwnFeatures | None,
+        features: extractors.OwnFeatures | None,
         candidates: bool,
         hand_columns: bool,
         compile: bool,
@@ -77,9 +68,11 @@ class Decisions:
         self._candidates, self._hand_columns = bool(candidates), bool(hand_columns)
         self._numbers = Selection(games, run.n_games).numbers
         standard = self._decision.features
-        own = own_features(features, RESERVED | {feature.name for feature in standard}, self._candidates)
+        own = extractors.own_features(
+            features, RESERVED | {feature.name for feature in standard}, self._candidates
+        )
         self._names = [feature.name for feature in (*standard, *own)]
-        self._replay = FeatureReplay(
+        self._replay = extractors.FeatureReplay(
             self._decision, standard, own, candidates=self._candidates, compile=compile
         )
 
@@ -117,7 +110,7 @@ class Decisions:
         pieces = [self._piece(record, rows) for rows in self._replay.through(record)]
         return pieces[0] if len(pieces) == 1 else joined(pieces)
 
-    def _piece(self, record: Record, rows: dict[str, Column]) -> pd.DataFrame:
+    def _piece(self, record: Record, rows: dict[str, extractors.Column]) -> pd.DataFrame:
         decision, players, rules = self._decision, record.players, record.rules
         base = {name: np.asarray(rows[name]) for name in BASE_COLUMNS}
         place, code, hands = base["place"], base["choice"], base["hand"]
@@ -131,7 +124,7 @@ class Decisions:
         strategy = players["strategy"].cat
         played = pd.Categorical.from_codes(strategy.codes.to_numpy()[player], strategy.categories)
         columns["strategy"] = _without_unused(played)
-        columns["choice"] = labelled(code, lambda one: _choice_text(decision, one, rules))
+        columns["choice"] = extractors.labelled(code, lambda one: _choice_text(decision, one, rules))
         if self._candidates:
             columns["chosen"] = base["chosen"].astype(bool)
         if decision.flag:
@@ -139,9 +132,9 @@ class Decisions:
         columns["hand"] = _spelt(hands)
         columns |= {name: rows[name] for name in self._names}
         columns["opening_deadwood"] = base["opening"]
-        columns["declined"] = labelled(base["declined"], card_name)
+        columns["declined"] = extractors.labelled(base["declined"], extractors.card_name)
         if decision.phase != at.DRAW:
-            columns["drawn"] = labelled(base["drawn"], card_name)
+            columns["drawn"] = extractors.labelled(base["drawn"], extractors.card_name)
         if decision.phase == at.DISCARD:  # The next row is a draw, or the first of the next game.
             actions = record.moves["action"].cat.codes.to_numpy()
             following = actions.take(record.starts[place] + base["move"] + 1, mode="wrap")
@@ -156,7 +149,7 @@ class Decisions:
 
 def _choice_text(decision: Decision, code: int, rules: Rules) -> str:
     if decision.phase != at.PLAY:
-        return decision.labels[code] if decision.labels else card_name(code)
+        return decision.labels[code] if decision.labels else extractors.card_name(code)
     cards, target = (
         cards_dtype(rules).categories[key_facts(rules)[code >> shift & (1 << KEY_BITS) - 1] >> CODE_SHIFT]
         for shift in (CARDS_SHIFT, TARGET_SHIFT)
@@ -172,7 +165,7 @@ def _choice_text(decision: Decision, code: int, rules: Rules) -> str:
 def _spelt(hands: np.ndarray) -> pd.Series:
     """Each hand as `str(view.hand)` has it."""
     names = np.zeros(64, "S2")
-    names[list(_HAND_COLUMNS.values())] = [card_name(bit) for bit in _HAND_COLUMNS.values()]
+    names[list(_HAND_COLUMNS.values())] = [extractors.card_name(bit) for bit in _HAND_COLUMNS.values()]
     text = empty(3 * int(np.bitwise_count(hands).sum(dtype=np.int64)) + 1, np.uint8)
     ends = empty(len(hands) + 1, np.int64)
     ends[0] = 0
@@ -195,9 +188,9 @@ def joined(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
         labels = [piece for piece in pieces if isinstance(piece.dtype, pd.CategoricalDtype)]
         if labels:
             if any(piece.notna().any() for piece in pieces if piece.dtype.kind in "bif"):
-                raise mixed_kinds(str(name))
+                raise extractors.mixed_kinds(str(name))
             used = {label for piece in labels for label in _without_unused(piece.array).categories}
-            order = in_order(used)
+            order = extractors.in_order(used)
             if name == "strategy":
                 order = list(
                     dict.fromkeys(one for piece in labels for one in piece.cat.categories if one in used)

@@ -12,16 +12,9 @@ from sim.cards.plays import LayOff, Meld
 from sim.compiler.literals import text_word, word_text
 from sim.compiler.prelude.sequences import index_of
 from sim.compiler.prelude.views import meld_at
+from sim.compiler.primitives import scalars
 from sim.compiler.primitives.buffers import outlined
 from sim.compiler.primitives.objects import choose, evaluated, is_fixed, is_known, is_live, record, refuse
-from sim.compiler.primitives.scalars import (
-    count_bits,
-    scratch_words,
-    set_word,
-    without_lowest_bit,
-    word_at,
-    word_of,
-)
 from sim.compiler.registry import extends, replaces
 from sim.engine import layout as at
 from sim.native import K
@@ -87,11 +80,11 @@ class _CardSet:
         while True:
             if not bits:
                 return
-            yield record(Card, count_bits("cttz", bits))
-            bits = without_lowest_bit(bits)
+            yield record(Card, scalars.count_bits("cttz", bits))
+            bits = scalars.without_lowest_bit(bits)
 
     def __len__(self) -> int:
-        return count_bits("ctpop", self._bits)
+        return scalars.count_bits("ctpop", self._bits)
 
 
 @replaces(cards._suit_shift)
@@ -112,7 +105,7 @@ def _read_card(text: Any) -> Card:
         raise TypeError
     if is_known(text):
         return evaluated(cards._read_card, text)
-    return cards.card_at(_index_named(word_text(word_of(text))))
+    return cards.card_at(_index_named(word_text(scalars.word_of(text))))
 
 
 @outlined
@@ -150,12 +143,12 @@ def _word_under(rules: Any, word: int) -> int:
 def _rule_word(rules: Any, word: int) -> int:
     if is_known(rules):
         return evaluated(_word_under, rules, word)
-    return word_at(rules._at, word)
+    return scalars.word_at(rules._at, word)
 
 
 def _set_rules(game: int, rules: Any, word: int = 0) -> None:
     if word < at.FIXED_WORDS:
-        set_word(game, word, _rule_word(rules, word))
+        scalars.set_word(game, word, _rule_word(rules, word))
         _set_rules(game, rules, word + 1)
 
 
@@ -183,7 +176,7 @@ def _deadwood(hand: Any, table: Any = (), rules: Any = None) -> int:
         game = table._view._at
     else:
         melds = table if isinstance(table, (list, tuple)) else list(table)
-        game = scratch_words(at.GAME_WORDS, at.VISIBLE)
+        game = scalars.scratch_words(at.GAME_WORDS, at.VISIBLE)
         _set_rules(game, rules)
         for each in melds:
             meld = Meld(each)
@@ -209,9 +202,9 @@ def _is_real_table(table: Any, rules: Any) -> bool:
 def _share(game: int, rules: Any, word: int, stop: int) -> bool:
     """Whether the game and the rules agree in these words. It recurses so that each `word` is a constant."""
     return word == stop or (
-        word_at(game, word) == _rule_word(rules, word) and _share(game, rules, word + 1, stop)
+        scalars.word_at(game, word) == _rule_word(rules, word) and _share(game, rules, word + 1, stop)
     )
 
 
 def _is_free(game: int, bits: int) -> bool:
-    return bits & ~(word_at(game, at.DECK) & ~word_at(game, at.TABLE_CARDS)) == 0
+    return bits & ~(scalars.word_at(game, at.DECK) & ~scalars.word_at(game, at.TABLE_CARDS)) == 0

@@ -13,18 +13,8 @@ import numpy as np
 
 from sim.compiler.inspection import RECORDS
 from sim.compiler.prelude.mappings import empty_like
+from sim.compiler.primitives import objects
 from sim.compiler.primitives.buffers import append, entry_at, item, labelled_like, unlabelled
-from sim.compiler.primitives.objects import (
-    address_of,
-    called_by_name,
-    concatenated,
-    defines,
-    evaluated,
-    is_fixed,
-    pairs_in,
-    refuse,
-    retyped,
-)
 from sim.compiler.registry import replaces
 
 _IMMUTABLE: Any = (
@@ -44,8 +34,12 @@ _IMMUTABLE: Any = (
 
 def _unchanged(value: Any) -> Any:
     """The copy of a value that cannot change."""
-    if not isinstance(value, _IMMUTABLE) or defines(value, "__copy__") or defines(value, "__deepcopy__"):
-        refuse(
+    if (
+        not isinstance(value, _IMMUTABLE)
+        or objects.defines(value, "__copy__")
+        or objects.defines(value, "__deepcopy__")
+    ):
+        objects.refuse(
             "a copy of a view, or of an object that is no built-in container", "make a new one from its data"
         )
     return value
@@ -62,14 +56,14 @@ replaces(copy.deepcopy)(lambda x: _deep(x, []))
 
 
 def _meet_once(storage: Any, met: list[int]) -> None:
-    if address_of(storage) in met:
+    if objects.address_of(storage) in met:
         raise ValueError("a deep copy that meets one container twice")
-    met.append(address_of(storage))
+    met.append(objects.address_of(storage))
 
 
 def _deep(value: Any, met: list[int]) -> Any:
-    if is_fixed(value):
-        return retyped(_deep_items(_unchanged(value), met), value)
+    if objects.is_fixed(value):
+        return objects.retyped(_deep_items(_unchanged(value), met), value)
     if isinstance(value, tuple):
         return tuple(_deep(each, met) for each in value)
     if isinstance(value, (list, collections.deque)):
@@ -85,7 +79,7 @@ def _deep(value: Any, met: list[int]) -> Any:
 
 
 def _deep_items(items: Any, met: list[int]) -> Any:
-    return concatenated((_deep(items[0], met),), _deep_items(items[1:], met)) if items else ()
+    return objects.concatenated((_deep(items[0], met),), _deep_items(items[1:], met)) if items else ()
 
 
 def _deep_dict(value: Any, met: list[int]) -> Any:
@@ -117,10 +111,12 @@ def _init_fields(cls: type) -> tuple[str, ...]:
 
 @replaces(dataclasses.replace)
 def _replace(obj: Any, /, **changes: Any) -> Any:
-    return called_by_name(type(obj), _fields(obj, evaluated(_init_fields, type(obj))), pairs_in(changes))
+    return objects.called_by_name(
+        type(obj), _fields(obj, objects.evaluated(_init_fields, type(obj))), objects.pairs_in(changes)
+    )
 
 
 def _fields(instance: Any, names: Any) -> Any:
     if not names:
         return ()
-    return concatenated(((names[0], getattr(instance, names[0])),), _fields(instance, names[1:]))
+    return objects.concatenated(((names[0], getattr(instance, names[0])),), _fields(instance, names[1:]))

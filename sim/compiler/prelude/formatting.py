@@ -22,20 +22,9 @@ from sim.cards.cards import Card, CardSet
 from sim.cards.plays import Meld
 from sim.compiler.literals import word_text
 from sim.compiler.prelude.sequences import index_of
+from sim.compiler.primitives import objects
 from sim.compiler.primitives.buffers import outlined
 from sim.compiler.primitives.kernels import text_of_int
-from sim.compiler.primitives.objects import (
-    address_of,
-    assumed,
-    evaluated,
-    in_mode,
-    is_fixed,
-    is_instance,
-    is_known,
-    plain,
-    record,
-    refuse,
-)
 from sim.compiler.primitives.scalars import is_scalar, may_be_float, word_of
 from sim.compiler.refusals import BUILDS_PROSE, Unsupported
 from sim.compiler.registry import helper, is_foreign, member_of, replaces
@@ -69,13 +58,13 @@ class _Binary(Message):
     _number: int
 
     def count(self, part: Any) -> int:
-        return self._number.bit_count() if is_known(part) and part == "1" else self._read()
+        return self._number.bit_count() if objects.is_known(part) and part == "1" else self._read()
 
 
 @replaces(bin)
 def _bin(number: Any, /) -> Any:
     number = number if type(number) is int else index_of(number)
-    return record(_Binary, number)
+    return objects.record(_Binary, number)
 
 
 def at_once(name: str, text: str, *args: Any) -> Any:
@@ -84,14 +73,14 @@ def at_once(name: str, text: str, *args: Any) -> Any:
 
 
 def message() -> Any:
-    return record(Message)
+    return objects.record(Message)
 
 
 def is_prose(text: Any) -> bool:
     """Whether a string that has this one as a part is a Message."""
-    text = plain(text)
+    text = objects.plain(text)
     return not is_scalar(text) or (
-        not in_mode(BUILDS_PROSE) and is_known(text) and evaluated(_is_wordy, text)
+        not objects.in_mode(BUILDS_PROSE) and objects.is_known(text) and objects.evaluated(_is_wordy, text)
     )
 
 
@@ -102,9 +91,9 @@ def _is_wordy(text: str) -> bool:
 @helper
 def joined(parts: Any) -> Any:
     """The text of an f-string, or any other strings end to end."""
-    if is_fixed(parts):
-        if is_known(parts):
-            return evaluated(at_once, "join", "", parts)
+    if objects.is_fixed(parts):
+        if objects.is_known(parts):
+            return objects.evaluated(at_once, "join", "", parts)
         return message() if _has_prose(parts) else parts[0] + joined(parts[1:])
     text = ""
     for part in parts:
@@ -125,7 +114,7 @@ def _is_own(cls: type, name: str) -> bool:
 
 
 def _has_own(value: Any, name: str) -> bool:
-    return assumed(_is_own, type(value), name)
+    return objects.assumed(_is_own, type(value), name)
 
 
 def _texts_of(cls: Any) -> tuple[str, ...]:
@@ -144,14 +133,14 @@ def text_of(value: Any = "", /) -> Any:
     if _has_own(value, "__str__"):
         return _checked(_class_of(value).__str__(value))
     if isinstance(value, enum.Enum):
-        return evaluated(_texts_of, type(value))[address_of(value)]
+        return objects.evaluated(_texts_of, type(value))[objects.address_of(value)]
     if isinstance(value, str):
         return value
-    if is_known(value) and (is_scalar(value) or value is None or isinstance(value, Card)):
-        return evaluated(str, value)
+    if objects.is_known(value) and (is_scalar(value) or value is None or isinstance(value, Card)):
+        return objects.evaluated(str, value)
     if isinstance(value, Card):
         return value.__str__()
-    if isinstance(value, (CardSet, Meld)) and in_mode(BUILDS_PROSE):
+    if isinstance(value, (CardSet, Meld)) and objects.in_mode(BUILDS_PROSE):
         return value.__str__()
     if isinstance(value, bool):
         return "True" if value else "False"
@@ -167,22 +156,22 @@ def text_of(value: Any = "", /) -> Any:
 def representation(value: Any, /) -> Any:
     if _has_own(value, "__repr__"):
         return _checked(_class_of(value).__repr__(value))
-    if is_known(value) and is_scalar(value):
-        return evaluated(repr, value)
-    if in_mode(BUILDS_PROSE) and (text := _spelt_out(value)) is not None:
+    if objects.is_known(value) and is_scalar(value):
+        return objects.evaluated(repr, value)
+    if objects.in_mode(BUILDS_PROSE) and (text := _spelt_out(value)) is not None:
         return text
     if isinstance(value, (dict, type({}.items()))):
         for key, item in value.items() if isinstance(value, dict) else value:
             _show_each((key, item))
-    elif is_fixed(value):
+    elif objects.is_fixed(value):
         _show_each(value)
     elif isinstance(value, (set, frozenset)):
         all(representation(each) is not None for each in value)  # in any order
     elif isinstance(value, _CONTAINERS):
         for each in value:
             representation(each)
-    elif is_instance(value):
-        _show_fields(value, evaluated(_shown_fields, type(value)))
+    elif objects.is_instance(value):
+        _show_fields(value, objects.evaluated(_shown_fields, type(value)))
     return message()
 
 
@@ -228,15 +217,15 @@ def _show_fields(instance: Any, names: Any) -> None:
 def formatted(value: Any, spec: Any = "", /) -> Any:
     if _has_own(value, "__format__"):
         return _checked(_class_of(value).__format__(value, spec))
-    if not is_known(spec):
-        refuse("a format that varies", "write it out")
+    if not objects.is_known(spec):
+        objects.refuse("a format that varies", "write it out")
     if spec == "":
         return text_of(value)
     if isinstance(value, enum.Enum):
-        value = plain(value) if isinstance(value, enum.ReprEnum) else text_of(value)
-    if is_known(value) and is_scalar(value):
-        return evaluated(format, value, spec)
-    evaluated(_try_out, type(value), spec)
+        value = objects.plain(value) if isinstance(value, enum.ReprEnum) else text_of(value)
+    if objects.is_known(value) and is_scalar(value):
+        return objects.evaluated(format, value, spec)
+    objects.evaluated(_try_out, type(value), spec)
     return message()
 
 
@@ -268,9 +257,9 @@ def _fields_of(template: str) -> tuple[Any, ...]:
 
 
 def format_braces(template: Any, /, *args: Any, **kwargs: Any) -> Any:
-    if not (is_known(template) and is_fixed(args)):
-        refuse("`str.format` of a template or a number of values that varies", "use an f-string")
-    return _filled(evaluated(_fields_of, template), args)
+    if not (objects.is_known(template) and objects.is_fixed(args)):
+        objects.refuse("`str.format` of a template or a number of values that varies", "use an f-string")
+    return _filled(objects.evaluated(_fields_of, template), args)
 
 
 def _filled(fields: Any, args: Any) -> Any:
@@ -286,15 +275,15 @@ def _is_logged(logger: logging.Logger, level: int) -> bool:
 
 @replaces(logging.Logger.isEnabledFor)
 def _is_enabled_for(self: Any, level: Any) -> bool:
-    return assumed(_is_logged, self, level)
+    return objects.assumed(_is_logged, self, level)
 
 
 @replaces(logging.Logger.log)
 def _log(self: Any, level: Any, msg: Any, *args: Any, **kwargs: Any) -> None:
-    if assumed(_is_logged, self, level):
+    if objects.assumed(_is_logged, self, level):
         if level >= logging.WARNING:  # These are rare, so the interpreter can play the games that have one.
             raise RuntimeError("a warning or error that is logged")
-        refuse("logging that is switched on", "raise the logger's level, or pass compile=False")
+        objects.refuse("logging that is switched on", "raise the logger's level, or pass compile=False")
 
 
 def _add_level(name: str, level: int) -> None:
@@ -305,4 +294,4 @@ def _add_level(name: str, level: int) -> None:
 for _name in ("debug", "info", "warning", "error", "critical"):
     _add_level(_name, getattr(logging, _name.upper()))
 _add_level("exception", logging.ERROR)
-replaces(logging.getLogger)(lambda name=None: evaluated(logging.getLogger, name))
+replaces(logging.getLogger)(lambda name=None: objects.evaluated(logging.getLogger, name))

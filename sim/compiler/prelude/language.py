@@ -7,17 +7,7 @@ import types
 from typing import Any
 
 from sim.compiler.prelude.sequences import kept
-from sim.compiler.primitives.objects import (
-    call_starred,
-    concatenated,
-    invoke,
-    is_fixed,
-    load_field,
-    pairs_in,
-    refuse,
-    store_field,
-    throw,
-)
+from sim.compiler.primitives import objects
 from sim.compiler.registry import MISSING, extends, helper, replaces
 
 
@@ -40,13 +30,13 @@ def either_way(left: Any, right: Any, forward: Any, backward: Any, if_identical:
 def divided(operation: Any, left: Any, right: Any) -> Any:
     """A division of numbers inside `try`."""
     if right == 0:
-        throw(ZeroDivisionError)
+        objects.throw(ZeroDivisionError)
     return operation(left, right)
 
 
 @helper
 def opposite_of_equal(left: Any, right: Any) -> Any:
-    result = invoke("__eq__", left, right)
+    result = objects.invoke("__eq__", left, right)
     return result if result is NotImplemented else not result
 
 
@@ -57,17 +47,17 @@ def unequal(left: Any, right: Any) -> bool:
 
 @helper
 def has_length(value: Any) -> bool:
-    return invoke("__len__", value) != 0
+    return objects.invoke("__len__", value) != 0
 
 
 @replaces(len)
 def _len(value: Any) -> int:
-    return invoke("__len__", value)
+    return objects.invoke("__len__", value)
 
 
 @helper
 def store_item(value: Any, container: Any, key: Any) -> None:
-    invoke("__setitem__", container, key, value)
+    objects.invoke("__setitem__", container, key, value)
 
 
 @helper
@@ -77,12 +67,12 @@ def called(function: Any, first: Any, second: Any) -> Any:
 
 @helper
 def called_with(function: Any, args: Any) -> Any:
-    return call_starred(function, tuple(args))
+    return objects.call_starred(function, tuple(args))
 
 
 @helper
 def called_unpacked(function: Any, first: Any, rest: Any, count: int) -> Any:
-    return function(*concatenated(first, unpacked(rest, count)))
+    return function(*objects.concatenated(first, unpacked(rest, count)))
 
 
 @helper
@@ -95,34 +85,34 @@ def unpacked(items: Any, count: int) -> tuple[Any, ...]:
 
 
 def _fixed(items: Any, start: int, count: int) -> tuple[Any, ...]:
-    return concatenated((items[start],), _fixed(items, start + 1, count - 1)) if count else ()
+    return objects.concatenated((items[start],), _fixed(items, start + 1, count - 1)) if count else ()
 
 
 @helper
 def unpacked_around(items: Any, before: int, after: int) -> tuple[Any, ...]:
     """The values for `first, *rest, last = items`."""
-    if not is_fixed(items):
+    if not objects.is_fixed(items):
         items = tuple(items)
     end = len(items) - after
     if end < before:
         raise ValueError
-    front = concatenated(_fixed(items, 0, before), (list(items[before:end]),))
-    return concatenated(front, _fixed(items, end, after))
+    front = objects.concatenated(_fixed(items, 0, before), (list(items[before:end]),))
+    return objects.concatenated(front, _fixed(items, end, after))
 
 
 @helper
 def initialised(initialise: Any, instance: Any, /, *args: Any, **kwargs: Any) -> Any:
     if initialise is not object.__init__:
-        initialise(*concatenated((instance,), args), **kwargs)
+        initialise(*objects.concatenated((instance,), args), **kwargs)
     elif args or kwargs:
-        refuse("arguments for a class without `__init__`", "give it one, or make it a dataclass")
+        objects.refuse("arguments for a class without `__init__`", "give it one, or make it a dataclass")
     return instance
 
 
 @extends(types.SimpleNamespace)
 class _Namespace:
     def __init__(self, /, **values: Any) -> None:
-        _keep_fields(self, pairs_in(values))
+        _keep_fields(self, objects.pairs_in(values))
 
 
 def _keep_fields(instance: Any, pairs: Any) -> None:
@@ -139,15 +129,15 @@ def _initialise_nothing(instance: Any) -> None:
 @helper
 @replaces(object.__setattr__)
 def keep_field(instance: Any, name: str, value: Any) -> None:
-    store_field(instance, name, kept(value))
+    objects.store_field(instance, name, kept(value))
 
 
 @helper
 def cached(instance: Any, name: str, function: Any) -> Any:
     """A `functools.cached_property`."""
-    if load_field(instance, name) is MISSING:
+    if objects.load_field(instance, name) is MISSING:
         keep_field(instance, name, function(instance))
-    value = load_field(instance, name)
+    value = objects.load_field(instance, name)
     if value is MISSING:
         raise AttributeError
     return value
@@ -171,7 +161,7 @@ def enum_named(pairs: Any, name: Any) -> Any:
     for key, member in pairs:
         if key == name:
             return member
-    return throw(KeyError)
+    return objects.throw(KeyError)
 
 
 @helper
@@ -186,11 +176,11 @@ def matched(subject: Any, cls: Any, names: tuple[str, ...], n_unnamed: int = 0) 
         return None
     if n_unnamed:
         if not hasattr(cls, "__match_args__"):
-            refuse("a positional pattern for this class", "use `isinstance`")
+            objects.refuse("a positional pattern for this class", "use `isinstance`")
         if len(cls.__match_args__) < n_unnamed:
             raise TypeError
-        names = concatenated(cls.__match_args__[:n_unnamed], names)
+        names = objects.concatenated(cls.__match_args__[:n_unnamed], names)
     if not names:
         return ()
     first, rest = getattr(subject, names[0], MISSING), matched(subject, cls, names[1:])
-    return None if first is MISSING or rest is None else concatenated((first,), rest)
+    return None if first is MISSING or rest is None else objects.concatenated((first,), rest)

@@ -15,33 +15,7 @@ import numpy as np
 from sim.cards.cards import Card, CardSet
 from sim.compiler.prelude.lists import remove_at
 from sim.compiler.prelude.sequences import each_in, kept, same, steady_places
-from sim.compiler.primitives.buffers import (
-    all_labelled,
-    append,
-    counted_buffer,
-    entry_at,
-    is_global,
-    item,
-    labelled,
-    length,
-    new_buffer,
-    outlined,
-    put,
-    truncate,
-    value_under,
-    version,
-)
-from sim.compiler.primitives.objects import (
-    defines,
-    invoke,
-    is_fixed,
-    is_hashable,
-    is_within,
-    pairs_in,
-    record,
-    refuse,
-    throw,
-)
+from sim.compiler.primitives import buffers, objects
 from sim.compiler.primitives.scalars import word_of
 from sim.compiler.registry import CLASS_MEMBERS, MISSING, helper, replaces
 
@@ -88,9 +62,9 @@ def _same_key(key: Any, other: Any) -> Any:
 def _check_hashes(key: Any, other: Any) -> None:
     """Keys are found by `==` alone, which is right only if equal keys have equal hashes."""
     if _has_own_key(key) or _has_own_key(other):
-        if not (_hash_alike(key, other) if defines(key, "__hash__") else key is other):
+        if not (_hash_alike(key, other) if objects.defines(key, "__hash__") else key is other):
             raise ValueError("keys that are equal, but whose `__hash__` differs")
-    elif is_fixed(key) and is_fixed(other):
+    elif objects.is_fixed(key) and objects.is_fixed(other):
         if key and other:
             _check_hashes(key[0], other[0])
             _check_hashes(key[1:], other[1:])
@@ -99,26 +73,26 @@ def _check_hashes(key: Any, other: Any) -> None:
             _check_hashes(part, other_part)
 
 
-@outlined
+@buffers.outlined
 def _hash_alike(key: Any, other: Any) -> bool:
     return _hash(key) == _hash(other)
 
 
 def _has_own_key(value: Any) -> bool:
-    return defines(value, "__eq__") or defines(value, "__hash__")
+    return objects.defines(value, "__eq__") or objects.defines(value, "__hash__")
 
 
 @replaces(hash)
 def _hash_for_a_key(value: Any, /) -> int:
-    if not is_within("__hash__"):
-        refuse("`hash` outside a `__hash__` method", "work out a number of your own")
+    if not objects.is_within("__hash__"):
+        objects.refuse("`hash` outside a `__hash__` method", "work out a number of your own")
     return _hash(value)
 
 
 def _hash(value: Any) -> int:
     """Not Python's number, but as good for telling keys apart."""
-    if defines(value, "__hash__"):
-        return invoke("__hash__", value)
+    if objects.defines(value, "__hash__"):
+        return objects.invoke("__hash__", value)
     if not isinstance(value, (tuple, frozenset)):
         return key_hash(value)
     code = 1
@@ -135,33 +109,33 @@ class Keyed:
 
     def _find(self, key: Any) -> int:
         """The place of the key, or -1."""
-        if not is_hashable(key):
+        if not objects.is_hashable(key):
             raise TypeError
         keys, place = self._keys, 0
-        if self._index is not None and length(self._index):
-            code, size = key_hash(key), length(self._index)
+        if self._index is not None and buffers.length(self._index):
+            code, size = key_hash(key), buffers.length(self._index)
             if code >= 0:
                 slot = home_slot(code, size)
-                while (found := item(self._index, slot)) >= 0:
-                    if _same_key(key, item(keys, found)):
+                while (found := buffers.item(self._index, slot)) >= 0:
+                    if _same_key(key, buffers.item(keys, found)):
                         return found
                     slot = slot + 1 if slot + 1 < size else 0
                 place = size >> 1  # the keys added since
-        while place < length(keys):
-            if _same_key(key, item(keys, place)):
+        while place < buffers.length(keys):
+            if _same_key(key, buffers.item(keys, place)):
                 return place
             place += 1
         return -1
 
     def _drop_index(self) -> None:
         if self._index is not None:
-            truncate(self._index, 0)
+            buffers.truncate(self._index, 0)
 
     def _places(self) -> Iterator[int]:
-        return steady_places(self._keys, version(self._keys))
+        return steady_places(self._keys, buffers.version(self._keys))
 
     def __len__(self) -> int:
-        return length(self._keys)
+        return buffers.length(self._keys)
 
     def __contains__(self, key: Any) -> bool:
         return self._find(key) >= 0
@@ -176,31 +150,31 @@ class Dict(Keyed):
 
     def __getitem__(self, key: Any) -> Any:
         place = self._find(key)
-        return value_under(self._values, place, key) if place >= 0 else self._missing(key)
+        return buffers.value_under(self._values, place, key) if place >= 0 else self._missing(key)
 
     def _missing(self, key: Any) -> Any:
-        return throw(KeyError)
+        return objects.throw(KeyError)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        self._store(self._place_for(key), labelled(key, kept(value)))
+        self._store(self._place_for(key), buffers.labelled(key, kept(value)))
 
     def _place_for(self, key: Any) -> int:
         """The place of the key. If it is new it is added, and its value must follow."""
         place = self._find(key)
         if place >= 0:
             return place
-        append(self._keys, kept(key))
-        return length(self._values)
+        buffers.append(self._keys, kept(key))
+        return buffers.length(self._values)
 
     def _store(self, place: int, entry: Any) -> None:
-        if place < length(self._values):
-            put(self._values, place, entry)
+        if place < buffers.length(self._values):
+            buffers.put(self._values, place, entry)
         else:
-            append(self._values, entry)
+            buffers.append(self._values, entry)
 
     def _add(self, key: Any, value: Any) -> Any:
-        append(self._keys, kept(key))
-        append(self._values, labelled(key, kept(value)))
+        buffers.append(self._keys, kept(key))
+        buffers.append(self._values, buffers.labelled(key, kept(value)))
         return value
 
     def __delitem__(self, key: Any) -> None:
@@ -208,19 +182,19 @@ class Dict(Keyed):
 
     def get(self, key: Any, default: Any = None, /) -> Any:
         place = self._find(key)
-        return value_under(self._values, place, key) if place >= 0 else default
+        return buffers.value_under(self._values, place, key) if place >= 0 else default
 
     def setdefault(self, key: Any, default: Any = None, /) -> Any:
         place = self._find(key)
-        return value_under(self._values, place, key) if place >= 0 else self._add(key, default)
+        return buffers.value_under(self._values, place, key) if place >= 0 else self._add(key, default)
 
     def pop(self, key: Any, default: Any = MISSING, /) -> Any:
         place = self._find(key)
         if place < 0:
             if default is MISSING:
-                throw(KeyError)
+                objects.throw(KeyError)
             return default
-        value = value_under(self._values, place, key)
+        value = buffers.value_under(self._values, place, key)
         self._drop_index()
         remove_at(self._keys, place)
         remove_at(self._values, place)
@@ -228,18 +202,18 @@ class Dict(Keyed):
 
     def popitem(self) -> tuple[Any, Any]:
         if not self:
-            throw(KeyError)
-        key = item(self._keys, len(self) - 1)
+            objects.throw(KeyError)
+        key = buffers.item(self._keys, len(self) - 1)
         return key, self.pop(key)
 
     def clear(self) -> None:
         self._drop_index()
-        truncate(self._keys, 0)
-        truncate(self._values, 0)
+        buffers.truncate(self._keys, 0)
+        buffers.truncate(self._values, 0)
 
     def update(self, other: Any = (), /, **named: Any) -> None:
         extend_dict(other, self)
-        _add_pairs(pairs_in(named), self)
+        _add_pairs(objects.pairs_in(named), self)
 
     def __ior__(self, other: Any) -> Any:
         extend_dict(other, self)
@@ -248,8 +222,8 @@ class Dict(Keyed):
     def copy(self) -> Any:
         result = empty_like(self)
         for place in self._places():
-            append(result._keys, item(self._keys, place))
-            append(result._values, entry_at(self._values, place))
+            buffers.append(result._keys, buffers.item(self._keys, place))
+            buffers.append(result._values, buffers.entry_at(self._values, place))
         return result
 
     def __eq__(self, other: Any) -> Any:
@@ -271,26 +245,26 @@ class Dict(Keyed):
 
     def __or__(self, other: Any) -> Any:
         if type(self) is not dict or type(other) is not dict:
-            refuse("`|` on anything but two plain dicts", "use `update`")
+            objects.refuse("`|` on anything but two plain dicts", "use `update`")
         return {**self, **other}
 
     def _model(self) -> type:
         return Dict
 
     def __iter__(self) -> Iterator[Any]:
-        return (item(self._keys, place) for place in self._places())
+        return (buffers.item(self._keys, place) for place in self._places())
 
     def __reversed__(self) -> Iterator[Any]:
-        return (item(self._keys, len(self) - 1 - place) for place in self._places())
+        return (buffers.item(self._keys, len(self) - 1 - place) for place in self._places())
 
     def keys(self) -> Any:
-        return record(_Keys, self)
+        return objects.record(_Keys, self)
 
     def values(self) -> Any:
-        return record(_Values, self)
+        return objects.record(_Values, self)
 
     def items(self) -> Any:
-        return record(_Items, self)
+        return objects.record(_Items, self)
 
 
 @helper
@@ -301,7 +275,7 @@ class DefaultDict(Dict):
         return DefaultDict
 
     def _missing(self, key: Any) -> Any:
-        if is_global(self._keys):
+        if buffers.is_global(self._keys):
             raise ValueError("a new key in a global `defaultdict`")
         return self._add(key, self._factory())
 
@@ -333,7 +307,7 @@ class Counter(Dict):
             amount = sign * other[key] if isinstance(other, dict) else sign
             place = self._find(key)
             if place >= 0:
-                put(self._values, place, item(self._values, place) + amount)
+                buffers.put(self._values, place, buffers.item(self._values, place) + amount)
             else:
                 self._add(key, amount)
 
@@ -354,7 +328,7 @@ class Counter(Dict):
         return self._combined(other, -1)
 
     def _refused(self, other: Any) -> Any:
-        refuse(
+        objects.refuse(
             "an operator on a `Counter` other than `+`, `-` and `==`", "use `update`, or loop over its keys"
         )
 
@@ -393,7 +367,7 @@ class _Values(_View):
     _REAL: type = type({}.values())
 
     def __iter__(self) -> Iterator[Any]:
-        return (item(self._dict._values, place) for place in self._dict._places())
+        return (buffers.item(self._dict._values, place) for place in self._dict._places())
 
 
 class _Items(_View):
@@ -401,11 +375,11 @@ class _Items(_View):
 
     def __iter__(self) -> Iterator[Any]:
         keys, values = self._dict._keys, self._dict._values
-        return ((item(keys, place), item(values, place)) for place in self._dict._places())
+        return ((buffers.item(keys, place), buffers.item(values, place)) for place in self._dict._places())
 
 
 def _empty(model: type, factory: Any = None) -> Any:
-    return record(model, counted_buffer(), None, new_buffer(), factory)
+    return objects.record(model, buffers.counted_buffer(), None, buffers.new_buffer(), factory)
 
 
 def empty_like(other: Any) -> Any:
@@ -416,7 +390,9 @@ def empty_like(other: Any) -> Any:
 def extend_dict(other: Any, target: Any) -> None:
     if isinstance(other, dict):
         for place in other._places():  # type: ignore[attr-defined]
-            target._store(target._place_for(item(other._keys, place)), entry_at(other._values, place))  # type: ignore[attr-defined]
+            target._store(
+                target._place_for(buffers.item(other._keys, place)), buffers.entry_at(other._values, place)
+            )  # type: ignore[attr-defined]
     else:
         for key, value in other:
             target[key] = value
@@ -430,7 +406,7 @@ def put_into(key: Any, value: Any, target: Any) -> None:
 @helper
 def dict_of(values: tuple[Any, ...], keys: tuple[Any, ...]) -> Any:
     result = _empty(Dict)
-    entries = all_labelled(keys, kept(values))
+    entries = buffers.all_labelled(keys, kept(values))
     for place in range(len(keys)):
         result._store(result._place_for(keys[place]), entries[place])
     return result
@@ -451,7 +427,7 @@ def _dict(other: Any = (), /, **named: Any) -> Any:
 @helper
 def dict_of_keywords(keywords: Any) -> Any:
     result = _empty(Dict)
-    _add_pairs(pairs_in(keywords), result)
+    _add_pairs(objects.pairs_in(keywords), result)
     return result
 
 

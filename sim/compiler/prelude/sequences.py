@@ -6,30 +6,8 @@ import operator
 from collections.abc import Iterator
 from typing import Any
 
-from sim.compiler.primitives.buffers import (
-    append,
-    item,
-    length,
-    new_buffer,
-    version,
-)
-from sim.compiler.primitives.objects import (
-    concatenated,
-    defines,
-    fixed_item,
-    fixed_length,
-    fixed_slice,
-    invoke,
-    is_fixed,
-    is_known,
-    is_live,
-    may_grow,
-    plain,
-    record,
-    retyped,
-    throw,
-    tick,
-)
+from sim.compiler.primitives import objects
+from sim.compiler.primitives.buffers import append, item, length, new_buffer, version
 from sim.compiler.primitives.scalars import as_index, forbid_nan, is_scalar
 from sim.compiler.registry import MISSING, extends, helper, replaces
 
@@ -39,8 +17,8 @@ _LONGEST_SUM = 8
 
 @replaces(operator.index)
 def index_of(value: Any) -> int:
-    value = plain(value)
-    return as_index(value) if is_scalar(value) else invoke("__index__", value)
+    value = objects.plain(value)
+    return as_index(value) if is_scalar(value) else objects.invoke("__index__", value)
 
 
 def place_in(index: Any, count: int) -> int:
@@ -49,14 +27,14 @@ def place_in(index: Any, count: int) -> int:
     if place < 0:
         place += count
     if place < 0 or place >= count:
-        throw(IndexError)
+        objects.throw(IndexError)
     return place
 
 
 def same(first: Any, second: Any) -> Any:
     """Equality as containers see it."""
     forbid_nan(first)
-    if defines(first, "__eq__") and first is second:
+    if objects.defines(first, "__eq__") and first is second:
         return True
     return first == second
 
@@ -71,13 +49,17 @@ def is_among(wanted: Any, items: Any) -> bool:
 
 def kept(value: Any) -> Any:
     """A value fit to be stored: one that does not change as the game goes on."""
-    if not is_live(value):
+    if not objects.is_live(value):
         return value
-    return retyped(all_kept(value), value) if is_fixed(value) else record(LongTuple, buffer_of(value))
+    return (
+        objects.retyped(all_kept(value), value)
+        if objects.is_fixed(value)
+        else objects.record(LongTuple, buffer_of(value))
+    )
 
 
 def all_kept(items: Any) -> Any:
-    return concatenated((kept(items[0]),), all_kept(items[1:])) if items else ()
+    return objects.concatenated((kept(items[0]),), all_kept(items[1:])) if items else ()
 
 
 def buffer_of(items: Any) -> Any:
@@ -95,7 +77,7 @@ class Sequence:
     _at: Any
 
     def _of(self, items: Any) -> Any:
-        return record(LongTuple, buffer_of(items))
+        return objects.record(LongTuple, buffer_of(items))
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
@@ -126,7 +108,7 @@ class Sequence:
         for place, each in enumerate(self):
             if place >= first and same(wanted, each):
                 return place
-        return throw(ValueError)
+        return objects.throw(ValueError)
 
     def count(self, wanted: Any, /) -> int:
         return sum(1 for each in self if same(wanted, each))
@@ -135,12 +117,12 @@ class Sequence:
         if not isinstance(other, self._FAMILY):
             return NotImplemented
         if (
-            is_fixed(self)
-            and is_fixed(other)
+            objects.is_fixed(self)
+            and objects.is_fixed(other)
             and len(self) + len(other) <= _LONGEST_SUM
-            and not may_grow(self, other)
+            and not objects.may_grow(self, other)
         ):
-            return concatenated(self, other)
+            return objects.concatenated(self, other)
         return self._of(each for part in (self, other) for each in part)
 
     def __mul__(self, times: Any) -> Any:
@@ -171,7 +153,7 @@ class Sequence:
 
 def _ordered(left: Any, right: Any, test: Any) -> Any:
     """The test on the first items that differ, or else on the lengths. With no test: whether none differ."""
-    if is_fixed(left) and is_fixed(right):
+    if objects.is_fixed(left) and objects.is_fixed(right):
         return _ordered_from(left, right, test, 0)
     for first, second in zip(left, right):  # noqa: B905
         if not same(first, second):
@@ -180,9 +162,9 @@ def _ordered(left: Any, right: Any, test: Any) -> Any:
 
 
 def _ordered_from(left: Any, right: Any, test: Any, place: int) -> Any:
-    if place == fixed_length(left) or place == fixed_length(right):
-        return test is None or test(fixed_length(left), fixed_length(right))
-    first, second = fixed_item(left, place), fixed_item(right, place)
+    if place == objects.fixed_length(left) or place == objects.fixed_length(right):
+        return test is None or test(objects.fixed_length(left), objects.fixed_length(right))
+    first, second = objects.fixed_item(left, place), objects.fixed_item(right, place)
     if same(first, second):
         return _ordered_from(left, right, test, place + 1)
     return test is not None and test(first, second)
@@ -191,18 +173,22 @@ def _ordered_from(left: Any, right: Any, test: Any, place: int) -> Any:
 @helper
 @extends(tuple)
 class FixedTuple(Sequence):
-    __len__ = fixed_length
-    _at = fixed_item
+    __len__ = objects.fixed_length
+    _at = objects.fixed_item
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return fixed_slice(self, index) if is_known(index) else Sequence.__getitem__(self, index)
-        return fixed_item(self, place_in(index, fixed_length(self)))
+            return (
+                objects.fixed_slice(self, index)
+                if objects.is_known(index)
+                else Sequence.__getitem__(self, index)
+            )
+        return objects.fixed_item(self, place_in(index, objects.fixed_length(self)))
 
     def __contains__(self, wanted: Any) -> bool:
-        if fixed_length(self) > 4:
+        if objects.fixed_length(self) > 4:
             return is_among(wanted, self)
-        return fixed_length(self) > 0 and (bool(same(wanted, self[0])) or wanted in self[1:])
+        return objects.fixed_length(self) > 0 and (bool(same(wanted, self[0])) or wanted in self[1:])
 
 
 class Buffered(Sequence):
@@ -248,9 +234,9 @@ class LongTuple(Buffered):
 @helper
 @replaces(tuple)
 def tuple_of(items: Any = ()) -> Any:
-    if is_fixed(items):
+    if objects.is_fixed(items):
         return items[:]
-    return items if isinstance(items, tuple) else record(LongTuple, buffer_of(items))
+    return items if isinstance(items, tuple) else objects.record(LongTuple, buffer_of(items))
 
 
 @helper
@@ -296,16 +282,16 @@ def _counted(number: int, stop: int, step: int) -> Iterator[int]:
             return
         yield number
         number += step
-        tick()
+        objects.tick()
 
 
 @replaces(range)
 def _range(first: Any, stop: Any = MISSING, step: Any = 1, /) -> Any:
     if stop is MISSING:
-        return record(Range, 0, index_of(first), 1)
+        return objects.record(Range, 0, index_of(first), 1)
     if step == 0:
         raise ValueError
-    return record(Range, index_of(first), index_of(stop), index_of(step))
+    return objects.record(Range, index_of(first), index_of(stop), index_of(step))
 
 
 @helper
@@ -333,4 +319,4 @@ def _clipped(index: Any, count: int, low: int, high: int) -> int:
 
 @helper
 def slice_of(start: Any, stop: Any, step: Any) -> Any:
-    return record(Slice, start, stop, step)
+    return objects.record(Slice, start, stop, step)

@@ -13,19 +13,7 @@ from sim.compiler.prelude import set_order
 from sim.compiler.prelude.lists import remove_at
 from sim.compiler.prelude.mappings import Keyed
 from sim.compiler.prelude.sequences import buffer_of, each_in, kept
-from sim.compiler.primitives.buffers import (
-    append,
-    begin_loop,
-    counted_buffer,
-    inherit_order,
-    is_global,
-    item,
-    length,
-    new_buffer,
-    scramble,
-    truncate,
-    version,
-)
+from sim.compiler.primitives import buffers
 from sim.compiler.primitives.objects import in_mode, is_fixed, record, throw
 from sim.compiler.refusals import TRACKS_ORDER
 from sim.compiler.registry import helper, replaces
@@ -43,11 +31,11 @@ class FrozenSet(Keyed):
     def _add(self, value: Any, to_table: bool = True) -> None:
         if self._find(value) >= 0:
             return
-        append(self._keys, kept(value))
+        buffers.append(self._keys, kept(value))
         if in_mode(TRACKS_ORDER):
             code = set_order.python_hash(value)
             if code is None:
-                scramble(self._keys)
+                buffers.scramble(self._keys)
             elif to_table:
                 set_order.add(self._table, code)
 
@@ -55,7 +43,10 @@ class FrozenSet(Keyed):
         place = self._find(value)
         if place < 0:
             return False
-        if in_mode(TRACKS_ORDER) and (code := set_order.python_hash(item(self._keys, place))) is not None:
+        if (
+            in_mode(TRACKS_ORDER)
+            and (code := set_order.python_hash(buffers.item(self._keys, place))) is not None
+        ):
             set_order.remove(self._table, code)
         self._drop_index()
         remove_at(self._keys, place)
@@ -63,22 +54,22 @@ class FrozenSet(Keyed):
 
     def _ordered(self) -> Any:
         """A buffer of the elements in CPython's order, if that is known."""
-        if not in_mode(TRACKS_ORDER) or is_global(self._keys):  # a global was copied in its own order
+        if not in_mode(TRACKS_ORDER) or buffers.is_global(self._keys):  # a global was copied in its own order
             return self._keys
-        result, codes = new_buffer(), new_buffer()
+        result, codes = buffers.new_buffer(), buffers.new_buffer()
         set_order.list_hashes(codes, self._table)
         for code in each_in(codes):
             for each in each_in(self._keys):
                 if set_order.python_hash(each) == code:
-                    append(result, each)
-        if length(codes) != len(self):
-            truncate(result, 0)
+                    buffers.append(result, each)
+        if buffers.length(codes) != len(self):
+            buffers.truncate(result, 0)
             for each in each_in(self._keys):
-                append(result, each)
+                buffers.append(result, each)
         return result
 
     def _feeding(self, target: Any) -> Iterator[Any]:
-        inherit_order(target._keys, self._keys)
+        buffers.inherit_order(target._keys, self._keys)
         return each_in(self._ordered())
 
     def _add_all(self, items: Any) -> None:
@@ -100,7 +91,7 @@ class FrozenSet(Keyed):
             self._discard(each)
         if in_mode(TRACKS_ORDER):
             if other is self:
-                truncate(self._table, 0)
+                buffers.truncate(self._table, 0)
             set_order.tidy(self._table)
 
     def _add_where(self, items: Any, other: Any, wanted: bool) -> None:
@@ -110,16 +101,16 @@ class FrozenSet(Keyed):
                 self._add(each)
 
     def __iter__(self) -> Iterator[Any]:
-        return self._looped(version(self._keys))
+        return self._looped(buffers.version(self._keys))
 
     def _looped(self, first_version: int) -> Iterator[Any]:
-        if not is_global(self._keys):
-            begin_loop(self._keys)
-        if version(self._keys) != first_version:
+        if not buffers.is_global(self._keys):
+            buffers.begin_loop(self._keys)
+        if buffers.version(self._keys) != first_version:
             raise RuntimeError("a set that changes in a loop over it")
         for each in each_in(self._ordered()):
             yield each
-            if version(self._keys) != first_version:
+            if buffers.version(self._keys) != first_version:
                 raise RuntimeError("a set that changes in a loop over it")
 
     def copy(self) -> Any:
@@ -238,14 +229,14 @@ class Set(FrozenSet):
             throw(KeyError)
         if len(self) > 1:
             raise ValueError("`pop` from a set of several elements")
-        value = item(self._keys, 0)
+        value = buffers.item(self._keys, 0)
         self._discard(value)
         return value
 
     def clear(self) -> None:
         self._drop_index()
-        truncate(self._keys, 0)
-        truncate(self._table, 0)
+        buffers.truncate(self._keys, 0)
+        buffers.truncate(self._table, 0)
 
     def difference_update(self, other: Any, /) -> None:
         self._take_away(other)
@@ -281,7 +272,7 @@ def _is_set(value: Any) -> bool:
 
 
 def _empty(model: type) -> Any:
-    return record(model, counted_buffer(), None, new_buffer())
+    return record(model, buffers.counted_buffer(), None, buffers.new_buffer())
 
 
 def _filled(model: type, items: Any) -> Any:

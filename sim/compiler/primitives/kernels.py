@@ -10,17 +10,9 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from sim.compiler import memory
 from sim.compiler.literals import FIRST_CHAR, FIRST_SYMBOL, SHORT_TEXT, TEXT_PRIME, integer
 from sim.compiler.machine import Machine
-from sim.compiler.memory import (
-    FULL_ARENA,
-    GAME_ARENA,
-    KEPT_VIEW,
-    KNOWN_CHAINS,
-    KNOWN_TEXTS,
-    MADE_TEXTS,
-    TEXT_ARENA,
-)
 from sim.compiler.registry import helper, primitive
 from sim.compiler.values import Scalar, Value
 from sim.engine.layout import GAME_WORDS
@@ -93,12 +85,12 @@ def _in_table(table: int, chain: int, word: int) -> int:
 
 @native()
 def known_node(seat: Words, word: int) -> int:
-    return _in_table(seat[KNOWN_TEXTS], word & KNOWN_CHAINS - 1, word)
+    return _in_table(seat[memory.KNOWN_TEXTS], word & memory.KNOWN_CHAINS - 1, word)
 
 
 @native()
 def _node(seat: Words, word: int) -> int:
-    return known_node(seat, word) or _in_table(seat[MADE_TEXTS], word & _MADE_CHAINS - 1, word)
+    return known_node(seat, word) or _in_table(seat[memory.MADE_TEXTS], word & _MADE_CHAINS - 1, word)
 
 
 @native(is_inlined=True)
@@ -125,8 +117,8 @@ def _letter(code: int) -> int:
 @native()
 def _draft(seat: Words, count: int) -> int:
     """An empty node, with room for this many characters, in the arena's free space. 0 if there is none."""
-    node = seat[seat[TEXT_ARENA]]
-    if (seat[seat[TEXT_ARENA] + 1] - node) // 8 - _CODES - _MADE_CHAINS <= count:
+    node = seat[seat[memory.TEXT_ARENA]]
+    if (seat[seat[memory.TEXT_ARENA] + 1] - node) // 8 - _CODES - _MADE_CHAINS <= count:
         return 0
     int64s(node)[_LENGTH] = 0
     return node
@@ -161,13 +153,13 @@ def _finished(seat: Words, node: int) -> int:
                 return FAILED
         return word
     end = node + 8 * (_CODES + count)
-    if not seat[MADE_TEXTS]:
+    if not seat[memory.MADE_TEXTS]:
         for chain in range(_MADE_CHAINS):
             int64s(end)[chain] = 0
-        seat[MADE_TEXTS], end = end, end + 8 * _MADE_CHAINS
-    seat[seat[TEXT_ARENA]] = end
-    draft[_NEXT], draft[_WORD] = int64s(seat[MADE_TEXTS])[word & _MADE_CHAINS - 1], word
-    int64s(seat[MADE_TEXTS])[word & _MADE_CHAINS - 1] = node
+        seat[memory.MADE_TEXTS], end = end, end + 8 * _MADE_CHAINS
+    seat[seat[memory.TEXT_ARENA]] = end
+    draft[_NEXT], draft[_WORD] = int64s(seat[memory.MADE_TEXTS])[word & _MADE_CHAINS - 1], word
+    int64s(seat[memory.MADE_TEXTS])[word & _MADE_CHAINS - 1] = node
     return word
 
 
@@ -273,28 +265,28 @@ def text_order(seat: Words, first: int, second: int) -> int:
 
 
 @helper
-@native(FULL_ARENA)
+@native(memory.FULL_ARENA)
 def stored_view(seat: Words, game: int, view: int) -> int:
     if view != game:
         return view
-    if not seat[KEPT_VIEW]:
-        if seat[GAME_ARENA + 1] - seat[GAME_ARENA] <= 8 * GAME_WORDS:
+    if not seat[memory.KEPT_VIEW]:
+        if seat[memory.GAME_ARENA + 1] - seat[memory.GAME_ARENA] <= 8 * GAME_WORDS:
             return FAILED
-        seat[KEPT_VIEW] = seat[GAME_ARENA]
-        seat[GAME_ARENA] += 8 * GAME_WORDS
-    return seat[KEPT_VIEW]
+        seat[memory.KEPT_VIEW] = seat[memory.GAME_ARENA]
+        seat[memory.GAME_ARENA] += 8 * GAME_WORDS
+    return seat[memory.KEPT_VIEW]
 
 
 @helper
 @native(is_inlined=True)
 def loaded_view(seat: Words, game: int, view: int) -> int:
-    return game if view == seat[KEPT_VIEW] else view
+    return game if view == seat[memory.KEPT_VIEW] else view
 
 
 @native()
 def copy_if_kept(seat: Words, game: Words) -> int:
     """The address of the copy, or 0."""
-    copy, seat[KEPT_VIEW] = seat[KEPT_VIEW], 0
+    copy, seat[memory.KEPT_VIEW] = seat[memory.KEPT_VIEW], 0
     for word in range(GAME_WORDS if copy else 0):
         int64s(copy)[word] = game[word]
     return copy

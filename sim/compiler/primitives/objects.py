@@ -7,6 +7,7 @@ import typing
 from typing import Any
 
 from sim.compiler import attributes, calls, exceptions, operators
+from sim.compiler import values as v
 from sim.compiler.blocks import common_kind, int_flag
 from sim.compiler.inspection import class_of, known
 from sim.compiler.literals import NONE, literal, pack, static
@@ -14,40 +15,23 @@ from sim.compiler.machine import Machine
 from sim.compiler.memory import structure_of
 from sim.compiler.refusals import Raises, Unsupported
 from sim.compiler.registry import HELPERS, MISSING, member_of, primitive, replaces
-from sim.compiler.values import (
-    LLVM_TYPES,
-    Cell,
-    Compound,
-    Error,
-    Keywords,
-    Object,
-    Record,
-    Scalar,
-    Static,
-    Super,
-    Tuple,
-    Value,
-    assemble,
-    family,
-    flatten,
-)
 from sim.strategy.state.code import is_our_file
 
 
 @primitive
-def is_known(m: Machine, value: Value) -> Value:
+def is_known(m: Machine, value: v.Value) -> v.Value:
     """Whether the value is the same on every path that has come here."""
     return literal(known(value) is not MISSING)
 
 
 @primitive
-def evaluated(m: Machine, function: Static, *args: Value) -> Value:
+def evaluated(m: Machine, function: v.Static, *args: v.Value) -> v.Value:
     """The result of a pure function on known arguments, worked out now."""
     return calls.evaluate(m, function.target, args)
 
 
 @primitive
-def assumed(m: Machine, function: Static, *args: Value) -> Value:
+def assumed(m: Machine, function: v.Static, *args: v.Value) -> v.Value:
     """A bool that is worked out now, and again before each later use of the code."""
     values = [known(arg) for arg in args]
     if any(value is MISSING for value in values):
@@ -56,40 +40,40 @@ def assumed(m: Machine, function: Static, *args: Value) -> Value:
 
 
 @primitive
-def in_mode(m: Machine, mode: Scalar) -> Value:
+def in_mode(m: Machine, mode: v.Scalar) -> v.Value:
     """Whether the class is being translated in this mode. See `refusals`."""
     return literal(mode.known in m.modes)
 
 
 @primitive
-def refuse(m: Machine, *reason: Scalar) -> Value:
+def refuse(m: Machine, *reason: v.Scalar) -> v.Value:
     raise Unsupported(*[each.known for each in reason])
 
 
 @primitive
-def throw(m: Machine, cls: Static) -> None:
+def throw(m: Machine, cls: v.Static) -> None:
     """Raise just what Python would, so that the strategy's `except` can catch it."""
-    exceptions.throw(m, Error(cls.target))
+    exceptions.throw(m, v.Error(cls.target))
 
 
 @primitive
-def tick(m: Machine) -> Value:
+def tick(m: Machine) -> v.Value:
     m.tick()
     return NONE
 
 
 @primitive
-def record(m: Machine, cls: Static, *fields: Value) -> Value:
-    return Record(cls.target, fields)
+def record(m: Machine, cls: v.Static, *fields: v.Value) -> v.Value:
+    return v.Record(cls.target, fields)
 
 
 @primitive
-def invoke(m: Machine, name: Scalar, value: Value, *args: Value) -> None:
+def invoke(m: Machine, name: v.Scalar, value: v.Value, *args: v.Value) -> None:
     operators.method(m, name.known, value, *args)
 
 
 @primitive
-def plain(m: Machine, value: Value) -> Value:
+def plain(m: Machine, value: v.Value) -> v.Value:
     return operators.plain(m, value)
 
 
@@ -97,28 +81,28 @@ replaces(iter)(primitive(operators.iterate))
 replaces(bool)(primitive(lambda m, value=NONE: operators.truth(m, value)))
 
 
-def _classes_in(value: Value) -> tuple[Any, ...]:
-    if isinstance(value, Tuple):
+def _classes_in(value: v.Value) -> tuple[Any, ...]:
+    if isinstance(value, v.Tuple):
         return tuple(cls for item in value.items for cls in _classes_in(item))
-    if not isinstance(value, Static):
+    if not isinstance(value, v.Static):
         raise Raises
     return typing.get_args(value.target) if isinstance(value.target, types.UnionType) else (value.target,)
 
 
 @replaces(isinstance)
 @primitive
-def _isinstance(m: Machine, value: Value, classes: Value) -> Value:
+def _isinstance(m: Machine, value: v.Value, classes: v.Value) -> v.Value:
     wanted = _classes_in(classes)
     answer = m.assume(issubclass, class_of(value), wanted)
-    if not (isinstance(value, Scalar) and value.kind == "mixed") or answer == issubclass(int, wanted):
+    if not (isinstance(value, v.Scalar) and value.kind == "mixed") or answer == issubclass(int, wanted):
         return literal(answer)
-    return Scalar("bool", m.block.let(f"xor i1 {value.is_int}, {literal(answer).ir}"))
+    return v.Scalar("bool", m.block.let(f"xor i1 {value.is_int}, {literal(answer).ir}"))
 
 
 @replaces(type)
 @primitive
-def _type(m: Machine, value: Value) -> Value | None:
-    if isinstance(value, Scalar) and value.kind == "mixed":
+def _type(m: Machine, value: v.Value) -> v.Value | None:
+    if isinstance(value, v.Scalar) and value.kind == "mixed":
         calls.call_helper(m, "type_of_number", value)
         return None
     return static(class_of(value))
@@ -126,11 +110,11 @@ def _type(m: Machine, value: Value) -> Value | None:
 
 @replaces(callable)
 @primitive
-def _callable(m: Machine, value: Value) -> Value:
+def _callable(m: Machine, value: v.Value) -> v.Value:
     return literal(any("__call__" in vars(owner) for owner in class_of(value).__mro__))
 
 
-def _attribute_name(name: Value) -> str:
+def _attribute_name(name: v.Value) -> str:
     if known(name) is MISSING:
         raise Unsupported("an attribute whose name varies", "choose with `if`, or keep the values in a dict")
     return known(name)
@@ -138,164 +122,166 @@ def _attribute_name(name: Value) -> str:
 
 @replaces(getattr)
 @primitive
-def _getattr(m: Machine, owner: Value, name: Value, default: Value | None = None, /) -> None:
+def _getattr(m: Machine, owner: v.Value, name: v.Value, default: v.Value | None = None, /) -> None:
     attributes.get_attribute(m, owner, _attribute_name(name), default)
 
 
 @replaces(setattr)
 @primitive
-def _setattr(m: Machine, owner: Value, name: Value, value: Value, /) -> None:
+def _setattr(m: Machine, owner: v.Value, name: v.Value, value: v.Value, /) -> None:
     attributes.set_attribute(m, owner, _attribute_name(name), value)
 
 
 @primitive
-def load_field(m: Machine, owner: Object, name: Value) -> None:
+def load_field(m: Machine, owner: v.Object, name: v.Value) -> None:
     """What the instance itself holds under this name, or MISSING."""
     attributes.load_field(m, owner, known(name), MISSING, static(MISSING))
 
 
 @primitive
-def store_field(m: Machine, owner: Object, name: Value, value: Value) -> Value:
+def store_field(m: Machine, owner: v.Object, name: v.Value, value: v.Value) -> v.Value:
     return attributes.store_field(m, owner, _attribute_name(name), value)
 
 
 @primitive
-def is_instance(m: Machine, value: Value) -> Value:
+def is_instance(m: Machine, value: v.Value) -> v.Value:
     """Whether this is an object that is no more than its attributes."""
-    return literal(isinstance(value, Object))
+    return literal(isinstance(value, v.Object))
 
 
 @primitive
-def address_of(m: Machine, value: Compound) -> Value:
+def address_of(m: Machine, value: v.Compound) -> v.Value:
     """The word that tells it from others of its kind. For a card or an enum's member, that is its place."""
     return value.items[0]
 
 
 @primitive
-def called_by_name(m: Machine, callee: Value, *groups: Tuple) -> None:
+def called_by_name(m: Machine, callee: v.Value, *groups: v.Tuple) -> None:
     """Each group has pairs of a name and a value. Later ones win."""
     pairs = [pair.items for group in groups for pair in group.items]
     calls.call(m, callee, (), {known(name): value for name, value in pairs})
 
 
 @primitive
-def call_starred(m: Machine, callee: Value, args: Value) -> None:
+def call_starred(m: Machine, callee: v.Value, args: v.Value) -> None:
     calls.call_starred(m, callee, (), args)
 
 
 @replaces(super)
 @primitive
-def _super(m: Machine, cls: Any = None, instance: Any = None) -> Value:
+def _super(m: Machine, cls: Any = None, instance: Any = None) -> v.Value:
     if cls is None:
         frame = m.state.frames[-1]
         if "__class__" not in frame.routine.names:
             raise Raises
         cls = static(frame.locals[frame.routine.names.index("__class__")].target.cell_contents)
         instance = frame.locals[0]
-        instance = m.state.content(instance) if isinstance(instance, Cell) else instance
-    return Super(cls.target, (instance,))
+        instance = m.state.content(instance) if isinstance(instance, v.Cell) else instance
+    return v.Super(cls.target, (instance,))
 
 
 @primitive
-def pairs_in(m: Machine, keywords: Keywords) -> Value:
+def pairs_in(m: Machine, keywords: v.Keywords) -> v.Value:
     return pack(
         *[pack(literal(name), value) for name, value in zip(keywords.meta, keywords.items, strict=True)]
     )
 
 
 @primitive
-def is_fixed(m: Machine, value: Value) -> Value:
+def is_fixed(m: Machine, value: v.Value) -> v.Value:
     """Whether this is a tuple whose length is known."""
-    return literal(isinstance(value, Tuple))
+    return literal(isinstance(value, v.Tuple))
 
 
 @primitive
-def is_hashable(m: Machine, value: Value) -> Value:
-    parts = value.items if isinstance(value, Tuple) else ()
+def is_hashable(m: Machine, value: v.Value) -> v.Value:
+    parts = value.items if isinstance(value, v.Tuple) else ()
     return literal(
         class_of(value).__hash__ is not None and all(is_hashable.emit(m, each).known for each in parts)
     )
 
 
 @primitive
-def defines(m: Machine, value: Value, name: Scalar) -> Value:
+def defines(m: Machine, value: v.Value, name: v.Scalar) -> v.Value:
     """Whether the value's class has this special method from the user, or from `dataclasses`."""
-    member = m.assume(member_of, class_of(value), name.known) if isinstance(value, Object | Tuple) else None
+    member = (
+        m.assume(member_of, class_of(value), name.known) if isinstance(value, v.Object | v.Tuple) else None
+    )
     return literal(isinstance(member, types.FunctionType) and not is_our_file(member.__code__.co_filename))
 
 
 @primitive
-def is_within(m: Machine, name: Scalar) -> Value:
+def is_within(m: Machine, name: v.Scalar) -> v.Value:
     """Whether a function of this name is running."""
     return literal(any(frame.routine.code.co_name == name.known for frame in m.state.frames))
 
 
 @primitive
-def is_live(m: Machine, value: Value) -> Value:
+def is_live(m: Machine, value: v.Value) -> v.Value:
     """Whether this is a tuple that reads the game on demand, or a fixed tuple with one inside."""
-    if isinstance(value, Tuple):
+    if isinstance(value, v.Tuple):
         return literal(any(is_live.emit(m, item).known for item in value.items))
-    return literal(isinstance(value, Record) and hasattr(value.meta, "_IS_LIVE"))
+    return literal(isinstance(value, v.Record) and hasattr(value.meta, "_IS_LIVE"))
 
 
 @primitive
-def retyped(m: Machine, items: Tuple, like: Tuple) -> Value:
-    return Tuple(like.meta, items.items)
+def retyped(m: Machine, items: v.Tuple, like: v.Tuple) -> v.Value:
+    return v.Tuple(like.meta, items.items)
 
 
-def _replaced(m: Machine, row: Tuple, /, **changes: Value) -> Value:
+def _replaced(m: Machine, row: v.Tuple, /, **changes: v.Value) -> v.Value:
     """A named tuple's `_replace`."""
     if not changes.keys() <= set(row.meta._fields):
         raise Raises
-    return Tuple(row.meta, tuple(map(changes.get, row.meta._fields, row.items)))
+    return v.Tuple(row.meta, tuple(map(changes.get, row.meta._fields, row.items)))
 
 
 HELPERS["replaced"] = primitive(_replaced)
 
 
 @primitive
-def fixed_length(m: Machine, items: Tuple) -> Value:
+def fixed_length(m: Machine, items: v.Tuple) -> v.Value:
     return literal(len(items.items))
 
 
 @primitive
-def fixed_slice(m: Machine, items: Tuple, where: Value) -> Value:
+def fixed_slice(m: Machine, items: v.Tuple, where: v.Value) -> v.Value:
     return pack(*items.items[known(where)])
 
 
 @primitive
-def concatenated(m: Machine, first: Tuple, second: Tuple) -> Value:
+def concatenated(m: Machine, first: v.Tuple, second: v.Tuple) -> v.Value:
     return pack(*first.items, *second.items)
 
 
 @primitive
-def may_grow(m: Machine, first: Tuple, second: Tuple) -> Value:
+def may_grow(m: Machine, first: v.Tuple, second: v.Tuple) -> v.Value:
     """Whether their sum looks like a step of a recursion that collects items, as `(meld, *melds)` does."""
-    structures = {structure_of(flatten(item, []), []) for item in (*first.items, *second.items)}
+    structures = {structure_of(v.flatten(item, []), []) for item in (*first.items, *second.items)}
     is_users = any(not frame.routine.is_library for frame in m.state.frames[-4:-2])
     is_uniform = len(structures) == 1 and type(structures.pop()) is not str
     return literal(m.origin.function.entry is not None and is_users and is_uniform)
 
 
 @primitive
-def fixed_item(m: Machine, items: Tuple, index: Scalar) -> Value | None:
+def fixed_item(m: Machine, items: v.Tuple, index: v.Scalar) -> v.Value | None:
     """The item at an index that is in range. Items of different shapes each get a path."""
     if index.known is not None:
         return items.items[index.known]
-    every: list[Scalar] = []
-    flatten(items, every)
+    every: list[v.Scalar] = []
+    v.flatten(items, every)
     # Ints of any size can share a register as long as no float joins them.
-    name = family if any(each.kind in ("float", "mixed") for each in every) else lambda scalar: scalar.kind
-    groups: dict[Any, dict[int, list[Scalar]]] = {}
+    name = v.family if any(each.kind in ("float", "mixed") for each in every) else lambda scalar: scalar.kind
+    groups: dict[Any, dict[int, list[v.Scalar]]] = {}
     for place, item in enumerate(items.items):
-        leaves: list[Scalar] = []
-        groups.setdefault(flatten(item, leaves, name), {})[place] = leaves
+        leaves: list[v.Scalar] = []
+        groups.setdefault(v.flatten(item, leaves, name), {})[place] = leaves
     word = m.block.as_int(index)
 
-    def selected(shape: Any) -> Value:
+    def selected(shape: Any) -> v.Value:
         rows = groups[shape]
         columns = [dict(zip(rows, column, strict=True)) for column in zip(*rows.values(), strict=True)]
-        return assemble(shape, iter([_select(m, word, column) for column in columns]))
+        return v.assemble(shape, iter([_select(m, word, column) for column in columns]))
 
     if len(groups) == 1:
         return selected(next(iter(groups)))
@@ -308,35 +294,35 @@ def fixed_item(m: Machine, items: Tuple, index: Scalar) -> Value | None:
     return None
 
 
-def _select(m: Machine, index: str, choices: dict[int, Scalar]) -> Scalar:
+def _select(m: Machine, index: str, choices: dict[int, v.Scalar]) -> v.Scalar:
     first, *others = choices.values()
     if all(each.ir == first.ir and each.kind == first.kind for each in others):
         return first
     if all(each.known is not None and each.kind == first.kind for each in others) and first.known is not None:
-        llvm_type = LLVM_TYPES[first.kind]
+        llvm_type = v.LLVM_TYPES[first.kind]
         words = [f"{llvm_type} {choices.get(place, first).ir}" for place in range(max(choices) + 1)]
         table = m.tables.setdefault(
             f"[{len(words)} x {llvm_type}] [{', '.join(words)}]", f"@t{len(m.tables)}"
         )
         pointer = m.block.let(f"getelementptr {llvm_type}, ptr {table}, i64 {index}")
-        return Scalar(first.kind, m.block.let(f"load {llvm_type}, ptr {pointer}"))
+        return v.Scalar(first.kind, m.block.let(f"load {llvm_type}, ptr {pointer}"))
     for place, each in list(choices.items())[1:]:
         first = _either(m, m.block.let(f"icmp eq i64 {index}, {place}"), each, first)
     return first
 
 
-def _either(m: Machine, condition: str, yes: Scalar, no: Scalar) -> Scalar:
+def _either(m: Machine, condition: str, yes: v.Scalar, no: v.Scalar) -> v.Scalar:
     kind = common_kind(yes.kind, no.kind)
     yes, no = m.block.as_kind(yes, kind), m.block.as_kind(no, kind)
-    llvm_type = LLVM_TYPES[kind]
-    result = Scalar(kind, m.block.let(f"select i1 {condition}, {llvm_type} {yes.ir}, {llvm_type} {no.ir}"))
+    llvm_type = v.LLVM_TYPES[kind]
+    result = v.Scalar(kind, m.block.let(f"select i1 {condition}, {llvm_type} {yes.ir}, {llvm_type} {no.ir}"))
     if kind == "mixed":
         result.is_int = m.block.let(f"select i1 {condition}, i1 {int_flag(yes)}, i1 {int_flag(no)}")
     return result
 
 
 @primitive
-def choose(m: Machine, condition: Scalar, yes: Scalar, no: Scalar) -> Value:
+def choose(m: Machine, condition: v.Scalar, yes: v.Scalar, no: v.Scalar) -> v.Value:
     """`yes if condition else no` for scalars of one family, without a branch."""
     if condition.known is not None:
         return yes if condition.known else no

@@ -4,16 +4,9 @@ from __future__ import annotations
 
 from sim.cards.cards import JOKERS
 from sim.engine import layout as at
+from sim.engine import loop
 from sim.engine.information_set import seat_after
 from sim.engine.log import NEW_TURN, NO_CARDS, record
-from sim.engine.loop import (
-    begin_turn,
-    draw_from_pile,
-    draw_from_stock,
-    lay_off_from_hand,
-    meld_from_hand,
-    shed,
-)
 from sim.engine.melds import meldable, place_joker, settle_meld
 from sim.engine.move_generation import may_lay_off, spare_cards
 from sim.engine.piles import renew_stock
@@ -95,7 +88,7 @@ def draw(game: Words, take_discard: int) -> int:
     if take_discard:
         if rarely(not game[at.PILE_SIZE]):
             return at.PILE_IS_EMPTY
-        draw_from_pile(game)
+        loop.draw_from_pile(game)
     else:
         new_turn = NEW_TURN
         if rarely(not game[at.STOCK_SIZE]):
@@ -106,7 +99,7 @@ def draw(game: Words, take_discard: int) -> int:
             renew_stock(game)
             record(game, at.RESHUFFLED, seat, NO_CARDS | NEW_TURN)
             new_turn = 0
-        draw_from_stock(game, new_turn)
+        loop.draw_from_stock(game, new_turn)
         if rarely(not game[at.STOCK_SIZE]) and game[at.STOCK_OUT] == at.SHUFFLE:
             renew_stock(game)
     game[at.PHASE] = at.PLAY if can_play(game) else at.DISCARD
@@ -127,7 +120,7 @@ def put_meld(game: Words, going_rummy: int) -> int:
         return MUST_KEEP_A_CARD
     game[at.HAS_MELDED] |= seat_bit(game)
     game[at.MELDED_NOW] = 1
-    meld_from_hand(game, cards, stands)
+    loop.meld_from_hand(game, cards, stands)
     return 0
 
 
@@ -147,7 +140,7 @@ def put_lay_off(game: Words) -> int:
         return DOES_NOT_FIT
     if not spare_cards(game):
         return MUST_KEEP_A_CARD
-    lay_off_from_hand(game, meld, card, stands)
+    loop.lay_off_from_hand(game, meld, card, stands)
     return 0
 
 
@@ -196,7 +189,7 @@ def play(game: Words, kind: int) -> int:
 @kernel
 def discard(game: Words, index: int) -> int:
     seat = game[at.SEAT]
-    fault = shed(game, index)
+    fault = loop.shed(game, index)
     if rarely(fault):
         return fault
     record(game, at.DISCARDED_CARD, seat, index)
@@ -207,5 +200,5 @@ def discard(game: Words, index: int) -> int:
     elif rarely(game[at.TURN] >= game[at.MAX_TURNS]):
         end_game(game, TURN_LIMIT)
     else:
-        begin_turn(game, seat_after(game, seat))
+        loop.begin_turn(game, seat_after(game, seat))
     return 0

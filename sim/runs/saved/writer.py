@@ -28,18 +28,7 @@ from sim.runs.budget import MAX_GAMES
 from sim.runs.chunks import Chunk
 from sim.runs.plan import Plan
 from sim.runs.runner import Runner
-from sim.runs.saved import parts
-from sim.runs.saved.manifest import (
-    MANIFEST,
-    VOUCH,
-    Manifest,
-    Part,
-    PartFile,
-    Setup,
-    holds_run,
-    part_name,
-    read_manifest,
-)
+from sim.runs.saved import manifest, parts
 from sim.runs.tables import build_tables
 
 #: A promise of the format.
@@ -62,20 +51,20 @@ class Encoded(NamedTuple):
 
     first_game: int
     contents: dict[str, bytes]
-    files: dict[str, PartFile]
+    files: dict[str, manifest.PartFile]
 
 
-def saved_run_in(path: str | os.PathLike[str], resume: bool) -> Manifest | None:
+def saved_run_in(path: str | os.PathLike[str], resume: bool) -> manifest.Manifest | None:
     """Check that a run may be written to `path`, and return the run there that is to be resumed."""
-    folder = check_output_folder(path, holds_run, [_LOCK], contents=_CONTENTS).resolve()
-    if not holds_run(folder):
+    folder = check_output_folder(path, manifest.holds_run, [_LOCK], contents=_CONTENTS).resolve()
+    if not manifest.holds_run(folder):
         return None
     if not resume:
         raise InputError(
             f"The folder {os.fspath(path)!r} already holds a saved run. Choose another folder, "
             "or continue that run with resume=True (--resume)."
         )
-    return read_manifest(folder)
+    return manifest.read_manifest(folder)
 
 
 def part_count(n_games: int, n_moves: int) -> int:
@@ -104,14 +93,14 @@ class Writer:
     def __init__(
         self,
         path: str | os.PathLike[str],
-        setup: Setup,
+        setup: manifest.Setup,
         planned: int,
         resuming: Runner | None = None,
         same_code: bool = False,
     ) -> None:
         self.path = os.fspath(path)
         self.folder = as_folder(path).resolve()
-        self.manifest = Manifest(setup, planned)
+        self.manifest = manifest.Manifest(setup, planned)
         self._resuming, self._same_code = resuming, same_code
         self._schemas = {table: parts.schema(setup.dtypes(table)) for table in setup.tables}
         self._lock = filelock.FileLock(self.folder / _LOCK)
@@ -158,7 +147,7 @@ class Writer:
         for table in self._schemas:
             (self.folder / table).mkdir(exist_ok=True)
 
-    def _check_continues(self, saved: Manifest, plan: Plan) -> None:
+    def _check_continues(self, saved: manifest.Manifest, plan: Plan) -> None:
         start = f"Cannot resume the run in {self.path!r}"
         if refusal := saved.setup.refusal(plan, self._same_code):
             raise InputError(f"{start}: {refusal}")
@@ -175,7 +164,7 @@ class Writer:
         """The tables of some consecutive games as a part. Several threads may encode at once."""
         contents = {name: parts.encode(tables[name], name, schema) for name, schema in self._schemas.items()}
         files = {
-            name: PartFile(len(tables[name]), len(content), hashlib.sha256(content).hexdigest())
+            name: manifest.PartFile(len(tables[name]), len(content), hashlib.sha256(content).hexdigest())
             for name, content in contents.items()
         }
         return Encoded(int(tables["games"]["game"].iloc[0]), contents, files)
@@ -186,16 +175,19 @@ class Writer:
 
         def files() -> Iterator[tuple[Path, bytes]]:
             for one in encoded:
-                name = part_name(len(listed))
-                listed.append(Part(name, one.first_game, one.files["games"].rows, one.files))
+                name = manifest.part_name(len(listed))
+                listed.append(manifest.Part(name, one.first_game, one.files["games"].rows, one.files))
                 yield from ((self.folder / table / name, content) for table, content in one.contents.items())
-            yield self.folder / MANIFEST, replace(self.manifest, parts=tuple(listed)).to_json().encode()
+            yield (
+                self.folder / manifest.MANIFEST,
+                replace(self.manifest, parts=tuple(listed)).to_json().encode(),
+            )
 
         # Polars refuses a table's folder that holds anything but parts, so the drafts lie outside.
         write_files(files(), drafts=self.folder)
         self.manifest = replace(self.manifest, parts=tuple(listed))
 
-    def amend(self, setup: Setup) -> None:
+    def amend(self, setup: manifest.Setup) -> None:
         """Put `setup` in `run.json`, if it differs from the one there."""
         if setup != self.manifest.setup:
             self.manifest = replace(self.manifest, setup=setup)
@@ -206,7 +198,7 @@ class Writer:
         with contextlib.suppress(OSError):
             for table in self._schemas:
                 (self.folder / table).rmdir()
-            (self.folder / MANIFEST).unlink()
+            (self.folder / manifest.MANIFEST).unlink()
 
     def _remove_unlisted(self) -> None:
         keep = {part.name for part in self.manifest.parts}
@@ -252,7 +244,7 @@ def _say_what_is_saved(error: BaseException, writer: Writer) -> None:
             f"To go on, {first}repeat the command with resume=True (--resume)."
         )
     if isinstance(error, StrategyError):
-        vouch = f" {VOUCH} Otherwise choose another folder." if saved.parts else ""
+        vouch = f" {manifest.VOUCH} Otherwise choose another folder." if saved.parts else ""
         error.args = (f"{error}\n{words}{vouch}",)
     elif isinstance(error, SimError):
         error.args = (f"{error} {words}",)
