@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import difflib
 import numbers
 import reprlib
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 
 class SimError(Exception):
@@ -112,3 +113,12 @@ def shown(value: object) -> str:
 def brief(error: Exception) -> str:
     """An error on one line, to go inside a sentence."""
     return " ".join(f"{type(error).__name__}: {error}".split()).rstrip(".")
+
+
+@contextlib.contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Turns a failed import in the block into the command that installs it."""
+    try:
+        yield
+    except ImportError as error:
+        raise InputError(f'This needs {error.name}. Install it with: pip install -e ".[{extra}]"') from None

@@ -5,8 +5,7 @@ from __future__ import annotations
 import ast
 import math
 import re
-from io import BytesIO
-from pathlib import Path
+import textwrap
 from typing import TYPE_CHECKING, Any
 
 from sim.errors import InputError
@@ -19,6 +18,8 @@ _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~$&#@]|:(?=\S)|(?<=www)\.|^[-+=](?!
 _LIST_NUMBER = re.compile(r"^(\d+)([.)](\s|$))")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _FORMULA_STARTS = ("=", "+", "-", "@")
+#: Of all text that is printed.
+WIDTH = 79
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 _WORDS = {**_FLAGS, "none": None, "null": None, "inf": math.inf, "-inf": -math.inf}
 _PIECE = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|.""", re.DOTALL)
@@ -68,6 +69,22 @@ def one_line(text: object) -> str:
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], str(text))
 
 
+def paragraph(text: str, first: str = "", others: str = "", width: int = WIDTH) -> str:
+    """`text` in lines, with these indents. A word is never broken."""
+    wrapper = textwrap.TextWrapper(width, first, others, break_long_words=False, break_on_hyphens=False)
+    return wrapper.fill(text)
+
+
+def table_text(columns: list[list[str]], n_keys: int = 1) -> str:
+    """Padded columns side by side, in as many blocks as the width needs. The first `n_keys` start each."""
+    blocks = [columns[: n_keys + 1]]
+    for column in columns[n_keys + 1 :]:
+        if sum(len(one[0]) + 2 for one in blocks[-1]) + len(column[0]) > WIDTH:
+            blocks.append(columns[:n_keys])
+        blocks[-1].append(column)
+    return "\n\n".join("\n".join("  ".join(row).rstrip() for row in zip(*one, strict=True)) for one in blocks)
+
+
 def chart_text(text: object) -> str:
     """`text` as matplotlib must be given it to draw it as typed, and not as mathematics."""
     return str(text).replace("$", r"\$")
@@ -79,8 +96,8 @@ def markdown_text(text: object) -> str:
     return _LIST_NUMBER.sub(r"\1\\\2", _MARKDOWN_SYNTAX.sub(r"\\\g<0>", line))
 
 
-def write_csv(frame: pd.DataFrame, path: str | Path | BytesIO) -> None:
-    """Write `frame` as a UTF-8 CSV file in which a spreadsheet finds no formula.
+def csv_file(frame: pd.DataFrame) -> bytes:
+    """`frame` as a UTF-8 CSV file in which a spreadsheet finds no formula.
 
     Text that would be one gets a leading apostrophe; numbers, negative ones too, are left alone.
     A named index is written as columns, and an unnamed one is dropped.
@@ -93,7 +110,7 @@ def write_csv(frame: pd.DataFrame, path: str | Path | BytesIO) -> None:
             table.isetitem(position, cells)
     table = table.rename(columns=_cell)
     # Without a byte-order mark, Excel reads "ü" as "Ã¼". pandas, DuckDB and Polars skip the mark.
-    table.to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\n")
+    return table.to_csv(index=False, lineterminator="\n").encode("utf-8-sig")
 
 
 def _cell(value: object) -> object:

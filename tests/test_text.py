@@ -7,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 from matplotlib.figure import Figure
 
-from sim.text import chart_text, markdown_text, write_csv
+from sim.text import chart_text, csv_file, markdown_text
 
 AWKWARD = [
     "<b>x</b>", "=1+1", "$x$", r"$\frac$", r"\$a$", "../a", "ü", "a|b", "*a* _b_ `c`", "[a](b)", "![a](b)",
@@ -41,7 +41,7 @@ def test_markdown_keeps_text_on_one_line_and_plain_prose_plain():
 def test_a_csv_holds_no_formula(tmp_path):
     labels = ["=1+1", "+1", "-x", "@a", " =1", "\t=1", "a\r=1", "ü", "a=b"]
     frame = pd.DataFrame({"=column": pd.Categorical(labels), "n": -1.5}, index=pd.Index(labels, name="who"))
-    write_csv(frame, tmp_path / "a.csv")
+    (tmp_path / "a.csv").write_bytes(csv_file(frame))
     with open(tmp_path / "a.csv", encoding="utf-8-sig", newline="") as file:
         header, *rows = csv.reader(file)
     safe = ["'=1+1", "'+1", "'-x", "'@a", "' =1", "'\t=1", "a\n=1", "ü", "a=b"]
@@ -52,5 +52,5 @@ def test_a_csv_holds_no_formula(tmp_path):
 
 def test_pandas_reads_a_csv_back(tmp_path):
     frame = pd.DataFrame({"strategy": ["ü", "a,b"], "net": [-2, 3]})
-    write_csv(frame, tmp_path / "a.csv")
+    (tmp_path / "a.csv").write_bytes(csv_file(frame))
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "a.csv"), frame)

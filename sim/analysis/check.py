@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import time
 import warnings
@@ -15,9 +14,9 @@ from sim import report
 from sim.analysis.playing import resolve_field, warn_once
 from sim.analysis.result import Result, listed
 from sim.compiler import compile_strategy
-from sim.errors import CompileWarning, InputError, StrategyError, whole_number
+from sim.errors import CompileWarning, StrategyError, whole_number
 from sim.loading.names import label, resolve
-from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules
+from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, can_deal
 from sim.runs.chunks import BatchDriver
 from sim.runs.plan import Options, Plan, checked_seed
 from sim.runs.progress import progress_bar
@@ -245,13 +244,10 @@ class _Table:
 def _tables(subject: Strategy, seed: int, rules: Rules) -> list[_Table]:
     """A table for each player count that the rules allow."""
     rules.deal_size(MIN_PLAYERS)
-    name, tables, options = label(subject), [], Options.of(seed=seed, rules=rules)
-    for n_players in range(MIN_PLAYERS, MAX_PLAYERS + 1):
-        with contextlib.suppress(InputError):
-            rules.deal_size(n_players)
-            lineup = {name: subject} | resolve_field(_OPPONENTS[: n_players - 1], "field", [name])
-            tables.append(_Table(options.plan(lineup, record=True, duplicate=False)))
-    return tables
+    name, options = label(subject), Options(seed=seed, rules=rules)
+    sizes = [n for n in range(MIN_PLAYERS, MAX_PLAYERS + 1) if can_deal(rules, n)]
+    lineups = [{name: subject} | resolve_field(_OPPONENTS[: n - 1], "field", [name]) for n in sizes]
+    return [_Table(options.plan(lineup, record=True, duplicate=False)) for lineup in lineups]
 
 
 def _rounds(tables: list[_Table], total: int) -> Iterator[list[tuple[_Table, int]]]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict
@@ -13,7 +12,7 @@ import pandas as pd
 
 from sim import report
 from sim.analysis.stats.intervals import Estimate
-from sim.text import one_line
+from sim.text import one_line, paragraph, table_text
 
 if TYPE_CHECKING:
     from matplotlib.typing import ColorType
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
 #: A column whose name ends so holds shares, which are shown as percentages.
 SHARES = ("rate", "share", "share_by_seat")
 
-_WIDTH = 79
 _INTERVAL = r"\(\S+ to \S+\)$"
 
 
@@ -52,8 +50,8 @@ class Result(ABC):
     def _frames(self) -> dict[str, pd.DataFrame]: ...
 
     def __repr__(self) -> str:
-        parts = ["\n".join(map(_wrapped, [self._heading(), *self._sentences()]))]
-        parts += [f"{_wrapped(caption)}\n{_as_text(frame)}" for caption, frame in self._frames().items()]
+        parts = ["\n".join(paragraph(one_line(line)) for line in [self._heading(), *self._sentences()])]
+        parts += [f"{paragraph(one_line(name))}\n{_as_text(frame)}" for name, frame in self._frames().items()]
         return "\n\n".join(parts)
 
     def _repr_html_(self) -> str:
@@ -61,10 +59,6 @@ class Result(ABC):
 
     def _heading(self) -> str:
         return f"{self._title()} (seed {self.seed})"
-
-
-def _wrapped(text: str) -> str:
-    return textwrap.fill(one_line(text), _WIDTH, break_on_hyphens=False, break_long_words=False)
 
 
 def _as_text(frame: pd.DataFrame) -> str:
@@ -78,13 +72,7 @@ def _as_text(frame: pd.DataFrame) -> str:
         is_figure = estimates[-1] or all(re.fullmatch(r"[-+\d.e%]+", cell) for cell in cells)
         width = max(map(len, [str(name), *cells]))
         columns.append([(cell.rjust if is_figure else cell.ljust)(width) for cell in [str(name), *cells]])
-    n_keys = max(estimates.index(True), 1) if any(estimates) else 1
-    blocks = [columns[: n_keys + 1]]
-    for column in columns[n_keys + 1 :]:
-        if sum(len(one[0]) + 2 for one in blocks[-1]) + len(column[0]) > _WIDTH:
-            blocks.append(columns[:n_keys])
-        blocks[-1].append(column)
-    return "\n\n".join("\n".join("  ".join(row).rstrip() for row in zip(*one, strict=True)) for one in blocks)
+    return table_text(columns, max(estimates.index(True), 1) if any(estimates) else 1)
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from typing import Annotated, Any
 
 import typer
 
-from sim.cli import advice, analyses, playing
+from sim.cli import analyses, playing
 from sim.cli.options import Refused
 from sim.errors import InputError, SimError, StorageError, StrategyError
 from sim.version import __version__
@@ -69,7 +69,7 @@ for _command in (
     analyses.learn,
     analyses.review,
     analyses.luck,
-    advice.advise,
+    analyses.advise,
     playing.replay,
     playing.report,
 ):

@@ -5,7 +5,6 @@ import inspect
 import os
 import shutil
 import signal
-import textwrap
 import threading
 from collections.abc import Iterator
 from typing import Annotated
@@ -28,6 +27,7 @@ from sim.cli.options import (
 )
 from sim.errors import InputError, whole_number
 from sim.folders import as_folder
+from sim.text import paragraph
 
 _GAMES = 10_000
 _MATCHES = 1_000
@@ -124,29 +124,17 @@ def strategies() -> None:
     from sim.strategy.labels import value_text
     from sim.strategy.parameters import REQUIRED, parameters
 
+    width = max(min(shutil.get_terminal_size().columns, 100) - 1, 40)  # 79 when piped
     for name, cls in builtins().items():
         defaults = [
             f"{key}={'...' if value is REQUIRED else value_text(value)}"
             for key, value in parameters(cls).items()
         ]
         heading = f"{name}({', '.join(defaults)})" if defaults else name
-        print(_wrapped(heading, " " * (len(name) + 1)).lstrip())
+        print(paragraph(heading, "", " " * (len(name) + 1), width))
         if summary := inspect.cleandoc(cls.__doc__ or "").partition("\n\n")[0]:
-            print(_wrapped(summary, "    "))
+            print(paragraph(summary, "    ", "    ", width))
     print("\nName your own as file.py:Class. Parameters go in brackets: 'name(x=1, y=2)'.")
-
-
-def _wrapped(text: str, indent: str) -> str:
-    """A paragraph, folded to fit the terminal, or 80 columns when piped."""
-    width = min(shutil.get_terminal_size().columns, 100) - 1
-    return textwrap.fill(
-        text,
-        max(width, 40),
-        initial_indent=indent,
-        subsequent_indent=indent,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
 
 
 @shared_options(without=("seed", "no_compile", "jobs", "scheduler"))

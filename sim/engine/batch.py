@@ -8,8 +8,7 @@ from __future__ import annotations
 from sim.engine import layout as at
 from sim.engine.information_set import seat_after
 from sim.engine.loop import play_on, reset_strategy, step
-from sim.engine.piles import deal
-from sim.engine.rng import below, stream_for
+from sim.engine.piles import below, deal, stream_for
 from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, routine
 from sim.native.primitives import choose, count, int16s, int32s
 

@@ -9,11 +9,10 @@ from __future__ import annotations
 from sim.cards.cards import NATURALS
 from sim.engine import layout as at
 from sim.engine import move_generation
-from sim.engine.bits import SUIT, lowest_card, up
+from sim.engine.bits import SUIT, lowest_card, points, up
 from sim.engine.information_set import seat_after, unseen
 from sim.engine.melds import is_set, missing_from_set, outs, span_of
 from sim.engine.piles import pile_card
-from sim.engine.points import points
 from sim.engine.solver import unmatched
 from sim.native.kernel import Words, exported_routine, kernel, routine, vector_routine
 from sim.native.primitives import choose, count, first_bit, int8s, int32s, last_bit

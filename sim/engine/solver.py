@@ -16,6 +16,7 @@ from __future__ import annotations
 from sim.cards.cards import ACES, JOKERS, NATURALS
 from sim.engine import bits
 from sim.engine import layout as at
+from sim.engine.bits import card_points, highest, points
 from sim.engine.melds import (
     above_run,
     accepted_by,
@@ -29,7 +30,6 @@ from sim.engine.melds import (
     standing,
 )
 from sim.engine.move_generation import discardable
-from sim.engine.points import card_points, highest, points
 from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, routine
 from sim.native.primitives import choose, count, rarely
 

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from sim.errors import SimError, whole_number
+from sim.errors import needs_extra, whole_number
 from sim.loading.names import Lineup, StrategyLike, resolve_lineup
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, RulesLike, as_rules
 from sim.runs.plan import Options, Plan
@@ -30,7 +28,7 @@ def env(opponents: StrategyLike | Lineup, *, rules: RulesLike = None) -> RummyEn
     >>> info["action_mask"].nonzero()[0].tolist()  # draw from the stock, or take the discard
     [0, 1]
     """
-    with _extra():
+    with needs_extra("rl"):
         from sim.learning.env_gymnasium import RummyEnv
     return RummyEnv(_plan(opponents, rules))
 
@@ -40,14 +38,14 @@ def vector_env(n_envs: int, opponents: StrategyLike | Lineup, *, rules: RulesLik
 
     A game that has ended is reset by the next step, which ignores its action (`AutoresetMode.NEXT_STEP`).
     """
-    with _extra():
+    with needs_extra("rl"):
         from sim.learning.env_gymnasium import RummyVectorEnv
     return RummyVectorEnv(_plan(opponents, rules), whole_number("n_envs", n_envs, 1, _MOST_ENVS))
 
 
 def aec_env(n_players: int = 2, *, rules: RulesLike = None) -> RummyAECEnv:
     """A PettingZoo `AECEnv` in which you play every seat, with the observations and actions of `env`."""
-    with _extra():
+    with needs_extra("rl"):
         from sim.learning.env_pettingzoo import RummyAECEnv
     n_players, rules = whole_number("n_players", n_players, MIN_PLAYERS, MAX_PLAYERS), as_rules(rules)
     rules.deal_size(n_players)
@@ -57,12 +55,4 @@ def aec_env(n_players: int = 2, *, rules: RulesLike = None) -> RummyAECEnv:
 def _plan(opponents: StrategyLike | Lineup, rules: RulesLike) -> Plan:
     is_one = isinstance(opponents, str | os.PathLike | type | Strategy)
     others = resolve_lineup([opponents] if is_one else opponents)  # type: ignore[arg-type, list-item]
-    return Options.of(rules=rules).plan({"(the agent)": "greedy", **others}, duplicate=False)
-
-
-@contextlib.contextmanager
-def _extra() -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise SimError(f'The environments need {error.name}: pip install -e ".[rl]"') from None
+    return Options(rules=rules).plan({"(the agent)": "greedy", **others}, duplicate=False)

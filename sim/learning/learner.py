@@ -148,7 +148,7 @@ def learn(
     >>> learn("greedy", n_games=300, test_games=100, seed=1).strategy.name
     'learned'
     """
-    options = Options.of(**shared)
+    options = Options(**shared)
     n_games = fitting("n_games", n_games)
     n_players = whole_number("n_players", n_players, MIN_PLAYERS, MAX_PLAYERS)
     target = None if target is None else MatchRules(target).target

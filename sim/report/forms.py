@@ -111,25 +111,12 @@ def run_html(run: Run) -> str:
     if not run.n_games:
         return result_html(title, notes)
     table = pd.DataFrame({name: cells for name, *cells in summary_columns(run.summary())})
-    return result_html(title, [*notes, "95% intervals are in brackets."], [table])
+    return result_html(title, [*notes, "95% intervals are in brackets."], {"": table})
 
 
-def result_html(
-    title: str,
-    sentences: str | Iterable[str] = (),
-    frames: Mapping[str, pd.DataFrame] | Iterable[pd.DataFrame] = (),
-) -> str:
-    """A title, a paragraph for each sentence, then tables: a list, or a dict of caption to table.
-
-    All of it is plain text and is escaped here.
-    """
-    lines = [sentences] if isinstance(sentences, str) else sentences
-    tables = frames.items() if isinstance(frames, Mapping) else [("", frame) for frame in frames]
-    return _panel(
-        title,
-        *(_paragraph(line) for line in lines if line),
-        *(_frame(caption, frame) for caption, frame in tables),
-    )
+def result_html(title: str, sentences: Iterable[str], frames: Mapping[str, pd.DataFrame] = {}) -> str:
+    """A title, a paragraph for each sentence, then tables by their captions. All of it is escaped here."""
+    return _panel(title, *map(_paragraph, filter(None, sentences)), *map(_frame, frames, frames.values()))
 
 
 def _panel(title: str, *parts: str) -> str:

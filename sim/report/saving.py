@@ -8,13 +8,12 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 from matplotlib.figure import Figure
 
 from sim.analysis.result import Result
 from sim.folders import check_output_folder, write_files
 from sim.report.forms import result_html
-from sim.text import write_csv
+from sim.text import csv_file
 
 if TYPE_CHECKING:
     from sim.analysis.review.api import Review
@@ -42,11 +41,6 @@ def result_files(result: Result, chart: Figure, **saving: Any) -> dict[str, byte
     chart.savefig(picture := io.BytesIO(), format="png", dpi=150, **saving)
     text = f"{result}\n".encode()
     return {"result.txt": text, "table.csv": csv_file(result.table), "chart.png": picture.getvalue()}
-
-
-def csv_file(table: pd.DataFrame) -> bytes:
-    write_csv(table, content := io.BytesIO())
-    return content.getvalue()
 
 
 def review_html(review: Review) -> str:

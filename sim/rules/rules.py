@@ -6,7 +6,6 @@ import dataclasses
 import functools
 import os
 import re
-import textwrap
 import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
@@ -15,9 +14,9 @@ from sim import report
 from sim.cards.cards import Card
 from sim.cards.points import card_values
 from sim.errors import InputError, SimWarning, shown, suggestion, users_level, whole_number
-from sim.rules.files import options_in_file, value_as_typed
-from sim.rules.options import Option, plain_word
+from sim.rules.options import Option, options_in_file, plain_word, value_as_typed
 from sim.rules.spec import GameSpec, games
+from sim.text import paragraph
 
 MIN_PLAYERS = 2
 MAX_PLAYERS = 6
@@ -25,7 +24,6 @@ MAX_PLAYERS = 6
 MIN_UNDEALT = 3
 # A game's score is stored in 16 bits.
 _HIGHEST_SCORE = 32_767
-_TEXT_WIDTH = 79
 
 # Rules and games that we know of and lack, by a pattern of the letters and digits in their names.
 _LACKING = {
@@ -156,10 +154,9 @@ class Rules:
 
     def describe(self) -> str:
         """The rules in plain words."""
-        wrapper = textwrap.TextWrapper(_TEXT_WIDTH, subsequent_indent=" " * 13, break_on_hyphens=False)
         sections = game_of(self).sections(self).items()
-        paragraphs = [wrapper.fill(f"{topic + ':':<13}{text}") for topic, text in sections]
-        return "\n".join([textwrap.fill(title(self), _TEXT_WIDTH), "", *paragraphs])
+        paragraphs = [paragraph(text, f"{topic + ':':<13}", " " * 13) for topic, text in sections]
+        return "\n".join([paragraph(title(self)), "", *paragraphs])
 
     def __repr__(self) -> str:
         return f"Rules({', '.join(f'{name}={value!r}' for name, value in changed_options(self).items())})"
@@ -326,3 +323,11 @@ def unknown_option(name: object) -> InputError:
             )
     names = ", ".join(sorted(OPTIONS, key=lambda option: option == "game"))
     return InputError(f"There is no rule {shown(name)}. The rules are {names}.")
+
+
+def can_deal(rules: Rules, n_players: int) -> bool:
+    try:
+        rules.deal_size(n_players)
+    except InputError:
+        return False
+    return True

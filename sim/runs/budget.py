@@ -12,7 +12,7 @@ import pandas as pd
 from sim.errors import InputError, shown, whole_number
 from sim.runs.chunks import Chunk
 from sim.runs.plan import Plan
-from sim.runs.tables import dtypes
+from sim.runs.tables import dtypes, storage
 
 #: The tables number games in 32 bits.
 MAX_GAMES = 2**31 - 1
@@ -95,15 +95,9 @@ class Budget:
 
 def row_bytes(dtypes: Mapping[str, Any]) -> float:
     """The memory that one row with these columns takes."""
-    total = 0.0
-    for dtype in dtypes.values():
-        if isinstance(dtype, pd.CategoricalDtype):
-            total += np.min_scalar_type(-len(dtype.categories) - 2).itemsize
-        elif isinstance(dtype, np.dtype):
-            total += dtype.itemsize
-        else:  # A mask of missing values takes a byte a row.
-            total += getattr(dtype, "itemsize", 8) + 1
-    return total
+    # A mask of missing values takes a byte a row.
+    masks = sum(not isinstance(dtype, np.dtype | pd.CategoricalDtype) for dtype in dtypes.values())
+    return masks + sum(storage(dtype).itemsize for dtype in dtypes.values())
 
 
 def shortage(needed: float, held: float = 0) -> str | None:

@@ -7,7 +7,7 @@ import functools
 import inspect
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ParamSpec, TypedDict, TypeVar, Unpack
 
 from sim.errors import InputError, check_flags, shown, suggestion, whole_number
@@ -87,7 +87,7 @@ def checked_seed(seed: int | None) -> int:
 
 
 class Shared(TypedDict, total=False):
-    """The shared options as a user gives them. `Options.of` says what each means."""
+    """The shared options as a user gives them. `Options` says what each means."""
 
     seed: int | None
     rules: RulesLike
@@ -96,26 +96,18 @@ class Shared(TypedDict, total=False):
     progress: bool | None
 
 
-@dataclass(frozen=True)
 class Options:
     """The shared options, checked, and with a seed drawn if none was given."""
 
-    seed: int
-    rules: Rules
-    n_jobs: int
-    compile: bool
-    progress: bool | None
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         *,
         seed: int | None = None,
         rules: RulesLike = None,
         n_jobs: int = -1,
         compile: bool = True,
         progress: bool | None = None,
-    ) -> Options:
+    ) -> None:
         """Check the options that every playing function takes.
 
         seed: decides every game. None draws one, which the result keeps as `seed`.
@@ -125,7 +117,8 @@ class Options:
         progress: show a bar. None shows one in a terminal or notebook, for a run that takes a while.
         """
         check_flags(compile=compile, progress=False if progress is None else progress)
-        return cls(checked_seed(seed), as_rules(rules), _checked_jobs(n_jobs), bool(compile), progress)
+        self.seed, self.rules, self.n_jobs = checked_seed(seed), as_rules(rules), _checked_jobs(n_jobs)
+        self.compile, self.progress = bool(compile), progress
 
     def keywords(self) -> Shared:
         """These options as arguments for another playing function."""
@@ -135,12 +128,12 @@ class Options:
 
     def but(self, **changes: Unpack[Shared]) -> Options:
         """These options with some changed."""
-        return Options.of(**self.keywords() | changes)
+        return Options(**self.keywords() | changes)
 
     @property
     def quiet(self) -> Options:
         """These options without a bar, for the runs inside an analysis that shows one of its own."""
-        return replace(self, progress=False)
+        return self.but(progress=False)
 
     def plan(
         self, lineup: Lineup, *, record: bool = False, duplicate: bool = True, match: MatchRules | None = None
@@ -169,7 +162,7 @@ def plays(*, without: tuple[str, ...] = ()) -> Callable[[Callable[P, R]], Callab
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
         signature = inspect.signature(function)
         own = {name: one for name, one in signature.parameters.items() if one.kind is not one.VAR_KEYWORD}
-        offered = inspect.signature(Options.of).parameters
+        offered = inspect.signature(Options).parameters
         shared = {name: one for name, one in offered.items() if name not in (*without, *own)}
 
         @functools.wraps(function)
@@ -179,7 +172,7 @@ def plays(*, without: tuple[str, ...] = ()) -> Callable[[Callable[P, R]], Callab
                 raise TypeError(f"{function.__name__}() got an unexpected keyword argument {name!r}.{hint}")
             return function(*args, **kwargs)
 
-        lines = (inspect.getdoc(Options.of) or "").splitlines()
+        lines = (inspect.getdoc(Options.__init__) or "").splitlines()
         meanings = "".join(f"\n    {line}" for line in lines if line.partition(":")[0] in shared)
         call.__doc__ = f"{inspect.getdoc(function)}\n\nShared options:{meanings}\n"
         call.__signature__ = signature.replace(parameters=[*own.values(), *shared.values()])  # type: ignore[attr-defined]

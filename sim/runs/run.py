@@ -18,14 +18,13 @@ from sim.folders import as_folder
 from sim.loading.names import Lineup
 from sim.rules.rules import Rules, changed_options, game_of
 from sim.runs.plan import MatchRules
-from sim.runs.resimulate import play_again, strategies_for
 from sim.runs.saved import parts
 from sim.runs.saved.manifest import Setup, read_manifest
 from sim.runs.saved.writer import Writer
 from sim.runs.selection import Games, Selection, rows_of
-from sim.runs.sources import FolderSource, MemorySource
+from sim.runs.sources import FolderSource, MemorySource, play_again, strategies_for
 from sim.strategy.base import Strategy
-from sim.text import count, one_line
+from sim.text import count, one_line, table_text
 
 if TYPE_CHECKING:
     from sim.analysis.decisions.extractors import OwnFeatures
@@ -38,7 +37,6 @@ _ABSENT = {
     "moves": "This run did not record its moves. Play it with record=True, or use run.game_moves(game).",
     "matches": "This run holds single games, not matches. Use sim.play_matches for matches.",
 }
-_WIDTH = 80
 #: The summary's estimates, with their headings and number formats.
 _ESTIMATES = {
     "match_win_rate": ("match win rate", ".1%"),
@@ -277,7 +275,11 @@ class Run:
     def __repr__(self) -> str:
         lines = heading(self)
         if self.n_games:
-            lines += [*_text_tables(*summary_columns(self.summary())), "95% intervals are in brackets."]
+            columns = [
+                [(cell.rjust if place else cell.ljust)(max(map(len, cells))) for cell in cells]
+                for place, cells in enumerate(summary_columns(self.summary()))
+            ]
+            lines += [table_text(columns), "95% intervals are in brackets."]
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
@@ -307,20 +309,6 @@ def load(path: str | os.PathLike[str], lineup: Lineup | None = None, *, same_str
             stacklevel=2,
         )
     return run
-
-
-def _text_tables(labels: list[str], *columns: list[str]) -> list[str]:
-    """Columns that would pass the width of a terminal go into another table below."""
-    stubs = [label.ljust(max(map(len, labels))) for label in labels]
-    lines: list[str] = []
-    rows = stubs
-    for column in columns:
-        width = max(map(len, column)) + 2
-        if rows is not stubs and len(rows[0]) + width > _WIDTH:
-            lines += [*rows, ""]
-            rows = stubs
-        rows = [row + cell.rjust(width) for row, cell in zip(rows, column, strict=True)]
-    return lines + rows
 
 
 def heading(run: Run) -> list[str]:

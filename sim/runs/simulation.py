@@ -125,7 +125,7 @@ def _options(shared: Shared, out: Folder | None, resume: bool, same_strategy: bo
         raise InputError("same_strategy=True (--same-strategy) means nothing without resume=True (--resume).")
     if out is None and resume:
         raise InputError("resume=True (--resume) needs the run's folder. Give it as out= (--out).")
-    options = Options.of(**shared)
+    options = Options(**shared)
     saved = None if out is None else saved_run_in(out, resume)
     return options.but(seed=saved.setup.seed) if saved and shared.get("seed") is None else options
 

@@ -6,7 +6,6 @@ import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
@@ -45,13 +44,6 @@ Columns = dict[str, np.ndarray]
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, eq=False)
-class _Names:
-    dtype: pd.CategoricalDtype
-    keys: list[int]
-    cards: list[int]
-
-
 def _entries(rules: Rules) -> Iterator[tuple[int, Meld]]:
     deck = cards_of(deck_bits(rules))
     for card in deck:
@@ -65,26 +57,24 @@ def _entries(rules: Rules) -> Iterator[tuple[int, Meld]]:
 
 
 @functools.cache
-def _names(aces: str, jokers: int) -> _Names:
-    keys, melds = zip(*_entries(Rules(aces=aces, jokers=jokers)), strict=True)
-    return _Names(
-        pd.CategoricalDtype([str(meld) for meld in melds]), list(keys), [meld._bits for meld in melds]
-    )
+def _names(aces: str, jokers: int) -> tuple[pd.CategoricalDtype, list[tuple[int, Meld]]]:
+    entries = list(_entries(Rules(aces=aces, jokers=jokers)))
+    return pd.CategoricalDtype([str(meld) for _, meld in entries]), entries
 
 
 def cards_dtype(rules: Rules) -> pd.CategoricalDtype:
     """Single cards, then jokers with what they stand for, then melds."""
-    return _names(rules.aces, rules.jokers).dtype
+    return _names(rules.aces, rules.jokers)[0]
 
 
 @functools.lru_cache(maxsize=8)
 def key_facts(rules: Rules) -> np.ndarray:
     """By key, the word that `spread_moves` reads."""
-    names, block = _names(rules.aces, rules.jokers), new_block(rules, 2)
+    block = new_block(rules, 2)
     facts = np.zeros(1 << KEY_BITS, np.int64)
     facts[NO_CARDS] = -1 << RANK_SHIFT
-    for code, (key, bits) in enumerate(zip(names.keys, names.cards, strict=True)):
-        rank = suit = -1
+    for code, (key, meld) in enumerate(_names(rules.aces, rules.jokers)[1]):
+        bits, rank, suit = meld._bits, -1, -1
         if bits.bit_count() == 1:
             (card,) = cards_of(bits)
             rank, suit = card.rank, -1 if card.is_joker else SUITS.index(card.suit)
@@ -214,7 +204,7 @@ def _result_columns(
         match = np.arange(first_unit, first_unit + len(rows), dtype=np.int32)
         columns["matches"] = {"match": match, "group": match // group_size}
         for name, values in zip(MATCH_COLUMNS, rows.T, strict=True):
-            columns["matches"][name] = values.astype(_storage(kinds["matches"][name]))
+            columns["matches"][name] = values.astype(storage(kinds["matches"][name]))
     return columns
 
 
@@ -260,7 +250,7 @@ def _for_each(work: Callable[[int], T], count: int, n_threads: int, n_rows: int)
     return list(map(work, range(count)))
 
 
-def _storage(dtype: Any) -> np.dtype:
+def storage(dtype: Any) -> np.dtype:
     """The plain integers behind a column. In a categorical or optional one, -1 is a missing value."""
     if isinstance(dtype, pd.CategoricalDtype):
         # As pandas chooses them, or it would copy the codes.
@@ -269,7 +259,7 @@ def _storage(dtype: Any) -> np.dtype:
 
 
 def _empty(names: Sequence[str], kinds: dict[str, Any], n_rows: int, n_threads: int) -> Columns:
-    arrays = _for_each(lambda n: empty(n_rows, _storage(kinds[names[n]])), len(names), n_threads, n_rows)
+    arrays = _for_each(lambda n: empty(n_rows, storage(kinds[names[n]])), len(names), n_threads, n_rows)
     return dict(zip(names, arrays, strict=True))
 
 

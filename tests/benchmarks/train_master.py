@@ -57,6 +57,6 @@ if __name__ == "__main__":
     for name in sys.argv[1:] or RECIPES:
         rules, n_games, recipe = RECIPES[name]
         with tqdm(desc=name, total=n_games, unit=" games", unit_scale=True, disable=None) as bar:
-            for played, layers in train(recipe, n_games, Options.of(seed=SEED, rules=rules)):  # noqa: B007
+            for played, layers in train(recipe, n_games, Options(seed=SEED, rules=rules)):  # noqa: B007
                 bar.update(played - bar.n)
         write_files({FOLDER / f"{name}.npz": file_content(layers)})

@@ -10,8 +10,7 @@ from sim.analysis.metrics import Scores
 from sim.analysis.stats.intervals import UNBOUNDED, Sums
 from sim.cli import main
 from sim.learning import learner, training
-from sim.learning.network import Network
-from sim.learning.training import _TRACE, Choices, Explorer, MatchOdds, Tape, returns
+from sim.learning.training import _TRACE, Choices, Explorer, MatchOdds, Network, Tape, returns
 from sim.models.features import N_FEATURES
 from sim.runs.chunks import play_chunk
 from tests.report.charts.layout import faults

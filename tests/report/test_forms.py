@@ -86,5 +86,5 @@ def test_text_stays_text_in_every_part_of_a_result(label):
 
 
 def test_a_result_shows_long_text_whole_and_no_bare_nan():
-    text = Parsed(result_html("", "", [pd.DataFrame({"a": ["x" * 200], "b": [float("nan")]})])).text
+    text = Parsed(result_html("", [], {"": pd.DataFrame({"a": ["x" * 200], "b": [float("nan")]})})).text
     assert "x" * 200 in text and "nan" not in text.lower()

@@ -99,4 +99,4 @@ class NeverPlays(Strategy):
 
 
 def make_plan(lineup, *, record=True, duplicate=True, match=None, **shared):
-    return Options.of(**shared).plan(lineup, record=record, duplicate=duplicate, match=match)
+    return Options(**shared).plan(lineup, record=record, duplicate=duplicate, match=match)

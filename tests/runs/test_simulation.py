@@ -39,7 +39,7 @@ def test_threads_give_the_same_tables(monkeypatch, play, n_jobs):
 
 
 def test_ranges_join_into_the_whole_run():
-    options = Options.of(seed=1, n_jobs=2)
+    options = Options(seed=1, n_jobs=2)
     series = Series(options.plan(LINEUP, record=True), options)
     assert series.extend_to(33).n_games == 33
     assert_same(series.extend_to(90), sim.simulate(LINEUP, 90, seed=1))

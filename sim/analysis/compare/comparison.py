@@ -111,7 +111,7 @@ def compare(
     """
     chosen = as_metric(metric)
     margin = _checked_margin(_MARGINS[chosen.name] if margin is None else margin, chosen)
-    options = Options.of(**shared)
+    options = Options(**shared)
     rivals = resolve_lineup([a, b])
     lineups = [rivals]
     if field is not None:

@@ -85,7 +85,7 @@ def deal_sizes(
     >>> deal_sizes(["greedy", "random"], n_games=100, n_players=[2], hand_sizes=[7, 10]).table.shape[0]
     2
     """
-    options = Options.of(**shared)
+    options = Options(**shared)
     game = game_of(options.rules)
     pair = resolve_lineup((game.strongest, game.baseline) if lineup is None else lineup)
     if len(pair) != 2:

@@ -253,7 +253,7 @@ def explain(
     >>> list(explain("greedy", "high-card", n_games=200, seed=1).worth.index)
     ['draw', 'play', 'discard', 'all']
     """
-    options = Options.of(**shared)
+    options = Options(**shared)
     (name_a, a), (name_b, b) = resolve_lineup([a, b]).items()
     opponents = {name_b: b} if field is None else resolve_field(field, "field", [name_a, name_b])
     plan = options.plan({name_a: a, **opponents})

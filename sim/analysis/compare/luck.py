@@ -127,7 +127,7 @@ def skill_and_luck(
     >>> list(skill_and_luck("greedy", "random", n_games=1000, seed=1).table.index)
     ['deal', 'draws', 'skill']
     """
-    options, lineup, match = Options.of(**shared), resolve_lineup([a, b]), MatchRules(target)
+    options, lineup, match = Options(**shared), resolve_lineup([a, b]), MatchRules(target)
     plan, matches = options.plan(lineup), options.plan(lineup, match=match)
     n_games = fitting("n_games", n_games, 2 * (game_bytes(plan) + SCORE_BYTES), low=4)
     n_matches = n_games // 10 if n_matches is None else n_matches

@@ -107,7 +107,7 @@ def sweep(
     >>> len(sweep(["greedy", "random"], {"hand_size": [5, 7]}, n_games=100, seed=1).table)
     4
     """
-    options = Options.of(**shared)
+    options = Options(**shared)
     strategies = resolve_lineup(lineup)
     axes = _read_grid(grid, strategies, options.rules)
     if not isinstance(lineup, Mapping):

@@ -110,7 +110,7 @@ def tournament(
     >>> tournament(["random", "greedy"], n_games=200, seed=1).table.index[0]
     'greedy'
     """
-    options = Options.of(**shared)
+    options = Options(**shared)
     entrants = resolve_lineup(strategies)
     n_players = whole_number("n_players", n_players, MIN_PLAYERS, MAX_PLAYERS)
     if len(entrants) < n_players:

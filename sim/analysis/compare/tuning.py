@@ -20,7 +20,7 @@ from sim.analysis.metrics import METRICS, Scores, as_metric
 from sim.analysis.playing import SCORE_BYTES, Field, resolve_field, warn_once
 from sim.analysis.result import Look, Result, readable
 from sim.analysis.stats.intervals import Estimate, columns_of
-from sim.errors import InputError, shown, suggestion
+from sim.errors import InputError, needs_extra, shown, suggestion
 from sim.loading.names import StrategyLike, label, resolve
 from sim.runs.budget import fitting, game_bytes
 from sim.runs.plan import Options, Shared, plays
@@ -99,7 +99,7 @@ def tune(
     `(low, high)` is a range, and a list is a set of choices. Every trial plays the same `n_games`. The best
     is then compared with the start on `n_test_games` fresh ones, by default four times as many.
     """
-    options = Options.of(**shared)
+    options = Options(**shared)
     start = resolve(cls)
     dimensions = _read_space(space, start)
     chosen = as_metric(metric)
@@ -206,10 +206,8 @@ def _read_dimension(name: str, values: object, start: Strategy) -> _Dimension:
 @contextlib.contextmanager
 def _optuna() -> Iterator[ModuleType]:
     """Optuna, kept from logging each trial."""
-    try:
+    with needs_extra("tune"):
         import optuna
-    except ImportError:
-        raise InputError("tune needs Optuna: install the extra, as in pip install -e '.[tune]'.") from None
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     try:

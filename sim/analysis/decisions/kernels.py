@@ -7,10 +7,10 @@ from __future__ import annotations
 
 from sim.engine import layout as at
 from sim.engine import replay
+from sim.engine.bits import points
 from sim.engine.log import KEY_BITS, meld_key
 from sim.engine.move_generation import legal_replies, propose
 from sim.engine.piles import top_of_pile
-from sim.engine.points import points
 from sim.engine.solver import unmatched
 from sim.native.kernel import Words, exported_kernel, exported_routine, kernel
 from sim.native.primitives import call, choose, first_bit, int8s, int64s

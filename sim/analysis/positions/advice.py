@@ -135,7 +135,7 @@ def what_if(
     """
     if not isinstance(view, View):
         raise InputError(f"what_if needs a View, not {shown(view)}. sim.position makes one from text.")
-    options, by = Options.of(**shared).but(rules=view.rules), as_metric(metric)
+    options, by = Options(**shared).but(rules=view.rules), as_metric(metric)
     tried = _read_choices(view, choices)
     n_games = max(_ALL_GAMES // len(tried), _FEWEST_GAMES) if n_games is None else n_games
     n_games = fitting("n_games", n_games, _WORLD_BYTES + _GAME_BYTES * len(tried))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sim.cards.cards import Card
 from sim.compiler import Program, compile_strategy
 from sim.engine import layout as at
-from sim.engine.rollout import NO_WORLD
+from sim.engine.determinization import NO_WORLD
 from sim.errors import InputError
 from sim.games import GAMES, METHODS
 from sim.loading.names import StrategyLike, label, resolve

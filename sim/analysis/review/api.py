@@ -18,10 +18,9 @@ from sim.analysis.metrics import as_metric
 from sim.analysis.playing import Field, resolve_field, warn_once
 from sim.analysis.result import Look, Result, figures, listed, readable
 from sim.analysis.review import search, trials
-from sim.analysis.review.bench import Bench
 from sim.analysis.review.forks import FORKS_A_GAME, gather
 from sim.analysis.review.mistakes import mistakes
-from sim.analysis.review.players import Fixed
+from sim.analysis.review.players import Bench, Fixed
 from sim.analysis.review.rules import OF_BETTER, class_code
 from sim.analysis.stats.intervals import Estimate
 from sim.errors import InputError, SimWarning, users_level, whole_number
@@ -170,7 +169,7 @@ def review(
         metric: what a rule must gain, "net_points" or "win_rate".
         n_mistakes: how many single positions to list.
     """
-    options, aim = Options.of(**shared), as_metric(metric)
+    options, aim = Options(**shared), as_metric(metric)
     game = game_of(options.rules)
     n_games = fitting("n_games", n_games, _GAME_BYTES)
     n_mistakes = whole_number("n_mistakes", n_mistakes, 0, _MOST_MISTAKES)

@@ -16,8 +16,7 @@ import pandas as pd
 from sim.analysis.decisions.extractors import TURN, FeatureError, FeatureReplay, Function, function_of
 from sim.analysis.decisions.table import joined
 from sim.analysis.metrics import Metric
-from sim.analysis.review.bench import Bench
-from sim.analysis.review.players import FORK_COLUMNS, Forked
+from sim.analysis.review.players import FORK_COLUMNS, Bench, Forked
 from sim.analysis.review.rules import remedies_of
 from sim.errors import SimError, StrategyError
 from sim.native import K

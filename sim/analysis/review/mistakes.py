@@ -11,8 +11,8 @@ import pandas as pd
 from sim.analysis.decisions.extractors import FeatureReplay
 from sim.analysis.positions.advice import Playouts
 from sim.analysis.positions.determinization import Imagined
-from sim.analysis.review.bench import Bench
 from sim.analysis.review.forks import GAIN, GAME, MOVE, Evidence
+from sim.analysis.review.players import Bench
 from sim.errors import StrategyError
 from sim.play.notation import choice_text
 from sim.rules.rules import game_of

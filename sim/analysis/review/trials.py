@@ -7,9 +7,8 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from sim.analysis.metrics import Metric, Scores
-from sim.analysis.review.bench import Bench
 from sim.analysis.review.forks import Evidence
-from sim.analysis.review.players import ANY_TURN, Fixed
+from sim.analysis.review.players import ANY_TURN, Bench, Fixed
 from sim.analysis.review.rules import Rule
 from sim.analysis.review.search import Guess
 from sim.analysis.stats.intervals import Estimate

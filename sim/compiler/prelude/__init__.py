@@ -8,23 +8,8 @@ nothing, and recursion over a fixed tuple unrolls. A class with `_FIELDS` is an 
 the type `_REAL`.
 """
 
-from sim.compiler.prelude import (  # noqa: F401
-    array_functions,
-    arrays,
-    caches,
-    cards,
-    copies,
-    formatting,
-    iteration,
-    language,
-    lists,
-    mappings,
-    models,
-    numbers,
-    randoms,
-    sequences,
-    sets,
-    text,
-    tools,
-    views,
-)
+import importlib
+import pkgutil
+
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from sim.cards.cards import ACES
 from sim.engine import layout as at
+from sim.engine.bits import card_points, points
 from sim.engine.encoding import FIGURES_AT, fraction, usual_observation
 from sim.engine.information_set import look_from, seat_after
 from sim.engine.log import NEW_TURN, record
 from sim.engine.loop import begin_turn, draw_from_pile, draw_from_stock, shed
 from sim.engine.piles import top_of_pile
-from sim.engine.points import card_points, points
 from sim.engine.replay import next_action, usual_recorded_reply
 from sim.engine.solver import unmatched
 from sim.games.gin.showdown import TURN_LIMIT, WALL, end_void, show_down

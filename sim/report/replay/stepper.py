@@ -118,7 +118,7 @@ class Replay:
         Each decision is judged as `what_if` judges it, with `n_games` for each choice and `strategy` playing
         on. `opponents` is one strategy for all seats, or a list by seat. By default it is `strategy`.
         """
-        options, judge = Options.of(**shared).but(rules=self._rules), resolve(strategy)
+        options, judge = Options(**shared).but(rules=self._rules), resolve(strategy)
         others = each_of(judge if opponents is None else opponents, len(self._labels), "seat")
         n_games = fitting("n_games", n_games, _REVIEW_BYTES)
         twin = copy.copy(self)

@@ -6,7 +6,6 @@ import dataclasses
 import inspect
 import os
 import shlex
-import textwrap
 import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -30,7 +29,7 @@ from sim.runs.progress import progress_bar
 from sim.runs.run import Run, load
 from sim.strategy.base import Strategy
 from sim.strategy.labels import builtin_name, call_text, label
-from sim.text import count
+from sim.text import count, paragraph
 
 _DEFAULT_FOLDER = Path("reports", "latest")
 _DEFAULT_SEED = 1
@@ -63,8 +62,7 @@ class Report:
         return self.folder / "index.html"
 
     def __repr__(self) -> str:
-        wrapper = textwrap.TextWrapper(79, "  ", "  ", break_on_hyphens=False)
-        answers = [f"{question}\n{wrapper.fill(answer)}" for question, answer in self.findings.items()]
+        answers = [f"{question}\n{paragraph(text, '  ', '  ')}" for question, text in self.findings.items()]
         return "\n".join([*answers, "", *self._footer()])
 
     def _repr_html_(self) -> str:
@@ -97,7 +95,7 @@ def write_report(
     Unlike other functions it draws no seed. Without one it takes 1, so that the report is the same each time.
     """
     entries, seed = _entries(strategies), shared.get("seed")
-    options = Options.of(**shared).but(seed=_DEFAULT_SEED if seed is None else seed)
+    options = Options(**shared).but(seed=_DEFAULT_SEED if seed is None else seed)
     check_flags(full=full)
     if n_games is not None:
         n_games = fitting("n_games (--games)", n_games, _GAME_BYTES)
@@ -217,8 +215,8 @@ def _under(rules: Rules) -> str:
 
 def _description(strategy: Strategy) -> str:
     """The first paragraph of the class's own docstring."""
-    paragraph = inspect.cleandoc(type(strategy).__doc__ or "").partition("\n\n")[0]
-    return " ".join(paragraph.split()).replace("`", "")
+    first = inspect.cleandoc(type(strategy).__doc__ or "").partition("\n\n")[0]
+    return " ".join(first.split()).replace("`", "")
 
 
 def _command_for_field(entries: list[Any] | dict[str, Any], field: Field) -> str:

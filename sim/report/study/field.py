@@ -10,10 +10,9 @@ from sim.analysis.compare.deal_sizes import even_tables
 from sim.analysis.metrics import Measures
 from sim.analysis.playing import free_label
 from sim.analysis.positions.rollouts import Rollouts
-from sim.errors import InputError
 from sim.loading.names import Lineup, resolve, resolve_lineup
 from sim.models.model import Model
-from sim.rules.rules import Rules, game_of
+from sim.rules.rules import can_deal, game_of
 from sim.runs.plan import Options
 from sim.runs.run import Run
 from sim.runs.runner import Runner
@@ -143,11 +142,3 @@ def _seat_cost(strategy: Strategy) -> int:
     ):
         return _ROLLS_OUT
     return _HAS_MODEL if any(one is Model for one in found) else 0
-
-
-def can_deal(rules: Rules, n_players: int) -> bool:
-    try:
-        rules.deal_size(n_players)
-    except InputError:
-        return False
-    return True

@@ -19,10 +19,9 @@ from sim.analysis.result import SHARES
 from sim.analysis.stats.intervals import Estimate
 from sim.folders import as_folder, check_output_folder, write_files
 from sim.report.charts.canvas import FITTED
-from sim.report.saving import csv_file
 from sim.report.study import words
 from sim.report.study.content import Chart, Study, Table
-from sim.text import markdown_text
+from sim.text import csv_file, markdown_text
 from sim.version import __version__
 
 #: Lists each file of the report with its hash. A file that was edited since is no longer ours to replace.

@@ -20,8 +20,8 @@ from sim.report.charts.accessor import score_distribution, seat_advantage
 from sim.report.charts.marks import as_number
 from sim.report.study import words
 from sim.report.study.content import Chart, Finding, Section, Table, bar_chart
-from sim.report.study.field import Field, can_deal
-from sim.rules.rules import OPTIONS, Rules, game_of
+from sim.report.study.field import Field
+from sim.rules.rules import OPTIONS, Rules, can_deal, game_of
 from sim.rules.spec import GameSpec
 from sim.text import count
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import joblib
 
-from sim.errors import InputError, SimError, brief, shown
+from sim.errors import InputError, SimError, brief, needs_extra, shown
 
 #: Plans up to this many bytes travel with every task.
 _SMALL = 100_000
@@ -86,11 +86,9 @@ class Cluster:
 @contextlib.contextmanager
 def connect(address: str, timeout: float = 4) -> Iterator[None]:
     """Within the block, games are played on the cluster whose scheduler is at `address`."""
-    try:
+    with needs_extra("dask"):
         from distributed import Client
         from distributed.comm import get_address_host_port
-    except ImportError:
-        raise InputError("A cluster needs Dask. Install it with: pip install 'rummy-sim[dask]'") from None
     try:
         # Given no address, Dask would start a cluster of its own.
         host, port = get_address_host_port(address.strip())

@@ -11,7 +11,7 @@ from sim.runs.plan import Options
 
 
 def field(entries, rules=None, **size):
-    return Field(entries, Options.of(seed=1, rules=rules, n_jobs=1), **size)
+    return Field(entries, Options(seed=1, rules=rules, n_jobs=1), **size)
 
 
 def field_of(labels, costs=(), named=None):

@@ -178,7 +178,7 @@ def test_one_strategy_meets_the_built_ins_and_one_game_claims_nothing(tmp_path, 
 
 
 def test_rules_under_which_nobody_wins(tmp_path):
-    options = Options.of(rules={"max_turns": 1, "hand_size": 1}, seed=1, n_jobs=1)
+    options = Options(rules={"max_turns": 1, "hand_size": 1}, seed=1, n_jobs=1)
     study = study_of_field(Field(["greedy", "random"], options, n_games=2), "", progress=False)
     texts = [finding.text for section in study.sections for finding in section.findings]
     assert "Nobody went out in these games." in texts
