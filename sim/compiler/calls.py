@@ -37,6 +37,8 @@ _REWRITES = {
     **dict.fromkeys(("print", "open", "input", "breakpoint", "warnings", "sys"), _NO_OUTPUT),
     "collections.OrderedDict": "use a dict, which keeps its order too",
     "dict_keys": "make a `set` of the keys first",
+    "bin": "count bits with `bit_count()`",
+    "dataclasses.replace": "call the class",
     "id": "use the place in the list, or `is`",
     **dict.fromkeys(("set.__xor__", "set.__ixor__"), "write `(a | b) - (a & b)`"),
     "functools.cmp_to_key": "pass a `key=` that gives a number or a tuple",

@@ -91,10 +91,9 @@ class NativeSeat:
         if self.reset or points_elsewhere or len(source.words) > _FEW_WORDS:
             return self._lines
         # LLVM reads a constant at an offset only if that was added to a pointer, not to a number.
+        address = "{} = ptrtoint ptr getelementptr (i64, ptr @data, i64 {}) to i64"
         lines = [
-            f"{line.result} = ptrtoint ptr getelementptr (i64, ptr @data, i64 {line.word - memory.ROOT}) to i64"
-            if isinstance(line, DataAddress)
-            else line
+            address.format(line.result, line.word - memory.ROOT) if isinstance(line, DataAddress) else line
             for line in self._lines
         ]
         data = [f"i64 {word}" for word in source.words[memory.ROOT :].tolist()]

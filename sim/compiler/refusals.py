@@ -52,7 +52,7 @@ def cannot_follow(error: Exception) -> Unsupported:
 
 def unbuilt_text() -> Unsupported:
     return Unsupported(
-        "reading or comparing the text of a float, dict, set or object, of `bin`, or of a `{value:format}`",
+        "reading or comparing the text of a float, dict, set or object, or of a `{value:format}`",
         "use a tuple of the parts",
         BUILDS_PROSE,
     )

@@ -10,12 +10,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ParamSpec, TypedDict, TypeVar, Unpack
 
-from sim.errors import InputError, check_flags, shown, suggestion, whole_number
+from sim.errors import InputError, StrategyError, check_flags, shown, suggestion, whole_number
 from sim.loading.methods import check_for_game
 from sim.loading.names import Lineup, resolve_lineup
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, game_of
 from sim.strategy.base import Strategy
-from sim.strategy.state.code import short_traceback
 
 #: A match to a target ends after this many games, even if nobody ever scores.
 GAME_CAP = 1000
@@ -170,13 +169,17 @@ def plays(*, without: tuple[str, ...] = ()) -> Callable[[Callable[P, R]], Callab
             for name in sorted(kwargs.keys() - own.keys() - shared.keys()):
                 hint = suggestion(name, [*own, *shared])
                 raise TypeError(f"{function.__name__}() got an unexpected keyword argument {name!r}.{hint}")
-            return function(*args, **kwargs)
+            try:
+                return function(*args, **kwargs)
+            except StrategyError as error:
+                error.__traceback__ = None  # Its cause keeps the strategy's own frames.
+                raise
 
         lines = (inspect.getdoc(Options.__init__) or "").splitlines()
         meanings = "".join(f"\n    {line}" for line in lines if line.partition(":")[0] in shared)
         call.__doc__ = f"{inspect.getdoc(function)}\n\nShared options:{meanings}\n"
         call.__signature__ = signature.replace(parameters=[*own.values(), *shared.values()])  # type: ignore[attr-defined]
-        return short_traceback(call)
+        return call
 
     return decorate
 

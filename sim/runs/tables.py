@@ -13,18 +13,9 @@ import pandas as pd
 
 from sim.cards.cards import JOKERS, NATURALS, SUITS, cards_of
 from sim.cards.plays import Meld
+from sim.engine import columns as packed
 from sim.engine import layout as at
 from sim.engine.batch import MATCH_COLUMNS
-from sim.engine.columns import (
-    CODE_SHIFT,
-    GAME_COLUMNS,
-    MOVE_COLUMNS,
-    MOVE_WORK,
-    PLAYER_COLUMNS,
-    RANK_SHIFT,
-    SIZE_SHIFT,
-    SUIT_SHIFT,
-)
 from sim.engine.log import KEY_BITS, NO_CARDS
 from sim.native import K
 from sim.native.library import without_gil
@@ -72,7 +63,7 @@ def key_facts(rules: Rules) -> np.ndarray:
     """By key, the word that `spread_moves` reads."""
     block = new_block(rules, 2)
     facts = np.zeros(1 << KEY_BITS, np.int64)
-    facts[NO_CARDS] = -1 << RANK_SHIFT
+    facts[NO_CARDS] = -1 << packed.RANK_SHIFT
     for code, (key, meld) in enumerate(_names(rules.aces, rules.jokers)[1]):
         bits, rank, suit = meld._bits, -1, -1
         if bits.bit_count() == 1:
@@ -80,10 +71,10 @@ def key_facts(rules: Rules) -> np.ndarray:
             rank, suit = card.rank, -1 if card.is_joker else SUITS.index(card.suit)
         facts[key] = (
             K.points(block.at, bits)
-            | bits.bit_count() << SIZE_SHIFT
-            | (rank & 0xFF) << RANK_SHIFT
-            | (suit & 0xFF) << SUIT_SHIFT
-            | code << CODE_SHIFT
+            | bits.bit_count() << packed.SIZE_SHIFT
+            | (rank & 0xFF) << packed.RANK_SHIFT
+            | (suit & 0xFF) << packed.SUIT_SHIFT
+            | code << packed.CODE_SHIFT
         )
     return facts
 
@@ -176,12 +167,14 @@ def _result_columns(
     group_size = n_players if plan.duplicate else 1
     id_names = [name for name in ("game", "match", "deal") if name in kinds["games"]]
     game_kinds = {**kinds["games"], "game_in_match": _INT16}
-    games = _empty([*GAME_COLUMNS, *id_names], game_kinds, n_games, n_threads)
-    players = _empty([*PLAYER_COLUMNS, *id_names], kinds["players"], n_games * n_players, n_threads)
+    games = _empty([*packed.GAME_COLUMNS, *id_names], game_kinds, n_games, n_threads)
+    players = _empty([*packed.PLAYER_COLUMNS, *id_names], kinds["players"], n_games * n_players, n_threads)
 
     def spread(number: int) -> None:
         chunk, row, end = chunks[number], starts[number], starts[number + 1]
-        to = np.array(_addresses(games, row)[: len(GAME_COLUMNS)] + _addresses(players, row * n_players))
+        to = np.array(
+            _addresses(games, row)[: len(packed.GAME_COLUMNS)] + _addresses(players, row * n_players)
+        )
         without_gil("spread_results", 4)(address(to), address(chunk.results), chunk.n_games, n_players)
         ids: Columns = {"game": np.arange(first_game + row, first_game + end, dtype=np.int32)}
         if plan.match:
@@ -214,14 +207,14 @@ def _move_columns(
     starts = _starts([chunk.n_moves for chunk in chunks])
     games = _starts([chunk.n_games for chunk in chunks])
     masks = {"card_rank_missing": _BOOL, "meld_missing": _BOOL}
-    moves = _empty(MOVE_COLUMNS, kinds | masks, starts[-1], n_threads)
+    moves = _empty(packed.MOVE_COLUMNS, kinds | masks, starts[-1], n_threads)
     facts, wide = key_facts(plan.rules), moves["cards"].dtype == np.int32
     actions = game_of(plan.rules).actions.values()
     signs = sum(action.sign + 1 << 2 * number for number, action in enumerate(actions))
 
     def spread(number: int) -> None:
         chunk = chunks[number]
-        to = np.empty(len(moves) + MOVE_WORK, np.int64)
+        to = np.empty(len(moves) + packed.MOVE_WORK, np.int64)
         to[: len(moves)] = _addresses(moves, starts[number])
         without_gil("spread_moves", 9)(
             address(to),

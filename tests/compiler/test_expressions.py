@@ -335,7 +335,6 @@ EXPRESSIONS = {
         BYTES.cumsum(),
         np.arange(1, v.turn),
     ),
-    "numpy search": lambda v, a, b: (np.searchsorted(SINGLES, a), BYTES.searchsorted(b, side="right")),
     "numpy order": lambda v, a, b: (np.argsort(ranks(v), kind="stable"), np.sort(-FLOATS), np.cumsum(FLOATS)),
     "numpy steps": lambda v, a, b: (np.diff(BYTES[v.turn :]), np.diff(FLAGS), np.count_nonzero(a < FLOATS)),
     "numpy spread": lambda v, a, b: (np.std(np.array(ranks(v), int)), (FLOATS * a).var(ddof=1)),
@@ -529,14 +528,6 @@ def numpy_writes_through_masks(v, a, b):
     counts[np.array(ranks(v), int)] += 3
     counts[FLAGS] = a
     return counts
-
-
-@statements
-def heaps(v, a, b):
-    heap = [rank // 3 if rank % 2 else float(rank // 3) for rank in ranks(v)]
-    heapq.heapify(heap)
-    heapq.heappush(heap, a)
-    return heapq.heappop(heap), heapq.heappop(heap), heap
 
 
 Row = collections.namedtuple("Row", "first second")

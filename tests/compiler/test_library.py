@@ -65,7 +65,7 @@ def deep_copies(v, a, b):
 @case
 def shallow_copies(v, a, b):
     board, grid, rows = Board([Piece(a)]), np.zeros(2), [[a]]
-    other = dataclasses.replace(board, best=Piece(b))
+    other = Board(board.pieces, best=Piece(b))
     copy.copy(rows).pop().append(b)
     copy.copy(grid)[0] = copy.deepcopy((grid, v.hand))[0][1] = 1
     return rows, other.best.rank, other.pieces is board.pieces, grid, copy.copy(v.hand) == v.hand
@@ -110,7 +110,7 @@ def masks(v, a, b):
         mask |= 1 << (50 + card.rank)
     rest = ~mask & ALL_ONES
     found = [(mask & each, (rest ^ each) >> 3, rest > each) for each in MASKS]
-    return found, bin(rest).count("1"), rest.bit_length(), rest & -rest, rest % 7, -rest // 9, mask or 1
+    return found, rest.bit_count(), rest.bit_length(), rest & -rest, rest % 7, -rest // 9, mask or 1
 
 
 @case
@@ -271,7 +271,8 @@ def test_what_would_not_be_exact_is_left_to_the_interpreter(function):
         (lambda v, a, b: "%d" % v.turn, "`%` on a string", "f-string"),
         (lambda v, a, b: "{0}{x}".format(a, x=b), "`str.format`", "f-string"),
         (lambda v, a, b: f"{v.turn:03}" == "001", "`{value:format}`", "tuple"),
-        (lambda v, a, b: bin(v.turn)[2:], "`bin`", "tuple"),
+        (lambda v, a, b: bin(v.turn)[2:], "`bin`", "bit_count"),
+        (lambda v, a, b: dataclasses.replace(Board([]), best=None), "`dataclasses.replace`", "the class"),
         (lambda v, a, b: v.phase.title(), "`str.title` on a value that varies", "numbers"),
         (lambda v, a, b: int(str(v.turn), 16), "`int` on a value that varies", "numbers"),
         (lambda v, a, b: collections.OrderedDict(), "OrderedDict", "a dict"),

@@ -73,9 +73,8 @@ def next_offer(game: Words, log: Words) -> int:
 def write_decision(game: Words, log: Words, reply: int) -> None:
     """Adds a row of BASE_COLUMNS, and keeps the choice for `recall_choice`."""
     row, seat, code = log[WRITTEN], game[at.SEAT], choice_code(game, reply)
-    move = log[replay.ROW] + (
-        replay.next_action(log) == at.RESHUFFLED
-    )  # A pile is turned over before the draw.
+    # A pile is turned over before the draw.
+    move = log[replay.ROW] + (replay.next_action(log) == at.RESHUFFLED)
     declined = log[DECLINED + seat]
     if game[at.PHASE] == at.DRAW:
         declined = choose(reply, -1, top_of_pile(game))

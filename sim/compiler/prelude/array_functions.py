@@ -10,7 +10,6 @@ import numpy as np
 from sim.compiler.prelude.array_scalars import bare, cast, is_number, numpy_scalar, result_class, scalar_class
 from sim.compiler.prelude.arrays import Array, as_array, beside, comparable, element_class, filled, one_row
 from sim.compiler.prelude.sequences import index_of
-from sim.compiler.prelude.tools import bisected
 from sim.compiler.primitives.objects import evaluated, is_known, refuse
 from sim.compiler.registry import replaces
 
@@ -134,20 +133,6 @@ def _argsort(a: Any, *, kind: Any = None) -> Any:
     return filled(row.shape, np.intp, sorted(range(len(row)), key=lambda place: comparable(row[place])))
 
 
-def _searchsorted(a: Any, v: Any, side: Any = "left") -> Any:
-    row = one_row(a)
-    if not _is_single(v):
-        refuse("`searchsorted` for many values", "search for one at a time")
-    if side not in ("left", "right"):
-        raise ValueError
-    wanted = numpy_scalar(bare(v), evaluated(scalar_class, type(v)))
-    comparable(wanted)
-    if any(not row[max(place - 1, 0)] <= row[place] for place in range(len(row))):
-        raise ValueError("`searchsorted` in an array that is not sorted")
-    place = bisected(row, lambda each: each < wanted if side == "left" else each <= wanted)
-    return numpy_scalar(place, np.intp)
-
-
 def _var(a: Any, *, ddof: Any = 0) -> Any:
     row = one_row(a)
     if len(row) <= index_of(ddof):
@@ -187,5 +172,5 @@ Array.clip = _clip  # type: ignore[attr-defined]
 replaces(np.sum)(lambda a, axis=None: as_array(a).sum(axis))
 for _name in ("mean", "max", "min", "argmax", "argmin", "any", "all"):
     _add_function(_name)
-for _function in (_cumsum, _argsort, _searchsorted, _var, _std):
+for _function in (_cumsum, _argsort, _var, _std):
     _add_method(_function.__name__[1:], _function)

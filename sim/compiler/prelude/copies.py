@@ -1,10 +1,9 @@
-"""`copy.copy` and `copy.deepcopy` of containers, and `dataclasses.replace`."""
+"""`copy.copy` and `copy.deepcopy` of containers."""
 
 from __future__ import annotations
 
 import collections
 import copy
-import dataclasses
 import enum
 import types
 from typing import Any
@@ -100,23 +99,3 @@ def _deep_set(value: Any, met: list[int]) -> Any:
     for each in value._feeding(result):
         result._add(_deep(each, met))
     return result
-
-
-def _init_fields(cls: type) -> tuple[str, ...]:
-    fields = dataclasses.fields(cls)
-    if len(fields) != len(cls.__dataclass_fields__):  # type: ignore[attr-defined]
-        raise TypeError
-    return tuple(each.name for each in fields if each.init)
-
-
-@replaces(dataclasses.replace)
-def _replace(obj: Any, /, **changes: Any) -> Any:
-    return objects.called_by_name(
-        type(obj), _fields(obj, objects.evaluated(_init_fields, type(obj))), objects.pairs_in(changes)
-    )
-
-
-def _fields(instance: Any, names: Any) -> Any:
-    if not names:
-        return ()
-    return objects.concatenated(((names[0], getattr(instance, names[0])),), _fields(instance, names[1:]))

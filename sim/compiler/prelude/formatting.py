@@ -21,7 +21,6 @@ import numpy as np
 from sim.cards.cards import Card, CardSet
 from sim.cards.plays import Meld
 from sim.compiler.literals import word_text
-from sim.compiler.prelude.sequences import index_of
 from sim.compiler.primitives import objects
 from sim.compiler.primitives.buffers import outlined
 from sim.compiler.primitives.kernels import text_of_int
@@ -49,22 +48,6 @@ class Message:
     __radd__ = __add__
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _read
     __len__ = __iter__ = __getitem__ = __contains__ = __mul__ = _as_int = _read
-
-
-class _Binary(Message):
-    """The result of `bin`, which is good for counting bits."""
-
-    _FIELDS = ("_number",)
-    _number: int
-
-    def count(self, part: Any) -> int:
-        return self._number.bit_count() if objects.is_known(part) and part == "1" else self._read()
-
-
-@replaces(bin)
-def _bin(number: Any, /) -> Any:
-    number = number if type(number) is int else index_of(number)
-    return objects.record(_Binary, number)
 
 
 def at_once(name: str, text: str, *args: Any) -> Any:

@@ -198,12 +198,6 @@ class _Text:
             self, count = self[place + len(old) :], count - 1
         return word_text(kernels.text_sum(done, self))
 
-    def ljust(self: Any, width: Any, fill: Any = " ", /) -> str:
-        return self + chr(ord(fill)) * (width - len(self))
-
-    def rjust(self: Any, width: Any, fill: Any = " ", /) -> str:
-        return chr(ord(fill)) * (width - len(self)) + self
-
     def isalpha(self: Any) -> bool:
         return self != "" and all(_is_within(char, "a", "z") for char in self.lower())
 

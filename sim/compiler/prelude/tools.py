@@ -309,57 +309,12 @@ def _nsmallest(n: int, iterable: Any, key: Any = None) -> list[Any]:
     return sorted(iterable, key=key)[:n] if n > 0 else []
 
 
-@replaces(heapq.heappush)
-def _heappush(heap: Any, value: Any, /) -> None:
-    _as_heap(heap).append(value)
-    _rise(heap, 0, len(heap) - 1)
-
-
-@replaces(heapq.heappop)
-def _heappop(heap: Any, /) -> Any:
-    last = _as_heap(heap).pop()
-    if not heap:
-        return last
-    least, heap[0] = heap[0], last
-    _sink(heap, 0)
-    return least
-
-
-@replaces(heapq.heapify)
-def _heapify(heap: Any, /) -> None:
-    for place in range(len(_as_heap(heap)) // 2 - 1, -1, -1):
-        _sink(heap, place)
-
-
-def _as_heap(heap: Any) -> Any:
-    if type(heap) is not list:
-        raise TypeError
-    return heap
-
-
-def _rise(heap: Any, top: int, place: int) -> None:
-    while place > top and heap[place] < heap[parent := (place - 1) >> 1]:
-        heap[place], heap[parent] = heap[parent], heap[place]
-        place = parent
-
-
-def _sink(heap: Any, top: int) -> None:
-    """All the way down and then back up, as CPython goes, so that ties end in the same places."""
-    place = top
-    while (child := 2 * place + 1) < len(heap):
-        if child + 1 < len(heap) and not heap[child] < heap[child + 1]:
-            child += 1
-        heap[place], heap[child] = heap[child], heap[place]
-        place = child
-    _rise(heap, top, place)
-
-
-replaces(bisect.bisect_left)(lambda a, x, lo=0, hi=None: bisected(a, lambda each: each < x, lo, hi))
-replaces(bisect.bisect_right)(lambda a, x, lo=0, hi=None: bisected(a, lambda each: not x < each, lo, hi))
+replaces(bisect.bisect_left)(lambda a, x, lo=0, hi=None: _bisected(a, lambda each: each < x, lo, hi))
+replaces(bisect.bisect_right)(lambda a, x, lo=0, hi=None: _bisected(a, lambda each: not x < each, lo, hi))
 replaces(bisect.insort)(lambda items, value: items.insert(bisect.bisect_right(items, value), value))
 
 
-def bisected(items: Any, is_before: Any, start: Any = 0, stop: Any = None) -> int:
+def _bisected(items: Any, is_before: Any, start: Any = 0, stop: Any = None) -> int:
     low, high = index_of(start), len(items) if stop is None else index_of(stop)
     if low < 0 or high < 0:
         raise ValueError

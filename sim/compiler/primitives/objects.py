@@ -156,13 +156,6 @@ def address_of(m: Machine, value: v.Compound) -> v.Value:
 
 
 @primitive
-def called_by_name(m: Machine, callee: v.Value, *groups: v.Tuple) -> None:
-    """Each group has pairs of a name and a value. Later ones win."""
-    pairs = [pair.items for group in groups for pair in group.items]
-    calls.call(m, callee, (), {known(name): value for name, value in pairs})
-
-
-@primitive
 def call_starred(m: Machine, callee: v.Value, args: v.Value) -> None:
     calls.call_starred(m, callee, (), args)
 

@@ -8,15 +8,12 @@ import os
 import sys
 import sysconfig
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from types import CodeType, FunctionType
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from sim.errors import StrategyError
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 #: The `strategies` package that sits beside `sim`.
 BUILTINS_FOLDER = Path(__file__).resolve().parents[3] / "strategies"
@@ -86,20 +83,6 @@ def _names_in(outer: CodeType, operations: tuple[str, ...]) -> frozenset[str]:
         return frozenset(name for code in codes for name in code.co_names)
     steps = (step for code in codes for step in dis.get_instructions(code))
     return frozenset(step.argval for step in steps if step.opname in operations)
-
-
-def short_traceback(function: Callable[P, R]) -> Callable[P, R]:
-    """Make a StrategyError come straight from the user's call. Its cause keeps the strategy's own frames."""
-
-    @functools.wraps(function)
-    def call(*args: P.args, **kwargs: P.kwargs) -> R:
-        try:
-            return function(*args, **kwargs)
-        except StrategyError as error:
-            error.__traceback__ = None
-            raise
-
-    return call
 
 
 def own_traceback(error: StrategyError) -> str:
