@@ -16,7 +16,6 @@ from sim.compiler.blocks import DataAddress
 from sim.compiler.calls import CACHED, Kernel, call, call_helper, unsupported
 from sim.compiler.exceptions import throw
 from sim.compiler.inspection import class_of, model_of, name_of
-from sim.compiler.literals import NONE, integer, is_static, literal, pack, static
 from sim.compiler.machine import Machine
 from sim.compiler.memory import Site, reachable_from
 from sim.compiler.operators import plain
@@ -33,7 +32,7 @@ _LOGGERS = (logging.Logger, logging.RootLogger)
 def get_attribute(m: Machine, owner: v.Value, name: str, default: v.Value | None = None) -> None:
     """Push `owner.name`. If there is none, push `default`, or raise if that is None."""
     if name == "__class__":
-        return call(m, static(type), (owner,))
+        return call(m, v.static(type), (owner,))
     if isinstance(owner, v.Static):
         return _of_static(m, owner, name, default)
     if isinstance(owner, v.Super):
@@ -57,7 +56,7 @@ def get_attribute(m: Machine, owner: v.Value, name: str, default: v.Value | None
     if isinstance(owner, v.Object):
         _refuse_hooks(m, cls, "__getattribute__", *(["__getattr__"] if member is MISSING else []))
         if isinstance(member, functools.cached_property):
-            return call_helper(m, "cached", owner, literal(name), static(member.func))
+            return call_helper(m, "cached", owner, v.literal(name), v.static(member.func))
         layout = owner.meta
         is_own = any(name in m.inference.attributes_of(each, layout) for each in layout.samples)
         if _is_data(member) or (is_own and not isinstance(member, property)):
@@ -73,8 +72,8 @@ def _holds(member: enum.Enum, name: str) -> bool:
 def _by_member(m: Machine, owner: v.Member, read: Callable[[Any], Any]) -> None:
     call(
         m,
-        static(HELPERS["FixedTuple"]._at),
-        (pack(*[m.lift(read(each)) for each in owner.meta]), *owner.items),
+        v.static(HELPERS["FixedTuple"]._at),
+        (v.pack(*[m.lift(read(each)) for each in owner.meta]), *owner.items),
     )
 
 
@@ -96,18 +95,18 @@ def _bind(m: Machine, member: Any, owner: v.Value, cls: type, name: str, default
     if member is MISSING:
         if default is not None:
             m.push(default)
-        elif isinstance(owner, v.Object) or is_static(owner, None):
+        elif isinstance(owner, v.Object) or v.is_static(owner, None):
             throw(m, v.Error(AttributeError))
         else:
             raise Raises
     elif isinstance(member, property):
-        call(m, static(member.fget), (owner,))
+        call(m, v.static(member.fget), (owner,))
     elif isinstance(member, staticmethod):
-        m.push(static(member.__func__))
+        m.push(v.static(member.__func__))
     elif isinstance(member, classmethod):
-        m.push(v.Bound(None, (static(member.__func__), static(cls))))
+        m.push(v.Bound(None, (v.static(member.__func__), v.static(cls))))
     elif isinstance(member, Primitive) or (callable(member) and not _is_data(member)):
-        m.push(v.Bound(None, (static(member), owner)))
+        m.push(v.Bound(None, (v.static(member), owner)))
     elif hasattr(type(member), "__get__"):
         raise unsupported(f"{name_of(class_of(owner))}.{name}")
     else:
@@ -117,7 +116,7 @@ def _bind(m: Machine, member: Any, owner: v.Value, cls: type, name: str, default
 def _of_static(m: Machine, owner: v.Static, name: str, default: v.Value | None) -> None:
     target = owner.target
     if target is K:
-        m.push(static(_kernel(name)))
+        m.push(v.static(_kernel(name)))
     elif isinstance(target, types.ModuleType):
         value = m.assume(getattr, target, name, MISSING)
         if value is MISSING:
@@ -129,7 +128,7 @@ def _of_static(m: Machine, owner: v.Static, name: str, default: v.Value | None) 
     elif isinstance(target, Rules) and name in OPTIONS:
         m.push(m.lift(m.assume(getattr, target, name)))
     elif type(target) is CACHED and name == "cache_clear":
-        m.push(static(_nothing))
+        m.push(v.static(_nothing))
     elif target is None or isinstance(target, Rules) or _is_log_method(target, name):
         _bind(m, m.assume(member_of, type(target), name), owner, type(target), name, default)
     else:
@@ -150,7 +149,7 @@ def _of_class(m: Machine, owner: v.Static, name: str, default: v.Value | None) -
     cls = owner.target
     member = m.assume(member_of, cls, name)
     if (cls, name) in CLASS_MEMBERS:
-        m.push(static(CLASS_MEMBERS[cls, name]))
+        m.push(v.static(CLASS_MEMBERS[cls, name]))
     elif name == "__name__" or name in getattr(cls, "__members__", ()):
         m.push(m.lift(getattr(cls, name)))
     elif member is MISSING and hasattr(cls, name):
@@ -160,7 +159,7 @@ def _of_class(m: Machine, owner: v.Static, name: str, default: v.Value | None) -
     elif isinstance(member, staticmethod | classmethod) or _is_data(member):
         _bind(m, member, owner, cls, name, default)
     else:
-        m.push(static(member))
+        m.push(v.static(member))
 
 
 def _field(m: Machine, owner: v.Object, name: str) -> tuple[Site, str]:
@@ -177,7 +176,7 @@ def load_field(m: Machine, owner: v.Object, name: str, member: Any, default: v.V
     """Push what the instance itself holds; failing that its class's `member`; failing that `default`."""
 
     def deliver(value: v.Value) -> None:
-        if is_static(value, MISSING):
+        if v.is_static(value, MISSING):
             inherited = MISSING if inspect.ismemberdescriptor(member) else member
             _bind(m, inherited, owner, owner.meta.cls, name, default)
         else:
@@ -199,18 +198,18 @@ def set_attribute(m: Machine, owner: v.Value, name: str, value: v.Value) -> None
     _refuse_hooks(m, cls, "__setattr__")
     member = m.assume(member_of, cls, name)
     if isinstance(member, property):
-        return call(m, static(member.fset), (owner, value))
+        return call(m, v.static(member.fset), (owner, value))
     if not _is_data(member) and not isinstance(member, functools.cached_property):
         raise Unsupported(f"an assignment to the method `{name}`", "choose with `if` inside the method")
     if member is MISSING and not cls.__dictoffset__:
         raise Raises
-    return call_helper(m, "keep_field", owner, literal(name), value)
+    return call_helper(m, "keep_field", owner, v.literal(name), value)
 
 
 def store_field(m: Machine, owner: v.Object, name: str, value: v.Value) -> v.Value:
     m.need_order()
     store(m, *_field(m, owner, name), value)
-    return NONE
+    return v.NONE
 
 
 def store(m: Machine, site: Site, address: str, value: v.Value) -> None:
@@ -234,7 +233,7 @@ def _storable(m: Machine, site: Site, value: v.Value, within: tuple[int, ...]) -
         return _storable(m, site, content, (*within, value.meta))
     if type(value) is v.Record and value.meta is View:
         if KEEPS_VIEWS in m.modes:
-            return v.Record(View, (HELPERS["stored_view"].emit(m, integer("%view"), *value.items),))
+            return v.Record(View, (HELPERS["stored_view"].emit(m, v.integer("%view"), *value.items),))
         refusal = Unsupported("a view kept on self", mode=KEEPS_VIEWS)
         m.refuse_if(lambda: not reachable_from(m.inference.root).keys().isdisjoint(site.group), refusal)
     return type(value)(value.meta, tuple([_storable(m, site, item, within) for item in value.items]))

@@ -11,9 +11,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from sim.compiler.literals import FALSE, TRUE, integer, literal
 from sim.compiler.refusals import Raises
-from sim.compiler.values import EXACT, LLVM_TYPES, Scalar
+from sim.compiler.values import EXACT, FALSE, LLVM_TYPES, TRUE, Scalar, integer, literal
 
 WIDE = LLVM_TYPES["wide"]
 LONG_INT = "an int beyond 63 bits"

@@ -14,7 +14,6 @@ from sim.compiler import values as v
 from sim.compiler.bytecode import Routine, routine_of
 from sim.compiler.exceptions import new_error, throw
 from sim.compiler.flow import Frame
-from sim.compiler.literals import integer, literal, pack, static
 from sim.compiler.machine import Machine
 from sim.compiler.non_inlined_calls import call_without_inlining
 from sim.compiler.refusals import Raises, Unsupported, unbuilt_text
@@ -68,7 +67,7 @@ def unsupported(name: str) -> Unsupported:
 
 
 def call_helper(m: Machine, name: str, *args: v.Value) -> None:
-    call(m, static(HELPERS[name]), args)
+    call(m, v.static(HELPERS[name]), args)
 
 
 def call(
@@ -90,7 +89,7 @@ def call(
         method = m.assume(member_of, inspection.model_of(callee), "__call__")
         if method is MISSING:
             raise Raises
-        call(m, static(method), (callee, *args), kwargs)
+        call(m, v.static(method), (callee, *args), kwargs)
 
 
 def call_starred(m: Machine, callee: v.Value, args: tuple[v.Value, ...], rest: v.Value) -> None:
@@ -102,7 +101,7 @@ def call_starred(m: Machine, callee: v.Value, args: tuple[v.Value, ...], rest: v
         return call_starred(m, callee.items[0], (callee.items[1], *args), rest)
     if isinstance(callee, v.Object):
         return call_starred(
-            m, static(m.assume(member_of, inspection.model_of(callee), "__call__")), (callee, *args), rest
+            m, v.static(m.assume(member_of, inspection.model_of(callee), "__call__")), (callee, *args), rest
         )
     target = REPLACEMENTS.get(callee.meta, callee.target) if isinstance(callee, v.Static) else None
     if isinstance(callee, v.Closure):
@@ -116,7 +115,7 @@ def call_starred(m: Machine, callee: v.Value, args: tuple[v.Value, ...], rest: v
         return call(m, callee, (*args, v.StarArguments(None, (rest,))))
     if has_args or defaults or n_unfilled < 0:
         raise Unsupported(*_STAR_ARGUMENTS)
-    return call_helper(m, "called_unpacked", callee, pack(*args), rest, literal(n_unfilled))
+    return call_helper(m, "called_unpacked", callee, v.pack(*args), rest, v.literal(n_unfilled))
 
 
 def _check_call(original: Any, args: tuple[v.Value, ...], kwargs: dict[str, v.Value]) -> None:
@@ -141,11 +140,11 @@ def _call_object(m: Machine, target: Any, args: tuple[v.Value, ...], kwargs: dic
     elif type(target) is Kernel:
         if target.name in _RANDOM_KERNELS:
             m.need_order()
-        m.push(integer(m.call_kernel(target.name, [m.block.as_int(_as_index(arg)) for arg in args])))
+        m.push(v.integer(m.call_kernel(target.name, [m.block.as_int(_as_index(arg)) for arg in args])))
     elif isinstance(target, type):
         _construct(m, target, args, kwargs)
     elif type(target) is CACHED:
-        call(m, static(HELPERS["uncached"]), (static(target.__wrapped__), *args), kwargs)
+        call(m, v.static(HELPERS["uncached"]), (v.static(target.__wrapped__), *args), kwargs)
     elif getattr(target, "__objclass__", None) in (str, int, float) and not kwargs:
         m.push(evaluate(m, target, args))
     elif callable(target):
@@ -187,7 +186,7 @@ def _call_function(m: Machine, function: Any, args: tuple[v.Value, ...], kwargs:
     variables = _bind(
         m, routine.code, args, kwargs, function.__defaults__ or (), function.__kwdefaults__ or {}
     )
-    cells = tuple(static(cell) for cell in function.__closure__ or ())
+    cells = tuple(v.static(cell) for cell in function.__closure__ or ())
     return _enter(m, routine, v.Identity(function.__globals__), variables, cells)
 
 
@@ -218,7 +217,7 @@ def _bind(
     variables = [given[name] if name in given else _as_value(m, fallbacks[name]) for name in names]
     if has_args:
         rest = args[count:]
-        variables.append(rest[0].items[0] if rest and type(rest[0]) is v.StarArguments else pack(*rest))
+        variables.append(rest[0].items[0] if rest and type(rest[0]) is v.StarArguments else v.pack(*rest))
     if has_kwargs:
         variables.append(v.Keywords(tuple(spare), tuple(spare.values())))
     return variables
@@ -264,7 +263,7 @@ def _construct(m: Machine, cls: Any, args: tuple[v.Value, ...], kwargs: dict[str
         fields = _bind(
             m,
             maker.__code__,
-            (static(cls), *args),
+            (v.static(cls), *args),
             kwargs,
             m.assume(getattr, maker, "__defaults__") or (),
             {},
@@ -272,7 +271,7 @@ def _construct(m: Machine, cls: Any, args: tuple[v.Value, ...], kwargs: dict[str
         m.push(v.Tuple(cls, tuple(fields[1:])))
     elif cls.__module__.startswith("sim.") and member_of(cls, "_FIELDS") is not MISSING and cls is not View:
         if isinstance(new, staticmethod):
-            call(m, static(new.__func__), (static(cls), *args), kwargs)
+            call(m, v.static(new.__func__), (v.static(cls), *args), kwargs)
         elif len(args) == len(member_of(cls, "_FIELDS")) and not kwargs:
             m.push(v.Record(cls, args))
         else:
@@ -284,7 +283,7 @@ def _construct(m: Machine, cls: Any, args: tuple[v.Value, ...], kwargs: dict[str
     elif inspection.is_plain_class(cls) and not isinstance(new, staticmethod) and not inspect.isabstract(cls):
         instance = new_instance(m, cls)
         initialiser = m.assume(member_of, cls, "__init__")
-        call(m, static(HELPERS["initialised"]), (static(initialiser), instance, *args), kwargs)
+        call(m, v.static(HELPERS["initialised"]), (v.static(initialiser), instance, *args), kwargs)
     else:
         inspection.refuse_container_subclass(cls)
         raise unsupported(inspection.name_of(cls))
@@ -294,7 +293,7 @@ def new_instance(m: Machine, cls: type) -> v.Object:
     layout = m.inference.places.layout("made", cls)
     m.allocating.add(m.origin.method)
     words = m.block.measure(lambda: layout.size + 1)
-    return v.Object(layout, (integer(memory.allocate(m.block, layout, words)),))
+    return v.Object(layout, (v.integer(memory.allocate(m.block, layout, words)),))
 
 
 def _strategy(m: Machine, cls: type, args: tuple[v.Value, ...], kwargs: dict[str, v.Value]) -> v.Value:

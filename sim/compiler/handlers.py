@@ -7,23 +7,22 @@ from collections.abc import Callable
 from typing import Any
 
 from sim.compiler import operators
+from sim.compiler import values as v
 from sim.compiler.attributes import get_attribute, set_attribute
 from sim.compiler.bytecode import LOOP, routine_of
 from sim.compiler.calls import call, call_helper
 from sim.compiler.exceptions import as_error, is_exceptional, throw
 from sim.compiler.flow import Frame, Path
 from sim.compiler.inspection import known
-from sim.compiler.literals import NONE, is_static, literal, pack
 from sim.compiler.machine import Machine
 from sim.compiler.non_inlined_calls import leave
 from sim.compiler.opcodes import LOOP_SLOTS
 from sim.compiler.refusals import DICT_ARGUMENTS, LATE_VARIABLE, Raises, Unsupported
 from sim.compiler.registry import MISSING
-from sim.compiler.values import Cell, Closure, Generator, Handling, Keywords, Scalar, Sealed, Tuple
 
 Handler = Callable[[Machine, Frame, Any], None]
 _HANDLERS: dict[str, Handler] = {}
-_RUNNING = literal("running")
+_RUNNING = v.literal("running")
 
 
 def follow(m: Machine, path: Path) -> int:
@@ -82,10 +81,10 @@ _HANDLERS.update(
         "pop": lambda m, frame, _: frame.stack.pop(),
         "null": lambda m, frame, _: frame.stack.append(None),
         "copy": lambda m, frame, depth: frame.stack.append(frame.stack[-depth]),
-        "constant": lambda m, frame, value: frame.stack.append(NONE if value is None else m.lift(value)),
+        "constant": lambda m, frame, value: frame.stack.append(v.NONE if value is None else m.lift(value)),
         "save": lambda m, frame, index: frame.stack.append(frame.locals[index]),
         "store": lambda m, frame, index: frame.locals.__setitem__(index, frame.stack.pop()),
-        "pack": lambda m, frame, count: frame.stack.append(pack(*_take(frame, count))),
+        "pack": lambda m, frame, count: frame.stack.append(v.pack(*_take(frame, count))),
         "attribute": lambda m, frame, name: get_attribute(m, frame.stack.pop(), name),
         "store_attribute": lambda m, frame, name: set_attribute(
             m, frame.stack.pop(), name, frame.stack.pop()
@@ -107,9 +106,9 @@ _HANDLERS.update(
 )
 
 
-def _condition(frame: Frame) -> Scalar:
+def _condition(frame: Frame) -> v.Scalar:
     value = frame.stack.pop()
-    if not isinstance(value, Scalar) or value.kind != "bool":
+    if not isinstance(value, v.Scalar) or value.kind != "bool":
         raise Raises  # `__bool__` gave something else
     return value
 
@@ -118,7 +117,9 @@ def _condition(frame: Frame) -> Scalar:
 def _invert(m: Machine, frame: Frame, _: None) -> None:
     value = _condition(frame)
     is_known = value.known is not None
-    m.push(literal(not value.known) if is_known else Scalar("bool", m.block.let(f"xor i1 {value.ir}, true")))
+    m.push(
+        v.literal(not value.known) if is_known else v.Scalar("bool", m.block.let(f"xor i1 {value.ir}, true"))
+    )
 
 
 @_step
@@ -133,19 +134,19 @@ def _give_up(m: Machine, frame: Frame, why: str | None) -> None:
 
 @_step
 def _raise(m: Machine, frame: Frame, count: int) -> None:
-    being_handled = [each.items[0] for each in frame.stack if type(each) is Handling]
+    being_handled = [each.items[0] for each in frame.stack if type(each) is v.Handling]
     values = _take(frame, count) or being_handled[-1:]
     if not values:
         raise Raises
     errors = [
-        as_error(m, value) for place, value in enumerate(values) if not (place and is_static(value, None))
+        as_error(m, value) for place, value in enumerate(values) if not (place and v.is_static(value, None))
     ]
     throw(m, errors[0])
 
 
 @_step
 def _begin_handling(m: Machine, frame: Frame, _: None) -> None:
-    frame.stack.insert(-1, Handling(None, (frame.stack[-1],)))
+    frame.stack.insert(-1, v.Handling(None, (frame.stack[-1],)))
 
 
 @_step
@@ -154,7 +155,7 @@ def _match_error(m: Machine, frame: Frame, _: None) -> None:
     classes = wanted if type(wanted) is tuple else (wanted,)
     if not all(isinstance(cls, type) and issubclass(cls, BaseException) for cls in classes):
         raise Raises
-    m.push(literal(issubclass(frame.stack[-1].meta, classes)))
+    m.push(v.literal(issubclass(frame.stack[-1].meta, classes)))
 
 
 @_step
@@ -198,7 +199,7 @@ def _import(m: Machine, frame: Frame, name: str) -> None:
 
 @_step
 def _make_cell(m: Machine, frame: Frame, index: int) -> None:
-    frame.locals[index] = Cell(m.state.allocate(frame.locals[index]))
+    frame.locals[index] = v.Cell(m.state.allocate(frame.locals[index]))
 
 
 def _contents(cell: Any) -> Any:
@@ -211,7 +212,7 @@ def _contents(cell: Any) -> Any:
 @_step
 def _load_cell(m: Machine, frame: Frame, index: int) -> None:
     cell = frame.locals[index]
-    if isinstance(cell, Cell | Sealed):
+    if isinstance(cell, v.Cell | v.Sealed):
         value = m.state.content(cell)
     else:
         content = m.assume(_contents, cell.target)
@@ -225,9 +226,9 @@ def _load_cell(m: Machine, frame: Frame, index: int) -> None:
 @_step
 def _store_cell(m: Machine, frame: Frame, index: int) -> None:
     cell = frame.locals[index]
-    if type(cell) is Sealed or (type(cell) is Cell and type(m.state.heap[cell.meta]) is Sealed):
+    if type(cell) is v.Sealed or (type(cell) is v.Cell and type(m.state.heap[cell.meta]) is v.Sealed):
         raise Unsupported(*LATE_VARIABLE)
-    if not isinstance(cell, Cell):
+    if not isinstance(cell, v.Cell):
         raise Unsupported("a write to a variable outside the method", "keep the value on self")
     if frame.routine.names[index] in frame.routine.code.co_freevars:  # `nonlocal`, or `:=` in a generator
         m.need_order()
@@ -237,9 +238,9 @@ def _store_cell(m: Machine, frame: Frame, index: int) -> None:
 @_step
 def _unpack(m: Machine, frame: Frame, count: int) -> None:
     value = frame.stack.pop()
-    if not isinstance(value, Tuple):
+    if not isinstance(value, v.Tuple):
         frame.pc -= 1  # and come back with a tuple
-        return call_helper(m, "unpacked", value, literal(count))
+        return call_helper(m, "unpacked", value, v.literal(count))
     if len(value.items) != count:
         raise Raises
     return frame.stack.extend(reversed(value.items))
@@ -257,17 +258,17 @@ def _call(m: Machine, frame: Frame, what: tuple[int, tuple[str, ...]]) -> None:
 @_step
 def _call_starred(m: Machine, frame: Frame, has_keywords: int) -> None:
     callee, args, *rest = [value for value in _take(frame, 3 + has_keywords) if value is not None]
-    keywords = rest[0] if rest else Keywords((), ())
-    if type(keywords) is not Keywords or (keywords.meta and not isinstance(args, Tuple)):
+    keywords = rest[0] if rest else v.Keywords((), ())
+    if type(keywords) is not v.Keywords or (keywords.meta and not isinstance(args, v.Tuple)):
         raise Unsupported(*DICT_ARGUMENTS)
-    if not isinstance(args, Tuple):
+    if not isinstance(args, v.Tuple):
         return call_helper(m, "called_with", callee, args)
     return call(m, callee, args.items, dict(zip(keywords.meta, keywords.items, strict=True)))
 
 
 @_step
 def _make_function(m: Machine, frame: Frame, _: None) -> None:
-    m.push(Closure((routine_of(frame.stack.pop().target), frame.globals), (pack(), pack())))
+    m.push(v.Closure((routine_of(frame.stack.pop().target), frame.globals), (v.pack(), v.pack())))
 
 
 @_step
@@ -276,7 +277,7 @@ def _set_function_part(m: Machine, frame: Frame, part: int) -> None:
     if part == 2:
         raise Unsupported("a keyword-only default in an inner function", "drop the `*`")
     defaults, cells = function.items
-    m.push(Closure(function.meta, (value if part == 1 else defaults, value if part == 8 else cells)))
+    m.push(v.Closure(function.meta, (value if part == 1 else defaults, value if part == 8 else cells)))
 
 
 @_step
@@ -284,13 +285,13 @@ def _make_generator(m: Machine, frame: Frame, _: None) -> None:
     m.state.frames.pop()
     if not frame.routine.is_library and any(each.routine is frame.routine for each in m.state.frames):
         raise Unsupported("a generator that calls itself", "have the function return a list")
-    m.push(Generator(m.state.allocate(frame)))
+    m.push(v.Generator(m.state.allocate(frame)))
 
 
 @_step
 def _next(m: Machine, frame: Frame, _: int) -> None:
     iterator = frame.stack[-LOOP_SLOTS]
-    if not isinstance(iterator, Generator):
+    if not isinstance(iterator, v.Generator):
         raise Unsupported("an iterator with `__next__`", "write `__iter__` with `yield`")
     suspended = m.state.heap[iterator.meta]
     if suspended is None:
@@ -310,7 +311,7 @@ def _end_loop(frame: Frame) -> None:
     name, frame.pc = frame.routine.steps[frame.pc - 1]
     del frame.stack[-LOOP_SLOTS:]
     if name == "delegate":
-        frame.stack.append(NONE)
+        frame.stack.append(v.NONE)
 
 
 @_step
@@ -328,8 +329,8 @@ def _return(m: Machine, frame: Frame, _: None) -> None:
     if len(frames) == 1 and m.origin.function.entry:
         return leave(m, value)
     if len(frames) == 1:
-        return m.end(f"ret i64 {0 if is_static(value, None) else m.block.as_int(value)}")
-    if frame.generator is not None and not is_static(value, None):
+        return m.end(f"ret i64 {0 if v.is_static(value, None) else m.block.as_int(value)}")
+    if frame.generator is not None and not v.is_static(value, None):
         raise Unsupported("a generator that returns a value", "yield the value")
     frames.pop()
     if frame.generator is None:

@@ -8,17 +8,16 @@ from collections.abc import Callable
 from typing import Any
 
 from sim.compiler import memory
+from sim.compiler import values as v
 from sim.compiler.blocks import Block, KernelCall
 from sim.compiler.bytecode import Routine
 from sim.compiler.flow import Flow, Frame, Function, Origin, Path, State
 from sim.compiler.inspection import LONGEST_FIXED_TUPLE, RECORDS, SCALARS, parts
-from sim.compiler.literals import integer, literal, static
 from sim.compiler.memory import GLOBALS, Site
 from sim.compiler.ordering import Context, Ordering
 from sim.compiler.refusals import GLOBAL_CHANGE, KEEPS_VIEWS, Unsupported
 from sim.compiler.registry import HELPERS
 from sim.compiler.seat_data import ShapeInference
-from sim.compiler.values import Bound, Labelled, Member, Object, Record, Scalar, Shape, Static, Value
 from sim.strategy.view import View
 
 Place = tuple[str, int]
@@ -35,7 +34,7 @@ class Machine:
         self.inference = inference
         self.ordering = Ordering()
         self.modes = modes  # see `refusals`
-        self.root = Object(self.inference.root, (integer("%root"),))
+        self.root = v.Object(self.inference.root, (v.integer("%root"),))
         self.is_running = False  # False once the current path has ended
         self.declarations: dict[str, str] = {}  # the text of each LLVM function that the code calls, by name
         self.tables: dict[str, str] = {}
@@ -52,7 +51,7 @@ class Machine:
         self.n_scratch_words = 0
         self.made: dict[Any, Any] = {}  # the strategies that methods create
 
-    def push(self, value: Value | None) -> None:
+    def push(self, value: v.Value | None) -> None:
         self.state.frames[-1].stack.append(value)
 
     def context(self) -> Context:
@@ -87,18 +86,18 @@ class Machine:
         self.assumptions[read, id(holder), names] = read, (holder, *names), value
         return value
 
-    def lift(self, value: Any) -> Value:
+    def lift(self, value: Any) -> v.Value:
         """A constant or global, as a value."""
         cls = type(value)
         if cls in SCALARS:
-            return literal(value)
+            return v.literal(value)
         if callable(value) and cls.__name__ in ("function", "type", "Primitive"):
-            return static(value)
+            return v.static(value)
         kind, meta, items = parts(value) if cls not in (dict, set, frozenset) else (None, None, ())
-        if kind is Static:
-            return Static(meta)
+        if kind is v.Static:
+            return v.Static(meta)
         is_fixed = isinstance(value, tuple) and len(value) <= LONGEST_FIXED_TUPLE
-        if kind is not None and (is_fixed or kind in (Bound, Member) or cls in (*RECORDS, range, slice)):
+        if kind is not None and (is_fixed or kind in (v.Bound, v.Member) or cls in (*RECORDS, range, slice)):
             return kind(meta, tuple([self.lift(item) for item in items]))
         site = self.inference.global_site(value)
         number = list(self.inference.globals.values()).index(site)
@@ -135,7 +134,7 @@ class Machine:
         self.flow.arrive(self.origin.function, self.block, self.state)
         self.is_running = False
 
-    def branch(self, condition: Scalar, frame: Frame, target: int, when: bool) -> None:
+    def branch(self, condition: v.Scalar, frame: Frame, target: int, when: bool) -> None:
         """Jump to `target` if the condition is `when`."""
         if condition.known is not None:
             frame.pc = target if condition.known is when else frame.pc
@@ -167,23 +166,23 @@ class Machine:
         return add_case
 
     def load(
-        self, site: Site, address: str, deliver: Callable[[Value], None] | None = None, label: Any = None
+        self, site: Site, address: str, deliver: Callable[[v.Value], None] | None = None, label: Any = None
     ) -> None:
         """Push the value at `address`, on one path for each shape that the site has or comes to have.
 
         A Labelled value has this label, if it is a string. It is unwrapped, unless `label` is `...`.
         """
         add_case = self.switch(self.block.load(address))
-        actions: dict[Shape, Action] = {}
+        actions: dict[v.Shape, Action] = {}
 
-        def read_as(shape: Shape) -> None:
+        def read_as(shape: v.Shape) -> None:
             value = memory.read(self.block, shape, address)
             (deliver or self.push)(self._with_views(value) if KEEPS_VIEWS in self.modes else value)
             if self.is_running:
                 self.meet()
 
-        def add_shape(tag: int, shape: Shape) -> None:
-            if shape[0] is Labelled and label is not ...:
+        def add_shape(tag: int, shape: v.Shape) -> None:
+            if shape[0] is v.Labelled and label is not ...:
                 if label not in (None, shape[1]):
                     return
                 shape = shape[2][0]
@@ -193,12 +192,12 @@ class Machine:
         for tag, shape in site.tagged.items():
             add_shape(tag, shape)
 
-    def _with_views(self, value: Value) -> Value:
+    def _with_views(self, value: v.Value) -> v.Value:
         """A kept view is read as the game in play during the call that kept it. See `primitives.kernels`."""
-        if isinstance(value, Scalar):
+        if isinstance(value, v.Scalar):
             return value
         if value.meta is View:
-            return Record(View, (HELPERS["loaded_view"].emit(self, integer("%view"), *value.items),))
+            return v.Record(View, (HELPERS["loaded_view"].emit(self, v.integer("%view"), *value.items),))
         return type(value)(value.meta, tuple(map(self._with_views, value.items)))
 
     def will_write(self, site: Site) -> None:

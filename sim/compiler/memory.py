@@ -14,7 +14,6 @@ from typing import Any
 
 from sim.compiler import values as v
 from sim.compiler.blocks import WIDE, Block
-from sim.compiler.literals import static
 from sim.compiler.registry import MISSING
 
 # A seat's memory begins with these words. An arena is a cursor and an end; one lasts a game, one a call.
@@ -26,7 +25,7 @@ KNOWN_CHAINS = 64
 LENGTH, CAPACITY, DATA, REMOVALS = range(4)
 
 FULL_ARENA = "too many lists, dicts or objects in one decision or game"
-UNSET: v.Shape = v.flatten(static(MISSING), [])
+UNSET: v.Shape = v.flatten(v.static(MISSING), [])
 
 
 class Site:

@@ -13,11 +13,10 @@ from typing import Any, NamedTuple
 
 from sim.compiler import memory
 from sim.compiler.flow import Entry, Frame, Frozen, Function, State, freeze, thaw
-from sim.compiler.literals import integer
 from sim.compiler.machine import Machine
 from sim.compiler.memory import Site, unify
 from sim.compiler.registry import OUTLINED
-from sim.compiler.values import Error, Scalar, Value
+from sim.compiler.values import Error, Scalar, Value, integer
 
 # Python frames, well short of where the interpreter raises RecursionError.
 _DEEPEST = 500

@@ -13,7 +13,6 @@ from sim.compiler import blocks
 from sim.compiler import values as v
 from sim.compiler.calls import call, call_helper, evaluate, unsupported
 from sim.compiler.inspection import class_of, known, model_of, name_of
-from sim.compiler.literals import FALSE, NONE, TRUE, literal, pack, static
 from sim.compiler.machine import Machine
 from sim.compiler.refusals import Raises, Unsupported
 from sim.compiler.registry import HELPERS, MISSING, Primitive, is_foreign, member_of
@@ -46,7 +45,7 @@ def special(m: Machine, value: v.Value, name: str) -> v.Static | None:
         return None
     if isinstance(value, v.Scalar) and not isinstance(member, types.FunctionType | Primitive):
         return None
-    return static(member)
+    return v.static(member)
 
 
 def plain(m: Machine, value: v.Value) -> v.Value:
@@ -60,8 +59,8 @@ def plain(m: Machine, value: v.Value) -> v.Value:
             is_own = type(member) is types.FunctionType and not is_foreign(member)
             if is_own and name.startswith("__") and name not in _NO_OPERATORS:
                 raise Unsupported(f"`{owner.__name__}.{name}`", "make it a plain Enum, or drop the method")
-    values = [literal(int(each) if isinstance(each, int) else str.__str__(each)) for each in value.meta]
-    return HELPERS["FixedTuple"]._at.emit(m, pack(*values), *value.items)
+    values = [v.literal(int(each) if isinstance(each, int) else str.__str__(each)) for each in value.meta]
+    return HELPERS["FixedTuple"]._at.emit(m, v.pack(*values), *value.items)
 
 
 def binary(m: Machine, name: str, left: v.Value, right: v.Value) -> None:
@@ -70,7 +69,7 @@ def binary(m: Machine, name: str, left: v.Value, right: v.Value) -> None:
         if name == "matmul":
             raise Raises
         if name in _DIVISIONS and not m.state.frames[-1].routine.is_prelude and m.may_catch():
-            return call_helper(m, "divided", static(getattr(operator, name)), left, right)
+            return call_helper(m, "divided", v.static(getattr(operator, name)), left, right)
         if (
             name in ("lshift", "mul")
             and left.kind == "int"
@@ -89,7 +88,7 @@ def binary(m: Machine, name: str, left: v.Value, right: v.Value) -> None:
         and backward.target is not member_of(model_of(left), f"__r{name}__")
     ):
         left, right, forward, backward = right, left, backward, forward
-    return call_helper(m, "either_way", left, right, forward or NONE, backward or NONE)
+    return call_helper(m, "either_way", left, right, forward or v.NONE, backward or v.NONE)
 
 
 def _may_outgrow(m: Machine, name: str, left: v.Scalar, right: v.Scalar) -> bool:
@@ -122,7 +121,7 @@ def compare(m: Machine, name: str, left: v.Value, right: v.Value) -> None:
             and name not in ("eq", "ne")
             and None in (left.known, right.known)
         ):
-            left, right = HELPERS["text_order"].emit(m, left, right), literal(0)
+            left, right = HELPERS["text_order"].emit(m, left, right), v.literal(0)
         return m.push(blocks.compare(m.block, name, left, right))
     if _is_of_subclass(right, left):  # Python asks that side first.
         left, right, name = right, left, _MIRRORED[name]
@@ -130,11 +129,11 @@ def compare(m: Machine, name: str, left: v.Value, right: v.Value) -> None:
     if name == "ne" and not forward and not backward:
         return call_helper(m, "unequal", left, right)
     if name == "ne":  # a class with only `__eq__` has its opposite
-        opposite = static(HELPERS["opposite_of_equal"])
+        opposite = v.static(HELPERS["opposite_of_equal"])
         forward = forward or (opposite if special(m, left, "__eq__") else None)
         backward = backward or (opposite if special(m, right, "__eq__") else None)
-    if_identical = {"eq": TRUE, "ne": FALSE}.get(name, NONE)
-    return call_helper(m, "either_way", left, right, forward or NONE, backward or NONE, if_identical)
+    if_identical = {"eq": v.TRUE, "ne": v.FALSE}.get(name, v.NONE)
+    return call_helper(m, "either_way", left, right, forward or v.NONE, backward or v.NONE, if_identical)
 
 
 def unary(m: Machine, name: str, value: v.Value) -> None:
@@ -167,12 +166,12 @@ def truth(m: Machine, value: v.Value) -> None:
     if isinstance(value, v.Scalar):
         return m.push(blocks.truth(m.block, value))
     if isinstance(value, v.Tuple | v.Keywords):
-        return m.push(literal(bool(value.items)))
+        return m.push(v.literal(bool(value.items)))
     if isinstance(value, v.Static) and value.target is None:
-        return m.push(FALSE)
+        return m.push(v.FALSE)
     if found := special(m, value, "__bool__"):
         return call(m, found, (value,))
-    return call_helper(m, "has_length", value) if special(m, value, "__len__") else m.push(TRUE)
+    return call_helper(m, "has_length", value) if special(m, value, "__len__") else m.push(v.TRUE)
 
 
 def contains(m: Machine, item: v.Value, container: v.Value) -> None:
@@ -192,10 +191,10 @@ def iterate(m: Machine, value: v.Value) -> None:
 
 def identical(m: Machine, left: Any, right: Any) -> v.Scalar:
     if isinstance(left, v.Static) or isinstance(right, v.Static):
-        return literal(type(left) is type(right) and left.meta == right.meta)
+        return v.literal(type(left) is type(right) and left.meta == right.meta)
     kinds = {getattr(left, "kind", None), getattr(right, "kind", None)}
     if class_of(left) is not class_of(right) and kinds not in ({"mixed", "int"}, {"mixed", "wide"}):
-        return FALSE
+        return v.FALSE
     cls, routine = class_of(left), m.state.frames[-1].routine
     # There is one object for each card and each bool, and a container has its own address.
     while isinstance(left, v.Record) and (left.meta is Card or class_of(left) in _CONTAINERS):

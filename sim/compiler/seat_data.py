@@ -18,7 +18,6 @@ from sim.compiler import memory
 from sim.compiler import values as v
 from sim.compiler.bytecode import routine_of
 from sim.compiler.inspection import SCALARS, Handle, Parts, elements_of, own_attributes, parts
-from sim.compiler.literals import float_word, literal, text_word
 from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import HELPERS, MISSING
 from sim.strategy.parameters import attributes, declared
@@ -88,7 +87,7 @@ class ShapeInference:
         """`path` is the site that holds the value, and the way from there to the value."""
         if type(value) in SCALARS:
             if type(value) is int and abs(value) >= v.EXACT:
-                return literal(value).kind
+                return v.literal(value).kind
             return "mixed" if is_parameter and type(value) in (int, float) else SCALARS[type(value)]
         if type(value) is Handle:
             return "int"
@@ -192,7 +191,7 @@ class Marshaller:
         """Write the characters of the long strings, for code that reads them. See `primitives.kernels`."""
         table = self.restored[memory.KNOWN_TEXTS] = self._reserve(memory.KNOWN_CHAINS, False)
         for text in sorted({*constants, *self._texts}):
-            if (word := text_word(text)) < 0:
+            if (word := v.text_word(text)) < 0:
                 node, chain = self._reserve(3 + len(text), False), word % memory.KNOWN_CHAINS
                 self._put(node, 0, [self.fixed[table.offset + chain], word, len(text), *map(ord, text)])
                 self._put(table, chain, [node])
@@ -342,9 +341,9 @@ def _are_same(now: list[Any], then: list[Any]) -> bool:
 def _scalar_words(value: Any, kind: str) -> list[int]:
     cls = type(value)
     if kind == "mixed" and (cls is float or (cls is int and abs(value) < v.EXACT)):
-        return [float_word(value), int(cls is int)]
+        return [v.float_word(value), int(cls is int)]
     if kind == "wide" and cls is int and value.bit_length() < v.WIDE_BITS:
         return np.frombuffer(value.to_bytes(v.WIDE_BITS // 8, sys.byteorder, signed=True), np.int64).tolist()
     if SCALARS.get(cls) != kind or (cls is int and not -(2**63) <= value < 2**63):
         raise ShapeMismatch
-    return [float_word(value) if cls is float else text_word(value) if cls is str else int(value)]
+    return [v.float_word(value) if cls is float else v.text_word(value) if cls is str else int(value)]

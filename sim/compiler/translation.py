@@ -12,7 +12,6 @@ from sim.compiler.blocks import Block, DataAddress, Line, text_of
 from sim.compiler.bytecode import routine_of
 from sim.compiler.flow import COMMON_PARAMETERS, Frame, Function, Origin, Path, State
 from sim.compiler.handlers import follow
-from sim.compiler.literals import TEXTS_MET, integer, literal, static
 from sim.compiler.machine import Machine, Place
 from sim.compiler.memory import CALL_ARENA, CALL_ARENA_START, MADE_TEXTS, ROOT, RUNTIME, Site
 from sim.compiler.refusals import (
@@ -25,7 +24,7 @@ from sim.compiler.refusals import (
 )
 from sim.compiler.registry import HELPERS
 from sim.compiler.seat_data import ShapeInference
-from sim.compiler.values import Identity, Record
+from sim.compiler.values import TEXTS_MET, Identity, Record, integer, literal, static
 from sim.strategy.view import View
 
 #: Each method to compile, with the function of `(view, result)` that turns its result into an int.

@@ -18,7 +18,7 @@ from sim.analysis.decisions import kernels
 from sim.cards.cards import RANKS, SUITS, Card, CardSet, card_at
 from sim.cards.plays import GoRummy, LayOff, Meld
 from sim.compiler import Fallback, NativeSeat, compile_methods
-from sim.compiler.literals import float_word, text_word, word_text
+from sim.compiler.values import float_word, text_word, word_text
 from sim.engine import layout as at
 from sim.engine import replay
 from sim.errors import CompileWarning, InputError, shown, users_level

@@ -15,7 +15,6 @@ import numpy as np
 
 from sim.compiler.calls import CACHED
 from sim.compiler.inspection import class_of
-from sim.compiler.literals import NONE
 from sim.compiler.machine import Machine
 from sim.compiler.memory import CAPACITY, reachable_from
 from sim.compiler.prelude.sequences import each_in
@@ -24,7 +23,7 @@ from sim.compiler.primitives.objects import defines, is_fixed, is_hashable, is_i
 from sim.compiler.primitives.scalars import is_scalar
 from sim.compiler.refusals import LOCKS_RESULTS, Unsupported
 from sim.compiler.registry import MISSING, helper, primitive, replaces
-from sim.compiler.values import Buffer, Object, Value, flatten, parts_of
+from sim.compiler.values import NONE, Buffer, Object, Value, flatten, parts_of
 from sim.strategy.view import Rng, View
 
 _OF_STATE = ("`functools.cache` on a function of a view, or of an object that changes", "drop the cache")

@@ -9,13 +9,13 @@ from typing import Any
 from sim.cards import cards, plays
 from sim.cards.cards import FIRST_JOKER, RANKS, SUITS, Card, CardSet, bits_of
 from sim.cards.plays import LayOff, Meld
-from sim.compiler.literals import text_word, word_text
 from sim.compiler.prelude.sequences import index_of
 from sim.compiler.prelude.views import meld_at
 from sim.compiler.primitives import scalars
 from sim.compiler.primitives.buffers import outlined
 from sim.compiler.primitives.objects import choose, evaluated, is_fixed, is_known, is_live, record, refuse
 from sim.compiler.registry import extends, replaces
+from sim.compiler.values import text_word, word_text
 from sim.engine import layout as at
 from sim.native import K
 from sim.rules.rules import MIN_PLAYERS, Rules, as_rules

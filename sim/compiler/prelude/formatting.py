@@ -20,13 +20,13 @@ import numpy as np
 
 from sim.cards.cards import Card, CardSet
 from sim.cards.plays import Meld
-from sim.compiler.literals import word_text
 from sim.compiler.primitives import objects
 from sim.compiler.primitives.buffers import outlined
 from sim.compiler.primitives.kernels import text_of_int
 from sim.compiler.primitives.scalars import is_scalar, may_be_float, word_of
 from sim.compiler.refusals import BUILDS_PROSE, Unsupported
 from sim.compiler.registry import helper, is_foreign, member_of, replaces
+from sim.compiler.values import word_text
 
 _MOST_FIELDS = 12
 _class_of: Any = type

@@ -10,13 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from sim.compiler.literals import NONE, integer, literal
 from sim.compiler.machine import Machine
 from sim.compiler.prelude.arrays import Array
 from sim.compiler.primitives.buffers import new_memory, write_element
 from sim.compiler.primitives.objects import record
 from sim.compiler.registry import OUTLINED, primitive, replaces
-from sim.compiler.values import Memory, Scalar, Static, Tuple, Value
+from sim.compiler.values import NONE, Memory, Scalar, Static, Tuple, Value, integer, literal
 from sim.models import learned
 from sim.models import steps as model_steps
 from sim.models.steps import VECTOR_BYTES

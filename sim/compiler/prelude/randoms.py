@@ -7,7 +7,6 @@ from types import FunctionType
 from typing import Any
 
 from sim.compiler.calls import new_instance
-from sim.compiler.literals import NONE
 from sim.compiler.machine import Machine
 from sim.compiler.prelude.sequences import index_of
 from sim.compiler.primitives.buffers import need_order, new_memory
@@ -15,7 +14,7 @@ from sim.compiler.primitives.kernels import native
 from sim.compiler.primitives.objects import address_of, load_field, refuse
 from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import MISSING, extends, primitive, replaces
-from sim.compiler.values import Object, Value
+from sim.compiler.values import NONE, Object, Value
 from sim.native.kernel import Words
 
 _UNSEEDED = "a generator of `random` that the game has not seeded"

@@ -6,7 +6,6 @@ import operator
 from collections.abc import Iterator
 from typing import Any
 
-from sim.compiler.literals import text_word, word_text
 from sim.compiler.prelude.formatting import at_once, format_braces, is_prose, joined, message
 from sim.compiler.prelude.sequences import Sequence, index_of, place_in
 from sim.compiler.primitives import kernels
@@ -15,6 +14,7 @@ from sim.compiler.primitives.objects import choose, evaluated, in_mode, is_fixed
 from sim.compiler.primitives.scalars import word_of
 from sim.compiler.refusals import BUILDS_PROSE
 from sim.compiler.registry import extends, replaces
+from sim.compiler.values import text_word, word_text
 
 _SPACES = "".join(char for char in map(chr, range(0x3001)) if char.isspace())
 

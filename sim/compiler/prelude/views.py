@@ -6,13 +6,13 @@ from typing import Any
 
 from sim.cards.cards import card_at, cards_of
 from sim.cards.plays import meld_of
-from sim.compiler.literals import literal
 from sim.compiler.prelude.sequences import Sequence
 from sim.compiler.primitives.kernels import copy_if_kept
 from sim.compiler.primitives.objects import record, refuse
 from sim.compiler.primitives.scalars import word_at
 from sim.compiler.refusals import KEEPS_VIEWS
 from sim.compiler.registry import extends, helper, primitive, replaces
+from sim.compiler.values import literal
 from sim.engine import layout as at
 from sim.native import K
 from sim.rules.options import NOT_A_NUMBER

@@ -5,54 +5,53 @@ from __future__ import annotations
 import numpy as np
 
 from sim.compiler import memory
+from sim.compiler import values as v
 from sim.compiler.attributes import store
-from sim.compiler.literals import NONE, integer, literal, pack
 from sim.compiler.machine import Machine
 from sim.compiler.memory import CAPACITY, DATA, LENGTH, REMOVALS
 from sim.compiler.refusals import LOCKS_RESULTS
 from sim.compiler.registry import OUTLINED, T, primitive
-from sim.compiler.values import Buffer, Labelled, Memory, Scalar, Static, Tuple, Value, family, flatten
 
 
 @primitive
-def new_buffer(m: Machine, items: Tuple | None = None) -> Value:
+def new_buffer(m: Machine, items: v.Tuple | None = None) -> v.Value:
     site = m.inference.places.made_site(m.context())
     m.allocating.add(m.origin.method)
-    buffer = Buffer(site, (integer(memory.allocate(m.block, site, "3")),))
+    buffer = v.Buffer(site, (v.integer(memory.allocate(m.block, site, "3")),))
     for item in items.items if items else ():
         append.emit(m, buffer, item)
     return buffer
 
 
 @primitive
-def counted_buffer(m: Machine) -> Value:
+def counted_buffer(m: Machine) -> v.Value:
     """A new buffer that has a `version`."""
     site = m.inference.places.made_site(m.context())
     site.marks.add("counted")
     m.allocating.add(m.origin.method)
-    return Buffer(site, (integer(memory.allocate(m.block, site, "4")),))
+    return v.Buffer(site, (v.integer(memory.allocate(m.block, site, "4")),))
 
 
 @primitive
-def version(m: Machine, buffer: Buffer) -> Value:
+def version(m: Machine, buffer: v.Buffer) -> v.Value:
     """A number that grows with each addition and each removal."""
     block, header = m.block, buffer.items[0].ir
-    return integer(block.let(f"add i64 {block.load(header, REMOVALS)}, {block.load(header, LENGTH)}"))
+    return v.integer(block.let(f"add i64 {block.load(header, REMOVALS)}, {block.load(header, LENGTH)}"))
 
 
 @primitive
-def length(m: Machine, buffer: Buffer) -> Value:
-    return integer(m.block.load(buffer.items[0].ir, LENGTH))
+def length(m: Machine, buffer: v.Buffer) -> v.Value:
+    return v.integer(m.block.load(buffer.items[0].ir, LENGTH))
 
 
-def _require_unlocked(m: Machine, buffer: Buffer) -> None:
+def _require_unlocked(m: Machine, buffer: v.Buffer) -> None:
     if LOCKS_RESULTS in m.modes:  # See `prelude.caches`.
         is_free = m.block.let(f"icmp sge i64 {m.block.load(buffer.items[0].ir, CAPACITY)}, 0")
         m.block.require(is_free, "a change to the result of a cached function")
 
 
 @primitive
-def truncate(m: Machine, buffer: Buffer, count: Scalar) -> Value:
+def truncate(m: Machine, buffer: v.Buffer, count: v.Scalar) -> v.Value:
     m.will_write(buffer.meta)
     _require_unlocked(m, buffer)
     block, header = m.block, buffer.items[0].ir
@@ -61,33 +60,33 @@ def truncate(m: Machine, buffer: Buffer, count: Scalar) -> Value:
         twice = block.let(f"shl i64 {removed}, 1")  # so that `version` grows although the length falls
         block.store(block.let(f"add i64 {block.load(header, REMOVALS)}, {twice}"), header, REMOVALS)
     block.store(block.as_int(count), header, LENGTH)
-    return NONE
+    return v.NONE
 
 
-def _size(m: Machine, buffer: Buffer) -> str:
+def _size(m: Machine, buffer: v.Buffer) -> str:
     return m.block.measure(lambda: buffer.meta.size)
 
 
-def _address_in(m: Machine, buffer: Buffer, index: str) -> str:
+def _address_in(m: Machine, buffer: v.Buffer, index: str) -> str:
     words = m.block.let(f"mul i64 {index}, {_size(m, buffer)}")
     start = m.block.load(buffer.items[0].ir, DATA)
     return m.block.let(f"add i64 {start}, {m.block.let(f'shl i64 {words}, 3')}")
 
 
 @primitive
-def item(m: Machine, buffer: Buffer, index: Scalar) -> None:
+def item(m: Machine, buffer: v.Buffer, index: v.Scalar) -> None:
     m.load(buffer.meta, _address_in(m, buffer, m.block.as_int(index)))
 
 
 @primitive
-def put(m: Machine, buffer: Buffer, index: Scalar, value: Value) -> Value:
+def put(m: Machine, buffer: v.Buffer, index: v.Scalar, value: v.Value) -> v.Value:
     _require_unlocked(m, buffer)
     store(m, buffer.meta, _address_in(m, buffer, m.block.as_int(index)), value)
-    return NONE
+    return v.NONE
 
 
 @primitive
-def append(m: Machine, buffer: Buffer, value: Value) -> Value:
+def append(m: Machine, buffer: v.Buffer, value: v.Value) -> v.Value:
     _require_unlocked(m, buffer)
     block, header = m.block, buffer.items[0].ir
     count = block.load(header, LENGTH)
@@ -96,11 +95,11 @@ def append(m: Machine, buffer: Buffer, value: Value) -> Value:
     block.require(block.let(f"call i1 @make_room({arguments})"), memory.FULL_ARENA)
     block.store(block.let(f"add i64 {count}, 1"), header, LENGTH)
     store(m, buffer.meta, _address_in(m, buffer, count), value)
-    return NONE
+    return v.NONE
 
 
 @primitive
-def move(m: Machine, buffer: Buffer, target: Scalar, source: Scalar, count: Scalar) -> Value:
+def move(m: Machine, buffer: v.Buffer, target: v.Scalar, source: v.Scalar, count: v.Scalar) -> v.Value:
     """Copy some elements within a buffer."""
     m.will_write(buffer.meta)
     _require_unlocked(m, buffer)
@@ -110,7 +109,7 @@ def move(m: Machine, buffer: Buffer, target: Scalar, source: Scalar, count: Scal
     size = block.let(f"shl i64 {words}, 3")
     m.declarations["memmove"] = "declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)"
     block.lines.append(f"call void @llvm.memmove.p0.p0.i64(ptr {to}, ptr {start}, i64 {size}, i1 false)")
-    return NONE
+    return v.NONE
 
 
 def outlined(function: T) -> T:
@@ -120,51 +119,51 @@ def outlined(function: T) -> T:
 
 
 @primitive
-def is_global(m: Machine, buffer: Buffer) -> Value:
-    return literal(buffer.meta.is_global)
+def is_global(m: Machine, buffer: v.Buffer) -> v.Value:
+    return v.literal(buffer.meta.is_global)
 
 
 @primitive
-def scramble(m: Machine, buffer: Buffer) -> Value:
+def scramble(m: Machine, buffer: v.Buffer) -> v.Value:
     """Note that the order of the sets made at this site cannot be reproduced."""
     m.ordering.scrambled.add(buffer.meta)
-    return NONE
+    return v.NONE
 
 
 @primitive
-def is_fed_in_no_order(m: Machine) -> Value:
+def is_fed_in_no_order(m: Machine) -> v.Value:
     """Whether the running function loops over a set of unknown order, perhaps through generators."""
-    return literal(m.ordering.is_fed_in_no_order(m.context()))
+    return v.literal(m.ordering.is_fed_in_no_order(m.context()))
 
 
 @primitive
-def inherit_order(m: Machine, buffer: Buffer, source: Buffer) -> Value:
+def inherit_order(m: Machine, buffer: v.Buffer, source: v.Buffer) -> v.Value:
     m.ordering.inherit(buffer.meta, source.meta)
-    return NONE
+    return v.NONE
 
 
 @primitive
-def begin_loop(m: Machine, buffer: Buffer) -> Value:
+def begin_loop(m: Machine, buffer: v.Buffer) -> v.Value:
     m.ordering.begin_loop(buffer.meta, m.state, m.context(), m.place())
-    return NONE
+    return v.NONE
 
 
 @primitive
-def need_order(m: Machine) -> Value:
+def need_order(m: Machine) -> v.Value:
     """Note that the order of any set whose loop feeds this step matters after all."""
     m.need_order()
-    return NONE
+    return v.NONE
 
 
 @primitive
-def new_memory(m: Machine, count: Scalar) -> Value:
+def new_memory(m: Machine, count: v.Scalar) -> v.Value:
     """Zeroed room for this many array elements of any type."""
     site = m.inference.places.made_site(m.context())
     m.allocating.add(m.origin.method)
-    return Memory(site, (integer(memory.allocate(m.block, site, m.block.as_int(count))),))
+    return v.Memory(site, (v.integer(memory.allocate(m.block, site, m.block.as_int(count))),))
 
 
-def _element(m: Machine, data: Memory, index: Scalar, cls: Static) -> tuple[np.dtype, str, str]:
+def _element(m: Machine, data: v.Memory, index: v.Scalar, cls: v.Static) -> tuple[np.dtype, str, str]:
     dtype = np.dtype(cls.target)
     llvm_type = {4: "float", 8: "double"}[dtype.itemsize] if dtype.kind == "f" else f"i{8 * dtype.itemsize}"
     base = m.block.pointer(data.items[0].ir)
@@ -176,23 +175,25 @@ def _element(m: Machine, data: Memory, index: Scalar, cls: Static) -> tuple[np.d
 
 
 @primitive
-def read_element(m: Machine, data: Memory, index: Scalar, cls: Static) -> Value:
+def read_element(m: Machine, data: v.Memory, index: v.Scalar, cls: v.Static) -> v.Value:
     dtype, llvm_type, pointer = _element(m, data, index, cls)
     block = m.block
     word = block.let(f"load {llvm_type}, ptr {pointer}")
     if dtype.kind == "f":
-        return Scalar("float", word if llvm_type == "double" else block.let(f"fpext float {word} to double"))
+        return v.Scalar(
+            "float", word if llvm_type == "double" else block.let(f"fpext float {word} to double")
+        )
     if dtype.kind == "b":
-        return Scalar("bool", block.let(f"icmp ne i8 {word}, 0"))
+        return v.Scalar("bool", block.let(f"icmp ne i8 {word}, 0"))
     if llvm_type != "i64":
         word = block.let(f"{'sext' if dtype.kind == 'i' else 'zext'} {llvm_type} {word} to i64")
     elif dtype.kind == "u":
         block.require(block.let(f"icmp sge i64 {word}, 0"))
-    return integer(word)
+    return v.integer(word)
 
 
 @primitive
-def write_element(m: Machine, data: Memory, index: Scalar, cls: Static, value: Scalar) -> Value:
+def write_element(m: Machine, data: v.Memory, index: v.Scalar, cls: v.Static, value: v.Scalar) -> v.Value:
     """`value` is one that the type can hold."""
     m.will_write(data.meta)
     dtype, llvm_type, pointer = _element(m, data, index, cls)
@@ -200,7 +201,7 @@ def write_element(m: Machine, data: Memory, index: Scalar, cls: Static, value: S
     if llvm_type not in ("i64", "double"):
         word = m.block.let(f"{'fptrunc double' if dtype.kind == 'f' else 'trunc i64'} {word} to {llvm_type}")
     m.block.lines.append(f"store {llvm_type} {word}, ptr {pointer}")
-    return NONE
+    return v.NONE
 
 
 # A dict may serve as a record: `{"rank": 7, "suit": "h", "melds": []}`. All its values share a site, so to
@@ -209,39 +210,39 @@ def write_element(m: Machine, data: Memory, index: Scalar, cls: Static, value: S
 
 
 @primitive
-def labelled(m: Machine, key: Value, value: Value) -> Value:
-    name = key.known if isinstance(key, Scalar) else None
-    return Labelled(name, (value,)) if type(name) is str else value
+def labelled(m: Machine, key: v.Value, value: v.Value) -> v.Value:
+    name = key.known if isinstance(key, v.Scalar) else None
+    return v.Labelled(name, (value,)) if type(name) is str else value
 
 
 @primitive
-def labelled_like(m: Machine, entry: Value, value: Value) -> Value:
-    return Labelled(entry.meta, (value,)) if type(entry) is Labelled else value
+def labelled_like(m: Machine, entry: v.Value, value: v.Value) -> v.Value:
+    return v.Labelled(entry.meta, (value,)) if type(entry) is v.Labelled else value
 
 
 @primitive
-def all_labelled(m: Machine, keys: Value, values: Tuple) -> Value:
+def all_labelled(m: Machine, keys: v.Value, values: v.Tuple) -> v.Value:
     """A table of plain numbers or strings is left as it is."""
-    if not isinstance(keys, Tuple) or {flatten(each, [], family) for each in values.items} in (
+    if not isinstance(keys, v.Tuple) or {v.flatten(each, [], v.family) for each in values.items} in (
         {"number"},
         {"str"},
     ):
         return values
-    return pack(*[labelled.emit(m, *pair) for pair in zip(keys.items, values.items, strict=True)])
+    return v.pack(*[labelled.emit(m, *pair) for pair in zip(keys.items, values.items, strict=True)])
 
 
 @primitive
-def unlabelled(m: Machine, entry: Value) -> Value:
-    return entry.items[0] if type(entry) is Labelled else entry
+def unlabelled(m: Machine, entry: v.Value) -> v.Value:
+    return entry.items[0] if type(entry) is v.Labelled else entry
 
 
 @primitive
-def entry_at(m: Machine, values: Buffer, place: Scalar) -> None:
+def entry_at(m: Machine, values: v.Buffer, place: v.Scalar) -> None:
     """A value with its label, to be stored under the same key."""
     m.load(values.meta, _address_in(m, values, m.block.as_int(place)), label=...)
 
 
 @primitive
-def value_under(m: Machine, values: Buffer, place: Scalar, key: Value) -> None:
-    label = key.known if isinstance(key, Scalar) and key.kind == "str" else None
+def value_under(m: Machine, values: v.Buffer, place: v.Scalar, key: v.Value) -> None:
+    label = key.known if isinstance(key, v.Scalar) and key.kind == "str" else None
     m.load(values.meta, _address_in(m, values, m.block.as_int(place)), label=label)

@@ -11,10 +11,9 @@ from collections.abc import Callable
 from typing import Any
 
 from sim.compiler import memory
-from sim.compiler.literals import FIRST_CHAR, FIRST_SYMBOL, SHORT_TEXT, TEXT_PRIME, integer
 from sim.compiler.machine import Machine
 from sim.compiler.registry import helper, primitive
-from sim.compiler.values import Scalar, Value
+from sim.compiler.values import FIRST_CHAR, FIRST_SYMBOL, SHORT_TEXT, TEXT_PRIME, Scalar, Value, integer
 from sim.engine.layout import GAME_WORDS
 from sim.native.kernel import Kernel, Words
 from sim.native.lowering import Lowering, parameters, signature

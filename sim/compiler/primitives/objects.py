@@ -10,7 +10,6 @@ from sim.compiler import attributes, calls, exceptions, operators
 from sim.compiler import values as v
 from sim.compiler.blocks import common_kind, int_flag
 from sim.compiler.inspection import class_of, known
-from sim.compiler.literals import NONE, literal, pack, static
 from sim.compiler.machine import Machine
 from sim.compiler.memory import structure_of
 from sim.compiler.refusals import Raises, Unsupported
@@ -21,7 +20,7 @@ from sim.strategy.state.code import is_our_file
 @primitive
 def is_known(m: Machine, value: v.Value) -> v.Value:
     """Whether the value is the same on every path that has come here."""
-    return literal(known(value) is not MISSING)
+    return v.literal(known(value) is not MISSING)
 
 
 @primitive
@@ -36,13 +35,13 @@ def assumed(m: Machine, function: v.Static, *args: v.Value) -> v.Value:
     values = [known(arg) for arg in args]
     if any(value is MISSING for value in values):
         raise Unsupported("a logger or level that varies", "write it out")
-    return literal(m.assume(function.target, *values))
+    return v.literal(m.assume(function.target, *values))
 
 
 @primitive
 def in_mode(m: Machine, mode: v.Scalar) -> v.Value:
     """Whether the class is being translated in this mode. See `refusals`."""
-    return literal(mode.known in m.modes)
+    return v.literal(mode.known in m.modes)
 
 
 @primitive
@@ -59,7 +58,7 @@ def throw(m: Machine, cls: v.Static) -> None:
 @primitive
 def tick(m: Machine) -> v.Value:
     m.tick()
-    return NONE
+    return v.NONE
 
 
 @primitive
@@ -78,7 +77,7 @@ def plain(m: Machine, value: v.Value) -> v.Value:
 
 
 replaces(iter)(primitive(operators.iterate))
-replaces(bool)(primitive(lambda m, value=NONE: operators.truth(m, value)))
+replaces(bool)(primitive(lambda m, value=v.NONE: operators.truth(m, value)))
 
 
 def _classes_in(value: v.Value) -> tuple[Any, ...]:
@@ -95,8 +94,8 @@ def _isinstance(m: Machine, value: v.Value, classes: v.Value) -> v.Value:
     wanted = _classes_in(classes)
     answer = m.assume(issubclass, class_of(value), wanted)
     if not (isinstance(value, v.Scalar) and value.kind == "mixed") or answer == issubclass(int, wanted):
-        return literal(answer)
-    return v.Scalar("bool", m.block.let(f"xor i1 {value.is_int}, {literal(answer).ir}"))
+        return v.literal(answer)
+    return v.Scalar("bool", m.block.let(f"xor i1 {value.is_int}, {v.literal(answer).ir}"))
 
 
 @replaces(type)
@@ -105,13 +104,13 @@ def _type(m: Machine, value: v.Value) -> v.Value | None:
     if isinstance(value, v.Scalar) and value.kind == "mixed":
         calls.call_helper(m, "type_of_number", value)
         return None
-    return static(class_of(value))
+    return v.static(class_of(value))
 
 
 @replaces(callable)
 @primitive
 def _callable(m: Machine, value: v.Value) -> v.Value:
-    return literal(any("__call__" in vars(owner) for owner in class_of(value).__mro__))
+    return v.literal(any("__call__" in vars(owner) for owner in class_of(value).__mro__))
 
 
 def _attribute_name(name: v.Value) -> str:
@@ -135,7 +134,7 @@ def _setattr(m: Machine, owner: v.Value, name: v.Value, value: v.Value, /) -> No
 @primitive
 def load_field(m: Machine, owner: v.Object, name: v.Value) -> None:
     """What the instance itself holds under this name, or MISSING."""
-    attributes.load_field(m, owner, known(name), MISSING, static(MISSING))
+    attributes.load_field(m, owner, known(name), MISSING, v.static(MISSING))
 
 
 @primitive
@@ -146,7 +145,7 @@ def store_field(m: Machine, owner: v.Object, name: v.Value, value: v.Value) -> v
 @primitive
 def is_instance(m: Machine, value: v.Value) -> v.Value:
     """Whether this is an object that is no more than its attributes."""
-    return literal(isinstance(value, v.Object))
+    return v.literal(isinstance(value, v.Object))
 
 
 @primitive
@@ -167,7 +166,7 @@ def _super(m: Machine, cls: Any = None, instance: Any = None) -> v.Value:
         frame = m.state.frames[-1]
         if "__class__" not in frame.routine.names:
             raise Raises
-        cls = static(frame.locals[frame.routine.names.index("__class__")].target.cell_contents)
+        cls = v.static(frame.locals[frame.routine.names.index("__class__")].target.cell_contents)
         instance = frame.locals[0]
         instance = m.state.content(instance) if isinstance(instance, v.Cell) else instance
     return v.Super(cls.target, (instance,))
@@ -175,21 +174,21 @@ def _super(m: Machine, cls: Any = None, instance: Any = None) -> v.Value:
 
 @primitive
 def pairs_in(m: Machine, keywords: v.Keywords) -> v.Value:
-    return pack(
-        *[pack(literal(name), value) for name, value in zip(keywords.meta, keywords.items, strict=True)]
+    return v.pack(
+        *[v.pack(v.literal(name), value) for name, value in zip(keywords.meta, keywords.items, strict=True)]
     )
 
 
 @primitive
 def is_fixed(m: Machine, value: v.Value) -> v.Value:
     """Whether this is a tuple whose length is known."""
-    return literal(isinstance(value, v.Tuple))
+    return v.literal(isinstance(value, v.Tuple))
 
 
 @primitive
 def is_hashable(m: Machine, value: v.Value) -> v.Value:
     parts = value.items if isinstance(value, v.Tuple) else ()
-    return literal(
+    return v.literal(
         class_of(value).__hash__ is not None and all(is_hashable.emit(m, each).known for each in parts)
     )
 
@@ -200,21 +199,21 @@ def defines(m: Machine, value: v.Value, name: v.Scalar) -> v.Value:
     member = (
         m.assume(member_of, class_of(value), name.known) if isinstance(value, v.Object | v.Tuple) else None
     )
-    return literal(isinstance(member, types.FunctionType) and not is_our_file(member.__code__.co_filename))
+    return v.literal(isinstance(member, types.FunctionType) and not is_our_file(member.__code__.co_filename))
 
 
 @primitive
 def is_within(m: Machine, name: v.Scalar) -> v.Value:
     """Whether a function of this name is running."""
-    return literal(any(frame.routine.code.co_name == name.known for frame in m.state.frames))
+    return v.literal(any(frame.routine.code.co_name == name.known for frame in m.state.frames))
 
 
 @primitive
 def is_live(m: Machine, value: v.Value) -> v.Value:
     """Whether this is a tuple that reads the game on demand, or a fixed tuple with one inside."""
     if isinstance(value, v.Tuple):
-        return literal(any(is_live.emit(m, item).known for item in value.items))
-    return literal(isinstance(value, v.Record) and hasattr(value.meta, "_IS_LIVE"))
+        return v.literal(any(is_live.emit(m, item).known for item in value.items))
+    return v.literal(isinstance(value, v.Record) and hasattr(value.meta, "_IS_LIVE"))
 
 
 @primitive
@@ -234,17 +233,17 @@ HELPERS["replaced"] = primitive(_replaced)
 
 @primitive
 def fixed_length(m: Machine, items: v.Tuple) -> v.Value:
-    return literal(len(items.items))
+    return v.literal(len(items.items))
 
 
 @primitive
 def fixed_slice(m: Machine, items: v.Tuple, where: v.Value) -> v.Value:
-    return pack(*items.items[known(where)])
+    return v.pack(*items.items[known(where)])
 
 
 @primitive
 def concatenated(m: Machine, first: v.Tuple, second: v.Tuple) -> v.Value:
-    return pack(*first.items, *second.items)
+    return v.pack(*first.items, *second.items)
 
 
 @primitive
@@ -253,7 +252,7 @@ def may_grow(m: Machine, first: v.Tuple, second: v.Tuple) -> v.Value:
     structures = {structure_of(v.flatten(item, []), []) for item in (*first.items, *second.items)}
     is_users = any(not frame.routine.is_library for frame in m.state.frames[-4:-2])
     is_uniform = len(structures) == 1 and type(structures.pop()) is not str
-    return literal(m.origin.function.entry is not None and is_users and is_uniform)
+    return v.literal(m.origin.function.entry is not None and is_users and is_uniform)
 
 
 @primitive
@@ -278,7 +277,7 @@ def fixed_item(m: Machine, items: v.Tuple, index: v.Scalar) -> v.Value | None:
 
     if len(groups) == 1:
         return selected(next(iter(groups)))
-    numbers = {place: literal(number) for number, rows in enumerate(groups.values()) for place in rows}
+    numbers = {place: v.literal(number) for number, rows in enumerate(groups.values()) for place in rows}
     if not numbers:
         raise Raises
     add_case = m.switch(_select(m, word, numbers).ir)

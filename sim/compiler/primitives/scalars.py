@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from sim.compiler.blocks import LONG_INT, WIDE, GameRead
-from sim.compiler.literals import NONE, float_word, integer, literal, text_word, word_text
 from sim.compiler.machine import Machine
 from sim.compiler.operators import plain
 from sim.compiler.refusals import Raises, unbuilt_text
 from sim.compiler.registry import primitive, replaces
-from sim.compiler.values import Scalar, Value
+from sim.compiler.values import NONE, Scalar, Value, float_word, integer, literal, text_word, word_text
 
 
 def _number(value: Value) -> Scalar:
