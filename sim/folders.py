@@ -10,7 +10,7 @@ import uuid
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 
-from sim.errors import InputError, StorageError
+from sim.errors import InputError, StorageError, shown
 
 #: What file managers and Jupyter leave in any folder that they have shown.
 _LITTER = frozenset({".DS_Store", "Thumbs.db", "desktop.ini", ".ipynb_checkpoints"})
@@ -24,11 +24,11 @@ _FILE_ENDING = re.compile(
 )
 
 
-def as_folder(path: str | os.PathLike[str]) -> Path:
+def as_path(path: str | os.PathLike[str], kind: str = "folder", example: str = "runs/first") -> Path:
     """`path` as a Path, with `~` expanded."""
     text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
     if not isinstance(text, str) or not text.strip() or "\0" in text:
-        raise InputError(f"{path!r} is not the path of a folder. Give one such as 'runs/first'.")
+        raise InputError(f"{shown(path)} is not the path of a {kind}. Give one such as {example!r}.")
     return Path(os.path.expanduser(text))
 
 
@@ -52,28 +52,28 @@ def check_output_folder(
     `is_ours` is asked about a folder that holds files. Names in `ignore` do not count as files.
     `contents` is a sentence on what the folder will hold, for a user who named a file.
     """
-    folder = as_folder(path)
-    shown = repr(str(folder))
+    folder = as_path(path)
+    name = repr(str(folder))
     try:
         nearest = nearest_existing(folder)
         if not nearest.is_dir():
             raise InputError(f"{str(nearest)!r} is not a folder. Choose a new or empty folder.")
         if not os.access(nearest, os.W_OK | os.X_OK):
-            raise InputError(f"There is no permission to write to {shown}. Choose another folder.")
+            raise InputError(f"There is no permission to write to {name}. Choose another folder.")
         # Resolved, since `new/..` does not exist yet but will name a folder that does.
         real = folder.resolve()
         if _FILE_ENDING.fullmatch(folder.suffix) and not real.exists():
             stem = str(folder.parent / folder.name.partition(".")[0])
-            message = f"{shown} names a file, but the output is a folder. Give a name such as {stem!r}."
+            message = f"{name} names a file, but the output is a folder. Give a name such as {stem!r}."
             raise InputError(f"{message} {contents}".strip())
         names = sorted(set(os.listdir(real)) - _LITTER - set(ignore)) if real.exists() else []
-        names = [name for name in names if not Path(name).match(DRAFTS)]
+        names = [one for one in names if not Path(one).match(DRAFTS)]
         if names and not (is_ours and is_ours(real)):
             raise InputError(
-                f"The folder {shown} holds other files, such as {names[0]!r}. Choose a new or empty folder."
+                f"The folder {name} holds other files, such as {names[0]!r}. Choose a new or empty folder."
             )
     except OSError as error:
-        raise InputError(f"Cannot use the folder {shown}: {error.strerror}. Choose another folder.") from None
+        raise InputError(f"Cannot use the folder {name}: {error.strerror}. Choose another folder.") from None
     return folder
 
 

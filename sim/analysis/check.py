@@ -19,8 +19,8 @@ from sim.loading.names import label, resolve
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, can_deal
 from sim.runs.chunks import BatchDriver
 from sim.runs.plan import Options, Plan, checked_seed
-from sim.runs.progress import progress_bar
 from sim.runs.runner import Runner
+from sim.runs.simulation import progress_bar
 from sim.runs.tables import build_tables
 from sim.strategy.base import Strategy
 from sim.strategy.state.code import own_traceback

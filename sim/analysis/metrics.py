@@ -235,7 +235,7 @@ class Measures:
                     values, counted = metric.value(rows).to_numpy(float), all_rows
                     if metric.among:
                         among = metric.among(rows).to_numpy(float)
-                        values, counted = values * among, np.bincount(batches, among, n_batches)
+                        values, counted = values * among, np.bincount(batches, among, n_batches).astype(float)
                     totals[metric.name] += np.bincount(cells, values, (n + 1) * n_batches).reshape(n + 1, -1)
                     sizes[metric.name] += counted
                     squares[metric.name] += float(np.square(values).sum()) if metric.unit == "turns" else 0

@@ -1,4 +1,4 @@
-"""The commands that analyse strategies: from `compare` and `tournament` to `learn`, `review` and `luck`."""
+"""The commands that analyse strategies: from `compare` and `tournament` to `review` and `advise`."""
 
 from collections.abc import Callable
 from typing import Annotated, Any

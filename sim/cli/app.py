@@ -118,7 +118,9 @@ def execute(arguments: Sequence[str] | None) -> int:
         return _FAILED
     except SimError as error:
         _show_error(str(error))
-        return _BAD_INPUT if is_bad_input(error) else _FAILED
+        # Bad input is what the user must change, as opposed to a failure such as a full disk.
+        is_damaged_run = isinstance(error, StorageError) and not isinstance(error.__cause__, OSError)
+        return _BAD_INPUT if isinstance(error, InputError | Refused) or is_damaged_run else _FAILED
     except BrokenPipeError:
         # The reader of a pipe has gone, as with `| head`. This keeps Python from complaining at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -136,12 +138,6 @@ def execute(arguments: Sequence[str] | None) -> int:
         _show_error(f"{reason}{'' if reason.endswith('?') else '.'} See '{command} --help'.")
         return _BAD_INPUT
     return code if isinstance(code, int) else 0
-
-
-def is_bad_input(error: Exception) -> bool:
-    """Whether the user must change the command, as opposed to a failure such as a full disk."""
-    is_damaged_run = isinstance(error, StorageError) and not isinstance(error.__cause__, OSError)
-    return isinstance(error, InputError | Refused) or is_damaged_run
 
 
 def _show_error(message: str) -> None:

@@ -26,7 +26,7 @@ from sim.cli.options import (
     whole,
 )
 from sim.errors import InputError, whole_number
-from sim.folders import as_folder
+from sim.folders import as_path
 from sim.text import paragraph
 
 _GAMES = 10_000
@@ -110,7 +110,7 @@ def _planned(saving: Keywords, default: int) -> int:
     from sim.runs.saved.manifest import read_manifest
 
     if saving["resume"] and _holds_run(saving["out"]):
-        return read_manifest(as_folder(saving["out"])).planned
+        return read_manifest(as_path(saving["out"])).planned
     return default
 
 

@@ -15,7 +15,7 @@ from sim.native import cache
 from sim.strategy.state.code import functions_in
 from sim.strategy.state.fingerprint import digest, reached
 
-PLAIN_REWRITE = "write it with plain loops, numbers, lists and cards"
+PLAINLY = "write it with plain loops, numbers, lists and cards"
 GLOBAL_CHANGE = ("a change to a global or shared object", "keep it on self, where it lasts for one game")
 DICT_ARGUMENTS = (
     "a call with `**` on a dict, or with named arguments beside `*` or `**`",
@@ -35,7 +35,7 @@ TRACKS_ORDER = "tracks order"  # Sets keep the hash tables that CPython would: s
 class Unsupported(Exception):
     """The method uses something that has no exact native form, so it must be interpreted."""
 
-    def __init__(self, construct: str, rewrite: str = PLAIN_REWRITE, mode: str | None = None) -> None:
+    def __init__(self, construct: str, rewrite: str = PLAINLY, mode: str | None = None) -> None:
         super().__init__(construct)
         self.construct = construct
         self.rewrite = rewrite

@@ -14,14 +14,7 @@ from sim.compiler.flow import COMMON_PARAMETERS, Frame, Function, Origin, Path, 
 from sim.compiler.handlers import follow
 from sim.compiler.machine import Machine, Place
 from sim.compiler.memory import CALL_ARENA, CALL_ARENA_START, MADE_TEXTS, ROOT, RUNTIME, Site
-from sim.compiler.refusals import (
-    PLAIN_REWRITE,
-    TRACKS_ORDER,
-    Fallback,
-    Unsupported,
-    cannot_follow,
-    fallback_of,
-)
+from sim.compiler.refusals import PLAINLY, TRACKS_ORDER, Fallback, Unsupported, cannot_follow, fallback_of
 from sim.compiler.registry import HELPERS
 from sim.compiler.seat_data import ShapeInference
 from sim.compiler.values import TEXTS_MET, Identity, Record, integer, literal, static
@@ -172,7 +165,7 @@ def _run(m: Machine) -> Refused | None:
 def _blame_the_call(m: Machine, refusal: Unsupported) -> None:
     """The user cannot rewrite what lies inside the library, so name the function of it that they called."""
     inside = list(itertools.takewhile(lambda frame: frame.routine.is_library, reversed(m.state.frames)))
-    if refusal.place and inside and not inside[-1].routine.is_prelude and refusal.rewrite == PLAIN_REWRITE:
+    if refusal.place and inside and not inside[-1].routine.is_prelude and refusal.rewrite == PLAINLY:
         name = inside[-1].routine.code.co_qualname.removesuffix(".__new__").removesuffix(".__init__")
         refusal.construct = f"this use of `{name}`"
 

@@ -25,6 +25,17 @@ LLVM_TYPES = {
 }
 
 Shape = Any
+
+SHORT_TEXT = 8
+TEXT_PRIME = 0x9E3779B97F4A7C15
+# ASCII, in which eight control characters make way for the symbols of the suits.
+FIRST_CHAR, FIRST_SYMBOL = 8, ord("♠")
+ALPHABET = "".join(map(chr, [*range(FIRST_CHAR, 128), *range(FIRST_SYMBOL, FIRST_SYMBOL + FIRST_CHAR)]))
+
+LONG_TEXTS: dict[int, str] = {}
+#: Collects the long strings that become words during a translation, which a seat may have to spell out.
+TEXTS_MET: ContextVar[set[str]] = ContextVar("texts_met")
+
 """A scalar's kind, or `(Compound subclass, meta, shapes of the items)`."""
 
 
@@ -182,13 +193,6 @@ def kinds_of(shape: Shape) -> list[str]:
     return [part for part in parts_of(shape) if type(part) is str]
 
 
-SHORT_TEXT = 8
-TEXT_PRIME = 0x9E3779B97F4A7C15
-# ASCII, in which eight control characters make way for the symbols of the suits.
-FIRST_CHAR, FIRST_SYMBOL = 8, ord("♠")
-ALPHABET = "".join(map(chr, [*range(FIRST_CHAR, 128), *range(FIRST_SYMBOL, FIRST_SYMBOL + FIRST_CHAR)]))
-
-
 def static(target: Any) -> Static:
     return Static(Identity(target))
 
@@ -220,11 +224,6 @@ def literal(value: Any) -> Scalar:
 
 def float_word(value: float) -> int:
     return struct.unpack("q", struct.pack("d", value))[0]
-
-
-LONG_TEXTS: dict[int, str] = {}
-#: Collects the long strings that become words during a translation, which a seat may have to spell out.
-TEXTS_MET: ContextVar[set[str]] = ContextVar("texts_met")
 
 
 def text_word(text: str) -> int:

@@ -6,8 +6,8 @@ A game's result is a row of 16-bit numbers: RESULT_HEAD of them for the game, th
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.information_set import seat_after
 from sim.engine.loop import play_on, reset_strategy, step
+from sim.engine.move_generation import seat_after
 from sim.engine.piles import below, deal, stream_for
 from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, routine
 from sim.native.primitives import choose, count, int16s, int32s

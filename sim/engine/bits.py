@@ -1,4 +1,7 @@
-"""Bit tricks on sets of cards. A suit takes 16 bits, so a shift changes rank and a rotation changes suit."""
+"""Bit tricks on sets of cards, and their points under the rules in force (from `sim.cards.points`).
+
+A suit takes 16 bits, so a shift changes rank and a rotation changes suit.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +11,8 @@ from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, 
 from sim.native.primitives import byte_field, choose, count, first_bit, last_bit, rarely, rotate
 
 SUIT = 0x1FFF
+
+_USUAL_DIGITS = 4
 
 
 @kernel
@@ -118,9 +123,6 @@ def nth_card(cards: int, n: int) -> int:
 @kernel
 def or_else(cards: int, fallback: int) -> int:
     return choose(cards, cards, fallback)
-
-
-_USUAL_DIGITS = 4
 
 
 @exported_kernel

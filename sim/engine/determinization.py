@@ -1,6 +1,7 @@
-"""Imagined games in which the hidden hands are as good as the opponents' really are.
+"""Imagined games: played on from a View in a block of their own, which gets only its visible words.
 
-The strategies first play sample games, with a note of every hidden hand at every *moment*: what the seat to
+A roll-out shares the unseen cards out by chance. For hidden hands as good as the opponents' really are,
+the strategies first play sample games, with a note of every hidden hand at every *moment*: what the seat to
 move can see of it, and its *shape*, which says how good it is. To imagine a hand, the shape is taken from a
 note of a like moment, and unseen cards are swapped in and out until the hand has it.
 """
@@ -10,9 +11,9 @@ from __future__ import annotations
 from sim.cards.cards import NATURALS
 from sim.engine import layout as at
 from sim.engine.bits import lowest_card, nth_card, or_else, points
-from sim.engine.information_set import hidden_in_hand, look_from, maybe_held, maybe_in_stock, unseen
 from sim.engine.loop import ask, binding_at, play_on, reset_strategy, step
 from sim.engine.melds import meldable, near_melds, outs, partners
+from sim.engine.move_generation import hidden_in_hand, look_from, maybe_held, maybe_in_stock, unseen
 from sim.engine.piles import below, deal, next_word, seed_seats, stream_for
 from sim.engine.solver import unmatched
 from sim.native.kernel import Words, exported_routine, kernel, routine
@@ -54,6 +55,9 @@ LONGEST_SAMPLE = 120
 _SWAPS = 200  # tried for each hand
 _SETBACK = 128  # the most by which a first swap may take the hands further from their shapes
 _FOUND = at.HAND_POINTS  # Free until the game ends, so it holds the shape of a hand on trial.
+
+#: The fault when the unseen cards cannot be shared out as the View says.
+NO_WORLD = -100
 
 
 @kernel
@@ -267,10 +271,6 @@ def begin_imagined(game: Words, world: Words) -> int:
 def play_imagined(game: Words) -> int:
     game[at.FUEL] = game[at.MAX_TURNS] + 1
     return play_on(game)
-
-
-#: The fault when the unseen cards cannot be shared out as the View says.
-NO_WORLD = -100
 
 
 @routine

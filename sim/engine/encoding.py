@@ -10,8 +10,8 @@ from sim.cards.cards import NATURALS
 from sim.engine import layout as at
 from sim.engine import move_generation
 from sim.engine.bits import SUIT, lowest_card, points, up
-from sim.engine.information_set import seat_after, unseen
 from sim.engine.melds import is_set, missing_from_set, outs, span_of
+from sim.engine.move_generation import seat_after, unseen
 from sim.engine.piles import pile_card
 from sim.engine.solver import unmatched
 from sim.native.kernel import Words, exported_routine, kernel, routine, vector_routine

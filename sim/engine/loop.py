@@ -7,10 +7,9 @@ for each phase, then RESET and SELF.
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.information_set import look_from, seat_after
 from sim.engine.log import MELD_SHIFT, NEW_TURN, lay_off_key, meld_key, record
 from sim.engine.melds import add_meld, lay
-from sim.engine.move_generation import discardable
+from sim.engine.move_generation import discardable, look_from, seat_after
 from sim.engine.piles import peek, put_on_pile, take_from_pile, take_peeked
 from sim.native.kernel import Words, exported_routine, kernel, routine
 from sim.native.primitives import call, choose, count, first_bit, rarely

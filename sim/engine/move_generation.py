@@ -1,4 +1,4 @@
-"""What the seat to move may do. The View offers these answers, and each turn enforces the same ones.
+"""What the seat to move may do, and can tell of the unseen cards. The View and each turn ask the same here.
 
 Melds and lay-offs are listed one at a time. Each `next_` function takes a cursor, 0 at first, proposes the
 next item in the PLAY words and returns the new cursor, or 0 at the end. No buffer is needed, though a large
@@ -189,3 +189,49 @@ def next_legal_lay_off(game: Words, cursor: int) -> int:
                 places &= places - 1
             cards &= cards - 1
     return 0
+
+
+@exported_kernel
+def seat_after(game: Words, seat: int) -> int:
+    return choose(seat + 1 == game[at.N_PLAYERS], 0, seat + 1)
+
+
+@exported_kernel
+def look_from(game: Words, seat: int) -> None:
+    """Makes `seat` the one whose hand a View shows."""
+    game[at.SEAT] = seat
+    game[at.HAND] = game[at.HANDS + seat]
+
+
+@exported_kernel
+def unseen(game: Words) -> int:
+    seen = game[at.HAND] | game[at.TABLE_CARDS] | game[at.PILE_CARDS]
+    for seat in range(at.MAX_PLAYERS):
+        seen |= game[at.KNOWN + seat]
+    return game[at.DECK] & ~seen
+
+
+@exported_kernel
+def maybe_in_stock(game: Words) -> int:
+    return choose(game[at.STOCK_SIZE], unseen(game) & game[at.STOCK_POOL], 0)
+
+
+@exported_kernel
+def hidden_in_hand(game: Words, seat: int) -> int:
+    """How many of a seat's cards are unseen."""
+    return choose(seat == game[at.SEAT], 0, game[at.HAND_SIZES + seat] - count(game[at.KNOWN + seat]))
+
+
+@exported_kernel
+def maybe_held(game: Words, seat: int) -> int:
+    return choose(hidden_in_hand(game, seat), unseen(game) & game[at.HELD_POOL + seat], 0)
+
+
+@exported_routine
+def forget_hidden(game: Words) -> None:
+    """Wipes all that the seat may not know, but for its own random stream."""
+    own = at.SEAT_STREAMS + game[at.SEAT]
+    for word in range(at.VISIBLE, at.GAME_WORDS):
+        if word != own:
+            game[word] = 0
+    game[at.PLAY_CARDS] = game[at.PLAY_STANDS] = game[at.PLAY_MELD] = 0

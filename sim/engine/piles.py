@@ -1,12 +1,19 @@
-"""The stock, the discard pile and the deal. The stock is never shuffled: a random card is drawn on demand."""
+"""The stock, the discard pile and the deal. The stock is never shuffled: a random card is drawn on demand.
+
+Random numbers are SplitMix64's, whose whole state is one word, so each deal and seat has its own stream.
+"""
 
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.information_set import look_from
 from sim.engine.log import record
+from sim.engine.move_generation import look_from
 from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, routine
 from sim.native.primitives import byte_field, count, high_product, rarely, shift_down
+
+STEP = 0x9E3779B97F4A7C15 - 2**64
+_FIRST_FACTOR = 0xBF58476D1CE4E5B9 - 2**64
+_SECOND_FACTOR = 0x94D049BB133111EB - 2**64
 
 
 @exported_kernel
@@ -172,11 +179,6 @@ def change_luck(game: Words) -> None:
     game[at.CARD_STREAM] = stream_for(game[at.CARD_STREAM], 1)
     game[at.SHUFFLE_STREAM] = stream_for(game[at.SHUFFLE_STREAM], 1)
     seed_seats(game, stream_for(game[at.SEAT_STREAMS], 1))
-
-
-STEP = 0x9E3779B97F4A7C15 - 2**64
-_FIRST_FACTOR = 0xBF58476D1CE4E5B9 - 2**64
-_SECOND_FACTOR = 0x94D049BB133111EB - 2**64
 
 
 @kernel

@@ -21,7 +21,8 @@ ACTIONS, CARDS, MELDS, GAMES, KEY_FACTS, SCRATCH = range(6)
 #: Going rummy is followed a play at a time, as it was recorded, and is not declared.
 PLAY_BY_PLAY = 6
 # Where the replay is: the game, its next row, whether all its draws are stacked, and the play last listed.
-GAME, ROW, ALL_STACKED, CURSOR, LOG_WORDS = range(7, 12)
+GAME, ROW, ALL_STACKED, CURSOR = range(7, 11)
+LOG_WORDS: int = CURSOR + 1
 
 #: A game's number, its first row, a bit for each seat whose decisions are wanted, and the state of its match.
 NUMBER, FIRST_ROW, SEATS, GAMES_LEFT, SCORES = range(5)

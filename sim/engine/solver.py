@@ -4,7 +4,7 @@ It is a branch-and-bound search on a work copy of the table. The highest card no
 or starts the smallest kind of meld, or is given up. Longer melds arise as lay-offs on short ones.
 
 The state passed down is `todo` (the undecided cards, with the unspent jokers), `left` (those given up) and
-`melds` (how many new ones are still allowed). The best table found is kept in the PLAN words.
+`more` (how many new melds are still allowed). The best table found is kept in the PLAN words.
 
 `unmatched` seldom needs the search. With low aces and no jokers, the only choice is for a card that both a
 set and a run want. Most hands have no such card, or have them in a rank or two, and need no more than trying
@@ -14,21 +14,9 @@ each use of those ranks.
 from __future__ import annotations
 
 from sim.cards.cards import ACES, JOKERS, NATURALS
-from sim.engine import bits
+from sim.engine import bits, melds
 from sim.engine import layout as at
 from sim.engine.bits import card_points, highest, points
-from sim.engine.melds import (
-    above_run,
-    accepted_by,
-    below_run,
-    complete_runs,
-    is_set,
-    meldable,
-    melds_of_naturals,
-    run_span,
-    span_of,
-    standing,
-)
 from sim.engine.move_generation import discardable
 from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, routine
 from sim.native.primitives import choose, count, rarely
@@ -67,25 +55,27 @@ def open_ends(game: Words, todo: int) -> int:
     jokers = count(todo & JOKERS)
     while True:
         reached = ends & todo
-        more = (bits.up(reached) | bits.down(reached)) & ~ends
-        if not more:
+        grown = (bits.up(reached) | bits.down(reached)) & ~ends
+        if not grown:
             if not jokers:
                 return ends
             jokers -= 1
-            more = bits.up(ends) | bits.down(ends)
-        ends |= more
+            grown = bits.up(ends) | bits.down(ends)
+        ends |= grown
 
 
 @kernel
 def floor_with_a_joker(game: Words, naturals: int) -> int:
     """No plan for these cards and one joker costs less: it is the best if no two melds want the same card."""
     ends = open_ends(game, naturals)
-    loose = naturals & ~(melds_of_naturals(game, naturals) | ends)
+    loose = naturals & ~(melds.melds_of_naturals(game, naturals) | ends)
     least, pairs = cost_of(game, loose), loose & bits.other_suits(naturals)
     while pairs:
         least = min(least, cost_of(game, loose & ~bits.same_rank(pairs)))
         pairs &= ~bits.same_rank(pairs)
-    gaps = (complete_runs(game, naturals) | ends) & (bits.up(naturals) | bits.down(naturals)) & ~naturals
+    gaps = (
+        (melds.complete_runs(game, naturals) | ends) & (bits.up(naturals) | bits.down(naturals)) & ~naturals
+    )
     while gaps:
         # Three in a row would be a run without the joker, so it joins at most two on each side.
         above, below = (
@@ -101,7 +91,7 @@ def floor_with_a_joker(game: Words, naturals: int) -> int:
 def set_work(game: Words, meld: int, cards: int, stands: int) -> None:
     game[at.WORK_CARDS + meld] = cards
     game[at.WORK_STANDS + meld] = stands
-    game[at.WORK_OPEN + meld] = accepted_by(game, cards, stands)
+    game[at.WORK_OPEN + meld] = melds.accepted_by(game, cards, stands)
 
 
 @kernel
@@ -115,7 +105,7 @@ def finish_plan(game: Words, jokers: int, left: int) -> None:
         room = 0
         for meld in range(size):
             cards = game[at.WORK_CARDS + meld]
-            room += choose(is_set(cards), 4, 13) - count(cards)
+            room += choose(melds.is_set(cards), 4, 13) - count(cards)
         while jokers and (count(jokers) > room or (keep_one and not left)):
             left |= bits.lowest_card(jokers)
             jokers &= jokers - 1
@@ -130,80 +120,84 @@ def finish_plan(game: Words, jokers: int, left: int) -> None:
 
 
 @routine
-def try_lay_off(game: Words, meld: int, upward: int, card: int, todo: int, left: int, melds: int) -> None:
+def try_lay_off(game: Words, meld: int, upward: int, card: int, todo: int, left: int, more: int) -> None:
     """Grows a meld until it holds `card`. A run gets there by natural cards or jokers, from one end."""
     cards, stands = game[at.WORK_CARDS + meld], game[at.WORK_STANDS + meld]
     was_open = game[at.WORK_OPEN + meld]
-    span = span_of(cards, stands)
-    step = choose(is_set(cards), card, choose(upward, above_run(game, span), below_run(game, span)))
+    span = melds.span_of(cards, stands)
+    step = choose(
+        melds.is_set(cards), card, choose(upward, melds.above_run(game, span), melds.below_run(game, span))
+    )
     if step & todo:
         set_work(game, meld, cards | step, stands)
         if step == card:
-            search(game, todo ^ step, left, melds)
+            search(game, todo ^ step, left, more)
         else:
-            try_lay_off(game, meld, upward, card, todo ^ step, left, melds)
+            try_lay_off(game, meld, upward, card, todo ^ step, left, more)
     joker = bits.lowest_card(todo & JOKERS)
     if joker and step and step != card:
-        set_work(game, meld, cards | joker, stands | standing(joker, step))
-        try_lay_off(game, meld, upward, card, todo ^ joker, left, melds)
+        set_work(game, meld, cards | joker, stands | melds.standing(joker, step))
+        try_lay_off(game, meld, upward, card, todo ^ joker, left, more)
     game[at.WORK_CARDS + meld] = cards
     game[at.WORK_STANDS + meld] = stands
     game[at.WORK_OPEN + meld] = was_open
 
 
 @routine
-def try_meld(game: Words, cards: int, stands: int, todo: int, left: int, melds: int) -> None:
+def try_meld(game: Words, cards: int, stands: int, todo: int, left: int, more: int) -> None:
     size = game[at.WORK_SIZE]
     if game[at.PLAN_COST] <= game[at.PLAN_FLOOR]:
         return
     set_work(game, size, cards, stands)
     game[at.WORK_SIZE] = size + 1
-    search(game, todo ^ cards, left, melds - 1)
+    search(game, todo ^ cards, left, more - 1)
     game[at.WORK_SIZE] = size
 
 
 @kernel
-def try_runs(game: Words, card: int, todo: int, left: int, melds: int) -> None:
+def try_runs(game: Words, card: int, todo: int, left: int, more: int) -> None:
     """Every run of three through `card`, with at most one joker, and of four with two jokers inside."""
     jokers = todo & JOKERS
     joker = bits.lowest_card(jokers)
     start = bits.down(bits.down(card))
     for _ in range(3):
-        span = run_span(game, start, 3)
+        span = melds.run_span(game, start, 3)
         missing = span & ~todo
         if span and not missing:
-            try_meld(game, span, 0, todo, left, melds)
+            try_meld(game, span, 0, todo, left, more)
         others = choose(joker, span & ~card, 0)
         while others:
             wild = bits.lowest_card(others)
             if missing & ~wild == 0:
-                try_meld(game, span ^ wild | joker, standing(joker, wild), todo, left, melds)
+                try_meld(game, span ^ wild | joker, melds.standing(joker, wild), todo, left, more)
             others ^= wild
         start = bits.up(start)
     if jokers == JOKERS:
         start = bits.down(bits.down(bits.down(card)))
         for _ in range(2):
             ends = start | bits.up(bits.up(bits.up(start)))
-            if run_span(game, start, 4) and ends & ~todo == 0:
-                stands = standing(joker, bits.up(start)) | standing(jokers ^ joker, bits.up(bits.up(start)))
-                try_meld(game, ends | jokers, stands, todo, left, melds)
+            if melds.run_span(game, start, 4) and ends & ~todo == 0:
+                stands = melds.standing(joker, bits.up(start)) | melds.standing(
+                    jokers ^ joker, bits.up(bits.up(start))
+                )
+                try_meld(game, ends | jokers, stands, todo, left, more)
             start = card
 
 
 @kernel
-def try_sets(game: Words, card: int, todo: int, left: int, melds: int) -> None:
+def try_sets(game: Words, card: int, todo: int, left: int, more: int) -> None:
     pool = todo & bits.same_rank(card) & ~card | bits.lowest_card(todo & JOKERS)
     pair = choose(count(pool) >= 2, bits.next_subset(0, pool), 0)
     while pair:
         if count(pair) == 2:
-            try_meld(game, card | pair, 0, todo, left, melds)
+            try_meld(game, card | pair, 0, todo, left, more)
         pair = bits.next_subset(pair, pool)
 
 
 @routine
-def search(game: Words, todo: int, left: int, melds: int) -> None:
+def search(game: Words, todo: int, left: int, more: int) -> None:
     while game[at.PLAN_COST] > game[at.PLAN_FLOOR]:
-        starters = meldable(game, todo) if melds else 0
+        starters = melds.meldable(game, todo) if more else 0
         layable = todo & open_ends(game, todo)
         hopeless = todo & NATURALS & ~(starters | layable)
         left |= hopeless
@@ -216,22 +210,22 @@ def search(game: Words, todo: int, left: int, melds: int) -> None:
         card = 1 << bits.top_ranked(todo & NATURALS)
         for meld in range(choose(card & layable, game[at.WORK_SIZE], 0)):
             cards = game[at.WORK_CARDS + meld]
-            if is_set(cards):
+            if melds.is_set(cards):
                 if card & game[at.WORK_OPEN + meld]:
-                    try_lay_off(game, meld, 0, card, todo, left, melds)
+                    try_lay_off(game, meld, 0, card, todo, left, more)
             elif cards & bits.same_suit(card):
-                try_lay_off(game, meld, 1, card, todo, left, melds)
-                try_lay_off(game, meld, 0, card, todo, left, melds)
+                try_lay_off(game, meld, 1, card, todo, left, more)
+                try_lay_off(game, meld, 0, card, todo, left, more)
         if card & starters:
-            try_runs(game, card, todo, left, melds)
-            try_sets(game, card, todo, left, melds)
+            try_runs(game, card, todo, left, more)
+            try_sets(game, card, todo, left, more)
         todo ^= card
         left |= card
 
 
 @routine
-def solve(game: Words, cards: int, melds: int, for_turn: int, only_out: int) -> int:
-    """The cards left by the best plan with at most `melds` new melds. With `only_out`, by any that goes out.
+def solve(game: Words, cards: int, more: int, for_turn: int, only_out: int) -> int:
+    """The cards left by the best plan with at most `more` new melds. With `only_out`, by any that goes out.
 
     All of them are left if there is no such plan.
     """
@@ -249,7 +243,7 @@ def solve(game: Words, cards: int, melds: int, for_turn: int, only_out: int) -> 
     game[at.PLAN_COST] = choose(only_out, GOES_OUT, cost_of(game, cards))
     floor = floor_with_a_joker(game, cards & NATURALS) if count(cards & JOKERS) == 1 else 0
     game[at.PLAN_FLOOR] = max(floor, choose(only_out, GOES_OUT - 1, 0))
-    search(game, cards, 0, melds)
+    search(game, cards, 0, more)
     return game[at.PLAN_LEFT]
 
 
@@ -316,7 +310,7 @@ def best_discard(game: Words) -> int:
     """The bit of the legal discard that leaves the least deadwood; of equals, the highest."""
     hand, legal = game[at.HAND], discardable(game)
     loose = unmatched(game, hand)
-    if loose & legal and not (loose & meldable(game, hand) | game[at.N_MELDS]):
+    if loose & legal and not (loose & melds.meldable(game, hand) | game[at.N_MELDS]):
         # No loose card could meld, so breaking a meld frees nothing.
         best = highest(game, loose & legal)
         if card_points(game, best):

@@ -5,8 +5,8 @@ from __future__ import annotations
 from sim.engine import layout as at
 from sim.engine.batch import begin_game
 from sim.engine.encoding import observe, reply_for, write_mask
-from sim.engine.information_set import look_from
 from sim.engine.loop import play_on, step
+from sim.engine.move_generation import look_from
 from sim.native.kernel import Words, exported_kernel, exported_routine
 from sim.native.primitives import choose, int8s, int16s, int32s, int64s
 

@@ -25,10 +25,9 @@ from sim.models.model import Model
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, game_of
 from sim.runs.budget import fitting, game_bytes
 from sim.runs.plan import MatchRules, Options, Shared, plays
-from sim.runs.progress import progress_bar
 from sim.runs.run import Run
 from sim.runs.runner import Runner
-from sim.runs.simulation import play
+from sim.runs.simulation import play, progress_bar
 from sim.strategy.base import Strategy
 from sim.text import count
 

@@ -19,7 +19,7 @@ from sim.models.learned import Layers, Learned, is_late, values_of
 from sim.models.model import Model
 from sim.models.steps import row_of
 from sim.native import K
-from sim.runs.chunks import play_chunk
+from sim.runs.chunks import BatchDriver
 from sim.runs.plan import MatchRules, Options
 from sim.runs.sources import MemorySource
 from sim.strategy.base import Strategy
@@ -41,6 +41,12 @@ _MEMORY = 0.95
 _FIXED_POINT = 2**16
 # A choice on the tape is its unit, game in the match and seat, its step, two values, and its features.
 _STEP, _VALUE, _FEATURES = 3, 4, 6
+
+HIDDEN = (32, 32)
+_BATCH = 512
+_MOMENTUM, _SQUARES_MOMENTUM, _EPSILON = 0.9, 0.999, 1e-8
+#: A feature that seldom varies is not magnified by more than the inverse of this.
+_LEAST_SPREAD = 0.3
 
 
 @dataclass(frozen=True)
@@ -104,7 +110,7 @@ class _Teacher:
         plan = options.plan(lineup, duplicate=False, match=match)
         n_units = math.ceil(n_games / self._games_a_unit)
         # `simulate` would not do: its trial games would land on the tape, and its workers would share it.
-        chunk = play_chunk(plan, 0, n_units)
+        chunk = BatchDriver(plan).play(0, n_units)
         choices = self._tape.take()
         columns = ["strategy", *(("match", "points") if match else ("net_points",))]
         players = MemorySource(plan, [chunk], 1).read("players", None, columns)
@@ -237,13 +243,6 @@ def _write(view: View, tape: int, step: int, choice: Choice, value: float, best_
 OUTLINED.add(_write.__code__)
 
 
-HIDDEN = (32, 32)
-_BATCH = 512
-_MOMENTUM, _SQUARES_MOMENTUM, _EPSILON = 0.9, 0.999, 1e-8
-#: A feature that seldom varies is not magnified by more than the inverse of this.
-_LEAST_SPREAD = 0.3
-
-
 def blank_layers(n_features: int) -> Layers:
     """Weights of a network's shape that give 0 for every row."""
     shapes = itertools.pairwise((n_features, *HIDDEN, 1))
@@ -251,7 +250,7 @@ def blank_layers(n_features: int) -> Layers:
 
 
 class Network:
-    """Predicts a number from a row of features, which it scales as in the `sample` that it starts from."""
+    """Rectified units, fitted by Adam. It predicts a number from a row of features, scaled as in `sample`."""
 
     def __init__(self, sample: np.ndarray, rng: np.random.Generator) -> None:
         spread = sample.std(axis=0)

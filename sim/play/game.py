@@ -1,8 +1,8 @@
-"""One game, stepped by hand on the real engine: for replays, and for situations set up card by card."""
+"""One game, stepped by hand on the real engine."""
 
 from __future__ import annotations
 
-from sim.cards.cards import Card, Cards, CardSet, bits_of, cards_of, read_cards
+from sim.cards.cards import Card, CardSet, cards_of
 from sim.engine import layout as at
 from sim.errors import InputError
 from sim.games import ENCODERS, PHASES
@@ -16,15 +16,14 @@ from sim.strategy.view import View
 
 
 class Game:
-    """A dealt game that waits for seat 0 to draw.
+    """A dealt game that waits for seat 0 to draw."""
 
-    `deck` lists cards in the order they come off the stock, starting with the deal; chance supplies the rest.
-    """
-
-    def __init__(self, n_players: int = 2, rules: RulesLike = None, seed: int = 0, deck: Cards = ()) -> None:
+    def __init__(self, n_players: int = 2, rules: RulesLike = None, seed: int = 0) -> None:
         self.rules = as_rules(rules)
         self._block = new_block(self.rules, n_players, self.rules.deal_size(n_players), seed)
-        self.stack(deck)
+        self._deal()
+
+    def _deal(self) -> None:
         K.deal(self._block.at, 0, 0)
         while self.phase == "start":
             K.step(self._block.at, 0)
@@ -35,14 +34,6 @@ class Game:
         game = cls.__new__(cls)
         game._block, game.rules = block, rules
         return game
-
-    def stack(self, cards: Cards) -> None:
-        """Fixes the next cards to come off the stock, across a reshuffle too."""
-        ordered = read_cards(cards)
-        if strangers := cards_of(bits_of(ordered) & ~self._block.words[at.DECK]):
-            raise InputError(f"The deck has no {strangers} under these rules.")
-        self._block.words[at.STACKED_SIZE] = len(ordered)
-        self._block.write_bytes(at.STACKED, bytes(card._index for card in reversed(ordered)))
 
     def view(self, seat: int | None = None) -> View:
         """What a seat knows now; by default the seat to move."""
@@ -79,7 +70,7 @@ class Game:
             raise InputError(broken_rule(fault, choice, view))
 
     def copy(self) -> Game:
-        return Game.of(self._block.copy(), self.rules)
+        return self.of(self._block.copy(), self.rules)
 
     @property
     def n_players(self) -> int:
@@ -110,14 +101,5 @@ class Game:
         return game_of(self.rules).outcomes[self._block.words[at.OUTCOME]] if self.phase == "over" else None
 
     @property
-    def winner(self) -> int | None:
-        seat = self._block.words[at.WINNER]
-        return seat if self.phase == "over" and seat >= 0 else None
-
-    @property
     def net_points(self) -> tuple[int, ...]:
         return self._by_seat(at.NET_POINTS)
-
-    @property
-    def points(self) -> int:
-        return max(self.net_points)

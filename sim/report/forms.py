@@ -6,6 +6,7 @@ own background, so one form suits light and dark themes.
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterable, Mapping
 from html import escape
@@ -14,9 +15,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from sim.rules.rules import game_of
 from sim.rules.rules import title as title_of
 from sim.strategy.positions import Position
-from sim.text import count
+from sim.text import count, markdown_text
 
 if TYPE_CHECKING:
+    import jinja2
     import pandas as pd
 
     from sim.cards.cards import Card, CardSet
@@ -117,6 +119,24 @@ def run_html(run: Run) -> str:
 def result_html(title: str, sentences: Iterable[str], frames: Mapping[str, pd.DataFrame] = {}) -> str:
     """A title, a paragraph for each sentence, then tables by their captions. All of it is escaped here."""
     return _panel(title, *map(_paragraph, filter(None, sentences)), *map(_frame, frames, frames.values()))
+
+
+@functools.cache
+def template(path: str) -> jinja2.Template:
+    """The template of a whole page, by its path in this package."""
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("sim.report", "."),
+        autoescape=".html" in path,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "sort_keys": True}
+    environment.filters["md"] = markdown_text
+    return environment.get_template(path)
 
 
 def _panel(title: str, *parts: str) -> str:

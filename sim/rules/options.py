@@ -1,4 +1,4 @@
-"""`Option`, which says what one field of `Rules` may be, and the options that the shared kernels read."""
+"""`Option`, which says what a field of `Rules` may be, and options in files and text as people write them."""
 
 from __future__ import annotations
 
@@ -22,6 +22,31 @@ if TYPE_CHECKING:
 
 #: The engine's word for the one choice of an option that is otherwise a number.
 NOT_A_NUMBER = -1
+
+_ACES = {
+    "low": "Aces are low: A-2-3 is a run, but Q-K-A is not.",
+    "either": "Aces are low or high: A-2-3 and Q-K-A are runs, but K-A-2 is not.",
+    "wrap": "Runs go round the corner: A-2-3, Q-K-A and K-A-2 are all runs.",
+}
+
+MAX_FILE_BYTES = 1_000_000
+
+_YES = {"true", "yes", "y", "on", "1"}
+_NO = {"false", "no", "n", "off", "0"}
+_UNSET = {"none", "null", "standard", "default"}
+_INTEGER = re.compile(r"[+-]?(\d{1,20}|[1-9]\d{0,2}([,_ ]\d{3}){1,5})")
+
+# What word processors and chat programs make of quotes, spaces and dashes. A file in a Windows code page has
+# them as single bytes, which decoding keeps as the surrogates \udc80 to \udcff.
+_TYPOGRAPHY = str.maketrans(
+    "“”„‘’\u00a0\u202f–−" "\udc93\udc94\udc84\udc91\udc92\udca0\udc96",
+    '"""\'\'  --' '"""\'\' -',
+    "\ufeff\u200b\x1a",
+)  # fmt: skip
+# A line such as `Multiple Melds = Yes`, which needs quotes to be TOML.
+_LOOSE_LINE = re.compile(
+    r"""\s*+(\w[\w -]*+)\s*+[=:]\s*+(?:([\w+-][\w ,.+-]*+)|("[^"]*+"|'[^']*+'))\s*+(#.*)?"""
+)
 
 
 @dataclass(frozen=True)
@@ -114,13 +139,6 @@ def plain_word(text: str) -> str:
     return "_".join(text.lower().replace("-", " ").replace("_", " ").split())
 
 
-_ACES = {
-    "low": "Aces are low: A-2-3 is a run, but Q-K-A is not.",
-    "either": "Aces are low or high: A-2-3 and Q-K-A are runs, but K-A-2 is not.",
-    "wrap": "Runs go round the corner: A-2-3, Q-K-A and K-A-2 are all runs.",
-}
-
-
 def describe_cards(rules: Rules) -> str:
     deck = f"52 cards and {count(rules.jokers, 'joker')}" if rules.jokers else "52 cards, no jokers"
     joker = f", a joker {rules.joker_points}" if rules.jokers else ""
@@ -139,26 +157,6 @@ def describe_melds(rules: Rules) -> str:
         "A meld is a set (three or four cards of one rank) or a run (three or more cards in sequence in one "
         f"suit). {_ACES[rules.aces]}"
     )
-
-
-MAX_FILE_BYTES = 1_000_000
-
-_YES = {"true", "yes", "y", "on", "1"}
-_NO = {"false", "no", "n", "off", "0"}
-_UNSET = {"none", "null", "standard", "default"}
-_INTEGER = re.compile(r"[+-]?(\d{1,20}|[1-9]\d{0,2}([,_ ]\d{3}){1,5})")
-
-# What word processors and chat programs make of quotes, spaces and dashes. A file in a Windows code page has
-# them as single bytes, which decoding keeps as the surrogates \udc80 to \udcff.
-_TYPOGRAPHY = str.maketrans(
-    "“”„‘’\u00a0\u202f–−" "\udc93\udc94\udc84\udc91\udc92\udca0\udc96",
-    '"""\'\'  --' '"""\'\' -',
-    "\ufeff\u200b\x1a",
-)  # fmt: skip
-# A line such as `Multiple Melds = Yes`, which needs quotes to be TOML.
-_LOOSE_LINE = re.compile(
-    r"""\s*+(\w[\w -]*+)\s*+[=:]\s*+(?:([\w+-][\w ,.+-]*+)|("[^"]*+"|'[^']*+'))\s*+(#.*)?"""
-)
 
 
 def options_in_file(path: str | os.PathLike[str]) -> Iterable[tuple[str, Any]]:

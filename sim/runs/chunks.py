@@ -52,11 +52,6 @@ class Halted(Exception):
     """The chunk was told to stop."""
 
 
-def play_chunk(plan: Plan, start: int, stop: int) -> Chunk:
-    """One chunk, without the checks and warnings of a run. For many, keep a BatchDriver."""
-    return BatchDriver(plan).play(start, stop)
-
-
 class BatchDriver(Driver):
     """Plays chunks of a plan. The labels in `interpreted` are interpreted even if they compile."""
 

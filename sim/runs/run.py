@@ -14,7 +14,7 @@ import pandas as pd
 
 from sim import analysis, report
 from sim.errors import InputError, MissingTableError, SimWarning, check_flags, shown, suggestion, whole_number
-from sim.folders import as_folder
+from sim.folders import as_path
 from sim.loading.names import Lineup
 from sim.rules.rules import Rules, changed_options, game_of
 from sim.runs.plan import MatchRules
@@ -265,7 +265,7 @@ class Run:
             except BaseException:
                 writer.discard()
                 raise
-        return as_folder(path)
+        return as_path(path)
 
     def verify(self) -> None:
         """Check every file of a saved run against its checksum. Raises StorageError at the first bad one."""
@@ -293,7 +293,7 @@ def load(path: str | os.PathLike[str], lineup: Lineup | None = None, *, same_str
     is your word that they play as they did then, although their code has changed.
     """
     check_flags(same_strategy=same_strategy)
-    folder = as_folder(path)
+    folder = as_path(path)
     manifest = read_manifest(folder)
     setup = manifest.setup
     source = FolderSource(folder.resolve(), manifest)

@@ -1,12 +1,15 @@
-"""`simulate` and `play_matches`."""
+"""`simulate` and `play_matches`, and the progress bar."""
 
 from __future__ import annotations
 
 import contextlib
 import dataclasses
+import importlib.util
 import os
+import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Unpack
+from typing import Any, Unpack
 
 from sim.errors import InputError, check_flags, whole_number
 from sim.loading.names import Lineup
@@ -14,7 +17,6 @@ from sim.runs.budget import MAX_GAMES, Budget
 from sim.runs.chunks import Chunk
 from sim.runs.parallel.workers import Workers, local_threads
 from sim.runs.plan import MatchRules, Options, Plan, Shared, plays
-from sim.runs.progress import progress_bar
 from sim.runs.run import Run
 from sim.runs.runner import Runner
 from sim.runs.saved.manifest import Setup
@@ -23,6 +25,9 @@ from sim.runs.sources import FolderSource, MemorySource
 from sim.strategy.labels import without_hashes
 
 Folder = str | os.PathLike[str]
+
+#: Unless it was asked for, a bar waits this many seconds, so that quick runs neither show nor pay for one.
+_DELAY = 0.3
 
 
 @plays()
@@ -162,3 +167,46 @@ def _counted(chunks: Iterable[Chunk], advance: Callable[[int], None]) -> Iterato
     for chunk in chunks:
         yield chunk
         advance(chunk.stop - chunk.start)
+
+
+@contextlib.contextmanager
+def progress_bar(
+    total: int, unit: str, progress: bool | None, initial: int = 0
+) -> Iterator[Callable[[int], None]]:
+    """Give a function that moves a bar on by a count. `progress=None` shows it only if someone watches."""
+    wanted = (_in_notebook() or _on_terminal()) if progress is None else progress
+    due = time.monotonic() + _DELAY
+    bar = _open(total, unit, initial) if progress else None
+    count = initial
+
+    def advance(step: int) -> None:
+        nonlocal bar, count
+        count += step
+        if bar is not None:
+            bar.update(step)
+        elif wanted and count < total and time.monotonic() >= due:
+            bar = _open(total, unit, count)
+
+    try:
+        yield advance
+    finally:
+        if bar is not None:
+            bar.leave = bool(progress)
+            bar.close()
+
+
+def _open(total: int, unit: str, initial: int) -> Any:
+    if _in_notebook() and importlib.util.find_spec("ipywidgets"):
+        from tqdm.notebook import tqdm
+    else:
+        from tqdm import tqdm
+    return tqdm(total=total, initial=initial, unit=f" {unit}", unit_scale=total >= 10_000, miniters=1)
+
+
+def _on_terminal() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
+def _in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return hasattr(ipython and ipython.get_ipython(), "kernel")

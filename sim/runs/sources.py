@@ -1,4 +1,4 @@
-"""Where a run's rows come from: chunks in memory, or parts on disk."""
+"""Where a run's rows come from: chunks in memory, parts on disk, or games played again from the seed."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ import pandas as pd
 from sim.errors import InputError
 from sim.loading.names import Lineup, builtins, resolve_lineup
 from sim.runs.budget import COPY_ON_WRITE, row_bytes, shortage
-from sim.runs.chunks import Chunk, play_chunk
+from sim.runs.chunks import BatchDriver, Chunk
 from sim.runs.plan import Options, Plan
 from sim.runs.saved import parts
 from sim.runs.saved.manifest import Entrant, Manifest, Part, Setup
@@ -22,6 +22,9 @@ from sim.runs.selection import Selection, rows_of
 from sim.runs.tables import build_tables
 from sim.strategy.base import Strategy
 from sim.version import PLAY_VERSION
+
+#: Games that are further apart than this are played separately, without those between them.
+_GAP = 200
 
 
 class MemorySource:
@@ -118,10 +121,6 @@ def _join(pieces: list[Any], dtype: Any) -> Any:
     )
 
 
-#: Games that are further apart than this are played separately, without those between them.
-_GAP = 200
-
-
 def strategies_for(setup: Setup, lineup: Lineup, same_code: bool) -> tuple[Strategy, ...]:
     """The strategies of `lineup`, if they are the ones that played the saved run."""
     strategies = tuple(resolve_lineup(lineup).values())
@@ -187,7 +186,7 @@ def _moves(plan: Plan, results: dict[str, pd.DataFrame], numbers: np.ndarray) ->
     start, last = games["match" if plan.match else "game"].iloc[[0, -1]].tolist()
     # A game's `deal` holds its number in the match.
     first = int(numbers[0] - games["deal"].iloc[0] % plan.match.cap) if plan.match else start
-    again = build_tables(plan, [play_chunk(plan, start, last + 1)], first_game=first)
+    again = build_tables(plan, [BatchDriver(plan).play(start, last + 1)], first_game=first)
     if not all(rows(again[name]).equals(rows(table)) for name, table in results.items()):
         which = (
             f"Game {numbers[0]:,}" if len(numbers) == 1 else f"A game from {numbers[0]:,} to {numbers[-1]:,}"

@@ -172,9 +172,8 @@ def _result_columns(
 
     def spread(number: int) -> None:
         chunk, row, end = chunks[number], starts[number], starts[number + 1]
-        to = np.array(
-            _addresses(games, row)[: len(packed.GAME_COLUMNS)] + _addresses(players, row * n_players)
-        )
+        of_games = _addresses(games, row)[: len(packed.GAME_COLUMNS)]
+        to = np.array(of_games + _addresses(players, row * n_players))
         without_gil("spread_results", 4)(address(to), address(chunk.results), chunk.n_games, n_players)
         ids: Columns = {"game": np.arange(first_game + row, first_game + end, dtype=np.int32)}
         if plan.match:

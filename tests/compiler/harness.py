@@ -11,10 +11,9 @@ import pandas as pd
 
 import sim
 from sim.compiler import compile_strategy
-from sim.play.game import Game
-from sim.runs.chunks import play_chunk
 from sim.runs.tables import build_tables
-from tests.runs.support import make_plan
+from tests.runs.support import make_plan, play_chunk
+from tests.stacked import Game
 
 _FUNCTION = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 BAILED_OUT = -1

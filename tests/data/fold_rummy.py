@@ -9,9 +9,9 @@ import dataclasses
 
 from sim.engine import layout as at
 from sim.engine import loop, replay
-from sim.engine.information_set import look_from, seat_after
 from sim.engine.log import NO_CARDS, record
 from sim.engine.loop import begin_turn
+from sim.engine.move_generation import look_from, seat_after
 from sim.games import basic, common
 from sim.games.basic.turn import discard
 from sim.native.kernel import Words, kernel

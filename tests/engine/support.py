@@ -3,9 +3,9 @@
 import warnings
 
 from sim import Card, InputError, LayOff, Meld, Rules, SimWarning, position
-from sim.play.game import Game
 from sim.runs.replay import Record, Steps
 from tests.referee import melds, search
+from tests.stacked import Game
 
 
 def dealt(*hands, upcard, stock="", **options):

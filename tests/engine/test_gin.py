@@ -6,10 +6,10 @@ import pytest
 
 import sim
 from sim import Card, InputError, Rules
-from sim.play.game import Game
 from tests.referee.gin import least_deadwood
 from tests.referee.melds import deck, points
 from tests.runs.support import random_card_points
+from tests.stacked import Game
 
 KNOCKER = "4h 5h 6h 9c 9d 9s Jc Qc Kc"  # and one more card
 JUNK = "Ac 3c 5c 2d 4d 6d Qd As 3s Ks"

@@ -3,9 +3,9 @@
 import pytest
 
 from sim import Card, CardSet, GoRummy, LayOff, Meld, Rules
-from sim.play.game import Game
 from tests.engine.support import accepts, as_text, dealt, take_turn, texts
 from tests.referee import Replay, melds
+from tests.stacked import Game
 
 JUNK = "2c 5d 9s Jc Kd Qh 3s"
 

@@ -6,7 +6,6 @@ from collections import Counter
 import pytest
 
 from sim import GoRummy, LayOff, Meld, Rules
-from sim.play.game import Game
 from tests.engine.support import (
     accepts,
     as_play,
@@ -19,6 +18,7 @@ from tests.engine.support import (
 )
 from tests.referee import melds, search
 from tests.runs.support import random_rules
+from tests.stacked import Game
 
 
 def situations(seed, n):

@@ -13,8 +13,8 @@ from sim.engine import encoding as coding
 from sim.engine import layout as at
 from sim.games import PHASES
 from sim.learning.env_games import choice_for, observed
-from sim.play.game import Game
 from sim.rules.rules import game_of
+from tests.stacked import Game
 
 DECK = [f"{rank}{suit}" for suit in "cdhs" for rank in "A23456789TJQK"] + ["X1", "X2"]
 RULES = ["basic", "gin", "oklahoma", "strict", {"jokers": 2, "aces": "wrap", "stock_out": "turn_over"}]

@@ -12,9 +12,8 @@ from sim.cli import main
 from sim.learning import learner, training
 from sim.learning.training import _TRACE, Choices, Explorer, MatchOdds, Network, Tape, returns
 from sim.models.features import N_FEATURES
-from sim.runs.chunks import play_chunk
 from tests.report.charts.layout import faults
-from tests.runs.support import make_plan
+from tests.runs.support import make_plan, play_chunk
 
 TINY = {"n_games": 300, "test_games": 60, "seed": 1, "n_jobs": 1}
 
@@ -77,7 +76,7 @@ def test_training_checks_and_test_share_no_seed(monkeypatch):
         monkeypatch.setattr(module, name, lambda plan, *rest: seeds.append(plan.seed) or real(plan, *rest))
         return seeds
 
-    checks, lessons = seeds_of(learner, "play"), seeds_of(training, "play_chunk")
+    checks, lessons = seeds_of(learner, "play"), seeds_of(training, "BatchDriver")
     test = sim.learn("greedy", **TINY).test
     assert len(set(checks)) == 1
     assert len({test.seed, checks[0], *lessons}) == 2 + len(lessons) == 5

@@ -1,7 +1,7 @@
 """What the tests of play share: playing in this thread, random rules, and strategies to play them."""
 
 from sim import Rules, Strategy
-from sim.runs.chunks import play_chunk
+from sim.runs.chunks import BatchDriver
 from sim.runs.plan import Options
 from sim.runs.tables import build_tables
 from tests.referee import check_tables
@@ -100,3 +100,7 @@ class NeverPlays(Strategy):
 
 def make_plan(lineup, *, record=True, duplicate=True, match=None, **shared):
     return Options(**shared).plan(lineup, record=record, duplicate=duplicate, match=match)
+
+
+def play_chunk(plan, start, stop):
+    return BatchDriver(plan).play(start, stop)

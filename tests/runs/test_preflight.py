@@ -26,8 +26,7 @@ from sim.compiler.registry import REPLACEMENTS
 from sim.compiler.values import Identity
 from sim.native import cache
 from sim.runs import preflight, runner
-from sim.runs.chunks import play_chunk
-from tests.runs.support import make_plan
+from tests.runs.support import make_plan, play_chunk
 
 
 def play(strategy, n_games=6, **options):

@@ -11,10 +11,9 @@ from scipy.stats import chi2_contingency, chisquare
 
 import sim
 from sim import Rules, Strategy
-from sim.runs.chunks import play_chunk
 from sim.runs.plan import MatchRules
 from sim.runs.tables import build_tables
-from tests.runs.support import AnyChoice, NeverPlays, make_plan, play
+from tests.runs.support import AnyChoice, NeverPlays, make_plan, play, play_chunk
 from tests.runs.transcripts import transcript
 
 LINEUP = ["greedy", "random", "counter"]

@@ -97,7 +97,7 @@ class Terminal(io.StringIO):
     [(Terminal, None, True), (Terminal, False, False), (io.StringIO, None, False), (io.StringIO, True, True)],
 )
 def test_the_bar_shows_only_where_it_is_wanted(monkeypatch, stream, progress, shows):
-    monkeypatch.setattr("sim.runs.progress._DELAY", 0)
+    monkeypatch.setattr("sim.runs.simulation._DELAY", 0)
     monkeypatch.setattr(sys, "stderr", stream())
     sim.simulate(LINEUP, 500, seed=1, progress=progress)
     assert ("/500" in sys.stderr.getvalue()) == shows

@@ -6,9 +6,9 @@ from pandas.testing import assert_frame_equal
 
 import sim
 from sim import Card, CardSet, position
-from sim.play.game import Game
 from strategies import Expert, Search
 from strategies.search import DRAWS_PER_TURN, ROLLOUTS
+from tests.stacked import Game
 
 DECK = [Card.of(rank, suit) for suit in "cdhs" for rank in range(1, 14)]
 

@@ -7,11 +7,11 @@ from collections import Counter
 import pytest
 
 from sim import Card, InputError, LayOff, Meld, Rules, View, position
-from sim.play.game import Game
 from sim.runs.plan import MatchRules
 from tests.engine.support import as_text, crowded_situation, steps_of, texts, view_of
 from tests.referee import Replay, melds, rows_by_game, search
 from tests.runs.support import AnyChoice, play, random_rules
+from tests.stacked import Game
 
 ATTRIBUTES = [name for name, member in vars(View).items() if isinstance(member, property) and name != "rng"]
 

@@ -27,8 +27,7 @@ from sim.rules.spec import Decision
 from sim.runs.budget import fitting, game_bytes
 from sim.runs.chunks import BatchDriver
 from sim.runs.plan import Options, Plan, Shared, plays
-from sim.runs.progress import progress_bar
-from sim.runs.simulation import play
+from sim.runs.simulation import play, progress_bar
 from sim.strategy.base import Strategy
 from sim.strategy.state.copies import Copier
 from sim.strategy.view import View

@@ -22,9 +22,8 @@ from sim.rules.options import plain_word
 from sim.rules.rules import OPTIONS, Rules, game_of, refuse_if_lacking
 from sim.runs.budget import fitting, game_bytes
 from sim.runs.plan import Options, Shared, plays
-from sim.runs.progress import progress_bar
 from sim.runs.run import Run
-from sim.runs.simulation import play
+from sim.runs.simulation import play, progress_bar
 from sim.strategy.base import Strategy
 from sim.strategy.labels import label as label_of
 from sim.strategy.parameters import parameters, refuse_unannotated, with_parameters

@@ -23,8 +23,7 @@ from sim.loading.names import Lineup, resolve_lineup
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS
 from sim.runs.budget import fitting, game_bytes
 from sim.runs.plan import Options, Shared, plays
-from sim.runs.progress import progress_bar
-from sim.runs.simulation import play
+from sim.runs.simulation import play, progress_bar
 from sim.text import count
 
 if TYPE_CHECKING:

@@ -24,8 +24,7 @@ from sim.errors import InputError, needs_extra, shown, suggestion
 from sim.loading.names import StrategyLike, label, resolve
 from sim.runs.budget import fitting, game_bytes
 from sim.runs.plan import Options, Shared, plays
-from sim.runs.progress import progress_bar
-from sim.runs.simulation import play
+from sim.runs.simulation import play, progress_bar
 from sim.strategy.base import Strategy
 from sim.strategy.parameters import parameters, refuse_unannotated, with_parameters
 from sim.text import count

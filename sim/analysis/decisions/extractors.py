@@ -133,7 +133,9 @@ def tagged(value: object) -> tuple[int, int]:
 class FeatureError(InputError):
     """A feature of the user's raised an error, or returned what no column can hold."""
 
-    feature = ""
+    def __init__(self, message: str, feature: str = "") -> None:
+        super().__init__(message)
+        self.feature = feature
 
 
 class Extractor:
@@ -170,9 +172,8 @@ def measure_in_python(
                 K.put_feature(extractor.log, column, *tagged(value))
         except Exception as error:
             what = f"raised {type(error).__name__}" if value is extractor else f"returned {shown(value)}"
-            failure = FeatureError(f"The feature {feature.name!r} {what} in {where()}: {error}")
-            failure.feature = feature.name
-            raise failure from error
+            message = f"The feature {feature.name!r} {what} in {where()}: {error}"
+            raise FeatureError(message, feature.name) from error
 
 
 class FeatureReplay:
@@ -278,9 +279,8 @@ def column_of(name: str, tags: np.ndarray, words: np.ndarray, kept: Sequence[str
 
 
 def mixed_kinds(name: str) -> FeatureError:
-    failure = FeatureError(f"The feature {name!r} returned both numbers and text. Return None for no value.")
-    failure.feature = name
-    return failure
+    message = f"The feature {name!r} returned both numbers and text. Return None for no value."
+    return FeatureError(message, name)
 
 
 def card_name(index: int) -> str:

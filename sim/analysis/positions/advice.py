@@ -25,8 +25,8 @@ from sim.rules.rules import game_of
 from sim.rules.spec import Choice
 from sim.runs.budget import fitting
 from sim.runs.plan import Options, Shared, plays
-from sim.runs.progress import progress_bar
 from sim.runs.runner import Runner
+from sim.runs.simulation import progress_bar
 from sim.strategy.base import Strategy
 from sim.strategy.positions import Position, miscount
 from sim.strategy.view import View

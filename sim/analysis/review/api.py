@@ -28,8 +28,8 @@ from sim.loading.names import StrategyLike, resolve_lineup
 from sim.rules.rules import game_of
 from sim.runs.budget import fitting
 from sim.runs.plan import Options, Shared, plays
-from sim.runs.progress import progress_bar
 from sim.runs.run import Run
+from sim.runs.simulation import progress_bar
 from sim.strategy.base import Strategy
 from sim.strategy.labels import builtin_name
 from sim.text import count

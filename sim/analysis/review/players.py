@@ -80,6 +80,8 @@ class Fixed(Overruled):
 
 @dataclass(frozen=True)
 class Bench:
+    """The table of a review: one seat is the reviewed strategy's, and the others stay the same."""
+
     label: str
     strategy: Strategy
     opponents: dict[str, Strategy]

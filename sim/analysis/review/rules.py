@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sim.analysis.result import listed
-from sim.games.common.features import card_features
+from sim.games.common import card_features
 from sim.rules.spec import Feature, GameSpec, Remedy
 
 #: Features of the card that a remedy would discard. Their `choice` is that card.

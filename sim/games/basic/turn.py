@@ -6,10 +6,9 @@ from sim.cards.cards import JOKERS
 from sim.engine import layout as at
 from sim.engine import loop
 from sim.engine.bits import points
-from sim.engine.information_set import seat_after
 from sim.engine.log import NEW_TURN, NO_CARDS, record
 from sim.engine.melds import meldable, place_joker, settle_meld
-from sim.engine.move_generation import may_lay_off, spare_cards
+from sim.engine.move_generation import may_lay_off, seat_after, spare_cards
 from sim.engine.piles import renew_stock
 from sim.games.basic.planner import can_empty_hand, can_play, may_go_rummy, may_meld, seat_bit, solved_play
 from sim.native.kernel import Words, kernel, routine

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from sim.engine import layout as at
 from sim.engine.bits import down, in_runs, lowest_card, lowest_row, points, same_rank
-from sim.engine.information_set import look_from, seat_after
 from sim.engine.loop import lay_off_from_hand, meld_from_hand
 from sim.engine.melds import accepted_by, meldable, run_span
+from sim.engine.move_generation import look_from, seat_after
 from sim.engine.solver import solve, unmatched
 from sim.native.kernel import Words, kernel, routine
 from sim.native.primitives import choose, count

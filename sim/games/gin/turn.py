@@ -6,9 +6,9 @@ from sim.cards.cards import ACES
 from sim.engine import layout as at
 from sim.engine.bits import card_points, points
 from sim.engine.encoding import FIGURES_AT, fraction, usual_observation
-from sim.engine.information_set import look_from, seat_after
 from sim.engine.log import NEW_TURN, record
 from sim.engine.loop import begin_turn, draw_from_pile, draw_from_stock, shed
+from sim.engine.move_generation import look_from, seat_after
 from sim.engine.piles import top_of_pile
 from sim.engine.replay import next_action, usual_recorded_reply
 from sim.engine.solver import unmatched

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 from collections.abc import Callable, Iterator, Sequence
 from html import escape
@@ -10,13 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sim.cards.cards import CardSet
-from sim.errors import InputError, shown
-from sim.folders import nearest_existing, write_files
-from sim.report.forms import as_drawn, face
+from sim.errors import InputError
+from sim.folders import as_path, nearest_existing, write_files
+from sim.report.forms import as_drawn, face, template
 from sim.rules.rules import game_of
 
 if TYPE_CHECKING:
-    import jinja2
     import pandas as pd
 
     from sim.runs.replay import Steps
@@ -104,7 +102,7 @@ def page_html(
         "texts": list(places),
         "faces": {card: face(card) for card in cards},
     }
-    return _template().render(marker=_MARKER, data=data, **words)
+    return template("replay/replay.html").render(marker=_MARKER, data=data, **words)
 
 
 def framed(page: str, title: str) -> str:
@@ -118,10 +116,7 @@ def framed(page: str, title: str) -> str:
 
 def write_page(page: str, path: str | os.PathLike[str]) -> Path:
     """Write the page to a new file, an empty one or an earlier replay."""
-    text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
-    if not isinstance(text, str) or not text.strip() or "\0" in text:
-        raise InputError(f"{shown(path)} is not the path of a file. Give one such as 'game.html'.")
-    file = Path(os.path.expanduser(text))
+    file, text = as_path(path, "file", "game.html"), os.fspath(path)
     try:
         # Resolved, since `new/../notes.txt` does not exist yet but will name a file that does.
         real = Path(os.path.realpath(file))
@@ -144,12 +139,3 @@ def _is_replaceable(file: Path) -> bool:
     with file.open("rb") as stream:
         start = stream.read(100)
     return not start or _MARKER.encode() in start
-
-
-@functools.cache
-def _template() -> jinja2.Template:
-    import jinja2
-
-    environment = jinja2.Environment(loader=jinja2.PackageLoader("sim.report.replay", "."), autoescape=True)
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "sort_keys": True}
-    return environment.get_template("replay.html")

@@ -25,8 +25,8 @@ from sim.report.study.field import Field
 from sim.rules.rules import Rules, changed_options
 from sim.runs.budget import fitting
 from sim.runs.plan import Options, Shared, plays
-from sim.runs.progress import progress_bar
 from sim.runs.run import Run, load
+from sim.runs.simulation import progress_bar
 from sim.strategy.base import Strategy
 from sim.strategy.labels import builtin_name, call_text, label
 from sim.text import count, paragraph

@@ -11,17 +11,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-import jinja2
 from matplotlib import rcParams, style
 from matplotlib.figure import Figure
 
 from sim.analysis.result import SHARES
 from sim.analysis.stats.intervals import Estimate
-from sim.folders import as_folder, check_output_folder, write_files
+from sim.folders import as_path, check_output_folder, write_files
 from sim.report.charts.canvas import FITTED
+from sim.report.forms import template
 from sim.report.study import words
 from sim.report.study.content import Chart, Study, Table
-from sim.text import csv_file, markdown_text
+from sim.text import csv_file
 from sim.version import __version__
 
 #: Lists each file of the report with its hash. A file that was edited since is no longer ours to replace.
@@ -49,17 +49,8 @@ def render(study: Study) -> dict[str, bytes]:
             files[f"tables/{table.name}.csv"] = csv_file(table.data.round(6))
     fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", study.command))])
     for name in ("index.html", "README.md"):
-        environment = jinja2.Environment(
-            loader=jinja2.PackageLoader("sim.report.study", "."),
-            autoescape=name.endswith(".html"),
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            keep_trailing_newline=True,
-        )
-        environment.filters.update(md=markdown_text, rows=_rows)
-        template = environment.get_template(f"{name}.j2")
-        text = template.render(study=study, pictures=pictures, version=__version__, fence=fence)
+        page = template(f"study/{name}.j2")
+        text = page.render(study=study, pictures=pictures, rows=_rows, version=__version__, fence=fence)
         files[name] = text.encode(errors="replace")
     return files
 
@@ -86,7 +77,7 @@ def _draw(chart: Chart, colours: dict[str, str]) -> tuple[bytes, _Picture]:
 
 def check(path: str | os.PathLike[str]) -> Path:
     """`path`, if it is new, empty, or holds only an earlier report as it was written. Creates nothing."""
-    folder = as_folder(path)
+    folder = as_path(path)
     ours = _our_files(folder)
     subfolders = [folder / name for name in _SUBFOLDERS if ours]
     inner = [path.name for path in subfolders if path.is_dir() and not path.is_symlink()]

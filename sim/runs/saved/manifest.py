@@ -30,7 +30,7 @@ FORMAT_VERSION = 2
 MANIFEST = "run.json"
 
 T = TypeVar("T")
-_annotations = cache(get_type_hints)
+_annotations: Any = cache(get_type_hints)
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ import numpy as np
 import pandas as pd
 
 from sim.errors import InputError, SimError, StorageError, StrategyError
-from sim.folders import DRAFTS, as_folder, check_output_folder, write_files
+from sim.folders import DRAFTS, as_path, check_output_folder, write_files
 from sim.runs.budget import MAX_GAMES
 from sim.runs.chunks import Chunk
 from sim.runs.plan import Plan
@@ -99,7 +99,7 @@ class Writer:
         same_code: bool = False,
     ) -> None:
         self.path = os.fspath(path)
-        self.folder = as_folder(path).resolve()
+        self.folder = as_path(path).resolve()
         self.manifest = manifest.Manifest(setup, planned)
         self._resuming, self._same_code = resuming, same_code
         self._schemas = {table: parts.schema(setup.dtypes(table)) for table in setup.tables}

@@ -10,7 +10,6 @@ import joblib
 import pytest
 
 import sim
-from sim.cli.app import is_bad_input
 from sim.runs.parallel import workers
 from sim.runs.runner import Runner
 from tests.runs.parallel.support import (
@@ -147,7 +146,7 @@ def test_a_dead_worker_is_reported_with_what_is_saved(eager, tmp_path):
 
     with pytest.raises(sim.SimError, match=r"A worker process died.* of 100 games are saved") as caught:
         sim.simulate([Crash, "greedy"], 100, seed=1, n_jobs=2, compile=False, out=tmp_path)
-    assert not is_bad_input(caught.value)
+    assert type(caught.value) is sim.SimError
 
 
 def test_a_slow_consumer_holds_the_workers_back(eager, monkeypatch):

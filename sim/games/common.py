@@ -1,0 +1,299 @@
+"""What the games are built from: the decisions, features, actions, faults and encoding that they share.
+
+Compiled and interpreted strategies both pass through these encoders.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sim.cards.cards import JOKERS, NATURALS, SUITS, Card, card_at, cards_of
+from sim.cards.plays import GoRummy, LayOff, Meld
+from sim.engine import layout as at
+from sim.engine.encoding import OBSERVATION_SIZE
+from sim.native import K
+from sim.rules import spec
+
+if TYPE_CHECKING:
+    from sim.rules.rules import Rules
+    from sim.strategy.view import View
+
+# What the analyses measure at the shared decisions, and the remedies that a review tries there.
+_RANKS = ("a joker", "an ace", "a 2", "a 3", "a 4", "a 5", "a 6", "a 7", "an 8", "a 9", "a 10")
+_RANK_WORDS = dict(enumerate((*_RANKS, "a jack", "a queen", "a king")))
+_SUIT_WORDS = dict(zip((*SUITS, ""), ("a club", "a diamond", "a heart", "a spade", "a joker"), strict=True))
+
+
+def card_features(prefix: str, card: str, subject: str) -> tuple[spec.Feature, ...]:
+    return (
+        spec.Feature(f"{prefix}_suit", f"{card}.suit", subject, "is {}", "is not {}", (), _SUIT_WORDS),
+        spec.Feature(
+            f"{prefix}_rank", f"{card}.rank", subject, "is {}", "is not {}", spec.LOWER, _RANK_WORDS
+        ),
+        spec.Feature(f"{prefix}_points", f"view.points({card})", subject, "has {} points", "", spec.FEWER),
+    )
+
+
+_OTHERS = "for seat in range(view.n_players) if seat != view.seat"
+_SAVED = "view.deadwood() - min(view.deadwood((view.hand | view.top_discard) - card) for card in view.hand)"
+_TOP, _OWN = "the top discard", "the card that you would discard"
+
+# Where two features tell the same, a rule takes the earlier.
+# fmt: off
+POSITION_FEATURES = (
+    spec.Feature("held", "len(view.hand)", "you", "hold {} cards", "", spec.FEWER),
+    spec.Feature("held_points", "view.points()", "you", "hold {} points", "", spec.FEWER),
+    spec.Feature("deadwood", "view.deadwood()", "your deadwood", "is {}", "", spec.LESS),
+    spec.Feature("n_unmatched", "len(view.unmatched())", "you", "have {} unmatched cards", "", spec.FEWER),
+    spec.Feature("n_outs", "len(view.outs() & view.unseen)", "you", "have {} outs", "", spec.FEWER),
+    spec.Feature("stock_size", "view.stock_size", "the stock", "has {} cards", "", spec.FEWER),
+    spec.Feature("top_discard", "view.top_discard"),
+    spec.Feature("has_played", "view.has_played[view.seat]",
+            "you", "have played to the table before", "have not played to the table before"),
+    spec.Feature("opponent_has_played", f"any(view.has_played[seat] {_OTHERS})",
+            "", "an opponent has played to the table", "no opponent has played to the table"),
+    spec.Feature("opponent_held", f"min(view.hand_sizes[seat] {_OTHERS})",
+            "the smallest other hand", "has {} cards", "", spec.FEWER),
+    spec.Feature("next_known", "len(view.known[view.next_seat])",
+            "the next player", "holds {} cards from the pile", "", spec.FEWER),
+)
+DRAW_FEATURES = (
+    spec.Feature("top_fits", "view.fits(view.top_discard)",
+            _TOP, "would make or extend a meld", "would neither make nor extend a meld"),
+    spec.Feature("top_lays_off", "view.can_lay_off(view.top_discard)",
+            _TOP, "can be laid off", "cannot be laid off"),
+    spec.Feature("top_pairs", "view.top_discard in view.near_melds(view.unmatched() | view.top_discard)",
+            _TOP, "makes a near-meld with your unmatched cards", "has no unmatched partner in your hand"),
+    *card_features("top", "view.top_discard", _TOP),
+    spec.Feature("top_helps", f"({_SAVED} > 0)",
+            _TOP, "would cut your deadwood", "would not cut your deadwood"),
+    spec.Feature("top_hurts", f"({_SAVED} < 0)",
+            _TOP, "would add to your deadwood", "would not add to your deadwood"),
+    spec.Feature("top_saves", f"max({_SAVED}, 0)", _TOP, "would cut your deadwood by {}", "", spec.LESS),
+)
+PLAY_FEATURES = (
+    spec.Feature("can_go_rummy", "view.can_go_rummy", "you", "can go rummy", "cannot go rummy"),
+    spec.Feature("can_meld", "bool(view.meldable())", "you", "hold a meld", "hold no meld"),
+    spec.Feature("can_lay_off", "bool(view.lay_offs())",
+            "you", "hold a card that can be laid off", "hold no card that can be laid off"),
+    spec.Feature("played_this_turn", "view.played_this_turn",
+            "you", "have played in this turn", "have not played in this turn"),
+    spec.Feature("playable_points", "view.points() - view.deadwood()",
+            "your melds and lay-offs", "come to {} points", "", spec.FEWER),
+)
+DISCARD_FEATURES = (
+    spec.Feature("in_meld", "choice in view.meldable()", _OWN, "is in a meld", "is in no meld"),
+    spec.Feature("in_near_meld", "choice in view.near_melds()",
+            _OWN, "is in a near-meld", "is in no near-meld"),
+    spec.Feature("lays_off", "choice in view.lay_offs()", _OWN, "can be laid off", "cannot be laid off"),
+    spec.Feature("feeds_next", "bool(view.partners(choice) & view.known[view.next_seat])",
+            _OWN, "goes with a card that the next player took",
+            "goes with no card that the next player took"),
+    *card_features("card", "choice", _OWN),
+    spec.Feature("deadwood_after", "view.deadwood(view.hand - choice)",
+            _OWN, "leaves deadwood of {}", "", spec.LESS),
+    spec.Feature("outs_after", "len(view.outs(view.hand - choice) & view.unseen)",
+            _OWN, "leaves {} outs", "", spec.FEWER),
+)
+# fmt: on
+
+DRAW_REMEDIES = (
+    spec.Remedy("draw", "take the top discard", "True"),
+    spec.Remedy("draw", "leave the top discard", "False"),
+)
+PLAY_REMEDIES = (
+    spec.Remedy("play", "put down all that you can", "view.best_play"),
+    spec.Remedy(
+        "play", "hold your cards back unless you can go rummy", "choice if view.can_go_rummy else None"
+    ),
+)
+_LOOSE = "view.discardable & view.unmatched() or view.discardable"
+_UNMELDED = "view.discardable - view.meldable()"
+DISCARD_REMEDIES = (
+    spec.Remedy("discard", "discard the card that leaves the least deadwood", "view.best_discard"),
+    spec.Remedy(
+        "discard",
+        "discard your highest card that is in no meld or near-meld",
+        f"view.highest({_UNMELDED} - view.near_melds() or {_UNMELDED} or view.discardable)",
+    ),
+    spec.Remedy(
+        "discard",
+        "discard your lowest card that is in no meld or near-meld",
+        f"view.lowest({_UNMELDED} - view.near_melds() or {_UNMELDED} or view.discardable)",
+    ),
+    spec.Remedy(
+        "discard",
+        "discard the unmatched card that leaves the most outs",
+        f"max({_LOOSE}, key=lambda card: (len(view.outs(view.unmatched() - card) & view.unseen), "
+        "view.points(card)))",
+    ),
+    spec.Remedy(
+        "discard",
+        "discard for low deadwood and many outs, with an out worth 3 points",
+        "min(view.discardable, key=lambda card: view.deadwood(view.hand - card) "
+        "- 3 * len(view.outs(view.unmatched() - card) & view.unseen))",
+    ),
+    spec.Remedy(
+        "discard",
+        "discard the unmatched card that the next player is least likely to want",
+        f"min({_LOOSE}, key=lambda card: (card in view.lay_offs(), len(view.partners(card) & view.known"
+        "[view.next_seat]), len(view.partners(card) & view.unseen), -view.points(card)))",
+    ),
+)
+
+
+def encode_nothing(view: View, reply: object) -> int:
+    return 0
+
+
+def _encode_flag(view: View, reply: object) -> int:
+    if isinstance(reply, (bool, np.bool_)):
+        return 1 if reply else 0
+    raise spec.WrongReply("True or False")
+
+
+def _encode_play(view: View, reply: object) -> int:
+    if reply is None:
+        return at.STOP
+    if isinstance(reply, Meld):
+        K.propose(view._at, reply._bits, reply._stands, -1)
+        return at.PUT_MELD
+    if isinstance(reply, LayOff):
+        number = reply._number if reply._number >= 0 else K.find_meld(view._at, reply._meld_bits)
+        K.propose(view._at, 1 << reply._index, reply._stands, number)
+        return at.PUT_LAY_OFF
+    if isinstance(reply, GoRummy):
+        return at.DECLARE_RUMMY
+    raise spec.WrongReply("Meld(cards), LayOff(card, meld), GoRummy() or None")
+
+
+def _encode_discard(view: View, reply: object) -> int:
+    if isinstance(reply, Card):
+        return reply._index
+    raise spec.WrongReply("a Card, such as one of view.discardable")
+
+
+def _play_text(view: View, play: spec.Choice) -> str:
+    if isinstance(play, LayOff):
+        card = play.card if play.stands_for is play.card else f"{play.card}={play.stands_for}"
+        return f"lay off {card} on {view.table[play.meld] if isinstance(play.meld, int) else play.meld}"
+    return f"meld {play}" if isinstance(play, Meld) else "stop playing" if play is None else "go rummy"
+
+
+def yes_or_no(phase: int, labels: tuple[str, str], **fields: Any) -> spec.Decision:
+    """A decision that is answered with a bool. `labels` are the words for False and True."""
+    usual: dict[str, Any] = {
+        "types": (bool, np.bool_),
+        "encode": _encode_flag,
+        "decode": lambda view, reply: reply == 1,
+        "choices": lambda view: [yes for yes in (True, False) if K.legal_replies(view._at, phase) >> yes & 1],
+        "text": lambda view, yes: labels[bool(yes)],
+        "features": POSITION_FEATURES,
+    }
+    return spec.Decision(phase=phase, labels=labels, **usual | fields)
+
+
+DRAW = yes_or_no(
+    at.DRAW,
+    ("stock", "take"),
+    name="draw",
+    method="take_discard",
+    other_names=("draw", "choosedraw", "drawcard", "drawdiscard", "shouldtakediscard", "take"),
+    text=lambda view, takes: f"take {view.top_discard}" if takes else "draw from the stock",
+    actions=("draw_stock", "draw_discard"),
+    flag="took",
+    features=(*POSITION_FEATURES, *DRAW_FEATURES),
+    remedies=DRAW_REMEDIES,
+)
+PLAY = spec.Decision(
+    name="play",
+    phase=at.PLAY,
+    method="play",
+    other_names=("meld", "chooseplay", "choosemeld", "playcards", "playturn"),
+    types=(Meld, LayOff, GoRummy, type(None)),
+    encode=_encode_play,
+    decode=lambda view, reply: view._offered(reply),
+    choices=lambda view: [*view.plays, None],
+    text=_play_text,
+    actions=("meld", "lay_off"),
+    flag="played",
+    features=(*POSITION_FEATURES, *PLAY_FEATURES),
+    remedies=PLAY_REMEDIES,
+)
+DISCARD = spec.Decision(
+    name="discard",
+    phase=at.DISCARD,
+    method="discard",
+    other_names=("choosediscard", "selectdiscard", "discardcard"),
+    types=(Card,),
+    encode=_encode_discard,
+    decode=lambda view, reply: card_at(reply),
+    choices=lambda view: list(view.discardable),
+    text=lambda view, card: str(card),
+    actions=("discard",),
+    features=(*POSITION_FEATURES, *DISCARD_FEATURES),
+    remedies=DISCARD_REMEDIES,
+)
+
+
+def in_order(*decisions: spec.Decision) -> dict[str, spec.Decision]:
+    return {decision.name: decision for decision in decisions}
+
+
+ACTIONS = {
+    "deal": spec.Action(1, "is dealt {cards}"),
+    "upcard": spec.Action(0, "deals and turns up {cards}"),
+    "draw_stock": spec.Action(1, "draws {cards} from the stock"),
+    "draw_discard": spec.Action(1, "takes {cards} from the discard pile"),
+    "meld": spec.Action(-1, "melds {cards}"),
+    "lay_off": spec.Action(-1, "lays off {cards} on meld {meld}"),
+    "discard": spec.Action(-1, "discards {cards}"),
+    "reshuffle": spec.Action(0, "shuffles the discard pile into a new stock and turns up {cards}"),
+}
+TURN_LIMIT = spec.Ending("the turn limit was reached", "The turn limit is reached. {stalemate}")
+
+_ACES = {"low": "Aces are low.", "either": "An ace is high or low, but K-A-2 is no run.", "wrap": ""}
+
+
+def meld_rule(rules: Rules) -> str:
+    jokers = "It needs two natural cards, and each joker must stand for a card that it lacks."
+    sentences = [
+        "A meld is three or four cards of one rank, or three or more in sequence in one suit.",
+        _ACES[rules.aces],
+        jokers if rules.jokers else "",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _not_in_hand(view: View, choice: Card | Meld | LayOff) -> str:
+    lacking = (choice if isinstance(choice, Card) else choice.cards) - view.hand
+    return f"Only cards in the hand may be played or discarded, and {lacking} is not in the hand."
+
+
+FAULTS: Mapping[int, str | Callable[[View, spec.Choice], str]] = {
+    at.PILE_IS_EMPTY: "The discard pile is empty, so there is nothing to take.",
+    at.NOT_IN_HAND: _not_in_hand,
+    at.JUST_TAKEN: "The card taken from the discard pile may not be discarded in the same turn, "
+    "unless it is the last in hand. Choose from view.discardable.",
+    at.NOT_A_MELD: lambda view, meld: f"{meld} is not a meld. {meld_rule(view.rules)}",
+    at.NO_SUCH_PHASE: "This game has no such choice.",
+}
+
+
+def usual_encoding(no: str = "unused", yes: str = "unused") -> spec.Encoding:
+    """That of `sim.engine.encoding`, with the names of the two actions for the game's own decision."""
+    plain = ("draw from the stock", "take the discard", "stop playing", "make the best play", "go rummy")
+    by_card = (
+        "discard {}",
+        "meld the run from {}",
+        "meld the set without {}",
+        "lay off {} on a run",
+        "lay off {} on a set",
+    )
+    deck = cards_of(NATURALS | JOKERS)
+    return spec.Encoding(
+        OBSERVATION_SIZE, (*plain, no, yes, *(one.format(card) for one in by_card for card in deck))
+    )
