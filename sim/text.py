@@ -75,11 +75,11 @@ def paragraph(text: str, first: str = "", others: str = "", width: int = WIDTH) 
     return wrapper.fill(text)
 
 
-def table_text(columns: list[list[str]], n_keys: int = 1) -> str:
+def table_text(columns: list[list[str]], n_keys: int = 1, width: int = WIDTH) -> str:
     """Padded columns side by side, in as many blocks as the width needs. The first `n_keys` start each."""
     blocks = [columns[: n_keys + 1]]
     for column in columns[n_keys + 1 :]:
-        if sum(len(one[0]) + 2 for one in blocks[-1]) + len(column[0]) > WIDTH:
+        if sum(len(one[0]) + 2 for one in blocks[-1]) + len(column[0]) > width:
             blocks.append(columns[:n_keys])
         blocks[-1].append(column)
     return "\n\n".join("\n".join("  ".join(row).rstrip() for row in zip(*one, strict=True)) for one in blocks)

@@ -279,7 +279,7 @@ class Run:
                 [(cell.rjust if place else cell.ljust)(max(map(len, cells))) for cell in cells]
                 for place, cells in enumerate(summary_columns(self.summary()))
             ]
-            lines += [table_text(columns), "95% intervals are in brackets."]
+            lines += [table_text(columns, width=80), "95% intervals are in brackets."]
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:

@@ -84,7 +84,7 @@ FORMS = {
 STATEMENTS = """@int = {int} % 1009; @int += {int} % 7; @num = {num} % 64; @list = {list}; @dict = {dict};
     @set = {set}; @pairs = {pairs}; @cards = {cards}; @note = {note}; @maybe = {maybe}; i, j = j, {int} % 50;
     @list.append({int} % 99); @list.insert({int}, 6); @list += {list}[:2]; @list.sort(); @list.reverse();
-    del @list[:-5]; @list[1:2] = [{int} % 9]; @dict[{int} % 9] = {int} % 99;
+    del @list[:-5]; @list[1:2] = [{int} % 9]; @list.insert(0, {int} % 20); @dict[{int} % 9] = {int} % 99;
     @dict.pop({int}, None); @dict.setdefault({int} % 9, 3); @set.add({int} % 40); @set.discard({int});
     @set |= {set}; @set -= {set}; @pairs.add(({int} % 5, {int} % 5)); @note.value = {int} % 99;
     @note.items.append({int} % 9); self.rows[{int} % 2].append({int} % 9); self.rows[{int} % 2] = {list};

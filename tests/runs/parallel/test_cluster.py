@@ -164,5 +164,5 @@ def test_what_is_no_address_is_refused_without_connecting(monkeypatch, address):
 
 def test_without_dask_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(sim.InputError, match=r"rummy-sim\[dask\]"), connect(""):
+    with pytest.raises(sim.InputError, match=r"pip install -e .\.\[dask\]"), connect(""):
         pass
