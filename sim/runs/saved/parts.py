@@ -74,13 +74,16 @@ def encode(frame: pd.DataFrame, table: str, fields: pa.Schema) -> bytes:
 
 
 def _arrow_array(column: pd.Series, field: pa.Field) -> pa.Array:
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        return pa.array(column).cast(field.type)
-    # Arrow's own conversion takes twice as long: it checks each code, and masks one at a time.
-    codes = column.cat.codes.to_numpy()
-    present = pa.py_buffer(np.packbits(codes >= 0, bitorder="little")) if field.nullable else None
-    indices = pa.Array.from_buffers(pa.int32(), len(codes), [present, pa.py_buffer(codes.astype(np.int32))])
-    return pa.DictionaryArray.from_arrays(indices, _texts(column.dtype), safe=False)
+    """Arrow's own conversion takes twice as long: it checks each code, and masks one at a time."""
+    values: Any = column.array
+    is_text = isinstance(values, pd.Categorical)
+    kind = pa.int32() if is_text else field.type
+    if not (is_text or field.nullable):
+        return pa.array(column).cast(kind)
+    numbers = np.ascontiguousarray(values.codes if is_text else values._data, kind.to_pandas_dtype())
+    present = pa.py_buffer(np.packbits(~values.isna(), bitorder="little")) if field.nullable else None
+    array = pa.Array.from_buffers(kind, len(numbers), [present, pa.py_buffer(numbers)])
+    return pa.DictionaryArray.from_arrays(array, _texts(values.dtype), safe=False) if is_text else array
 
 
 def _texts(dtype: pd.CategoricalDtype) -> pa.Array:

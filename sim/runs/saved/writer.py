@@ -13,7 +13,7 @@ import re
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -214,13 +214,15 @@ def stream(runner: Runner, chunks: Iterable[Chunk], writer: Writer, n_threads: i
     Whatever ends them early, those that came are saved, and the error says how much that is and how to go on.
     """
     n_threads, before = min(n_threads, _MAX_THREADS), writer.manifest.parts
+    # Once it has freed a block this large, glibc keeps each part's memory for the next, and saves the paging.
+    np.empty(31 << 20, np.uint8)
     try:
-        with ThreadPoolExecutor(n_threads) as threads:
-            queue = _PartQueue(runner.plan, writer, threads)
+        with ThreadPoolExecutor(1) as disk, ThreadPoolExecutor(n_threads) as threads:
+            queue = _PartQueue(runner.plan, writer, threads, disk)
             try:
                 for chunk in chunks:
                     queue.add(chunk)
-                    queue.wait(keep=n_threads)
+                    queue.wait(keep=n_threads + 1)
             finally:
                 queue.close_part()
             queue.wait(keep=0)
@@ -253,10 +255,10 @@ def _say_what_is_saved(error: BaseException, writer: Writer) -> None:
 
 
 class _PartQueue:
-    """Gathers chunks into parts. Threads encode them side by side, and then write them in order."""
+    """Gathers chunks into parts. `threads` encode them side by side, while `disk` writes them in order."""
 
-    def __init__(self, plan: Plan, writer: Writer, threads: ThreadPoolExecutor) -> None:
-        self._plan, self._writer, self._threads = plan, writer, threads
+    def __init__(self, plan: Plan, writer: Writer, threads: Executor, disk: Executor) -> None:
+        self._plan, self._writer, self._threads, self._disk = plan, writer, threads, disk
         self._jobs: deque[Future[None]] = deque()
         self._last: Future[None] | None = None
         self._chunks: list[Chunk] = []
@@ -282,7 +284,8 @@ class _PartQueue:
         chunks, self._chunks = self._chunks, []
         if chunks:
             count = part_count(self._n_games, self._n_moves)
-            self._last = self._threads.submit(self._write, chunks, self._first_game, count, self._last)
+            encoded = self._threads.submit(self._encode, chunks, self._first_game, count)
+            self._last = self._disk.submit(self._write, encoded, self._last)
             self._jobs.append(self._last)
         self._first_game += self._n_games
         self._n_games = self._n_moves = 0
@@ -293,11 +296,12 @@ class _PartQueue:
         while self._jobs and (self._jobs[0].done() or len(self._jobs) > keep):
             self._jobs.popleft().result()
 
-    def _write(self, chunks: list[Chunk], first_game: int, count: int, previous: Future[None] | None) -> None:
+    def _encode(self, chunks: list[Chunk], first_game: int, count: int) -> list[Encoded]:
         tables = build_tables(self._plan, chunks, first_game=first_game)
         chunks.clear()
-        encoded = [self._writer.encode(part) for part in split(tables, count)]
-        del tables
-        if previous:
+        return [self._writer.encode(part) for part in split(tables, count)]
+
+    def _write(self, encoded: Future[list[Encoded]], previous: Future[None] | None) -> None:
+        if previous:  # No part may follow one that failed.
             previous.result()
-        self._writer.commit(encoded)
+        self._writer.commit(encoded.result())
