@@ -87,6 +87,7 @@ def advance_all(n_games: int, rows: Words, history: int, observations: int, mask
     return unsettled
 
 
+#: A tape of 32-bit numbers, on which learning keeps its positions, begins with its next place and its length.
 TAPE_NEXT, TAPE_LENGTH, TAPE_HEAD = range(3)
 
 
