@@ -78,7 +78,7 @@ def _arrow_array(column: pd.Series, field: pa.Field) -> pa.Array:
     values: Any = column.array
     is_text = isinstance(values, pd.Categorical)
     kind = pa.int32() if is_text else field.type
-    if not (is_text or field.nullable):
+    if not (is_text or isinstance(values, pd.arrays.IntegerArray)):
         return pa.array(column).cast(kind)
     numbers = np.ascontiguousarray(values.codes if is_text else values._data, kind.to_pandas_dtype())
     present = pa.py_buffer(np.packbits(~values.isna(), bitorder="little")) if field.nullable else None
