@@ -218,14 +218,14 @@ class Measures:
         n_batches = min(self.n_games, _BATCHES)
         totals = {name: np.zeros((n + 1, n_batches)) for name in names}
         sizes, squares = {name: np.zeros(n_batches) for name in names}, dict.fromkeys(names, 0.0)
-        used, scores = 0, np.zeros(0)
+        used, scores, has_points = 0, np.zeros(0), any(metric.unit == "points" for metric in metrics)
         for table in dict.fromkeys(metric.table for metric in metrics):
             for rows, units in _pieces(self._run, table, _COLUMNS[table]):
                 if by_seat:
                     owners = rows["winner_seat"].to_numpy("i8", na_value=n)
                 else:
                     owners = _places(rows[_COLUMNS[table][0]], self.labels)
-                if table == "games":  # For the stake, which would otherwise take a pass of its own.
+                if has_points and table == "games":  # For the stake, which would take a pass of its own.
                     scores = added(scores, np.bincount(rows["points"]))
                 batches = units % _BATCHES
                 cells, used = owners * n_batches + batches, max(used, int(batches.max()) + 1)

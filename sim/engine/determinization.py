@@ -11,7 +11,7 @@ from __future__ import annotations
 from sim.cards.cards import NATURALS
 from sim.engine import layout as at
 from sim.engine.bits import lowest_card, nth_card, or_else, points
-from sim.engine.loop import ask, binding_at, play_on, reset_strategy, step
+from sim.engine.loop import ask, binding_at, is_interpreted, play_on, reset_strategy, step
 from sim.engine.melds import meldable, near_melds, outs, partners
 from sim.engine.move_generation import hidden_in_hand, look_from, maybe_held, maybe_in_stock, unseen
 from sim.engine.piles import below, deal, next_word, seed_seats, stream_for
@@ -155,7 +155,7 @@ def play_sample(game: Words, cursor: Words, every_mover: int) -> int:
                     note_moment(game, seat, cursor[0] + N_PARTS)
                     cursor[0] += NOTE_BYTES
         binding = binding_at(game, mover)
-        if game[binding + phase] == at.INTERPRETED:
+        if is_interpreted(game, binding, phase):
             return at.WAITING + phase
         reply = ask(game, binding, phase)
         fault = at.BAILED_OUT if reply < 0 else step(game, reply)

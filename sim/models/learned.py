@@ -11,7 +11,20 @@ import numpy as np
 from sim.cards.cards import Card, CardSet
 from sim.cards.plays import GoRummy, LayOff, Meld
 from sim.errors import InputError, shown
-from sim.models import features
+from sim.models.features import (
+    DISCARD,
+    DRAW,
+    FEATURES_VERSION,
+    KNOCK,
+    N_FEATURES,
+    NO_CARDS,
+    PLAY,
+    PLAY_ON,
+    STOP,
+    Choice,
+    features,
+    situation_of,
+)
 from sim.models.model import Model
 from sim.strategy.base import Strategy
 from sim.strategy.view import View
@@ -46,7 +59,7 @@ class Learned(Strategy):
         """The model that values choices in this game."""
         return self._model
 
-    def best(self, view: View, choices: list[features.Choice]) -> int:
+    def best(self, view: View, choices: list[Choice]) -> int:
         """The place of the choice with the highest value."""
         if len(choices) == 1:
             return 0
@@ -64,12 +77,10 @@ class Learned(Strategy):
             return False
         # A card with no partner is worth taking only in place of a higher one.
         has_partner, taken = bool(view.partners(top) & loose), CardSet(top)
-        choices = [features.Choice(features.DRAW, hand)]
+        choices = [Choice(DRAW, hand)]
         for card in _shortlist(view, with_top, with_top - top, _DISCARDS_AFTER_TAKING):
             if has_partner or view.points(card) > view.points(top) + 2:
-                choices.append(
-                    features.Choice(features.DISCARD, (hand | top) - card, CardSet(card), taken=taken)
-                )
+                choices.append(Choice(DISCARD, (hand | top) - card, CardSet(card), taken=taken))
         return self.best(view, choices) > 0
 
     def play(self, view: View) -> Meld | LayOff | GoRummy | None:
@@ -81,8 +92,8 @@ class Learned(Strategy):
         spare = _shortlist(view, loose, loose, 1)
         opened = _opened(view, play)
         choices = [
-            features.Choice(features.STOP, hand - spare, spare),
-            features.Choice(features.PLAY, hand - spare - play.cards, spare, play.cards, opened),
+            Choice(STOP, hand - spare, spare),
+            Choice(PLAY, hand - spare - play.cards, spare, play.cards, opened),
         ]
         return play if self.best(view, choices) else None
 
@@ -92,25 +103,17 @@ class Learned(Strategy):
             return view.best_discard
         naturals = view.discardable - hand.of_rank(0)
         cards = list(_shortlist(view, loose, naturals & loose or naturals or view.discardable, _DISCARDS))
-        return cards[
-            self.best(view, [features.Choice(features.DISCARD, hand - card, CardSet(card)) for card in cards])
-        ]
+        return cards[self.best(view, [Choice(DISCARD, hand - card, CardSet(card)) for card in cards])]
 
     def knock(self, view: View) -> bool:
         if not view.unmatched() or is_late(view):
             return True
-        return (
-            self.best(
-                view,
-                [features.Choice(features.PLAY_ON, view.hand), features.Choice(features.KNOCK, view.hand)],
-            )
-            > 0
-        )
+        return self.best(view, [Choice(PLAY_ON, view.hand), Choice(KNOCK, view.hand)]) > 0
 
 
-def values_of(view: View, model: Model, choices: list[features.Choice]) -> list[float]:
-    situation = features.situation_of(view)
-    return [model(*features.features(view, situation, choice)) for choice in choices]
+def values_of(view: View, model: Model, choices: list[Choice]) -> list[float]:
+    situation = situation_of(view)
+    return [model(*features(view, situation, choice)) for choice in choices]
 
 
 def is_late(view: View) -> bool:
@@ -121,7 +124,7 @@ def _shortlist(view: View, loose: CardSet, cards: CardSet, size: int) -> CardSet
     """The likeliest discards among the cards: high ones that cost the loose cards few outs."""
     if len(cards) <= size:
         return cards
-    unseen, listed = view.unseen, features.NO_CARDS
+    unseen, listed = view.unseen, NO_CARDS
     for _ in range(size):
         listed |= max(
             cards - listed,
@@ -144,7 +147,7 @@ def file_content(layers: Layers) -> bytes:
     arrays = {
         f"{kind}{n}": array for n, layer in enumerate(layers) for kind, array in zip("Wb", layer, strict=True)
     }
-    np.savez(content := io.BytesIO(), version=features.FEATURES_VERSION, **arrays)  # type: ignore[arg-type]
+    np.savez(content := io.BytesIO(), version=FEATURES_VERSION, **arrays)  # type: ignore[arg-type]
     return content.getvalue()
 
 
@@ -159,7 +162,7 @@ def _read_model(path: str | os.PathLike[str]) -> Model:
         raise InputError(f"Cannot read the learned player {path}: {error.strerror or error}.") from None
     except Exception as error:  # A damaged archive fails in many ways, in zipfile, zlib and NumPy.
         raise InputError(f"{path} is damaged, or is not a player that sim.learn saved: {error}") from None
-    if (version, model.n_features, model.n_outputs) != (features.FEATURES_VERSION, features.N_FEATURES, 1):
+    if (version, model.n_features, model.n_outputs) != (FEATURES_VERSION, N_FEATURES, 1):
         raise InputError(
             f"{path} was trained on the features of another release of rummy-sim. Train it again."
         )

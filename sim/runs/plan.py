@@ -8,7 +8,7 @@ import inspect
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ParamSpec, TypedDict, TypeVar, Unpack, cast
+from typing import ParamSpec, TypedDict, TypeVar, Unpack
 
 from sim.errors import InputError, StrategyError, check_flags, shown, suggestion, whole_number
 from sim.loading.methods import check_for_game
@@ -121,7 +121,9 @@ class Options:
 
     def keywords(self) -> Shared:
         """These options as arguments for another playing function."""
-        return cast(Shared, vars(self).copy())
+        return Shared(
+            seed=self.seed, rules=self.rules, n_jobs=self.n_jobs, compile=self.compile, progress=self.progress
+        )
 
     def but(self, **changes: Unpack[Shared]) -> Options:
         """These options with some changed."""

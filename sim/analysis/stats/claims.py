@@ -24,15 +24,18 @@ def leaders(candidates: Mapping[str, Sums]) -> list[str]:
     return [best, *(name for name in others if candidates[best].minus(candidates[name]).sign <= 0)]
 
 
+def stands_out(gap: Estimate) -> bool:
+    """The largest of many gaps is seldom small even by chance, so it must clear twice its margin."""
+    return bool(gap.sign) and abs(gap.value) > gap.high - gap.low
+
+
 def largest_changes(results: Mapping[str, Sums], base: Sums) -> list[str]:
     """The result furthest from `base`, then all that are not clearly nearer; none if it may not differ."""
     gaps = {name: sums.value - base.value for name, sums in results.items() if sums.n and base.n}
     if not gaps:
         return []
     first, *others = sorted(gaps, key=lambda name: -abs(gaps[name]))
-    # The largest of many changes is seldom small even if nothing changes, so it must clear twice its margin.
-    change = results[first].minus(base)
-    if not change.sign or abs(change.value) <= change.high - change.low:
+    if not stands_out(results[first].minus(base)):
         return []
 
     def is_clearly_less(name: str) -> bool:

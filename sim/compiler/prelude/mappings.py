@@ -387,11 +387,10 @@ def empty_like(other: Any) -> Any:
 
 
 @helper
-def extend_dict(given: Any, target: Any) -> None:
-    other = given
-    if isinstance(given, dict):
-        for place in other._places():
-            key, entry = buffers.item(other._keys, place), buffers.entry_at(other._values, place)
+def extend_dict(other: Any, target: Any) -> None:
+    if isinstance(other, dict):
+        for place in other._places():  # type: ignore[attr-defined]
+            key, entry = buffers.item(other._keys, place), buffers.entry_at(other._values, place)  # type: ignore[attr-defined]
             target._store(target._place_for(key), entry)
     else:
         for key, value in other:

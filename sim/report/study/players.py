@@ -18,7 +18,7 @@ from sim.analysis.compare.tournaments import Standing
 from sim.analysis.habits import EARLY_TURNS, Habits
 from sim.analysis.metrics import Measures, mean_race
 from sim.analysis.result import Look, listed
-from sim.analysis.stats.claims import leaders
+from sim.analysis.stats.claims import leaders, stands_out
 from sim.analysis.stats.intervals import Estimate, Sums
 from sim.report.charts.accessor import match_win_rates, ranked, score_race
 from sim.report.charts.canvas import Canvas
@@ -260,8 +260,7 @@ def widest_gap(rates: Mapping[str, Mapping[str, Sums]]) -> str:
     """The habit in which the first of two strategies differs most from the second."""
     (better, own), (other, others) = rates.items()
     gaps = {habit: own[habit].minus(others[habit]) for habit in own}
-    # The largest of several gaps is seldom small by chance, so it must clear twice its margin.
-    clear = [habit for habit, gap in gaps.items() if gap.sign and abs(gap.value) > gap.high - gap.low]
+    clear = [habit for habit, gap in gaps.items() if stands_out(gap)]
     if not clear:
         return "These games show no clear difference in their habits."
     habit = max(clear, key=lambda name: abs(gaps[name].value))
