@@ -10,7 +10,7 @@ from sim.engine.loop import play_on, reset_strategy, step
 from sim.engine.move_generation import seat_after
 from sim.engine.piles import below, deal, stream_for
 from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, routine
-from sim.native.primitives import choose, count, int16s, int32s
+from sim.native.primitives import choose, count, int16s, int32s, rarely
 
 RESULT_HEAD = 5
 RESULT_OUTCOME, RESULT_WINNER, RESULT_TURNS, RESULT_RESHUFFLES, RESULT_GAME_IN_MATCH = range(RESULT_HEAD)
@@ -18,6 +18,9 @@ RESULT_SEAT = 3
 SEAT_STRATEGY, SEAT_HAND_POINTS, SEAT_NET_POINTS = range(RESULT_SEAT)
 #: A match's result is a row of 32-bit numbers.
 MATCH_COLUMNS = ("winner", "n_games", "outcome", "margin")
+
+#: A row of STARTS is in 32-bit numbers: these two, then each seat's strategy, then each seat's score.
+START_GROUP, START_GAME_IN_MATCH, START_HEAD = range(3)
 
 _SEATING = at.CARD_STREAM  # Borrowed until the deal sets it.
 
@@ -53,7 +56,7 @@ def seat_players(game: Words) -> None:
         other = below(game, _SEATING, chair + 1)
         game[at.CHAIRS + chair] = game[at.CHAIRS + other]
         game[at.CHAIRS + other] = chair
-        game[at.TOTALS + chair] = 0
+        game[at.TOTALS + chair] = game[at.FIRST_TOTALS + chair]
     first = rotation + (seat_after(game, cut_for_dealer(game)) if game[at.MATCH_CAP] else 0)
     game[at.FIRST_CHAIR] = choose(first < n_players, first, first - n_players)
 
@@ -70,8 +73,19 @@ def restart_game(game: Words) -> int:
     return 0
 
 
+@routine
+def seat_as_given(game: Words) -> None:
+    """Sets the table for one game out of a match, as the unit's row of STARTS has it."""
+    n_players = game[at.N_PLAYERS]
+    row = int32s(game[at.STARTS] + 4 * (START_HEAD + 2 * n_players) * game[at.UNIT])
+    game[at.GROUP], game[at.GAME_IN_MATCH] = row[START_GROUP], row[START_GAME_IN_MATCH]
+    for seat in range(n_players):
+        game[at.STRATEGY_AT + seat] = row[START_HEAD + seat]
+        game[at.SCORES + seat] = row[START_HEAD + n_players + seat]
+
+
 @kernel
-def begin_game(game: Words) -> int:
+def seat_in_turn(game: Words) -> None:
     if game[at.GAME_IN_MATCH] == 0:
         seat_players(game)
     chair = game[at.FIRST_CHAIR]
@@ -81,6 +95,14 @@ def begin_game(game: Words) -> int:
         game[at.SCORES + seat] = game[at.TOTALS + strategy]
         chair = seat_after(game, chair)
     game[at.GAMES_LEFT] = choose(game[at.MATCH_IS_FIXED], game[at.MATCH_CAP] - 1 - game[at.GAME_IN_MATCH], -1)
+
+
+@kernel
+def begin_game(game: Words) -> int:
+    if rarely(game[at.STARTS]):
+        seat_as_given(game)
+    else:
+        seat_in_turn(game)
     game[at.GAME_LOG] = game[at.LOG]
     return restart_game(game)
 

@@ -60,6 +60,12 @@ POSITION_FEATURES = (
     spec.Feature("next_known", "len(view.known[view.next_seat])",
             "the next player", "holds {} cards from the pile", "", spec.FEWER),
 )
+#: In a match, every decision has these too.
+SCORE_FEATURES = (
+    spec.Feature("score", "view.scores[view.seat]", "your score", "is {}", "", spec.LESS),
+    spec.Feature("opponent_score", f"max(view.scores[seat] {_OTHERS})",
+            "the best other score", "is {}", "", spec.LESS),
+)
 DRAW_FEATURES = (
     spec.Feature("top_fits", "view.fits(view.top_discard)",
             _TOP, "would make or extend a meld", "would neither make nor extend a meld"),

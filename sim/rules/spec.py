@@ -168,6 +168,9 @@ class GameSpec:
     terms: Callable[[View], list[Term]] = lambda view: []
 
     # What the analyses and the study look at
+    #: The metric that they judge by unless they are told otherwise, and the score that ends a usual match.
+    aim: str = "match_win_rate"
+    target: int = 100
     #: The outcomes in which nobody went out.
     stalemates: tuple[str, ...]
     #: The ways of winning whose rates are reported, and the one that a player can hold out for.

@@ -6,9 +6,11 @@ import contextlib
 import functools
 import inspect
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
 from typing import ParamSpec, TypedDict, TypeVar, Unpack
+
+import numpy as np
 
 from sim.errors import InputError, StrategyError, check_flags, shown, suggestion, whole_number
 from sim.loading.methods import check_for_game
@@ -32,10 +34,14 @@ R = TypeVar("R")
 
 @dataclass(frozen=True)
 class MatchRules:
-    """When a match ends: at `target` points or after `games` games, whichever comes first."""
+    """When a match ends: at `target` points or after `games` games, whichever comes first.
+
+    `scores` are those that it starts from, in the order of the line-up. None stands for all 0.
+    """
 
     target: int | None = None
     games: int | None = None
+    scores: tuple[int, ...] | None = None
 
     def __post_init__(self) -> None:
         if self.target is None and self.games is None:
@@ -44,11 +50,41 @@ class MatchRules:
             object.__setattr__(self, "target", whole_number("target", self.target, 1, _HIGHEST_TARGET))
         if self.games is not None:
             object.__setattr__(self, "games", whole_number("match_games", self.games, 1, _MOST_GAMES))
+        if self.scores is not None:
+            object.__setattr__(self, "scores", self._checked_scores(self.scores))
+
+    def _checked_scores(self, given: object) -> tuple[int, ...] | None:
+        if isinstance(given, str | Mapping | Set) or not isinstance(given, Iterable):
+            raise InputError(
+                f"scores must be a list in the order of the line-up, such as [90, 40], not {shown(given)}."
+            )
+        scores = tuple(whole_number("A score", score, 0, _HIGHEST_TARGET) for score in given)
+        check_under_way(scores, self.target)
+        return scores
 
     @property
     def cap(self) -> int:
         """The most games that a match can have."""
         return self.games or GAME_CAP
+
+
+def check_under_way(scores: Iterable[int], target: int | None) -> None:
+    if target and (highest := max(scores, default=0)) >= target:
+        raise InputError(
+            f"With a score of {highest:,}, a match to {target:,} is over. Give lower scores, or a higher "
+            "target (--target)."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Starts:
+    """Games out of some matches to `target`, to be played one by one, each from its real seats and scores.
+
+    `rows` has one for each game, as `sim.engine.batch` reads them.
+    """
+
+    target: int
+    rows: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -61,6 +97,8 @@ class Plan:
     compile: bool
     record: bool
     match: MatchRules | None = None
+    #: Only an analysis sets this, and such a run is neither saved nor replayed.
+    starts: Starts | None = None
 
     @property
     def n_players(self) -> int:
@@ -146,6 +184,10 @@ class Options:
                 "Name one strategy for each player; a name may be repeated."
             )
         self.rules.deal_size(len(seats))
+        if match and match.scores is not None and len(match.scores) != len(seats):
+            raise InputError(
+                f"scores needs one for each of the {len(seats)} players, not {len(match.scores)}."
+            )
         check_for_game(seats.values(), self.rules)
         flags = bool(duplicate), self.compile, bool(record)
         return Plan(tuple(seats), tuple(seats.values()), self.seed, self.rules, *flags, match)

@@ -25,7 +25,7 @@ from sim.errors import StrategyError
 from sim.native import cache
 from sim.native.library import engine
 from sim.runs.chunks import BatchDriver, Halted
-from sim.runs.plan import Plan
+from sim.runs.plan import MatchRules, Plan
 from sim.strategy.base import Strategy
 from sim.strategy.parameters import attributes
 from sim.strategy.state.copies import Copier
@@ -66,7 +66,8 @@ class Trial:
     def __init__(self, plan: Plan, strategy: Strategy, compile: bool) -> None:
         labels = tuple(map(str, range(plan.n_players)))
         strategies = (strategy, *(Strategy() for _ in labels[1:]))
-        trial = Plan(labels, strategies, _SEED, plan.rules, False, compile, True, plan.match)
+        match = MatchRules(plan.starts.target) if plan.starts else plan.match
+        trial = Plan(labels, strategies, _SEED, plan.rules, False, compile, True, match)
         self.driver = BatchDriver(trial, interpreted=labels[1:])
         #: How many of the games so far compiled code played to their end, or as far as there was time for.
         self.n_native = 0

@@ -39,9 +39,7 @@ class Record:
     games: pd.DataFrame
     players: pd.DataFrame
     moves: pd.DataFrame
-    #: In a run of matches: their rules, and each seat's score before each game, in the order of `players`.
     match: MatchRules | None = None
-    scores: np.ndarray | None = None
 
     @property
     def n_players(self) -> int:
@@ -65,8 +63,9 @@ class Record:
             facts[:-1, replay.SEATS] = 1 << seats.argmax(axis=1)
         if self.match and self.match.games:
             facts[:-1, replay.GAMES_LEFT] = self.match.games - 1 - self.games["deal"] % self.match.cap
-        if self.scores is not None:
-            facts[:-1, replay.SCORES : replay.SCORES + self.n_players] = self.scores.reshape(by_seat)
+        if self.match:
+            scores = self.players["score"].to_numpy().reshape(by_seat)
+            facts[:-1, replay.SCORES : replay.SCORES + self.n_players] = scores
         return facts
 
 
@@ -74,15 +73,7 @@ def record_of(run: Run, numbers: range | np.ndarray, moves: pd.DataFrame | None 
     """These games of a run. Unless their `moves` are given or were recorded, they are played again."""
     games, players = run.read("games", numbers), run.read("players", numbers)
     moves = run._moves_of(numbers, MOVE_COLUMNS) if moves is None else moves
-    if not (match := run.match_rules):
-        return Record(run.rules, games, players, moves)
-    # A game's `deal` holds its number in the match, which leads back to the match's first game.
-    firsts = (games["game"] - games["deal"] % match.cap).to_numpy()
-    span = range(int(firsts[0]), int(numbers[-1]) + 1)
-    earlier = run.read("players", span, ["game", "match", "strategy", "points"])
-    totals = earlier.groupby(["match", "strategy"], observed=True)["points"].cumsum() - earlier["points"]
-    scores = totals[earlier["game"].isin(games["game"])].to_numpy()
-    return Record(run.rules, games, players, moves, match, scores)
+    return Record(run.rules, games, players, moves, run.match_rules)
 
 
 class Replayer:

@@ -69,6 +69,7 @@ def play_matches(
     *,
     target: int | None = None,
     match_games: int | None = None,
+    scores: Iterable[int] | None = None,
     record: bool = True,
     duplicate: bool = True,
     out: Folder | None = None,
@@ -79,12 +80,13 @@ def play_matches(
     """Play `n_matches` matches and return a Run that also has `matches`.
 
     A match ends when someone has `target` points, or after `match_games` games, whichever comes first.
-    If neither is given, the target is 100. The other arguments are those of `simulate`.
+    If neither is given, the target is 100. Every match starts from `scores`, which are in the order of the
+    line-up. The other arguments are those of `simulate`.
 
     >>> len(play_matches(["greedy", "random"], 10, match_games=3, seed=1).games)
     30
     """
-    match = MatchRules(target, match_games)
+    match = MatchRules(target, match_games, scores)  # type: ignore[arg-type]
     n_matches = whole_number("n_matches", n_matches, 1, MAX_GAMES // (match.games or 1))
     options = _options(shared, out, resume, same_strategy)
     plan = options.plan(lineup, record=record, duplicate=duplicate, match=match)

@@ -187,7 +187,7 @@ def _moves(plan: Plan, results: dict[str, pd.DataFrame], numbers: np.ndarray) ->
     # A game's `deal` holds its number in the match.
     first = int(numbers[0] - games["deal"].iloc[0] % plan.match.cap) if plan.match else start
     again = build_tables(plan, [BatchDriver(plan).play(start, last + 1)], first_game=first)
-    if not all(rows(again[name]).equals(rows(table)) for name, table in results.items()):
+    if not all(rows(again[name]).equals(rows(table)[again[name].columns]) for name, table in results.items()):
         which = (
             f"Game {numbers[0]:,}" if len(numbers) == 1 else f"A game from {numbers[0]:,} to {numbers[-1]:,}"
         )

@@ -17,6 +17,7 @@ from sim.engine.columns import CODE_SHIFT
 from sim.engine.log import KEY_BITS
 from sim.errors import InputError, check_flags, shown, suggestion
 from sim.games import DECISIONS
+from sim.games.common import SCORE_FEATURES
 from sim.native import K
 from sim.native.memory import address, empty
 from sim.rules.rules import Rules, game_of
@@ -71,6 +72,8 @@ class Decisions:
         own = extractors.own_features(
             features, RESERVED | {feature.name for feature in standard}, self._candidates
         )
+        if run.match_rules:
+            standard += tuple(one for one in SCORE_FEATURES if one.name not in (features or ()))
         self._names = [feature.name for feature in (*standard, *own)]
         self._replay = extractors.FeatureReplay(
             self._decision, standard, own, candidates=self._candidates, compile=compile

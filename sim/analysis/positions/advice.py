@@ -241,10 +241,12 @@ class Playouts:
         metric: Metric = METRICS["net_points"],
     ) -> None:
         self._table, self.view, self.choices, self._metric = table, view, choices, metric
-        self._won, self._points, self._units = table.play(view, choices, n_games, seed)
+        winners, nets, self._units = table.play(view, choices, n_games, seed)
+        self._won, self._points = (winners == view.seat).astype(float), nets[..., view.seat].astype(float)
         self._stake = stake_of(self._points.ravel(), view.n_players)
         #: `scale` is the size of a surprise in one of the values.
-        self._values, self.scale = (self._points, self._stake) if metric.unit else (self._won, 1.0)
+        self._values: NDArray[np.float64] = self._points if metric.unit else self._won
+        self.scale = self._stake if metric.unit else 1.0
 
     def win_rate(self, row: int = 0) -> Estimate:
         return rate_interval(self._won[row], self._units)

@@ -38,12 +38,19 @@ _SHAPE_WEIGHTS = np.array(list(SHAPE.values()))
 
 
 class Outcomes(NamedTuple):
-    """How the seat that chose fared. A row is a choice; a column is one set of hidden cards."""
+    """How the games ended. A row is a choice; a column is one set of hidden cards."""
 
-    won: NDArray[np.float64]
-    net_points: NDArray[np.float64]
+    #: A seat, or -1.
+    winners: NDArray[np.int64]
+    #: The last axis is the seat.
+    net_points: NDArray[np.int64]
     #: Columns of one unit had hands shaped after the same sample game, and so are not independent.
     units: NDArray[np.int64]
+
+
+def _outcomes(endings: NDArray[np.int64], units: NDArray[np.int64]) -> Outcomes:
+    """From the words of each game from WINNER on."""
+    return Outcomes(endings[..., 0], endings[..., at.NET_POINTS - at.WINNER :], units)
 
 
 class _Sample:
@@ -98,6 +105,7 @@ class Imagined:
         self._n_players = len(strategies)
         self._block = new_block(rules, self._n_players, rules.deal_size(self._n_players))
         self._fresh = self._block.copy().words[: at.OUTCOME]
+        self._ending = np.asarray(self._block.words[at.WINNER : at.NET_POINTS + self._n_players])
         seats = {number: Seat(one, compile, game_of(rules).methods) for number, one in enumerate(strategies)}
         self._driver = Driver(self._block, rules, [label(one) for one in strategies], seats)
 
@@ -109,7 +117,7 @@ class Imagined:
         return self._driver.independently(lambda: self._play(view, choices, n_games, seed))
 
     def _play(self, view: View, choices: Sequence[Choice], n_games: int, seed: int) -> Outcomes:
-        view, words, seat = view.copy(), self._block.words, view.seat
+        view, words = view.copy(), self._block.words
         replies = []
         for choice in choices:
             phase, reply = encode_choice(view, choice)
@@ -119,7 +127,7 @@ class Imagined:
         key = int(rng.integers(2**63))
         # One more than the games, since the engine passes each world's shortfall on to the next.
         shapes, units = self._sample(n_games).draw(view, n_games + 1, rng)
-        won, points = np.empty((2, len(choices), n_games))
+        endings = np.empty((len(choices), n_games, len(self._ending)), np.int64)
         world, first_shapes = Block.zeros(at.GAME_WORDS), address(shapes)
 
         def play_out(choice: Choice, phase: int, reply: int, *play: int) -> bool:
@@ -137,9 +145,33 @@ class Imagined:
                 raise InputError(explained(fault, None, view))
             for row, one in enumerate(replies):
                 self._play_game(play_out, *one)
-                won[row, number] = words[at.WINNER] == seat
-                points[row, number] = words[at.NET_POINTS + seat]
-        return Outcomes(won, points, units[:-1])
+                endings[row, number] = self._ending
+        return _outcomes(endings, units[:-1])
+
+    def from_the_deal(self, view: View, n_games: int, seed: int) -> Outcomes:
+        """One row of whole games in which the seat is dealt this hand, at the View's scores."""
+        return self._driver.independently(lambda: self._from_the_deal(view, n_games, seed))
+
+    def _from_the_deal(self, view: View, n_games: int, seed: int) -> Outcomes:
+        rng, words, n_players = np.random.default_rng(seed), self._block.words, self._n_players
+        words[: at.OUTCOME] = self._fresh
+        words[at.TARGET : at.SCORES + n_players] = view._words[at.TARGET : at.SCORES + n_players]
+        hand, rest = ([card._index for card in cards] for cards in (view.hand, view.unseen))
+        is_own = np.arange(len(hand) * n_players) % n_players == view.seat
+        dealt, endings = np.empty(len(is_own), np.uint8), np.empty((1, n_games, len(self._ending)), np.int64)
+        dealt[is_own] = hand
+
+        def play_one(number: int) -> bool:
+            words[at.STACKED_SIZE] = len(dealt)
+            self._block.write_bytes(at.STACKED, dealt[::-1].tobytes())
+            begun = self._greet(K.begin_sample(self._block.at, number * n_players + view.seat))
+            return begun and self._finish(K.play_imagined)
+
+        for column, number in enumerate(rng.integers(2**59, size=n_games).tolist()):
+            dealt[~is_own] = rng.permutation(rest)[: len(dealt) - len(hand)]
+            self._play_game(play_one, number)
+            endings[0, column] = self._ending
+        return _outcomes(endings, np.arange(n_games))
 
     def _sample(self, n_games: int) -> _Sample:
         each = min(max(1 << (_NOTES_A_GAME * n_games).bit_length() - 1, _FEWEST_NOTES), _MOST_NOTES)

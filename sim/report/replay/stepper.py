@@ -58,12 +58,12 @@ class Replay:
         self._rules, self._seed, self._match_rules = run.rules, run.seed, run.match_rules
         self._row, self._players = self._record.games.iloc[0], self._record.players
         self._labels = [str(label) for label in self._players["strategy"]]
-        scores = self._record.scores
-        self._games_before, self._scores = 0, [0] * run.n_players if scores is None else scores.tolist()
+        self._games_before, self._scores = 0, [0] * run.n_players
         self._opens_at = 0
         self._costs: pd.DataFrame | None = None
         self._judges = ""
         if run.match_rules:
+            self._scores = self._players["score"].tolist()
             self._games_before = int(self._row["deal"]) % run.match_rules.cap
             self._match = run.read("matches", self.game).iloc[0]
 

@@ -28,6 +28,7 @@ VOUCH = "If the change would alter none of the saved games, say so with same_str
 FORMAT = "rummy-sim run"
 FORMAT_VERSION = 2
 MANIFEST = "run.json"
+_OF_MATCHES = ("target", "match_games", "scores")
 
 T = TypeVar("T")
 _annotations: Any = cache(get_type_hints)
@@ -145,7 +146,7 @@ class Setup:
         found = {
             f"{name} was {value!r} and is now {now[name]!r}": self._remedy(name, value, now[name])
             for name, value in saved.items()
-            if value != now[name] and (self.unit == new.unit or name not in ("target", "match_games"))
+            if value != now[name] and (self.unit == new.unit or name not in _OF_MATCHES)
         }
         if self.labels == new.labels:
             changes = (
@@ -167,9 +168,10 @@ class Setup:
             return f"with {name}={saved!r} (--rule {name}={typed})"
         if name in ("duplicate", "record"):
             return f"{'without' if saved else 'with'} {name}=False (--no-{flag})"
-        if name in ("seed", "target", "match_games"):
+        if name in ("seed", *_OF_MATCHES):
             word, value = ("without", now) if saved is None else ("with", saved)
-            return f"{word} {name}={value} (--{flag} {value})"
+            typed = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+            return f"{word} {name}={value} (--{flag} {typed})"
         call, command = ("play_matches", "match") if self.match else ("simulate", "run")
         return {
             "the version of play": "with the rummy-sim that began it",
@@ -188,6 +190,7 @@ class Setup:
             "record": self.record,
             "target": self.match and self.match.target,
             "match_games": self.match and self.match.games,
+            "scores": list(scores) if self.match and (scores := self.match.scores) and any(scores) else None,
         }
 
 
@@ -240,6 +243,9 @@ class Manifest:
 
     def to_json(self) -> str:
         setup = self.setup
+        match = asdict(setup.match) if setup.match else None
+        if match and not match["scores"]:
+            del match["scores"]
         document = {
             "format": FORMAT,
             "format_version": self.version,
@@ -250,7 +256,7 @@ class Manifest:
             "lineup": [asdict(entrant) for entrant in setup.lineup],
             "duplicate": setup.duplicate,
             "record": setup.record,
-            "match": setup.match and {"target": setup.match.target, "games": setup.match.games},
+            "match": match,
             "planned": self.planned,
             "complete": self.done == self.planned,
         }
@@ -353,7 +359,9 @@ def _parse_setup(document: dict[str, Any]) -> Setup:
     try:
         rules = Rules.from_dict(_field(document, "rules", dict))
         rules.deal_size(len(lineup))
-        match_rules = None if match is None else MatchRules(match.get("target"), match.get("games"))
+        match_rules = None if match is None else MatchRules(*map(match.get, ("target", "games", "scores")))
+        if match_rules and match_rules.scores is not None and len(match_rules.scores) != len(lineup):
+            raise ValueError("'scores' has a wrong value")
     except InputError as error:
         raise ValueError(str(error).rstrip(".")) from None
     return _record(Setup, document, rules=rules, lineup=lineup, match=match_rules)
