@@ -8,7 +8,7 @@ from __future__ import annotations
 import functools
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ from sim.analysis.stats.intervals import (
     Sums,
     added,
     columns_of,
+    contrast,
     quantile,
     stake_of,
     together,
@@ -85,8 +86,8 @@ class Metric(NamedTuple):
         return f"{value} {self.gap_unit} (95% interval {low} to {high})"
 
     def by_game(self, run: Run, label: str) -> Floats:
-        """What each game of a run in memory adds to one strategy's part."""
-        rows = getattr(run, self.table)
+        """What each game, or each match, of a run in memory adds to one strategy's part."""
+        rows = run.read(self.table, columns=_COLUMNS[self.table])
         values, is_own = self.value(rows).to_numpy(), (rows[_COLUMNS[self.table][0]] == label).to_numpy()
         return (values[is_own] if self.table == "players" else values * is_own).astype(float)
 
@@ -105,6 +106,7 @@ def _has_winner(rows: pd.DataFrame) -> pd.Series:
 
 #: The metrics of strength, which `metric=` chooses from.
 METRICS = {
+    "match_win_rate": Metric("match_win_rate", "match win rate", "", _has_winner, table="matches"),
     "win_rate": Metric("win_rate", "win rate", "", _has_winner),
     "net_points": Metric("net_points", "net points", "points", _column("net_points"), table="players"),
 }
@@ -118,7 +120,6 @@ def metrics_of(game: GameSpec) -> dict[str, Metric]:
     before_limit = [outcome for outcome in game.outcomes if outcome != "turn_limit"]
     others = [
         Metric("win_share", "share of the wins", "", _has_winner, _has_winner),
-        Metric("match_win_rate", "match win rate", "", _has_winner, table="matches"),
         Metric("points", "points a game", "points", points),
         Metric("winner_points", "winner's score", "points", points, _has_winner),
         # These two leave out stalemates, of which one may be as long as fifty other games.
@@ -136,10 +137,18 @@ def as_metric(name: object) -> Metric:
     """What a `metric=` argument means."""
     key = plain_word(str(name))
     if key not in METRICS:
-        raise InputError(
-            f"metric must be 'win_rate' or 'net_points', not {shown(name)}.{suggestion(key, METRICS)}"
-        )
+        *some, last = map(repr, METRICS)
+        hint = suggestion(key, METRICS)
+        raise InputError(f"metric must be {', '.join(some)} or {last}, not {shown(name)}.{hint}")
     return METRICS[key]
+
+
+def measured(name: str, names: Collection[str]) -> Metric:
+    """What the `metric=` of a chart means, if the result has it among `names`."""
+    metric = as_metric(name)
+    if metric.name not in names:
+        raise InputError(f"This result is of single games, so it has no {metric.words}. Give it a target=.")
+    return metric
 
 
 def win_kind_rates(game: GameSpec) -> list[str]:
@@ -251,22 +260,37 @@ class Measures:
         return found
 
 
+def units_of(run: Run) -> _Integers:
+    """Each game's unit: its deal, or its group of duplicate matches."""
+    if not run.match_rules:
+        return run.games["deal"].to_numpy(np.int64)
+    return run.games["match"].to_numpy(np.int64) // (run.n_players if run.duplicate else 1)
+
+
 class Scores(dict[str, Sums]):
-    """One strategy's METRICS in each deal of a run in memory, to compare with another's on the same deals."""
+    """One strategy's METRICS in each unit of a run in memory, to compare with another's on the same deals."""
 
     @classmethod
     def of(cls, run: Run, label: str) -> Scores:
-        deals, stake = run.games["deal"], stake_of(run.games["points"], run.n_players)
-        return cls(
-            (name, Sums.of(metric.by_game(run, label), deals, stake if metric.unit else 1.0, metric.bounds))
-            for name, metric in METRICS.items()
-        )
+        stake, scores = stake_of(run.games["points"], run.n_players), cls()
+        for name, metric in METRICS.items():
+            if metric.table != "matches" or run.match_rules:
+                units = run.matches["group"] if metric.table == "matches" else units_of(run)
+                scale = stake if metric.unit else 1.0
+                scores[name] = Sums.of(metric.by_game(run, label), units, scale, metric.bounds)
+        return scores
 
     def minus(self, other: Scores, metric: str, alpha: float = ALPHA) -> Estimate:
-        """The mean of the differences between the two in each game."""
+        """The difference between the two, paired by unit."""
         a, b = self[metric], other[metric]
+        if not np.array_equal(a.sizes, b.sizes):  # Their matches differ in length.
+            return contrast([(1, a), (-1, b)], alpha)
         scale, bounds = (1.0, (-1.0, 1.0)) if a.bounds == SHARE else (math.hypot(a.scale, b.scale), UNBOUNDED)
         return Sums(a.totals - b.totals, a.sizes, scale, bounds).estimate(alpha)
+
+    def gains(self, other: Scores, alpha: float = ALPHA) -> dict[str, Estimate]:
+        """That difference in each metric."""
+        return {name: self.minus(other, name, alpha) for name in self}
 
 
 def mean_race(run: Run) -> pd.DataFrame:
@@ -281,6 +305,7 @@ def mean_race(run: Run) -> pd.DataFrame:
         sizes = added(sizes, np.bincount(units % _RACE_BATCHES))
     steps = min(quantile(lengths, 0.95), _LONGEST_RACE)
     totals = np.zeros((len(labels), steps + 1, len(sizes)))
+    totals[:, 0] = np.outer(_first_scores(run), sizes)
     for games, units in _pieces(run, "games", ["winner", "points"]):
         match, winners = games["match"].to_numpy(), _places(games["winner"], labels)
         number = np.arange(1, len(match) + 1) - np.searchsorted(match, match)
@@ -291,7 +316,8 @@ def mean_race(run: Run) -> pd.DataFrame:
     rows = []
     for label, running in zip(labels, totals.cumsum(axis=1), strict=True):
         for step, scores in enumerate(running):
-            score = Sums(scores, sizes, scale, POSITIVE).estimate() if step else Estimate(0.0, 0.0, 0.0)
+            sums = Sums(scores, sizes, scale, POSITIVE)
+            score = sums.estimate() if step else Estimate(*[sums.value] * 3)
             rows.append({"strategy": label, "games": step} | score.columns("score"))
     return pd.DataFrame(rows)
 
@@ -303,10 +329,14 @@ def one_race(run: Run, match: int) -> pd.DataFrame:
     games = piece[piece["match"] == match]
     rows = [
         {"strategy": label, "games": step, "score": score}
-        for label in run.labels
-        for step, score in enumerate([0, *games["points"].where(games["winner"] == label, 0).cumsum()])
+        for label, first in zip(run.labels, _first_scores(run), strict=True)
+        for step, score in enumerate(np.cumsum([first, *games["points"].where(games["winner"] == label, 0)]))
     ]
     return pd.DataFrame(rows)
+
+
+def _first_scores(run: Run) -> Sequence[int]:
+    return (run.match_rules and run.match_rules.scores) or [0] * run.n_players
 
 
 def _pieces(run: Run, table: str, columns: list[str]) -> Iterator[tuple[pd.DataFrame, _Integers]]:

@@ -71,7 +71,7 @@ class BatchDriver(Driver):
                 self.words[at.FIRST_TOTALS + number] = score
         self._starts = plan.starts  # The block holds its address.
         if plan.starts:
-            self.words[at.TARGET], self.words[at.STARTS] = plan.starts.target, address(plan.starts.rows)
+            self.words[at.TARGET], self.words[at.STARTS] = plan.starts.target or 0, address(plan.starts.rows)
         self._record, self._fuel = plan.record, _FIRST_FUEL
         self._general = without_gil("run_batch", 1)
         #: The turn loop compiled together with this line-up and these rules, if there is one.

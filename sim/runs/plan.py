@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import ParamSpec, TypedDict, TypeVar, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sim.errors import InputError, StrategyError, check_flags, shown, suggestion, whole_number
 from sim.loading.methods import check_for_game
@@ -83,8 +84,19 @@ class Starts:
     `rows` has one for each game, as `sim.engine.batch` reads them.
     """
 
-    target: int
+    target: int | None
     rows: np.ndarray
+
+    @classmethod
+    def of(
+        cls, target: int | None, groups: ArrayLike, numbers: ArrayLike, seats: ArrayLike, scores: ArrayLike
+    ) -> Starts:
+        """A game's cards come from its group and its number in the match. The last two are by seat."""
+        columns = [*np.broadcast_arrays(groups, numbers), seats, scores]
+        return cls(target, np.column_stack(columns).astype(np.int32, order="C"))
+
+    def __getitem__(self, games: np.ndarray) -> Starts:
+        return Starts(self.target, self.rows[games])
 
 
 @dataclass(frozen=True)

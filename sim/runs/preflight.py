@@ -66,7 +66,7 @@ class Trial:
     def __init__(self, plan: Plan, strategy: Strategy, compile: bool) -> None:
         labels = tuple(map(str, range(plan.n_players)))
         strategies = (strategy, *(Strategy() for _ in labels[1:]))
-        match = MatchRules(plan.starts.target) if plan.starts else plan.match
+        match = MatchRules(plan.starts.target) if plan.starts and plan.starts.target else plan.match
         trial = Plan(labels, strategies, _SEED, plan.rules, False, compile, True, match)
         self.driver = BatchDriver(trial, interpreted=labels[1:])
         #: How many of the games so far compiled code played to their end, or as far as there was time for.

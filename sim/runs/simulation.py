@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import importlib.util
+import math
 import os
 import sys
 import time
@@ -28,6 +29,8 @@ Folder = str | os.PathLike[str]
 
 #: Unless it was asked for, a bar waits this many seconds, so that quick runs neither show nor pay for one.
 _DELAY = 0.3
+#: The length of the matches so far is trusted for this many times as many.
+_MOST_GROWTH = 24
 
 
 @plays()
@@ -98,6 +101,16 @@ def play(plan: Plan, count: int, options: Options) -> Run:
     return Series(plan, options).extend_to(count)
 
 
+def play_games(plan: Plan, n_games: int, options: Options) -> Run:
+    """So many games of `plan`, in memory, or if it has matches, whole ones that hold at least as many."""
+    return Series(plan, options).holding(n_games)
+
+
+def n_units(run: Run) -> int:
+    """The `count` that gives as many games, or matches, as a run has."""
+    return run._source.done
+
+
 class Series:
     """A run in memory that can be played on. `remedy` is the advice for one that would not fit."""
 
@@ -105,6 +118,17 @@ class Series:
         self._runner, self._options, self._remedy = Runner(plan), options, remedy
         self._setup: Setup | None = None
         self._chunks: list[Chunk] = []
+
+    def holding(self, n_games: int) -> Run:
+        """The run of so many games, or of whole groups of matches that hold them, and few more."""
+        plan = self._runner.plan
+        if not plan.match:
+            return self.extend_to(n_games)
+        group = plan.n_players if plan.duplicate else 1
+        count = self._chunks[-1].stop if self._chunks else group
+        while (run := self.extend_to(count)).n_games < n_games:
+            count = min(math.ceil(count / group * n_games / run.n_games) * group, _MOST_GROWTH * count)
+        return run
 
     def extend_to(self, count: int) -> Run:
         """The run of the first `count` games or matches. Only those not played yet are played."""
@@ -114,13 +138,14 @@ class Series:
         if self._setup is None:
             runner.prepare()
             self._setup = Setup.of(plan)
-        with (
-            progress_bar(count - start, self._setup.unit, self._options.progress) as advance,
-            contextlib.closing(Workers(runner, n_jobs).play(start, count)) as played,
-        ):
-            for chunk in _counted(played, advance):
-                budget.add(chunk)
-                self._chunks.append(chunk)
+        if count > start:
+            with (
+                progress_bar(count - start, self._setup.unit, self._options.progress) as advance,
+                contextlib.closing(Workers(runner, n_jobs).play(start, count)) as played,
+            ):
+                for chunk in _counted(played, advance):
+                    budget.add(chunk)
+                    self._chunks.append(chunk)
         source = MemorySource(plan, self._chunks, local_threads(n_jobs))
         return Run(self._setup.as_found(runner), source, plan.strategies)
 

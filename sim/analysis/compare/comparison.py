@@ -11,25 +11,26 @@ from typing import TYPE_CHECKING, Unpack
 import pandas as pd
 
 from sim import report
-from sim.analysis.metrics import METRICS, Metric, Scores, as_metric
+from sim.analysis.aim import Aim, length_of, wins_and_points
+from sim.analysis.metrics import Metric, Scores, measured
 from sim.analysis.playing import SCORE_BYTES, Field, resolve_field, warn_once
-from sim.analysis.result import Look, Result, readable, with_interval
+from sim.analysis.result import Look, Result, listed, readable, with_interval
 from sim.analysis.stats.intervals import VERDICT_ALPHA, Estimate
 from sim.errors import InputError, shown, whole_number
 from sim.loading.names import StrategyLike, resolve_lineup
 from sim.runs.budget import fitting, game_bytes
 from sim.runs.plan import Options, Shared, plays
 from sim.runs.run import Run
-from sim.runs.simulation import Series
-from sim.text import count
+from sim.runs.simulation import Series, n_units
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # Before this many deals, skewed scores make the far tails of a t interval unreliable.
 _FIRST_LOOK = 200
+_FIRST_LOOK_AT_MATCHES = 1_000
 #: By metric, the default for a difference too small to matter.
-_MARGINS = {"win_rate": 0.01, "net_points": 0.5}
+_MARGINS = {"match_win_rate": 0.02, "win_rate": 0.01, "net_points": 0.5}
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
@@ -37,12 +38,13 @@ class Comparison(Result):
     """The result of `compare`.
 
     `difference` is a minus b in `metric`, and `interval` its 95% interval. `winner` is a label, or None.
-    `table` has both metrics. `runs` maps each of the two labels to the run it played in; `run` is a's.
+    `table` has each metric. `runs` maps each of the two labels to the run it played in; `run` is a's.
     `n_looks` is how many looks at the data the interval allows for: 1 in a fixed test.
     """
 
     labels: tuple[str, str]
     metric: str
+    target: int | None
     margin: float
     winner: str | None
     difference: float
@@ -59,9 +61,14 @@ class Comparison(Result):
     def run(self) -> Run:
         return self.runs[self.labels[0]]
 
+    @property
+    def n_matches(self) -> int:
+        """The matches that a's `n_games` were played in, or 0 for single games."""
+        return len(self.run.matches) if self.target else 0
+
     def plot(self, ax: Axes | None = None, metric: str | None = None, **look: Unpack[Look]) -> Axes:
         """The difference with its interval, against zero and the margin."""
-        return report.plot_comparison(self, as_metric(metric or self.metric), ax, **look)
+        return report.plot_comparison(self, measured(metric or self.metric, self.table.index), ax, **look)
 
     def _title(self) -> str:
         others = [label for label in self.run.labels if label not in self.labels]
@@ -77,9 +84,12 @@ class Comparison(Result):
 
     def _frames(self) -> dict[str, pd.DataFrame]:
         own = pd.concat([run.summary().loc[[label]] for label, run in self.runs.items()])
-        frame = readable(own)[["strategy", *METRICS]]
+        frame = readable(own)[["strategy", *self.table.index]]
         gaps = self.table[["difference", "difference_low", "difference_high"]]
-        frame.loc[2] = ["difference", *(with_interval(Estimate(*gaps.loc[m]), f"{m}_gain") for m in METRICS)]
+        frame.loc[2] = [
+            "difference",
+            *(with_interval(Estimate(*gaps.loc[m]), f"{m}_gain") for m in gaps.index),
+        ]
         caption = "With 95% intervals"
         if self.n_looks > 1:
             caption += "; only those of the difference allow for stopping early"
@@ -93,7 +103,8 @@ def compare(
     b: StrategyLike,
     *,
     n_games: int | None = None,
-    metric: str = "win_rate",
+    metric: str | None = None,
+    target: int | None = None,
     field: Field | None = None,
     margin: float | None = None,
     max_games: int = 1_000_000,
@@ -102,22 +113,27 @@ def compare(
 ) -> Comparison:
     """Play duplicate deals until `a` or `b` is clearly better, they are within `margin`, or `max_games`.
 
-    With `n_games`, play exactly that many. `metric` is "win_rate" (margin 0.01 unless given) or "net_points"
-    (margin 0.5). With `field`, a list of opponents, the two do not meet: each plays the games against the
-    field, in the same seat with the same cards.
+    Args:
+        n_games: play this many and no more. Matches are played whole, so they may add a few.
+        metric: "match_win_rate" (margin 0.02 unless given), "win_rate" (0.01) or "net_points" (0.5). The
+            default is the game's aim. The last two are measured in single games, unless there is a `target`.
+        target: the score that ends a match. The default is the game's usual one.
+        field: a list of opponents. The two then do not meet: each plays against the field, in the same seat
+            with the same cards.
 
     >>> compare("greedy", "random", seed=1).winner
     'greedy'
     """
-    chosen = as_metric(metric)
-    margin = _checked_margin(_MARGINS[chosen.name] if margin is None else margin, chosen)
     options = Options(**shared)
+    aim = Aim.of(metric, target, options.rules)
+    chosen = aim.metric
+    margin = _checked_margin(_MARGINS[chosen.name] if margin is None else margin, chosen)
     rivals = resolve_lineup([a, b])
     lineups = [rivals]
     if field is not None:
         opponents = resolve_field(field, "field", rivals)
         lineups = [{label: strategy, **opponents} for label, strategy in rivals.items()]
-    plans = [options.plan(lineup, record=record) for lineup in lineups]
+    plans = [aim.plan(options, lineup, record=record) for lineup in lineups]
     # A test that may stop early is refused only at the first look that would not fit.
     max_games = whole_number("max_games", max_games, 1)
     if n_games is not None:
@@ -130,16 +146,20 @@ def compare(
     scores: list[Scores] = []
 
     def estimate(size: int, alpha: float) -> Estimate:
-        played = [one.extend_to(size) for one in series]
-        runs.update({first: played[0], second: played[-1]})
+        run = series[0].holding(size)
+        runs.update({first: run, second: run if field is None else series[1].extend_to(n_units(run))})
         scores[:] = [Scores.of(run, label) for label, run in runs.items()]
         return scores[0].minus(scores[1], chosen.name, alpha)
 
-    sizes = looks(max_games, plans[0].n_players) if n_games is None else [n_games]
+    deals = _FIRST_LOOK_AT_MATCHES if aim.target else _FIRST_LOOK
+    sizes = looks(max_games, plans[0].n_players, deals) if n_games is None else [n_games]
     gap, alpha = look_until_clear(estimate, sizes, margin)
-    gaps = {name: scores[0].minus(scores[1], name, alpha) for name in METRICS}
+    gaps = {name: scores[0].minus(scores[1], name, alpha) for name in (one.name for one in aim.metrics)}
     played = runs[first].n_games
-    games = count(played) + ("" if field is None else " each")
+    length = "the cap of " * (n_games is None and not gap.sign and not _is_within(gap, margin)) + length_of(
+        runs[first]
+    )
+    verdict = _Verdict(aim, dict(zip(rivals, scores, strict=True)), gaps, margin, length, runs[first].labels)
     rows = [
         {"a": scores[0][name].value, "b": scores[1][name].value, **one.columns("difference")}
         for name, one in gaps.items()
@@ -147,11 +167,12 @@ def compare(
     return Comparison(
         labels=(first, second),
         metric=chosen.name,
+        target=aim.target,
         margin=margin,
         winner={1: first, -1: second}.get(gap.sign),
         difference=gap.value,
         interval=(gap.low, gap.high),
-        verdict=_verdict((first, second), chosen, gaps, margin, games, capped=n_games is None),
+        verdict=str(verdict),
         n_games=played,
         n_looks=len(sizes),
         stopped_early=played < sizes[-1],
@@ -161,10 +182,10 @@ def compare(
     )
 
 
-def looks(max_games: int, n_players: int) -> list[int]:
+def looks(max_games: int, n_players: int, first_deals: int = _FIRST_LOOK) -> list[int]:
     """The numbers of games at which to look: whole deals, doubling, and last `max_games`."""
     sizes = []
-    size = _FIRST_LOOK * n_players
+    size = first_deals * n_players
     while size < max_games:
         sizes.append(size)
         size *= 2
@@ -196,46 +217,63 @@ def _checked_margin(margin: object, metric: Metric) -> float:
     if isinstance(margin, bool) or not isinstance(margin, numbers.Real) or not 0 <= float(margin) < math.inf:
         usual = _MARGINS[metric.name]
         raise InputError(f"margin must be a number, 0 or more, such as {usual}, not {shown(margin)}.")
-    if metric.name == "win_rate" and float(margin) >= 1:
-        raise InputError(f"A margin of win rate is a share below 1, not {margin}: write 0.01 for 1%.")
+    if not metric.unit and float(margin) >= 1:
+        raise InputError(f"A margin of {metric.words} is a share below 1, not {margin}: write 0.01 for 1%.")
     return float(margin)
 
 
-def _verdict(
-    labels: tuple[str, str],
-    metric: Metric,
-    gaps: dict[str, Estimate],
-    margin: float,
-    games: str,
-    capped: bool,
-) -> str:
-    """One sentence on the chosen metric, and on the other if it tells another story."""
-    gap = gaps[metric.name]
-    both = f"{labels[0]} and {labels[1]}"
-    if gap.sign:
-        leader, trailer, lead = _oriented(labels, gap)
-        text = f"{leader} beats {trailer} on {metric.words} by {metric.gap(lead)} over {games}"
-    elif _is_within(gap, margin):
-        number = f"{margin * metric.factor:g}"
-        unit = metric.gap_unit.replace("points", "point") if number == "1" else metric.gap_unit
-        text = (
-            f"{both} are within {number} {unit} of each other on {metric.words}: "
-            f"the difference is {metric.gap(gap, '+')} over {games}"
-        )
-    else:
-        text = (
-            f"{both} cannot be told apart on {metric.words} in {'the cap of ' * capped}{games}: "
-            f"the difference is {metric.gap(gap, '+')}"
-        )
+@dataclasses.dataclass(frozen=True)
+class _Verdict:
+    """The aim first, and then the other metrics."""
 
-    other = next(one for one in METRICS.values() if one is not metric)
-    other_gap = gaps[other.name]
-    leader, _, lead = _oriented(labels, other_gap)
-    if other_gap.sign and other_gap.sign != gap.sign:
-        text += f", but {leader} is ahead on {other.words} by {other.gap(lead)}"
-    elif other_gap.value * gap.sign < 0:
-        text += f", but {leader} may be ahead on {other.words}, by {other.gap(lead)}"
-    return text + "."
+    aim: Aim
+    scores: dict[str, Scores]
+    gaps: dict[str, Estimate]
+    margin: float
+    length: str
+    seated: tuple[str, ...]
+
+    def __str__(self) -> str:
+        aim, labels = self.aim, (*self.scores,)
+        field = [label for label in self.seated if label not in labels]
+        order = list(_oriented((labels[0], labels[1]), self.gaps[aim.metric.name])[:2])
+        sentences = [(f"Against {listed(field)}, " if field else "") + self._on_aim(" each" * bool(field))]
+        if aim.target:
+            first, second = (f"{self.scores[one]['match_win_rate'].value:.1%}" for one in order)
+            sentences.append(f"{order[0]} wins {first} of the {aim.matches}, and {order[1]} {second}")
+        each = [f"{one} {wins_and_points(self.scores[one])}" for one in order[: 1 + bool(field)]]
+        sentences.append(f"Of the games{' in those matches' * bool(aim.target)}, {'; '.join(each)}")
+        return ". ".join(sentences) + "."
+
+    def _on_aim(self, each: str) -> str:
+        metric, (first, second) = self.aim.metric, self.scores
+        gap, both, length = self.gaps[metric.name], f"{first} and {second}", self.length + each
+        if gap.sign:
+            leader, trailer, lead = _oriented((first, second), gap)
+            text = f"{leader} beats {trailer} on {metric.words} by {metric.gap(lead)} over {length}"
+        elif _is_within(gap, self.margin):
+            number = f"{self.margin * metric.factor:g}"
+            unit = metric.gap_unit.replace("points", "point") if number == "1" else metric.gap_unit
+            text = (
+                f"{both} are within {number} {unit} of each other on {metric.words}: "
+                f"the difference is {metric.gap(gap, '+')} over {length}"
+            )
+        else:
+            text = (
+                f"{both} cannot be told apart on {metric.words} in {length}: "
+                f"the difference is {metric.gap(gap, '+')}"
+            )
+        if self.aim.is_match:
+            return text
+        # Neither games won nor points decide a match, so where they disagree that is said.
+        other = self.aim.metrics[1]
+        other_gap = self.gaps[other.name]
+        leader, _, lead = _oriented((first, second), other_gap)
+        if other_gap.sign and other_gap.sign != gap.sign:
+            text += f", but {leader} is ahead on {other.words} by {other.gap(lead)}"
+        elif other_gap.value * gap.sign < 0:
+            text += f", but {leader} may be ahead on {other.words}, by {other.gap(lead)}"
+        return text
 
 
 def _oriented(labels: tuple[str, str], gap: Estimate) -> tuple[str, str, Estimate]:

@@ -165,7 +165,7 @@ def rate_interval(flags: ArrayLike, units: ArrayLike, *, alpha: float = ALPHA) -
     return Sums.of(flags, units).estimate(alpha)
 
 
-def contrast(terms: Sequence[tuple[int, Sums]]) -> Estimate:
+def contrast(terms: Sequence[tuple[int, Sums]], alpha: float = ALPHA) -> Estimate:
     """A weighted sum of ratios, paired by unit."""
     ends = [sorted(weight * end for end in sums.bounds) for weight, sums in terms if weight]
     low, high = map(sum, zip(*ends, strict=True))
@@ -177,7 +177,7 @@ def contrast(terms: Sequence[tuple[int, Sums]]) -> Estimate:
     influence = added(*(weight * (sums.totals - sums.value * sums.sizes) / sums.n for weight, sums in terms))
     n, scale = len(influence), max(sums.scale for _, sums in terms)
     estimate = mean_interval(
-        value + influence * n, np.arange(n), scale=scale * n / fewest, bounds=(low, high)
+        value + influence * n, np.arange(n), scale=scale * n / fewest, bounds=(low, high), alpha=alpha
     )
     return estimate._replace(value=value)
 

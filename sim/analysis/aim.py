@@ -1,0 +1,79 @@
+"""What an analysis judges by: a metric, and the matches in which it is measured."""
+
+from __future__ import annotations
+
+import dataclasses
+
+from sim.analysis.metrics import METRICS, Metric, Scores, as_metric
+from sim.analysis.result import figures, listed
+from sim.analysis.stats.intervals import Estimate
+from sim.loading.names import Lineup
+from sim.rules.rules import Rules, game_of
+from sim.runs.plan import MatchRules, Options, Plan
+from sim.runs.run import Run
+from sim.text import count
+
+
+@dataclasses.dataclass(frozen=True)
+class Aim:
+    """With a `target`, games are played in matches to that score, whatever the metric."""
+
+    metric: Metric
+    target: int | None
+
+    @classmethod
+    def of(cls, metric: str | None, target: int | None, rules: Rules) -> Aim:
+        """What the arguments `metric=` and `target=` mean. The game names the default of each."""
+        game = game_of(rules)
+        chosen = as_metric(game.aim if metric is None else metric)
+        if target is None:
+            return cls(chosen, game.target if chosen.table == "matches" else None)
+        return cls(chosen, MatchRules(target).target)
+
+    @property
+    def is_match(self) -> bool:
+        """Whether it is to win the match."""
+        return self.metric.table == "matches"
+
+    @property
+    def metrics(self) -> list[Metric]:
+        """All that its runs measure, its own first."""
+        others = (one for one in METRICS.values() if self.target or one.table != "matches")
+        return list(dict.fromkeys([self.metric, *others]))
+
+    @property
+    def matches(self) -> str:
+        """Such as "matches to 100"."""
+        return f"matches to {self.target:,}"
+
+    @property
+    def words(self) -> str:
+        """The metric, as it follows "on"."""
+        return f"{self.matches} won" if self.is_match else self.metric.words
+
+    def plan(self, options: Options, lineup: Lineup, *, record: bool = False, duplicate: bool = True) -> Plan:
+        match = MatchRules(self.target) if self.target else None
+        return options.plan(lineup, record=record, duplicate=duplicate, match=match)
+
+    def changes(self, gains: dict[str, Estimate]) -> str:
+        """What a change gains in each metric: the aim, and the others beside it."""
+        own, *others = (_gain(one, gains[one.name]) for one in self.metrics)
+        if self.is_match:
+            return f"{own}. In the games of those matches: {listed(others)}"
+        return f"{own}, with {listed(others)}"
+
+
+def _gain(metric: Metric, gain: Estimate) -> str:
+    unit = {"matches": "matches in 100", "games": "wins in 100 games"}.get(metric.table, metric.gap_unit)
+    value, low, high = figures(gain, metric.factor, "+")
+    return f"{value} {unit} ({low} to {high})"
+
+
+def wins_and_points(scores: Scores) -> str:
+    """Such as "wins 46.0% and nets +20.1 points a game"."""
+    return f"wins {scores['win_rate'].value:.1%} and nets {scores['net_points'].value:+z.1f} points a game"
+
+
+def length_of(run: Run) -> str:
+    """Such as "2,000 games" or "400 matches"."""
+    return count(len(run.matches), "match") if run.match_rules else count(run.n_games)

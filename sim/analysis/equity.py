@@ -1,0 +1,203 @@
+"""The match equity table: a strategy's chance to win a match from any scores.
+
+One game's result is worth the change that it makes in that chance, which is far less noisy than waiting to
+see who wins the match. The table starts by drawing the rest of the match many times from real games' results.
+That misses how strategies play to the score, so it is then bent to fit the games at the scores that they had.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import math
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sim.analysis.stats.intervals import Floats
+from sim.errors import InputError
+from sim.runs.plan import GAME_CAP, Options, Starts
+from sim.runs.run import Run
+from sim.runs.simulation import play
+from sim.strategy.base import Strategy
+from sim.strategy.state.fingerprint import fingerprint
+
+#: The table has a row for each score below the target.
+HIGHEST_TARGET = 2_000
+#: How often the rest of the match is drawn. Any number of players divides it.
+_FUTURES = 3_840
+#: The games that a table is fitted to. Equals win equally often, so theirs need only show the scores.
+_GAMES, _GAMES_OF_EQUALS = 18_000, 4_200
+_SEED = 0
+#: How far the bending is expected to go in log odds, before the games are seen.
+_LIKELY_BEND = 0.5
+_STRETCH, _SCORES_AT_ONCE = 16, 256
+
+_Integers = NDArray[np.integer]
+
+
+class Equity:
+    """For the first strategy of a line-up, from games that began at `scores` and added `points` to them.
+
+    Both have a row for each game and a column for each strategy. The match ends at `target`, or after
+    `games_left` more games. `even` takes all to be equally strong.
+    """
+
+    def __init__(
+        self,
+        scores: _Integers,
+        points: _Integers,
+        target: int | None,
+        games_left: int | None = None,
+        even: bool = False,
+    ) -> None:
+        check_reach(target, games_left)
+        self._target, self._n_games, self._games_left = target, len(points), games_left
+        #: By future, games played and strategy: the points so far.
+        self._totals = _futures(
+            points, target or math.inf, GAME_CAP if games_left is None else games_left, even
+        )
+        length = self._totals.shape[1] - 1
+        #: By strategy, points needed and future: the games until it has them, or else until the last.
+        self._finish = np.zeros((points.shape[1], (target or 0) + 1, _FUTURES), np.int16)
+        for finish, totals in zip(self._finish, self._totals.transpose(2, 0, 1), strict=True):
+            best = np.maximum.accumulate(totals, axis=1)[:, :length]
+            future, game = np.nonzero(best < (target or 0))
+            np.add.at(finish, (best[future, game] + 1, future), np.int16(1))
+            finish[:] = finish.cumsum(axis=0) if target else length
+        #: The mean number of games in a match that starts from nothing.
+        self.length = float(self._finish[:, -1].min(axis=0).mean())
+        self._usual_win = (points.sum() + 1) / (np.count_nonzero(points) + 1)
+        if games_left is None:
+            turns = range(points.shape[1] if even else 1)
+            both = [np.roll([scores, scores + points], turn, axis=2) for turn in turns]
+            self._bend, self._doubt = self._fit(np.concatenate(both, axis=1))
+
+    @classmethod
+    def of(cls, run: Run, even: bool = False) -> Equity:
+        """From a run of matches to a target."""
+        target = run.match_rules and run.match_rules.target
+        return cls(by_strategy(run, "score"), by_strategy(run, "points"), target, even=even)
+
+    def chance(self, scores: _Integers) -> Floats:
+        """The last axis has each strategy's score before a game, or after the last."""
+        drawn = self._drawn(scores)
+        if self._games_left is not None:
+            return drawn
+        return np.clip(drawn + self._terms(scores, drawn) @ self._bend, 0, 1)
+
+    def error(self, scores: _Integers) -> float:
+        """The standard error of the mean chance at these scores, from fitting the table to so few games."""
+        drawn = self._drawn(scores)
+        if self._games_left is not None:  # The slope of a normal distribution, times the error of its mean.
+            return float(np.mean(1.6 * drawn * (1 - drawn))) * math.sqrt(self._games_left / self._n_games)
+        terms = self._terms(scores, drawn).reshape(-1, len(self._bend)).mean(axis=0)
+        return math.sqrt(terms @ self._doubt @ terms)
+
+    def _terms(self, scores: _Integers, drawn: Floats) -> Floats:
+        """The ways in which a chance can bend, by how near this strategy and its best rival are to the end."""
+        leaders = np.stack([scores[..., 0], scores[..., 1:].max(axis=-1)])
+        own, other = np.exp(np.minimum(leaders - (self._target or 0), 0) / self._usual_win)
+        terms = np.stack([np.ones_like(own), own, other, own * other, own**3, other**3], axis=-1)
+        return terms * (drawn * (1 - drawn))[..., None]
+
+    def _fit(self, scores: _Integers) -> tuple[Floats, Floats]:
+        """The bend after which a game changes the chance by 0 on average, and its covariance.
+
+        This is the method of least-squares temporal differences.
+        """
+        drawn = self._drawn(scores)
+        (before, after), changes = self._terms(scores, drawn), drawn[1] - drawn[0]
+        noise = np.mean(changes**2) + 1e-9
+        prior = noise / _LIKELY_BEND**2 * np.eye(before.shape[1])
+        inverse = np.linalg.inv(before.T @ (before - after) + prior)
+        return inverse @ before.T @ changes, noise * inverse @ (before.T @ before + prior) @ inverse.T
+
+    def _drawn(self, scores: _Integers) -> Floats:
+        """The share of the futures that are won."""
+        rows = scores.reshape(-1, scores.shape[-1]).astype(np.int64)
+        # Equal rows get one number, a column at a time.
+        codes = functools.reduce(
+            lambda known, more: pd.factorize((known << 32) + more)[0], rows.T, np.zeros(len(rows), np.int64)
+        )
+        distinct = np.empty((codes.max(initial=-1) + 1, rows.shape[1]), np.int64)
+        distinct[codes] = rows
+        batches = np.array_split(distinct, len(distinct) // _SCORES_AT_ONCE + 1)
+        return np.concatenate([self._share_won(batch) for batch in batches])[codes].reshape(scores.shape[:-1])
+
+    def _share_won(self, scores: _Integers) -> Floats:
+        needs = np.clip((self._target or 0) - scores, 0, self._target or 0)
+        own, *others = (finish[need] for finish, need in zip(self._finish, needs.T, strict=True))
+        first_other = functools.reduce(np.minimum, others)
+        wins = (own < first_other).sum(axis=1, dtype=np.int32)
+        if (is_level := own == first_other).any():  # Then the totals decide.
+            row, future = np.nonzero(is_level)
+            totals = scores[row] + self._totals[future, own[row, future]]
+            wins += np.bincount(row[totals[:, 0] > totals[:, 1:].max(axis=1)], minlength=len(scores))
+        return wins / _FUTURES
+
+
+def check_reach(target: int | None, games_left: int | None = None) -> None:
+    if (target or 0) > HIGHEST_TARGET or (games_left or 0) > GAME_CAP:
+        raise InputError(
+            f"The chance to win a match is worked out for a target of up to {HIGHEST_TARGET:,}, and up to "
+            f"{GAME_CAP:,} more games. A longer match goes to the better scorer: use metric='net_points'."
+        )
+
+
+def _futures(points: _Integers, target: float, most_games: int, even: bool) -> NDArray[np.int32]:
+    """Running totals from 0, until each future has someone at the target."""
+    rng, n_players = np.random.default_rng(_SEED), points.shape[1]
+    # Each step takes its games at even spaces from the worst to the best, so that little is left to chance.
+    ordered, turns = (
+        points[np.argsort(2 * points[:, 0] - points.sum(axis=1), kind="stable")],
+        n_players if even else 1,
+    )
+    steps = np.arange(_FUTURES // turns)[:, None]
+    stretches, length = [np.zeros((_FUTURES, 1, n_players), np.int32)], 0
+    while length < most_games and stretches[-1][:, -1].max(axis=1).min() < target:
+        size = min(_STRETCH, most_games - length)
+        places = (steps + rng.random(size)) * len(points) / len(steps)
+        games = ordered[rng.permuted(places.astype(np.intp), axis=0)]
+        games = np.concatenate([np.roll(games, turn, axis=2) for turn in range(turns)])
+        stretches.append(stretches[-1][:, -1:] + games.cumsum(axis=1, dtype=np.int32))
+        length += size
+    return np.concatenate(stretches, axis=1)
+
+
+def by_strategy(run: Run, column: str) -> NDArray[np.int32]:
+    """A column of `players`, with a row for each game and a column for each label."""
+    players = run.read("players", columns=["strategy", column])
+    values = np.empty((run.n_games, run.n_players), np.int32)
+    values[np.arange(len(players)) // run.n_players, players["strategy"].cat.codes] = players[column]
+    return values
+
+
+@functools.lru_cache(maxsize=16)
+def _cached_games(key: tuple[object, ...]) -> list[_Integers]:
+    """A list that holds the games' scores and points, once they have been played."""
+    return []
+
+
+def equity_of(lineup: list[Strategy], target: int | None, games_left: int | None, options: Options) -> Equity:
+    """The table of a line-up, from games at all scores. Those are played once in a process, with one seed."""
+    check_reach(target, games_left)
+    prints = tuple(map(fingerprint, lineup))
+    even, cached = len(set(prints)) == 1, _cached_games((prints, options.rules, target))
+    if not cached:
+        own, n_games = options.quiet.but(seed=_SEED), _GAMES_OF_EQUALS if even else _GAMES
+        scores, starts = _at_all_scores(n_games, len(lineup), target, 1 if even else len(lineup))
+        run = play(dataclasses.replace(own.plan(lineup), starts=starts), n_games, own)
+        cached += [scores, by_strategy(run, "points")]
+    return Equity(cached[0], cached[1], target, games_left, even)
+
+
+def _at_all_scores(n_games: int, n_players: int, target: int | None, copies: int) -> tuple[_Integers, Starts]:
+    """Random scores by strategy, and games that start there. Each deal has `copies`, with the seats rotated."""
+    rng, shape = np.random.default_rng(_SEED), (n_games // copies, n_players)
+    deals, turns = np.divmod(np.arange(n_games), copies)
+    seats = (rng.permuted(np.indices(shape)[1], axis=1)[deals] + turns[:, None]) % n_players
+    # Many real games have someone at 0, and the more so the larger the table.
+    scores = (rng.uniform(-n_players / 4, 1, shape).clip(0) * (target or 0)).astype(np.int32)[deals]
+    return scores, Starts.of(target, deals, 0, seats, np.take_along_axis(scores, seats, axis=1))
