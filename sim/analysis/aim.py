@@ -47,18 +47,21 @@ class Aim:
         return f"matches to {self.target:,}"
 
     @property
-    def words(self) -> str:
-        """The metric, as it follows "on"."""
-        return f"{self.matches} won" if self.is_match else self.metric.words
+    def of_games(self) -> str:
+        """How a sentence on wins and points begins."""
+        return "Of the games in those matches" if self.target else "Of the games"
 
     def plan(self, options: Options, lineup: Lineup, *, record: bool = False, duplicate: bool = True) -> Plan:
         match = MatchRules(self.target) if self.target else None
         return options.plan(lineup, record=record, duplicate=duplicate, match=match)
 
-    def changes(self, gains: dict[str, Estimate]) -> str:
-        """What a change gains in each metric: the aim, and the others beside it."""
+    def changes(self, gains: dict[str, Estimate], brief: bool = False) -> str:
+        """What a change gains in each metric: the aim, and the others beside it.
+
+        Be `brief` only after a sentence that was not, and so has said which games the wins and points are of.
+        """
         own, *others = (_gain(one, gains[one.name]) for one in self.metrics)
-        if self.is_match:
+        if self.is_match and not brief:
             return f"{own}. In the games of those matches: {listed(others)}"
         return f"{own}, with {listed(others)}"
 
@@ -77,3 +80,8 @@ def wins_and_points(scores: Scores) -> str:
 def length_of(run: Run) -> str:
     """Such as "2,000 games" or "400 matches"."""
     return count(len(run.matches), "match") if run.match_rules else count(run.n_games)
+
+
+def gain_columns(gains: dict[str, Estimate]) -> dict[str, float]:
+    """What a change gains in each metric, as one row of a table."""
+    return {key: x for name, gain in gains.items() for key, x in gain.columns(f"{name}_gain").items()}

@@ -7,7 +7,6 @@ That misses how strategies play to the score, so it is then bent to fit the game
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 import math
 
@@ -15,6 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sim.analysis.playing import one_by_one
 from sim.analysis.stats.intervals import Floats
 from sim.errors import InputError
 from sim.runs.plan import GAME_CAP, Options, Starts
@@ -96,7 +96,7 @@ class Equity:
         return math.sqrt(terms @ self._doubt @ terms)
 
     def _terms(self, scores: _Integers, drawn: Floats) -> Floats:
-        """The ways in which a chance can bend, by how near this strategy and its best rival are to the end."""
+        """The ways in which a chance can bend, by how near the strategy and its best rival are to winning."""
         leaders = np.stack([scores[..., 0], scores[..., 1:].max(axis=-1)])
         own, other = np.exp(np.minimum(leaders - (self._target or 0), 0) / self._usual_win)
         terms = np.stack([np.ones_like(own), own, other, own * other, own**3, other**3], axis=-1)
@@ -188,13 +188,13 @@ def equity_of(lineup: list[Strategy], target: int | None, games_left: int | None
     if not cached:
         own, n_games = options.quiet.but(seed=_SEED), _GAMES_OF_EQUALS if even else _GAMES
         scores, starts = _at_all_scores(n_games, len(lineup), target, 1 if even else len(lineup))
-        run = play(dataclasses.replace(own.plan(lineup), starts=starts), n_games, own)
+        run = play(one_by_one(own.plan(lineup), starts), n_games, own)
         cached += [scores, by_strategy(run, "points")]
     return Equity(cached[0], cached[1], target, games_left, even)
 
 
 def _at_all_scores(n_games: int, n_players: int, target: int | None, copies: int) -> tuple[_Integers, Starts]:
-    """Random scores by strategy, and games that start there. Each deal has `copies`, with the seats rotated."""
+    """Random scores by strategy, and games that start there. Each deal has `copies`, the seats rotating."""
     rng, shape = np.random.default_rng(_SEED), (n_games // copies, n_players)
     deals, turns = np.divmod(np.arange(n_games), copies)
     seats = (rng.permuted(np.indices(shape)[1], axis=1)[deals] + turns[:, None]) % n_players

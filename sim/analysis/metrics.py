@@ -78,6 +78,11 @@ class Metric(NamedTuple):
         return f"{self.unit} a game" if self.unit else "percentage points"
 
     @property
+    def loss_unit(self) -> str:
+        """The unit of a difference within one game."""
+        return self.unit or f"percentage points of {self.words}"
+
+    @property
     def bounds(self) -> tuple[float, float]:
         return UNBOUNDED if self.name == "net_points" else POSITIVE if self.unit else SHARE
 

@@ -1,16 +1,20 @@
-"""What the analyses that play many runs share: their opponents, and each warning only once."""
+"""What the analyses with many runs share: their opponents, games to play again, and each warning once."""
 
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import itertools
 import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from sim.analysis.metrics import units_of
 from sim.errors import InputError, SimWarning
 from sim.loading.names import Lineup, StrategyLike, resolve_lineup
 from sim.rules.rules import MAX_PLAYERS
+from sim.runs.plan import Plan, Starts
+from sim.runs.run import Run
 from sim.strategy.base import Strategy
 from sim.text import count
 
@@ -53,6 +57,21 @@ def free_label(label: str, used: set[str]) -> str:
     stem = stem if stem and number.isdigit() else label
     numbered = (f"{stem}#{n}" for n in itertools.count(2))
     return next(name for name in itertools.chain([label], numbered) if name not in used)
+
+
+def starts_of(run: Run) -> Starts:
+    """Where each game of a run in memory began. Its matches, if any, have a target and no fixed length."""
+    match, players, by_seat = run.match_rules, run.players, (-1, run.n_players)
+    seats = players["strategy"].cat.codes.to_numpy().reshape(by_seat)
+    if not match:
+        return Starts.of(None, units_of(run), 0, seats, 0 * seats)
+    scores = players["score"].to_numpy().reshape(by_seat)
+    return Starts.of(match.target, units_of(run), run.games["deal"] % match.cap, seats, scores)
+
+
+def one_by_one(plan: Plan, starts: Starts) -> Plan:
+    """The plan's line-up in single games, each with the cards, seats and scores of one of `starts`."""
+    return dataclasses.replace(plan, match=None, starts=starts)
 
 
 @contextlib.contextmanager

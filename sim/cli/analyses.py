@@ -7,11 +7,13 @@ import sim
 from sim.cli.options import (
     Keywords,
     Lineup,
+    Metric,
     Players,
     Target,
     argument,
     given,
     read_grid,
+    read_scores,
     read_space,
     shared_options,
     switch,
@@ -28,7 +30,6 @@ Second = Annotated[str, argument("B", "The strategy to set against it.")]
 Field = Annotated[
     list[str] | None, text("--field", "NAME", "An opponent that A and B each face instead. Repeatable.")
 ]
-Metric = Annotated[str | None, text("--metric", "NAME", "win_rate or net_points. Default: win_rate.")]
 Against = Annotated[list[str] | None, text("--against", "NAME", "An opponent. Repeatable. Default: greedy.")]
 Out = Annotated[str | None, text("--out", "DIR", "Write the table and chart to this new folder.")]
 
@@ -55,8 +56,9 @@ def show(
 def compare(
     a: First,
     b: Second,
-    games: Annotated[int | None, whole("--games", 1, "Play exactly this many. Default: until sure.")] = None,
+    games: Annotated[int | None, whole("--games", 1, "Play this many. Default: until sure.")] = None,
     metric: Metric = None,
+    target: Target = None,
     field: Field = None,
     margin: Annotated[float | None, text("--margin", "X", "A difference this small is a draw.")] = None,
     max_games: Annotated[int | None, whole("--max-games", 1, "Give up here. Default: 1,000,000.")] = None,
@@ -69,7 +71,7 @@ def compare(
     \b
       rummy-sim compare mine.py:KeepPairs greedy --metric net_points
     """
-    own = given(n_games=games, metric=metric, field=field, margin=margin, max_games=max_games)
+    own = given(n_games=games, metric=metric, target=target, field=field, margin=margin, max_games=max_games)
     show(lambda: sim.compare(a, b, **own, **shared), out)
 
 
@@ -78,6 +80,8 @@ def tournament(
     names: Annotated[list[str], argument("NAME", "The strategies to rate.")],
     players: Annotated[int, whole("--players", 2, "Seats at each table.", 6)] = 2,
     games: Annotated[int | None, whole("--games", 1, "Games at each table. Default: 10,000.")] = None,
+    metric: Metric = None,
+    target: Target = None,
     out: Out = None,
     *,
     shared: Keywords,
@@ -87,7 +91,8 @@ def tournament(
     \b
       rummy-sim tournament greedy counter hoarder expert
     """
-    show(lambda: sim.tournament(names, players, **given(n_games=games), **shared), out)
+    own = given(n_games=games, metric=metric, target=target)
+    show(lambda: sim.tournament(names, players, **own, **shared), out)
 
 
 @shared_options()
@@ -102,6 +107,8 @@ def sweep(
         ),
     ],
     games: Annotated[int | None, whole("--games", 1, "Games in each cell. Default: 10,000.")] = None,
+    metric: Metric = None,
+    target: Target = None,
     out: Out = None,
     *,
     shared: Keywords,
@@ -111,7 +118,8 @@ def sweep(
     \b
       rummy-sim sweep greedy hoarder --grid hand_size=5..12 --grid n_players=2,4
     """
-    show(lambda: sim.sweep(names, read_grid(grid), **given(n_games=games), **shared), out)
+    own = given(n_games=games, metric=metric, target=target)
+    show(lambda: sim.sweep(names, read_grid(grid), **own, **shared), out)
 
 
 @shared_options()
@@ -119,6 +127,8 @@ def explain(
     a: First,
     b: Second,
     games: Annotated[int | None, whole("--games", 1, "Games for each hybrid. Default: 20,000.")] = None,
+    metric: Metric = None,
+    target: Target = None,
     field: Field = None,
     out: Out = None,
     *,
@@ -129,7 +139,8 @@ def explain(
     \b
       rummy-sim explain counter greedy
     """
-    show(lambda: sim.explain(a, b, **given(n_games=games, field=field), **shared), out)
+    own = given(n_games=games, field=field, metric=metric, target=target)
+    show(lambda: sim.explain(a, b, **own, **shared), out)
 
 
 @shared_options()
@@ -143,6 +154,7 @@ def tune(
     ],
     against: Against = None,
     metric: Metric = None,
+    target: Target = None,
     trials: Annotated[int | None, whole("--trials", 1, "Sets of values to try. Default: 50.")] = None,
     games: Annotated[int | None, whole("--games", 1, "Games in each trial. Default: 10,000.")] = None,
     out: Out = None,
@@ -156,7 +168,7 @@ def tune(
     \b
       rummy-sim tune mine.py:KeepPairs --space bonus=0..10 --against expert
     """
-    own = given(against=against, metric=metric, n_trials=trials, n_games=games)
+    own = given(against=against, metric=metric, target=target, n_trials=trials, n_games=games)
     show(lambda: sim.tune(name, read_space(space), **own, **shared), out)
 
 
@@ -165,7 +177,8 @@ def learn(
     against: Annotated[list[str] | None, argument("[NAME]...", "The opponents. Default: itself.")] = None,
     games: Annotated[int | None, whole("--games", 1, "Games to learn from. Default: 200,000.")] = None,
     players: Players = None,
-    target: Annotated[int | None, whole("--target", 1, "Also learn to win matches to this score.")] = None,
+    metric: Metric = None,
+    target: Target = None,
     test_games: Annotated[int | None, whole("--test-games", 1, "Fresh games. Default: 20,000.")] = None,
     out: Annotated[
         str | None, text("--out", "DIR", f"Write {_PLAYER}, the table and chart to this new folder.")
@@ -181,7 +194,7 @@ def learn(
       rummy-sim learn expert --out trained
       rummy-sim match trained/learned.npz greedy
     """
-    own = given(n_games=games, n_players=players, target=target, test_games=test_games)
+    own = given(n_games=games, n_players=players, metric=metric, target=target, test_games=test_games)
     show(
         lambda: sim.learn(against or None, **own, **shared), out, lambda result: {_PLAYER: result.to_bytes()}
     )
@@ -194,7 +207,9 @@ def review(
     name: Annotated[str, argument("NAME", "The strategy to review.")],
     against: Against = None,
     games: Annotated[int | None, whole("--games", 1, "The games to fork. Default: 50,000.")] = None,
-    metric: Annotated[str | None, text("--metric", "NAME", "net_points (the default) or win_rate.")] = None,
+    metric: Metric = None,
+    target: Target = None,
+    rounds: Annotated[int | None, whole("--rounds", 1, "Review the result again. Default: 1.")] = None,
     mistakes: Annotated[int | None, whole("--mistakes", 0, "Positions to list. Default: 10.")] = None,
     out: Annotated[
         str | None, text("--out", "DIR", "Write a page, with the replays, to this new folder.")
@@ -209,7 +224,9 @@ def review(
     """
     if out is not None:
         check_output_folder(out, contents="It will hold index.html.")
-    own = given(against=against, n_games=games, metric=metric, n_mistakes=mistakes)
+    own = given(
+        against=against, n_games=games, metric=metric, target=target, rounds=rounds, n_mistakes=mistakes
+    )
     result = sim.review(name, **own, **shared)
     print(result)
     if out is not None:
@@ -222,6 +239,7 @@ def luck(
     b: Second,
     games: Annotated[int | None, whole("--games", 4, "Each is played twice. Default: 100,000.")] = None,
     matches: Annotated[int | None, whole("--matches", 0, "Default: a tenth of the games.")] = None,
+    metric: Metric = None,
     target: Target = None,
     out: Out = None,
     *,
@@ -232,7 +250,7 @@ def luck(
     \b
       rummy-sim luck expert greedy
     """
-    own = given(n_games=games, n_matches=matches, target=target)
+    own = given(n_games=games, n_matches=matches, metric=metric, target=target)
     show(lambda: sim.skill_and_luck(a, b, **own, **shared), out)
 
 
@@ -262,12 +280,16 @@ def advise(
     players: Players = None,
     seat: Annotated[int, whole("--seat", 0, "Your seat; 0 plays first.")] = 0,
     turn: Annotated[int | None, whole("--turn", 1, "Counts all seats' turns. Default: the earliest.")] = None,
+    scores: Annotated[
+        str | None, text("--scores", "N,N", "The match scores: yours, then each opponent's. Default: 0.")
+    ] = None,
     strategy: Annotated[str | None, text("--strategy", "NAME", "Plays on for you. Default: master.")] = None,
     opponents: Annotated[
         list[str] | None, text("--opponent", "NAME", "Once for all, or for each. Default: the strategy.")
     ] = None,
     games: Annotated[int | None, whole("--games", 1, "Imagined games for each choice.")] = None,
-    metric: Annotated[str | None, text("--metric", "NAME", "net_points (the default) or win_rate.")] = None,
+    metric: Metric = None,
+    target: Target = None,
     out: Out = None,
     *,
     shared: Keywords,
@@ -279,8 +301,12 @@ def advise(
     \b
       rummy-sim advise "7h 8h Kc Kd 2c 3c 5s 9d Jh Qs 4d"
       rummy-sim advise "7h 8h Kc Kd 2c 3c 5s 9d Jh Qs" --pile "Ac 9h" --rules gin
+      rummy-sim advise "7h 8h 9h Kd 2c 3c 4c 9d Jh Qs 4d" --scores 90,40
     """
-    players = players or 1 + max(len(each or [0]) for each in (opponents, known, holds))
+    totals = read_scores(scores) or []
+    players = players or 1 + max(len(each or [0]) for each in (opponents, known, holds, totals[1:]))
+    if totals and len(totals) != players:
+        raise InputError(f"--scores needs {players} scores, yours first, not {len(totals)}.")
 
     def by_seat(flag: str, values: list[Any] | None) -> dict[int, Any] | None:
         if values and len(values) >= players:
@@ -302,8 +328,9 @@ def advise(
         hand_sizes=by_seat("--holds", holds),
         known=by_seat("--known", known),
         melded_this_turn=melded,
+        scores={(seat + step) % players: score for step, score in enumerate(totals)},
         opening=opening,
         knock_limit=knock_limit,
     )
-    own = given(strategy=strategy, opponents=opponents, n_games=games, metric=metric)
+    own = given(strategy=strategy, opponents=opponents, n_games=games, metric=metric, target=target)
     show(lambda: sim.what_if(view, **own, **shared), out)

@@ -63,6 +63,7 @@ def whole(flag: str, low: int, help: str, high: int | None = None) -> Any:
 
 Lineup = Annotated[list[str], argument("NAME", "Two to six strategies, one for each seat.")]
 Players = Annotated[int | None, whole("--players", 2, "Seats at the table. Default: 2.", 6)]
+Metric = Annotated[str | None, text("--metric", "NAME", "match_win_rate (default), win_rate or net_points.")]
 Target = Annotated[int | None, whole("--target", 1, "The score that ends a match. Default: 100.")]
 NoCompile = Annotated[
     bool, switch("--no-compile", "Run strategies in the interpreter: the same games, slower.")
@@ -142,6 +143,16 @@ def _shared(
 def given(**options: object) -> Keywords:
     """The options that were typed. The others are left to the defaults of the function that is called."""
     return {name: value for name, value in options.items() if value is not None}
+
+
+def read_scores(typed: str | None) -> list[int] | None:
+    """`90,40`, or as a player says it: `90-40`, `90:40` or `90 to 40`."""
+    if typed is None:
+        return None
+    parts = re.split(r"\s*(?:[-–,:;/]|to)\s*|\s+", typed.strip(" []()"))
+    if not all(re.fullmatch(r"\d{1,9}", part) for part in parts):
+        raise InputError(f"--scores takes a number for each player, as in --scores 90,40, not {typed!r}.")
+    return [int(part) for part in parts]
 
 
 def read_grid(pairs: list[str]) -> dict[str, list[Any]]:

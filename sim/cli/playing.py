@@ -15,11 +15,14 @@ import sim
 from sim.cli.options import (
     Keywords,
     Lineup,
+    Metric,
     NoCompile,
     NoDuplicate,
     Target,
     argument,
+    given,
     option_group,
+    read_scores,
     shared_options,
     switch,
     text,
@@ -92,6 +95,7 @@ def match(
     match_games: Annotated[
         int | None, whole("--match-games", 1, "End a match after this many games.")
     ] = None,
+    scores: Annotated[str | None, text("--scores", "N,N", "Start each match from these scores.")] = None,
     *,
     saving: Keywords,
     shared: Keywords,
@@ -102,7 +106,8 @@ def match(
       rummy-sim match greedy hoarder --target 200
     """
     n_matches = matches or _planned(saving, _MATCHES)
-    print(sim.play_matches(names, n_matches, target=target, match_games=match_games, **saving, **shared))
+    own = given(target=target, match_games=match_games, scores=read_scores(scores))
+    print(sim.play_matches(names, n_matches, **own, **saving, **shared))
 
 
 def _planned(saving: Keywords, default: int) -> int:
@@ -185,6 +190,8 @@ def replay(
     review: Annotated[
         bool, switch("--review", "Add each seat's chance to win and each decision's cost.")
     ] = False,
+    metric: Metric = None,
+    target: Target = None,
     *,
     shared: Keywords,
     no_duplicate: NoDuplicate = False,
@@ -199,6 +206,8 @@ def replay(
     if game is None and source[-1].isdecimal() and len(source) > 1:
         game, source = int(source[-1]), source[:-1]
     game = game or 0
+    if (metric or target) and not review:
+        raise InputError("--metric and --target say how to judge the decisions. Add --review.")
     if len(source) == 1 or _holds_run(source[0]):
         if shared or no_duplicate:
             raise InputError(
@@ -218,7 +227,7 @@ def replay(
 
     shown = Replay(played, game, seat)
     if review:
-        shown = shown.reviewed(seed=played.seed)
+        shown = shown.reviewed(metric=metric, target=target, seed=played.seed)
     if out is None and not as_text:
         out = f"replay-{game}.html"
     page = None if out is None else shown.save(out)

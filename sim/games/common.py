@@ -118,6 +118,17 @@ PLAY_REMEDIES = (
 )
 _LOOSE = "view.discardable & view.unmatched() or view.discardable"
 _UNMELDED = "view.discardable - view.meldable()"
+PATIENT_PLAY = spec.Remedy(
+    "play",
+    "keep your melds in hand until you can go rummy",
+    "(\n    view.best_play if view.can_go_rummy\n"
+    "    else choice if view.has_played[view.seat] or view.played_this_turn\n    else None\n)",
+    escort=spec.Remedy(
+        "discard",
+        "never discard from a meld",
+        "view.best_discard if view.deadwood(view.hand - choice) > view.deadwood() else choice",
+    ),
+)
 DISCARD_REMEDIES = (
     spec.Remedy("discard", "discard the card that leaves the least deadwood", "view.best_discard"),
     spec.Remedy(
@@ -138,7 +149,7 @@ DISCARD_REMEDIES = (
     ),
     spec.Remedy(
         "discard",
-        "discard for low deadwood and many outs, with an out worth 3 points",
+        "discard the card that leaves the least deadwood, less 3 for each out that you keep",
         "min(view.discardable, key=lambda card: view.deadwood(view.hand - card) "
         "- 3 * len(view.outs(view.unmatched() - card) & view.unseen))",
     ),
@@ -149,6 +160,33 @@ DISCARD_REMEDIES = (
         "[view.next_seat]), len(view.partners(card) & view.unseen), -view.points(card)))",
     ),
 )
+#: What may count for or against a discard, beside its points. A review learns how much.
+CONSIDERATIONS = {
+    "for each out that you would lose with it": (
+        "len(view.outs(view.unmatched()) - view.outs(view.unmatched() - choice) & view.unseen)"
+    ),
+    "if it has an unmatched partner in your hand": "(choice in view.near_melds(view.unmatched()))",
+    "for each unseen partner": "len(view.partners(choice) & view.unseen)",
+    "for each unseen card of its rank": "len(view.unseen.of_rank(choice.rank))",
+    "for each partner that the next player took": "len(view.partners(choice) & view.known[view.next_seat])",
+    "for each partner that the next player threw": (
+        "len(view.partners(choice) & view.discarded[view.next_seat])"
+    ),
+}
+#: Whether a weighted discard looks at a card, and then what it starts from.
+WEIGHED = f"choice in ({_LOOSE})", "view.points(choice)"
+
+
+def weighted_discard(weights: Mapping[str, int]) -> spec.Remedy:
+    """Discards the unmatched card with the most points, once some CONSIDERATIONS have added their weights."""
+    terms, counts = "", []
+    for words, weight in weights.items():
+        sign, way = ("-", "lower") if weight < 0 else ("+", "higher")
+        terms += f"\n    {sign} {abs(weight)} * {CONSIDERATIONS[words].replace('choice', 'card')}"
+        counts.append(f"{abs(weight)} {way} {words}")
+    but = f", but count a card {', and '.join(counts)}" if counts else ""
+    code = f"max(\n    {_LOOSE},\n    key=lambda card: view.points(card){terms},\n)"
+    return spec.Remedy("discard", f"discard your highest unmatched card{but}", code)
 
 
 def encode_nothing(view: View, reply: object) -> int:
@@ -228,6 +266,7 @@ PLAY = spec.Decision(
     flag="played",
     features=(*POSITION_FEATURES, *PLAY_FEATURES),
     remedies=PLAY_REMEDIES,
+    patient=PATIENT_PLAY,
 )
 DISCARD = spec.Decision(
     name="discard",

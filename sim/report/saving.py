@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from matplotlib.figure import Figure
 
+from sim.analysis.metrics import METRICS
 from sim.analysis.result import Result
 from sim.folders import check_output_folder, write_files
 from sim.report.forms import result_html, template
@@ -38,7 +39,9 @@ def _code(review: Review) -> str:
 def save_review(review: Review, path: str | os.PathLike[str]) -> Path:
     folder = check_output_folder(path, contents="It will hold index.html.")
     findings = result_html(review._heading(), review._sentences())
-    page = template("review.html").render(review=review, findings=findings, code=_code(review))
+    page = template("review.html").render(
+        review=review, metric=METRICS[review.metric], findings=findings, code=_code(review)
+    )
     figure = Figure(layout="constrained", figsize=(6.4, 2 + 0.6 * review.leaks["decision"].nunique()))
     review.plot(figure.add_subplot())
     files = result_files(review, figure)

@@ -53,6 +53,8 @@ class Remedy:
     kind: str
     words: str
     code: str
+    #: One for another kind of decision, which a strategy may need beside this one.
+    escort: Remedy | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -82,6 +84,8 @@ class Decision:
     flag: str = ""
     features: tuple[Feature, ...]
     remedies: tuple[Remedy, ...]
+    #: A remedy that declines, with the reply 0, and pays only if it is followed for many turns.
+    patient: Remedy | None = None
 
 
 class Action(NamedTuple):

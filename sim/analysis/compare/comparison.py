@@ -242,7 +242,7 @@ class _Verdict:
             first, second = (f"{self.scores[one]['match_win_rate'].value:.1%}" for one in order)
             sentences.append(f"{order[0]} wins {first} of the {aim.matches}, and {order[1]} {second}")
         each = [f"{one} {wins_and_points(self.scores[one])}" for one in order[: 1 + bool(field)]]
-        sentences.append(f"Of the games{' in those matches' * bool(aim.target)}, {'; '.join(each)}")
+        sentences.append(f"{aim.of_games}, {'; '.join(each)}")
         return ". ".join(sentences) + "."
 
     def _on_aim(self, each: str) -> str:

@@ -93,7 +93,7 @@ def deal_sizes(
             f"deal_sizes takes two strategies, not {len(pair)}. For other line-ups use sim.sweep."
         )
     grid = {"n_players": even_tables(game) if n_players is None else n_players, "hand_size": hand_sizes}
-    result = sweep(pair, grid, n_games=n_games, measure=_measure, **options.keywords())
+    result = sweep(pair, grid, n_games=n_games, metric="win_rate", measure=_measure, **options.keywords())
     table = result.table.drop(columns="hand_size").rename(columns={"dealt": "hand_size"})
     return DealSizes(
         tuple(pair), table.drop_duplicates(["n_players", "hand_size"]), result.skipped, result.seed, game

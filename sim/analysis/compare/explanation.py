@@ -10,12 +10,22 @@ import warnings
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import joblib
+import numpy as np
 import pandas as pd
 
 from sim import report
-from sim.analysis.metrics import METRICS, Scores, as_metric
-from sim.analysis.playing import SCORE_BYTES, Field, free_label, resolve_field, warn_once
-from sim.analysis.result import Look, Result, readable
+from sim.analysis.aim import Aim, gain_columns
+from sim.analysis.metrics import METRICS, Scores, measured, units_of
+from sim.analysis.playing import (
+    SCORE_BYTES,
+    Field,
+    free_label,
+    one_by_one,
+    resolve_field,
+    starts_of,
+    warn_once,
+)
+from sim.analysis.result import Look, Result, listed, readable
 from sim.analysis.stats.intervals import Estimate, rate_interval
 from sim.analysis.wrappers import Ablation, Decider
 from sim.errors import CompileWarning, StrategyError, brief, whole_number
@@ -27,7 +37,7 @@ from sim.rules.spec import Decision
 from sim.runs.budget import fitting, game_bytes
 from sim.runs.chunks import BatchDriver
 from sim.runs.plan import Options, Plan, Shared, plays
-from sim.runs.simulation import play, progress_bar
+from sim.runs.simulation import n_units, play, play_games, progress_bar
 from sim.strategy.base import Strategy
 from sim.strategy.state.copies import Copier
 from sim.strategy.view import View
@@ -169,6 +179,8 @@ class Explanation(Result):
 
     labels: tuple[str, str]
     opponents: tuple[str, ...]
+    metric: str
+    target: int | None
     n_games: int
     n_watched: int
     early_turns: int
@@ -182,32 +194,34 @@ class Explanation(Result):
         """How often the two differ, by decision and stage."""
         return report.plot_differences(self, ax, **look)
 
-    def plot_worth(self, ax: Axes | None = None, metric: str = "win_rate", **look: Unpack[Look]) -> Axes:
+    def plot_worth(self, ax: Axes | None = None, metric: str | None = None, **look: Unpack[Look]) -> Axes:
         """What a gains from each of b's decisions."""
-        return report.plot_worth(self, as_metric(metric), ax, **look)
+        names = [name for name in METRICS if f"{name}_gain" in self.worth]
+        return report.plot_worth(self, measured(metric or self.metric, names), ax, **look)
 
     def _title(self) -> str:
         return f"Where {self.labels[0]} and {self.labels[1]} differ"
 
     def _sentences(self) -> list[str]:
         a, b = self.labels
+        aim, single = Aim(METRICS[self.metric], self.target), self.worth.drop(index="all")
+        against = f"{aim.matches if aim.target else 'games'} against {listed(list(self.opponents))}"
+        gains = {
+            str(kind): {one.name: Estimate.read(row, f"{one.name}_gain") for one in aim.metrics}
+            for kind, row in single.iterrows()
+        }
+        lines = [f"In {against}, no one kind of decision clearly changes {a}'s {aim.metric.words}."]
+        if clear := [kind for kind in gains if gains[kind][self.metric].sign]:
+            most = max(clear, key=lambda kind: abs(gains[kind][self.metric].value))
+            lines = [
+                f"In {against}, the {most} matters most. Leaving it to {b} gives {a} "
+                f"{aim.changes(gains[most])}."
+            ]
         met, differ = int(self.table["positions"].sum()), int(self.table["differ"].sum())
-        lines = [
+        lines.append(
             f"{b} would choose otherwise in {differ:,} of the {count(met, 'position')} that {a} met in "
-            f"{count(self.n_watched)} against {', '.join(self.opponents)}."
-        ]
-        single = self.worth.drop(index="all")
-        for name, metric in METRICS.items():
-            columns = [f"{name}_gain{end}" for end in ("", "_low", "_high")]
-            gains = {str(row[0]): Estimate(*row[1:]) for row in single[columns].itertuples()}
-            if clear := [decision for decision, gain in gains.items() if gain.sign]:
-                most = max(clear, key=lambda decision: abs(gains[decision].value))
-                lines.append(
-                    f"For {metric.words} the {most} matters most: leaving it to {b} changes {a}'s by "
-                    f"{metric.gap(gains[most], '+')}."
-                )
-            elif gains:
-                lines.append(f"No one kind of decision clearly changes {metric.words}.")
+            f"{count(self.n_watched)}."
+        )
         return lines + self.notes
 
     def _frames(self) -> dict[str, pd.DataFrame]:
@@ -242,12 +256,14 @@ def explain(
     n_games: int = 20_000,
     n_watched: int = 500,
     field: Field | None = None,
+    metric: str | None = None,
+    target: int | None = None,
     **shared: Unpack[Shared],
 ) -> Explanation:
     """Put `b` in each position that `a` meets in `n_watched` games, and measure the differences' worth.
 
     For the worth, `a`, `b` and three hybrids (`a` with one of `b`'s methods) each play `n_games` on the same
-    deals. The opponent is `b`, or the strategies in `field`.
+    deals. The opponent is `b`, or the strategies in `field`. `metric` and `target` are as in `compare`.
 
     >>> list(explain("greedy", "high-card", n_games=200, seed=1).worth.index)
     ['draw', 'play', 'discard', 'all']
@@ -255,18 +271,21 @@ def explain(
     options = Options(**shared)
     (name_a, a), (name_b, b) = resolve_lineup([a, b]).items()
     opponents = {name_b: b} if field is None else resolve_field(field, "field", [name_a, name_b])
-    plan = options.plan({name_a: a, **opponents})
+    aim = Aim.of(metric, target, options.rules)
+    plan = aim.plan(options, {name_a: a, **opponents})
     decisions = game_of(plan.rules).decisions
     n_games = fitting("n_games", n_games, game_bytes(plan) + 2 * SCORE_BYTES)
     n_watched = fitting("n_watched", min(whole_number("n_watched", n_watched, 1), n_games), _WATCHED_BYTES)
 
+    # Each plays its own games first: a fault there is the strategy's own, and stops the analysis.
+    run = play_games(plan, n_games, options)
+
     def scores(name: str, strategy: Strategy) -> Scores:
         name = free_label(name, set(opponents))
-        return Scores.of(play(options.plan({name: strategy, **opponents}), n_games, options), name)
+        return Scores.of(play(aim.plan(options, {name: strategy, **opponents}), n_units(run), options), name)
 
-    # Each plays its own games first: a fault there is the strategy's own, and stops the analysis.
-    base, whole = scores(name_a, a), scores(name_b, b)
-    seen = _shadowed(plan, b, n_watched, options.progress)
+    base, whole = Scores.of(run, name_a), scores(name_b, b)
+    seen = _shadowed(one_by_one(plan, starts_of(run)), b, n_watched, options.progress)
     notes = []
     if seen.failures:
         notes.append(
@@ -285,19 +304,14 @@ def explain(
             where_and_why = " ".join(str(error).splitlines()[:2])
             notes.append(f"The worth of the {decision} is not measured: {where_and_why}")
     variants["all"] = whole
-    worth = [
-        {
-            key: value
-            for name in METRICS
-            for key, value in one.minus(base, name).columns(f"{name}_gain").items()
-        }
-        for one in variants.values()
-    ]
-    table, early_turns = _differences(seen, list(decisions), plan.n_players)
+    worth = [gain_columns(one.gains(base)) for one in variants.values()]
+    table, early_turns = _differences(seen, list(decisions), units_of(run))
     return Explanation(
         labels=(name_a, name_b),
         opponents=tuple(opponents),
-        n_games=n_games,
+        metric=aim.metric.name,
+        target=aim.target,
+        n_games=run.n_games,
         n_watched=n_watched,
         early_turns=early_turns,
         table=table,
@@ -308,7 +322,7 @@ def explain(
     )
 
 
-def _differences(seen: Notes, decisions: list[str], n_players: int) -> tuple[pd.DataFrame, int]:
+def _differences(seen: Notes, decisions: list[str], units: np.ndarray) -> tuple[pd.DataFrame, int]:
     """How often b differs, for each decision and stage that came up, and the last early turn."""
     choices = pd.DataFrame(seen.choices, columns=["game", "decision", "turn", "differs"])
     early_turns = max(int(choices.groupby("game")["turn"].max().median()) // 2, 1) if len(choices) else 1
@@ -318,7 +332,7 @@ def _differences(seen: Notes, decisions: list[str], n_players: int) -> tuple[pd.
         for stage, within in ("early", early), ("late", ~early):
             part = choices[within & (choices["decision"] == decision)]
             if len(part):
-                rate = rate_interval(part["differs"], part["game"] // n_players)
+                rate = rate_interval(part["differs"], units[part["game"]])
                 rows.append((decision, stage, len(part), int(part["differs"].sum()), *rate))
     columns = ["decision", "stage", "positions", "differ", "rate", "rate_low", "rate_high"]
     return pd.DataFrame(rows, columns=columns), early_turns

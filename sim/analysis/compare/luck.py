@@ -2,7 +2,8 @@
 
 Each game is played twice from the same hands and upcard, with the stock in another order. If `x` and `y` are
 one player's two results, the mean of `x * y` is what the deal and the players explain, the square of the mean
-result is the players' part of that, and half the mean of `(x - y) ** 2` is what the draws add.
+result is the players' part of that, and half the mean of `(x - y) ** 2` is what the draws add. Matches
+are split in the same way: each is played twice from the same deals.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from sim import report
+from sim.analysis.aim import Aim
 from sim.analysis.metrics import METRICS
 from sim.analysis.playing import SCORE_BYTES, warn_once
 from sim.analysis.result import Look, Result, readable
@@ -22,8 +24,10 @@ from sim.analysis.stats.intervals import Estimate, mean_interval
 from sim.analysis.wrappers import Wrapper
 from sim.loading.names import StrategyLike, resolve_lineup
 from sim.native import K
+from sim.rules.rules import game_of
 from sim.runs.budget import fitting, game_bytes
 from sim.runs.plan import MatchRules, Options, Shared, plays
+from sim.runs.run import Run
 from sim.runs.simulation import play
 from sim.strategy.view import View
 from sim.text import count
@@ -32,6 +36,13 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 SOURCES = ("deal", "draws", "skill")
+#: The columns of the table: each one's words in a chart, and in a sentence.
+RESULTS = {
+    "match_win_share": ("who wins the match", "who wins a match to {target:,}"),
+    "net_points_share": ("net points", "one game's net points"),
+    "win_share": ("who wins the game", "who wins one game"),
+}
+_COLUMNS = {"match_win_rate": "match_win_share", "net_points": "net_points_share", "win_rate": "win_share"}
 _SURE, _Z_SURE = 0.95, 1.6448536269514722
 #: Up to this length the chance of being ahead is worked out exactly. Beyond it the total is close to normal.
 _LONGEST_EXACT = 400
@@ -52,11 +63,12 @@ class SkillAndLuck(Result):
     """The result of `skill_and_luck`.
 
     `table` has the share of the variance that comes from the `deal`, the `draws` and the gap in `skill`: for
-    a game's net points, and for who wins it. `needed` has the `length`, in games or matches, after which the
-    `leader` is ahead 95% of the time.
+    who wins a match, for a game's net points, and for who wins a game. `needed` has the `length`, in games or
+    matches, after which the `leader` is ahead 95% of the time.
     """
 
     labels: tuple[str, str]
+    metric: str
     n_games: int
     n_matches: int
     target: int
@@ -65,27 +77,35 @@ class SkillAndLuck(Result):
     seed: int
 
     def plot(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
-        """The three shares, for net points and for who wins."""
+        """The three shares, for each kind of result."""
         return report.plot_luck(self, ax, **look)
 
     def _title(self) -> str:
         return f"Skill and luck in {self.labels[0]} against {self.labels[1]}"
 
     def _sentences(self) -> list[str]:
-        shares = self.table["net_points_share"]
-        lines = ["Nobody scored in any game, so there is no variance to share out."]
-        if shares.notna().all():
-            deal, draws, skill = (f"{share:.{2 if share < 0.001 else 1}%}" for share in shares)
-            lines = [
-                f"Of the variance in one game's net points, {deal} comes from the deal, {draws} from the "
-                f"draws and {skill} from the gap between the players."
-            ]
-        aims = ("on points", "on games won", f"on matches to {self.target}")
-        for aim, (measure, leader, length, *_) in zip(aims, self.needed.itertuples(), strict=False):
+        lines, first = [], _COLUMNS[self.metric]
+        for name in sorted(RESULTS.keys() & set(self.table), key=lambda name: (name != first, name)):
+            subject = RESULTS[name][1].format(target=self.target)
+            deal, draws, skill = (f"{share:.{2 if share < 0.001 else 1}%}" for share in self.table[name])
+            if self.table[name].isna().any():
+                lines.append(f"Nobody won, so there is no variance in {subject} to share out.")
+            elif lines:
+                lines.append(f"For {subject} the shares are {deal}, {draws} and {skill}.")
+            else:
+                lines.append(
+                    f"Of the variance in {subject}, {deal} comes from the deal, {draws} from the draws and "
+                    f"{skill} from the gap between {self.labels[0]} and {self.labels[1]}."
+                )
+        aims = {"net points": "on points", "games won": "on games won"}
+        for measure, leader, length, *_ in self.needed.iloc[::-1].itertuples():
+            aim, unit = (
+                aims.get(measure, f"on matches to {self.target:,}"),
+                "game" if measure in aims else "match",
+            )
             if pd.isna(leader):
                 lines.append(f"Neither is clearly better {aim}.")
             else:
-                unit = "match" if measure == "matches won" else "game"
                 lines.append(f"{leader} is ahead {aim} 95% of the time after {count(int(length), unit)}.")
         return lines
 
@@ -116,51 +136,55 @@ def skill_and_luck(
     *,
     n_games: int = 100_000,
     n_matches: int | None = None,
-    target: int = 100,
+    metric: str | None = None,
+    target: int | None = None,
     **shared: Unpack[Shared],
 ) -> SkillAndLuck:
     """How much of a result between two strategies is the deal, the draws and the gap between them.
 
-    Each of `n_games` is played twice. `n_matches` to `target` points are played too: by default a tenth as
-    many as games, and none for 0.
+    Each of `n_games` is played twice, and so is each of `n_matches` to `target` points: by default a tenth as
+    many as games, and none for 0. The verdict leads with `metric`, by default the game's aim.
 
     >>> list(skill_and_luck("greedy", "random", n_games=1000, seed=1).table.index)
     ['deal', 'draws', 'skill']
     """
-    options, lineup, match = Options(**shared), resolve_lineup([a, b]), MatchRules(target)
+    options, lineup = Options(**shared), resolve_lineup([a, b])
+    aim = Aim.of(metric, game_of(options.rules).target if target is None else target, options.rules)
+    match, target = MatchRules(aim.target), aim.target or 0
     plan, matches = options.plan(lineup), options.plan(lineup, match=match)
     n_games = fitting("n_games", n_games, 2 * (game_bytes(plan) + SCORE_BYTES), low=4)
     n_matches = n_games // 10 if n_matches is None else n_matches
-    n_matches = fitting("n_matches", n_matches, (1 + target / 10) * game_bytes(matches), low=0)
+    n_matches = fitting("n_matches", n_matches, (2 + target / 5) * game_bytes(matches), low=0)
     labels = (plan.labels[0], plan.labels[1])
 
-    run = play(plan, n_games, options)
-    other = play(options.plan({name: _OtherDraws(one) for name, one in lineup.items()}), n_games, options)
-    deals = run.games["deal"].to_numpy()
-    points = np.stack([METRICS["net_points"].by_game(one, labels[0]) for one in (run, other)])
-    wins = np.stack([_signs(one.games["winner"], labels[0]) for one in (run, other)])
-    table = pd.DataFrame(
-        [
-            of_points.columns("net_points_share") | of_wins.columns("win_share")
-            for of_points, of_wins in zip(shares(points, deals), shares(wins, deals), strict=True)
-        ],
-        index=pd.Index(SOURCES, name="source"),
-    )
+    def twice(count: int, match: MatchRules | None) -> list[Run]:
+        lineups = lineup, {name: _OtherDraws(one) for name, one in lineup.items()}
+        return [play(options.plan(each, match=match), count, options) for each in lineups]
 
+    runs = twice(n_games, None)
+    deals = runs[0].games["deal"].to_numpy()
+    #: By measure: its column, its results in the two playings, and their units.
     results = {
-        "net points": (points.ravel(), np.tile(deals, 2)),
-        "games won": (wins.ravel(), np.tile(deals, 2)),
+        "net points": ("net_points", [METRICS["net_points"].by_game(run, labels[0]) for run in runs], deals),
+        "games won": ("win_rate", [_signs(run.games["winner"], labels[0]) for run in runs], deals),
     }
     if n_matches:
-        played = play(matches, n_matches, options).matches
-        results["matches won"] = (_signs(played["winner"], labels[0]), played["group"].to_numpy())
+        tables = [run.matches for run in twice(n_matches, match)]
+        signs = [_signs(one["winner"], labels[0]) for one in tables]
+        results["matches won"] = ("match_win_rate", signs, tables[0]["group"].to_numpy())
+    parts = [
+        pd.DataFrame([share.columns(_COLUMNS[name]) for share in shares(np.stack(values), units)])
+        for name, values, units in results.values()
+    ]
+    table = pd.concat(parts, axis=1).set_axis(pd.Index(SOURCES, name="source"))
     rows = []
-    for values, units in results.values():
-        gap = mean_interval(values, units)
+    for _, both, units in results.values():
+        values = np.concatenate(both)
+        gap = mean_interval(values, np.tile(units, 2))
         leader = labels[gap.sign < 0] if gap.sign else None
         rows.append({"leader": leader} | length_needed(values, gap).columns("length"))
     needed = pd.DataFrame(rows, index=pd.Index(list(results), name="measure"))
-    return SkillAndLuck(labels, n_games, n_matches, target, table, needed, options.seed)
+    return SkillAndLuck(labels, aim.metric.name, n_games, n_matches, target, table, needed, options.seed)
 
 
 def _signs(winners: pd.Series, label: str) -> np.ndarray:

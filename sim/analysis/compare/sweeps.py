@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from sim import report
-from sim.analysis.metrics import Measures, win_kind_rates
+from sim.analysis.aim import Aim
+from sim.analysis.metrics import METRICS, Measures, win_kind_rates
 from sim.analysis.playing import SCORE_BYTES, free_label, warn_once
 from sim.analysis.result import Look, Result, listed, readable
 from sim.analysis.stats.intervals import columns_of, pooled
@@ -23,7 +24,7 @@ from sim.rules.rules import OPTIONS, Rules, game_of, refuse_if_lacking
 from sim.runs.budget import fitting, game_bytes
 from sim.runs.plan import Options, Shared, plays
 from sim.runs.run import Run
-from sim.runs.simulation import play, progress_bar
+from sim.runs.simulation import play_games, progress_bar
 from sim.strategy.base import Strategy
 from sim.strategy.labels import label as label_of
 from sim.strategy.parameters import parameters, refuse_unannotated, with_parameters
@@ -46,6 +47,8 @@ class Sweep(Result):
     """
 
     grid: dict[str, list[Any]]
+    metric: str
+    target: int | None
     n_games: int
     table: pd.DataFrame
     cells: pd.DataFrame
@@ -60,7 +63,7 @@ class Sweep(Result):
         kind: str | None = None,
         **look: Unpack[Look],
     ) -> Axes:
-        """A column of `table` over the grid: by default the win rate, or the game length in self-play.
+        """A column of `table` over the grid: by default the sweep's metric, or the game length in self-play.
 
         `kind` is "line" or "heatmap". With two or more keys, a strategy's measure is that of `strategy`, by
         default the first.
@@ -71,12 +74,35 @@ class Sweep(Result):
         return f"Sweep of {listed(list(self.grid))}"
 
     def _sentences(self) -> list[str]:
-        lines = [f"{count(len(self.cells), 'cell')} of {count(self.n_games)}, all with the same seed."]
+        aim = Aim(METRICS[self.metric], self.target)
+        lines = self._finding(aim)
+        in_matches = f" in {aim.matches}" if aim.target else ""
+        lines.append(
+            f"{count(len(self.cells), 'cell')} of {count(self.n_games)}{in_matches}, all with the same seed."
+        )
         for row in self.skipped.to_dict("records"):
             lines.append(f"Skipped {', '.join(f'{key}={row[key]}' for key in self.grid)}: {row['reason']}")
         if self.cells["winner_points"].isna().any():
             lines.append("A dash marks a mean of no games: nobody won, or every game hit the turn limit.")
         return lines
+
+    def _finding(self, aim: Aim) -> list[str]:
+        """The range of the first strategy's results. No cell is named, since luck helps to pick the best."""
+        if not {"strategy", *(one.name for one in aim.metrics)} <= set(self.table):
+            return []
+        first, *others = map(str, self.table["strategy"].unique())
+        own = self.table[self.table["strategy"] == first]
+
+        def span(name: str, style: str) -> str:
+            return " to ".join(dict.fromkeys(f"{end:{style}}" for end in (own[name].min(), own[name].max())))
+
+        wins, points = span("win_rate", ".0%"), f"nets {span('net_points', '+z.1f')} points a game"
+        lead = f"Over the grid, against {listed(others)}, {first}"
+        if not aim.is_match:
+            parts = [f"wins {wins} of the games", points][:: -1 if aim.metric.unit else 1]
+            return [f"{lead} {listed(parts)}."] if others else []
+        matches = f"{lead} wins {span(self.metric, '.0%')} of the {aim.matches}."
+        return [f"{matches} {aim.of_games}, it wins {wins} and {points}."] if others else []
 
     def _frames(self) -> dict[str, pd.DataFrame]:
         of_cells = [name for name in self.cells if name not in self.grid]
@@ -92,6 +118,8 @@ def sweep(
     grid: Mapping[str, Any],
     *,
     n_games: int = 10_000,
+    metric: str | None = None,
+    target: int | None = None,
     duplicate: bool | None = None,
     measure: Callable[[Run], pd.DataFrame] | None = None,
     **shared: Unpack[Shared],
@@ -101,13 +129,14 @@ def sweep(
     A key is a rule, "n_players", or a parameter, as "label.name" or by its name alone. With more seats than
     strategies the line-up repeats round the table, and a strategy's numbers are those of one of its seats.
     Deals are duplicated except in self-play, unless `duplicate` says otherwise. `measure(run)` can give your
-    own rows for each cell.
+    own rows for each cell. `metric` and `target` are as in `compare`: by default the games are played in
+    whole matches.
 
     >>> len(sweep(["greedy", "random"], {"hand_size": [5, 7]}, n_games=100, seed=1).table)
     4
     """
     options = Options(**shared)
-    strategies = resolve_lineup(lineup)
+    aim, strategies = Aim.of(metric, target, options.rules), resolve_lineup(lineup)
     axes = _read_grid(grid, strategies, options.rules)
     if not isinstance(lineup, Mapping):
         axes, strategies = _relabelled(axes, strategies)
@@ -133,18 +162,20 @@ def sweep(
     with progress_bar(len(cells) * n_games, "games", options.progress) as advance:
         for where, cell in cells:
             is_duplicate = not _is_self_play(cell) if duplicate is None else duplicate
-            plan = options.but(rules=cell.rules).plan(cell.lineup, duplicate=is_duplicate)
-            run = play(plan, n_games, options.quiet)
+            plan = aim.plan(options.but(rules=cell.rules), cell.lineup, duplicate=is_duplicate)
+            run = play_games(plan, n_games, options.quiet)
             measures = Measures(run)
             whole = _measure_game(measures)
-            wholes.append({**where, "n_games": n_games, **whole})
+            wholes.append({**where, "n_games": run.n_games, **whole})
             if measure is None:
-                rows += [{**where, **own, **whole} for own in _measure_strategies(measures, cell.owners)]
+                rows += [{**where, **own, **whole} for own in _measure_strategies(measures, cell.owners, aim)]
             else:
                 rows += [{**where, **own} for own in _records(measure(run))]
             advance(n_games)
     return Sweep(
         grid={axis.key: [_cell_value(value) for value in axis.values] for axis in axes},
+        metric=aim.metric.name,
+        target=aim.target,
         n_games=n_games,
         table=_frame(rows, keys),
         cells=_frame(wholes, keys),
@@ -269,8 +300,9 @@ def _is_self_play(cell: _Cell) -> bool:
     return len({fingerprint(strategy) for strategy in cell.lineup.values()}) == 1
 
 
-def _measure_strategies(measures: Measures, owners: dict[str, str]) -> list[dict[str, Any]]:
-    names = ["win_rate", "points", "net_points", *win_kind_rates(measures.game)]
+def _measure_strategies(measures: Measures, owners: dict[str, str], aim: Aim) -> list[dict[str, Any]]:
+    names = ["match_win_rate"] * bool(aim.target) + ["win_rate", "points", "net_points"]
+    names += win_kind_rates(measures.game)
     found, rows = {name: measures.by_strategy(name) for name in names}, []
     for label in dict.fromkeys(owners.values()):
         seats = [seated for seated in owners if owners[seated] == label]

@@ -13,9 +13,10 @@ import numpy as np
 import pandas as pd
 
 from sim import report
-from sim.analysis.metrics import Measures, Scores, win_kind_rates
+from sim.analysis.aim import Aim
+from sim.analysis.metrics import METRICS, Measures, Scores, win_kind_rates
 from sim.analysis.playing import SCORE_BYTES, warn_once
-from sim.analysis.result import Look, Result, listed, readable
+from sim.analysis.result import Look, Result, listed, readable, with_interval
 from sim.analysis.stats import ratings
 from sim.analysis.stats.intervals import Estimate, Floats, Sums, added, columns_of, pooled, shifted
 from sim.errors import InputError, whole_number
@@ -23,7 +24,7 @@ from sim.loading.names import Lineup, resolve_lineup
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS
 from sim.runs.budget import fitting, game_bytes
 from sim.runs.plan import Options, Shared, plays
-from sim.runs.simulation import play, progress_bar
+from sim.runs.simulation import play_games, progress_bar
 from sim.text import count
 
 if TYPE_CHECKING:
@@ -36,11 +37,14 @@ _MOST_TABLES = 100_000
 class Tournament(Result):
     """The result of `tournament`.
 
-    `table` has each strategy's rank, rating, win rate and net points, best first. `pairs` has a row for each
-    strategy and opponent, and `head_to_head` its `win_share` as a matrix. In each of `cycles`, every strategy
-    beats the next, and the last beats the first. `n_games` counts all tables.
+    `table` has each strategy's rank, rating and metrics, best first by `metric`. `pairs` has a row for each
+    strategy and opponent, and `head_to_head` its `win_share` as a matrix. Those and the ratings count matches
+    if that is the aim, and else games. In each of `cycles`, every strategy beats the next, and the last beats
+    the first. `n_games` counts all tables.
     """
 
+    metric: str
+    target: int | None
     n_players: int
     n_games: int
     table: pd.DataFrame
@@ -64,22 +68,37 @@ class Tournament(Result):
     def _title(self) -> str:
         return f"Round robin of {len(self.table)} strategies, {self.n_players} players, {count(self.n_games)}"
 
+    @property
+    def _unit(self) -> tuple[str, str]:
+        """What the ratings count, as a metric and in words."""
+        return ("match_win_rate", "match") if self.metric == "match_win_rate" else ("win_rate", "game")
+
     def _sentences(self) -> list[str]:
-        lines = []
+        aim, first = Aim(METRICS[self.metric], self.target), self.table.iloc[0]
+        figure = with_interval(Estimate.read(first, self.metric), self.metric)
+        does = f"wins {figure} of its {aim.matches if aim.is_match else 'games'}"
+        lines = [
+            f"{first.name} {f'nets {figure} points a game' if aim.metric.unit else does} against "
+            f"{listed(list(self.table.index[1:]))}. {aim.of_games}, it wins {first['win_rate']:.1%} and nets "
+            f"{first['net_points']:+z.1f} points a game."
+        ]
         for rank, tier in self.table.groupby("rank"):
             if len(tier) > 1:
                 names = listed(list(tier.index))
                 lines.append(f"{names} share rank {rank}: these games do not settle their order.")
             elif rank == 1:
-                lines.append(f"{tier.index[0]} is rated highest, clear of all the others.")
-        richest = str(self.table["net_points"].idxmax())
-        if self.table["net_points_low"].loc[richest] > self.table["net_points_high"].iloc[0]:
-            lines.append(f"Ratings count wins only: {richest} has the most net points.")
+                lines.append(f"{tier.index[0]} is ranked highest, clear of all the others.")
+        for other in aim.metrics[1:]:
+            best = str(self.table[other.name].idxmax())
+            if self.table[f"{other.name}_low"].loc[best] > first[f"{other.name}_high"]:
+                lines.append(f"The ranks go by {aim.metric.words}: on {other.words}, {best} leads.")
         for cycle in self.cycles:
             chain = ", which beats ".join([*cycle[1:], cycle[0]])
             lines.append(f"A cycle, which ratings cannot show: {cycle[0]} beats {chain}.")
-        if winless := list(self.table.index[self.table["win_rate"] == 0]):
-            lines.append(f"{listed(winless)} won no game, and may be any distance below the rating shown.")
+        if winless := list(self.table.index[self.table[self._unit[0]] == 0]):
+            lines.append(
+                f"{listed(winless)} won no {self._unit[1]}, and may be any distance below the rating shown."
+            )
         return lines
 
     def _frames(self) -> dict[str, pd.DataFrame]:
@@ -89,9 +108,10 @@ class Tournament(Result):
         shares.insert(
             0, "strategy", [f"{n}. {label}" for n, label in zip(numbers, shares.index, strict=True)]
         )
+        units = "matches" if self._unit[1] == "match" else "games"
         return {
             "Standings, with 95% intervals": readable(self.table.drop(columns="n_games")),
-            "Head to head: the row's share of the games that either won": shares.reset_index(drop=True),
+            f"Head to head: the row's share of the {units} that either won": shares.reset_index(drop=True),
         }
 
 
@@ -102,15 +122,19 @@ def tournament(
     n_players: int = 2,
     *,
     n_games: int = 10_000,
+    metric: str | None = None,
+    target: int | None = None,
     **shared: Unpack[Shared],
 ) -> Tournament:
     """Seat every choice of `n_players` of the strategies for `n_games`, all on the same deals, and rate them.
+
+    `metric` and `target` are as in `compare`. By default the games are played in whole matches.
 
     >>> tournament(["random", "greedy"], n_games=200, seed=1).table.index[0]
     'greedy'
     """
     options = Options(**shared)
-    entrants = resolve_lineup(strategies)
+    aim, entrants = Aim.of(metric, target, options.rules), resolve_lineup(strategies)
     n_players = whole_number("n_players", n_players, MIN_PLAYERS, MAX_PLAYERS)
     if len(entrants) < n_players:
         raise InputError(
@@ -129,17 +153,20 @@ def tournament(
 
     # Tables share their deals, so a deal stays the unit across them.
     wins = np.zeros((-(-n_games // n_players), n, n), dtype=np.int32)
-    sums: list[dict[str, Sums]] = [{} for _ in labels]
+    sums, rated_by = [Scores() for _ in labels], "match_win_rate" if aim.is_match else "win_rate"
     with progress_bar(n_tables * n_games, "games", options.progress) as advance:
         for table in itertools.combinations(range(n), n_players):
-            run = play(options.plan({labels[i]: entrants[labels[i]] for i in table}), n_games, options.quiet)
+            plan = aim.plan(options, {labels[i]: entrants[labels[i]] for i in table})
+            run = play_games(plan, n_games, options.quiet)
             for i in table:
                 scores = Scores.of(run, labels[i])
                 for name, more in scores.items():
                     _pool(sums[i], name, more)
+                won = scores[rated_by].totals.astype(np.int32)
                 for j in set(table) - {i}:
-                    wins[:, i, j] += scores["win_rate"].totals.astype(np.int32)
+                    wins[: len(won), i, j] += won
             advance(n_games)
+    wins = wins[: max(len(own[rated_by].totals) for own in sums)]
 
     # All get the largest stake of any table as the scale of their net points.
     stake = max(own["net_points"].scale for own in sums)
@@ -147,15 +174,16 @@ def tournament(
         own["net_points"] = dataclasses.replace(own["net_points"], scale=stake)
 
     def share(i: int, j: int) -> Sums:
-        """The share that i won of the games at shared tables that i or j won."""
+        """The share that i won of the games, or matches, at shared tables that i or j won."""
         return Sums(wins[:, i, j].astype(float), (wins[:, i, j] + wins[:, j, i]).astype(float))
 
     beats = np.zeros((n, n), dtype=bool)
     for i, j in itertools.permutations(range(n), 2):
         beats[i, j] = share(i, j).estimate(ratings.pair_alpha(n)).low > 0.5
     rated = ratings.rate(wins, options.seed, beats)
-    order = np.argsort(-rated.value, kind="stable").tolist()
-    ranks = ratings.ranks(rated)
+    ranked = _by_points(sums, rated) if aim.metric.unit else rated
+    order = np.argsort(-ranked.value, kind="stable").tolist()
+    ranks = ratings.ranks(ranked)
     standings = [
         {
             "rank": ranks[i],
@@ -178,13 +206,22 @@ def tournament(
         for i, j in itertools.permutations(order, 2)
     ]
     return Tournament(
+        metric=aim.metric.name,
+        target=aim.target,
         n_players=n_players,
-        n_games=n_tables * n_games,
+        n_games=sum(own["win_rate"].n for own in sums) // n_players,
         table=pd.DataFrame(standings, index=pd.Index([labels[i] for i in order], name="strategy")),
         pairs=pd.DataFrame(pairs),
         cycles=[tuple(labels[i] for i in cycle) for cycle in ratings.cycles(beats)],
         seed=options.seed,
     )
+
+
+def _by_points(sums: list[Scores], rated: ratings.Ratings) -> ratings.Ratings:
+    """Net points in the place of the ratings, for the order and the ranks."""
+    alpha = ratings.pair_alpha(len(sums))
+    above = [[own.minus(other, "net_points", alpha).low > 0 for other in sums] for own in sums]
+    return rated._replace(value=np.array([own["net_points"].value for own in sums]), above=np.array(above))
 
 
 class Standing:

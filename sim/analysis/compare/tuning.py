@@ -14,23 +14,26 @@ import numpy as np
 import pandas as pd
 
 from sim import report
+from sim.analysis.aim import Aim, length_of
 from sim.analysis.compare.comparison import Comparison, compare
 from sim.analysis.compare.sweeps import MOST_VALUES, listed_values
-from sim.analysis.metrics import METRICS, Scores, as_metric
+from sim.analysis.metrics import METRICS, Scores
 from sim.analysis.playing import SCORE_BYTES, Field, resolve_field, warn_once
-from sim.analysis.result import Look, Result, readable
+from sim.analysis.result import Look, Result, listed, readable
 from sim.analysis.stats.intervals import Estimate, columns_of
 from sim.errors import InputError, needs_extra, shown, suggestion
 from sim.loading.names import StrategyLike, label, resolve
 from sim.runs.budget import fitting, game_bytes
 from sim.runs.plan import Options, Shared, plays
-from sim.runs.simulation import play, progress_bar
+from sim.runs.simulation import n_units, play, play_games, progress_bar
 from sim.strategy.base import Strategy
 from sim.strategy.parameters import parameters, refuse_unannotated, with_parameters
 from sim.text import count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_TIE_BREAK = 1e-6
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
@@ -59,19 +62,17 @@ class Tuning(Result):
         return f"Tuning: {count(len(self.table), 'trial')} of {count(self.n_games)}"
 
     def _sentences(self) -> list[str]:
-        metric, gain = METRICS[self.metric], Estimate(self.gain, *self.interval)
-        verdict = {1: "a clear gain", 0: "no clear gain", -1: "a loss, so keep the starting ones"}[gain.sign]
-        lines = [
-            f"Best found: {label(self.best)}.",
-            f"On {count(self.test.n_games, 'fresh game')} these parameters change {metric.words} by "
-            f"{metric.gap(gain, '+')}: {verdict}.",
+        aim, test = Aim(METRICS[self.metric], self.test.target), self.test
+        gains = {str(name): Estimate.read(row, "difference") for name, row in test.table.iterrows()}
+        keep = ", so keep the starting ones" * (self.gain < 0)
+        verdict = {1: "a clear gain", 0: "no clear gain", -1: "a loss"}[gains[self.metric].sign]
+        opponents = listed([name for name in test.run.labels if name not in test.labels])
+        to = f" to {aim.target:,}" if aim.target else ""
+        return [
+            f"Best found: {label(self.best)}. On {aim.metric.words} that is {verdict}{keep}.",
+            f"In {length_of(test.run)}{to} against {opponents}, on fresh deals, these parameters give "
+            f"{aim.changes(gains)}.",
         ]
-        for name, row in self.test.table.drop(self.metric).iterrows():
-            other = Estimate.read(row, "difference")
-            if other.sign < 0:
-                cost = METRICS[str(name)]
-                lines.append(f"They are worse on {cost.words}: {cost.gap(other, '+')}.")
-        return lines
 
     def _frames(self) -> dict[str, pd.DataFrame]:
         test = self.test._frames().popitem()[1].assign(strategy=["best", "start", "difference"])
@@ -86,7 +87,8 @@ def tune(
     space: Mapping[str, Any],
     *,
     against: Field = "greedy",
-    metric: str = "win_rate",
+    metric: str | None = None,
+    target: int | None = None,
     n_trials: int = 50,
     n_games: int = 10_000,
     n_test_games: int | None = None,
@@ -96,12 +98,13 @@ def tune(
 
     `cls` is a class, a name or an instance; its parameters are the starting point. In `space` a tuple
     `(low, high)` is a range, and a list is a set of choices. Every trial plays the same `n_games`. The best
-    is then compared with the start on `n_test_games` fresh ones, by default four times as many.
+    is then compared with the start on `n_test_games` fresh ones, by default four times as many. `metric` and
+    `target` are as in `compare`: by default the games are played in whole matches.
     """
     options = Options(**shared)
     start = resolve(cls)
     dimensions = _read_space(space, start)
-    chosen = as_metric(metric)
+    aim = Aim.of(metric, target, options.rules)
     n_trials = fitting("n_trials", n_trials, most=MOST_VALUES)
     name = label(start, without=[one.name for one in dimensions])
     opponents = resolve_field(against, "against", [name])
@@ -113,6 +116,7 @@ def tune(
 
     tried: list[dict[str, Any]] = []
     scores: list[dict[str, float]] = []
+    merits, length = [], 0
     with _optuna() as optuna, progress_bar(n_trials * n_games, "games", options.progress) as advance:
         study = optuna.create_study(
             direction="maximize", sampler=optuna.samplers.TPESampler(seed=sampler_seed)
@@ -122,20 +126,23 @@ def tune(
         for _ in range(n_trials):
             trial = study.ask()
             tried.append({one.name: one.suggest(trial) for one in dimensions})
-            lineup = {name: with_parameters(start, **tried[-1]), **opponents}
-            run = play(options.plan(lineup), n_games, options.quiet)
+            plan = aim.plan(options, {name: with_parameters(start, **tried[-1]), **opponents})
+            run = play(plan, length, options.quiet) if length else play_games(plan, n_games, options.quiet)
+            length = n_units(run)
             scores.append(columns_of(Scores.of(run, name)))
-            study.tell(trial, scores[-1][chosen.name])
+            # Where every match is won, or none, the points show the way.
+            merits.append(scores[-1][aim.metric.name] + _TIE_BREAK * aim.is_match * scores[-1]["net_points"])
+            study.tell(trial, merits[-1])
             advance(n_games)
 
-    params = tried[max(range(n_trials), key=lambda trial: scores[trial][chosen.name])]
+    params = tried[int(np.argmax(merits))]
     best = with_parameters(start, **params)
     test_seed += test_seed == options.seed
     fresh = options.but(seed=test_seed).keywords()
-    test = compare(best, start, field=opponents, n_games=n_test_games, metric=metric, **fresh)
+    test = compare(best, start, field=opponents, n_games=n_test_games, metric=metric, target=target, **fresh)
     table = pd.concat([pd.DataFrame(tried), pd.DataFrame(scores)], axis=1).rename_axis("trial")
     return Tuning(
-        best, params, chosen.name, test.difference, test.interval, n_games, test, table, options.seed
+        best, params, aim.metric.name, test.difference, test.interval, n_games, test, table, options.seed
     )
 
 

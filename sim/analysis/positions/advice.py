@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from sim import report
-from sim.analysis.metrics import METRICS, Metric, as_metric
+from sim.analysis.aim import Aim
+from sim.analysis.metrics import METRICS
 from sim.analysis.playing import Field, each_of, warn_once
-from sim.analysis.positions.determinization import Imagined
-from sim.analysis.result import Look, Result, listed, readable
-from sim.analysis.stats.intervals import ALPHA, Estimate, mean_interval, rate_interval, stake_of
+from sim.analysis.positions.playouts import Judge, Playouts, aim_at
+from sim.analysis.result import Look, Result, listed, readable, with_interval
+from sim.analysis.stats.intervals import Estimate
 from sim.cards.cards import words_of
+from sim.engine import layout as at
 from sim.errors import InputError, SimWarning, shown, users_level
 from sim.loading.names import StrategyLike, label, resolve
 from sim.play.notation import action_text, check_choice, choice_text, kind_of, legal_choices, read_choice
@@ -25,7 +26,6 @@ from sim.rules.rules import game_of
 from sim.rules.spec import Choice
 from sim.runs.budget import fitting
 from sim.runs.plan import Options, Shared, plays
-from sim.runs.runner import Runner
 from sim.runs.simulation import progress_bar
 from sim.strategy.base import Strategy
 from sim.strategy.positions import Position, miscount
@@ -39,7 +39,8 @@ DEFAULT_STRATEGY = "master"
 #: By default the choices share this many games, which `master` plays in about a second.
 _ALL_GAMES, _FEWEST_GAMES = 12_000, 500
 #: The memory for a game of one choice, with what its intervals need, and for a set of hidden hands.
-_GAME_BYTES, _WORLD_BYTES = 24, 200
+_GAME_BYTES, _WORLD_BYTES = 400, 200
+_PLAY_THE_HAND = "play this hand"
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
@@ -47,53 +48,75 @@ class Advice(Result):
     """The result of `what_if`.
 
     `table` has a row for each choice, best first, and `choices` holds them in that order as a method would
-    return them. `loss` is how far a choice is behind the best by `metric`, in the same imagined games.
+    return them. `loss` is how far a choice is behind the best by `metric`, in the same imagined games. A
+    starting hand has one row, and no choices.
     """
 
     view: View
     choices: tuple[Choice, ...]
     labels: tuple[str, ...]
     metric: str
+    target: int | None
     n_games: int
     table: pd.DataFrame
     seed: int
 
     @property
     def best(self) -> Choice:
-        """The choice that did best."""
-        return self.choices[0]
+        """The choice that did best. A starting hand has None."""
+        return self.choices[0] if self.choices else None
 
     @property
     def verdict(self) -> str:
-        """The best choice, and whether it can be told from the next."""
+        """The best choice and what it achieves, and whether it can be told from the next."""
         words = [action_text(text) for text in self.table["choice"]]
+        if not self.choices:
+            return f"With this starting hand in seat {self.view.seat}, {self._outlook()}"
         if len(words) == 1:
-            return f"The only choice that was tried is to {words[0]}."
-        gap = METRICS[self.metric].gap(Estimate(*self.table[["loss", "loss_low", "loss_high"]].iloc[1]))
+            return f"The only choice that was tried is to {words[0]}. Then {self._outlook()}"
+        gap = METRICS[self.metric].gap(Estimate.read(self.table.iloc[1], "loss"))
         close = [word for word, low in zip(words[1:], self.table["loss_low"][1:], strict=True) if low <= 0]
         if not close:
-            return f"Best: {words[0]}. The next best, to {words[1]}, costs {gap}."
+            return f"Best: {words[0]}. Then {self._outlook()} The next best, to {words[1]}, costs {gap}."
         rivals = f"the next best, to {words[1]}, which is behind by {gap}" if words[1] in close else None
         more = f", nor from {count(len(close) - 1, 'other')}" * (len(close) > 1)
         return (
-            f"Best so far: {words[0]}. It cannot be told from {rivals or f'the choice to {close[0]}'}{more}. "
-            "More games may settle it."
+            f"Best so far: {words[0]}. Then {self._outlook()} The choice cannot be told from "
+            f"{rivals or f'that to {close[0]}'}{more}. More games may settle it."
         )
+
+    def _outlook(self) -> str:
+        """The rest of a sentence on the first row: the aim, and the other metrics beside it."""
+        row, (own, *others) = self.table.iloc[0], self.labels
+        chance, wins, points = (
+            with_interval(Estimate.read(row, name), name) if name in row else "" for name in METRICS
+        )
+        against = f"against {listed(others if len(set(others)) > 1 else others[:1])}"
+        of_game = [f"wins this game {wins} of the time", f"nets {points} points"]
+        if self.metric == "net_points":
+            return f"{own} nets {points} points {against}, and {of_game[0]}."
+        if self.metric == "win_rate":
+            return f"{own} {of_game[0]} {against}, and {of_game[1]}."
+        scores = " to ".join(map(str, np.roll(self.view.scores, -self.view.seat)))
+        match = f"a match to {self.target:,}" if self.target else "the match"
+        return f"{own} wins {match} {chance} of the time {against}, from {scores}. It {listed(of_game)}."
 
     def plot(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
         """What each choice costs against the best."""
         return report.plot_advice(self, ax, **look)
 
     def _title(self) -> str:
-        return f"What to do with {self.view.hand}"
+        return f"What to do with {self.view.hand}" if self.choices else f"The worth of {self.view.hand}"
 
     def _sentences(self) -> list[str]:
-        own, *others = self.labels
-        lines = [
-            self.verdict,
-            f"Each choice was played out in the same {count(self.n_games, 'imagined game')}, by {own} "
-            f"against {listed(others if len(set(others)) > 1 else others[:1])}.",
-        ]
+        games = count(self.n_games, "imagined game")
+        if not self.choices:
+            return [
+                self.verdict,
+                f"It was played in {games}, with the upcard and the other hands dealt by chance. For advice "
+                "on a move, give the top discard, or the hand after the draw.",
+            ]
+        lines = [self.verdict, f"Each choice was played out in the same {games}."]
         if isinstance(self.view, Position):
             lines.append(f"Assumed: {' '.join(self.view.assumed)}")
         return lines
@@ -101,11 +124,13 @@ class Advice(Result):
     def _frames(self) -> dict[str, pd.DataFrame]:
         metric, table = METRICS[self.metric], self.table.copy()
         table[["loss", "loss_low", "loss_high"]] *= metric.factor
-        printed = readable(table)[["choice", "loss", "win_rate", "net_points"]]
-        return {f"With 95% intervals; loss is {metric.gap_unit} behind the best": printed}
+        printed = readable(table)[["choice", "loss", *(name for name in METRICS if name in table)]]
+        caption = f"With 95% intervals; loss is {metric.loss_unit} behind the best"
+        return {caption: printed} if self.choices else {}
 
 
 @plays(without=("rules", "n_jobs", "progress"))
+@warn_once()
 def what_if(
     view: View,
     *,
@@ -113,12 +138,14 @@ def what_if(
     strategy: StrategyLike = DEFAULT_STRATEGY,
     opponents: Field | None = None,
     n_games: int | None = None,
-    metric: str = "net_points",
+    metric: str | None = None,
+    target: int | None = None,
     **shared: Unpack[Shared],
 ) -> Advice:
     """Make each choice in the same imagined games, play them out, and rank the choices.
 
-    The hidden hands are imagined to be as good as those opponents' hands really are by then.
+    The hidden hands are imagined to be as good as those opponents' hands really are by then. A position
+    that is only a dealt hand, with no upcard, is played from the deal to give its value.
 
     Args:
         view: from `position`, `replay.view` or a strategy's method.
@@ -126,7 +153,9 @@ def what_if(
         strategy: plays on for this seat after the choice.
         opponents: one strategy for all other seats, or a list from the next seat on. By default, `strategy`.
         n_games: imagined games for each choice. By default the choices share 12,000.
-        metric: ``net_points`` or ``win_rate``: what the choices are ranked by, and `loss` is measured in.
+        metric: what the choices are ranked by, and `loss` is measured in: ``match_win_rate``, from the
+            position's scores, or ``win_rate`` or ``net_points`` in this game. By default, the game's aim.
+        target: the score that ends the match. By default the position's, or else the game's usual one.
 
     >>> import sim
     >>> view = sim.position("7h 8h 2c 2d 2s Kc Qd 5s 9c Jd", top_discard="9h")
@@ -135,22 +164,24 @@ def what_if(
     """
     if not isinstance(view, View):
         raise InputError(f"what_if needs a View, not {shown(view)}. sim.position makes one from text.")
-    options, by = Options(**shared).but(rules=view.rules), as_metric(metric)
-    tried = _read_choices(view, choices)
-    n_games = max(_ALL_GAMES // len(tried), _FEWEST_GAMES) if n_games is None else n_games
-    n_games = fitting("n_games", n_games, _WORLD_BYTES + _GAME_BYTES * len(tried))
+    options, aim = Options(**shared).but(rules=view.rules), aim_at(view, metric, target)
+    tried = {} if choices is None and _is_starting_hand(view) else _read_choices(view, choices)
+    texts = list(tried) or [_PLAY_THE_HAND]
+    n_games = max(_ALL_GAMES // len(texts), _FEWEST_GAMES) if n_games is None else n_games
+    n_games = fitting("n_games", n_games, _WORLD_BYTES + _GAME_BYTES * len(texts))
     own = resolve(strategy)
     others = each_of(own if opponents is None else opponents, view.n_players - 1, "other seat")
-    drawn = game_of(view.rules).holds_draw(kind_of(view, next(iter(tried.values()))))
+    drawn = any(game_of(view.rules).holds_draw(kind_of(view, choice)) for choice in tried.values())
     if isinstance(view, Position) and (fault := miscount(view, drawn)):
         warnings.warn(f"{fault} The estimates may be far off.", SimWarning, users_level())
-    table = _table_for(own, others, options)
-    rows = Playouts(table, view, list(tried.values()), n_games, options.seed, by).ranked(list(tried))
+    judge = Judge.of([own, *others], aim, view.games_left, options)
+    rows = Playouts(judge, view, list(tried.values()), n_games, options.seed).ranked(texts)
     return Advice(
         view=view if isinstance(view, Position) else view.copy(),
-        choices=tuple(tried[text] for text in rows["choice"]),
+        choices=tuple(tried[text] for text in rows["choice"] if tried),
         labels=tuple(map(label, [own, *others])),
-        metric=by.name,
+        metric=aim.metric.name,
+        target=aim.target,
         n_games=n_games,
         table=rows,
         seed=options.seed,
@@ -162,6 +193,7 @@ def costs_of(
     decisions: Sequence[tuple[int, View, Choice]],
     strategy: Strategy,
     opponents: Sequence[Strategy],
+    aim: Aim,
     n_games: int,
     options: Options,
 ) -> pd.DataFrame:
@@ -170,8 +202,9 @@ def costs_of(
     Every legal choice gets `n_games`. If another then looks better than the one made, those two are measured
     again in twice as many fresh games, so a `loss` owes nothing to the luck that picked `better`.
     """
-    tables = [
-        _table_for(strategy, [*opponents[seat + 1 :], *opponents[:seat]], options)
+    games_left = decisions[0][1].games_left
+    judges = [
+        Judge.of([strategy, *opponents[seat + 1 :], *opponents[:seat]], aim, games_left, options)
         for seat in range(len(opponents))
     ]
     seeds = np.random.default_rng(options.seed).integers(2**63, size=(len(decisions), 2)).tolist()
@@ -179,7 +212,7 @@ def costs_of(
     with progress_bar(len(decisions), "decisions", options.progress) as advance:
         for (move, view, made), (first, second) in zip(decisions, seeds, strict=True):
             choices = [made, *(choice for choice in legal_choices(view) if choice != made)]
-            played = Playouts(tables[view.seat], view, choices, n_games, first)
+            played = Playouts(judges[view.seat], view, choices, n_games, first)
             better, loss = made, Estimate(0.0, 0.0, 0.0)
             if played.rivals() and played.loss().value > 0:
                 fresh = played.retest(1, 2 * n_games, second)
@@ -193,17 +226,24 @@ def costs_of(
                     "choice": choice_text(view, made),
                     "better": choice_text(view, better),
                     **loss.columns("loss"),
-                    **played.win_rate().columns("win_rate"),
+                    **played.estimates(),
                 }
             )
             advance(1)
     return pd.DataFrame(rows)
 
 
-def _table_for(strategy: Strategy, opponents: Sequence[Strategy], options: Options) -> Imagined:
-    """A table for imagined games, once the strategies have had the checks and warnings of any run."""
-    Runner(options.plan([strategy, *opponents])).prepare()
-    return Imagined(strategy, opponents, options.rules, options.compile)
+def _is_starting_hand(view: View) -> bool:
+    """Whether a position is a whole hand before the draw, with no discard to take. That must be a deal."""
+    undrawn = view._words[at.ANY_PHASE] or view.phase == "draw"
+    if not isinstance(view, Position) or view.discard_pile or not undrawn or miscount(view, drawn=False):
+        return False
+    if view.table or view.turn > view.n_players or any(view.known) or any(view.discarded):
+        raise InputError(
+            "This seat has yet to draw, and the game is under way, so there is a discard that it could take. "
+            "Give top_discard (--pile), or add the card that it drew to the hand."
+        )
+    return True
 
 
 def _read_choices(view: View, choices: Iterable[Choice | str] | None) -> dict[str, Choice]:
@@ -222,75 +262,3 @@ def _read_choices(view: View, choices: Iterable[Choice | str] | None) -> dict[st
     if len({game_of(view.rules).holds_draw(kind_of(view, choice)) for choice in read}) > 1:
         raise InputError("A draw cannot be ranked with plays and discards. Ask about each in turn.")
     return {choice_text(view, choice): choice for choice in read}
-
-
-class Playouts:
-    """Some choices of one position, each played to the end in the same imagined games.
-
-    To judge a choice that was made, put it first. `rivals` picks the best of the others, and `retest` plays
-    those in fresh games, so that the `loss` owes nothing to the luck that picked them.
-    """
-
-    def __init__(
-        self,
-        table: Imagined,
-        view: View,
-        choices: Sequence[Choice],
-        n_games: int,
-        seed: int,
-        metric: Metric = METRICS["net_points"],
-    ) -> None:
-        self._table, self.view, self.choices, self._metric = table, view, choices, metric
-        winners, nets, self._units = table.play(view, choices, n_games, seed)
-        self._won, self._points = (winners == view.seat).astype(float), nets[..., view.seat].astype(float)
-        self._stake = stake_of(self._points.ravel(), view.n_players)
-        #: `scale` is the size of a surprise in one of the values.
-        self._values: NDArray[np.float64] = self._points if metric.unit else self._won
-        self.scale = self._stake if metric.unit else 1.0
-
-    def win_rate(self, row: int = 0) -> Estimate:
-        return rate_interval(self._won[row], self._units)
-
-    def rivals(self) -> list[int]:
-        """The rows of all choices but the first, the best first."""
-        return (1 + np.argsort(-self._values[1:].mean(axis=1), kind="stable")).tolist()
-
-    def loss(self, scale: float | None = None) -> Estimate:
-        """How far the first choice is behind its best rival. `scale` is as in `mean_interval`."""
-        return mean_interval(self._values[self.rivals()[0]] - self._values[0], self._units, scale=scale)
-
-    def retest(self, n_rivals: int, n_games: int, seed: int) -> Playouts:
-        """The first choice and its best rivals, in other games."""
-        choices = [self.choices[row] for row in (0, *self.rivals()[:n_rivals])]
-        return Playouts(self._table, self.view, choices, n_games, seed, self._metric)
-
-    def ranked(self, texts: Sequence[str]) -> pd.DataFrame:
-        """The table of `what_if`."""
-        # Of choices that are level, as when each wins for certain, the other metric picks the better.
-        order = np.lexsort([-one.mean(axis=1) for one in (self._points, self._won, self._values)])
-        rows = [
-            {
-                "choice": texts[row],
-                **self.win_rate(row).columns("win_rate"),
-                **mean_interval(self._points[row], self._units, scale=self._stake).columns("net_points"),
-                **loss_of(row, self._values, self._units, self.scale).columns("loss"),
-            }
-            for row in order
-        ]
-        return pd.DataFrame(rows)
-
-
-def loss_of(row: int, values: NDArray[np.float64], units: NDArray[np.int64], scale: float) -> Estimate:
-    """How far one row's mean is behind the best row's, from their differences game by game.
-
-    Luck helps to decide which row looks best, so the low end allows for having tried them all. The high
-    end allows for any other being the true best, which is why the leader's can be above zero.
-    """
-    loss = low = high = 0.0
-    for other in np.delete(values, row, axis=0):
-        gaps = other - values[row]
-        plain = mean_interval(gaps, units, scale=scale)
-        loss, high = max(loss, plain.value), max(high, plain.high)
-        if plain.low > low:
-            low = max(low, mean_interval(gaps, units, scale=scale, alpha=ALPHA / (len(values) - 1)).low)
-    return Estimate(loss, low, high)

@@ -12,20 +12,28 @@ from typing import TYPE_CHECKING, Unpack
 import pandas as pd
 
 from sim import report
+from sim.analysis.aim import Aim, length_of
 from sim.analysis.decisions.extractors import OwnFeatures, own_features
 from sim.analysis.decisions.table import RESERVED
-from sim.analysis.metrics import as_metric
+from sim.analysis.equity import check_reach
+from sim.analysis.metrics import METRICS
 from sim.analysis.playing import Field, resolve_field, warn_once
-from sim.analysis.result import Look, Result, figures, listed, readable
+from sim.analysis.result import Look, Result, listed, readable
 from sim.analysis.review import search, trials
-from sim.analysis.review.forks import FORKS_A_GAME, gather
+from sim.analysis.review.bench import Bench, Played
+from sim.analysis.review.forks import FORKS_A_GAME, Evidence, Surveyor, fork_rules, gather
+from sim.analysis.review.measurement import Measurement
+from sim.analysis.review.mentor import Mentor
 from sim.analysis.review.mistakes import mistakes
-from sim.analysis.review.players import Bench, Fixed
-from sim.analysis.review.rules import OF_BETTER, class_code
+from sim.analysis.review.patience import patient_guesses
+from sim.analysis.review.players import Fixed
+from sim.analysis.review.rules import OF_BETTER, class_code, glossary
 from sim.analysis.stats.intervals import Estimate
 from sim.errors import InputError, SimWarning, users_level, whole_number
+from sim.games.common import SCORE_FEATURES
 from sim.loading.names import StrategyLike, resolve_lineup
 from sim.rules.rules import game_of
+from sim.rules.spec import Feature
 from sim.runs.budget import fitting
 from sim.runs.plan import Options, Shared, plays
 from sim.runs.run import Run
@@ -39,13 +47,15 @@ if TYPE_CHECKING:
 
     from sim.report.replay.stepper import Replay
 
-#: A review plays about this many runs of `n_games`.
+#: A round plays about this many runs of `n_games`.
 _RUNS = FORKS_A_GAME + 34
 #: The memory that a game's forks and trials take, with room to spare.
 _GAME_BYTES = 6_000
 #: The mistakes come from the first games, which are kept with their moves.
 _KEPT_GAMES = 2_000
-_MOST_MISTAKES = 100
+_MOST_MISTAKES, _MOST_ROUNDS = 100, 20
+#: Matches say less than their games do, so this many times the games measure a gain in them.
+_FOR_MATCHES = 2
 _LONG_SECONDS = 120
 
 
@@ -53,15 +63,17 @@ _LONG_SECONDS = 120
 class Review(Result):
     """The result of `review`.
 
-    `leaks` has the rules that gain, the largest first, and `together` what all of them gain, by metric.
-    `fixed` is the strategy following them, and `code` is the same as a subclass. `losses` says in which
-    decisions and stages the leaks cost their points. `mistakes` has the costliest positions of the games in
-    `run`. `notes` tells of what could not be looked at.
+    `leaks` has the rules that gain, and `together` what all of them gain, by metric. `fixed` is the strategy
+    following them, and `code` is the same as a subclass. `losses` says in which decisions and stages the
+    leaks cost most. `mistakes` has the costliest positions of the games in `run`. `notes` tells of what could
+    not be looked at.
     """
 
     label: str
     opponents: tuple[str, ...]
     metric: str
+    target: int | None
+    rounds: int
     n_games: int
     n_forks: int
     leaks: pd.DataFrame
@@ -73,13 +85,14 @@ class Review(Result):
     run: Run
     notes: list[str]
     seed: int
+    _measured_in: str
 
     @property
     def table(self) -> pd.DataFrame:  # type: ignore[override]
         return self.leaks
 
     def plot(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
-        """The points that the leaks lose, by kind of decision and stage of the game."""
+        """What the leaks lose, by kind of decision and stage of the game."""
         return report.plot_review(self, ax, **look)
 
     def replay(self, mistake: int = 0) -> Replay:
@@ -105,45 +118,45 @@ class Review(Result):
         return f"Review of {self.label} against {', '.join(self.opponents)}"
 
     def _sentences(self) -> list[str]:
+        aim, against = Aim(METRICS[self.metric], self.target), listed(list(self.opponents))
         searched = f"{count(self.n_forks, 'fork')} of {count(self.n_games)}"
         if self.leaks.empty:
-            aim = "points" if self.metric == "net_points" else "wins"
             nothing = (
-                f"No leak was found: in {searched}, no simple rule gained {aim} that held up on fresh deals. "
-                "More games, or features of your own, may find a small or unusual one."
+                f"No leak was found: in {searched}, no simple rule raised the {aim.metric.words} against "
+                f"{against} by enough to matter. More games, or features of your own, may find one."
             )
             return [nothing, *self.notes]
+        total = {str(name): Estimate.read(row, "gain") for name, row in self.together.iterrows()}
+        style = "+z.1f" if aim.metric.unit else ".1%"
+        before, after = (f"{self.together[end][self.metric]:{style}}" for end in ("before", "after"))
+        of = f"of the {aim.matches if aim.is_match else 'games'}" if style == ".1%" else "net points a game"
         lines = [
-            f"{self.label} has {count(len(self.leaks), 'leak')}. Each gain is from following that rule alone."
+            f"Against {against}, following {count(len(self.leaks), 'rule')} takes {self.label} from "
+            f"{before} to {after} {of}: {aim.changes(total)}.",
+            "Each gain is what the rule adds to those above it. Where two apply, the later has the last word."
+            if self.rounds > 1
+            else "Each gain is from following that rule alone.",
         ]
         for number, leak in enumerate(self.leaks.to_dict("records"), 1):
-            points, wins = Estimate.read(leak, "gain"), Estimate.read(leak, "win_rate_gain")
-            lines.append(f"{number}. {leak['rule']}: {self._gains(points, wins)}.")
-        if len(self.leaks) > 1:
-            lines.append(
-                f"All together: {self._gains(*(Estimate(*row) for row in self.together.to_numpy()))}."
-            )
-        if self.metric == "net_points" and (self.leaks["win_rate_gain_high"] < 0).any():
-            lines.append('To aim at wins and not at points, give metric="win_rate" (--metric win_rate).')
+            gains = {name: Estimate.read(leak, f"{name}_gain".removeprefix("net_points_")) for name in total}
+            lines.append(f"{number}. {leak['rule']}: {aim.changes(gains, brief=True)}.")
+        if total[self.metric].sign <= 0:
+            lines.append("The rules gained in their trials, but these games do not confirm it.")
+        lines += filter(None, [glossary(self.leaks["rule"])])
         lines.append(
-            f"The rules were found in {searched}. The gains, with 95% intervals, were measured on as many "
-            f"fresh games, and hold against {listed(list(self.opponents))}."
+            f"The rules were found in {searched}. The gains, with 95% intervals, were measured in "
+            f"{self._measured_in} on fresh deals."
         )
         return lines + self.notes
-
-    def _gains(self, points: Estimate, wins: Estimate) -> str:
-        parts = [
-            "{} points a game ({} to {})".format(*figures(points, 1, "+")),
-            "{:+z.1f} wins in 100 games ({:+z.1f} to {:+z.1f})".format(*(100 * end for end in wins)),
-        ]
-        joint = " but " if points.sign * wins.sign < 0 else " and "
-        return joint.join(parts if self.metric == "net_points" else reversed(parts))
 
     def _frames(self) -> dict[str, pd.DataFrame]:
         if self.mistakes.empty:
             return {}
-        caption = "The costliest positions seen, with the loss in points. replay(0) or --out opens them."
-        shown = self.mistakes[["game", "move", "choice", "better", "loss", "loss_low", "loss_high"]]
+        metric, losses = METRICS[self.metric], ["loss", "loss_low", "loss_high"]
+        caption = f"The costliest positions seen, in {metric.loss_unit}. replay(0) or --out opens them."
+        shown = self.mistakes[["game", "move", "choice", "better"]].join(
+            self.mistakes[losses] * metric.factor
+        )
         return {caption: readable(shown)}
 
 
@@ -155,7 +168,9 @@ def review(
     against: Field = "greedy",
     n_games: int = 50_000,
     features: OwnFeatures | None = None,
-    metric: str = "net_points",
+    metric: str | None = None,
+    target: int | None = None,
+    rounds: int = 1,
     n_mistakes: int = 10,
     **shared: Unpack[Shared],
 ) -> Review:
@@ -164,52 +179,82 @@ def review(
     Args:
         strategy: a name, class or instance.
         against: the opponent, or a list of them. The advice is for playing against these.
-        n_games: the games that are forked, and the length of each trial. About 50 times as many are played.
+        n_games: the games that are forked, and the length of each trial. A round plays about 50 times that.
         features: more words for the rules: a dict of name to function of `(view)` or of `(view, choice)`.
-        metric: what a rule must gain, "net_points" or "win_rate".
+        metric: what a rule must gain: "match_win_rate", "win_rate" or "net_points". None is the game's aim.
+        target: the score that ends a match. Without it, the last two metrics are measured in single games.
+        rounds: with more than one, it reviews its own `fixed` again, and keeps the best eight rules at most.
         n_mistakes: how many single positions to list.
     """
-    options, aim = Options(**shared), as_metric(metric)
-    game = game_of(options.rules)
+    options = Options(**shared)
+    aim, game = Aim.of(metric, target, options.rules), game_of(options.rules)
+    check_reach(aim.target if aim.is_match else None)
     n_games = fitting("n_games", n_games, _GAME_BYTES)
+    rounds = whole_number("rounds", rounds, 1, _MOST_ROUNDS)
     n_mistakes = whole_number("n_mistakes", n_mistakes, 0, _MOST_MISTAKES)
     standard = [feature for decision in game.decisions.values() for feature in decision.features]
-    own = own_features(features, RESERVED | {feature.name for feature in (*standard, *OF_BETTER)})
+    standard += [*OF_BETTER, *(SCORE_FEATURES if aim.target else ())]
+    own = own_features(features, RESERVED | {feature.name for feature in standard})
     ((label, strategy),) = resolve_lineup([strategy]).items()
     opponents = resolve_field(against, "against", [label])
 
-    with progress_bar(_RUNS, "runs", options.progress) as advance:
-        bench = Bench(label, strategy, opponents, n_games, options, advance)
-        kept = bench.run(strategy, min(n_games, _KEPT_GAMES), record=True)
+    with progress_bar(rounds * _RUNS * n_games, "games", options.progress) as advance:
+        bench = Bench(label, strategy, opponents, aim, n_games, options, advance)
+        recorded = bench.run(strategy, min(n_games, _KEPT_GAMES), record=True)
         started = time.perf_counter()
-        run = bench.run(strategy)
-        _warn_if_long(_RUNS * (time.perf_counter() - started), n_games)
-        evidence = gather(bench, run, own, aim)
-        guesses = [
-            guess for one in evidence for guess in trials.shortlist(search.guesses(one, run.rules, n_games))
-        ]
-        trial = trials.Trial(bench.fresh("confirm"), guesses)
-        confirmed = trials.confirm(trial, trials.choose(bench, guesses, aim), aim)
-        together = {name: trial.gain(confirmed, name).columns("gain") for name in ("net_points", "win_rate")}
-        losses = trials.losses(trial, confirmed, evidence)
-        worst = mistakes(bench, kept, evidence, n_mistakes)
-    rules = trials.in_precedence(confirmed)
+        played = Played(bench, strategy)
+        _warn_if_long(rounds * _RUNS * (time.perf_counter() - started), n_games)
+        evidence, guesses = _look(played, own)
+        worst = mistakes(bench, recorded, played.equity, evidence, n_mistakes)
+        chosen = trials.choose(played, [], guesses, for_strength=rounds > 1)
+        n_forks = sum(len(one.forks) for one in evidence)
+        for number in range(1, rounds if chosen else 1):
+            played = Played(bench.fresh(f"round {number}"), bench.following(trials.rules_of(chosen)))
+            more, guesses = _look(played, own)
+            n_forks += sum(len(one.forks) for one in more)
+            before, chosen = chosen, trials.choose(played, chosen, guesses, for_strength=True)
+            if chosen == before:
+                break
+        measuring = bench.fresh("measure")
+        measured = Measurement(measuring, chosen, n_games * (_FOR_MATCHES if aim.is_match else 1))
+        leaks, together = measured.leaks(in_turn=rounds > 1), measured.together()
+        losses = (Measurement(measuring, chosen, n_games) if aim.is_match else measured).losses(evidence)
+    rules = trials.rules_of(chosen)
     return Review(
         label=label,
         opponents=tuple(opponents),
-        metric=aim.name,
+        metric=aim.metric.name,
+        target=aim.target,
+        rounds=rounds,
         n_games=n_games,
-        n_forks=sum(len(one.forks) for one in evidence),
-        leaks=trials.leaks(trial, confirmed),
-        together=pd.DataFrame.from_dict(together, orient="index").rename_axis("metric"),
-        fixed=Fixed(strategy).following(rules, rules) if rules else strategy,
+        n_forks=n_forks,
+        leaks=leaks,
+        together=together,
+        fixed=bench.following(rules),
         code=class_code(rules, _class_name(strategy), game),
         losses=losses,
         mistakes=worst,
-        run=kept,
+        run=recorded,
         notes=bench.notes,
         seed=options.seed,
+        _measured_in=length_of(measured.run),
     )
+
+
+def _look(played: Played, own: list[Feature]) -> tuple[list[Evidence], list[search.Guess]]:
+    """The forks of some games, and the rules that they, the mentor and patience suggest."""
+    bench, run = played.bench, played.run
+    decisions = list(game_of(run.rules).decisions.values())
+    mentor = Mentor(played, decisions)
+    surveyors = [Surveyor(bench, mentor.widened(decision), own) for decision in decisions]
+    evidence, guesses = gather(played, surveyors, own), []
+    rules = fork_rules([surveyor.decision for surveyor in surveyors])
+    for one in evidence:
+        guesses += trials.shortlist(search.guesses(one, run.rules, run.n_games)) + mentor.guesses(one)
+        guesses += patient_guesses(
+            played, surveyors[[each.name for each in decisions].index(one.kind)], rules
+        )
+    return evidence, guesses
 
 
 def _warn_if_long(seconds: float, n_games: int) -> None:

@@ -15,25 +15,26 @@ import pandas as pd
 
 from sim.analysis.decisions.extractors import TURN, FeatureError, FeatureReplay, Function, function_of
 from sim.analysis.decisions.table import joined
-from sim.analysis.metrics import Metric
-from sim.analysis.review.players import FORK_COLUMNS, Bench, Forked
-from sim.analysis.review.rules import remedies_of
+from sim.analysis.review.bench import Bench, Played
+from sim.analysis.review.players import Forked
+from sim.analysis.review.rules import Rule
 from sim.errors import SimError, StrategyError
+from sim.games.common import SCORE_FEATURES
 from sim.native import K
-from sim.rules.rules import game_of
 from sim.rules.spec import Choice, Decision, Feature
 from sim.runs.replay import Record, record_of
-from sim.runs.run import Run
 from sim.strategy.view import View
 
 FORKS_A_GAME = 16
 #: A seat's later turns are not forked. Few games reach them, and each of those would count hundreds of times.
-_OWN_TURNS = 30
+OWN_TURNS = 30
 #: Games are measured in batches, and all the decisions of the first batch are kept.
 _BATCH = 10_000
+#: So many games are played again unchanged, to see that they go the same way.
+_CONTROLS = 500
 # Our own columns start with a space, so that no feature has their names.
 GAME, MOVE, MADE = " game", " move", " made"
-REMEDY, OTHER, WEIGHT, ROUND, GAIN = " remedy", " other", " weight", " round", " gain"
+REMEDY, OTHER, WEIGHT, GAIN = " remedy", " other", " weight", " gain"
 
 
 def remedy_column(number: int) -> str:
@@ -59,7 +60,7 @@ class Evidence:
         return self.decision.name
 
 
-class _Coded:
+class Coded:
     """A remedy as a feature: the code of its choice."""
 
     def __init__(self, remedy: Function, decision: Decision) -> None:
@@ -70,15 +71,16 @@ class _Coded:
         return K.choice_code(view._at, self.encode(view, self.remedy(view, choice)))
 
 
-class _Surveyor:
+class Surveyor:
     """Measures the decisions of one kind, without any feature of the user's that fails in them."""
 
     def __init__(self, bench: Bench, decision: Decision, own: Sequence[Feature]) -> None:
         self.decision, self.own, self._bench = decision, list(own), bench
         self.failures: list[FeatureError] = []
         self._standard = [feature for feature in decision.features if feature.verb]
+        self._standard += SCORE_FEATURES if bench.aim.target else ()
         self._remedies = [
-            Feature(remedy_column(number), "", own=_Coded(function_of(remedy.code), decision))
+            Feature(remedy_column(number), "", own=Coded(function_of(remedy.code), decision))
             for number, remedy in enumerate(decision.remedies)
         ]
         self._replay: FeatureReplay | None = None
@@ -94,7 +96,7 @@ class _Surveyor:
                 [*self._standard, *self._remedies],
                 self.own,
                 compile=self._bench.options.compile,
-                last_turn=_OWN_TURNS * record.n_players,
+                last_turn=OWN_TURNS * record.n_players,
             )
             try:
                 return joined(
@@ -117,10 +119,19 @@ class _Surveyor:
         return pd.DataFrame(columns, copy=False)
 
 
-def gather(bench: Bench, run: Run, own: Sequence[Feature], metric: Metric) -> list[Evidence]:
-    """Forks each game of `run`, which is the bench's, up to FORKS_A_GAME times."""
-    game = game_of(run.rules)
-    surveyors = [_Surveyor(bench, decision, own) for decision in game.decisions.values()]
+def fork_rules(decisions: Sequence[Decision]) -> list[Rule]:
+    """All that a fork may follow: each remedy, and then each patient one, alone and with its escort."""
+    patient = [one.patient for one in decisions if one.patient]
+    return [
+        *(Rule(remedy) for decision in decisions for remedy in decision.remedies),
+        *map(Rule, patient),
+        *(Rule(remedy, escorted=True) for remedy in patient if remedy.escort),
+    ]
+
+
+def gather(played: Played, surveyors: Sequence[Surveyor], own: Sequence[Feature]) -> list[Evidence]:
+    """Forks each game up to FORKS_A_GAME times."""
+    bench, run, decisions = played.bench, played.run, [surveyor.decision for surveyor in surveyors]
     chance = np.random.default_rng(bench.seed_for("forks"))
     usual: list[pd.DataFrame] = []
     batches = []
@@ -128,18 +139,18 @@ def gather(bench: Bench, run: Run, own: Sequence[Feature], metric: Metric) -> li
         record = record_of(run, range(start, min(start + _BATCH, run.n_games)))
         frames = [surveyor.measure(record) for surveyor in surveyors]
         usual = usual or frames
-        batches.append(_sample(game.decisions.values(), frames, chance))
-    bench.advance(1)
+        batches.append(_sample(decisions, frames, chance))
+    bench.advance(run.n_games)
     _note_features(bench, surveyors, own)
 
     evidence = []
     for surveyor, seen, sampled in zip(surveyors, usual, zip(*batches, strict=True), strict=True):
         forks = joined([frame[sampled[-1].columns] for frame in sampled])
         evidence.append(Evidence(surveyor.decision, surveyor.features, seen, forks))
-    return _play(bench, evidence, metric.by_game(run, bench.label), metric)
+    return _play(played, evidence, fork_rules(decisions))
 
 
-def _note_features(bench: Bench, surveyors: Sequence[_Surveyor], own: Sequence[Feature]) -> None:
+def _note_features(bench: Bench, surveyors: Sequence[Surveyor], own: Sequence[Feature]) -> None:
     for feature in own:
         failures = {
             one.decision.name: error
@@ -150,7 +161,7 @@ def _note_features(bench: Bench, surveyors: Sequence[_Surveyor], own: Sequence[F
         if len(failures) == len(surveyors):
             raise next(iter(failures.values()))
         if failures:
-            bench.notes.append(f"{next(iter(failures.values()))}. It is left out for: {', '.join(failures)}.")
+            bench.note(f"{next(iter(failures.values()))}. It is left out for: {', '.join(failures)}.")
 
 
 def _sample(
@@ -179,38 +190,34 @@ def _sample(
     for frame, (row, remedy, other) in zip(frames, options, strict=True):
         its = slice(start, start := start + len(row))
         taken = rounds[its] < FORKS_A_GAME
-        extra = {REMEDY: remedy, OTHER: other, ROUND: rounds[its], WEIGHT: weights[its]}
+        extra = {REMEDY: remedy, OTHER: other, WEIGHT: weights[its]}
         part = frame.take(row[taken]).reset_index(drop=True)
         sampled.append(part.assign(**{name: values[taken] for name, values in extra.items()}))
     return sampled
 
 
-def _play(bench: Bench, evidence: list[Evidence], before: np.ndarray, metric: Metric) -> list[Evidence]:
+def play_forks(played: Played, rules: Sequence[Rule], games: np.ndarray, forks: np.ndarray) -> np.ndarray:
+    """The gain of each fork, which is a game and a row for `Forked`. They are played in parts."""
+    parts = np.array_split(np.arange(len(games)), len(games) // max(played.bench.n_games, _BATCH) + 1)
+    return np.concatenate(
+        [played.gains(Forked(played.strategy, rules, forks[part]), games[part]) for part in parts]
+    )
+
+
+def _play(played: Played, evidence: list[Evidence], rules: Sequence[Rule]) -> list[Evidence]:
     """Fills GAIN. A kind of decision is left out if the strategy cannot go on from another choice of it."""
-    changes = np.zeros((FORKS_A_GAME, bench.n_games))
-    remedies, number = remedies_of(game_of(bench.options.rules)), 0
-    while number < FORKS_A_GAME and evidence:
-        table = np.zeros((bench.n_games, len(FORK_COLUMNS)), np.int16)
-        for one in evidence:
-            forks = one.forks.loc[one.forks[ROUND] == number, [GAME, "turn", "held", REMEDY]].to_numpy()
-            table[forks[:, 0]] = forks[:, 1:]
-        try:
-            changes[number] = (
-                metric.by_game(bench.run(Forked(bench.strategy, table, remedies)), bench.label) - before
-            )
-        except StrategyError as error:
-            turn, _, remedy = table[error.game or 0]
-            if not turn:
-                raise
-            bench.note_failure(f"The {remedies[remedy].kind} is not reviewed", error)
-            evidence = [one for one in evidence if one.kind != remedies[remedy].kind]
-            continue
-        if changes[number, table[:, 0] == 0].any():
-            raise SimError(
-                f"A game of {bench.label} went otherwise when it was played again, so it cannot be forked. "
-                "Keep notes on self, and take random numbers from view.rng."
-            )
-        number += 1
+    controls = np.arange(min(played.run.n_games, _CONTROLS))
+    if play_forks(played, rules, controls, np.full((len(controls), 4), -1)).any():
+        raise SimError(
+            f"A game of {played.bench.label} went otherwise when it was played again, so it cannot be "
+            "forked. Keep notes on self, and take random numbers from view.rng."
+        )
+    kept = []
     for one in evidence:
-        one.forks[GAIN] = changes[one.forks[ROUND], one.forks[GAME]]
-    return evidence
+        try:
+            forks = one.forks[["turn", "turn", "held", REMEDY]].to_numpy()
+            one.forks[GAIN] = play_forks(played, rules, one.forks[GAME].to_numpy(), forks)
+            kept.append(one)
+        except StrategyError as error:
+            played.bench.note_failure(f"The {one.kind} is not reviewed", error)
+    return kept

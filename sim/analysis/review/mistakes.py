@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from sim.analysis.decisions.extractors import FeatureReplay
-from sim.analysis.positions.advice import Playouts
+from sim.analysis.equity import Equity
 from sim.analysis.positions.determinization import Imagined
+from sim.analysis.positions.playouts import Judge, Playouts
+from sim.analysis.review.bench import Bench
 from sim.analysis.review.forks import GAIN, GAME, MOVE, Evidence
-from sim.analysis.review.players import Bench
 from sim.errors import StrategyError
 from sim.play.notation import choice_text
 from sim.rules.rules import game_of
@@ -36,14 +37,16 @@ _Suspect = tuple[int, int, View, list[Choice]]
 _Judged = tuple[int, int, Playouts]
 
 
-def mistakes(bench: Bench, run: Run, evidence: Sequence[Evidence], n_mistakes: int) -> pd.DataFrame:
+def mistakes(
+    bench: Bench, run: Run, equity: Equity | None, evidence: Sequence[Evidence], n_mistakes: int
+) -> pd.DataFrame:
     """Up to `n_mistakes` positions of `run`, each from another game."""
     wanted = max(min(bench.n_games // _GAMES_A_SUSPECT, _MOST_SUSPECTS), 4 * n_mistakes) if n_mistakes else 0
     suspects = list(_suspects(bench, run, evidence, wanted))
     try:
-        worst = _judge(bench, run, suspects, n_mistakes)
+        worst = _judge(bench, run, equity, suspects, n_mistakes)
     except StrategyError as error:
-        bench.notes.append(
+        bench.note(
             "Single positions are not priced, because a strategy failed when it was started in the middle of "
             f"a game: {' '.join(str(error).splitlines()[:2])}"
         )
@@ -59,14 +62,17 @@ def mistakes(bench: Bench, run: Run, evidence: Sequence[Evidence], n_mistakes: i
     return pd.DataFrame(rows, columns=[*_COLUMNS, "replay"]).astype(_TYPES)
 
 
-def _judge(bench: Bench, run: Run, suspects: Sequence[_Suspect], most: int) -> list[_Judged]:
+def _judge(
+    bench: Bench, run: Run, equity: Equity | None, suspects: Sequence[_Suspect], most: int
+) -> list[_Judged]:
     """The costliest suspects, when the reviewed strategy and its real opponents play on."""
     seats = run.players["strategy"].to_numpy().reshape(-1, run.n_players)
 
     @functools.cache
-    def table(*labels: str) -> Imagined:
+    def table(*labels: str) -> Judge:
         opponents = [bench.opponents[label] for label in labels]
-        return Imagined(bench.strategy, opponents, bench.options.rules, bench.options.compile)
+        imagined = Imagined(bench.strategy, opponents, bench.options.rules, bench.options.compile)
+        return Judge(imagined, bench.aim, equity, [0, *(1 + labels.index(one) for one in bench.opponents)])
 
     judged = []
     for game, move, view, choices in suspects:

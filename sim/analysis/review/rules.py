@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import itertools
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sim.analysis.result import listed
@@ -15,10 +14,13 @@ from sim.rules.spec import Feature, GameSpec, Remedy
 #: Features of the card that a remedy would discard. Their `choice` is that card.
 OF_BETTER = card_features("better", "choice", "that card")
 _CODE_WIDTH = 80
-
-
-def remedies_of(game: GameSpec) -> list[Remedy]:
-    return [remedy for decision in game.decisions.values() for remedy in decision.remedies]
+#: For each word that a rule may use, as a pattern, what it means.
+_TERMS = {
+    "unmatched|deadwood": "Unmatched cards are in no meld or lay-off, and deadwood is their points.",
+    "partner|near-meld": "Two cards are partners, or a near-meld, if one more would make a meld of them.",
+    r"\bouts?\b": "An out is an unseen card that would make a meld with your cards.",
+    r"\bturn \d": "Turns count those of all players.",
+}
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ class Condition:
 class Rule:
     remedy: Remedy
     conditions: tuple[Condition, ...] = ()
+    #: Whether the remedy's escort is followed too, and then always.
+    escorted: bool = False
 
     @property
     def kind(self) -> str:
@@ -87,6 +91,8 @@ class Rule:
             action = f"instead {action}"
         if when.startswith("the top discard"):
             action = action.replace("the top discard", "it")
+        if self.escorted and self.remedy.escort:
+            action += f", and {self.remedy.escort.words}"
         if when:
             return f"When {when}, {action}"
         return action[0].upper() + action[1:] if provided else f"Always {action}"
@@ -94,15 +100,27 @@ class Rule:
     @property
     def code(self) -> str:
         """Lines for the end of a method, in which `choice` is what the strategy would have returned."""
+        escort = self.escorted and self.remedy.escort
+        note = f"# It needs the lines that review.code has in `{escort.kind}`.\n" if escort else ""
+        return note + self._lines("return")
+
+    def lines_for(self, kind: str) -> str:
+        """Lines that change `choice` in this kind of decision, if the rule bears on it."""
+        escort = self.escorted and self.remedy.escort
+        if escort and kind == escort.kind:
+            return Rule(escort).lines_for(kind)
+        return self._lines("choice =") if kind == self.kind else ""
+
+    def _lines(self, verb: str) -> str:
         result, lines = self.remedy.code, []
         if any(one.on_better for one in self.conditions):
             result, lines = "better", [f"better = {result}"]
         if not self.conditions:
-            return f"return {result}"
+            return f"{verb} {result}"
         tests = " and ".join(one.code for one in self.conditions)
         if len(tests) > _CODE_WIDTH and len(self.conditions) > 1:
             tests = "(\n    " + "\n    and ".join(one.code for one in self.conditions) + "\n)"
-        return "\n".join([*lines, f"if {tests}:", f"    return {result}"])
+        return "\n".join([*lines, f"if {tests}:", textwrap.indent(f"{verb} {result}", "    ")])
 
 
 def _clause(conditions: Sequence[Condition]) -> str:
@@ -118,24 +136,23 @@ def _clause(conditions: Sequence[Condition]) -> str:
     return ", and ".join(parts) if len(conditions) > 2 else " and ".join(parts)
 
 
+def glossary(sentences: Iterable[str]) -> str:
+    """Explains the terms that some rules use."""
+    text = " ".join(sentences)
+    return " ".join(meaning for pattern, meaning in _TERMS.items() if re.search(pattern, text))
+
+
 def class_code(rules: Sequence[Rule], base: str, game: GameSpec) -> str:
-    """A subclass of `base` that follows the rules, the earlier first."""
-    kinds = list(game.decisions)
+    """A subclass of `base` that follows the rules. A later one has the last word."""
     lines = [f"class Fixed{base.removeprefix('strategies.')}({base}):"]
-    for kind, own in itertools.groupby(
-        sorted(rules, key=lambda rule: kinds.index(rule.kind)), lambda rule: rule.kind
-    ):
-        method, last = game.decisions[kind].method, "return choice"
-        body = [f"choice = super().{method}(view)"]
-        for rule in own:
+    for kind, decision in game.decisions.items():
+        body = []
+        for rule in (one for one in rules if one.lines_for(kind)):
             body += [f"# {line}" for line in textwrap.wrap(f"{rule.words}.", _CODE_WIDTH)]
-            body += rule.code.splitlines()
-            last = last if rule.conditions else ""
-        lines += [
-            f"    def {method}(self, view):",
-            *(f"        {line}" for line in [*body, last] if line),
-            "",
-        ]
+            body += rule.lines_for(kind).splitlines()
+        if body:
+            body = [f"choice = super().{decision.method}(view)", *body, "return choice"]
+            lines += [f"    def {decision.method}(self, view):", *(f"        {line}" for line in body), ""]
     code = "\n".join(lines).rstrip() if rules else ""
     needs = ["import strategies\n\n"] if rules and base.startswith("strategies.") else []
     if any(one.feature.own for rule in rules for one in rule.conditions):

@@ -19,14 +19,14 @@ from sim.rules.spec import Feature, Remedy
 from sim.strategy.setup import new_block
 from sim.strategy.view import View
 
-_MOST_CONDITIONS, _BEAM, _RULES_A_REMEDY = 3, 4, 3
+MOST_CONDITIONS, _BEAM, _RULES_A_REMEDY = 3, 4, 3
 _MOST_LEVELS, _QUANTILES, _FEW_LEVELS = 64, 32, 16
 #: A guess must be this many standard errors above zero, and more for each condition, since it is the best
 #: of more tries.
 _DOUBT, _MORE_DOUBT = 2.0, 0.7
 _FEWEST_FORKS = 20
 #: A condition must matter by this many standard errors, or rules would be full of superstition.
-_CONTRAST = 3.0
+CONTRAST = 3.0
 #: A rule scores its gain over this power of the decisions that it changes: half as many are worth a sixth of
 #: the gain. So a leak is pinned to where it happens.
 _FOCUS = 0.25
@@ -52,7 +52,7 @@ class Guess(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class _Scale:
+class Scale:
     """A feature cut into levels. Row `i` of `levels` marks those at which `conditions[i]` holds."""
 
     conditions: list[Condition]
@@ -75,7 +75,7 @@ class _Scale:
         return self.levels @ np.bincount(levels, weights, self.levels.shape[1])
 
 
-def _scale(feature: Feature, forks: pd.Series, usual: pd.Series) -> _Scale | None:
+def scale_of(feature: Feature, forks: pd.Series, usual: pd.Series) -> Scale | None:
     """None for a feature that never varies, or has too many labels."""
     values = pd.concat([forks, usual], ignore_index=True)
     tests: list[tuple[str, bool | int | float | str, np.ndarray]] = []
@@ -109,13 +109,13 @@ def _scale(feature: Feature, forks: pd.Series, usual: pd.Series) -> _Scale | Non
     has_gaps, codes = bool(values.isna().any()), codes.astype(np.uint8)
     conditions = [Condition(feature, operator, value, has_gaps) for operator, value, _ in tests]
     levels = np.array([holds for _, _, holds in tests], float)
-    return _Scale(conditions, levels, codes[: len(forks)], codes[len(forks) :])
+    return Scale(conditions, levels, codes[: len(forks)], codes[len(forks) :])
 
 
 class _Path(NamedTuple):
     """Some conditions, each a scale and a place in it, with the forks at which all hold."""
 
-    steps: tuple[tuple[_Scale, int], ...]
+    steps: tuple[tuple[Scale, int], ...]
     rows: np.ndarray
     ease: float
     score: float
@@ -125,7 +125,7 @@ class _Step(NamedTuple):
     promise: float
     score: float
     path: _Path
-    scale: _Scale
+    scale: Scale
     place: int
 
 
@@ -133,7 +133,7 @@ class _Search:
     """The forks of one remedy."""
 
     def __init__(
-        self, evidence: Evidence, number: int, scales: list[_Scale], rules: Rules, n_games: int
+        self, evidence: Evidence, number: int, scales: list[Scale], rules: Rules, n_games: int
     ) -> None:
         forks, usual, column = evidence.forks, evidence.usual, remedy_column(number)
         self._remedy: Remedy = evidence.decision.remedies[number]
@@ -150,7 +150,7 @@ class _Search:
                     {card._index: function_for(feature)(view, card) for card in cards_of(NATURALS | JOKERS)}
                 )
                 by_card = by_card.astype("category") if not feature.ends else by_card
-                if scale := _scale(feature, by_card.loc[forks[OTHER]], by_card.loc[usual[column]]):
+                if scale := scale_of(feature, by_card.loc[forks[OTHER]], by_card.loc[usual[column]]):
                     self._scales.append(scale)
 
     def guesses(self) -> Iterator[Guess]:
@@ -175,7 +175,7 @@ class _Search:
         path, gains, weights = path._replace(rows=rows), self._gains[rows], self._weights[rows]
         steps = sorted(self._described(path), key=lambda step: self._scales.index(step[0]))
         return Guess(
-            Rule(self._remedy, _tidy([scale.conditions[place] for scale, place in steps])),
+            Rule(self._remedy, tidy([scale.conditions[place] for scale, place in steps])),
             float(gains.sum() - _DOUBT * np.sqrt(gains @ gains)) / self._n_games,
             float(weights.sum()) / self._n_games,
             is_exception=bool(steps) and not path.steps,
@@ -187,7 +187,7 @@ class _Search:
         score = _scores(gains.sum(), gains @ gains, self._weights[rows].sum(), 0)
         beam = [_Path((), rows, 1.0, float(score))]
         yield from beam
-        for _ in range(_MOST_CONDITIONS):
+        for _ in range(MOST_CONDITIONS):
             steps = sorted(
                 (step for path in beam for step in self._steps(path)), key=lambda step: -step.promise
             )
@@ -218,12 +218,12 @@ class _Search:
             contrast = (totals / kept - (total - totals) / dropped) / errors
             # A step that does not pay yet may lead to one that does, so it only ranks after them.
             promise = np.where(scores > 0, scores, -1 / np.maximum(contrast, 1))
-            promise[(sizes < _FEWEST_FORKS) | (sizes > 0.98 * size) | (contrast < _CONTRAST)] = -np.inf
+            promise[(sizes < _FEWEST_FORKS) | (sizes > 0.98 * size) | (contrast < CONTRAST)] = -np.inf
             place = int(promise.argmax())
             if np.isfinite(promise[place]):
                 yield _Step(float(promise[place]), float(scores[place]), path, scale, place)
 
-    def _described(self, path: _Path) -> list[tuple[_Scale, int]]:
+    def _described(self, path: _Path) -> list[tuple[Scale, int]]:
         """The path's steps, and any that say where the strategy departs from the rule.
 
         A strategy that declines only hearts needs no word of hearts to be put right, but that word shows its
@@ -232,7 +232,7 @@ class _Search:
         steps, usual = list(path.steps), np.arange(self._n_usual)
         for scale, place in steps:
             usual = usual[scale.holds(place, scale.usual[usual])]
-        while len(steps) < _MOST_CONDITIONS and len(usual):
+        while len(steps) < MOST_CONDITIONS and len(usual):
             found = []
             for scale in self._scales:
                 always = scale.sums(scale.forks[path.rows]) >= _ALL_BUT * len(path.rows)
@@ -254,7 +254,7 @@ def _scores(totals: np.ndarray, squares: np.ndarray, sizes: np.ndarray, n_condit
     return np.where(sizes >= _FEWEST_FORKS, scores, -np.inf)
 
 
-def _tidy(conditions: Sequence[Condition]) -> tuple[Condition, ...]:
+def tidy(conditions: Sequence[Condition]) -> tuple[Condition, ...]:
     """Without any condition that another on the same feature implies."""
 
     def implies(one: Condition, other: Condition) -> bool:
@@ -270,7 +270,7 @@ def _tidy(conditions: Sequence[Condition]) -> tuple[Condition, ...]:
 def guesses(evidence: Evidence, rules: Rules, n_games: int) -> list[Guess]:
     if evidence.forks.empty:
         return []
-    scales = [_scale(one, evidence.forks[one.name], evidence.usual[one.name]) for one in evidence.features]
+    scales = [scale_of(one, evidence.forks[one.name], evidence.usual[one.name]) for one in evidence.features]
     searches = (
         _Search(evidence, number, [scale for scale in scales if scale], rules, n_games)
         for number in range(len(evidence.decision.remedies))

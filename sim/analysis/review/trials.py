@@ -1,25 +1,29 @@
-"""Plays guessed rules for whole games: on one set of fresh deals to choose, and on another to measure."""
+"""Chooses among guessed rules by following them for whole games. None of these games is reported."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-import pandas as pd
+import numpy as np
 
-from sim.analysis.metrics import Metric, Scores
-from sim.analysis.review.forks import Evidence
-from sim.analysis.review.players import ANY_TURN, Bench, Fixed
+from sim.analysis.review.bench import Played
 from sim.analysis.review.rules import Rule
 from sim.analysis.review.search import Guess
-from sim.analysis.stats.intervals import Estimate
+from sim.analysis.stats.intervals import Estimate, Floats
 from sim.errors import StrategyError
 
-MOST_LEAKS = 5
+#: The most rules from one round, and from all.
+MOST_LEAKS, MOST_RULES = 5, 8
 #: Of each kind of decision, this many guesses are tried for their size, for their merit, and for being short.
 TRIED = 3
+#: By metric, the least gain that is worth a rule.
+LEAST_GAIN = {"match_win_rate": 0.005, "win_rate": 0.0025, "net_points": 0.1}
 #: A rule must gain this share of what the best one does, and keep that share of its gain beside better ones.
 _LEAST_SHARE, _LEAST_ADDED = 0.05, 0.25
-_NOTHING = Estimate(0.0, 0.0, 0.0)
+#: All guesses play this share of the games, and only those that may be worth a rule play on.
+_HEAT = 0.25
+#: A gain whose interval stays above this share of it is not the luck of having tried many.
+_SURE = 0.6
 
 
 def shortlist(guesses: Sequence[Guess]) -> list[Guess]:
@@ -27,90 +31,83 @@ def shortlist(guesses: Sequence[Guess]) -> list[Guess]:
     largest = sorted(guesses, key=lambda guess: -guess.gain)
     best = sorted(guesses, key=lambda guess: -guess.merit(guess.gain))
     short = [guess for guess in largest if len(guess.rule.conditions) <= 1]
-    picked = (*largest[:TRIED], *best[:TRIED], *short[:TRIED])
-    return list({guess.rule.words: guess for guess in picked}.values())
+    return [*largest[:TRIED], *best[:TRIED], *short[:TRIED]]
 
 
-def in_precedence(guesses: Iterable[Guess]) -> list[Rule]:
-    """The narrowest first, so that a broad rule does not hide it."""
-    ordered = sorted(guesses, key=lambda guess: (not guess.rule.conditions, guess.changes, guess.rule.words))
-    return [guess.rule for guess in ordered]
+def in_order(guesses: Iterable[Guess]) -> list[Guess]:
+    """The narrowest last, so that it has the last word."""
+    return sorted(guesses, key=lambda guess: (bool(guess.rule.conditions), -guess.changes, guess.rule.words))
+
+
+def rules_of(guesses: Iterable[Guess]) -> list[Rule]:
+    return [guess.rule for guess in guesses]
 
 
 class Trial:
-    """One set of fresh deals, and what the strategy scores on them when it follows some of the guesses."""
+    """Fresh games with the `kept` rules, and what following other sets of the `known` ones gains in them."""
 
-    def __init__(self, bench: Bench, guesses: Sequence[Guess]) -> None:
-        self._bench, self._known = bench, in_precedence(guesses)
-        self._scores: dict[tuple[frozenset[Guess], range], Scores] = {}
+    def __init__(self, usual: Played, purpose: str, kept: Sequence[Guess], known: Sequence[Guess]) -> None:
+        self._bench, self._known = usual.bench.fresh(purpose), rules_of(known)
+        self._played = Played(self._bench, self._bench.following(rules_of(kept), self._known), usual)
+        self._gains: dict[frozenset[Guess], Floats] = {frozenset(kept): np.zeros(self._played.run.n_games)}
 
-    def gain(
-        self, guesses: Sequence[Guess], metric: str, over: Sequence[Guess] = (), turns: range = ANY_TURN
-    ) -> Estimate:
-        return self._play(guesses, turns).minus(self._play(over, ANY_TURN), metric) if guesses else _NOTHING
+    def gain(self, guesses: Sequence[Guess], over: Sequence[Guess], share: float = 1.0) -> Estimate:
+        """In the first `share` of the games."""
+        n_games = max(int(share * self._played.run.n_games), 1)
+        return self._played.mean(self._play(guesses, n_games) - self._play(over, n_games))
 
-    def _play(self, guesses: Sequence[Guess], turns: range) -> Scores:
-        key, strategy = (frozenset(guesses), turns), self._bench.strategy
-        if key not in self._scores:
-            if guesses:
-                strategy = Fixed(strategy).following([guess.rule for guess in guesses], self._known, turns)
-            self._scores[key] = Scores.of(self._bench.run(strategy), self._bench.label)
-        return self._scores[key]
+    def _play(self, guesses: Sequence[Guess], n_games: int) -> Floats:
+        key, strategy = frozenset(guesses), self._bench.following(rules_of(guesses), self._known)
+        gains = self._gains.get(key, np.zeros(0))
+        self._gains[key] = np.append(gains, self._played.gains(strategy, np.arange(len(gains), n_games)))
+        return self._gains[key][:n_games]
 
 
-def choose(bench: Bench, guesses: Sequence[Guess], metric: Metric) -> list[Guess]:
-    """The guesses that gain when followed, each adding something to the better ones."""
-    trial, gains = Trial(bench.fresh("choose"), guesses), {}
-    for guess in guesses:
-        try:
-            gain = trial.gain([guess], metric.name)
-        except StrategyError as error:
-            bench.note_failure(f'The rule "{guess.rule.words}" could not be tried', error)
-            continue
-        if gain.low > 0:
-            gains[guess] = gain.value
+def choose(usual: Played, kept: Sequence[Guess], guesses: Sequence[Guess], for_strength: bool) -> list[Guess]:
+    """The `kept` rules, then the guesses that gain beside them, each adding something to the better ones.
+
+    The better are those that point at the trouble. `for_strength` they are those that gain most, and any rule
+    that the others have made needless is dropped.
+    """
+    bench, least = usual.bench, LEAST_GAIN[usual.bench.aim.metric.name]
+    distinct = {guess.rule.words: guess for guess in reversed([*kept, *guesses])}
+    known = [*kept, *in_order(guess for guess in distinct.values() if guess not in kept)]
+    if len(known) == len(kept):
+        return known
+    trial, gains = Trial(usual, "choose", kept, known), {}
+    for share in _HEAT, 1.0:
+        floor = max(least, _LEAST_SHARE * max((gain.value for gain in gains.values()), default=0))
+        runners = [one for one in gains if gains[one].high > floor] if gains else known[len(kept) :]
+        gains = {}
+        for guess in runners:
+            try:
+                gains[guess] = trial.gain([*kept, guess], kept, share)
+            except StrategyError as error:
+                bench.note_failure(f'The rule "{guess.rule.words}" could not be tried', error)
     chosen: list[Guess] = []
-    for guess in sorted(gains, key=lambda guess: -guess.merit(gains[guess])):
-        if len(chosen) < MOST_LEAKS and gains[guess] > _LEAST_SHARE * max(gains.values()):
-            added = trial.gain([*chosen, guess], metric.name, chosen)
-            if added.low > 0 and added.value > _LEAST_ADDED * gains[guess]:
+    for guess in sorted(
+        gains, key=lambda one: -(gains[one].value if for_strength else one.merit(gains[one].value))
+    ):
+        gain = gains[guess]
+        if len(chosen) < MOST_LEAKS and gain.low > 0 and gain.value > floor:
+            added = trial.gain([*kept, *chosen, guess], [*kept, *chosen])
+            if added.low > 0 and added.value > max(least, _LEAST_ADDED * gain.value):
                 chosen.append(guess)
-    return chosen
+    if doubtful := [guess for guess in chosen if gains[guess].low < _SURE * gains[guess].value]:
+        trial = Trial(usual, "check", kept, known)
+        chosen = [one for one in chosen if one not in doubtful or trial.gain([*kept, one], kept).low > 0]
+    rules = [*kept, *in_order(chosen)]
+    return _pruned(trial, rules, least) if for_strength and chosen else rules
 
 
-def confirm(trial: Trial, chosen: Sequence[Guess], metric: Metric) -> list[Guess]:
-    """The chosen rules that also gain on deals that played no part in choosing them, the largest first."""
-    gains = {guess: trial.gain([guess], metric.name) for guess in chosen}
-    return sorted((guess for guess in chosen if gains[guess].low > 0), key=lambda guess: -gains[guess].value)
+def _pruned(trial: Trial, rules: list[Guess], least: float) -> list[Guess]:
+    """Without those that add too little to the rest, and the least useful if there are too many."""
 
+    def added(guess: Guess) -> float:
+        return trial.gain(rules, [one for one in rules if one != guess]).value
 
-def leaks(trial: Trial, confirmed: Sequence[Guess]) -> pd.DataFrame:
-    """What each rule gains alone."""
-    rows = [
-        {"decision": guess.rule.kind, "rule": guess.rule.words}
-        | trial.gain([guess], "net_points").columns("gain")
-        | trial.gain([guess], "win_rate").columns("win_rate_gain")
-        | {"times_a_game": guess.changes, "code": guess.rule.code}
-        for guess in confirmed
-    ]
-    numbers = [*_NOTHING.columns("gain"), *_NOTHING.columns("win_rate_gain"), "times_a_game"]
-    table = pd.DataFrame(rows, columns=["decision", "rule", *numbers, "code"])
-    return table.astype(dict.fromkeys(numbers, float))
-
-
-def losses(trial: Trial, confirmed: Sequence[Guess], evidence: Sequence[Evidence]) -> pd.DataFrame:
-    """What the rules gain in each kind of decision and stage. A stage holds a third of the decisions."""
-    turns = pd.concat([pd.Series([1]), *(one.usual["turn"] for one in evidence)])
-    early, middle = (int(turn) for turn in turns.quantile([1 / 3, 2 / 3]))
-    middle = max(middle, early + 1)
-    stages = [
-        ("early", f"1 to {early}", range(early + 1)),
-        ("middle", f"{early + 1} to {middle}", range(early + 1, middle + 1)),
-        ("late", f"{middle + 1} on", ANY_TURN[middle + 1 :]),
-    ]
-    rows = []
-    for one in evidence:
-        own = [guess for guess in confirmed if guess.rule.kind == one.kind]
-        for stage, words, span in stages:
-            rows.append((one.kind, stage, words, *trial.gain(own, "net_points", turns=span)))
-    return pd.DataFrame(rows, columns=["decision", "stage", "turns", *_NOTHING.columns("loss")])
+    for guess in sorted(rules, key=added):
+        if len(rules) <= MOST_RULES and added(guess) >= least:
+            break
+        rules.remove(guess)
+    return rules

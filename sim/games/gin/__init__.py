@@ -105,6 +105,7 @@ _KNOCK = common.yes_or_no(
     actions=("knock",),
     flag="knocked",
     remedies=(Remedy("knock", "knock", "True"), Remedy("knock", "play on without knocking", "False")),
+    patient=Remedy("knock", "play on for gin", "view.deadwood() == 0"),
 )
 
 GAME = GameSpec(

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
+from sim.analysis.compare.luck import RESULTS, SkillAndLuck
 from sim.analysis.metrics import METRICS, Metric
 from sim.analysis.result import Look
 from sim.errors import InputError, shown
@@ -19,7 +20,6 @@ from sim.text import count
 if TYPE_CHECKING:
     from sim.analysis.compare.comparison import Comparison
     from sim.analysis.compare.explanation import Explanation
-    from sim.analysis.compare.luck import SkillAndLuck
     from sim.analysis.compare.tournaments import Tournament
     from sim.analysis.compare.tuning import Tuning
     from sim.analysis.positions.advice import Advice
@@ -66,7 +66,8 @@ def plot_head_to_head(result: Tournament, ax: Axes | None, **look: Unpack[Look])
     canvas.rows([f"{name} ({number})" for number, name in enumerate(labels, 1)], lines=1.8)
     canvas.ax.set_xticks(range(len(labels)), [f"({number + 1})" for number in range(len(labels))])
     meaning = "Opponent's number. ± is the 95% interval."
-    return canvas.finish("The row's share of the wins", result.n_games, x=meaning)
+    title = f"The row's share of the {'matches' if result.metric == 'match_win_rate' else 'wins'}"
+    return canvas.finish(title, result.n_games, x=meaning)
 
 
 def plot_ratings(result: Tournament, ax: Axes | None, **look: Unpack[Look]) -> Axes:
@@ -111,7 +112,7 @@ def plot_tuning(result: Tuning, parameter: str | None, ax: Axes | None, **look: 
     canvas, table, column = Canvas(ax, look), result.table, result.metric
     ax, scores = canvas.ax, table[column].to_numpy()
     x = marks.positions(canvas, list(table.index if parameter is None else table[parameter]))
-    best = int(scores.argmax())
+    best = int(table.sort_values([column, "net_points"], ascending=False, kind="stable").index[0])
     plain, bright = canvas.palette.series(["a trial", "the best"]).values()
     ax.vlines(x, table[f"{column}_low"], table[f"{column}_high"], color=plain, alpha=0.35, linewidth=1)
     canvas.keys["a trial"] = ax.scatter(x, scores, color=plain, s=16)
@@ -121,43 +122,52 @@ def plot_tuning(result: Tuning, parameter: str | None, ax: Axes | None, **look: 
         canvas.keys[f"{name}, on fresh deals"] = ax.axhline(
             level, color=colour, linestyle="--", linewidth=1.1
         )
-    if column == "win_rate":
+    if not METRICS[column].unit:
         canvas.percent()
     title, meaning = f"Tuning, {count(len(table), 'trial')}", column.replace("_", " ").capitalize()
     return canvas.finish(title, len(table) * result.n_games, x=parameter or "Trial", y=meaning)
 
 
 def plot_luck(result: SkillAndLuck, ax: Axes | None, **look: Unpack[Look]) -> Axes:
-    """The shares of the deal, the draws and the players, in net points and in who wins."""
+    """The shares of the deal, the draws and the players, in each kind of result."""
     canvas = Canvas(ax, look, grid="x")
     table = result.table.rename(index={"deal": "The deal", "draws": "The draws", "skill": "The players"})
-    series = {"net points": (table, "net_points_share"), "who wins": (table, "win_share")}
+    series = {words: (table, name) for name, (words, _) in RESULTS.items() if name in table}
     marks.paired_bars(canvas, series, canvas.palette.series(series))
-    title = f"What decides a game of {result.labels[0]} against {result.labels[1]}"
+    title = f"What decides the results of {result.labels[0]} against {result.labels[1]}"
     return canvas.finish(title, result.n_games, x=f"Share of the variance, {INTERVALS}")
 
 
 def plot_advice(advice: Advice, ax: Axes | None, **look: Unpack[Look]) -> Axes:
     """A bar for each choice: how far it is behind the best."""
     metric, canvas = METRICS[advice.metric], Canvas(ax, look, grid="x")
+    if not advice.choices:
+        column = advice.metric
+        marks.bars(canvas, advice.table.set_index("choice"), column, as_signed if metric.unit else as_percent)
+        return canvas.finish(
+            "The worth of the hand", advice.n_games, x=f"{metric.words.capitalize()}, {INTERVALS}"
+        )
     table = advice.table.set_index("choice") * metric.factor
     marks.bars(canvas, table, "loss", "{:.1f}".format)
-    x = f"{metric.gap_unit.capitalize()} behind the best, {INTERVALS}"
+    x = f"{metric.loss_unit.capitalize()} behind the best, {INTERVALS}"
     return canvas.finish("The cost of each choice", advice.n_games, x=x)
 
 
 def plot_review(result: Review, ax: Axes | None, **look: Unpack[Look]) -> Axes:
     """A bar for each stage of a kind of decision that leaks, and one empty row for a kind that does not."""
     canvas = Canvas(ax, look, grid="x")
-    losses = result.losses
+    metric, ends = METRICS[result.metric], ["loss", "loss_low", "loss_high"]
+    losses = result.losses.assign(**result.losses[ends] * metric.factor)
     leaky = losses["decision"].isin(result.leaks["decision"])
     rows = losses[leaky | ~losses["decision"].duplicated()]
     names = (rows["decision"] + ", turns " + rows["turns"]).where(leaky, rows["decision"] + ": no leak found")
     colours = canvas.palette.series(losses["decision"].unique())
     shades = [colours[kind] for kind in rows["decision"]]
     marks.bars(canvas, rows.set_axis(names), "loss", lambda loss: as_number(loss) if loss else "", shades)
-    title = f"Where {result.label} loses points"
-    return canvas.finish(title, result.n_games, x=f"Points a game that its leaks lose, {INTERVALS}")
+    lost = {"matches": "matches", "games": "games"}.get(metric.table, "points")
+    unit = "Points a game" if metric.unit else f"{lost.capitalize()} in 100"
+    title = f"Where {result.label} loses {lost}"
+    return canvas.finish(title, result.n_games, x=f"{unit} that its leaks lose, {INTERVALS}")
 
 
 def plot_learning(result: Learning, ax: Axes | None, **look: Unpack[Look]) -> Axes:

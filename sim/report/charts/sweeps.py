@@ -67,7 +67,9 @@ def _metric(result: Sweep, metric: str | None) -> str:
     ]
     if metric is None:
         alone = "strategy" in result.table and result.table["strategy"].nunique() == 1
-        return "turns" if alone and known[0] == "win_rate" else known[0]
+        if result.metric not in known:
+            return known[0]
+        return "turns" if alone else result.metric
     if metric not in known:
         nearest = suggestion(str(metric), known)
         raise InputError(f"Cannot plot {shown(metric)}.{nearest} Choose from {', '.join(known)}.")

@@ -103,7 +103,7 @@ function shape(tag, attributes, ...children) {
   return node;
 }
 
-// A line for each seat through its own decisions, in the band of its intervals, to the game's result.
+// A line for each seat through its own decisions, in the band of its intervals. A game's chance ends at its result.
 function drawGraph() {
   const graph = byId("graph");
   const { width, height } = graph.getBoundingClientRect();
@@ -119,13 +119,14 @@ function drawGraph() {
   parts.push(shape("line", { id: "cursor", x1: x(now), x2: x(now), y1: 0, y2: height }));
   game.labels.forEach((_, seat) => {
     const own = game.costs.filter((cost) => cost.seat === seat && sees(seat));
-    const latest = at === last ? game.winners[seat] : own.findLast((cost) => cost.move <= now)?.chance[0];
+    const latest = at === last && game.winners ? game.winners[seat] : own.findLast((cost) => cost.move <= now)?.chance[0];
     byId("legend").children[seat].lastChild.textContent = latest === undefined ? "" : `${Math.round(100 * latest)}%`;
     if (!own.length) return;
     const points = (end) => own.map(({ move, chance }) => `${x(move)},${y(chance[end])}`);
+    const ending = game.winners ? [`${x(frames[last].move)},${y(game.winners[seat])}`] : [];
     parts.push(shape("g", { class: `of-${seat}` },
       shape("polygon", { points: [...points(1), ...points(2).reverse()].join(" ") }),
-      shape("polyline", { points: [...points(0), `${x(frames[last].move)},${y(game.winners[seat])}`].join(" ") }),
+      shape("polyline", { points: [...points(0), ...ending].join(" ") }),
       ...own.filter(({ loss }) => loss !== null).map(({ move, chance, loss, words }) =>
         shape("circle", { cx: x(move), cy: y(chance[0]), r: 2.5 + 5 * Math.sqrt(loss / worst) }, shape("title", {}, words)))));
   });

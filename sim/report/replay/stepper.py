@@ -10,8 +10,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from sim.analysis.metrics import METRICS, Metric
 from sim.analysis.playing import Field, each_of
 from sim.analysis.positions.advice import DEFAULT_STRATEGY, Advice, costs_of, what_if
+from sim.analysis.positions.playouts import aim_at
+from sim.analysis.stats.intervals import Estimate, shifted
 from sim.cards.plays import GoRummy
 from sim.errors import InputError, MissingTableError, shown, whole_number
 from sim.loading.methods import check_for_game
@@ -61,7 +64,7 @@ class Replay:
         self._games_before, self._scores = 0, [0] * run.n_players
         self._opens_at = 0
         self._costs: pd.DataFrame | None = None
-        self._judges = ""
+        self._judges, self._metric = "", METRICS["net_points"]
         if run.match_rules:
             self._scores = self._players["score"].tolist()
             self._games_before = int(self._row["deal"]) % run.match_rules.cap
@@ -111,22 +114,29 @@ class Replay:
         strategy: StrategyLike = DEFAULT_STRATEGY,
         opponents: Field | None = None,
         n_games: int = 800,
+        metric: str | None = None,
+        target: int | None = None,
         **shared: Unpack[Shared],
     ) -> Replay:
         """This replay with each seat's chance to win, the cost of each decision, and the better choice.
 
         Each decision is judged as `what_if` judges it, with `n_games` for each choice and `strategy` playing
         on. `opponents` is one strategy for all seats, or a list by seat. By default it is `strategy`.
+        `metric` and `target` are as in `what_if`: a single game is taken as the first of a match.
         """
         options, judge = Options(**shared).but(rules=self._rules), resolve(strategy)
         others = each_of(judge if opponents is None else opponents, len(self._labels), "seat")
         n_games = fitting("n_games", n_games, _REVIEW_BYTES)
-        twin = copy.copy(self)
-        twin._costs = costs_of(self._steps.decisions, judge, others, n_games, options)
+        twin, aim = copy.copy(self), aim_at(self._steps.asked[0].view, metric, target)
+        twin._costs = costs_of(self._steps.decisions, judge, others, aim, n_games, options)
+        twin._metric, unit = aim.metric, "net points"
+        if not aim.metric.unit:
+            match = f"a match to {aim.target:,}" if aim.target else "the match"
+            unit = f"percentage points of the chance to win {match if aim.is_match else 'the game'}"
         twin._judges = (
             f"Each choice was played out in {count(n_games, 'imagined game')} by {label(judge)} against "
             f"{', '.join(dict.fromkeys(map(label, others)))} (seed {options.seed}). "
-            "Costs are net points, with 95% intervals."
+            f"Costs are {unit}, with 95% intervals."
         )
         return twin
 
@@ -144,23 +154,25 @@ class Replay:
         facts = [title(self._rules), *(term.brief for term in game.terms(dealt))]
         reckoning, result = self._result()
         texts = {"title": self._title(), "subtitle": " · ".join([*facts, *self._match_facts()])}
+        metric = self._metric
+        chance, prize = ("match_win_rate", "match") if metric.table == "matches" else ("win_rate", "game")
         return page_html(
             self._states,
             functools.cache(functools.partial(game.worth, dealt)),
-            texts | {"result": result, "reckoning": reckoning, "judges": self._judges},
+            texts | {"result": result, "reckoning": reckoning, "judges": self._judges, "prize": prize},
             labels=self._labels,
             viewer=self._viewer,
             opensAt=self._opens_at,
             scoresBefore=self._scores,
             scoresAfter=self._scores_after(),
-            winners=self._players["won"].astype(int).tolist(),
+            winners=self._players["won"].astype(int).tolist() if prize == "game" else None,
             costs=[
                 {
                     "move": cost.move,
                     "seat": cost.seat,
-                    "chance": [round(x, 3) for x in (cost.win_rate, cost.win_rate_low, cost.win_rate_high)],
-                    "loss": round(cost.loss, 1) if cost.loss_low > 0 else None,
-                    "words": _judgement(cost, as_drawn),
+                    "chance": [round(x, 3) for x in Estimate.read(cost._asdict(), chance)],
+                    "loss": round(cost.loss * metric.factor, 1) if _is_mistake(cost, metric) else None,
+                    "words": _judgement(cost, metric, as_drawn),
                 }
                 for cost in self._each_cost()
             ],
@@ -175,11 +187,15 @@ class Replay:
         for seat, (name, hand) in enumerate(zip(self._labels, self._states[0].hands, strict=True)):
             lines.append(f"Seat {seat}, {name}: {hand.cards if self._sees(seat) else 'hidden'}")
         lines += [*filter(None, [self._judges]), "move  turn"]
-        mistakes = [cost for cost in self._each_cost() if cost.loss_low > 0 and self._sees(cost.seat)]
+        mistakes = [
+            cost for cost in self._each_cost() if _is_mistake(cost, self._metric) and self._sees(cost.seat)
+        ]
         for state in self._states:
             action = state.action if self._sees(state.seat) else state.public_action
             lines.append(f"{state.move:4}  {state.turn:4}  {self._labels[state.seat]} {action}")
-            lines += [f"{'':14}{_judgement(cost)}" for cost in mistakes if cost.move == state.move]
+            lines += [
+                f"{'':14}{_judgement(cost, self._metric)}" for cost in mistakes if cost.move == state.move
+            ]
         reckoning, result = self._result()
         return "\n".join([*lines, *reckoning, *result])
 
@@ -279,14 +295,20 @@ def _match_ending(match: pd.Series[Any], scores: dict[str, int]) -> str:
     return f"The match is over after {count(int(match['n_games']))}, and {result}: {standing}."
 
 
-def _judgement(cost: Any, write: Callable[[str], str] = str) -> str:
+def _is_mistake(cost: Any, metric: Metric) -> bool:
+    """Whether a row of `costs` has a clear loss that is large enough to show."""
+    return bool(cost.loss_low > 0 and round(cost.loss * metric.factor, 1))
+
+
+def _judgement(cost: Any, metric: Metric, write: Callable[[str], str] = str) -> str:
     """What a row of a reviewed replay's `costs` says. `write` turns the cards in a text into their faces."""
-    if cost.better == cost.choice or cost.loss_high < 0:
+    if cost.better == cost.choice or cost.loss <= 0:
         return "No better choice was found."
     better = write(action_text(cost.better))
     if better.startswith("discard") and action_text(cost.choice) == cost.choice:
         better = f"hold back and {better}"
-    size = f"{cost.loss:z.1f} points ({cost.loss_low:z.1f} to {cost.loss_high:z.1f})"
-    if cost.loss_low > 0:
+    loss, low, high = shifted(Estimate.read(cost._asdict(), "loss"), times=metric.factor)
+    size = f"{loss:z.1f} {metric.unit or 'percentage points'} ({low:z.1f} to {high:z.1f})"
+    if _is_mistake(cost, metric):
         return f"Cost {size}. Better: {better}."
     return f"Too close to call: the other choice, to {better}, would gain {size}."

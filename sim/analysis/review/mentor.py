@@ -1,0 +1,103 @@
+"""Asks `master` what it would do in the reviewed strategy's positions, and puts its ways into simple rules.
+
+Its answers are free of luck, and look many turns ahead. But they are only hints: `trials` tests each rule.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from sim.analysis.decisions.extractors import FeatureReplay
+from sim.analysis.decisions.table import joined
+from sim.analysis.review import search
+from sim.analysis.review.bench import Played
+from sim.analysis.review.forks import GAIN, GAME, MADE, MOVE, OTHER, OWN_TURNS, Coded, Evidence
+from sim.games import METHODS
+from sim.games.common import CONSIDERATIONS, WEIGHED, weighted_discard
+from sim.loading.names import resolve
+from sim.rules.spec import Choice, Decision, Feature
+from sim.runs.replay import record_of
+from sim.strategy.view import View
+
+_MENTOR = "master"
+_GAMES, _GUESSES = 3_000, 2
+_ADVISED = " advised"
+_WEIGHTS = (0, -1, 1, -2, 2, -3, 3, -5, 5, -10, 10)
+#: A person can keep this many considerations in mind. Each must explain that share more of the discards.
+_MOST_CONSIDERATIONS, _LEAST_AGREEMENT = 3, 0.01
+
+
+class _Advice:
+    """The mentor's choice, as a remedy."""
+
+    def __init__(self, phase: int) -> None:
+        self.method = getattr(resolve(_MENTOR), METHODS[phase])
+
+    def __call__(self, view: View, choice: Choice) -> Choice:
+        return self.method(view)
+
+
+class Mentor:
+    """What it would do in the first games of a run."""
+
+    def __init__(self, played: Played, decisions: Sequence[Decision]) -> None:
+        self._label, self._record = (
+            played.bench.label,
+            record_of(played.run, range(min(played.run.n_games, _GAMES))),
+        )
+        self._advice = {
+            one.name: self._measure(one, [Feature(_ADVISED, "", own=Coded(_Advice(one.phase), one))])
+            for one in decisions
+        }
+
+    def _measure(self, decision: Decision, features: list[Feature], candidates: bool = False) -> pd.DataFrame:
+        last_turn = OWN_TURNS * self._record.n_players
+        replay = FeatureReplay(decision, features, candidates=candidates, last_turn=last_turn)
+        names = {"place": GAME, "move": MOVE, "choice": MADE} | {one.name: one.name for one in features}
+        pieces = replay.through(self._record, self._label)
+        return joined([pd.DataFrame({new: rows[old] for old, new in names.items()}) for rows in pieces])
+
+    def widened(self, decision: Decision) -> Decision:
+        """The discard gets one more remedy: the count of points that most often picks the mentor's card."""
+        advice = self._advice[decision.name]
+        if decision.name != "discard" or (advice[MADE] == advice[_ADVISED]).all():
+            return decision
+        codes = [*WEIGHED, *CONSIDERATIONS.values()]
+        cards = self._measure(decision, [Feature(code, code) for code in codes], candidates=True)
+        cards = cards[cards[WEIGHED[0]]].merge(advice.drop(columns=MADE), on=[GAME, MOVE])
+        return replace(decision, remedies=(*decision.remedies, weighted_discard(_weights(cards))))
+
+    def guesses(self, evidence: Evidence) -> list[search.Guess]:
+        """Where it sides with a remedy, as if each time were a fork that gained."""
+        forks = evidence.forks.merge(self._advice[evidence.kind].drop(columns=MADE), on=[GAME, MOVE])
+        forks[GAIN] = (forks[_ADVISED] == forks[OTHER]).astype(float) - (forks[_ADVISED] == forks[MADE])
+        guesses = search.guesses(replace(evidence, forks=forks), self._record.rules, len(self._record.games))
+        return sorted(guesses, key=lambda guess: -guess.gain)[:_GUESSES]
+
+
+def _weights(cards: pd.DataFrame) -> dict[str, int]:
+    """From a row for each card that might be discarded. One weight is changed at a time, while that helps."""
+    starts = np.flatnonzero(~cards.duplicated([GAME, MOVE]))
+    sizes, is_advised = np.diff(starts, append=len(cards)), (cards[MADE] == cards[_ADVISED]).to_numpy()
+    columns = {words: cards[code].to_numpy(np.int32) for words, code in CONSIDERATIONS.items()}
+
+    def merit(weights: dict[str, int]) -> float:
+        counts = cards[WEIGHED[1]].to_numpy(np.int32) + sum(columns[one] * weights[one] for one in weights)
+        is_top = counts == np.repeat(np.maximum.reduceat(counts, starts), sizes)
+        agreed = np.add.reduceat(is_top & is_advised, starts, dtype=int) / np.add.reduceat(
+            is_top, starts, dtype=int
+        )
+        return float(agreed.mean()) - _LEAST_AGREEMENT * len(weights)
+
+    best: dict[str, int] = {}
+    while True:
+        changed = (best | {words: weight} for words in CONSIDERATIONS for weight in _WEIGHTS)
+        tidied = ({words: one[words] for words in CONSIDERATIONS if one.get(words)} for one in changed)
+        better = max([best, *(one for one in tidied if len(one) <= _MOST_CONSIDERATIONS)], key=merit)
+        if better is best:
+            return best
+        best = better

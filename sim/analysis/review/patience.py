@@ -1,0 +1,118 @@
+"""Finds rules that pay only if they are followed for many turns, such as holding melds back.
+
+The strategy follows a patient remedy throughout some games. Each game is then played again for each turn in
+which it held back, with its patience ending there. That gives the worth of any rule for when to stop.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sim.analysis.review.bench import Played
+from sim.analysis.review.forks import GAME, MADE, Surveyor, play_forks
+from sim.analysis.review.players import Forked
+from sim.analysis.review.rules import Condition, Rule
+from sim.analysis.review.search import CONTRAST, MOST_CONDITIONS, Guess, scale_of, tidy
+from sim.errors import StrategyError
+from sim.runs.replay import record_of
+
+#: The share of a review's games that are played patiently, and of those that show whether an escort helps.
+_SHARE, _ESCORT_GAMES = 0.4, 2_000
+#: Patience ends after this many of the seat's turns, and is ended sooner at up to that many places.
+_LONGEST, _STOPS = 20, 14
+_ANY_HAND = 99
+#: A condition must add this share to the gain.
+_LEAST_ADDED = 0.03
+
+
+def patient_guesses(usual: Played, surveyor: Surveyor, rules: Sequence[Rule]) -> list[Guess]:
+    """For the surveyor's kind of decision. `rules` are those that a fork may follow."""
+    own = [rule for rule in rules if rule.remedy is surveyor.decision.patient]
+    try:
+        return list(_Stopping(usual, surveyor, rules, own).guesses()) if own else []
+    except StrategyError as error:
+        usual.bench.note_failure(f'To "{own[0].remedy.words}" could not be tried', error)
+        return []
+
+
+class _Stopping:
+    """A row for each game, and a column for each time that it held back. The last is for never stopping."""
+
+    def __init__(self, usual: Played, surveyor: Surveyor, rules: Sequence[Rule], own: Sequence[Rule]) -> None:
+        last_turn = _LONGEST * usual.run.n_players
+
+        def patient(rule: Rule) -> Forked:
+            return Forked(usual.strategy, rules, np.array([[0, last_turn, _ANY_HAND, rules.index(rule)]]))
+
+        self._rule, few = own[0], np.arange(min(usual.run.n_games, _ESCORT_GAMES))
+        if len(own) > 1:
+            alone, escorted = (usual.gains(patient(rule), few) for rule in own)
+            self._rule = own[usual.mean(escorted - alone).low > 0]
+        bench = replace(usual.bench, n_games=int(_SHARE * usual.bench.n_games) + 1).fresh("patience")
+        played = Played(bench, patient(self._rule), usual)
+        n_games = played.run.n_games
+        holds = surveyor.measure(record_of(played.run, range(n_games)))
+        holds = holds[(holds[MADE] == 0) & (holds["turn"] <= last_turn)].drop_duplicates([GAME, "turn"])
+        holds = holds[holds.groupby(GAME).cumcount() < _STOPS]
+        self._cells = games, _ = holds[GAME].to_numpy(), holds.groupby(GAME).cumcount().to_numpy()
+        forks = np.tile([0, 0, _ANY_HAND, rules.index(self._rule)], (len(holds), 1))
+        forks[:, 1] = holds["turn"] - 1
+        played.strategy = usual.strategy  # That is who plays on when patience ends.
+        values = np.zeros((n_games, _STOPS + 1))
+        values[self._cells] = play_forks(played, rules, games, forks)
+        #: What stopping there gains over never holding back.
+        self._gains = values - values[:, :1]
+        self._counts = np.bincount(games, minlength=n_games)
+        self._holds = {
+            condition: scale.holds(place, scale.forks)
+            for feature in surveyor.features
+            if len(holds) and (scale := scale_of(feature, holds[feature.name], holds[feature.name][:0]))
+            for place, condition in enumerate(scale.conditions)
+            if not (feature.ends and condition.operator == "==")
+        }
+
+    def guesses(self) -> Iterator[Guess]:
+        """The best rule with one more condition each time, for as long as that clearly adds to it."""
+        conditions: list[Condition] = []
+        found = [self._guess(conditions)]
+        while len(conditions) < MOST_CONDITIONS and self._holds:
+            longer = [*conditions, self._best_beside(conditions)]
+            for _ in conditions:  # The earlier ones are chosen again, now that they have company.
+                longer = [*longer[1:], self._best_beside(longer[1:])]
+            gains = self._gained(longer)
+            added = gains - self._gained(conditions)
+            if added.sum() <= max(CONTRAST * np.sqrt(added @ added), _LEAST_ADDED * gains.sum()):
+                break
+            found.append(self._guess(conditions := longer))
+        yield from (guess for guess in found[-2:] if guess.gain > 0)
+
+    def _stops(self, conditions: Sequence[Condition]) -> np.ndarray:
+        """In each game, the first column in which a condition fails."""
+        return self._first_failure(np.all([self._holds[one] for one in conditions], axis=0))
+
+    def _first_failure(self, holds: np.ndarray) -> np.ndarray:
+        fails = np.zeros(self._gains.shape, bool)
+        fails[self._cells], fails[:, -1] = ~holds, True
+        return fails.argmax(axis=1)
+
+    def _gained(self, conditions: Sequence[Condition]) -> np.ndarray:
+        return self._gains[np.arange(len(self._gains)), self._stops(conditions)]
+
+    def _best_beside(self, conditions: Sequence[Condition]) -> Condition:
+        games, stops = np.arange(len(self._gains)), self._stops(conditions)
+
+        def total(condition: Condition) -> float:
+            return float(
+                self._gains[games, np.minimum(self._first_failure(self._holds[condition]), stops)].sum()
+            )
+
+        return max(self._holds, key=total)
+
+    def _guess(self, conditions: Sequence[Condition]) -> Guess:
+        order = list(self._holds)
+        rule = replace(self._rule, conditions=tidy(sorted(set(conditions), key=order.index)))
+        changes = np.minimum(self._stops(conditions), self._counts).mean()
+        return Guess(rule, float(self._gained(conditions).mean()), float(changes), is_exception=False)
