@@ -64,7 +64,7 @@ POSITION_FEATURES = (
 SCORE_FEATURES = (
     spec.Feature("score", "view.scores[view.seat]", "your score", "is {}", "", spec.LESS),
     spec.Feature("opponent_score", f"max(view.scores[seat] {_OTHERS})",
-            "the best other score", "is {}", "", spec.LESS),
+            "the leading opponent's score", "is {}", "", spec.LESS),
 )
 DRAW_FEATURES = (
     spec.Feature("top_fits", "view.fits(view.top_discard)",
@@ -173,8 +173,9 @@ CONSIDERATIONS = {
         "len(view.partners(choice) & view.discarded[view.next_seat])"
     ),
 }
+_SPARE = "view.discardable & view.unmatched() | view.best_discard"
 #: Whether a weighted discard looks at a card, and then what it starts from.
-WEIGHED = f"choice in ({_LOOSE})", "view.points(choice)"
+WEIGHED = f"choice in ({_SPARE})", "view.points(choice)"
 
 
 def weighted_discard(weights: Mapping[str, int]) -> spec.Remedy:
@@ -185,7 +186,7 @@ def weighted_discard(weights: Mapping[str, int]) -> spec.Remedy:
         terms += f"\n    {sign} {abs(weight)} * {CONSIDERATIONS[words].replace('choice', 'card')}"
         counts.append(f"{abs(weight)} {way} {words}")
     but = f", but count a card {', and '.join(counts)}" if counts else ""
-    code = f"max(\n    {_LOOSE},\n    key=lambda card: view.points(card){terms},\n)"
+    code = f"max(\n    {_SPARE},\n    key=lambda card: view.points(card){terms},\n)"
     return spec.Remedy("discard", f"discard your highest unmatched card{but}", code)
 
 

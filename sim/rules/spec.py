@@ -189,6 +189,8 @@ class GameSpec:
     baseline: str
     holder: str
     strongest: str
+    #: How the baseline plays, as advice.
+    plain_play: str = ""
     #: For each built-in that makes no sense in this game, the nearest one that does.
     instead: Mapping[str, str]
 

@@ -14,6 +14,7 @@ from sim.analysis.decisions.extractors import function_for
 from sim.analysis.review.forks import GAIN, OTHER, WEIGHT, Evidence, remedy_column
 from sim.analysis.review.rules import OF_BETTER, Condition, Rule
 from sim.cards.cards import JOKERS, NATURALS, cards_of
+from sim.games.common import SCORE_FEATURES
 from sim.rules.rules import Rules
 from sim.rules.spec import Feature, Remedy
 from sim.strategy.setup import new_block
@@ -94,13 +95,15 @@ def scale_of(feature: Feature, forks: pd.Series, usual: pd.Series) -> Scale | No
         is_whole, is_exact = bool((cuts % 1 == 0).all()), len(cuts) <= _MOST_LEVELS
         if not is_exact:
             cuts = np.quantile(numbers[np.isfinite(numbers)], np.linspace(0, 1, _QUANTILES), method="lower")
+            if is_whole:  # A person remembers "50 or more" better than "52 or more".
+                cuts = np.where(cuts > _FEW_LEVELS, (cuts + 3) // 5 * 5 - 1, cuts)
             cuts = np.unique(cuts if is_whole else [float(f"{cut:.3g}") for cut in cuts])
         # After the cuts come a level for larger values and one for missing ones.
         codes = np.where(np.isnan(numbers), len(cuts) + 1, np.searchsorted(cuts, numbers))
         each, named = np.arange(len(cuts) + 2), [int(cut) if is_whole else float(cut) for cut in cuts]
         for level, cut in enumerate(named[:-1]):
             above = (">=", named[level + 1]) if is_exact else (">=", cut + 1) if is_whole else (">", cut)
-            below = "==" if is_exact and level == 0 and cut in (0, 1) else "<="
+            below = "==" if is_whole and cut in (0, 1) and cut == np.nanmin(numbers) else "<="
             tests += [(below, cut, each <= level), (*above, (each > level) & (each <= len(cuts)))]
         if is_exact and len(cuts) <= _FEW_LEVELS:  # Before the bounds, which say the same at either end.
             tests[:0] = [("==", cut, each == level) for level, cut in enumerate(named)]
@@ -214,8 +217,13 @@ class _Search:
             scores = _scores(totals, squares, sizes, len(path.steps) + 1) * path.ease * scale.ease
             # How many standard errors better the forks that a condition keeps are than those that it drops.
             kept, dropped = np.maximum(sizes, 1), np.maximum(size - sizes, 1)
-            errors = np.sqrt(squares / kept**2 + (total_squares - squares + 1) / dropped**2)
+            rest = np.abs(total_squares - squares) + total_squares / len(gains) + 1e-9
+            errors = np.sqrt(squares / kept**2 + rest / dropped**2)
             contrast = (totals / kept - (total - totals) / dropped) / errors
+            if scale.conditions[0].feature in SCORE_FEATURES:
+                # Less is at stake in a lopsided match, but the score matters only if it reverses the advice.
+                harm = (totals - total) / np.sqrt(rest)
+                contrast = np.where(harm > _DOUBT, contrast, 0)
             # A step that does not pay yet may lead to one that does, so it only ranks after them.
             promise = np.where(scores > 0, scores, -1 / np.maximum(contrast, 1))
             promise[(sizes < _FEWEST_FORKS) | (sizes > 0.98 * size) | (contrast < CONTRAST)] = -np.inf

@@ -19,7 +19,7 @@ TRIED = 3
 #: By metric, the least gain that is worth a rule.
 LEAST_GAIN = {"match_win_rate": 0.005, "win_rate": 0.0025, "net_points": 0.1}
 #: A rule must gain this share of what the best one does, and keep that share of its gain beside better ones.
-_LEAST_SHARE, _LEAST_ADDED = 0.05, 0.25
+_LEAST_SHARE, _LEAST_ADDED = 0.03, 0.25
 #: All guesses play this share of the games, and only those that may be worth a rule play on.
 _HEAT = 0.25
 #: A gain whose interval stays above this share of it is not the luck of having tried many.

@@ -181,5 +181,7 @@ GAME = GameSpec(
     baseline="greedy",
     holder="hoarder",
     strongest="expert",
+    plain_play="take the discard if it melds or lays off, put down all that you can, and discard your "
+    "highest card that is in no meld or near-meld.",
     instead={"gin-baseline": "greedy", "gin-seeker": "hoarder", "gin-expert": "expert"},
 )

@@ -189,5 +189,6 @@ GAME = GameSpec(
     baseline="gin-baseline",
     holder="gin-seeker",
     strongest="gin-expert",
+    plain_play="take the discard if it melds, discard for the least deadwood, and knock as soon as you may.",
     instead={"hoarder": "gin-seeker", "expert": "gin-expert", "search": "gin-expert"},
 )  # fmt: skip

@@ -178,7 +178,7 @@ def matches(run: Run) -> Section:
     of_matches, of_games = (words.amount(summary[name][best]) for name in ("match_win_rate", "win_rate"))
     link = "and" if best in leaders(measures.by_strategy("win_rate")) else "though only"
     against = f"Against {others[0]}" if len(others) == 1 else f"At this table of {len(others) + 1}"
-    answer = f"{against}, {best} wins {of_matches} of the matches, {link} {of_games} of the games."
+    answer = f"{against}, {best} wins {of_matches} of the matches, {link} {of_games} of the games in them."
     if level:
         answer = f"These matches do not settle whether {' or '.join([best, *level])} wins most of them."
     points = words.amount(summary["points"][best], "points")
