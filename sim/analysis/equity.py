@@ -32,6 +32,8 @@ _GAMES, _GAMES_OF_EQUALS = 18_000, 4_200
 _SEED = 0
 #: How far the bending is expected to go in log odds, before the games are seen.
 _LIKELY_BEND = 0.5
+#: Each side of the table is cut into this many patches, which are expected to bend by that share as much.
+_PATCHES, _LOCAL = 6, 0.4
 _STRETCH, _SCORES_AT_ONCE = 16, 256
 
 _Integers = NDArray[np.integer]
@@ -77,54 +79,55 @@ class Equity:
     @classmethod
     def of(cls, run: Run, even: bool = False) -> Equity:
         """From a run of matches to a target."""
-        target = run.match_rules and run.match_rules.target
+        target = run.match_rules.target if run.match_rules else None
         return cls(by_strategy(run, "score"), by_strategy(run, "points"), target, even=even)
 
     def chance(self, scores: _Integers) -> Floats:
         """The last axis has each strategy's score before a game, or after the last."""
-        drawn = self._drawn(scores)
-        if self._games_left is not None:
-            return drawn
-        return np.clip(drawn + self._terms(scores, drawn) @ self._bend, 0, 1)
+        rows, places = _distinct(scores)
+        drawn = self._drawn(rows)
+        if self._games_left is None:
+            drawn = np.clip(drawn + self._terms(rows, drawn) @ self._bend, 0, 1)
+        return drawn[places]
 
     def error(self, scores: _Integers) -> float:
         """The standard error of the mean chance at these scores, from fitting the table to so few games."""
-        drawn = self._drawn(scores)
+        rows, places = _distinct(scores)
+        drawn, shares = self._drawn(rows), np.bincount(places.ravel()) / places.size
         if self._games_left is not None:  # The slope of a normal distribution, times the error of its mean.
-            return float(np.mean(1.6 * drawn * (1 - drawn))) * math.sqrt(self._games_left / self._n_games)
-        terms = self._terms(scores, drawn).reshape(-1, len(self._bend)).mean(axis=0)
+            return float(shares @ (1.6 * drawn * (1 - drawn))) * math.sqrt(self._games_left / self._n_games)
+        terms = shares @ self._terms(rows, drawn)
         return math.sqrt(terms @ self._doubt @ terms)
 
-    def _terms(self, scores: _Integers, drawn: Floats) -> Floats:
-        """The ways in which a chance can bend, by how near the strategy and its best rival are to winning."""
-        leaders = np.stack([scores[..., 0], scores[..., 1:].max(axis=-1)])
-        own, other = np.exp(np.minimum(leaders - (self._target or 0), 0) / self._usual_win)
-        terms = np.stack([np.ones_like(own), own, other, own * other, own**3, other**3], axis=-1)
-        return terms * (drawn * (1 - drawn))[..., None]
+    def _terms(self, rows: _Integers, drawn: Floats) -> Floats:
+        """The ways in which a chance can bend, from the scores of the strategy and of its best rival.
+
+        Some grow as either nears the target. The others each cover one patch of the table.
+        """
+        leaders, target = np.stack([rows[:, 0], rows[:, 1:].max(axis=1)]), self._target or 1
+        own, other = np.exp(np.minimum(leaders - target, 0) / self._usual_win)
+        across, down = (1 - abs(leaders[..., None] / target * _PATCHES - np.arange(_PATCHES + 1))).clip(0)
+        patches = (_LOCAL * across[:, :, None] * down[:, None]).reshape(len(rows), (_PATCHES + 1) ** 2)
+        terms = np.column_stack([np.ones_like(own), own, other, own * other, own**3, other**3, patches])
+        return terms * (drawn * (1 - drawn))[:, None]
 
     def _fit(self, scores: _Integers) -> tuple[Floats, Floats]:
         """The bend after which a game changes the chance by 0 on average, and its covariance.
 
-        This is the method of least-squares temporal differences.
+        This is the method of least-squares temporal differences. `scores` has those before, and those after.
         """
-        drawn = self._drawn(scores)
-        (before, after), changes = self._terms(scores, drawn), drawn[1] - drawn[0]
+        rows, places = _distinct(scores)
+        drawn = self._drawn(rows)
+        (before, after), changes = self._terms(rows, drawn)[places], drawn[places[1]] - drawn[places[0]]
         noise = np.mean(changes**2) + 1e-9
         prior = noise / _LIKELY_BEND**2 * np.eye(before.shape[1])
         inverse = np.linalg.inv(before.T @ (before - after) + prior)
-        return inverse @ before.T @ changes, noise * inverse @ (before.T @ before + prior) @ inverse.T
+        return inverse @ (changes @ before), noise * inverse @ (before.T @ before + prior) @ inverse.T
 
-    def _drawn(self, scores: _Integers) -> Floats:
+    def _drawn(self, rows: _Integers) -> Floats:
         """The share of the futures that are won."""
-        rows = scores.reshape(-1, scores.shape[-1]).astype(np.int64)
-        # Equal rows get one number, a column at a time.
-        codes = functools.reduce(
-            lambda known, more: pd.factorize((known << 32) + more)[0], rows.T, np.zeros(len(rows), np.int64)
-        )
-        distinct = np.empty((codes.max(initial=-1) + 1, rows.shape[1]), np.int64)
-        distinct[codes] = rows
-        batches = np.array_split(distinct, len(distinct) // _SCORES_AT_ONCE + 1)
-        return np.concatenate([self._share_won(batch) for batch in batches])[codes].reshape(scores.shape[:-1])
+        batches = np.array_split(rows, len(rows) // _SCORES_AT_ONCE + 1)
+        return np.concatenate([self._share_won(batch) for batch in batches])
 
     def _share_won(self, scores: _Integers) -> Floats:
         needs = np.clip((self._target or 0) - scores, 0, self._target or 0)
@@ -136,6 +139,16 @@ class Equity:
             totals = scores[row] + self._totals[future, own[row, future]]
             wins += np.bincount(row[totals[:, 0] > totals[:, 1:].max(axis=1)], minlength=len(scores))
         return wins / _FUTURES
+
+
+def _distinct(scores: _Integers) -> tuple[_Integers, _Integers]:
+    """Each row of scores once, and the place of each that was given among them."""
+    rows, places = scores.reshape(-1, scores.shape[-1]).astype(np.int64), np.zeros(1, np.int64)
+    for column in rows.T:
+        places = pd.factorize((places << 32) + column)[0]
+    distinct = np.empty((places.max(initial=-1) + 1, rows.shape[1]), np.int64)
+    distinct[places] = rows
+    return distinct, places.reshape(scores.shape[:-1])
 
 
 def check_reach(target: int | None, games_left: int | None = None) -> None:

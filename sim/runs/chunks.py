@@ -61,7 +61,7 @@ class BatchDriver(Driver):
             for number, label in enumerate(plan.labels)
         }
         block = new_block(plan.rules, plan.n_players, plan.hand_size, plan.seed)
-        super().__init__(block, plan.rules, plan.labels, seats, plan.seed)
+        super().__init__(block, plan.rules, plan.labels, seats, None if plan.starts else plan.seed)
         self.words[at.DUPLICATE] = plan.duplicate
         if plan.match:
             self.words[at.TARGET] = plan.match.target or 0

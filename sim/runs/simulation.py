@@ -31,6 +31,8 @@ Folder = str | os.PathLike[str]
 _DELAY = 0.3
 #: The length of the matches so far is trusted for this many times as many.
 _MOST_GROWTH = 24
+#: Matches in which nobody scores are very long, so a run is held to this many times the games of its pair.
+_LONGEST_LIKE = 10
 
 
 @plays()
@@ -106,9 +108,9 @@ def play_games(plan: Plan, n_games: int, options: Options) -> Run:
     return Series(plan, options).holding(n_games)
 
 
-def n_units(run: Run) -> int:
-    """The `count` that gives as many games, or matches, as a run has."""
-    return run._source.done
+def play_like(plan: Plan, run: Run, options: Options) -> Run:
+    """The games or matches of `plan` that pair with those of another run."""
+    return Series(plan, options).like(run)
 
 
 class Series:
@@ -119,16 +121,20 @@ class Series:
         self._setup: Setup | None = None
         self._chunks: list[Chunk] = []
 
-    def holding(self, n_games: int) -> Run:
-        """The run of so many games, or of whole groups of matches that hold them, and few more."""
+    def holding(self, n_games: int, most: int = MAX_GAMES) -> Run:
+        """The run of so many games, or of whole groups of matches that hold them, but of `most` at most."""
         plan = self._runner.plan
         if not plan.match:
-            return self.extend_to(n_games)
+            return self.extend_to(min(n_games, most))
         group = plan.n_players if plan.duplicate else 1
         count = self._chunks[-1].stop if self._chunks else group
-        while (run := self.extend_to(count)).n_games < n_games:
-            count = min(math.ceil(count / group * n_games / run.n_games) * group, _MOST_GROWTH * count)
+        while (run := self.extend_to(count)).n_games < n_games and count < most:
+            count = min(math.ceil(count / group * n_games / run.n_games) * group, _MOST_GROWTH * count, most)
         return run
+
+    def like(self, other: Run) -> Run:
+        """The run of as many games or matches as another. It has fewer if its matches drag on."""
+        return self.holding(_LONGEST_LIKE * other.n_games, most=other._source.done)
 
     def extend_to(self, count: int) -> Run:
         """The run of the first `count` games or matches. Only those not played yet are played."""

@@ -5,8 +5,8 @@ import pytest
 
 import sim
 from sim import Card, position, what_if
-from sim.analysis.positions.advice import loss_of
 from sim.analysis.positions.determinization import Imagined
+from sim.analysis.positions.playouts import loss_of
 from sim.cli.app import execute
 from sim.loading.names import resolve
 from strategies import HighCard
@@ -26,8 +26,8 @@ def test_every_legal_choice_is_ranked_with_intervals(advice):
     table = advice.table
     assert set(table.choice) == {"meld 7h 8h 9h", *TEN.split(), "9h"}
     assert table.loss.is_monotonic_increasing
-    assert np.allclose(table.loss, table.net_points[0] - table.net_points)
-    for name in ("win_rate", "net_points", "loss"):
+    assert np.allclose(table.loss, table.match_win_rate[0] - table.match_win_rate)
+    for name in ("match_win_rate", "win_rate", "net_points", "loss"):
         assert table[name].between(table[f"{name}_low"], table[f"{name}_high"]).all()
     assert table.set_index("choice").loss_low["8h"] > 0  # It breaks the meld.
     assert "Assumed: This seat has already drawn." in str(advice)
@@ -53,7 +53,8 @@ def test_it_sees_the_discard_that_lets_the_opponent_out():
 
 def test_the_verdict_says_whether_the_best_can_be_told_from_the_next():
     clear = what_if(position(TEN, top_discard="9h"), **QUICK | {"n_games": 1000})
-    assert clear.best is True and clear.verdict.startswith("Best: take 9h. The next best, to draw from")
+    assert clear.best is True and clear.verdict.startswith("Best: take 9h. Then greedy wins a match to 100 ")
+    assert "The next best, to draw from the stock, costs " in clear.verdict
     alike = what_if(position("Kc Kd 2h 3h 5s 7s 8s 9s Ah 6h Js"), choices="Kc Kd", **QUICK)
     assert "cannot be told from the next best" in alike.verdict and alike.table.loss_high[0] > 0
 
@@ -101,6 +102,8 @@ class Counts(sim.Strategy):
 def test_the_interpreter_plays_the_same_games(monkeypatch):
     monkeypatch.setattr("sim.analysis.positions.determinization._FEWEST_NOTES", 500)
     monkeypatch.setattr("sim.analysis.positions.determinization._cached_sample", lambda *key: [])
+    monkeypatch.setattr("sim.analysis.equity._GAMES", 60)
+    monkeypatch.setattr("sim.analysis.equity._cached_games", lambda *key: [])
     view = position("7h 8h 9h Kc Kd 2c 5s 9d", n_players=3, seat=1, top_discard="As", turn=5)
     tables = [
         what_if(view, strategy=Counts, opponents=["greedy", Counts], n_games=5, seed=1, compile=way).table
@@ -111,6 +114,9 @@ def test_the_interpreter_plays_the_same_games(monkeypatch):
 
 def test_a_strategy_that_does_not_compile_is_warned_of_and_plays(monkeypatch, advice):
     monkeypatch.setattr("sim.analysis.positions.determinization._FEWEST_NOTES", 500)
+
+    monkeypatch.setattr("sim.analysis.equity._GAMES", 60)
+    monkeypatch.setattr("sim.analysis.equity._cached_games", lambda *key: [])
 
     class Slow(sim.Strategy):
         def discard(self, view):
@@ -129,8 +135,8 @@ def test_imagined_games_are_whole_under_house_rules_and_after_reshuffles(rules):
     discards = replay.moves.query("action == 'discard'")[:120:3]
     assert replay.view(discards.index[-1]).reshuffles > 0
     for move, card in discards.cards.items():
-        won, points, _ = table.play(replay.view(move), [Card(card)], 10, move)
-        assert ((points > 0) == won).all()
+        winners, points, _ = table.play(replay.view(move), [Card(card)], 10, move)
+        assert ((points > 0) == (winners[..., None] == [0, 1])).all()
 
 
 def test_a_strategy_that_fails_in_an_imagined_game_is_named():

@@ -3,14 +3,15 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.analysis.compare.comparison import _verdict
+from sim.analysis.aim import Aim
+from sim.analysis.compare.comparison import _Verdict
 from sim.analysis.metrics import METRICS
 from sim.analysis.stats.intervals import Estimate
 from tests.analysis.players import Idle, KeepsHigh
 
 
 def test_a_clear_winner_is_named_early_whichever_comes_first():
-    result = sim.compare("random", "greedy", seed=1)
+    result = sim.compare("random", "greedy", metric="win_rate", seed=1)
     assert (result.winner, result.n_games, result.stopped_early) == ("greedy", 400, True)
     assert result.interval[0] < result.difference < result.interval[1] < 0
     assert result.verdict.startswith("greedy beats random on win rate by ") and "-" not in result.verdict
@@ -28,31 +29,35 @@ def test_a_fixed_test_plays_the_games_of_simulate(metric):
 
 
 def test_a_sequential_interval_is_wider_than_a_fixed_one_on_the_same_games():
-    sequential = sim.compare("greedy", "high-card", seed=3, n_jobs=2)
-    fixed = sim.compare("greedy", "high-card", seed=3, n_games=sequential.n_games, n_jobs=1)
+    sequential = sim.compare("greedy", "high-card", metric="win_rate", seed=3, n_jobs=2)
+    fixed = sim.compare(
+        "greedy", "high-card", metric="win_rate", seed=3, n_games=sequential.n_games, n_jobs=1
+    )
     assert sequential.difference == fixed.difference
     assert np.ptp(sequential.interval) > 1.3 * np.ptp(fixed.interval)
 
 
-@pytest.mark.parametrize("metric", ["win_rate", "net_points"])
+@pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize("field", [None, ["greedy", "greedy"]])
 def test_self_play_ends_within_the_margin(metric, field):
     result = sim.compare("greedy", "greedy", metric=metric, field=field, seed=1)
     assert (result.winner, result.difference) == (None, 0)
     assert -result.margin <= result.interval[0] < 0 < result.interval[1] <= result.margin
-    assert result.verdict.startswith("greedy#1 and greedy#2 are within ")
+    assert "greedy#1 and greedy#2 are within " in result.verdict
     assert result.run.n_players == (3 if field else 2)
 
 
 def test_the_cap_is_stated():
-    result = sim.compare("greedy", "greedy", margin=0, max_games=901, seed=1)
+    result = sim.compare("greedy", "greedy", metric="win_rate", margin=0, max_games=901, seed=1)
     assert (
         result.n_games == 901 and "cannot be told apart on win rate in the cap of 901 games" in result.verdict
     )
 
 
 def test_with_a_field_both_get_the_same_seats_and_cards():
-    result = sim.compare("greedy", KeepsHigh, field=["greedy", "random"], n_games=300, seed=1, record=True)
+    result = sim.compare(
+        "greedy", KeepsHigh, field=["greedy", "random"], n_games=300, metric="win_rate", seed=1, record=True
+    )
     dealt = [
         run.moves[(run.moves.action == "deal") & (run.moves.strategy == label)][["game", "seat", "cards"]]
         for label, run in result.runs.items()
@@ -92,7 +97,8 @@ def test_a_few_games_name_no_winner(a, b, n_games):
 )
 def test_the_verdict_says_when_the_other_metric_disagrees(wins, points, ending):
     gaps = {"win_rate": Estimate(*wins), "net_points": Estimate(*points)}
-    assert _verdict(("a", "b"), METRICS["win_rate"], gaps, 0.01, "9 games", capped=False).endswith(ending)
+    verdict = _Verdict(Aim(METRICS["win_rate"], None), dict.fromkeys("ab"), gaps, 0.01, "9 games", ("a", "b"))
+    assert f"{verdict._on_aim('')}.".endswith(ending)
 
 
 @pytest.mark.parametrize(

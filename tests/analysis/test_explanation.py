@@ -6,7 +6,7 @@ from sim.engine import layout as at
 from sim.loading.names import resolve
 from tests.analysis.players import Cheat, Counts, Dice, KeepsHigh, Lazy, PartlyCompiled, TrustsItsDraw
 
-QUICK = {"n_games": 200, "n_watched": 20, "seed": 1, "rules": {"max_turns": 80}}
+QUICK = {"n_games": 200, "n_watched": 20, "metric": "win_rate", "seed": 1, "rules": {"max_turns": 80}}
 
 
 def test_the_difference_is_traced_to_the_one_method_that_differs():

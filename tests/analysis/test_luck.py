@@ -59,6 +59,8 @@ def test_the_leader_really_is_ahead_95_times_in_100_after_that_many_games():
     totals = players.net_points[players.strategy == "expert"].to_numpy().reshape(-1, length).sum(axis=1)
     assert (totals > 0).mean() == pytest.approx(0.95, abs=0.03)
     assert f"expert is ahead on points 95% of the time after {length:,} games." in str(result)
+    assert str(result).splitlines()[1].startswith("Of the variance in who wins a match to 100, ")
+    assert result.table.match_win_share.sum() == pytest.approx(1)
     assert faults(result.plot()) == []
 
 
@@ -82,5 +84,5 @@ def test_the_result_is_the_same_interpreted():
 
 def test_games_that_nobody_wins_have_no_shares():
     result = sim.skill_and_luck("greedy", "random", n_games=50, n_matches=0, rules={"max_turns": 1}, seed=1)
-    assert "Nobody scored" in str(result)
+    assert "Nobody won" in str(result)
     assert faults(result.plot()) == []

@@ -71,7 +71,7 @@ def test_a_summary_keeps_a_unit_whole_across_parts_and_slices(name, request, mon
 def test_every_table_of_gin_has_the_same_rates_of_its_own_endings():
     pair, options = ["gin-baseline", "gin-seeker"], {"n_games": 400, "seed": 1, "rules": "gin"}
     run, grid = sim.simulate(pair, **options), {"hand_size": [10]}
-    summary, swept = run.summary(), sim.sweep(pair, grid, **options)
+    summary, swept = run.summary(), sim.sweep(pair, grid, metric="win_rate", **options)
     (dealt,) = sim.deal_sizes(pair, hand_sizes=[10], **options).table.to_dict("records")
     shares = run.games.outcome.value_counts(normalize=True)
     assert "rummy_rate" not in [*summary, *swept.table, *dealt]

@@ -10,7 +10,7 @@ import sim
 from sim.analysis.decisions.extractors import TURN, own_features, scope
 from sim.analysis.review import api
 from sim.analysis.review.rules import OF_BETTER, Condition, Rule
-from sim.analysis.review.search import _scale
+from sim.analysis.review.search import scale_of
 from sim.analysis.wrappers import Wrapper
 from sim.cli.app import execute
 from sim.games import common
@@ -173,7 +173,7 @@ def test_the_code_of_a_condition_holds_where_the_search_thinks_it_does(rules):
             TURN,
             *(one for one in game_of(run.rules).decisions[kind].features if one.verb),
         ):
-            if scale := _scale(feature, seen[feature.name], seen[feature.name]):
+            if scale := scale_of(feature, seen[feature.name], seen[feature.name]):
                 for place in range(0, len(scale.conditions), len(scale.conditions) // 8 + 1):
                     condition = scale.conditions[place]
                     holds = eval(f"lambda view, choice: bool({condition.code})", scope(own))

@@ -7,7 +7,12 @@ from tests.analysis.players import Idle, Lazy
 
 def test_each_cell_is_the_run_with_the_same_seed():
     result = sim.sweep(
-        ["greedy", "random"], {"Hand-Size": np.array([5, 8])}, n_games=301, seed=4, rules="jokers"
+        ["greedy", "random"],
+        {"Hand-Size": np.array([5, 8])},
+        n_games=301,
+        metric="win_rate",
+        seed=4,
+        rules="jokers",
     )
     assert len(result.table) == 4 and result.skipped.empty
     for size, rows in result.table.groupby("hand_size"):
@@ -21,7 +26,9 @@ def test_each_cell_is_the_run_with_the_same_seed():
 
 
 def test_games_that_hit_the_turn_limit_are_left_out_of_the_length():
-    cell = sim.sweep(["greedy"] * 2, {"max_turns": [20]}, n_games=400, seed=1).cells.iloc[0]
+    cell = sim.sweep(["greedy"] * 2, {"max_turns": [20]}, n_games=400, metric="win_rate", seed=1).cells.iloc[
+        0
+    ]
     games = sim.simulate(["greedy"] * 2, 400, seed=1, rules={"max_turns": 20}, duplicate=False).games
     assert cell.turns == pytest.approx(games.turns[games.outcome != "turn_limit"].mean())
     assert cell.turns < games.turns.mean() and cell.stalemate_rate > 0.1

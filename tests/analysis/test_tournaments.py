@@ -6,7 +6,7 @@ from tests.analysis.players import Idle
 
 
 def test_strategies_are_ranked_and_twins_are_not_parted():
-    result = sim.tournament(["random", "greedy", "greedy"], n_games=600, seed=1)
+    result = sim.tournament(["random", "greedy", "greedy"], n_games=600, metric="win_rate", seed=1)
     assert result.table["rank"].to_dict() == {"greedy#1": 1, "greedy#2": 1, "random": 3}
     assert result.table.rating.mean() == pytest.approx(1500)
     assert result.n_games == 1800 and result.cycles == []
@@ -14,7 +14,7 @@ def test_strategies_are_ranked_and_twins_are_not_parted():
 
 
 def test_head_to_head_is_the_share_of_the_decided_games():
-    result = sim.tournament(["greedy", "high-card", "random"], n_games=501, seed=1)
+    result = sim.tournament(["greedy", "high-card", "random"], n_games=501, metric="win_rate", seed=1)
     winners = sim.simulate(["greedy", "high-card"], 501, seed=1, record=False).games.winner.dropna()
     share = (winners == "greedy").mean()
     assert result.head_to_head.loc["greedy", "high-card"] == pytest.approx(share)
@@ -22,7 +22,9 @@ def test_head_to_head_is_the_share_of_the_decided_games():
 
 
 def test_larger_tables_seat_every_combination():
-    result = sim.tournament(["greedy", "high-card", "random", "counter"], 3, n_games=300, seed=1)
+    result = sim.tournament(
+        ["greedy", "high-card", "random", "counter"], 3, n_games=300, metric="win_rate", seed=1
+    )
     assert result.n_games == 1200 and set(result.table.n_games) == {900}
     assert result.table.index[-1] == "random" and result.table.net_points.sum() == pytest.approx(0)
 
@@ -33,7 +35,7 @@ def test_a_strategy_that_wins_no_game_has_a_finite_rating_and_a_note():
     )
     assert np.isfinite(result.table.to_numpy()).all()
     assert result.table["rank"].to_dict() == {"g": 1, "i": 2, "j": 2}
-    assert "won no game" in str(result) and "nan" not in str(result).lower()
+    assert "won no match" in str(result) and "nan" not in str(result).lower()
 
 
 def test_one_game_ranks_nobody_apart():
@@ -48,8 +50,8 @@ def test_a_cycle_is_pointed_out(monkeypatch):
         winner = {"ab": "a", "bc": "b", "ac": "c"}["".join(plan.labels)]
         return sim.simulate({x: "greedy" if x == winner else "random" for x in plan.labels}, n_games, seed=1)
 
-    monkeypatch.setattr(tournaments, "play", rigged)
-    result = sim.tournament(dict.fromkeys("abc", "greedy"), n_games=200, seed=1)
+    monkeypatch.setattr(tournaments, "play_games", rigged)
+    result = sim.tournament(dict.fromkeys("abc", "greedy"), n_games=200, metric="win_rate", seed=1)
     assert result.cycles == [("a", "b", "c")] and set(result.table["rank"]) == {1}
     assert "a beats b, which beats c, which beats a" in " ".join(str(result).split())
 
@@ -71,13 +73,15 @@ def test_bad_input(strategies, n_players, message):
 
 @pytest.mark.parametrize("n_games", [30, 50, 200])
 def test_a_shutout_earns_a_rank_of_its_own(n_games):
-    result = sim.tournament(["greedy", Idle, Idle], n_games=n_games, rules={"max_turns": 60}, seed=1)
+    result = sim.tournament(
+        ["greedy", Idle, Idle], n_games=n_games, metric="win_rate", rules={"max_turns": 60}, seed=1
+    )
     assert result.table["rank"].tolist() == [1, 2, 2]
 
 
 def test_gin_is_rated_and_a_built_in_of_another_game_is_refused_before_any_game(monkeypatch):
-    result = sim.tournament(["random", "gin-baseline"], n_games=100, rules="oklahoma", seed=1)
+    result = sim.tournament(["random", "gin-baseline"], n_games=400, rules="oklahoma", seed=1)
     assert result.table["rank"].to_dict() == {"gin-baseline": 1, "random": 2}
-    monkeypatch.setattr("sim.analysis.compare.tournaments.play", lambda *_: pytest.fail("played"))
+    monkeypatch.setattr("sim.analysis.compare.tournaments.play_games", lambda *_: pytest.fail("played"))
     with pytest.raises(sim.InputError, match="'expert' does not play Gin"):
         sim.tournament(["random", "gin-baseline", "expert"], rules="gin")

@@ -81,5 +81,7 @@ def test_a_failing_trial_is_not_blamed_on_the_starting_values():
 
 
 def test_a_player_of_gin_is_tuned():
-    result = sim.tune("gin-seeker", {"reserve": [4, 31]}, n_trials=6, n_games=200, rules="gin", seed=1)
+    result = sim.tune(
+        "gin-seeker", {"reserve": [4, 31]}, n_trials=6, n_games=200, metric="win_rate", rules="gin", seed=1
+    )
     assert result.params == {"reserve": 31} and result.interval[0] > 0

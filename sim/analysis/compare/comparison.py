@@ -21,7 +21,7 @@ from sim.loading.names import StrategyLike, resolve_lineup
 from sim.runs.budget import fitting, game_bytes
 from sim.runs.plan import Options, Shared, plays
 from sim.runs.run import Run
-from sim.runs.simulation import Series, n_units
+from sim.runs.simulation import Series
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -147,7 +147,7 @@ def compare(
 
     def estimate(size: int, alpha: float) -> Estimate:
         run = series[0].holding(size)
-        runs.update({first: run, second: run if field is None else series[1].extend_to(n_units(run))})
+        runs.update({first: run, second: run if field is None else series[1].like(run)})
         scores[:] = [Scores.of(run, label) for label, run in runs.items()]
         return scores[0].minus(scores[1], chosen.name, alpha)
 

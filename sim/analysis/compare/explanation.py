@@ -37,7 +37,7 @@ from sim.rules.spec import Decision
 from sim.runs.budget import fitting, game_bytes
 from sim.runs.chunks import BatchDriver
 from sim.runs.plan import Options, Plan, Shared, plays
-from sim.runs.simulation import n_units, play, play_games, progress_bar
+from sim.runs.simulation import play_games, play_like, progress_bar
 from sim.strategy.base import Strategy
 from sim.strategy.state.copies import Copier
 from sim.strategy.view import View
@@ -282,7 +282,7 @@ def explain(
 
     def scores(name: str, strategy: Strategy) -> Scores:
         name = free_label(name, set(opponents))
-        return Scores.of(play(aim.plan(options, {name: strategy, **opponents}), n_units(run), options), name)
+        return Scores.of(play_like(aim.plan(options, {name: strategy, **opponents}), run, options), name)
 
     base, whole = Scores.of(run, name_a), scores(name_b, b)
     seen = _shadowed(one_by_one(plan, starts_of(run)), b, n_watched, options.progress)

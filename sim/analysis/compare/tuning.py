@@ -25,7 +25,7 @@ from sim.errors import InputError, needs_extra, shown, suggestion
 from sim.loading.names import StrategyLike, label, resolve
 from sim.runs.budget import fitting, game_bytes
 from sim.runs.plan import Options, Shared, plays
-from sim.runs.simulation import n_units, play, play_games, progress_bar
+from sim.runs.simulation import play_games, play_like, progress_bar
 from sim.strategy.base import Strategy
 from sim.strategy.parameters import parameters, refuse_unannotated, with_parameters
 from sim.text import count
@@ -116,7 +116,7 @@ def tune(
 
     tried: list[dict[str, Any]] = []
     scores: list[dict[str, float]] = []
-    merits, length = [], 0
+    merits, first = [], None
     with _optuna() as optuna, progress_bar(n_trials * n_games, "games", options.progress) as advance:
         study = optuna.create_study(
             direction="maximize", sampler=optuna.samplers.TPESampler(seed=sampler_seed)
@@ -127,8 +127,8 @@ def tune(
             trial = study.ask()
             tried.append({one.name: one.suggest(trial) for one in dimensions})
             plan = aim.plan(options, {name: with_parameters(start, **tried[-1]), **opponents})
-            run = play(plan, length, options.quiet) if length else play_games(plan, n_games, options.quiet)
-            length = n_units(run)
+            run = play_like(plan, first, options.quiet) if first else play_games(plan, n_games, options.quiet)
+            first = first or run
             scores.append(columns_of(Scores.of(run, name)))
             # Where every match is won, or none, the points show the way.
             merits.append(scores[-1][aim.metric.name] + _TIE_BREAK * aim.is_match * scores[-1]["net_points"])

@@ -18,7 +18,7 @@ from sim.analysis.stats.intervals import Estimate, Floats, mean_interval
 from sim.errors import InputError, StrategyError
 from sim.runs.plan import Options, Starts
 from sim.runs.run import Run
-from sim.runs.simulation import play, play_games
+from sim.runs.simulation import play, play_games, play_like
 from sim.strategy.base import Strategy
 
 #: With a smaller share of the matches than this, or that much short of all, one game hardly moves the chance.
@@ -49,12 +49,15 @@ class Bench:
         plan = self.aim.plan(self.options, {self.label: strategy, **self.opponents}, record=record)
         return self._checked(play_games(plan, n_games or self.n_games, self.options.quiet))
 
-    def again(self, strategy: Strategy, units: int | Starts) -> Run:
-        """The first so many games or matches, or single games from these starts."""
-        plan = self.aim.plan(self.options, {self.label: strategy, **self.opponents})
-        if isinstance(units, Starts):
-            plan, units = one_by_one(plan, units), len(units.rows)
-        return self._checked(play(plan, units, self.options.quiet))
+    def again(self, strategy: Strategy, games: Run | Starts) -> Run:
+        """The games or matches of a run at this bench, or single games from these starts."""
+        plan, options = (
+            self.aim.plan(self.options, {self.label: strategy, **self.opponents}),
+            self.options.quiet,
+        )
+        if isinstance(games, Run):
+            return self._checked(play_like(plan, games, options))
+        return self._checked(play(one_by_one(plan, games), len(games.rows), options))
 
     def _checked(self, run: Run) -> Run:
         for label in run.unrepeatable:
@@ -100,7 +103,7 @@ class Played:
         self.equity: Equity | None = like.equity if like else self._fit() if bench.aim.is_match else None
         if self.equity:
             self._points, self._scores = by_strategy(self.run, "points"), by_strategy(self.run, "score")
-            self._length = like._length if like else self.run.n_games / len(self.run.matches)
+            self._length: float = like._length if like else self.run.n_games / len(self.run.matches)
             self._values: Floats = self._length * self.equity.chance(self._scores + self._points)
         else:
             self._values = bench.aim.metric.by_game(self.run, bench.label)

@@ -15,7 +15,6 @@ from sim.analysis.review.rules import Rule
 from sim.analysis.review.search import Guess
 from sim.analysis.review.trials import rules_of
 from sim.analysis.stats.intervals import Estimate
-from sim.runs.simulation import n_units
 
 _NOTHING = Estimate(0.0, 0.0, 0.0)
 
@@ -27,12 +26,12 @@ class Measurement:
         self._bench, self._guesses, self._rules = bench, guesses, rules_of(guesses)
         #: The strategy's own run.
         self.run = bench.run(bench.strategy, n_games)
-        self._scores: dict[tuple[Rule | range, ...], Scores] = {(ANY_TURN,): Scores.of(self.run, bench.label)}
+        self._scores: dict[tuple[object, ...], Scores] = {(ANY_TURN,): Scores.of(self.run, bench.label)}
 
     def _play(self, rules: Sequence[Rule], turns: range = ANY_TURN) -> Scores:
         if (key := (*rules, turns)) not in self._scores:
             strategy = Fixed(self._bench.strategy).following(rules, self._rules, turns)
-            self._scores[key] = Scores.of(self._bench.again(strategy, n_units(self.run)), self._bench.label)
+            self._scores[key] = Scores.of(self._bench.again(strategy, self.run), self._bench.label)
         return self._scores[key]
 
     def _gains(

@@ -74,7 +74,8 @@ def choose(usual: Played, kept: Sequence[Guess], guesses: Sequence[Guess], for_s
     known = [*kept, *in_order(guess for guess in distinct.values() if guess not in kept)]
     if len(known) == len(kept):
         return known
-    trial, gains = Trial(usual, "choose", kept, known), {}
+    trial = Trial(usual, "choose", kept, known)
+    gains: dict[Guess, Estimate] = {}
     for share in _HEAT, 1.0:
         floor = max(least, _LEAST_SHARE * max((gain.value for gain in gains.values()), default=0))
         runners = [one for one in gains if gains[one].high > floor] if gains else known[len(kept) :]

@@ -65,9 +65,11 @@ def bars(
 def paired_bars(
     canvas: Canvas, series: Mapping[str, tuple[pd.DataFrame, str]], colours: Mapping[str, str]
 ) -> None:
-    """Two bars of shares in each row. `series` gives a table and its column for each name in the legend."""
-    for (name, (table, column)), offset in zip(series.items(), (-0.2, 0.2), strict=True):
-        bars(canvas, table, column, as_percent, [colours[name]], offset=offset, height=0.38)
+    """A few bars of shares in each row. `series` gives a table and its column for each name in the legend."""
+    room = 0.8 / len(series)
+    for place, (name, (table, column)) in enumerate(series.items()):
+        offset = (place + 0.5) * room - 0.4
+        bars(canvas, table, column, as_percent, [colours[name]], offset=offset, height=0.95 * room)
         canvas.keys[name] = canvas.ax.patches[-1]
 
 

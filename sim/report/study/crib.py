@@ -40,7 +40,7 @@ def crib_sheet(field: Field) -> Section:
         n_mistakes=0,
         **options.keywords(),
     )
-    rows = []
+    rows: list[dict[str, object]] = []
     for number, leak in enumerate(found.leaks.to_dict("records"), 1):
         rows.append({"rule": f"{number}. {leak['rule']}."})
         for name, (_, column, factor) in _GAINS.items():
@@ -63,27 +63,24 @@ def crib_sheet(field: Field) -> Section:
     chart = bar_chart("crib-sheet", table, aim.metric.name, f"Against {rival}", f"Share of the {aim.matches}")
     findings = [Finding(f"These games found no simple rule that helps {plain} against {rival}.", chart)]
     if rows:
-        answer = (
-            f"{count(len(rows), 'rule')} take{'s' * (len(rows) == 1)} plain play from {before} to {after}"
-        )
+        answer = f"With {count(len(rows), 'rule')}, plain play goes from {before} to {after}"
+        direct = words.cell(share(found.fixed, _BEST), is_share=True)
+        start = f"Plain play is that of {plain}: {field.game.plain_play}"
+        order = "Where two rules apply, the later has the last word."
         findings = [
             Finding(f"{answer} of the {aim.matches} against {rival}. {_BEST} wins {best}.", chart),
-            Finding(
-                f"Against {_BEST} itself, the rules win {words.cell(share(found.fixed, _BEST), True)} of the matches."
-            ),
-            Finding(
-                f"Plain play is that of {plain}: {field.game.plain_play} Where two rules apply, the later has the "
-                f"last word. {glossary(found.leaks['rule'])}".strip()
-            ),
+            Finding(f"Against {_BEST} itself, the rules win {direct} of the matches."),
+            Finding(f"{start} {order} {glossary(found.leaks['rule'])}".strip()),
         ]
     headings = {"rule": "Rule"} | {name: heading for name, (heading, _, _) in _GAINS.items()}
-    caption = "The crib sheet: what each rule adds to those above it. Wins and points are of the games in those matches"
+    caption = "The crib sheet: what each rule adds to those above it"
     return Section(
         "crib-sheet",
         "Which few rules should a person learn?",
         findings,
-        f"sim.review found the rules in up to {_ROUNDS} rounds of {count(n_games)}, and measured each on fresh "
-        f"deals. Each share of the matches is from {count(n_placing)} more. The rules were fitted to {rival}.",
+        f"sim.review found the rules in up to {_ROUNDS} rounds of {count(n_games)} against {rival}, and "
+        "measured each in matches on fresh deals. Wins and points are those of the games in those matches. "
+        f"Each share of the matches is from {count(n_placing)} more.",
         [
             *([Table("crib-sheet", pd.DataFrame(rows), caption, headings)] if rows else []),
             Table("crib-sheet-matches", table),
