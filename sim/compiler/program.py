@@ -67,6 +67,7 @@ class NativeSeat:
         self.reset = addresses["reset"] if translation.has_state else 0
         #: The LLVM module that defines the functions, under the names of the methods and `reset`.
         self.text = translation.text
+        self.reads_history = translation.reads_history
         self._lines, self._source = translation.lines, data
         self._words = own = data.words.copy()
         self.self_at: int = own.ctypes.data

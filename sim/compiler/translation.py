@@ -18,6 +18,7 @@ from sim.compiler.refusals import PLAINLY, TRACKS_ORDER, Fallback, Unsupported, 
 from sim.compiler.registry import HELPERS
 from sim.compiler.seat_data import ShapeInference
 from sim.compiler.values import TEXTS_MET, Identity, Record, integer, literal, static
+from sim.engine.history import READERS
 from sim.strategy.view import View
 
 #: Each method to compile, with the function of `(view, result)` that turns its result into an int.
@@ -111,6 +112,7 @@ class Translation:
         self.root, self.globals = shapes.root, shapes.globals
         self.uses_arenas = bool(m.allocating)
         self.has_state = shapes.has_state
+        self.reads_history = any(f"rummy_{name}" in m.declarations for name in READERS)
         if trace:
             trace.machine = None
         self.lines = (*_module_of(m), *[_TRACE_RUNTIME] * bool(trace))

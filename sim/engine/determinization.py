@@ -11,6 +11,7 @@ from __future__ import annotations
 from sim.cards.cards import NATURALS
 from sim.engine import layout as at
 from sim.engine.bits import lowest_card, nth_card, or_else, points
+from sim.engine.history import copy_history, imagine_history
 from sim.engine.loop import ask, binding_at, is_interpreted, play_on, reset_strategy, step
 from sim.engine.melds import meldable, near_melds, outs, partners
 from sim.engine.move_generation import hidden_in_hand, look_from, maybe_held, maybe_in_stock, unseen
@@ -252,6 +253,7 @@ def imagine_shaped(world: Words, view: Words, shapes: int, seed: int, number: in
             if world[at.PLACE_ROOM + seat]:
                 try_swap(world, seat, shapes, below(world, at.CARD_STREAM, 1 + _SETBACK * left // _SWAPS))
     deal_places(world)
+    imagine_history(world, view)
     for seat in range(n_players):
         if world[at.PLACE_ROOM + seat]:
             pass_on_shortfall(world, seat, shapes)
@@ -263,6 +265,7 @@ def begin_imagined(game: Words, world: Words) -> int:
     """Sets out an imagined world at a table, and greets the compiled strategies."""
     for word in range(at.OUTCOME):
         game[word] = world[word]
+    copy_history(game, world)
     seat_from(game, game[at.SEAT])
     return 0 if greet_seats(game) else at.BAILED_OUT
 
@@ -403,6 +406,7 @@ def roll_out(
         deal_places(game)
         for seat in range(game[at.N_PLAYERS]):
             improve_hand(game, seat, choose(hidden_in_hand(game, seat), draws, 0))
+        imagine_history(game, view)
         if not greet_seats(game):
             return at.BAILED_OUT
         for word in range(at.PLAY_CARDS, at.VISIBLE):

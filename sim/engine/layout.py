@@ -85,6 +85,7 @@ HAS_PLAYED = _words()  # a bit for each seat that played to the table in an earl
 HAS_MELDED = _words()  # a bit for each seat with a meld of its own
 PLAYED_NOW = _words()  # the seat's bit, once it has played to the table in this turn
 MELDED_NOW = _words()
+HISTORY_SIZE = _words()  # the moves at HISTORY
 HAND_SIZES = _words(MAX_PLAYERS)
 KNOWN = _words(MAX_PLAYERS)
 DISCARDED = _words(MAX_PLAYERS)
@@ -133,6 +134,7 @@ BINDING_WORDS = 10
 BINDINGS = _words(MAX_PLAYERS * BINDING_WORDS)
 FUEL = _words()  # turns until the engine pauses, so that it can be stopped
 LOG = _words()  # the address of the next recorded move, or 0
+HISTORY_ROOM = _words()  # the moves that fit at HISTORY, or 0 if none are kept
 SNAPSHOTS = _words()  # where the game is copied to with the next recorded move, or 0
 
 # The solver's work space: the table as the search has it, and the best one found.
@@ -183,6 +185,8 @@ RESULTS_LIMIT = _words()
 MATCH_RESULTS = _words()
 
 GAME_WORDS = _size
+#: A block may go on with a word for each move from the upcard on. A View reads them through `seen_by`.
+HISTORY = _words(2**17)
 
 SHUFFLE, TURN_OVER, BLOCK = map(SHARED["stock_out"].choices.index, ("shuffle", "turn_over", "block"))
 ACES_LOW, ACES_EITHER, ACES_WRAP = map(SHARED["aces"].choices.index, ("low", "either", "wrap"))

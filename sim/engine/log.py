@@ -1,7 +1,7 @@
 """The record of moves: 32 bits each, which `columns` later spreads into a table.
 
 From the low bit up, a move holds the key of its cards (19 bits), its action (4), its seat (3), its meld plus
-one (5), and a bit that marks the start of a turn.
+one (5), and a bit that marks the start of a turn. In a game's own history, its turn follows those.
 """
 
 from __future__ import annotations
@@ -10,11 +10,12 @@ from sim.cards.cards import FIRST_JOKER, NATURALS
 from sim.engine import layout as at
 from sim.engine.bits import ranks_of, up
 from sim.engine.melds import X1, X2, is_set, span_of, stand_ins
-from sim.native.kernel import Words, exported_kernel, kernel, routine
+from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, routine
 from sim.native.primitives import choose, count, first_bit, int32s, int64s, rarely
 
 KEY_BITS = 19
-ACTION_SHIFT, SEAT_SHIFT, MELD_SHIFT, NEW_TURN_SHIFT = 19, 23, 26, 31
+KEY_MASK = (1 << KEY_BITS) - 1
+ACTION_SHIFT, SEAT_SHIFT, MELD_SHIFT, NEW_TURN_SHIFT, TURN_SHIFT = 19, 23, 26, 31, 32
 ACTION_MASK = (1 << SEAT_SHIFT - ACTION_SHIFT) - 1
 NEW_TURN = 1 << NEW_TURN_SHIFT
 #: The key of a row without cards. The key of one card is its bit.
@@ -47,6 +48,36 @@ def meld_key(cards: int, stands: int) -> int:
     return choose(is_set(cards), for_set, for_run | (stands & 15) << 11 | (stands >> 8 & 15) << 15)
 
 
+@kernel
+def cards_of_meld_key(key: int) -> int:
+    first, size, one, two = key & 127, key >> 7 & 15, key >> 11 & 15, key >> 15 & 15
+    jokers = choose(one, X1, 0) | choose(two, X2, 0)
+    if first >= 64:
+        return (size & 1 | (size & 2) << 15 | (size & 4) << 30 | (size & 8) << 45) << first - 64 | jokers
+    span = 1 << first
+    for _ in range(size - 1):
+        span |= up(span)
+    return span & ~((1 << one | 1 << two) >> 1 << (first & 48)) | jokers
+
+
+@exported_kernel
+def cards_moved(move: int) -> int:
+    key = move & KEY_MASK
+    if rarely(key > NO_CARDS):
+        is_meld = move >> ACTION_SHIFT & ACTION_MASK == at.MELDED
+        return cards_of_meld_key(key) if is_meld else X1 << (key >> 7) - 1
+    return 1 << key & ~(1 << NO_CARDS)
+
+
+@exported_routine
+def add_to_history(game: Words, move: int) -> None:
+    size = game[at.HISTORY_SIZE]
+    turn = game[at.TURN] if move & NEW_TURN or not size else game[at.HISTORY + (size - 1)] >> TURN_SHIFT
+    if size < game[at.HISTORY_ROOM]:
+        game[at.HISTORY + size] = move | turn << TURN_SHIFT
+        game[at.HISTORY_SIZE] = size + 1
+
+
 @routine
 def take_snapshot(game: Words) -> None:
     snapshot = int64s(game[at.SNAPSHOTS])
@@ -57,13 +88,15 @@ def take_snapshot(game: Words) -> None:
 
 @kernel
 def record(game: Words, action: int, seat: int, detail: int) -> None:
-    """Adds a move, if moves are being recorded. `detail` is the key, with any meld and NEW_TURN.
+    """Adds a move to the history and the log, if kept. `detail` is the key, with any meld and NEW_TURN.
 
     Move the cards first: a replay shows the game as it is when the move is recorded.
     """
-    place = game[at.LOG]
+    move, place = detail | action << ACTION_SHIFT | seat << SEAT_SHIFT, game[at.LOG]
+    if rarely(game[at.HISTORY_ROOM]) and action != at.DEALT:
+        add_to_history(game, move)
     if place:
-        int32s(place)[0] = detail | action << ACTION_SHIFT | seat << SEAT_SHIFT
+        int32s(place)[0] = move
         game[at.LOG] = place + 4
         if rarely(game[at.SNAPSHOTS]):
             take_snapshot(game)

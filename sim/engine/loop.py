@@ -62,7 +62,7 @@ def draw_from_stock(game: Words, new_turn: int) -> None:
 def meld_from_hand(game: Words, cards: int, stands: int) -> None:
     meld = add_meld(game, cards, stands)
     release(game, cards)
-    if game[at.LOG]:
+    if game[at.LOG] | game[at.HISTORY_ROOM]:
         record(game, at.MELDED, game[at.SEAT], meld_key(cards, stands) | (meld + 1) << MELD_SHIFT)
 
 

@@ -225,13 +225,3 @@ def hidden_in_hand(game: Words, seat: int) -> int:
 @exported_kernel
 def maybe_held(game: Words, seat: int) -> int:
     return choose(hidden_in_hand(game, seat), unseen(game) & game[at.HELD_POOL + seat], 0)
-
-
-@exported_routine
-def forget_hidden(game: Words) -> None:
-    """Wipes all that the seat may not know, but for its own random stream."""
-    own = at.SEAT_STREAMS + game[at.SEAT]
-    for word in range(at.VISIBLE, at.GAME_WORDS):
-        if word != own:
-            game[word] = 0
-    game[at.PLAY_CARDS] = game[at.PLAY_STANDS] = game[at.PLAY_MELD] = 0

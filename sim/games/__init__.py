@@ -7,6 +7,7 @@ import pkgutil
 from typing import TYPE_CHECKING
 
 from sim.engine import layout as at
+from sim.engine.log import ACTION_MASK
 from sim.games.common import encode_nothing
 from sim.native.kernel import KERNELS
 
@@ -21,6 +22,9 @@ GAMES = {game.name: game for game in _FOUND}
 for _number, _game in enumerate(GAMES.values()):
     for _shared, _own in _game.kernels.items():
         KERNELS[_shared.__name__].overrides[_number] = _own.__name__
+
+#: The names of each game's actions in turn, filled up to the most that a game may have.
+ACTIONS = tuple(name for game in _FOUND for name in (*game.actions, *[""] * ACTION_MASK)[: ACTION_MASK + 1])
 
 _BY_PHASE = {decision.phase: decision for game in _FOUND for decision in game.decisions.values()}
 #: A decision for each phase after START, from some game that has it.

@@ -21,7 +21,7 @@ from sim.rules.rules import game_of
 from sim.rules.spec import Choice, Encoding
 from sim.runs.plan import Plan
 from sim.runs.runner import Runner
-from sim.strategy.setup import new_block
+from sim.strategy.setup import new_block, with_history
 from sim.strategy.view import View
 
 #: Games in a row that may end before the agent's first turn.
@@ -145,7 +145,7 @@ class Games:
     def seed(self, seed: int) -> None:
         plan, self._seed, self._drivers = self._plan, seed, []
         for table, seats in enumerate(self._seats):
-            block = new_block(plan.rules, plan.n_players, plan.hand_size, seed)
+            block = with_history(new_block(plan.rules, plan.n_players, plan.hand_size, seed))
             block.words[at.UNIT] = table - self._n
             self._rows[row.ADDRESSES, table] = block.at
             self._drivers.append(Driver(block, plan.rules, plan.labels, seats, seed, _HEADING))

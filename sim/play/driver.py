@@ -55,6 +55,11 @@ class Seat:
         """Whether every method has compiled code."""
         return self.native is not None and len(self.native.methods) == len(self._methods)
 
+    @property
+    def needs_history(self) -> bool:
+        """Whether it may read `view.history` when it runs as natively as it can."""
+        return self.native is None or self.native.reads_history or not self.is_native
+
     def bind(self, words: memoryview, number: int, natively: bool = True) -> None:
         """Writes the binding of strategy `number`. Unless `natively`, every method is interpreted."""
         native = self.native if natively else None
@@ -79,7 +84,7 @@ class Driver:
     """The strategies of one block, for one thread. They are known by their number in `labels`.
 
     A number that `seats` lacks is played by the caller. Games without a `seed` are imagined ones.
-    `heading` begins the message of a StrategyError.
+    `heading` begins the message of a StrategyError. The block must be one `with_history`.
     """
 
     def __init__(
@@ -95,6 +100,9 @@ class Driver:
         self._rules, self._labels, self._seed, self._heading = rules, labels, seed, heading
         self._by_number = [seats.get(number) for number in range(len(labels))]
         self._shared_value_changed = False
+        is_read = None in self._by_number or any(seat.needs_history for seat in seats.values())
+        #: HISTORY_ROOM, unless a strategy has fallen back.
+        self.history_room = len(self.words) - at.HISTORY if is_read else 0
         for number in range(len(labels)):
             self.words[at.BINDINGS + number * at.BINDING_WORDS + at.START] = at.SKIPPED
         self.bind()
@@ -109,12 +117,14 @@ class Driver:
         for number, seat in self.seats.items():
             seat.bind(self.words, number)
         self.words[at.PAUSE_EACH_GAME] = any(seat.interprets for seat in self.seats.values())
+        self.words[at.HISTORY_ROOM] = self.history_room
         self.has_fallen_back = False
 
     def fall_back(self) -> None:
         """Interprets the mover until `bind`. After a negative status, call this and play the game again."""
         self.seats[self.mover].bind(self.words, self.mover, natively=False)
         self.words[at.PAUSE_EACH_GAME] = self.has_fallen_back = True
+        self.words[at.HISTORY_ROOM] = len(self.words) - at.HISTORY
 
     def renew_instances(self) -> None:
         """Gives each interpreted strategy the fresh copy with which it starts a game."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sim.cards.cards import Card, CardSet, cards_of
 from sim.engine import layout as at
+from sim.engine.log import ROWS_BESIDES_TURNS
 from sim.errors import InputError
 from sim.games import ENCODERS, PHASES
 from sim.native import K
@@ -11,7 +12,7 @@ from sim.native.memory import Block
 from sim.play.notation import broken_rule
 from sim.rules.rules import Rules, RulesLike, as_rules, game_of
 from sim.rules.spec import WrongReply
-from sim.strategy.setup import new_block
+from sim.strategy.setup import new_block, with_history
 from sim.strategy.view import View
 
 
@@ -24,9 +25,15 @@ class Game:
         self._deal()
 
     def _deal(self) -> None:
+        self._make_room()
         K.deal(self._block.at, 0, 0)
         while self.phase == "start":
             K.step(self._block.at, 0)
+
+    def _make_room(self) -> None:
+        """For the moves of one step. A copy has none to spare, since a replay holds many."""
+        if self._block.words[at.HISTORY_ROOM] - self._block.words[at.HISTORY_SIZE] < ROWS_BESIDES_TURNS:
+            self._block = with_history(self._block, 2 * ROWS_BESIDES_TURNS)
 
     @classmethod
     def of(cls, block: Block, rules: Rules) -> Game:
@@ -37,7 +44,7 @@ class Game:
 
     def view(self, seat: int | None = None) -> View:
         """What a seat knows now; by default the seat to move."""
-        view = View(self._block.copy(), self.rules)
+        view = View(with_history(self._block, 0), self.rules)
         if seat is not None and seat != self.seat:
             if not 0 <= seat < self.n_players:
                 raise InputError(f"There is no seat {seat}: seats run from 0 to {self.n_players - 1}.")
@@ -54,6 +61,7 @@ class Game:
         A card, given while plays are still possible, stops playing and is discarded. An illegal choice
         raises InputError and changes nothing.
         """
+        self._make_room()
         words = self._block.words
         before = words[at.PHASE]
         if before == at.OVER:
@@ -70,7 +78,7 @@ class Game:
             raise InputError(broken_rule(fault, choice, view))
 
     def copy(self) -> Game:
-        return self.of(self._block.copy(), self.rules)
+        return self.of(with_history(self._block, 0), self.rules)
 
     @property
     def n_players(self) -> int:

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 #: The engine's word for the one choice of an option that is otherwise a number.
 NOT_A_NUMBER = -1
+#: A turn's number is stored in 16 bits.
+MOST_TURNS = 30_000
 
 _ACES = {
     "low": "Aces are low: A-2-3 is a run, but Q-K-A is not.",
@@ -110,7 +112,7 @@ class _PointsOption(Option):
 SHARED = {
     # The player count sets the upper bound: see `Rules.deal_size`.
     "hand_size": Option({None: "hands of {} cards"}, (1, None), unset="the standard deal"),
-    "max_turns": Option({None: "at most {} turns"}, (1, 30_000)),  # A turn's number is stored in 16 bits.
+    "max_turns": Option({None: "at most {} turns"}, (1, MOST_TURNS)),
     "multiple_melds": Option({True: "several melds a turn", False: "one meld a turn"}),
     "lay_off_needs_meld": Option({True: "meld before laying off", False: "lay off at any time"}),
     "discard_to_go_out": Option({True: "go out by a discard", False: "go out without a discard"}),

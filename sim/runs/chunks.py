@@ -11,13 +11,12 @@ import numpy as np
 
 from sim.engine import layout as at
 from sim.engine.batch import MATCH_COLUMNS, RESULT_HEAD, RESULT_SEAT
-from sim.engine.log import ROWS_BESIDES_TURNS
 from sim.native import K
 from sim.native.library import without_gil
 from sim.native.memory import address, empty
 from sim.play.driver import Driver, Seat
 from sim.runs.plan import Plan
-from sim.strategy.setup import new_block
+from sim.strategy.setup import most_moves, new_block, with_history
 
 #: The engine pauses about this often, so that Ctrl-C and a halt are seen.
 _PAUSE_SECONDS = 0.05
@@ -60,7 +59,7 @@ class BatchDriver(Driver):
             number: Seat(plan.strategies[number], plan.compile and label not in interpreted, plan.methods)
             for number, label in enumerate(plan.labels)
         }
-        block = new_block(plan.rules, plan.n_players, plan.hand_size, plan.seed)
+        block = with_history(new_block(plan.rules, plan.n_players, plan.hand_size, plan.seed))
         super().__init__(block, plan.rules, plan.labels, seats, None if plan.starts else plan.seed)
         self.words[at.DUPLICATE] = plan.duplicate
         if plan.match:
@@ -130,7 +129,7 @@ class _Buffers:
         self._words = words
         in_matches = words[at.MATCH_CAP] > 0
         n_games = max(n_units * (min(_GAMES_A_MATCH, words[at.MATCH_CAP]) if in_matches else 1), 1)
-        self._longest_game = 3 * words[at.MAX_TURNS] + ROWS_BESIDES_TURNS if record else 0
+        self._longest_game = most_moves(words[at.MAX_TURNS]) if record else 0
         self._results = np.empty((n_games, RESULT_HEAD + RESULT_SEAT * words[at.N_PLAYERS]), np.int16)
         self._moves = empty(
             n_games * _MOVES_A_GAME + self._longest_game if record else 0, np.int32, used=0.35

@@ -21,7 +21,7 @@ from sim.rules.rules import Rules, game_of
 from sim.rules.spec import Choice
 from sim.runs.plan import MatchRules
 from sim.runs.tables import key_facts
-from sim.strategy.setup import new_block
+from sim.strategy.setup import new_block, with_history
 from sim.strategy.view import View
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ class Replayer:
         for word, array in self._given.items():
             log.words[word] = address(array)
         log.words[replay.GAME] = log.words[replay.CURSOR] = 0
-        self.block = new_block(rules, n_players, rules.deal_size(n_players))
+        self.block = with_history(new_block(rules, n_players, rules.deal_size(n_players)))
         self.block.words[at.TARGET] = (record.match and record.match.target) or 0
 
     @property

@@ -185,7 +185,8 @@ class Runner:
             used = {METHODS.index(name): name for name in seat.native.methods} | {at.RESET: "reset"}
             sources.append((seat.native.fixed_code(), used))
         fixed = {word: driver.words[word] for word in (*range(at.FIXED_WORDS), *_FIXED_IN_A_RUN)}
-        return fixed | {at.PAUSE_EACH_GAME: 0} | ({} if self.plan.record else {at.LOG: 0}), sources
+        fixed |= {at.PAUSE_EACH_GAME: 0, at.HISTORY_ROOM: driver.history_room}
+        return fixed | ({} if self.plan.record else {at.LOG: 0}), sources
 
 
 def _specialised_loop(key: str, fixed: dict[int, int], sources: list[Source]) -> Callable[[int], int]:

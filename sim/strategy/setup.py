@@ -9,6 +9,7 @@ import struct
 from sim.cards.cards import ACES, FIRST_JOKER, JOKERS, NATURALS, bits_of, cards_of
 from sim.cards.points import card_values
 from sim.engine import layout as at
+from sim.engine.log import ROWS_BESIDES_TURNS
 from sim.native.memory import Block
 from sim.rules.rules import Rules, all_options, game_of
 
@@ -50,6 +51,19 @@ def _write_points(block: Block, rules: Rules) -> None:
         words[at.DIGIT_CARDS + digit] = bits_of(card for card in values if values[card] >> digit & 1)
     words[at.DEAR_CARDS] = bits_of(card for card in values if values[card] > 15)
     words[at.ODD_POINTS] = any(values[card] != card.points for card in cards_of(NATURALS))
+
+
+def most_moves(max_turns: int) -> int:
+    return 3 * max_turns + ROWS_BESIDES_TURNS
+
+
+def with_history(block: Block, room: int | None = None) -> Block:
+    """A copy that keeps its history, with room for this many more moves: by default, for a whole game."""
+    used = at.HISTORY + block.words[at.HISTORY_SIZE]
+    room = most_moves(block.words[at.MAX_TURNS]) if room is None else room
+    copy = Block(block.words[:used].tobytes() + bytes(8 * room))
+    copy.words[at.HISTORY_ROOM] = len(copy.words) - at.HISTORY
+    return copy
 
 
 def new_block(rules: Rules, n_players: int, hand_size: int = 0, seed: int = 0) -> Block:

@@ -6,20 +6,42 @@ code. Each is a load from the game's words or a call to a kernel of the engine.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sim import report
 from sim.cards.cards import NATURALS, Card, Cards, CardSet, bits_of, card_at, cards_of
 from sim.cards.plays import GoRummy, Meld, Play, lay_off_of, meld_of
 from sim.engine import layout as at
-from sim.games import PHASES
+from sim.engine.log import ACTION_MASK, ACTION_SHIFT, SEAT_SHIFT, TURN_SHIFT
+from sim.games import ACTIONS, PHASES
 from sim.games.gin.turn import KNOCKS_BELOW, OFFERS
 from sim.native import K
 from sim.native.memory import Block
 from sim.rules.rules import Rules, game_of
+from sim.strategy.setup import with_history
 
 T = TypeVar("T")
+
+
+class Event(NamedTuple):
+    """A row of `moves`, as one seat saw it."""
+
+    turn: int
+    seat: int
+    action: str
+    cards: CardSet
+
+
+def event_of(game: int, seat: int, move: int) -> Event:
+    """What a seat saw of a word of the history, in the game with this number."""
+    action = ACTIONS[game * (ACTION_MASK + 1) + (move >> ACTION_SHIFT & ACTION_MASK)]
+    cards = cards_of(K.cards_moved(K.seen_by(move, seat)))
+    return Event(move >> TURN_SHIFT, move >> SEAT_SHIFT & 7, action, cards)
+
+
+_cached_event = functools.lru_cache(maxsize=2**14)(event_of)
 
 
 class View:
@@ -43,7 +65,7 @@ class View:
 
     def _detach(self) -> None:
         """Moves to a copy of the game without the hidden cards, so that later play leaves it alone."""
-        block = self._block.copy()
+        block = with_history(self._block, 0)
         K.forget_hidden(block.at)
         self._attach(block)
 
@@ -109,6 +131,12 @@ class View:
     @property
     def reshuffles(self) -> int:
         return self._words[at.RESHUFFLES]
+
+    @property
+    def history(self) -> tuple[Event, ...]:
+        """The moves from the upcard on. `cards` is empty for another seat's draw from the stock."""
+        moves = self._block.words[at.HISTORY : at.HISTORY + self._words[at.HISTORY_SIZE]]
+        return tuple(map(functools.partial(_cached_event, self._words[at.GAME], self.seat), moves))
 
     # The game and the match
 

@@ -25,7 +25,7 @@ from sim.play.notation import encode_choice
 from sim.rules.rules import Rules, game_of
 from sim.rules.spec import Choice
 from sim.strategy.base import Strategy
-from sim.strategy.setup import new_block
+from sim.strategy.setup import new_block, with_history
 from sim.strategy.state.fingerprint import fingerprint
 from sim.strategy.view import View
 
@@ -103,7 +103,7 @@ class Imagined:
         check_for_game(strategies, rules)
         self._fingerprints = tuple(map(fingerprint, strategies))
         self._n_players = len(strategies)
-        self._block = new_block(rules, self._n_players, rules.deal_size(self._n_players))
+        self._block = with_history(new_block(rules, self._n_players, rules.deal_size(self._n_players)))
         self._fresh = self._block.copy().words[: at.OUTCOME]
         self._ending = np.asarray(self._block.words[at.WINNER : at.NET_POINTS + self._n_players])
         seats = {number: Seat(one, compile, game_of(rules).methods) for number, one in enumerate(strategies)}
@@ -128,7 +128,7 @@ class Imagined:
         # One more than the games, since the engine passes each world's shortfall on to the next.
         shapes, units = self._sample(n_games).draw(view, n_games + 1, rng)
         endings = np.empty((len(choices), n_games, len(self._ending)), np.int64)
-        world, first_shapes = Block.zeros(at.GAME_WORDS), address(shapes)
+        world, first_shapes = with_history(view._block, 0), address(shapes)
 
         def play_out(choice: Choice, phase: int, reply: int, *play: int) -> bool:
             if not self._greet(K.begin_imagined(self._block.at, world.at)):

@@ -17,7 +17,9 @@ from sim.native import K
 from sim.native.memory import Block
 from sim.play.driver import Seat
 from sim.play.notation import encode_choice, illegal
+from sim.rules.options import MOST_TURNS
 from sim.rules.spec import Choice
+from sim.strategy.setup import most_moves, with_history
 from sim.strategy.view import View
 
 #: Python sees Ctrl-C only between calls to the engine.
@@ -121,9 +123,10 @@ class _Table:
                     "sim.check_strategy shows why."
                 )
         self.strategies, self.programs = strategies, programs
-        self.block = Block.zeros(at.GAME_WORDS)
         sides = [0] + [1] * (at.MAX_PLAYERS - 1)
         self._seats = [Seat(strategies[side], True, programs[side][0]) for side in sides]
+        room = most_moves(MOST_TURNS) if any(seat.needs_history for seat in self._seats) else 0
+        self.block = with_history(Block.zeros(at.GAME_WORDS), room)
         for number, seat in enumerate(self._seats):
             seat.bind(self.block.words, number)
 

@@ -17,7 +17,7 @@ from sim.engine import layout as at
 from sim.native import K
 from sim.rules.options import NOT_A_NUMBER
 from sim.rules.rules import Rules, all_options
-from sim.strategy.view import Rng, View
+from sim.strategy.view import Rng, View, event_of
 
 _keeps_views = primitive(lambda m: literal(KEEPS_VIEWS in m.modes))
 
@@ -65,6 +65,10 @@ def meld_at(view: Any, number: int) -> Any:
     return meld_of(word_at(view._at, at.MELD_CARDS + number), word_at(view._at, at.MELD_STANDS + number))
 
 
+def _event_at(view: Any, place: int) -> Any:
+    return event_of(word_at(view._at, at.GAME), word_at(view._at, at.SEAT), K.past_move(view._at, place))
+
+
 @extends(View)
 class _View:
     _at: int
@@ -81,6 +85,7 @@ class _View:
         refuse("`view.copy()`", "keep the values you need")
 
     discard_pile = _live(at.PILE_SIZE, lambda view, place: card_at(K.pile_card(view._at, place)))
+    history = property(lambda view: record(_LiveTuple, view, K.history_size(view._at), _event_at))
     table = _live(at.N_MELDS, meld_at)
     hand_sizes = _live(at.N_PLAYERS, lambda view, seat: word_at(view._at, at.HAND_SIZES + seat))
     known = _live(at.N_PLAYERS, lambda view, seat: cards_of(word_at(view._at, at.KNOWN + seat)))

@@ -14,7 +14,7 @@ from sim.compiler import memory
 from sim.compiler.machine import Machine
 from sim.compiler.registry import helper, primitive
 from sim.compiler.values import FIRST_CHAR, FIRST_SYMBOL, SHORT_TEXT, TEXT_PRIME, Scalar, Value, integer
-from sim.engine.layout import GAME_WORDS
+from sim.engine.layout import HISTORY, HISTORY_SIZE
 from sim.native.kernel import Kernel, Words
 from sim.native.lowering import Lowering, parameters, signature
 from sim.native.primitives import int64s, shift_down
@@ -269,10 +269,11 @@ def stored_view(seat: Words, game: int, view: int) -> int:
     if view != game:
         return view
     if not seat[memory.KEPT_VIEW]:
-        if seat[memory.GAME_ARENA + 1] - seat[memory.GAME_ARENA] <= 8 * GAME_WORDS:
+        size = 8 * (HISTORY + int64s(game)[HISTORY_SIZE])
+        if seat[memory.GAME_ARENA + 1] - seat[memory.GAME_ARENA] <= size:
             return FAILED
         seat[memory.KEPT_VIEW] = seat[memory.GAME_ARENA]
-        seat[memory.GAME_ARENA] += 8 * GAME_WORDS
+        seat[memory.GAME_ARENA] += size
     return seat[memory.KEPT_VIEW]
 
 
@@ -286,6 +287,6 @@ def loaded_view(seat: Words, game: int, view: int) -> int:
 def copy_if_kept(seat: Words, game: Words) -> int:
     """The address of the copy, or 0."""
     copy, seat[memory.KEPT_VIEW] = seat[memory.KEPT_VIEW], 0
-    for word in range(GAME_WORDS if copy else 0):
+    for word in range(HISTORY + game[HISTORY_SIZE] if copy else 0):
         int64s(copy)[word] = game[word]
     return copy
