@@ -70,6 +70,7 @@ class Equity:
             finish[:] = finish.cumsum(axis=0) if target else length
         #: The mean number of games in a match that starts from nothing.
         self.length = float(self._finish[:, -1].min(axis=0).mean())
+        self._known: dict[tuple[int, ...], float] = {}
         self._usual_win = (points.sum() + 1) / (np.count_nonzero(points) + 1)
         if games_left is None:
             turns = range(points.shape[1] if even else 1)
@@ -85,10 +86,13 @@ class Equity:
     def chance(self, scores: _Integers) -> Floats:
         """The last axis has each strategy's score before a game, or after the last."""
         rows, places = _distinct(scores)
-        drawn = self._drawn(rows)
-        if self._games_left is None:
-            drawn = np.clip(drawn + self._terms(rows, drawn) @ self._bend, 0, 1)
-        return drawn[places]
+        keys = list(map(tuple, rows.tolist()))
+        if len(new := rows[[key not in self._known for key in keys]]):
+            chances = self._drawn(new)
+            if self._games_left is None:
+                chances = np.clip(chances + (self._terms(new, chances) * self._bend).sum(axis=1), 0, 1)
+            self._known.update(zip(map(tuple, new.tolist()), chances.tolist(), strict=True))
+        return np.array([self._known[key] for key in keys])[places]
 
     def error(self, scores: _Integers) -> float:
         """The standard error of the mean chance at these scores, from fitting the table to so few games."""

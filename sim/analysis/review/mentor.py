@@ -11,20 +11,22 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from sim.analysis.decisions.extractors import FeatureReplay
+from sim.analysis.decisions.extractors import FeatureReplay, Function
 from sim.analysis.decisions.table import joined
 from sim.analysis.review import search
 from sim.analysis.review.bench import Played
 from sim.analysis.review.forks import GAIN, GAME, MADE, MOVE, OTHER, OWN_TURNS, Coded, Evidence
-from sim.games import METHODS
+from sim.compiler import NativeSeat, compile_strategy
 from sim.games.common import CONSIDERATIONS, WEIGHED, weighted_discard
 from sim.loading.names import resolve
+from sim.native import K
+from sim.rules.rules import game_of
 from sim.rules.spec import Choice, Decision, Feature
 from sim.runs.replay import record_of
 from sim.strategy.view import View
 
 _MENTOR = "master"
-_GAMES, _GUESSES = 3_000, 2
+_GAMES, _GUESSES = 2_000, 2
 _ADVISED = " advised"
 _WEIGHTS = (0, -1, 1, -2, 2, -3, 3, -5, 5, -10, 10)
 #: A person can keep this many considerations in mind. Each must explain that share more of the discards.
@@ -32,13 +34,13 @@ _MOST_CONSIDERATIONS, _LEAST_AGREEMENT = 3, 0.01
 
 
 class _Advice:
-    """The mentor's choice, as a remedy."""
+    """The code of the mentor's choice, as a feature. The seat must outlive it."""
 
-    def __init__(self, phase: int) -> None:
-        self.method = getattr(resolve(_MENTOR), METHODS[phase])
+    def __init__(self, seat: NativeSeat, method: str) -> None:
+        self.method, self.self_at = seat.methods[method], seat.self_at
 
-    def __call__(self, view: View, choice: Choice) -> Choice:
-        return self.method(view)
+    def __call__(self, view: View, choice: Choice) -> int:
+        return K.code_of_answer(view._at, self.method, self.self_at)
 
 
 class Mentor:
@@ -49,9 +51,16 @@ class Mentor:
             played.bench.label,
             record_of(played.run, range(min(played.run.n_games, _GAMES))),
         )
+        mentor = resolve(_MENTOR)
+        seat = compile_strategy(mentor, game_of(played.run.rules).methods).seat()
+
+        def advice(decision: Decision) -> Function:
+            if decision.method in seat.methods:
+                return _Advice(seat, decision.method)
+            return Coded(lambda view, choice: getattr(mentor, decision.method)(view), decision)
+
         self._advice = {
-            one.name: self._measure(one, [Feature(_ADVISED, "", own=Coded(_Advice(one.phase), one))])
-            for one in decisions
+            one.name: self._measure(one, [Feature(_ADVISED, "", own=advice(one))]) for one in decisions
         }
 
     def _measure(self, decision: Decision, features: list[Feature], candidates: bool = False) -> pd.DataFrame:
@@ -72,7 +81,9 @@ class Mentor:
         return replace(decision, remedies=(*decision.remedies, weighted_discard(_weights(cards))))
 
     def guesses(self, evidence: Evidence) -> list[search.Guess]:
-        """Where it sides with a remedy, as if each time were a fork that gained."""
+        """Where it sides with a remedy, as if each time were a fork that gained. A discard is `widened`."""
+        if evidence.kind == "discard":
+            return []
         forks = evidence.forks.merge(self._advice[evidence.kind].drop(columns=MADE), on=[GAME, MOVE])
         forks[GAIN] = (forks[_ADVISED] == forks[OTHER]).astype(float) - (forks[_ADVISED] == forks[MADE])
         guesses = search.guesses(replace(evidence, forks=forks), self._record.rules, len(self._record.games))

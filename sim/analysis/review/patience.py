@@ -20,7 +20,7 @@ from sim.errors import StrategyError
 from sim.runs.replay import record_of
 
 #: The share of a review's games that are played patiently, and of those that show whether an escort helps.
-_SHARE, _ESCORT_GAMES = 0.4, 2_000
+_SHARE, _ESCORT_GAMES = 0.3, 2_000
 #: Patience ends after this many of the seat's turns, and is ended sooner at up to that many places.
 _LONGEST, _STOPS = 20, 14
 _ANY_HAND = 99
@@ -57,17 +57,20 @@ class _Stopping:
         holds = surveyor.measure(record_of(played.run, range(n_games)))
         holds = holds[(holds[MADE] == 0) & (holds["turn"] <= last_turn)].drop_duplicates([GAME, "turn"])
         holds = holds[holds.groupby(GAME).cumcount() < _STOPS]
-        self._cells = games, _ = holds[GAME].to_numpy(), holds.groupby(GAME).cumcount().to_numpy()
+        games, columns = holds[GAME].to_numpy(), holds.groupby(GAME).cumcount().to_numpy()
         forks = np.tile([0, 0, _ANY_HAND, rules.index(self._rule)], (len(holds), 1))
         forks[:, 1] = holds["turn"] - 1
         played.strategy = usual.strategy  # That is who plays on when patience ends.
         values = np.zeros((n_games, _STOPS + 1))
-        values[self._cells] = play_forks(played, rules, games, forks)
+        values[games, columns] = play_forks(played, rules, games, forks)
         #: What stopping there gains over never holding back.
         self._gains = values - values[:, :1]
         self._counts = np.bincount(games, minlength=n_games)
-        self._holds = {
-            condition: scale.holds(place, scale.forks)
+        #: For each condition and game, a bit for each column in which it fails.
+        self._fails = {
+            condition: np.bincount(games, ~scale.holds(place, scale.forks) << columns, n_games).astype(
+                np.uint16
+            )
             for feature in surveyor.features
             if len(holds) and (scale := scale_of(feature, holds[feature.name], holds[feature.name][:0]))
             for place, condition in enumerate(scale.conditions)
@@ -78,7 +81,7 @@ class _Stopping:
         """The best rule with one more condition each time, for as long as that clearly adds to it."""
         conditions: list[Condition] = []
         found = [self._guess(conditions)]
-        while len(conditions) < MOST_CONDITIONS and self._holds:
+        while len(conditions) < MOST_CONDITIONS and self._fails:
             longer = [*conditions, self._best_beside(conditions)]
             for _ in conditions:  # The earlier ones are chosen again, now that they have company.
                 longer = [*longer[1:], self._best_beside(longer[1:])]
@@ -91,28 +94,19 @@ class _Stopping:
 
     def _stops(self, conditions: Sequence[Condition]) -> np.ndarray:
         """In each game, the first column in which a condition fails."""
-        return self._first_failure(np.all([self._holds[one] for one in conditions], axis=0))
-
-    def _first_failure(self, holds: np.ndarray) -> np.ndarray:
-        fails = np.zeros(self._gains.shape, bool)
-        fails[self._cells], fails[:, -1] = ~holds, True
-        return fails.argmax(axis=1)
+        fails = np.full(len(self._gains), 1 << _STOPS, np.uint16)
+        for condition in conditions:
+            fails |= self._fails[condition]
+        return np.bitwise_count(~fails & fails - 1)
 
     def _gained(self, conditions: Sequence[Condition]) -> np.ndarray:
         return self._gains[np.arange(len(self._gains)), self._stops(conditions)]
 
     def _best_beside(self, conditions: Sequence[Condition]) -> Condition:
-        games, stops = np.arange(len(self._gains)), self._stops(conditions)
-
-        def total(condition: Condition) -> float:
-            return float(
-                self._gains[games, np.minimum(self._first_failure(self._holds[condition]), stops)].sum()
-            )
-
-        return max(self._holds, key=total)
+        return max(self._fails, key=lambda one: self._gained([*conditions, one]).sum())
 
     def _guess(self, conditions: Sequence[Condition]) -> Guess:
-        order = list(self._holds)
+        order = list(self._fails)
         rule = replace(self._rule, conditions=tidy(sorted(set(conditions), key=order.index)))
         changes = np.minimum(self._stops(conditions), self._counts).mean()
         return Guess(rule, float(self._gained(conditions).mean()), float(changes), is_exception=False)

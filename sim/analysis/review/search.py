@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +22,7 @@ from sim.strategy.setup import new_block
 from sim.strategy.view import View
 
 MOST_CONDITIONS, _BEAM, _RULES_A_REMEDY = 3, 4, 3
-_MOST_LEVELS, _QUANTILES, _FEW_LEVELS = 64, 32, 16
+_MOST_LEVELS, _QUANTILES, _FEW_LEVELS, _BUNDLE_LEVELS = 64, 32, 16, 600
 #: A guess must be this many standard errors above zero, and more for each condition, since it is the best
 #: of more tries.
 _DOUBT, _MORE_DOUBT = 2.0, 0.7
@@ -71,9 +72,9 @@ class Scale:
     def holds(self, place: int, levels: np.ndarray) -> np.ndarray:
         return (self.levels[place] > 0)[levels]
 
-    def sums(self, levels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-        """For each condition, the total of the weights at which it holds."""
-        return self.levels @ np.bincount(levels, weights, self.levels.shape[1])
+    def counts(self, levels: np.ndarray) -> np.ndarray:
+        """For each condition, at how many of the levels it holds."""
+        return self.levels @ np.bincount(levels, minlength=self.levels.shape[1])
 
 
 def scale_of(feature: Feature, forks: pd.Series, usual: pd.Series) -> Scale | None:
@@ -115,6 +116,36 @@ def scale_of(feature: Feature, forks: pd.Series, usual: pd.Series) -> Scale | No
     return Scale(conditions, levels, codes[: len(forks)], codes[len(forks) :])
 
 
+class _Bundle:
+    """Some scales whose levels are counted in one pass, since there are few ways to combine them."""
+
+    def __init__(self, scales: list[Scale]) -> None:
+        self.scales, shape = scales, [scale.levels.shape[1] for scale in scales]
+        self._codes = np.ravel_multi_index([scale.forks for scale in scales], shape).astype(np.uint16)
+        each = np.indices(shape).reshape(len(shape), -1)
+        self._levels = np.concatenate([scale.levels[:, own] for scale, own in zip(scales, each, strict=True)])
+        self._ends = np.cumsum([len(scale.levels) for scale in scales])[:-1]
+
+    def sums(self, rows: np.ndarray, columns: Sequence[np.ndarray]) -> Iterator[tuple[Scale, np.ndarray]]:
+        """For each scale, each column's total at each condition."""
+        codes = self._codes[rows].astype(np.intp)
+        totals = np.array([np.bincount(codes, column, self._levels.shape[1]) for column in columns])
+        return zip(self.scales, np.split(totals @ self._levels.T, self._ends, axis=1), strict=True)
+
+
+def _bundled(scales: Sequence[Scale]) -> list[_Bundle]:
+    groups: list[list[Scale]] = []
+    for scale in scales:
+        fitting = (
+            one for one in groups if math.prod(s.levels.shape[1] for s in (*one, scale)) <= _BUNDLE_LEVELS
+        )
+        if group := next(fitting, None):
+            group.append(scale)
+        else:
+            groups.append([scale])
+    return list(map(_Bundle, groups))
+
+
 class _Path(NamedTuple):
     """Some conditions, each a scale and a place in it, with the forks at which all hold."""
 
@@ -136,7 +167,7 @@ class _Search:
     """The forks of one remedy."""
 
     def __init__(
-        self, evidence: Evidence, number: int, scales: list[Scale], rules: Rules, n_games: int
+        self, evidence: Evidence, number: int, bundles: list[_Bundle], rules: Rules, n_games: int
     ) -> None:
         forks, usual, column = evidence.forks, evidence.usual, remedy_column(number)
         self._remedy: Remedy = evidence.decision.remedies[number]
@@ -145,7 +176,7 @@ class _Search:
         self._n_usual = len(usual)
         self._weights = forks[WEIGHT].to_numpy()
         self._gains = self._weights * forks[GAIN].to_numpy()
-        self._scales = list(scales)
+        scales = []
         if evidence.kind == "discard":
             view = View(new_block(rules, 2), rules)
             for feature in OF_BETTER:
@@ -154,7 +185,11 @@ class _Search:
                 )
                 by_card = by_card.astype("category") if not feature.ends else by_card
                 if scale := scale_of(feature, by_card.loc[forks[OTHER]], by_card.loc[usual[column]]):
-                    self._scales.append(scale)
+                    scales.append(scale)
+        self._bundles = [*bundles, *_bundled(scales)]
+        order = [*evidence.features, *OF_BETTER]
+        scales = [scale for bundle in self._bundles for scale in bundle.scales]
+        self._scales = sorted(scales, key=lambda scale: order.index(scale.conditions[0].feature))
 
     def guesses(self) -> Iterator[Guess]:
         """The best rule and the best short one, then the best for the forks that it leaves, and so on."""
@@ -211,9 +246,11 @@ class _Search:
         gains, weights = self._gains[path.rows], self._weights[path.rows]
         squared, total, size = gains * gains, gains.sum(), weights.sum()
         total_squares = squared.sum()
+        sums = dict(
+            one for bundle in self._bundles for one in bundle.sums(path.rows, (gains, squared, weights))
+        )
         for scale in self._scales if size else ():
-            levels = scale.forks[path.rows].astype(np.intp)
-            totals, squares, sizes = (scale.sums(levels, values) for values in (gains, squared, weights))
+            totals, squares, sizes = sums[scale]
             scores = _scores(totals, squares, sizes, len(path.steps) + 1) * path.ease * scale.ease
             # How many standard errors better the forks that a condition keeps are than those that it drops.
             kept, dropped = np.maximum(sizes, 1), np.maximum(size - sizes, 1)
@@ -243,8 +280,8 @@ class _Search:
         while len(steps) < MOST_CONDITIONS and len(usual):
             found = []
             for scale in self._scales:
-                always = scale.sums(scale.forks[path.rows]) >= _ALL_BUT * len(path.rows)
-                shares = scale.sums(scale.usual[usual]) / len(usual)
+                always = scale.counts(scale.forks[path.rows]) >= _ALL_BUT * len(path.rows)
+                shares = scale.counts(scale.usual[usual]) / len(usual)
                 costs = np.where(always & (shares <= _TELLING), shares / scale.ease**4, np.inf)
                 found.append((costs.min(), scale, int(costs.argmin())))
             cost, scale, place = min(found, key=lambda one: one[0])
@@ -279,8 +316,9 @@ def guesses(evidence: Evidence, rules: Rules, n_games: int) -> list[Guess]:
     if evidence.forks.empty:
         return []
     scales = [scale_of(one, evidence.forks[one.name], evidence.usual[one.name]) for one in evidence.features]
+    bundles = _bundled([scale for scale in scales if scale])
     searches = (
-        _Search(evidence, number, [scale for scale in scales if scale], rules, n_games)
+        _Search(evidence, number, bundles, rules, n_games)
         for number in range(len(evidence.decision.remedies))
     )
     return [guess for search in searches for guess in search.guesses()]

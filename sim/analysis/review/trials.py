@@ -20,8 +20,8 @@ TRIED = 3
 LEAST_GAIN = {"match_win_rate": 0.005, "win_rate": 0.0025, "net_points": 0.1}
 #: A rule must gain this share of what the best one does, and keep that share of its gain beside better ones.
 _LEAST_SHARE, _LEAST_ADDED = 0.03, 0.25
-#: All guesses play this share of the games, and only those that may be worth a rule play on.
-_HEAT = 0.25
+#: All guesses play this share of the games, and of each kind of decision, that many play on.
+_HEAT, _FINALISTS = 0.25, 4
 #: A gain whose interval stays above this share of it is not the luck of having tried many.
 _SURE = 0.6
 
@@ -56,6 +56,18 @@ class Trial:
         n_games = max(int(share * self._played.run.n_games), 1)
         return self._played.mean(self._play(guesses, n_games) - self._play(over, n_games))
 
+    def each(
+        self, guesses: Sequence[Guess], over: Sequence[Guess], share: float = 1.0
+    ) -> dict[Guess, Estimate]:
+        """What each guess gains by itself. One that the strategy cannot follow is left out, with a note."""
+        gains = {}
+        for guess in guesses:
+            try:
+                gains[guess] = self.gain([*over, guess], over, share)
+            except StrategyError as error:
+                self._bench.note_failure(f'The rule "{guess.rule.words}" could not be tried', error)
+        return gains
+
     def _play(self, guesses: Sequence[Guess], n_games: int) -> Floats:
         key, strategy = frozenset(guesses), self._bench.following(rules_of(guesses), self._known)
         gains = self._gains.get(key, np.zeros(0))
@@ -69,26 +81,28 @@ def choose(usual: Played, kept: Sequence[Guess], guesses: Sequence[Guess], for_s
     The better are those that point at the trouble. `for_strength` they are those that gain most, and any rule
     that the others have made needless is dropped.
     """
-    bench, least = usual.bench, LEAST_GAIN[usual.bench.aim.metric.name]
+    least = LEAST_GAIN[usual.bench.aim.metric.name]
     distinct = {guess.rule.words: guess for guess in reversed([*kept, *guesses])}
     known = [*kept, *in_order(guess for guess in distinct.values() if guess not in kept)]
     if len(known) == len(kept):
         return known
     trial = Trial(usual, "choose", kept, known)
-    gains: dict[Guess, Estimate] = {}
-    for share in _HEAT, 1.0:
-        floor = max(least, _LEAST_SHARE * max((gain.value for gain in gains.values()), default=0))
-        runners = [one for one in gains if gains[one].high > floor] if gains else known[len(kept) :]
-        gains = {}
-        for guess in runners:
-            try:
-                gains[guess] = trial.gain([*kept, guess], kept, share)
-            except StrategyError as error:
-                bench.note_failure(f'The rule "{guess.rule.words}" could not be tried', error)
+    heat = trial.each(known[len(kept) :], kept, _HEAT)
+    floor = max(least, _LEAST_SHARE * max((gain.value for gain in heat.values()), default=0))
+
+    def ranked(gains: dict[Guess, Estimate]) -> list[Guess]:
+        return sorted(
+            gains, key=lambda one: -(gains[one].value if for_strength else one.merit(gains[one].value))
+        )
+
+    hopeful = [guess for guess in ranked(heat) if heat[guess].high > floor]
+    by_kind = (
+        [one for one in hopeful if one.rule.kind == kind]
+        for kind in dict.fromkeys(one.rule.kind for one in hopeful)
+    )
+    gains = trial.each([guess for own in by_kind for guess in own[:_FINALISTS]], kept)
     chosen: list[Guess] = []
-    for guess in sorted(
-        gains, key=lambda one: -(gains[one].value if for_strength else one.merit(gains[one].value))
-    ):
+    for guess in ranked(gains):
         gain = gains[guess]
         if len(chosen) < MOST_LEAKS and gain.low > 0 and gain.value > floor:
             added = trial.gain([*kept, *chosen, guess], [*kept, *chosen])
