@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from sim.analysis.playing import one_by_one
 from sim.analysis.stats.intervals import Floats
 from sim.errors import InputError
+from sim.rules.rules import MAX_PLAYERS
 from sim.runs.plan import GAME_CAP, Options, Starts
 from sim.runs.run import Run
 from sim.runs.simulation import play
@@ -35,6 +36,7 @@ _LIKELY_BEND = 0.5
 #: Each side of the table is cut into this many patches, which are expected to bend by that share as much.
 _PATCHES, _LOCAL = 6, 0.4
 _STRETCH, _SCORES_AT_ONCE = 16, 256
+_FACTORS = np.random.default_rng(_SEED).integers(2**63, size=MAX_PLAYERS)
 
 _Integers = NDArray[np.integer]
 
@@ -70,7 +72,7 @@ class Equity:
             finish[:] = finish.cumsum(axis=0) if target else length
         #: The mean number of games in a match that starts from nothing.
         self.length = float(self._finish[:, -1].min(axis=0).mean())
-        self._known: dict[tuple[int, ...], float] = {}
+        self._known = pd.Series([], pd.Index([], np.int64), float)
         self._usual_win = (points.sum() + 1) / (np.count_nonzero(points) + 1)
         if games_left is None:
             turns = range(points.shape[1] if even else 1)
@@ -86,13 +88,13 @@ class Equity:
     def chance(self, scores: _Integers) -> Floats:
         """The last axis has each strategy's score before a game, or after the last."""
         rows, places = _distinct(scores)
-        keys = list(map(tuple, rows.tolist()))
-        if len(new := rows[[key not in self._known for key in keys]]):
-            chances = self._drawn(new)
+        keys = _keys(rows)
+        if (is_new := self._known.index.get_indexer(keys) < 0).any():
+            chances = self._drawn(new := rows[is_new])
             if self._games_left is None:
                 chances = np.clip(chances + (self._terms(new, chances) * self._bend).sum(axis=1), 0, 1)
-            self._known.update(zip(map(tuple, new.tolist()), chances.tolist(), strict=True))
-        return np.array([self._known[key] for key in keys])[places]
+            self._known = pd.concat([self._known, pd.Series(chances, keys[is_new])])
+        return self._known.to_numpy()[self._known.index.get_indexer(keys)[places]]
 
     def error(self, scores: _Integers) -> float:
         """The standard error of the mean chance at these scores, from fitting the table to so few games."""
@@ -145,11 +147,15 @@ class Equity:
         return wins / _FUTURES
 
 
+def _keys(rows: _Integers) -> pd.Index:
+    """A 64-bit hash of each row of scores."""
+    return pd.Index(rows @ _FACTORS[: rows.shape[1]])
+
+
 def _distinct(scores: _Integers) -> tuple[_Integers, _Integers]:
     """Each row of scores once, and the place of each that was given among them."""
-    rows, places = scores.reshape(-1, scores.shape[-1]).astype(np.int64), np.zeros(1, np.int64)
-    for column in rows.T:
-        places = pd.factorize((places << 32) + column)[0]
+    rows = scores.reshape(-1, scores.shape[-1])
+    places = _keys(rows).factorize()[0]
     distinct = np.empty((places.max(initial=-1) + 1, rows.shape[1]), np.int64)
     distinct[places] = rows
     return distinct, places.reshape(scores.shape[:-1])

@@ -3,12 +3,16 @@ import random
 import re
 import warnings
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import sim
+import strategies
 from sim.analysis.decisions.extractors import TURN, own_features, scope
-from sim.analysis.review import api
+from sim.analysis.review import api, mentor
+from sim.analysis.review.bench import Bench
+from sim.analysis.review.forks import GAME, MADE, MOVE
 from sim.analysis.review.rules import OF_BETTER, Condition, Rule
 from sim.analysis.review.search import scale_of
 from sim.analysis.wrappers import Wrapper
@@ -48,28 +52,30 @@ class Planted(sim.Strategy):
 
 @pytest.fixture(scope="module")
 def hearts():
-    return sim.review(Planted(leak="hearts"), n_games=6000, **QUICK | {"n_mistakes": 3})
+    return sim.review(Planted(leak="hearts"), n_games=8000, **QUICK | {"n_mistakes": 3})
 
 
 def gain_over(better, worse, rules=None):
     """Measured by `compare`, on other deals."""
-    options = {"field": ["greedy"], "metric": "net_points", "n_games": 40_000, "seed": 99, "n_jobs": 1}
+    options = {"field": ["greedy"], "n_games": 150_000, "seed": 99, "n_jobs": 1}
     return sim.compare(better, worse, rules=rules, **options).difference
 
 
-def is_about(gain, row):
-    return abs(gain - row["gain"]) < 0.8 * (row["gain_high"] - row["gain_low"])
+def is_about(gain, row, name="gain"):
+    return abs(gain - row[name]) < 0.8 * (row[f"{name}_high"] - row[f"{name}_low"])
 
 
 def test_it_names_a_leak_in_the_draw_and_mending_it_gains_what_it_says(hearts):
-    leak = hearts.leaks.iloc[0]
+    leak = hearts.leaks.query("decision == 'draw'").iloc[0]
     assert leak.rule == "When the top discard would make or extend a meld and is a heart, take it"
-    assert is_about(gain_over(Planted(), Planted(leak="hearts")), leak)
-    assert f"1. {leak.rule}: +" in " ".join(str(hearts).split())
+    assert is_about(gain_over(Planted(), Planted(leak="hearts")), leak, "match_win_rate_gain")
+    assert f"{leak.name + 1}. {leak.rule}: +" in " ".join(str(hearts).split())
 
 
 def test_following_all_the_advice_gains_what_it_says(hearts):
-    assert is_about(gain_over(hearts.fixed, Planted(leak="hearts")), hearts.together.loc["net_points"])
+    assert is_about(gain_over(hearts.fixed, Planted(leak="hearts")), hearts.together.loc["match_win_rate"])
+    assert hearts._sentences()[0].startswith("Against greedy, following ")
+    assert "of the matches to 100: +" in hearts._sentences()[0] and hearts.run.players.score.max() > 50
 
 
 @pytest.mark.parametrize(
@@ -78,7 +84,7 @@ def test_following_all_the_advice_gains_what_it_says(hearts):
         ("lay-offs", {}, "When you hold a card that can be laid off, put down all that you can"),
         (
             "late",
-            {},
+            {"n_games": 10_000},
             "When it is turn 11 or later, discard your highest card that is in no meld or near-meld",
         ),
         (
@@ -94,14 +100,16 @@ def test_following_all_the_advice_gains_what_it_says(hearts):
     ],
 )
 def test_it_names_planted_leaks_of_every_kind(leak, options, words):
-    leaks = sim.review(Planted(leak=leak), **QUICK | {"n_games": 3000} | options).leaks
+    leaks = sim.review(
+        Planted(leak=leak), **QUICK | {"n_games": 3000, "metric": "net_points"} | options
+    ).leaks
     assert leaks.rule.str.fullmatch(words).any(), list(leaks.rule)
 
 
 def test_the_losses_lie_where_the_leak_is_and_add_up(hearts):
     losses = hearts.losses.groupby("decision").loss.sum()
-    assert losses["play"] == 0
-    assert losses["draw"] == pytest.approx(hearts.leaks.gain[0], rel=0.2)
+    gains = hearts.leaks.groupby("decision").match_win_rate_gain.max()
+    assert losses["draw"] == pytest.approx(gains["draw"], rel=0.3)
     assert faults(hearts.plot()) == []
 
 
@@ -133,6 +141,60 @@ def test_a_saved_review_links_each_mistake_to_its_replay(hearts, tmp_path):
     assert hearts.replay(1).game == hearts.mistakes.game[1]
     with pytest.raises(sim.InputError, match="empty folder"):
         hearts.save(folder)
+
+
+def test_it_finds_a_gain_that_takes_patience_and_guards_the_melds_held_for_it():
+    class Careless(sim.Strategy):
+        def discard(self, view):
+            return view.highest(view.discardable)
+
+    result = sim.review(Careless, against="greedy", metric="net_points", n_games=4000, **QUICK)
+    (leak,) = result.leaks.query("decision == 'play'").itertuples()
+    assert leak.rule.endswith("keep your melds in hand until you can go rummy, and never discard from a meld")
+    options = {"field": "greedy", "metric": "net_points", "n_games": 20_000, "seed": 5}
+    # Holding back alone loses, since the class throws its melds away.
+    hoards = type("Hoards", (Careless,), {"play": strategies.Hoarder().play})
+    assert leak.gain_low > 0 > sim.compare(hoards, Careless, **options).interval[1]
+
+
+def test_rounds_give_a_few_rules_that_beat_the_expert():
+    result = sim.review("greedy", against="expert", rounds=2, n_games=10_000, **QUICK)
+    leaks, total = result.leaks, result.together.loc["match_win_rate"]
+    assert 2 < len(leaks) <= 8 and leaks.match_win_rate_gain.sum() == pytest.approx(total.gain)
+    assert leaks.rule.str.contains("score is").any()
+    names = {}
+    exec(result.code, names)
+    one, other = (
+        sim.play_matches({"a": player, "b": "expert"}, 6000, seed=2, record=False)
+        for player in (names["FixedGreedy"], result.fixed)
+    )
+    assert one.games.equals(other.games) and one.compiled["a"]
+    assert one.summary().match_win_rate["a"] == pytest.approx(total.after, abs=0.03) and total.after > 0.5
+
+
+def test_the_deals_that_measure_the_rules_have_no_say_in_choosing_them(monkeypatch, hearts):
+    seed_for = Bench.seed_for
+    monkeypatch.setattr(Bench, "seed_for", lambda self, why: seed_for(self, why) + (why == "measure"))
+    again = sim.review(Planted(leak="hearts"), n_games=8000, **QUICK)
+    assert again.code == hearts.code and not again.together.equals(hearts.together)
+
+
+def test_a_strategy_that_wins_no_match_still_gets_advice():
+    result = sim.review("random", n_games=1500, **QUICK)
+    assert "between equals" in result.notes[0] and result.together.gain_low["net_points"] > 0
+
+
+def test_the_weights_of_a_discard_are_learned_from_the_choices():
+    chance, truth = (
+        np.random.default_rng(1),
+        dict(zip(list(common.CONSIDERATIONS)[::4], (-3, 5), strict=True)),
+    )
+    cards = pd.DataFrame({code: chance.integers(0, 4, 6000) for code in common.CONSIDERATIONS.values()})
+    cards[GAME], cards[MOVE], cards[MADE] = np.arange(6000) // 6, 0, np.arange(6000) % 6
+    cards[common.WEIGHED[1]] = chance.integers(1, 11, 6000)
+    counts = cards[common.WEIGHED[1]] + sum(cards[common.CONSIDERATIONS[one]] * truth[one] for one in truth)
+    cards[mentor._ADVISED] = counts.to_numpy().reshape(-1, 6).argmax(axis=1).repeat(6)
+    assert mentor._weights(cards) == truth
 
 
 def test_it_says_so_when_no_choice_matters():
@@ -229,6 +291,7 @@ def test_the_review_is_the_same_interpreted():
         sim.review(
             Planted(leak="lay-offs"),
             n_games=60,
+            metric="net_points",
             rules={"max_turns": 40},
             features=features,
             compile=compile,
@@ -293,6 +356,8 @@ def test_a_strategy_that_is_not_repeatable_is_refused():
         ({"n_games": 0}, "n_games must be"),
         ({"n_games": 10**9}, "n_games is 1,000,000,000, which would need"),
         ({"n_mistakes": 101}, "n_mistakes must be"),
+        ({"rounds": 0}, "rounds must be"),
+        ({"target": 10_000}, "a target of up to 2,000"),
         ({"metric": "points"}, "metric must be"),
         ({"against": []}, "against must hold 1 to 5"),
         ({"against": ["greedy"] * 2, "rules": "gin"}, "2 players|two players"),

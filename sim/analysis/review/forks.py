@@ -25,7 +25,7 @@ from sim.rules.spec import Choice, Decision, Feature
 from sim.runs.replay import Record, record_of
 from sim.strategy.view import View
 
-FORKS_A_GAME = 16
+FORKS_A_GAME = 12
 #: A seat's later turns are not forked. Few games reach them, and each of those would count hundreds of times.
 OWN_TURNS = 30
 #: Games are measured in batches, and all the decisions of the first batch are kept.
