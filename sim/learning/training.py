@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,8 +14,9 @@ from scipy.special import expit
 from sim.compiler.registry import OUTLINED
 from sim.learning.kernels import TAPE_HEAD, TAPE_LENGTH, TAPE_NEXT
 from sim.models.features import N_FEATURES, Choice, features, situation_of
-from sim.models.learned import Layers, Learned, is_late, values_of
+from sim.models.learned import Learned, is_late, values_of
 from sim.models.model import Model
+from sim.models.network import Layers, Network, blank_layers
 from sim.models.steps import row_of
 from sim.native import K
 from sim.runs.chunks import BatchDriver
@@ -43,10 +43,6 @@ _FIXED_POINT = 2**16
 _STEP, _VALUE, _FEATURES = 3, 4, 6
 
 HIDDEN = (32, 32)
-_BATCH = 512
-_MOMENTUM, _SQUARES_MOMENTUM, _EPSILON = 0.9, 0.999, 1e-8
-#: A feature that seldom varies is not magnified by more than the inverse of this.
-_LEAST_SPREAD = 0.3
 
 
 @dataclass(frozen=True)
@@ -66,7 +62,7 @@ def train(tables: Sequence[Table], n_games: int, options: Options) -> Iterator[t
     tape = Tape(round_games * _MOST_CHOICES_A_GAME, N_FEATURES)
     teachers = [_Teacher(table, tape) for table in tables]
     shares = np.array([table.share for table in tables]) / sum(table.share for table in tables)
-    layers = blank_layers(N_FEATURES)
+    layers = blank_layers(N_FEATURES, HIDDEN)
     network, played = None, 0
     while played < n_games:
         done = played / n_games
@@ -81,7 +77,7 @@ def train(tables: Sequence[Table], n_games: int, options: Options) -> Iterator[t
         games, rows, targets = zip(*lessons, strict=True)
         played += sum(games)
         if len(positions := np.concatenate(rows)):
-            network = network or Network(positions, rng)
+            network = network or Network(positions, rng, HIDDEN)
             network.fit(positions, np.concatenate(targets), _between(_RATES, done))
             layers = network.layers()
         yield played, layers
@@ -241,74 +237,3 @@ def _write(view: View, tape: int, step: int, choice: Choice, value: float, best_
 
 
 OUTLINED.add(_write.__code__)
-
-
-def blank_layers(n_features: int) -> Layers:
-    """Weights of a network's shape that give 0 for every row."""
-    shapes = itertools.pairwise((n_features, *HIDDEN, 1))
-    return [(np.zeros(shape, np.float32), np.zeros(shape[1], np.float32)) for shape in shapes]
-
-
-class Network:
-    """Rectified units, fitted by Adam. It predicts a number from a row of features, scaled as in `sample`."""
-
-    def __init__(self, sample: np.ndarray, rng: np.random.Generator) -> None:
-        spread = sample.std(axis=0)
-        self._centre = sample.mean(axis=0).astype(np.float32)
-        self._scale = 1 / np.maximum(spread, _LEAST_SPREAD).astype(np.float32)
-        self._rng, self._steps = rng, 0
-        self._shapes = [weights.shape for weights, _ in blank_layers(sample.shape[1])]
-        size = sum((inputs + 1) * outputs for inputs, outputs in self._shapes)
-        # One array of each kind, so that a step of Adam is a few operations.
-        self._weights, self._gradient, self._mean, self._square = np.zeros((4, size), np.float32)
-        self._layers, self._slopes = self._split(self._weights), self._split(self._gradient)
-        for weights, _ in self._layers[:-1]:
-            weights[:] = rng.normal(0, len(weights) ** -0.5, weights.shape)
-        # A feature that never varies in training, such as the number of players, must count for nothing.
-        self._layers[0][0][spread == 0] = 0
-
-    def _split(self, flat: np.ndarray) -> Layers:
-        ends = np.cumsum([(inputs + 1) * outputs for inputs, outputs in self._shapes])
-        parts = zip(np.split(flat, ends[:-1]), self._shapes, strict=True)
-        return [
-            (part[:-outputs].reshape(inputs, outputs), part[-outputs:]) for part, (inputs, outputs) in parts
-        ]
-
-    def layers(self) -> Layers:
-        """A copy of the weights, for features that are not scaled."""
-        (weights, bias), *rest = [(weights.copy(), bias.copy()) for weights, bias in self._layers]
-        weights *= self._scale[:, None]
-        return [(weights, bias - self._centre @ weights), *rest]
-
-    def fit(self, rows: np.ndarray, targets: np.ndarray, rate: float) -> None:
-        """One pass over the rows in a random order, to lower the squared error."""
-        order = self._rng.permutation(len(rows))
-        for batch in np.array_split(order, max(len(rows) // _BATCH, 1)):
-            inputs = rows[batch].astype(np.float32)
-            inputs -= self._centre
-            inputs *= self._scale
-            self._find_gradient(inputs, targets[batch])
-            self._step(rate)
-
-    def _find_gradient(self, inputs: np.ndarray, targets: np.ndarray) -> None:
-        values = [inputs]
-        for weights, bias in self._layers:
-            sums = values[-1] @ weights
-            sums += bias
-            values.append(sums if len(values) == len(self._layers) else np.maximum(sums, 0, out=sums))
-        error = (values.pop() - targets[:, None]) / np.float32(len(targets))
-        ones = np.ones(len(targets), np.float32)
-        for (weights, _), (slopes, bias_slopes) in zip(self._layers[::-1], self._slopes[::-1], strict=True):
-            below = values.pop()
-            np.matmul(below.T, error, out=slopes)
-            np.matmul(ones, error, out=bias_slopes)
-            if values:
-                error = np.dot(error, weights.T)
-                error *= below > 0
-
-    def _step(self, rate: float) -> None:
-        self._steps += 1
-        self._mean += (1 - _MOMENTUM) * (self._gradient - self._mean)
-        self._square += (1 - _SQUARES_MOMENTUM) * (self._gradient**2 - self._square)
-        unbiased = (1 - _SQUARES_MOMENTUM**self._steps) ** 0.5 / (1 - _MOMENTUM**self._steps)
-        self._weights -= rate * unbiased * self._mean / (np.sqrt(self._square) + _EPSILON)

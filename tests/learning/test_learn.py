@@ -10,8 +10,9 @@ from sim.analysis.metrics import Scores
 from sim.analysis.stats.intervals import UNBOUNDED, Sums
 from sim.cli import main
 from sim.learning import learner, training
-from sim.learning.training import _TRACE, Choices, Explorer, MatchOdds, Network, Tape, returns
+from sim.learning.training import _TRACE, Choices, Explorer, MatchOdds, Tape, returns
 from sim.models.features import N_FEATURES
+from sim.models.network import Network
 from tests.report.charts.layout import faults
 from tests.runs.support import make_plan, play_chunk
 
@@ -156,7 +157,7 @@ def test_the_command_saves_a_player_that_other_commands_take(tmp_path, capsys, m
 
 def test_the_tape_is_the_same_interpreted_and_counts_a_game_played_twice_once():
     tape = Tape(2000, N_FEATURES)
-    layers = Network(np.eye(N_FEATURES), np.random.default_rng(1)).layers()
+    layers = Network(np.eye(N_FEATURES), np.random.default_rng(1), (32, 32)).layers()
     explorer = Explorer(sim.Model.from_layers(layers), 0.1, tape.at)
 
     def choices(*modes):
@@ -193,9 +194,20 @@ def test_the_gains_of_a_match_add_up_to_its_result_less_the_fitted_chance():
 def test_the_network_fits_a_curve_and_ignores_a_feature_that_never_varied():
     rng = np.random.default_rng(1)
     rows = np.column_stack([rng.integers(0, 50, 20_000), np.full(20_000, 2)])
-    network = Network(rows, rng)
+    network = Network(rows, rng, (32, 32))
     for _ in range(10):
         network.fit(rows, np.float32(abs(rows[:, 0] - 25) / 25), 2e-3)
     model = sim.Model.from_layers(network.layers())
     assert [model([x, 2]) for x in (5, 20, 40)] == pytest.approx([0.8, 0.2, 0.6], abs=0.03)
     assert model([5, 6]) == model([5, 2])
+
+
+def test_a_logistic_network_learns_chances():
+    rng = np.random.default_rng(1)
+    rows = rng.integers(2, size=(20_000, 1))
+    outcomes = rng.random((len(rows), 2)) < np.where(rows, [0.9, 0.5], [0.2, 0.05])
+    network = Network(rows, rng, (8,), n_outputs=2, logistic=True)
+    for rate in (0.03, 0.03, 0.01, 0.003, 0.001):
+        network.fit(rows, outcomes, rate)
+    model = sim.Model.from_layers(network.layers(), output="logistic")
+    assert [*model([1]), *model([0])] == pytest.approx([0.9, 0.5, 0.2, 0.05], abs=0.02)
