@@ -21,7 +21,7 @@ from sim.runs.plan import MatchRules
 from sim.runs.saved import parts
 from sim.runs.saved.manifest import Setup, read_manifest
 from sim.runs.saved.writer import Writer
-from sim.runs.selection import Games, Selection, places, rows_of
+from sim.runs.selection import Games, Selection, rows_of
 from sim.runs.sources import FolderSource, MemorySource, play_again, strategies_for
 from sim.strategy.base import Strategy
 from sim.text import count, one_line, table_text
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 
 #: `load` checks every checksum of a run up to this many bytes. Beyond it, each part is checked when read.
 _CHECK_AT_ONCE = 16 << 20
-_SCORE = "score"
 _ABSENT = {
     "moves": "This run did not record its moves. Play it with record=True, or use run.game_moves(game).",
     "matches": "This run holds single games, not matches. Use sim.play_matches for matches.",
@@ -157,10 +156,6 @@ class Run:
         From `matches` it selects the matches that those games belong to.
         """
         names = self._columns(table, columns)
-        if _SCORE in names:
-            stored = [name for name in names if name != _SCORE]
-            rows = self.read(table, games, ["game", "deal", *stored])
-            return rows.assign(**{_SCORE: self._scores(rows.iloc[:: self.n_players])})[names]
         if games is None:
             return self._source.read(table, None, names)
         if table == "matches":
@@ -170,23 +165,7 @@ class Run:
 
     def parts(self, table: str, columns: Iterable[str] | None = None) -> Iterator[pd.DataFrame]:
         """A table in consecutive pieces of at most 200,000 whole games."""
-        names = self._columns(table, columns)
-        if _SCORE in names:
-            return (self.read(table, part["game"], names) for part in self.parts("games", ["game"]))
-        return (piece[table] for piece in self._source.pieces({table: names}))
-
-    def _scores(self, games: pd.DataFrame) -> np.ndarray:
-        """Each seat's match score as these games began. It is not stored, since the points give it."""
-        match, numbers = self._setup.match or MatchRules(), games["game"].to_numpy()
-        # A game's `deal` holds its number in the match, which leads back to the match's first game.
-        firsts = numbers - games["deal"].to_numpy() % match.cap
-        is_last = np.diff(firsts, append=-1) != 0
-        firsts, lengths = firsts[is_last], (numbers - firsts + 1)[is_last]
-        needed = np.repeat(firsts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
-        rows = self.read("players", needed, ["game", "match", "strategy", "points"])
-        scores = rows.groupby(["match", "strategy"], observed=True)["points"].cumsum() - rows["points"]
-        scores += np.array(match.scores or [0] * self.n_players)[rows["strategy"].cat.codes]
-        return scores.to_numpy(np.int32)[places(rows["game"].to_numpy(), numbers)]
+        return (piece[table] for piece in self._source.pieces({table: self._columns(table, columns)}))
 
     def _columns(self, table: str, columns: Iterable[str] | None = None) -> list[str]:
         tables = self._setup.tables
@@ -195,7 +174,7 @@ class Run:
                 raise MissingTableError(_ABSENT[table])
             hint = suggestion(str(table), tables)
             raise InputError(f"There is no table {shown(table)}.{hint} The tables are {', '.join(tables)}.")
-        known = list(self._setup.dtypes(table)) + [_SCORE] * (table == "players" and bool(self._setup.match))
+        known = list(self._setup.dtypes(table))
         if columns is None:
             return known
         names = list(columns) if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
@@ -279,7 +258,7 @@ class Run:
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the run to a new or empty folder, and return that folder."""
-        tables = {name: list(self._setup.dtypes(name)) for name in self._setup.tables}
+        tables = {name: self._columns(name) for name in self._setup.tables}
         with Writer(path, self._setup, self._source.planned) as writer:
             try:
                 writer.commit(map(writer.encode, self._source.pieces(tables)))

@@ -18,8 +18,8 @@ from sim.runs.plan import Options, Plan
 from sim.runs.saved import parts
 from sim.runs.saved.manifest import Entrant, Manifest, Part, Setup
 from sim.runs.saved.writer import part_count, split
-from sim.runs.selection import Selection, rows_of
-from sim.runs.tables import build_tables
+from sim.runs.selection import Selection, places, rows_of
+from sim.runs.tables import build_tables, running_scores
 from sim.strategy.base import Strategy
 from sim.version import PLAY_VERSION
 
@@ -79,6 +79,13 @@ class FolderSource:
                 how(self.folder, part, table)
 
     def read(self, table: str, games: Selection | None, columns: list[str]) -> pd.DataFrame:
+        if self._lacks_any(columns):
+            stored = list(dict.fromkeys(["game", "deal", *columns]))
+            stored.remove("score")
+            players = self.read(table, games, stored)
+            return players.assign(score=self._scores(players.iloc[:: len(self.manifest.setup.lineup)]))[
+                columns
+            ]
         dtypes = self._dtypes(table, columns)
         chosen = games or Selection(None, self.n_games)
         shares = [
@@ -101,12 +108,33 @@ class FolderSource:
     def pieces(self, columns: dict[str, list[str]]) -> Iterator[dict[str, pd.DataFrame]]:
         """For each part, the given columns of the given tables."""
         for part in self.manifest.parts:
+            its_games = Selection(range(part.first_game, part.first_game + part.n_games), self.n_games)
             yield {
-                table: pd.DataFrame(
+                table: self.read(table, its_games, names)
+                if self._lacks_any(names)
+                else pd.DataFrame(
                     parts.read(self.folder, part, table, self._dtypes(table, names)), copy=False
                 )
                 for table, names in columns.items()
             }
+
+    def _lacks_any(self, columns: list[str]) -> bool:
+        """Formats 1 and 2 have no `score` in `players`."""
+        return self.manifest.version < 3 and "score" in columns
+
+    def _scores(self, games: pd.DataFrame) -> np.ndarray:
+        """Each seat's score as these games began, from the points of the earlier games of their matches."""
+        setup, numbers = self.manifest.setup, games["game"].to_numpy()
+        # A game's `deal` holds its number in the match, which leads back to the match's first game.
+        firsts = numbers - games["deal"].to_numpy() % (setup.match.cap if setup.match else 1)
+        is_last = np.diff(firsts, append=-1) != 0
+        lengths = (numbers - firsts + 1)[is_last]
+        in_match = np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)
+        needed = Selection(np.repeat(firsts[is_last], lengths) + in_match, self.n_games)
+        rows = self.read("players", needed, ["game", "strategy", "points"])
+        strategies, points = rows["strategy"].cat.codes.to_numpy(), rows["points"].to_numpy()
+        scores = running_scores(strategies, points, in_match, [0] * len(setup.lineup))
+        return scores[places(rows["game"].to_numpy(), numbers)]
 
     def _dtypes(self, table: str, columns: list[str]) -> dict[str, Any]:
         every = self.manifest.setup.dtypes(table)
@@ -187,7 +215,7 @@ def _moves(plan: Plan, results: dict[str, pd.DataFrame], numbers: np.ndarray) ->
     # A game's `deal` holds its number in the match.
     first = int(numbers[0] - games["deal"].iloc[0] % plan.match.cap) if plan.match else start
     again = build_tables(plan, [BatchDriver(plan).play(start, last + 1)], first_game=first)
-    if not all(rows(again[name]).equals(rows(table)[again[name].columns]) for name, table in results.items()):
+    if not all(rows(again[name]).equals(rows(table)) for name, table in results.items()):
         which = (
             f"Game {numbers[0]:,}" if len(numbers) == 1 else f"A game from {numbers[0]:,} to {numbers[-1]:,}"
         )

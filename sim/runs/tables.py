@@ -123,6 +123,7 @@ def dtypes(labels: Sequence[str], rules: Rules, matches: bool) -> dict[str, dict
         },
     }
     if matches:
+        tables["players"]["score"] = _INT32
         tables["matches"] = {
             "match": _INT32,
             "group": _INT32,
@@ -192,12 +193,27 @@ def _result_columns(
     games["hand_size"] = np.full(n_games, plan.hand_size, np.int8)
     columns = {"games": games, "players": players}
     if plan.match:
+        first_scores = plan.match.scores or [0] * n_players
+        players["score"] = running_scores(
+            players["strategy"], players["points"], games["game_in_match"], first_scores
+        )
         rows = np.concatenate([np.empty((0, len(MATCH_COLUMNS)), np.int32), *(c.matches for c in chunks)])
         match = np.arange(first_unit, first_unit + len(rows), dtype=np.int32)
         columns["matches"] = {"match": match, "group": match // group_size}
         for name, values in zip(MATCH_COLUMNS, rows.T, strict=True):
             columns["matches"][name] = values.astype(storage(kinds["matches"][name]))
     return columns
+
+
+def running_scores(
+    strategies: np.ndarray, points: np.ndarray, numbers: np.ndarray, first: Sequence[int]
+) -> np.ndarray:
+    """The score as each game began, in rows of `players`. `numbers` has each game's place in its match."""
+    games = np.arange(len(numbers))
+    cells, by_strategy = (games.repeat(len(first)), strategies), np.empty((len(games), len(first)), np.int64)
+    by_strategy[cells] = points
+    before = by_strategy.cumsum(axis=0) - by_strategy
+    return (before - before[games - numbers] + first)[cells].astype(np.int32)
 
 
 def _move_columns(

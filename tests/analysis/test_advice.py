@@ -53,7 +53,7 @@ def test_it_sees_the_discard_that_lets_the_opponent_out():
 
 def test_the_verdict_says_whether_the_best_can_be_told_from_the_next():
     clear = what_if(position(TEN, top_discard="9h"), **QUICK | {"n_games": 1000})
-    assert clear.best is True and clear.verdict.startswith("Best: take 9h. Then greedy wins a match to 100 ")
+    assert clear.best is True and clear.verdict.startswith("Best: take 9h. Then greedy wins ")
     assert "The next best, to draw from the stock, costs " in clear.verdict
     alike = what_if(position("Kc Kd 2h 3h 5s 7s 8s 9s Ah 6h Js"), choices="Kc Kd", **QUICK)
     assert "cannot be told from the next best" in alike.verdict and alike.table.loss_high[0] > 0

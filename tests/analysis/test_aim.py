@@ -39,6 +39,13 @@ def test_the_winner_of_the_matches_wins_though_it_loses_the_games():
     assert "on win rate, gin-baseline leads" in words(ranked)
 
 
+def test_in_a_tournament_each_opponent_counts_alike():
+    result = sim.tournament(["expert", "greedy", "hoarder"], n_games=3000, **QUICK)
+    assert list(result.table.match_win_rate) == pytest.approx(
+        list(result.head_to_head.mean(axis=1)), abs=0.002
+    )
+
+
 @pytest.mark.parametrize(("metric", "first"), [("win_rate", "gin-baseline"), ("net_points", "gin-seeker")])
 def test_the_other_metrics_rank_single_games(metric, first):
     table = sim.tournament(["gin-baseline", "gin-seeker"], rules="gin", metric=metric, **QUICK).table
@@ -123,7 +130,7 @@ def test_a_knock_that_wins_the_match_is_the_best_choice():
 
     ahead = advice(scores=[98, 90])
     assert ahead.best is True and ahead.table.match_win_rate[0] > 0.98 and ahead.table.loss_low[1] > 0
-    assert "wins a match to 100" in ahead.verdict and "from 98 to 90" in ahead.verdict
+    assert "of matches to 100 against gin-expert" in ahead.verdict and "from 98 to 90" in ahead.verdict
     assert advice().best is False and advice(scores=[98, 90], target=500).best is False
 
 

@@ -15,7 +15,7 @@ import pandas as pd
 
 from sim import report
 from sim.analysis.aim import Aim, gain_columns
-from sim.analysis.metrics import METRICS, Scores, measured, units_of
+from sim.analysis.metrics import METRICS, Scores, measured
 from sim.analysis.playing import (
     SCORE_BYTES,
     Field,
@@ -305,7 +305,7 @@ def explain(
             notes.append(f"The worth of the {decision} is not measured: {where_and_why}")
     variants["all"] = whole
     worth = [gain_columns(one.gains(base)) for one in variants.values()]
-    table, early_turns = _differences(seen, list(decisions), units_of(run))
+    table, early_turns = _differences(seen, list(decisions), run.games["deal"].to_numpy())
     return Explanation(
         labels=(name_a, name_b),
         opponents=tuple(opponents),
@@ -322,7 +322,7 @@ def explain(
     )
 
 
-def _differences(seen: Notes, decisions: list[str], units: np.ndarray) -> tuple[pd.DataFrame, int]:
+def _differences(seen: Notes, decisions: list[str], deals: np.ndarray) -> tuple[pd.DataFrame, int]:
     """How often b differs, for each decision and stage that came up, and the last early turn."""
     choices = pd.DataFrame(seen.choices, columns=["game", "decision", "turn", "differs"])
     early_turns = max(int(choices.groupby("game")["turn"].max().median()) // 2, 1) if len(choices) else 1
@@ -332,7 +332,7 @@ def _differences(seen: Notes, decisions: list[str], units: np.ndarray) -> tuple[
         for stage, within in ("early", early), ("late", ~early):
             part = choices[within & (choices["decision"] == decision)]
             if len(part):
-                rate = rate_interval(part["differs"], units[part["game"]])
+                rate = rate_interval(part["differs"], deals[part["game"]])
                 rows.append((decision, stage, len(part), int(part["differs"].sum()), *rate))
     columns = ["decision", "stage", "positions", "differ", "rate", "rate_low", "rate_high"]
     return pd.DataFrame(rows, columns=columns), early_turns

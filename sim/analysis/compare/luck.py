@@ -97,16 +97,13 @@ class SkillAndLuck(Result):
                     f"Of the variance in {subject}, {deal} comes from the deal, {draws} from the draws and "
                     f"{skill} from the gap between {self.labels[0]} and {self.labels[1]}."
                 )
-        aims = {"net points": "on points", "games won": "on games won"}
+        aims = {"net points": "on points", "games won": "on games won", "matches won": "on matches won"}
         for measure, leader, length, *_ in self.needed.iloc[::-1].itertuples():
-            aim, unit = (
-                aims.get(measure, f"on matches to {self.target:,}"),
-                "game" if measure in aims else "match",
-            )
             if pd.isna(leader):
-                lines.append(f"Neither is clearly better {aim}.")
+                lines.append(f"Neither is clearly better {aims[measure]}.")
             else:
-                lines.append(f"{leader} is ahead {aim} 95% of the time after {count(int(length), unit)}.")
+                after = count(int(length), "match" if measure == "matches won" else "game")
+                lines.append(f"{leader} is ahead {aims[measure]} 95% of the time after {after}.")
         return lines
 
     def _frames(self) -> dict[str, pd.DataFrame]:

@@ -161,7 +161,13 @@ def tournament(
             for i in table:
                 scores = Scores.of(run, labels[i])
                 for name, more in scores.items():
-                    _pool(sums[i], name, more)
+                    # Each table counts alike, though one with short matches plays more of them.
+                    weight = run.n_games / more.n
+                    _pool(
+                        sums[i],
+                        name,
+                        Sums(weight * more.totals, weight * more.sizes, more.scale, more.bounds),
+                    )
                 won = scores[rated_by].totals.astype(np.int32)
                 for j in set(table) - {i}:
                     wins[: len(won), i, j] += won

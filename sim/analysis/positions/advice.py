@@ -92,14 +92,14 @@ class Advice(Result):
             with_interval(Estimate.read(row, name), name) if name in row else "" for name in METRICS
         )
         against = f"against {listed(others if len(set(others)) > 1 else others[:1])}"
-        of_game = [f"wins this game {wins} of the time", f"nets {points} points"]
+        of_game = [f"wins {wins} of games like this one", f"nets {points} points"]
         if self.metric == "net_points":
             return f"{own} nets {points} points {against}, and {of_game[0]}."
         if self.metric == "win_rate":
             return f"{own} {of_game[0]} {against}, and {of_game[1]}."
         scores = " to ".join(map(str, np.roll(self.view.scores, -self.view.seat)))
-        match = f"a match to {self.target:,}" if self.target else "the match"
-        return f"{own} wins {match} {chance} of the time {against}, from {scores}. It {listed(of_game)}."
+        match = f"matches to {self.target:,}" if self.target else "the matches"
+        return f"{own} wins {chance} of {match} {against}, from {scores}. It {listed(of_game)}."
 
     def plot(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
         """What each choice costs against the best."""

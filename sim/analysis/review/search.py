@@ -94,6 +94,7 @@ def scale_of(feature: Feature, forks: pd.Series, usual: pd.Series) -> Scale | No
         cuts = np.sort(pd.unique(numbers))
         cuts = cuts[np.isfinite(cuts)]
         is_whole, is_exact = bool((cuts % 1 == 0).all()), len(cuts) <= _MOST_LEVELS
+        is_exact &= feature not in SCORE_FEATURES or len(cuts) < 2
         if not is_exact:
             cuts = np.quantile(numbers[np.isfinite(numbers)], np.linspace(0, 1, _QUANTILES), method="lower")
             if is_whole:  # A person remembers "50 or more" better than "52 or more".

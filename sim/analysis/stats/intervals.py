@@ -83,7 +83,7 @@ class Sums:
     @property
     def n(self) -> int:
         """The number of observations."""
-        return int(self.sizes.sum())
+        return round(self.sizes.sum())
 
     @property
     def value(self) -> float:

@@ -64,11 +64,11 @@ def crib_sheet(field: Field) -> Section:
     findings = [Finding(f"These games found no simple rule that helps {plain} against {rival}.", chart)]
     if rows:
         answer = f"With {count(len(rows), 'rule')}, plain play goes from {before} to {after}"
-        direct = words.cell(share(found.fixed, _BEST), is_share=True)
+        direct = words.cell(share(found.fixed, _BEST), is_share=True).replace("(", "(95% interval ")
         start = f"Plain play is that of {plain}: {field.game.plain_play}"
         order = "Where two rules apply, the later has the last word."
         findings = [
-            Finding(f"{answer} of the {aim.matches} against {rival}. {_BEST} wins {best}.", chart),
+            Finding(f"{answer} of the {aim.matches} against {rival}, and {_BEST} wins {best}.", chart),
             Finding(f"Against {_BEST} itself, the rules win {direct} of the matches."),
             Finding(f"{start} {order} {glossary(found.leaks['rule'])}".strip()),
         ]

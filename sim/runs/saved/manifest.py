@@ -26,7 +26,7 @@ CHANGED = "or a value that it reads, has changed"
 VOUCH = "If the change would alter none of the saved games, say so with same_strategy=True (--same-strategy)."
 
 FORMAT = "rummy-sim run"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "run.json"
 _OF_MATCHES = ("target", "match_games", "scores")
 
@@ -243,9 +243,6 @@ class Manifest:
 
     def to_json(self) -> str:
         setup = self.setup
-        match = asdict(setup.match) if setup.match else None
-        if match and not match["scores"]:
-            del match["scores"]
         document = {
             "format": FORMAT,
             "format_version": self.version,
@@ -256,7 +253,7 @@ class Manifest:
             "lineup": [asdict(entrant) for entrant in setup.lineup],
             "duplicate": setup.duplicate,
             "record": setup.record,
-            "match": match,
+            "match": asdict(setup.match) if setup.match else None,
             "planned": self.planned,
             "complete": self.done == self.planned,
         }

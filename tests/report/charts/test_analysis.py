@@ -51,7 +51,7 @@ def test_each_chart_draws_on_the_given_axes_and_counts_its_games(results, name, 
 def test_a_sweep_has_a_line_for_each_strategy_in_the_order_of_x(results):
     ax = drawn(results["sweep"].plot)
     rows = results["sweep"].table.query("strategy == '_b'").sort_values("hand_size")
-    assert ax.lines[1].get_xydata().tolist() == rows[["hand_size", "win_rate"]].to_numpy().tolist()
+    assert ax.lines[1].get_xydata().tolist() == rows[["hand_size", "match_win_rate"]].to_numpy().tolist()
 
 
 def test_a_heat_map_leaves_impossible_cells_blank(results):

@@ -202,14 +202,14 @@ def test_six_hands_and_the_controls_stay_still_and_in_view_and_the_list_follows(
 
 def test_a_reviewed_page_marks_each_mistake_but_not_those_of_hidden_seats(show):
     replay = reviewed_game()
-    mistakes = replay.costs.query("loss_low > 0")
+    mistakes = replay.costs.query("loss_low > 0 and loss >= 0.0005")
     worst = mistakes.loc[mistakes.loss.idxmax()]
     page = show(replay.at(int(worst.move)))
     assert page.locator("#graph polyline").count() == 2
     assert page.locator("#graph circle").count() == page.locator("#log .loss").count() == len(mistakes)
     verdict = page.inner_text("#verdict")
-    assert f"Cost {worst.loss:.1f} points" in verdict and as_drawn(worst.better) in verdict
-    assert f"{100 * worst.win_rate:.0f}%" in page.inner_text("#legend")
+    assert f"Cost {100 * worst.loss:.1f} percentage points" in verdict and as_drawn(worst.better) in verdict
+    assert f"{100 * worst.match_win_rate:.0f}%" in page.inner_text("#legend")
     page.get_by_role("button", name=f"Seat {1 - worst.seat}").click()
     assert page.inner_text("#verdict") == "" and page.locator("#graph polyline").count() == 1
     page.click("#graph", position={"x": 5, "y": 50})

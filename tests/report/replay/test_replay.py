@@ -101,7 +101,7 @@ def test_a_review_blames_the_careless_player_and_leaves_the_plain_replay_alone(r
     costs, moves = reviewed.costs, reviewed.moves
     assert costs.move.tolist() == moves.query("turn > 0 and action != 'reshuffle'").index.tolist()
     lost = costs.groupby(moves.strategy[costs.move].to_numpy()).loss.sum()
-    assert lost["random"] > 20 > lost["greedy"]
+    assert lost["random"] > 0.15 > lost["greedy"]
     assert (costs.query("better == choice").loss == 0).all()
     assert str(reviewed).count("Better: ") == (costs.loss_low > 0).sum() > 0
     assert not hasattr(replay, "costs")

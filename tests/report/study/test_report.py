@@ -17,8 +17,8 @@ from tests.browser import browser, open_page  # noqa: F401
 from tests.report.charts.layout import LONG_LABELS, faults
 
 QUESTIONS = [
-    "wins most",
     "match",
+    "wins most",
     "does not",
     "holding out",
     "luck",

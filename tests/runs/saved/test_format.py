@@ -124,7 +124,7 @@ def test_a_damaged_run_is_not_resumed(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda d: d.update(format_version=3, parts=None), "format version 3.*Upgrade"),
+        (lambda d: d.update(format_version=4, parts=None), "format version 4.*Upgrade"),
         (lambda d: d.pop("seed"), "'seed' is missing"),
         (lambda d: d.update(record="yes"), "'record' has a wrong value"),
         (lambda d: d["rules"].update(aces="high"), "damaged.*aces"),
@@ -217,8 +217,20 @@ def test_a_run_of_each_format_opens_whole(name, tables, seed, labels, rules):
     assert (run.seed, run.labels, run.rules, run.complete) == (seed, labels, sim.Rules(**rules), True)
     for table in tables:
         expected = (DATA / f"{name}-{table}.csv").read_text(encoding="utf-8")
-        assert run.read(table).to_csv(index=False, lineterminator="\n") == expected
+        stored = run.read(table).drop(columns="score", errors="ignore")
+        assert stored.to_csv(index=False, lineterminator="\n") == expected
     assert list(run.summary().n_games) == [len(run.games)] * len(labels)
+
+
+@pytest.mark.parametrize("name", ["format-1/matches", "format-2/matches"])
+def test_an_earlier_format_gets_its_running_scores_from_the_points(name, tmp_path):
+    run = sim.load(DATA / name)
+    players = run.players
+    assert players.score.equals(players.groupby(["match", "strategy"]).points.cumsum() - players.points)
+    games = [1, 2, run.n_games - 1]
+    assert list(run.read("players", games, "score").score) == list(players.score[players.game.isin(games)])
+    assert run.read("players", []).empty and players.score.any()
+    assert sim.load(run.save(tmp_path)).players.equals(players)
 
 
 def test_games_of_format_1_load_into_wide_types_and_resume_with_one_schema(tmp_path):
