@@ -28,8 +28,8 @@ from sim.strategy.state.fingerprint import fingerprint
 HIGHEST_TARGET = 2_000
 #: How often the rest of the match is drawn. Any number of players divides it.
 _FUTURES = 3_840
-#: The games that a table is fitted to. Equals win equally often, so theirs need only show the scores.
-_GAMES, _GAMES_OF_EQUALS = 18_000, 4_200
+#: The games that a table may be fitted to. Equals win equally often, and so need only a fifth as many.
+_GAMES, _FOR_EQUALS = (2_400, 6_000, 15_000), 5
 _SEED = 0
 #: How far the bending is expected to go in log odds, before the games are seen.
 _LIKELY_BEND = 0.5
@@ -203,13 +203,24 @@ def _cached_games(key: tuple[object, ...]) -> list[_Integers]:
     return []
 
 
-def equity_of(lineup: list[Strategy], target: int | None, games_left: int | None, options: Options) -> Equity:
-    """The table of a line-up, from games at all scores. Those are played once in a process, with one seed."""
+def equity_of(
+    lineup: list[Strategy],
+    target: int | None,
+    games_left: int | None,
+    options: Options,
+    to_value: float = math.inf,
+) -> Equity:
+    """The table of a line-up, from games at all scores. Those are played once in a process, with one seed.
+
+    There are fewer if there are few games `to_value`, so that a quick question stays quick.
+    """
     check_reach(target, games_left)
     prints = tuple(map(fingerprint, lineup))
-    even, cached = len(set(prints)) == 1, _cached_games((prints, options.rules, target))
+    even, n_games = len(set(prints)) == 1, max(n for n in _GAMES if n < 1.5 * to_value or n == _GAMES[0])
+    n_games //= _FOR_EQUALS if even else 1
+    cached = _cached_games((prints, options.rules, target, n_games))
     if not cached:
-        own, n_games = options.quiet.but(seed=_SEED), _GAMES_OF_EQUALS if even else _GAMES
+        own = options.quiet.but(seed=_SEED)
         scores, starts = _at_all_scores(n_games, len(lineup), target, 1 if even else len(lineup))
         run = play(one_by_one(own.plan(lineup), starts), n_games, own)
         cached += [scores, by_strategy(run, "points")]

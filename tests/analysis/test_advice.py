@@ -102,7 +102,7 @@ class Counts(sim.Strategy):
 def test_the_interpreter_plays_the_same_games(monkeypatch):
     monkeypatch.setattr("sim.analysis.positions.determinization._FEWEST_NOTES", 500)
     monkeypatch.setattr("sim.analysis.positions.determinization._cached_sample", lambda *key: [])
-    monkeypatch.setattr("sim.analysis.equity._GAMES", 60)
+    monkeypatch.setattr("sim.analysis.equity._GAMES", (60,))
     monkeypatch.setattr("sim.analysis.equity._cached_games", lambda *key: [])
     view = position("7h 8h 9h Kc Kd 2c 5s 9d", n_players=3, seat=1, top_discard="As", turn=5)
     tables = [
@@ -115,7 +115,7 @@ def test_the_interpreter_plays_the_same_games(monkeypatch):
 def test_a_strategy_that_does_not_compile_is_warned_of_and_plays(monkeypatch, advice):
     monkeypatch.setattr("sim.analysis.positions.determinization._FEWEST_NOTES", 500)
 
-    monkeypatch.setattr("sim.analysis.equity._GAMES", 60)
+    monkeypatch.setattr("sim.analysis.equity._GAMES", (60,))
     monkeypatch.setattr("sim.analysis.equity._cached_games", lambda *key: [])
 
     class Slow(sim.Strategy):

@@ -174,7 +174,7 @@ def what_if(
     drawn = any(game_of(view.rules).holds_draw(kind_of(view, choice)) for choice in tried.values())
     if isinstance(view, Position) and (fault := miscount(view, drawn)):
         warnings.warn(f"{fault} The estimates may be far off.", SimWarning, users_level())
-    judge = Judge.of([own, *others], aim, view.games_left, options)
+    judge = Judge.of([own, *others], aim, view.games_left, n_games * len(texts), options)
     rows = Playouts(judge, view, list(tried.values()), n_games, options.seed).ranked(texts)
     return Advice(
         view=view if isinstance(view, Position) else view.copy(),
@@ -204,7 +204,13 @@ def costs_of(
     """
     games_left = decisions[0][1].games_left
     judges = [
-        Judge.of([strategy, *opponents[seat + 1 :], *opponents[:seat]], aim, games_left, options)
+        Judge.of(
+            [strategy, *opponents[seat + 1 :], *opponents[:seat]],
+            aim,
+            games_left,
+            n_games * len(decisions),
+            options,
+        )
         for seat in range(len(opponents))
     ]
     seeds = np.random.default_rng(options.seed).integers(2**63, size=(len(decisions), 2)).tolist()

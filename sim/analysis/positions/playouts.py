@@ -56,10 +56,16 @@ class Judge:
     order: Sequence[int]
 
     @classmethod
-    def of(cls, lineup: list[Strategy], aim: Aim, games_left: int | None, options: Options) -> Judge:
-        """The first of `lineup` chooses. All get the checks and warnings of any run."""
+    def of(
+        cls, lineup: list[Strategy], aim: Aim, games_left: int | None, n_games: int, options: Options
+    ) -> Judge:
+        """For about `n_games`. The first of `lineup` chooses, and all get the checks and warnings of any run."""
         Runner(options.plan(lineup)).prepare()
-        equity = equity_of(lineup, aim.target, games_left, options) if aim.target or aim.is_match else None
+        equity = (
+            equity_of(lineup, aim.target, games_left, options, n_games)
+            if aim.target or aim.is_match
+            else None
+        )
         table = Imagined(lineup[0], lineup[1:], options.rules, options.compile)
         return cls(table, aim, equity, range(len(lineup)))
 
