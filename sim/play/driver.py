@@ -17,10 +17,10 @@ from sim.errors import StrategyError, shown
 from sim.games import ENCODERS, METHODS
 from sim.native import K
 from sim.native.memory import Block
-from sim.play.notation import broken_rule
 from sim.rules.rules import Rules
 from sim.rules.spec import WrongReply
 from sim.strategy.base import Strategy
+from sim.strategy.moves import broken_rule
 from sim.strategy.state.code import is_our_file, is_users_file
 from sim.strategy.state.copies import Copier
 from sim.strategy.view import View

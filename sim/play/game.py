@@ -9,9 +9,9 @@ from sim.errors import InputError
 from sim.games import ENCODERS, PHASES
 from sim.native import K
 from sim.native.memory import Block
-from sim.play.notation import broken_rule
 from sim.rules.rules import Rules, RulesLike, as_rules, game_of
 from sim.rules.spec import WrongReply
+from sim.strategy.moves import broken_rule
 from sim.strategy.setup import new_block, with_history
 from sim.strategy.view import View
 

@@ -11,6 +11,7 @@ from sim.games import DECISIONS, PHASES
 from sim.native import K
 from sim.rules.rules import game_of
 from sim.rules.spec import Choice, Decision
+from sim.strategy.moves import broken_rule
 from sim.strategy.view import View
 
 #: From a choice to the phase that it answers and its reply.
@@ -61,12 +62,6 @@ def check_choice(view: View, choice: Choice) -> None:
     # Any draw from the stock is legal, and the copy has no stock to draw from.
     if (reply or trial.phase != "draw") and (fault := K.step(trial._at, reply)):
         raise InputError(illegal(fault, choice, view))
-
-
-def broken_rule(fault: int, choice: Choice, view: View) -> str:
-    """Why `choice` is illegal for the seat of `view`."""
-    rule = game_of(view.rules).faults[fault]
-    return rule if isinstance(rule, str) else rule(view, choice)
 
 
 def illegal(fault: int, choice: object, view: View) -> str:

@@ -214,6 +214,7 @@ class Run:
         features: OwnFeatures | None = None,
         candidates: bool = False,
         hand_columns: bool = False,
+        hidden: bool = False,
         compile: bool = True,
     ) -> pd.DataFrame:
         """A row for each time that a seat was asked: what it could see, what it chose and how the game ended.
@@ -224,6 +225,7 @@ class Run:
             features: more columns: a dict of name to function of `(view)` or of `(view, choice)`.
             candidates: give a row to each legal choice, with `chosen` marking the one that was made.
             hand_columns: add the hand as a 0/1 column for each card, such as `has_7h`.
+            hidden: add `next_hand`, the cards that the next seat really held, to train a model on.
             compile: run the features as native code where possible. The table is the same either way.
 
         >>> import sim
@@ -232,7 +234,9 @@ class Run:
         >>> bool(draws.query("strategy == 'greedy' and top_fits").took.all())
         True
         """
-        return analysis.Decisions(self, kind, games, features, candidates, hand_columns, compile).whole()
+        return analysis.Decisions(
+            self, kind, games, features, candidates, hand_columns, hidden, compile
+        ).whole()
 
     def decision_parts(
         self,
@@ -242,10 +246,13 @@ class Run:
         features: OwnFeatures | None = None,
         candidates: bool = False,
         hand_columns: bool = False,
+        hidden: bool = False,
         compile: bool = True,
     ) -> Iterator[pd.DataFrame]:
         """The table of `decisions` in consecutive pieces of whole games, for one too large to hold."""
-        return analysis.Decisions(self, kind, games, features, candidates, hand_columns, compile).parts()
+        return analysis.Decisions(
+            self, kind, games, features, candidates, hand_columns, hidden, compile
+        ).parts()
 
     def replay(self, game: int) -> Replay:
         """One game, to step through move by move."""

@@ -15,6 +15,7 @@ from sim.games.common import meld_rule
 from sim.native import K
 from sim.native.memory import Block
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, game_of
+from sim.strategy.moves import Retelling, read_moves
 from sim.strategy.setup import new_block
 from sim.strategy.view import View
 from sim.text import count
@@ -48,11 +49,12 @@ def position(
     hand: Cards,
     table: Table = (),
     *,
+    moves: str | Iterable[str] | None = None,
     discard_pile: Cards = (),
     top_discard: Card | str | None = None,
     taken: Card | str | None = None,
     n_players: int = 2,
-    seat: int = 0,
+    seat: int | None = None,
     turn: int | None = None,
     phase: str | None = None,
     rules: RulesLike = None,
@@ -76,6 +78,9 @@ def position(
     Args:
         hand: the seat's cards.
         table: the melds, such as ``["4h 5h 6h", "9c 9d 9s"]``.
+        moves: the game so far, as a list of turns or one text with a line or a semicolon for each:
+            ``"upcard 6d; stock 4d, discard Qs; take Qs, discard 9s"``. The View is of the seat that is then
+            to move, and all about the cards but its `hand` is worked out.
         discard_pile: its cards, the top last. `top_discard` adds one more on top.
         taken: the card of `hand` that came from the pile this turn.
         turn: by default, the seat's first turn by which the pile and the melds could be there.
@@ -96,17 +101,26 @@ def position(
     """
     rules = as_rules(rules)
     n_players = whole_number("n_players", n_players, MIN_PLAYERS, MAX_PLAYERS)
-    seat = whole_number("seat", seat, 0, n_players - 1)
+    said_seat, seat = seat, whole_number("seat", 0 if seat is None else seat, 0, n_players - 1)
     game = game_of(rules)
     if phase not in (None, *game.decisions):
         *some, last = map(repr, game.decisions)
         raise InputError(f"phase must be {', '.join(some)} or {last}, not {shown(phase)}.")
     layout = _Layout(rules, n_players, hand, table, seat)
+    if moves is not None:
+        said = {"table": table, "discard_pile": discard_pile, "top_discard": top_discard, "taken": taken}
+        said |= {"turn": turn, "hand_sizes": hand_sizes, "known": known, "discarded": discarded}
+        said |= {"has_played": has_played, "has_melded": has_melded, "melded_this_turn": melded_this_turn}
+        layout.follow(moves, phase, said_seat, said | {"opening": opening, "knock_limit": knock_limit})
     words = layout.block.words
     if words[at.N_MELDS] and not game.has_plays:
         raise InputError(f"{game.title} has no melds on the table until the end. Put them in the hand.")
     words[at.TARGET] = 0 if target is None else whole_number("target", target, 1, 2**31)
-    words[at.SEAT_STREAMS + seat] = whole_number("seed", seed, 0) % 2**63
+    words[at.SEAT_STREAMS + words[at.SEAT]] = whole_number("seed", seed, 0) % 2**63
+    for other, score in _by_seat("scores", scores, n_players).items():
+        words[at.SCORES + other] = whole_number("A score", score, 0, 2**31)
+    if moves is not None:
+        return layout.view()
 
     for card in read_cards(discard_pile) + ([] if top_discard is None else [Card(top_discard)]):
         K.put_on_pile(layout.block.at, layout.claim(card).bit_length() - 1)
@@ -117,8 +131,6 @@ def position(
         words[at.KNOWN + seat] |= words[at.TAKEN]
     for other, cards in _by_seat("discarded", discarded, n_players).items():
         words[at.DISCARDED + other] = bits_of(cards)
-    for other, score in _by_seat("scores", scores, n_players).items():
-        words[at.SCORES + other] = whole_number("A score", score, 0, 2**31)
     if melded_this_turn:
         words[at.MELDED_NOW] = 1
         words[at.PLAYED_NOW] = 1 << seat
@@ -145,17 +157,15 @@ def position(
     words[at.HAS_MELDED] |= words[at.PLAYED_NOW]
     words[at.TURN] = layout.first_turn() if turn is None else whole_number("turn", turn, 1, rules.max_turns)
 
-    view = Position(layout.block, rules)
     if not adds_up:
-        layout.assumed.append(miscount(view, layout.drawn))
+        layout.assumed.append(miscount(View(layout.block, rules), layout.drawn))
         if words[at.N_MELDS] and hand_sizes is None:
             warnings.warn(
                 f"{layout.assumed[-1]} Check the cards, or give hand_sizes (--holds).",
                 SimWarning,
                 users_level(),
             )
-    view.assumed = tuple(layout.assumed)
-    return view
+    return layout.view()
 
 
 def miscount(view: View, drawn: bool) -> str:
@@ -201,6 +211,25 @@ class _Layout:
         for meld in map(Meld, table):
             if K.set_out_meld(self.block.at, self.claim(meld), meld._stands) < 0:
                 raise InputError(f"{str(meld)!r} on the table is not a meld. {meld_rule(rules)}")
+
+    def view(self) -> Position:
+        view = Position(self.block, self.rules)
+        view.assumed = tuple(self.assumed)
+        return view
+
+    def follow(
+        self, moves: str | Iterable[str], phase: str | None, seat: int | None, said: Mapping[str, object]
+    ) -> None:
+        """Lays the cards out as the moves leave them. `said` has the arguments that the moves replace."""
+        if twice := [name for name, value in said.items() if value not in (None, False, (), [], "")]:
+            raise InputError(f"The moves already settle {' and '.join(twice)}. Give one or the other.")
+        words = self.block.words
+        retelling = Retelling(read_moves(moves, self.rules), self.rules, words[at.N_PLAYERS])
+        retelling.to_the_end(cards_of(words[at.HAND]), phase)
+        self.block = retelling.block
+        if seat not in (None, mover := self.block.words[at.SEAT]):
+            raise InputError(f"seat is {seat}, but after these moves seat {mover} is to move.")
+        self.assumed.append("Nothing: the moves say it all.")
 
     def claim(self, cards: Cards | Meld) -> int:
         try:

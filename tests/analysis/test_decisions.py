@@ -248,3 +248,12 @@ def test_a_table_too_large_to_hold_is_refused(run, monkeypatch):
 def test_bad_requests_name_their_cause(run, kind, options, message):
     with pytest.raises(sim.InputError, match=message):
         run.decisions(kind, **options)
+
+
+def test_hidden_adds_the_hand_that_the_next_seat_then_draws_to():
+    run = sim.simulate(["greedy", "random", "greedy"], 20, seed=1, n_jobs=1)
+    rows = run.decisions("draw", hidden=True)
+    followed = rows.game == rows.game.shift(-1)
+    assert rows.next_hand[followed].equals(rows.hand.shift(-1)[followed])
+    assert rows.drop(columns="next_hand").equals(run.decisions("draw"))
+    assert next(run.decision_parts("draw", hidden=True)).equals(rows)

@@ -9,7 +9,7 @@ from sim.engine import layout as at
 from sim.engine import replay
 from sim.engine.bits import points
 from sim.engine.log import KEY_BITS, meld_key
-from sim.engine.move_generation import legal_replies, propose
+from sim.engine.move_generation import legal_replies, propose, seat_after
 from sim.engine.piles import top_of_pile
 from sim.engine.solver import unmatched
 from sim.native.kernel import Words, exported_kernel, exported_routine, kernel
@@ -28,7 +28,9 @@ DRAWN = DECLINED + at.MAX_PLAYERS
 EXTRACTORS, N_EXTRACTORS = DRAWN + 1, 2
 #: The addresses of BASE_COLUMNS. After them, each feature has that of its tags, then that of its words.
 COLUMNS = EXTRACTORS + 2 * N_EXTRACTORS
-BASE_COLUMNS = ("place", "move", "turn", "seat", "choice", "chosen", "hand", "opening", "declined", "drawn")
+BASE_COLUMNS = (
+    "place", "move", "turn", "seat", "choice", "chosen", "hand", "opening", "declined", "drawn", "next_hand",
+)  # fmt: skip
 FEATURES = COLUMNS + len(BASE_COLUMNS)
 
 #: A play's code is its reply, the key of its cards, and for a lay-off the key of the meld.
@@ -88,6 +90,7 @@ def write_decision(game: Words, log: Words, reply: int) -> None:
     int64s(log[COLUMNS + 7])[row] = log[OPENING_DEADWOOD + seat]
     int64s(log[COLUMNS + 8])[row] = declined
     int64s(log[COLUMNS + 9])[row] = log[DRAWN]
+    int64s(log[COLUMNS + 10])[row] = game[at.HANDS + seat_after(game, seat)]
     log[WRITTEN] = row + 1
     log[REPLY] = reply
     for word in range(3):

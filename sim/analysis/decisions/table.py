@@ -62,11 +62,12 @@ class Decisions:
         features: extractors.OwnFeatures | None,
         candidates: bool,
         hand_columns: bool,
+        hidden: bool,
         compile: bool,
     ) -> None:
-        check_flags(candidates=candidates, hand_columns=hand_columns, compile=compile)
+        check_flags(candidates=candidates, hand_columns=hand_columns, hidden=hidden, compile=compile)
         self._run, self._decision = run, _decision_named(kind, run.rules)
-        self._candidates, self._hand_columns = bool(candidates), bool(hand_columns)
+        self._candidates, self._hand_columns, self._hidden = map(bool, (candidates, hand_columns, hidden))
         self._numbers = Selection(games, run.n_games).numbers
         standard = self._decision.features
         own = extractors.own_features(
@@ -142,6 +143,8 @@ class Decisions:
             actions = record.moves["action"].cat.codes.to_numpy()
             following = actions.take(record.starts[place] + base["move"] + 1, mode="wrap")
             columns["next_took"] = following == at.DREW_DISCARD
+        if self._hidden:
+            columns["next_hand"] = _spelt(base["next_hand"])
         columns["won"] = players["won"].to_numpy()[player]
         columns["net_points"] = players["net_points"].to_numpy(np.int64)[player]
         if self._hand_columns:
@@ -200,7 +203,7 @@ def joined(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
                 )
             kind = pd.CategoricalDtype(pd.Index(order, dtype=str))
             pieces = [_as_categories(piece, kind) for piece in pieces]
-        if labels or name == "hand":
+        if labels or pd.api.types.is_string_dtype(pieces[0]):
             columns[name] = pd.concat(pieces, ignore_index=True)
         else:  # NumPy makes numbers of flags where the two meet; pandas would make objects.
             columns[name] = pd.Series(np.concatenate(pieces), copy=False)

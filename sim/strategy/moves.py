@@ -1,0 +1,228 @@
+"""Moves written as text, such as "stock 4d, discard Qs", and the position that they lead to."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sim.cards.cards import Card, CardSet, bits_of, cards_of
+from sim.cards.plays import LayOff, Meld, read_meld
+from sim.engine import layout as at
+from sim.errors import InputError, shown
+from sim.native import K
+from sim.rules.rules import Rules, game_of
+from sim.rules.spec import Choice
+from sim.strategy.setup import new_block, with_history
+from sim.strategy.view import View
+from sim.text import count
+
+#: The word for each value of `moves.action` that is not written as it is.
+_VERBS = {"draw_stock": "stock", "draw_discard": "take", "lay_off": "lay off"}
+_NEED_CARDS = ("upcard", "meld", "lay_off", "discard")
+
+
+class Move(NamedTuple):
+    """As a row of `moves` has it, but `cards` is empty if they were not said. `on` is a lay-off's meld."""
+
+    action: str
+    cards: Meld
+    on: Meld
+    text: str
+
+
+def read_turn(text: str, rules: Rules) -> list[Move]:
+    """The moves in one line. A name before a colon, and a comment after ``#``, are passed over."""
+    actions = {_VERBS.get(action, action): action for action in game_of(rules).actions if action != "deal"}
+    name, _, rest = text.partition("#")[0].rpartition(":")
+    line = f"{name} {rest}" if name.strip().lower() == "upcard" else rest
+    start, *parts = re.split(rf"\b({'|'.join(actions)})\b", " ".join(line.split()), flags=re.IGNORECASE)
+    if start.strip(", "):
+        raise InputError(
+            f"{start.strip(', ')!r} is not a move. Each begins with one of: {', '.join(actions)}."
+        )
+    moves = []
+    for verb, words in zip(parts[::2], parts[1::2], strict=True):
+        action, said = actions[verb.lower()], f"{verb}{words}".strip(", ")
+        named, _, meld = words.partition(" on ") if action == "lay_off" else (words, "", "")
+        try:
+            cards, on = read_meld(named), read_meld(meld)
+        except InputError as error:
+            raise InputError(f"Cannot read the move {said!r}. {error}") from None
+        if (not cards and action in _NEED_CARDS) or (len(cards) > 1 and action != "meld"):
+            raise InputError(
+                f"The move {said!r} must name {'its cards' if action == 'meld' else 'one card'}."
+            )
+        moves.append(Move(action, cards, on, said))
+    return moves
+
+
+def read_moves(turns: str | Iterable[str], rules: Rules) -> list[Move]:
+    """From a list of turns, or one text with a new line or a semicolon after each."""
+    texts = list(turns) if isinstance(turns, Iterable) and not isinstance(turns, str) else [turns]
+    if not all(isinstance(text, str) for text in texts):
+        raise InputError(f"moves must be text, such as 'upcard 6d; stock, discard Qs', not {shown(turns)}.")
+    lines = [line.partition("#")[0] for text in texts for line in text.splitlines()]
+    return [move for line in lines for turn in line.split(";") for move in read_turn(turn, rules)]
+
+
+def broken_rule(fault: int, choice: Choice, view: View) -> str:
+    """Why `choice` is illegal for the seat of `view`."""
+    rule = game_of(view.rules).faults[fault]
+    return rule if isinstance(rule, str) else rule(view, choice)
+
+
+class Retelling:
+    """Makes the moves on the engine. For each, the seat is lent a hand that has the cards that it shows."""
+
+    def __init__(self, moves: list[Move], rules: Rules, n_players: int) -> None:
+        if not moves or moves[0].action != "upcard":
+            raise InputError("The moves must begin with the first upcard, such as 'upcard 6d'.")
+        self._moves, self._game = moves, game_of(rules)
+        self.block = with_history(new_block(rules, n_players, rules.deal_size(n_players)))
+        self._words, self._view = self.block.words, View(self.block, rules)
+        #: The cards that each seat is said to have drawn from the stock, and still holds.
+        self._drawn = [0] * n_players
+        deck, upcard = cards_of(self._words[at.DECK]), moves[0].cards.cards
+        if not upcard <= deck:
+            raise InputError(f"The deck has no {upcard} under these rules.")
+        self._stack([*list(deck - upcard)[: n_players * self._words[at.HAND_SIZE]], *upcard])
+        K.deal(self.block.at, 0, 0)
+        while self._view.phase == "start":
+            K.step(self.block.at, 0)
+
+    def to_the_end(self, hand: CardSet, phase: str | None) -> None:
+        """Leaves the block as the seat that is then to move sees it. That seat holds `hand`."""
+        words, view, moves = self._words, self._view, self._moves
+        stops_early = phase is not None and self._game.follows(phase, "discard")
+        while (place := words[at.HISTORY_SIZE]) < len(moves) and view.phase != "over":
+            is_pending = stops_early and place == len(moves) - 1
+            where = f"by seat {view.seat} in turn {view.turn}"
+            try:
+                self._make(place, hand._bits * is_pending)
+            except InputError as error:
+                raise InputError(f"The move {moves[place].text!r} {where} cannot be. {error}") from None
+            if is_pending:
+                break
+            while at.DISCARD < words[at.PHASE] < at.OVER:  # It went on, so the seat said no.
+                K.step(self.block.at, 0)
+        if view.phase == "over":
+            raise InputError(f"The game is over after {moves[words[at.HISTORY_SIZE] - 1].text!r}.")
+        self._take_up(hand)
+        now = view.phase
+        if self._game.holds_draw(now):
+            now = "play" if view.plays else "discard"
+        if phase not in (None, now) and not (phase and all(map(self._game.holds_draw, (phase, now)))):
+            raise InputError(f"phase is {phase!r}, but the moves lead to seat {view.seat}'s {now}.")
+        words[at.PHASE] = self._game.decisions[phase or now].phase
+        K.forget_hidden(self.block.at)
+
+    def _take_up(self, hand: CardSet) -> None:
+        seat, words = self._view.seat, self._words
+        if lacking := cards_of(words[at.KNOWN + seat] | self._drawn[seat]) - hand:
+            raise InputError(
+                f"By the moves, seat {seat} is to move and holds {lacking}, which the hand lacks."
+            )
+        if len(hand) != (size := words[at.HAND_SIZES + seat]):
+            raise InputError(
+                f"By the moves, seat {seat} is to move and holds {count(size, 'card')}, not {len(hand)}."
+            )
+        self._lend(hand._bits)
+
+    def _out_of_sight(self) -> int:
+        """The cards that no move has placed."""
+        words = self._words
+        placed = words[at.TABLE_CARDS] | words[at.PILE_CARDS]
+        for seat, drawn in enumerate(self._drawn):
+            placed |= words[at.KNOWN + seat] | drawn
+        return words[at.DECK] & ~placed
+
+    def _lend(self, cards: int) -> None:
+        """Gives the mover a hand with these cards in it, if it can have them."""
+        words, seat = self._words, self._view.seat
+        hand, free = words[at.KNOWN + seat] | self._drawn[seat], self._out_of_sight()
+        if elsewhere := cards_of(cards & ~hand & ~(free & words[at.HELD_POOL + seat])):
+            raise InputError(f"Seat {seat} cannot hold {elsewhere}: by the moves, that is somewhere else.")
+        if (hand | cards).bit_count() > words[at.HAND_SIZES + seat]:
+            raise InputError(f"Seat {seat} holds too few cards to have {cards_of(cards)} too.")
+        self._fill_hands(cards, 0)
+
+    def _fill_hands(self, wanted: int, unwanted: int) -> None:
+        """Makes each hand up to its size with any cards. A pass may leave the draw to another seat."""
+        words, mover = self._words, self._view.seat
+        spare = list(cards_of(self._out_of_sight() & ~wanted & ~unwanted))
+        for seat, drawn in enumerate(self._drawn):
+            hand = words[at.KNOWN + seat] | drawn | wanted * (seat == mover)
+            words[at.HANDS + seat] = hand | bits_of(spare[: words[at.HAND_SIZES + seat] - hand.bit_count()])
+        K.look_from(self.block.at, mover)
+
+    def _stack(self, cards: list[Card]) -> None:
+        self._words[at.STACKED_SIZE] = len(cards)
+        self.block.write_bytes(at.STACKED, bytes(card._index for card in reversed(cards)))
+
+    def _make(self, place: int, kept: int) -> None:
+        """Makes one move, and checks the next ones against any that the engine makes with it."""
+        words, view, move = self._words, self._view, self._moves[place]
+        action = "draw_stock" if move.action == "reshuffle" and not view.stock_size else move.action
+        decision = next((one for one in self._game.decisions.values() if action in one.actions), None)
+        if decision is None or decision.phase > at.DISCARD:
+            raise InputError("It does not lead to a decision." if decision else f"A {view.phase} is due.")
+        if (decision.phase == at.DRAW) != (view.phase == "draw"):
+            raise InputError("A turn is a draw, then any plays, then a discard.")
+        if decision.phase == at.DRAW:
+            self._ready_stock(self._moves[place : place + 2])
+            choice: Choice = action == "draw_discard"
+        else:
+            self._lend(move.cards._bits | kept)
+            choice = self._choice(move)
+            self._drawn[view.seat] &= ~move.cards._bits
+        words[at.PHASE] = decision.phase
+        if fault := K.step(self.block.at, decision.encode(view, choice)):
+            raise InputError(broken_rule(fault, choice, view))
+        self._check_from(place)
+
+    def _choice(self, move: Move) -> Choice:
+        if move.action != "lay_off":
+            return move.cards if move.action == "meld" else next(iter(move.cards))
+        table = self._view.table
+        named = [number for number, meld in enumerate(table) if move.on.cards <= meld.cards]
+        fitting = [number for number in named if self._words[at.MELD_OPEN + number] & move.cards._bits]
+        if len(fitting) != 1:
+            melds = " or ".join(f"'on {table[number]}'" for number in fitting)
+            raise InputError(
+                f"Say which meld: {melds}." if fitting else "No such meld on the table takes it."
+            )
+        return LayOff(str(move.cards), fitting[0])
+
+    def _ready_stock(self, coming: list[Move]) -> None:
+        """Puts on top the card that these moves draw from the stock, and then a reshuffle's upcard."""
+        words = self._words
+        draw = next((move.cards._bits for move in coming if move.action == "draw_stock"), 0)
+        pool = self._out_of_sight() & words[at.STOCK_POOL] if words[at.STOCK_SIZE] else words[at.PILE_CARDS]
+        if draw & ~pool:
+            raise InputError(f"{cards_of(draw)} is not in the stock.")
+        drawn = cards_of(draw or pool & -pool)
+        self._fill_hands(0, drawn._bits)
+        self.block.write_bytes(at.STOCK, bytes(card._index for card in drawn) * words[at.STOCK_SIZE])
+        self._stack([*drawn, *(card for move in coming if move.action == "reshuffle" for card in move.cards)])
+
+    def _check_from(self, first: int) -> None:
+        words = self._words
+        for place, event in list(enumerate(self._view.history))[first:]:
+            said = (
+                self._moves[place] if place < len(self._moves) else Move("draw_stock", Meld(()), Meld(()), "")
+            )
+            verb = _VERBS.get(event.action, event.action)
+            if event.action == "reshuffle" and event.cards and (said.action != verb or not said.cards):
+                raise InputError("It empties the stock, so 'reshuffle' and the new upcard must follow.")
+            if said.action != event.action:
+                raise InputError(f"The game goes on with {verb!r} here, not {said.text or 'nothing'!r}.")
+            if event.action == "draw_stock":
+                self._drawn[event.seat] |= said.cards._bits
+                if not said.cards:
+                    words[at.HISTORY + place] = K.seen_by(words[at.HISTORY + place], -1)
+            elif said.cards and said.cards.cards != event.cards:
+                source = (
+                    "not in the pile" if verb == "reshuffle" else f"not on top of the pile: {event.cards} is"
+                )
+                raise InputError(f"{said.cards} is {source}.")
