@@ -7,6 +7,7 @@ from .analysis.compare.sweeps import sweep as sweep
 from .analysis.compare.tournaments import tournament as tournament
 from .analysis.compare.tuning import tune as tune
 from .analysis.positions.advice import what_if as what_if
+from .analysis.positions.beliefs import beliefs as beliefs
 from .analysis.positions.rollouts import Rollouts as Rollouts
 from .analysis.review.api import review as review
 from .cards.cards import Card as Card

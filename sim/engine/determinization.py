@@ -3,7 +3,8 @@
 A roll-out shares the unseen cards out by chance. For hidden hands as good as the opponents' really are,
 the strategies first play sample games, with a note of every hidden hand at every *moment*: what the seat to
 move can see of it, and its *shape*, which says how good it is. To imagine a hand, the shape is taken from a
-note of a like moment, and unseen cards are swapped in and out until the hand has it.
+note of a like moment, and unseen cards are swapped in and out until the hand has it. Which cards those
+are is steered by the chances that `clues` learns from the same games.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from __future__ import annotations
 from sim.cards.cards import NATURALS
 from sim.engine import layout as at
 from sim.engine.bits import lowest_card, nth_card, or_else, points
+from sim.engine.clues import CERTAIN, learn_hand
 from sim.engine.history import copy_history, imagine_history
 from sim.engine.loop import ask, binding_at, is_interpreted, play_on, reset_strategy, step
 from sim.engine.melds import meldable, near_melds, outs, partners
@@ -18,7 +20,7 @@ from sim.engine.move_generation import hidden_in_hand, look_from, maybe_held, ma
 from sim.engine.piles import below, deal, next_word, seed_seats, stream_for
 from sim.engine.solver import unmatched
 from sim.native.kernel import Words, exported_routine, kernel, routine
-from sim.native.primitives import address, byte_field, choose, count, first_bit, int8s
+from sim.native.primitives import address, byte_field, choose, count, first_bit, high_product, int8s, int64s
 
 #: The bytes of a moment, each with how much a difference of one in it matters.
 MOMENT = {
@@ -38,23 +40,25 @@ MOMENT = {
 SHAPE = {
     "loose cards": 240,
     "their points": 100,
-    "all points": 50,
     "loose cards with a partner": 70,
     "unseen outs, twice if they meld with loose cards": 90,
     "outs in the mover's hand": 25,
     "outs in the discard pile": 35,
-    "cards that can be laid off": 60,
     "known cards that are loose": 50,
-    "hidden partners of its own discards": 30,
 }
 N_PARTS = len(SHAPE)
 #: A note is a shape, then a moment.
 NOTE_BYTES = N_PARTS + len(MOMENT)
+#: The words of a sample: the address of its next note, of the work space of `clues` and of each other seat's
+#: weights, and how many notes there are to each hand that is learnt from.
+NEXT_NOTE, WORK, NOTES_A_LESSON, WEIGHTS = range(4)
 #: A sample game is given up after this many turns, lest one endless game fill the sample.
 LONGEST_SAMPLE = 120
 
 _SWAPS = 200  # tried for each hand
 _SETBACK = 128  # the most by which a first swap may take the hands further from their shapes
+#: What a card gains in appeal, in units of misfit, for each time that it is held less often than it should be.
+_PULL, _MOST_APPEAL = 16, 600
 _FOUND = at.HAND_POINTS  # Free until the game ends, so it holds the shape of a hand on trial.
 
 #: The fault when the unseen cards cannot be shared out as the View says.
@@ -68,19 +72,16 @@ def capped(number: int) -> int:
 
 @routine
 def note_shape(game: Words, seat: int, hand: int, place: int) -> None:
-    """Writes how good a seat's hand is, and how it fits what the seat has done, in the order of SHAPE."""
+    """Writes how good a seat's hand is, in the order of SHAPE."""
     loose, hidden = unmatched(game, hand), unseen(game)
     melding, extending, parts = outs(game, loose), outs(game, hand), int8s(place)
     parts[0] = count(loose)
     parts[1] = capped(points(game, loose))
-    parts[2] = capped(points(game, hand))
-    parts[3] = count(near_melds(game, loose))
-    parts[4] = 2 * count(melding & hidden & ~hand) + count(extending & hidden)
-    parts[5] = count(melding & game[at.HAND])
-    parts[6] = count(extending & game[at.PILE_CARDS])
-    parts[7] = count(hand & game[at.TABLE_OPEN])
-    parts[8] = count(loose & game[at.KNOWN + seat])
-    parts[9] = count(hand & hidden & partners(game, game[at.DISCARDED + seat] & NATURALS))
+    parts[2] = count(near_melds(game, loose))
+    parts[3] = 2 * count(melding & hidden & ~hand) + count(extending & hidden)
+    parts[4] = count(melding & game[at.HAND])
+    parts[5] = count(extending & game[at.PILE_CARDS])
+    parts[6] = count(loose & game[at.KNOWN + seat])
 
 
 @kernel
@@ -141,9 +142,19 @@ def begin_sample(game: Words, number: int) -> int:
     return 0
 
 
+@kernel
+def take_note(game: Words, sample: Words, seat: int) -> None:
+    note_shape(game, seat, game[at.HANDS + seat], sample[NEXT_NOTE])
+    note_moment(game, seat, sample[NEXT_NOTE] + N_PARTS)
+    sample[NEXT_NOTE] += NOTE_BYTES
+    if not high_product(stream_for(game[at.CARD_STREAM], 8 * game[at.TURN] + seat), sample[NOTES_A_LESSON]):
+        weights = int64s(sample[WEIGHTS + seats_after_mover(game, seat) - 1])
+        learn_hand(game, int64s(sample[WORK]), weights, seat)
+
+
 @exported_routine
-def play_sample(game: Words, cursor: Words, every_mover: int) -> int:
-    """Plays on as `play_on` does, and writes notes to the address in `cursor`.
+def play_sample(game: Words, sample: Words, every_mover: int) -> int:
+    """Plays on as `play_on` does, and adds notes to the sample.
 
     They are taken when binding 0, or else `every_mover`, begins a turn or has played to the table.
     """
@@ -152,9 +163,7 @@ def play_sample(game: Words, cursor: Words, every_mover: int) -> int:
         if (every_mover or game[at.STRATEGY_AT + mover] == 0) and (phase == at.DRAW or game[at.PLAYED_NOW]):
             for seat in range(game[at.N_PLAYERS]):
                 if seat != mover:
-                    note_shape(game, seat, game[at.HANDS + seat], cursor[0])
-                    note_moment(game, seat, cursor[0] + N_PARTS)
-                    cursor[0] += NOTE_BYTES
+                    take_note(game, sample, seat)
         binding = binding_at(game, mover)
         if is_interpreted(game, binding, phase):
             return at.WAITING + phase
@@ -197,7 +206,12 @@ def misfit_after(game: Words, place: int, swapped: int, shapes: int) -> int:
 
 
 @kernel
-def try_swap(game: Words, seat: int, shapes: int, setback: int) -> None:
+def appeal_of(appeals: Words, place: int, card: int) -> int:
+    return appeals[128 * place + first_bit(card)] // CERTAIN
+
+
+@kernel
+def try_swap(game: Words, seat: int, shapes: int, appeals: Words, setback: int) -> None:
     """Swaps a hidden card of the seat for another unseen one, if that costs no more than `setback`."""
     hidden = game[at.PLACE_CARDS + seat]
     others = maybe_held(game, seat) & ~hidden
@@ -213,6 +227,8 @@ def try_swap(game: Words, seat: int, shapes: int, setback: int) -> None:
     taken = any_card(game, others)
     source = place_of(game, taken)
     if given & (maybe_in_stock(game) if source == game[at.N_PLAYERS] else maybe_held(game, source)):
+        setback += appeal_of(appeals, seat, taken) - appeal_of(appeals, seat, given)
+        setback += appeal_of(appeals, source, given) - appeal_of(appeals, source, taken)
         here = misfit_after(game, seat, given | taken, shapes)
         there = misfit_after(game, source, given | taken, shapes)
         if here + there <= game[at.PLACE_ROOM + seat] + game[at.PLACE_ROOM + source] + setback:
@@ -234,13 +250,26 @@ def pass_on_shortfall(game: Words, seat: int, shapes: int) -> None:
         following[part] = capped(following[part] + int8s(wanted)[part] - int8s(found)[part])
 
 
+@kernel
+def adjust_appeals(game: Words, seat: int, appeals: Words) -> None:
+    """Makes a card likelier in the next worlds if the seat lacks it in this one, and less likely if not.
+
+    The two balance just when the seat holds the card as often as its chance says.
+    """
+    for index in range(64):
+        word = 128 * seat + index
+        lack = appeals[word + 64] - CERTAIN * (game[at.PLACE_CARDS + seat] >> index & 1)
+        appeals[word] = max(min(appeals[word] + _PULL * lack, _MOST_APPEAL * CERTAIN), -_MOST_APPEAL * CERTAIN)
+
+
 @exported_routine
-def imagine_shaped(world: Words, view: Words, shapes: int, seed: int, number: int) -> int:
+def imagine_shaped(world: Words, view: Words, shapes: int, appeals: Words, seed: int, number: int) -> int:
     """Imagines the hidden cards so that the seats after the mover have hands of these shapes.
 
     At the address `shapes`, each seat has a shape and then the weight of each part of it. Those of the next
-    world follow. This is simulated annealing: swaps for the worse are allowed at first, so that the search
-    does not stick. Every place is full, so PLACE_ROOM is free to hold each hand's misfit.
+    world follow. `appeals` has, for each seat and the stock, the appeal of each card and then its chance.
+    This is simulated annealing: swaps for the worse are allowed at first, so that the search does not stick.
+    Every place is full, so PLACE_ROOM is free to hold each hand's misfit.
     """
     if not imagine_world(world, view, seed, number):
         return NO_WORLD
@@ -251,10 +280,12 @@ def imagine_shaped(world: Words, view: Words, shapes: int, seed: int, number: in
     for left in range(_SWAPS, 0, -1):
         for seat in range(n_players):
             if world[at.PLACE_ROOM + seat]:
-                try_swap(world, seat, shapes, below(world, at.CARD_STREAM, 1 + _SETBACK * left // _SWAPS))
+                setback = below(world, at.CARD_STREAM, 1 + _SETBACK * left // _SWAPS)
+                try_swap(world, seat, shapes, appeals, setback)
     deal_places(world)
     imagine_history(world, view)
     for seat in range(n_players):
+        adjust_appeals(world, seat, appeals)
         if world[at.PLACE_ROOM + seat]:
             pass_on_shortfall(world, seat, shapes)
     return 0

@@ -124,6 +124,10 @@ class Driver:
         """Interprets the mover until `bind`. After a negative status, call this and play the game again."""
         self.seats[self.mover].bind(self.words, self.mover, natively=False)
         self.words[at.PAUSE_EACH_GAME] = self.has_fallen_back = True
+        self.keep_history()
+
+    def keep_history(self) -> None:
+        """Until `bind`, whether or not a strategy reads it."""
         self.words[at.HISTORY_ROOM] = len(self.words) - at.HISTORY
 
     def renew_instances(self) -> None:

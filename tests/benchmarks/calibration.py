@@ -48,8 +48,8 @@ def predictions(lineup, rules, n_games, each, n_imagined, seed):
                 tables[order] = Imagined(strategies[order[0]], [strategies[n] for n in order[1:]], run.rules)
             imagined = tables[order].play(view, [choice], n_imagined, len(rows))
             real = won[game, view.seat], points[game, view.seat]
-            won, points = imagined.winners == view.seat, imagined.net_points[..., view.seat]
-            rows.append((game, order[0], view.turn, won.mean(), points.mean(), *real))
+            wins, nets = imagined.winners == view.seat, imagined.net_points[..., view.seat]
+            rows.append((game, order[0], view.turn, wins.mean(), nets.mean(), *real))
     return pd.DataFrame(rows, columns=["game", "who", "turn", "win_rate", "points", "won", "net_points"])
 
 

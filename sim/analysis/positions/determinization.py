@@ -12,9 +12,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sim.analysis.positions.reading import Reader
 from sim.analysis.positions.rollouts import explained
 from sim.engine import layout as at
-from sim.engine.determinization import LONGEST_SAMPLE, MOMENT, N_PARTS, NOTE_BYTES, SHAPE
+from sim.engine.clues import CERTAIN
+from sim.engine.determinization import LONGEST_SAMPLE, MOMENT, N_PARTS, NEXT_NOTE, NOTE_BYTES, SHAPE
 from sim.errors import InputError
 from sim.loading.methods import check_for_game
 from sim.loading.names import label
@@ -31,6 +33,10 @@ from sim.strategy.view import View
 
 #: A sample holds this many notes for each other seat: more for more imagined games, within bounds.
 _FEWEST_NOTES, _NOTES_A_GAME, _MOST_NOTES = 2**16, 16, 2**20
+#: `chances` has the sample of this many games, and each opponent is learnt from one of its notes in so many.
+_GAMES_FOR_CHANCES, _NOTES_A_LESSON = 2**14, 4
+#: A card's first appeal, for each unit of its log odds.
+_APPEAL = 20
 #: One note in this many counts as being of a like moment.
 _LIKE = 256
 _MOMENT_WEIGHTS = np.array(list(MOMENT.values()))
@@ -54,10 +60,10 @@ def _outcomes(endings: NDArray[np.int64], units: NDArray[np.int64]) -> Outcomes:
 
 
 class _Sample:
-    """The notes of some sample games."""
+    """The notes of some sample games, and what was learnt from them."""
 
-    def __init__(self, notes: NDArray[np.int8], games: NDArray[np.int64]) -> None:
-        self._shapes, self._games = notes[:, :N_PARTS], games
+    def __init__(self, notes: NDArray[np.int8], games: NDArray[np.int64], reader: Reader) -> None:
+        self._shapes, self._games, self.reader = notes[:, :N_PARTS], games, reader
         moments = notes[:, N_PARTS:].T.astype(np.int16)
         keys = np.ravel_multi_index(tuple(moments), tuple(moments.max(axis=1) + 1))
         _, first, self._kinds, self._counts = np.unique(keys, True, True, True)
@@ -75,6 +81,12 @@ class _Sample:
             shapes[:, step - 1, 0] = self._shapes[notes]
             shapes[:, step - 1, 1] = np.clip(_SHAPE_WEIGHTS / (self._shapes[like].std(axis=0) + 0.5), 1, 127)
         return shapes, self._games[notes]
+
+    def appeals(self, view: View) -> NDArray[np.int64]:
+        """As `imagine_shaped` reads them."""
+        chances = self.reader.chances(view)
+        odds = np.log((chances + 0.01) / (chances[-1] + 0.01))
+        return np.rint(CERTAIN * np.stack([_APPEAL * odds, chances], axis=1)).astype(np.int64)
 
     def _like(self, view: View, seat: int) -> NDArray[np.intp]:
         """The notes of the moments most like this one of `seat`."""
@@ -116,6 +128,10 @@ class Imagined:
         """Makes each choice in the same `n_games` imagined games, and plays each to its end."""
         return self._driver.independently(lambda: self._play(view, choices, n_games, seed))
 
+    def chances(self, view: View) -> NDArray[np.float64]:
+        """The chance of each card, by its bit, being hidden in each seat's hand, and then in the stock."""
+        return self._sample(_GAMES_FOR_CHANCES).reader.chances(view)
+
     def _play(self, view: View, choices: Sequence[Choice], n_games: int, seed: int) -> Outcomes:
         view, words = view.copy(), self._block.words
         replies = []
@@ -125,10 +141,11 @@ class Imagined:
 
         rng = np.random.default_rng(seed)
         key = int(rng.integers(2**63))
+        sample = self._sample(n_games)
         # One more than the games, since the engine passes each world's shortfall on to the next.
-        shapes, units = self._sample(n_games).draw(view, n_games + 1, rng)
+        (shapes, units), appeals = sample.draw(view, n_games + 1, rng), sample.appeals(view)
         endings = np.empty((len(choices), n_games, len(self._ending)), np.int64)
-        world, first_shapes = with_history(view._block, 0), address(shapes)
+        world, first_shapes, appeals_at = with_history(view._block, 0), address(shapes), address(appeals)
 
         def play_out(choice: Choice, phase: int, reply: int, *play: int) -> bool:
             if not self._greet(K.begin_imagined(self._block.at, world.at)):
@@ -141,7 +158,7 @@ class Imagined:
 
         for number in range(n_games):
             its_shapes = first_shapes + number * shapes.strides[0]
-            if fault := K.imagine_shaped(world.at, view._at, its_shapes, key, number):
+            if fault := K.imagine_shaped(world.at, view._at, its_shapes, appeals_at, key, number):
                 raise InputError(explained(fault, None, view))
             for row, one in enumerate(replies):
                 self._play_game(play_out, *one)
@@ -185,19 +202,24 @@ class Imagined:
         n_players, alike = self._n_players, len(set(self._fingerprints)) == 1
         # The last game may add a note of each seat for each turn, and two for each card that is played.
         notes = np.zeros((n_notes + n_players * (LONGEST_SAMPLE + 2 * 54), NOTE_BYTES), np.int8)
-        start, cursor, ends = address(notes), Block.zeros(1), [0]
+        start, ends, reader = address(notes), [0], Reader(self._fingerprints[1:], self._rules)
+        notes_a_lesson = _NOTES_A_LESSON * (n_players - 1) // len(set(self._fingerprints[1:]))
+        words = [start, address(reader.work), notes_a_lesson, *map(address, reader.weights)]
+        sample = Block(np.array(words, np.int64).tobytes())
         # The imagined games before this may have left a match's scores behind.
         self._block.words[: at.OUTCOME] = self._fresh
 
         def play_one(number: int) -> bool:
-            cursor.words[0] = start + ends[-1] * notes.strides[0]
+            self._driver.keep_history()
+            sample.words[NEXT_NOTE] = start + ends[-1] * notes.strides[0]
             begun = self._greet(K.begin_sample(self._block.at, number))
-            return begun and self._finish(lambda game: K.play_sample(game, cursor.at, alike))
+            return begun and self._finish(lambda game: K.play_sample(game, sample.at, alike))
 
         while ends[-1] < n_notes:
             self._play_game(play_one, len(ends))
-            ends.append((cursor.words[0] - start) // notes.strides[0])
-        return _Sample(notes[: ends[-1]], np.repeat(np.arange(len(ends) - 1), np.diff(ends)))
+            ends.append((sample.words[NEXT_NOTE] - start) // notes.strides[0])
+        self._driver.bind()
+        return _Sample(notes[: ends[-1]], np.repeat(np.arange(len(ends) - 1), np.diff(ends)), reader)
 
     def _play_game(self, play: Callable[..., bool], *arguments: object) -> None:
         """Plays a game. `play` returns False if the mover must be interpreted and the game played again."""
