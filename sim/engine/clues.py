@@ -62,7 +62,11 @@ def tell_stories(game: Words, work: Words, seat: int) -> None:
     top, took = NO_CARDS, False
     for place in range(game[at.HISTORY_SIZE]):
         move = past_move(game, place)
-        action, index, turns_ago = action_of(move), move & 63, max(game[at.TURN] - 1 - (move >> TURN_SHIFT), 0)
+        action, index, turns_ago = (
+            action_of(move),
+            move & 63,
+            max(game[at.TURN] - 1 - (move >> TURN_SHIFT), 0),
+        )
         if seat_of(move) == seat and (action == at.DREW_STOCK or action >= at.OWN_ACTION):
             tell(game, work, top, _PASS, turns_ago)
             took = False

@@ -1,10 +1,9 @@
 """Imagined games: played on from a View in a block of their own, which gets only its visible words.
 
-A roll-out shares the unseen cards out by chance. For hidden hands as good as the opponents' really are,
-the strategies first play sample games, with a note of every hidden hand at every *moment*: what the seat to
-move can see of it, and its *shape*, which says how good it is. To imagine a hand, the shape is taken from a
-note of a like moment, and unseen cards are swapped in and out until the hand has it. Which cards those
-are is steered by the chances that `clues` learns from the same games.
+For hidden hands as good as the opponents' really are, the strategies first play sample games, with a note of
+every hidden hand at every *moment*: what the seat to move can see of it, and its *shape*, which says how good
+it is. To imagine a hand, the shape is taken from a note of a like moment, and unseen cards are swapped in and
+out until the hand has it. Which cards those are can be steered by the chances that `clues` learns.
 """
 
 from __future__ import annotations
@@ -24,9 +23,8 @@ from sim.native.primitives import address, byte_field, choose, count, first_bit,
 
 #: The bytes of a moment, each with how much a difference of one in it matters.
 MOMENT = {
-    "seats after the mover": 5000,
-    "hand size": 300,
-    "has played": 300,
+    "hand size": 250,
+    "has played": 250,
     "turns had, on a scale that slows down": 10,
     "known cards": 20,
     "known cards in melds": 10,
@@ -36,30 +34,40 @@ MOMENT = {
     "reshuffles": 20,
     "the game's own number": 5,
 }
-#: The bytes of a shape, each with how much a difference of about one standard deviation matters.
+#: The bytes of a shape, each with how much a difference of one in it matters.
 SHAPE = {
-    "loose cards": 240,
-    "their points": 100,
-    "loose cards with a partner": 70,
-    "unseen outs, twice if they meld with loose cards": 90,
-    "outs in the mover's hand": 25,
-    "outs in the discard pile": 35,
-    "known cards that are loose": 50,
+    "loose cards": 100,
+    "their points": 6,
+    "loose cards with a partner": 30,
+    "unseen outs, twice if they meld with loose cards": 18,
+    "outs in the mover's hand": 18,
+    "outs in the discard pile": 25,
+    "known cards that are loose": 55,
 }
 N_PARTS = len(SHAPE)
-#: A note is a shape, then a moment.
+# Kernels have no tuples, so the weights are the bytes of words.
+_SHAPE_WEIGHTS, _MOMENT_WEIGHTS, _MORE_WEIGHTS = (
+    int.from_bytes(bytes(weights), "little")
+    for weights in (list(SHAPE.values()), list(MOMENT.values())[:8], list(MOMENT.values())[8:])
+)
+#: A note is a shape, then a moment. They come in groups, with one for each seat from the mover's next on.
 NOTE_BYTES = N_PARTS + len(MOMENT)
-#: The words of a sample: the address of its next note, of the work space of `clues` and of each other seat's
-#: weights, and how many notes there are to each hand that is learnt from.
-NEXT_NOTE, WORK, NOTES_A_LESSON, WEIGHTS = range(4)
+#: The words at LESSONS: how many notes there are to each hand that is learnt from, the address of the work
+#: space of `clues`, and then that of each other seat's weights.
+_NOTES_A_LESSON, _WORK = range(2)
+#: `Rollouts` takes this many groups of notes.
+ROLLOUT_NOTES = 2**15
 #: A sample game is given up after this many turns, lest one endless game fill the sample.
 LONGEST_SAMPLE = 120
+#: The last game may add a group of notes for each turn, and two for each card that is played.
+SPARE_NOTES = 2 * (LONGEST_SAMPLE + 54)
 
-_SWAPS = 200  # tried for each hand
+_NOTES_TRIED = 400  # for each hand, to find one of a like moment
+_SWAPS = 150  # tried for each hand
 _SETBACK = 128  # the most by which a first swap may take the hands further from their shapes
 #: What a card gains in appeal, in units of misfit, for each time that it is held less often than it should be.
-_PULL, _MOST_APPEAL = 16, 600
-_FOUND = at.HAND_POINTS  # Free until the game ends, so it holds the shape of a hand on trial.
+_PULL, _MOST_APPEAL = 16, 600 * CERTAIN
+_FOUND = at.HAND_POINTS  # Free until the game ends, so it holds a note of a hand on trial.
 
 #: The fault when the unseen cards cannot be shared out as the View says.
 NO_WORLD = -100
@@ -106,21 +114,20 @@ def own_moment(game: Words) -> int:
     return 0
 
 
-@exported_routine
+@routine
 def note_moment(game: Words, seat: int, place: int) -> None:
     """Writes what the mover can see of another seat to an address, in the order of MOMENT."""
     moment, turns, known = int8s(place), turns_had(game, seat), game[at.KNOWN + seat]
-    moment[0] = seats_after_mover(game, seat)
-    moment[1] = game[at.HAND_SIZES + seat]
-    moment[2] = game[at.HAS_PLAYED] >> seat & 1
-    moment[3] = 60 * turns // (turns + 10)
-    moment[4] = count(known)
-    moment[5] = count(meldable(game, known))
-    moment[6] = (game[at.PLAYED_NOW] != 0) + game[at.MELDED_NOW]
-    moment[7] = count(game[at.TABLE_OPEN] & unseen(game))
-    moment[8] = capped(yet_to_meld(game))
-    moment[9] = capped(game[at.RESHUFFLES])
-    moment[10] = capped(own_moment(game))
+    moment[0] = game[at.HAND_SIZES + seat]
+    moment[1] = game[at.HAS_PLAYED] >> seat & 1
+    moment[2] = 60 * turns // (turns + 10)
+    moment[3] = count(known)
+    moment[4] = count(meldable(game, known))
+    moment[5] = (game[at.PLAYED_NOW] != 0) + game[at.MELDED_NOW]
+    moment[6] = count(game[at.TABLE_OPEN] & unseen(game))
+    moment[7] = capped(yet_to_meld(game))
+    moment[8] = capped(game[at.RESHUFFLES])
+    moment[9] = capped(own_moment(game))
 
 
 @kernel
@@ -143,27 +150,26 @@ def begin_sample(game: Words, number: int) -> int:
 
 
 @kernel
-def take_note(game: Words, sample: Words, seat: int) -> None:
-    note_shape(game, seat, game[at.HANDS + seat], sample[NEXT_NOTE])
-    note_moment(game, seat, sample[NEXT_NOTE] + N_PARTS)
-    sample[NEXT_NOTE] += NOTE_BYTES
-    if not high_product(stream_for(game[at.CARD_STREAM], 8 * game[at.TURN] + seat), sample[NOTES_A_LESSON]):
-        weights = int64s(sample[WEIGHTS + seats_after_mover(game, seat) - 1])
-        learn_hand(game, int64s(sample[WORK]), weights, seat)
+def take_note(game: Words, seat: int, after: int) -> None:
+    note_shape(game, seat, game[at.HANDS + seat], game[at.NOTES_END])
+    note_moment(game, seat, game[at.NOTES_END] + N_PARTS)
+    game[at.NOTES_END] += NOTE_BYTES
+    lessons, chance = int64s(game[at.LESSONS]), stream_for(game[at.CARD_STREAM], 8 * game[at.TURN] + seat)
+    if game[at.LESSONS] and not high_product(chance, lessons[_NOTES_A_LESSON]):
+        learn_hand(game, int64s(lessons[_WORK]), int64s(lessons[_WORK + after]), seat)
 
 
 @exported_routine
-def play_sample(game: Words, sample: Words, every_mover: int) -> int:
-    """Plays on as `play_on` does, and adds notes to the sample.
+def play_sample(game: Words, every_mover: int) -> int:
+    """Plays on as `play_on` does, and adds to the notes.
 
     They are taken when binding 0, or else `every_mover`, begins a turn or has played to the table.
     """
     while game[at.PHASE] != at.OVER and game[at.TURN] <= LONGEST_SAMPLE:
         mover, phase = game[at.SEAT], game[at.PHASE]
         if (every_mover or game[at.STRATEGY_AT + mover] == 0) and (phase == at.DRAW or game[at.PLAYED_NOW]):
-            for seat in range(game[at.N_PLAYERS]):
-                if seat != mover:
-                    take_note(game, sample, seat)
+            for after in range(1, game[at.N_PLAYERS]):
+                take_note(game, (mover + after) % game[at.N_PLAYERS], after)
         binding = binding_at(game, mover)
         if is_interpreted(game, binding, phase):
             return at.WAITING + phase
@@ -189,29 +195,61 @@ def place_of(game: Words, card: int) -> int:
 
 
 @kernel
-def wanted_shape(game: Words, seat: int, shapes: int) -> int:
-    return shapes + 2 * N_PARTS * (seats_after_mover(game, seat) - 1)
+def distance(one: int, other: int, n_bytes: int, weights: int) -> int:
+    """Between the bytes at two addresses."""
+    total = 0
+    for part in range(n_bytes):
+        total += abs(int8s(one)[part] - int8s(other)[part]) * (weights >> 8 * part & 255)
+    return total
+
+
+@kernel
+def is_shaped(game: Words, place: int) -> bool:
+    """Any cards will do for the stock, and for a seat that is yet to have a turn."""
+    return place < game[at.N_PLAYERS] and game[at.TURN] > place + 1 and hidden_in_hand(game, place) > 0
 
 
 @routine
-def misfit_after(game: Words, place: int, swapped: int, shapes: int) -> int:
-    """How far a hand would be from its shape with these cards swapped. 0 where any cards will do."""
-    if place == game[at.N_PLAYERS] or game[at.TURN] <= place + 1:
-        return 0
-    found, wanted, misfit = address(game) + 8 * _FOUND, wanted_shape(game, place, shapes), 0
-    note_shape(game, place, game[at.PLACE_CARDS + place] ^ swapped | game[at.KNOWN + place], found)
+def pick_shape(game: Words, seat: int) -> int:
+    """Adds to the seat's shape that of the likest moment among some notes. Returns the number of that note."""
+    moment, n_others, least, best = address(game) + 8 * _FOUND, game[at.N_PLAYERS] - 1, 1 << 62, 0
+    note_moment(game, seat, moment)
+    n_groups, own = (
+        (game[at.NOTES_END] - game[at.NOTES]) // (NOTE_BYTES * n_others),
+        seats_after_mover(game, seat),
+    )
+    chance, stride = next_word(game, at.CARD_STREAM), next_word(game, at.CARD_STREAM)
+    for tried in range(_NOTES_TRIED):
+        number = high_product(chance + tried * stride, n_groups) * n_others + own - 1
+        noted = game[at.NOTES] + number * NOTE_BYTES + N_PARTS
+        gap = distance(moment, noted, 8, _MOMENT_WEIGHTS)
+        gap += distance(moment + 8, noted + 8, len(MOMENT) - 8, _MORE_WEIGHTS)
+        best, least = choose(gap < least, number, best), min(gap, least)
+    shape = int8s(address(game) + 8 * (at.SHAPES + seat))
     for part in range(N_PARTS):
-        misfit += abs(int8s(found)[part] - int8s(wanted)[part]) * int8s(wanted)[N_PARTS + part]
-    return misfit
+        shape[part] = capped(shape[part] + int8s(game[at.NOTES] + best * NOTE_BYTES)[part])
+    return best
+
+
+@routine
+def misfit_after(game: Words, place: int, swapped: int) -> int:
+    """How far a hand would be from its shape with these cards swapped."""
+    if not is_shaped(game, place):
+        return 0
+    found = address(game) + 8 * _FOUND
+    note_shape(game, place, game[at.PLACE_CARDS + place] ^ swapped | game[at.KNOWN + place], found)
+    return distance(found, address(game) + 8 * (at.SHAPES + place), N_PARTS, _SHAPE_WEIGHTS)
 
 
 @kernel
-def appeal_of(appeals: Words, place: int, card: int) -> int:
-    return appeals[128 * place + first_bit(card)] // CERTAIN
+def preference(game: Words, place: int, card: int, other: int) -> int:
+    """How much more the first card appeals to the place than the other."""
+    appeals = int64s(game[at.APPEALS] + 8 * 128 * place)
+    return (appeals[first_bit(card)] - appeals[first_bit(other)]) // CERTAIN if game[at.APPEALS] else 0
 
 
 @kernel
-def try_swap(game: Words, seat: int, shapes: int, appeals: Words, setback: int) -> None:
+def try_swap(game: Words, seat: int, setback: int) -> None:
     """Swaps a hidden card of the seat for another unseen one, if that costs no more than `setback`."""
     hidden = game[at.PLACE_CARDS + seat]
     others = maybe_held(game, seat) & ~hidden
@@ -227,10 +265,8 @@ def try_swap(game: Words, seat: int, shapes: int, appeals: Words, setback: int) 
     taken = any_card(game, others)
     source = place_of(game, taken)
     if given & (maybe_in_stock(game) if source == game[at.N_PLAYERS] else maybe_held(game, source)):
-        setback += appeal_of(appeals, seat, taken) - appeal_of(appeals, seat, given)
-        setback += appeal_of(appeals, source, given) - appeal_of(appeals, source, taken)
-        here = misfit_after(game, seat, given | taken, shapes)
-        there = misfit_after(game, source, given | taken, shapes)
+        setback += preference(game, seat, taken, given) + preference(game, source, given, taken)
+        here, there = misfit_after(game, seat, given | taken), misfit_after(game, source, given | taken)
         if here + there <= game[at.PLACE_ROOM + seat] + game[at.PLACE_ROOM + source] + setback:
             game[at.PLACE_CARDS + seat] ^= given | taken
             game[at.PLACE_CARDS + source] ^= given | taken
@@ -238,57 +274,47 @@ def try_swap(game: Words, seat: int, shapes: int, appeals: Words, setback: int) 
 
 
 @kernel
-def pass_on_shortfall(game: Words, seat: int, shapes: int) -> None:
-    """Adds what a hand lacks of its shape to the shape that the seat must have in the next world.
+def pass_on_shortfall(game: Words, seat: int) -> None:
+    """Keeps what a hand lacks of its shape, and of its cards' chances, for the next world to make up.
 
-    The search tends to stop short of a good hand. This makes up for it, so that the means come out right.
+    The search tends to stop short of a good hand. This makes the means come out right. At APPEALS, each seat
+    has the appeal of each card and then its chance, and the two balance when it is held that often.
     """
-    found, wanted = address(game) + 8 * _FOUND, wanted_shape(game, seat, shapes)
-    following = int8s(wanted + 2 * N_PARTS * (game[at.N_PLAYERS] - 1))
+    found, shape = address(game) + 8 * _FOUND, int8s(address(game) + 8 * (at.SHAPES + seat))
     note_shape(game, seat, game[at.HANDS + seat], found)
     for part in range(N_PARTS):
-        following[part] = capped(following[part] + int8s(wanted)[part] - int8s(found)[part])
-
-
-@kernel
-def adjust_appeals(game: Words, seat: int, appeals: Words) -> None:
-    """Makes a card likelier in the next worlds if the seat lacks it in this one, and less likely if not.
-
-    The two balance just when the seat holds the card as often as its chance says.
-    """
-    for index in range(64):
-        word = 128 * seat + index
-        lack = appeals[word + 64] - CERTAIN * (game[at.PLACE_CARDS + seat] >> index & 1)
-        appeals[word] = max(min(appeals[word] + _PULL * lack, _MOST_APPEAL * CERTAIN), -_MOST_APPEAL * CERTAIN)
+        shape[part] = max(min(shape[part] - int8s(found)[part], 127), -127)
+    appeals = int64s(game[at.APPEALS] + 8 * 128 * seat)
+    for index in range(choose(game[at.APPEALS], 64, 0)):
+        lack = appeals[64 + index] - CERTAIN * (game[at.PLACE_CARDS + seat] >> index & 1)
+        appeals[index] = max(min(appeals[index] + _PULL * lack, _MOST_APPEAL), -_MOST_APPEAL)
 
 
 @exported_routine
-def imagine_shaped(world: Words, view: Words, shapes: int, appeals: Words, seed: int, number: int) -> int:
-    """Imagines the hidden cards so that the seats after the mover have hands of these shapes.
+def imagine_shaped(game: Words, view: Words, seed: int, number: int) -> int:
+    """Imagines hidden hands with the shapes of some notes. Returns the number of one, -1 or NO_WORLD.
 
-    At the address `shapes`, each seat has a shape and then the weight of each part of it. Those of the next
-    world follow. `appeals` has, for each seat and the stock, the appeal of each card and then its chance.
     This is simulated annealing: swaps for the worse are allowed at first, so that the search does not stick.
     Every place is full, so PLACE_ROOM is free to hold each hand's misfit.
     """
-    if not imagine_world(world, view, seed, number):
+    if not imagine_world(game, view, seed, number):
         return NO_WORLD
-    n_players = world[at.N_PLAYERS]
+    n_players, note = game[at.N_PLAYERS], -1
     for seat in range(n_players):
-        if hidden_in_hand(world, seat):
-            world[at.PLACE_ROOM + seat] = misfit_after(world, seat, 0, shapes)
+        game[at.SHAPES + seat] = choose(number, game[at.SHAPES + seat], 0)
+        if is_shaped(game, seat):
+            note = pick_shape(game, seat)
+            game[at.PLACE_ROOM + seat] = misfit_after(game, seat, 0)
     for left in range(_SWAPS, 0, -1):
         for seat in range(n_players):
-            if world[at.PLACE_ROOM + seat]:
-                setback = below(world, at.CARD_STREAM, 1 + _SETBACK * left // _SWAPS)
-                try_swap(world, seat, shapes, appeals, setback)
-    deal_places(world)
-    imagine_history(world, view)
+            if game[at.PLACE_ROOM + seat]:
+                try_swap(game, seat, below(game, at.CARD_STREAM, 1 + _SETBACK * left // _SWAPS))
+    deal_places(game)
     for seat in range(n_players):
-        adjust_appeals(world, seat, appeals)
-        if world[at.PLACE_ROOM + seat]:
-            pass_on_shortfall(world, seat, shapes)
-    return 0
+        if is_shaped(game, seat):
+            pass_on_shortfall(game, seat)
+    imagine_history(game, view)
+    return note
 
 
 @exported_routine
@@ -418,26 +444,60 @@ def greet_seats(game: Words) -> bool:
     return True
 
 
+@routine
+def sample_for(game: Words, view: Words) -> int:
+    """Plays sample games under the View's rules, unless the last were. Returns 0, or the fault."""
+    rules = 0
+    for word in range(at.FIXED_WORDS):
+        game[word], rules = view[word], stream_for(rules, view[word] + 1)
+    if rules == game[at.SAMPLED_RULES]:
+        return 0
+    for word in range(at.FIXED_WORDS, at.PHASE):
+        game[word] = 0
+    game[at.GAMES_LEFT], game[at.NOTES_END], game[at.SAMPLED_RULES], number = -1, game[at.NOTES], 0, 0
+    while game[at.NOTES_END] - game[at.NOTES] < ROLLOUT_NOTES * NOTE_BYTES * (game[at.N_PLAYERS] - 1):
+        if begin_sample(game, number) or play_sample(game, False) != at.FINISHED:
+            return at.BAILED_OUT
+        number += 1
+    game[at.SAMPLED_RULES] = rules
+    return 0
+
+
+@kernel
+def imagine_by_draws(game: Words, view: Words, seed: int, number: int, draws: int) -> int:
+    if not imagine_world(game, view, seed, number):
+        return NO_WORLD
+    deal_places(game)
+    for seat in range(game[at.N_PLAYERS]):
+        improve_hand(game, seat, choose(hidden_in_hand(game, seat), draws, 0))
+    imagine_history(game, view)
+    return 0
+
+
 @exported_routine
 def roll_out(
     game: Words, view: Words, phase: int, reply: int, first: int, stop: int, seed: int, draws: int
 ) -> int:
     """Makes the reply in a range of imagined games and plays each out. Returns 0, or the first fault.
 
-    Binding 0 plays for the View's seat. The totals are of all games since number 0.
+    Binding 0 plays for the View's seat. The totals are of all games since number 0. With `draws` below 0 the
+    hands are shaped, unless the position is made up and its rules could not be dealt.
     """
+    has_shapes = draws < 0 and view[at.N_PLAYERS] * view[at.HAND_SIZE] + 2 <= count(view[at.DECK])
+    if has_shapes and sample_for(game, view):
+        return at.BAILED_OUT
     if first == 0:
         game[at.ROLLOUT_WINS] = game[at.ROLLOUT_NET] = 0
     own = view[at.SEAT]
     for seat in range(view[at.N_PLAYERS]):
         game[at.STRATEGY_AT + seat] = choose(seat == own, 0, seat + (seat < own))
     for number in range(first, stop):
-        if not imagine_world(game, view, seed, number):
+        if has_shapes:
+            found = imagine_shaped(game, view, seed, number)
+        else:
+            found = imagine_by_draws(game, view, seed, number, draws)
+        if found == NO_WORLD:
             return NO_WORLD
-        deal_places(game)
-        for seat in range(game[at.N_PLAYERS]):
-            improve_hand(game, seat, choose(hidden_in_hand(game, seat), draws, 0))
-        imagine_history(game, view)
         if not greet_seats(game):
             return at.BAILED_OUT
         for word in range(at.PLAY_CARDS, at.VISIBLE):

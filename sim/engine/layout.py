@@ -159,6 +159,12 @@ PLACE_ROOM = _words(MAX_PLAYERS + 1)
 PLACE_POOL = _words(MAX_PLAYERS + 1)
 ROLLOUT_WINS = _words()
 ROLLOUT_NET = _words()
+NOTES = _words()  # the address of the sample games' notes
+NOTES_END = _words()
+SAMPLED_RULES = _words()  # a hash of the rules of those games
+LESSONS = _words()  # the address of what `clues` needs to learn from them, or 0
+APPEALS = _words()  # the address of each card's appeal to each place, or 0
+SHAPES = _words(MAX_PLAYERS)  # a byte for each part of the shape that a seat's hand should have
 
 # A batch of units, each a game or a match.
 DEAL_KEY = _words()

@@ -50,7 +50,8 @@ class Beliefs(Result):
         return (
             f"{who} is likeliest to hold {listed([f'{card} ({one:.0%})' for card, one in likeliest.items()])}, "
             f"where an even share of its {count(hidden, 'hidden card')} is {hidden / len(self.table):.0%}."
-            + f" It is known to hold {known}." * bool(known)
+            + f" It is known to hold {known}."
+            * bool(known)
         )
 
     def plot(self, ax: Axes | None = None, *, seat: int | str | None = None, **look: Unpack[Look]) -> Axes:

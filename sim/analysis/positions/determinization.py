@@ -16,12 +16,12 @@ from sim.analysis.positions.reading import Reader
 from sim.analysis.positions.rollouts import explained
 from sim.engine import layout as at
 from sim.engine.clues import CERTAIN
-from sim.engine.determinization import LONGEST_SAMPLE, MOMENT, N_PARTS, NEXT_NOTE, NOTE_BYTES, SHAPE
+from sim.engine.determinization import NO_WORLD, NOTE_BYTES, SPARE_NOTES
 from sim.errors import InputError
 from sim.loading.methods import check_for_game
 from sim.loading.names import label
 from sim.native import K
-from sim.native.memory import Block, address
+from sim.native.memory import address
 from sim.play.driver import Driver, Seat
 from sim.play.notation import encode_choice
 from sim.rules.rules import Rules, game_of
@@ -37,10 +37,6 @@ _FEWEST_NOTES, _NOTES_A_GAME, _MOST_NOTES = 2**16, 16, 2**20
 _GAMES_FOR_CHANCES, _NOTES_A_LESSON = 2**14, 4
 #: A card's first appeal, for each unit of its log odds.
 _APPEAL = 20
-#: One note in this many counts as being of a like moment.
-_LIKE = 256
-_MOMENT_WEIGHTS = np.array(list(MOMENT.values()))
-_SHAPE_WEIGHTS = np.array(list(SHAPE.values()))
 
 
 class Outcomes(NamedTuple):
@@ -59,43 +55,18 @@ def _outcomes(endings: NDArray[np.int64], units: NDArray[np.int64]) -> Outcomes:
     return Outcomes(endings[..., 0], endings[..., at.NET_POINTS - at.WINNER :], units)
 
 
-class _Sample:
-    """The notes of some sample games, and what was learnt from them."""
+class _Sample(NamedTuple):
+    """The notes of some sample games, the game of each, and what was learnt from them."""
 
-    def __init__(self, notes: NDArray[np.int8], games: NDArray[np.int64], reader: Reader) -> None:
-        self._shapes, self._games, self.reader = notes[:, :N_PARTS], games, reader
-        moments = notes[:, N_PARTS:].T.astype(np.int16)
-        keys = np.ravel_multi_index(tuple(moments), tuple(moments.max(axis=1) + 1))
-        _, first, self._kinds, self._counts = np.unique(keys, True, True, True)
-        #: Each kind of moment once.
-        self._moments = notes[first, N_PARTS:].astype(np.int16)
-
-    def draw(
-        self, view: View, n: int, rng: np.random.Generator
-    ) -> tuple[NDArray[np.int8], NDArray[np.int64]]:
-        """The shapes of `n` worlds as `imagine_shaped` reads them, and a sample game that each is after."""
-        shapes = np.empty((n, view.n_players - 1, 2, N_PARTS), np.int8)
-        for step in range(view.n_players - 1, 0, -1):
-            like = self._like(view, (view.seat + step) % view.n_players)
-            notes = np.resize(rng.permutation(like), n)
-            shapes[:, step - 1, 0] = self._shapes[notes]
-            shapes[:, step - 1, 1] = np.clip(_SHAPE_WEIGHTS / (self._shapes[like].std(axis=0) + 0.5), 1, 127)
-        return shapes, self._games[notes]
+    notes: NDArray[np.int8]
+    games: NDArray[np.int64]
+    reader: Reader
 
     def appeals(self, view: View) -> NDArray[np.int64]:
-        """As `imagine_shaped` reads them."""
+        """As the engine reads them."""
         chances = self.reader.chances(view)
         odds = np.log((chances + 0.01) / (chances[-1] + 0.01))
         return np.rint(CERTAIN * np.stack([_APPEAL * odds, chances], axis=1)).astype(np.int64)
-
-    def _like(self, view: View, seat: int) -> NDArray[np.intp]:
-        """The notes of the moments most like this one of `seat`."""
-        moment = np.zeros(len(MOMENT), np.int8)
-        K.note_moment(view._at, seat, address(moment))
-        distances = np.abs(self._moments - moment) @ _MOMENT_WEIGHTS
-        nearer = np.cumsum(np.bincount(distances, self._counts))
-        reach = np.searchsorted(nearer, len(self._kinds) / (_LIKE * (view.n_players - 1)))
-        return np.flatnonzero((distances <= reach)[self._kinds])
 
 
 @functools.lru_cache(maxsize=8)
@@ -139,13 +110,11 @@ class Imagined:
             phase, reply = encode_choice(view, choice)
             replies.append((choice, phase, reply, *view._words[at.PLAY_CARDS : at.PLAY_MELD + 1]))
 
-        rng = np.random.default_rng(seed)
-        key = int(rng.integers(2**63))
-        sample = self._sample(n_games)
-        # One more than the games, since the engine passes each world's shortfall on to the next.
-        (shapes, units), appeals = sample.draw(view, n_games + 1, rng), sample.appeals(view)
+        key, sample = int(np.random.default_rng(seed).integers(2**63)), self._sample(n_games)
         endings = np.empty((len(choices), n_games, len(self._ending)), np.int64)
-        world, first_shapes, appeals_at = with_history(view._block, 0), address(shapes), address(appeals)
+        world, appeals, units = with_history(view._block, 0), sample.appeals(view), np.arange(n_games)
+        world.words[at.APPEALS], world.words[at.NOTES] = address(appeals), address(sample.notes)
+        world.words[at.NOTES_END] = address(sample.notes) + sample.notes.nbytes
 
         def play_out(choice: Choice, phase: int, reply: int, *play: int) -> bool:
             if not self._greet(K.begin_imagined(self._block.at, world.at)):
@@ -157,13 +126,14 @@ class Imagined:
             return self._finish(K.play_imagined)
 
         for number in range(n_games):
-            its_shapes = first_shapes + number * shapes.strides[0]
-            if fault := K.imagine_shaped(world.at, view._at, its_shapes, appeals_at, key, number):
-                raise InputError(explained(fault, None, view))
+            if (note := K.imagine_shaped(world.at, view._at, key, number)) == NO_WORLD:
+                raise InputError(explained(NO_WORLD, None, view))
+            if note >= 0:
+                units[number] = sample.games[note]
             for row, one in enumerate(replies):
                 self._play_game(play_out, *one)
                 endings[row, number] = self._ending
-        return _outcomes(endings, units[:-1])
+        return _outcomes(endings, units)
 
     def from_the_deal(self, view: View, n_games: int, seed: int) -> Outcomes:
         """One row of whole games in which the seat is dealt this hand, at the View's scores."""
@@ -200,24 +170,22 @@ class Imagined:
 
     def _play_sample(self, n_notes: int) -> _Sample:
         n_players, alike = self._n_players, len(set(self._fingerprints)) == 1
-        # The last game may add a note of each seat for each turn, and two for each card that is played.
-        notes = np.zeros((n_notes + n_players * (LONGEST_SAMPLE + 2 * 54), NOTE_BYTES), np.int8)
+        notes, words = np.zeros((n_notes + n_players * SPARE_NOTES, NOTE_BYTES), np.int8), self._block.words
         start, ends, reader = address(notes), [0], Reader(self._fingerprints[1:], self._rules)
         notes_a_lesson = _NOTES_A_LESSON * (n_players - 1) // len(set(self._fingerprints[1:]))
-        words = [start, address(reader.work), notes_a_lesson, *map(address, reader.weights)]
-        sample = Block(np.array(words, np.int64).tobytes())
+        lessons = np.array([notes_a_lesson, *map(address, [reader.work, *reader.weights])], np.int64)
         # The imagined games before this may have left a match's scores behind.
-        self._block.words[: at.OUTCOME] = self._fresh
+        words[: at.OUTCOME], words[at.LESSONS] = self._fresh, address(lessons)
 
         def play_one(number: int) -> bool:
             self._driver.keep_history()
-            sample.words[NEXT_NOTE] = start + ends[-1] * notes.strides[0]
+            words[at.NOTES_END] = start + ends[-1] * NOTE_BYTES
             begun = self._greet(K.begin_sample(self._block.at, number))
-            return begun and self._finish(lambda game: K.play_sample(game, sample.at, alike))
+            return begun and self._finish(lambda game: K.play_sample(game, alike))
 
         while ends[-1] < n_notes:
             self._play_game(play_one, len(ends))
-            ends.append((sample.words[NEXT_NOTE] - start) // notes.strides[0])
+            ends.append((words[at.NOTES_END] - start) // NOTE_BYTES)
         self._driver.bind()
         return _Sample(notes[: ends[-1]], np.repeat(np.arange(len(ends) - 1), np.diff(ends)), reader)
 

@@ -52,7 +52,9 @@ class Reader:
             K.read_hand(view._at, address(work), address(weights), seat)
             odds[seat] = np.exp(work[clues.ODDS : clues.CLUES] / clues.LOGIT)
         odds[-1] = 1
-        odds *= np.array([cards._bits for cards in (*view.maybe_held, view.maybe_in_stock)])[:, None] >> _BITS & 1
+        odds *= (
+            np.array([cards._bits for cards in (*view.maybe_held, view.maybe_in_stock)])[:, None] >> _BITS & 1
+        )
         sizes = [*(K.hidden_in_hand(view._at, seat) for seat in range(n_players)), view.stock_size]
         return _balanced(odds, np.array(sizes), view)
 

@@ -6,20 +6,23 @@ import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from sim.cards.cards import Card
 from sim.compiler import Program, compile_strategy
 from sim.engine import layout as at
-from sim.engine.determinization import NO_WORLD
+from sim.engine.determinization import NO_WORLD, NOTE_BYTES, ROLLOUT_NOTES, SPARE_NOTES
 from sim.errors import InputError
 from sim.games import GAMES, METHODS
 from sim.loading.names import StrategyLike, label, resolve
 from sim.native import K
-from sim.native.memory import Block
+from sim.native.memory import address
 from sim.play.driver import Seat
 from sim.play.notation import encode_choice, illegal
 from sim.rules.options import MOST_TURNS
+from sim.rules.rules import Rules
 from sim.rules.spec import Choice
-from sim.strategy.setup import most_moves, with_history
+from sim.strategy.setup import most_moves, new_block, with_history
 from sim.strategy.view import View
 
 #: Python sees Ctrl-C only between calls to the engine.
@@ -53,24 +56,25 @@ class Rollouts:
         # By thread. Compiled code may hold the address of any table made so far, so none is dropped.
         self._tables: dict[int, list[_Table]] = {}
 
-    def value(self, view: View, choice: Choice | str, n: int, seed: int, draws: int = 0) -> Value:
+    def value(self, view: View, choice: Choice | str, n: int, seed: int, draws: int | None = None) -> Value:
         """Makes `choice` in each of `n` games that agree with all that the seat knows.
 
         The choice is what a method would return: a bool draws or knocks, a card (or its text) is discarded,
         a play is made, and None stops playing. One `seed` gives the same games for every choice, so compare
         choices under one seed.
 
-        Hidden cards dealt by chance make weak opponents, since real ones have been keeping the good cards.
-        With `draws`, each first draws that many imagined cards and keeps what helps. Three for each turn
-        that it has had is about right for `expert`. `sim.what_if` needs no such guess.
+        The hidden hands are as good as the opponents' are by then in sample games, which the first call plays.
+        `draws` is quicker and rougher: each opponent gets cards by chance, then draws that many imagined
+        ones and keeps what helps.
         """
         if n < 1:
             raise ValueError("Roll-outs need n of 1 or more.")
-        if draws < 0:
+        if draws is not None and draws < 0:
             raise ValueError("Roll-outs need draws of 0 or more.")
+        n_draws = -1 if draws is None else draws
         if isinstance(choice, str):
-            return self._value(view, Card(choice), n, seed, draws)
-        return self._value(view, choice, n, seed, draws)
+            return self._value(view, Card(choice), n, seed, n_draws)
+        return self._value(view, choice, n, seed, n_draws)
 
     def _value(self, view: View, choice: Choice, n: int, seed: int, draws: int) -> Value:
         phase, reply = encode_choice(view, choice)
@@ -126,7 +130,9 @@ class _Table:
         sides = [0] + [1] * (at.MAX_PLAYERS - 1)
         self._seats = [Seat(strategies[side], True, programs[side][0]) for side in sides]
         room = most_moves(MOST_TURNS) if any(seat.needs_history for seat in self._seats) else 0
-        self.block = with_history(Block.zeros(at.GAME_WORDS), room)
+        self.block = with_history(new_block(Rules(), at.MAX_PLAYERS), room)
+        self._notes = np.empty((ROLLOUT_NOTES + SPARE_NOTES, at.MAX_PLAYERS, NOTE_BYTES), np.int8)
+        self.block.words[at.NOTES] = address(self._notes)
         for number, seat in enumerate(self._seats):
             seat.bind(self.block.words, number)
 
