@@ -257,6 +257,9 @@ def luck(
 @shared_options(without=("jobs", "scheduler"))
 def advise(
     hand: Annotated[list[str], argument("CARDS", 'Your hand, such as "7h 8h Kc ...".')],
+    moves: Annotated[
+        str | None, text("--moves", "TEXT", "The game so far, with a ; after each turn. It settles the rest.")
+    ] = None,
     table: Annotated[list[str] | None, text("--table", "MELD", "A meld on the table. Repeatable.")] = None,
     pile: Annotated[str | None, text("--pile", "CARDS", "The discard pile, with its top card last.")] = None,
     taken: Annotated[
@@ -278,7 +281,7 @@ def advise(
         int | None, whole("--knock-limit", 0, "Gin: the limit that the upcard set.")
     ] = None,
     players: Players = None,
-    seat: Annotated[int, whole("--seat", 0, "Your seat; 0 plays first.")] = 0,
+    seat: Annotated[int | None, whole("--seat", 0, "Your seat; 0, the default, plays first.")] = None,
     turn: Annotated[int | None, whole("--turn", 1, "Counts all seats' turns. Default: the earliest.")] = None,
     scores: Annotated[
         str | None, text("--scores", "N,N", "The match scores: yours, then each opponent's. Default: 0.")
@@ -302,33 +305,39 @@ def advise(
       rummy-sim advise "7h 8h Kc Kd 2c 3c 5s 9d Jh Qs 4d"
       rummy-sim advise "7h 8h Kc Kd 2c 3c 5s 9d Jh Qs" --pile "Ac 9h" --rules gin
       rummy-sim advise "7h 8h 9h Kd 2c 3c 4c 9d Jh Qs 4d" --scores 90,40
+      rummy-sim advise "7h 8h Kc Kd 2c 3c 5s 9d Jh Qs" --moves "upcard 6d; take, discard 9h"
     """
     totals = read_scores(scores) or []
     players = players or 1 + max(len(each or [0]) for each in (opponents, known, holds, totals[1:]))
     if totals and len(totals) != players:
         raise InputError(f"--scores needs {players} scores, yours first, not {len(totals)}.")
 
+    rules, own_seat = shared.pop("rules", None), seat or 0
+    if moves is not None:
+        own_seat = sim.position(" ".join(hand), moves=moves, n_players=players, phase=phase, rules=rules).seat
+
     def by_seat(flag: str, values: list[Any] | None) -> dict[int, Any] | None:
         if values and len(values) >= players:
             raise InputError(
                 f"{flag} is given {len(values)} times, which is too often for {players} players."
             )
-        return {(seat + 1 + step) % players: value for step, value in enumerate(values or ())} or None
+        return {(own_seat + 1 + step) % players: value for step, value in enumerate(values or ())} or None
 
     view = sim.position(
         " ".join(hand),
         "|".join(table or ()),
+        moves=moves,
         discard_pile=pile or (),
         taken=taken,
         n_players=players,
         seat=seat,
         turn=turn,
         phase=phase,
-        rules=shared.pop("rules", None),
+        rules=rules,
         hand_sizes=by_seat("--holds", holds),
         known=by_seat("--known", known),
         melded_this_turn=melded,
-        scores={(seat + step) % players: score for step, score in enumerate(totals)},
+        scores={(own_seat + step) % players: score for step, score in enumerate(totals)},
         opening=opening,
         knock_limit=knock_limit,
     )

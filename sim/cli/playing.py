@@ -190,6 +190,7 @@ def replay(
     review: Annotated[
         bool, switch("--review", "Add each seat's chance to win and each decision's cost.")
     ] = False,
+    beliefs: Annotated[bool, switch("--beliefs", "Show where a seat thinks the unseen cards are.")] = False,
     metric: Metric = None,
     target: Target = None,
     *,
@@ -228,6 +229,8 @@ def replay(
     shown = Replay(played, game, seat)
     if review:
         shown = shown.reviewed(metric=metric, target=target, seed=played.seed)
+    if beliefs:
+        shown = shown.with_beliefs()
     if out is None and not as_text:
         out = f"replay-{game}.html"
     page = None if out is None else shown.save(out)

@@ -23,7 +23,7 @@ CERTAIN, LOGIT = 1 << 16, 1 << 24
 #: The chances are tabulated for log odds up to REACH either way, in so many STEPS to 1.
 REACH, STEPS = 8, 64
 #: A card has this many clues, whose values lie in tables. Clues that mirror each other share one.
-N_CLUES, _TABLES, _VALUES = 16, 12, 4096
+N_CLUES, _TABLES, _VALUES = 17, 13, 4096
 #: One more table corrects the log odds that the others give, so that they are calibrated.
 WEIGHT_WORDS = 2 * (_TABLES + 1) * _VALUES
 
@@ -133,6 +133,10 @@ def explain_takes(game: Words, work: Words, seat: int) -> None:
 
 @kernel
 def note_clues(game: Words, work: Words, seat: int, index: int, stage: int, least: int) -> None:
+    """`stage` is how far the game has got, from 0 to 7. `melds` counts the card's runs and sets still open.
+
+    `below` and `above` are the states of the two cards on each side of it in its suit.
+    """
     low, high = partner(work, index, 1), partner(work, index, 4)
     below = 8 * work[STATE + partner(work, index, 0)] + work[STATE + low]
     above = 8 * work[STATE + partner(work, index, 5)] + work[STATE + high]
@@ -157,6 +161,7 @@ def note_clues(game: Words, work: Words, seat: int, index: int, stage: int, leas
     work[clues + 13] = 9 * _VALUES + 64 * melds + (least - points + 16) // 3 * 4 + stage // 3
     work[clues + 14] = 10 * _VALUES + 256 * (index & 15) + 8 * work[STORY + index] + stage
     work[clues + 15] = 11 * _VALUES + 4 * hidden + 2 * played + (game[at.TABLE_OPEN] >> index & 1)
+    work[clues + 16] = 12 * _VALUES + 8 * (index >> 4) + stage
 
 
 @kernel
@@ -171,7 +176,7 @@ def correction_for(odds: int) -> int:
 
 @routine
 def balance(work: Words, odds: int, cards: int, total: int, n_steps: int) -> None:
-    """Shifts the log odds at word `odds`, by Newton's method, so that the cards' chances add up to `total`."""
+    """Shifts the log odds at word `odds`, by Newton's method, until the cards' chances sum to `total`."""
     shift = 0
     for _ in range(n_steps):
         lack, slope, left = total, 1, cards

@@ -65,7 +65,7 @@ SPARE_NOTES = 2 * (LONGEST_SAMPLE + 54)
 _NOTES_TRIED = 400  # for each hand, to find one of a like moment
 _SWAPS = 150  # tried for each hand
 _SETBACK = 128  # the most by which a first swap may take the hands further from their shapes
-#: What a card gains in appeal, in units of misfit, for each time that it is held less often than it should be.
+#: The appeal, in units of misfit, that a card gains for each time too few that it has been held.
 _PULL, _MOST_APPEAL = 16, 600 * CERTAIN
 _FOUND = at.HAND_POINTS  # Free until the game ends, so it holds a note of a hand on trial.
 
@@ -211,7 +211,7 @@ def is_shaped(game: Words, place: int) -> bool:
 
 @routine
 def pick_shape(game: Words, seat: int) -> int:
-    """Adds to the seat's shape that of the likest moment among some notes. Returns the number of that note."""
+    """Adds to the seat's shape that of the likest moment among some notes. Returns that note's number."""
     moment, n_others, least, best = address(game) + 8 * _FOUND, game[at.N_PLAYERS] - 1, 1 << 62, 0
     note_moment(game, seat, moment)
     n_groups, own = (

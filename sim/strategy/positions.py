@@ -108,10 +108,11 @@ def position(
         raise InputError(f"phase must be {', '.join(some)} or {last}, not {shown(phase)}.")
     layout = _Layout(rules, n_players, hand, table, seat)
     if moves is not None:
-        said = {"table": table, "discard_pile": discard_pile, "top_discard": top_discard, "taken": taken}
-        said |= {"turn": turn, "hand_sizes": hand_sizes, "known": known, "discarded": discarded}
-        said |= {"has_played": has_played, "has_melded": has_melded, "melded_this_turn": melded_this_turn}
-        layout.follow(moves, phase, said_seat, said | {"opening": opening, "knock_limit": knock_limit})
+        said: dict[str, object] = {"table": table or None, "discard_pile": discard_pile or None, "turn": turn}
+        said |= {"top_discard": top_discard, "taken": taken, "hand_sizes": hand_sizes, "known": known}
+        said |= {"discarded": discarded, "has_played": has_played, "has_melded": has_melded}
+        said |= {"melded_this_turn": melded_this_turn or None, "opening": opening or None}
+        layout.follow(moves, phase, said_seat, said | {"knock_limit": knock_limit})
     words = layout.block.words
     if words[at.N_MELDS] and not game.has_plays:
         raise InputError(f"{game.title} has no melds on the table until the end. Put them in the hand.")
@@ -221,7 +222,7 @@ class _Layout:
         self, moves: str | Iterable[str], phase: str | None, seat: int | None, said: Mapping[str, object]
     ) -> None:
         """Lays the cards out as the moves leave them. `said` has the arguments that the moves replace."""
-        if twice := [name for name, value in said.items() if value not in (None, False, (), [], "")]:
+        if twice := [name for name, value in said.items() if value is not None]:
             raise InputError(f"The moves already settle {' and '.join(twice)}. Give one or the other.")
         words = self.block.words
         retelling = Retelling(read_moves(moves, self.rules), self.rules, words[at.N_PLAYERS])

@@ -5,6 +5,7 @@ import pytest
 import sim
 
 VIEW = sim.position("7h 8h Kc Kd 2c 3c 5s 9d Jh Qs Ad", top_discard="4s")
+VIEW_LATER = sim.position(VIEW.hand, top_discard="4s", turn=13)
 
 
 def test_a_seed_gives_the_values_that_it_always_has():
@@ -50,3 +51,23 @@ def test_ctrl_c_stops_a_long_call():
             rollouts.value(VIEW, "Kc", 10**12, 1)
     finally:
         signal.signal(signal.SIGVTALRM, before)
+
+
+@pytest.mark.parametrize(("name", "rules"), [("expert", "basic"), ("greedy", "basic"), ("gin-expert", "gin")])
+def test_by_default_equal_players_in_mid_game_have_even_odds(name, rules):
+    """Each real game is valued from both seats, on turns 11 and 12, and so the luck of the cards cancels."""
+    run, views = sim.simulate([name, name], 600, seed=1, rules=rules, n_jobs=1, duplicate=False), []
+    keep = {"kept": lambda view: views.append(view.copy() if view.turn in (11, 12) else None)}
+    rows = run.decisions("draw", features=keep, compile=False).query("turn in (11, 12)")
+    rollouts = sim.Rollouts(name)
+    values = [rollouts.value(views[row], took, 20, row).win_rate for row, took in rows.took.items()]
+    assert abs(sum(values) / len(values) - rows.won.mean()) < 0.05
+
+
+def test_a_value_owes_nothing_to_the_calls_before_it():
+    rollouts = sim.Rollouts("greedy")
+    first = rollouts.value(VIEW_LATER, "Kc", 40, 1)
+    rollouts.value(sim.position("7h 8h Kc", n_players=3, turn=7, rules={"jokers": 2}), "Kc", 5, 1)
+    assert (
+        rollouts.value(VIEW_LATER, "Kc", 40, 1) == first != rollouts.value(VIEW_LATER, "Kc", 40, 1, draws=0)
+    )

@@ -3,8 +3,8 @@
     python tests/benchmarks/beliefs.py                           # the manual's line-ups
     python tests/benchmarks/beliefs.py greedy expert expert --games 1000
 
-The first strategy asks about the next seat's hand at its discards, and names its real opponents. Positions after
-a reshuffle are left out, since an even share is then too easy to beat.
+The first strategy asks about the next seat's hand at its discards, and names its real opponents. Positions
+after a reshuffle are left out, since an even share is then too easy to beat.
 """
 
 import argparse
@@ -14,8 +14,9 @@ import numpy as np
 import pandas as pd
 
 import sim
-from sim.analysis.positions.determinization import Imagined
+from sim.analysis.positions.beliefs import reader_of
 from sim.loading.names import resolve
+from sim.runs.plan import Options
 
 LINEUPS = [
     ("basic", ["expert", "expert"]),
@@ -41,8 +42,7 @@ def forecasts(lineup, rules, n_games, seed, every=3):
         if not view.reshuffles:
             order = tuple(np.roll(seated[row.game], -view.seat)[1:])
             if order not in tables:  # As `beliefs` makes it, but once for all the positions.
-                others = [strategies[name] for name in order]
-                tables[order] = Imagined(others[-1], others, run.rules)
+                tables[order] = reader_of([strategies[name] for name in order], Options(rules=run.rules))
             bits = np.array([card._index for card in view.unseen])
             held = sim.CardSet(row.next_hand)._bits >> bits & 1
             chances = tables[order].chances(view)[view.next_seat, bits]
@@ -64,7 +64,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("lineup", nargs="*")
     parser.add_argument("--rules", default="basic")
-    parser.add_argument("--games", type=int, default=4000)
+    parser.add_argument("--games", type=int, default=8000)
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
     for rules, lineup in [(given.rules, given.lineup)] if given.lineup else LINEUPS:
@@ -77,7 +77,8 @@ def main():
         bands = np.minimum(10 * cards.chance, 9).astype(int)
         print(f"{', '.join(lineup)} ({rules}): {n_positions:,} positions, Brier {gain(cards):.1%} below even")
         print(f"  first call {seconds[0]:.2f} s, then {seconds[1]:.3f} s")
-        print("  by tenth of the cards ", *(f"{gap:+6.1f}" for gap in gaps(cards, pd.qcut(cards.chance, 10, labels=False, duplicates="drop"))))
+        tenths = pd.qcut(cards.chance, 10, labels=False, duplicates="drop")
+        print("  by tenth of the cards ", *(f"{gap:+6.1f}" for gap in gaps(cards, tenths)))
         print("  from 0-10% to 90-100% ", *(f"{gap:+6.1f}" for gap in gaps(cards, bands)))
         print("  cards in those        ", *(f"{n:6}" for n in bands.value_counts().sort_index()))
 

@@ -2,6 +2,7 @@
 
     python tests/benchmarks/calibration.py                       # the manual's line-ups of 3,000 games
     python tests/benchmarks/calibration.py expert greedy greedy --games 2000
+    python tests/benchmarks/calibration.py expert expert --rollouts   # the default of `Rollouts.value`
 
 Decisions are picked by chance from real games, each as likely as any other. The choice that was made there is
 valued as `what_if` values it, with the real strategies named. Each line-up takes a few minutes.
@@ -30,7 +31,7 @@ LINEUPS = [
 LAST_TURN = 100
 
 
-def predictions(lineup, rules, n_games, each, n_imagined, seed):
+def predictions(lineup, rules, n_games, each, n_imagined, seed, rollouts=False):
     """A row for each of about `each` decisions a game: the predicted and the real result."""
     strategies = dict(zip(map(str, range(len(lineup))), map(resolve, lineup), strict=True))
     run = sim.simulate(strategies, n_games, seed=seed, rules=rules, duplicate=False, n_jobs=1, progress=False)
@@ -45,11 +46,15 @@ def predictions(lineup, rules, n_games, each, n_imagined, seed):
                 continue
             order = tuple(np.roll(seated[game], -view.seat))
             if order not in tables:
-                tables[order] = Imagined(strategies[order[0]], [strategies[n] for n in order[1:]], run.rules)
-            imagined = tables[order].play(view, [choice], n_imagined, len(rows))
+                own, *others = (strategies[name] for name in order)
+                tables[order] = sim.Rollouts(own, others[0]) if rollouts else Imagined(own, others, run.rules)
+            if rollouts:
+                value = tables[order].value(view, choice, n_imagined, len(rows))
+            else:
+                winners, nets, _ = tables[order].play(view, [choice], n_imagined, len(rows))
+                value = (winners == view.seat).mean(), nets[..., view.seat].mean()
             real = won[game, view.seat], points[game, view.seat]
-            wins, nets = imagined.winners == view.seat, imagined.net_points[..., view.seat]
-            rows.append((game, order[0], view.turn, wins.mean(), nets.mean(), *real))
+            rows.append((game, order[0], view.turn, *value, *real))
     return pd.DataFrame(rows, columns=["game", "who", "turn", "win_rate", "points", "won", "net_points"])
 
 
@@ -66,18 +71,20 @@ def main():
     parser.add_argument("--games", type=int, default=3000, help="real games")
     parser.add_argument("--each", type=float, default=4, help="positions from each game, on average")
     parser.add_argument("--imagined", type=int, default=200, help="imagined games for each position")
+    parser.add_argument("--rollouts", action="store_true", help="check Rollouts in place of what_if")
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
     for rules, lineup in [(given.rules, given.lineup)] if given.lineup else LINEUPS:
         began = time.process_time()
-        rows = predictions(lineup, rules, given.games, given.each, given.imagined, given.seed)
+        rows = predictions(lineup, rules, given.games, given.each, given.imagined, given.seed, given.rollouts)
         fifths = rows.groupby(pd.qcut(rows.win_rate.rank(method="first"), 5, labels=False))
         print(f"{', '.join(lineup)}: {len(rows):,} positions, {time.process_time() - began:.0f} s")
         print(f"  all        {gap(rows)}; net points {(rows.points - rows.net_points).mean():+.1f}")
         print("  predicted ", *(f"{100 * part.win_rate.mean():9.0f}" for _, part in fifths))
         print("  by fifth  ", *(gap(part) for _, part in fifths))
         print("  by player ", *(gap(part) for _, part in rows.groupby("who")))
-        print("  early, late", *(gap(part) for _, part in rows.groupby(rows.turn > rows.turn.median())))
+        stages = rows.groupby(pd.qcut(rows.turn.rank(method="first"), 3, labels=False))
+        print("  early, middle, late", *(gap(part) for _, part in stages))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 import pytest
 
 import sim
+from sim.cli.app import execute
 from tests.runs.support import AnyChoice
 
 VERBS = {"draw_stock": "stock", "draw_discard": "take", "lay_off": "lay off"}
@@ -92,3 +93,10 @@ def test_in_gin_the_last_discard_may_wait_for_a_knock():
 def test_a_contradiction_is_named(moves, given, message):
     with pytest.raises(sim.InputError, match=message):
         sim.position(HAND, moves=moves, **given)
+
+
+def test_advise_takes_the_moves_and_finds_the_seat(capsys):
+    moves, quick = "upcard 6d; take, discard 9h", ["--strategy", "greedy", "--games", "50", "--seed", "1"]
+    assert execute(["advise", HAND, "--moves", moves, "--scores", "90,40", *quick]) == 0
+    view = sim.position(HAND, moves=moves, scores=[40, 90])
+    assert capsys.readouterr().out == f"{sim.what_if(view, strategy='greedy', n_games=50, seed=1)}\n"

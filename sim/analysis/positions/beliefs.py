@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
@@ -11,12 +12,14 @@ from sim import report
 from sim.analysis.playing import Field, each_of
 from sim.analysis.positions.advice import DEFAULT_STRATEGY
 from sim.analysis.positions.determinization import Imagined
+from sim.analysis.positions.reading import Reader
 from sim.analysis.result import Look, Result, listed
 from sim.cards.cards import RANKS, SUITS
 from sim.errors import InputError, shown
 from sim.loading.names import label
 from sim.runs.plan import Options
 from sim.runs.runner import Runner
+from sim.strategy.base import Strategy
 from sim.strategy.positions import Position
 from sim.strategy.view import View
 from sim.text import count
@@ -46,13 +49,9 @@ class Beliefs(Result):
         hidden = self.view.hand_sizes[seat] - len(known)
         if not hidden:
             return f"{who} holds {known or 'no cards'}, and nothing unseen."
-        likeliest = self.table[seat].nlargest(_NAMED)
-        return (
-            f"{who} is likeliest to hold {listed([f'{card} ({one:.0%})' for card, one in likeliest.items()])}, "
-            f"where an even share of its {count(hidden, 'hidden card')} is {hidden / len(self.table):.0%}."
-            + f" It is known to hold {known}."
-            * bool(known)
-        )
+        likeliest = [f"{card} ({one:.0%})" for card, one in self.table[seat].nlargest(_NAMED).items()]
+        even = f"An even share of its {count(hidden, 'hidden card')} is {hidden / len(self.table):.0%}."
+        return f"{who} is likeliest to hold {listed(likeliest)}. {even}" + f" It holds {known}." * bool(known)
 
     def plot(self, ax: Axes | None = None, *, seat: int | str | None = None, **look: Unpack[Look]) -> Axes:
         """The chances of one seat, by default the next, or of ``"stock"``, as 4 suits by 13 ranks."""
@@ -83,6 +82,13 @@ class Beliefs(Result):
         return frames
 
 
+def reader_of(opponents: Sequence[Strategy], options: Options) -> Reader:
+    """For the seat before the first of these. They get the checks and warnings of any run."""
+    own = opponents[-1]  # What the seat itself plays matters little.
+    Runner(options.plan([own, *opponents])).prepare()
+    return Imagined(own, opponents, options.rules).reader()
+
+
 def beliefs(view: View, *, opponents: Field = DEFAULT_STRATEGY, seed: int | None = None) -> Beliefs:
     """The chance of each unseen card being in each other hand, or in the stock.
 
@@ -94,8 +100,9 @@ def beliefs(view: View, *, opponents: Field = DEFAULT_STRATEGY, seed: int | None
         seed: kept with the result. The sample games are always the same, so every seed gives one table.
 
     >>> import sim
-    >>> view = sim.position("Ac 2c 3d 4s 5s 9c Td Jd Qs Kc", moves="upcard 7h; stock, discard 8s; take, discard Kh")
-    >>> table = beliefs(view, opponents="greedy").table
+    >>> moves = "upcard 7h; stock, discard 8s; take, discard Kh"
+    >>> view = sim.position("Ac 2c 3d 4s 5s 9c Td Jd Qs Kc", moves=moves)
+    >>> table = beliefs(view, opponents="expert").table
     >>> bool(table.loc["8d", 1] > table.loc["Kd", 1])
     True
     """
@@ -103,9 +110,7 @@ def beliefs(view: View, *, opponents: Field = DEFAULT_STRATEGY, seed: int | None
         raise InputError(f"beliefs needs a View, not {shown(view)}. sim.position makes one from text.")
     options = Options(seed=seed, rules=view.rules)
     others = each_of(opponents, view.n_players - 1, "other seat")
-    lineup = [others[-1], *others]  # What the seat itself plays matters little.
-    Runner(options.plan(lineup)).prepare()
-    chances = Imagined(lineup[0], others, view.rules).chances(view)
+    chances = reader_of(others, options).chances(view)
     labels = {(view.seat + step) % view.n_players: label(one) for step, one in enumerate(others, 1)}
     seats, cards = sorted(labels), list(view.unseen)
     table = pd.DataFrame(
@@ -113,4 +118,6 @@ def beliefs(view: View, *, opponents: Field = DEFAULT_STRATEGY, seed: int | None
         pd.Index(map(str, cards), dtype=str, name="card"),
         [*seats, "stock"],
     )
-    return Beliefs(view if isinstance(view, Position) else view.copy(), labels, table, options.seed)
+    return Beliefs(
+        view if isinstance(view, Position) else view.copy(), dict(sorted(labels.items())), table, options.seed
+    )

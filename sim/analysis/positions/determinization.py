@@ -33,8 +33,8 @@ from sim.strategy.view import View
 
 #: A sample holds this many notes for each other seat: more for more imagined games, within bounds.
 _FEWEST_NOTES, _NOTES_A_GAME, _MOST_NOTES = 2**16, 16, 2**20
-#: `chances` has the sample of this many games, and each opponent is learnt from one of its notes in so many.
-_GAMES_FOR_CHANCES, _NOTES_A_LESSON = 2**14, 4
+#: `reader` has the sample of this many games, and each opponent is learnt from one of its notes in so many.
+_GAMES_TO_READ, _NOTES_A_LESSON = 2**14, 4
 #: A card's first appeal, for each unit of its log odds.
 _APPEAL = 20
 
@@ -99,9 +99,9 @@ class Imagined:
         """Makes each choice in the same `n_games` imagined games, and plays each to its end."""
         return self._driver.independently(lambda: self._play(view, choices, n_games, seed))
 
-    def chances(self, view: View) -> NDArray[np.float64]:
-        """The chance of each card, by its bit, being hidden in each seat's hand, and then in the stock."""
-        return self._sample(_GAMES_FOR_CHANCES).reader.chances(view)
+    def reader(self) -> Reader:
+        """What a large sample teaches of the opponents' hands."""
+        return self._sample(_GAMES_TO_READ).reader
 
     def _play(self, view: View, choices: Sequence[Choice], n_games: int, seed: int) -> Outcomes:
         view, words = view.copy(), self._block.words

@@ -37,7 +37,7 @@ def _blank_work(rules: Rules) -> NDArray[np.int64]:
 
 
 class Reader:
-    """What has been learnt of each opponent, from the next seat on. Those with one name share their weights."""
+    """What has been learnt of each opponent, from the next seat on. Those of one name share weights."""
 
     def __init__(self, names: Sequence[str], rules: Rules) -> None:
         own = {name: np.zeros(clues.WEIGHT_WORDS, np.int64) for name in names}

@@ -63,9 +63,8 @@ class Rollouts:
         a play is made, and None stops playing. One `seed` gives the same games for every choice, so compare
         choices under one seed.
 
-        The hidden hands are as good as the opponents' are by then in sample games, which the first call plays.
-        `draws` is quicker and rougher: each opponent gets cards by chance, then draws that many imagined
-        ones and keeps what helps.
+        The hidden hands are as good as the opponents' are by then in some sample games. `draws` is quicker
+        and rougher: each opponent gets cards by chance, then draws that many more and keeps what helps.
         """
         if n < 1:
             raise ValueError("Roll-outs need n of 1 or more.")

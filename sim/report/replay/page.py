@@ -8,7 +8,8 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sim.cards.cards import CardSet
+from sim.cards.cards import CardSet, cards_of
+from sim.engine import layout as at
 from sim.errors import InputError
 from sim.folders import as_path, nearest_existing, write_files
 from sim.report.forms import as_drawn, face, template
@@ -17,7 +18,9 @@ from sim.rules.rules import game_of
 if TYPE_CHECKING:
     import pandas as pd
 
+    from sim.analysis.positions.reading import Reader
     from sim.runs.replay import Steps
+    from sim.strategy.view import View
 
 _TURNS_OVER = "turns the discard pile over as the new stock"
 
@@ -68,6 +71,15 @@ def states(moves: pd.DataFrame, steps: Steps) -> Iterator[State]:
             melds=tuple(map(str, view.table)),
             hands=tuple(map(Hand, game.hands, view.known)),
         )
+
+
+def percentages(reader: Reader, view: View) -> list[str]:
+    """For each seat, the chance that it holds each card of the deck in order. One in sight has none."""
+    deck, unseen = cards_of(view._words[at.DECK]), view.unseen
+    return [
+        ",".join(f"{row[card._index]:.0f}" if card in unseen else "" for card in deck) * (seat != view.seat)
+        for seat, row in enumerate((100 * reader.chances(view)[:-1]).tolist())
+    ]
 
 
 def page_html(

@@ -66,6 +66,19 @@ function drawSeat(frame, seat) {
     ...shown.map((text) => faceUp(text, frame, known)),
     ...blanks("back", hand.length - shown.length),
     ...blanks("space", room - hand.length));
+  if (game.beliefs.length) drawBeliefs(row.querySelector(".beliefs"), isUp ? "" : game.beliefs[at][viewer][seat]);
+}
+
+// The deck as 4 suits by 13 ranks, and then any jokers.
+function drawBeliefs(grid, chances) {
+  const heading = (text) => element("small", "", text);
+  const cells = chances.split(",").flatMap((chance, place) => {
+    const cell = element("span", chance ? "unseen" : "", chance);
+    cell.style.setProperty("--chance", chance / 100);
+    cell.classList.toggle("likely", chance >= 55);
+    return place % 13 ? [cell] : [heading("♣♦♥♠★"[place / 13]), cell];
+  });
+  grid.replaceChildren(...(chances ? [...[..." A23456789TJQK"].map(heading), ...cells] : []));
 }
 
 function writeLog() {

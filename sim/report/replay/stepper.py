@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from sim.analysis.metrics import METRICS, Metric
 from sim.analysis.playing import Field, each_of
 from sim.analysis.positions.advice import DEFAULT_STRATEGY, Advice, costs_of, what_if
+from sim.analysis.positions.beliefs import reader_of
 from sim.analysis.positions.playouts import aim_at
 from sim.analysis.stats.intervals import Estimate, shifted
 from sim.cards.plays import GoRummy
@@ -21,7 +22,7 @@ from sim.loading.methods import check_for_game
 from sim.loading.names import StrategyLike, label, resolve
 from sim.play.notation import action_text
 from sim.report.forms import as_drawn
-from sim.report.replay.page import State, framed, page_html, states, write_page
+from sim.report.replay.page import State, framed, page_html, percentages, states, write_page
 from sim.rules.rules import game_of, title
 from sim.rules.spec import Choice
 from sim.runs.budget import fitting
@@ -64,6 +65,8 @@ class Replay:
         self._games_before, self._scores = 0, [0] * run.n_players
         self._opens_at = 0
         self._costs: pd.DataFrame | None = None
+        self._beliefs: list[list[list[str]]] = []
+        self._believed = ""
         self._judges, self._metric = "", METRICS["net_points"]
         if run.match_rules:
             self._scores = self._players["score"].tolist()
@@ -140,6 +143,26 @@ class Replay:
         )
         return twin
 
+    def with_beliefs(self, opponents: Field = DEFAULT_STRATEGY) -> Replay:
+        """This replay, with a page on which one seat's view shows its `beliefs` about each other hand.
+
+        `opponents` is one strategy for all seats, or a list by seat. It opens on a seat, by default 0.
+        """
+        players, options = each_of(opponents, len(self._labels), "seat"), Options(rules=self._rules)
+        readers = [
+            reader_of([*players[seat + 1 :], *players[:seat]], options) for seat in range(len(players))
+        ]
+        twin = copy.copy(self)
+        twin._viewer, twin._believed = self._viewer or 0, ", ".join(dict.fromkeys(map(label, players)))
+        twin._beliefs = [
+            [
+                percentages(reader, self._steps.after[state.move].view(seat))
+                for seat, reader in enumerate(readers)
+            ]
+            for state in self._states
+        ]
+        return twin
+
     @property
     def costs(self) -> pd.DataFrame:
         """A row for each decision of a reviewed replay."""
@@ -162,6 +185,8 @@ class Replay:
             texts | {"result": result, "reckoning": reckoning, "judges": self._judges, "prize": prize},
             labels=self._labels,
             viewer=self._viewer,
+            beliefs=self._beliefs,
+            believed=self._believed,
             opensAt=self._opens_at,
             scoresBefore=self._scores,
             scoresAfter=self._scores_after(),

@@ -244,3 +244,16 @@ def test_in_a_sandboxed_frame_it_opens_at_its_move_and_leaves_the_notebook_still
     inner.evaluate("() => { document.getElementById('last').click(); scrollTo(0, 9999); }")
     assert inner.evaluate("() => document.getElementById('next').getBoundingClientRect().top") >= 0
     assert inner.is_visible("#result")
+
+
+def test_one_seats_view_shows_its_beliefs(show):
+    replay = sim.simulate(["greedy"] * 3, 1, seed=1, n_jobs=1).replay(0)
+    move = replay.moves.query("seat == 0 and action == 'discard'").index[2]
+    page = show(replay.with_beliefs("greedy").at(move - 1))
+    table = sim.beliefs(replay.view(move), opponents="greedy").table
+    for seat in (1, 2):
+        assert page.locator(f"#seat-{seat} .unseen").all_inner_texts() == [
+            f"{100 * p:.0f}" for p in table[seat]
+        ]
+    page.click("[data-viewer=all]")
+    assert page.locator(".unseen").count() == 0
