@@ -13,12 +13,13 @@ from sim.cards.plays import GoRummy
 from sim.engine import layout as at
 from sim.engine import replay
 from sim.engine.log import ROWS_BESIDES_TURNS
-from sim.errors import SimError
+from sim.errors import InputError, SimError
 from sim.native import K
 from sim.native.memory import Block, address
 from sim.play.game import Game
 from sim.rules.rules import Rules, game_of
 from sim.rules.spec import Choice
+from sim.runs.budget import shortage
 from sim.runs.plan import MatchRules
 from sim.runs.tables import key_facts
 from sim.strategy.setup import new_block, with_history
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 
 #: The columns of `moves` that a replay reads.
 MOVE_COLUMNS = ["game", "seat", "action", "cards", "meld"]
+#: Each move of a replay has a game and a View, and each of those the history so far, at 8 bytes a move.
+_HISTORY_BYTES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +121,8 @@ class Steps:
     """A record of one game, move by move."""
 
     def __init__(self, record: Record) -> None:
+        if lack := shortage(_HISTORY_BYTES * len(record.moves) ** 2):
+            raise InputError(f"To step through {len(record.moves):,} moves would need {lack}.")
         self._moves, self._game = record.moves, game_of(record.rules)
         #: For each row, the game just after it. The rows of the deal have it just after the whole deal.
         self.after: list[Game] = []
