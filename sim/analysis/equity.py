@@ -72,7 +72,7 @@ class Equity:
             finish[:] = finish.cumsum(axis=0) if target else length
         #: The mean number of games in a match that starts from nothing.
         self.length = float(self._finish[:, -1].min(axis=0).mean())
-        self._known = pd.Series([], pd.Index([], np.int64), float)
+        self._known = pd.Series(np.empty(0), np.empty(0, np.int64))
         self._usual_win = (points.sum() + 1) / (np.count_nonzero(points) + 1)
         if games_left is None:
             turns = range(points.shape[1] if even else 1)
@@ -94,7 +94,7 @@ class Equity:
             if self._games_left is None:
                 chances = np.clip(chances + (self._terms(new, chances) * self._bend).sum(axis=1), 0, 1)
             self._known = pd.concat([self._known, pd.Series(chances, keys[is_new])])
-        return self._known.to_numpy()[self._known.index.get_indexer(keys)[places]]
+        return self._known.to_numpy(float)[self._known.index.get_indexer(keys)[places]]
 
     def error(self, scores: _Integers) -> float:
         """The standard error of the mean chance at these scores, from fitting the table to so few games."""

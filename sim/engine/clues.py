@@ -245,3 +245,8 @@ def read_hand(game: Words, work: Words, weights: Words, seat: int) -> None:
     held = drawn * hidden_in_hand(game, seat) // max(hidden, 1)
     share = CERTAIN * held // max(held + CERTAIN * game[at.STOCK_SIZE], 1)
     weigh_cards(game, work, weights, seat, cards, share * count(cards))
+    has_moved = game[at.KNOWN + seat] | (game[at.TURN] > seat + 1)
+    for index in range(64):
+        has_moved |= work[STATE + index] >= _PASSED
+    for index in range(choose(has_moved, 0, 64)):
+        work[ODDS + index] = 0  # A hand that is as it was dealt can only be even.

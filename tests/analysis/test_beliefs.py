@@ -99,3 +99,8 @@ def test_the_picture_is_4_suits_by_13_ranks():
 def test_bad_input_is_refused(view, given, message):
     with pytest.raises(sim.InputError, match=message):
         sim.beliefs(view, **given)
+
+
+def test_a_hand_is_even_until_its_seat_has_moved():
+    view = sim.position("Kc 2d 3d 4d 8d Jh Kh 3s 8s Ks", moves="upcard 7d")
+    assert sim.beliefs(view, opponents="expert").table[1].tolist() == pytest.approx([10 / 41] * 41)

@@ -27,7 +27,7 @@ from sim.text import count
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_NAMED = 3
+_NAMED, _ALIKE = 3, 0.001
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
@@ -49,8 +49,10 @@ class Beliefs(Result):
         hidden = self.view.hand_sizes[seat] - len(known)
         if not hidden:
             return f"{who} holds {known or 'no cards'}, and nothing unseen."
-        likeliest = [f"{card} ({one:.0%})" for card, one in self.table[seat].nlargest(_NAMED).items()]
         even = f"An even share of its {count(hidden, 'hidden card')} is {hidden / len(self.table):.0%}."
+        if self.table[seat].std(ddof=0) < _ALIKE and not known:
+            return f"{who} has given nothing away. {even}"
+        likeliest = [f"{card} ({one:.0%})" for card, one in self.table[seat].nlargest(_NAMED).items()]
         return f"{who} is likeliest to hold {listed(likeliest)}. {even}" + f" It holds {known}." * bool(known)
 
     def plot(self, ax: Axes | None = None, *, seat: int | str | None = None, **look: Unpack[Look]) -> Axes:

@@ -59,7 +59,7 @@ class Judge:
     def of(
         cls, lineup: list[Strategy], aim: Aim, games_left: int | None, n_games: int, options: Options
     ) -> Judge:
-        """For about `n_games`. The first of `lineup` chooses, and all get the checks and warnings of any run."""
+        """For about `n_games`. The first of `lineup` chooses. All get the checks and warnings of any run."""
         Runner(options.plan(lineup)).prepare()
         equity = (
             equity_of(lineup, aim.target, games_left, options, n_games)

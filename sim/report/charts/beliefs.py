@@ -36,4 +36,5 @@ def plot_beliefs(result: Beliefs, place: int | str, ax: Axes | None, **look: Unp
     canvas.ax.set_xticks(range(len(RANKS)), list(RANKS))
     jokers = "".join(f" {card}: {chances[card]:.0%}." for card in ("X1", "X2") if card in chances)
     where = "the stock" if isinstance(place, str) else f"seat {place}'s hand ({result.opponents[place]})"
-    return canvas.finish(f"Chance of being in {where}, %", x=f"Held: taken from the pile, and kept.{jokers}")
+    held = "Held: taken from the pile, and kept." * any(view.known[seat] for seat in result.opponents)
+    return canvas.finish(f"Chance of being in {where}, %", x=f"{held}{jokers}".strip())
