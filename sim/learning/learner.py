@@ -12,22 +12,25 @@ from typing import TYPE_CHECKING, NamedTuple, Unpack
 import pandas as pd
 
 from sim import report
+from sim.analysis.aim import Aim, length_of, wins_and_points
 from sim.analysis.compare.comparison import Comparison, compare
-from sim.analysis.metrics import METRICS, Scores
+from sim.analysis.equity import check_reach
+from sim.analysis.metrics import METRICS, Scores, measured
 from sim.analysis.playing import SCORE_BYTES, Field, resolve_field, warn_once
-from sim.analysis.result import Look, Result, listed, readable
+from sim.analysis.result import Look, Result, listed, readable, with_interval
 from sim.analysis.stats.intervals import Estimate
 from sim.errors import InputError, shown, whole_number
 from sim.folders import write_files
+from sim.learning.network import Layers
 from sim.learning.training import Table, train
-from sim.models.learned import SUFFIX, Layers, Learned, file_content
+from sim.models.learned import SUFFIX, Learned, file_content
 from sim.models.model import Model
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, game_of
 from sim.runs.budget import fitting, game_bytes
-from sim.runs.plan import MatchRules, Options, Shared, plays
+from sim.runs.plan import Options, Shared, plays
 from sim.runs.run import Run
 from sim.runs.runner import Runner
-from sim.runs.simulation import play, progress_bar
+from sim.runs.simulation import Series, progress_bar
 from sim.strategy.base import Strategy
 from sim.text import count
 
@@ -39,22 +42,25 @@ _CHECKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0)
 #: A check plays a fortieth of the games of training, but within these bounds. A test that is interrupted is
 #: played again with the lower one.
 _CHECK_GAMES = (200, 10_000)
+#: Beside each game of a match, so many single games teach it to play for points where there is no target.
+_SINGLE_GAMES = 0.2
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
 class Learning(Result):
     """The result of `learn`.
 
-    `strategy` is the trained player, and `save` writes it to a file. `table` is the learning curve: its win
-    rate and net points against `rival` after so many `games`, always on the same deals. `kept` marks the
-    row that `strategy` comes from. `test` is its comparison with `rival` on fresh deals, and `net_points` is
-    what it made a game there.
+    `strategy` is the trained player, and `save` writes it to a file. `table` is the learning curve: its
+    metrics against `rival` after so many `games`, always on the same deals. `kept` marks the row that
+    `strategy` comes from. `test` is its comparison with `rival` on fresh deals. `match_win_rate` (None
+    without a `target`) and `net_points` are what it made there.
     """
 
     strategy: Learned
     table: pd.DataFrame
     test: Comparison
-    net_points: Estimate
+    metric: str
+    target: int | None
     rival: str
     opponents: tuple[str, ...]
     n_players: int
@@ -62,6 +68,22 @@ class Learning(Result):
     interrupted: bool
     seed: int
     _layers: Layers
+
+    @property
+    def match_win_rate(self) -> Estimate | None:
+        return self.tested("match_win_rate") if self.target else None
+
+    @property
+    def net_points(self) -> Estimate:
+        return self.tested("net_points")
+
+    def tested(self, metric: str) -> Estimate:
+        """The player's own figure in the test."""
+        return _estimate(self.test.run, measured(metric, self.test.table.index).name)
+
+    def even(self, metric: str) -> float:
+        """The figure of a player as strong as its rivals, if every game has a winner."""
+        return 0.0 if METRICS[metric].unit else 1 / self.n_players
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Writes the player to a `.npz` file, replacing any there. Its path is a name in any line-up."""
@@ -75,28 +97,35 @@ class Learning(Result):
         """The content of the file that `save` writes."""
         return file_content(self._layers)
 
-    def plot(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
+    def plot(self, ax: Axes | None = None, metric: str | None = None, **look: Unpack[Look]) -> Axes:
         """The learning curve, and the test."""
-        return report.plot_learning(self, ax, **look)
+        return report.plot_learning(self, measured(metric or self.metric, self.test.table.index), ax, **look)
 
     def _title(self) -> str:
         table = "" if self.n_players == MIN_PLAYERS else f", {self.n_players} players"
         return f"Learning against {listed(list(self.opponents))}{table}"
 
     def _sentences(self) -> list[str]:
-        gain = METRICS["net_points"].gap(self.net_points, "+")
+        aim, run, own = Aim(METRICS[self.metric], self.target), self.test.run, self.tested(self.metric)
+        games = aim.matches if aim.is_match else "games"
+        feat = f"nets {aim.metric.gap(own, '+')}"
+        if not aim.metric.unit:
+            feat = f"wins {with_interval(own, self.metric).replace('(', '(95% interval ')} of the {games}"
         rivals = self.rival if self.n_players == MIN_PLAYERS else f"{self.n_players - 1} of {self.rival}"
         kept = int(self.table.loc[self.table["kept"], "games"].item())
         sentences = [
-            f"After {count(kept)} of training, the learned player nets {gain} against {rivals}, over "
-            f"{count(self.test.n_games)} on fresh deals."
+            f"After {count(kept)} of training, the learned player {feat} against {rivals}, over "
+            f"{length_of(run)} on fresh deals.",
+            f"{aim.of_games}, it {wins_and_points(Scores.of(run, run.labels[0]))}.",
         ]
-        if self.net_points.sign > 0:
+        if own.low > self.even(self.metric):
             sentences.append(
-                f"That is a lower bound on how beatable {self.rival} is: other play may gain more."
+                f"The result is a lower bound on how beatable {self.rival} is: other play may gain more."
             )
         else:
-            sentences.append(f"That does not show {self.rival} to be unbeatable: other play may gain more.")
+            sentences.append(
+                f"The result does not show {self.rival} to be unbeatable: other play may gain more."
+            )
         if self.interrupted:
             sentences.append(f"Training was interrupted after {count(self.n_games)}.")
         if kept < self.n_games:
@@ -127,6 +156,7 @@ def learn(
     *,
     n_games: int = 200_000,
     n_players: int = 2,
+    metric: str | None = None,
     target: int | None = None,
     test_games: int = 20_000,
     **shared: Unpack[Shared],
@@ -138,8 +168,9 @@ def learn(
             The learner is measured against the first, or after self-play, against the game's baseline.
         n_games: how many games to learn from.
         n_players: the size of the table.
-        target: None to learn to score net points. With a number, half of the games are played in matches to
-            that score, and it also learns to win those.
+        metric: what it learns for and is judged by: "match_win_rate", "win_rate" or "net_points". The default
+            is the game's aim. The last two are of single games, unless there is a `target`.
+        target: the score that ends a match. The default is the game's usual one.
         test_games: how many fresh games measure the result.
 
     Training uses one core, and the measuring `n_jobs`. A seed gives one player, whatever `n_jobs` is.
@@ -150,15 +181,20 @@ def learn(
     options = Options(**shared)
     n_games = fitting("n_games", n_games)
     n_players = whole_number("n_players", n_players, MIN_PLAYERS, MAX_PLAYERS)
-    target = None if target is None else MatchRules(target).target
+    aim = Aim.of(metric, target, options.rules)
+    check_reach(aim.target if aim.is_match else None)
     named = resolve_field(game_of(options.rules).baseline if against is None else against, "against", ())
     rival, strategy = next(iter(named.items()))
-    plans = [options.plan([each] * n_players) for each in named.values()]  # Refuses what cannot play.
+    plans = [aim.plan(options, [each] * n_players) for each in named.values()]  # Refuses what cannot play.
     test_games = fitting("test_games", test_games, 2 * (game_bytes(plans[0]) + SCORE_BYTES))
     for plan in plans:
         Runner(plan).prepare()  # Any warning about an opponent comes before the wait.
     teachers: list[Strategy | None] = [None] if against is None else [*named.values()]
-    tables = [Table(each, n_players, goal) for each in teachers for goal in dict.fromkeys([None, target])]
+    tables = [Table(each, aim, n_players) for each in teachers]
+    if aim.is_match:
+        tables += [
+            Table(each, Aim(METRICS["net_points"], None), n_players, _SINGLE_GAMES) for each in teachers
+        ]
 
     rivals = [strategy] * (n_players - 1)
     # The test has the user's seed, so the checks that pick the player need another.
@@ -166,13 +202,10 @@ def learn(
     check_games = min(max(n_games // 40, _CHECK_GAMES[0]), _CHECK_GAMES[1])
 
     def check(games: int, layers: Layers) -> _Check:
-        run = play(check_options.plan([_player(layers), *rivals]), check_games, check_options)
-        row = {
-            name: value
-            for metric in METRICS
-            for name, value in _estimate(run, metric).columns(metric).items()
-        }
-        return _Check(games, layers, Scores.of(run, run.labels[0]), row)
+        run = Series(aim.plan(check_options, [_player(layers), *rivals]), check_options).holding(check_games)
+        scores = Scores.of(run, run.labels[0])
+        row = {name: x for metric in scores for name, x in _estimate(run, metric).columns(metric).items()}
+        return _Check(games, layers, scores, row)
 
     checks: list[_Check] = []
     latest: tuple[int, Layers] = (0, [])
@@ -187,11 +220,17 @@ def learn(
     if not checks or checks[-1].games < latest[0]:
         checks.append(check(*latest))
 
-    kept = best_check(checks)
+    kept = best_check(checks, aim.metric.name)
     player = _player(kept.layers)
     field = rivals if n_players > MIN_PLAYERS else None
     measure = functools.partial(
-        compare, player, strategy, metric="net_points", field=field, **options.keywords()
+        compare,
+        player,
+        strategy,
+        metric=aim.metric.name,
+        target=aim.target,
+        field=field,
+        **options.keywords(),
     )
     try:
         test = measure(n_games=test_games)
@@ -201,7 +240,8 @@ def learn(
         strategy=player,
         table=pd.DataFrame([{"games": each.games, **each.row, "kept": each is kept} for each in checks]),
         test=test,
-        net_points=_estimate(test.run, "net_points"),
+        metric=aim.metric.name,
+        target=aim.target,
         rival=rival,
         opponents=("itself",) if against is None else tuple(named),
         n_players=n_players,
@@ -212,10 +252,10 @@ def learn(
     )
 
 
-def best_check(checks: list[_Check]) -> _Check:
+def best_check(checks: list[_Check], metric: str) -> _Check:
     """The latest that is not clearly worse than the best, since a small lead is more likely luck."""
-    best = max(checks, key=lambda each: each.row["net_points"])
-    return next(each for each in reversed(checks) if each.scores.minus(best.scores, "net_points").sign >= 0)
+    best = max(checks, key=lambda each: each.row[metric])
+    return next(each for each in reversed(checks) if each.scores.minus(best.scores, metric).sign >= 0)
 
 
 def _player(layers: Layers) -> Learned:

@@ -8,19 +8,21 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from scipy.special import expit
+from numpy.typing import ArrayLike
 
+from sim.analysis.aim import Aim
+from sim.analysis.equity import Equity
 from sim.compiler.registry import OUTLINED
 from sim.learning.kernels import TAPE_HEAD, TAPE_LENGTH, TAPE_NEXT
-from sim.models.features import N_FEATURES, Choice, features, situation_of
+from sim.learning.network import Layers, Network, blank_layers
+from sim.models.features import Choice
 from sim.models.learned import Learned, is_late, values_of
 from sim.models.model import Model
-from sim.models.network import Layers, Network, blank_layers
+from sim.models.reading import N_FEATURES, features, read
 from sim.models.steps import row_of
 from sim.native import K
 from sim.runs.chunks import BatchDriver
-from sim.runs.plan import MatchRules, Options
+from sim.runs.plan import Options
 from sim.runs.sources import MemorySource
 from sim.strategy.base import Strategy
 from sim.strategy.view import View
@@ -30,19 +32,21 @@ _TRACE = 0.7
 #: The learning rate, and the noise in the learner's values, at the start and at the end.
 _RATES = (2e-3, 2e-5)
 _NOISES = (0.03, 0.005)
+#: A round's choices are learned in so many batches, but of a size within these bounds.
+_BATCHES, _BATCH_SIZES = 100, (512, 1024)
 _ROUNDS = 250
-_ROUND_GAMES = (100, 4000)
+_ROUND_GAMES = (100, 8000)
 _MOST_CHOICES_A_GAME = 400
-#: A player's standing in a match is the inverse square of the points that it needs, plus this many.
-_CUSHION = 60
-#: How much of what earlier rounds showed is kept at each fit.
-_MEMORY = 0.95
+#: The equity table is fitted again whenever the games have doubled, or there are this many new ones.
+_TABLE_GAMES = 40_000
+#: A learner that wins less than this part of an even share of the matches is taken to be an equal.
+_HOPELESS = 0.5
 #: Values are written to the tape as whole multiples of the inverse of this.
 _FIXED_POINT = 2**16
 # A choice on the tape is its unit, game in the match and seat, its step, two values, and its features.
 _STEP, _VALUE, _FEATURES = 3, 4, 6
 
-HIDDEN = (32, 32)
+HIDDEN = (64, 32)
 
 
 @dataclass(frozen=True)
@@ -50,8 +54,8 @@ class Table:
     """One kind of game to learn from."""
 
     opponent: Strategy | None  # in every other seat; None for the learner itself
+    aim: Aim
     n_players: int = 2
-    target: int | None = None  # matches to this score, or else single games
     share: float = 1.0  # of the games, against the other tables' shares
 
 
@@ -78,7 +82,8 @@ def train(tables: Sequence[Table], n_games: int, options: Options) -> Iterator[t
         played += sum(games)
         if len(positions := np.concatenate(rows)):
             network = network or Network(positions, rng, HIDDEN)
-            network.fit(positions, np.concatenate(targets), _between(_RATES, done))
+            batch_size = int(np.clip(len(positions) // _BATCHES, *_BATCH_SIZES))
+            network.fit(positions, np.concatenate(targets), _between(_RATES, done), batch_size)
             layers = network.layers()
         yield played, layers
 
@@ -92,8 +97,8 @@ class _Teacher:
 
     def __init__(self, table: Table, tape: Tape) -> None:
         self._table, self._tape = table, tape
-        self._odds = MatchOdds(table.target, table.n_players) if table.target else None
-        self._games_a_unit = 5.0 if table.target else 1.0
+        self._gains = MatchGains(table.aim.target or 0, table.opponent is None)
+        self._games_a_unit = 5.0 if table.aim.target else 1.0
         self._mean_square = 0.0
 
     def lesson(
@@ -102,29 +107,38 @@ class _Teacher:
         """The number of games played, and the features and target of each choice."""
         table, n_players = self._table, self._table.n_players
         lineup = {"learner": explorer} | {f"{n}": table.opponent or explorer for n in range(1, n_players)}
-        match = MatchRules(table.target) if table.target else None
-        plan = options.plan(lineup, duplicate=False, match=match)
+        plan = table.aim.plan(options, lineup, duplicate=False)
         n_units = math.ceil(n_games / self._games_a_unit)
         # `simulate` would not do: its trial games would land on the tape, and its workers would share it.
         chunk = BatchDriver(plan).play(0, n_units)
         choices = self._tape.take()
-        columns = ["strategy", *(("match", "points") if match else ("net_points",))]
-        players = MemorySource(plan, [chunk], 1).read("players", None, columns)
         self._games_a_unit = chunk.n_games / n_units
-        is_learner = (players["strategy"] == "learner").to_numpy().reshape(-1, n_players)
-        is_learner = is_learner | (table.opponent is None)
-        if self._odds:
-            rewards = self._odds.gains(players, is_learner)
-            first_games = np.searchsorted(players["match"].to_numpy()[::n_players], choices.unit)
-            games = first_games + choices.game_in_match
+        source, games = MemorySource(plan, [chunk], 1), choices.unit
+        players = source.read("players", None, ["strategy", "points", "net_points"])
+        strategies = players["strategy"].cat.codes.to_numpy().reshape(-1, n_players)
+
+        def by_strategy(values: ArrayLike) -> np.ndarray:
+            return np.take_along_axis(
+                np.reshape(values, strategies.shape), strategies.argsort(axis=1), axis=1
+            )
+
+        n_learners = 1 if table.opponent else n_players
+        if plan.match:
+            matches = source.read("games", None, ["match"])["match"].to_numpy()
+            games = np.searchsorted(matches, choices.unit) + choices.game_in_match
+        if table.aim.is_match:
+            rewards = self._gains.of(matches, by_strategy(players["points"]), n_learners)
+        elif table.aim.metric.name == "win_rate":
+            winners = source.read("games", None, ["winner_seat"]).to_numpy("i8", na_value=-1)
+            rewards = by_strategy(winners == np.arange(n_players))[:, :n_learners] - 1 / n_players
         else:
-            rewards, games = players["net_points"].to_numpy(float).reshape(-1, n_players), choices.unit
+            rewards = by_strategy(players["net_points"])[:, :n_learners].astype(float)
         # Every table's rewards get the same spread, so that none outweighs the others.
-        square = float(np.mean(rewards[is_learner] ** 2))
+        square = float(np.mean(rewards**2))
         self._mean_square = 0.9 * self._mean_square + 0.1 * square if self._mean_square else square
         rewards = rewards / (math.sqrt(self._mean_square) or 1)
-        targets = returns(choices, games * n_players + choices.seat, rewards[games, choices.seat])
-        return chunk.n_games, choices.features, targets
+        earned = rewards[games, strategies[games, choices.seat]]
+        return chunk.n_games, choices.features, returns(choices, games * n_players + choices.seat, earned)
 
 
 def returns(choices: Choices, episodes: np.ndarray, rewards: np.ndarray) -> np.ndarray:
@@ -141,38 +155,42 @@ def returns(choices: Choices, episodes: np.ndarray, rewards: np.ndarray) -> np.n
     return targets.astype(np.float32)
 
 
-class MatchOdds:
-    """The learner's chance of winning a match at one table, from the scores. It is fitted as play goes on.
+class MatchGains:
+    """What games did to the learner's chance to win its match, by an equity table that follows its play."""
 
-    Judging a game by the change in this chance is far less noisy than waiting to see who wins the match.
-    """
+    def __init__(self, target: int, is_self_play: bool) -> None:
+        self._target, self._is_self_play = target, is_self_play
+        self._unfitted: list[np.ndarray] = []
+        self._n_fitted = 0
 
-    def __init__(self, target: int, n_players: int) -> None:
-        self._target, self._n_players = target, n_players
-        self._weights = np.array([0.0, 1.0])  # of a logistic regression on the log odds of the standings
-        self._information = 10 * np.eye(2)
+    def of(self, matches: np.ndarray, points: np.ndarray, n_learners: int) -> np.ndarray:
+        """By game and strategy, as `points` are, but only for the first strategies, which are the learner.
 
-    def gains(self, players: pd.DataFrame, is_learner: np.ndarray) -> np.ndarray:
-        """By game and seat. Only the entries of the learner's seats mean anything."""
-        shape = (-1, self._n_players)
-        points = players["points"].groupby([players["match"], players["strategy"]], observed=True)
-        after = points.cumsum().to_numpy().reshape(shape)
-        before = after - players["points"].to_numpy().reshape(shape)
-        won = points.transform("sum").to_numpy().reshape(shape) >= self._target
-        self._fit(self._terms(before)[is_learner], won[is_learner])
-        is_over = after.max(axis=1, keepdims=True) >= self._target
-        chance = np.where(is_over, won, expit(self._terms(after) @ self._weights))
-        return chance - expit(self._terms(before) @ self._weights)
+        A gain is in units of the usual swing at its scores. That changes no best choice, and spares the
+        network from learning that all swings grow as a match nears its end.
+        """
+        earlier = points.cumsum(axis=0) - points
+        both = np.stack([earlier - earlier[np.searchsorted(matches, matches)], points])
+        scores, points = both = np.concatenate([np.roll(both, -n, axis=2) for n in range(n_learners)], axis=1)
+        self._unfitted.append(both)
+        if (n_games := sum(each.shape[1] for each in self._unfitted)) >= min(
+            2 * self._n_fitted, _TABLE_GAMES
+        ):
+            self._fit(*np.concatenate(self._unfitted, axis=1))
+            self._unfitted, self._n_fitted = [], n_games
+        before, after = self._equity.chance(np.stack([scores, scores + points]))
+        needs = 2 * self._target - scores[:, 0] - scores[:, 1:].max(axis=1)
+        # The variance of the match's result is shared among the games that are left.
+        swing = np.sqrt((before * (1 - before) + 0.01) / (1 + needs / self._usual_win))
+        return ((after - before) / swing).reshape(n_learners, -1).T
 
-    def _terms(self, scores: np.ndarray) -> np.ndarray:
-        standing = (np.maximum(self._target - scores, 0) + _CUSHION) ** -2.0
-        log_odds = np.log(standing / (standing.sum(axis=1, keepdims=True) - standing))
-        return np.stack([np.ones_like(log_odds), log_odds], axis=-1)
-
-    def _fit(self, terms: np.ndarray, won: np.ndarray) -> None:
-        """One Newton step. A chance's variance is taken at its largest, so the step never overshoots."""
-        self._information = _MEMORY * self._information + terms.T @ terms / 4 + np.eye(2)
-        self._weights += np.linalg.solve(self._information, terms.T @ (won - expit(terms @ self._weights)))
+    def _fit(self, scores: np.ndarray, points: np.ndarray) -> None:
+        totals = scores + points
+        winners = totals[totals.max(axis=1) >= self._target].argmax(axis=1)
+        # The table of a learner with no chance is flat, and would teach it nothing.
+        is_hopeless = np.sum(winners == 0) * points.shape[1] <= _HOPELESS * len(winners)
+        self._equity = Equity(scores, points, self._target, even=self._is_self_play or bool(is_hopeless))
+        self._usual_win = (points.sum() + 1) / (np.count_nonzero(points) + 1)
 
 
 class Choices(NamedTuple):
@@ -232,7 +250,7 @@ def _write(view: View, tape: int, step: int, choice: Choice, value: float, best_
     K.write_place_to_tape(view._at, tape)
     for number in (step, int(value * _FIXED_POINT), int(best_value * _FIXED_POINT)):
         K.write_to_tape(tape, number)
-    for feature in row_of(features(view, situation_of(view), choice), np.float32):
+    for feature in row_of(features(view, read(view), choice), np.float32):
         K.write_to_tape(tape, int(feature))
 
 

@@ -1,6 +1,7 @@
 """What a learned player knows about a choice: a row of whole numbers, worked out from the View alone.
 
-No single card is named, so what is learned in one position carries over to its like in other suits.
+No single card is named, so what is learned in one position carries over to its like in other suits. These
+counts are the whole row of a player in format 1, so they must not change. `reading.py` adds to them.
 """
 
 from __future__ import annotations
@@ -10,16 +11,14 @@ from typing import NamedTuple
 from sim.cards.cards import Card, CardSet
 from sim.strategy.view import View
 
-#: Weights fit one list of features. Raise this when the list changes, so that older files are refused.
-FEATURES_VERSION = 1
-N_FEATURES = 62
+N_COUNTS = 62
 
 DRAW, PLAY, STOP, DISCARD, KNOCK, PLAY_ON = range(6)
 NO_CARDS = CardSet()
 #: Points that are further than this from the end of a match count as this many.
 HORIZON = 100
 
-_UP_TO_POINTS = tuple(
+UP_TO_POINTS = tuple(
     CardSet(Card.of(rank, suit) for rank in range(1, 14) for suit in "cdhs" if min(rank, 10) <= points)
     for points in range(11)
 )
@@ -36,11 +35,27 @@ class Choice(NamedTuple):
     taken: CardSet = NO_CARDS  # from the pile, in this turn
 
 
-def features(view: View, situation: tuple[int, ...], choice: Choice) -> tuple[tuple[int, ...], ...]:
-    """The row for a choice, in parts. `situation` is `situation_of(view)`, the same for every choice."""
-    loose = view.unmatched(choice.kept | choice.played) - choice.played
-    prospects = _prospects(view, choice, loose)
-    return situation, _move(view, choice), _hand(view, choice, loose), prospects, _gift(view, choice.dropped)
+class Draws(NamedTuple):
+    """What the next draw may bring. Each `helpful` card is unseen, and would meld or lay off."""
+
+    helpful: CardSet
+    helps: CardSet  # those that leave no more loose cards than now
+    finishes: CardSet
+    near_finishes: CardSet
+    knocks: CardSet
+    cards_saved: int
+    points_saved: int
+    used: CardSet  # the loose cards that some draw would meld
+    later_outs: int  # over all the draws, the outs that are left
+    later_finishes: int  # and those of them that would finish
+
+
+def counts(
+    view: View, situation: tuple[int, ...], choice: Choice, loose: CardSet, draws: Draws
+) -> tuple[tuple[int, ...], ...]:
+    """The counts for a choice, in parts. `situation` is `situation_of(view)`, the same for every choice."""
+    hand, prospects = _hand(view, choice, loose), _prospects(view, loose, draws)
+    return situation, _move(view, choice), hand, prospects, _gift(view, choice.dropped)
 
 
 def situation_of(view: View) -> tuple[int, ...]:
@@ -76,7 +91,7 @@ def situation_of(view: View) -> tuple[int, ...]:
         int(view.has_played[rival]),
         len(known),
         view.points(known),
-        len(discarded & _UP_TO_POINTS[5]),
+        len(discarded & UP_TO_POINTS[5]),
         10 * view.points(discarded) // (len(discarded) + 1),
     )
 
@@ -115,34 +130,58 @@ def _hand(view: View, choice: Choice, loose: CardSet) -> tuple[int, ...]:
     )
 
 
-def _prospects(view: View, choice: Choice, loose: CardSet) -> tuple[int, ...]:
-    """What the next draw may bring. Each unseen card that would meld or lay off is tried in the hand."""
-    cards, unseen, rival = choice.kept | choice.played, view.unseen, view.next_seat
-    size, deadwood, limit = len(loose), view.points(loose), view.knock_limit
-    highest = _highest_points(view, loose)
-    helpful = (view.outs(cards) | view.lay_offs(unseen) | choice.opened) & unseen
-    helps = cards_saved = points_saved = finishes = near_finishes = knocks = 0
+def draws_for(view: View, cards: CardSet, opened: CardSet, loose: CardSet) -> Draws:
+    """Tries each helpful card with these, of which some are `loose`."""
+    unseen, size, deadwood, limit = view.unseen, len(loose), view.points(loose), view.knock_limit
+    accepted = view.lay_offs(unseen) | opened
+    helpful = (view.outs(cards) | accepted) & unseen
+    helps = finishes = near_finishes = knocks = used = NO_CARDS
+    cards_saved = points_saved = later_outs = later_finishes = 0
     for card in helpful:
-        left = view.unmatched(cards | card) - choice.opened
-        points = view.points(left) - _highest_points(view, left)  # after the next discard
-        helps += len(left) <= size
+        drawn = CardSet(card)
+        left = view.unmatched(cards | drawn) - opened
+        points = view.points(left) - highest_points(view, left)  # after the next discard
+        helps |= drawn if len(left) <= size else NO_CARDS
+        finishes |= drawn if len(left) <= 1 else NO_CARDS
+        near_finishes |= drawn if len(left) <= 2 else NO_CARDS
+        knocks |= drawn if points <= limit else NO_CARDS
         cards_saved += max(size + 1 - len(left), 0)
         points_saved += max(deadwood - points, 0)
-        finishes += len(left) <= 1
-        near_finishes += len(left) <= 2
-        knocks += points <= limit
+        used |= loose - left
+        # With two loose cards left, one is discarded, and any card that fits then finishes.
+        outs = view.outs((cards | drawn) - left) | accepted if len(left) == 2 else view.outs(left)
+        later = len(outs & unseen - drawn) * (len(left) <= size)
+        later_outs += later
+        later_finishes += later * (2 <= len(left) <= 4)
+    return Draws(
+        helpful,
+        helps,
+        finishes,
+        near_finishes,
+        knocks,
+        cards_saved,
+        points_saved,
+        used,
+        later_outs,
+        later_finishes,
+    )
+
+
+def _prospects(view: View, loose: CardSet, draws: Draws) -> tuple[int, ...]:
+    unseen, rival, highest = view.unseen, view.next_seat, highest_points(view, loose)
     # Any other card can only take the place of the highest loose one.
-    others = unseen - helpful
-    lower = others & _UP_TO_POINTS[min(highest, 10)]
+    others = unseen - draws.helpful
+    lower = others & UP_TO_POINTS[min(highest, 10)]
+    room = min(max(view.knock_limit - view.points(loose) + highest, 0), 10)
     outs = view.outs(loose) & unseen
     return (
         highest,
-        helps,
-        cards_saved,
-        points_saved,
-        finishes,
-        near_finishes,
-        knocks + len(others & _UP_TO_POINTS[min(max(limit - deadwood + highest, 0), 10)]),
+        len(draws.helps),
+        draws.cards_saved,
+        draws.points_saved,
+        len(draws.finishes),
+        len(draws.near_finishes),
+        len(draws.knocks) + len(others & UP_TO_POINTS[room]),
         highest * len(lower) - view.points(lower),
         len(outs),
         view.points(outs),
@@ -151,7 +190,7 @@ def _prospects(view: View, choice: Choice, loose: CardSet) -> tuple[int, ...]:
     )
 
 
-def _highest_points(view: View, cards: CardSet) -> int:
+def highest_points(view: View, cards: CardSet) -> int:
     return view.points(view.highest(cards)) if cards else 0
 
 
@@ -169,7 +208,7 @@ def _gift(view: View, dropped: CardSet) -> tuple[int, ...]:
         len(known.of_rank(rank)),
         len(known & partners),
         len(maybe_held.of_rank(rank)),
-        _runs_through(rank, maybe_held),
+        runs_through(rank, maybe_held),
         len(likely_held),
         len(discarded.of_rank(rank)),
         len(discarded & partners),
@@ -177,7 +216,7 @@ def _gift(view: View, dropped: CardSet) -> tuple[int, ...]:
     )
 
 
-def _runs_through(rank: int, partners: CardSet) -> int:
+def runs_through(rank: int, partners: CardSet) -> int:
     """How many runs of three a card of this rank makes with its partners."""
     below, above = len(partners.of_rank(rank - 1)), len(partners.of_rank(rank + 1))
     return below * (len(partners.of_rank(rank - 2)) + above) + above * len(partners.of_rank(rank + 2))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,30 +15,33 @@ from sim.errors import InputError, shown
 from sim.models.features import (
     DISCARD,
     DRAW,
-    FEATURES_VERSION,
     KNOCK,
-    N_FEATURES,
+    N_COUNTS,
     NO_CARDS,
     PLAY,
     PLAY_ON,
     STOP,
     Choice,
-    features,
+    counts,
+    draws_for,
     situation_of,
 )
 from sim.models.model import Model
+from sim.models.reading import N_FEATURES, features, read
 from sim.strategy.base import Strategy
 from sim.strategy.view import View
 
 #: Its turns before it draws and plays as greedy does, so that games end.
 PATIENCE = 30
-#: How many discards the model is asked about. More would be slower and, when measured, no stronger.
+#: How many loose cards the model is asked about as discards.
 _DISCARDS, _DISCARDS_AFTER_TAKING = 4, 2
 _POINTS_PER_OUT = 5
+#: If stopping leads `best_play` by this much, in standard deviations of a game's result, no play is better.
+_CLEAR_LEAD = 0.06
 
 SUFFIX = ".npz"
-
-Layers = list[tuple[np.ndarray, np.ndarray]]
+#: By the format of a saved player, the length of its row. Weights fit one list of features and of choices.
+_FORMATS = {1: N_COUNTS, 2: N_FEATURES}
 
 
 class Learned(Strategy):
@@ -59,11 +63,20 @@ class Learned(Strategy):
         """The model that values choices in this game."""
         return self._model
 
+    def is_format_1(self, view: View) -> bool:
+        """Whether the model was trained without the history, and on fewer choices."""
+        return self.model_for(view).n_features == N_COUNTS
+
     def best(self, view: View, choices: list[Choice]) -> int:
         """The place of the choice with the highest value."""
         if len(choices) == 1:
             return 0
-        values = values_of(view, self.model_for(view), choices)
+        model = self.model_for(view)
+        values = (
+            counted_values(view, model, choices)
+            if self.is_format_1(view)
+            else values_of(view, model, choices)
+        )
         return values.index(max(values))
 
     def take_discard(self, view: View) -> bool:
@@ -71,15 +84,18 @@ class Learned(Strategy):
         if top is None:
             return False
         loose, with_top = view.unmatched(), view.unmatched(hand | top)
-        if view.fits(top) and len(with_top) <= len(loose):
-            return True
-        if is_late(view):
-            return False
+        fits = view.fits(top) and len(with_top) <= len(loose)
+        # A card that only lengthens a meld in the hand may be worth less than a draw from the stock.
+        may_wait = len(with_top) == len(loose) > 1 and not (
+            view.has_played[view.seat] or self.is_format_1(view)
+        )
+        if is_late(view) or (fits and not may_wait):
+            return fits
         # A card with no partner is worth taking only in place of a higher one.
         has_partner, taken = bool(view.partners(top) & loose), CardSet(top)
         choices = [Choice(DRAW, hand)]
         for card in _shortlist(view, with_top, with_top - top, _DISCARDS_AFTER_TAKING):
-            if has_partner or view.points(card) > view.points(top) + 2:
+            if fits or has_partner or view.points(card) > view.points(top) + 2:
                 choices.append(Choice(DISCARD, (hand | top) - card, CardSet(card), taken=taken))
         return self.best(view, choices) > 0
 
@@ -87,22 +103,36 @@ class Learned(Strategy):
         if view.can_go_rummy:
             return GoRummy()
         play, hand, loose = view.best_play, view.hand, view.unmatched()
-        if play is None or isinstance(play, GoRummy) or len(loose) <= 1 or is_late(view):
+        if play is None or isinstance(play, GoRummy) or is_late(view):
             return play
-        spare = _shortlist(view, loose, loose, 1)
-        opened = _opened(view, play)
-        choices = [
-            Choice(STOP, hand - spare, spare),
-            Choice(PLAY, hand - spare - play.cards, spare, play.cards, opened),
-        ]
-        return play if self.best(view, choices) else None
+        is_narrow = self.is_format_1(view)
+        # With one loose card it goes out, unless a second meld must wait for the next turn.
+        if len(loose) <= 1 and (
+            is_narrow or view.rules.multiple_melds or not view.meldable(hand - play.cards)
+        ):
+            return play
+        plays = [play] if is_narrow else _distinct_plays(view, play)
+        likeliest = _shortlist(view, loose, loose, 1)
+        choices = [Choice(STOP, hand - likeliest, likeliest)]
+        for each in plays:
+            spare = likeliest
+            if spare & each.cards and not is_narrow:
+                spare = _shortlist(view, loose - each.cards, view.unmatched(hand - each.cards), 1)
+            choices.append(Choice(PLAY, hand - spare - each.cards, spare, each.cards, _opened(view, each)))
+        place = self.best(view, choices)
+        return plays[place - 1] if place else None
 
     def discard(self, view: View) -> Card:
         hand, loose = view.hand, view.unmatched()
         if view.knock_limit >= 0 and len(loose) <= 1:  # Gin is in reach.
             return view.best_discard
         naturals = view.discardable - hand.of_rank(0)
-        cards = list(_shortlist(view, loose, naturals & loose or naturals or view.discardable, _DISCARDS))
+        listed = _shortlist(view, loose, naturals & loose or naturals or view.discardable, _DISCARDS)
+        if len(loose) < _DISCARDS and not self.is_format_1(view):
+            # A meld may spare a card, so that a pair is kept.
+            most = len(loose) - (not view.near_melds(loose))
+            listed |= CardSet(card for card in naturals - loose if len(view.unmatched(hand - card)) <= most)
+        cards = list(listed)
         return cards[self.best(view, [Choice(DISCARD, hand - card, CardSet(card)) for card in cards])]
 
     def knock(self, view: View) -> bool:
@@ -112,8 +142,25 @@ class Learned(Strategy):
 
 
 def values_of(view: View, model: Model, choices: list[Choice]) -> list[float]:
-    situation = situation_of(view)
-    return [model(*features(view, situation, choice)) for choice in choices]
+    """The value of each choice, or of just the first two if they show that it is no time to play."""
+    reading, values = read(view), []
+    for choice in choices:
+        values.append(model(*features(view, reading, choice)))
+        if len(values) == 2 and choice.kind == PLAY and values[0] > values[1] + _CLEAR_LEAD:
+            break
+    return values
+
+
+def counted_values(view: View, model: Model, choices: list[Choice]) -> list[float]:
+    """The values for a player in format 1, whose only play is one that breaks no meld."""
+    situation, values = situation_of(view), []
+    for choice in choices:
+        cards = choice.kept | choice.played
+        loose = view.unmatched(cards) - choice.played
+        values.append(
+            model(*counts(view, situation, choice, loose, draws_for(view, cards, choice.opened, loose)))
+        )
+    return values
 
 
 def is_late(view: View) -> bool:
@@ -133,6 +180,15 @@ def _shortlist(view: View, loose: CardSet, cards: CardSet, size: int) -> CardSet
     return listed
 
 
+def _distinct_plays(view: View, best: Meld | LayOff) -> list[Meld | LayOff]:
+    """Every legal meld and lay-off. A joker has many like uses, so it is played only as `best` plays it."""
+    plays = [best]
+    for play in view.plays:
+        if not isinstance(play, GoRummy) and not play.cards.of_rank(0) and play != best:
+            plays.append(play)
+    return plays
+
+
 def _opened(view: View, play: Meld | LayOff) -> CardSet:
     """The cards that the meld made or grown by this play will accept."""
     cards = play.cards
@@ -142,12 +198,12 @@ def _opened(view: View, play: Meld | LayOff) -> CardSet:
     return view.outs(cards) - view.lay_offs(view.outs(cards))
 
 
-def file_content(layers: Layers) -> bytes:
+def file_content(layers: Sequence[tuple[np.ndarray, np.ndarray]]) -> bytes:
     """A player's file: an `.npz` of `version`, `W0`, `b0`, `W1` and so on. Loading it runs no code."""
     arrays = {
         f"{kind}{n}": array for n, layer in enumerate(layers) for kind, array in zip("Wb", layer, strict=True)
     }
-    np.savez(content := io.BytesIO(), version=FEATURES_VERSION, **arrays)  # type: ignore[arg-type]
+    np.savez(content := io.BytesIO(), version=max(_FORMATS), **arrays)  # type: ignore[arg-type]
     return content.getvalue()
 
 
@@ -162,7 +218,7 @@ def _read_model(path: str | os.PathLike[str]) -> Model:
         raise InputError(f"Cannot read the learned player {path}: {error.strerror or error}.") from None
     except Exception as error:  # A damaged archive fails in many ways, in zipfile, zlib and NumPy.
         raise InputError(f"{path} is damaged, or is not a player that sim.learn saved: {error}") from None
-    if (version, model.n_features, model.n_outputs) != (FEATURES_VERSION, N_FEATURES, 1):
+    if (model.n_features, model.n_outputs) != (_FORMATS.get(version), 1):
         raise InputError(
             f"{path} was trained on the features of another release of rummy-sim. Train it again."
         )

@@ -34,13 +34,13 @@ def row_of(parts: tuple[Features, ...], dtype: type) -> np.ndarray:
 
 
 def affine(row: np.ndarray, weights: np.ndarray, width: int, floor: float) -> np.ndarray:
-    """The bias (the first row of `weights`), plus each input times its row in turn, and at least `floor`.
+    """The bias (the first row of `weights`), plus each input but 0 times its row in turn; at least `floor`.
 
     Compiled code has its own version, which does the same sums for many outputs at once.
     """
     with np.errstate(all="ignore"):
-        terms = weights[:, :width].copy()
-        terms[1:] *= row[:, None]
+        terms = weights[np.append(True, row != 0), :width]
+        terms[1:] *= row[row != 0, None]
         sums = np.add.accumulate(terms)[-1]
     return np.where(sums < floor, sums.dtype.type(floor), sums)
 

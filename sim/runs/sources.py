@@ -16,7 +16,7 @@ from sim.runs.budget import COPY_ON_WRITE, row_bytes, shortage
 from sim.runs.chunks import BatchDriver, Chunk
 from sim.runs.plan import Options, Plan
 from sim.runs.saved import parts
-from sim.runs.saved.manifest import Entrant, Manifest, Part, Setup
+from sim.runs.saved.manifest import RETRAINED, Entrant, Manifest, Part, Setup
 from sim.runs.saved.writer import part_count, split
 from sim.runs.selection import Selection, places, rows_of
 from sim.runs.tables import build_tables, running_scores
@@ -166,12 +166,14 @@ def _check_unchanged(
 ) -> None:
     for saved, strategy in zip(setup.lineup, strategies, strict=True):
         if difference := saved.difference(strategy, same_code):
+            if difference.endswith(RETRAINED):
+                remedy = "Use the rummy-sim that played it, or play a new run."
             raise InputError(f"These strategies would not play the run's games again: {difference}. {remedy}")
 
 
 def _builtin(entrant: Entrant) -> Strategy:
     """Only a built-in is ever made from a saved name, so a folder cannot make us import anything."""
-    kind = builtins().get(entrant.builtin or "")
+    kind = builtins().get(entrant.builtin_name)
     if kind is None:
         raise InputError(
             f"This run did not record its moves, and playing a game again needs the class of "

@@ -5,13 +5,16 @@ python tests/benchmarks/strength.py [PART ...] [--jobs N]
 
 import argparse
 import time
+from pathlib import Path
 
 import sim
 from sim.games.basic import GAME as BASIC
+from strategies import Master
 
 SEED = 2026
 HEURISTICS = ["expert", "hoarder", "counter", "greedy", "defensive", "high-card", "random"]
 N_GAMES = 240_000
+FIRST_MASTER = Path(__file__).parents[1] / "data" / "first-master"
 
 
 def percent(row, column):
@@ -99,7 +102,8 @@ def show_master(fields, jobs):
         lineup = ["master", *field]
         matches = sim.play_matches(lineup, n_matches, seed=SEED, rules=rules, n_jobs=jobs, record=False)
         return [
-            f"{len(field)} `{field[0]}`".removeprefix("1 ") + (f", `{rules}`" if rules else ""),
+            f"{len(field)} `{getattr(field[0], 'name', field[0])}`".removeprefix("1 ")
+            + (f", `{rules}`" if rules else ""),
             percent(matches.summary().loc["master"], "match_win_rate"),
             *cells(summary(lineup, jobs, n_games, rules).loc["master"]),
             f"{n_matches:,}; {n_games:,}",
@@ -116,6 +120,51 @@ def master(jobs):
     fields += [(["expert"] * n, None, 48_000, 4800) for n in (2, 3, 5)]
     fields += [([name], "gin", 20_000, 4000) for name in ("gin-baseline", "gin-expert", "gin-seeker")]
     show_master(fields, jobs)
+
+
+def master_first(jobs):
+    """Master against the master of release 1."""
+    two, many, gin = (FIRST_MASTER / f"{name}.npz" for name in ("two", "many", "gin"))
+    fields = [([two], None, 40_000, 20_000), ([gin], "gin", 40_000, 20_000)]
+    show_master([*fields, *(([many] * n, None, 12_000, 6000) for n in range(2, 6))], jobs)
+
+
+def hiding(**shown):
+    """A master whose View has these values in place of the true ones."""
+
+    class Screen:
+        def __init__(self, view):
+            self.view = view
+
+    def passed_on(name):
+        return property(lambda screen: getattr(screen.view, name))
+
+    for name in vars(sim.View):
+        if not name.startswith("_"):
+            setattr(Screen, name, shown[name] if name in shown else passed_on(name))
+
+    class Hidden(Master):
+        def best(self, view, choices):
+            return super().best(Screen(view), choices)
+
+    return Hidden()
+
+
+def master_hidden(jobs):
+    """The matches that master wins against itself when something is hidden from it."""
+    hidden = {
+        "the scores": {"scores": (0, 0)},
+        "the target": {"target": None},
+        "the history": {"history": ()},
+    }
+
+    def won(shown, rules):
+        lineup = {"hidden": hiding(**shown), "master": "master"}
+        run = sim.play_matches(lineup, 8000, seed=SEED, rules=rules, n_jobs=jobs, record=False)
+        return percent(run.summary().loc["hidden"], "match_win_rate")
+
+    rows = ([name, won(shown, "basic"), won(shown, "gin")] for name, shown in hidden.items())
+    show(["hidden", "Basic Rummy", "Gin"], rows)
 
 
 def master_search(jobs):
@@ -135,10 +184,14 @@ def learning(jobs):
         start = time.process_time()
         result = sim.learn(rival, seed=SEED, rules=rules, n_jobs=jobs)
         seconds = time.process_time() - start
-        return [f"`{rival}`, `{rules}`", *cells(result.test.run.summary().loc["learned"]), f"{seconds:.0f}"]
+        own = result.test.run.summary().loc["learned"]
+        return [f"`{rival}`, `{rules}`", percent(own, "match_win_rate"), *cells(own), f"{seconds:.0f}"]
 
     rivals = [("expert", "basic"), ("master", "basic"), ("master", "gin")]
-    show(["`learn` against", "games won", "net points", "seconds"], (row(*rival) for rival in rivals))
+    show(
+        ["`learn` against", "matches won", "games won", "net points", "seconds"],
+        (row(*rival) for rival in rivals),
+    )
 
 
 def speed(jobs):
@@ -159,7 +212,10 @@ def speed(jobs):
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (heuristics, tables, rules, search, speed)}
-    parts |= {part.__name__: part for part in (master, master_search, master_rules, learning)}
+    parts |= {
+        part.__name__: part
+        for part in (master, master_first, master_hidden, master_search, master_rules, learning)
+    }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
     parser.add_argument("--jobs", type=int, default=-1)

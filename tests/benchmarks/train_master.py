@@ -1,8 +1,9 @@
 """Trains the networks of `master`, and writes them to strategies/master/.
 
-    python tests/benchmarks/train_master.py [two] [many] [gin]
+    python -m tests.benchmarks.train_master [two] [many] [gin]
 
-With no name, all three. The built-ins that are not named below are left out on purpose, so that
+With no name, all three. Each is trained from nothing. Its main opponent is the master of release 1, whose
+weights are in tests/data/. The built-ins that are not named below are left out on purpose, so that
 tests/benchmarks/strength.py can try `master` on opponents that it has never met.
 """
 
@@ -11,52 +12,50 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from sim.analysis.aim import Aim
+from sim.analysis.metrics import METRICS
 from sim.folders import write_files
 from sim.learning.training import Table, train
 from sim.loading.names import resolve
 from sim.models.learned import file_content
 from sim.runs.plan import Options
 
-FOLDER = Path(__file__).resolve().parents[2] / "strategies" / "master"
-SEED = 1
+ROOT = Path(__file__).resolve().parents[2]
+TWO, MANY, GIN = (ROOT / "tests" / "data" / "first-master" / f"{name}.npz" for name in ("two", "many", "gin"))
 ITSELF = None
+AIMS = Aim(METRICS["net_points"], None), Aim(METRICS["match_win_rate"], 100)
 
 
 def tables(field, n_players=2):
     """`field` gives each opponent's share of the single games, and of the games in matches to 100."""
     return [
-        Table(name and resolve(name), n_players, target, share)
+        Table(name and resolve(name), aim, n_players, share)
         for name, shares in field.items()
-        for target, share in zip((None, 100), shares, strict=True)
+        for aim, share in zip(AIMS, shares, strict=True)
         if share
     ]
 
 
+FOR_TWO = tables({ITSELF: (3, 9), TWO: (4, 38), "expert": (9, 13), "greedy": (4, 18), "hoarder": (0, 2)})
+FOR_MANY = (
+    tables({ITSELF: (0, 6), MANY: (0, 14), "expert": (6, 8), "greedy": (4, 0)}, 3)
+    + tables({MANY: (3, 12), "expert": (6, 6), "greedy": (0, 7)}, 4)
+    + tables({MANY: (0, 6), "expert": (0, 5)}, 5)
+    + tables({MANY: (0, 7), "expert": (6, 0), "greedy": (0, 4)}, 6)
+)
+FOR_GIN = tables({ITSELF: (4, 14), GIN: (5, 43), "gin-baseline": (4, 19), "gin-expert": (3, 8)})
+
+#: The rules, the number of games and the tables.
 RECIPES = {
-    "two": (
-        "basic",
-        2_400_000,
-        tables({ITSELF: (8, 12), "expert": (22, 22), "greedy": (6, 22), "hoarder": (4, 4)}),
-    ),
-    "many": (
-        "basic",
-        250_000,
-        tables({ITSELF: (0, 6), "expert": (10, 0), "greedy": (6, 0)}, 3)
-        + tables({ITSELF: (4, 0), "expert": (14, 8), "greedy": (0, 8)}, 4)
-        + tables({"expert": (0, 8), "hoarder": (4, 0)}, 5)
-        + tables({ITSELF: (0, 3), "expert": (14, 0), "greedy": (6, 0)}, 6),
-    ),
-    "gin": (
-        "gin",
-        700_000,
-        tables({ITSELF: (15, 20), "gin-baseline": (13, 22), "gin-expert": (13, 17)}),
-    ),
+    "two": ("basic", 5_000_000, FOR_TWO),
+    "many": ("basic", 1_000_000, FOR_MANY),
+    "gin": ("gin", 4_000_000, FOR_GIN),
 }
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or RECIPES:
         rules, n_games, recipe = RECIPES[name]
         with tqdm(desc=name, total=n_games, unit=" games", unit_scale=True, disable=None) as bar:
-            for played, layers in train(recipe, n_games, Options(seed=SEED, rules=rules)):  # noqa: B007
+            for played, layers in train(recipe, n_games, Options(seed=1, rules=rules)):  # noqa: B007
                 bar.update(played - bar.n)
-        write_files({FOLDER / f"{name}.npz": file_content(layers)})
+        write_files({ROOT / "strategies" / "master" / f"{name}.npz": file_content(layers)})

@@ -2,17 +2,17 @@ import itertools
 import shlex
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import sim
+from sim.analysis.equity import by_strategy
 from sim.analysis.metrics import Scores
 from sim.analysis.stats.intervals import UNBOUNDED, Sums
 from sim.cli import main
 from sim.learning import learner, training
-from sim.learning.training import _TRACE, Choices, Explorer, MatchOdds, Tape, returns
-from sim.models.features import N_FEATURES
-from sim.models.network import Network
+from sim.learning.network import Network
+from sim.learning.training import _TRACE, Choices, Explorer, MatchGains, Tape, returns
+from sim.models.reading import N_FEATURES
 from tests.report.charts.layout import faults
 from tests.runs.support import make_plan, play_chunk
 
@@ -21,28 +21,48 @@ TINY = {"n_games": 300, "test_games": 60, "seed": 1, "n_jobs": 1}
 
 @pytest.fixture(scope="module")
 def result():
-    return sim.learn("expert", n_games=6000, test_games=2000, seed=1, n_jobs=1)
+    return sim.learn("expert", n_games=20_000, test_games=4000, seed=1, n_jobs=1)
 
 
 def test_it_learns_to_beat_expert(result):
     curve = result.table
-    assert curve.net_points_high.iloc[0] < 0 < result.net_points.low
-    assert curve.games.is_monotonic_increasing and curve.games.iloc[-1] == result.n_games == 6000
-    assert result.test.winner == "learned" and result.test.n_games == 2000
+    assert curve.match_win_rate_high.iloc[0] < 0.5 < result.match_win_rate.low
+    assert curve.games.is_monotonic_increasing and curve.games.iloc[-1] == result.n_games >= 20_000
+    assert (result.test.winner, result.test.metric, result.test.target) == ("learned", "match_win_rate", 100)
     assert all(result.test.run.compiled.values())
-    assert "lower bound on how beatable expert is" in " ".join(str(result).split())
+    text = " ".join(str(result).split())
+    assert (
+        f"player wins {result.match_win_rate.value:.1%}" in text
+        and "of the matches to 100 against expert" in text
+    )
+    assert (
+        "Of the games in those matches, it wins" in text and "lower bound on how beatable expert is" in text
+    )
 
 
-def test_the_chart_shows_the_curve(result):
-    ax = result.plot()
-    assert list(ax.lines[0].get_ydata()) == list(result.table.net_points)
+def test_it_learns_for_another_metric_in_single_games():
+    points, wins = (
+        sim.learn("expert", metric=metric, n_games=10_000, test_games=4000, seed=1, n_jobs=1)
+        for metric in ("net_points", "win_rate")
+    )
+    assert points.net_points.low > max(wins.net_points.high, 0)
+    assert wins.tested("win_rate").low > points.tested("win_rate").high
+    assert points.match_win_rate is None and points.test.n_games == 4000 and "match" not in str(points)
+    with pytest.raises(sim.InputError, match="of single games"):
+        points.plot(metric="match_win_rate")
+
+
+@pytest.mark.parametrize("metric", [None, "net_points"])
+def test_the_chart_shows_the_curve(result, metric):
+    ax = result.plot(metric=metric)
+    assert list(ax.lines[0].get_ydata()) == list(result.table[metric or "match_win_rate"])
     assert faults(ax) == []
 
 
 def test_a_saved_player_is_a_name_and_plays_the_same_games(result, tmp_path):
     path = result.save(tmp_path / "new (2)" / "Mine.npz")
     for name in (path, str(path)):
-        run = sim.simulate([name, "expert"], 2000, seed=1, n_jobs=1, record=False)
+        run = sim.play_matches([name, "expert"], result.test.n_matches, seed=1, n_jobs=1, record=False)
         assert run.labels[0] == "Mine"
         assert run.players.net_points.equals(result.test.run.players.net_points)
     with pytest.raises(sim.InputError, match=r"ends in \.npz"):
@@ -77,8 +97,8 @@ def test_training_checks_and_test_share_no_seed(monkeypatch):
         monkeypatch.setattr(module, name, lambda plan, *rest: seeds.append(plan.seed) or real(plan, *rest))
         return seeds
 
-    checks, lessons = seeds_of(learner, "play"), seeds_of(training, "BatchDriver")
-    test = sim.learn("greedy", **TINY).test
+    checks, lessons = seeds_of(learner, "Series"), seeds_of(training, "BatchDriver")
+    test = sim.learn("greedy", metric="net_points", **TINY).test
     assert len(set(checks)) == 1
     assert len({test.seed, checks[0], *lessons}) == 2 + len(lessons) == 5
 
@@ -86,8 +106,9 @@ def test_training_checks_and_test_share_no_seed(monkeypatch):
 @pytest.mark.parametrize(
     ("against", "options", "rival"),
     [
-        (None, {"rules": "gin", "target": 100}, "gin-baseline"),
+        (None, {"rules": "gin"}, "gin-baseline"),
         (["hoarder", "greedy"], {"n_players": 6, "rules": "jokers", "target": 50}, "hoarder"),
+        (None, {"metric": "net_points", "target": 5000}, "greedy"),
         ("greedy", {"rules": {"max_turns": 1}}, "greedy"),  # Nobody ever scores.
     ],
 )
@@ -103,7 +124,7 @@ def test_ctrl_c_keeps_the_best_so_far(monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(learner, "train", interrupted)
-    result = sim.learn("greedy", **TINY | {"n_games": 20_000})
+    result = sim.learn("greedy", **TINY | {"n_games": 20_000, "metric": "net_points"})
     assert result.interrupted and result.n_games == result.table.games.iloc[-1] == 200
     assert "interrupted after 200 games" in " ".join(str(result).split())
 
@@ -118,7 +139,7 @@ def test_the_latest_player_is_kept_unless_it_is_clearly_worse():
             for mean, row in zip(means, luck, strict=True)
         ]
         checks = [learner._Check(n, [], each, {"net_points": means[n]}) for n, each in enumerate(scores)]
-        return learner.best_check(checks).games
+        return learner.best_check(checks, "net_points").games
 
     assert (kept(0, 10, 9.5), kept(0, 10, 5), kept(10, 0, 0)) == (2, 1, 0)
 
@@ -130,6 +151,8 @@ def test_the_latest_player_is_kept_unless_it_is_clearly_worse():
         ({"n_players": 7}, "n_players"),
         ({"test_games": 10**12}, "test_games"),
         ({"target": 0}, "target"),
+        ({"target": 5000}, "use metric='net_points'"),
+        ({"metric": "wins"}, "metric must be"),
         ({"against": []}, "against"),
         ({"against": "exprt"}, "expert"),
         ({"rules": "gin", "n_players": 3}, "Gin"),
@@ -179,16 +202,14 @@ def test_a_target_blends_later_values_and_gives_back_the_cost_of_exploring():
     assert targets == pytest.approx([first, second, 10, -1])
 
 
-def test_the_gains_of_a_match_add_up_to_its_result_less_the_fitted_chance():
-    run = sim.play_matches(["expert", "greedy"], 1500, seed=1, n_jobs=1, record=False)
-    mine = (run.players.strategy == "expert").to_numpy().reshape(-1, 2)
-    odds = MatchOdds(100, 2)
-    for _ in range(30):
-        gains = odds.gains(run.players, mine)[mine]
-    won = (run.matches.winner == "expert").to_numpy()
-    chance = won - pd.Series(gains).groupby(run.games.match).sum()
-    assert np.ptp(chance) < 1e-9
-    assert chance[0] == pytest.approx(won.mean(), abs=0.03)
+@pytest.mark.parametrize("lineup", [["expert", "greedy"], ["random", "expert"]])
+def test_a_game_of_a_match_is_worth_more_the_more_it_nets_even_with_no_chance(lineup):
+    run = sim.play_matches(lineup, 1500, seed=1, n_jobs=1, record=False)
+    points = by_strategy(run, "points")
+    gains = MatchGains(100, False).of(run.games.match.to_numpy(), points, 1)[:, 0]
+    net = points[:, 0] - points[:, 1]
+    assert np.corrcoef(gains, net)[0, 1] > 0.5
+    assert gains[net < -40].mean() < -0.3 and gains[net < -40].mean() < gains[(net < 0) & (net >= -40)].mean()
 
 
 def test_the_network_fits_a_curve_and_ignores_a_feature_that_never_varied():
@@ -200,14 +221,3 @@ def test_the_network_fits_a_curve_and_ignores_a_feature_that_never_varied():
     model = sim.Model.from_layers(network.layers())
     assert [model([x, 2]) for x in (5, 20, 40)] == pytest.approx([0.8, 0.2, 0.6], abs=0.03)
     assert model([5, 6]) == model([5, 2])
-
-
-def test_a_logistic_network_learns_chances():
-    rng = np.random.default_rng(1)
-    rows = rng.integers(2, size=(20_000, 1))
-    outcomes = rng.random((len(rows), 2)) < np.where(rows, [0.9, 0.5], [0.2, 0.05])
-    network = Network(rows, rng, (8,), n_outputs=2, logistic=True)
-    for rate in (0.03, 0.03, 0.01, 0.003, 0.001):
-        network.fit(rows, outcomes, rate)
-    model = sim.Model.from_layers(network.layers(), output="logistic")
-    assert [*model([1]), *model([0])] == pytest.approx([0.9, 0.5, 0.2, 0.05], abs=0.02)

@@ -2,6 +2,7 @@
 
 Each lane of a vector is one output, which adds up its terms in the order of the inputs. So the width of the
 processor's registers changes no bit, and LLVM fuses no multiplication with an addition unless told to.
+About half of the inputs are usually 0. They are found 64 at a time and passed over.
 """
 
 from __future__ import annotations
@@ -20,8 +21,8 @@ from sim.models import learned
 from sim.models import steps as model_steps
 from sim.models.steps import VECTOR_BYTES
 
-# Every decision of a learned player calls this, and a copy in each would take seconds to compile.
-OUTLINED.add(learned.values_of.__code__)
+# Every decision of a learned player calls one, and a copy in each would take seconds to compile.
+OUTLINED.update((learned.values_of.__code__, learned.counted_values.__code__))
 
 # Outputs are worked out this many vectors at a time while enough remain: additions then overlap.
 _BLOCKS = (4, 2, 1)
@@ -34,6 +35,10 @@ entry:
   %weights = inttoptr i64 %weights_at to ptr
   %out = inttoptr i64 %out_at to ptr
   %floor = {narrowed} double %least to {t}
+  %inputs = sub i64 %rows, 1
+  %lacking = sub i64 0, %inputs
+  %spare = and i64 %lacking, 63
+  %last_lanes = lshr i64 -1, %spare
   br label %test0
 """
 _BLOCK = """
@@ -45,23 +50,44 @@ test{k}:
 start{k}:
   %bias_at{k} = getelementptr {t}, ptr %weights, i64 %column{k}
   %bias{k} = load {v}, ptr %bias_at{k}, align 4
-  br label %add{k}
+  br label %span{k}
+span{k}:
+  %from{k} = phi i64 [0, %start{k}], [%to{k}, %spanned{k}]
+  %span_sums{k} = phi {v} [%bias{k}, %start{k}], [%sums{k}, %spanned{k}]
+  %to{k} = add i64 %from{k}, 64
+  %is_last{k} = icmp sge i64 %to{k}, %inputs
+  %lanes{k} = select i1 %is_last{k}, i64 %last_lanes, i64 -1
+  %mask{k} = bitcast i64 %lanes{k} to <64 x i1>
+  %span_at{k} = getelementptr {t}, ptr %row, i64 %from{k}
+  %span_xs{k} = call <64 x {t}> @llvm.masked.load.v64f{bits}.p0(ptr %span_at{k}, i32 4, <64 x i1> %mask{k},
+                                                                <64 x {t}> zeroinitializer)
+  %are_set{k} = fcmp une <64 x {t}> %span_xs{k}, zeroinitializer
+  %set{k} = bitcast <64 x i1> %are_set{k} to i64
+  %first_row{k} = or i64 %from{k}, 1
+  %offset{k} = mul i64 %first_row{k}, %columns
+  %rows_at{k} = getelementptr {t}, ptr %bias_at{k}, i64 %offset{k}
+  br label %pick{k}
+pick{k}:
+  %left{k} = phi i64 [%set{k}, %span{k}], [%rest{k}, %add{k}]
+  %sums{k} = phi {v} [%span_sums{k}, %span{k}], [%new_sums{k}, %add{k}]
+  %more{k} = icmp ne i64 %left{k}, 0
+  br i1 %more{k}, label %add{k}, label %spanned{k}
 add{k}:
-  %input{k} = phi i64 [1, %start{k}], [%next{k}, %add{k}]
-  %last_at{k} = phi ptr [%bias_at{k}, %start{k}], [%at{k}, %add{k}]
-  %last_sums{k} = phi {v} [%bias{k}, %start{k}], [%sums{k}, %add{k}]
-  %place{k} = sub i64 %input{k}, 1
-  %x_at{k} = getelementptr {t}, ptr %row, i64 %place{k}
+  %place{k} = call i64 @llvm.cttz.i64(i64 %left{k}, i1 true)
+  %x_at{k} = getelementptr {t}, ptr %span_at{k}, i64 %place{k}
   %x{k} = load {t}, ptr %x_at{k}
   %x_lane{k} = insertelement {v} poison, {t} %x{k}, i64 0
   %xs{k} = shufflevector {v} %x_lane{k}, {v} poison, <{n} x i32> zeroinitializer
-  %at{k} = getelementptr {t}, ptr %last_at{k}, i64 %columns
+  %row_start{k} = mul i64 %place{k}, %columns
+  %at{k} = getelementptr {t}, ptr %rows_at{k}, i64 %row_start{k}
   %factors{k} = load {v}, ptr %at{k}, align 4
   %terms{k} = fmul {v} %factors{k}, %xs{k}
-  %sums{k} = fadd {v} %last_sums{k}, %terms{k}
-  %next{k} = add i64 %input{k}, 1
-  %more{k} = icmp slt i64 %next{k}, %rows
-  br i1 %more{k}, label %add{k}, label %store{k}
+  %new_sums{k} = fadd {v} %sums{k}, %terms{k}
+  %lower{k} = sub i64 %left{k}, 1
+  %rest{k} = and i64 %left{k}, %lower{k}
+  br label %pick{k}
+spanned{k}:
+  br i1 %is_last{k}, label %store{k}, label %span{k}
 store{k}:
   %floor_lane{k} = insertelement {v} poison, {t} %floor, i64 0
   %floors{k} = shufflevector {v} %floor_lane{k}, {v} poison, <{n} x i32> zeroinitializer
@@ -78,7 +104,7 @@ def _affine_text(element: str, size: int) -> str:
     for k, vectors in enumerate(_BLOCKS):
         n = vectors * VECTOR_BYTES // size
         first, before = (f"%column{k - 1}", f"test{k - 1}") if k else (0, "entry")
-        names = {"first": first, "before": before, "following": k + 1}
+        names = {"first": first, "before": before, "following": k + 1, "bits": 8 * size}
         parts.append(_BLOCK.format(k=k, n=n, t=element, v=f"<{n} x {element}>", **names))
     return "".join(parts) + f"test{len(_BLOCKS)}:\n  ret void\n}}"
 

@@ -170,13 +170,15 @@ def plot_review(result: Review, ax: Axes | None, **look: Unpack[Look]) -> Axes:
     return canvas.finish(title, result.n_games, x=f"{unit} that its leaks lose, {INTERVALS}")
 
 
-def plot_learning(result: Learning, ax: Axes | None, **look: Unpack[Look]) -> Axes:
-    """Net points during training, and those of the player that was kept on fresh deals."""
-    canvas, table = Canvas(ax, look), result.table
-    marks.line(canvas, table["games"], table, "net_points", canvas.palette.main, name="during training")
-    test = table[table["kept"]].assign(**result.net_points.columns("net_points"))
-    marks.line(canvas, test["games"], test, "net_points", canvas.ink, "D", "on fresh deals")
-    marks.reference(canvas, y=0)
+def plot_learning(result: Learning, metric: Metric, ax: Axes | None, **look: Unpack[Look]) -> Axes:
+    """The metric during training, and for the player that was kept, on fresh deals."""
+    canvas, table, column = Canvas(ax, look), result.table, metric.name
+    marks.line(canvas, table["games"], table, column, canvas.palette.main, name="during training")
+    test = table[table["kept"]].assign(**result.tested(column).columns(column))
+    marks.line(canvas, test["games"], test, column, canvas.ink, "D", "on fresh deals")
+    marks.reference(canvas, y=result.even(column))
     canvas.ax.xaxis.set_major_formatter(EngFormatter(sep=""))
-    title = f"Learning to beat {result.rival}"
-    return canvas.finish(title, result.n_games, x="Games of training", y=f"Net points a game, {INTERVALS}")
+    if not metric.unit:
+        canvas.percent()
+    meaning = f"{metric.words.capitalize()}{' a game' * bool(metric.unit)}, {INTERVALS}"
+    return canvas.finish(f"Learning to beat {result.rival}", result.n_games, x="Games of training", y=meaning)

@@ -23,11 +23,13 @@ from sim.strategy.state.fingerprint import fingerprint
 from sim.version import PLAY_VERSION, __version__
 
 CHANGED = "or a value that it reads, has changed"
+RETRAINED = "has been trained anew since, and plays other games"
 VOUCH = "If the change would alter none of the saved games, say so with same_strategy=True (--same-strategy)."
 
 FORMAT = "rummy-sim run"
 FORMAT_VERSION = 3
 MANIFEST = "run.json"
+_SAME_RELEASE = "with the rummy-sim that began it"
 _OF_MATCHES = ("target", "match_games", "scores")
 
 T = TypeVar("T")
@@ -40,7 +42,8 @@ class Entrant:
 
     label: str
     class_name: str
-    #: The name of the built-in that this is, if `parameters` are enough to make it again.
+    #: The name of the built-in that this is, if `parameters` are enough to make it again. A trained one has
+    #: "@" and its `_edition` after that.
     builtin: str | None
     #: Numbers, text and flags are kept as they are; other values as a short description.
     parameters: dict[str, Any]
@@ -53,6 +56,8 @@ class Entrant:
     def of(cls, label: str, strategy: Strategy) -> Entrant:
         values = parameters(strategy)
         name = next((name for name, kind in builtins().items() if kind is type(strategy)), None)
+        if name and (edition := getattr(strategy, "_edition", None)):
+            name = f"{name}@{edition}"
         return cls(
             label=label,
             class_name=type(strategy).__qualname__,
@@ -62,6 +67,11 @@ class Entrant:
             compiled=False,
         )
 
+    @property
+    def builtin_name(self) -> str:
+        """Without the edition. It is empty for any other strategy."""
+        return (self.builtin or "").partition("@")[0]
+
     def difference(self, strategy: Strategy, same_code: bool = False) -> str | None:
         """How `strategy` would play otherwise than this saved entrant, or None if it would not.
 
@@ -70,6 +80,8 @@ class Entrant:
         new = Entrant.of(self.label, strategy)
         if new.fingerprint == self.fingerprint:
             return None
+        if self.builtin_name == new.builtin_name and self.builtin != new.builtin:
+            return f"the built-in {self.builtin_name!r} {RETRAINED}"
         for key, saved in self.parameters.items():
             now = new.parameters.get(key, saved)
             if now != saved and " at 0x" not in str(saved):
@@ -152,7 +164,10 @@ class Setup:
             changes = (
                 one.difference(now, same_code) for one, now in zip(self.lineup, plan.strategies, strict=True)
             )
-            found |= dict.fromkeys(filter(None, changes), "with the strategies as they were")
+            for change in filter(None, changes):
+                found[change] = (
+                    _SAME_RELEASE if change.endswith(RETRAINED) else "with the strategies as they were"
+                )
         if not found:
             return None
         remedies = " and ".join(dict.fromkeys(found.values()))
@@ -174,7 +189,7 @@ class Setup:
             return f"{word} {name}={value} (--{flag} {typed})"
         call, command = ("play_matches", "match") if self.match else ("simulate", "run")
         return {
-            "the version of play": "with the rummy-sim that began it",
+            "the version of play": _SAME_RELEASE,
             "the kind of run": f"with {call} (the {command} command)",
             "the line-up": "with the first line-up (a dict gives each strategy its label)",
         }[setting]

@@ -271,3 +271,27 @@ def test_a_run_of_each_format_resumes(tmp_path, name, lineup, flags):
         first, *others = map(pq.read_schema, sorted((folder / table).iterdir()))
         assert others and all(schema == first for schema in others)
         assert len(pytest.importorskip("polars").read_parquet(folder / table)) == len(resumed.read(table))
+
+
+def test_a_run_of_an_earlier_master_opens_but_is_not_played_by_this_one(tmp_path):
+    folder = shutil.copytree(DATA / "first-master" / "run", tmp_path / "run")
+    before, lineup = contents(folder), ["master", "expert"]
+    assert list(sim.load(folder).summary().n_games) == [20, 20]
+    for vouched in (False, True):
+        with pytest.raises(sim.InputError, match=r"'master' has been trained anew.*rummy-sim that began it"):
+            sim.simulate(lineup, 30, record=False, out=folder, resume=True, same_strategy=vouched)
+        with pytest.raises(sim.InputError, match=r"'master' has been trained anew.*rummy-sim that played it"):
+            sim.load(folder, lineup if vouched else None, same_strategy=vouched).game_moves(0)
+    assert contents(folder) == before
+    with_its_weights = sim.load(folder, [DATA / "first-master" / "two.npz", "expert"], same_strategy=True)
+    assert len(with_its_weights.game_moves(19))
+
+
+def test_a_run_of_this_master_resumes_and_replays_on_another_python(tmp_path):
+    lineup, options = ["master", "greedy"], {"seed": 1, "record": False}
+    sim.simulate(lineup, 10, out=tmp_path, **options)
+    edit(tmp_path, lambda document: document["lineup"][0].update(fingerprint="of other bytecode"))
+    assert len(sim.load(tmp_path).game_moves(3))
+    assert_same(
+        sim.simulate(lineup, 20, out=tmp_path, resume=True, **options), sim.simulate(lineup, 20, **options)
+    )

@@ -6,7 +6,6 @@ import itertools
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import expit
 
 Layers = list[tuple[np.ndarray, np.ndarray]]
 
@@ -16,33 +15,21 @@ _MOMENTUM, _SQUARES_MOMENTUM, _EPSILON = 0.9, 0.999, 1e-8
 _LEAST_SPREAD = 0.3
 
 
-def blank_layers(n_features: int, hidden: Sequence[int], n_outputs: int = 1) -> Layers:
+def blank_layers(n_features: int, hidden: Sequence[int]) -> Layers:
     """Weights of a network's shape that give 0 for every row."""
-    shapes = itertools.pairwise((n_features, *hidden, n_outputs))
+    shapes = itertools.pairwise((n_features, *hidden, 1))
     return [(np.zeros(shape, np.float32), np.zeros(shape[1], np.float32)) for shape in shapes]
 
 
 class Network:
-    """Rectified units, fitted by Adam. It predicts numbers from a row of features, scaled as in `sample`.
+    """Rectified units in layers of the sizes in `hidden`, fitted by Adam. Rows are scaled as in `sample`."""
 
-    `hidden` has the size of each hidden layer. A `logistic` network is fitted to chances by cross-entropy,
-    and its layers give their log odds.
-    """
-
-    def __init__(
-        self,
-        sample: np.ndarray,
-        rng: np.random.Generator,
-        hidden: Sequence[int],
-        *,
-        n_outputs: int = 1,
-        logistic: bool = False,
-    ) -> None:
+    def __init__(self, sample: np.ndarray, rng: np.random.Generator, hidden: Sequence[int]) -> None:
         spread = sample.std(axis=0)
         self._centre = sample.mean(axis=0).astype(np.float32)
         self._scale = 1 / np.maximum(spread, _LEAST_SPREAD).astype(np.float32)
-        self._rng, self._steps, self._logistic = rng, 0, logistic
-        self._shapes = [weights.shape for weights, _ in blank_layers(sample.shape[1], hidden, n_outputs)]
+        self._rng, self._steps = rng, 0
+        self._shapes = [weights.shape for weights, _ in blank_layers(sample.shape[1], hidden)]
         size = sum((inputs + 1) * outputs for inputs, outputs in self._shapes)
         # One array of each kind, so that a step of Adam is a few operations.
         self._weights, self._gradient, self._mean, self._square = np.zeros((4, size), np.float32)
@@ -65,10 +52,10 @@ class Network:
         weights *= self._scale[:, None]
         return [(weights, bias - self._centre @ weights), *rest]
 
-    def fit(self, rows: np.ndarray, targets: np.ndarray, rate: float) -> None:
-        """One pass over the rows in a random order, to lower the squared error or the cross-entropy."""
+    def fit(self, rows: np.ndarray, targets: np.ndarray, rate: float, batch_size: int = _BATCH) -> None:
+        """One pass over the rows in a random order, to lower the squared error."""
         order = self._rng.permutation(len(rows))
-        for batch in np.array_split(order, max(len(rows) // _BATCH, 1)):
+        for batch in np.array_split(order, max(len(rows) // batch_size, 1)):
             inputs = rows[batch].astype(np.float32)
             inputs -= self._centre
             inputs *= self._scale
@@ -81,8 +68,7 @@ class Network:
             sums = values[-1] @ weights
             sums += bias
             values.append(sums if len(values) == len(self._layers) else np.maximum(sums, 0, out=sums))
-        outputs = expit(values.pop()) if self._logistic else values.pop()
-        error = (outputs - targets.reshape(outputs.shape).astype(np.float32)) / np.float32(len(targets))
+        error = (values.pop() - targets[:, None].astype(np.float32)) / np.float32(len(targets))
         ones = np.ones(len(targets), np.float32)
         for (weights, _), (slopes, bias_slopes) in zip(self._layers[::-1], self._slopes[::-1], strict=True):
             below = values.pop()
