@@ -28,6 +28,8 @@ from .learning.environments import vector_env as vector_env
 from .learning.learner import learn as learn
 from .models.learned import Learned as Learned
 from .models.model import Model as Model
+from .play.game import Game as Game
+from .report.replay.stepper import read_game as read_game
 from .report.study.api import write_report as write_report
 from .rules.rules import Rules as Rules
 from .runs.run import Run as Run
@@ -37,5 +39,6 @@ from .runs.simulation import simulate as simulate
 from .strategy.base import Strategy as Strategy
 from .strategy.positions import deadwood as deadwood
 from .strategy.positions import position as position
+from .strategy.program import Program as Program
 from .strategy.view import View as View
 from .version import __version__ as __version__

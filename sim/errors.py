@@ -8,6 +8,7 @@ import numbers
 import reprlib
 import sys
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 
 class SimError(Exception):
@@ -27,7 +28,14 @@ class StorageError(SimError):
 
 
 class StrategyError(SimError):
-    """A strategy raised an exception or made an illegal choice."""
+    """A strategy raised an exception or made an illegal choice.
+
+    `run` has the games before the failure, if the run was in memory and had finished any.
+    """
+
+    run: Any = None
+    #: Those of them in the chunk that failed.
+    _finished: Any = None
 
     def __init__(
         self,

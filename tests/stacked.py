@@ -11,7 +11,7 @@ class Game(game.Game):
 
     def __init__(self, n_players=2, rules=None, seed=0, deck=()):
         self._deck = deck
-        super().__init__(n_players, rules, seed)
+        super().__init__(n_players, rules=rules, seed=seed)
 
     def _deal(self):
         self.stack(self._deck)

@@ -9,7 +9,7 @@ from sim.analysis.result import figures, listed
 from sim.analysis.stats.intervals import Estimate
 from sim.loading.names import Lineup
 from sim.rules.rules import Rules, game_of
-from sim.runs.plan import MatchRules, Options, Plan
+from sim.runs.plan import DealLike, MatchRules, Options, Plan
 from sim.runs.run import Run
 from sim.text import count
 
@@ -51,9 +51,17 @@ class Aim:
         """How a sentence on wins and points begins."""
         return "Of the games in those matches" if self.target else "Of the games"
 
-    def plan(self, options: Options, lineup: Lineup, *, record: bool = False, duplicate: bool = True) -> Plan:
+    def plan(
+        self,
+        options: Options,
+        lineup: Lineup,
+        *,
+        record: bool = False,
+        duplicate: bool = True,
+        deal: DealLike = None,
+    ) -> Plan:
         match = MatchRules(self.target) if self.target else None
-        return options.plan(lineup, record=record, duplicate=duplicate, match=match)
+        return options.plan(lineup, record=record, duplicate=duplicate, match=match, deal=deal)
 
     def changes(self, gains: dict[str, Estimate], brief: bool = False) -> str:
         """What a change gains in each metric: the aim, and the others beside it.

@@ -5,30 +5,14 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Mapping
 
-from sim.engine import layout as at
 from sim.games import METHODS
 from sim.rules.spec import Choice
-from sim.strategy.base import Strategy
+from sim.strategy.base import Decider, Strategy
 from sim.strategy.parameters import attributes
 from sim.strategy.view import View
 
 #: From the view, a strategy's own choice and a number, to the choice that is made.
 Overruler = Callable[[View, Choice, int], Choice]
-
-
-class Decider(Strategy):
-    """The method of each decision calls `decide`. In compiled code its `phase` is then a constant."""
-
-    def decide(self, phase: int, view: View) -> Choice:
-        raise NotImplementedError
-
-
-def _method(phase: int) -> Callable[[Decider, View], Choice]:
-    return lambda self, view: self.decide(phase, view)
-
-
-for _phase in range(at.DRAW, len(METHODS)):
-    setattr(Decider, METHODS[_phase], _method(_phase))
 
 
 class Wrapper(Decider):

@@ -7,6 +7,7 @@ jokers. The strategy compiler reads these definitions, so they stay plain Python
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Set
 from typing import Any, TypeAlias
 
@@ -261,9 +262,15 @@ def words_of(text: str) -> list[str]:
     return re.sub(r"\s*=\s*", "=", re.sub("[,;\ufeff]", " ", text)).split()
 
 
+def card_words(text: str) -> list[str]:
+    """The one reader of cards as people write them. Each becomes a word such as ``Th``; the rest stays."""
+    plain = unicodedata.normalize("NFKC", text).translate(_SYMBOLS)
+    return words_of(_WRITTEN.sub(_spelt, re.sub(r"""[][(){}'"“”‘’、]""", " ", plain)))
+
+
 def read_cards(cards: Cards) -> list[Card]:
     """The cards in the order given. None may appear twice."""
-    given = words_of(cards) if isinstance(cards, str) else [cards] if isinstance(cards, Card) else cards
+    given = card_words(cards) if isinstance(cards, str) else [cards] if isinstance(cards, Card) else cards
     ordered = [Card(card) for card in given]
     for place, card in enumerate(ordered):
         if card in ordered[:place]:
@@ -292,11 +299,31 @@ def _suit_shift(suit: str) -> int:
 _SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f\ufeff")
 
 
+_RANK_NAMES = "ace two three four five six seven eight nine ten jack queen king"
+_RANK_OF = dict(zip(_RANK_NAMES.split(), RANKS, strict=True)) | {"10": "T", "deuce": "2"}
+_RANK, _SUIT = rf"(?:10|[{RANKS}])", rf"(?:(?:club|diamond|heart|spade)s?|[{SUITS}])"
+_CARD = re.compile(
+    rf"joker\s?(?P<joker>[12](?![0{SUITS}]))?|x(?P<x>[12])"
+    rf"|(?P<name>{'|'.join(_RANK_OF)}|{_RANK})\s+(?:of\s+)?(?P<of>{_SUIT})(?![a-z])"
+    rf"|(?P<rank>{_RANK})(?P<suit>{_SUIT})|(?P<first>{_SUIT})\s?(?P<last>{_RANK})",
+    re.IGNORECASE,
+)
+#: Some cards with nothing between them, that are not a part of a longer word.
+_WRITTEN = re.compile(rf"(?<!\w)(?>{re.sub(r'P<[a-z]+>', ':', _CARD.pattern)})+(?!\w)", re.IGNORECASE)
+
+
+def _spelt(written: re.Match[str]) -> str:
+    names = []
+    for card in _CARD.finditer(written[0]):
+        rank, suit = card["name"] or card["rank"] or card["last"], card["of"] or card["suit"] or card["first"]
+        joker = f"X{card['joker'] or card['x'] or 1}"
+        names.append(_RANK_OF.get(rank.lower(), rank.upper()) + suit[0].lower() if rank else joker)
+    return " ".join(names)
+
+
 def _read_card(text: object) -> Card:
-    if isinstance(text, str):
-        card = _BY_NAME.get(text.translate(_SYMBOLS).strip().lower().replace("10", "t"))
-        if card is not None:
-            return card
+    if isinstance(text, str) and (card := _BY_NAME.get(text) or _BY_NAME.get(" ".join(card_words(text)))):
+        return card
     raise InputError(
         f"{text!r} is not a card: write a rank ({RANKS}) and a suit ({SUITS}), such as '7h', "
         "or 'X1' or 'X2' for a joker."
@@ -331,5 +358,5 @@ class _SuitCards(dict[int, tuple[Card, ...]]):
 
 
 _CARDS = {index: _make_card(index) for index in range(63) if (NATURALS | JOKERS) >> index & 1}
-_BY_NAME = {str(card).lower(): card for card in _CARDS.values()}
+_BY_NAME = {str(card): card for card in _CARDS.values()}
 _CLUBS, _DIAMONDS, _HEARTS, _SPADES = (_SuitCards(shift) for shift in (0, 16, 32, 48))

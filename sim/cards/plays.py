@@ -21,9 +21,9 @@ from sim.cards.cards import (
     CardSet,
     bits_of,
     card_at,
+    card_words,
     cards_of,
     read_cards,
-    words_of,
 )
 from sim.errors import InputError
 
@@ -221,7 +221,7 @@ def lay_off_of(index: int, stands: int, number: int, meld_bits: int) -> LayOff:
 
 def read_meld(text: str) -> Meld:
     """The cards written in `text`, where ``X1=8h`` says what a joker stands for."""
-    words = [word.partition("=") for word in words_of(text)]
+    words = [word.partition("=") for word in card_words(text)]
     stands = 0
     for name, equals, stand_in in words:
         if equals:

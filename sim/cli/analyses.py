@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import sim
 from sim.cli.options import (
+    Deal,
     Keywords,
     Lineup,
     Metric,
@@ -12,6 +13,7 @@ from sim.cli.options import (
     Target,
     argument,
     given,
+    read_deal,
     read_grid,
     read_scores,
     read_space,
@@ -60,6 +62,7 @@ def compare(
     metric: Metric = None,
     target: Target = None,
     field: Field = None,
+    deal: Deal = None,
     margin: Annotated[float | None, text("--margin", "X", "A difference this small is a draw.")] = None,
     max_games: Annotated[int | None, whole("--max-games", 1, "Give up here. Default: 1,000,000.")] = None,
     out: Out = None,
@@ -72,7 +75,7 @@ def compare(
       rummy-sim compare mine.py:KeepPairs greedy --metric net_points
     """
     own = given(n_games=games, metric=metric, target=target, field=field, margin=margin, max_games=max_games)
-    show(lambda: sim.compare(a, b, **own, **shared), out)
+    show(lambda: sim.compare(a, b, deal=read_deal(deal), **own, **shared), out)
 
 
 @shared_options()
@@ -107,6 +110,7 @@ def sweep(
         ),
     ],
     games: Annotated[int | None, whole("--games", 1, "Games in each cell. Default: 10,000.")] = None,
+    deal: Deal = None,
     metric: Metric = None,
     target: Target = None,
     out: Out = None,
@@ -119,7 +123,7 @@ def sweep(
       rummy-sim sweep greedy hoarder --grid hand_size=5..12 --grid n_players=2,4
     """
     own = given(n_games=games, metric=metric, target=target)
-    show(lambda: sim.sweep(names, read_grid(grid), **own, **shared), out)
+    show(lambda: sim.sweep(names, read_grid(grid), deal=read_deal(deal), **own, **shared), out)
 
 
 @shared_options()

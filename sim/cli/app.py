@@ -70,6 +70,7 @@ for _command in (
     analyses.review,
     analyses.luck,
     analyses.advise,
+    playing.play,
     playing.replay,
     playing.report,
 ):

@@ -65,6 +65,10 @@ Lineup = Annotated[list[str], argument("NAME", "Two to six strategies, one for e
 Players = Annotated[int | None, whole("--players", 2, "Seats at the table. Default: 2.", 6)]
 Metric = Annotated[str | None, text("--metric", "NAME", "match_win_rate (default), win_rate or net_points.")]
 Target = Annotated[int | None, whole("--target", 1, "The score that ends a match. Default: 100.")]
+Deal = Annotated[
+    list[str] | None,
+    text("--deal", "LABEL=CARDS", "Deal these cards to a strategy, or to upcard. Repeatable."),
+]
 NoCompile = Annotated[
     bool, switch("--no-compile", "Run strategies in the interpreter: the same games, slower.")
 ]
@@ -143,6 +147,14 @@ def _shared(
 def given(**options: object) -> Keywords:
     """The options that were typed. The others are left to the defaults of the function that is called."""
     return {name: value for name, value in options.items() if value is not None}
+
+
+def read_deal(pairs: list[str] | None) -> dict[str, str] | None:
+    """`greedy=7h 8h` as cards by label. A label may hold `=` in its brackets."""
+    deal = {label.strip(): cards for label, _, cards in (pair.rpartition("=") for pair in pairs or ())}
+    if "" in deal or len(deal) < len(pairs or ()):
+        raise InputError("--deal takes LABEL=CARDS, once for each label, as in --deal 'greedy=7h 8h 9h'.")
+    return deal or None
 
 
 def read_scores(typed: str | None) -> list[int] | None:

@@ -1,4 +1,4 @@
-"""The commands `run`, `match`, `strategies`, `rules`, `check`, `replay` and `report`."""
+"""The commands `run`, `match`, `strategies`, `rules`, `check`, `play`, `replay` and `report`."""
 
 import contextlib
 import inspect
@@ -13,6 +13,7 @@ import typer
 
 import sim
 from sim.cli.options import (
+    Deal,
     Keywords,
     Lineup,
     Metric,
@@ -22,6 +23,7 @@ from sim.cli.options import (
     argument,
     given,
     option_group,
+    read_deal,
     read_scores,
     shared_options,
     switch,
@@ -50,6 +52,7 @@ def _saving(
         bool, switch("--no-record", "With --out, save the results but not the moves.")
     ] = False,
     no_duplicate: NoDuplicate = False,
+    deal: Deal = None,
 ) -> Iterator[Keywords]:
     """The options of `run` and `match`. Inside the block, a batch scheduler's `kill` acts as Ctrl-C does."""
     if resume and out is None:
@@ -61,6 +64,7 @@ def _saving(
         yield {
             "record": out is not None and not no_record,
             "duplicate": not no_duplicate,
+            "deal": read_deal(deal),
             "out": out,
             "resume": resume,
             "same_strategy": same_strategy,
@@ -179,14 +183,15 @@ def replay(
         list[str],
         argument(
             "SOURCE",
-            "A saved run, or the strategies to play. For a run of your own classes saved with "
-            "--no-record, give both.",
+            "A game's record, a saved run, or the strategies to play. For a run of your own classes saved "
+            "with --no-record, give both.",
         ),
     ],
     game: Annotated[int | None, whole("--game", 0, "The game's number. Default: 0, the first.")] = None,
     seat: Annotated[int | None, whole("--seat", 0, "Show what this seat sees. Default: all hands.")] = None,
     out: Annotated[str | None, text("--out", "FILE", "Where to write. Default: replay-GAME.html.")] = None,
     as_text: Annotated[bool, switch("--text", "Print the moves; write a page only with --out.")] = False,
+    record: Annotated[bool, switch("--record", "Print the game's record, in the same way.")] = False,
     review: Annotated[
         bool, switch("--review", "Add each seat's chance to win and each decision's cost.")
     ] = False,
@@ -203,12 +208,42 @@ def replay(
     \b
       rummy-sim replay runs/first --game 17
       rummy-sim replay greedy random --seed 1 --game 17 --text
+      rummy-sim replay game.txt --review
     """
     if game is None and source[-1].isdecimal() and len(source) > 1:
         game, source = int(source[-1]), source[:-1]
     game = game or 0
     if (metric or target) and not review:
         raise InputError("--metric and --target say how to judge the decisions. Add --review.")
+    path = as_path(source[0], "record or a folder")
+    if len(source) == 1 and path.is_file():
+        if game or shared.keys() - {"seed"} or no_duplicate:
+            raise InputError("A record is one game, with its own rules. Leave out the options for them.")
+        shown, seed = sim.read_game(path, seat), shared.get("seed", 1)
+        name, page_name = f"The game of {path}", f"{path.stem}.html"
+    else:
+        from sim.report import Replay
+
+        played = _run_with(game, source, seat, shared, no_duplicate, no_compile)
+        shown, seed = Replay(played, game, seat), played.seed
+        name, page_name = f"Game {game} of seed {seed}", f"replay-{game}.html"
+    if review:
+        shown = shown.reviewed(metric=metric, target=target, seed=seed)
+    if beliefs:
+        shown = shown.with_beliefs()
+    page = shown.save(out or page_name) if out or not (as_text or record) else None
+    if as_text:
+        print(shown)
+    if record:
+        print(shown.record(seat), end="")
+    if page:
+        print(f"{name} is in {page}")
+
+
+def _run_with(
+    game: int, source: list[str], seat: int | None, shared: Keywords, no_duplicate: bool, no_compile: bool
+) -> "sim.Run":
+    """The saved run, or a new one that goes as far as that game."""
     if len(source) == 1 or _holds_run(source[0]):
         if shared or no_duplicate:
             raise InputError(
@@ -216,28 +251,13 @@ def replay(
             )
         folder, *names = source
         if not os.path.exists(os.path.expanduser(folder)):
-            raise InputError(f"There is no folder {folder!r}. Give a saved run, or two to six strategies.")
-        played = sim.load(folder, names or None)
-    else:
-        if seat is not None:
-            whole_number("--seat", seat, 0, len(source) - 1)
-        played = sim.simulate(
-            source, game + 1, record=False, duplicate=not no_duplicate, compile=not no_compile, **shared
-        )
-    from sim.report import Replay
-
-    shown = Replay(played, game, seat)
-    if review:
-        shown = shown.reviewed(metric=metric, target=target, seed=played.seed)
-    if beliefs:
-        shown = shown.with_beliefs()
-    if out is None and not as_text:
-        out = f"replay-{game}.html"
-    page = None if out is None else shown.save(out)
-    if as_text:
-        print(shown)
-    if page:
-        print(f"Game {game} of seed {played.seed} is in {page}")
+            raise InputError(f"There is no {folder!r}. Give a record, a saved run, or two to six strategies.")
+        return sim.load(folder, names or None)
+    if seat is not None:
+        whole_number("--seat", seat, 0, len(source) - 1)
+    return sim.simulate(
+        source, game + 1, record=False, duplicate=not no_duplicate, compile=not no_compile, **shared
+    )
 
 
 @shared_options(without=("no_compile", "scheduler"))
@@ -262,3 +282,38 @@ def report(
     if run is None and names and len(names) == 1 and _holds_run(names[0]):
         run, names = names[0], None
     print(sim.write_report(names, out=out, run=run, full=full, n_games=games, **shared))
+
+
+@shared_options(without=("no_compile", "jobs", "scheduler"))
+def play(
+    names: Annotated[
+        list[str] | None, argument("[NAME]...", "Your opponents, in order. Default: master.")
+    ] = None,
+    target: Annotated[
+        int | None, whole("--target", 1, "Play a match to this score. Default: one game.")
+    ] = None,
+    seat: Annotated[int | None, whole("--seat", 0, "Your seat in the first game. Default: 0, first.")] = None,
+    out: Annotated[str | None, text("--out", "DIR", "Keep the records and pages in this new folder.")] = None,
+    resume: Annotated[
+        str | None, text("--resume", "DIR", "Go on from the last record in this folder.")
+    ] = None,
+    *,
+    shared: Keywords,
+) -> None:
+    """Play against bots in the terminal, and learn what your decisions cost.
+
+    \b
+      rummy-sim play master
+      rummy-sim play gin-expert --rules gin --target 100
+    """
+    from sim.cli.sitting import Sitting
+
+    if resume is None:
+        sitting = Sitting.begin(names or ["master"], target, seat or 0, out, **shared)
+    elif shared or (target, seat, out) != (None, None, None):
+        raise InputError(
+            "--resume keeps the rules, seed, seats and folder of its record. Give only the opponents."
+        )
+    else:
+        sitting = Sitting.resume(resume, names or [])
+    sitting.play()

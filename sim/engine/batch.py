@@ -130,6 +130,11 @@ def deal_passes(game: Words) -> bool:
     return True
 
 
+@exported_kernel
+def next_game_has_next_dealer(game: Words) -> bool:
+    return deal_passes(game)
+
+
 @routine
 def score_match(game: Words) -> bool:
     """Adds the game to the match and passes the deal. If that ends the match, writes its result."""
@@ -182,6 +187,8 @@ def run_batch(game: Words) -> int:
         if not game[at.MATCH_CAP] or score_match(game):
             game[at.UNIT] += 1
         game[at.PHASE] = at.BETWEEN_GAMES
+        if rarely(game[at.PAUSE_AFTER_GAME]):
+            return at.GAME_ENDED
 
 
 @exported_routine

@@ -182,8 +182,12 @@ CHAIRS = _words(MAX_PLAYERS)  # the strategy in each chair, clockwise
 FIRST_CHAIR = _words()  # the chair of seat 0
 TOTALS = _words(MAX_PLAYERS)  # match scores by strategy
 FIRST_TOTALS = _words(MAX_PLAYERS)  # and those that each match starts from
+GIVEN = _words(MAX_PLAYERS)  # by strategy, the cards that it is dealt in a match's first game
+GIVEN_UPCARD = _words()
+ALL_GIVEN = _words()
 STARTS = _words()  # the address of a table that says where in a match each unit's one game is, or 0
 PAUSE_EACH_GAME = _words()
+PAUSE_AFTER_GAME = _words()
 GAME_LOG = _words()  # LOG as this game began
 LOG_LIMIT = _words()  # a game that begins at or below this address cannot overrun the log
 RESULTS = _words()  # the address of the next game's result
@@ -226,7 +230,7 @@ DEALT, UPCARD, DREW_STOCK, DREW_DISCARD, MELDED, LAID_OFF, DISCARDED_CARD, RESHU
 
 # Why the engine returned. Below WAITING + OVER, the phase that waits for a reply is added to WAITING.
 WAITING = 0
-FINISHED, PAUSED, NEW_GAME, BUFFER_FULL = range(OVER, OVER + 4)
+FINISHED, PAUSED, NEW_GAME, BUFFER_FULL, GAME_ENDED = range(OVER, OVER + 5)
 
 # Faults: the rule that a reply broke. The game is left as it was. A game numbers its own down from OWN_FAULT.
 BAILED_OUT = -1

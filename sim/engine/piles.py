@@ -9,7 +9,7 @@ from sim.engine import layout as at
 from sim.engine.log import record
 from sim.engine.move_generation import look_from
 from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, routine
-from sim.native.primitives import byte_field, count, high_product, rarely, shift_down
+from sim.native.primitives import byte_field, count, first_bit, high_product, rarely, shift_down
 
 STEP = 0x9E3779B97F4A7C15 - 2**64
 _FIRST_FACTOR = 0xBF58476D1CE4E5B9 - 2**64
@@ -150,6 +150,23 @@ def deal_hands(game: Words) -> None:
     game[at.CARD_STREAM] = stream
 
 
+@routine
+def deal_given(game: Words) -> int:
+    """Deals each strategy its GIVEN cards first, and the rest by chance. Returns the upcard."""
+    stock, size = byte_field(game, at.STOCK), 0
+    for place in range(game[at.STOCK_SIZE]):
+        stock[size] = stock[place]
+        size += not game[at.ALL_GIVEN] >> stock[place] & 1
+    game[at.STOCK_SIZE] = size
+    for _ in range(game[at.HAND_SIZE]):
+        for seat in range(game[at.N_PLAYERS]):
+            due = game[at.GIVEN + game[at.STRATEGY_AT + seat]] & ~game[at.HANDS + seat]
+            index = first_bit(due) if due else take_from_stock(game)
+            game[at.HANDS + seat] |= 1 << index
+            record(game, at.DEALT, seat, index)
+    return first_bit(game[at.GIVEN_UPCARD]) if game[at.GIVEN_UPCARD] else take_from_stock(game)
+
+
 @kernel
 def after_deal(game: Words, upcard: int) -> None:
     """A hook for whatever else begins a game."""
@@ -162,10 +179,13 @@ def deal(game: Words, number: int, game_in_match: int) -> None:
     game[at.SHUFFLE_STREAM] = stream_for(stream_for(game[at.SHUFFLE_KEY], number), game_in_match)
     seed_seats(game, stream_for(stream_for(game[at.PLAYER_KEY], number), game_in_match))
     clear_table(game)
-    deal_hands(game)
+    if rarely(game[at.ALL_GIVEN]) and not game_in_match:
+        upcard = deal_given(game)
+    else:
+        deal_hands(game)
+        upcard = take_from_stock(game)
     for seat in range(game[at.N_PLAYERS]):
         game[at.HAND_SIZES + seat] = game[at.HAND_SIZE]
-    upcard = take_from_stock(game)
     put_on_pile(game, upcard)
     record(game, at.UPCARD, game[at.N_PLAYERS] - 1, upcard)
     after_deal(game, upcard)

@@ -323,7 +323,7 @@ FAULTS: Mapping[int, str | Callable[[View, spec.Choice], str]] = {
     at.PILE_IS_EMPTY: "The discard pile is empty, so there is nothing to take.",
     at.NOT_IN_HAND: _not_in_hand,
     at.JUST_TAKEN: "The card taken from the discard pile may not be discarded in the same turn, "
-    "unless it is the last in hand. Choose from view.discardable.",
+    "unless it is the last in hand.",
     at.NOT_A_MELD: lambda view, meld: f"{meld} is not a meld. {meld_rule(view.rules)}",
     at.NO_SUCH_PHASE: "This game has no such choice.",
 }

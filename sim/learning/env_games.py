@@ -9,7 +9,6 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from sim.analysis.wrappers import Decider
 from sim.engine import layout as at
 from sim.errors import InputError, shown
 from sim.games import PHASES
@@ -21,6 +20,7 @@ from sim.rules.rules import game_of
 from sim.rules.spec import Choice, Encoding
 from sim.runs.plan import Plan
 from sim.runs.runner import Runner
+from sim.strategy.base import Decider
 from sim.strategy.setup import new_block, with_history
 from sim.strategy.view import View
 
@@ -101,7 +101,8 @@ class Games:
     """
 
     def __init__(self, plan: Plan, n_tables: int) -> None:
-        Runner(plan).prepare()
+        (runner := Runner(plan)).prepare()
+        self._has_programs = bool(runner.programs)
         self._plan, self._n, self._encoding = plan, n_tables, game_of(plan.rules).encoding
         first = {number: self._seat(number) for number in range(1, plan.n_players)}
         self._seats = [first]
@@ -178,6 +179,9 @@ class Games:
             rows[row.STATUSES, table] = self._settle(table, int(rows[row.STATUSES, table]), begins)
             self._masks[table] = False
             rows[row.REWARDS, table] = K.show_agent(self._drivers[table].block.at, table, *arrays)
+        if self._has_programs:
+            for driver in self._drivers:
+                driver.links.tell_ending(self._plan.rules)
         return observations, self._masks, rows[row.REWARDS].astype(np.float64)
 
     def _make_room(self) -> None:

@@ -47,7 +47,7 @@ class RummyAECEnv(AECEnv):
         if seed is not None:
             self._seeds = np.random.default_rng(checked_seed(seed))
         self.agents = list(self.possible_agents)
-        self._game = Game(len(self.agents), self._rules, int(self._seeds.integers(2**63)))
+        self._game = Game(len(self.agents), rules=self._rules, seed=int(self._seeds.integers(2**63)))
         self.rewards, self._cumulative_rewards = dict.fromkeys(self.agents, 0), dict.fromkeys(self.agents, 0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)

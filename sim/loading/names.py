@@ -23,6 +23,7 @@ from sim.models.learned import SUFFIX, Learned
 from sim.strategy.base import Strategy
 from sim.strategy.labels import builtin_name, label
 from sim.strategy.parameters import build, declared, is_strategy_class
+from sim.strategy.program import PREFIX, Program
 from sim.strategy.state.code import is_builtin_file
 from sim.text import read_value, split_commas
 
@@ -43,8 +44,8 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 def resolve(strategy: StrategyLike) -> Strategy:
     """The instance that a line-up's entry stands for.
 
-    A name is `greedy`, `greedy(param=1)`, `package.module:Class`, `path/to/file.py:Class`, or the
-    `path/to/file.npz` of a player that `learn` trained.
+    A name is `greedy`, `greedy(param=1)`, `package.module:Class`, `path/to/file.py:Class`, the
+    `path/to/file.npz` of a player that `learn` trained, or `program:COMMAND`.
     """
     found: Any = strategy
     if isinstance(found, str | os.PathLike):
@@ -59,6 +60,8 @@ def resolve(strategy: StrategyLike) -> Strategy:
 
 def read_name(name: str) -> tuple[type[Strategy], dict[str, Any]]:
     """The class that `name` stands for, and the parameters that it gives."""
+    if name.strip().lower().startswith(PREFIX):
+        return Program, {"command": name.strip()[len(PREFIX) :]}
     parts = _FILE.fullmatch(name.strip()) or _NAME.fullmatch(name.strip())
     if parts is None:
         raise InputError(f"Cannot read the strategy {name!r}. Write name, or name(parameter=value, ...).")

@@ -21,6 +21,8 @@ from sim.rules.rules import Rules
 from sim.rules.spec import WrongReply
 from sim.strategy.base import Strategy
 from sim.strategy.moves import broken_rule
+from sim.strategy.process import ProgramError
+from sim.strategy.program import LINKS, Links
 from sim.strategy.state.code import is_our_file, is_users_file
 from sim.strategy.state.copies import Copier
 from sim.strategy.view import View
@@ -100,6 +102,8 @@ class Driver:
         self._rules, self._labels, self._seed, self._heading = rules, labels, seed, heading
         self._by_number = [seats.get(number) for number in range(len(labels))]
         self._shared_value_changed = False
+        #: The processes of the strategies that are other programs.
+        self.links = Links()
         is_read = None in self._by_number or any(seat.needs_history for seat in seats.values())
         #: HISTORY_ROOM, unless a strategy has fallen back.
         self.history_room = len(self.words) - at.HISTORY if is_read else 0
@@ -155,8 +159,18 @@ class Driver:
 
         `resume(game, reply)` gives the engine a reply and plays on. It returns a fault or a status.
         """
-        if not at.WAITING <= status < at.FINISHED:
-            return status
+        links = self.links
+        if at.WAITING <= status < at.FINISHED:
+            links.block, outer = self.block, LINKS.set(links)
+            try:
+                status = self._ask(status, resume)
+            finally:
+                LINKS.reset(outer)
+        if links.open:
+            links.tell_ending(self._rules)
+        return status
+
+    def _ask(self, status: int, resume: Callable[[int, int], int]) -> int:
         # Local names are quicker, and this loop runs for every interpreted decision.
         words, game, seats = self.words, self.block.at, self._by_number
         references, strategy_at, seat_word = sys.getrefcount, at.STRATEGY_AT, at.SEAT
@@ -202,6 +216,8 @@ class Driver:
             raise error
         if self.check_shared_values() or seat.copier.stop_sharing():
             return at.BAILED_OUT
+        if isinstance(error, ProgramError):
+            self._fail(phase, f"got no choice. {error}")
         self._fail(phase, f"raised {type(error).__name__}: {error}", error)
 
     def check_shared_values(self) -> bool:
@@ -257,7 +273,7 @@ def whereabouts(innermost: FrameType) -> tuple[str, str] | None:
         code, file = frame.f_code, frame.f_code.co_filename
         if not is_our_file(file):
             lines.append((is_users_file(file), f"{code.co_name}() at {file}, line {line}."))
-        elif code is Driver.answer.__code__ and lines:
+        elif code is Driver._ask.__code__ and lines:
             turn = frame.f_locals["self"]._in_words("Strategy {label!r} was stopped in {place}")
             return turn, max(lines, key=lambda each: each[0])[1]
     return None

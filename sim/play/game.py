@@ -1,38 +1,124 @@
-"""One game, stepped by hand on the real engine."""
+"""`Game`: one game on the real engine, to step by hand, beside strategies that move by themselves."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from sim import report
 from sim.cards.cards import Card, CardSet, cards_of
+from sim.cards.plays import Play
 from sim.engine import layout as at
 from sim.engine.log import ROWS_BESIDES_TURNS
-from sim.errors import InputError
+from sim.errors import InputError, shown, whole_number
 from sim.games import ENCODERS, PHASES
+from sim.loading.methods import check_for_game
+from sim.loading.names import StrategyLike, resolve_lineup
 from sim.native import K
 from sim.native.memory import Block
-from sim.rules.rules import Rules, RulesLike, as_rules, game_of
-from sim.rules.spec import WrongReply
+from sim.play.driver import Driver, Seat
+from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, game_of
+from sim.rules.spec import Choice, WrongReply
+from sim.strategy.base import Strategy
 from sim.strategy.moves import broken_rule
-from sim.strategy.setup import new_block, with_history
+from sim.strategy.notation import check_choice, choice_text, legal_choices, read_choice
+from sim.strategy.setup import check_under_way, checked_seed, new_block, with_history
+from sim.strategy.state.copies import Copier
 from sim.strategy.view import View
+from sim.text import one_line, paragraph
+
+if TYPE_CHECKING:
+    from sim.report.replay.stepper import Replay
+
+Players = int | Iterable[StrategyLike | None] | Mapping[str, StrategyLike | None]
 
 
 class Game:
-    """A dealt game that waits for seat 0 to draw."""
+    """One game, stepped by hand. Any strategies in it move by themselves.
 
-    def __init__(self, n_players: int = 2, rules: RulesLike = None, seed: int = 0) -> None:
-        self.rules = as_rules(rules)
-        self._block = new_block(self.rules, n_players, self.rules.deal_size(n_players), seed)
+    Args:
+        players: how many, or a list by seat of strategies and of None for each seat that is stepped by hand.
+            A dict gives each seat a name.
+        rules: as in `simulate`.
+        seed: decides the cards. None draws one, which is kept as `seed`.
+        scores, target: those of the match, by seat, if the game is part of one.
+
+    >>> game = Game([None, "greedy"], seed=1)
+    >>> game.step("stock")
+    >>> game.step(game.view().best_discard)
+    >>> game.seat, game.turn
+    (0, 3)
+    """
+
+    _driver: Driver | None = None
+    labels: tuple[str, ...] = ()
+    #: Whether it ended as a seat drew from a stock that is never renewed, which is no move.
+    ended_at_the_stock = False
+
+    def __init__(
+        self,
+        players: Players = 2,
+        *,
+        rules: RulesLike = None,
+        seed: int | None = None,
+        scores: Sequence[int] | None = None,
+        target: int | None = None,
+    ) -> None:
+        self.rules, self.seed, seated = as_rules(rules), checked_seed(seed), _seated(players)
+        self.labels, n_players = tuple(seated), len(seated)
+        self._block = new_block(self.rules, n_players, self.rules.deal_size(n_players), self.seed)
+        scores = [0] * n_players if scores is None else scores
+        if not isinstance(scores, Sequence) or len(scores) != n_players:
+            raise InputError(f"scores needs one for each of the {n_players} seats, not {shown(scores)}.")
+        for seat, score in enumerate(scores):
+            self._block.words[at.SCORES + seat] = whole_number("A score", score, 0, 1_000_000)
+            self._block.words[at.STRATEGY_AT + seat] = seat
+        self._block.words[at.TARGET] = 0 if target is None else whole_number("target", target, 1, 1_000_000)
+        check_under_way(scores, target)
+        self._seat_strategies({seat: one for seat, one in enumerate(seated.values()) if one})
         self._deal()
+
+    def _seat_strategies(self, strategies: Mapping[int, Strategy]) -> None:
+        """Each gets a copy of its own. They are interpreted, which is quick enough for one game."""
+        if strategies:
+            check_for_game(strategies.values(), self.rules)
+            seats = {seat: Seat(one, False, game_of(self.rules).methods) for seat, one in strategies.items()}
+            for seat, one in strategies.items():
+                seats[seat].copier = Copier(one, may_share=False)
+            self._block = with_history(self._block)
+            self._driver = Driver(self._block, self.rules, self.labels, seats, self.seed)
+            self._driver.renew_instances()
 
     def _deal(self) -> None:
         self._make_room()
         K.deal(self._block.at, 0, 0)
+        self.dealt = self.hands
         while self.phase == "start":
-            K.step(self._block.at, 0)
+            self._let_strategies_move()
+            if self.phase == "start":
+                K.step(self._block.at, 0)
+        self._let_strategies_move()
+
+    def _let_strategies_move(self) -> None:
+        if self._driver:
+            self._driver.answer(
+                self._block.words[at.PHASE],
+                lambda game, reply: self._take(reply) or self._block.words[at.PHASE],
+            )
+            if self.is_over:
+                self.close()
+
+    def _take(self, reply: int) -> int:
+        """Gives the engine a reply. Returns 0, or the fault in it."""
+        words = self._block.words
+        n_moves, fault = words[at.HISTORY_SIZE], K.step(self._block.at, reply)
+        self.ended_at_the_stock = words[at.PHASE] == at.OVER and words[at.HISTORY_SIZE] == n_moves
+        return fault
 
     def _make_room(self) -> None:
         """For the moves of one step. A copy has none to spare, since a replay holds many."""
-        if self._block.words[at.HISTORY_ROOM] - self._block.words[at.HISTORY_SIZE] < ROWS_BESIDES_TURNS:
+        words = self._block.words
+        if not self._driver and words[at.HISTORY_ROOM] - words[at.HISTORY_SIZE] < ROWS_BESIDES_TURNS:
             self._block = with_history(self._block, 2 * ROWS_BESIDES_TURNS)
 
     @classmethod
@@ -46,39 +132,95 @@ class Game:
         """What a seat knows now; by default the seat to move."""
         view = View(with_history(self._block, 0), self.rules)
         if seat is not None and seat != self.seat:
-            if not 0 <= seat < self.n_players:
-                raise InputError(f"There is no seat {seat}: seats run from 0 to {self.n_players - 1}.")
-            K.look_from(view._at, seat)
+            K.look_from(view._at, whole_number("seat", seat, 0, self.n_players - 1))
             words = view._block.words
             words[at.HAS_PLAYED] |= words[at.PLAYED_NOW]
             words[at.TAKEN] = words[at.PLAYED_NOW] = words[at.MELDED_NOW] = 0
         view._detach()
         return view
 
-    def step(self, choice: object) -> None:
-        """Makes the choice that the phase asks for, as a strategy would return it.
+    @property
+    def choices(self) -> list[Choice]:
+        """What the seat to move may do, as a strategy returns it. After the draw: plays, then discards."""
+        return [] if self.is_over else legal_choices(View(self._block, self.rules))
+
+    def text(self, choice: Choice) -> str:
+        """One of `choices` in words, which `step` takes too."""
+        return choice_text(self.view(), choice)
+
+    def step(self, choice: Choice | str) -> None:
+        """Makes a choice, given as a strategy would return it or as text. Then the strategies move.
 
         A card, given while plays are still possible, stops playing and is discarded. An illegal choice
         raises InputError and changes nothing.
         """
+        if self.is_over:
+            raise InputError("The game is over.")
+        for one in self._read(choice) if isinstance(choice, str) else [choice]:
+            self._make(one)
+        self._let_strategies_move()
+
+    def _read(self, text: str) -> list[Choice]:
+        """As in a record, "knock 5d" is a discard and then a yes."""
+        verb, _, card = text.strip().partition(" ")
+        own = game_of(self.rules).decisions.get(verb.lower())
+        if not (own and own.phase > at.DISCARD and card and self.phase != own.name):
+            return [read_choice(self.view(), text)]
+        trial, discard = self.of(with_history(self._block, 0), self.rules), Card(card)
+        trial._make(discard)
+        view = trial.view(self.seat)
+        view._words[at.PHASE] = own.phase
+        check_choice(view, True)
+        return [discard, True]
+
+    def _make(self, choice: Choice) -> None:
         self._make_room()
         words = self._block.words
         before = words[at.PHASE]
-        if before == at.OVER:
-            raise InputError("The game is over.")
         phase = at.DISCARD if before == at.PLAY and isinstance(choice, Card) else before
+        # Where nothing can be played, the engine does not ask. To try shows which rule is broken.
+        phase = at.PLAY if before == at.DISCARD and isinstance(choice, Play) else phase
         view = View(self._block, self.rules)
         try:
             reply = ENCODERS[phase](view, choice)
         except WrongReply as wanted:
-            raise InputError(f"The {self.phase} phase needs {wanted}, not {choice!r}.") from None
+            raise InputError(f"The {self.phase} phase needs {wanted}, not {shown(choice)}.") from None
         words[at.PHASE] = phase
-        if fault := K.step(self._block.at, reply):
+        if fault := self._take(reply):
             words[at.PHASE] = before
             raise InputError(broken_rule(fault, choice, view))
 
     def copy(self) -> Game:
-        return self.of(with_history(self._block, 0), self.rules)
+        """An independent game with the same cards to come. Its strategies keep their notes."""
+        twin = self.of(self._block, self.rules)
+        twin.__dict__ |= self.__dict__
+        twin._block, twin._driver = with_history(self._block, 0), None
+        if self._driver:
+            twin._seat_strategies({number: seat.instance for number, seat in self._driver.seats.items()})
+        return twin
+
+    def __deepcopy__(self, memo: object = None) -> Game:
+        return self.copy()
+
+    __copy__ = __deepcopy__
+
+    def replay(self) -> Replay:
+        """The game so far, to look through, to review or to write as a record."""
+        return report.replay_of(self)
+
+    def close(self) -> None:
+        """Shuts down any programs that play in it. That also happens when the game ends, or is let go."""
+        if self._driver:
+            self._driver.links.close()
+
+    @property
+    def is_over(self) -> bool:
+        return self._block.words[at.PHASE] == at.OVER
+
+    @property
+    def deal_passes(self) -> bool:
+        """Whether, after this game, the next one of a match has the next dealer."""
+        return bool(K.next_game_has_next_dealer(self._block.at))
 
     @property
     def n_players(self) -> int:
@@ -110,4 +252,40 @@ class Game:
 
     @property
     def net_points(self) -> tuple[int, ...]:
-        return self._by_seat(at.NET_POINTS)
+        """By seat. All are 0 until the game is over."""
+        return self._by_seat(at.NET_POINTS) if self.is_over else (0,) * self.n_players
+
+    def _standing(self) -> str:
+        """Who is to move and what they may do, or how the game ended."""
+        if self.is_over:
+            nets = ", ".join(
+                f"{label} {net:+}" for label, net in zip(self.labels, self.net_points, strict=True)
+            )
+            return f"The game is over ({self.outcome}). Net points: {nets}."
+        cards = CardSet(one for one in self.choices if isinstance(one, Card))
+        texts = [self.text(one) for one in self.choices if not isinstance(one, Card)]
+        texts += [f"discard one of {cards}"] * bool(cards)
+        return f"{self.labels[self.seat]} is to move: {', or '.join(texts)}."
+
+    def __repr__(self) -> str:
+        return f"{self.view()!r}\n{paragraph(one_line(self._standing()))}"
+
+    def _repr_html_(self) -> str:
+        return report.game_html(self)
+
+
+def _seated(players: Players) -> dict[str, Strategy | None]:
+    """Each seat's label and strategy."""
+    if isinstance(players, Mapping):
+        named = resolve_lineup({label: "greedy" if one is None else one for label, one in players.items()})
+        seated = {label: None if players[label] is None else one for label, one in named.items()}
+    elif isinstance(players, Iterable) and not isinstance(players, str | set):
+        given = list(players)
+        bots = iter(resolve_lineup([one for one in given if one is not None]).items())
+        seated = dict((f"Seat {seat}", None) if one is None else next(bots) for seat, one in enumerate(given))
+    else:
+        seated = {
+            f"Seat {seat}": None for seat in range(whole_number("players", players, MIN_PLAYERS, MAX_PLAYERS))
+        }
+    whole_number("The number of players", len(seated), MIN_PLAYERS, MAX_PLAYERS)
+    return seated

@@ -15,10 +15,12 @@ from .charts.sweeps import deal_size_panels as deal_size_panels
 from .charts.sweeps import plot_sweep as plot_sweep
 from .forms import card_html as card_html
 from .forms import cards_html as cards_html
+from .forms import game_html as game_html
 from .forms import result_html as result_html
 from .forms import rules_html as rules_html
 from .forms import run_html as run_html
 from .forms import view_html as view_html
 from .replay.stepper import Replay as Replay
+from .replay.stepper import replay_of as replay_of
 from .saving import review_html as review_html
 from .saving import save_review as save_review

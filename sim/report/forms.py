@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
     from sim.cards.cards import Card, CardSet
     from sim.cards.plays import Meld
+    from sim.play.game import Game
     from sim.rules.rules import Rules
     from sim.runs.run import Run
     from sim.strategy.view import View
@@ -93,6 +94,11 @@ def view_html(view: View) -> str:
     if isinstance(view, Position):
         rows["Assumed"] = _faint(" ".join(view.assumed))
     return _panel(f"Seat {view.seat} of {view.n_players}, turn {view.turn} ({view.phase})", _rows(rows))
+
+
+def game_html(game: Game) -> str:
+    """The table as the seat to move sees it, and its choices."""
+    return f"<div>{view_html(game.view())}{result_html('', [game._standing()])}</div>"
 
 
 def rules_html(rules: Rules) -> str:

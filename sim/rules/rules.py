@@ -228,6 +228,14 @@ def rules_from_options(file_or_preset: str | None, pairs: list[str]) -> Rules:
     return _read_options(options, base)
 
 
+def rules_from_words(words: list[str]) -> Rules:
+    """The rules that a preset's name and each `name=value` give. No file is read."""
+    titles = {plain_word(game.title): game.name for game in games().values()}
+    return rules_from_options(
+        None, [word if "=" in word else f"preset={titles.get(plain_word(word), word)}" for word in words]
+    )
+
+
 def _read_options(options: Iterable[tuple[Any, Any]], base: Rules | None = None) -> Rules:
     """`base`, or the preset named under the key `preset`, with the other options applied."""
     values: dict[str, Any] = {}

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sim.cards.cards import bits_of
 from sim.engine import layout as at
 from sim.engine.batch import MATCH_COLUMNS, RESULT_HEAD, RESULT_SEAT
+from sim.engine.log import ACTION_MASK, ACTION_SHIFT
 from sim.native import K
 from sim.native.library import without_gil
 from sim.native.memory import address, empty
@@ -68,6 +70,10 @@ class BatchDriver(Driver):
             self.words[at.MATCH_IS_FIXED] = plan.match.games is not None
             for number, score in enumerate(plan.match.scores or ()):
                 self.words[at.FIRST_TOTALS + number] = score
+        for key, cards in plan.deal:
+            word = at.GIVEN + plan.labels.index(key) if key in plan.labels else at.GIVEN_UPCARD
+            self.words[word] = bits_of(cards)
+            self.words[at.ALL_GIVEN] |= self.words[word]
         self._starts = plan.starts  # The block holds its address.
         if plan.starts:
             self.words[at.TARGET], self.words[at.STARTS] = plan.starts.target or 0, address(plan.starts.rows)
@@ -109,6 +115,15 @@ class BatchDriver(Driver):
                 self.restart_game()
         del self.buffers
         return Chunk(start, stop, *buffers.finish(), self.replays)
+
+    def finished(self, start: int) -> Chunk:
+        """After a strategy's failure: the games or matches from `start` that came before it."""
+        words, (results, moves, matches) = self.words, self.buffers.finish()
+        n_games, stop = len(results) - words[at.GAME_IN_MATCH], words[at.UNIT]
+        upcards = np.flatnonzero(moves >> ACTION_SHIFT & ACTION_MASK == at.UPCARD)
+        if n_games < len(upcards):
+            moves = moves[: upcards[n_games] - words[at.N_PLAYERS] * words[at.HAND_SIZE]]
+        return Chunk(start, stop, results[:n_games], moves, matches[: stop - start], {})
 
     def fall_back(self) -> None:
         if not self.seats[self.mover].interprets:

@@ -5,29 +5,34 @@ from __future__ import annotations
 import contextlib
 import functools
 import inspect
-import secrets
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import ParamSpec, TypedDict, TypeVar, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sim.cards.cards import Card, Cards, CardSet, cards_of, read_cards
 from sim.errors import InputError, StrategyError, check_flags, shown, suggestion, whole_number
 from sim.loading.methods import check_for_game
 from sim.loading.names import Lineup, resolve_lineup
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, game_of
 from sim.strategy.base import Strategy
+from sim.strategy.setup import check_under_way, checked_seed, deck_bits
 
 #: A match to a target ends after this many games, even if nobody ever scores.
 GAME_CAP = 1000
 #: A game's number in its match is stored in 16 bits.
 _MOST_GAMES = 30_000
 _HIGHEST_TARGET = 1_000_000
-#: Seeds are written to JSON and typed by hand, so drawn ones are short.
-_DRAWN_SEED_BITS = 32
 
 _MAX_JOBS = 1024
+
+#: The cards that are not left to chance: pairs of a label, or UPCARD, and cards as text.
+Deal = tuple[tuple[str, str], ...]
+#: The same as a user gives it.
+DealLike = Mapping[str, Cards] | None
+UPCARD = "upcard"
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -69,14 +74,6 @@ class MatchRules:
         return self.games or GAME_CAP
 
 
-def check_under_way(scores: Iterable[int], target: int | None) -> None:
-    if target and (highest := max(scores, default=0)) >= target:
-        raise InputError(
-            f"With a score of {highest:,}, a match to {target:,} is over. Give lower scores, or a higher "
-            "target (--target)."
-        )
-
-
 @dataclass(frozen=True, eq=False)
 class Starts:
     """Games out of some matches to `target`, to be played one by one, each from its real seats and scores.
@@ -109,6 +106,7 @@ class Plan:
     compile: bool
     record: bool
     match: MatchRules | None = None
+    deal: Deal = ()
     #: Only an analysis sets this, and such a run is neither saved nor replayed.
     starts: Starts | None = None
 
@@ -126,13 +124,36 @@ class Plan:
         return game_of(self.rules).methods
 
 
-def checked_seed(seed: int | None) -> int:
-    """The seed as an int; a new one for None."""
-    if seed is None:
-        return secrets.randbits(_DRAWN_SEED_BITS)
-    if (seed := whole_number("seed", seed, 0)).bit_length() > 256:
-        raise InputError("seed must fit in 256 bits.")
-    return seed
+def checked_deal(deal: DealLike, labels: Sequence[str], rules: Rules) -> Deal:
+    if deal is None:
+        return ()
+    if not isinstance(deal, Mapping):
+        raise InputError(f"deal must be a dict such as {{{labels[0]!r}: '7h 8h 9h'}}, not {shown(deal)}.")
+    given, free = {}, cards_of(deck_bits(rules))
+    for key, written in deal.items():
+        if [*labels, UPCARD].count(key) != 1:
+            hint = suggestion(str(key), [*labels, UPCARD])
+            raise InputError(
+                f"deal (--deal) names {shown(key)}, not one of {list(labels)} or {UPCARD!r}.{hint}"
+            )
+        if not isinstance(written, str | Card | Iterable):
+            raise InputError(f"deal needs cards for {key!r}, such as '7h 8h', not {shown(written)}.")
+        cards, most = CardSet(read_cards(written)), 1 if key == UPCARD else rules.deal_size(len(labels))
+        if len(cards) > most:
+            raise InputError(f"deal gives {len(cards)} cards to {key!r}, which gets only {most}.")
+        if lacking := cards - free:
+            raise InputError(
+                f"deal gives {lacking} to {key!r}, but the deck has none left: it has one of each card, "
+                f"and {rules.jokers} jokers."
+            )
+        given[key], free = str(cards), free - cards
+    return tuple((key, given[key]) for key in (*labels, UPCARD) if given.get(key))
+
+
+def deal_words(deal: Deal, in_matches: bool) -> str:
+    """Such as "me is dealt 7h 8h, and the upcard is 6d"."""
+    parts = (f"the upcard is {cards}" if key == UPCARD else f"{key} is dealt {cards}" for key, cards in deal)
+    return ", and ".join(parts) + " in the first game of each match" * in_matches
 
 
 class Shared(TypedDict, total=False):
@@ -185,7 +206,13 @@ class Options:
         return self.but(progress=False)
 
     def plan(
-        self, lineup: Lineup, *, record: bool = False, duplicate: bool = True, match: MatchRules | None = None
+        self,
+        lineup: Lineup,
+        *,
+        record: bool = False,
+        duplicate: bool = True,
+        match: MatchRules | None = None,
+        deal: DealLike = None,
     ) -> Plan:
         """The plan of `lineup` under these options."""
         check_flags(duplicate=duplicate, record=record)
@@ -202,7 +229,15 @@ class Options:
             )
         check_for_game(seats.values(), self.rules)
         flags = bool(duplicate), self.compile, bool(record)
-        return Plan(tuple(seats), tuple(seats.values()), self.seed, self.rules, *flags, match)
+        return Plan(
+            tuple(seats),
+            tuple(seats.values()),
+            self.seed,
+            self.rules,
+            *flags,
+            match,
+            checked_deal(deal, list(seats), self.rules),
+        )
 
 
 def plays(*, without: tuple[str, ...] = ()) -> Callable[[Callable[P, R]], Callable[P, R]]:

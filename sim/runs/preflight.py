@@ -152,10 +152,13 @@ class Repeatability(NamedTuple):
 _remembered: collections.OrderedDict[Any, Repeatability] = collections.OrderedDict()
 
 
-def repeatability(plan: Plan, strategy: Strategy) -> Repeatability:
-    """Play a few games twice. That is not done again while the strategy stays the same."""
+def repeatability(plan: Plan, strategy: Strategy, is_program: bool = False) -> Repeatability:
+    """Play a few games twice. That is not done again while the strategy stays the same.
+
+    Another program would take the games for real ones, and so is trusted.
+    """
     table = replace(plan, strategies=())  # It is remembered, and should not keep large strategies alive.
-    if type(strategy).__module__.startswith("sim.loading.shipped"):
+    if is_program or type(strategy).__module__.startswith("sim.loading.shipped"):
         return Repeatability(None, "", table)
     key = fingerprint(strategy), plan.methods
     if (found := _remembered.get(key)) is None:

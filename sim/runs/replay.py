@@ -117,37 +117,47 @@ class Made(NamedTuple):
     choice: Choice
 
 
+def check_length(n_moves: int) -> None:
+    if lack := shortage(_HISTORY_BYTES * n_moves**2):
+        raise InputError(f"To step through {n_moves:,} moves would need {lack}.")
+
+
 class Steps:
     """A record of one game, move by move."""
 
-    def __init__(self, record: Record) -> None:
-        if lack := shortage(_HISTORY_BYTES * len(record.moves) ** 2):
-            raise InputError(f"To step through {len(record.moves):,} moves would need {lack}.")
-        self._moves, self._game = record.moves, game_of(record.rules)
+    def __init__(self, moves: pd.DataFrame, rules: Rules, after: list[Game], asked: list[Made]) -> None:
+        self.moves, self._game = moves, game_of(rules)
         #: For each row, the game just after it. The rows of the deal have it just after the whole deal.
-        self.after: list[Game] = []
+        self.after = after
+        #: Whether the game ended with a draw from a stock that is never renewed, which has no row.
+        self.ended_at_the_stock = bool(asked) and asked[-1].move >= len(after)
         #: Every time that a seat was asked. Several may share a row, as a discard and a knock do.
-        self.asked: list[Made] = []
+        self.asked = asked[:-1] if self.ended_at_the_stock else asked
+
+    @classmethod
+    def of(cls, record: Record) -> Steps:
+        check_length(len(record.moves))
+        after: list[Game] = []
+        asked: list[Made] = []
         log = Block.zeros(replay.LOG_WORDS)
         log.words[replay.PLAY_BY_PLAY] = True
         replayer = Replayer(record, log)
         block, game = replayer.block, Game.of(replayer.block, record.rules)
         K.open_recorded_game(block.at, log.at)
-        self.after += [game.copy()] * log.words[replay.ROW]
+        after += [game.copy()] * log.words[replay.ROW]
         snapshots = np.empty((ROWS_BESIDES_TURNS, at.SNAPSHOT_WORDS), np.int64)
         while game.phase != "over":
-            row, view, reply = len(self.after), game.view(), K.recorded_reply(block.at, log.at)
+            row, view, reply = len(after), game.view(), K.recorded_reply(block.at, log.at)
             replayer.check(reply)
-            choice = self._game.decisions[game.phase].decode(View(block, record.rules), reply)
+            choice = game_of(record.rules).decisions[game.phase].decode(View(block, record.rules), reply)
             # A pile that is turned over has its row before that of the draw.
-            self.asked.append(Made(row + (K.next_action(log.at) == at.RESHUFFLED), view, choice))
+            asked.append(Made(row + (K.next_action(log.at) == at.RESHUFFLED), view, choice))
             block.words[at.SNAPSHOTS] = address(snapshots)
             replayer.check(K.follow_log(block.at, log.at, reply))
             for snapshot in snapshots[: log.words[replay.ROW] - row]:
-                self.after.append(game.copy())
-                self.after[-1]._block.write_bytes(0, snapshot.tobytes())
-        if self.asked[-1].move == len(self.after):  # A draw from a stock that is never renewed has no row.
-            self.asked.pop()
+                after.append(game.copy())
+                after[-1]._block.write_bytes(0, snapshot.tobytes())
+        return cls(record.moves, record.rules, after, asked)
 
     @cached_property
     def views(self) -> list[View]:
@@ -158,8 +168,8 @@ class Steps:
         chosen = {action for decision in self._game.decisions.values() for action in decision.actions}
         first = {made.move: made.view for made in reversed(self.asked)}
         last = {made.move: made.view for made in self.asked}
-        views, latest = [], self.asked[0].view
-        for row, (seat, action) in enumerate(zip(self._moves["seat"], self._moves["action"], strict=True)):
+        views, latest = [], self.after[0].view()
+        for row, (seat, action) in enumerate(zip(self.moves["seat"], self.moves["action"], strict=True)):
             if row in first:
                 view, latest = first[row], last[row]
             elif action == "reshuffle":
@@ -177,7 +187,7 @@ class Steps:
     @cached_property
     def decisions(self) -> list[Made]:
         """As a player counts them: to stop playing and discard is one, and so is going rummy."""
-        last_turn, emptied = self.asked[-1].view.turn, not all(self.after[-1].hands)
+        last_turn, emptied = self.after[-1].turn, not all(self.after[-1].view().hand_sizes)
         decisions: list[Made] = []
         for move, view, choice in self.asked:
             if decisions and decisions[-1].choice is None:

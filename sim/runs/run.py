@@ -17,7 +17,7 @@ from sim.errors import InputError, MissingTableError, SimWarning, check_flags, s
 from sim.folders import as_path
 from sim.loading.names import Lineup
 from sim.rules.rules import Rules, changed_options, game_of
-from sim.runs.plan import MatchRules
+from sim.runs.plan import MatchRules, deal_words
 from sim.runs.saved import parts
 from sim.runs.saved.manifest import Setup, read_manifest
 from sim.runs.saved.writer import Writer
@@ -76,6 +76,11 @@ class Run:
     def match_rules(self) -> MatchRules | None:
         """The `target`, `games` and first `scores` of a match, or None for single games."""
         return self._setup.match
+
+    @property
+    def deal(self) -> dict[str, str]:
+        """The cards that were not left to chance, by label or for "upcard". Usually empty."""
+        return dict(self._setup.deal)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -332,6 +337,8 @@ def heading(run: Run) -> list[str]:
     cards = count(run.hand_size, "card")
     table = f"{run.n_players} players, {cards} each, seed {run.seed}"
     lines = [f"Run of {length}", table] if match else [f"Run of {length}, {table}"]
+    if run.deal:
+        lines.append(f"Deal: {one_line(deal_words(run._setup.deal, bool(match)))}")
     if not run.complete:
         lines.append(f"Incomplete: {done:,} of {planned:,} were played.")
     if run.unrepeatable:

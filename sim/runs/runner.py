@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import functools
 import platform
 import struct
@@ -16,7 +17,7 @@ from sim.compiler.opcodes import IS_KNOWN_PYTHON
 from sim.compiler.program import is_never_compiled
 from sim.engine import layout as at
 from sim.engine.batch import RESULT_TURNS
-from sim.errors import CompileWarning, SimWarning, users_level
+from sim.errors import CompileWarning, SimWarning, StrategyError, users_level
 from sim.games import METHODS
 from sim.loading.methods import warn_of_uncalled
 from sim.native import cache, library
@@ -25,6 +26,8 @@ from sim.runs import preflight
 from sim.runs.chunks import BatchDriver, Chunk
 from sim.runs.plan import Plan
 from sim.strategy.base import Strategy
+from sim.strategy.program import Links, Program
+from sim.strategy.state.fingerprint import reached
 
 if TYPE_CHECKING:
     from sim.compiler.specialization import Source
@@ -37,7 +40,16 @@ _WORTH_A_LOOK, _WORTH_COMPILING = 0.05, 2.0
 #: A strategy that takes longer than this over a turn, or has more code, would gain nothing.
 _SLOWEST_TURN, _LONGEST_TEXT = 1e-6, 150_000
 #: Besides the rules, these words stay as they are throughout a run.
-_FIXED_IN_A_RUN = (at.TARGET, at.MATCH_CAP, at.MATCH_IS_FIXED, at.DUPLICATE, at.STACKED_SIZE, at.SNAPSHOTS)
+_FIXED_IN_A_RUN = (
+    at.TARGET,
+    at.MATCH_CAP,
+    at.MATCH_IS_FIXED,
+    at.DUPLICATE,
+    at.STACKED_SIZE,
+    at.SNAPSHOTS,
+    at.ALL_GIVEN,
+    at.PAUSE_AFTER_GAME,
+)
 
 
 class Runner:
@@ -60,6 +72,11 @@ class Runner:
         self._drivers: dict[int, BatchDriver] = {}
         #: The trial of each strategy that does not compile.
         self._trials: dict[int, preflight.Repeatability] = {}
+        #: The numbers of the strategies that are, or that hold, another program.
+        self.programs: set[int] = set()
+        #: The processes of each table that has played, and of those that are not in use.
+        self._links: list[Links] = []
+        self._idle_links: list[Links] = []
         self._n_games = 0
         #: Of the games that compiled code gave up: how many, and some of their units.
         self._n_replays: collections.Counter[int] = collections.Counter()
@@ -78,7 +95,11 @@ class Runner:
             _warn_of_this_python()
         for number, (label, strategy) in enumerate(zip(plan.labels, plan.strategies, strict=True)):
             if not (plan.compile and self._compiles(label, strategy)):
-                trial = self._trials[number] = preflight.repeatability(plan, strategy)
+                if any(isinstance(one, Program) for one in reached(strategy)):
+                    self.programs.add(number)
+                trial = self._trials[number] = preflight.repeatability(
+                    plan, strategy, number in self.programs
+                )
                 if trial.fault:
                     self._note_fault(label, trial.fault)
         return self.compiled
@@ -89,9 +110,29 @@ class Runner:
         # Taken out while in use, so that one left in mid-game by an error is never used again.
         driver = self._drivers.pop(thread, None) or BatchDriver(self.plan, self.interpreted)
         driver.specialised = self.specialised
-        chunk = driver.play(start, stop, halt)
+        try:
+            driver.links = self._idle_links.pop()
+        except IndexError:
+            driver.links = Links()
+            self._links.append(driver.links)
+        try:
+            chunk = driver.play(start, stop, halt)
+        except BaseException as error:
+            driver.links.close()
+            if isinstance(error, StrategyError) and hasattr(driver, "buffers"):
+                error._finished = driver.finished(start)
+            raise
+        self._idle_links.append(driver.links)
         self._drivers[thread] = driver
         return chunk
+
+    def close(self, idle_only: bool = False) -> None:
+        """Shuts down the programs. They are started again if play goes on."""
+        with contextlib.suppress(IndexError):
+            while True:
+                self._idle_links.pop().close()
+        for links in () if idle_only else self._links:
+            links.close()
 
     def note(self, chunk: Chunk) -> None:
         """Count the games of the chunk that compiled code gave up."""
@@ -166,7 +207,8 @@ class Runner:
 
     def _warn_of_replays(self, number: int) -> None:
         if number not in self.replay_warnings:
-            cause = preflight.cause_of_replays(self.plan, number, self._replayed_units[number])
+            units = [] if self.programs else self._replayed_units[number]
+            cause = preflight.cause_of_replays(self.plan, number, units)
             text = self.replay_warnings[number] = (
                 f"Compiled code gave up in many games, because of {cause}. Those were played again in the "
                 "interpreter: they are right, but roughly 100 times slower."

@@ -12,12 +12,12 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Unpack
 
-from sim.errors import InputError, check_flags, whole_number
+from sim.errors import InputError, StrategyError, check_flags, whole_number
 from sim.loading.names import Lineup
 from sim.runs.budget import MAX_GAMES, Budget
 from sim.runs.chunks import Chunk
 from sim.runs.parallel.workers import Workers, local_threads
-from sim.runs.plan import MatchRules, Options, Plan, Shared, plays
+from sim.runs.plan import DealLike, MatchRules, Options, Plan, Shared, plays
 from sim.runs.run import Run
 from sim.runs.runner import Runner
 from sim.runs.saved.manifest import Setup
@@ -40,6 +40,7 @@ def simulate(
     lineup: Lineup,
     n_games: int,
     *,
+    deal: DealLike = None,
     record: bool = True,
     duplicate: bool = True,
     out: Folder | None = None,
@@ -52,6 +53,7 @@ def simulate(
     Args:
         lineup: 2 to 6 names, classes or instances, or a dict of label to those.
         n_games: how many games the run holds.
+        deal: cards that are not left to chance, by label or for "upcard": ``{"me": "7h 8h 9h"}``.
         record: keep every move, in `run.moves`.
         duplicate: play each deal once for each player, with the line-up rotated. Turn off for self-play.
         out: a new or empty folder. Games are written to it as they finish, and not kept in memory.
@@ -63,7 +65,7 @@ def simulate(
     """
     n_games = whole_number("n_games", n_games, 1, MAX_GAMES)
     options = _options(shared, out, resume, same_strategy)
-    plan = options.plan(lineup, record=record, duplicate=duplicate)
+    plan = options.plan(lineup, deal=deal, record=record, duplicate=duplicate)
     return _run(plan, n_games, options, out, resume, same_strategy)
 
 
@@ -75,6 +77,7 @@ def play_matches(
     target: int | None = None,
     match_games: int | None = None,
     scores: Iterable[int] | None = None,
+    deal: DealLike = None,
     record: bool = True,
     duplicate: bool = True,
     out: Folder | None = None,
@@ -86,7 +89,7 @@ def play_matches(
 
     A match ends when someone has `target` points, or after `match_games` games, whichever comes first.
     If neither is given, the target is 100. Every match starts from `scores`, which are in the order of the
-    line-up. The other arguments are those of `simulate`.
+    line-up. The other arguments are those of `simulate`, but `deal` fixes only each match's first game.
 
     >>> len(play_matches(["greedy", "random"], 10, match_games=3, seed=1).games)
     30
@@ -94,7 +97,7 @@ def play_matches(
     match = MatchRules(target, match_games, scores)  # type: ignore[arg-type]
     n_matches = whole_number("n_matches", n_matches, 1, MAX_GAMES // (match.games or 1))
     options = _options(shared, out, resume, same_strategy)
-    plan = options.plan(lineup, record=record, duplicate=duplicate, match=match)
+    plan = options.plan(lineup, deal=deal, record=record, duplicate=duplicate, match=match)
     return _run(plan, n_matches, options, out, resume, same_strategy)
 
 
@@ -149,11 +152,19 @@ class Series:
                 progress_bar(count - start, self._setup.unit, self._options.progress) as advance,
                 contextlib.closing(Workers(runner, n_jobs).play(start, count)) as played,
             ):
-                for chunk in _counted(played, advance):
-                    budget.add(chunk)
-                    self._chunks.append(chunk)
-        source = MemorySource(plan, self._chunks, local_threads(n_jobs))
-        return Run(self._setup.as_found(runner), source, plan.strategies)
+                try:
+                    for chunk in _counted(played, advance):
+                        budget.add(chunk)
+                        self._chunks.append(chunk)
+                except StrategyError as error:
+                    error.run = self._so_far(self._setup) if self._chunks else None
+                    raise
+        return self._so_far(self._setup)
+
+    def _so_far(self, setup: Setup) -> Run:
+        runner, plan = self._runner, self._runner.plan
+        source = MemorySource(plan, self._chunks, local_threads(self._options.n_jobs))
+        return Run(setup.as_found(runner), source, plan.strategies)
 
 
 def _options(shared: Shared, out: Folder | None, resume: bool, same_strategy: bool) -> Options:
@@ -180,7 +191,9 @@ def _run(
         # A label may hold a hash of the code that the user has vouched for.
         labels = saved.setup.labels
         if list(map(without_hashes, labels)) == list(map(without_hashes, plan.labels)):
-            plan = dataclasses.replace(plan, labels=labels)
+            renamed = dict(zip(plan.labels, labels, strict=True))
+            deal = tuple((renamed.get(key, key), cards) for key, cards in plan.deal)
+            plan = dataclasses.replace(plan, labels=labels, deal=deal)
     runner = Runner(plan)
     runner.prepare()
     setup = Setup.of(plan).as_found(runner)

@@ -201,7 +201,9 @@ def play_again(
     _check_unchanged(setup, strategies, "Change it back, or play a new run with record=True.")
     options = Options(seed=setup.seed, rules=setup.rules, compile=any(one.compiled for one in setup.lineup))
     lineup = dict(zip(setup.labels, strategies, strict=True))
-    plan = options.plan(lineup, record=True, duplicate=setup.duplicate, match=setup.match)
+    plan = options.plan(
+        lineup, record=True, duplicate=setup.duplicate, match=setup.match, deal=dict(setup.deal)
+    )
     numbers = games["game"].to_numpy()
     stretches = np.split(numbers, np.flatnonzero(np.diff(numbers) > _GAP) + 1)
     moves = [_moves(plan, {"games": games, "players": players}, stretch) for stretch in stretches]

@@ -7,13 +7,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
 
 from sim.engine import layout as at
-from sim.games import GAMES
+from sim.games import GAMES, METHODS
 from sim.strategy.labels import call_text
 from sim.strategy.parameters import remember_arguments, set_fields
 
 if TYPE_CHECKING:
     from sim.cards.cards import Card
     from sim.cards.plays import GoRummy, LayOff, Meld
+    from sim.rules.spec import Choice
     from sim.strategy.view import View
 
 
@@ -92,3 +93,18 @@ for _number, _game in enumerate(GAMES.values()):
             setattr(
                 Strategy, _decision.method, _own if _usual is _own else _in_one_game(_number, _own, _usual)
             )
+
+
+class Decider(Strategy):
+    """The method of each decision calls `decide`. In compiled code its `phase` is then a constant."""
+
+    def decide(self, phase: int, view: View) -> Choice:
+        raise NotImplementedError
+
+
+def _method(phase: int) -> Callable[[Decider, View], Choice]:
+    return lambda self, view: self.decide(phase, view)
+
+
+for _phase in range(at.DRAW, len(METHODS)):
+    setattr(Decider, METHODS[_phase], _method(_phase))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sim.cards.cards import Card, CardSet, bits_of, cards_of
@@ -12,7 +13,7 @@ from sim.engine import layout as at
 from sim.errors import InputError, shown
 from sim.native import K
 from sim.rules.rules import Rules, game_of
-from sim.rules.spec import Choice
+from sim.rules.spec import Choice, Decision
 from sim.strategy.setup import new_block, with_history
 from sim.strategy.view import View
 from sim.text import count
@@ -29,6 +30,15 @@ class Move(NamedTuple):
     cards: Meld
     on: Meld
     text: str
+    #: In a record: who is said to make it, and where.
+    seat: int | None = None
+    line: int = 0
+
+    @classmethod
+    def of(cls, action: str, cards: Meld, on: Meld, seat: int) -> Move:
+        """With its text written strictly."""
+        words = [_VERBS.get(action, action), "" if action == "pass" else str(cards), f"on {on}" * bool(on)]
+        return cls(action, cards, on, " ".join(filter(None, words)), seat)
 
 
 def read_turn(text: str, rules: Rules) -> list[Move]:
@@ -36,7 +46,10 @@ def read_turn(text: str, rules: Rules) -> list[Move]:
     actions = {_VERBS.get(action, action): action for action in game_of(rules).actions if action != "deal"}
     name, _, rest = text.partition("#")[0].rpartition(":")
     line = f"{name} {rest}" if name.strip().lower() == "upcard" else rest
-    start, *parts = re.split(rf"\b({'|'.join(actions)})\b", " ".join(line.split()), flags=re.IGNORECASE)
+    line = re.sub(
+        r"\blays?[ -]?off\b", "lay off", " ".join(re.sub("[.;，、]", ",", line).split()), flags=re.IGNORECASE
+    )
+    start, *parts = re.split(rf"\b({'|'.join(actions)})(?:e?s)?\b", line, flags=re.IGNORECASE)
     if start.strip(", "):
         raise InputError(
             f"{start.strip(', ')!r} is not a move. Each begins with one of: {', '.join(actions)}."
@@ -44,7 +57,7 @@ def read_turn(text: str, rules: Rules) -> list[Move]:
     moves = []
     for verb, words in zip(parts[::2], parts[1::2], strict=True):
         action, said = actions[verb.lower()], f"{verb}{words}".strip(", ")
-        named, _, meld = words.partition(" on ") if action == "lay_off" else (words, "", "")
+        named, _, meld = words.lower().partition(" on ") if action == "lay_off" else (words, "", "")
         try:
             cards, on = read_meld(named), read_meld(meld)
         except InputError as error:
@@ -75,14 +88,24 @@ def broken_rule(fault: int, choice: Choice, view: View) -> str:
 class Retelling:
     """Makes the moves on the engine. For each, the seat is lent a hand that has the cards that it shows."""
 
-    def __init__(self, moves: list[Move], rules: Rules, n_players: int) -> None:
+    def __init__(
+        self,
+        moves: list[Move],
+        rules: Rules,
+        n_players: int,
+        hands: Mapping[int, CardSet] = {},
+        names: Sequence[str] = (),
+    ) -> None:
         if not moves or moves[0].action != "upcard":
             raise InputError("The moves must begin with the first upcard, such as 'upcard 6d'.")
         self._moves, self._game = moves, game_of(rules)
         self.block = with_history(new_block(rules, n_players, rules.deal_size(n_players)))
         self._words, self._view = self.block.words, View(self.block, rules)
-        #: The cards that each seat is said to have drawn from the stock, and still holds.
-        self._drawn = [0] * n_players
+        #: The cards that each seat is said to have been dealt or drawn from the stock, and still holds.
+        self._drawn = [bits_of(hands.get(seat, ())) for seat in range(n_players)]
+        self._names = names or [f"Seat {seat}" for seat in range(n_players)]
+        #: The move that an error is about.
+        self.blamed = moves[0]
         deck, upcard = cards_of(self._words[at.DECK]), moves[0].cards.cards
         if not upcard <= deck:
             raise InputError(f"The deck has no {upcard} under these rules.")
@@ -90,6 +113,7 @@ class Retelling:
         K.deal(self.block.at, 0, 0)
         while self._view.phase == "start":
             K.step(self.block.at, 0)
+        self._fill_hands(0, 0)
 
     def to_the_end(self, hand: CardSet, phase: str | None) -> None:
         """Leaves the block as the seat that is then to move sees it. That seat holds `hand`."""
@@ -141,10 +165,15 @@ class Retelling:
         """Gives the mover a hand with these cards in it, if it can have them."""
         words, seat = self._words, self._view.seat
         hand, free = words[at.KNOWN + seat] | self._drawn[seat], self._out_of_sight()
+        name = self._names[seat]
+        if cards & ~hand and hand.bit_count() == words[at.HAND_SIZES + seat]:
+            raise InputError(
+                f"{cards_of(cards & ~hand)} is not in the hand of {name}, which is {cards_of(hand)}."
+            )
         if elsewhere := cards_of(cards & ~hand & ~(free & words[at.HELD_POOL + seat])):
-            raise InputError(f"Seat {seat} cannot hold {elsewhere}: by the moves, that is somewhere else.")
+            raise InputError(f"{name} cannot hold {elsewhere}: by the moves, that is somewhere else.")
         if (hand | cards).bit_count() > words[at.HAND_SIZES + seat]:
-            raise InputError(f"Seat {seat} holds too few cards to have {cards_of(cards)} too.")
+            raise InputError(f"{name} holds too few cards to have {cards_of(cards)} too.")
         self._fill_hands(cards, 0)
 
     def _fill_hands(self, wanted: int, unwanted: int) -> None:
@@ -160,7 +189,7 @@ class Retelling:
         self._words[at.STACKED_SIZE] = len(cards)
         self.block.write_bytes(at.STACKED, bytes(card._index for card in reversed(cards)))
 
-    def _make(self, place: int, kept: int) -> None:
+    def _make(self, place: int, kept: int) -> Choice:
         """Makes one move, and checks the next ones against any that the engine makes with it."""
         words, view, move = self._words, self._view, self._moves[place]
         action = "draw_stock" if move.action == "reshuffle" and not view.stock_size else move.action
@@ -176,10 +205,24 @@ class Retelling:
             self._lend(move.cards._bits | kept)
             choice = self._choice(move)
             self._drawn[view.seat] &= ~move.cards._bits
-        words[at.PHASE] = decision.phase
-        if fault := K.step(self.block.at, decision.encode(view, choice)):
-            raise InputError(broken_rule(fault, choice, view))
+            if action == "meld" and self._goes_rummy(place):
+                words[at.MELDED_NOW] = 0  # The limit of one meld must let it by.
+        self._step(decision, choice)
         self._check_from(place)
+        return choice
+
+    def _step(self, decision: Decision, choice: Choice) -> None:
+        self._words[at.PHASE] = decision.phase
+        if fault := K.step(self.block.at, decision.encode(self._view, choice)):
+            raise InputError(broken_rule(fault, choice, self._view))
+
+    def _goes_rummy(self, place: int) -> bool:
+        """Whether this turn's moves, from this one on, empty a hand that has not played before."""
+        turn = itertools.takewhile(
+            lambda move: move.action in ("meld", "lay_off", "discard"), self._moves[place:]
+        )
+        view = self._view
+        return not view.has_played[view.seat] and sum(len(move.cards) for move in turn) == len(view.hand)
 
     def _choice(self, move: Move) -> Choice:
         if move.action != "lay_off":
@@ -200,6 +243,7 @@ class Retelling:
         draw = next((move.cards._bits for move in coming if move.action == "draw_stock"), 0)
         pool = self._out_of_sight() & words[at.STOCK_POOL] if words[at.STOCK_SIZE] else words[at.PILE_CARDS]
         if draw & ~pool:
+            self.blamed = next(move for move in coming if move.action == "draw_stock")
             raise InputError(f"{cards_of(draw)} is not in the stock.")
         drawn = cards_of(draw or pool & -pool)
         self._fill_hands(0, drawn._bits)
@@ -212,7 +256,7 @@ class Retelling:
             said = (
                 self._moves[place] if place < len(self._moves) else Move("draw_stock", Meld(()), Meld(()), "")
             )
-            verb = _VERBS.get(event.action, event.action)
+            verb, self.blamed = _VERBS.get(event.action, event.action), said if said.text else self.blamed
             if event.action == "reshuffle" and event.cards and (said.action != verb or not said.cards):
                 raise InputError("It empties the stock, so 'reshuffle' and the new upcard must follow.")
             if said.action != event.action:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import functools
 import hashlib
+import secrets
 import struct
+from collections.abc import Iterable
 
 from sim.cards.cards import ACES, FIRST_JOKER, JOKERS, NATURALS, bits_of, cards_of
 from sim.cards.points import card_values
 from sim.engine import layout as at
 from sim.engine.log import ROWS_BESIDES_TURNS
+from sim.errors import InputError, whole_number
 from sim.native.memory import Block
 from sim.rules.rules import Rules, all_options, game_of
 
@@ -17,6 +20,8 @@ from sim.rules.rules import Rules, all_options, game_of
 _LAST_START = {"low": 11, "either": 12, "wrap": 13}
 # The jokers come last, so a deck with fewer is a shorter stock.
 _FULL_STOCK = bytes(card._index for card in cards_of(NATURALS | JOKERS))
+#: Seeds are written to JSON and typed by hand, so drawn ones are short.
+_DRAWN_SEED_BITS = 32
 
 
 def deck_bits(rules: Rules) -> int:
@@ -77,3 +82,20 @@ def new_block(rules: Rules, n_players: int, hand_size: int = 0, seed: int = 0) -
     for word, key in zip((at.DEAL_KEY, at.SHUFFLE_KEY, at.SEATING_KEY, at.PLAYER_KEY), keys, strict=True):
         words[word] = key
     return block
+
+
+def check_under_way(scores: Iterable[int], target: int | None) -> None:
+    if target and (highest := max(scores, default=0)) >= target:
+        raise InputError(
+            f"With a score of {highest:,}, a match to {target:,} is over. Give lower scores, or a higher "
+            "target (--target)."
+        )
+
+
+def checked_seed(seed: int | None) -> int:
+    """The seed as an int; a new one for None."""
+    if seed is None:
+        return secrets.randbits(_DRAWN_SEED_BITS)
+    if (seed := whole_number("seed", seed, 0)).bit_length() > 256:
+        raise InputError("seed must fit in 256 bits.")
+    return seed

@@ -8,8 +8,8 @@ import sim
 import strategies
 from sim.analysis.decisions import table
 from sim.analysis.decisions.extractors import function_for
-from sim.play.notation import choice_text
 from sim.rules.rules import as_rules, game_of
+from sim.strategy.notation import choice_text
 
 ASKED = []
 

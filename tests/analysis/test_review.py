@@ -18,8 +18,8 @@ from sim.analysis.review.search import scale_of
 from sim.analysis.wrappers import Wrapper
 from sim.cli.app import execute
 from sim.games import common
-from sim.play.notation import choice_text
 from sim.rules.rules import game_of
+from sim.strategy.notation import choice_text
 from tests.report.charts.layout import faults
 
 QUICK = {"seed": 1, "n_jobs": 1, "n_mistakes": 0}

@@ -41,7 +41,7 @@ def predictions(lineup, rules, n_games, each, n_imagined, seed, rollouts=False):
     won = run.players.won.to_numpy().reshape(n_games, -1)
     points = run.players.net_points.to_numpy().reshape(n_games, -1)
     for game in range(n_games):
-        for _, view, choice in Steps(record_of(run, range(game, game + 1))).decisions:
+        for _, view, choice in Steps.of(record_of(run, range(game, game + 1))).decisions:
             if view.turn > LAST_TURN or chance.random() > share:
                 continue
             order = tuple(np.roll(seated[game], -view.seat))

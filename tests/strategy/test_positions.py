@@ -6,8 +6,8 @@ import pytest
 
 import sim
 from sim import position
-from sim.play.notation import decision_of
 from sim.runs.replay import Steps, record_of
+from sim.strategy.notation import decision_of
 
 TWELVE = ["4h 5h 6h", "9c 9d 9s", "Ac 2c 3c", "Js Qs Ks"]
 TEN = "7h 8h Kc Kd 2d 3d 5s 7d Jh Qd"

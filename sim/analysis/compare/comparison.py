@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 import numbers
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
@@ -19,7 +19,7 @@ from sim.analysis.stats.intervals import VERDICT_ALPHA, Estimate
 from sim.errors import InputError, shown, whole_number
 from sim.loading.names import StrategyLike, resolve_lineup
 from sim.runs.budget import fitting, game_bytes
-from sim.runs.plan import Options, Shared, plays
+from sim.runs.plan import DealLike, Options, Shared, deal_words, plays
 from sim.runs.run import Run
 from sim.runs.simulation import Series
 
@@ -106,6 +106,7 @@ def compare(
     metric: str | None = None,
     target: int | None = None,
     field: Field | None = None,
+    deal: DealLike = None,
     margin: float | None = None,
     max_games: int = 1_000_000,
     record: bool = False,
@@ -120,6 +121,7 @@ def compare(
         target: the score that ends a match. The default is the game's usual one.
         field: a list of opponents. The two then do not meet: each plays against the field, in the same seat
             with the same cards.
+        deal: as in `play_matches`. With a field, cards given to `a` or to `b` go to each in its turn.
 
     >>> compare("greedy", "random", seed=1).winner
     'greedy'
@@ -133,7 +135,10 @@ def compare(
     if field is not None:
         opponents = resolve_field(field, "field", rivals)
         lineups = [{label: strategy, **opponents} for label, strategy in rivals.items()]
-    plans = [aim.plan(options, lineup, record=record) for lineup in lineups]
+    deals = [deal] if field is None else [_deal_for(label, deal, rivals) for label in rivals]
+    plans = [
+        aim.plan(options, lineup, record=record, deal=own) for lineup, own in zip(lineups, deals, strict=True)
+    ]
     # A test that may stop early is refused only at the first look that would not fit.
     max_games = whole_number("max_games", max_games, 1)
     if n_games is not None:
@@ -151,8 +156,8 @@ def compare(
         scores[:] = [Scores.of(run, label) for label, run in runs.items()]
         return scores[0].minus(scores[1], chosen.name, alpha)
 
-    deals = _FIRST_LOOK_AT_MATCHES if aim.target else _FIRST_LOOK
-    sizes = looks(max_games, plans[0].n_players, deals) if n_games is None else [n_games]
+    first_look = _FIRST_LOOK_AT_MATCHES if aim.target else _FIRST_LOOK
+    sizes = looks(max_games, plans[0].n_players, first_look) if n_games is None else [n_games]
     gap, alpha = look_until_clear(estimate, sizes, margin)
     gaps = {name: scores[0].minus(scores[1], name, alpha) for name in (one.name for one in aim.metrics)}
     played = runs[first].n_games
@@ -160,6 +165,7 @@ def compare(
         runs[first]
     )
     verdict = _Verdict(aim, dict(zip(rivals, scores, strict=True)), gaps, margin, length, runs[first].labels)
+    given = f" In these games {deal_words(plans[0].deal, bool(aim.target))}." * bool(plans[0].deal)
     rows = [
         {"a": scores[0][name].value, "b": scores[1][name].value, **one.columns("difference")}
         for name, one in gaps.items()
@@ -172,7 +178,7 @@ def compare(
         winner={1: first, -1: second}.get(gap.sign),
         difference=gap.value,
         interval=(gap.low, gap.high),
-        verdict=str(verdict),
+        verdict=f"{verdict}{given}",
         n_games=played,
         n_looks=len(sizes),
         stopped_early=played < sizes[-1],
@@ -180,6 +186,14 @@ def compare(
         runs=runs,
         seed=options.seed,
     )
+
+
+def _deal_for(label: str, deal: DealLike, rivals: Collection[str]) -> DealLike:
+    """The deal of one rival's run against the field. It gets its own cards, or else those of the other."""
+    if not isinstance(deal, Mapping):
+        return deal
+    cards = [deal[one] for one in (label, *rivals) if one in deal]
+    return {key: deal[key] for key in deal if key not in rivals} | {label: cards[0] if cards else ()}
 
 
 def looks(max_games: int, n_players: int, first_deals: int = _FIRST_LOOK) -> list[int]:

@@ -27,18 +27,18 @@ from sim.analysis.playing import (
 )
 from sim.analysis.result import Look, Result, listed, readable
 from sim.analysis.stats.intervals import Estimate, rate_interval
-from sim.analysis.wrappers import Ablation, Decider
+from sim.analysis.wrappers import Ablation
 from sim.errors import CompileWarning, StrategyError, brief, whole_number
 from sim.games import PHASES
 from sim.loading.names import StrategyLike, resolve_lineup
-from sim.play.notation import action_text, check_choice, choice_text
 from sim.rules.rules import game_of
 from sim.rules.spec import Decision
 from sim.runs.budget import fitting, game_bytes
 from sim.runs.chunks import BatchDriver
 from sim.runs.plan import Options, Plan, Shared, plays
 from sim.runs.simulation import play_games, play_like, progress_bar
-from sim.strategy.base import Strategy
+from sim.strategy.base import Decider, Strategy
+from sim.strategy.notation import action_text, check_choice, choice_text
 from sim.strategy.state.copies import Copier
 from sim.strategy.view import View
 from sim.text import count

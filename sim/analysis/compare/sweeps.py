@@ -22,7 +22,7 @@ from sim.loading.names import Lineup, resolve_lineup
 from sim.rules.options import plain_word
 from sim.rules.rules import OPTIONS, Rules, game_of, refuse_if_lacking
 from sim.runs.budget import fitting, game_bytes
-from sim.runs.plan import Options, Shared, plays
+from sim.runs.plan import DealLike, Options, Shared, deal_words, plays
 from sim.runs.run import Run
 from sim.runs.simulation import play_games, progress_bar
 from sim.strategy.base import Strategy
@@ -49,6 +49,7 @@ class Sweep(Result):
     grid: dict[str, list[Any]]
     metric: str
     target: int | None
+    _deal: str
     n_games: int
     table: pd.DataFrame
     cells: pd.DataFrame
@@ -80,6 +81,7 @@ class Sweep(Result):
         lines.append(
             f"{count(len(self.cells), 'cell')} of {count(self.n_games)}{in_matches}, all with the same seed."
         )
+        lines += [f"In these games {self._deal}."] * bool(self._deal)
         for row in self.skipped.to_dict("records"):
             lines.append(f"Skipped {', '.join(f'{key}={row[key]}' for key in self.grid)}: {row['reason']}")
         if self.cells["winner_points"].isna().any():
@@ -120,6 +122,7 @@ def sweep(
     n_games: int = 10_000,
     metric: str | None = None,
     target: int | None = None,
+    deal: DealLike = None,
     duplicate: bool | None = None,
     measure: Callable[[Run], pd.DataFrame] | None = None,
     **shared: Unpack[Shared],
@@ -130,7 +133,7 @@ def sweep(
     strategies the line-up repeats round the table, and a strategy's numbers are those of one of its seats.
     Deals are duplicated except in self-play, unless `duplicate` says otherwise. `measure(run)` can give your
     own rows for each cell. `metric` and `target` are as in `compare`: by default the games are played in
-    whole matches.
+    whole matches. `deal` is as in `play_matches`, and goes to a strategy's first seat.
 
     >>> len(sweep(["greedy", "random"], {"hand_size": [5, 7]}, n_games=100, seed=1).table)
     4
@@ -139,7 +142,9 @@ def sweep(
     aim, strategies = Aim.of(metric, target, options.rules), resolve_lineup(lineup)
     axes = _read_grid(grid, strategies, options.rules)
     if not isinstance(lineup, Mapping):
-        axes, strategies = _relabelled(axes, strategies)
+        labels, (axes, strategies) = list(strategies), _relabelled(axes, strategies)
+        if isinstance(deal, Mapping):
+            deal = {dict(zip(labels, strategies, strict=True)).get(key, key): deal[key] for key in deal}
     check_flags(duplicate=False if duplicate is None else duplicate)
     if measure is not None and not callable(measure):
         raise InputError(f"measure must be a function from a Run to a DataFrame, not {shown(measure)}.")
@@ -150,7 +155,9 @@ def sweep(
         where = dict(zip(keys, map(_cell_value, point), strict=True))
         try:
             cell = _make_cell(axes, point, strategies, options.rules)
-            most_bytes = max(most_bytes, game_bytes(options.but(rules=cell.rules).plan(cell.lineup)))
+            most_bytes = max(
+                most_bytes, game_bytes(options.but(rules=cell.rules).plan(cell.lineup, deal=deal))
+            )
             cells.append((where, cell))
         except InputError as error:
             skipped.append({**where, "reason": str(error)})
@@ -162,7 +169,7 @@ def sweep(
     with progress_bar(len(cells) * n_games, "games", options.progress) as advance:
         for where, cell in cells:
             is_duplicate = not _is_self_play(cell) if duplicate is None else duplicate
-            plan = aim.plan(options.but(rules=cell.rules), cell.lineup, duplicate=is_duplicate)
+            plan = aim.plan(options.but(rules=cell.rules), cell.lineup, duplicate=is_duplicate, deal=deal)
             run = play_games(plan, n_games, options.quiet)
             measures = Measures(run)
             whole = _measure_game(measures)
@@ -176,6 +183,7 @@ def sweep(
         grid={axis.key: [_cell_value(value) for value in axis.values] for axis in axes},
         metric=aim.metric.name,
         target=aim.target,
+        _deal=deal_words(plan.deal, bool(aim.target)) if plan.deal else "",
         n_games=n_games,
         table=_frame(rows, keys),
         cells=_frame(wholes, keys),

@@ -17,17 +17,17 @@ from sim.analysis.playing import Field, each_of, warn_once
 from sim.analysis.positions.playouts import Judge, Playouts, aim_at
 from sim.analysis.result import Look, Result, listed, readable, with_interval
 from sim.analysis.stats.intervals import Estimate
-from sim.cards.cards import words_of
+from sim.cards.cards import card_words
 from sim.engine import layout as at
 from sim.errors import InputError, SimWarning, shown, users_level
 from sim.loading.names import StrategyLike, label, resolve
-from sim.play.notation import action_text, check_choice, choice_text, kind_of, legal_choices, read_choice
 from sim.rules.rules import game_of
 from sim.rules.spec import Choice
 from sim.runs.budget import fitting
 from sim.runs.plan import Options, Shared, plays
 from sim.runs.simulation import progress_bar
 from sim.strategy.base import Strategy
+from sim.strategy.notation import action_text, check_choice, choice_text, kind_of, legal_choices, read_choice
 from sim.strategy.positions import Position, miscount
 from sim.strategy.view import View
 from sim.text import count
@@ -257,7 +257,7 @@ def _read_choices(view: View, choices: Iterable[Choice | str] | None) -> dict[st
     if choices is None:
         choices = legal_choices(view)
     elif isinstance(choices, str):
-        choices = words_of(choices)
+        choices = card_words(choices)
     elif not isinstance(choices, Iterable):
         raise InputError(f"choices must be a list, such as ['Kc', '2d'], not {shown(choices)}.")
     read = [read_choice(view, choice) for choice in choices]

@@ -23,10 +23,10 @@ from sim.loading.names import label
 from sim.native import K
 from sim.native.memory import address
 from sim.play.driver import Driver, Seat
-from sim.play.notation import encode_choice
 from sim.rules.rules import Rules, game_of
 from sim.rules.spec import Choice
 from sim.strategy.base import Strategy
+from sim.strategy.notation import encode_choice
 from sim.strategy.setup import new_block, with_history
 from sim.strategy.state.fingerprint import fingerprint
 from sim.strategy.view import View

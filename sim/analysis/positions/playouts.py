@@ -25,9 +25,10 @@ from sim.analysis.stats.intervals import (
 )
 from sim.engine import layout as at
 from sim.rules.spec import Choice
-from sim.runs.plan import Options, check_under_way
+from sim.runs.plan import Options
 from sim.runs.runner import Runner
 from sim.strategy.base import Strategy
+from sim.strategy.setup import check_under_way
 from sim.strategy.view import View
 
 #: The least size of a surprise in the chance to win a match.

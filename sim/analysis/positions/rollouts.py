@@ -18,10 +18,10 @@ from sim.loading.names import StrategyLike, label, resolve
 from sim.native import K
 from sim.native.memory import address
 from sim.play.driver import Seat
-from sim.play.notation import encode_choice, illegal
 from sim.rules.options import MOST_TURNS
 from sim.rules.rules import Rules
 from sim.rules.spec import Choice
+from sim.strategy.notation import encode_choice, illegal
 from sim.strategy.setup import most_moves, new_block, with_history
 from sim.strategy.view import View
 

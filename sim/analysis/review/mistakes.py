@@ -15,11 +15,11 @@ from sim.analysis.positions.playouts import Judge, Playouts
 from sim.analysis.review.bench import Bench
 from sim.analysis.review.forks import GAIN, GAME, MOVE, Evidence
 from sim.errors import StrategyError
-from sim.play.notation import choice_text
 from sim.rules.rules import game_of
 from sim.rules.spec import Choice, Decision, Feature
 from sim.runs.replay import Record, record_of
 from sim.runs.run import Run
+from sim.strategy.notation import choice_text
 from sim.strategy.view import View
 
 #: One position is looked at for this many games of the review, up to a limit.

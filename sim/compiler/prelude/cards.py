@@ -118,8 +118,8 @@ def _index_named(text: str) -> int:
     return 16 * ("cdhs♣♦♥♠♧♢♡♤".index(suit) & 3) + (9 if rank == "10" else RANKS.index(rank))
 
 
-@replaces(cards.words_of)
-def _words_of(text: str) -> list[str]:
+@replaces(cards.card_words)
+def _card_words(text: str) -> list[str]:
     """Text that needs more than this has a word which is no card."""
     return text.replace(",", " ").split()
 

@@ -143,7 +143,7 @@ GAME = GameSpec(
     },
     faults={
         **common.FAULTS,
-        turn.SECOND_MELD: "Only one meld may be put down in a turn, unless going rummy with GoRummy().",
+        turn.SECOND_MELD: "Only one meld may be put down in a turn, unless going rummy.",
         turn.NO_SUCH_MELD: lambda view, play: (
             f"There is no such meld on the table. It holds {len(view.table)}, numbered from 0."
         ),
@@ -153,7 +153,7 @@ GAME = GameSpec(
         turn.MUST_KEEP_A_CARD: "With discard_to_go_out, a meld or lay-off may not empty the hand.",
         turn.PLAYED_EARLIER: "Only a player who played no card to the table in an earlier turn may go rummy.",
         turn.CANNOT_EMPTY_HAND: "Rummy may be declared only if melds, lay-offs and at most one discard can "
-        "empty the hand now. Test view.can_go_rummy first.",
+        "empty the hand now.",
     },
     encoding=common.usual_encoding(),
     sections=_sections,

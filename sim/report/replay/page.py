@@ -31,6 +31,7 @@ _MARKER = "<!-- rummy-sim replay -->"
 class Hand(NamedTuple):
     cards: CardSet
     known: CardSet  # taken from the discard pile, in full view
+    size: int  # more than the cards, if a record does not name them all
 
 
 class State(NamedTuple):
@@ -63,13 +64,13 @@ def states(moves: pd.DataFrame, steps: Steps) -> Iterator[State]:
             move=move,
             turn=int(row.turn),
             seat=int(row.seat),
-            action=words.format(cards=text, meld=row.meld),
+            action=words.format(cards=text or public_text, meld=row.meld),
             public_action=words.format(cards=public_text, meld=row.meld),
             moved=text,
             stock_size=view.stock_size,
             pile=tuple(map(str, view.discard_pile)),
             melds=tuple(map(str, view.table)),
-            hands=tuple(map(Hand, game.hands, view.known)),
+            hands=tuple(map(Hand, game.hands, view.known, view.hand_sizes)),
         )
 
 
@@ -102,7 +103,10 @@ def page_html(
             place(state.moved),
             place(" ".join(state.pile)),
             [place(meld) for meld in state.melds],
-            [[place(hand.cards), place(hand.known), place(worth(hand.cards))] for hand in state.hands],
+            [
+                [place(cards), place(known), place(worth(cards) if len(cards) == size else ""), size]
+                for cards, known, size in state.hands
+            ],
         ]
         for state in states
     ]

@@ -19,11 +19,11 @@ const frames = game.frames.map(([turn, seat, stock, deed, publicDeed, moved, pil
     moved: cards(moved),
     pile: cards(pile),
     melds: melds.map(cards),
-    seats: seats.map(([hand, known, worth]) => ({ hand: cards(hand), known: cards(known), worth: game.texts[worth] })),
+    seats: seats.map(([hand, known, worth, size]) => ({ hand: cards(hand), known: cards(known), worth: game.texts[worth], size })),
   };
 });
 // Every hand has room for the most cards that any will hold, so that nothing moves as the game goes on.
-const room = Math.max(...frames.map((frame) => Math.max(...frame.seats.map(({ hand }) => hand.length))));
+const room = Math.max(...frames.map((frame) => Math.max(...frame.seats.map(({ size }) => size))));
 
 function sees(seat) {
   return viewer === null || viewer === seat;
@@ -54,18 +54,18 @@ function blanks(kind, count) {
 }
 
 function drawSeat(frame, seat) {
-  const { hand, known, worth } = frame.seats[seat];
-  const isUp = sees(seat) || at === last;
+  const { hand, known, worth, size } = frame.seats[seat];
+  const isUp = sees(seat) || (at === last && game.isOver);
   const shown = isUp ? hand : known;
   const row = byId(`seat-${seat}`);
   row.classList.toggle("active", seat === frame.seat);
   row.querySelector(".score").textContent = (at === last ? game.scoresAfter : game.scoresBefore)[seat];
   row.querySelector(".held").textContent =
-    `${hand.length} card${hand.length === 1 ? "" : "s"}${isUp ? `, ${worth}` : ""}`;
+    `${size} card${size === 1 ? "" : "s"}${isUp && worth ? `, ${worth}` : ""}`;
   row.querySelector(".hand").replaceChildren(
     ...shown.map((text) => faceUp(text, frame, known)),
-    ...blanks("back", hand.length - shown.length),
-    ...blanks("space", room - hand.length));
+    ...blanks("back", size - shown.length),
+    ...blanks("space", room - size));
   if (game.beliefs.length) drawBeliefs(row.querySelector(".beliefs"), isUp ? "" : game.beliefs[at][viewer][seat]);
 }
 
@@ -121,7 +121,7 @@ function drawGraph() {
   const graph = byId("graph");
   const { width, height } = graph.getBoundingClientRect();
   const [left, margin] = [38, 8];
-  const x = (move) => left + (width - left - margin) * (move - game.firstMove) / last;
+  const x = (move) => left + (width - left - margin) * (move - game.firstMove) / Math.max(last, 1);
   const y = (chance) => margin + (height - 2 * margin) * (1 - chance);
   const worst = Math.max(1, ...game.costs.map((cost) => cost.loss));
   const now = frames[at].move;

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import functools
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -15,26 +15,31 @@ from sim.analysis.playing import Field, each_of
 from sim.analysis.positions.advice import DEFAULT_STRATEGY, Advice, costs_of, what_if
 from sim.analysis.positions.beliefs import reader_of
 from sim.analysis.positions.playouts import aim_at
+from sim.analysis.result import listed
 from sim.analysis.stats.intervals import Estimate, shifted
-from sim.cards.plays import GoRummy
+from sim.cards.plays import GoRummy, Meld
 from sim.errors import InputError, MissingTableError, shown, whole_number
 from sim.loading.methods import check_for_game
 from sim.loading.names import StrategyLike, label, resolve
-from sim.play.notation import action_text
+from sim.play.record import Sheet, read_sheet, text_of
 from sim.report.forms import as_drawn
+from sim.report.replay.ending import Ending
 from sim.report.replay.page import State, framed, page_html, percentages, states, write_page
 from sim.rules.rules import game_of, title
 from sim.rules.spec import Choice
 from sim.runs.budget import fitting
 from sim.runs.plan import Options, Shared, plays
 from sim.runs.replay import Steps, record_of
+from sim.runs.retold import Retold, moves_of, sheet_of
+from sim.strategy.moves import Move
+from sim.strategy.notation import action_text
 from sim.strategy.state.copies import Copier
-from sim.text import count
+from sim.text import count, one_line
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from sim.rules.rules import Rules
+    from sim.play.game import Game
     from sim.runs.run import Run
     from sim.strategy.base import Strategy
     from sim.strategy.view import View
@@ -54,24 +59,59 @@ class Replay:
     'draw'
     """
 
+    _viewer: int | None = None
+    _opens_at = 0
+    _costs: pd.DataFrame | None = None
+    _judges, _metric = "", METRICS["net_points"]
+    _beliefs: Sequence[list[list[str]]] = ()
+    _believed = ""
+    game = 0
+
     def __init__(self, run: Run, game: int, seat: int | None = None) -> None:
         self.game = whole_number("game", game, 0)
-        self._viewer = None if seat is None else whole_number("seat", seat, 0, run.n_players - 1)
         self._moves = run.game_moves(self.game).reset_index(drop=True).rename_axis("move")
-        self._record = record_of(run, range(self.game, self.game + 1), self._moves)
-        self._rules, self._seed, self._match_rules = run.rules, run.seed, run.match_rules
-        self._row, self._players = self._record.games.iloc[0], self._record.players
-        self._labels = [str(label) for label in self._players["strategy"]]
-        self._games_before, self._scores = 0, [0] * run.n_players
-        self._opens_at = 0
-        self._costs: pd.DataFrame | None = None
-        self._beliefs: list[list[list[str]]] = []
-        self._believed = ""
-        self._judges, self._metric = "", METRICS["net_points"]
-        if run.match_rules:
-            self._scores = self._players["score"].tolist()
-            self._games_before = int(self._row["deal"]) % run.match_rules.cap
-            self._match = run.read("matches", self.game).iloc[0]
+        self._record = record = record_of(run, range(self.game, self.game + 1), self._moves)
+        self._rules, self._labels = run.rules, [str(label) for label in record.players["strategy"]]
+        self._title, self._known = f"Game {self.game} of seed {run.seed}", list(range(run.n_players))
+        self._scores = record.players["score"].tolist() if run.match_rules else [0] * run.n_players
+        self._ending = Ending.of_run(run, record)
+        self._look_from(seat)
+
+    @classmethod
+    def of(cls, sheet: Sheet, seat: int | None = None) -> Replay:
+        """The game of a record."""
+        self, retold = cls.__new__(cls), Retold(sheet)
+        self._steps, self._moves = retold.steps, retold.steps.moves
+        self._rules, self._labels, self._scores = sheet.rules, sheet.names, sheet.scores
+        self._title, self._known = f"A game of {listed(sheet.names)}", sorted(sheet.hands)
+        self._ending = Ending.of_record(sheet, retold)
+        self._look_from(seat)
+        return self
+
+    def _look_from(self, seat: int | None) -> None:
+        self._viewer = None if seat is None else whole_number("seat", seat, 0, len(self._labels) - 1)
+
+    def record(self, seat: int | None = None) -> str:
+        """The game as text, which `sim.read_game` reads. With `seat`, only what that seat saw."""
+        return str(self._sheet(seat))
+
+    def _sheet(self, seat: int | None) -> Sheet:
+        seat = None if seat is None else whole_number("seat", seat, 0, len(self._labels) - 1)
+        steps, rows = self._steps, self._moves[self._moves["action"] != "deal"]
+        cards = (Meld(text if isinstance(text, str) else ()) for text in rows["cards"])
+        melds = rows["meld"].astype(object).where(rows["meld"].notna(), None)
+        moves = moves_of(zip(rows["seat"], rows["action"], cards, melds, strict=True), self._rules, seat)
+        if steps.ended_at_the_stock:
+            moves.append(
+                Move.of("draw_stock", Meld(()), Meld(()), ((moves[-1].seat or 0) + 1) % len(self._labels))
+            )
+        hands = {one: steps.after[0].hands[one] for one in self._known if seat in (None, one)}
+        view, winner, points = steps.after[0].view(), self._ending.winner, self._ending.points
+        is_told = winner is not None and points is not None and len(hands) < len(self._labels)
+        result = (winner or 0, points or 0, 0) if is_told else None
+        return Sheet(
+            self._rules, self._labels, hands, moves, self._scores, view.target, view.games_left, None, result
+        )
 
     @property
     def moves(self) -> pd.DataFrame:
@@ -80,7 +120,25 @@ class Replay:
 
     def view(self, move: int) -> View:
         """What the seat that made this move knew just before it."""
-        return self._steps.views[self._move_number(move)].copy()
+        return self._checked(self._steps.views[self._move_number(move)]).copy()
+
+    def _is_known(self, view: View) -> bool:
+        return view.seat in self._known and len(view.hand) == view.hand_sizes[view.seat]
+
+    def _checked(self, view: View) -> View:
+        if not self._is_known(view):
+            raise InputError(
+                f"The record does not name all the cards of {self._labels[view.seat]} at that move."
+            )
+        return view
+
+    def _choices(self) -> list[Choice]:
+        """Each choice of the seats whose cards are known, as `Game.step` takes it."""
+        made = [one.choice for one in self._steps.decisions if self._is_known(one.view)]
+        last = self._steps.after[-1]
+        return made + [False] * (
+            self._steps.ended_at_the_stock and (last.seat + 1) % last.n_players in self._known
+        )
 
     def at(self, move: int) -> Replay:
         """This replay, with a page that opens at that move."""
@@ -130,8 +188,10 @@ class Replay:
         options, judge = Options(**shared).but(rules=self._rules), resolve(strategy)
         others = each_of(judge if opponents is None else opponents, len(self._labels), "seat")
         n_games = fitting("n_games", n_games, _REVIEW_BYTES)
-        twin, aim = copy.copy(self), aim_at(self._steps.asked[0].view, metric, target)
-        twin._costs = costs_of(self._steps.decisions, judge, others, aim, n_games, options)
+        if not (decisions := [made for made in self._steps.decisions if self._is_known(made.view)]):
+            raise InputError("There is nothing to review: no player whose hand is given has made a move.")
+        twin, aim = copy.copy(self), aim_at(decisions[0].view, metric, target)
+        twin._costs = costs_of(decisions, judge, others, aim, n_games, options)
         twin._metric, unit = aim.metric, "net points"
         if not aim.metric.unit:
             match = f"a match to {aim.target:,}" if aim.target else "the match"
@@ -153,13 +213,14 @@ class Replay:
             reader_of([*players[seat + 1 :], *players[:seat]], options) for seat in range(len(players))
         ]
         twin = copy.copy(self)
-        twin._viewer, twin._believed = self._viewer or 0, ", ".join(dict.fromkeys(map(label, players)))
+        twin._viewer = min(self._known, default=0) if self._viewer is None else self._viewer
+        twin._believed = ", ".join(dict.fromkeys(map(label, players)))
         twin._beliefs = [
             [
-                percentages(reader, self._steps.after[state.move].view(seat))
+                percentages(reader, view) if self._is_known(view := game.view(seat)) else [""] * len(readers)
                 for seat, reader in enumerate(readers)
             ]
-            for state in self._states
+            for game in self._steps.after[self._states[0].move :]
         ]
         return twin
 
@@ -173,10 +234,10 @@ class Replay:
     @property
     def html(self) -> str:
         """The whole page. It needs no network and no other file."""
-        game, dealt = game_of(self._rules), self._steps.asked[0].view
+        game, dealt = game_of(self._rules), self._steps.after[0].view()
         facts = [title(self._rules), *(term.brief for term in game.terms(dealt))]
-        reckoning, result = self._result()
-        texts = {"title": self._title(), "subtitle": " · ".join([*facts, *self._match_facts()])}
+        reckoning, result = self._ending.reckoning, self._ending.result
+        texts = {"title": self._title, "subtitle": " · ".join([*facts, *self._ending.facts])}
         metric = self._metric
         chance, prize = ("match_win_rate", "match") if metric.table == "matches" else ("win_rate", "game")
         return page_html(
@@ -189,8 +250,9 @@ class Replay:
             believed=self._believed,
             opensAt=self._opens_at,
             scoresBefore=self._scores,
-            scoresAfter=self._scores_after(),
-            winners=self._players["won"].astype(int).tolist() if prize == "game" else None,
+            scoresAfter=self._ending.scores_after(self._scores),
+            winners=self._ending.winners(len(self._labels)) if prize == "game" else None,
+            isOver=self._ending.is_over,
             costs=[
                 {
                     "move": cost.move,
@@ -208,9 +270,11 @@ class Replay:
         return write_page(self.html, path)
 
     def __repr__(self) -> str:
-        lines = [", ".join([self._title(), *self._match_facts()])]
+        lines = [", ".join([self._title, *self._ending.facts])]
         for seat, (name, hand) in enumerate(zip(self._labels, self._states[0].hands, strict=True)):
-            lines.append(f"Seat {seat}, {name}: {hand.cards if self._sees(seat) else 'hidden'}")
+            lines.append(
+                f"Seat {seat}, {name}: {(hand.cards or 'not known') if self._sees(seat) else 'hidden'}"
+            )
         lines += [*filter(None, [self._judges]), "move  turn"]
         mistakes = [
             cost for cost in self._each_cost() if _is_mistake(cost, self._metric) and self._sees(cost.seat)
@@ -221,15 +285,15 @@ class Replay:
             lines += [
                 f"{'':14}{_judgement(cost, self._metric)}" for cost in mistakes if cost.move == state.move
             ]
-        reckoning, result = self._result()
-        return "\n".join([*lines, *reckoning, *result])
+        reckoning, result = self._ending.reckoning, self._ending.result
+        return "\n".join(map(one_line, [*lines, *reckoning, *result]))
 
     def _repr_html_(self) -> str:
-        return framed(self.html, self._title())
+        return framed(self.html, self._title)
 
     @cached_property
     def _steps(self) -> Steps:
-        return Steps(self._record)
+        return Steps.of(self._record)
 
     @cached_property
     def _states(self) -> list[State]:
@@ -242,6 +306,8 @@ class Replay:
         """The View of a move's first decision, or of the one of that kind."""
         move = self._move_number(move)
         views = {view.phase: view for row, view, _ in self._steps.decisions if row == move}
+        if not self._steps.decisions:
+            raise InputError("Nobody has made a move in this game yet.")
         last, _, made = self._steps.decisions[-1]
         if move > last and isinstance(made, GoRummy):  # Its rows can also be reached one play at a time.
             views = {self._steps.views[move].phase: self._steps.views[move]}
@@ -252,7 +318,7 @@ class Replay:
         if decision not in (None, *views):
             kinds = " and ".join(map(repr, views))
             raise InputError(f"Move {move} has no decision {shown(decision)}, only {kinds}.")
-        return views[decision or next(iter(views))]
+        return self._checked(views[decision or next(iter(views))])
 
     def _move_number(self, move: int) -> int:
         return whole_number("move", move, 0, len(self._moves) - 1)
@@ -260,64 +326,25 @@ class Replay:
     def _sees(self, seat: int) -> bool:
         return self._viewer in (None, seat)
 
-    def _title(self) -> str:
-        return f"Game {self.game} of seed {self._seed}"
 
-    def _match_facts(self) -> list[str]:
-        if not (rules := self._match_rules):
-            return []
-        length = f" of {rules.games}" if rules.games else ""
-        target = f", to {rules.target} points" if rules.target else ""
-        return [f"match {self._row['match']}{target}", f"games before this one: {self._games_before}{length}"]
+def read_game(record: str | os.PathLike[str], seat: int | None = None) -> Replay:
+    """A game from its record: the text itself, or a file's path. With `seat`, the page opens on that one.
 
-    def _scores_after(self) -> list[int]:
-        return [before + int(won) for before, won in zip(self._scores, self._players["points"], strict=True)]
+    >>> text = "players: Me, Dad\\nupcard: 6d\\nMe: stock, discard Qs\\nDad: take Qs, discard 9s"
+    >>> read_game(text).moves.action.tolist()[-2:]
+    ['draw_discard', 'discard']
+    """
+    return Replay.of(read_sheet(text_of(record)), seat)
 
-    def _result(self) -> tuple[list[str], list[str]]:
-        """Sentences on how the score is made, and on who won the game and any match that it ends."""
-        result = [_ending(self._row, self._rules)]
-        if self._match_rules and self._match["n_games"] == self._games_before + 1:
-            scores = dict(zip(self._labels, self._scores_after(), strict=True))
-            result.append(_match_ending(self._match, scores))
-        return _reckoning(self._row, self._players, self._rules), result
+
+def replay_of(game: Game) -> Replay:
+    return Replay.of(sheet_of(game))
 
 
 def _choice(player: Strategy, view: View) -> Choice:
     """The strategy's next move, asked as the engine asks for it."""
     choice = getattr(player, game_of(view.rules).decisions[view.phase].method)(view)
     return player.discard(view) if view.phase == "play" and choice is None else choice
-
-
-def _ending(game: pd.Series[Any], rules: Rules) -> str:
-    """Who won and how, from a row of `games`."""
-    winner, points = game["winner"], game["points"]
-    won = isinstance(winner, str)
-    stalemate = f"{winner} has the lowest hand and scores {points}." if won else "Nobody scores."
-    sentence = game_of(rules).endings[game["outcome"]].sentence
-    return sentence.format(winner=winner, points=points, stalemate=stalemate)
-
-
-def _reckoning(game: pd.Series[Any], players: pd.DataFrame, rules: Rules) -> list[str]:
-    """How the winner's score is made, from the game's rows of `games` and `players`."""
-    left = dict(zip(players["strategy"], map(int, players["hand_points"]), strict=True))
-    if game["winner"] not in left:
-        return []
-    held = ", ".join(f"{label} {points}" for label, points in left.items())
-    own = left.pop(game["winner"])
-    terms = [f"({points} − {own})" if own else str(points) for points in left.values()]
-    total = sum(left.values()) - own * len(left)
-    steps = " + ".join(terms) if len(terms) > 1 else terms[0].strip("()")
-    steps += f" = {total}" * (steps != str(total))
-    bonus = game_of(rules).endings[game["outcome"]].bonus
-    extra = f", {bonus(rules)}, makes {game['points']}" if bonus else ""
-    return [f"Points left in hand: {held}.", f"The score: {steps}{extra}."]
-
-
-def _match_ending(match: pd.Series[Any], scores: dict[str, int]) -> str:
-    """Who won a match, from its row of `matches` and the final scores."""
-    standing = ", ".join(f"{label} {scores[label]}" for label in sorted(scores, key=lambda one: -scores[one]))
-    result = f"{match['winner']} wins it" if isinstance(match["winner"], str) else "it is a tie"
-    return f"The match is over after {count(int(match['n_games']))}, and {result}: {standing}."
 
 
 def _is_mistake(cost: Any, metric: Metric) -> bool:

@@ -63,14 +63,6 @@ class Failure:
     traceback: str | None = None
     cause: bytes | None = None
 
-    def finished(self, runner: Runner) -> list[Chunk]:
-        """The games or matches of the range that came before the fault, played again."""
-        failed = self.error.match if runner.plan.match else self.error.game
-        with contextlib.suppress(StrategyError):
-            if failed is not None and self.start < failed < self.stop:
-                return [runner.play(self.start, failed)]
-        return []
-
     def throw(self, runner: Runner) -> NoReturn:
         """Raise the error, with the user's own exception as its cause."""
         if self.traceback is not None:
@@ -148,6 +140,7 @@ def play_packed(packed: Any, token: str, software: str, parent: int | None, star
                 raise CannotSend(f"A worker cannot load the strategies: {brief(error)}.") from None
         runner = _runners[token]
     outcome = timed(runner, start, stop)
+    runner.close(idle_only=True)  # A worker is never told that a run is over.
     if isinstance(outcome, Failure):
         cause = outcome.error.__cause__ or outcome.error
         outcome.traceback = "".join(traceback.format_exception(cause))

@@ -124,7 +124,8 @@ class Workers:
 
     def __init__(self, runner: Runner, n_jobs: int) -> None:
         self._runner = runner
-        compiled = all(runner.compiled.values())
+        # A program does its thinking outside Python, and its process must not outlive the run.
+        compiled = all(runner.compiled.values()) or bool(runner.programs)
         self._halt = threading.Event()
         self._is_timed = False
         self._backend, _ = get_active_backend(prefer="threads" if compiled else "processes")
@@ -168,6 +169,7 @@ class Workers:
             self._runner.conclude()
         finally:
             self._halt.set()
+            self._runner.close()
 
     def _play_here(self, sizer: ChunkSizer, until_workers_pay: bool) -> Iterator[Chunk]:
         threads = _shares_memory(self._backend)
@@ -251,8 +253,8 @@ class Workers:
 
     def _accept(self, outcome: Outcome, sizer: ChunkSizer) -> Iterator[Chunk]:
         if isinstance(outcome, Failure):
-            if self._streaming:
-                yield from outcome.finished(self._runner)
+            if (finished := outcome.error._finished) and finished.n_games:
+                yield finished
             outcome.throw(self._runner)
         sizer.note(*outcome)
         self._runner.note(outcome[0])

@@ -14,7 +14,7 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 from sim.errors import InputError, StorageError, shown
 from sim.loading.names import builtins
 from sim.rules.rules import OPTIONS, Rules
-from sim.runs.plan import MatchRules, Plan
+from sim.runs.plan import Deal, MatchRules, Plan, checked_deal
 from sim.runs.runner import Runner
 from sim.runs.tables import dtypes
 from sim.strategy.base import Strategy
@@ -110,12 +110,13 @@ class Setup:
     record: bool
     match: MatchRules | None
     play_version: int = PLAY_VERSION
+    deal: Deal = ()
 
     @classmethod
     def of(cls, plan: Plan) -> Setup:
         """The setup of a plan, before anything is found out about its strategies."""
         lineup = tuple(map(Entrant.of, plan.labels, plan.strategies))
-        return cls(plan.seed, plan.rules, lineup, plan.duplicate, plan.record, plan.match)
+        return cls(plan.seed, plan.rules, lineup, plan.duplicate, plan.record, plan.match, deal=plan.deal)
 
     def as_found(self, runner: Runner) -> Setup:
         """This setup, with what `runner` has found so far: what compiled, and what did not repeat."""
@@ -181,6 +182,8 @@ class Setup:
         if setting.startswith("the rule "):
             typed = shlex.quote(str(saved).lower() if isinstance(saved, bool | None) else str(saved))
             return f"with {name}={saved!r} (--rule {name}={typed})"
+        if name == "deal":
+            return f"with deal={saved!r}" if saved else "without a deal"
         if name in ("duplicate", "record"):
             return f"{'without' if saved else 'with'} {name}=False (--no-{flag})"
         if name in ("seed", *_OF_MATCHES):
@@ -201,6 +204,7 @@ class Setup:
             "the seed": self.seed,
             "the line-up": list(self.labels),
             **{f"the rule {name}": getattr(self.rules, name) for name in OPTIONS},
+            "deal": dict(self.deal) or None,
             "duplicate": self.duplicate,
             "record": self.record,
             "target": self.match and self.match.target,
@@ -266,6 +270,7 @@ class Manifest:
             "seed": setup.seed,
             "rules": setup.rules.to_dict(),
             "lineup": [asdict(entrant) for entrant in setup.lineup],
+            "deal": dict(setup.deal),
             "duplicate": setup.duplicate,
             "record": setup.record,
             "match": asdict(setup.match) if setup.match else None,
@@ -371,9 +376,10 @@ def _parse_setup(document: dict[str, Any]) -> Setup:
     try:
         rules = Rules.from_dict(_field(document, "rules", dict))
         rules.deal_size(len(lineup))
+        deal = checked_deal(document.get("deal"), [entrant.label for entrant in lineup], rules)
         match_rules = None if match is None else MatchRules(*map(match.get, ("target", "games", "scores")))
         if match_rules and match_rules.scores is not None and len(match_rules.scores) != len(lineup):
             raise ValueError("'scores' has a wrong value")
     except InputError as error:
         raise ValueError(str(error).rstrip(".")) from None
-    return _record(Setup, document, rules=rules, lineup=lineup, match=match_rules)
+    return _record(Setup, document, rules=rules, lineup=lineup, match=match_rules, deal=deal)

@@ -42,11 +42,11 @@ class Copier:
     between games on trust: arrays as read-only views, others as one private copy that `tampered` checks.
     """
 
-    def __init__(self, strategy: Strategy) -> None:
+    def __init__(self, strategy: Strategy, may_share: bool = True) -> None:
         self._strategy = strategy
         self._class = type(strategy)
         self._owned = OwnedState(strategy)
-        self._may_share = True
+        self._may_share = may_share
         self._state: dict[str, Any] | None = None  # sorted on first use: compiled play never needs it
         self._quick: list[tuple[str, Callable[[], Any]]] = []
         self._deep: _Snapshot | None = None

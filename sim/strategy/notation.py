@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import functools
+import re
 from collections.abc import Callable
 
+from sim.cards.cards import CardSet, card_words, cards_of
 from sim.cards.plays import Meld, read_meld
 from sim.engine import layout as at
 from sim.errors import InputError, shown
@@ -16,6 +19,8 @@ from sim.strategy.view import View
 
 #: From a choice to the phase that it answers and its reply.
 _Reader = Callable[[View, Choice], tuple[int, int]]
+#: Other words for some choices.
+_IN_RECORDS = {"draw from the stock": ("stock",), "knock": ("yes",), "play on": ("no",)}
 
 
 def _no_choice(view: View, choice: Choice) -> tuple[int, int]:
@@ -98,20 +103,52 @@ def action_text(text: str) -> str:
 
 
 def read_choice(view: View, choice: Choice | str) -> Choice:
-    """The choice that some text names: a card, a meld's cards, or the words of `choice_text`."""
+    """The choice that a text names: the first words of its `choice_text`, a record's move, or its cards."""
     if not isinstance(choice, str):
         return choice
     texts = {choice_text(view, legal): legal for legal in legal_choices(view)}
     if decision_of(view) == "play":
         texts[choice_text(view, None)] = None
-    words = choice.lower().split()
-    found = [legal for text, legal in texts.items() if words and text.lower().split()[: len(words)] == words]
-    if len(found) == 1:
+    words = _plain_words(choice)
+    spelt = [
+        (_plain_words(text), legal)
+        for name, legal in texts.items()
+        for text in (name, action_text(name), str(legal), *(_IN_RECORDS.get(name, ())))
+    ]
+    found = [legal for text, legal in spelt if text == words]
+    found = found or [legal for text, legal in spelt if words and text[: len(words)] == words]
+    if len(set(found)) == 1:
         return found[0]
     try:
-        meld = read_meld(choice)
+        verb, named = (words[0], words[1:]) if words[:1] in (["meld"], ["discard"]) else ("", words)
+        meld = read_meld(" ".join(named))
     except InputError:
         meld = Meld(())
-    if not meld:
+    if not meld or (verb and (verb == "meld") != (len(meld) > 1)):
         raise InputError(f"{shown(choice)} does not name one of the choices here: {', '.join(texts)}.")
     return meld if len(meld) > 1 else next(iter(meld))
+
+
+def _plain_words(text: str) -> list[str]:
+    return [word.lower() for word in card_words(re.sub(r"(?i)\blay-?off\b", "lay off", text))]
+
+
+def arranged(view: View) -> tuple[list[Meld], CardSet]:
+    """The hand as melds, and the cards that are left, in the way that leaves the fewest points."""
+
+    @functools.cache
+    def best(bits: int) -> tuple[int, tuple[Meld, ...]]:
+        """The points left among these cards, and their melds. The first that can meld does or does not."""
+        cards = cards_of(bits)
+        first = next(iter(view.meldable(cards)), None)
+        if first is None:
+            return view.points(cards), ()
+        left, melds = best((cards - first)._bits)
+        ways = [(best((cards - one.cards)._bits), one) for one in view.melds(cards) if first in one.cards]
+        return min(
+            [*((rest, (one, *more)) for (rest, more), one in ways), (left + view.points(first), melds)],
+            key=lambda way: way[0],
+        )
+
+    melds = list(best((view.hand - view.unmatched())._bits)[1])
+    return melds, view.hand.difference(*(meld.cards for meld in melds))

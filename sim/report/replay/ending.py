@@ -1,0 +1,112 @@
+"""How a replayed game ended, in words. Of a record, it says only what does not depend on a hidden card."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from sim.engine import layout as at
+from sim.errors import InputError
+from sim.rules.rules import Rules, game_of
+from sim.text import count
+
+if TYPE_CHECKING:
+    from sim.play.record import Sheet
+    from sim.runs.replay import Record
+    from sim.runs.retold import Retold
+    from sim.runs.run import Run
+
+
+@dataclasses.dataclass
+class Ending:
+    """`winner` is a seat. It is None, and so is `points`, where nobody won or it is not known."""
+
+    is_over: bool
+    winner: int | None
+    points: int | None
+    #: Sentences on who won the game and any match that it ends, and on how the score is made.
+    result: list[str]
+    reckoning: list[str] = dataclasses.field(default_factory=list)
+    #: The game's place in its match.
+    facts: list[str] = dataclasses.field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls, rules: Rules, labels: Sequence[str], outcome: str, winner: int, points: int, held: Sequence[int]
+    ) -> Ending:
+        """From all the facts. The `winner` of a game that nobody won is -1."""
+        ending, name = game_of(rules).endings[outcome], labels[winner]
+        stalemate = f"{name} has the lowest hand and scores {points}." if winner >= 0 else "Nobody scores."
+        result = [ending.sentence.format(winner=name, points=points, stalemate=stalemate)]
+        if winner < 0:
+            return cls(True, None, 0, result)
+        own, others = held[winner], [left for seat, left in enumerate(held) if seat != winner]
+        terms = [f"({left} − {own})" if own else str(left) for left in others]
+        total = sum(others) - own * len(others)
+        steps = " + ".join(terms) if len(terms) > 1 else terms[0].strip("()")
+        steps += f" = {total}" * (steps != str(total))
+        extra = f", {ending.bonus(rules)}, makes {points}" if ending.bonus else ""
+        hands = ", ".join(f"{label} {left}" for label, left in zip(labels, held, strict=True))
+        return cls(
+            True, winner, points, result, [f"Points left in hand: {hands}.", f"The score: {steps}{extra}."]
+        )
+
+    @classmethod
+    def of_run(cls, run: Run, record: Record) -> Ending:
+        game, players = record.games.iloc[0], record.players
+        labels, winner = (
+            list(map(str, players["strategy"])),
+            int(record.games["winner_seat"].fillna(-1).iloc[0]),
+        )
+        self = cls.of(
+            run.rules, labels, game["outcome"], winner, int(game["points"]), players["hand_points"].tolist()
+        )
+        if rules := run.match_rules:
+            before, match = int(game["deal"]) % rules.cap, run.read("matches", int(game["game"])).iloc[0]
+            length = f" of {rules.games}" if rules.games else ""
+            target = f", to {rules.target} points" if rules.target else ""
+            self.facts = [f"match {game['match']}{target}", f"games before this one: {before}{length}"]
+            if match["n_games"] == before + 1:
+                scores = dict(zip(labels, self.scores_after(players["score"].tolist()), strict=True))
+                standing = ", ".join(
+                    f"{one} {scores[one]}" for one in sorted(scores, key=lambda one: -scores[one])
+                )
+                result = f"{match['winner']} wins it" if isinstance(match["winner"], str) else "it is a tie"
+                self.result.append(f"The match is over after {count(before + 1)}, and {result}: {standing}.")
+        return self
+
+    @classmethod
+    def of_record(cls, sheet: Sheet, retold: Retold) -> Ending:
+        game, words, names = retold.game, retold.block.words, sheet.names
+        said, points, line = sheet.result or (None, None, 0)
+        is_void = words[at.WINNER] < 0 and sheet.rules.stalemate == "void"
+        if not game.is_over:
+            self = cls(False, None, None, [f"The record stops here, with {names[game.seat]} to move."])
+        elif not retold.is_cut_short and (retold.is_all_known or is_void):
+            held = words[at.HAND_POINTS : at.HAND_POINTS + game.n_players].tolist()
+            self = cls.of(
+                sheet.rules, names, game.outcome or "", words[at.WINNER], max(game.net_points), held
+            )
+        else:
+            sizes = game.view().hand_sizes
+            winner = sizes.index(0) if 0 in sizes and not retold.is_cut_short else said
+            wins = "The game is over" if winner is None else f"{names[winner]} wins"
+            score = (
+                ". The score is not known, since not all the cards are."
+                if points is None
+                else f", and scores {points}."
+            )
+            self = cls(True, winner, points, [wins + score])
+        if sheet.result and (self.winner, self.points) != (said, points):
+            raise InputError(f"line {line}: the result does not agree with the moves. {self.result[0]}")
+        self.facts = [f"in a match to {sheet.target} points"] * bool(sheet.target)
+        return self
+
+    def scores_after(self, before: Sequence[int]) -> list[int]:
+        return [score + (self.points or 0) * (seat == self.winner) for seat, score in enumerate(before)]
+
+    def winners(self, n_players: int) -> list[int] | None:
+        """1 for the winner's seat and 0 for each other, if that is known."""
+        is_known = self.is_over and (self.winner, self.points) != (None, None)
+        return [int(seat == self.winner) for seat in range(n_players)] if is_known else None
