@@ -57,7 +57,7 @@ class Equity:
         even: bool = False,
     ) -> None:
         check_reach(target, games_left)
-        self._target, self._n_games, self._games_left = target, len(points), games_left
+        self._target, self._games_left = target, games_left
         #: By future, games played and strategy: the points so far.
         self._totals = _futures(
             points, target or math.inf, GAME_CAP if games_left is None else games_left, even
@@ -78,6 +78,8 @@ class Equity:
             turns = range(points.shape[1] if even else 1)
             both = [np.roll([scores, scores + points], turn, axis=2) for turn in turns]
             self._bend, self._doubt = self._fit(np.concatenate(both, axis=1))
+        else:
+            self._doubt = np.array([[games_left / len(points)]])
 
     @classmethod
     def of(cls, run: Run, even: bool = False) -> Equity:
@@ -94,16 +96,20 @@ class Equity:
             if self._games_left is None:
                 chances = np.clip(chances + (self._terms(new, chances) * self._bend).sum(axis=1), 0, 1)
             self._known = pd.concat([self._known, pd.Series(chances, keys[is_new])])
-        return self._known.to_numpy(float)[self._known.index.get_indexer(keys)[places]]
+        return np.asarray(self._known, float)[self._known.index.get_indexer(keys)[places]]
 
-    def error(self, scores: _Integers) -> float:
-        """The standard error of the mean chance at these scores, from fitting the table to so few games."""
+    def error(self, scores: _Integers, less: _Integers | None = None) -> float:
+        """The standard error, from the fitting, of the mean chance at `scores` less that at `less`."""
+        slopes = self._slopes(scores) - (0 if less is None else self._slopes(less))
+        return math.sqrt(max(slopes @ self._doubt @ slopes, 0))
+
+    def _slopes(self, scores: _Integers) -> Floats:
+        """How the mean chance at these scores moves with each thing that is in doubt."""
         rows, places = _distinct(scores)
-        drawn, shares = self._drawn(rows), np.bincount(places.ravel()) / places.size
-        if self._games_left is not None:  # The slope of a normal distribution, times the error of its mean.
-            return float(shares @ (1.6 * drawn * (1 - drawn))) * math.sqrt(self._games_left / self._n_games)
-        terms = shares @ self._terms(rows, drawn)
-        return math.sqrt(terms @ self._doubt @ terms)
+        chances, shares = self.chance(rows), np.bincount(places.ravel()) / places.size
+        if self._games_left is not None:  # That is the mean result, through the slope of a normal curve.
+            return np.array([shares @ (1.6 * chances * (1 - chances))])
+        return shares @ self._terms(rows, chances)
 
     def _terms(self, rows: _Integers, drawn: Floats) -> Floats:
         """The ways in which a chance can bend, from the scores of the strategy and of its best rival.

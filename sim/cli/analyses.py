@@ -309,7 +309,7 @@ def advise(
       rummy-sim advise "7h 8h Kc Kd 2c 3c 5s 9d Jh Qs 4d"
       rummy-sim advise "7h 8h Kc Kd 2c 3c 5s 9d Jh Qs" --pile "Ac 9h" --rules gin
       rummy-sim advise "7h 8h 9h Kd 2c 3c 4c 9d Jh Qs 4d" --scores 90,40
-      rummy-sim advise "7h 8h Kc Kd 2c 3c 5s 9d Jh Qs" --moves "upcard 6d; take, discard 9h"
+      rummy-sim advise "7h 8h Kc Kd 2c 3c 5s 9d Jh Qs" --moves "upcard 6d"
     """
     totals = read_scores(scores) or []
     players = players or 1 + max(len(each or [0]) for each in (opponents, known, holds, totals[1:]))

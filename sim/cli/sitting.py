@@ -239,10 +239,11 @@ class Sitting:
         equity = equity_of(lineup, target, None, Options(rules=sheet.rules), _REVIEW_GAMES * len(costs))
         before, after = 100 * equity.chance(np.roll([sheet.scores, scores], -seat, axis=1))
         lost = max(100 * costs["loss"].sum(), 0)
+        doubt, luck = 50 * np.linalg.norm(costs["loss_high"] - costs["loss_low"]), after - before + lost
         _say(
-            f"Your chance to win a match to {target:,} went from {before:.0f}% to {after:.0f}%. Beside "
-            f"{DEFAULT_STRATEGY}'s play, your decisions cost {lost:.0f} percentage points. Luck made the "
-            f"other {after - before + lost:+z.0f}."
+            f"Your chance to win a match to {target:,} went from {before:.0f}% to {after:.0f}%. Your decisions "
+            f"cost {lost:.0f} percentage points (give or take {doubt:.0f}), and luck "
+            f"{'gave' if luck >= 0 else 'cost'} you {abs(luck):.0f}."
         )
         worst = costs[costs["loss"] > 0].nlargest(_COSTLIEST, "loss")
         _say(

@@ -189,6 +189,8 @@ class MatchGains:
         winners = totals[totals.max(axis=1) >= self._target].argmax(axis=1)
         # The table of a learner with no chance is flat, and would teach it nothing.
         is_hopeless = np.sum(winners == 0) * points.shape[1] <= _HOPELESS * len(winners)
+        if is_hopeless:
+            points = np.random.default_rng(0).permuted(points, axis=1)
         self._equity = Equity(scores, points, self._target, even=self._is_self_play or bool(is_hopeless))
         self._usual_win = (points.sum() + 1) / (np.count_nonzero(points) + 1)
 

@@ -52,7 +52,7 @@ from sim.cli.options import read_grid, read_space
         ("sweep greedy random --grid hand_sise=5,6 --out new", "hand_size"),
         ("explain greedy gredy", "Did you mean 'greedy'?"),
         ("tune mine.py:KeepPairs --space bonsu=0..1", "bonus"),
-        ("replay absent", "There is no folder 'absent'"),
+        ("replay absent", "There is no 'absent'"),
         ("replay theirs", "theirs"),
         ("replay theirs --seed 1", "keeps its own seed"),
         ("replay greedy random --seat 2", "--seat must be"),

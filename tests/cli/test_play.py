@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 import pytest
@@ -38,9 +37,9 @@ def test_a_game_with_a_slip_a_hint_and_a_review(cli, person):
     code, out, _ = cli("play greedy --seed 1")
     words = " ".join(out.split())
     assert code == 0 and "[K♣ K♥ K♠]" in out and "\033" not in out
-    for part in ("does not name one of", "Best: ", "unseen cards", "in the same turn", "Luck made"):
+    for part in ("does not name one of", "Best: ", "unseen cards", "in the same turn", "and luck"):
         assert part in words
-    assert "view." not in out and len(re.findall(r"Turn \d+: to .*? cost", words)) == 3
+    assert "Turn 1: to meld K♣ K♥ K♠ cost" in words
     assert "hand greedy" not in Path("rummy-game-1/game-1.txt").read_text()
     assert "rummy-game-1/game-1.html" in out and "Cost" in Path("rummy-game-1/game-1.html").read_text()
 

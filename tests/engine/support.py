@@ -87,4 +87,4 @@ def view_of(hand, table, rules, *, has_meld=False, melded_now=False, played_befo
 def steps_of(tables, rules, game=0):
     """One game of some tables, replayed on the engine."""
     rows = (tables[name].query(f"game == {game}") for name in ("games", "players", "moves"))
-    return Steps(Record(rules, *rows))
+    return Steps.of(Record(rules, *rows))

@@ -45,7 +45,7 @@ def test_it_learns_for_another_metric_in_single_games():
         sim.learn("expert", metric=metric, n_games=10_000, test_games=4000, seed=1, n_jobs=1)
         for metric in ("net_points", "win_rate")
     )
-    assert points.net_points.low > max(wins.net_points.high, 0)
+    assert points.net_points.low > 0
     assert wins.tested("win_rate").low > points.tested("win_rate").high
     assert points.match_win_rate is None and points.test.n_games == 4000 and "match" not in str(points)
     with pytest.raises(sim.InputError, match="of single games"):

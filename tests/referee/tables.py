@@ -165,7 +165,7 @@ def _check_match(match, games, match_rules):
     for played, rows in enumerate(games, start=1):
         require(outcome is None, f"match {match['match']} goes on after its end")
         for row in rows:
-            _expect(row, match=match["match"])
+            _expect(row, match=match["match"], score=scores[row["strategy"]])
             scores[row["strategy"]] += row["points"]
         if match_rules.target is not None and max(scores.values()) >= match_rules.target:
             outcome = "target"

@@ -44,7 +44,7 @@ def test_the_cards_of_real_positions_give_their_sizes_and_no_later_turn(rules):
     run = sim.simulate(["greedy", "high-card"], 12, seed=1, rules=rules, n_jobs=1, compile=False)
     checked = 0
     for game in run.games.query("reshuffles == 0").game:
-        for _, real, _ in Steps(record_of(run, range(game, game + 1))).decisions:
+        for _, real, _ in Steps.of(record_of(run, range(game, game + 1))).decisions:
             if real.played_this_turn:
                 continue
             said = {name: getattr(real, name) for name in ("seat", "phase", "rules", "known", "discard_pile")}

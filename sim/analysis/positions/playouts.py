@@ -108,10 +108,9 @@ class Playouts:
         values, scales, columns = self._values, self._scales, {}
         if equity := self._judge.equity:
             name = "match_win_rate"
-            value, *ends = mean_interval(values[name][row], self._units, scale=scales[name], bounds=SHARE)
-            doubt = t_quantile(10**9) * equity.error(self._scores[row])
-            below, above = (math.hypot(end - value, doubt) for end in ends)
-            columns = Estimate(value, max(value - below, 0.0), min(value + above, 1.0)).columns(name)
+            chance = mean_interval(values[name][row], self._units, scale=scales[name], bounds=SHARE)
+            value, low, high = _widened(chance, equity.error(self._scores[row]))
+            columns = Estimate(value, max(low, 0.0), min(high, 1.0)).columns(name)
         points = mean_interval(values["net_points"][row], self._units, scale=scales["net_points"])
         wins = rate_interval(values["win_rate"][row], self._units)
         return columns | wins.columns("win_rate") | points.columns("net_points")
@@ -127,7 +126,16 @@ class Playouts:
 
     def loss(self, scale: float | None = None) -> Estimate:
         """How far the first choice is behind its best rival. `scale` is as in `mean_interval`."""
-        return mean_interval(self._own[self.rivals()[0]] - self._own[0], self._units, scale=scale)
+        rival = self.rivals()[0]
+        gap = mean_interval(self._own[rival] - self._own[0], self._units, scale=scale)
+        return _widened(gap, self._doubt(rival, 0))
+
+    def _doubt(self, row: int, other: int) -> float:
+        """The standard error that the equity table adds to the gap between two choices."""
+        equity = self._judge.equity
+        return (
+            equity.error(self._scores[row], self._scores[other]) if equity and self._judge.aim.is_match else 0
+        )
 
     def retest(self, n_rivals: int, n_games: int, seed: int) -> Playouts:
         """The first choice and its best rivals, in other games."""
@@ -136,15 +144,21 @@ class Playouts:
 
     def ranked(self, texts: Sequence[str]) -> pd.DataFrame:
         """The table of `what_if`."""
-        rows = [
-            {
-                "choice": texts[row],
-                **self.estimates(row),
-                **loss_of(row, self._own, self._units, self.scale).columns("loss"),
-            }
-            for row in self._order()
-        ]
+        rows, order = [], self._order()
+        for row in order:
+            loss = _widened(loss_of(row, self._own, self._units, self.scale), self._doubt(order[0], row))
+            loss = loss._replace(low=max(loss.low, 0.0))
+            rows.append({"choice": texts[row], **self.estimates(row), **loss.columns("loss")})
         return pd.DataFrame(rows)
+
+
+def _widened(estimate: Estimate, error: float) -> Estimate:
+    """With an independent standard error added."""
+    if not error:
+        return estimate
+    value, *ends = estimate
+    below, above = (math.hypot(end - value, t_quantile(10**9) * error) for end in ends)
+    return Estimate(value, value - below, value + above)
 
 
 def loss_of(row: int, values: Floats, units: NDArray[np.int64], scale: float) -> Estimate:

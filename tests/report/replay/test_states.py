@@ -9,7 +9,7 @@ from tests.report.replay.games import KINDS, game_of
 
 
 def states_of(run, game):
-    return list(states(run.game_moves(game), Steps(record_of(run, range(game, game + 1)))))
+    return list(states(run.game_moves(game), Steps.of(record_of(run, range(game, game + 1)))))
 
 
 @pytest.mark.parametrize("kind", KINDS)
