@@ -90,18 +90,18 @@ class Equity:
     def chance(self, scores: _Integers) -> Floats:
         """The last axis has each strategy's score before a game, or after the last."""
         rows, places = _distinct(scores)
-        keys = _keys(rows)
-        if (is_new := self._known.index.get_indexer(keys) < 0).any():
+        keys, known = _keys(rows), self._known  # Threads may share the table.
+        if (is_new := known.index.get_indexer(keys) < 0).any():
             chances = self._drawn(new := rows[is_new])
             if self._games_left is None:
                 chances = np.clip(chances + (self._terms(new, chances) * self._bend).sum(axis=1), 0, 1)
-            self._known = pd.concat([self._known, pd.Series(chances, keys[is_new])])
-        return np.asarray(self._known, float)[self._known.index.get_indexer(keys)[places]]
+            self._known = known = pd.concat([known, pd.Series(chances, keys[is_new])])
+        return np.asarray(known, float)[known.index.get_indexer(keys)[places]]
 
     def error(self, scores: _Integers, less: _Integers | None = None) -> float:
         """The standard error, from the fitting, of the mean chance at `scores` less that at `less`."""
         slopes = self._slopes(scores) - (0 if less is None else self._slopes(less))
-        return math.sqrt(max(slopes @ self._doubt @ slopes, 0))
+        return math.sqrt(max(float(slopes @ self._doubt @ slopes), 0.0))
 
     def _slopes(self, scores: _Integers) -> Floats:
         """How the mean chance at these scores moves with each thing that is in doubt."""
@@ -203,9 +203,9 @@ def by_strategy(run: Run, column: str) -> NDArray[np.int32]:
     return values
 
 
-@functools.lru_cache(maxsize=16)
-def _cached_games(key: tuple[object, ...]) -> list[_Integers]:
-    """A list that holds the games' scores and points, once they have been played."""
+@functools.lru_cache(maxsize=8)
+def _cached_table(key: tuple[object, ...]) -> list[Equity]:
+    """A list that holds the table, once it has been fitted."""
     return []
 
 
@@ -224,13 +224,13 @@ def equity_of(
     prints = tuple(map(fingerprint, lineup))
     even, n_games = len(set(prints)) == 1, max(n for n in _GAMES if n < 1.5 * to_value or n == _GAMES[0])
     n_games //= _FOR_EQUALS if even else 1
-    cached = _cached_games((prints, options.rules, target, n_games))
+    cached = _cached_table((prints, options.rules, target, games_left, n_games))
     if not cached:
         own = options.quiet.but(seed=_SEED)
         scores, starts = _at_all_scores(n_games, len(lineup), target, 1 if even else len(lineup))
         run = play(one_by_one(own.plan(lineup), starts), n_games, own)
-        cached += [scores, by_strategy(run, "points")]
-    return Equity(cached[0], cached[1], target, games_left, even)
+        cached.append(Equity(scores, by_strategy(run, "points"), target, games_left, even))
+    return cached[0]
 
 
 def _at_all_scores(n_games: int, n_players: int, target: int | None, copies: int) -> tuple[_Integers, Starts]:

@@ -241,8 +241,8 @@ class Sitting:
         lost = max(100 * costs["loss"].sum(), 0)
         doubt, luck = 50 * np.linalg.norm(costs["loss_high"] - costs["loss_low"]), after - before + lost
         _say(
-            f"Your chance to win a match to {target:,} went from {before:.0f}% to {after:.0f}%. Your decisions "
-            f"cost {lost:.0f} percentage points (give or take {doubt:.0f}), and luck "
+            f"Your chance to win a match to {target:,} went from {before:.0f}% to {after:.0f}%. Your "
+            f"decisions cost {lost:.0f} percentage points (give or take {doubt:.0f}), and luck "
             f"{'gave' if luck >= 0 else 'cost'} you {abs(luck):.0f}."
         )
         worst = costs[costs["loss"] > 0].nlargest(_COSTLIEST, "loss")

@@ -129,7 +129,7 @@ class Advice(Result):
         return {caption: printed} if self.choices else {}
 
 
-@plays(without=("rules", "n_jobs", "progress"))
+@plays(without=("rules", "progress"))
 @warn_once()
 def what_if(
     view: View,

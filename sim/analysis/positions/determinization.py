@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -21,10 +22,12 @@ from sim.errors import InputError
 from sim.loading.methods import check_for_game
 from sim.loading.names import label
 from sim.native import K
+from sim.native.library import without_gil
 from sim.native.memory import address
 from sim.play.driver import Driver, Seat
 from sim.rules.rules import Rules, game_of
 from sim.rules.spec import Choice
+from sim.runs.parallel.workers import local_threads
 from sim.strategy.base import Strategy
 from sim.strategy.notation import encode_choice
 from sim.strategy.setup import new_block, with_history
@@ -37,6 +40,8 @@ _FEWEST_NOTES, _NOTES_A_GAME, _MOST_NOTES = 2**16, 16, 2**20
 _GAMES_TO_READ, _NOTES_A_LESSON = 2**14, 4
 #: A card's first appeal, for each unit of its log odds.
 _APPEAL = 20
+#: A thread takes about this many games at a time, which is also how long Ctrl-C waits.
+_GAMES_A_PART = 1000
 
 
 class Outcomes(NamedTuple):
@@ -76,11 +81,20 @@ def _cached_sample(fingerprints: tuple[str, ...], rules: Rules, n_notes: int) ->
 
 
 class Imagined:
-    """A table for one thread. `strategy` plays on for the seat that chooses, and `opponents` follow it."""
+    """A table for one caller. `strategy` plays on for the seat that chooses, and `opponents` follow it.
+
+    If all compile, a large question is shared among `n_jobs` threads, each at a table of its own.
+    """
 
     def __init__(
-        self, strategy: Strategy, opponents: Sequence[Strategy], rules: Rules, compile: bool = True
+        self,
+        strategy: Strategy,
+        opponents: Sequence[Strategy],
+        rules: Rules,
+        compile: bool = True,
+        n_jobs: int = 1,
     ) -> None:
+        self._n_threads, self._twins = local_threads(n_jobs), list[Imagined]()
         self._given = (strategy, tuple(opponents), rules, compile)
         strategies, self._rules = (strategy, *opponents), rules
         check_for_game(strategies, rules)
@@ -97,22 +111,42 @@ class Imagined:
 
     def play(self, view: View, choices: Sequence[Choice], n_games: int, seed: int) -> Outcomes:
         """Makes each choice in the same `n_games` imagined games, and plays each to its end."""
-        return self._driver.independently(lambda: self._play(view, choices, n_games, seed))
+        key, sample = int(np.random.default_rng(seed).integers(2**63)), self._sample(n_games)
+        n_parts = min(n_games * len(choices) // _GAMES_A_PART, n_games)
+        n_threads = min(self._n_threads, n_parts)
+
+        def play_part(numbers: Sequence[int]) -> Outcomes:
+            table = idle.pop()
+            try:
+                return table._driver.independently(lambda: table._play(view, choices, numbers, key, sample))
+            finally:
+                idle.append(table)
+
+        if n_threads < 2 or any(seat.interprets for seat in self._driver.seats.values()):
+            idle = [self]
+            return play_part(range(n_games))
+        self._twins += [Imagined(*self._given) for _ in range(n_threads - 1 - len(self._twins))]
+        idle, ranges = [*self._twins, self], np.array_split(np.arange(n_games), n_parts)
+        with ThreadPoolExecutor(n_threads) as pool:
+            winners, nets, units = zip(*pool.map(play_part, map(np.ndarray.tolist, ranges)), strict=True)
+        return Outcomes(np.hstack(winners), np.hstack(nets), np.hstack(units))
 
     def reader(self) -> Reader:
         """What a large sample teaches of the opponents' hands."""
         return self._sample(_GAMES_TO_READ).reader
 
-    def _play(self, view: View, choices: Sequence[Choice], n_games: int, seed: int) -> Outcomes:
+    def _play(
+        self, view: View, choices: Sequence[Choice], numbers: Sequence[int], key: int, sample: _Sample
+    ) -> Outcomes:
         view, words = view.copy(), self._block.words
         replies = []
         for choice in choices:
             phase, reply = encode_choice(view, choice)
             replies.append((choice, phase, reply, *view._words[at.PLAY_CARDS : at.PLAY_MELD + 1]))
 
-        key, sample = int(np.random.default_rng(seed).integers(2**63)), self._sample(n_games)
-        endings = np.empty((len(choices), n_games, len(self._ending)), np.int64)
-        world, appeals, units = with_history(view._block, 0), sample.appeals(view), np.arange(n_games)
+        play_on = without_gil("play_imagined", 1)
+        endings = np.empty((len(choices), len(numbers), len(self._ending)), np.int64)
+        world, appeals, units = with_history(view._block, 0), sample.appeals(view), np.array(numbers)
         world.words[at.APPEALS], world.words[at.NOTES] = address(appeals), address(sample.notes)
         world.words[at.NOTES_END] = address(sample.notes) + sample.notes.nbytes
 
@@ -123,16 +157,16 @@ class Imagined:
             words[at.PHASE] = phase
             if fault := K.step(self._block.at, reply):
                 raise InputError(explained(fault, choice, view))
-            return self._finish(K.play_imagined)
+            return self._finish(play_on)
 
-        for number in range(n_games):
+        for column, number in enumerate(numbers):
             if (note := K.imagine_shaped(world.at, view._at, key, number)) == NO_WORLD:
                 raise InputError(explained(NO_WORLD, None, view))
             if note >= 0:
-                units[number] = sample.games[note]
+                units[column] = sample.games[note]
             for row, one in enumerate(replies):
                 self._play_game(play_out, *one)
-                endings[row, number] = self._ending
+                endings[row, column] = self._ending
         return _outcomes(endings, units)
 
     def from_the_deal(self, view: View, n_games: int, seed: int) -> Outcomes:

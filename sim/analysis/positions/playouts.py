@@ -67,7 +67,7 @@ class Judge:
             if aim.target or aim.is_match
             else None
         )
-        table = Imagined(lineup[0], lineup[1:], options.rules, options.compile)
+        table = Imagined(lineup[0], lineup[1:], options.rules, options.compile, options.n_jobs)
         return cls(table, aim, equity, range(len(lineup)))
 
 

@@ -71,7 +71,8 @@ def _judge(
     @functools.cache
     def table(*labels: str) -> Judge:
         opponents = [bench.opponents[label] for label in labels]
-        imagined = Imagined(bench.strategy, opponents, bench.options.rules, bench.options.compile)
+        options = bench.options
+        imagined = Imagined(bench.strategy, opponents, options.rules, options.compile, options.n_jobs)
         return Judge(imagined, bench.aim, equity, [0, *(1 + labels.index(one) for one in bench.opponents)])
 
     judged = []

@@ -17,12 +17,14 @@ from sim.compiler.primitives.buffers import new_memory, write_element
 from sim.compiler.primitives.objects import record
 from sim.compiler.registry import OUTLINED, primitive, replaces
 from sim.compiler.values import NONE, Memory, Scalar, Static, Tuple, Value, integer, literal
-from sim.models import learned
+from sim.models import learned, reading
 from sim.models import steps as model_steps
 from sim.models.steps import VECTOR_BYTES
 
-# Every decision of a learned player calls one, and a copy in each would take seconds to compile.
-OUTLINED.update((learned.values_of.__code__, learned.counted_values.__code__))
+# Every decision of a learned player calls these, and a copy in each would take seconds to compile.
+OUTLINED.update(
+    one.__code__ for one in (learned.values_of, learned.counted_values, reading.read, reading.features)
+)
 
 # Outputs are worked out this many vectors at a time while enough remain: additions then overlap.
 _BLOCKS = (4, 2, 1)

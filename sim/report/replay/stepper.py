@@ -168,7 +168,7 @@ class Replay:
         """`sim.what_if` for the seat that made this move, with its options. `decision` is as in `ask`."""
         return what_if(self._view_of(move, decision), **options)
 
-    @plays(without=("rules", "n_jobs"))
+    @plays(without=("rules",))
     def reviewed(
         self,
         *,
