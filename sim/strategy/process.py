@@ -21,6 +21,7 @@ _LONGEST_LINE = 1 << 20
 #: The end of its standard error that an error shows, and the seconds that it gets to leave by itself.
 _TAIL_BYTES, _GRACE = 2_000, 1.0
 _TICK = 0.05
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 class ProgramError(Exception):
@@ -117,7 +118,7 @@ class Process:
         child, line = self._child, b""
         child.deadline = time.monotonic() + self._time_limit
         with contextlib.suppress(OSError, ValueError):  # The pipe is broken, or another thread has closed it.
-            child.input.write(json.dumps(message).encode() + b"\n")
+            child.input.write(_ENCODER.encode(message).encode() + b"\n")
             child.input.flush()
             line = child.output.readline(_LONGEST_LINE + 1) if is_question else b""
         child.deadline = math.inf

@@ -12,7 +12,7 @@ import shutil
 from collections.abc import Sequence
 from typing import Any
 
-from sim.cards.cards import CardSet
+from sim.cards.cards import JOKERS, NATURALS, cards_of
 from sim.cards.plays import meld_of
 from sim.engine import layout as at
 from sim.errors import InputError, shown
@@ -28,6 +28,7 @@ from sim.strategy.view import View, event_of
 
 PREFIX = "program:"
 _REMEMBERED = 2**14
+_NAMES = {card._index: str(card) for card in cards_of(NATURALS | JOKERS)}
 
 
 class Program(Decider):
@@ -142,8 +143,8 @@ class _Link:
 
 @functools.lru_cache(maxsize=_REMEMBERED)
 def _event(game: int, seat: int, move: int) -> dict[str, Any]:
-    event = event_of(game, seat, move)
-    return event._asdict() | {"cards": _texts(event.cards)}
+    turn, mover, action, cards = event_of(game, seat, move)
+    return {"turn": turn, "seat": mover, "action": action, "cards": _texts(cards._bits)}
 
 
 @functools.lru_cache(maxsize=_REMEMBERED)
@@ -151,22 +152,32 @@ def _meld_texts(bits: int, stands: int) -> list[str]:
     return str(meld_of(bits, stands)).split()
 
 
-def _texts(cards: CardSet) -> list[str]:
-    return list(map(str, cards))
+@functools.lru_cache(maxsize=_REMEMBERED)
+def _texts(bits: int) -> list[str]:
+    return [_NAMES[card._index] for card in cards_of(bits)]
 
 
 def _seen(view: View) -> dict[str, Any]:
-    """A View as JSON, under its own names."""
-    plain = ("seat", "n_players", "turn", "stock_size", "hand_sizes", "scores", "target", "knock_limit")
-    top, taken = view.top_discard, view.taken
-    return {name: getattr(view, name) for name in plain} | {
-        "hand": _texts(view.hand),
-        "unmatched": _texts(view.unmatched()),
-        "top_discard": top and str(top),
+    """A View as JSON, under its own names. This is most of the cost of a question, so it reads the words."""
+    words, taken, n_players = view._words, view.taken, view.n_players
+    pile = [_NAMES[K.pile_card(view._at, place)] for place in range(words[at.PILE_SIZE])]
+    melds = range(words[at.N_MELDS])
+    return {
+        "seat": view.seat,
+        "n_players": n_players,
+        "turn": view.turn,
+        "hand": _texts(view.hand._bits),
+        "unmatched": _texts(view.unmatched()._bits),
         "taken": taken and str(taken),
-        "discard_pile": list(map(str, view.discard_pile)),
-        "table": [_meld_texts(meld._bits, meld._stands) for meld in view.table],
-        "known": list(map(_texts, view.known)),
+        "top_discard": pile[-1] if pile else None,
+        "discard_pile": pile,
+        "table": [_meld_texts(words[at.MELD_CARDS + n], words[at.MELD_STANDS + n]) for n in melds],
+        "known": list(map(_texts, words[at.KNOWN : at.KNOWN + n_players])),
+        "stock_size": view.stock_size,
+        "hand_sizes": words[at.HAND_SIZES : at.HAND_SIZES + n_players].tolist(),
+        "scores": words[at.SCORES : at.SCORES + n_players].tolist(),
+        "target": view.target,
+        "knock_limit": view.knock_limit,
     }
 
 
