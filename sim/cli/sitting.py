@@ -241,9 +241,9 @@ class Sitting:
         lost = max(100 * costs["loss"].sum(), 0)
         doubt, luck = 50 * np.linalg.norm(costs["loss_high"] - costs["loss_low"]), after - before + lost
         _say(
-            f"Your chance to win a match to {target:,} went from {before:.0f}% to {after:.0f}%. Your "
-            f"decisions cost {lost:.0f} percentage points (give or take {doubt:.0f}), and luck "
-            f"{'gave' if luck >= 0 else 'cost'} you {abs(luck):.0f}."
+            f"With {DEFAULT_STRATEGY}'s play, your chance to win a match to {target:,} went from "
+            f"{before:.0f}% to {after:.0f}%. Your decisions cost {lost:.0f} percentage points (give or take "
+            f"{doubt:.0f}), and luck {'gave' if luck >= 0 else 'cost'} you {abs(luck):.0f}."
         )
         worst = costs[costs["loss"] > 0].nlargest(_COSTLIEST, "loss")
         _say(
@@ -254,5 +254,6 @@ class Sitting:
         for row in worst.itertuples():
             loss, low, high = (100 * float(str(end)) for end in (row.loss, row.loss_low, row.loss_high))
             made, better = action_text(str(row.choice)), action_text(str(row.better))
-            _say(f"Turn {row.turn}: to {made} cost {loss:.1f} ({low:z.1f} to {high:.1f}). Better: {better}.")
+            advice = f"{'Better' if low > 0 else 'Perhaps better'}: {better}"
+            _say(f"Turn {row.turn}: to {made} cost {loss:.1f} ({low:z.1f} to {high:.1f}). {advice}.")
         print(f"The record is in {path}, and the reviewed page in {replay.save(path.with_suffix('.html'))}")

@@ -30,13 +30,14 @@ from sim.runs.replay import Made, Steps, check_length
 from sim.runs.tables import cards_dtype, dtypes, key_facts
 from sim.strategy.moves import Move, Retelling
 from sim.strategy.notation import check_choice
+from sim.strategy.setup import most_moves
 
 
 class Retold(Retelling):
     """`steps` has the game move by move, and `game` how it stands after the last."""
 
     def __init__(self, sheet: Sheet) -> None:
-        check_length(len(sheet.moves))
+        check_length(min(len(sheet.moves), most_moves(sheet.rules.max_turns)))
         self._sheet, n_players = sheet, len(sheet.names)
         super().__init__(list(sheet.moves), sheet.rules, n_players, sheet.hands, sheet.names)
         self._words[at.TARGET] = sheet.target or 0

@@ -46,9 +46,8 @@ def read_turn(text: str, rules: Rules) -> list[Move]:
     actions = {_VERBS.get(action, action): action for action in game_of(rules).actions if action != "deal"}
     name, _, rest = text.partition("#")[0].rpartition(":")
     line = f"{name} {rest}" if name.strip().lower() == "upcard" else rest
-    line = re.sub(
-        r"\blays?[ -]?off\b", "lay off", " ".join(re.sub("[.;，、]", ",", line).split()), flags=re.IGNORECASE
-    )
+    line = " ".join(re.sub(r"(?i)[.;，、]|\b(?:and|then)\b", ",", line).split())
+    line = re.sub(r"(?i)\blays?[ -]?off\b", "lay off", line)
     start, *parts = re.split(rf"\b({'|'.join(actions)})(?:e?s)?\b", line, flags=re.IGNORECASE)
     if start.strip(", "):
         raise InputError(

@@ -96,6 +96,7 @@ def test_the_kitchen_table_game():
         lambda text: text.replace("Qs", "queen of spades").replace("Ad", "Ace of Diamonds"),
         lambda text: text.replace("7h", "H7").replace("8h", "♥8").replace("Kc", "K♣️"),
         lambda text: text.replace(", discard", "; discards").replace("take", "takes"),
+        lambda text: text.replace(", discard", " and then discard"),
     ],
 )
 def test_a_record_is_read_as_people_type_it(tmp_path, typed):
@@ -131,8 +132,10 @@ def test_a_name_is_any_text_and_stays_text(name):
         ("upcard: 6d", "upcard: 7h", "line 5: .*in a hand"),
         ("20, 45", "20", "line 3: 'scores' needs 2"),
         ("basic", "bridge", "line 1: "),
+        ("discard Kc\n", "discard Kc\n" + "Me: take\n" * 50_000, "line 11: .*turn of Dad"),
         ("upcard: 6d\n", "", "needs the first card"),
     ],
+    ids=lambda text: text[:20],
 )
 def test_what_cannot_be_is_refused_by_its_line(old, new, message):
     with pytest.raises(sim.InputError, match=message):
