@@ -160,6 +160,8 @@ class GameSpec:
     #: Takes the View that `position` is making and its arguments that are this game's own. Returns what it
     #: had to assume.
     set_position: Callable[..., list[str]] | None = None
+    #: The properties of `View` that are this game's own, and that a `Program` is sent.
+    own_view: tuple[str, ...] = ()
     encoding: Encoding
 
     # The words

@@ -19,8 +19,6 @@ from sim.strategy.view import View
 
 #: From a choice to the phase that it answers and its reply.
 _Reader = Callable[[View, Choice], tuple[int, int]]
-#: Other words for some choices.
-_IN_RECORDS = {"draw from the stock": ("stock",), "knock": ("yes",), "play on": ("no",)}
 
 
 def _no_choice(view: View, choice: Choice) -> tuple[int, int]:
@@ -110,10 +108,13 @@ def read_choice(view: View, choice: Choice | str) -> Choice:
     if decision_of(view) == "play":
         texts[choice_text(view, None)] = None
     words = _plain_words(choice)
+    other_words: dict[Choice, list[str]] = (
+        {False: ["stock"]} if decision_of(view) == "draw" else {True: ["yes"], False: ["no"]}
+    )
     spelt = [
         (_plain_words(text), legal)
         for name, legal in texts.items()
-        for text in (name, action_text(name), str(legal), *(_IN_RECORDS.get(name, ())))
+        for text in (name, action_text(name), str(legal), *other_words.get(legal, ()))
     ]
     found = [legal for text, legal in spelt if text == words]
     found = found or [legal for text, legal in spelt if words and text[: len(words)] == words]

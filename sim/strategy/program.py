@@ -177,7 +177,7 @@ def _seen(view: View) -> dict[str, Any]:
         "hand_sizes": words[at.HAND_SIZES : at.HAND_SIZES + n_players].tolist(),
         "scores": words[at.SCORES : at.SCORES + n_players].tolist(),
         "target": view.target,
-        "knock_limit": view.knock_limit,
+        **{name: getattr(view, name) for name in game_of(view.rules).own_view},
     }
 
 

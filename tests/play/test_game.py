@@ -84,3 +84,13 @@ def test_a_view_and_the_drawn_table_hide_the_other_hands():
 def test_bad_players_are_refused(players):
     with pytest.raises(sim.InputError):
         sim.Game(players)
+
+
+def test_a_knock_is_one_step_as_in_a_record_or_a_discard_and_a_yes():
+    game = sim.Game([None, "random"], rules="gin", seed=3)
+    while game.phase != "knock":
+        view, before = game.view(), game.copy()
+        game.step(view.fits(view.top_discard) if game.phase == "draw" else view.best_discard)
+    before.step(f"knock {view.best_discard}")
+    game.step("yes")
+    assert game.is_over and game.replay().record() == before.replay().record()

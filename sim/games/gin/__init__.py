@@ -167,6 +167,7 @@ GAME = GameSpec(
         ),
     },
     set_position=_set_position,
+    own_view=("knock_limit",),
     encoding=common.usual_encoding("do not knock", "knock"),
     sections=_sections,
     worth=lambda view, cards: f"deadwood {view.deadwood(cards)}",
