@@ -231,8 +231,8 @@ def habits(field: Field, rivals: tuple[str, str]) -> Section:
             file = f"habits-{column.replace('_', '-')}"
             chart = line_chart(file, table, title, ("turn", "Its own turn"), (column, unit), "strategy", None)
             findings.append(Finding(_by_turn(sums, _VERBS[column]), chart))
-    if (gap := losses[better].minus(losses[other])).sign:
-        mine, theirs = (words.amount(losses[label].value, "points") for label in rivals)
+    mine, theirs = (words.amount(losses[label].value, "points") for label in rivals)
+    if (gap := losses[better].minus(losses[other])).sign and mine != theirs:
         how = "cheaply" if gap.sign < 0 else "dearly"
         chart = bar_chart("habits-losses", paying, "paid", "What a loss costs", "Mean points paid", as_number)
         findings.append(

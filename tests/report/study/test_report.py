@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 import sim
 from sim.report.study import folder as report_folder
 from sim.report.study.api import study_of_field, write_report
+from sim.report.study.crib import crib_sheet
 from sim.report.study.field import Field
 from sim.runs.plan import Options
 from tests.browser import browser, open_page  # noqa: F401
@@ -64,6 +65,14 @@ def no_charts(monkeypatch):
     monkeypatch.setattr(
         report_folder, "_draw", lambda chart, _: (b"", report_folder._Picture(chart.name, 1, 1))
     )
+
+
+def test_the_crib_sheet_lists_its_rules_and_places_them_between_plain_play_and_master():
+    section = crib_sheet(Field([], Options(seed=1, rules="gin"), n_games=3000))
+    rules, shares = (table.data for table in section.tables)
+    assert 1 <= len(rules) <= 8 and rules.rule.str.fullmatch(r"\d\. (When|Always) .*\.").all()
+    assert list(shares.index) == ["gin-baseline", "crib sheet", "master"]
+    assert shares.match_win_rate.is_monotonic_increasing
 
 
 def test_every_question_is_answered(crowded):
