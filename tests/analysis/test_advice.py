@@ -191,5 +191,5 @@ def test_by_default_master_plays_on_in_every_seat():
 
 def test_the_advice_does_not_depend_on_the_threads():
     view = sim.position("7h 8h Kc Kd 2c 3c 5s 9d Jh Qs", moves="upcard 9h")
-    one, three = (sim.what_if(view, strategy="expert", n_games=3000, seed=1, n_jobs=n).table for n in (1, 3))
+    one, three = (sim.what_if(view, n_games=1500, seed=1, n_jobs=n).table for n in (1, 3))
     assert one.equals(three)

@@ -220,7 +220,7 @@ def costs_of(
             choices = [made, *(choice for choice in legal_choices(view) if choice != made)]
             played = Playouts(judges[view.seat], view, choices, n_games, first)
             better, loss = made, Estimate(0.0, 0.0, 0.0)
-            if played.rivals() and played.loss().value > 0:
+            if played.rivals() and played.lag() > 0:
                 fresh = played.retest(1, 2 * n_games, second)
                 better, loss = fresh.choices[1], fresh.loss(fresh.scale)
             rows.append(

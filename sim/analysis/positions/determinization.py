@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import functools
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -41,7 +42,9 @@ _GAMES_TO_READ, _NOTES_A_LESSON = 2**14, 4
 #: A card's first appeal, for each unit of its log odds.
 _APPEAL = 20
 #: A thread takes about this many games at a time, which is also how long Ctrl-C waits.
-_GAMES_A_PART = 1000
+_GAMES_A_PART = 500
+#: If a part takes fewer seconds, most of that is Python's, and threads would only wait for each other.
+_WORTH_SHARING = 0.015
 
 
 class Outcomes(NamedTuple):
@@ -83,7 +86,7 @@ def _cached_sample(fingerprints: tuple[str, ...], rules: Rules, n_notes: int) ->
 class Imagined:
     """A table for one caller. `strategy` plays on for the seat that chooses, and `opponents` follow it.
 
-    If all compile, a large question is shared among `n_jobs` threads, each at a table of its own.
+    If all compile, a slow question is shared among `n_jobs` threads, each at a table of its own.
     """
 
     def __init__(
@@ -112,23 +115,26 @@ class Imagined:
     def play(self, view: View, choices: Sequence[Choice], n_games: int, seed: int) -> Outcomes:
         """Makes each choice in the same `n_games` imagined games, and plays each to its end."""
         key, sample = int(np.random.default_rng(seed).integers(2**63)), self._sample(n_games)
-        n_parts = min(n_games * len(choices) // _GAMES_A_PART, n_games)
-        n_threads = min(self._n_threads, n_parts)
+        size, idle = -(-_GAMES_A_PART // len(choices)), [self]
+        first, *rest = (range(n_games)[start : start + size] for start in range(0, n_games, size))
 
-        def play_part(numbers: Sequence[int]) -> Outcomes:
+        def play_part(numbers: range) -> Outcomes:
             table = idle.pop()
             try:
                 return table._driver.independently(lambda: table._play(view, choices, numbers, key, sample))
             finally:
                 idle.append(table)
 
-        if n_threads < 2 or any(seat.interprets for seat in self._driver.seats.values()):
-            idle = [self]
-            return play_part(range(n_games))
-        self._twins += [Imagined(*self._given) for _ in range(n_threads - 1 - len(self._twins))]
-        idle, ranges = [*self._twins, self], np.array_split(np.arange(n_games), n_parts)
-        with ThreadPoolExecutor(n_threads) as pool:
-            winners, nets, units = zip(*pool.map(play_part, map(np.ndarray.tolist, ranges)), strict=True)
+        began, parts = time.perf_counter(), [play_part(first)]
+        is_slow, n_threads = time.perf_counter() - began > _WORTH_SHARING, min(self._n_threads, len(rest))
+        if is_slow and n_threads > 1 and not any(seat.interprets for seat in self._driver.seats.values()):
+            self._twins += [Imagined(*self._given) for _ in range(n_threads - 1 - len(self._twins))]
+            idle += self._twins
+            with ThreadPoolExecutor(n_threads) as pool:
+                parts += pool.map(play_part, rest)
+        elif rest:
+            parts.append(play_part(range(first.stop, n_games)))
+        winners, nets, units = zip(*parts, strict=True)
         return Outcomes(np.hstack(winners), np.hstack(nets), np.hstack(units))
 
     def reader(self) -> Reader:
@@ -136,7 +142,7 @@ class Imagined:
         return self._sample(_GAMES_TO_READ).reader
 
     def _play(
-        self, view: View, choices: Sequence[Choice], numbers: Sequence[int], key: int, sample: _Sample
+        self, view: View, choices: Sequence[Choice], numbers: range, key: int, sample: _Sample
     ) -> Outcomes:
         view, words = view.copy(), self._block.words
         replies = []

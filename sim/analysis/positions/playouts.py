@@ -124,6 +124,11 @@ class Playouts:
         keys = self._values["net_points"], self._values["win_rate"], self._own
         return np.lexsort([-one.mean(axis=1) for one in keys]).tolist()
 
+    def lag(self) -> float:
+        """The value of `loss`, which is quick to find without its interval."""
+        means = self._own.mean(axis=1)
+        return float(means[1:].max() - means[0])
+
     def loss(self, scale: float | None = None) -> Estimate:
         """How far the first choice is behind its best rival. `scale` is as in `mean_interval`."""
         rival = self.rivals()[0]

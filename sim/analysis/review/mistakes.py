@@ -91,7 +91,7 @@ def _judge(
 def _costliest(judged: Sequence[_Judged]) -> list[_Judged]:
     """The costliest decision of each game, the worst first."""
     by_game: dict[int, _Judged] = {}
-    for game, move, played in sorted(judged, key=lambda one: -one[2].loss().value):
+    for game, move, played in sorted(judged, key=lambda one: -one[2].lag()):
         by_game.setdefault(game, (game, move, played))
     return list(by_game.values())
 
