@@ -103,7 +103,7 @@ def test_the_interpreter_plays_the_same_games(monkeypatch):
     monkeypatch.setattr("sim.analysis.positions.determinization._FEWEST_NOTES", 500)
     monkeypatch.setattr("sim.analysis.positions.determinization._cached_sample", lambda *key: [])
     monkeypatch.setattr("sim.analysis.equity._GAMES", (60,))
-    monkeypatch.setattr("sim.analysis.equity._cached_games", lambda *key: [])
+    monkeypatch.setattr("sim.analysis.equity._cached_table", lambda *key: [])
     view = position("7h 8h 9h Kc Kd 2c 5s 9d", n_players=3, seat=1, top_discard="As", turn=5)
     tables = [
         what_if(view, strategy=Counts, opponents=["greedy", Counts], n_games=5, seed=1, compile=way).table
@@ -116,7 +116,7 @@ def test_a_strategy_that_does_not_compile_is_warned_of_and_plays(monkeypatch, ad
     monkeypatch.setattr("sim.analysis.positions.determinization._FEWEST_NOTES", 500)
 
     monkeypatch.setattr("sim.analysis.equity._GAMES", (60,))
-    monkeypatch.setattr("sim.analysis.equity._cached_games", lambda *key: [])
+    monkeypatch.setattr("sim.analysis.equity._cached_table", lambda *key: [])
 
     class Slow(sim.Strategy):
         def discard(self, view):
@@ -190,6 +190,8 @@ def test_by_default_master_plays_on_in_every_seat():
 
 
 def test_the_advice_does_not_depend_on_the_threads():
-    view = sim.position("7h 8h Kc Kd 2c 3c 5s 9d Jh Qs", moves="upcard 9h")
+    view = sim.position(
+        "7h 8h Kc Kd 2c 3c 5s 9d Jh Qs", moves="upcard 2d; stock, discard 4s; take, discard 9h"
+    )
     one, three = (sim.what_if(view, n_games=1500, seed=1, n_jobs=n).table for n in (1, 3))
     assert one.equals(three)

@@ -6,11 +6,12 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
+import joblib
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,7 +25,7 @@ from sim.loading.methods import check_for_game
 from sim.loading.names import label
 from sim.native import K
 from sim.native.library import without_gil
-from sim.native.memory import address
+from sim.native.memory import Block, address
 from sim.play.driver import Driver, Seat
 from sim.rules.rules import Rules, game_of
 from sim.rules.spec import Choice
@@ -114,49 +115,60 @@ class Imagined:
 
     def play(self, view: View, choices: Sequence[Choice], n_games: int, seed: int) -> Outcomes:
         """Makes each choice in the same `n_games` imagined games, and plays each to its end."""
-        key, sample = int(np.random.default_rng(seed).integers(2**63)), self._sample(n_games)
-        size, idle = -(-_GAMES_A_PART // len(choices)), [self]
-        first, *rest = (range(n_games)[start : start + size] for start in range(0, n_games, size))
+        view, idle, size = view.copy(), [self], -(-_GAMES_A_PART // len(choices))
+        replies = []
+        for choice in choices:
+            phase, reply = encode_choice(view, choice)
+            replies.append((choice, phase, reply, *view._words[at.PLAY_CARDS : at.PLAY_MELD + 1]))
+        units = np.arange(n_games)
+        worlds = self._worlds(view, seed, units)
+        parts = iter(lambda: list(itertools.islice(worlds, size)), [])
 
-        def play_part(numbers: range) -> Outcomes:
+        def play_part(part: list[Block]) -> NDArray[np.int64]:
             table = idle.pop()
             try:
-                return table._driver.independently(lambda: table._play(view, choices, numbers, key, sample))
+                return table._driver.independently(lambda: table._play(view, replies, part))
             finally:
                 idle.append(table)
 
-        began, parts = time.perf_counter(), [play_part(first)]
-        is_slow, n_threads = time.perf_counter() - began > _WORTH_SHARING, min(self._n_threads, len(rest))
+        first = next(parts)
+        began, endings = time.perf_counter(), [play_part(first)]
+        is_slow, n_threads = (
+            time.perf_counter() - began > _WORTH_SHARING,
+            min(self._n_threads, n_games // size),
+        )
         if is_slow and n_threads > 1 and not any(seat.interprets for seat in self._driver.seats.values()):
             self._twins += [Imagined(*self._given) for _ in range(n_threads - 1 - len(self._twins))]
             idle += self._twins
-            with ThreadPoolExecutor(n_threads) as pool:
-                parts += pool.map(play_part, rest)
-        elif rest:
-            parts.append(play_part(range(first.stop, n_games)))
-        winners, nets, units = zip(*parts, strict=True)
-        return Outcomes(np.hstack(winners), np.hstack(nets), np.hstack(units))
+            threads = joblib.Parallel(n_threads, backend="threading", batch_size=1)
+            endings += threads(map(joblib.delayed(play_part), parts))
+        else:
+            endings += map(play_part, parts)
+        return _outcomes(np.hstack(endings), units)
 
     def reader(self) -> Reader:
         """What a large sample teaches of the opponents' hands."""
         return self._sample(_GAMES_TO_READ).reader
 
-    def _play(
-        self, view: View, choices: Sequence[Choice], numbers: range, key: int, sample: _Sample
-    ) -> Outcomes:
-        view, words = view.copy(), self._block.words
-        replies = []
-        for choice in choices:
-            phase, reply = encode_choice(view, choice)
-            replies.append((choice, phase, reply, *view._words[at.PLAY_CARDS : at.PLAY_MELD + 1]))
-
-        play_on = without_gil("play_imagined", 1)
-        endings = np.empty((len(choices), len(numbers), len(self._ending)), np.int64)
-        world, appeals, units = with_history(view._block, 0), sample.appeals(view), np.array(numbers)
+    def _worlds(self, view: View, seed: int, units: NDArray[np.int64]) -> Iterator[Block]:
+        """Each game's hidden cards, in order: one makes up for the errors of the last. It fills `units`."""
+        key, sample = int(np.random.default_rng(seed).integers(2**63)), self._sample(len(units))
+        world, appeals = with_history(view._block, 0), sample.appeals(view)
         world.words[at.APPEALS], world.words[at.NOTES] = address(appeals), address(sample.notes)
         world.words[at.NOTES_END] = address(sample.notes) + sample.notes.nbytes
+        for number in range(len(units)):
+            if (note := K.imagine_shaped(world.at, view._at, key, number)) == NO_WORLD:
+                raise InputError(explained(NO_WORLD, None, view))
+            if note >= 0:
+                units[number] = sample.games[note]
+            yield world.copy()
 
-        def play_out(choice: Choice, phase: int, reply: int, *play: int) -> bool:
+    def _play(self, view: View, replies: Sequence[tuple[Any, ...]], worlds: list[Block]) -> NDArray[np.int64]:
+        """The ending after each reply in each world."""
+        words, play_on = self._block.words, without_gil("play_imagined", 1)
+        endings = np.empty((len(replies), len(worlds), len(self._ending)), np.int64)
+
+        def play_out(world: Block, choice: Choice, phase: int, reply: int, *play: int) -> bool:
             if not self._greet(K.begin_imagined(self._block.at, world.at)):
                 return False
             K.propose(self._block.at, *play)
@@ -165,15 +177,11 @@ class Imagined:
                 raise InputError(explained(fault, choice, view))
             return self._finish(play_on)
 
-        for column, number in enumerate(numbers):
-            if (note := K.imagine_shaped(world.at, view._at, key, number)) == NO_WORLD:
-                raise InputError(explained(NO_WORLD, None, view))
-            if note >= 0:
-                units[column] = sample.games[note]
+        for column, world in enumerate(worlds):
             for row, one in enumerate(replies):
-                self._play_game(play_out, *one)
+                self._play_game(play_out, world, *one)
                 endings[row, column] = self._ending
-        return _outcomes(endings, units)
+        return endings
 
     def from_the_deal(self, view: View, n_games: int, seed: int) -> Outcomes:
         """One row of whole games in which the seat is dealt this hand, at the View's scores."""
