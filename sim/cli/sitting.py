@@ -101,6 +101,9 @@ class Sitting:
                 f"This game was against {listed(labels)}. Name the opponents again, as you did then."
             )
         sitting = cls(folder, max(numbers), sheet, bots, names)
+        sitting._notes = "".join(
+            re.findall(r"#.*\n", re.sub(r'(?m)^(?:"[^"\n]*"|[^#\n])*', "", record + "\n"))
+        )
         try:
             for choice in read_game(record)._choices():
                 sitting._game.step(choice)
@@ -114,6 +117,8 @@ class Sitting:
 
     def _deal(self, sheet: Sheet) -> None:
         self._sheet, self._seat, self._n_told = sheet, sheet.names.index(_YOU), 1
+        #: The comments that the person has added to this game's record.
+        self._notes = ""
         players = {name: self._bots.get(name) for name in sheet.names}
         self._game = Game(
             players, rules=sheet.rules, seed=sheet.seed, scores=sheet.scores, target=sheet.target
@@ -130,7 +135,9 @@ class Sitting:
         )
 
     def _keep(self) -> Path:
-        write_files({(path := self._folder / f"game-{self._number}.txt"): self._record().encode()})
+        write_files(
+            {(path := self._folder / f"game-{self._number}.txt"): (self._notes + self._record()).encode()}
+        )
         return path
 
     def play(self) -> None:

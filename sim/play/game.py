@@ -184,7 +184,8 @@ class Game:
         try:
             reply = ENCODERS[phase](view, choice)
         except WrongReply as wanted:
-            raise InputError(f"The {self.phase} phase needs {wanted}, not {shown(choice)}.") from None
+            needs = f"The {self.phase} phase needs {wanted}, not {shown(choice)}."
+            raise InputError(f"{needs} {self._standing()}") from None
         words[at.PHASE] = phase
         if fault := self._take(reply):
             words[at.PHASE] = before

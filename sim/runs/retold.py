@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -28,7 +29,7 @@ from sim.rules.rules import Rules, game_of
 from sim.rules.spec import Choice, Decision
 from sim.runs.replay import Made, Steps, check_length
 from sim.runs.tables import cards_dtype, dtypes, key_facts
-from sim.strategy.moves import Move, Retelling
+from sim.strategy.moves import Move, Retelling, broken_rule
 from sim.strategy.notation import check_choice
 from sim.strategy.setup import most_moves
 
@@ -39,7 +40,7 @@ class Retold(Retelling):
     def __init__(self, sheet: Sheet) -> None:
         check_length(min(len(sheet.moves), most_moves(sheet.rules.max_turns)))
         self._sheet, n_players = sheet, len(sheet.names)
-        super().__init__(list(sheet.moves), sheet.rules, n_players, sheet.hands, sheet.names)
+        super().__init__(_joined(sheet.moves, sheet.rules), sheet.rules, n_players, sheet.hands, sheet.names)
         self._words[at.TARGET] = sheet.target or 0
         self._words[at.GAMES_LEFT] = -1 if sheet.games_left is None else sheet.games_left
         for seat, score in enumerate(sheet.scores):
@@ -99,9 +100,33 @@ class Retold(Retelling):
                 ) from None
             # Gin records a discard only when the seat has said whether it knocks.
             place = max(place + 1, place + 1 if own else words[at.HISTORY_SIZE])
-            while own and place < len(moves) and moves[place].action in ("meld", "lay_off"):
-                place += 1  # The engine lays the hands down.
+            place += len(self._plays_from(place)) if own else 0  # The engine lays the hands down.
         self._decline()
+
+    def _plays_from(self, place: int) -> list[Move]:
+        return list(itertools.takewhile(lambda move: move.action in ("meld", "lay_off"), self._moves[place:]))
+
+    def _reveal(self, plays: list[Move]) -> None:
+        """The cards that are laid down at the end were held until then."""
+        laid = CardSet()
+        for play in plays:
+            self.blamed, seat, cards = play, play.seat or 0, play.cards.cards
+            if play.action == "meld" and all(meld.cards != cards for meld in self._view.melds(cards)):
+                raise InputError(broken_rule(at.NOT_A_MELD, play.cards, self._view))
+            if play.action == "lay_off" and not cards <= self._view.outs(laid):
+                raise InputError("No meld on the table takes it.")
+            if cards & laid:
+                raise InputError(f"{cards & laid} is on the table already.")
+            self._check_holds(seat, cards._bits)
+            self._drawn[seat] |= cards._bits
+            laid |= cards
+
+    def _goes_rummy(self, place: int) -> bool:
+        """The record may also stop in the middle of that."""
+        view = self._view
+        stops = place + len(self._plays_from(place)) == len(self._moves) and not view.has_played[view.seat]
+        is_known = (self._certain()[view.seat] | self._moves[place].cards._bits) == view.hand._bits
+        return super()._goes_rummy(place) or (stops and (view.can_go_rummy or not is_known))
 
     def _whose_turn(self) -> str:
         name = self._sheet.names[self.game.seat]
@@ -130,6 +155,9 @@ class Retold(Retelling):
 
     def _tell(self, place: int, own: Decision | None) -> None:
         words, move, seat = self._words, self._moves[place], self.game.seat
+        if own:
+            self._reveal(self._plays_from(place + 1))
+            self.blamed = move
         if not own or move.cards:
             self._moves[place] = move._replace(action="discard") if own else move
             before, first, asked = self._certain(), len(self._after), self.game.copy()
@@ -205,6 +233,18 @@ class Retold(Retelling):
             meld,
             *of_hand,
         )
+
+
+def _joined(moves: Iterable[Move], rules: Rules) -> list[Move]:
+    """A game's own move that sheds a card may be written after that discard, but is one move with it."""
+    actions, joined = game_of(rules).actions, list[Move]()
+    for move in moves:
+        if actions[move.action].sign < 0 and not move.cards:
+            if (joined[-1].action, joined[-1].seat) != ("discard", move.seat):
+                raise InputError(f"line {move.line}: {move.text!r} must name the card that is discarded.")
+            move = move._replace(cards=joined.pop().cards)
+        joined.append(move)
+    return joined
 
 
 def history_of(game: Game) -> Iterator[tuple[int, int, str, Meld, int | None]]:

@@ -162,9 +162,12 @@ class Retelling:
 
     def _lend(self, cards: int) -> None:
         """Gives the mover a hand with these cards in it, if it can have them."""
-        words, seat = self._words, self._view.seat
+        self._check_holds(self._view.seat, cards)
+        self._fill_hands(cards, 0)
+
+    def _check_holds(self, seat: int, cards: int) -> None:
+        words, name = self._words, self._names[seat]
         hand, free = words[at.KNOWN + seat] | self._drawn[seat], self._out_of_sight()
-        name = self._names[seat]
         if cards & ~hand and hand.bit_count() == words[at.HAND_SIZES + seat]:
             raise InputError(
                 f"{cards_of(cards & ~hand)} is not in the hand of {name}, which is {cards_of(hand)}."
@@ -173,7 +176,6 @@ class Retelling:
             raise InputError(f"{name} cannot hold {elsewhere}: by the moves, that is somewhere else.")
         if (hand | cards).bit_count() > words[at.HAND_SIZES + seat]:
             raise InputError(f"{name} holds too few cards to have {cards_of(cards)} too.")
-        self._fill_hands(cards, 0)
 
     def _fill_hands(self, wanted: int, unwanted: int) -> None:
         """Makes each hand up to its size with any cards. A pass may leave the draw to another seat."""
@@ -255,9 +257,10 @@ class Retelling:
             said = (
                 self._moves[place] if place < len(self._moves) else Move("draw_stock", Meld(()), Meld(()), "")
             )
-            verb, self.blamed = _VERBS.get(event.action, event.action), said if said.text else self.blamed
+            verb = _VERBS.get(event.action, event.action)
             if event.action == "reshuffle" and event.cards and (said.action != verb or not said.cards):
                 raise InputError("It empties the stock, so 'reshuffle' and the new upcard must follow.")
+            self.blamed = said if said.text else self.blamed
             if said.action != event.action:
                 raise InputError(f"The game goes on with {verb!r} here, not {said.text or 'nothing'!r}.")
             if event.action == "draw_stock":

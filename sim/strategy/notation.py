@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 
 from sim.cards.cards import CardSet, card_words, cards_of
-from sim.cards.plays import Meld, read_meld
+from sim.cards.plays import GoRummy, LayOff, Meld, read_meld
 from sim.engine import layout as at
 from sim.errors import InputError, shown
 from sim.games import DECISIONS, PHASES
@@ -68,7 +68,8 @@ def check_choice(view: View, choice: Choice) -> None:
 
 
 def illegal(fault: int, choice: object, view: View) -> str:
-    return f"{choice!r} is an illegal choice. {broken_rule(fault, choice, view)}"
+    made = "That" if isinstance(choice, bool) else repr(choice)
+    return f"{made} is an illegal choice. {broken_rule(fault, choice, view)}"
 
 
 def decision_of(view: View) -> str:
@@ -120,6 +121,11 @@ def read_choice(view: View, choice: Choice | str) -> Choice:
     found = found or [legal for text, legal in spelt if words and text[: len(words)] == words]
     if len(set(found)) == 1:
         return found[0]
+    # An illegal choice is passed on, so that the engine names the rule.
+    if words == ["go", "rummy"]:
+        return GoRummy()
+    if words[:2] == ["lay", "off"] and len(words) == 3 and not found:
+        return LayOff(words[2], 0)
     try:
         verb, named = (words[0], words[1:]) if words[:1] in (["meld"], ["discard"]) else ("", words)
         meld = read_meld(" ".join(named))

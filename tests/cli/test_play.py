@@ -52,13 +52,15 @@ def test_ctrl_c_keeps_the_record_and_the_game_goes_on_from_it(cli, person, line)
     undo = person(patience=5)
     stopped = cli(f"play {line} --seed 4 --out parts")
     assert stopped.code == 130
+    last = max(Path("parts").glob("*.txt"))
+    last.write_text(last.read_text().replace("\nupcard", "  # my note\nupcard"))
     undo()
     person()
     assert cli(stopped.out.rpartition("To go on: rummy-sim ")[2]).code == 0
     whole, parts = (
         {one.name: one.read_text() for one in Path(name).glob("*.txt")} for name in ("whole", "parts")
     )
-    assert whole == parts
+    assert whole | {last.name: "# my note\n" + whole[last.name]} == parts
 
 
 def test_a_record_is_replayed_and_reviewed(cli):

@@ -44,6 +44,8 @@ def test_strategies_play_the_game_that_a_run_of_that_seed_begins_with(lineup, ru
         (["take"], "meld 8d 8s Jh", "is not a meld"),
         (["take", "meld Kc Kh Ks"], "meld 2d 3d 4d", "Only one meld"),
         (["take"], sim.GoRummy(), "Rummy may be declared only"),
+        (["take"], "go rummy", "Rummy may be declared only"),
+        (["take", "meld Kc Kh Ks"], "lay off 8d", "does not fit"),
         (["take"], "stock", "does not name one of the choices"),
     ],
 )

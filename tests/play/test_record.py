@@ -156,3 +156,46 @@ def test_a_record_may_stop_after_any_move():
     ends = [stop.start() for stop in re.finditer(r",|\n", record) if stop.start() > record.index("upcard")]
     for end in ends:
         assert sim.read_game(record[:end]).record().startswith(record[:end])
+
+
+GIN = (
+    "rules: gin\nplayers: Me, Dad\nhand Me: 7h 8h 9h Kc Kd Ks 2c 3c 4c 9c\nupcard: 6d\nMe: pass\nDad: pass\n"
+)
+DADS_TURN = GIN + "Me: stock Qs, discard Qs\nDad: stock, "
+
+
+@pytest.mark.parametrize("start", [GIN + "Me: stock Td, ", DADS_TURN])
+@pytest.mark.parametrize("knock", ["discard Td, knock", "discards Td and knocks"])
+def test_a_knock_may_be_written_after_its_discard(start, knock):
+    assert str(sim.read_game(start + knock)) == str(sim.read_game(start + "knock Td"))
+
+
+def test_the_melds_after_a_knock_are_known_cards():
+    melds = "knock Td, meld Ac Ad Ah As, meld 3s 4s 5s"
+    assert "The score is not known" in str(sim.read_game(DADS_TURN + melds))
+    replay = sim.read_game(DADS_TURN + melds + ", meld Jc Jd Js")
+    assert str(replay).endswith("Dad goes gin and scores 34.")
+    assert str(sim.read_game(replay.record())).endswith("Dad wins, and scores 34.")
+
+
+@pytest.mark.parametrize(
+    ("ending", "message"),
+    [
+        ("knock", "line 7: 'knock' must name the card"),
+        ("knock 2c", "line 7: .*That is an illegal choice. A knock needs"),
+        ("knock 9c\nDad: meld Kc Kd Ks", "line 8: .*Dad cannot hold"),
+        ("knock 9c\nDad: meld 2h 9s Jd", "line 8: .*is not a meld"),
+        ("knock 9c, meld 7h 8h 9h\nDad: lay off Jd", "line 8: .*No meld on the table takes it"),
+    ],
+)
+def test_a_showdown_that_cannot_be_is_refused(ending, message):
+    with pytest.raises(sim.InputError, match=message):
+        sim.read_game(f"{GIN}Me: stock 5d, {ending}")
+
+
+def test_a_record_may_stop_in_the_middle_of_going_rummy():
+    start = "players: Me, Dad\nhand Me: 7h 8h 9h Kc Kd Ks 2c 3c 5s 9c\nupcard: 6d\nMe: stock Qs, "
+    replay = sim.read_game(start + "discard Qs\nDad: stock, meld Ac Ad Ah, meld 2d 3d 4d")
+    assert str(replay).endswith("with Dad to move.")
+    with pytest.raises(sim.InputError, match=r"line 4: .*Only one meld"):
+        sim.read_game(start + "meld 7h 8h 9h, meld Kc Kd Ks")
