@@ -126,7 +126,8 @@ def test_a_mistake_is_a_real_move_and_costs_what_it_says(hearts):
             view, choices=choices, strategy=strategy, opponents="greedy", n_games=2000, seed=5
         ).table
         assert table.choice[0] == row.better
-        assert abs(table.loss[1] - row.loss) < row.loss_high - row.loss_low
+        # Each has an equity table of its own, and what_if's is fitted to fewer games.
+        assert table.loss_low[1] < row.loss_high and row.loss_low < table.loss_high[1]
 
 
 def test_a_saved_review_links_each_mistake_to_its_replay(hearts, tmp_path):
