@@ -73,7 +73,8 @@ class Equity:
         #: The mean number of games in a match that starts from nothing.
         self.length = float(self._finish[:, -1].min(axis=0).mean())
         self._known = pd.Series(np.empty(0), np.empty(0, np.int64))
-        self._usual_win = (points.sum() + 1) / (np.count_nonzero(points) + 1)
+        #: The mean score of a game in which someone scores.
+        self.usual_win = (points.sum() + 1) / (np.count_nonzero(points) + 1)
         if games_left is None:
             turns = range(points.shape[1] if even else 1)
             both = [np.roll([scores, scores + points], turn, axis=2) for turn in turns]
@@ -117,7 +118,7 @@ class Equity:
         Some grow as either nears the target. The others each cover one patch of the table.
         """
         leaders, target = np.stack([rows[:, 0], rows[:, 1:].max(axis=1)]), self._target or 1
-        own, other = np.exp(np.minimum(leaders - target, 0) / self._usual_win)
+        own, other = np.exp(np.minimum(leaders - target, 0) / self.usual_win)
         across, down = (1 - abs(leaders[..., None] / target * _PATCHES - np.arange(_PATCHES + 1))).clip(0)
         patches = (_LOCAL * across[:, :, None] * down[:, None]).reshape(len(rows), (_PATCHES + 1) ** 2)
         terms = np.column_stack([np.ones_like(own), own, other, own * other, own**3, other**3, patches])

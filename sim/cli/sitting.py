@@ -24,10 +24,9 @@ from sim.loading.names import builtins, resolve, resolve_lineup
 from sim.play.game import Game
 from sim.play.record import Sheet, read_sheet, text_of
 from sim.report.forms import as_drawn
-from sim.report.replay.stepper import Replay, read_game
+from sim.report.replay.stepper import read_game
 from sim.rules.rules import game_of, title
 from sim.runs.plan import Options
-from sim.runs.retold import sheet_of
 from sim.strategy.base import Strategy
 from sim.strategy.notation import action_text, arranged, choice_text
 from sim.strategy.program import Program
@@ -130,9 +129,7 @@ class Sitting:
         ]
 
     def _record(self) -> str:
-        return str(
-            dataclasses.replace(Replay.of(sheet_of(self._game))._sheet(self._seat), seed=self._sheet.seed)
-        )
+        return str(dataclasses.replace(self._game.replay()._sheet(self._seat), seed=self._sheet.seed))
 
     def _keep(self) -> Path:
         write_files(
@@ -168,7 +165,7 @@ class Sitting:
         self._tell_news()
         ending = game.replay()._ending
         _say("\n".join(map(one_line, [*ending.reckoning, *ending.result])))
-        scores = [before + max(net, 0) for before, net in zip(sheet.scores, game.net_points, strict=True)]
+        scores = ending.scores_after(sheet.scores)
         self._review(path, scores)
         if not sheet.target:
             return False

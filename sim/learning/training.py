@@ -181,7 +181,7 @@ class MatchGains:
         before, after = self._equity.chance(np.stack([scores, scores + points]))
         needs = 2 * self._target - scores[:, 0] - scores[:, 1:].max(axis=1)
         # The variance of the match's result is shared among the games that are left.
-        swing = np.sqrt((before * (1 - before) + 0.01) / (1 + needs / self._usual_win))
+        swing = np.sqrt((before * (1 - before) + 0.01) / (1 + needs / self._equity.usual_win))
         return ((after - before) / swing).reshape(n_learners, -1).T
 
     def _fit(self, scores: np.ndarray, points: np.ndarray) -> None:
@@ -192,7 +192,6 @@ class MatchGains:
         if is_hopeless:
             points = np.random.default_rng(0).permuted(points, axis=1)
         self._equity = Equity(scores, points, self._target, even=self._is_self_play or bool(is_hopeless))
-        self._usual_win = (points.sum() + 1) / (np.count_nonzero(points) + 1)
 
 
 class Choices(NamedTuple):

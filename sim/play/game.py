@@ -200,6 +200,12 @@ class Game:
             twin._seat_strategies({number: seat.instance for number, seat in self._driver.seats.items()})
         return twin
 
+    def _as_in(self, snapshot: bytes) -> Game:
+        """A copy, as it stood when the engine took this snapshot of a move."""
+        twin = self.copy()
+        twin._block.write_bytes(0, snapshot)
+        return twin
+
     def __deepcopy__(self, memo: object = None) -> Game:
         return self.copy()
 
@@ -263,8 +269,9 @@ class Game:
                 f"{label} {net:+}" for label, net in zip(self.labels, self.net_points, strict=True)
             )
             return f"The game is over ({self.outcome}). Net points: {nets}."
-        cards = CardSet(one for one in self.choices if isinstance(one, Card))
-        texts = [self.text(one) for one in self.choices if not isinstance(one, Card)]
+        choices = self.choices
+        cards = CardSet(one for one in choices if isinstance(one, Card))
+        texts = [self.text(one) for one in choices if not isinstance(one, Card)]
         texts += [f"discard one of {cards}"] * bool(cards)
         return f"{self.labels[self.seat]} is to move: {', or '.join(texts)}."
 

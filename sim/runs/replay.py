@@ -155,8 +155,7 @@ class Steps:
             block.words[at.SNAPSHOTS] = address(snapshots)
             replayer.check(K.follow_log(block.at, log.at, reply))
             for snapshot in snapshots[: log.words[replay.ROW] - row]:
-                after.append(game.copy())
-                after[-1]._block.write_bytes(0, snapshot.tobytes())
+                after.append(game._as_in(snapshot.tobytes()))
         return cls(record.moves, record.rules, after, asked)
 
     @cached_property

@@ -98,9 +98,10 @@ class Retold(Retelling):
                 raise InputError(
                     f"line {self.blamed.line}: {self.blamed.text!r} cannot be. {error}"
                 ) from None
-            # Gin records a discard only when the seat has said whether it knocks.
-            place = max(place + 1, place + 1 if own else words[at.HISTORY_SIZE])
-            place += len(self._plays_from(place)) if own else 0  # The engine lays the hands down.
+            if own:  # The engine lays the hands down.
+                place += 1 + len(self._plays_from(place + 1))
+            else:  # Gin records a discard only when the seat has said whether it knocks.
+                place = max(place + 1, words[at.HISTORY_SIZE])
         self._decline()
 
     def _plays_from(self, place: int) -> list[Move]:
@@ -141,13 +142,9 @@ class Retold(Retelling):
 
     def _answer(self, decision: Decision, choice: Choice) -> None:
         before, first = self._certain(), len(self._after)
-        self._note(before, choice)
+        self._asked.append(Made(first, self._masked(self.game, before).view(), choice))
         self._step(decision, choice)
         self._mask_from(first, before)
-
-    def _note(self, certain: list[int], choice: Choice) -> None:
-        row = len(self._after) + (self.game.phase == "draw" and not self._view.stock_size and not choice)
-        self._asked.append(Made(row, self._masked(self.game, certain).view(), choice))
 
     def _mask_from(self, first: int, before: list[int]) -> None:
         certain = [one | other for one, other in zip(before, self._certain(), strict=True)]
@@ -190,8 +187,7 @@ class Retold(Retelling):
         finally:
             words[at.LOG] = words[at.SNAPSHOTS] = 0
         for snapshot in self._snapshots[: words[at.HISTORY_SIZE] - first]:
-            self._after.append(self.game.copy())
-            self._after[-1]._block.write_bytes(0, snapshot.tobytes())
+            self._after.append(self.game._as_in(snapshot.tobytes()))
 
     def _table(self) -> pd.DataFrame:
         """The game's rows of `moves`. What the record does not tell is missing."""

@@ -253,7 +253,7 @@ class Retelling:
 
     def _check_from(self, first: int) -> None:
         words = self._words
-        for place, event in list(enumerate(self._view.history))[first:]:
+        for place, event in enumerate(self._view._history_from(first), first):
             said = (
                 self._moves[place] if place < len(self._moves) else Move("draw_stock", Meld(()), Meld(()), "")
             )

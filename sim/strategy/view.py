@@ -135,7 +135,10 @@ class View:
     @property
     def history(self) -> tuple[Event, ...]:
         """The moves from the upcard on. `cards` is empty for another seat's draw from the stock."""
-        moves = self._block.words[at.HISTORY : at.HISTORY + self._words[at.HISTORY_SIZE]]
+        return self._history_from(0)
+
+    def _history_from(self, first: int) -> tuple[Event, ...]:
+        moves = self._block.words[at.HISTORY + first : at.HISTORY + self._words[at.HISTORY_SIZE]]
         return tuple(map(functools.partial(_cached_event, self._words[at.GAME], self.seat), moves))
 
     # The game and the match

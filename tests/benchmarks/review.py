@@ -15,16 +15,7 @@ import strategies
 from sim.analysis.equity import by_strategy, equity_of
 from sim.loading.names import resolve
 from sim.runs.plan import Options
-
-
-class KeepPairs(sim.Strategy):
-    bonus: float = 5.0
-
-    def discard(self, view):
-        def cost(card):
-            return view.points(card) - self.bonus * len(view.hand.of_rank(card.rank))
-
-        return max(view.discardable, key=cost)
+from tests.benchmarks.speed import KeepPairs
 
 
 class Kitchen(sim.Strategy):

@@ -203,16 +203,16 @@ def costs_of(
     again in twice as many fresh games, so a `loss` owes nothing to the luck that picked `better`.
     """
     games_left = decisions[0][1].games_left
-    judges = [
-        Judge.of(
+    judges = {
+        seat: Judge.of(
             [strategy, *opponents[seat + 1 :], *opponents[:seat]],
             aim,
             games_left,
             n_games * len(decisions),
             options,
         )
-        for seat in range(len(opponents))
-    ]
+        for seat in sorted({view.seat for _, view, _ in decisions})
+    }
     seeds = np.random.default_rng(options.seed).integers(2**63, size=(len(decisions), 2)).tolist()
     rows = []
     with progress_bar(len(decisions), "decisions", options.progress) as advance:
