@@ -4,14 +4,17 @@ from sim import Card, GoRummy, LayOff, Meld, Strategy, View
 
 
 class Random(Strategy):
-    """Makes any legal choice, each as likely as the next."""
+    """Makes any legal choice, each as likely as the next. It never drops."""
 
     def take_discard(self, view: View) -> bool:
-        return view.top_discard is not None and view.rng.random() < 0.5
+        return 1 in view.draws and view.rng.random() < 0.5
+
+    def draw(self, view: View) -> int:
+        return view.rng.choice(view.draws)
 
     def play(self, view: View) -> Meld | LayOff | GoRummy | None:
         plays = view.plays
-        pick = view.rng.randrange(len(plays) + 1)  # Stopping is a choice too.
+        pick = view.rng.randrange(len(plays) + (view.owed is None))  # Stopping is a choice too.
         return plays[pick] if pick < len(plays) else None
 
     def discard(self, view: View) -> Card:

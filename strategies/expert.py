@@ -36,7 +36,7 @@ class Expert(Strategy):
         hand, loose = view.hand, view.unmatched()
         if len(hand) < 2 + view.rules.discard_to_go_out:  # Too few cards to meld.
             return view.can_lay_off(top)
-        if view.fits(top) and len(view.unmatched(hand | top)) <= len(loose):
+        if view.fits(top) and len(view.unmatched(hand + top)) <= len(loose):
             return True
         if self.is_late(view) or not loose - view.near_melds(loose | top):
             return False

@@ -169,16 +169,16 @@ def check_strategy(
             error = tables[0].error = late
     with warnings.catch_warnings(action="ignore", category=CompileWarning):
         runner.conclude()
-    program = compile_strategy(subject, first.methods)
+    program = compile_strategy(subject, first.variant)
     reason = program.fallback or runner.replay_warnings.get(0)
-    interpreted = first.methods if runner.is_mostly_replayed(0) else program.interpreted
+    interpreted = first.variant.game.methods if runner.is_mostly_replayed(0) else program.interpreted
     return Check(
         label=label(subject),
         seed=first.seed,
         table=pd.DataFrame([table.row() for table in tables]),
         error=error,
         difference=next((table.difference for table in tables if table.difference), None),
-        compiled={method: method not in interpreted for method in first.methods},
+        compiled={method: method not in interpreted for method in first.variant.game.methods},
         reasons=[str(reason)] if reason else [],
         flaw=runner.faults.get(first.labels[0]),
         speed=speed,
@@ -230,7 +230,7 @@ class _Table:
 
     def _diagnosis(self, where: str, is_repeatable: bool) -> str:
         place = f"{where} with {self.plan.n_players} players"
-        if is_repeatable and not compile_strategy(self.plan.strategies[0], self.plan.methods).fallback:
+        if is_repeatable and not compile_strategy(self.plan.strategies[0], self.plan.variant).fallback:
             return (
                 f"Compiled and interpreted play differ, first in {place}. "
                 "The fault is the compiler's, so please report it. Until then, use compile=False."

@@ -58,23 +58,25 @@ class Equity:
     ) -> None:
         check_reach(target, games_left)
         self._target, self._games_left = target, games_left
+        #: The most points that a strategy is taken to need. That is more than the target if scores can fall.
+        self._reach = reach = (target or 0) * (2 if points.min(initial=0) < 0 else 1)
         #: By future, games played and strategy: the points so far.
         self._totals = _futures(
-            points, target or math.inf, GAME_CAP if games_left is None else games_left, even
+            points, reach or math.inf, GAME_CAP if games_left is None else games_left, even
         )
         length = self._totals.shape[1] - 1
         #: By strategy, points needed and future: the games until it has them, or else until the last.
-        self._finish = np.zeros((points.shape[1], (target or 0) + 1, _FUTURES), np.int16)
+        self._finish = np.zeros((points.shape[1], reach + 1, _FUTURES), np.int16)
         for finish, totals in zip(self._finish, self._totals.transpose(2, 0, 1), strict=True):
             best = np.maximum.accumulate(totals, axis=1)[:, :length]
-            future, game = np.nonzero(best < (target or 0))
+            future, game = np.nonzero(best < reach)
             np.add.at(finish, (best[future, game] + 1, future), np.int16(1))
             finish[:] = finish.cumsum(axis=0) if target else length
         #: The mean number of games in a match that starts from nothing.
-        self.length = float(self._finish[:, -1].min(axis=0).mean())
+        self.length = float(self._finish[:, target or 0].min(axis=0).mean())
         self._known = pd.Series(np.empty(0), np.empty(0, np.int64))
         #: The mean score of a game in which someone scores.
-        self.usual_win = (points.sum() + 1) / (np.count_nonzero(points) + 1)
+        self.usual_win = (np.abs(points).sum() + 1) / (np.count_nonzero(points) + 1)
         if games_left is None:
             turns = range(points.shape[1] if even else 1)
             both = [np.roll([scores, scores + points], turn, axis=2) for turn in turns]
@@ -119,7 +121,9 @@ class Equity:
         """
         leaders, target = np.stack([rows[:, 0], rows[:, 1:].max(axis=1)]), self._target or 1
         own, other = np.exp(np.minimum(leaders - target, 0) / self.usual_win)
-        across, down = (1 - abs(leaders[..., None] / target * _PATCHES - np.arange(_PATCHES + 1))).clip(0)
+        across, down = (
+            1 - abs(leaders[..., None].clip(0) / target * _PATCHES - np.arange(_PATCHES + 1))
+        ).clip(0)
         patches = (_LOCAL * across[:, :, None] * down[:, None]).reshape(len(rows), (_PATCHES + 1) ** 2)
         terms = np.column_stack([np.ones_like(own), own, other, own * other, own**3, other**3, patches])
         return terms * (drawn * (1 - drawn))[:, None]
@@ -143,7 +147,7 @@ class Equity:
         return np.concatenate([self._share_won(batch) for batch in batches])
 
     def _share_won(self, scores: _Integers) -> Floats:
-        needs = np.clip((self._target or 0) - scores, 0, self._target or 0)
+        needs = np.clip((self._target or 0) - scores, 0, self._reach)
         own, *others = (finish[need] for finish, need in zip(self._finish, needs.T, strict=True))
         first_other = functools.reduce(np.minimum, others)
         wins = (own < first_other).sum(axis=1, dtype=np.int32)

@@ -50,7 +50,7 @@ _SLICE = 100_000
 #: The columns that metrics read. The first names the strategy that a row counts for.
 _COLUMNS = {
     "games": ["winner", "winner_seat", "outcome", "points", "turns"],
-    "players": ["strategy", "net_points"],
+    "players": ["strategy", "points", "net_points"],
     "matches": ["winner"],
 }
 
@@ -67,6 +67,7 @@ class Metric(NamedTuple):
     value: _OfRows
     among: _OfRows | None = None
     table: str = "games"
+    may_be_negative: bool = False
 
     @property
     def factor(self) -> int:
@@ -84,7 +85,7 @@ class Metric(NamedTuple):
 
     @property
     def bounds(self) -> tuple[float, float]:
-        return UNBOUNDED if self.name == "net_points" else POSITIVE if self.unit else SHARE
+        return UNBOUNDED if self.may_be_negative else POSITIVE if self.unit else SHARE
 
     def gap(self, estimate: Estimate, sign: str = "") -> str:
         value, low, high = figures(estimate, self.factor, sign)
@@ -113,7 +114,7 @@ def _has_winner(rows: pd.DataFrame) -> pd.Series:
 METRICS = {
     "match_win_rate": Metric("match_win_rate", "match win rate", "", _has_winner, table="matches"),
     "win_rate": Metric("win_rate", "win rate", "", _has_winner),
-    "net_points": Metric("net_points", "net points", "points", _column("net_points"), table="players"),
+    "net_points": Metric("net_points", "net points", "points", _column("net_points"), None, "players", True),
 }
 
 
@@ -125,7 +126,7 @@ def metrics_of(game: GameSpec) -> dict[str, Metric]:
     before_limit = [outcome for outcome in game.outcomes if outcome != "turn_limit"]
     others = [
         Metric("win_share", "share of the wins", "", _has_winner, _has_winner),
-        Metric("points", "points a game", "points", points),
+        Metric("points", "points a game", "points", points, table="players" if game.all_score else "games"),
         Metric("winner_points", "winner's score", "points", points, _has_winner),
         # These two leave out stalemates, of which one may be as long as fifty other games.
         Metric("score", "score", "points", points, _ends_in(*ways_out)),
@@ -135,7 +136,8 @@ def metrics_of(game: GameSpec) -> dict[str, Metric]:
         *(Metric(f"{way}_rate", f"{way} rate", "", _ends_in(way)) for way in game.outcomes),
         *(Metric(f"{way}_score", f"{way} score", "points", points, _ends_in(way)) for way in ways_out),
     ]
-    return METRICS | {metric.name: metric for metric in others}
+    signed = (one._replace(may_be_negative=game.all_score and one.unit == "points") for one in others)
+    return METRICS | {metric.name: metric for metric in signed}
 
 
 def as_metric(name: object) -> Metric:
@@ -182,10 +184,10 @@ class Measures:
 
     @functools.cached_property
     def scores(self) -> dict[str, Floats]:
-        """For each label, how many of its wins scored 0, 1, 2... points."""
+        """For each label, how many of its wins scored 0 or less, 1, 2... points."""
         counts = dict.fromkeys(self.labels, np.zeros(0))
         for games, _ in _pieces(self._run, "games", ["winner", "points"]):
-            winners, points = _places(games["winner"], self.labels), games["points"].to_numpy()
+            winners, points = _places(games["winner"], self.labels), games["points"].to_numpy().clip(0)
             for place, label in enumerate(self.labels):
                 counts[label] = added(counts[label], np.bincount(points[winners == place]))
         return counts
@@ -240,7 +242,7 @@ class Measures:
                 else:
                     owners = _places(rows[_COLUMNS[table][0]], self.labels)
                 if has_points and table == "games":  # For the stake, which would take a pass of its own.
-                    scores = added(scores, np.bincount(rows["points"]))
+                    scores = added(scores, np.bincount(rows["points"].to_numpy().clip(0)))
                 batches = units % _BATCHES
                 cells, used = owners * n_batches + batches, max(used, int(batches.max()) + 1)
                 # `players` has a row for each seat.
@@ -311,17 +313,17 @@ def mean_race(run: Run) -> pd.DataFrame:
     steps = min(quantile(lengths, 0.95), _LONGEST_RACE)
     totals = np.zeros((len(labels), steps + 1, len(sizes)))
     totals[:, 0] = np.outer(_first_scores(run), sizes)
-    for games, units in _pieces(run, "games", ["winner", "points"]):
-        match, winners = games["match"].to_numpy(), _places(games["winner"], labels)
-        number = np.arange(1, len(match) + 1) - np.searchsorted(match, match)
-        counted = (winners < len(labels)) & (number <= steps)
-        cells = winners[counted], number[counted], units[counted] % _RACE_BATCHES
-        np.add.at(totals, cells, games["points"].to_numpy()[counted])
-    scale = Measures(run).stake
+    for seats, units in _pieces(run, "players", ["strategy", "points"]):
+        match, points = seats["match"].to_numpy(), seats["points"].to_numpy()
+        number = 1 + (np.arange(len(match)) - np.searchsorted(match, match)) // len(labels)
+        counted = (points != 0) & (number <= steps)
+        cells = _places(seats["strategy"], labels)[counted], number[counted], units[counted] % _RACE_BATCHES
+        np.add.at(totals, cells, points[counted])
+    scale, bounds = Measures(run).stake, metrics_of(game_of(run.rules))["points"].bounds
     rows = []
     for label, running in zip(labels, totals.cumsum(axis=1), strict=True):
         for step, scores in enumerate(running):
-            sums = Sums(scores, sizes, scale, POSITIVE)
+            sums = Sums(scores, sizes, scale, bounds)
             score = sums.estimate() if step else Estimate(*[sums.value] * 3)
             rows.append({"strategy": label, "games": step} | score.columns("score"))
     return pd.DataFrame(rows)
@@ -329,13 +331,13 @@ def mean_race(run: Run) -> pd.DataFrame:
 
 def one_race(run: Run, match: int) -> pd.DataFrame:
     """Each label's score after 0, 1, 2... games of one match."""
-    pieces = (games for games, _ in _pieces(run, "games", ["winner", "points"]))
-    piece = next(games for games in pieces if games["match"].iloc[-1] >= match)
-    games = piece[piece["match"] == match]
+    pieces = (seats for seats, _ in _pieces(run, "players", ["strategy", "points"]))
+    piece = next(seats for seats in pieces if seats["match"].iloc[-1] >= match)
+    seats = piece[piece["match"] == match]
     rows = [
         {"strategy": label, "games": step, "score": score}
         for label, first in zip(run.labels, _first_scores(run), strict=True)
-        for step, score in enumerate(np.cumsum([first, *games["points"].where(games["winner"] == label, 0)]))
+        for step, score in enumerate(np.cumsum([first, *seats["points"][seats["strategy"] == label]]))
     ]
     return pd.DataFrame(rows)
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Mapping
 
-from sim.games import METHODS
+from sim.engine import layout as at
+from sim.games import METHOD_AT
 from sim.rules.spec import Choice
 from sim.strategy.base import Decider, Strategy
 from sim.strategy.parameters import attributes
@@ -31,7 +32,7 @@ class Wrapper(Decider):
         self.base.start_game(view)
 
     def decide(self, phase: int, view: View) -> Choice:
-        return getattr(self.base, METHODS[phase])(view)
+        return getattr(self.base, METHOD_AT[view._words[at.GAME]][phase])(view)
 
 
 def _let_be(view: View, choice: Choice, in_force: int) -> Choice:
@@ -42,7 +43,7 @@ class Overruled(Wrapper):
     """Asks `base` first, so that its notes and random numbers go on as usual, and may then overrule it."""
 
     def overrule(self, by_phase: Mapping[int, Overruler]) -> None:
-        self.overrulers = tuple(by_phase.get(phase, _let_be) for phase in range(len(METHODS)))
+        self.overrulers = tuple(by_phase.get(phase, _let_be) for phase in range(at.OVER))
 
     def in_force(self, view: View) -> int:
         """The number that the overruler is given."""

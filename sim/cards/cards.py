@@ -1,7 +1,8 @@
 """Cards and sets of cards.
 
 A set of cards is one integer: bit ``16 * suit + rank - 1`` for a natural card, bits 61 and 62 for the
-jokers. The strategy compiler reads these definitions, so they stay plain Python.
+jokers. With two decks a second integer, the *twins*, has the bits of the cards that are there twice. The
+strategy compiler reads these definitions, so they stay plain Python.
 """
 
 from __future__ import annotations
@@ -20,6 +21,10 @@ ACES = 0x0001_0001_0001_0001
 NATURALS = 0x1FFF * ACES
 FIRST_JOKER = 61
 JOKERS = 3 << FIRST_JOKER
+#: Only a joker can be in a meld twice. A meld keeps those second copies in spare bits, this far down.
+SECOND = 16
+SECOND_JOKERS = JOKERS >> SECOND
+ALL_JOKERS = JOKERS | SECOND_JOKERS
 
 _RANK_BITS = (JOKERS, *(ACES << rank for rank in range(13)))
 _new = object.__new__
@@ -33,10 +38,11 @@ class Card:
     (12, 'h', 10)
     """
 
-    __slots__ = ("_index", "is_joker", "points", "rank", "suit")
+    __slots__ = ("_alone", "_index", "is_joker", "points", "rank", "suit")
     _FIELDS = ("_index",)
 
     _index: int
+    _alone: CardSet
     #: Ace 1 to king 13; a joker has 0.
     rank: int
     #: One of ``c d h s``; a joker has the empty string.
@@ -96,28 +102,46 @@ class Card:
 
 
 class CardSet:
-    """An immutable set of cards that reads like a `frozenset`. It iterates by suit, then rank.
+    """Immutable cards that read like a `frozenset`. They iterate by suit, then rank.
+
+    With two decks it holds up to two of a card, and its operators count as those of a `Counter` do.
 
     >>> hand = CardSet("9h 7h 7c")
-    >>> hand.of_rank(7), hand.points
-    (CardSet('7c 7h'), 23)
+    >>> hand.of_rank(7), hand.points, hand + "7h"
+    (CardSet('7c 7h'), 23, CardSet('7c 7h 7h 9h'))
     """
 
-    __slots__ = ("_bits",)
-    _FIELDS = ("_bits",)
+    __slots__ = ("_bits", "_twins")
+    _FIELDS = ("_bits", "_twins")
 
     _bits: int
+    _twins: int
 
     def __new__(cls, cards: Cards = ()) -> CardSet:
-        return cards_of(bits_of(cards))
+        return set_of(cards)
+
+    def _among(self, bits: int) -> CardSet:
+        """Every copy of the cards that have these bits."""
+        return cards_of(self._bits & bits, self._twins & bits)
 
     def of_rank(self, rank: int) -> CardSet:
         """The cards of one rank: 1 to 13, or 0 for the jokers. Any other number has none."""
-        return cards_of(self._bits & _RANK_BITS[rank] if 0 <= rank <= 13 else 0)
+        bits = _RANK_BITS[rank] if 0 <= rank <= 13 else 0
+        return cards_of(self._bits & bits, self._twins & bits)
 
     def of_suit(self, suit: str) -> CardSet:
         """The cards of one suit, given by its letter; the empty string gives the jokers."""
-        return cards_of(self._bits & (JOKERS if suit == "" else 0x1FFF << _suit_shift(suit)))
+        return self._among(JOKERS if suit == "" else 0x1FFF << _suit_shift(suit))
+
+    def count(self, card: Card | str) -> int:
+        """How many copies of the card there are: 0, 1 or 2."""
+        index = Card(card)._index
+        return (self._bits >> index & 1) + (self._twins >> index & 1)
+
+    @property
+    def distinct(self) -> CardSet:
+        """One copy of each card."""
+        return cards_of(self._bits)
 
     @property
     def points(self) -> int:
@@ -129,13 +153,14 @@ class CardSet:
 
     def __iter__(self) -> Iterator[Card]:
         bits = self._bits
-        return iter(
+        cards = (
             _CLUBS[bits & 0xFFFF] + _DIAMONDS[bits >> 16 & 0xFFFF]
             + _HEARTS[bits >> 32 & 0xFFFF] + _SPADES[bits >> 48]
         )  # fmt: skip
+        return iter(sorted([*cards, *cards_of(self._twins)], key=hash) if self._twins else cards)
 
     def __len__(self) -> int:
-        return self._bits.bit_count()
+        return self._bits.bit_count() + self._twins.bit_count() if self._twins else self._bits.bit_count()
 
     def __bool__(self) -> bool:
         return self._bits != 0
@@ -146,22 +171,32 @@ class CardSet:
         return isinstance(card, str) and self._bits >> Card(card)._index & 1 == 1
 
     def __and__(self, other: Cards) -> CardSet:
-        return cards_of(self._bits & bits_of(other))
+        cards = other if isinstance(other, CardSet) else set_of(other)
+        return cards_of(self._bits & cards._bits, self._twins & cards._twins)
 
     def __or__(self, other: Cards) -> CardSet:
-        return cards_of(self._bits | bits_of(other))
+        cards = other if isinstance(other, CardSet) else set_of(other)
+        return cards_of(self._bits | cards._bits, self._twins | cards._twins)
 
-    def __xor__(self, other: Cards) -> CardSet:
-        return cards_of(self._bits ^ bits_of(other))
+    def __add__(self, other: Cards) -> CardSet:
+        cards = other if isinstance(other, CardSet) else set_of(other)
+        return cards_of(self._bits | cards._bits, self._twins | cards._twins | self._bits & cards._bits)
 
     def __sub__(self, other: Cards) -> CardSet:
-        return cards_of(self._bits & ~bits_of(other))
+        cards = other if isinstance(other, CardSet) else set_of(other)
+        absent, twins = ~cards._bits, self._twins
+        return cards_of(self._bits & absent | twins & ~cards._twins, twins & absent)
 
     def __rsub__(self, other: Cards) -> CardSet:
-        return cards_of(bits_of(other) & ~self._bits)
+        return set_of(other) - self
+
+    def __xor__(self, other: Cards) -> CardSet:
+        cards = set_of(other)
+        return (self | cards) - (self & cards)
 
     __rand__ = __and__
     __ror__ = __or__
+    __radd__ = __add__
     __rxor__ = symmetric_difference = __xor__
 
     def union(self, *others: Cards) -> CardSet:
@@ -186,27 +221,26 @@ class CardSet:
         return self._bits & bits_of(other) == 0
 
     def issubset(self, other: Cards) -> bool:
-        return self._bits & ~bits_of(other) == 0
+        return not self - other
 
     def issuperset(self, other: Cards) -> bool:
-        return bits_of(other) & ~self._bits == 0
+        return not set_of(other) - self
 
     __le__ = issubset
     __ge__ = issuperset
 
     def __lt__(self, other: Cards) -> bool:
-        bits = bits_of(other)
-        return self._bits != bits and self._bits & ~bits == 0
+        cards = set_of(other)
+        return self != cards and self <= cards
 
     def __gt__(self, other: Cards) -> bool:
-        bits = bits_of(other)
-        return self._bits != bits and bits & ~self._bits == 0
+        return set_of(other) < self
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, CardSet):
-            return self._bits == other._bits
+            return self._bits == other._bits and self._twins == other._twins
         if isinstance(other, (set, frozenset)):
-            return frozenset(self) == other
+            return not self._twins and frozenset(self) == other
         return NotImplemented
 
     def __hash__(self) -> int:
@@ -236,25 +270,31 @@ def card_at(index: int) -> Card:
     return _CARDS[index]
 
 
-def cards_of(bits: int) -> CardSet:
-    """The set with these bits."""
+def cards_of(bits: int, twins: int = 0) -> CardSet:
+    """The cards with these bits."""
     cards = _new(CardSet)
     cards._bits = bits
+    cards._twins = twins
     return cards
 
 
-def bits_of(cards: Cards) -> int:
-    """The bits of anything that stands for some cards."""
-    if isinstance(cards, CardSet):
-        return cards._bits
+def set_of(cards: Cards) -> CardSet:
+    """Anything that stands for some cards. A third copy is dropped."""
     if isinstance(cards, Card):
-        return 1 << cards._index
+        return cards._alone
+    if isinstance(cards, CardSet):
+        return cards
     if isinstance(cards, str):
-        return read_bits(cards)
-    bits = 0
+        return read_set(cards)
+    bits = twins = 0
     for card in cards:
-        bits |= 1 << Card(card)._index
-    return bits
+        bit = 1 << Card(card)._index
+        bits, twins = bits | bit, twins | bits & bit
+    return cards_of(bits, twins)
+
+
+def bits_of(cards: Cards) -> int:
+    return set_of(cards)._bits
 
 
 def words_of(text: str) -> list[str]:
@@ -269,18 +309,17 @@ def card_words(text: str) -> list[str]:
 
 
 def read_cards(cards: Cards) -> list[Card]:
-    """The cards in the order given. None may appear twice."""
+    """The cards in the order given. None may appear more than twice."""
     given = card_words(cards) if isinstance(cards, str) else [cards] if isinstance(cards, Card) else cards
     ordered = [Card(card) for card in given]
     for place, card in enumerate(ordered):
-        if card in ordered[:place]:
-            raise InputError(f"{card} is listed twice, but the deck has one of each card.")
+        if ordered[:place].count(card) > 1:
+            raise InputError(f"{card} is listed three times, but even two decks have only two of a card.")
     return ordered
 
 
-def read_bits(text: str) -> int:
-    """The bits of the cards written in `text`."""
-    return bits_of(read_cards(text))
+def read_set(text: str) -> CardSet:
+    return set_of(read_cards(text))
 
 
 def _suit_shift(suit: str) -> int:
@@ -336,6 +375,7 @@ def _make_card(index: int) -> Card:
     rank = 0 if joker else index % 16 + 1
     fields = {
         "_index": index,
+        "_alone": cards_of(1 << index),
         "is_joker": joker,
         "rank": rank,
         "suit": "" if joker else SUITS[index // 16],

@@ -1,7 +1,9 @@
 """What a strategy's `play` returns: a meld, a lay-off or a declaration of rummy.
 
-These only describe a play; the engine decides whether it is legal. What the jokers stand for is one
-integer, ``stands``: a byte for X1 and one for X2, each the bit of a natural card plus one, or 0 if unsaid.
+These only describe a play; the engine decides whether it is legal. A meld is its bits, with any second
+copies of jokers among them, and one more integer, ``stands``. Its first four bytes are for X1, X2 and their
+second copies: the bit of the natural card that it stands for plus one, or 0 if unsaid. Two more bytes serve a
+game in which natural cards are wild: see FIRST_SHIFT and DOUBLED_SHIFT.
 
 Plays are equal unless they say different things, so that ``play in view.plays`` holds however a legal play
 is written: ``Meld("7h 8h X1")`` equals ``Meld("7h 8h X1=9h")``, and ``Meld("X1=6h 7h 8h")`` too.
@@ -14,18 +16,29 @@ from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 from sim.cards.cards import (
+    ACES,
     FIRST_JOKER,
+    JOKERS,
     NATURALS,
+    SECOND,
+    SECOND_JOKERS,
     Card,
     Cards,
     CardSet,
-    bits_of,
     card_at,
     card_words,
     cards_of,
     read_cards,
+    set_of,
 )
 from sim.errors import InputError
+
+#: The first card of a run, plus one. The cards that have no place of their own in it fill its gaps in order.
+FIRST_SHIFT = 32
+#: A bit for each suit of a natural card that is there twice, and in the next four bits their one rank.
+DOUBLED_SHIFT = 40
+#: Multiplying by this moves each of four bits to the start of its own suit.
+SUIT_SPREAD = 1 | 1 << 15 | 1 << 30 | 1 << 45
 
 _new = object.__new__
 
@@ -51,15 +64,17 @@ class Meld:
         elif isinstance(cards, str):
             meld = read_meld(cards)
         else:
-            meld = meld_of(bits_of(cards), 0)
+            meld = _meld_with(set_of(cards), 0)
         if jokers is not None:
             for joker, card in jokers.items():
-                meld = meld_of(meld._bits | bits_of(joker), _standing(meld._stands, Card(joker), Card(card)))
+                meld = meld_of(meld._bits | 1 << Card(joker)._index, _standing(meld._stands, joker, card))
         return meld
 
     @property
     def cards(self) -> CardSet:
-        return cards_of(self._bits)
+        doubled = self._stands >> DOUBLED_SHIFT
+        naturals = ((doubled & 15) * SUIT_SPREAD & ACES) << (doubled >> 4 & 15)
+        return cards_of(self._bits & ~SECOND_JOKERS, (self._bits & SECOND_JOKERS) << SECOND | naturals)
 
     @property
     def points(self) -> int:
@@ -84,7 +99,7 @@ class Meld:
         return iter(self.cards)
 
     def __len__(self) -> int:
-        return self._bits.bit_count()
+        return len(self.cards)
 
     def __contains__(self, card: object) -> bool:
         return card in self.cards
@@ -99,12 +114,18 @@ class Meld:
         return Meld, (str(self),)
 
     def __str__(self) -> str:
-        places = {card: self.stands_for(card)._index for card in self}
-        ranks = {place % 16 for place in places.values() if place < FIRST_JOKER}
-        # A run through the ace begins after its gap: Q K A, not A Q K.
-        first = max((rank for rank in ranks if rank - 1 not in ranks), default=0) if {0, 12} <= ranks else 0
-        ordered = sorted(places, key=lambda card: (places[card] >= FIRST_JOKER, (places[card] - first) % 16))
-        return " ".join(_card_text(self._stands, card) for card in ordered)
+        return " ".join(_card_text(card, stand_in) for card, stand_in in self._in_order())
+
+    def _in_order(self) -> list[tuple[Card, Card]]:
+        """Each card, with the one that it stands for."""
+        if first := self._stands >> FIRST_SHIFT & 0xFF:
+            run = [card_at((first - 1 & 48) + ((first - 1 & 15) + step) % 13) for step in range(len(self))]
+            spare = iter(self.cards - run)
+            return [(card if card in self else next(spare), card) for card in run]
+        pairs = [(card, self.stands_for(card)) for card in self.cards.distinct]
+        pairs += [(card, _stand_in(self._stands >> 16, card)) for card in cards_of(self.cards._twins)]
+        first = _first_rank({card.rank for _, card in pairs})
+        return sorted(pairs, key=lambda pair: (pair[1].is_joker, (pair[1].rank - first) % 16, pair[1]._index))
 
     def __repr__(self) -> str:
         return f"Meld('{self}')"
@@ -135,10 +156,12 @@ class LayOff:
             if len(written) != 1:
                 raise InputError(f"A lay-off is one card, not {card!r}: lay them off one at a time.")
             index, stands = written._bits.bit_length() - 1, written._stands
+            if stands >> FIRST_SHIFT:
+                raise InputError(f"Only a joker can stand for another card in a lay-off, not {card!r}.")
         else:
             index = Card(card)._index
         if stands_for is not None:
-            stands = _standing(0, card_at(index), Card(stands_for))
+            stands = _standing(0, card_at(index), stands_for)
         if isinstance(meld, (Meld, CardSet, str, list, tuple, set, frozenset)):
             return lay_off_of(index, stands, -1, Meld(meld)._bits)
         return lay_off_of(index, stands, _meld_number(meld), -1)
@@ -181,7 +204,7 @@ class LayOff:
         return lay_off_of, (self._index, self._stands, self._number, self._meld_bits)
 
     def __repr__(self) -> str:
-        return f"LayOff('{_card_text(self._stands, self.card)}', {self.meld!r})"
+        return f"LayOff('{_card_text(self.card, self.stands_for)}', {self.meld!r})"
 
 
 class GoRummy:
@@ -219,14 +242,42 @@ def lay_off_of(index: int, stands: int, number: int, meld_bits: int) -> LayOff:
     return lay_off
 
 
+def _meld_with(cards: CardSet, stands: int) -> Meld:
+    if doubled := cards._twins & NATURALS:
+        rank = (doubled.bit_length() - 1) % 16
+        if doubled & ~(ACES << rank):
+            raise InputError(f"{cards} is no meld: it holds {cards_of(doubled)} twice.")
+        spread = doubled >> rank
+        stands |= (rank << 4 | (spread | spread >> 15 | spread >> 30 | spread >> 45) & 15) << DOUBLED_SHIFT
+    return meld_of(cards._bits | (cards._twins & JOKERS) >> SECOND, stands)
+
+
 def read_meld(text: str) -> Meld:
     """The cards written in `text`, where ``X1=8h`` says what a joker stands for."""
     words = [word.partition("=") for word in card_words(text)]
-    stands = 0
+    cards, stands, seen = set_of(read_cards([name for name, _, _ in words])), 0, CardSet()
     for name, equals, stand_in in words:
+        if equals and not Card(name).is_joker:
+            return _wild_run(cards, CardSet([word[2] or word[0] for word in words]), text)
         if equals:
-            stands = _standing(stands, Card(name), Card(stand_in))
-    return meld_of(bits_of(read_cards([name for name, _, _ in words])), stands)
+            stands |= _standing(0, name, stand_in) << 16 * seen.count(name)
+        seen += Card(name)
+    return _meld_with(cards, stands)
+
+
+def _wild_run(cards: CardSet, places: CardSet, text: str) -> Meld:
+    """A run in which a natural card is wild. `places` are the cards that it covers."""
+    first = _first_rank({card.rank for card in places})
+    suit = card_at(places._bits.bit_length() - 1).suit
+    if not suit or places != CardSet([Card.of((first + n - 1) % 13 + 1, suit) for n in range(len(cards))]):
+        raise InputError(f"{text!r} is no run, so only a joker in it can stand for another card.")
+    return _meld_with(cards, Card.of(first, suit)._index + 1 << FIRST_SHIFT)
+
+
+def _first_rank(ranks: set[int]) -> int:
+    """A run through the ace begins after its gap: Q K A, not A Q K."""
+    starts = [rank for rank in range(1, 14) if rank in ranks and (rank == 1 or rank - 1 not in ranks)]
+    return starts[-1 if 13 in ranks and 1 in ranks else 0] if starts else 1
 
 
 def _meld_number(meld: Any) -> int:
@@ -236,8 +287,9 @@ def _meld_number(meld: Any) -> int:
     return number
 
 
-def _standing(stands: int, joker: Card, card: Card) -> int:
-    """`stands`, with `joker` standing for `card`."""
+def _standing(stands: int, written: Card | str, stand_in: Card | str) -> int:
+    """`stands`, with a joker standing for a card."""
+    joker, card = Card(written), Card(stand_in)
     if not joker.is_joker or card.is_joker:
         raise InputError(f"{joker} cannot stand for {card}: only a joker stands for a natural card.")
     shift = 8 * (joker._index - FIRST_JOKER)
@@ -246,8 +298,17 @@ def _standing(stands: int, joker: Card, card: Card) -> int:
 
 def _agree(one: int, other: int) -> bool:
     """Whether no joker stands for one card here and another there."""
-    first, second = (one & 0xFF, other & 0xFF), (one >> 8, other >> 8)
-    return (first[0] == first[1] or 0 in first) and (second[0] == second[1] or 0 in second)
+    return _copies_agree(one, other) and _copies_agree(one >> 8, other >> 8)
+
+
+def _copies_agree(one: int, other: int) -> bool:
+    """The two copies of a joker are alike, so they may agree either way round."""
+    a, b, c, d = one & 0xFF, one >> 16 & 0xFF, other & 0xFF, other >> 16 & 0xFF
+    return (_may_be(a, c) and _may_be(b, d)) or (b | d != 0 and _may_be(a, d) and _may_be(b, c))
+
+
+def _may_be(one: int, other: int) -> bool:
+    return one == other or not (one and other)
 
 
 def _stand_in(stands: int, card: Card) -> Card:
@@ -255,6 +316,5 @@ def _stand_in(stands: int, card: Card) -> Card:
     return card_at(place - 1) if place else card
 
 
-def _card_text(stands: int, card: Card) -> str:
-    stand_in = _stand_in(stands, card)
+def _card_text(card: Card, stand_in: Card) -> str:
     return str(card) if stand_in is card else f"{card}={stand_in}"

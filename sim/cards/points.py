@@ -67,7 +67,7 @@ class CardPoints(Mapping[str, int]):
 def _keys(written: object) -> list[str]:
     """The card, rank or ranks that a key of `card_points` names, as we spell them."""
     text = "".join(str(written).upper().split())
-    ends = [_rank(end) for end in re.split(r"-|\.\.|TO", text)]
+    ends = [rank_named(end) for end in re.split(r"-|\.\.|TO", text)]
     if len(ends) <= 2 and min(ends) >= 0 and ends[0] <= ends[-1]:
         return list(_RANK_NAMES[ends[0] : ends[-1] + 1])
     try:
@@ -79,7 +79,7 @@ def _keys(written: object) -> list[str]:
         ) from None
 
 
-def _rank(text: str) -> int:
+def rank_named(text: str) -> int:
     """The rank with this letter or number, or -1."""
     if re.fullmatch("[1-9]|1[0-3]", text):
         return int(text)

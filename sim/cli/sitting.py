@@ -30,6 +30,7 @@ from sim.runs.plan import Options
 from sim.strategy.base import Strategy
 from sim.strategy.notation import action_text, arranged, choice_text
 from sim.strategy.program import Program
+from sim.strategy.setup import ends_match
 from sim.strategy.view import View
 from sim.text import count, one_line, paragraph
 
@@ -115,7 +116,7 @@ class Sitting:
         return sitting
 
     def _deal(self, sheet: Sheet) -> None:
-        self._sheet, self._seat, self._n_told = sheet, sheet.names.index(_YOU), 1
+        self._sheet, self._seat, self._n_told = sheet, sheet.names.index(_YOU), 1 + game_of(sheet.rules).cuts
         #: The comments that the person has added to this game's record.
         self._notes = ""
         players = {name: self._bots.get(name) for name in sheet.names}
@@ -155,7 +156,8 @@ class Sitting:
     def _play_game(self) -> bool:
         """Says whether another follows."""
         game, sheet = self._game, self._sheet
-        _say(f"\nGame {self._number}. The upcard is {game.view().history[0].cards}.")
+        shown = [f"The {one.action} is {one.cards}." for one in game.view().history[: self._n_told]]
+        _say(f"\nGame {self._number}. {' '.join(shown)}")
         while not game.is_over:
             self._keep()
             self._tell_news()
@@ -171,7 +173,7 @@ class Sitting:
             return False
         standing = (f"{one_line(name)} {score}" for name, score in zip(sheet.names, scores, strict=True))
         _say(f"Scores: {', '.join(standing)}.")
-        if max(scores) >= sheet.target:
+        if ends_match(scores, sheet.target):
             winner = sheet.names[scores.index(max(scores))]
             _say("You win the match." if winner == _YOU else f"{one_line(winner)} wins the match.")
             return False

@@ -34,6 +34,7 @@ class Machine:
         self.inference = inference
         self.ordering = Ordering()
         self.modes = modes  # see `refusals`
+        self.known_words: dict[int, int] = {}  # those of any View that the code will be given
         self.root = v.Object(self.inference.root, (v.integer("%root"),))
         self.is_running = False  # False once the current path has ended
         self.declarations: dict[str, str] = {}  # the text of each LLVM function that the code calls, by name

@@ -9,7 +9,7 @@ import ctypes
 import functools
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, cast
 
 import numpy as np
@@ -21,8 +21,10 @@ from sim.compiler.opcodes import IS_KNOWN_PYTHON
 from sim.compiler.seat_data import Marshaller, ShapeMismatch
 from sim.compiler.translation import Entries, ExitTrace, Translation
 from sim.compiler.values import EXACT, Identity
-from sim.games import ENCODERS, METHODS
+from sim.games import DECISIONS, ENCODERS
 from sim.native.library import compile_ir, engine
+from sim.rules.rules import Rules, game_of
+from sim.rules.spec import Variant
 from sim.strategy.base import Strategy
 from sim.strategy.parameters import attributes
 
@@ -33,6 +35,7 @@ _SLOW_REFUSAL_SECONDS = 0.3
 # Pages that are never touched cost nothing.
 _ARENA_BYTES = 128 * 2**20
 _FEW_WORDS = 500
+_USUAL = Variant(game_of(Rules()))
 _UNTRIED = refusals.Fallback("", "", 0, "code that the compiler cannot read", "")
 
 _lock = threading.RLock()
@@ -73,7 +76,7 @@ class NativeSeat:
         self.self_at: int = own.ctypes.data
         own[data.addresses] += self.self_at
         for place, handle in data.handles.items():
-            own[place] = handle._at
+            own[place] = handle._table_at(translation.variant)
         if translation.uses_arenas:
             self._arenas = np.empty(2 * _ARENA_BYTES, np.uint8)
             start = self._arenas.ctypes.data
@@ -127,20 +130,21 @@ class Program:
         return NativeSeat(self.translation, kept, self._data)
 
 
-def compile_strategy(strategy: Strategy, methods: Sequence[str] = METHODS) -> Program:
-    """These methods of the strategy as native code. It never raises or warns.
+def compile_strategy(strategy: Strategy, variant: Variant = _USUAL) -> Program:
+    """The strategy's methods for one game as native code. It never raises or warns.
 
     If any of its methods cannot be compiled, all of its own are left to the interpreter, so that its data is
     in one place. The methods that it inherits from `Strategy` use no data, and stay compiled.
     """
-    result = _UNTRIED if is_never_compiled(strategy) else compile_methods(strategy, _decisions(methods))
+    entries = _decisions(variant)
+    result = _UNTRIED if is_never_compiled(strategy) else compile_methods(strategy, entries, variant)
     if isinstance(result, Program):
         return result
-    program = compile_methods(Strategy(), _decisions(methods if IS_KNOWN_PYTHON else ()))
+    program = compile_methods(Strategy(), entries if IS_KNOWN_PYTHON else {}, variant)
     assert isinstance(program, Program), program
     program.fallback = result
     program.interpreted = tuple(
-        name for name in methods if not (IS_KNOWN_PYTHON and is_inherited(strategy, name))
+        name for name in entries if not (IS_KNOWN_PYTHON and is_inherited(strategy, name))
     )
     return program
 
@@ -150,21 +154,24 @@ def is_never_compiled(strategy: Strategy) -> bool:
     return not IS_KNOWN_PYTHON or getattr(strategy, "_ALWAYS_INTERPRETED", False)
 
 
-def _decisions(methods: Sequence[str]) -> Entries:
-    return {name: ENCODERS[METHODS.index(name)] for name in methods}
+def _decisions(variant: Variant) -> Entries:
+    return {name: ENCODERS[name] for name in variant.game.methods}
 
 
 def is_inherited(strategy: Strategy, method: str) -> bool:
-    """Whether the strategy leaves this method as `Strategy` has it."""
-    return getattr(getattr(strategy, method), "__func__", None) is getattr(Strategy, method)
+    """Whether the strategy leaves this method, and any that it relies on, as `Strategy` has them."""
+    names = [method, *(name for one in DECISIONS if one.method == method for name in one.relies_on)]
+    return all(
+        getattr(getattr(strategy, name), "__func__", None) is getattr(Strategy, name) for name in names
+    )
 
 
-def compile_methods(subject: Any, entries: Entries) -> Program | refusals.Fallback:
+def compile_methods(subject: Any, entries: Entries, variant: Variant = _USUAL) -> Program | refusals.Fallback:
     """Native code for these methods of any plain object, each of `(self, view)`, or the reason for none."""
     if entries and not IS_KNOWN_PYTHON:
         return _UNTRIED
     with _lock:
-        key = (type(subject), *entries.items())
+        key = (type(subject), variant, *entries.items())
         versions = _translations.setdefault(key, [])
         _translations.move_to_end(key)
         if len(_translations) > _MOST_CLASSES:
@@ -178,12 +185,12 @@ def compile_methods(subject: Any, entries: Entries) -> Program | refusals.Fallba
             elif data_types == _types_in(subject):  # Other data might compile where this did not.
                 return cast(refusals.Fallback, translation.fallback)
         engine()  # If this fails, the strategy is not to blame.
-        question = (subject, tuple(entries))
+        question = (subject, (*entries, repr(variant)))
         if fallback := refusals.read_refusal(question):
             return fallback
         began = time.thread_time()
         try:
-            translation = Translation(subject, entries)
+            translation = Translation(subject, entries, variant)
         except Exception as error:
             return refusals.fallback_of(subject, None, refusals.cannot_follow(error))
         versions.insert(0, (translation, _types_in(subject)))
@@ -192,13 +199,13 @@ def compile_methods(subject: Any, entries: Entries) -> Program | refusals.Fallba
         return translation.fallback or _loaded(subject, translation)
 
 
-def traced_seat(strategy: Strategy, methods: Sequence[str]) -> tuple[NativeSeat, Callable[[], Any]]:
+def traced_seat(strategy: Strategy, variant: Variant) -> tuple[NativeSeat, Callable[[], Any]]:
     """A seat for a strategy that compiles, and a function that gives the place and cause of its last exit."""
     trace = ExitTrace()
     with _lock:
         context = contextvars.copy_context()
         context.run(EXIT_TRACE.set, trace)
-        translation = context.run(Translation, strategy, _decisions(methods), trace)
+        translation = context.run(Translation, strategy, _decisions(variant), variant, trace)
         take_exit = ctypes.CFUNCTYPE(ctypes.c_int64)(compile_ir(translation.text).address("take_exit"))
         return Program(strategy, translation).seat(), lambda: trace.read(take_exit())
 

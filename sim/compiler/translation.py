@@ -18,7 +18,10 @@ from sim.compiler.refusals import PLAINLY, TRACKS_ORDER, Fallback, Unsupported, 
 from sim.compiler.registry import HELPERS
 from sim.compiler.seat_data import ShapeInference
 from sim.compiler.values import TEXTS_MET, Identity, Record, integer, literal, static
+from sim.engine import layout as at
 from sim.engine.history import READERS
+from sim.games import GAMES
+from sim.rules.spec import Variant
 from sim.strategy.view import View
 
 #: Each method to compile, with the function of `(view, result)` that turns its result into an int.
@@ -78,8 +81,10 @@ class Translation:
     `text` defines `i64 f(i64 view, i64 self)` under the name of each entry, and `reset`.
     """
 
-    def __init__(self, strategy: Any, entries: Entries, trace: ExitTrace | None = None) -> None:
-        self.names = tuple(entries)
+    def __init__(
+        self, strategy: Any, entries: Entries, variant: Variant, trace: ExitTrace | None = None
+    ) -> None:
+        self.names, self.variant = tuple(entries), variant
         #: Why there is no code, or why it was withdrawn.
         self.fallback: Fallback | None = None
         self.has_code = False
@@ -92,6 +97,8 @@ class Translation:
             TEXTS_MET.set(texts := set[str]())
             shapes = ShapeInference(strategy, fixes_switches)
             m = Machine(shapes, modes)
+            m.known_words = {at.GAME: list(GAMES).index(variant.game.name)}
+            m.known_words |= dict.fromkeys([at.LEFT_TWINS, *at.TWINS.values()] * (variant.decks == 1), 0)
             if trace:
                 trace.machine = m
             refused = _translate(m, entries)

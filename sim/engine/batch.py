@@ -14,8 +14,8 @@ from sim.native.primitives import choose, count, int16s, int32s, rarely
 
 RESULT_HEAD = 5
 RESULT_OUTCOME, RESULT_WINNER, RESULT_TURNS, RESULT_RESHUFFLES, RESULT_GAME_IN_MATCH = range(RESULT_HEAD)
-RESULT_SEAT = 3
-SEAT_STRATEGY, SEAT_HAND_POINTS, SEAT_NET_POINTS = range(RESULT_SEAT)
+RESULT_SEAT = 4
+SEAT_STRATEGY, SEAT_HAND_POINTS, SEAT_NET_POINTS, SEAT_POINTS = range(RESULT_SEAT)
 #: A match's result is a row of 32-bit numbers.
 MATCH_COLUMNS = ("winner", "n_games", "outcome", "margin")
 
@@ -120,6 +120,7 @@ def write_result(game: Words) -> None:
         row[column + SEAT_STRATEGY] = game[at.STRATEGY_AT + seat]
         row[column + SEAT_HAND_POINTS] = game[at.HAND_POINTS + seat]
         row[column + SEAT_NET_POINTS] = game[at.NET_POINTS + seat]
+        row[column + SEAT_POINTS] = game[at.SCORED + seat]
         column += RESULT_SEAT
     game[at.RESULTS] += 2 * column
 
@@ -138,20 +139,19 @@ def next_game_has_next_dealer(game: Words) -> bool:
 @routine
 def score_match(game: Words) -> bool:
     """Adds the game to the match and passes the deal. If that ends the match, writes its result."""
-    winner = game[at.WINNER]
-    if winner >= 0:
-        game[at.TOTALS + game[at.STRATEGY_AT + winner]] += game[at.NET_POINTS + winner]
+    for seat in range(game[at.N_PLAYERS]):
+        game[at.TOTALS + game[at.STRATEGY_AT + seat]] += game[at.SCORED + seat]
     game[at.GAME_IN_MATCH] += 1
     if deal_passes(game):
         game[at.FIRST_CHAIR] = seat_after(game, game[at.FIRST_CHAIR])
-    leader, first, second = 0, -1, -1
+    leader, first, second = 0, -(1 << 62), -(1 << 62)
     for strategy in range(game[at.N_PLAYERS]):
         total = game[at.TOTALS + strategy]
         if total > first:
             leader, first, second = strategy, total, first
         elif total > second:
             second = total
-    if 0 < game[at.TARGET] <= first:
+    if 0 < game[at.TARGET] <= first and first > second:
         outcome = at.REACHED_TARGET
     elif game[at.GAME_IN_MATCH] == game[at.MATCH_CAP]:
         outcome = choose(game[at.MATCH_IS_FIXED], at.PLAYED_ALL_GAMES, at.REACHED_CAP)

@@ -5,9 +5,9 @@ A suit takes 16 bits, so a shift changes rank and a rotation changes suit.
 
 from __future__ import annotations
 
-from sim.cards.cards import ACES, FIRST_JOKER, JOKERS, NATURALS
+from sim.cards.cards import ACES, FIRST_JOKER, JOKERS, NATURALS, SECOND, SECOND_JOKERS
 from sim.engine import layout as at
-from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, routine
+from sim.native.kernel import Words, exported_kernel, exported_routine, kernel
 from sim.native.primitives import byte_field, choose, count, first_bit, last_bit, rarely, rotate
 
 SUIT = 0x1FFF
@@ -69,6 +69,12 @@ def unrolled(naturals: int) -> int:
 
 
 @kernel
+def with_high_aces(naturals: int) -> int:
+    """With each ace again above its king. `rolled` puts it back."""
+    return naturals | (naturals & ACES) << 13
+
+
+@kernel
 def rolled(cards: int) -> int:
     return cards & NATURALS | cards >> 13 & 3 * ACES
 
@@ -125,13 +131,75 @@ def or_else(cards: int, fallback: int) -> int:
     return choose(cards, cards, fallback)
 
 
+# Two decks. With one, the first test of each of these is all that runs, and a specialised loop drops it too.
+
+
+@kernel
+def twins_at(game: Words, word: int) -> int:
+    return game[word] if rarely(game[at.DECK_TWINS]) else 0
+
+
+@kernel
+def add_twins(game: Words, word: int, cards: int) -> None:
+    if rarely(game[at.DECK_TWINS]):
+        game[word] |= cards
+
+
+@kernel
+def take_twins(game: Words, word: int, cards: int) -> int:
+    """Takes one copy of each card from the twins in this word, if it is there. Returns the others."""
+    if rarely(game[at.DECK_TWINS]):
+        twins = game[word]
+        game[word] = twins & ~cards
+        return cards & ~twins
+    return cards
+
+
+@kernel
+def without(cards: int, twins: int, gone: int) -> int:
+    """The cards after one copy of each of `gone` has left. Their twins are then ``twins & ~gone``."""
+    return cards ^ gone & ~twins
+
+
+@kernel
+def with_seconds(cards: int, twins: int) -> int:
+    """As a meld holds them: with the second copies of jokers."""
+    return cards | (twins & JOKERS) >> SECOND
+
+
+@kernel
+def first_copy(joker: int) -> int:
+    return choose(joker & SECOND_JOKERS, joker << SECOND, joker)
+
+
 @exported_kernel
 def card_points(game: Words, index: int) -> int:
+    """A hook, with `points`, for a game in which the deal decides what some cards count."""
+    return usual_card_points(game, index)
+
+
+@kernel
+def usual_card_points(game: Words, index: int) -> int:
     return byte_field(game, at.CARD_POINTS)[index]
 
 
 @exported_kernel
 def points(game: Words, cards: int) -> int:
+    return usual_points(game, cards)
+
+
+@exported_kernel
+def points_with(game: Words, cards: int, twins: int) -> int:
+    return points(game, cards) + (points(game, twins) if rarely(twins) else 0)
+
+
+@kernel
+def points_in_hand(game: Words, seat: int) -> int:
+    return points_with(game, game[at.HANDS + seat], twins_at(game, at.HANDS_TWINS + seat))
+
+
+@kernel
+def usual_points(game: Words, cards: int) -> int:
     """Adds up the cards one binary digit of their points at a time."""
     total = 0
     for digit in range(_USUAL_DIGITS):
@@ -142,26 +210,27 @@ def points(game: Words, cards: int) -> int:
     return total
 
 
-@routine
-def extreme_card(game: Words, cards: int, sign: int) -> int:
-    """The last card by points, rank and suit if `sign` is 1; the first if it is -1."""
-    best = -(1 << 30)
-    while cards:
-        index = first_bit(cards)
-        rank = choose(index >= FIRST_JOKER, 0, (index & 15) + 1)
-        order = sign * (card_points(game, index) << 10 | rank << 6 | index)
-        best = choose(order > best, order, best)
-        cards &= cards - 1
-    return sign * best & 63
-
-
 @exported_kernel
 def highest(game: Words, cards: int) -> int:
+    """The last card by points, rank and suit. A hook, as `points` is."""
+    return usual_highest(game, cards)
+
+
+@kernel
+def usual_highest(game: Words, cards: int) -> int:
     if rarely(cards & JOKERS | game[at.ODD_POINTS]):
-        return extreme_card(game, cards, 1)
+        for digit in range(at.POINT_DIGITS):
+            cards = or_else(cards & game[at.DIGIT_CARDS + (at.POINT_DIGITS - 1 - digit)], cards)
+        return top_ranked(cards & NATURALS) if cards & NATURALS else last_bit(cards)
     return top_ranked(cards)
 
 
 @exported_routine
 def lowest(game: Words, cards: int) -> int:
-    return extreme_card(game, cards, -1)
+    least = 1 << 30
+    while cards:
+        index = first_bit(cards)
+        rank = choose(index >= FIRST_JOKER, 0, (index & 15) + 1)
+        least = min(least, card_points(game, index) << 10 | rank << 6 | index)
+        cards &= cards - 1
+    return least & 63

@@ -9,11 +9,11 @@ much has been learnt of it.
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.bits import card_points
+from sim.engine.bits import card_points, twins_at, without
 from sim.engine.history import action_of, past_move, seat_of
 from sim.engine.log import NO_CARDS, TURN_SHIFT
 from sim.engine.melds import meldable
-from sim.engine.move_generation import hidden_in_hand, maybe_held, maybe_in_stock
+from sim.engine.move_generation import hidden_in_hand, maybe_held, maybe_in_stock, unseen_twins
 from sim.engine.piles import pile_card
 from sim.native.kernel import Words, exported_routine, kernel, routine
 from sim.native.primitives import choose, count, first_bit, last_bit
@@ -67,7 +67,7 @@ def tell_stories(game: Words, work: Words, seat: int) -> None:
             move & 63,
             max(game[at.TURN] - 1 - (move >> TURN_SHIFT), 0),
         )
-        if seat_of(move) == seat and (action == at.DREW_STOCK or action >= at.OWN_ACTION):
+        if seat_of(move) == seat and (action == at.DREW_STOCK or (action >= at.OWN_ACTION and index == top)):
             tell(game, work, top, _PASS, turns_ago)
             took = False
         elif seat_of(move) == seat and action == at.DREW_DISCARD:
@@ -84,7 +84,7 @@ def tell_stories(game: Words, work: Words, seat: int) -> None:
 def find_states(game: Words, work: Words, seat: int) -> int:
     """Returns the fewest points of a card that the seat has just thrown, up to 11."""
     known, unseen, least = game[at.KNOWN + seat], maybe_held(game, seat), 11
-    melded, held = meldable(game, known), game[at.DECK] & ~game[at.PILE_CARDS] & ~game[at.TABLE_CARDS]
+    melded, held = meldable(game, known, 0), game[at.DECK] & ~game[at.PILE_CARDS] & ~game[at.TABLE_CARDS]
     for index in range(64):
         card, story = 1 << index, work[STORY + index]
         state = choose(card & unseen, _OPEN, choose(card & held, _ELSEWHERE, _GONE))
@@ -175,14 +175,18 @@ def correction_for(odds: int) -> int:
 
 
 @routine
-def balance(work: Words, odds: int, cards: int, total: int, n_steps: int) -> None:
+def balance(work: Words, odds: int, cards: int, twins: int, total: int, n_steps: int) -> None:
     """Shifts the log odds at word `odds`, by Newton's method, until the cards' chances sum to `total`."""
     shift = 0
     for _ in range(n_steps):
         lack, slope, left = total, 1, cards
         while left:
-            chance = chance_of(work, work[odds + first_bit(left)] + shift)
-            lack, slope, left = lack - chance, slope + chance * (CERTAIN - chance) // CERTAIN, left & left - 1
+            chance, copies = (
+                chance_of(work, work[odds + first_bit(left)] + shift),
+                1 + (twins >> first_bit(left) & 1),
+            )
+            lack, slope = lack - copies * chance, slope + copies * (chance * (CERTAIN - chance) // CERTAIN)
+            left &= left - 1
         shift += max(min(lack * LOGIT // slope, 2 * LOGIT), -2 * LOGIT)
     for index in range(64):
         work[odds + index] = choose(cards >> index & 1, work[odds + index] + shift, 0)
@@ -190,7 +194,7 @@ def balance(work: Words, odds: int, cards: int, total: int, n_steps: int) -> Non
 
 @routine
 def weigh_cards(game: Words, work: Words, weights: Words, seat: int, cards: int, total: int) -> None:
-    """Gives these cards their clues, and log odds at which their chances add up to `total`."""
+    """Gives these cards their clues, and log odds at which the chances of their unseen copies add up to `total`."""
     tell_stories(game, work, seat)
     least, turns = find_states(game, work, seat), (game[at.TURN] - 2 - seat) // game[at.N_PLAYERS] + 1
     explain_takes(game, work, seat)
@@ -202,10 +206,10 @@ def weigh_cards(game: Words, work: Words, weights: Words, seat: int, cards: int,
             odds += weights[2 * work[CLUES + N_CLUES * index + clue]]
         work[RAW_ODDS + index] = odds
         left &= left - 1
-    balance(work, RAW_ODDS, cards, total, 3)
+    balance(work, RAW_ODDS, cards, cards & unseen_twins(game), total, 3)
     for index in range(64):
         work[ODDS + index] = work[RAW_ODDS + index] + weights[2 * correction_for(work[RAW_ODDS + index])]
-    balance(work, ODDS, cards, total, 1)
+    balance(work, ODDS, cards, cards & unseen_twins(game), total, 1)
 
 
 @kernel
@@ -219,19 +223,22 @@ def nudge(weights: Words, value: int, chance: int, is_held: int, rate: int) -> N
 @routine
 def learn_hand(game: Words, work: Words, weights: Words, seat: int) -> None:
     """Learns from the cards that may be either in the seat's hand or in the stock, and are in one of them."""
-    cards, hand = maybe_held(game, seat) & maybe_in_stock(game), game[at.HANDS + seat]
+    cards, known = maybe_held(game, seat) & maybe_in_stock(game), game[at.KNOWN + seat]
     for other in range(game[at.N_PLAYERS]):
         cards &= choose(other == seat, cards, ~game[at.HANDS + other])
-    if cards & hand and cards & ~hand:
-        weigh_cards(game, work, weights, seat, cards, CERTAIN * count(cards & hand))
+    twins, held_twins = cards & unseen_twins(game), cards & twins_at(game, at.HANDS_TWINS + seat)
+    held, held_twins = cards & game[at.HANDS + seat] & ~known | held_twins, held_twins & ~known
+    if held and cards & ~held:
+        weigh_cards(game, work, weights, seat, cards, CERTAIN * (count(held) + count(held_twins)))
         while cards:
             index = first_bit(cards)
-            raw, is_held = work[RAW_ODDS + index], hand >> index & 1
+            raw, card, is_held = work[RAW_ODDS + index], 1 << index, held >> index & 1
             chance = chance_of(work, raw)
             for clue in range(N_CLUES):
                 nudge(weights, work[CLUES + N_CLUES * index + clue], chance, is_held, _RATE)
             nudge(weights, correction_for(raw), chance_of(work, work[ODDS + index]), is_held, 3 * _RATE)
-            cards &= cards - 1
+            cards, twins = without(cards, twins, card), twins & ~card
+            held, held_twins = without(held, held_twins, card & held), held_twins & ~card
 
 
 @exported_routine
@@ -241,10 +248,13 @@ def read_hand(game: Words, work: Words, weights: Words, seat: int) -> None:
     for other in range(game[at.N_PLAYERS]):
         hidden += hidden_in_hand(game, other)
     # Its share of the cards that have left the stock: before a reshuffle, just its hidden cards.
-    drawn = CERTAIN * (count(maybe_in_stock(game)) - game[at.STOCK_SIZE])
+    twins = unseen_twins(game)
+    drawn = CERTAIN * (
+        count(maybe_in_stock(game)) + count(twins & game[at.STOCK_POOL_TWINS]) - game[at.STOCK_SIZE]
+    )
     held = drawn * hidden_in_hand(game, seat) // max(hidden, 1)
     share = CERTAIN * held // max(held + CERTAIN * game[at.STOCK_SIZE], 1)
-    weigh_cards(game, work, weights, seat, cards, share * count(cards))
+    weigh_cards(game, work, weights, seat, cards, share * (count(cards) + count(cards & twins)))
     has_moved = game[at.KNOWN + seat] | (game[at.TURN] > seat + 1)
     for index in range(64):
         has_moved |= work[STATE + index] >= _PASSED

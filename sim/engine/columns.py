@@ -7,7 +7,15 @@ from __future__ import annotations
 
 from sim.engine import batch
 from sim.engine import layout as at
-from sim.engine.log import ACTION_MASK, ACTION_SHIFT, KEY_BITS, MELD_SHIFT, NEW_TURN_SHIFT, SEAT_SHIFT
+from sim.engine.log import (
+    ACTION_MASK,
+    ACTION_SHIFT,
+    KEY_BITS,
+    MELD_MASK,
+    MELD_SHIFT,
+    NEW_TURN_SHIFT,
+    SEAT_SHIFT,
+)
 from sim.native.kernel import Words, exported_routine, kernel, vector_routine
 from sim.native.primitives import address, choose, int8s, int16s, int32s, int64s, rarely
 
@@ -49,18 +57,17 @@ def spread_results(to: Words, results: int, n_games: int, n_players: int) -> Non
         outcome[game] = row[batch.RESULT_OUTCOME]
         winner[game] = choose(best < 0, -1, row[column + batch.SEAT_STRATEGY])
         winner_seat[game] = best
-        points[game] = row[column + batch.SEAT_NET_POINTS]
+        points[game] = choose(best < 0, 0, row[column + batch.SEAT_POINTS])
         turns[game] = row[batch.RESULT_TURNS]
         reshuffles[game] = row[batch.RESULT_RESHUFFLES]
         game_in_match[game] = row[batch.RESULT_GAME_IN_MATCH]
         for seat in range(n_players):
             place, column = game * n_players + seat, batch.RESULT_HEAD + batch.RESULT_SEAT * seat
-            net = row[column + batch.SEAT_NET_POINTS]
             seats[place] = seat
             strategy[place] = row[column + batch.SEAT_STRATEGY]
             won[place] = seat == best
-            scored[place] = choose(seat == best, net, 0)
-            net_points[place] = net
+            scored[place] = row[column + batch.SEAT_POINTS]
+            net_points[place] = row[column + batch.SEAT_NET_POINTS]
             hand_points[place] = row[column + batch.SEAT_HAND_POINTS]
 
 
@@ -73,7 +80,7 @@ def field_of_moves(column: int, moves: int, n: int, shift: int, mask: int) -> No
 @vector_routine
 def meld_of_moves(column: int, moves: int, n: int) -> None:
     for row in range(n):
-        int16s(column)[row] = (int32s(moves)[row] >> MELD_SHIFT & 31) - 1
+        int16s(column)[row] = (int32s(moves)[row] >> MELD_SHIFT & MELD_MASK) - 1
 
 
 @vector_routine

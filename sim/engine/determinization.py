@@ -10,16 +10,43 @@ from __future__ import annotations
 
 from sim.cards.cards import NATURALS
 from sim.engine import layout as at
-from sim.engine.bits import lowest_card, nth_card, or_else, points
+from sim.engine.bits import (
+    add_twins,
+    lowest_card,
+    nth_card,
+    or_else,
+    points_with,
+    take_twins,
+    twins_at,
+    without,
+)
 from sim.engine.clues import CERTAIN, learn_hand
 from sim.engine.history import copy_history, imagine_history
-from sim.engine.loop import ask, binding_at, is_interpreted, play_on, reset_strategy, step
+from sim.engine.loop import ask, binding_at, first_phase, is_interpreted, play_on, reset_strategy, step
 from sim.engine.melds import meldable, near_melds, outs, partners
-from sim.engine.move_generation import hidden_in_hand, look_from, maybe_held, maybe_in_stock, unseen
+from sim.engine.move_generation import (
+    hand_size,
+    hidden_in_hand,
+    look_from,
+    maybe_held,
+    maybe_in_stock,
+    unseen,
+    unseen_twins,
+)
 from sim.engine.piles import below, deal, next_word, seed_seats, stream_for
 from sim.engine.solver import unmatched
 from sim.native.kernel import Words, exported_routine, kernel, routine
-from sim.native.primitives import address, byte_field, choose, count, first_bit, high_product, int8s, int64s
+from sim.native.primitives import (
+    address,
+    byte_field,
+    choose,
+    count,
+    first_bit,
+    high_product,
+    int8s,
+    int64s,
+    rarely,
+)
 
 #: The bytes of a moment, each with how much a difference of one in it matters.
 MOMENT = {
@@ -60,7 +87,7 @@ ROLLOUT_NOTES = 2**15
 #: A sample game is given up after this many turns, lest one endless game fill the sample.
 LONGEST_SAMPLE = 120
 #: The last game may add a group of notes for each turn, and two for each card that is played.
-SPARE_NOTES = 2 * (LONGEST_SAMPLE + 54)
+SPARE_NOTES = 2 * (LONGEST_SAMPLE + 108)
 
 _NOTES_TRIED = 400  # for each hand, to find one of a like moment
 _SWAPS = 150  # tried for each hand
@@ -78,18 +105,30 @@ def capped(number: int) -> int:
     return max(min(number, 127), -8)
 
 
+@kernel
+def loose_in(game: Words, hand: int, twins: int) -> int:
+    """A hook: the cards that keep a hand from going out, with their twins in LEFT_TWINS."""
+    return unmatched(game, hand, twins)
+
+
 @routine
-def note_shape(game: Words, seat: int, hand: int, place: int) -> None:
+def note_shape(game: Words, seat: int, hand: int, twins: int, place: int) -> None:
     """Writes how good a seat's hand is, in the order of SHAPE."""
-    loose, hidden = unmatched(game, hand), unseen(game)
-    melding, extending, parts = outs(game, loose), outs(game, hand), int8s(place)
-    parts[0] = count(loose)
-    parts[1] = capped(points(game, loose))
+    loose, hidden = loose_in(game, hand, twins), unseen(game)
+    loose_twins = twins_at(game, at.LEFT_TWINS)
+    melding, extending, parts = outs(game, loose, 0), outs(game, hand, 0), int8s(place)
+    parts[0] = count(loose) + count(loose_twins)
+    parts[1] = capped(points_with(game, loose, loose_twins))
     parts[2] = count(near_melds(game, loose))
-    parts[3] = 2 * count(melding & hidden & ~hand) + count(extending & hidden)
+    parts[3] = capped(2 * count(melding & hidden & ~hand) + count(extending & hidden))
     parts[4] = count(melding & game[at.HAND])
     parts[5] = count(extending & game[at.PILE_CARDS])
     parts[6] = count(loose & game[at.KNOWN + seat])
+
+
+@kernel
+def note_hand(game: Words, seat: int, place: int) -> None:
+    note_shape(game, seat, game[at.HANDS + seat], twins_at(game, at.HANDS_TWINS + seat), place)
 
 
 @kernel
@@ -105,7 +144,7 @@ def turns_had(game: Words, seat: int) -> int:
 @kernel
 def yet_to_meld(game: Words) -> int:
     """A hook: how far the mover has got. Its melds leave the other cards likelier to meld too."""
-    return count(game[at.HAND])
+    return hand_size(game)
 
 
 @kernel
@@ -122,7 +161,7 @@ def note_moment(game: Words, seat: int, place: int) -> None:
     moment[1] = game[at.HAS_PLAYED] >> seat & 1
     moment[2] = 60 * turns // (turns + 10)
     moment[3] = count(known)
-    moment[4] = count(meldable(game, known))
+    moment[4] = count(meldable(game, known, 0))
     moment[5] = (game[at.PLAYED_NOW] != 0) + game[at.MELDED_NOW]
     moment[6] = count(game[at.TABLE_OPEN] & unseen(game))
     moment[7] = capped(yet_to_meld(game))
@@ -151,7 +190,7 @@ def begin_sample(game: Words, number: int) -> int:
 
 @kernel
 def take_note(game: Words, seat: int, after: int) -> None:
-    note_shape(game, seat, game[at.HANDS + seat], game[at.NOTES_END])
+    note_hand(game, seat, game[at.NOTES_END])
     note_moment(game, seat, game[at.NOTES_END] + N_PARTS)
     game[at.NOTES_END] += NOTE_BYTES
     lessons, chance = int64s(game[at.LESSONS]), stream_for(game[at.CARD_STREAM], 8 * game[at.TURN] + seat)
@@ -167,7 +206,9 @@ def play_sample(game: Words, every_mover: int) -> int:
     """
     while game[at.PHASE] != at.OVER and game[at.TURN] <= LONGEST_SAMPLE:
         mover, phase = game[at.SEAT], game[at.PHASE]
-        if (every_mover or game[at.STRATEGY_AT + mover] == 0) and (phase == at.DRAW or game[at.PLAYED_NOW]):
+        if (every_mover or game[at.STRATEGY_AT + mover] == 0) and (
+            phase == first_phase(game) or game[at.PLAYED_NOW]
+        ):
             for after in range(1, game[at.N_PLAYERS]):
                 take_note(game, (mover + after) % game[at.N_PLAYERS], after)
         binding = binding_at(game, mover)
@@ -187,11 +228,39 @@ def any_card(game: Words, cards: int) -> int:
 
 @kernel
 def place_of(game: Words, card: int) -> int:
-    """The seat that is imagined to hold an unseen card, or N_PLAYERS for the stock."""
+    """The seat that is imagined to hold an unseen card, or N_PLAYERS for the stock. Of two copies, either."""
     place = 0
     while not card & game[at.PLACE_CARDS + place]:
         place += 1
+    if rarely(card & unseen_twins(game)) and below(game, at.CARD_STREAM, 2):
+        place = game[at.N_PLAYERS]
+        while not card & game[at.PLACE_CARDS + place]:
+            place -= 1
     return place
+
+
+@kernel
+def may_take(game: Words, place: int) -> int:
+    """The cards that a place may get one more of. The stock may have had only one copy to begin with."""
+    has_enough = choose(
+        place == game[at.N_PLAYERS], game[at.PLACE_CARDS + place] & ~game[at.STOCK_POOL_TWINS], 0
+    )
+    return game[at.PLACE_POOL + place] & ~has_enough
+
+
+@kernel
+def exchange(game: Words, place: int, given: int, taken: int) -> None:
+    game[at.PLACE_CARDS + place] ^= take_twins(game, at.PLACE_TWINS + place, given)
+    add_twins(game, at.PLACE_TWINS + place, game[at.PLACE_CARDS + place] & taken)
+    game[at.PLACE_CARDS + place] |= taken
+
+
+@kernel
+def deal_place(game: Words, seat: int) -> None:
+    """Makes a seat's hand of its known cards and those that it has been given."""
+    hidden, known = game[at.PLACE_CARDS + seat], game[at.KNOWN + seat]
+    game[at.HANDS + seat] = hidden | known
+    game[at.HANDS_TWINS + seat] = game[at.PLACE_TWINS + seat] | game[at.KNOWN_TWINS + seat] | hidden & known
 
 
 @kernel
@@ -232,12 +301,13 @@ def pick_shape(game: Words, seat: int) -> int:
 
 
 @routine
-def misfit_after(game: Words, place: int, swapped: int) -> int:
-    """How far a hand would be from its shape with these cards swapped."""
+def misfit(game: Words, place: int) -> int:
+    """How far a hand is from its shape."""
     if not is_shaped(game, place):
         return 0
     found = address(game) + 8 * _FOUND
-    note_shape(game, place, game[at.PLACE_CARDS + place] ^ swapped | game[at.KNOWN + place], found)
+    deal_place(game, place)
+    note_hand(game, place, found)
     return distance(found, address(game) + 8 * (at.SHAPES + place), N_PARTS, _SHAPE_WEIGHTS)
 
 
@@ -252,7 +322,7 @@ def preference(game: Words, place: int, card: int, other: int) -> int:
 def try_swap(game: Words, seat: int, setback: int) -> None:
     """Swaps a hidden card of the seat for another unseen one, if that costs no more than `setback`."""
     hidden = game[at.PLACE_CARDS + seat]
-    others = maybe_held(game, seat) & ~hidden
+    others = game[at.PLACE_POOL + seat] & (~hidden | unseen_twins(game) & ~game[at.PLACE_TWINS + seat])
     if not others:
         return
     given = any_card(game, hidden)
@@ -260,17 +330,20 @@ def try_swap(game: Words, seat: int, setback: int) -> None:
     kept, kind = hidden ^ given | game[at.KNOWN + seat], below(game, at.CARD_STREAM, 3)
     if kind:
         others = or_else(
-            others & (outs(game, kept) if kind == 1 else partners(game, kept & NATURALS)), others
+            others & (outs(game, kept, 0) if kind == 1 else partners(game, kept & NATURALS)), others
         )
     taken = any_card(game, others)
     source = place_of(game, taken)
-    if given & (maybe_in_stock(game) if source == game[at.N_PLAYERS] else maybe_held(game, source)):
+    if source != seat and given & may_take(game, source):
         setback += preference(game, seat, taken, given) + preference(game, source, given, taken)
-        here, there = misfit_after(game, seat, given | taken), misfit_after(game, source, given | taken)
+        exchange(game, seat, given, taken)
+        exchange(game, source, taken, given)
+        here, there = misfit(game, seat), misfit(game, source)
         if here + there <= game[at.PLACE_ROOM + seat] + game[at.PLACE_ROOM + source] + setback:
-            game[at.PLACE_CARDS + seat] ^= given | taken
-            game[at.PLACE_CARDS + source] ^= given | taken
             game[at.PLACE_ROOM + seat], game[at.PLACE_ROOM + source] = here, there
+        else:
+            exchange(game, seat, taken, given)
+            exchange(game, source, given, taken)
 
 
 @kernel
@@ -278,15 +351,16 @@ def pass_on_shortfall(game: Words, seat: int) -> None:
     """Keeps what a hand lacks of its shape, and of its cards' chances, for the next world to make up.
 
     The search tends to stop short of a good hand. This makes the means come out right. At APPEALS, each seat
-    has the appeal of each card and then its chance, and the two balance when it is held that often.
+    has the appeal of each card and then its mean number of copies, and the two balance when it holds so many.
     """
     found, shape = address(game) + 8 * _FOUND, int8s(address(game) + 8 * (at.SHAPES + seat))
-    note_shape(game, seat, game[at.HANDS + seat], found)
+    note_hand(game, seat, found)
     for part in range(N_PARTS):
         shape[part] = max(min(shape[part] - int8s(found)[part], 127), -127)
     appeals = int64s(game[at.APPEALS] + 8 * 128 * seat)
     for index in range(choose(game[at.APPEALS], 64, 0)):
-        lack = appeals[64 + index] - CERTAIN * (game[at.PLACE_CARDS + seat] >> index & 1)
+        copies = (game[at.PLACE_CARDS + seat] >> index & 1) + (game[at.PLACE_TWINS + seat] >> index & 1)
+        lack = appeals[64 + index] - CERTAIN * copies
         appeals[index] = max(min(appeals[index] + _PULL * lack, _MOST_APPEAL), -_MOST_APPEAL)
 
 
@@ -304,7 +378,7 @@ def imagine_shaped(game: Words, view: Words, seed: int, number: int) -> int:
         game[at.SHAPES + seat] = choose(number, game[at.SHAPES + seat], 0)
         if is_shaped(game, seat):
             note = pick_shape(game, seat)
-            game[at.PLACE_ROOM + seat] = misfit_after(game, seat, 0)
+            game[at.PLACE_ROOM + seat] = misfit(game, seat)
     for left in range(_SWAPS, 0, -1):
         for seat in range(n_players):
             if game[at.PLACE_ROOM + seat]:
@@ -343,23 +417,23 @@ def place_card(game: Words, card: int, tried: int) -> bool:
     n_places = game[at.N_PLAYERS] + 1
     room = 0
     for place in range(n_places):
-        room += choose(card & game[at.PLACE_POOL + place], game[at.PLACE_ROOM + place], 0)
+        room += choose(card & may_take(game, place), game[at.PLACE_ROOM + place], 0)
     if room:
         pick, chosen = below(game, at.CARD_STREAM, room), 0
         for place in range(n_places):
-            pick -= choose(card & game[at.PLACE_POOL + place], game[at.PLACE_ROOM + place], 0)
+            pick -= choose(card & may_take(game, place), game[at.PLACE_ROOM + place], 0)
             chosen += pick >= 0
-        game[at.PLACE_CARDS + chosen] |= card
+        exchange(game, chosen, 0, card)
         game[at.PLACE_ROOM + chosen] -= 1
         return True
     for place in range(n_places):
-        if card & game[at.PLACE_POOL + place] and not tried >> place & 1:
+        if card & may_take(game, place) and not tried >> place & 1:
             tried |= 1 << place
             others = game[at.PLACE_CARDS + place]
             while others:
                 other = lowest_card(others)
                 if place_card(game, other, tried):
-                    game[at.PLACE_CARDS + place] ^= other | card
+                    exchange(game, place, other, card)
                     return True
                 others ^= other
     return False
@@ -379,12 +453,12 @@ def deal_places(game: Words) -> None:
     """Makes the cards that were shared out into the hands and the stock."""
     n_players = game[at.N_PLAYERS]
     for seat in range(n_players):
-        game[at.HANDS + seat] = game[at.PLACE_CARDS + seat] | game[at.KNOWN + seat]
-    game[at.HANDS + game[at.SEAT]] = game[at.HAND]
-    stock = game[at.PLACE_CARDS + n_players]
+        deal_place(game, seat)
+    game[at.HANDS + game[at.SEAT]], game[at.HANDS_TWINS + game[at.SEAT]] = game[at.HAND], game[at.HAND_TWINS]
+    stock, twins = game[at.PLACE_CARDS + n_players], game[at.PLACE_TWINS + n_players]
     for place in range(game[at.STOCK_SIZE]):
         byte_field(game, at.STOCK)[place] = first_bit(stock)
-        stock &= stock - 1
+        stock, twins = without(stock, twins, lowest_card(stock)), twins & ~lowest_card(stock)
 
 
 @routine
@@ -398,14 +472,19 @@ def imagine_world(game: Words, view: Words, seed: int, number: int) -> bool:
     game[at.STOCK_IN_ORDER] = 0
     n_players = game[at.N_PLAYERS]
     for seat in range(n_players):
-        game[at.PLACE_CARDS + seat] = 0
+        game[at.PLACE_CARDS + seat] = game[at.PLACE_TWINS + seat] = 0
         game[at.PLACE_ROOM + seat] = hidden_in_hand(game, seat)
         game[at.PLACE_POOL + seat] = maybe_held(game, seat)
     pool = maybe_in_stock(game)
-    game[at.PLACE_CARDS + n_players] = 0
+    game[at.PLACE_CARDS + n_players] = game[at.PLACE_TWINS + n_players] = 0
     game[at.PLACE_ROOM + n_players] = game[at.STOCK_SIZE]
     game[at.PLACE_POOL + n_players] = pool
-    return place_cards(game, unseen(game) & ~pool) and place_cards(game, pool)
+    twins = unseen_twins(game)
+    if not (
+        place_cards(game, unseen(game) & ~pool) and place_cards(game, twins & ~game[at.STOCK_POOL_TWINS])
+    ):
+        return False
+    return place_cards(game, pool) and place_cards(game, twins & game[at.STOCK_POOL_TWINS])
 
 
 @routine
@@ -413,20 +492,20 @@ def improve_hand(game: Words, seat: int, draws: int) -> None:
     """Lets an imagined hand draw from the stock and put a useless card back, as its owner has been doing."""
     stock = byte_field(game, at.STOCK)
     may_draw = maybe_held(game, seat)
-    may_return = maybe_in_stock(game)
+    may_return = maybe_in_stock(game) & ~game[at.KNOWN + seat]
     plays_at_once = game[at.HAS_PLAYED] >> seat & 1
     for _ in range(choose(may_return, draws, 0)):
         place = below(game, at.CARD_STREAM, game[at.STOCK_SIZE])
         card = 1 << stock[place]
         hand = game[at.HANDS + seat] | card
-        loose = hand & ~meldable(game, hand)
+        loose = hand & ~meldable(game, hand, 0)
         would_be_seen = (count(loose) <= 1) | plays_at_once & (card & (~loose | game[at.TABLE_OPEN]) != 0)
         spare = loose & may_return
-        if card & may_draw and spare and not would_be_seen:
+        if card & may_draw & ~game[at.HANDS + seat] and spare and not would_be_seen:
             spare = or_else(spare & ~near_melds(game, loose), spare)
             index = nth_card(spare, below(game, at.CARD_STREAM, count(spare)))
             stock[place] = index
-            game[at.HANDS + seat] = hand ^ 1 << index
+            game[at.HANDS + seat] = hand ^ take_twins(game, at.HANDS_TWINS + seat, 1 << index)
 
 
 @routine
@@ -483,7 +562,8 @@ def roll_out(
     Binding 0 plays for the View's seat. The totals are of all games since number 0. With `draws` below 0 the
     hands are shaped, unless the position is made up and its rules could not be dealt.
     """
-    has_shapes = draws < 0 and view[at.N_PLAYERS] * view[at.HAND_SIZE] + 2 <= count(view[at.DECK])
+    n_cards = count(view[at.DECK]) + count(view[at.DECK_TWINS])
+    has_shapes = draws < 0 and view[at.N_PLAYERS] * view[at.HAND_SIZE] + 2 + (view[at.CUT] != 0) <= n_cards
     if has_shapes and sample_for(game, view):
         return at.BAILED_OUT
     if first == 0:

@@ -9,11 +9,11 @@ from __future__ import annotations
 from sim.cards.cards import NATURALS
 from sim.engine import layout as at
 from sim.engine import move_generation
-from sim.engine.bits import SUIT, lowest_card, points, up
+from sim.engine.bits import SUIT, lowest_card, up
 from sim.engine.melds import is_set, missing_from_set, outs, span_of
-from sim.engine.move_generation import seat_after, unseen
+from sim.engine.move_generation import hand_twins, seat_after, unseen, unseen_twins
 from sim.engine.piles import pile_card
-from sim.engine.solver import unmatched
+from sim.engine.solver import deadwood, unmatched
 from sim.native.kernel import Words, exported_routine, kernel, routine, vector_routine
 from sim.native.primitives import choose, count, first_bit, int8s, int32s, last_bit
 
@@ -38,10 +38,11 @@ def packed(cards: int) -> int:
 
 
 @vector_routine
-def write_plane(start: int, plane: int, cards: int) -> None:
-    values, bits = int32s(start + 4 * N_CARDS * plane), packed(cards)
+def write_plane(start: int, plane: int, cards: int, halves: int) -> None:
+    """1 for each of the cards, but 0.5 for those among `halves`: one copy of the two that there are."""
+    values, bits, low = int32s(start + 4 * N_CARDS * plane), packed(cards), packed(halves)
     for card in range(N_CARDS):
-        values[card] = -(bits >> card & 1) & _ONE
+        values[card] = -(bits >> card & 1) & _ONE - ((low >> card & 1) << 23)
 
 
 @kernel
@@ -63,31 +64,33 @@ def observe(game: Words, phase: int, start: int) -> None:
 
 @routine
 def usual_observation(game: Words, phase: int, start: int) -> None:
-    hand, size, seat = game[at.HAND], game[at.PILE_SIZE], game[at.SEAT]
-    figures, loose = int32s(start + FIGURES_AT), unmatched(game, hand)
-    following, known = seat_after(game, seat), 0
+    hand, twins, size, seat = game[at.HAND], hand_twins(game), game[at.PILE_SIZE], game[at.SEAT]
+    figures, known, known_twins, two = int32s(start + FIGURES_AT), 0, 0, game[at.DECK_TWINS]
     for place in range(at.MAX_PLAYERS):
         is_seated = place < game[at.N_PLAYERS]
         figures[10 + place] = fraction(is_seated * game[at.HAND_SIZES + seat], 4)
         figures[10 + at.MAX_PLAYERS + place] = _ONE * (is_seated & game[at.HAS_PLAYED] >> seat)
-        known |= choose(seat == game[at.SEAT], 0, game[at.KNOWN + seat])
+        if is_seated and place:
+            known_twins |= game[at.KNOWN_TWINS + seat] | known & game[at.KNOWN + seat]
+            known |= game[at.KNOWN + seat]
         seat = seat_after(game, seat)
-    write_plane(start, 0, hand)
-    write_plane(start, 1, loose)
-    write_plane(start, 2, outs(game, hand))
-    write_plane(start, 3, 1 << pile_card(game, size - 1) if size else 0)
-    write_plane(start, 4, game[at.PILE_CARDS])
-    write_plane(start, 5, game[at.TABLE_CARDS])
-    write_plane(start, 6, game[at.TABLE_OPEN])
-    write_plane(start, 7, unseen(game))
-    write_plane(start, 8, known)
-    write_plane(start, 9, game[at.DISCARDED + following])
+    loose = unmatched(game, hand, twins)
+    write_plane(start, 0, hand, two & ~twins)
+    write_plane(start, 1, loose, two & ~game[at.LEFT_TWINS])
+    write_plane(start, 2, outs(game, hand, twins), 0)
+    write_plane(start, 3, 1 << pile_card(game, size - 1) if size else 0, 0)
+    write_plane(start, 4, game[at.PILE_CARDS], two & ~game[at.PILE_TWINS])
+    write_plane(start, 5, game[at.TABLE_CARDS] | game[at.TABLE_ONCE], ~game[at.TABLE_CARDS])
+    write_plane(start, 6, game[at.TABLE_OPEN], 0)
+    write_plane(start, 7, unseen(game), two & ~unseen_twins(game))
+    write_plane(start, 8, known, two & ~known_twins)
+    write_plane(start, 9, game[at.DISCARDED + move_generation.next_seat(game)], 0)
     for asked in range(at.DRAW, at.DISCARD + 1):
         figures[asked - at.DRAW] = _ONE * (phase == asked)
     figures[3] = _ONE * (at.DISCARD < phase < at.OVER)
     figures[4] = figures[9] = 0
     figures[5] = _ONE * (game[at.PLAYED_NOW] != 0)
-    figures[6] = fraction(points(game, loose), 7)
+    figures[6] = fraction(deadwood(game, hand, twins), 7)
     figures[7] = fraction(game[at.STOCK_SIZE], 6)
     figures[8] = fraction(game[at.TURN], 7)
 
@@ -118,21 +121,26 @@ def lay_off_action(game: Words) -> int:
 @exported_routine
 def write_mask(game: Words, phase: int, start: int) -> None:
     """A hook: sets the bytes of the legal actions, among the zeroed ones at the address `start`."""
+    usual_mask(game, phase, start)
+
+
+@routine
+def usual_mask(game: Words, phase: int, start: int) -> None:
     mask = int8s(start)
     if phase == at.DRAW or at.DISCARD < phase < at.OVER:
-        no, replies = choose(phase == at.DRAW, DRAW_STOCK, OWN_NO), move_generation.legal_replies(game, phase)
-        mask[no], mask[no + 1] = replies & 1, replies >> 1
+        no = choose(phase == at.DRAW, DRAW_STOCK, OWN_NO)
+        mask[no], mask[no + 1] = 1, move_generation.next_reply(game, phase, 1) == 1
     elif phase == at.DISCARD:
         cards = packed(move_generation.discardable(game))
         while cards:
             mask[DISCARD + first_bit(cards)] = 1
             cards &= cards - 1
     elif phase == at.PLAY:
-        mask[STOP_PLAYING] = mask[BEST_PLAY] = 1
+        mask[STOP_PLAYING], mask[BEST_PLAY] = move_generation.may_stop(game), 1
         mask[GO_RUMMY] = move_generation.can_go_rummy(game)
         cursor = move_generation.next_legal_meld(game, 0)
         while cursor:
-            mask[max(meld_action(game), STOP_PLAYING)] = 1
+            mask[max(meld_action(game), BEST_PLAY)] = 1
             cursor = move_generation.next_legal_meld(game, cursor)
         cursor = move_generation.next_legal_lay_off(game, 0)
         while cursor:
@@ -143,6 +151,11 @@ def write_mask(game: Words, phase: int, start: int) -> None:
 @exported_routine
 def reply_for(game: Words, action: int) -> int:
     """A hook: the reply for an action in the mask. Of the plays that share one, the first is proposed."""
+    return usual_reply_for(game, action)
+
+
+@routine
+def usual_reply_for(game: Words, action: int) -> int:
     if action >= ONTO_RUN:
         cursor = move_generation.next_legal_lay_off(game, 0)
         while cursor and lay_off_action(game) != action:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from sim.cards.cards import SECOND_JOKERS
 from sim.engine import layout as at
-from sim.engine.bits import lowest_card
+from sim.engine.bits import lowest_card, twins_at, without
 from sim.engine.log import ACTION_MASK, ACTION_SHIFT, KEY_MASK, NO_CARDS, SEAT_SHIFT, cards_moved
+from sim.engine.melds import doubled_in
 from sim.engine.piles import stream_for
 from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, routine
 from sim.native.primitives import choose, count, first_bit, high_product
@@ -44,10 +46,10 @@ def past_move(game: Words, place: int) -> int:
 def forget_hidden(game: Words) -> None:
     """Wipes all that the seat may not know, but for its own random stream."""
     own = at.SEAT_STREAMS + game[at.SEAT]
-    for word in range(at.VISIBLE, at.GAME_WORDS):
+    for word in range(at.VISIBLE, at.FIRST_CARDS):
         if word != own:
             game[word] = 0
-    game[at.PLAY_CARDS] = game[at.PLAY_STANDS] = game[at.PLAY_MELD] = 0
+    game[at.LEFT_TWINS] = game[at.PLAY_CARDS] = game[at.PLAY_STANDS] = game[at.PLAY_MELD] = 0
     for place in range(game[at.HISTORY_SIZE]):
         game[at.HISTORY + place] = seen_by(past_move(game, place), game[at.SEAT])
 
@@ -58,6 +60,9 @@ def copy_history(game: Words, source: Words) -> None:
     game[at.HISTORY_SIZE] = min(source[at.HISTORY_SIZE], game[at.HISTORY_ROOM])
     for place in range(game[at.HISTORY_SIZE]):
         game[at.HISTORY + place] = source[at.HISTORY + place]
+    for meld in range(choose(source[at.WIDE_LOG], source[at.N_MELDS], 0)):
+        game[at.FIRST_CARDS + meld] = source[at.FIRST_CARDS + meld]
+        game[at.FIRST_STANDS + meld] = source[at.FIRST_STANDS + meld]
 
 
 @kernel
@@ -78,11 +83,11 @@ def imagine_draws(game: Words, seat: int) -> None:
 
     Of its `hidden` cards, `recycled` were drawn after a reshuffle. Those must have been `seen` in the pile.
     """
-    hidden, recycled, is_reshuffled, known, seen = game[at.HAND_SIZE], 0, 0, 0, 0
+    hidden, recycled, is_reshuffled, seen, known, known_twins = game[at.HAND_SIZE], 0, 0, 0, 0, 0
     for place in range(game[at.HISTORY_SIZE] + 1):
-        shown = 0
+        shown, twins = 0, 0
         if place == game[at.HISTORY_SIZE]:
-            shown = game[at.HANDS + seat]
+            shown, twins = game[at.HANDS + seat], twins_at(game, at.HANDS_TWINS + seat)
         else:
             move = past_move(game, place)
             is_reshuffled |= action_of(move) == at.RESHUFFLED
@@ -90,11 +95,21 @@ def imagine_draws(game: Words, seat: int) -> None:
                 game[at.HISTORY + place] = seen_by(move, -1)
                 hidden, recycled = hidden + 1, recycled + is_reshuffled
             elif seat_of(move) == seat and action_of(move) == at.DREW_DISCARD:
-                known |= cards_moved(move)
+                known, known_twins = (
+                    known | cards_moved(game, move),
+                    known_twins | known & cards_moved(game, move),
+                )
             elif seat_of(move) == seat and at.MELDED <= action_of(move) <= at.DISCARDED_CARD:
-                shown = cards_moved(move)
-        cards = shown & ~known
-        known &= ~shown
+                shown, twins = (
+                    cards_moved(game, move) & ~SECOND_JOKERS,
+                    doubled_in(cards_moved(game, move), 0),
+                )
+        cards = shown & ~known | twins & ~known_twins
+        known, known_twins, twins = (
+            known & ~shown | known_twins & ~twins,
+            known_twins & ~shown,
+            twins & ~known,
+        )
         while cards:
             card = lowest_card(cards & seen) if cards & seen else lowest_card(cards)
             if recycled and (card & seen or hidden == recycled):
@@ -103,9 +118,9 @@ def imagine_draws(game: Words, seat: int) -> None:
             else:
                 chance = stream_for(game[at.CARD_STREAM], 64 * place + count(cards))
                 fill_draw(game, seat, place, card, recycled + high_product(chance, hidden - recycled))
-            hidden, cards = hidden - 1, cards ^ card
+            hidden, cards, twins = hidden - 1, without(cards, twins, card), twins & ~card
         if place < game[at.HISTORY_SIZE]:
-            seen |= cards_moved(seen_by(past_move(game, place), -1))
+            seen |= cards_moved(game, seen_by(past_move(game, place), -1))
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Where everything lies in a game: one block of 64-bit words, so that a copy of it is a copy of the game.
 
 Each name is the offset of a word, or of the first of several. Cards are sets of bits, as in
-`sim.cards.cards`.
+`sim.cards.cards`. Those of which two decks can give a second copy have TWINS, which are 0 with one deck.
 """
 
 from collections.abc import Callable
@@ -11,8 +11,9 @@ from sim.native.kernel import FIELDS
 from sim.rules.options import SHARED
 from sim.rules.rules import MAX_PLAYERS, OPTIONS
 
-MAX_MELDS = 18  # 54 cards, three to a meld
-CARD_BYTES = 7  # words that hold a byte for each card
+MAX_MELDS = 36  # 108 cards, three to a meld
+DECK_BYTES = 7  # words that hold a byte for each card of one deck
+CARD_BYTES = 2 * DECK_BYTES
 POINT_DIGITS = MOST_POINTS.bit_length()
 
 _size = 0
@@ -23,6 +24,16 @@ def _words(count: int = 1) -> int:
     FIELDS[_size] = count
     _size += count
     return _size - count
+
+
+#: For each word of cards that has twins, their word.
+TWINS: dict[int, int] = {}
+
+
+def _cards(count: int = 1) -> tuple[int, int]:
+    cards, twins = _words(count), _words(count)
+    TWINS.update({cards + place: twins + place for place in range(count)})
+    return cards, twins
 
 
 def _reserve(size: int) -> Callable[[int], int]:
@@ -55,7 +66,7 @@ ACE_RULE = RULE_WORDS["aces"]
 # What follows from the rules and the table's size.
 N_PLAYERS = _words()
 HAND_SIZE = _words()
-DECK = _words()
+DECK, DECK_TWINS = _cards()  # DECK_TWINS also says whether there are two decks
 RUN_STARTS = _words()  # the cards that can be the first of a run of three
 EXOTIC = _words()  # jokers, or aces that are not just low
 HOUSE_PLAY = _words()  # EXOTIC, or any option that changes what may be played when
@@ -63,6 +74,7 @@ CARD_POINTS = _words(8)  # a byte for each card, by its bit
 DIGIT_CARDS = _words(POINT_DIGITS)  # the cards whose points have binary digit 0, 1, 2... set
 DEAR_CARDS = _words()  # those worth more than 15
 ODD_POINTS = _words()  # some natural card does not count as usual
+WIDE_LOG = _words()  # a recorded move needs more than 32 bits: see `log`
 OBSERVATION_SIZE = _words()  # in an environment
 N_ACTIONS = _words()
 FIXED_WORDS = _size  # no kernel writes a word before this one
@@ -79,7 +91,9 @@ TAKEN = _words()  # the card taken from the pile this turn
 STOCK_SIZE = _words()
 RESHUFFLES = _words()
 PILE_SIZE = _words()
-PILE_CARDS = _words()
+PILE_CARDS, PILE_TWINS = _cards()
+CUT = _words()  # a card that is shown and left out of play
+WILD = _words()  # and the natural cards that it makes wild
 PILE = _words(CARD_BYTES)  # oldest first
 HAS_PLAYED = _words()  # a bit for each seat that played to the table in an earlier turn
 HAS_MELDED = _words()  # a bit for each seat with a meld of its own
@@ -87,12 +101,13 @@ PLAYED_NOW = _words()  # the seat's bit, once it has played to the table in this
 MELDED_NOW = _words()
 HISTORY_SIZE = _words()  # the moves at HISTORY
 HAND_SIZES = _words(MAX_PLAYERS)
-KNOWN = _words(MAX_PLAYERS)
+KNOWN, KNOWN_TWINS = _cards(MAX_PLAYERS)
 DISCARDED = _words(MAX_PLAYERS)
-own_visible_words = _reserve(4)  # 0 as a game is dealt, and throughout the other games
-STOCK_POOL = _words()  # the cards that the stock was last made from
+own_visible_words = _reserve(16)  # 0 as a game is dealt, and throughout the other games
+STOCK_POOL, STOCK_POOL_TWINS = _cards()  # the cards that the stock was last made from
 HELD_POOL = _words(MAX_PLAYERS)  # the cards that could have reached each hand unseen
-TABLE_CARDS = _words()
+TABLE_CARDS = _words()  # those of which every copy is on the table
+TABLE_ONCE = _words()  # with two decks, those of which any copy is
 TABLE_OPEN = _words()  # the cards off the table that some meld accepts
 RUN_OPEN = _words()  # at least those that a run accepts
 TAKER = _words(8)  # a byte for each of those cards, by its bit: a meld that accepts it, and a run if any does
@@ -102,14 +117,15 @@ MELD_STANDS = _words(MAX_MELDS)  # what the jokers stand for, as in `sim.cards.p
 MELD_OPEN = _words(MAX_MELDS)
 
 # What only the seat to move knows, and the play that it proposes or is offered.
-HAND = _words()
+HAND, HAND_TWINS = _cards()
+LEFT_TWINS = _words()  # those of the cards that the solver last returned
 PLAY_CARDS = _words()
 PLAY_STANDS = _words()
 PLAY_MELD = _words()
 VISIBLE = _size  # a View reads no word from here on
 
 # What is hidden.
-HANDS = _words(MAX_PLAYERS)
+HANDS, HANDS_TWINS = _cards(MAX_PLAYERS)
 SNAPSHOT_WORDS = _size  # all that a replay shows
 STOCK = _words(CARD_BYTES)
 FULL_STOCK = _words(CARD_BYTES)  # the deck in order, as each game starts from it
@@ -120,6 +136,7 @@ NEXT_CARD = _words()
 STOCK_IN_ORDER = _words()  # the pile was turned over: the next card is the last byte
 STACKED_SIZE = _words()  # cards that must come off the stock next, the last byte first
 STACKED = _words(CARD_BYTES)
+IS_LENT = _words()  # in a retelling, the mover's hand has guessed cards, from which nothing may follow
 SEAT_STREAMS = _words(MAX_PLAYERS)
 
 # How the game ended.
@@ -127,6 +144,7 @@ OUTCOME = _words()  # its place among the outcomes of the game
 WINNER = _words()  # -1 for nobody
 HAND_POINTS = _words(MAX_PLAYERS)
 NET_POINTS = _words(MAX_PLAYERS)
+SCORED = _words(MAX_PLAYERS)  # what the game adds to each seat's score in a match
 
 # Who plays. Each strategy has a binding: a function for each phase, then RESET and SELF.
 STRATEGY_AT = _words(MAX_PLAYERS)
@@ -145,16 +163,16 @@ WORK_OPEN = _words(MAX_MELDS)
 PLAN_SIZE = _words()
 PLAN_CARDS = _words(MAX_MELDS)
 PLAN_STANDS = _words(MAX_MELDS)
-PLAN_LEFT = _words()
+PLAN_LEFT, PLAN_TWINS = _cards()
 PLAN_COST = _words()
 PLAN_FLOOR = _words()  # the search ends at the first plan that costs no more than this
 PLAN_FOR_TURN = _words()  # obey the rules of a turn, and prize going out
 PLAN_NEEDS_MELD = _words()
 
-own_hidden_words = _reserve(32)
+own_hidden_words = _reserve(64)
 
 # Roll-outs: the imagined hands and stock, and the totals so far.
-PLACE_CARDS = _words(MAX_PLAYERS + 1)
+PLACE_CARDS, PLACE_TWINS = _cards(MAX_PLAYERS + 1)
 PLACE_ROOM = _words(MAX_PLAYERS + 1)
 PLACE_POOL = _words(MAX_PLAYERS + 1)
 ROLLOUT_WINS = _words()
@@ -182,9 +200,10 @@ CHAIRS = _words(MAX_PLAYERS)  # the strategy in each chair, clockwise
 FIRST_CHAIR = _words()  # the chair of seat 0
 TOTALS = _words(MAX_PLAYERS)  # match scores by strategy
 FIRST_TOTALS = _words(MAX_PLAYERS)  # and those that each match starts from
-GIVEN = _words(MAX_PLAYERS)  # by strategy, the cards that it is dealt in a match's first game
+GIVEN, GIVEN_TWINS = _cards(MAX_PLAYERS)  # by strategy, the cards that it is dealt in a match's first game
 GIVEN_UPCARD = _words()
-ALL_GIVEN = _words()
+GIVEN_CUT = _words()
+ALL_GIVEN, ALL_GIVEN_TWINS = _cards()
 STARTS = _words()  # the address of a table that says where in a match each unit's one game is, or 0
 PAUSE_EACH_GAME = _words()
 PAUSE_AFTER_GAME = _words()
@@ -193,6 +212,10 @@ LOG_LIMIT = _words()  # a game that begins at or below this address cannot overr
 RESULTS = _words()  # the address of the next game's result
 RESULTS_LIMIT = _words()
 MATCH_RESULTS = _words()
+
+# With WIDE_LOG, each meld as it was first put down. These are public, and a part of the history.
+FIRST_CARDS = _words(MAX_MELDS)
+FIRST_STANDS = _words(MAX_MELDS)
 
 GAME_WORDS = _size
 #: A block may go on with a word for each move from the upcard on. A View reads them through `seen_by`.
@@ -239,4 +262,8 @@ NOT_IN_HAND = -3
 JUST_TAKEN = -4
 NOT_A_MELD = -5
 NO_SUCH_PHASE = -6  # Only a made-up position, or a choice for one, can be in a phase that the game lacks.
-OWN_FAULT = -7
+NO_SUCH_MELD = -7
+DOES_NOT_FIT = -8
+NO_MELD_YET = -9
+MUST_KEEP_A_CARD = -10
+OWN_FAULT = -11

@@ -6,10 +6,20 @@ for each phase, then RESET and SELF.
 
 from __future__ import annotations
 
+from sim.cards.cards import JOKERS, SECOND, SECOND_JOKERS
 from sim.engine import layout as at
-from sim.engine.log import MELD_SHIFT, NEW_TURN, lay_off_key, meld_key, record
-from sim.engine.melds import add_meld, lay
-from sim.engine.move_generation import discardable, look_from, seat_after
+from sim.engine.bits import add_twins, take_twins
+from sim.engine.log import MELD_SHIFT, lay_off_key, record, record_meld
+from sim.engine.melds import add_meld, lay, place_joker, settle_meld
+from sim.engine.move_generation import (
+    discardable,
+    hand_twins,
+    look_from,
+    may_lay_off,
+    seat_after,
+    spare_cards,
+    whole_hand,
+)
 from sim.engine.piles import peek, put_on_pile, take_from_pile, take_peeked
 from sim.native.kernel import Words, exported_routine, kernel, routine
 from sim.native.primitives import call, choose, count, first_bit, rarely
@@ -17,17 +27,41 @@ from sim.native.primitives import call, choose, count, first_bit, rarely
 
 @kernel
 def hold(game: Words, hand: int) -> None:
+    """Any change to HAND_TWINS comes first."""
     seat = game[at.SEAT]
     game[at.HAND] = hand
     game[at.HANDS + seat] = hand
-    game[at.HAND_SIZES + seat] = count(hand)
+    game[at.HAND_SIZES + seat] = count(hand) + count(hand_twins(game))
+    if rarely(game[at.DECK_TWINS]):
+        game[at.HANDS_TWINS + seat] = game[at.HAND_TWINS]
+
+
+@kernel
+def receive(game: Words, card: int) -> None:
+    add_twins(game, at.HAND_TWINS, game[at.HAND] & card)
+    hold(game, game[at.HAND] | card)
+
+
+@kernel
+def release_one(game: Words, cards: int) -> None:
+    """One copy of each. The others cannot tell which copy went, so they know of one fewer."""
+    seat = game[at.SEAT]
+    game[at.KNOWN + seat] &= ~take_twins(game, at.KNOWN_TWINS + seat, cards)
+    hold(game, game[at.HAND] ^ take_twins(game, at.HAND_TWINS, cards))
 
 
 @kernel
 def release(game: Words, cards: int) -> None:
-    hand = game[at.HAND] ^ cards
-    game[at.KNOWN + game[at.SEAT]] &= hand
-    hold(game, hand)
+    if rarely(game[at.DECK_TWINS] & JOKERS):
+        release_one(game, (cards & SECOND_JOKERS) << SECOND)
+        cards &= ~SECOND_JOKERS
+    release_one(game, cards)
+
+
+@kernel
+def first_phase(game: Words) -> int:
+    """A hook: the one that a turn begins with."""
+    return at.DRAW
 
 
 @kernel
@@ -35,43 +69,92 @@ def begin_turn(game: Words, seat: int) -> None:
     game[at.HAS_PLAYED] |= game[at.PLAYED_NOW]
     game[at.PLAYED_NOW] = game[at.MELDED_NOW] = game[at.TAKEN] = 0
     game[at.TURN] += 1
-    game[at.PHASE] = at.DRAW
+    game[at.PHASE] = first_phase(game)
     look_from(game, seat)
 
 
 @kernel
-def draw_from_pile(game: Words) -> None:
-    index = take_from_pile(game)
+def draw_from_pile(game: Words, new_turn: int) -> None:
+    """`new_turn` is NEW_TURN, unless the turn already has a row."""
+    index, seat = take_from_pile(game), game[at.SEAT]
     game[at.TAKEN] = 1 << index
-    game[at.KNOWN + game[at.SEAT]] |= 1 << index
-    hold(game, game[at.HAND] | 1 << index)
-    record(game, at.DREW_DISCARD, game[at.SEAT], index | NEW_TURN)
+    add_twins(game, at.KNOWN_TWINS + seat, game[at.KNOWN + seat] & 1 << index)
+    game[at.KNOWN + seat] |= 1 << index
+    receive(game, 1 << index)
+    record(game, at.DREW_DISCARD, seat, index | new_turn)
 
 
 @kernel
 def draw_from_stock(game: Words, new_turn: int) -> None:
-    """`new_turn` is NEW_TURN, unless the turn already has a row."""
     seat = game[at.SEAT]
     index = take_peeked(game)
     game[at.HELD_POOL + seat] |= game[at.STOCK_POOL]
-    hold(game, game[at.HAND] | 1 << index)
+    receive(game, 1 << index)
     record(game, at.DREW_STOCK, seat, index | new_turn)
+
+
+@kernel
+def after_play(game: Words, cards: int, stands: int, meld: int) -> None:
+    """A hook for what else a meld or a lay-off changes."""
 
 
 @kernel
 def meld_from_hand(game: Words, cards: int, stands: int) -> None:
     meld = add_meld(game, cards, stands)
     release(game, cards)
-    if game[at.LOG] | game[at.HISTORY_ROOM]:
-        record(game, at.MELDED, game[at.SEAT], meld_key(cards, stands) | (meld + 1) << MELD_SHIFT)
+    after_play(game, cards, stands, meld)
+    record_meld(game, meld)
 
 
 @kernel
 def lay_off_from_hand(game: Words, meld: int, card: int, stands: int) -> None:
     lay(game, meld, card, stands)
-    release(game, card)
+    release_one(game, card)
+    after_play(game, card, stands, meld)
     key = lay_off_key(card, stands) if rarely(stands) else first_bit(card)
     record(game, at.LAID_OFF, game[at.SEAT], key | (meld + 1) << MELD_SHIFT)
+
+
+@kernel
+def put_meld(game: Words, objection: int) -> int:
+    """Puts down the meld that is proposed. Returns 0, or the fault in it, or else the game's `objection`."""
+    cards = game[at.PLAY_CARDS]
+    if cards & ~whole_hand(game):
+        return at.NOT_IN_HAND
+    stands = settle_meld(game, cards, game[at.PLAY_STANDS])
+    if stands < 0:
+        return at.NOT_A_MELD
+    if objection:
+        return objection
+    if count(cards) > spare_cards(game):
+        return at.MUST_KEEP_A_CARD
+    game[at.HAS_MELDED] |= 1 << game[at.SEAT]
+    game[at.MELDED_NOW], game[at.PLAYED_NOW] = 1, 1 << game[at.SEAT]
+    meld_from_hand(game, cards, stands)
+    return 0
+
+
+@kernel
+def put_lay_off(game: Words, objection: int) -> int:
+    card, meld = game[at.PLAY_CARDS], game[at.PLAY_MELD]
+    if not card & game[at.HAND]:
+        return at.NOT_IN_HAND
+    if not 0 <= meld < game[at.N_MELDS]:
+        return at.NO_SUCH_MELD
+    if not may_lay_off(game):
+        return at.NO_MELD_YET
+    if not card & game[at.MELD_OPEN + meld]:
+        return at.DOES_NOT_FIT
+    stands = place_joker(game, meld, card, game[at.PLAY_STANDS]) if rarely(card & JOKERS) else 0
+    if stands < 0:
+        return at.DOES_NOT_FIT
+    if objection:
+        return objection
+    if not spare_cards(game):
+        return at.MUST_KEEP_A_CARD
+    game[at.PLAYED_NOW] = 1 << game[at.SEAT]
+    lay_off_from_hand(game, meld, card, stands)
+    return 0
 
 
 @kernel
@@ -80,10 +163,18 @@ def shed(game: Words, index: int) -> int:
     card, seat = 1 << index, game[at.SEAT]
     if rarely(not card & discardable(game)):
         return choose(card & game[at.HAND], at.JUST_TAKEN, at.NOT_IN_HAND)
-    release(game, card)
+    release_one(game, card)
     game[at.DISCARDED + seat] |= card
     put_on_pile(game, index)
     return 0
+
+
+@kernel
+def end_with(game: Words, outcome: int, winner: int) -> None:
+    """Ends a game whose NET_POINTS are set, and in which only the winner scores."""
+    for seat in range(game[at.N_PLAYERS]):
+        game[at.SCORED + seat] = choose(seat == winner, game[at.NET_POINTS + seat], 0)
+    game[at.WINNER], game[at.OUTCOME], game[at.PHASE] = winner, outcome, at.OVER
 
 
 @kernel

@@ -1,12 +1,14 @@
 """What makes a meld, what a meld accepts, and the table's index of that.
 
 A meld is its cards and `stands`, which says what its jokers stand for (see `sim.cards.plays`). The *span* of
-a run is the natural cards that it covers, by themselves or by a joker.
+a run is the natural cards that it covers, by themselves or by a joker. No natural card is in a meld twice, so
+these kernels need no twins: they take the second copies of jokers as a meld holds them.
 """
 
 from __future__ import annotations
 
-from sim.cards.cards import ACES, FIRST_JOKER, JOKERS, NATURALS
+from sim.cards.cards import ACES, ALL_JOKERS, FIRST_JOKER, JOKERS, NATURALS, SECOND, SECOND_JOKERS
+from sim.cards.plays import DOUBLED_SHIFT, FIRST_SHIFT, SUIT_SPREAD
 from sim.engine import bits
 from sim.engine import layout as at
 from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, routine
@@ -20,24 +22,44 @@ _NO_CARD = 1 << 15  # A bit between two suits, whose byte of TAKER is free to be
 
 @kernel
 def is_set(cards: int) -> bool:
-    return cards & NATURALS & ~bits.same_rank(cards) == 0
+    return cards & NATURALS & ~bits.same_rank(cards & NATURALS) == 0
+
+
+@kernel
+def doubled_in(cards: int, stands: int) -> int:
+    """The twins of a meld's cards."""
+    doubled = stands >> DOUBLED_SHIFT
+    return (cards & SECOND_JOKERS) << SECOND | ((doubled & 15) * SUIT_SPREAD & ACES) << (doubled >> 4 & 15)
 
 
 @kernel
 def stand_ins(stands: int) -> int:
     """The cards that the jokers stand for. A byte holds a bit's place plus one, so 0 shifts out."""
-    return (1 << (stands & 0xFF)) >> 1 | (1 << (stands >> 8)) >> 1
+    firsts = 1 << (stands & 63) | 1 << (stands >> 8 & 63)
+    return (firsts | 1 << (stands >> 16 & 63) | 1 << (stands >> 24 & 63)) >> 1
+
+
+@kernel
+def byte_for(joker: int) -> int:
+    """Where `stands` has this joker's byte."""
+    return choose(joker & (X2 | X2 >> SECOND), 8, 0) + choose(joker & SECOND_JOKERS, 16, 0)
+
+
+@kernel
+def next_copy(cards: int, joker: int) -> int:
+    """The bit that this joker gets in a meld of these cards."""
+    return choose(cards & joker, joker >> SECOND, joker)
 
 
 @kernel
 def standing(joker: int, card: int) -> int:
     """The `stands` of one joker that stands for `card`."""
-    return (first_bit(card) + 1) << choose(joker == X2, 8, 0)
+    return (first_bit(card) + 1) << byte_for(joker)
 
 
 @kernel
 def stood_for(stands: int, joker: int) -> int:
-    return stand_ins(stands & choose(joker == X2, 0xFF00, 0xFF))
+    return stand_ins(stands & 0xFF << byte_for(joker))
 
 
 @kernel
@@ -82,7 +104,7 @@ def exotic_accepted_by(game: Words, cards: int, stands: int) -> int:
 
 @kernel
 def missing_from_set(cards: int) -> int:
-    return choose(count(cards) < 4, bits.same_rank(cards) & ~cards, 0)
+    return choose(count(cards) < 4, bits.same_rank(cards & NATURALS) & ~cards, 0)
 
 
 @kernel
@@ -120,15 +142,21 @@ def melds_of_naturals(game: Words, naturals: int) -> int:
 @kernel
 def melds_with(game: Words, cards: int) -> int:
     """The natural cards that would be in a meld with these, whether or not they are among them."""
-    naturals, jokers = cards & NATURALS, cards & JOKERS
+    naturals, jokers = cards & NATURALS, cards & ALL_JOKERS
     if not jokers:
         return melds_of_naturals(game, naturals)
-    found = partners(game, naturals)
-    if jokers == JOKERS:  # 5h X1 X2 8h is the one meld that holds no meld of three.
-        starts = game[at.RUN_STARTS] & bits.down(game[at.RUN_STARTS])
-        found |= starts & bits.down(bits.down(bits.down(naturals))) | bits.up(
-            bits.up(bits.up(starts & naturals))
-        )
+    found, starts, below, gap = (
+        partners(game, naturals),
+        game[at.RUN_STARTS],
+        bits.down(bits.down(naturals)),
+        2,
+    )
+    for _ in range(count(jokers) - 1):  # 5h X1 X2 8h, and its like with more jokers, hold no meld of three.
+        starts, below, gap = starts & bits.down(starts), bits.down(below), gap + 1
+        above = starts & naturals
+        for _ in range(gap):
+            above = bits.up(above)
+        found |= starts & below | above
     return found
 
 
@@ -145,8 +173,13 @@ def plain_meldable(naturals: int) -> int:
 
 
 @exported_kernel
-def meldable(game: Words, cards: int) -> int:
-    """The cards that are in some meld among them."""
+def meldable(game: Words, cards: int, twins: int) -> int:
+    """The cards that are in some meld among them. A hook, with `near_melds` and `outs`, for other wilds."""
+    return usual_meldable(game, bits.with_seconds(cards, twins))
+
+
+@kernel
+def usual_meldable(game: Words, cards: int) -> int:
     if rarely(game[at.EXOTIC] | cards & JOKERS):
         return exotic_meldable(game, cards)
     return plain_meldable(cards)
@@ -154,16 +187,26 @@ def meldable(game: Words, cards: int) -> int:
 
 @exported_kernel
 def near_melds(game: Words, cards: int) -> int:
+    return usual_near_melds(game, cards)
+
+
+@kernel
+def usual_near_melds(game: Words, cards: int) -> int:
     if rarely(game[at.EXOTIC] | cards & JOKERS):
         return cards & (partners(game, cards & NATURALS) | JOKERS)
     return cards & (cards << 1 | cards >> 1 | cards << 2 | cards >> 2 | bits.other_suits(cards))
 
 
 @exported_kernel
-def outs(game: Words, cards: int) -> int:
+def outs(game: Words, cards: int, twins: int) -> int:
+    return usual_outs(game, bits.with_seconds(cards, twins))
+
+
+@kernel
+def usual_outs(game: Words, cards: int) -> int:
     found = melds_with(game, cards)
     spare = game[at.DECK] & JOKERS & ~cards
-    if spare and (cards & melds_with(game, cards | spare) if cards & JOKERS else found):
+    if spare and (cards & melds_with(game, cards | bits.lowest_card(spare)) if cards & JOKERS else found):
         found |= spare
     return found & ~cards & ~game[at.TABLE_CARDS]
 
@@ -183,13 +226,14 @@ def place_jokers(game: Words, cards: int, stands: int) -> int:
         return -1
     said = stand_ins(stands)
     if is_set(cards):
-        return choose(size <= 4 and said & ~bits.same_rank(cards) == 0, 0, -1)
-    unsaid = choose(stands & 0xFF, 0, cards & X1) | choose(stands >> 8, 0, cards & X2)
-    fixed = naturals | said
-    if count(fixed | unsaid) != size or fixed & ~bits.same_suit(cards):
+        return choose(size <= 4 and said & ~bits.same_rank(naturals) == 0, 0, -1)
+    unsaid = choose(stands & 0xFF, 0, X1) | choose(stands & 0xFF00, 0, X2)
+    unsaid |= (choose(stands >> 16 & 0xFF, 0, X1) | choose(stands >> 24, 0, X2)) >> SECOND
+    unsaid, fixed = unsaid & cards, naturals | said
+    if count(fixed | unsaid) != size or fixed & ~bits.same_suit(naturals):
         return -1
     for rank in range(12, -1, -1):
-        start = 1 << ((first_bit(cards) & 48) + rank)
+        start = 1 << ((first_bit(naturals) & 48) + rank)
         span = run_span(game, start, size)
         # Where runs wrap there is no highest, so a run begins on a fixed card and its jokers follow.
         if fixed & ~span == 0 and (game[at.ACE_RULE] != at.ACES_WRAP or start & fixed):
@@ -204,6 +248,8 @@ def place_jokers(game: Words, cards: int, stands: int) -> int:
 
 @kernel
 def settle_meld(game: Words, cards: int, stands: int) -> int:
+    if rarely(stands >> FIRST_SHIFT):  # A natural card is there twice, or stands for another.
+        return -1
     if rarely(game[at.EXOTIC]):
         return place_jokers(game, cards, stands)
     return choose(is_plain_meld(cards), 0, -1)
@@ -214,7 +260,7 @@ def place_joker(game: Words, meld: int, joker: int, stands: int) -> int:
     """The `stands` of a joker laid off on a meld that has room; -1 if it cannot stand for that card."""
     cards, said = game[at.MELD_CARDS + meld], stand_ins(stands)
     if is_set(cards):
-        return choose(said & ~bits.same_rank(cards), -1, 0)
+        return choose(said & ~bits.same_rank(cards & NATURALS), -1, 0)
     if said:
         return choose(said & game[at.MELD_OPEN + meld], stands, -1)
     span = span_of(cards, game[at.MELD_STANDS + meld])
@@ -233,7 +279,7 @@ def index_meld(game: Words, meld: int) -> int:
 
 @routine
 def index_table(game: Words) -> None:
-    """With jokers a meld can fill up and shut out cards that it accepted, so all is worked out anew."""
+    """With jokers or two decks a meld can shut out cards that are still to come, so all is worked out anew."""
     game[at.TABLE_OPEN] = game[at.RUN_OPEN] = 0
     for meld in range(game[at.N_MELDS]):
         cards = index_meld(game, meld)
@@ -245,12 +291,20 @@ def index_table(game: Words) -> None:
 @kernel
 def lay(game: Words, meld: int, cards: int, stands: int) -> None:
     """Adds cards to a meld on the table, which may be a new and empty one."""
+    gone = cards
+    if rarely(game[at.DECK_TWINS]):
+        gone = cards & ~SECOND_JOKERS & (game[at.TABLE_ONCE] | ~game[at.DECK_TWINS]) | doubled_in(
+            cards, stands
+        )
+        game[at.TABLE_ONCE] |= cards & ~SECOND_JOKERS
+        if cards & game[at.MELD_CARDS + meld]:
+            cards, stands = cards >> SECOND, stands << 16
     whole, stands = game[at.MELD_CARDS + meld] | cards, game[at.MELD_STANDS + meld] | stands
     game[at.MELD_CARDS + meld] = whole
     game[at.MELD_STANDS + meld] = stands
     game[at.MELD_OPEN + meld] = accepted_by(game, whole, stands)
-    game[at.TABLE_CARDS] |= cards
-    if rarely(game[at.EXOTIC]):
+    game[at.TABLE_CARDS] |= gone
+    if rarely(game[at.EXOTIC] | game[at.DECK_TWINS]):
         index_table(game)
     else:
         ends = bits.or_else(index_meld(game, meld), _NO_CARD)  # Two cards at most.
@@ -271,3 +325,9 @@ def set_out_meld(game: Words, cards: int, stands: int) -> int:
     """Puts a meld on the table of a made-up position."""
     stands = settle_meld(game, cards, stands)
     return at.NOT_A_MELD if stands < 0 else add_meld(game, cards, stands)
+
+
+@exported_routine
+def is_one_meld(game: Words, cards: int, twins: int) -> bool:
+    """A hook: whether these cards make one meld, wherever its jokers stand."""
+    return not twins & NATURALS and place_jokers(game, bits.with_seconds(cards, twins), 0) >= 0

@@ -7,15 +7,33 @@ hand with two jokers holds thousands of melds.
 
 from __future__ import annotations
 
-from sim.cards.cards import FIRST_JOKER, JOKERS, NATURALS
+from sim.cards.cards import ALL_JOKERS, FIRST_JOKER, JOKERS, NATURALS, SECOND, SECOND_JOKERS
+from sim.engine import bits
 from sim.engine import layout as at
-from sim.engine.bits import lowest_card, next_subset, or_else, same_rank, two_in_a_run, two_other_suits, up
-from sim.engine.melds import X1, X2, is_set, meldable, run_span, standing
+from sim.engine.bits import lowest_card, next_subset, or_else, same_rank, twins_at, with_seconds
+from sim.engine.melds import X1, X2, is_set, meldable, run_span, standing, usual_meldable
 from sim.native.kernel import Words, exported_kernel, exported_routine, kernel
 from sim.native.primitives import byte_field, choose, count, first_bit, rarely
 
 # A meld's cursor is (its first card, its kind, its variant), and melds come in that order.
 _A_SET = 14  # The kind of a run is its size.
+_VARIANT_BITS = 16
+
+
+@kernel
+def hand_twins(game: Words) -> int:
+    return twins_at(game, at.HAND_TWINS)
+
+
+@kernel
+def hand_size(game: Words) -> int:
+    return count(game[at.HAND]) + count(hand_twins(game))
+
+
+@kernel
+def whole_hand(game: Words) -> int:
+    """With the second copies of jokers."""
+    return with_seconds(game[at.HAND], hand_twins(game))
 
 
 @kernel
@@ -26,13 +44,13 @@ def may_lay_off(game: Words) -> int:
 @kernel
 def spare_cards(game: Words) -> int:
     """How many cards may still go to the table."""
-    return count(game[at.HAND]) - game[at.DISCARD_TO_GO_OUT]
+    return hand_size(game) - game[at.DISCARD_TO_GO_OUT]
 
 
 @exported_kernel
 def discardable(game: Words) -> int:
     hand = game[at.HAND]
-    return or_else(hand & ~choose(game[at.ALLOW_REDISCARD], 0, game[at.TAKEN]), hand)
+    return or_else(hand & ~choose(game[at.ALLOW_REDISCARD], 0, game[at.TAKEN] & ~hand_twins(game)), hand)
 
 
 @exported_kernel
@@ -43,29 +61,48 @@ def can_lay_off(game: Words, cards: int) -> int:
 @exported_kernel
 def fits(game: Words, card: int) -> int:
     if rarely(game[at.HOUSE_PLAY] | card & JOKERS):
-        return card & meldable(game, game[at.HAND] | card) | can_lay_off(game, card)
+        twins = hand_twins(game) | game[at.HAND] & card & game[at.DECK_TWINS]
+        return card & meldable(game, game[at.HAND] | card, twins) | can_lay_off(game, card)
     # Worked out from the hand alone, so that the processor need not wait for the last player's discard.
     hand = game[at.HAND]
-    return card & (two_in_a_run(hand) | two_other_suits(hand) | game[at.TABLE_OPEN])
+    return card & (bits.two_in_a_run(hand) | bits.two_other_suits(hand) | game[at.TABLE_OPEN])
 
 
 @kernel
 def lay_offs_now(game: Words) -> int:
+    """A hook: the cards that may be laid off at this moment."""
+    return usual_lay_offs(game)
+
+
+@kernel
+def usual_lay_offs(game: Words) -> int:
     return choose(spare_cards(game) > 0, can_lay_off(game, game[at.HAND]), 0)
 
 
 @exported_kernel
-def legal_replies(game: Words, phase: int) -> int:
-    """A hook: a bit for each legal reply in a phase other than PLAY. A game's own is taken as yes or no."""
-    if phase == at.DISCARD:
-        return discardable(game)
-    return choose(phase == at.DRAW and not game[at.PILE_SIZE], 0b01, 0b11)
+def next_reply(game: Words, phase: int, first: int) -> int:
+    """A hook: the least legal reply from `first` on, or -1, in a phase other than PLAY."""
+    return usual_next_reply(game, phase, first)
+
+
+@kernel
+def usual_next_reply(game: Words, phase: int, first: int) -> int:
+    """A decision of a game's own is taken as a yes or no."""
+    replies = choose(phase == at.DRAW and not game[at.PILE_SIZE], 0b01, 0b11)
+    replies = (discardable(game) if phase == at.DISCARD else replies) >> first << first
+    return first_bit(replies) if replies else -1
 
 
 @exported_kernel
 def can_go_rummy(game: Words) -> bool:
     """A hook, for a game with plays."""
     return False
+
+
+@exported_kernel
+def may_stop(game: Words) -> bool:
+    """A hook, for a game with plays: whether the seat may go on to its discard."""
+    return True
 
 
 @exported_kernel
@@ -99,51 +136,60 @@ def propose_lay_off(game: Words, cards: int) -> int:
 
 @kernel
 def meld_cursor(first: int, kind: int, variant: int) -> int:
-    return (first_bit(first) * 16 + kind) * 256 + variant
+    return first_bit(first) * 16 + kind << _VARIANT_BITS | variant
 
 
 @kernel
-def card_in_run(start: int, place: int) -> int:
-    """The card at `place` in a run, counting from 1; 0 for place 0."""
-    for _ in range(place - 1):
-        start = up(start)
-    return choose(place, start, 0)
+def propose_variant(game: Words, cards: int, start: int, size: int, variant: int) -> bool:
+    """The digits of a run's variant, the first joker's highest, are the jokers' places from 1, or 0 for none.
+
+    Says whether the cards make that run. A second copy comes after the first, so that none is offered twice.
+    """
+    span, used, stands, later = run_span(game, start, size), 0, 0, 0
+    for number in range(4):
+        joker = cards & choose(number & 2, X1, X2) >> choose(number & 1, 0, SECOND)
+        place = 0
+        if joker:
+            place, variant = variant % (size + 1), variant // (size + 1)
+        if number & 1 and later and not 0 < place < later:
+            return False
+        if place:
+            card = 1 << (first_bit(start) & 48) + ((first_bit(start) & 15) + place - 1) % 13
+            if not span & card:
+                return False
+            span, used, stands = span ^ card, used | joker, stands | standing(joker, card)
+        later = place
+    propose(game, span | used, stands, -1)
+    return not span & ~cards and count(span) >= 2
 
 
 @kernel
 def next_run(game: Words, cards: int, start: int, cursor: int) -> int:
-    """A run's variant is the places of its two jokers."""
     for size in range(3, 14):
-        span = run_span(game, start, size)
-        missing = span & ~cards
-        if not span or count(missing) > count(cards & JOKERS):
+        span, n_variants = run_span(game, start, size), 1
+        if not span or count(span & ~cards) > count(cards & ALL_JOKERS):
             break
         if size == 13 and first_bit(start) & 15:
             break  # A whole suit is one run, wherever its ace sits.
-        for first in range(choose(cards & X1, size, 0) + 1):
-            for second in range(choose(cards & X2, size, 0) + 1):
-                found = meld_cursor(start, size, first * 16 + second)
-                if found <= cursor:
-                    continue
-                one, two = card_in_run(start, first), card_in_run(start, second)
-                naturals = span & ~(one | two)
-                if not one & two and not naturals & missing and count(naturals) >= 2:
-                    stands = (standing(X1, one) if one else 0) | (standing(X2, two) if two else 0)
-                    propose(game, naturals | choose(one, X1, 0) | choose(two, X2, 0), stands, -1)
-                    return found
+        for _ in range(count(cards & ALL_JOKERS)):
+            n_variants *= size + 1
+        for variant in range(max(cursor + 1 - meld_cursor(start, size, 0), 0), n_variants):
+            if propose_variant(game, cards, start, size, variant):
+                return meld_cursor(start, size, variant)
     return 0
 
 
 @kernel
 def next_set(game: Words, cards: int, first: int, cursor: int) -> int:
     """A set's variant counts through the subsets of the cards that can join its first."""
-    pool = cards & (same_rank(first) & -(first << 1) | JOKERS)
+    pool = cards & (same_rank(first) & -(first << 1) | ALL_JOKERS)
     others = choose(cards & first, next_subset(0, pool), 0)
     variant = 0
     while others:
         variant += 1
         found = meld_cursor(first, _A_SET, variant)
-        if found > cursor and others & NATURALS and 2 <= count(others) <= 3:
+        is_once = not (others & SECOND_JOKERS) << SECOND & ~others
+        if found > cursor and others & NATURALS and 2 <= count(others) <= 3 and is_once:
             propose(game, first | others, 0, -1)
             return found
         others = next_subset(others, pool)
@@ -152,9 +198,9 @@ def next_set(game: Words, cards: int, first: int, cursor: int) -> int:
 
 @exported_routine
 def next_meld(game: Words, cards: int, cursor: int) -> int:
-    """Every meld among the cards."""
-    firsts = meldable(game, cards)
-    firsts = choose(firsts & JOKERS, NATURALS, firsts) & -(1 << (cursor >> 12))
+    """Every meld among the cards, which have any second copies of jokers."""
+    firsts = usual_meldable(game, cards)
+    firsts = choose(firsts & JOKERS, NATURALS, firsts) & -(1 << (cursor >> _VARIANT_BITS + 4))
     while firsts:
         first = lowest_card(firsts)
         found = next_run(game, cards, first, cursor) or next_set(game, cards, first, cursor)
@@ -197,18 +243,58 @@ def seat_after(game: Words, seat: int) -> int:
 
 
 @exported_kernel
+def next_seat(game: Words) -> int:
+    """A hook: the seat that plays after the mover."""
+    return seat_after(game, game[at.SEAT])
+
+
+@exported_kernel
 def look_from(game: Words, seat: int) -> None:
     """Makes `seat` the one whose hand a View shows."""
     game[at.SEAT] = seat
     game[at.HAND] = game[at.HANDS + seat]
+    if rarely(game[at.DECK_TWINS]):
+        game[at.HAND_TWINS] = game[at.HANDS_TWINS + seat]
+
+
+@kernel
+def in_sight(game: Words) -> int:
+    """The cards off the table of which the mover can place a copy."""
+    seen = game[at.HAND] | game[at.PILE_CARDS] | game[at.CUT]
+    for seat in range(at.MAX_PLAYERS):
+        seen |= game[at.KNOWN + seat]
+    return seen
+
+
+@kernel
+def twice_in_sight(game: Words) -> int:
+    once = game[at.HAND] | game[at.CUT]
+    twice = (
+        game[at.HAND_TWINS] | game[at.PILE_TWINS] | game[at.HAND] & game[at.CUT] | once & game[at.PILE_CARDS]
+    )
+    once |= game[at.PILE_CARDS]
+    for seat in range(at.MAX_PLAYERS):
+        known = choose(seat == game[at.SEAT], 0, game[at.KNOWN + seat])
+        once, twice = once | known, twice | known & (once | game[at.KNOWN_TWINS + seat])
+    return twice
+
+
+@exported_kernel
+def off_table_twins(game: Words) -> int:
+    return game[at.DECK_TWINS] & ~game[at.TABLE_ONCE]
 
 
 @exported_kernel
 def unseen(game: Words) -> int:
-    seen = game[at.HAND] | game[at.TABLE_CARDS] | game[at.PILE_CARDS]
-    for seat in range(at.MAX_PLAYERS):
-        seen |= game[at.KNOWN + seat]
-    return game[at.DECK] & ~seen
+    seen = in_sight(game)
+    if rarely(game[at.DECK_TWINS]):
+        seen &= twice_in_sight(game) | ~off_table_twins(game)
+    return game[at.DECK] & ~seen & ~game[at.TABLE_CARDS]
+
+
+@exported_kernel
+def unseen_twins(game: Words) -> int:
+    return off_table_twins(game) & ~in_sight(game)
 
 
 @exported_kernel
@@ -219,7 +305,8 @@ def maybe_in_stock(game: Words) -> int:
 @exported_kernel
 def hidden_in_hand(game: Words, seat: int) -> int:
     """How many of a seat's cards are unseen."""
-    return choose(seat == game[at.SEAT], 0, game[at.HAND_SIZES + seat] - count(game[at.KNOWN + seat]))
+    known = count(game[at.KNOWN + seat]) + count(twins_at(game, at.KNOWN_TWINS + seat))
+    return choose(seat == game[at.SEAT], 0, game[at.HAND_SIZES + seat] - known)
 
 
 @exported_kernel

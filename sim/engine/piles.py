@@ -6,6 +6,7 @@ Random numbers are SplitMix64's, whose whole state is one word, so each deal and
 from __future__ import annotations
 
 from sim.engine import layout as at
+from sim.engine.bits import add_twins, take_twins, twins_at, without
 from sim.engine.log import record
 from sim.engine.move_generation import look_from
 from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, routine
@@ -30,6 +31,7 @@ def top_of_pile(game: Words) -> int:
 def put_on_pile(game: Words, index: int) -> None:
     size = game[at.PILE_SIZE]
     game[at.PILE_SIZE] = size + 1
+    add_twins(game, at.PILE_TWINS, game[at.PILE_CARDS] & 1 << index)
     game[at.PILE_CARDS] |= 1 << index
     byte_field(game, at.PILE)[size] = index
 
@@ -39,7 +41,7 @@ def take_from_pile(game: Words) -> int:
     size = game[at.PILE_SIZE] - 1
     index = pile_card(game, size)
     game[at.PILE_SIZE] = size
-    game[at.PILE_CARDS] ^= 1 << index
+    game[at.PILE_CARDS] ^= take_twins(game, at.PILE_TWINS, 1 << index)
     return index
 
 
@@ -97,11 +99,10 @@ def renew_stock(game: Words) -> None:
     for place in range(size):
         stock[place] = pile_card(game, size - 1 - place)
     for seat in range(game[at.N_PLAYERS]):
-        game[at.HELD_POOL + seat] &= ~cards
+        game[at.HELD_POOL + seat] &= ~cards | game[at.DECK_TWINS] & ~game[at.PILE_TWINS]
     game[at.STOCK_SIZE] = size
-    game[at.STOCK_POOL] = cards
-    game[at.PILE_SIZE] = 0
-    game[at.PILE_CARDS] = 0
+    game[at.STOCK_POOL], game[at.STOCK_POOL_TWINS] = cards, game[at.PILE_TWINS]
+    game[at.PILE_SIZE] = game[at.PILE_CARDS] = game[at.PILE_TWINS] = 0
     game[at.RESHUFFLES] += 1
     if game[at.STOCK_OUT] == at.TURN_OVER:
         game[at.STOCK_IN_ORDER] = 1
@@ -123,10 +124,23 @@ def clear_table(game: Words) -> None:
     for seat in range(at.MAX_PLAYERS):
         game[at.HANDS + seat] = 0
         game[at.HELD_POOL + seat] = deck
-    for word in range(at.CARD_BYTES):
+    for word in range(at.DECK_BYTES):
         game[at.STOCK + word] = game[at.FULL_STOCK + word]
     game[at.STOCK_POOL] = deck
-    game[at.STOCK_SIZE] = count(deck)
+    game[at.STOCK_SIZE] = count(deck) + count(game[at.DECK_TWINS])
+    if rarely(game[at.DECK_TWINS]):
+        game[at.TABLE_ONCE], game[at.STOCK_POOL_TWINS] = 0, game[at.DECK_TWINS]
+        for seat in range(at.MAX_PLAYERS):
+            game[at.HANDS_TWINS + seat] = 0
+        for word in range(at.DECK_BYTES, at.CARD_BYTES):
+            game[at.STOCK + word] = game[at.FULL_STOCK + word]
+
+
+@kernel
+def deal_card(game: Words, seat: int, index: int) -> None:
+    add_twins(game, at.HANDS_TWINS + seat, game[at.HANDS + seat] & 1 << index)
+    game[at.HANDS + seat] |= 1 << index
+    record(game, at.DEALT, seat, index)
 
 
 @kernel
@@ -143,8 +157,7 @@ def deal_hands(game: Words) -> None:
             place = high_product(scramble(stream), size + 1)
             index = stock[place]
             stock[place] = stock[size]
-        game[at.HANDS + seat] |= 1 << index
-        record(game, at.DEALT, seat, index)
+        deal_card(game, seat, index)
         seat = 0 if seat + 1 == n_players else seat + 1
     game[at.STOCK_SIZE] = size
     game[at.CARD_STREAM] = stream
@@ -153,23 +166,22 @@ def deal_hands(game: Words) -> None:
 @routine
 def deal_given(game: Words) -> int:
     """Deals each strategy its GIVEN cards first, and the rest by chance. Returns the upcard."""
-    stock, size = byte_field(game, at.STOCK), 0
+    stock, size, given, twins = byte_field(game, at.STOCK), 0, game[at.ALL_GIVEN], game[at.ALL_GIVEN_TWINS]
     for place in range(game[at.STOCK_SIZE]):
-        stock[size] = stock[place]
-        size += not game[at.ALL_GIVEN] >> stock[place] & 1
+        stock[size], gone = stock[place], given & 1 << stock[place]
+        size, given, twins = size + (not gone), without(given, twins, gone), twins & ~gone
     game[at.STOCK_SIZE] = size
     for _ in range(game[at.HAND_SIZE]):
         for seat in range(game[at.N_PLAYERS]):
             due = game[at.GIVEN + game[at.STRATEGY_AT + seat]] & ~game[at.HANDS + seat]
-            index = first_bit(due) if due else take_from_stock(game)
-            game[at.HANDS + seat] |= 1 << index
-            record(game, at.DEALT, seat, index)
+            due |= game[at.GIVEN_TWINS + game[at.STRATEGY_AT + seat]] & ~twins_at(game, at.HANDS_TWINS + seat)
+            deal_card(game, seat, first_bit(due) if due else take_from_stock(game))
     return first_bit(game[at.GIVEN_UPCARD]) if game[at.GIVEN_UPCARD] else take_from_stock(game)
 
 
 @kernel
 def after_deal(game: Words, upcard: int) -> None:
-    """A hook for whatever else begins a game."""
+    """A hook for whatever else begins a game. If a card to cut was given, it is in CUT."""
 
 
 @exported_routine
@@ -180,7 +192,7 @@ def deal(game: Words, number: int, game_in_match: int) -> None:
     seed_seats(game, stream_for(stream_for(game[at.PLAYER_KEY], number), game_in_match))
     clear_table(game)
     if rarely(game[at.ALL_GIVEN]) and not game_in_match:
-        upcard = deal_given(game)
+        upcard, game[at.CUT] = deal_given(game), game[at.GIVEN_CUT]
     else:
         deal_hands(game)
         upcard = take_from_stock(game)

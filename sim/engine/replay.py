@@ -7,17 +7,16 @@ has recorded says which row comes next, whatever a step did besides the move tha
 from __future__ import annotations
 
 from sim.engine import layout as at
-from sim.engine.columns import CODE_SHIFT
-from sim.engine.log import lay_off_key, meld_key
+from sim.engine.log import WIDE_MOVE
 from sim.engine.loop import step
-from sim.engine.move_generation import best_play, can_go_rummy, next_legal_lay_off, next_legal_meld
+from sim.engine.move_generation import can_go_rummy, may_stop, next_legal_lay_off, next_legal_meld, propose
 from sim.engine.piles import deal
 from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, routine
-from sim.native.primitives import byte_field, choose, int8s, int32s, int64s
+from sim.native.primitives import byte_field, choose, first_bit, int8s, int32s, int64s
 
 # What is given, as addresses: the `action`, `cards` and `meld` codes of the moves, a row of GAME_FACTS for
-# each game, the facts of each key of a move, and room to record one step.
-ACTIONS, CARDS, MELDS, GAMES, KEY_FACTS, SCRATCH = range(6)
+# each game, the two words of a meld for each code of `cards`, and room to record one step.
+ACTIONS, CARDS, MELDS, GAMES, CODES, SCRATCH = range(6)
 #: Going rummy is followed a play at a time, as it was recorded, and is not declared.
 PLAY_BY_PLAY = 6
 # Where the replay is: the game, its next row, whether all its draws are stacked, and the play last listed.
@@ -27,9 +26,6 @@ LOG_WORDS: int = CURSOR + 1
 #: A game's number, its first row, a bit for each seat whose decisions are wanted, and the state of its match.
 NUMBER, FIRST_ROW, SEATS, GAMES_LEFT, SCORES = range(5)
 GAME_FACTS = SCORES + at.MAX_PLAYERS
-
-#: The fault of a recorded play that is not legal.
-NO_SUCH_PLAY = -100
 
 # Plays are listed in stages. The cursor holds the stage above the cursor of `move_generation`.
 _STAGE_SHIFT = 32
@@ -58,9 +54,19 @@ def next_action(log: Words) -> int:
 
 
 @kernel
-def card_in_row(game: Words, log: Words, row: int) -> int:
-    """Single cards are coded by their place in the deck."""
-    return byte_field(game, at.FULL_STOCK)[int32s(log[CARDS])[row]]
+def word_in_row(log: Words, row: int, word: int) -> int:
+    return int64s(log[CODES])[2 * int32s(log[CARDS])[row] + word]
+
+
+@kernel
+def card_in_row(log: Words, row: int) -> int:
+    return first_bit(word_in_row(log, row, 0))
+
+
+@kernel
+def is_from_stock(game: Words, action: int) -> bool:
+    """A hook: whether an action of the game's own takes its card from the stock."""
+    return False
 
 
 @routine
@@ -69,8 +75,9 @@ def stack_recorded(game: Words, log: Words) -> None:
     stacked, size, row, end = byte_field(game, at.STACKED), 0, log[ROW], rows_end(log)
     while row < end and size < _MOST_STACKED:
         action = int8s(log[ACTIONS])[row]
-        if (action <= at.DREW_STOCK or action == at.RESHUFFLED) and int32s(log[CARDS])[row] >= 0:
-            stacked[size] = card_in_row(game, log, row)
+        is_drawn = action <= at.DREW_STOCK or action == at.RESHUFFLED or is_from_stock(game, action)
+        if is_drawn and int32s(log[CARDS])[row] >= 0:
+            stacked[size] = card_in_row(log, row)
             size += 1
         row += 1
     for place in range(size >> 1):  # The last byte comes off first.
@@ -84,7 +91,7 @@ def stack_recorded(game: Words, log: Words) -> None:
 @kernel
 def catch_up(game: Words, log: Words) -> None:
     """Passes over the rows that the engine has just logged. No step takes more than two stacked cards."""
-    log[ROW] += (game[at.LOG] - log[SCRATCH]) >> 2
+    log[ROW] += (game[at.LOG] - log[SCRATCH] >> 2) // choose(game[at.WIDE_LOG], WIDE_MOVE, 1)
     game[at.LOG] = log[SCRATCH]
     if game[at.STACKED_SIZE] < 2 and not log[ALL_STACKED]:
         stack_recorded(game, log)
@@ -104,22 +111,6 @@ def open_recorded_game(game: Words, log: Words) -> None:
     catch_up(game, log)
 
 
-@kernel
-def offered_key(game: Words, reply: int) -> int:
-    if reply == at.PUT_MELD:
-        return meld_key(game[at.PLAY_CARDS], game[at.PLAY_STANDS])
-    return lay_off_key(game[at.PLAY_CARDS], game[at.PLAY_STANDS])
-
-
-@kernel
-def is_recorded(game: Words, log: Words, reply: int) -> bool:
-    """Whether the play on offer is that of the next row."""
-    row = log[ROW]
-    if reply != at.PUT_MELD and (reply != at.PUT_LAY_OFF or game[at.PLAY_MELD] != int8s(log[MELDS])[row]):
-        return False
-    return int64s(log[KEY_FACTS])[offered_key(game, reply)] >> CODE_SHIFT == int32s(log[CARDS])[row]
-
-
 @routine
 def next_legal_play(game: Words, log: Words) -> int:
     stage, cursor = log[CURSOR] >> _STAGE_SHIFT, log[CURSOR] & (1 << _STAGE_SHIFT) - 1
@@ -132,7 +123,8 @@ def next_legal_play(game: Words, log: Words) -> int:
             cursor = next_legal_lay_off(game, cursor)
             reply = choose(cursor, at.PUT_LAY_OFF, -1)
         else:
-            reply = at.STOP if stage == _STOP else choose(can_go_rummy(game), at.DECLARE_RUMMY, -1)
+            is_legal = may_stop(game) if stage == _STOP else can_go_rummy(game)
+            reply = choose(is_legal, choose(stage == _STOP, at.STOP, at.DECLARE_RUMMY), -1)
         stage += not cursor
     log[CURSOR] = stage << _STAGE_SHIFT | cursor
     return reply
@@ -151,15 +143,11 @@ def recorded_play(game: Words, log: Words) -> int:
         if not log[PLAY_BY_PLAY]:
             return at.DECLARE_RUMMY
         game[at.MELDED_NOW] &= next_action(log) != at.MELDED  # The limit of one meld must let it by.
-    reply = best_play(game)  # It is the usual one, and listing all plays takes longer.
-    if is_recorded(game, log, reply):
-        return reply
-    cursor, log[CURSOR] = log[CURSOR], 0
-    reply = next_legal_play(game, log)
-    while reply >= 0 and not is_recorded(game, log, reply):
-        reply = next_legal_play(game, log)
-    log[CURSOR] = cursor
-    return choose(reply < 0, NO_SUCH_PLAY, reply)
+    row, is_meld = log[ROW], next_action(log) == at.MELDED
+    propose(
+        game, word_in_row(log, row, 0), word_in_row(log, row, 1), choose(is_meld, -1, int8s(log[MELDS])[row])
+    )
+    return choose(is_meld, at.PUT_MELD, at.PUT_LAY_OFF)
 
 
 @kernel
@@ -168,7 +156,7 @@ def usual_recorded_reply(game: Words, log: Words) -> int:
     if phase == at.PLAY:
         return recorded_play(game, log)
     if phase == at.DISCARD:
-        return card_in_row(game, log, log[ROW])
+        return card_in_row(log, log[ROW])
     return next_action(log) == at.DREW_DISCARD
 
 

@@ -26,10 +26,19 @@ for _number, _game in enumerate(GAMES.values()):
 #: The names of each game's actions in turn, filled up to the most that a game may have.
 ACTIONS = tuple(name for game in _FOUND for name in (*game.actions, *[""] * ACTION_MASK)[: ACTION_MASK + 1])
 
-_BY_PHASE = {decision.phase: decision for game in _FOUND for decision in game.decisions.values()}
-#: A decision for each phase after START, from some game that has it.
-DECISIONS = tuple(_BY_PHASE[phase] for phase in range(at.DRAW, len(_BY_PHASE) + 1))
-#: By phase, over all games: its name, the method that it calls, and what encodes that method's choice.
-PHASES = ("start", *(one.name for one in DECISIONS), *[""] * (at.OVER - 1 - len(DECISIONS)), "over")
+#: A decision for each method, from some game that has it.
+DECISIONS = tuple({one.method: one for game in _FOUND for one in game.decisions.values()}.values())
 METHODS = ("start_game", *(one.method for one in DECISIONS))
-ENCODERS = (encode_nothing, *(one.encode for one in DECISIONS))
+#: By method: the phase that calls it, and what encodes its choice.
+PHASE_OF = {"start_game": at.START} | {one.method: one.phase for one in DECISIONS}
+ENCODERS = {"start_game": encode_nothing} | {one.method: one.encode for one in DECISIONS}
+_NAMES = {at.START: "start", at.OVER: "over"} | {one.phase: one.name for one in DECISIONS}
+PHASES = tuple(_NAMES.get(phase, "") for phase in range(at.OVER + 1))
+#: By game and phase, the method that is called. A phase that the game lacks has that of another game.
+METHOD_AT = tuple(
+    tuple(
+        next((name for name in (*game.methods, *METHODS) if PHASE_OF[name] == phase), "")
+        for phase in range(at.OVER)
+    )
+    for game in _FOUND
+)

@@ -5,7 +5,7 @@ Compiled and interpreted strategies both pass through these encoders.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,8 +37,8 @@ def card_features(prefix: str, card: str, subject: str) -> tuple[spec.Feature, .
     )
 
 
-_OTHERS = "for seat in range(view.n_players) if seat != view.seat"
-_SAVED = "view.deadwood() - min(view.deadwood((view.hand | view.top_discard) - card) for card in view.hand)"
+OTHERS = "for seat in range(view.n_players) if seat != view.seat"
+_SAVED = "view.deadwood() - min(view.deadwood(view.hand + view.top_discard - card) for card in view.hand)"
 _TOP, _OWN = "the top discard", "the card that you would discard"
 
 # Where two features tell the same, a rule takes the earlier.
@@ -53,9 +53,9 @@ POSITION_FEATURES = (
     spec.Feature("top_discard", "view.top_discard"),
     spec.Feature("has_played", "view.has_played[view.seat]",
             "you", "have played to the table before", "have not played to the table before"),
-    spec.Feature("opponent_has_played", f"any(view.has_played[seat] {_OTHERS})",
+    spec.Feature("opponent_has_played", f"any(view.has_played[seat] {OTHERS})",
             "", "an opponent has played to the table", "no opponent has played to the table"),
-    spec.Feature("opponent_held", f"min(view.hand_sizes[seat] {_OTHERS})",
+    spec.Feature("opponent_held", f"min(view.hand_sizes[seat] {OTHERS})",
             "the smallest other hand", "has {} cards", "", spec.FEWER),
     spec.Feature("next_known", "len(view.known[view.next_seat])",
             "the next player", "holds {} cards from the pile", "", spec.FEWER),
@@ -63,7 +63,7 @@ POSITION_FEATURES = (
 #: In a match, every decision has these too.
 SCORE_FEATURES = (
     spec.Feature("score", "view.scores[view.seat]", "your score", "is {}", "", spec.LESS),
-    spec.Feature("opponent_score", f"max(view.scores[seat] {_OTHERS})",
+    spec.Feature("opponent_score", f"max(view.scores[seat] {OTHERS})",
             "the leading opponent's score", "is {}", "", spec.LESS),
 )
 DRAW_FEATURES = (
@@ -194,7 +194,7 @@ def encode_nothing(view: View, reply: object) -> int:
     return 0
 
 
-def _encode_flag(view: View, reply: object) -> int:
+def encode_flag(view: View, reply: object) -> int:
     if isinstance(reply, (bool, np.bool_)):
         return 1 if reply else 0
     raise spec.WrongReply("True or False")
@@ -232,9 +232,9 @@ def yes_or_no(phase: int, labels: tuple[str, str], **fields: Any) -> spec.Decisi
     """A decision that is answered with a bool. `labels` are the words for False and True."""
     usual: dict[str, Any] = {
         "types": (bool, np.bool_),
-        "encode": _encode_flag,
+        "encode": encode_flag,
         "decode": lambda view, reply: reply == 1,
-        "choices": lambda view: [yes for yes in (True, False) if K.legal_replies(view._at, phase) >> yes & 1],
+        "choices": lambda view: [True, False] if K.next_reply(view._at, phase, 1) == 1 else [False],
         "text": lambda view, yes: labels[bool(yes)],
         "features": POSITION_FEATURES,
     }
@@ -261,7 +261,7 @@ PLAY = spec.Decision(
     types=(Meld, LayOff, GoRummy, type(None)),
     encode=_encode_play,
     decode=lambda view, reply: view._offered(reply),
-    choices=lambda view: [*view.plays, None],
+    choices=lambda view: [*view.plays, None] if K.may_stop(view._at) else list(view.plays),
     text=_play_text,
     actions=("meld", "lay_off"),
     flag="played",
@@ -299,7 +299,7 @@ ACTIONS = {
     "discard": spec.Action(-1, "discards {cards}"),
     "reshuffle": spec.Action(0, "shuffles the discard pile into a new stock and turns up {cards}"),
 }
-TURN_LIMIT = spec.Ending("the turn limit was reached", "The turn limit is reached. {stalemate}")
+TURN_LIMIT = spec.Ending("the turn limit was reached", "The turn limit is reached. {verdict}")
 
 _ACES = {"low": "Aces are low.", "either": "An ace is high or low, but K-A-2 is no run.", "wrap": ""}
 
@@ -309,6 +309,7 @@ def meld_rule(rules: Rules) -> str:
     sentences = [
         "A meld is three or four cards of one rank, or three or more in sequence in one suit.",
         _ACES[rules.aces],
+        "No card is in it twice." if rules.decks != 1 else "",
         jokers if rules.jokers else "",
     ]
     return " ".join(filter(None, sentences))
@@ -316,21 +317,33 @@ def meld_rule(rules: Rules) -> str:
 
 def _not_in_hand(view: View, choice: Card | Meld | LayOff) -> str:
     lacking = (choice if isinstance(choice, Card) else choice.cards) - view.hand
+    if lacking <= view.hand:
+        return f"The hand holds only one {lacking}."
     return f"Only cards in the hand may be played or discarded, and {lacking} is not in the hand."
 
 
 FAULTS: Mapping[int, str | Callable[[View, spec.Choice], str]] = {
     at.PILE_IS_EMPTY: "The discard pile is empty, so there is nothing to take.",
     at.NOT_IN_HAND: _not_in_hand,
-    at.JUST_TAKEN: "The card taken from the discard pile may not be discarded in the same turn, "
-    "unless it is the last in hand.",
+    at.JUST_TAKEN: lambda view, card: (
+        "The card taken from the discard pile may not be discarded in the same turn, unless it is the last in hand"
+        + (", or the hand holds its other copy." if view._words[at.DECK_TWINS] else ".")
+    ),
     at.NOT_A_MELD: lambda view, meld: f"{meld} is not a meld. {meld_rule(view.rules)}",
     at.NO_SUCH_PHASE: "This game has no such choice.",
+    at.NO_SUCH_MELD: lambda view, play: (
+        f"There is no such meld on the table. It holds {len(view.table)}, numbered from 0."
+    ),
+    at.DOES_NOT_FIT: "The card does not fit that meld. A lay-off is the missing card of a set, or either end of a run.",
+    at.NO_MELD_YET: "With lay_off_needs_meld, a player may lay off only after a meld of their own.",
+    at.MUST_KEEP_A_CARD: "With discard_to_go_out, a meld or lay-off may not empty the hand.",
 }
 
 
-def usual_encoding(no: str = "unused", yes: str = "unused") -> spec.Encoding:
-    """That of `sim.engine.encoding`, with the names of the two actions for the game's own decision."""
+def usual_encoding(
+    no: str = "unused", yes: str = "unused", more_numbers: int = 0, more_actions: Iterable[str] = ()
+) -> spec.Encoding:
+    """That of `sim.engine.encoding`, with the two actions for the game's own decision, and what it adds."""
     plain = ("draw from the stock", "take the discard", "stop playing", "make the best play", "go rummy")
     by_card = (
         "discard {}",
@@ -341,5 +354,6 @@ def usual_encoding(no: str = "unused", yes: str = "unused") -> spec.Encoding:
     )
     deck = cards_of(NATURALS | JOKERS)
     return spec.Encoding(
-        OBSERVATION_SIZE, (*plain, no, yes, *(one.format(card) for one in by_card for card in deck))
+        OBSERVATION_SIZE + more_numbers,
+        (*plain, no, yes, *(one.format(card) for one in by_card for card in deck), *more_actions),
     )

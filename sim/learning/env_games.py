@@ -141,7 +141,7 @@ class Games:
         """It shares the compiled code of `like`, if that keeps nothing from turn to turn."""
         if like and like.native and like.is_native and not like.native.reset:
             return copy.copy(like)
-        return Seat(self._plan.strategies[number], self._plan.compile, self._plan.methods)
+        return Seat(self._plan.strategies[number], self._plan.compile, self._plan.variant)
 
     def seed(self, seed: int) -> None:
         plan, self._seed, self._drivers = self._plan, seed, []

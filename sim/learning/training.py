@@ -16,11 +16,12 @@ from sim.compiler.registry import OUTLINED
 from sim.learning.kernels import TAPE_HEAD, TAPE_LENGTH, TAPE_NEXT
 from sim.learning.network import Layers, Network, blank_layers
 from sim.models.features import Choice
-from sim.models.learned import Learned, is_late, values_of
+from sim.models.learned import Learned, Row, is_late, values_of
 from sim.models.model import Model
 from sim.models.reading import N_FEATURES, features, read
 from sim.models.steps import row_of
 from sim.native import K
+from sim.rules.rules import game_of
 from sim.runs.chunks import BatchDriver
 from sim.runs.plan import Options
 from sim.runs.sources import MemorySource
@@ -63,10 +64,12 @@ def train(tables: Sequence[Table], n_games: int, options: Options) -> Iterator[t
     """After each round, the games played so far and the weights. Matches may add a few games at the end."""
     rng = np.random.default_rng(options.seed)
     round_games = int(np.clip(n_games // _ROUNDS, *_ROUND_GAMES))
-    tape = Tape(round_games * _MOST_CHOICES_A_GAME, N_FEATURES)
+    tutor = game_of(options.rules).tutor
+    n_features = tutor.n_features if tutor else N_FEATURES
+    tape = Tape(round_games * _MOST_CHOICES_A_GAME, n_features)
     teachers = [_Teacher(table, tape) for table in tables]
     shares = np.array([table.share for table in tables]) / sum(table.share for table in tables)
-    layers = blank_layers(N_FEATURES, HIDDEN)
+    layers = blank_layers(n_features, HIDDEN)
     network, played = None, 0
     while played < n_games:
         done = played / n_games
@@ -238,21 +241,35 @@ class Explorer(Learned):
 
     def best(self, view: View, choices: list[Choice]) -> int:
         values = values_of(view, self.model_for(view), choices)
-        # With Gumbel noise, the chance of a choice grows exponentially with its value.
-        noisy = [value - self._noise * math.log(-math.log(view.rng.random() or 0.5)) for value in values]
-        place = noisy.index(max(noisy))
+        place = self._noisy_best(view, values)
         if not is_late(view):
-            self._step += 1
-            _write(view, self._tape, self._step, choices[place], values[place], max(values))
+            _write_choice(view, self._tape, self._step, choices[place], values[place], max(values))
         return place
 
+    def pick(self, view: View, rows: list[Row]) -> int:
+        values = [self.model_for(view)(*row) for row in rows]
+        place = self._noisy_best(view, values)
+        if not is_late(view):
+            _write(view, self._tape, self._step, rows[place], values[place], max(values))
+        return place
 
-def _write(view: View, tape: int, step: int, choice: Choice, value: float, best_value: float) -> None:
+    def _noisy_best(self, view: View, values: list[float]) -> int:
+        """With Gumbel noise, the chance of a choice grows exponentially with its value."""
+        self._step += 1
+        noisy = [value - self._noise * math.log(-math.log(view.rng.random() or 0.5)) for value in values]
+        return noisy.index(max(noisy))
+
+
+def _write_choice(view: View, tape: int, step: int, choice: Choice, value: float, best_value: float) -> None:
+    _write(view, tape, step, features(view, read(view), choice), value, best_value)
+
+
+def _write(view: View, tape: int, step: int, row: Row, value: float, best_value: float) -> None:
     K.write_place_to_tape(view._at, tape)
     for number in (step, int(value * _FIXED_POINT), int(best_value * _FIXED_POINT)):
         K.write_to_tape(tape, number)
-    for feature in row_of(features(view, read(view), choice), np.float32):
+    for feature in row_of(row, np.float32):
         K.write_to_tape(tape, int(feature))
 
 
-OUTLINED.add(_write.__code__)
+OUTLINED.add(_write_choice.__code__)

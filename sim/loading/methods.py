@@ -10,7 +10,7 @@ from types import FunctionType
 from typing import Any
 
 from sim.errors import InputError, SimWarning, users_level
-from sim.games import DECISIONS, METHODS
+from sim.games import DECISIONS, GAMES, METHODS
 from sim.rules.rules import Rules, game_of
 from sim.rules.spec import GameSpec
 from sim.strategy.base import Strategy
@@ -33,9 +33,27 @@ def check_for_game(strategies: Iterable[Strategy], rules: Rules) -> None:
     """Raise InputError if one of the strategies cannot play the game of these rules."""
     game = game_of(rules)
     for strategy in strategies:
-        if (name := builtin_name(type(strategy)) or "") in game.instead:
-            raise InputError(f"The built-in {name!r} does not play {game.title}. Try {game.instead[name]!r}.")
+        name = builtin_name(type(strategy))
+        if name not in game.field and (
+            home := next((one for one in GAMES.values() if name in one.field), None)
+        ):
+            like = {home.baseline: game.baseline, home.holder: game.holder}.get(name or "") or game.strongest
+            raise InputError(f"The built-in {name!r} does not play {game.title}. Try {like!r}.")
         check_methods(strategy, game.methods)
+        _check_draw(strategy, game)
+        getattr(strategy, "_check_game", lambda game: None)(game)
+
+
+def _check_draw(strategy: Strategy, game: GameSpec) -> None:
+    """Another game's method may be what this one's is often miscalled, as `draw` is for `take_discard`."""
+    cls = type(strategy)
+    for _, name, member in _other_methods(cls, game.methods):
+        meant = name in METHODS and _meant(name, member, game.methods)
+        if meant and getattr(cls, meant) is getattr(Strategy, meant) and not _is_used(cls, name):
+            raise InputError(
+                f"{cls.__name__}.{name} would never be called in {game.title}. Did you mean {meant!r}? "
+                f"If it is a helper, name it _{name}."
+            )
 
 
 def check_methods(strategy: Strategy, methods: Sequence[str] = _USUAL.methods) -> None:
@@ -58,11 +76,12 @@ def warn_of_uncalled(strategies: Iterable[Strategy], game: GameSpec = _USUAL) ->
 
     A method for another game is mentioned only if the class decides nothing in this one.
     """
+    called = [*game.methods, *(name for one in game.decisions.values() for name in one.relies_on)]
     for cls in dict.fromkeys(map(type, strategies)):
-        decides = any(getattr(cls, name, None) is not getattr(Strategy, name) for name in game.methods)
+        decides = any(getattr(cls, name, None) is not getattr(Strategy, name) for name in called)
         uncalled = {
             name: f"{cls.__name__}.{name}"
-            for owner, name, member in _other_methods(cls, METHODS if decides else game.methods)
+            for owner, name, member in _other_methods(cls, METHODS if decides else called)
             if _takes_view(member)
             and not (decides and _is_toolbox(owner, cls))
             and not any(_is_used(user, name, _LOOKUPS) for user in (cls, *cls.__subclasses__()))

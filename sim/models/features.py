@@ -139,7 +139,7 @@ def draws_for(view: View, cards: CardSet, opened: CardSet, loose: CardSet) -> Dr
     cards_saved = points_saved = later_outs = later_finishes = 0
     for card in helpful:
         drawn = CardSet(card)
-        left = view.unmatched(cards | drawn) - opened
+        left = view.unmatched(cards + drawn) - opened
         points = view.points(left) - highest_points(view, left)  # after the next discard
         helps |= drawn if len(left) <= size else NO_CARDS
         finishes |= drawn if len(left) <= 1 else NO_CARDS
@@ -149,7 +149,7 @@ def draws_for(view: View, cards: CardSet, opened: CardSet, loose: CardSet) -> Dr
         points_saved += max(deadwood - points, 0)
         used |= loose - left
         # With two loose cards left, one is discarded, and any card that fits then finishes.
-        outs = view.outs((cards | drawn) - left) | accepted if len(left) == 2 else view.outs(left)
+        outs = view.outs(cards + drawn - left) | accepted if len(left) == 2 else view.outs(left)
         later = len(outs & unseen - drawn) * (len(left) <= size)
         later_outs += later
         later_finishes += later * (2 <= len(left) <= 4)

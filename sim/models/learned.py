@@ -12,6 +12,7 @@ import numpy as np
 from sim.cards.cards import Card, CardSet
 from sim.cards.plays import GoRummy, LayOff, Meld
 from sim.errors import InputError, shown
+from sim.games import GAMES
 from sim.models.features import (
     DISCARD,
     DRAW,
@@ -28,7 +29,8 @@ from sim.models.features import (
 )
 from sim.models.model import Model
 from sim.models.reading import N_FEATURES, features, read
-from sim.strategy.base import Strategy
+from sim.rules.spec import GameSpec
+from sim.strategy.base import Strategy, in_one_game
 from sim.strategy.view import View
 
 #: Its turns before it draws and plays as greedy does, so that games end.
@@ -42,6 +44,11 @@ _CLEAR_LEAD = 0.06
 SUFFIX = ".npz"
 #: By the format of a saved player, the length of its row. Weights fit one list of features and of choices.
 _FORMATS = {1: N_COUNTS, 2: N_FEATURES}
+#: A game with a tutor has a row of its own, and is known by its length.
+_TUTORED = {game.tutor.n_features: game for game in GAMES.values() if game.tutor}
+
+#: What the model sees of a choice, in parts.
+Row = tuple[tuple[int, ...], ...]
 
 
 class Learned(Strategy):
@@ -67,6 +74,21 @@ class Learned(Strategy):
         """Whether the model was trained without the history, and on fewer choices."""
         return self.model_for(view).n_features == N_COUNTS
 
+    def _check_game(self, game: GameSpec) -> None:
+        own = _TUTORED.get(self._model.n_features)
+        if own is not (game if game.tutor else None):
+            trained = own.title if own else " or ".join(one.title for one in GAMES.values() if not one.tutor)
+            raise InputError(
+                f"{self.name!r} was trained for {trained}, and cannot play {game.title}. Train one that can."
+            )
+
+    def pick(self, view: View, rows: list[Row]) -> int:
+        """The place of the row with the highest value."""
+        if len(rows) == 1:
+            return 0
+        values = [self.model_for(view)(*row) for row in rows]
+        return values.index(max(values))
+
     def best(self, view: View, choices: list[Choice]) -> int:
         """The place of the choice with the highest value."""
         if len(choices) == 1:
@@ -83,7 +105,7 @@ class Learned(Strategy):
         top, hand = view.top_discard, view.hand
         if top is None:
             return False
-        loose, with_top = view.unmatched(), view.unmatched(hand | top)
+        loose, with_top = view.unmatched(), view.unmatched(hand + top)
         fits = view.fits(top) and len(with_top) <= len(loose)
         # A card that only lengthens a meld in the hand may be worth less than a draw from the stock.
         may_wait = len(with_top) == len(loose) > 1 and not (
@@ -96,7 +118,7 @@ class Learned(Strategy):
         choices = [Choice(DRAW, hand)]
         for card in _shortlist(view, with_top, with_top - top, _DISCARDS_AFTER_TAKING):
             if fits or has_partner or view.points(card) > view.points(top) + 2:
-                choices.append(Choice(DISCARD, (hand | top) - card, CardSet(card), taken=taken))
+                choices.append(Choice(DISCARD, hand + top - card, CardSet(card), taken=taken))
         return self.best(view, choices) > 0
 
     def play(self, view: View) -> Meld | LayOff | GoRummy | None:
@@ -141,6 +163,11 @@ class Learned(Strategy):
         return self.best(view, [Choice(PLAY_ON, view.hand), Choice(KNOCK, view.hand)]) > 0
 
 
+for _number, _game in enumerate(GAMES.values()):
+    for _name, _own in _game.tutor.methods.items() if _game.tutor else ():
+        setattr(Learned, _name, in_one_game(_number, _own, getattr(Learned, _name)))
+
+
 def values_of(view: View, model: Model, choices: list[Choice]) -> list[float]:
     """The value of each choice, or of just the first two if they show that it is no time to play."""
     reading, values = read(view), []
@@ -169,6 +196,7 @@ def is_late(view: View) -> bool:
 
 def _shortlist(view: View, loose: CardSet, cards: CardSet, size: int) -> CardSet:
     """The likeliest discards among the cards: high ones that cost the loose cards few outs."""
+    cards = cards.distinct
     if len(cards) <= size:
         return cards
     unseen, listed = view.unseen, NO_CARDS
@@ -218,7 +246,11 @@ def _read_model(path: str | os.PathLike[str]) -> Model:
         raise InputError(f"Cannot read the learned player {path}: {error.strerror or error}.") from None
     except Exception as error:  # A damaged archive fails in many ways, in zipfile, zlib and NumPy.
         raise InputError(f"{path} is damaged, or is not a player that sim.learn saved: {error}") from None
-    if (model.n_features, model.n_outputs) != (_FORMATS.get(version), 1):
+    if (
+        model.n_features not in (_FORMATS.get(version), *_TUTORED)
+        or version not in _FORMATS
+        or model.n_outputs != 1
+    ):
         raise InputError(
             f"{path} was trained on the features of another release of rummy-sim. Train it again."
         )

@@ -217,12 +217,17 @@ class Lowering:
         yes, no, end = self._new(), self._new(), self._new()
         self._branch(condition, yes, no, yes)
         was_rare = self._is_rare
-        self._is_rare |= ast.unparse(test).startswith("rarely(")
+        self._is_rare |= ast.unparse(test).startswith("rarely(") and not self._is_switched_on(test)
         then()
         self._is_rare = was_rare
         self._end(f"br label %{end}", no)
         otherwise()
         self._end(f"br label %{end}", end)
+
+    def _is_switched_on(self, test: ast.expr) -> bool:
+        """Whether a test reads a word that is fixed and not 0, so that under these rules it is not rare."""
+        words = (part.slice for part in ast.walk(test) if isinstance(part, ast.Subscript))
+        return any(self._fixed.get(self._constant(word)) for word in words)
 
     def _loop(
         self, test: Callable[[], Value], body: Callable[[], None], step: Callable[[], None], hint: str = ""

@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from sim.engine import layout as at
 from sim.errors import StrategyError, shown
-from sim.games import ENCODERS, METHODS
+from sim.games import ENCODERS, METHOD_AT, PHASE_OF
 from sim.native import K
 from sim.native.memory import Block
 from sim.rules.rules import Rules
-from sim.rules.spec import WrongReply
+from sim.rules.spec import Variant, WrongReply
 from sim.strategy.base import Strategy
 from sim.strategy.moves import broken_rule
 from sim.strategy.process import ProgramError
@@ -36,13 +36,14 @@ T = TypeVar("T")
 class Seat:
     """One strategy at the table: its compiled functions, and its instance for the interpreter."""
 
-    def __init__(self, strategy: Strategy, compile: bool, methods: Sequence[str] = METHODS) -> None:
-        self._methods = methods
+    def __init__(self, strategy: Strategy, compile: bool, variant: Variant) -> None:
+        self._methods = variant.game.methods
+        self._relied_on = [name for one in variant.game.decisions.values() for name in one.relies_on]
         self.native: NativeSeat | None = None
         if compile:
             from sim.compiler import compile_strategy
 
-            self.native = compile_strategy(strategy, methods).seat()
+            self.native = compile_strategy(strategy, variant).seat()
         self.copier = Copier(strategy)
         self._class = type(strategy)
         self._greets = getattr(strategy.start_game, "__func__", None) is not Strategy.start_game
@@ -70,12 +71,14 @@ class Seat:
         if not self._greets:
             functions["start_game"] = at.SKIPPED
         binding = at.BINDINGS + number * at.BINDING_WORDS
-        for phase, name in enumerate(METHODS):
-            words[binding + phase] = functions.get(name, at.INTERPRETED)
+        for phase in range(at.OVER):
+            words[binding + phase] = at.INTERPRETED
+        for name, function in functions.items():
+            words[binding + PHASE_OF[name]] = function
         words[binding + at.RESET] = native.reset if native else 0
         words[binding + at.SELF] = native.self_at if native else 0
         self.interprets = at.INTERPRETED in functions.values()
-        self.defaults = frozenset(compiled)
+        self.defaults = frozenset([*compiled, *self._relied_on] if compiled else ())
 
     def has_replaced_a_default(self) -> bool:
         """Whether the instance has, during this game, put a method of its own in place of a native one."""
@@ -101,6 +104,7 @@ class Driver:
         self.block, self.words, self.seats = block, block.words, seats
         self._rules, self._labels, self._seed, self._heading = rules, labels, seed, heading
         self._by_number = [seats.get(number) for number in range(len(labels))]
+        self._methods = METHOD_AT[self.words[at.GAME]]
         self._shared_value_changed = False
         #: The processes of the strategies that are other programs.
         self.links = Links()
@@ -174,13 +178,13 @@ class Driver:
         # Local names are quicker, and this loop runs for every interpreted decision.
         words, game, seats = self.words, self.block.at, self._by_number
         references, strategy_at, seat_word = sys.getrefcount, at.STRATEGY_AT, at.SEAT
-        waiting, finished = at.WAITING, at.FINISHED
+        waiting, finished, methods = at.WAITING, at.FINISHED, self._methods
         view = View(self.block, self._rules)
         unkept = references(view)
         while seat := seats[words[strategy_at + words[seat_word]]]:
             phase = status - waiting
             try:
-                choice = getattr(seat.instance, METHODS[phase])(view)
+                choice = getattr(seat.instance, methods[phase])(view)
             except (Exception, SystemExit) as error:
                 return self._raised(seat, phase, error)
             except KeyboardInterrupt as interrupt:
@@ -189,7 +193,7 @@ class Driver:
                     interrupt.add_note(", in ".join(found))
                 raise
             try:
-                reply = ENCODERS[phase](view, choice)
+                reply = ENCODERS[methods[phase]](view, choice)
             except WrongReply as wanted:
                 self._fail(phase, f"returned {shown(choice)}, but must return {wanted}.")
             if references(view) > unkept:  # The strategy kept it, so it must not show what happens next.
@@ -257,9 +261,7 @@ class Driver:
 
     def _fail(self, phase: int, what: str, cause: BaseException | None = None) -> NoReturn:
         label, (game, match) = self._labels[self.mover], self._game_and_match()
-        message = (
-            f"{self._in_words(self._heading)}{METHODS[phase]}() {what}\n{View(self.block, self._rules)!r}"
-        )
+        message = f"{self._in_words(self._heading)}{self._methods[phase]}() {what}\n{View(self.block, self._rules)!r}"
         raise StrategyError(message, label, self._seed, game, self.words[at.TURN], match) from cause
 
 

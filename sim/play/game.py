@@ -6,23 +6,23 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from sim import report
-from sim.cards.cards import Card, CardSet, cards_of
+from sim.cards.cards import Card, CardSet
 from sim.cards.plays import Play
 from sim.engine import layout as at
 from sim.engine.log import ROWS_BESIDES_TURNS
 from sim.errors import InputError, shown, whole_number
-from sim.games import ENCODERS, PHASES
+from sim.games import ENCODERS, METHOD_AT, PHASES
 from sim.loading.methods import check_for_game
 from sim.loading.names import StrategyLike, resolve_lineup
 from sim.native import K
 from sim.native.memory import Block
 from sim.play.driver import Driver, Seat
-from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, game_of
+from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, game_of, variant_of
 from sim.rules.spec import Choice, WrongReply
 from sim.strategy.base import Strategy
 from sim.strategy.moves import broken_rule
 from sim.strategy.notation import check_choice, choice_text, legal_choices, read_choice
-from sim.strategy.setup import check_under_way, checked_seed, new_block, with_history
+from sim.strategy.setup import cards_at, check_under_way, checked_score, checked_seed, new_block, with_history
 from sim.strategy.state.copies import Copier
 from sim.strategy.view import View
 from sim.text import one_line, paragraph
@@ -71,7 +71,7 @@ class Game:
         if not isinstance(scores, Sequence) or len(scores) != n_players:
             raise InputError(f"scores needs one for each of the {n_players} seats, not {shown(scores)}.")
         for seat, score in enumerate(scores):
-            self._block.words[at.SCORES + seat] = whole_number("A score", score, 0, 1_000_000)
+            self._block.words[at.SCORES + seat] = checked_score(score, self.rules)
             self._block.words[at.STRATEGY_AT + seat] = seat
         self._block.words[at.TARGET] = 0 if target is None else whole_number("target", target, 1, 1_000_000)
         check_under_way(scores, target)
@@ -82,7 +82,8 @@ class Game:
         """Each gets a copy of its own. They are interpreted, which is quick enough for one game."""
         if strategies:
             check_for_game(strategies.values(), self.rules)
-            seats = {seat: Seat(one, False, game_of(self.rules).methods) for seat, one in strategies.items()}
+            variant = variant_of(self.rules, self.n_players)
+            seats = {seat: Seat(one, False, variant) for seat, one in strategies.items()}
             for seat, one in strategies.items():
                 seats[seat].copier = Copier(one, may_share=False)
             self._block = with_history(self._block)
@@ -161,10 +162,15 @@ class Game:
         self._let_strategies_move()
 
     def _read(self, text: str) -> list[Choice]:
-        """As in a record, "knock 5d" is a discard and then a yes."""
-        verb, _, card = text.strip().partition(" ")
-        own = game_of(self.rules).decisions.get(verb.lower())
-        if not (own and own.phase > at.DISCARD and card and self.phase != own.name):
+        """As in a record, "knock 5d" is a discard and then a yes, and a draw is a no to what comes before it."""
+        game, (verb, _, card) = game_of(self.rules), text.strip().partition(" ")
+        own = game.decisions.get(verb.lower())
+        if game.follows("draw", self.phase) and verb.lower() in ("stock", "draw", "take"):
+            view = self.view()
+            view._words[at.PHASE] = at.DRAW
+            check_choice(view, draw := read_choice(view, text))
+            return [False, draw]
+        if not (own and game.follows(own.name, "discard") and card and self.phase != own.name):
             return [read_choice(self.view(), text)]
         trial, discard = self.of(with_history(self._block, 0), self.rules), Card(card)
         trial._make(discard)
@@ -182,7 +188,7 @@ class Game:
         phase = at.PLAY if before == at.DISCARD and isinstance(choice, Play) else phase
         view = View(self._block, self.rules)
         try:
-            reply = ENCODERS[phase](view, choice)
+            reply = ENCODERS[METHOD_AT[words[at.GAME]][phase]](view, choice)
         except WrongReply as wanted:
             needs = f"The {self.phase} phase needs {wanted}, not {shown(choice)}."
             raise InputError(f"{needs} {self._standing()}") from None
@@ -250,7 +256,7 @@ class Game:
 
     @property
     def hands(self) -> tuple[CardSet, ...]:
-        return tuple(map(cards_of, self._by_seat(at.HANDS)))
+        return tuple(cards_at(self._block.words, at.HANDS + seat) for seat in range(self.n_players))
 
     @property
     def outcome(self) -> str | None:
@@ -261,6 +267,11 @@ class Game:
     def net_points(self) -> tuple[int, ...]:
         """By seat. All are 0 until the game is over."""
         return self._by_seat(at.NET_POINTS) if self.is_over else (0,) * self.n_players
+
+    @property
+    def points(self) -> tuple[int, ...]:
+        """By seat, what the game adds to its score in a match. All are 0 until the game is over."""
+        return self._by_seat(at.SCORED) if self.is_over else (0,) * self.n_players
 
     def _standing(self) -> str:
         """Who is to move and what they may do, or how the game ended."""

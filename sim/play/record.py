@@ -9,16 +9,16 @@ import os
 import re
 import unicodedata
 
-from sim.cards.cards import CardSet, cards_of
+from sim.cards.cards import CardSet
 from sim.errors import InputError, shown, suggestion, whole_number
 from sim.folders import as_path
-from sim.rules.rules import Rules, changed_options, rules_from_words
+from sim.rules.rules import Rules, changed_options, game_of, rules_from_words
 from sim.strategy.moves import Move, read_turn
-from sim.strategy.setup import check_under_way, deck_bits
+from sim.strategy.setup import HIGHEST_SCORE, check_under_way, deck_of
 from sim.text import count, split_commas
 
 MOST_BYTES = 1 << 20
-_HEADINGS = ("rules", "players", "scores", "target", "games left", "seed", "upcard", "result")
+_HEADINGS = ("rules", "players", "scores", "target", "games left", "seed", "upcard", "cut", "result")
 _QUOTED = r'"(?:\\.|[^"\\])*+"'
 _LINE = re.compile(rf"\s*+(?P<key>(?:{_QUOTED}|[^:#])*+):(?P<value>(?:{_QUOTED}|[^#])*+)(?:#.*)?", re.DOTALL)
 _LONGEST_LINE = 10_000
@@ -37,14 +37,15 @@ class Sheet:
     games_left: int | None = None
     #: That of the `Game`, in a record that is kept to go on from.
     seed: int | None = None
-    #: The winner's seat and score, for when the hands do not show it, and the line that says so.
-    result: tuple[int, int, int] | None = None
+    #: The score of each seat that scores, for when the hands do not show it, and the line that says so.
+    result: tuple[dict[int, int], int] | None = None
 
     def __str__(self) -> str:
         names, options = list(map(_written, self.names)), self.rules.to_dict()
         changes = [
             f"{name}={json.dumps(options[name])}" for name in changed_options(self.rules) if name != "game"
         ]
+        n_shown = 1 + game_of(self.rules).cuts
         headings = {
             "rules": ", ".join([self.rules.game, *changes]),
             "players": ", ".join(names),
@@ -53,13 +54,15 @@ class Sheet:
             "games left": self.games_left,
             "seed": self.seed,
             **{f"hand {names[seat]}": hand for seat, hand in self.hands.items()},
-            "upcard": self.moves[0].cards,
+            **{move.action: move.cards for move in self.moves[:n_shown]},
         }
         lines = [f"{key}: {value}" for key, value in headings.items() if value is not None]
-        for seat, moves in itertools.groupby(self.moves[1:], lambda move: move.seat):
+        for seat, moves in itertools.groupby(self.moves[n_shown:], lambda move: move.seat):
             lines.append(f"{names[seat or 0]}: {', '.join(move.text for move in moves)}")
         if self.result:
-            lines.append(f"result: {names[self.result[0]]} scores {self.result[1]}")
+            lines.append(
+                "result: " + ", ".join(f"{names[seat]} scores {n}" for seat, n in self.result[0].items())
+            )
         return "\n".join(lines) + "\n"
 
 
@@ -138,10 +141,17 @@ class _Reader:
     def _numbers(self, name: str, how_many: int, low: int = 0) -> list[int] | None:
         if not (value := self._heading(name)):
             return None
-        words = re.split(r"\s*(?:[-–,;:/，、]|to)\s*|\s+", value.strip(" ,;[]()"))
-        if len(words) != how_many or not all(re.fullmatch(r"\d{1,78}", word) for word in words):
+        # A dash is a minus sign only where scores can be below 0, and it is joined to the next number alone.
+        signed = re.sub(r"(?<!\d)[-–−](?=\d)", "−", value) if low < 0 else value
+        words = [
+            one.replace("−", "-")
+            for one in re.split(r"\s*(?:[-–,;:/，、]|to)\s*|\s+", signed.strip(" ,;[]()"))
+        ]
+        if len(words) != how_many or not all(re.fullmatch(r"-?\d{1,78}", word) for word in words):
             raise InputError(f"'{name}' needs {count(how_many, 'whole number')}, not {shown(value)}.")
-        return [whole_number(name, int(word), low, None if name == "seed" else 1_000_000) for word in words]
+        return [
+            whole_number(name, int(word), low, None if name == "seed" else HIGHEST_SCORE) for word in words
+        ]
 
     def _seat(self, written: str) -> int:
         name, folded = _name(written), list(map(_folded, self._names))
@@ -156,6 +166,7 @@ class _Reader:
 
     def _sheet(self) -> Sheet:
         rules = rules_from_words(split_commas(self._heading("rules") or ""))
+        game = game_of(rules)
         if (players := self._heading("players")) is None:
             raise InputError(
                 "The record needs a line such as 'players: Me, Dad', with the first to play first."
@@ -168,10 +179,10 @@ class _Reader:
             next(iter(self._numbers(name, 1, name == "target") or ()), None)
             for name in ("target", "games left", "seed")
         )
-        scores = self._numbers("scores", len(names)) or [0] * len(names)
+        scores = self._numbers("scores", len(names), -HIGHEST_SCORE * game.all_score) or [0] * len(names)
         check_under_way(scores, target)
         hands: dict[int, CardSet] = {}
-        moves, free = [], cards_of(deck_bits(rules))
+        moves, free = [], deck_of(rules, len(names))
         for number, key, value in self._lines:
             self._number = number
             if named := re.fullmatch(r"hand\s+(.+)", key, re.IGNORECASE):
@@ -181,24 +192,34 @@ class _Reader:
                 hands[seat], free = hand, free - hand
             elif _folded(key) not in _HEADINGS:
                 moves += self._moves(value, rules, self._seat(key))
-        if (upcard := self._heading("upcard")) is None:
-            raise InputError("The record needs the first card of the pile, on a line such as 'upcard: 6d'.")
-        first = self._moves(f"upcard {upcard}", rules, None)
-        if not first[0].cards.cards <= free:
-            raise InputError(f"The upcard, {first[0].cards}, is in a hand, or not in the deck.")
-        return Sheet(rules, names, hands, first + moves, scores, target, games_left, seed, self._result())
+        first: list[Move] = []
+        for name, what in {"upcard": "first card of the pile", "cut": "card that was cut"}.items():
+            card, is_needed = self._heading(name), name in game.actions
+            if (card is None) == is_needed:
+                lack = f"The record needs the {what}, on a line such as '{name}: 6d'."
+                raise InputError(
+                    lack if is_needed else f"{game.title} has no {name}. Check the 'rules' line."
+                )
+            if is_needed:
+                first += self._moves(f"{name} {card}", rules, None)
+                if not first[-1].cards.cards <= free:
+                    raise InputError(f"The {name}, {first[-1].cards}, is in a hand, or not in the deck.")
+                free -= first[-1].cards.cards
+        result = self._result(len(names) if game.all_score else 1)
+        return Sheet(rules, names, hands, first + moves, scores, target, games_left, seed, result)
 
     def _moves(self, text: str, rules: Rules, seat: int | None) -> list[Move]:
         return [move._replace(seat=seat, line=self._number) for move in read_turn(text, rules)]
 
-    def _result(self) -> tuple[int, int, int] | None:
+    def _result(self, n_scorers: int) -> tuple[dict[int, int], int] | None:
         if not (value := self._heading("result")):
             return None
-        if not (
-            parts := re.fullmatch(r"(.*\S)\s+scores?\s+(\d{1,5})(?:\s*points?)?\.?", value, re.IGNORECASE)
-        ):
-            raise InputError(f"Write the result as in 'result: Dad scores 23', not {shown(value)}.")
-        return self._seat(parts[1]), int(parts[2]), self._number
+        said = re.split(r"(?i)\s+scores?\s+([-−]?\d{1,5})(?:\s*points?)?(?:[,;]\s*|\s+and\s+|\.?$)", value)
+        if said[-1] or len(said) // 2 != n_scorers:
+            example = "Dad scores 23" + ", Me scores -5" * (n_scorers > 1)
+            raise InputError(f"Write the result as in 'result: {example}', not {shown(value)}.")
+        pairs = zip(said[:-1:2], said[1::2], strict=True)
+        return {self._seat(name): int(score.replace("−", "-")) for name, score in pairs}, self._number
 
 
 def _name(written: str) -> str:

@@ -7,7 +7,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -95,6 +95,17 @@ class Option:
             return NOT_A_NUMBER if self.numbers else self.choices.index(value)
         return int(value or 0)
 
+    def as_typed(self, value: object) -> object:
+        """What a person means by this value, such as True by "yes"."""
+        if self.is_switch and isinstance(value, str | int) and value in (0, 1):
+            return bool(value)
+        word = value.strip().lower() if isinstance(value, str) else None
+        if self.is_switch and word in _YES | _NO:
+            return word in _YES
+        if self.unset and word in _UNSET:
+            return None
+        return _number(value) if self.numbers else value
+
     def phrase(self, value: object) -> str:
         said = (text for key, text in self.phrases.items() if key is not None and key == value)
         return next(said, "") or self.phrases[None].format(value)
@@ -107,6 +118,37 @@ class _PointsOption(Option):
 
     def checked(self, name: str, value: object) -> object:
         return (CardPoints(value) or None) if isinstance(value, Mapping) else super().checked(name, value)
+
+    def as_typed(self, value: object) -> object:
+        return _card_points(value)
+
+
+class PairOption(Option):
+    """Two whole numbers, or None."""
+
+    @property
+    def allowed(self) -> str:
+        return f"two numbers, each {super().allowed}"
+
+    def checked(self, name: str, value: object) -> object:
+        if value is None:
+            return None
+        if isinstance(value, str | Mapping | Set) or not isinstance(value, Collection) or len(value) != 2:
+            raise InputError(f"{name} must be {self.allowed}, not {shown(value)}.")
+        return tuple(whole_number(f"Each of {name}", each, *self.numbers or (0,)) for each in value)
+
+    def as_typed(self, value: object) -> object:
+        if isinstance(value, str) and value.strip().lower() in _UNSET - {"standard", "default"} | _NO:
+            return None
+        if isinstance(value, str):
+            return list(map(_number, words_of(re.sub("[][()/]", " ", value))))
+        return None if value is False else value
+
+    def word(self, value: Any) -> int:
+        return NOT_A_NUMBER if value is None else int(value[0] << 16 | value[1])
+
+    def phrase(self, value: Any) -> str:
+        return self.unset if value is None else self.phrases[None].format(*value)
 
 
 SHARED = {
@@ -126,7 +168,11 @@ SHARED = {
         choices=("low", "either", "wrap"),
     ),
     "ace_points": Option({None: "aces count {}"}, (1, MOST_POINTS)),
-    "jokers": Option({0: "no jokers", 1: "one joker", 2: "two jokers"}, (0, 2)),
+    "decks": Option(
+        {1: "one deck", 2: "two decks", None: "decks by the table's size"}, (1, 2), unset="the usual number"
+    ),
+    # Each deck has two: see `Rules.deal_size`.
+    "jokers": Option({0: "no jokers", 1: "one joker", 2: "two jokers", None: "{} jokers"}, (0, 4)),
     "joker_points": Option({None: "jokers count {}"}, (0, MOST_POINTS)),
     "card_points": _PointsOption({None: "cards count {}"}, unset="the usual points"),
 }
@@ -142,7 +188,8 @@ def plain_word(text: str) -> str:
 
 
 def describe_cards(rules: Rules) -> str:
-    deck = f"52 cards and {count(rules.jokers, 'joker')}" if rules.jokers else "52 cards, no jokers"
+    cards = {1: "52 cards", 2: "Two decks of 52 cards", None: "One or two decks of 52 cards"}[rules.decks]
+    deck = f"{cards} and {count(rules.jokers, 'joker')}" if rules.jokers else f"{cards}, no jokers"
     joker = f", a joker {rules.joker_points}" if rules.jokers else ""
     ace = count(rules.ace_points, "point")
     text = f"{deck}. An ace counts {ace}{joker}, a face card 10, any other card its number."
@@ -157,27 +204,13 @@ def describe_cards(rules: Rules) -> str:
 def describe_melds(rules: Rules) -> str:
     return (
         "A meld is a set (three or four cards of one rank) or a run (three or more cards in sequence in one "
-        f"suit). {_ACES[rules.aces]}"
+        f"suit). {_ACES[rules.aces]}" + " No meld holds a natural card twice." * (rules.decks != 1)
     )
 
 
 def options_in_file(path: str | os.PathLike[str]) -> Iterable[tuple[str, Any]]:
     """Each name and value in a TOML file, as it is written there."""
     return _options_in(_parse(_decode(_read_bytes(path))))
-
-
-def value_as_typed(name: str, option: Option, value: object) -> object:
-    """What a person means by this value of the option, such as True by "yes"."""
-    if name == "card_points":
-        value = _card_points(value)
-    if option.is_switch and isinstance(value, str | int) and value in (0, 1):
-        return bool(value)
-    word = value.strip().lower() if isinstance(value, str) else None
-    if option.is_switch and word in _YES | _NO:
-        return word in _YES
-    if option.unset and word in _UNSET:
-        return None
-    return _number(value) if option.numbers else value
 
 
 def _number(value: object) -> object:

@@ -14,8 +14,8 @@ from sim import report
 from sim.cards.cards import Card
 from sim.cards.points import card_values
 from sim.errors import InputError, SimWarning, shown, suggestion, users_level, whole_number
-from sim.rules.options import Option, options_in_file, plain_word, value_as_typed
-from sim.rules.spec import GameSpec, games
+from sim.rules.options import Option, options_in_file, plain_word
+from sim.rules.spec import GameSpec, Variant, games
 from sim.text import paragraph
 
 MIN_PLAYERS = 2
@@ -27,14 +27,13 @@ _HIGHEST_SCORE = 32_767
 
 # Rules and games that we know of and lack, by a pattern of the letters and digits in their names.
 _LACKING = {
-    "decks?$|packs?$": "more than one deck",
-    "(several|multi|many|whole|entire|deep).*(discard|pile)": "taking several discards",
-    "(take|draw|pick).*(several|multi|many|discards)": "taking several discards",
+    "(several|multi|many|whole|entire|deep).*(discard|pile)|(take|draw|pick).*(several|multi|many|discards)": (
+        "an option for taking several discards, which is the rule of rules='500'"
+    ),
     "(?=.*(joker|wild)).*(swap|replac|exchang|retriev|reclaim|steal)": "swapping a joker out of a meld",
     "biggin|(box|line|game|shutout)bonus": "this bonus",
-    "^(rum|rummy)?(500|fivehundred)": "500 Rummy",
     "canasta": "Canasta",
-    "indian": "Indian Rummy",
+    "^(pool|deals)(rummy)?(101|201)?$": "the pool and deals forms of Indian Rummy",
     "contract|liverpool|shanghai": "Contract Rummy",
     "kalooki|kaluki": "Kalooki",
     "rummikub": "Rummikub",
@@ -44,6 +43,8 @@ _LACKING = {
 @dataclasses.dataclass(frozen=True, kw_only=True, repr=False)
 class Rules:
     """The rules in force. `Rules()` is Basic Rummy; docs/rules.md explains each option.
+
+    Another game has defaults of its own for some of them.
 
     >>> Rules(aces="either", jokers=2)
     Rules(aces='either', jokers=2)
@@ -61,12 +62,17 @@ class Rules:
     stalemate: str = "void"
     aces: str = "low"
     ace_points: int = 1
+    decks: int | None = 1
     jokers: int = 0
     joker_points: int = Card("X1").points
     card_points: Mapping[str, int] | None = None
     knock_limit: int | str = 10
     gin_bonus: int = 25
     undercut_bonus: int = 25
+    top_card_must_play: bool = False
+    drops: tuple[int, int] | None = (20, 40)
+    max_points: int = 80
+    lone_sequence_free: bool = False
 
     def __new__(cls, *unnamed: object, **options: object) -> Self:
         # Runs before the generated __init__, whose TypeError would suggest nothing.
@@ -78,19 +84,33 @@ class Rules:
         game = games()[str(checked_option("game", options.get("game", cls.game)))]
         for name, value in options.items():
             # `dataclasses.replace` passes every field, whichever game it is for.
-            is_padding = len(options) == len(OPTIONS) and value == OPTIONS[name]
+            is_padding = len(options) == len(OPTIONS) and value == usual_options(game)[name]
             if name not in ("game", *game.options) and not is_padding:
                 raise _foreign_option(name, game)
-        return super().__new__(cls)
+        self = super().__new__(cls)
+        if unsaid := {name: value for name, value in game.defaults.items() if name not in options}:
+            vars(self)["_unsaid"] = unsaid
+        return self
 
     def __post_init__(self) -> None:
-        for name in OPTIONS:
-            object.__setattr__(self, name, checked_option(name, getattr(self, name)))
-        if self.card_points and sum(card_values(self).values()) * self.rummy_multiplier > _HIGHEST_SCORE:
+        vars(self).update(vars(self).pop("_unsaid", {}))
+        vars(self).update({name: checked_option(name, getattr(self, name)) for name in OPTIONS})
+        game = game_of(self)
+        if self.decks is None:
+            vars(self)["decks"] = usual_options(game)["decks"]
+        most = self.n_decks(MAX_PLAYERS)
+        if self.jokers > 2 * most:
             raise InputError(
-                f"With these card_points and rummy_multiplier a game could score over {_HIGHEST_SCORE:,}, "
-                "which is the limit. Lower one of them."
+                f"jokers must be from 0 to 2 with one deck, not {self.jokers}. decks=2 allows 4."
             )
+        times = most * (MAX_PLAYERS if game.all_score else self.rummy_multiplier)
+        if self.card_points and sum(card_values(self).values()) * times > _HIGHEST_SCORE:
+            also = " and rummy_multiplier" * ("rummy_multiplier" in game.options)
+            raise InputError(
+                f"With these card_points{also} a game could score over {_HIGHEST_SCORE:,}, which is the limit. "
+                f"Lower {'one of ' * bool(also)}them."
+            )
+        game.check(self)
 
     @classmethod
     def preset(cls, name: str) -> Rules:
@@ -126,13 +146,17 @@ class Rules:
         return type(self)(**changed_options(self) | changes)
 
     def to_dict(self) -> dict[str, Any]:
-        """Every option of the game and its value. `game` and `card_points` are there only if set."""
+        """Every option of the game and its value. `game`, `decks` and `card_points` only if set."""
         options = {name: getattr(self, name) for name in ("game", *game_of(self).options)}
-        if self.game == OPTIONS["game"]:
-            del options["game"]
+        for name in {"game", "decks"} - changed_options(self).keys():
+            options.pop(name, None)
         if points := options.pop("card_points", None):
             options["card_points"] = dict(points)
         return options
+
+    def n_decks(self, n_players: int) -> int:
+        """The number of decks that `n_players` play with."""
+        return self.decks or 1 + (n_players > game_of(self).one_deck_for)
 
     def deal_size(self, n_players: int) -> int:
         """The number of cards dealt to each of `n_players` players."""
@@ -141,16 +165,19 @@ class Rules:
         if n_players not in game.table_sizes:
             sizes = " or ".join(map(str, game.table_sizes))
             raise InputError(f"{game.title} is for {sizes} players, not {n_players}.")
-        if self.hand_size is None:
-            return game.standard_deal[n_players]
-        deck = 52 + self.jokers
-        most = (deck - MIN_UNDEALT) // n_players
-        if self.hand_size > most:
+        decks, size = self.n_decks(n_players), self.hand_size or game.standard_deal[n_players]
+        if self.jokers > 2 * decks:
             raise InputError(
-                f"hand_size {shown(self.hand_size)} is too large for {n_players} players: {MIN_UNDEALT} of "
-                f"the {deck} cards must stay undealt. Use a hand_size from 1 to {most}."
+                f"{n_players} players have one deck, which lacks {self.jokers} jokers. Pass decks=2."
             )
-        return self.hand_size
+        deck, undealt = 52 * decks + self.jokers, MIN_UNDEALT + game.cuts
+        if size > (most := (deck - undealt) // n_players):
+            more = ", or decks=2" * (decks == 1 and "decks" in game.options)
+            raise InputError(
+                f"hand_size {shown(size)} is too large for {n_players} players: {undealt} of the {deck} cards "
+                f"must stay undealt. Use a hand_size from 1 to {most}{more}."
+            )
+        return size
 
     def describe(self) -> str:
         """The rules in plain words."""
@@ -178,6 +205,15 @@ def game_of(rules: Rules) -> GameSpec:
     return games()[rules.game]
 
 
+def variant_of(rules: Rules, n_players: int) -> Variant:
+    return Variant(game_of(rules), rules.n_decks(n_players))
+
+
+def usual_options(game: GameSpec) -> dict[str, Any]:
+    """The default of each option in this game."""
+    return OPTIONS | dict(game.defaults)
+
+
 def as_rules(rules: RulesLike) -> Rules:
     """What a `rules=` argument means: None, a `Rules`, a dict of options or a preset's name."""
     if rules is None:
@@ -195,7 +231,7 @@ def as_rules(rules: RulesLike) -> Rules:
         return Rules.from_dict(rules)
     if isinstance(rules, os.PathLike) or (isinstance(rules, str) and rules.lower().endswith(".toml")):
         return Rules.from_file(rules)
-    if isinstance(rules, str):
+    if isinstance(rules, str) or preset_name(rules):
         return Rules.preset(rules)
     refuse_if_lacking(rules)
     raise InputError(
@@ -204,8 +240,9 @@ def as_rules(rules: RulesLike) -> Rules:
 
 
 def changed_options(rules: Rules) -> dict[str, Any]:
-    """The options that differ from Basic Rummy."""
-    return {name: getattr(rules, name) for name in OPTIONS if getattr(rules, name) != OPTIONS[name]}
+    """The game, unless it is Basic Rummy, and the options that differ from its defaults."""
+    usual = usual_options(game_of(rules))
+    return {name: getattr(rules, name) for name in OPTIONS if getattr(rules, name) != usual[name]}
 
 
 def title(rules: Rules) -> str:
@@ -244,11 +281,12 @@ def _read_options(options: Iterable[tuple[Any, Any]], base: Rules | None = None)
         if name == "preset":
             value: object = Rules.preset(written)
         else:
-            value = checked_option(name, value_as_typed(name, all_options()[name], written))
+            value = checked_option(name, all_options()[name].as_typed(written))
         if values.setdefault(name, value) != value:
             raise InputError(f"{name} is given twice, with different values. Keep one of them.")
     rules: Rules = values.pop("preset", base or Rules()).replace(**values)
-    rules.deal_size(MIN_PLAYERS)
+    if not any(can_deal(rules, n_players) for n_players in game_of(rules).table_sizes):
+        rules.deal_size(MIN_PLAYERS)
     return rules
 
 
@@ -283,8 +321,13 @@ def presets() -> dict[str, Mapping[str, Any]]:
 
 
 def preset_name(name: object) -> str | None:
-    """The preset that `name` spells, if any. It may end in the name of its game, and in "rummy"."""
-    key = plain_word(name).replace("_", "-").removesuffix("-rummy") if isinstance(name, str) else ""
+    """The preset that `name` spells, if any. It may end in the name of its game, and have "rummy" beside it."""
+    text = (
+        plain_word(str(name))
+        if isinstance(name, str) or (isinstance(name, int) and name.bit_length() < 64)
+        else ""
+    )
+    key = re.sub("^rummy-?|-?rummy$", "", text.replace("_", "-"))
     spelt = (one for game in games().values() for one in game.presets if key in (one, f"{one}-{game.name}"))
     return next(spelt, None)
 
@@ -308,8 +351,8 @@ def refuse_if_lacking(name: object) -> None:
     letters = re.sub("[^a-z0-9]", "", shown(name).lower()) if isinstance(name, str | int) else ""
     for pattern, what in _LACKING.items():
         if re.search(pattern, letters):
-            titles = " and ".join(game.title for game in games().values())
-            raise InputError(f"{shown(name)} is not supported: rummy-sim plays {titles}, and lacks {what}.")
+            titles = ", ".join(game.title for game in games().values())
+            raise InputError(f"{shown(name)} is not supported: rummy-sim lacks {what}. It plays {titles}.")
 
 
 def _foreign_option(name: str, game: GameSpec) -> InputError:

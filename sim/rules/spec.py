@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import functools
 import importlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from sim.cards.cards import CardSet
+    from sim.cards.plays import Meld
     from sim.rules.options import Option
     from sim.rules.rules import Rules
     from sim.strategy.view import View
@@ -59,7 +60,7 @@ class Remedy:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Decision:
-    """One kind of choice. Games may share a `phase` if they agree on its method and its encoder."""
+    """One kind of choice. Games may share a `method` if they agree on its phase and its encoder."""
 
     #: What `view.phase` says, and the `kind` that `Run.decisions` takes.
     name: str
@@ -69,6 +70,8 @@ class Decision:
     other_names: tuple[str, ...] = ()
     #: The method of a strategy that does not decide this itself, if `Strategy` has none that suits the game.
     default: Callable[[Any, View], Choice] | None = None
+    #: The strategy's other methods that this default calls.
+    relies_on: tuple[str, ...] = ()
     #: The types that the method may return.
     types: tuple[type, ...]
     #: From a choice to the engine's reply, or WrongReply, and back. Both are compiled with strategies.
@@ -102,7 +105,7 @@ class Ending(NamedTuple):
 
     #: Words that follow the winner's name, or a whole clause if nobody went out.
     words: str
-    #: In a replay, with `{winner}` and `{points}`, or if nobody went out, `{stalemate}`.
+    #: In a replay, with `{winner}` and `{points}`, or with a whole `{verdict}` if it does not say who wins.
     sentence: str
     #: How the points left in the hands are raised to the score.
     bonus: Callable[[Rules], str] | None = None
@@ -135,6 +138,33 @@ class Term(NamedTuple):
     brief: str
 
 
+class Tutor(NamedTuple):
+    """How a `Learned` player sees a game that is not played for the least deadwood.
+
+    `methods` stand in for the strategy's own. Each takes the player and the view, and lets
+    ``player.pick(view, rows)`` choose among rows of `n_features` whole numbers, one for each choice.
+    """
+
+    n_features: int
+    methods: Mapping[str, Callable[[Any, View], Choice]]
+
+
+class Question(NamedTuple):
+    """One for the study: what a seat nets by a feature of one decision, or what a remedy gains there.
+
+    With `remedies`, the first is followed once and set against the second. Without, it is the mean net
+    points of the seats at their first such decision. `where` is a query of `Run.decisions`.
+    """
+
+    name: str
+    words: str
+    kind: str
+    #: Each is a feature of the decision, and its name on an axis. The first gives the answer.
+    by: Mapping[str, str]
+    where: str = ""
+    remedies: tuple[Remedy, ...] = ()
+
+
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class GameSpec:
     """`game_of(rules)` gives the one in force."""
@@ -147,7 +177,19 @@ class GameSpec:
     standard_deal: Mapping[int, int]
     #: The fields of `Rules` that apply.
     options: Mapping[str, Option]
+    #: The fields, whether they apply or not, whose default is not that of `Rules`.
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    #: Raises InputError for options that it cannot be played with.
+    check: Callable[[Rules], None] = lambda rules: None
     presets: Mapping[str, Mapping[str, Any]]
+    #: The most players for whom one deck does, where `decks` is None.
+    one_deck_for: int = 6
+    #: Whether a card is cut after the upcard, as the action "cut", and makes its rank wild.
+    cuts: bool = False
+    #: Whether a draw may take several cards, so that hands grow.
+    digs: bool = False
+    #: Whether every seat scores, and may score below 0. Otherwise only the winner does.
+    all_score: bool = False
     #: For each shared kernel that this game does otherwise, its own.
     kernels: Mapping[Callable[..., Any], Callable[..., Any]]
     #: By name, in the order of a turn.
@@ -155,14 +197,17 @@ class GameSpec:
     #: These two are in the order of the kernels' numbers for them.
     actions: Mapping[str, Action]
     endings: Mapping[str, Ending]
+    #: The endings whose score does not depend on any hand.
+    open_endings: tuple[str, ...] = ()
     #: For each fault that the kernels return, the rule that a choice broke.
     faults: Mapping[int, str | Callable[[View, Choice], str]]
-    #: Takes the View that `position` is making and its arguments that are this game's own. Returns what it
-    #: had to assume.
-    set_position: Callable[..., list[str]] | None = None
+    #: Takes the View that `position` is making and, by name, its arguments that are this game's own. Returns
+    #: what it had to assume.
+    set_position: Callable[..., list[str]] = lambda view: []
     #: The properties of `View` that are this game's own, and that a `Program` is sent.
     own_view: tuple[str, ...] = ()
     encoding: Encoding
+    tutor: Tutor | None = None
 
     # The words
     #: The rules in plain words, by topic.
@@ -172,6 +217,10 @@ class GameSpec:
     #: How far the seat has got, as a heading and a line.
     progress: Callable[[View], tuple[str, str]]
     terms: Callable[[View], list[Term]] = lambda view: []
+    #: How the score is made, from each seat's name, `points` and `hand_points`, if not from the hands alone.
+    reckoning: Callable[[Sequence[str], Sequence[int], Sequence[int]], list[str]] | None = None
+    #: A hand's melds, if they are not simply those that leave the fewest points.
+    arrange: Callable[[View], list[Meld]] | None = None
 
     # What the analyses and the study look at
     #: The metric that they judge by unless they are told otherwise, and the score that ends a usual match.
@@ -179,22 +228,24 @@ class GameSpec:
     target: int = 100
     #: The outcomes in which nobody went out.
     stalemates: tuple[str, ...]
-    #: The ways of winning whose rates are reported, and the one that a player can hold out for.
+    #: The ways of winning whose rates are reported, and the one that the study follows.
     win_kinds: tuple[str, ...]
     bonus: str
-    holding: Holding
+    #: How a player holds out for that, if one can. A game without that has `questions` of its own.
+    holding: Holding | None = None
+    questions: tuple[Question, ...] = ()
+    #: The deals that `deal_sizes` tries.
+    hand_sizes: range = range(3, 16)
     #: The changes of rule that a study tries, by option.
     house_rules: Mapping[str, tuple[object, ...]]
     #: The built-in strategies that play this game. Among them, the one that plays as the defaults of
     #: `Strategy` do, the one that holds out for the bonus, and the strongest heuristic.
     field: tuple[str, ...]
     baseline: str
-    holder: str
+    holder: str = ""
     strongest: str
     #: How the baseline plays, as advice.
     plain_play: str = ""
-    #: For each built-in that makes no sense in this game, the nearest one that does.
-    instead: Mapping[str, str]
 
     @property
     def table_sizes(self) -> tuple[int, ...]:
@@ -204,6 +255,10 @@ class GameSpec:
     def methods(self) -> tuple[str, ...]:
         """The methods of a strategy that the engine calls."""
         return ("start_game", *(decision.method for decision in self.decisions.values()))
+
+    @functools.cached_property
+    def by_phase(self) -> dict[int, Decision]:
+        return {decision.phase: decision for decision in self.decisions.values()}
 
     @property
     def outcomes(self) -> tuple[str, ...]:
@@ -224,6 +279,13 @@ class GameSpec:
 
     def __repr__(self) -> str:
         return f"<{self.title}>"
+
+
+class Variant(NamedTuple):
+    """All of the rules that a strategy's compiled code takes for granted."""
+
+    game: GameSpec
+    decks: int = 1
 
 
 @functools.cache

@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sim.engine.log import WIDE_MOVE
 from sim.errors import InputError, shown, whole_number
 from sim.runs.chunks import Chunk
 from sim.runs.plan import Plan
 from sim.runs.tables import dtypes, storage
+from sim.strategy.setup import has_wide_log
 
 #: The tables number games in 32 bits.
 MAX_GAMES = 2**31 - 1
-# What a chunk holds for a move and for a seat in a game. Chunks and tables exist together for a moment.
-_CHUNK_MOVE_BYTES = 4
-_CHUNK_SEAT_BYTES = 12
+#: What a chunk holds for a seat in a game. Chunks and tables exist together for a moment.
+_CHUNK_SEAT_BYTES = 14
 #: Until this many games are in, one long game could triple the estimate, so the sample is discounted.
 _SAMPLE = 200
 #: No run of fewer games and moves than this is worth measuring.
@@ -57,7 +58,11 @@ def game_bytes(plan: Plan, moves: float | None = None) -> float:
     tables = dtypes(plan.labels, plan.rules, bool(plan.match))
     rows = {name: row_bytes(row) * (1 if COPY_ON_WRITE else 2) for name, row in tables.items()}
     results = rows["games"] + plan.n_players * (rows["players"] + _CHUNK_SEAT_BYTES)
-    return results + plan.record * moves * (rows["moves"] + _CHUNK_MOVE_BYTES)
+    return results + plan.record * moves * (rows["moves"] + _chunk_move_bytes(plan))
+
+
+def _chunk_move_bytes(plan: Plan) -> int:
+    return 4 * (WIDE_MOVE if has_wide_log(plan.rules) else 1)
 
 
 class Budget:
@@ -86,7 +91,7 @@ class Budget:
         size = games * (1 + plan.record * (moves_each or plan.n_players * plan.hand_size))
         if size < max(_FEW_ROWS, 1.05 * self._granted):
             return
-        held = self._moves * _CHUNK_MOVE_BYTES + self._games * plan.n_players * _CHUNK_SEAT_BYTES
+        held = self._moves * _chunk_move_bytes(plan) + self._games * plan.n_players * _CHUNK_SEAT_BYTES
         if lack := shortage(games * game_bytes(plan, moves_each), held):
             unit = "matches" if plan.match else "games"
             raise InputError(f"{self._count:,} {unit} would need {lack}. {self._remedy}")

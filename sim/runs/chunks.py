@@ -9,16 +9,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sim.cards.cards import bits_of
+from sim.cards.cards import CardSet
 from sim.engine import layout as at
 from sim.engine.batch import MATCH_COLUMNS, RESULT_HEAD, RESULT_SEAT
-from sim.engine.log import ACTION_MASK, ACTION_SHIFT
+from sim.engine.log import ACTION_MASK, ACTION_SHIFT, WIDE_MOVE
 from sim.native import K
 from sim.native.library import without_gil
 from sim.native.memory import address, empty
 from sim.play.driver import Driver, Seat
-from sim.runs.plan import Plan
-from sim.strategy.setup import most_moves, new_block, with_history
+from sim.runs.plan import UPCARD, Plan
+from sim.strategy.setup import cards_at, most_moves, new_block, put_cards, with_history
 
 #: The engine pauses about this often, so that Ctrl-C and a halt are seen.
 _PAUSE_SECONDS = 0.05
@@ -35,6 +35,7 @@ class Chunk:
     start: int
     stop: int
     results: np.ndarray
+    #: A row for each move: one number, or those of a wide log.
     moves: np.ndarray
     matches: np.ndarray
     #: For a strategy's number, the unit of each game that its compiled code gave up.
@@ -58,7 +59,7 @@ class BatchDriver(Driver):
 
     def __init__(self, plan: Plan, interpreted: Collection[str] = ()) -> None:
         seats = {
-            number: Seat(plan.strategies[number], plan.compile and label not in interpreted, plan.methods)
+            number: Seat(plan.strategies[number], plan.compile and label not in interpreted, plan.variant)
             for number, label in enumerate(plan.labels)
         }
         block = with_history(new_block(plan.rules, plan.n_players, plan.hand_size, plan.seed))
@@ -71,9 +72,11 @@ class BatchDriver(Driver):
             for number, score in enumerate(plan.match.scores or ()):
                 self.words[at.FIRST_TOTALS + number] = score
         for key, cards in plan.deal:
-            word = at.GIVEN + plan.labels.index(key) if key in plan.labels else at.GIVEN_UPCARD
-            self.words[word] = bits_of(cards)
-            self.words[at.ALL_GIVEN] |= self.words[word]
+            if key in plan.labels:
+                put_cards(self.words, at.GIVEN + plan.labels.index(key), CardSet(cards))
+            else:
+                self.words[at.GIVEN_UPCARD if key == UPCARD else at.GIVEN_CUT] = CardSet(cards)._bits
+            put_cards(self.words, at.ALL_GIVEN, cards_at(self.words, at.ALL_GIVEN) + cards)
         self._starts = plan.starts  # The block holds its address.
         if plan.starts:
             self.words[at.TARGET], self.words[at.STARTS] = plan.starts.target or 0, address(plan.starts.rows)
@@ -120,7 +123,7 @@ class BatchDriver(Driver):
         """After a strategy's failure: the games or matches from `start` that came before it."""
         words, (results, moves, matches) = self.words, self.buffers.finish()
         n_games, stop = len(results) - words[at.GAME_IN_MATCH], words[at.UNIT]
-        upcards = np.flatnonzero(moves >> ACTION_SHIFT & ACTION_MASK == at.UPCARD)
+        upcards = np.flatnonzero(moves[:, 0] >> ACTION_SHIFT & ACTION_MASK == at.UPCARD)
         if n_games < len(upcards):
             moves = moves[: upcards[n_games] - words[at.N_PLAYERS] * words[at.HAND_SIZE]]
         return Chunk(start, stop, results[:n_games], moves, matches[: stop - start], {})
@@ -146,9 +149,9 @@ class _Buffers:
         n_games = max(n_units * (min(_GAMES_A_MATCH, words[at.MATCH_CAP]) if in_matches else 1), 1)
         self._longest_game = most_moves(words[at.MAX_TURNS]) if record else 0
         self._results = np.empty((n_games, RESULT_HEAD + RESULT_SEAT * words[at.N_PLAYERS]), np.int16)
-        self._moves = empty(
-            n_games * _MOVES_A_GAME + self._longest_game if record else 0, np.int32, used=0.35
-        )
+        n_moves, width = n_games * _MOVES_A_GAME + self._longest_game, WIDE_MOVE if words[at.WIDE_LOG] else 1
+        self._moves = empty(n_moves * width * record, np.int32, used=0.35).reshape(-1, width)
+        self._move_bytes = 4 * width
         self._matches = np.empty((n_units if in_matches else 0, len(MATCH_COLUMNS)), np.int32)
         words[at.MATCH_RESULTS] = address(self._matches)
         self._point(0, 0)
@@ -158,13 +161,13 @@ class _Buffers:
         words[at.RESULTS] = address(results) + n_games * results.strides[0]
         words[at.RESULTS_LIMIT] = address(results) + results.nbytes
         log = address(moves) if self._longest_game else 0
-        words[at.LOG] = log + n_moves * moves.itemsize
-        words[at.LOG_LIMIT] = log + moves.nbytes - self._longest_game * moves.itemsize
+        words[at.LOG] = log + n_moves * self._move_bytes
+        words[at.LOG_LIMIT] = log + moves.nbytes - self._longest_game * self._move_bytes
 
     def _used(self) -> tuple[int, int]:
         n_games = (self._words[at.RESULTS] - address(self._results)) // self._results.strides[0]
         log = self._words[at.LOG]
-        return n_games, (log - address(self._moves)) // self._moves.itemsize if log else 0
+        return n_games, (log - address(self._moves)) // self._move_bytes if log else 0
 
     def grow(self) -> None:
         """Doubles whichever array is full."""

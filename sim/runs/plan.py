@@ -12,27 +12,27 @@ from typing import ParamSpec, TypedDict, TypeVar, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.cards.cards import Card, Cards, CardSet, cards_of, read_cards
+from sim.cards.cards import Card, Cards, CardSet, read_cards
 from sim.errors import InputError, StrategyError, check_flags, shown, suggestion, whole_number
 from sim.loading.methods import check_for_game
 from sim.loading.names import Lineup, resolve_lineup
-from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, game_of
+from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, game_of, variant_of
+from sim.rules.spec import Variant
 from sim.strategy.base import Strategy
-from sim.strategy.setup import check_under_way, checked_seed, deck_bits
+from sim.strategy.setup import HIGHEST_SCORE, check_under_way, checked_score, checked_seed, deck_of
 
 #: A match to a target ends after this many games, even if nobody ever scores.
 GAME_CAP = 1000
 #: A game's number in its match is stored in 16 bits.
 _MOST_GAMES = 30_000
-_HIGHEST_TARGET = 1_000_000
 
 _MAX_JOBS = 1024
 
-#: The cards that are not left to chance: pairs of a label, or UPCARD, and cards as text.
+#: The cards that are not left to chance: pairs of a label, UPCARD or CUT, and cards as text.
 Deal = tuple[tuple[str, str], ...]
 #: The same as a user gives it.
 DealLike = Mapping[str, Cards] | None
-UPCARD = "upcard"
+UPCARD, CUT = "upcard", "cut"
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -50,10 +50,8 @@ class MatchRules:
     scores: tuple[int, ...] | None = None
 
     def __post_init__(self) -> None:
-        if self.target is None and self.games is None:
-            object.__setattr__(self, "target", 100)
         if self.target is not None:
-            object.__setattr__(self, "target", whole_number("target", self.target, 1, _HIGHEST_TARGET))
+            object.__setattr__(self, "target", whole_number("target", self.target, 1, HIGHEST_SCORE))
         if self.games is not None:
             object.__setattr__(self, "games", whole_number("match_games", self.games, 1, _MOST_GAMES))
         if self.scores is not None:
@@ -64,7 +62,7 @@ class MatchRules:
             raise InputError(
                 f"scores must be a list in the order of the line-up, such as [90, 40], not {shown(given)}."
             )
-        scores = tuple(whole_number("A score", score, 0, _HIGHEST_TARGET) for score in given)
+        scores = tuple(whole_number("A score", score, -HIGHEST_SCORE, HIGHEST_SCORE) for score in given)
         check_under_way(scores, self.target)
         return scores
 
@@ -119,9 +117,8 @@ class Plan:
         return self.rules.deal_size(self.n_players)
 
     @property
-    def methods(self) -> tuple[str, ...]:
-        """The methods of a strategy that this game calls."""
-        return game_of(self.rules).methods
+    def variant(self) -> Variant:
+        return variant_of(self.rules, self.n_players)
 
 
 def checked_deal(deal: DealLike, labels: Sequence[str], rules: Rules) -> Deal:
@@ -129,30 +126,33 @@ def checked_deal(deal: DealLike, labels: Sequence[str], rules: Rules) -> Deal:
         return ()
     if not isinstance(deal, Mapping):
         raise InputError(f"deal must be a dict such as {{{labels[0]!r}: '7h 8h 9h'}}, not {shown(deal)}.")
-    given, free = {}, cards_of(deck_bits(rules))
+    given, free = {}, deck_of(rules, len(labels))
+    shared = [name for name in (UPCARD, CUT) if name in game_of(rules).actions]
     for key, written in deal.items():
-        if [*labels, UPCARD].count(key) != 1:
-            hint = suggestion(str(key), [*labels, UPCARD])
+        if [*labels, *shared].count(key) != 1:
+            hint = suggestion(str(key), [*labels, *shared])
             raise InputError(
-                f"deal (--deal) names {shown(key)}, not one of {list(labels)} or {UPCARD!r}.{hint}"
+                f"deal (--deal) names {shown(key)}, not one of {list(labels)} or {' or '.join(map(repr, shared))}.{hint}"
             )
         if not isinstance(written, str | Card | Iterable):
             raise InputError(f"deal needs cards for {key!r}, such as '7h 8h', not {shown(written)}.")
-        cards, most = CardSet(read_cards(written)), 1 if key == UPCARD else rules.deal_size(len(labels))
+        cards, most = CardSet(read_cards(written)), 1 if key in shared else rules.deal_size(len(labels))
         if len(cards) > most:
             raise InputError(f"deal gives {len(cards)} cards to {key!r}, which gets only {most}.")
         if lacking := cards - free:
             raise InputError(
-                f"deal gives {lacking} to {key!r}, but the deck has none left: it has one of each card, "
+                f"deal gives {lacking} to {key!r}, but the deck has none left: it has {('one', 'two')[rules.n_decks(len(labels)) - 1]} of each card, "
                 f"and {rules.jokers} jokers."
             )
         given[key], free = str(cards), free - cards
-    return tuple((key, given[key]) for key in (*labels, UPCARD) if given.get(key))
+    return tuple((key, given[key]) for key in (*labels, *shared) if given.get(key))
 
 
 def deal_words(deal: Deal, in_matches: bool) -> str:
     """Such as "me is dealt 7h 8h, and the upcard is 6d"."""
-    parts = (f"the upcard is {cards}" if key == UPCARD else f"{key} is dealt {cards}" for key, cards in deal)
+    parts = (
+        f"the {key} is {cards}" if key in (UPCARD, CUT) else f"{key} is dealt {cards}" for key, cards in deal
+    )
     return ", and ".join(parts) + " in the first game of each match" * in_matches
 
 
@@ -227,6 +227,8 @@ class Options:
             raise InputError(
                 f"scores needs one for each of the {len(seats)} players, not {len(match.scores)}."
             )
+        for score in (match and match.scores) or ():
+            checked_score(score, self.rules)
         check_for_game(seats.values(), self.rules)
         flags = bool(duplicate), self.compile, bool(record)
         return Plan(

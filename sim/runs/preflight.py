@@ -160,7 +160,7 @@ def repeatability(plan: Plan, strategy: Strategy, is_program: bool = False) -> R
     table = replace(plan, strategies=())  # It is remembered, and should not keep large strategies alive.
     if is_program or type(strategy).__module__.startswith("sim.loading.shipped"):
         return Repeatability(None, "", table)
-    key = fingerprint(strategy), plan.methods
+    key = fingerprint(strategy), plan.variant
     if (found := _remembered.get(key)) is None:
         fault, games = _play_twice(plan, strategy)
         found = _remembered[key] = Repeatability(fault, key[0], table, games)
@@ -227,7 +227,7 @@ def cause_of_replays(plan: Plan, number: int, units: Sequence[int]) -> str:
     with contextlib.suppress(*_COPY_FAILED):
         copies = tuple(map(private_copy, plan.strategies))
         driver = BatchDriver(replace(plan, strategies=copies, compile=False, record=False))
-        driver.seats[number].native, take_exit = traced_seat(strategy, plan.methods)
+        driver.seats[number].native, take_exit = traced_seat(strategy, plan.variant)
         for unit in units:
             driver.play(unit, unit + 1)
             exits.append(take_exit())

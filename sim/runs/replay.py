@@ -12,16 +12,16 @@ import pandas as pd
 from sim.cards.plays import GoRummy
 from sim.engine import layout as at
 from sim.engine import replay
-from sim.engine.log import ROWS_BESIDES_TURNS
+from sim.engine.log import ROWS_BESIDES_TURNS, WIDE_MOVE
 from sim.errors import InputError, SimError
 from sim.native import K
 from sim.native.memory import Block, address
 from sim.play.game import Game
-from sim.rules.rules import Rules, game_of
-from sim.rules.spec import Choice
+from sim.rules.rules import Rules, game_of, variant_of
+from sim.rules.spec import Choice, Variant
 from sim.runs.budget import shortage
 from sim.runs.plan import MatchRules
-from sim.runs.tables import key_facts
+from sim.runs.tables import meld_words
 from sim.strategy.setup import new_block, with_history
 from sim.strategy.view import View
 
@@ -47,6 +47,10 @@ class Record:
     @property
     def n_players(self) -> int:
         return len(self.players) // len(self.games)
+
+    @property
+    def variant(self) -> Variant:
+        return variant_of(self.rules, self.n_players)
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -90,8 +94,8 @@ class Replayer:
             replay.CARDS: np.ascontiguousarray(moves["cards"].cat.codes, np.int32),
             replay.MELDS: np.ascontiguousarray(moves["meld"].to_numpy(np.int8, na_value=-1)),
             replay.GAMES: record.facts(label),
-            replay.KEY_FACTS: key_facts(rules),
-            replay.SCRATCH: np.empty(ROWS_BESIDES_TURNS, np.int32),
+            replay.CODES: meld_words(rules, moves["cards"].cat.categories),
+            replay.SCRATCH: np.empty((ROWS_BESIDES_TURNS, WIDE_MOVE), np.int32),
         }
         for word, array in self._given.items():
             log.words[word] = address(array)
@@ -165,7 +169,14 @@ class Steps:
         A row that the engine makes by itself, such as a reshuffle, has that of the decision that led to it.
         """
         chosen = {action for decision in self._game.decisions.values() for action in decision.actions}
-        first = {made.move: made.view for made in reversed(self.asked)}
+        is_declined = (
+            made.choice is False and self._game.follows("draw", made.view.phase) for made in self.asked
+        )
+        first = {
+            made.move: made.view
+            for made, skip in reversed([*zip(self.asked, is_declined, strict=True)])
+            if not skip
+        }
         last = {made.move: made.view for made in self.asked}
         views, latest = [], self.after[0].view()
         for row, (seat, action) in enumerate(zip(self.moves["seat"], self.moves["action"], strict=True)):

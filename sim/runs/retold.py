@@ -9,29 +9,30 @@ import numpy as np
 import pandas as pd
 
 from sim.cards.cards import CardSet
-from sim.cards.plays import Meld
+from sim.cards.plays import Meld, meld_of
 from sim.engine import layout as at
-from sim.engine.columns import CODE_SHIFT
 from sim.engine.log import (
     ACTION_MASK,
     ACTION_SHIFT,
-    KEY_MASK,
+    MELD_MASK,
     MELD_SHIFT,
     ROWS_BESIDES_TURNS,
     SEAT_SHIFT,
     TURN_SHIFT,
+    WIDE_MOVE,
 )
 from sim.errors import InputError
+from sim.native import K
 from sim.native.memory import address
 from sim.play.game import Game
 from sim.play.record import Sheet
 from sim.rules.rules import Rules, game_of
 from sim.rules.spec import Choice, Decision
 from sim.runs.replay import Made, Steps, check_length
-from sim.runs.tables import cards_dtype, dtypes, key_facts
-from sim.strategy.moves import Move, Retelling, broken_rule
+from sim.runs.tables import dtypes, with_melds
+from sim.strategy.moves import Move, Retelling, broken_rule, is_final
 from sim.strategy.notation import check_choice
-from sim.strategy.setup import most_moves
+from sim.strategy.setup import cards_at, most_moves, put_cards
 
 
 class Retold(Retelling):
@@ -46,12 +47,12 @@ class Retold(Retelling):
         for seat, score in enumerate(sheet.scores):
             self._words[at.SCORES + seat] = score
         self.game, self._n_dealt = Game.of(self.block, sheet.rules), n_players * self._words[at.HAND_SIZE]
-        self._log = np.empty(ROWS_BESIDES_TURNS, np.int32)
+        self._log = np.empty((ROWS_BESIDES_TURNS, WIDE_MOVE), np.int32)
         self._snapshots = np.empty((ROWS_BESIDES_TURNS, at.SNAPSHOT_WORDS), np.int64)
-        self._after, self._asked = (
-            [self._masked(self.game, self._certain())] * (self._n_dealt + 1),
-            list[Made](),
+        self._after = [self._masked(self.game, self._all_certain())] * (
+            self._n_dealt + self._words[at.HISTORY_SIZE]
         )
+        self._asked = list[Made]()
         #: Whether it ended in a way that only the unknown hands could settle.
         self.is_cut_short = False
         self._follow()
@@ -59,36 +60,32 @@ class Retold(Retelling):
 
     @property
     def is_all_known(self) -> bool:
-        return all(
-            cards.bit_count() == size
-            for cards, size in zip(self._certain(), self._view.hand_sizes, strict=True)
-        )
+        return all(map(self._is_known, range(len(self._drawn))))
 
-    def _certain(self) -> list[int]:
-        """Each seat's cards, as far as the record has named them."""
-        words = self._words
-        gone = words[at.TABLE_CARDS] | words[at.PILE_CARDS]
-        return [(words[at.KNOWN + seat] | drawn) & ~gone for seat, drawn in enumerate(self._drawn)]
+    def _is_known(self, seat: int) -> bool:
+        return len(self._certain(seat)) >= self._words[at.HAND_SIZES + seat]
+
+    def _all_certain(self) -> list[CardSet]:
+        return list(map(self._certain, range(len(self._drawn))))
 
     @staticmethod
-    def _masked(game: Game, certain: list[int]) -> Game:
+    def _masked(game: Game, certain: list[CardSet]) -> Game:
         twin = game.copy()
         words = twin._block.words
-        for seat, cards in enumerate(certain):
-            words[at.HANDS + seat] &= cards
-        words[at.HAND] &= certain[words[at.SEAT]]
+        for word, seat in (*enumerate(range(len(certain)), at.HANDS), (at.HAND, words[at.SEAT])):
+            put_cards(words, word, cards_at(words, word) & certain[seat])
         return twin
 
     def _follow(self) -> None:
         moves, words = self._moves, self._words
-        place = 1
+        place = words[at.HISTORY_SIZE]
         while place < len(moves):
             self.blamed = move = moves[place]
             own = next((one for one in self._game.decisions.values() if move.action in one.actions), None)
             own = own if own and own.phase > at.DISCARD else None
             try:
                 if not own or move.cards:
-                    self._decline()
+                    self._decline(at_the_end=False)
                 if self.game.is_over:
                     raise InputError("The game is over by then.")
                 if move.seat != words[at.SEAT]:
@@ -98,82 +95,84 @@ class Retold(Retelling):
                 raise InputError(
                     f"line {self.blamed.line}: {self.blamed.text!r} cannot be. {error}"
                 ) from None
-            if own:  # The engine lays the hands down.
-                place += 1 + len(self._plays_from(place + 1))
+            if self.game.is_over:  # The engine may have laid the hands down.
+                place += 1 + len(self._plays_from(place + 1)) * self._was_final()
             else:  # Gin records a discard only when the seat has said whether it knocks.
                 place = max(place + 1, words[at.HISTORY_SIZE])
-        self._decline()
+        self._decline(at_the_end=True)
+
+    def _was_final(self) -> bool:
+        return any(is_final(event.action, self._game) for event in self._view.history)
 
     def _plays_from(self, place: int) -> list[Move]:
         return list(itertools.takewhile(lambda move: move.action in ("meld", "lay_off"), self._moves[place:]))
 
     def _reveal(self, plays: list[Move]) -> None:
         """The cards that are laid down at the end were held until then."""
-        laid = CardSet()
+        laid, shown = CardSet(), [CardSet()] * len(self._drawn)
         for play in plays:
             self.blamed, seat, cards = play, play.seat or 0, play.cards.cards
-            if play.action == "meld" and all(meld.cards != cards for meld in self._view.melds(cards)):
+            if play.action == "meld" and not K.is_one_meld(self.block.at, cards._bits, cards._twins):
                 raise InputError(broken_rule(at.NOT_A_MELD, play.cards, self._view))
             if play.action == "lay_off" and not cards <= self._view.outs(laid):
                 raise InputError("No meld on the table takes it.")
-            if cards & laid:
-                raise InputError(f"{cards & laid} is on the table already.")
-            self._check_holds(seat, cards._bits)
-            self._drawn[seat] |= cards._bits
-            laid |= cards
+            if again := cards - (cards_at(self._words, at.DECK) - laid):
+                raise InputError(f"{again} is on the table already.")
+            laid, shown[seat] = laid + cards, shown[seat] + cards
+            self._check_holds(seat, shown[seat])
+            self._drawn[seat] += shown[seat] - self._certain(seat)
 
     def _goes_rummy(self, place: int) -> bool:
         """The record may also stop in the middle of that."""
         view = self._view
         stops = place + len(self._plays_from(place)) == len(self._moves) and not view.has_played[view.seat]
-        is_known = (self._certain()[view.seat] | self._moves[place].cards._bits) == view.hand._bits
+        is_known = (self._certain(view.seat) | self._moves[place].cards.cards) == view.hand
         return super()._goes_rummy(place) or (stops and (view.can_go_rummy or not is_known))
 
     def _whose_turn(self) -> str:
         name = self._sheet.names[self.game.seat]
         return f"It is the turn of {name}" + (
-            "." if self.game.phase == "draw" else ", who has yet to discard."
+            "." if not self._game.follows(self.game.phase, "draw") else ", who has yet to discard."
         )
 
-    def _decline(self) -> None:
-        """The game went on, so the seat said no to any decision of the game's own."""
-        while at.DISCARD < self._words[at.PHASE] < at.OVER:
+    def _decline(self, at_the_end: bool) -> None:
+        """The game went on, so the seat said no to any decision of the game's own. A new turn's stays open."""
+        while self._is_own_phase() and (self._game.follows(self.game.phase, "draw") or not at_the_end):
             self._answer(self._game.decisions[self.game.phase], False)
 
     def _answer(self, decision: Decision, choice: Choice) -> None:
-        before, first = self._certain(), len(self._after)
+        before, first = self._all_certain(), len(self._after)
         self._asked.append(Made(first, self._masked(self.game, before).view(), choice))
         self._step(decision, choice)
         self._mask_from(first, before)
 
-    def _mask_from(self, first: int, before: list[int]) -> None:
-        certain = [one | other for one, other in zip(before, self._certain(), strict=True)]
+    def _mask_from(self, first: int, before: list[CardSet]) -> None:
+        certain = [one | other for one, other in zip(before, self._all_certain(), strict=True)]
         self._after[first:] = [self._masked(game, certain) for game in self._after[first:]]
 
     def _tell(self, place: int, own: Decision | None) -> None:
         words, move, seat = self._words, self._moves[place], self.game.seat
-        if own:
+        if final := is_final(move.action, self._game):
             self._reveal(self._plays_from(place + 1))
-            self.blamed = move
+            self.blamed, self._moves[place] = move, move._replace(action="discard")
         if not own or move.cards:
-            self._moves[place] = move._replace(action="discard") if own else move
-            before, first, asked = self._certain(), len(self._after), self.game.copy()
-            choice = self._make(place, 0)
+            before, first, asked = self._all_certain(), len(self._after), self.game.copy()
+            choice = self._make(place)
             is_turned_over = move.action == "reshuffle"
             self._asked.append(Made(first + is_turned_over, self._masked(asked, before).view(), choice))
             self._mask_from(first, before)
-        if not own:
+        if not (own or final) or self.game.is_over:
             return
-        is_known = self._certain()[seat].bit_count() == words[at.HAND_SIZES + seat]
-        if words[at.PHASE] != own.phase and (is_known or not move.cards):
-            view = self._after[-1].view(seat)
-            view._words[at.PHASE] = own.phase
-            check_choice(view, True)
+        if (not own or words[at.PHASE] != own.phase) and (self._is_known(seat) or not move.cards):
+            if own and final:
+                view = self._after[-1].view(seat)
+                view._words[at.PHASE] = own.phase
+                check_choice(view, True)
             raise InputError("The rules do not allow that here.")
-        if self.is_all_known or not move.cards:
+        if own and (self.is_all_known or not move.cards):
             return self._answer(own, True)
-        self._decline()
-        if self._asked[-1].view.phase == own.name:
+        self._decline(at_the_end=True)
+        if own and self._asked[-1].view.phase == own.name:
             self._asked[-1] = self._asked[-1]._replace(choice=True)
         action = list(self._game.actions).index(move.action)
         words[at.HISTORY + place] ^= (at.DISCARDED_CARD ^ action) << ACTION_SHIFT
@@ -199,22 +198,35 @@ class Retold(Retelling):
         for size in range(1, self._words[at.HAND_SIZE] + 1):
             for seat, cards in enumerate(dealt):
                 held = CardSet(cards[:size])
-                rows.append(self._row(0, seat, "deal", Meld(cards[size - 1 : size]), None, size, held))
+                rows.append(
+                    self._row(self.game, 0, seat, "deal", Meld(cards[size - 1 : size]), None, size, held)
+                )
         for game, (turn, seat, action, cards_moved, meld) in zip(
             self._after[self._n_dealt :], history_of(self.game), strict=True
         ):
             size = game._block.words[at.HAND_SIZES + seat]
-            rows.append(self._row(turn, seat, action, cards_moved, meld, size, game.hands[seat]))
+            rows.append(self._row(game, turn, seat, action, cards_moved, meld, size, game.hands[seat]))
         kinds = dtypes(sheet.names, sheet.rules, False)["moves"]
         table = pd.DataFrame(rows, columns=list(kinds))
+        kinds["cards"] = with_melds(kinds["cards"], table["cards"].dropna())
         gaps = {name: "Int32" for name in ("card_points", "held_points") if table[name].isna().any()}
         return table.astype(kinds | gaps).rename_axis("move")
 
     def _row(
-        self, turn: int, seat: int, action: str, cards: Meld, meld: int | None, size: int, held: CardSet
+        self,
+        game: Game,
+        turn: int,
+        seat: int,
+        action: str,
+        cards: Meld,
+        meld: int | None,
+        size: int,
+        held: CardSet,
     ) -> tuple[object, ...]:
         view, card = self._view, next(iter(cards)) if len(cards) == 1 else None
         points = view.points(cards.cards) if cards or not self._game.actions[action].sign else None
+        if meld is not None:
+            points = K.points_played(game._block.at, cards._bits, cards._stands, meld)
         of_card = (card.rank, card.suit or None) if card else (None, None)
         of_hand = (size, view.points(held) if len(held) == size else None)
         return (
@@ -245,11 +257,10 @@ def _joined(moves: Iterable[Move], rules: Rules) -> list[Move]:
 
 def history_of(game: Game) -> Iterator[tuple[int, int, str, Meld, int | None]]:
     """The turn, seat, action, cards and meld of each move from the upcard on, with nothing hidden."""
-    words, rules = game._block.words, game.rules
-    actions, texts = list(game_of(rules).actions), cards_dtype(rules).categories
+    block, words, actions = game._block, game._block.words, list(game_of(game.rules).actions)
     for move in words[at.HISTORY : at.HISTORY + words[at.HISTORY_SIZE]]:
-        code, meld = key_facts(rules)[move & KEY_MASK] >> CODE_SHIFT, (move >> MELD_SHIFT & 31) - 1
-        cards, action = Meld(texts[code] if code >= 0 else ()), actions[move >> ACTION_SHIFT & ACTION_MASK]
+        cards = meld_of(K.cards_moved(block.at, move), K.stands_moved(block.at, move))
+        meld, action = (move >> MELD_SHIFT & MELD_MASK) - 1, actions[move >> ACTION_SHIFT & ACTION_MASK]
         yield move >> TURN_SHIFT, move >> SEAT_SHIFT & 7, action, cards, None if meld < 0 else meld
 
 
@@ -257,13 +268,14 @@ def moves_of(
     rows: Iterable[tuple[int, str, Meld, int | None]], rules: Rules, seat: int | None = None
 ) -> list[Move]:
     """A record's moves, from the seat, action, cards and meld of each row. `seat` sees only its own draws."""
-    decisions, moves = game_of(rules).decisions.values(), []
+    moves = []
     table: dict[int | None, Meld] = {}
     for mover, action, cards, meld in rows:
         seen = Meld(()) if action == "draw_stock" and seat not in (None, mover) else cards
         moves.append(Move.of(action, seen, table[meld] if action == "lay_off" else Meld(()), mover))
-        table[meld] = Meld(f"{table.get(meld, '')} {cards}") if meld is not None else cards
-        if any(action in one.actions and one.phase > at.DISCARD for one in decisions):
+        if meld is not None:
+            table[meld] = Meld(f"{table.get(meld, '')} {cards}")
+        if is_final(action, game_of(rules)):
             break  # What follows is the engine's doing.
     return moves
 

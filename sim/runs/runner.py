@@ -18,7 +18,7 @@ from sim.compiler.program import is_never_compiled
 from sim.engine import layout as at
 from sim.engine.batch import RESULT_TURNS
 from sim.errors import CompileWarning, SimWarning, StrategyError, users_level
-from sim.games import METHODS
+from sim.games import PHASE_OF
 from sim.loading.methods import warn_of_uncalled
 from sim.native import cache, library
 from sim.rules.rules import game_of
@@ -191,7 +191,7 @@ class Runner:
         return 2 * self._n_replays[number] > self._n_games
 
     def _compiles(self, label: str, strategy: Strategy) -> bool:
-        program = compile_strategy(strategy, self.plan.methods)
+        program = compile_strategy(strategy, self.plan.variant)
         if not program.fallback:
             preflight.differential_test(self.plan, strategy, program)
         fallback = program.fallback or program.translation.fallback
@@ -224,7 +224,7 @@ class Runner:
         for seat in driver.seats.values():
             if not (seat.native and seat.is_native) or len(seat.native.text) > _LONGEST_TEXT:
                 return None
-            used = {METHODS.index(name): name for name in seat.native.methods} | {at.RESET: "reset"}
+            used = {PHASE_OF[name]: name for name in seat.native.methods} | {at.RESET: "reset"}
             sources.append((seat.native.fixed_code(), used))
         fixed = {word: driver.words[word] for word in (*range(at.FIXED_WORDS), *_FIXED_IN_A_RUN)}
         fixed |= {at.PAUSE_EACH_GAME: 0, at.HISTORY_ROOM: driver.history_room}

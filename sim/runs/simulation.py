@@ -14,6 +14,7 @@ from typing import Any, Unpack
 
 from sim.errors import InputError, StrategyError, check_flags, whole_number
 from sim.loading.names import Lineup
+from sim.rules.rules import game_of
 from sim.runs.budget import MAX_GAMES, Budget
 from sim.runs.chunks import Chunk
 from sim.runs.parallel.workers import Workers, local_threads
@@ -88,15 +89,16 @@ def play_matches(
     """Play `n_matches` matches and return a Run that also has `matches`.
 
     A match ends when someone has `target` points, or after `match_games` games, whichever comes first.
-    If neither is given, the target is 100. Every match starts from `scores`, which are in the order of the
-    line-up. The other arguments are those of `simulate`, but `deal` fixes only each match's first game.
+    If neither is given, the target is 100, or 500 in Rummy 500. Every match starts from `scores`, in the order
+    of the line-up. The other arguments are those of `simulate`, but `deal` fixes only each match's first game.
 
     >>> len(play_matches(["greedy", "random"], 10, match_games=3, seed=1).games)
     30
     """
+    options = _options(shared, out, resume, same_strategy)
+    target = game_of(options.rules).target if target is None and match_games is None else target
     match = MatchRules(target, match_games, scores)  # type: ignore[arg-type]
     n_matches = whole_number("n_matches", n_matches, 1, MAX_GAMES // (match.games or 1))
-    options = _options(shared, out, resume, same_strategy)
     plan = options.plan(lineup, deal=deal, record=record, duplicate=duplicate, match=match)
     return _run(plan, n_matches, options, out, resume, same_strategy)
 

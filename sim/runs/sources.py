@@ -19,7 +19,7 @@ from sim.runs.saved import parts
 from sim.runs.saved.manifest import RETRAINED, Entrant, Manifest, Part, Setup
 from sim.runs.saved.writer import part_count, split
 from sim.runs.selection import Selection, places, rows_of
-from sim.runs.tables import build_tables, running_scores
+from sim.runs.tables import build_tables, running_scores, with_melds, with_used_melds
 from sim.strategy.base import Strategy
 from sim.version import PLAY_VERSION
 
@@ -50,7 +50,9 @@ class MemorySource:
     def read(self, table: str, games: Selection | None, columns: list[str]) -> pd.DataFrame:
         frame = self._table(table)
         if games is not None:
-            frame = rows_of(frame, "game", games.numbers).reset_index(drop=True)
+            frame = with_used_melds(
+                rows_of(frame, "game", games.numbers).reset_index(drop=True), self._plan.rules
+            )
         return frame.copy(deep=not COPY_ON_WRITE) if columns == list(frame.columns) else frame[columns]
 
     def pieces(self, columns: dict[str, list[str]]) -> Iterator[dict[str, pd.DataFrame]]:
@@ -59,7 +61,10 @@ class MemorySource:
         tables = {name: self._table(name) for name in ("moves", *columns) if name in columns}
         count = part_count(self.n_games, len(tables.get("moves", ())))
         for piece in split(tables | {"games": self._table("games")}, count):
-            yield {name: piece[name][names].reset_index(drop=True) for name, names in columns.items()}
+            yield {
+                name: with_used_melds(piece[name][names].reset_index(drop=True), self._plan.rules)
+                for name, names in columns.items()
+            }
 
 
 class FolderSource:
@@ -144,6 +149,13 @@ class FolderSource:
 def _join(pieces: list[Any], dtype: Any) -> Any:
     if len(pieces) == 1:
         return pieces[0]
+    if isinstance(dtype, pd.CategoricalDtype):
+        dtype = with_melds(
+            dtype, (text for piece in pieces for text in piece.categories[len(dtype.categories) :])
+        )
+        pieces = [
+            piece if piece.dtype == dtype else piece.set_categories(dtype.categories) for piece in pieces
+        ]
     return pd.concat(
         [pd.Series(piece, dtype=dtype, copy=False) for piece in pieces or [[]]], ignore_index=True
     )
@@ -207,7 +219,9 @@ def play_again(
     numbers = games["game"].to_numpy()
     stretches = np.split(numbers, np.flatnonzero(np.diff(numbers) > _GAP) + 1)
     moves = [_moves(plan, {"games": games, "players": players}, stretch) for stretch in stretches]
-    return moves[0] if len(moves) == 1 else pd.concat(moves, ignore_index=True)
+    kinds = setup.dtypes("moves")
+    joined = {name: _join([one[name].array for one in moves], kinds[name]) for name in kinds}
+    return with_used_melds(moves[0] if len(moves) == 1 else pd.DataFrame(joined), setup.rules)
 
 
 def _moves(plan: Plan, results: dict[str, pd.DataFrame], numbers: np.ndarray) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -12,18 +12,19 @@ import numpy as np
 import pandas as pd
 
 from sim.cards.cards import JOKERS, NATURALS, SUITS, cards_of
-from sim.cards.plays import Meld
+from sim.cards.plays import Meld, meld_of
 from sim.engine import columns as packed
 from sim.engine import layout as at
+from sim.engine import log
 from sim.engine.batch import MATCH_COLUMNS
-from sim.engine.log import KEY_BITS, NO_CARDS
+from sim.engine.log import KEY_BITS, NO_CARDS, WIDE_MELD
 from sim.native import K
 from sim.native.library import without_gil
 from sim.native.memory import address, empty
 from sim.rules.rules import Rules, game_of
 from sim.runs.chunks import Chunk
 from sim.runs.plan import Plan
-from sim.strategy.setup import deck_bits, new_block
+from sim.strategy.setup import deck_of, has_wide_log, lists_melds, new_block
 from sim.strategy.view import View
 
 _BOOL, _INT8, _INT16, _INT32, _INT64 = map(np.dtype, ("bool", "int8", "int16", "int32", "int64"))
@@ -35,27 +36,59 @@ Columns = dict[str, np.ndarray]
 T = TypeVar("T")
 
 
-def _entries(rules: Rules) -> Iterator[tuple[int, Meld]]:
-    deck = cards_of(deck_bits(rules))
+def _entries(rules: Rules, with_melds: bool) -> Iterator[tuple[int, Meld]]:
+    deck = deck_of(rules, 2)
     for card in deck:
         yield card._index, Meld(card)
     for joker in deck & cards_of(JOKERS):
         for card in cards_of(NATURALS):
             laid = Meld(joker, {joker: card})
             yield K.lay_off_key(laid._bits, laid._stands), laid
-    for meld in View(new_block(rules, 2), rules).melds(deck):
+    for meld in View(new_block(rules, 2), rules).melds(deck) if with_melds else ():
         yield K.meld_key(meld._bits, meld._stands), meld
 
 
 @functools.cache
-def _names(aces: str, jokers: int) -> tuple[pd.CategoricalDtype, list[tuple[int, Meld]]]:
-    entries = list(_entries(Rules(aces=aces, jokers=jokers)))
+def _names(aces: str, jokers: int, with_melds: bool) -> tuple[pd.CategoricalDtype, list[tuple[int, Meld]]]:
+    entries = list(_entries(Rules(aces=aces, jokers=jokers), with_melds))
     return pd.CategoricalDtype([str(meld) for _, meld in entries]), entries
 
 
+def _listed(rules: Rules) -> tuple[pd.CategoricalDtype, list[tuple[int, Meld]]]:
+    return _names(rules.aces, min(rules.jokers, 2), lists_melds(rules))
+
+
 def cards_dtype(rules: Rules) -> pd.CategoricalDtype:
-    """Single cards, then jokers with what they stand for, then melds."""
-    return _names(rules.aces, rules.jokers)[0]
+    """Single cards, then jokers with what they stand for, then melds, unless those are too many to list."""
+    return _listed(rules)[0]
+
+
+def with_melds(dtype: pd.CategoricalDtype, texts: Iterable[str]) -> pd.CategoricalDtype:
+    """Those of the texts that it lacks come last, by the alphabet."""
+    new = sorted({text for text in texts if text not in dtype.categories})
+    return pd.CategoricalDtype([*dtype.categories, *new]) if new else dtype
+
+
+def with_used_melds(frame: pd.DataFrame, rules: Rules) -> pd.DataFrame:
+    """Rows of `moves` with no other melds that are not listed among their categories, whatever they came from."""
+    if lists_melds(rules) or "cards" not in frame:
+        return frame
+    used = frame["cards"].cat.remove_unused_categories().cat.categories
+    return frame.assign(
+        cards=frame["cards"].cat.set_categories(with_melds(cards_dtype(rules), used).categories)
+    )
+
+
+def meld_words(rules: Rules, categories: pd.Index) -> np.ndarray:
+    """For each category of `cards`, its bits and its `stands`."""
+    listed = _listed_words(rules)
+    others = [(meld._bits, meld._stands) for meld in map(Meld, categories[len(listed) :])]
+    return np.concatenate([listed, others]) if others else listed
+
+
+@functools.lru_cache(maxsize=8)
+def _listed_words(rules: Rules) -> np.ndarray:
+    return np.array([(meld._bits, meld._stands) for _, meld in _listed(rules)[1]], np.int64)
 
 
 @functools.lru_cache(maxsize=8)
@@ -63,8 +96,8 @@ def key_facts(rules: Rules) -> np.ndarray:
     """By key, the word that `spread_moves` reads."""
     block = new_block(rules, 2)
     facts = np.zeros(1 << KEY_BITS, np.int64)
-    facts[NO_CARDS] = -1 << packed.RANK_SHIFT
-    for code, (key, meld) in enumerate(_names(rules.aces, rules.jokers)[1]):
+    facts[[NO_CARDS, WIDE_MELD]] = -1 << packed.RANK_SHIFT
+    for code, (key, meld) in enumerate(_listed(rules)[1]):
         bits, rank, suit = meld._bits, -1, -1
         if bits.bit_count() == 1:
             (card,) = cards_of(bits)
@@ -152,6 +185,8 @@ def build_tables(
     columns = _result_columns(plan, chunks, kinds, first_unit, first_game, n_threads) if results else {}
     if plan.record:
         columns["moves"] = _move_columns(plan, chunks, kinds["moves"], first_game, n_threads)
+        if has_wide_log(plan.rules):
+            kinds["moves"]["cards"] = _widen(columns["moves"], chunks, kinds["moves"]["cards"])
     return {table: _frame(columns[table], kinds[table]) for table in kinds if table in columns}
 
 
@@ -223,17 +258,18 @@ def _move_columns(
     games = _starts([chunk.n_games for chunk in chunks])
     masks = {"card_rank_missing": _BOOL, "meld_missing": _BOOL}
     moves = _empty(packed.MOVE_COLUMNS, kinds | masks, starts[-1], n_threads)
+    moves["cards"] = moves["cards"].astype(np.promote_types(moves["cards"].dtype, _INT16), copy=False)
     facts, wide = key_facts(plan.rules), moves["cards"].dtype == np.int32
     actions = game_of(plan.rules).actions.values()
     signs = sum(action.sign + 1 << 2 * number for number, action in enumerate(actions))
 
     def spread(number: int) -> None:
-        chunk = chunks[number]
+        chunk, narrow = chunks[number], np.ascontiguousarray(chunks[number].moves[:, log.MOVE])
         to = np.empty(len(moves) + packed.MOVE_WORK, np.int64)
         to[: len(moves)] = _addresses(moves, starts[number])
         without_gil("spread_moves", 9)(
             address(to),
-            address(chunk.moves),
+            address(narrow),
             chunk.n_moves,
             address(chunk.results),
             plan.n_players,
@@ -245,6 +281,31 @@ def _move_columns(
 
     _for_each(spread, len(chunks), n_threads, starts[-1])
     return moves
+
+
+def _widen(moves: Columns, chunks: Sequence[Chunk], listed: pd.CategoricalDtype) -> pd.CategoricalDtype:
+    """Fills in what only a wide log tells. Returns the type of `cards`, with the melds that it must add."""
+    nothing = np.empty((0, log.WIDE_MOVE), np.int32)
+    for name, place in (
+        ("card_points", log.CARD_POINTS),
+        ("held", log.HELD),
+        ("held_points", log.HELD_POINTS),
+    ):
+        np.concatenate(
+            [nothing[:, 0], *(chunk.moves[:, place] for chunk in chunks)], out=moves[name], casting="unsafe"
+        )
+    rows = np.concatenate(
+        [nothing, *(one.moves[one.moves[:, log.MOVE] & log.KEY_MASK == WIDE_MELD] for one in chunks)]
+    )
+    words = np.ascontiguousarray(rows[:, log.CARDS :]).view(np.int64)
+    places, found = (
+        pd.MultiIndex.from_arrays(list(words.T)).factorize() if len(words) else (np.empty(0, int), [])
+    )
+    texts = [str(meld_of(*map(int, meld))) for meld in found]
+    dtype = with_melds(listed, texts)
+    moves["cards"] = moves["cards"].astype(storage(dtype), copy=False)
+    moves["cards"][moves["action"] == at.MELDED] = dtype.categories.get_indexer(pd.Index(texts))[places]
+    return dtype
 
 
 def _starts(sizes: list[int]) -> list[int]:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
 
 from sim.engine import layout as at
-from sim.games import GAMES, METHODS
+from sim.games import GAMES, PHASE_OF
 from sim.strategy.labels import call_text
 from sim.strategy.parameters import remember_arguments, set_fields
 
@@ -67,7 +67,7 @@ class Strategy:
     def discard(self, view: View) -> Card:
         """One of `view.discardable`. By default: the highest that is in no meld or near-meld.
 
-        In Gin, by default: the one that leaves the least deadwood.
+        Gin and Indian Rummy have defaults of their own.
         """
         legal = view.discardable
         unmelded = legal - view.meldable()
@@ -76,9 +76,13 @@ class Strategy:
     if TYPE_CHECKING:  # A method that only one game calls comes from that game.
 
         def knock(self, view: View) -> bool: ...
+        def draw(self, view: View) -> int: ...
+        def drop(self, view: View) -> bool: ...
 
 
-def _in_one_game(number: int, own: Callable[..., Any], usual: Callable[..., Any]) -> Callable[..., Any]:
+def in_one_game(number: int, own: Callable[..., Any], usual: Callable[..., Any]) -> Callable[..., Any]:
+    """A method that is `own` in the game with this number. Compiled code has only the one that it needs."""
+
     @functools.wraps(usual)
     def method(self: Strategy, view: View) -> Any:
         return own(self, view) if view._words[at.GAME] == number else usual(self, view)
@@ -91,7 +95,7 @@ for _number, _game in enumerate(GAMES.values()):
         if _own := _decision.default:
             _usual = getattr(Strategy, _decision.method, _own)
             setattr(
-                Strategy, _decision.method, _own if _usual is _own else _in_one_game(_number, _own, _usual)
+                Strategy, _decision.method, _own if _usual is _own else in_one_game(_number, _own, _usual)
             )
 
 
@@ -106,5 +110,6 @@ def _method(phase: int) -> Callable[[Decider, View], Choice]:
     return lambda self, view: self.decide(phase, view)
 
 
-for _phase in range(at.DRAW, len(METHODS)):
-    setattr(Decider, METHODS[_phase], _method(_phase))
+for _name, _phase in PHASE_OF.items():
+    if _phase != at.START:
+        setattr(Decider, _name, _method(_phase))

@@ -7,20 +7,21 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from sim.cards.cards import Card, CardSet, bits_of, cards_of
+from sim.cards.cards import Card, CardSet, card_words, cards_of
 from sim.cards.plays import LayOff, Meld, read_meld
 from sim.engine import layout as at
 from sim.errors import InputError, shown
 from sim.native import K
 from sim.rules.rules import Rules, game_of
-from sim.rules.spec import Choice, Decision
-from sim.strategy.setup import new_block, with_history
+from sim.rules.spec import Choice, Decision, GameSpec
+from sim.strategy.setup import cards_at, new_block, on_the_table, put_cards, with_history
 from sim.strategy.view import View
 from sim.text import count
 
 #: The word for each value of `moves.action` that is not written as it is.
 _VERBS = {"draw_stock": "stock", "draw_discard": "take", "lay_off": "lay off"}
-_NEED_CARDS = ("upcard", "meld", "lay_off", "discard")
+_NONE = CardSet()
+_NEED_CARDS = ("upcard", "cut", "meld", "lay_off", "discard")
 
 
 class Move(NamedTuple):
@@ -45,7 +46,7 @@ def read_turn(text: str, rules: Rules) -> list[Move]:
     """The moves in one line. A name before a colon, and a comment after ``#``, are passed over."""
     actions = {_VERBS.get(action, action): action for action in game_of(rules).actions if action != "deal"}
     name, _, rest = text.partition("#")[0].rpartition(":")
-    line = f"{name} {rest}" if name.strip().lower() == "upcard" else rest
+    line = f"{name} {rest}" if name.strip().lower() in ("upcard", "cut") else rest
     line = " ".join(re.sub(r"(?i)[.;，、]|\b(?:and|then)\b", ",", line).split())
     line = re.sub(r"(?i)\blays?[ -]?off\b", "lay off", line)
     start, *parts = re.split(rf"\b({'|'.join(actions)})(?:e?s)?\b", line, flags=re.IGNORECASE)
@@ -58,6 +59,9 @@ def read_turn(text: str, rules: Rules) -> list[Move]:
         action, said = actions[verb.lower()], f"{verb}{words}".strip(", ")
         named, _, meld = words.lower().partition(" on ") if action == "lay_off" else (words, "", "")
         try:
+            if action == "draw_discard" and game_of(rules).digs and (taken := _cards_taken(named)):
+                moves += [Move(action, Meld(card), Meld(()), said) for card in taken]
+                continue
             cards, on = read_meld(named), read_meld(meld)
         except InputError as error:
             raise InputError(f"Cannot read the move {said!r}. {error}") from None
@@ -69,6 +73,15 @@ def read_turn(text: str, rules: Rules) -> list[Move]:
     return moves
 
 
+def _cards_taken(text: str) -> list[str]:
+    """From "9s 4d", or from "3 cards, down to 4d". A card that is not named is empty."""
+    if counted := re.fullmatch(
+        r"(?i)\s*(\d{1,3})(?![\w♣♦♥♠])(?:\s*cards?)?[\s,]*(?:down to (.+?))?[\s,]*", text
+    ):
+        return [""] * (int(counted[1]) - 1) + [counted[2] or ""]
+    return card_words(text)
+
+
 def read_moves(turns: str | Iterable[str], rules: Rules) -> list[Move]:
     """From a list of turns, or one text with a new line or a semicolon after each."""
     texts = list(turns) if isinstance(turns, Iterable) and not isinstance(turns, str) else [turns]
@@ -76,6 +89,11 @@ def read_moves(turns: str | Iterable[str], rules: Rules) -> list[Move]:
         raise InputError(f"moves must be text, such as 'upcard 6d; stock, discard Qs', not {shown(turns)}.")
     lines = [line.partition("#")[0] for text in texts for line in text.splitlines()]
     return [move for line in lines for turn in line.split(";") for move in read_turn(turn, rules)]
+
+
+def is_final(action: str, game: GameSpec) -> bool:
+    """Whether it stands in place of the last discard, after which the engine lays the cards down."""
+    return list(game.actions).index(action) >= at.OWN_ACTION and game.actions[action].sign < 0
 
 
 def broken_rule(fault: int, choice: Choice, view: View) -> str:
@@ -100,19 +118,21 @@ class Retelling:
         self._moves, self._game = moves, game_of(rules)
         self.block = with_history(new_block(rules, n_players, rules.deal_size(n_players)))
         self._words, self._view = self.block.words, View(self.block, rules)
-        #: The cards that each seat is said to have been dealt or drawn from the stock, and still holds.
-        self._drawn = [bits_of(hands.get(seat, ())) for seat in range(n_players)]
+        #: Beside its known cards, those that each seat is said to have been dealt or drawn, and still holds.
+        self._drawn = [hands.get(seat, CardSet()) for seat in range(n_players)]
         self._names = names or [f"Seat {seat}" for seat in range(n_players)]
         #: The move that an error is about.
         self.blamed = moves[0]
-        deck, upcard = cards_of(self._words[at.DECK]), moves[0].cards.cards
-        if not upcard <= deck:
-            raise InputError(f"The deck has no {upcard} under these rules.")
-        self._stack([*list(deck - upcard)[: n_players * self._words[at.HAND_SIZE]], *upcard])
+        if self._game.cuts and [move.action for move in moves[1:2]] != ["cut"]:
+            raise InputError("The card that was cut must follow the upcard, as in 'cut 9d'.")
+        shown = [card for move in moves[: 1 + self._game.cuts] for card in move.cards]
+        if lacking := CardSet(shown) - (deck := cards_at(self._words, at.DECK)):
+            raise InputError(f"The deck has no {'other ' * (lacking <= deck)}{lacking} under these rules.")
+        self._stack([*list(deck - shown)[: n_players * self._words[at.HAND_SIZE]], *shown])
         K.deal(self.block.at, 0, 0)
         while self._view.phase == "start":
             K.step(self.block.at, 0)
-        self._fill_hands(0, 0)
+        self._fill_hands()
 
     def to_the_end(self, hand: CardSet, phase: str | None) -> None:
         """Leaves the block as the seat that is then to move sees it. That seat holds `hand`."""
@@ -122,13 +142,22 @@ class Retelling:
             is_pending = stops_early and place == len(moves) - 1
             where = f"by seat {view.seat} in turn {view.turn}"
             try:
-                self._make(place, hand._bits * is_pending)
+                if self._is_own_phase() and not self._game.follows(view.phase, "draw"):
+                    says_yes = moves[place].action in self._game.decisions[view.phase].actions
+                    self._step(self._game.decisions[view.phase], says_yes)
+                    if says_yes:
+                        continue
+                self._make(place, hand if is_pending else CardSet())
             except InputError as error:
                 raise InputError(f"The move {moves[place].text!r} {where} cannot be. {error}") from None
             if is_pending:
                 break
-            while at.DISCARD < words[at.PHASE] < at.OVER:  # It went on, so the seat said no.
+            while self._is_own_phase() and self._game.follows(
+                view.phase, "draw"
+            ):  # It went on, so that is a no.
                 K.step(self.block.at, 0)
+        if phase == "draw" and self._is_own_phase():
+            K.step(self.block.at, 0)
         if view.phase == "over":
             raise InputError(f"The game is over after {moves[words[at.HISTORY_SIZE] - 1].text!r}.")
         self._take_up(hand)
@@ -140,9 +169,16 @@ class Retelling:
         words[at.PHASE] = self._game.decisions[phase or now].phase
         K.forget_hidden(self.block.at)
 
+    def _is_own_phase(self) -> bool:
+        return at.DISCARD < self._words[at.PHASE] < at.OVER
+
+    def _certain(self, seat: int) -> CardSet:
+        """A seat's cards, as far as the moves have named them."""
+        return cards_at(self._words, at.KNOWN + seat) + self._drawn[seat]
+
     def _take_up(self, hand: CardSet) -> None:
         seat, words = self._view.seat, self._words
-        if lacking := cards_of(words[at.KNOWN + seat] | self._drawn[seat]) - hand:
+        if lacking := self._certain(seat) - hand:
             raise InputError(
                 f"By the moves, seat {seat} is to move and holds {lacking}, which the hand lacks."
             )
@@ -150,47 +186,43 @@ class Retelling:
             raise InputError(
                 f"By the moves, seat {seat} is to move and holds {count(size, 'card')}, not {len(hand)}."
             )
-        self._lend(hand._bits)
+        self._lend(hand)
 
-    def _out_of_sight(self) -> int:
+    def _out_of_sight(self) -> CardSet:
         """The cards that no move has placed."""
         words = self._words
-        placed = words[at.TABLE_CARDS] | words[at.PILE_CARDS]
-        for seat, drawn in enumerate(self._drawn):
-            placed |= words[at.KNOWN + seat] | drawn
-        return words[at.DECK] & ~placed
+        placed = on_the_table(words), cards_at(words, at.PILE_CARDS), cards_of(words[at.CUT])
+        return cards_at(words, at.DECK).difference(*placed, *map(self._certain, range(len(self._drawn))))
 
-    def _lend(self, cards: int) -> None:
+    def _lend(self, cards: CardSet) -> None:
         """Gives the mover a hand with these cards in it, if it can have them."""
         self._check_holds(self._view.seat, cards)
-        self._fill_hands(cards, 0)
+        self._fill_hands(cards)
 
-    def _check_holds(self, seat: int, cards: int) -> None:
-        words, name = self._words, self._names[seat]
-        hand, free = words[at.KNOWN + seat] | self._drawn[seat], self._out_of_sight()
-        if cards & ~hand and hand.bit_count() == words[at.HAND_SIZES + seat]:
-            raise InputError(
-                f"{cards_of(cards & ~hand)} is not in the hand of {name}, which is {cards_of(hand)}."
-            )
-        if elsewhere := cards_of(cards & ~hand & ~(free & words[at.HELD_POOL + seat])):
+    def _check_holds(self, seat: int, cards: CardSet) -> None:
+        words, name, hand = self._words, self._names[seat], self._certain(seat)
+        if cards - hand and len(hand) == words[at.HAND_SIZES + seat]:
+            raise InputError(f"{cards - hand} is not in the hand of {name}, which is {hand}.")
+        if elsewhere := cards - hand - self._out_of_sight()._among(words[at.HELD_POOL + seat]):
             raise InputError(f"{name} cannot hold {elsewhere}: by the moves, that is somewhere else.")
-        if (hand | cards).bit_count() > words[at.HAND_SIZES + seat]:
-            raise InputError(f"{name} holds too few cards to have {cards_of(cards)} too.")
+        if len(hand | cards) > words[at.HAND_SIZES + seat]:
+            raise InputError(f"{name} holds too few cards to have {cards} too.")
 
-    def _fill_hands(self, wanted: int, unwanted: int) -> None:
+    def _fill_hands(self, wanted: CardSet = _NONE, unwanted: CardSet = _NONE) -> None:
         """Makes each hand up to its size with any cards. A pass may leave the draw to another seat."""
         words, mover = self._words, self._view.seat
-        spare = list(cards_of(self._out_of_sight() & ~wanted & ~unwanted))
-        for seat, drawn in enumerate(self._drawn):
-            hand = words[at.KNOWN + seat] | drawn | wanted * (seat == mover)
-            words[at.HANDS + seat] = hand | bits_of(spare[: words[at.HAND_SIZES + seat] - hand.bit_count()])
+        spare = list(self._out_of_sight() - (wanted - self._certain(mover)) - unwanted)
+        for seat in range(len(self._drawn)):
+            hand = self._certain(seat) | (wanted if seat == mover else _NONE)
+            put_cards(words, at.HANDS + seat, hand + spare[: words[at.HAND_SIZES + seat] - len(hand)])
+        words[at.IS_LENT] = len(self._certain(mover) | wanted) < words[at.HAND_SIZES + mover]
         K.look_from(self.block.at, mover)
 
     def _stack(self, cards: list[Card]) -> None:
         self._words[at.STACKED_SIZE] = len(cards)
         self.block.write_bytes(at.STACKED, bytes(card._index for card in reversed(cards)))
 
-    def _make(self, place: int, kept: int) -> Choice:
+    def _make(self, place: int, kept: CardSet = _NONE) -> Choice:
         """Makes one move, and checks the next ones against any that the engine makes with it."""
         words, view, move = self._words, self._view, self._moves[place]
         action = "draw_stock" if move.action == "reshuffle" and not view.stock_size else move.action
@@ -201,16 +233,41 @@ class Retelling:
             raise InputError("A turn is a draw, then any plays, then a discard.")
         if decision.phase == at.DRAW:
             self._ready_stock(self._moves[place : place + 2])
-            choice: Choice = action == "draw_discard"
+            choice: Choice = self._dig(place) if self._game.digs else action == "draw_discard"
         else:
-            self._lend(move.cards._bits | kept)
+            cards = move.cards.cards
+            is_twin = decision.phase == at.DISCARD and self._needs_twin(cards)
+            self._lend(cards + kept | (cards + cards if is_twin else _NONE))
             choice = self._choice(move)
-            self._drawn[view.seat] &= ~move.cards._bits
+            self._drawn[view.seat] -= cards - view.known[view.seat]
             if action == "meld" and self._goes_rummy(place):
                 words[at.MELDED_NOW] = 0  # The limit of one meld must let it by.
         self._step(decision, choice)
         self._check_from(place)
         return choice
+
+    def _needs_twin(self, discard: CardSet) -> bool:
+        """Whether this is the card just taken, which a hand that is not all known may well have had twice."""
+        view = self._view
+        is_barred = (
+            view.taken in discard and not view.rules.allow_rediscard and view.hand_sizes[view.seat] > 1
+        )
+        is_unknown = len(self._certain(view.seat)) < view.hand_sizes[view.seat]
+        return is_barred and is_unknown and discard <= self._out_of_sight()
+
+    def _dig(self, place: int) -> int:
+        """How many cards the moves from here take. They may name only the deepest, or all in any order."""
+        moves, pile = self._moves, self._view.discard_pile[::-1]
+        takes = list(itertools.takewhile(lambda move: move.action == "draw_discard", moves[place:]))
+        named, depth = CardSet(card for move in takes for card in move.cards), len(takes)
+        if depth == 1 and named and named <= CardSet(pile):
+            depth = pile.index(*named) + 1
+        if takes and named <= CardSet(pile[:depth]) and depth <= len(pile):
+            moves[place : place + len(takes)] = [takes[0]._replace(cards=Meld(card)) for card in pile[:depth]]
+            following = moves[place + depth : place + depth + 1]
+            plays = [move.cards.cards for move in following if move.action in ("meld", "lay_off")]
+            self._lend(plays[0] - pile[:depth] if plays else _NONE)
+        return depth
 
     def _step(self, decision: Decision, choice: Choice) -> None:
         self._words[at.PHASE] = decision.phase
@@ -231,23 +288,29 @@ class Retelling:
         table = self._view.table
         named = [number for number, meld in enumerate(table) if move.on.cards <= meld.cards]
         fitting = [number for number in named if self._words[at.MELD_OPEN + number] & move.cards._bits]
-        if len(fitting) != 1:
+        # With two decks, one meld may be a part of another, or just like it. Of those alike, any will do.
+        exact = [number for number in fitting if str(table[number]) == str(move.on)]
+        if not exact and len({str(table[number]) for number in fitting}) != 1:
             melds = " or ".join(f"'on {table[number]}'" for number in fitting)
             raise InputError(
                 f"Say which meld: {melds}." if fitting else "No such meld on the table takes it."
             )
-        return LayOff(str(move.cards), fitting[0])
+        return LayOff(str(move.cards), (exact or fitting)[0])
 
     def _ready_stock(self, coming: list[Move]) -> None:
         """Puts on top the card that these moves draw from the stock, and then a reshuffle's upcard."""
         words = self._words
         draw = next((move.cards._bits for move in coming if move.action == "draw_stock"), 0)
-        pool = self._out_of_sight() & words[at.STOCK_POOL] if words[at.STOCK_SIZE] else words[at.PILE_CARDS]
+        pool = (
+            self._out_of_sight()._bits & words[at.STOCK_POOL]
+            if words[at.STOCK_SIZE]
+            else words[at.PILE_CARDS]
+        )
         if draw & ~pool:
             self.blamed = next(move for move in coming if move.action == "draw_stock")
             raise InputError(f"{cards_of(draw)} is not in the stock.")
         drawn = cards_of(draw or pool & -pool)
-        self._fill_hands(0, drawn._bits)
+        self._fill_hands(unwanted=drawn)
         self.block.write_bytes(at.STOCK, bytes(card._index for card in drawn) * words[at.STOCK_SIZE])
         self._stack([*drawn, *(card for move in coming if move.action == "reshuffle" for card in move.cards)])
 
@@ -261,10 +324,12 @@ class Retelling:
             if event.action == "reshuffle" and event.cards and (said.action != verb or not said.cards):
                 raise InputError("It empties the stock, so 'reshuffle' and the new upcard must follow.")
             self.blamed = said if said.text else self.blamed
+            if is_final(event.action, self._game):
+                break  # What follows is the engine's doing.
             if said.action != event.action:
                 raise InputError(f"The game goes on with {verb!r} here, not {said.text or 'nothing'!r}.")
             if event.action == "draw_stock":
-                self._drawn[event.seat] |= said.cards._bits
+                self._drawn[event.seat] += said.cards.cards
                 if not said.cards:
                     words[at.HISTORY + place] = K.seen_by(words[at.HISTORY + place], -1)
             elif said.cards and said.cards.cards != event.cards:

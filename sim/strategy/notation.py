@@ -6,31 +6,34 @@ import functools
 import re
 from collections.abc import Callable
 
-from sim.cards.cards import CardSet, card_words, cards_of
+from sim.cards.cards import CardSet, card_words
 from sim.cards.plays import GoRummy, LayOff, Meld, read_meld
 from sim.engine import layout as at
 from sim.errors import InputError, shown
-from sim.games import DECISIONS, PHASES
+from sim.games import GAMES, PHASES, common
 from sim.native import K
 from sim.rules.rules import game_of
 from sim.rules.spec import Choice, Decision
 from sim.strategy.moves import broken_rule
+from sim.strategy.setup import on_the_table
 from sim.strategy.view import View
 
 #: From a choice to the phase that it answers and its reply.
 _Reader = Callable[[View, Choice], tuple[int, int]]
+_SHARED = common.DRAW, common.PLAY, common.DISCARD
 
 
 def _no_choice(view: View, choice: Choice) -> tuple[int, int]:
     raise InputError(f"{shown(choice)} is not a choice. Give True or False, a card, a play or None.")
 
 
-def _reader(decision: Decision, otherwise: _Reader) -> _Reader:
+def _reader(game: int, decision: Decision, otherwise: _Reader) -> _Reader:
     """A shared decision is known by the type of its choice. A game's own must also be the one that is due."""
     phase, types, encode = decision.phase, decision.types, decision.encode
 
     def read(view: View, choice: Choice) -> tuple[int, int]:
-        if isinstance(choice, types) and (phase <= at.DISCARD or view._words[at.PHASE] == phase):
+        is_open = game < 0 or (view._words[at.GAME] == game and phase in (at.DRAW, view._words[at.PHASE]))
+        if is_open and isinstance(choice, types):
             return phase, encode(view, choice)
         return otherwise(view, choice)
 
@@ -39,8 +42,12 @@ def _reader(decision: Decision, otherwise: _Reader) -> _Reader:
 
 # A chain of functions, and not a loop over the decisions, since strategies that use `Rollouts` compile it.
 _read: _Reader = _no_choice
-for _decision in DECISIONS:
-    _read = _reader(_decision, _read)
+for _decision in _SHARED:
+    _read = _reader(-1, _decision, _read)
+for _number, _game in enumerate(GAMES.values()):
+    for _decision in _game.decisions.values():
+        if all(_decision.method != one.method for one in _SHARED):
+            _read = _reader(_number, _decision, _read)
 
 
 def encode_choice(view: View, choice: Choice) -> tuple[int, int]:
@@ -78,7 +85,7 @@ def decision_of(view: View) -> str:
     if not words[at.ANY_PHASE]:
         return view.phase
     dealt = view.n_players * words[at.HAND_SIZE]
-    if words[at.PILE_SIZE] and sum(view.hand_sizes) + words[at.TABLE_CARDS].bit_count() == dealt:
+    if words[at.PILE_SIZE] and sum(view.hand_sizes) + len(on_the_table(words)) == dealt:
         return "draw"
     return "play" if view.plays else "discard"
 
@@ -88,7 +95,8 @@ def legal_choices(view: View) -> list[Choice]:
     kind, decisions = decision_of(view), game_of(view.rules).decisions
     if kind not in decisions:
         raise InputError(f"There is nothing to choose in the {view.phase} phase.")
-    return [*view.plays, *view.discardable] if kind == "play" else decisions[kind].choices(view)
+    choices = decisions[kind].choices(view)
+    return [*choices[:-1], *view.discardable] if kind == "play" and None in choices else choices
 
 
 def choice_text(view: View, choice: Choice) -> str:
@@ -106,7 +114,7 @@ def read_choice(view: View, choice: Choice | str) -> Choice:
     if not isinstance(choice, str):
         return choice
     texts = {choice_text(view, legal): legal for legal in legal_choices(view)}
-    if decision_of(view) == "play":
+    if decision_of(view) == "play" and K.may_stop(view._at):
         texts[choice_text(view, None)] = None
     words = _plain_words(choice)
     other_words: dict[Choice, list[str]] = (
@@ -144,18 +152,18 @@ def arranged(view: View) -> tuple[list[Meld], CardSet]:
     """The hand as melds, and the cards that are left, in the way that leaves the fewest points."""
 
     @functools.cache
-    def best(bits: int) -> tuple[int, tuple[Meld, ...]]:
+    def best(cards: CardSet) -> tuple[int, tuple[Meld, ...]]:
         """The points left among these cards, and their melds. The first that can meld does or does not."""
-        cards = cards_of(bits)
         first = next(iter(view.meldable(cards)), None)
         if first is None:
             return view.points(cards), ()
-        left, melds = best((cards - first)._bits)
-        ways = [(best((cards - one.cards)._bits), one) for one in view.melds(cards) if first in one.cards]
+        left, melds = best(cards - first)
+        ways = [(best(cards - one.cards), one) for one in view.melds(cards) if first in one.cards]
         return min(
             [*((rest, (one, *more)) for (rest, more), one in ways), (left + view.points(first), melds)],
             key=lambda way: way[0],
         )
 
-    melds = list(best((view.hand - view.unmatched())._bits)[1])
+    own = game_of(view.rules).arrange
+    melds = own(view) if own else list(best(view.hand - view.unmatched())[1])
     return melds, view.hand.difference(*(meld.cards for meld in melds))

@@ -12,7 +12,7 @@ import shutil
 from collections.abc import Sequence
 from typing import Any
 
-from sim.cards.cards import JOKERS, NATURALS, cards_of
+from sim.cards.cards import JOKERS, NATURALS, Card, CardSet, cards_of
 from sim.cards.plays import meld_of
 from sim.engine import layout as at
 from sim.errors import InputError, shown
@@ -123,14 +123,15 @@ class _Link:
     def _news(self, view: View) -> list[dict[str, Any]]:
         size = view._words[at.HISTORY_SIZE]
         moves, self._n_told = view._block.words[at.HISTORY + self._n_told : at.HISTORY + size], size
-        return [_event(view._words[at.GAME], view.seat, move) for move in moves]
+        event = functools.partial(_event, block_at=view._at) if view._words[at.WIDE_LOG] else _cached_event
+        return [event(view._words[at.GAME], view.seat, move) for move in moves]
 
     def end(self, block: Block, rules: Rules) -> None:
         view, words = View(with_history(block, 0), rules), block.words
         K.look_from(view._at, self.seat or 0)
         self.seat, winner, seats = None, words[at.WINNER], range(view.n_players)
         nets = [words[at.NET_POINTS + seat] for seat in seats]
-        scores = [view.scores[seat] + nets[seat] * (seat == winner) for seat in seats]
+        scores = [view.scores[seat] + words[at.SCORED + seat] for seat in seats]
         result = {
             "outcome": game_of(rules).outcomes[words[at.OUTCOME]],
             "winner": None if winner < 0 else winner,
@@ -141,10 +142,12 @@ class _Link:
             self.process.tell({"notice": "match_end", "scores": scores, "winner": leader})
 
 
-@functools.lru_cache(maxsize=_REMEMBERED)
-def _event(game: int, seat: int, move: int) -> dict[str, Any]:
-    turn, mover, action, cards = event_of(game, seat, move)
-    return {"turn": turn, "seat": mover, "action": action, "cards": _texts(cards._bits)}
+def _event(game: int, seat: int, move: int, block_at: int = 0) -> dict[str, Any]:
+    turn, mover, action, cards = event_of(game, seat, move, block_at)
+    return {"turn": turn, "seat": mover, "action": action, "cards": _texts(cards)}
+
+
+_cached_event = functools.lru_cache(maxsize=_REMEMBERED)(_event)
 
 
 @functools.lru_cache(maxsize=_REMEMBERED)
@@ -152,9 +155,12 @@ def _meld_texts(bits: int, stands: int) -> list[str]:
     return str(meld_of(bits, stands)).split()
 
 
-@functools.lru_cache(maxsize=_REMEMBERED)
-def _texts(bits: int) -> list[str]:
-    return [_NAMES[card._index] for card in cards_of(bits)]
+def _texts(cards: CardSet) -> list[str]:
+    return [_NAMES[card._index] for card in cards]
+
+
+def _as_json(value: object) -> object:
+    return str(value) if isinstance(value, Card) else value
 
 
 def _seen(view: View) -> dict[str, Any]:
@@ -166,18 +172,18 @@ def _seen(view: View) -> dict[str, Any]:
         "seat": view.seat,
         "n_players": n_players,
         "turn": view.turn,
-        "hand": _texts(view.hand._bits),
-        "unmatched": _texts(view.unmatched()._bits),
+        "hand": _texts(view.hand),
+        "unmatched": _texts(view.unmatched()),
         "taken": taken and str(taken),
         "top_discard": pile[-1] if pile else None,
         "discard_pile": pile,
         "table": [_meld_texts(words[at.MELD_CARDS + n], words[at.MELD_STANDS + n]) for n in melds],
-        "known": list(map(_texts, words[at.KNOWN : at.KNOWN + n_players])),
+        "known": list(map(_texts, view.known)),
         "stock_size": view.stock_size,
         "hand_sizes": words[at.HAND_SIZES : at.HAND_SIZES + n_players].tolist(),
         "scores": words[at.SCORES : at.SCORES + n_players].tolist(),
         "target": view.target,
-        **{name: getattr(view, name) for name in game_of(view.rules).own_view},
+        **{name: _as_json(getattr(view, name)) for name in game_of(view.rules).own_view},
     }
 
 

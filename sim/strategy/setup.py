@@ -6,37 +6,68 @@ import functools
 import hashlib
 import secrets
 import struct
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-from sim.cards.cards import ACES, FIRST_JOKER, JOKERS, NATURALS, bits_of, cards_of
+from sim.cards.cards import ACES, FIRST_JOKER, JOKERS, NATURALS, CardSet, bits_of, cards_of
 from sim.cards.points import card_values
 from sim.engine import layout as at
-from sim.engine.log import ROWS_BESIDES_TURNS
+from sim.engine.log import ROWS_BESIDES_TURNS, points_played
 from sim.errors import InputError, whole_number
 from sim.native.memory import Block
 from sim.rules.rules import Rules, all_options, game_of
 
 # The highest rank that can begin a run of three.
 _LAST_START = {"low": 11, "either": 12, "wrap": 13}
-# The jokers come last, so a deck with fewer is a shorter stock.
-_FULL_STOCK = bytes(card._index for card in cards_of(NATURALS | JOKERS))
+# By the number of decks. The jokers come last, so a pack with fewer is a shorter stock.
+_FULL_STOCK = {
+    decks: bytes(card._index for bits in (NATURALS, JOKERS) for card in [*cards_of(bits)] * decks)
+    for decks in (1, 2)
+}
 #: Seeds are written to JSON and typed by hand, so drawn ones are short.
 _DRAWN_SEED_BITS = 32
+HIGHEST_SCORE = 1_000_000
 
 
-def deck_bits(rules: Rules) -> int:
-    return NATURALS | ((1 << rules.jokers) - 1) << FIRST_JOKER
+def deck_of(rules: Rules, n_players: int) -> CardSet:
+    jokers = (1 << rules.jokers) - 1
+    twins = NATURALS | jokers >> 2 << FIRST_JOKER if rules.n_decks(n_players) == 2 else 0
+    return cards_of(NATURALS | (jokers & 3) << FIRST_JOKER, twins)
+
+
+def cards_at(words: memoryview, word: int) -> CardSet:
+    return cards_of(words[word], words[at.TWINS[word]])
+
+
+def put_cards(words: memoryview, word: int, cards: CardSet) -> None:
+    words[word], words[at.TWINS[word]] = cards._bits, cards._twins
+
+
+def on_the_table(words: memoryview) -> CardSet:
+    return cards_of(
+        words[at.TABLE_CARDS] | words[at.TABLE_ONCE], words[at.TABLE_CARDS] & words[at.DECK_TWINS]
+    )
+
+
+def lists_melds(rules: Rules) -> bool:
+    """Whether there are few enough ways to meld for a table to have a category for each."""
+    return rules.jokers <= 2 and not game_of(rules).cuts
+
+
+def has_wide_log(rules: Rules) -> bool:
+    """See `sim.engine.log`."""
+    return not lists_melds(rules) or points_played in game_of(rules).kernels
 
 
 @functools.lru_cache(maxsize=256)
-def _blank_game(rules: Rules) -> Block:
+def _blank_game(rules: Rules, n_players: int) -> Block:
     """A block that holds the rules and what follows from them."""
     block = Block.zeros(at.GAME_WORDS)
     words = block.words
     for name, word in at.RULE_WORDS.items():
         words[word] = all_options()[name].word(getattr(rules, name))
-    words[at.DECK] = deck_bits(rules)
-    block.write_bytes(at.FULL_STOCK, _FULL_STOCK)
+    put_cards(words, at.DECK, deck_of(rules, n_players))
+    block.write_bytes(at.FULL_STOCK, _FULL_STOCK[rules.n_decks(n_players)])
+    words[at.WIDE_LOG] = has_wide_log(rules)
     words[at.RUN_STARTS] = ACES * ((1 << _LAST_START[rules.aces]) - 1)
     words[at.EXOTIC] = rules.jokers > 0 or rules.aces != "low"
     words[at.HOUSE_PLAY] = any(
@@ -59,6 +90,7 @@ def _write_points(block: Block, rules: Rules) -> None:
 
 
 def most_moves(max_turns: int) -> int:
+    """A turn has a draw, a discard and perhaps a reshuffle. Each card dug from the pile was discarded once."""
     return 3 * max_turns + ROWS_BESIDES_TURNS
 
 
@@ -72,7 +104,7 @@ def with_history(block: Block, room: int | None = None) -> Block:
 
 
 def new_block(rules: Rules, n_players: int, hand_size: int = 0, seed: int = 0) -> Block:
-    block = _blank_game(rules).copy()
+    block = _blank_game(rules, n_players).copy()
     words = block.words
     words[at.N_PLAYERS] = n_players
     words[at.HAND_SIZE] = hand_size
@@ -84,10 +116,19 @@ def new_block(rules: Rules, n_players: int, hand_size: int = 0, seed: int = 0) -
     return block
 
 
-def check_under_way(scores: Iterable[int], target: int | None) -> None:
-    if target and (highest := max(scores, default=0)) >= target:
+def checked_score(score: object, rules: Rules) -> int:
+    return whole_number("A score", score, -HIGHEST_SCORE * game_of(rules).all_score, HIGHEST_SCORE)
+
+
+def ends_match(scores: Sequence[int], target: int | None) -> bool:
+    """Whether one player leads alone, at or above the target."""
+    return bool(target and scores and max(scores) >= target and list(scores).count(max(scores)) == 1)
+
+
+def check_under_way(scores: Sequence[int], target: int | None) -> None:
+    if ends_match(scores, target):
         raise InputError(
-            f"With a score of {highest:,}, a match to {target:,} is over. Give lower scores, or a higher "
+            f"With a score of {max(scores):,}, a match to {target:,} is over. Give lower scores, or a higher "
             "target (--target)."
         )
 

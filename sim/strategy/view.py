@@ -11,18 +11,22 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from sim import report
-from sim.cards.cards import NATURALS, Card, Cards, CardSet, bits_of, card_at, cards_of
+from sim.cards.cards import JOKERS, NATURALS, SECOND, Card, Cards, CardSet, card_at, cards_of, set_of
 from sim.cards.plays import GoRummy, Meld, Play, lay_off_of, meld_of
 from sim.engine import layout as at
 from sim.engine.log import ACTION_MASK, ACTION_SHIFT, SEAT_SHIFT, TURN_SHIFT
-from sim.games import ACTIONS, PHASES
+from sim.games import ACTIONS, GAMES, PHASES
 from sim.games.gin.turn import KNOCKS_BELOW, OFFERS
+from sim.games.indian.layout import DROPPED, MOST_CARDS
+from sim.games.rummy500.planner import OWED
+from sim.games.rummy500.turn import PUT_DOWN
 from sim.native import K
 from sim.native.memory import Block
 from sim.rules.rules import Rules, game_of
 from sim.strategy.setup import with_history
 
 T = TypeVar("T")
+_INDIAN = list(GAMES).index("indian")
 
 
 class Event(NamedTuple):
@@ -34,10 +38,11 @@ class Event(NamedTuple):
     cards: CardSet
 
 
-def event_of(game: int, seat: int, move: int) -> Event:
-    """What a seat saw of a word of the history, in the game with this number."""
+def event_of(game: int, seat: int, move: int, block_at: int = 0) -> Event:
+    """What a seat saw of a word of the history, in the game with this number. A wide log needs its block."""
     action = ACTIONS[game * (ACTION_MASK + 1) + (move >> ACTION_SHIFT & ACTION_MASK)]
-    cards = cards_of(K.cards_moved(K.seen_by(move, seat)))
+    seen = K.seen_by(move, seat)
+    cards = meld_of(K.cards_moved(block_at, seen), K.stands_moved(block_at, seen)).cards
     return Event(move >> TURN_SHIFT, move >> SEAT_SHIFT & 7, action, cards)
 
 
@@ -79,11 +84,11 @@ class View:
 
     @property
     def hand(self) -> CardSet:
-        return cards_of(self._words[at.HAND])
+        return cards_of(self._words[at.HAND], self._words[at.HAND_TWINS])
 
     @property
     def discardable(self) -> CardSet:
-        """The cards that may be discarded now."""
+        """The cards that may be discarded now, each once."""
         return cards_of(K.discardable(self._at))
 
     @property
@@ -98,6 +103,17 @@ class View:
         """The card taken from the discard pile this turn."""
         bits = self._words[at.TAKEN]
         return card_at(bits.bit_length() - 1) if bits else None
+
+    @property
+    def draws(self) -> tuple[int, ...]:
+        """The legal numbers of cards to take from the pile, with 0 for the stock."""
+        return tuple(self._each_draw())
+
+    def _each_draw(self) -> Iterator[int]:
+        depth = 0
+        while depth >= 0:
+            yield depth
+            depth = K.next_reply(self._at, at.DRAW, depth + 1)
 
     @property
     def played_this_turn(self) -> bool:
@@ -139,6 +155,8 @@ class View:
 
     def _history_from(self, first: int) -> tuple[Event, ...]:
         moves = self._block.words[at.HISTORY + first : at.HISTORY + self._words[at.HISTORY_SIZE]]
+        if self._words[at.WIDE_LOG]:
+            return tuple(event_of(self._words[at.GAME], self.seat, move, self._at) for move in moves)
         return tuple(map(functools.partial(_cached_event, self._words[at.GAME], self.seat), moves))
 
     # The game and the match
@@ -157,7 +175,7 @@ class View:
 
     @property
     def next_seat(self) -> int:
-        return K.seat_after(self._at, self._words[at.SEAT])
+        return K.next_seat(self._at)
 
     @property
     def turn(self) -> int:
@@ -166,7 +184,7 @@ class View:
 
     @property
     def phase(self) -> str:
-        """``start``, ``draw``, ``play``, ``discard``, ``knock`` or ``over``."""
+        """``start``, ``draw``, ``play``, ``discard``, ``knock``, ``drop`` or ``over``."""
         return PHASES[self._words[at.PHASE]]
 
     @property
@@ -194,8 +212,65 @@ class View:
 
     @property
     def knock_limit(self) -> int:
-        """The most deadwood that may knock in this game. It is -1 in Basic Rummy, where nothing may."""
+        """The most deadwood that may knock in this game. It is -1 in the games without a knock."""
         return self._words[KNOCKS_BELOW] - 1
+
+    # Rummy 500
+
+    @property
+    def owed(self) -> Card | None:
+        """The card from the pile that must be in this turn's first play, until it has been."""
+        bits = self._words[OWED]
+        return card_at(bits.bit_length() - 1) if bits else None
+
+    @property
+    def best_dig(self) -> int:
+        """The legal draw of two or more cards with the highest `dig_gain`, or 0 if there is none."""
+        return K.best_dig(self._at, -(1 << 30))
+
+    def dig_gain(self, depth: int) -> int:
+        """The points that so many cards from the pile would put down, less those that they add to the hand."""
+        if not 0 <= depth <= self._words[at.PILE_SIZE]:
+            raise ValueError("dig_gain needs a number from 0 to the size of the pile.")
+        return K.dig_gain(self._at, depth)
+
+    @property
+    def table_points(self) -> tuple[int, ...]:
+        """By seat, what the cards that it has put down score. All are 0 in the other games."""
+        return tuple(self._words[PUT_DOWN + seat] for seat in range(self.n_players))
+
+    # Indian Rummy
+
+    @property
+    def cut(self) -> Card | None:
+        """The card that was cut, and is out of play."""
+        bits = self._words[at.CUT]
+        return card_at(bits.bit_length() - 1) if bits else None
+
+    @property
+    def wild(self) -> int | None:
+        """The rank whose cards are jokers too, from 1 to 13."""
+        return (self._words[at.WILD] & 0xFFFF).bit_length() or None
+
+    def jokers(self, cards: Cards | None = None) -> CardSet:
+        """The printed jokers among the cards, and those of the wild rank."""
+        return self._given(cards)._among(self._words[at.WILD] | JOKERS)
+
+    @property
+    def dropped(self) -> tuple[bool, ...]:
+        """Whether each seat has dropped out of this game."""
+        return tuple(self._words[DROPPED] >> seat & 1 == 1 for seat in range(self.n_players))
+
+    def has_pure_sequence(self, cards: Cards | None = None) -> bool:
+        """Whether three of the cards are in sequence in one suit as themselves, with the ace low or high."""
+        return K.pure_lacks(self._bits(cards)) == 0
+
+    def distance(self, cards: Cards | None = None) -> int:
+        """The fewest cards that must be exchanged before these can be declared."""
+        if self._words[at.GAME] != _INDIAN:
+            raise ValueError("Only a hand of Indian Rummy has a distance. In other games, try deadwood.")
+        given = self._solvable(cards)
+        return K.distance_of(self._at, given._bits, given._twins)
 
     # By seat
 
@@ -206,11 +281,16 @@ class View:
     @property
     def known(self) -> tuple[CardSet, ...]:
         """The cards that each seat took from the pile and still holds."""
-        return tuple(cards_of(self._words[at.KNOWN + seat]) for seat in range(self.n_players))
+        return tuple(self._known_of(seat) for seat in range(self.n_players))
+
+    def _known_of(self, seat: int) -> CardSet:
+        return cards_of(
+            self._words[at.KNOWN + seat], self._words[at.DECK_TWINS] and self._words[at.KNOWN_TWINS + seat]
+        )
 
     @property
     def discarded(self) -> tuple[CardSet, ...]:
-        """Every card that each seat has discarded in this game, wherever it is now."""
+        """Every card that each seat has discarded in this game, once, wherever it is now."""
         return tuple(cards_of(self._words[at.DISCARDED + seat]) for seat in range(self.n_players))
 
     @property
@@ -228,17 +308,21 @@ class View:
     @property
     def unseen(self) -> CardSet:
         """The cards whose place the seat cannot see: not in its hand, the pile, the table or `known`."""
-        return cards_of(K.unseen(self._at))
+        return cards_of(K.unseen(self._at), self._words[at.DECK_TWINS] and K.unseen_twins(self._at))
 
     @property
     def maybe_in_stock(self) -> CardSet:
         """The unseen cards that can be in the stock. Until a reshuffle, that is all of them."""
-        return cards_of(K.maybe_in_stock(self._at))
+        return self.unseen & cards_of(K.maybe_in_stock(self._at), self._words[at.STOCK_POOL_TWINS])
 
     @property
     def maybe_held(self) -> tuple[CardSet, ...]:
         """The unseen cards that each seat can be holding."""
-        return tuple(cards_of(K.maybe_held(self._at, seat)) for seat in range(self.n_players))
+        return tuple(self._maybe_held_by(seat) for seat in range(self.n_players))
+
+    def _maybe_held_by(self, seat: int) -> CardSet:
+        bits = K.maybe_held(self._at, seat)
+        return cards_of(bits, self._words[at.DECK_TWINS] and bits & K.unseen_twins(self._at))
 
     # Plays
 
@@ -287,18 +371,38 @@ class View:
 
     # Helpers that follow the rules in force
 
+    def _given(self, cards: Cards | None) -> CardSet:
+        """With one deck, a card that is given twice counts once."""
+        if cards is None:
+            return self.hand
+        given = cards if isinstance(cards, CardSet) else set_of(cards)
+        return given.distinct if given._twins and not self._words[at.DECK_TWINS] else given
+
+    def _solvable(self, cards: Cards | None) -> CardSet:
+        given = self._given(cards)
+        if self._words[at.GAME] == _INDIAN and len(given) > MOST_CARDS + 1:
+            raise ValueError(f"In Indian Rummy, the most cards that can be arranged are {MOST_CARDS + 1}.")
+        return given
+
     def _bits(self, cards: Cards | None) -> int:
-        return self._words[at.HAND] if cards is None else bits_of(cards)
+        if isinstance(cards, CardSet):
+            return cards._bits
+        return self._words[at.HAND] if cards is None else set_of(cards)._bits
+
+    def _every_copy(self, bits: int) -> CardSet:
+        return cards_of(bits, self._words[at.DECK_TWINS] and bits & K.off_table_twins(self._at))
 
     def points(self, cards: Cards | None = None) -> int:
         """The points of a card, or the total of some cards."""
         if isinstance(cards, Card):
             return K.card_points(self._at, cards._index)
-        return K.points(self._at, self._bits(cards))
+        given = self._given(cards)
+        return K.points_with(self._at, given._bits, given._twins)
 
     def melds(self, cards: Cards | None = None) -> tuple[Meld, ...]:
-        """Every set and run among the cards, overlapping ones included."""
-        return tuple(self._each_meld(self._bits(cards)))
+        """Every set and run among the cards, overlapping ones included. A wild rank's cards are themselves."""
+        given = self._given(cards)
+        return tuple(self._each_meld(given._bits | (given._twins & JOKERS) >> SECOND))
 
     def _each_meld(self, bits: int) -> Iterator[Meld]:
         cursor = K.next_meld(self._at, bits, 0)
@@ -308,24 +412,30 @@ class View:
 
     def meldable(self, cards: Cards | None = None) -> CardSet:
         """The cards that are in at least one meld among them."""
-        return cards_of(K.meldable(self._at, self._bits(cards)))
+        given = self._given(cards)
+        bits = K.meldable(self._at, given._bits, given._twins)
+        return cards_of(bits, given._twins & bits)
 
     def near_melds(self, cards: Cards | None = None) -> CardSet:
         """The cards with a partner, so that one more card makes a meld (7h 7s, 7h 8h, 7h 9h), and jokers."""
-        return cards_of(K.near_melds(self._at, self._bits(cards)))
+        given = self._given(cards)
+        bits = K.near_melds(self._at, given._bits)
+        return cards_of(bits, given._twins & bits)
 
     def partners(self, cards: Cards | None = None) -> CardSet:
         """The other natural cards that would make a near-meld with one of these, wherever they are."""
         naturals = self._bits(cards) & NATURALS
-        return cards_of(K.partners(self._at, naturals) & ~naturals)
+        bits = K.partners(self._at, naturals) & ~naturals
+        return cards_of(bits, bits & self._words[at.DECK_TWINS])
 
     def outs(self, cards: Cards | None = None) -> CardSet:
         """The other cards off the table that would be in a meld with these. Add ``& view.unseen``."""
-        return cards_of(K.outs(self._at, self._bits(cards)))
+        given = self._given(cards)
+        return self._every_copy(K.outs(self._at, given._bits, given._twins))
 
     def lay_offs(self, cards: Cards | None = None) -> CardSet:
         """The cards that a meld on the table accepts as it lies, whoever holds them."""
-        return cards_of(self._bits(cards) & self._words[at.TABLE_OPEN])
+        return self._given(cards)._among(self._words[at.TABLE_OPEN])
 
     def can_lay_off(self, card: Card | str) -> bool:
         """Whether a meld on the table accepts the card, and this seat may lay off."""
@@ -337,11 +447,14 @@ class View:
 
     def unmatched(self, cards: Cards | None = None) -> CardSet:
         """The cards left by the melds and lay-offs, any number of each, that leave the fewest points."""
-        return cards_of(K.unmatched(self._at, self._bits(cards)))
+        given = self._solvable(cards)
+        bits = K.unmatched(self._at, given._bits, given._twins)
+        return cards_of(bits, self._words[at.LEFT_TWINS])
 
     def deadwood(self, cards: Cards | None = None) -> int:
-        """The points of `unmatched`."""
-        return K.points(self._at, K.unmatched(self._at, self._bits(cards)))
+        """The points of `unmatched`, up to any limit that the game has."""
+        given = self._solvable(cards)
+        return K.deadwood(self._at, given._bits, given._twins)
 
     def highest(self, cards: Cards | None = None) -> Card:
         """The card with the most points; of equals, the last by rank and then suit."""
@@ -399,7 +512,7 @@ class Rng:
 
     def choice(self, items: Iterable[T]) -> T:
         """One of the cards, or of any other items, each as likely as the next."""
-        if isinstance(items, CardSet) and items:
+        if isinstance(items, CardSet) and items and not items._twins:
             card: Any = card_at(K.nth_card(items._bits, self.randrange(len(items))))
             return card
         listed = items if isinstance(items, (list, tuple)) else list(items)

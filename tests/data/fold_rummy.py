@@ -39,10 +39,10 @@ def fold(game: Words, reply: int) -> int:
         begin_turn(game, seat_after(game, seat))
         return 0
     record(game, FOLDS, seat, NO_CARDS)
-    game[at.WINNER], game[at.OUTCOME], game[at.PHASE] = seat_after(game, seat), FOLDED, at.OVER
     for other in range(game[at.N_PLAYERS]):
         game[at.HAND_POINTS + other] = choose(other == seat, count(game[at.HAND]), 0)
         game[at.NET_POINTS + other] = choose(other == seat, -1, 1) * count(game[at.HAND])
+    loop.end_with(game, FOLDED, seat_after(game, seat))
     return 0
 
 

@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-HAND_SIZES = range(3, 16)
-
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
 class DealSizes(Result):
@@ -75,12 +73,13 @@ def deal_sizes(
     *,
     n_games: int = 10_000,
     n_players: Iterable[int] | None = None,
-    hand_sizes: Iterable[int] = HAND_SIZES,
+    hand_sizes: Iterable[int] | None = None,
     **shared: Unpack[Shared],
 ) -> DealSizes:
     """Play two strategies for `n_games` at each player count and hand size. They take the seats in turn.
 
-    By default expert plays greedy at tables of two, four and six, or in Gin, gin-expert plays gin-baseline.
+    By default the game's expert plays its baseline at tables of two, four and six, with 3 to 15 cards each, or
+    7 to 16 in Indian Rummy.
 
     >>> deal_sizes(["greedy", "random"], n_games=100, n_players=[2], hand_sizes=[7, 10]).table.shape[0]
     2
@@ -92,7 +91,10 @@ def deal_sizes(
         raise InputError(
             f"deal_sizes takes two strategies, not {len(pair)}. For other line-ups use sim.sweep."
         )
-    grid = {"n_players": even_tables(game) if n_players is None else n_players, "hand_size": hand_sizes}
+    grid = {
+        "n_players": even_tables(game) if n_players is None else n_players,
+        "hand_size": game.hand_sizes if hand_sizes is None else hand_sizes,
+    }
     result = sweep(pair, grid, n_games=n_games, metric="win_rate", measure=_measure, **options.keywords())
     table = result.table.drop(columns="hand_size").rename(columns={"dealt": "hand_size"})
     return DealSizes(

@@ -26,7 +26,7 @@ from sim.games.common import encode_nothing
 from sim.native import K
 from sim.native.library import without_gil
 from sim.native.memory import Block, address, empty
-from sim.rules.spec import LESS, Choice, Decision, Feature
+from sim.rules.spec import LESS, Choice, Decision, Feature, Variant
 from sim.runs.replay import Record, Replayer
 from sim.strategy.view import View
 
@@ -181,6 +181,7 @@ class FeatureReplay:
 
     def __init__(
         self,
+        variant: Variant,
         decision: Decision,
         standard: Sequence[Feature],
         own: Sequence[Feature] = (),
@@ -194,7 +195,7 @@ class FeatureReplay:
         words = self._block.words
         words[kernels.KIND], words[kernels.CANDIDATES] = decision.phase, candidates
         words[kernels.LAST_TURN] = last_turn
-        self._groups = standard, own
+        self._variant, self._groups = variant, (standard, own)
         self._extractors = (
             Extractor(standard, decision, self._block.at, 0),
             Extractor(own, decision, self._block.at, len(standard)),
@@ -208,7 +209,7 @@ class FeatureReplay:
         words[place] = at.INTERPRETED if is_needed else at.SKIPPED
         if not (is_needed and compile):
             return
-        program = compile_methods(self._extractors[number], {"measure": encode_nothing})
+        program = compile_methods(self._extractors[number], {"measure": encode_nothing}, self._variant)
         if isinstance(program, Fallback):
             warnings.warn(f"features: {program}", CompileWarning, stacklevel=users_level())
         elif not (seat := program.seat()).reset:  # A feature that keeps notes must keep them in Python.

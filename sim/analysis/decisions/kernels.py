@@ -7,11 +7,12 @@ from __future__ import annotations
 
 from sim.engine import layout as at
 from sim.engine import replay
-from sim.engine.bits import points
-from sim.engine.log import KEY_BITS, meld_key
-from sim.engine.move_generation import legal_replies, propose, seat_after
+from sim.engine.bits import twins_at, without
+from sim.engine.history import action_of, past_move
+from sim.engine.log import LONG_KEY_BITS, lay_off_key, meld_key
+from sim.engine.move_generation import next_reply, next_seat, propose
 from sim.engine.piles import top_of_pile
-from sim.engine.solver import unmatched
+from sim.engine.solver import deadwood
 from sim.native.kernel import Words, exported_kernel, exported_routine, kernel
 from sim.native.primitives import call, choose, first_bit, int8s, int64s
 
@@ -30,12 +31,13 @@ EXTRACTORS, N_EXTRACTORS = DRAWN + 1, 2
 COLUMNS = EXTRACTORS + 2 * N_EXTRACTORS
 BASE_COLUMNS = (
     "place", "move", "turn", "seat", "choice", "chosen", "hand", "opening", "declined", "drawn", "next_hand",
+    "hand_twins", "next_hand_twins",
 )  # fmt: skip
 FEATURES = COLUMNS + len(BASE_COLUMNS)
 
 #: A play's code is its reply, the key of its cards, and for a lay-off the key of the meld.
 CARDS_SHIFT = 2
-TARGET_SHIFT = CARDS_SHIFT + KEY_BITS
+TARGET_SHIFT = CARDS_SHIFT + LONG_KEY_BITS
 
 
 @exported_kernel
@@ -43,11 +45,11 @@ def choice_code(game: Words, reply: int) -> int:
     """One number for a reply and the play that goes with it, the same for the same choice."""
     if game[at.PHASE] != at.PLAY or reply == at.STOP or reply == at.DECLARE_RUMMY:
         return replay.reply_code(game, reply)
-    code = reply | replay.offered_key(game, reply) << CARDS_SHIFT
-    if reply == at.PUT_LAY_OFF:
-        meld = game[at.PLAY_MELD]
-        code |= meld_key(game[at.MELD_CARDS + meld], game[at.MELD_STANDS + meld]) << TARGET_SHIFT
-    return code
+    cards, stands, meld = game[at.PLAY_CARDS], game[at.PLAY_STANDS], game[at.PLAY_MELD]
+    if reply == at.PUT_MELD:
+        return reply | meld_key(cards, stands) << CARDS_SHIFT
+    target = meld_key(game[at.MELD_CARDS + meld], game[at.MELD_STANDS + meld])
+    return reply | lay_off_key(cards, stands) << CARDS_SHIFT | target << TARGET_SHIFT
 
 
 @kernel
@@ -64,11 +66,9 @@ def next_offer(game: Words, log: Words) -> int:
         return choose(cursor, -1, log[REPLY])
     if phase == at.PLAY:
         return replay.next_legal_play(game, log)
-    replies = legal_replies(game, phase) >> cursor << cursor
-    if not replies:
-        return -1
-    log[replay.CURSOR] = first_bit(replies) + 1
-    return first_bit(replies)
+    reply = next_reply(game, phase, cursor)
+    log[replay.CURSOR] = reply + 1
+    return reply
 
 
 @kernel
@@ -90,7 +90,9 @@ def write_decision(game: Words, log: Words, reply: int) -> None:
     int64s(log[COLUMNS + 7])[row] = log[OPENING_DEADWOOD + seat]
     int64s(log[COLUMNS + 8])[row] = declined
     int64s(log[COLUMNS + 9])[row] = log[DRAWN]
-    int64s(log[COLUMNS + 10])[row] = game[at.HANDS + seat_after(game, seat)]
+    int64s(log[COLUMNS + 10])[row] = game[at.HANDS + next_seat(game)]
+    int64s(log[COLUMNS + 11])[row] = twins_at(game, at.HAND_TWINS)
+    int64s(log[COLUMNS + 12])[row] = twins_at(game, at.HANDS_TWINS + next_seat(game))
     log[WRITTEN] = row + 1
     log[REPLY] = reply
     for word in range(3):
@@ -100,14 +102,13 @@ def write_decision(game: Words, log: Words, reply: int) -> None:
 @kernel
 def follow_and_remember(game: Words, log: Words) -> int:
     """Makes the recorded choice. Returns 0, or the fault."""
-    reply, held = replay.recorded_reply(game, log), -1
+    reply, first = replay.recorded_reply(game, log), game[at.HISTORY_SIZE]
     if game[at.PHASE] == at.DRAW:
-        log[DECLINED + game[at.SEAT]], held = choose(reply, -1, top_of_pile(game)), 0
-        for seat in range(game[at.N_PLAYERS]):  # A reply may leave the draw to another seat.
-            held |= game[at.HANDS + seat]
+        log[DECLINED + game[at.SEAT]] = choose(reply, -1, top_of_pile(game))
     fault = replay.follow_log(game, log, reply)
-    if game[at.HAND] & ~held:
-        log[DRAWN] = first_bit(game[at.HAND] & ~held)
+    for place in range(first, game[at.HISTORY_SIZE]):
+        if at.DREW_STOCK <= action_of(past_move(game, place)) <= at.DREW_DISCARD:
+            log[DRAWN] = past_move(game, place) & 63
     return fault
 
 
@@ -124,7 +125,9 @@ def write_decisions(game: Words, log: Words) -> int:
             log[replay.GAME] += 1
             replay.open_recorded_game(game, log)
             for seat in range(game[at.N_PLAYERS]):
-                log[OPENING_DEADWOOD + seat] = points(game, unmatched(game, game[at.HANDS + seat]))
+                log[OPENING_DEADWOOD + seat] = deadwood(
+                    game, game[at.HANDS + seat], game[at.HANDS_TWINS + seat]
+                )
         wanted = game[at.PHASE] == log[KIND] and game[at.TURN] <= log[LAST_TURN]
         while wanted and replay.game_fact(log, replay.SEATS) >> game[at.SEAT] & 1:
             if log[WRITTEN] == log[PAUSE_AT]:
@@ -164,16 +167,16 @@ def put_feature(log: Words, column: int, tag: int, word: int) -> None:
 
 
 @exported_routine
-def spell_hands(hands: Words, n: int, names: int, text: int, ends: Words) -> None:
+def spell_hands(hands: Words, second: Words, n: int, names: int, text: int, ends: Words) -> None:
     """Writes the hands one after another as text, and where each ends. `names` has two letters a bit."""
     place = 0
     for row in range(n):
-        cards = hands[row]
+        cards, twins = hands[row], second[row]
         while cards:
             name = 2 * first_bit(cards)
             int8s(text)[place] = int8s(names)[name]
             int8s(text)[place + 1] = int8s(names)[name + 1]
             int8s(text)[place + 2] = 32  # A space. The next hand overwrites the last one.
-            cards &= cards - 1
+            cards, twins = without(cards, twins, cards & -cards), twins & cards - 1
             place += 2 + (cards != 0)
         ends[row] = place

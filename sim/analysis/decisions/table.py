@@ -12,21 +12,20 @@ import pyarrow as pa
 from sim.analysis.decisions import extractors
 from sim.analysis.decisions.kernels import BASE_COLUMNS, CARDS_SHIFT, TARGET_SHIFT
 from sim.cards.cards import JOKERS, NATURALS, cards_of
+from sim.cards.plays import meld_of
 from sim.engine import layout as at
-from sim.engine.columns import CODE_SHIFT
-from sim.engine.log import KEY_BITS
+from sim.engine.log import LONG_KEY_BITS
 from sim.errors import InputError, check_flags, shown, suggestion
 from sim.games import DECISIONS
 from sim.games.common import SCORE_FEATURES
 from sim.native import K
 from sim.native.memory import address, empty
-from sim.rules.rules import Rules, game_of
+from sim.rules.rules import Rules, game_of, variant_of
 from sim.rules.spec import Decision
 from sim.runs.budget import shortage
 from sim.runs.replay import Record, record_of
 from sim.runs.selection import Games, Selection
-from sim.runs.tables import cards_dtype, key_facts
-from sim.strategy.setup import deck_bits
+from sim.strategy.setup import deck_of
 
 if TYPE_CHECKING:
     from sim.runs.run import Run
@@ -77,7 +76,12 @@ class Decisions:
             standard += tuple(one for one in SCORE_FEATURES if one.name not in (features or ()))
         self._names = [feature.name for feature in (*standard, *own)]
         self._replay = extractors.FeatureReplay(
-            self._decision, standard, own, candidates=self._candidates, compile=compile
+            variant_of(run.rules, run.n_players),
+            self._decision,
+            standard,
+            own,
+            candidates=self._candidates,
+            compile=compile,
         )
 
     def whole(self) -> pd.DataFrame:
@@ -128,38 +132,40 @@ class Decisions:
         strategy = players["strategy"].cat
         played = pd.Categorical.from_codes(strategy.codes.to_numpy()[player], strategy.categories)
         columns["strategy"] = _without_unused(played)
-        columns["choice"] = extractors.labelled(code, lambda one: _choice_text(decision, one, rules))
+        columns["choice"] = extractors.labelled(code, lambda one: _choice_text(decision, one))
         if self._candidates:
             columns["chosen"] = base["chosen"].astype(bool)
         if decision.flag:
-            columns[decision.flag] = code != at.STOP if decision.phase == at.PLAY else code == 1
-        columns["hand"] = _spelt(hands)
+            columns[decision.flag] = code == 1 if bool in decision.types else code > 0
+        columns["hand"] = _spelt(hands, base["hand_twins"])
         columns |= {name: rows[name] for name in self._names}
         columns["opening_deadwood"] = base["opening"]
         columns["declined"] = extractors.labelled(base["declined"], extractors.card_name)
-        if decision.phase != at.DRAW:
+        if game_of(rules).follows(decision.name, "draw"):
             columns["drawn"] = extractors.labelled(base["drawn"], extractors.card_name)
         if decision.phase == at.DISCARD:  # The next row is a draw, or the first of the next game.
             actions = record.moves["action"].cat.codes.to_numpy()
             following = actions.take(record.starts[place] + base["move"] + 1, mode="wrap")
             columns["next_took"] = following == at.DREW_DISCARD
         if self._hidden:
-            columns["next_hand"] = _spelt(base["next_hand"])
+            columns["next_hand"] = _spelt(base["next_hand"], base["next_hand_twins"])
         columns["won"] = players["won"].to_numpy()[player]
         columns["net_points"] = players["net_points"].to_numpy(np.int64)[player]
         if self._hand_columns:
-            deck = deck_bits(rules)
-            columns |= {name: hands >> bit & 1 for name, bit in _HAND_COLUMNS.items() if deck >> bit & 1}
+            deck, twins = deck_of(rules, record.n_players)._bits, base["hand_twins"]
+            columns |= {
+                name: (hands >> bit & 1) + (twins >> bit & 1)
+                for name, bit in _HAND_COLUMNS.items()
+                if deck >> bit & 1
+            }
         return pd.DataFrame(columns, copy=False)
 
 
-def _choice_text(decision: Decision, code: int, rules: Rules) -> str:
+def _choice_text(decision: Decision, code: int) -> str:
     if decision.phase != at.PLAY:
         return decision.labels[code] if decision.labels else extractors.card_name(code)
-    cards, target = (
-        cards_dtype(rules).categories[key_facts(rules)[code >> shift & (1 << KEY_BITS) - 1] >> CODE_SHIFT]
-        for shift in (CARDS_SHIFT, TARGET_SHIFT)
-    )
+    keys = (code >> shift & (1 << LONG_KEY_BITS) - 1 for shift in (CARDS_SHIFT, TARGET_SHIFT))
+    cards, target = (meld_of(K.cards_of_key(key), K.stands_of_key(key)) for key in keys)
     return {
         at.STOP: "stop playing",
         at.PUT_MELD: f"meld {cards}",
@@ -168,14 +174,18 @@ def _choice_text(decision: Decision, code: int, rules: Rules) -> str:
     }[code & (1 << CARDS_SHIFT) - 1]
 
 
-def _spelt(hands: np.ndarray) -> pd.Series:
+def _spelt(hands: np.ndarray, twins: np.ndarray) -> pd.Series:
     """Each hand as `str(view.hand)` has it."""
     names = np.zeros(64, "S2")
     names[list(_HAND_COLUMNS.values())] = [extractors.card_name(bit) for bit in _HAND_COLUMNS.values()]
-    text = empty(3 * int(np.bitwise_count(hands).sum(dtype=np.int64)) + 1, np.uint8)
+    text = empty(
+        3 * sum(int(np.bitwise_count(one).sum(dtype=np.int64)) for one in (hands, twins)) + 1, np.uint8
+    )
     ends = empty(len(hands) + 1, np.int64)
     ends[0] = 0
-    K.spell_hands(address(hands), len(hands), address(names), address(text), address(ends[1:]))
+    K.spell_hands(
+        address(hands), address(twins), len(hands), address(names), address(text), address(ends[1:])
+    )
     return pa.LargeStringArray.from_buffers(len(hands), pa.py_buffer(ends), pa.py_buffer(text)).to_pandas()
 
 

@@ -172,7 +172,7 @@ def what_if(
     own = resolve(strategy)
     others = each_of(own if opponents is None else opponents, view.n_players - 1, "other seat")
     drawn = any(game_of(view.rules).holds_draw(kind_of(view, choice)) for choice in tried.values())
-    if isinstance(view, Position) and (fault := miscount(view, drawn)):
+    if isinstance(view, Position) and not game_of(view.rules).digs and (fault := miscount(view, drawn)):
         warnings.warn(f"{fault} The estimates may be far off.", SimWarning, users_level())
     judge = Judge.of([own, *others], aim, view.games_left, n_games * len(texts), options)
     rows = Playouts(judge, view, list(tried.values()), n_games, options.seed).ranked(texts)
@@ -241,7 +241,7 @@ def costs_of(
 
 def _is_starting_hand(view: View) -> bool:
     """Whether a position is a whole hand before the draw, with no discard to take. That must be a deal."""
-    undrawn = view._words[at.ANY_PHASE] or view.phase == "draw"
+    undrawn = view._words[at.ANY_PHASE] or not game_of(view.rules).follows(view.phase, "draw")
     if not isinstance(view, Position) or view.discard_pile or not undrawn or miscount(view, drawn=False):
         return False
     if view.table or view.turn > view.n_players or any(view.known) or any(view.discarded):

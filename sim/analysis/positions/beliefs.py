@@ -35,7 +35,7 @@ class Beliefs(Result):
     """The result of `beliefs`.
 
     `table` has a row for each unseen card, by its text, and a column of chances for each other seat, by its
-    number, and for ``"stock"``. `opponents` has the label of each other seat.
+    number, and for ``"stock"``. A card with two unseen copies has a row for each. `opponents` has the label of each other seat.
     """
 
     view: View
@@ -52,7 +52,8 @@ class Beliefs(Result):
         even = f"An even share of its {count(hidden, 'hidden card')} is {hidden / len(self.table):.0%}."
         if self.table[seat].std(ddof=0) < _ALIKE and not known:
             return f"{who} has given nothing away. {even}"
-        likeliest = [f"{card} ({one:.0%})" for card, one in self.table[seat].nlargest(_NAMED).items()]
+        chances = self.table.loc[~self.table.index.duplicated(), seat]
+        likeliest = [f"{card} ({one:.0%})" for card, one in chances.nlargest(_NAMED).items()]
         return f"{who} is likeliest to hold {listed(likeliest)}. {even}" + f" It holds {known}." * bool(known)
 
     def plot(self, ax: Axes | None = None, *, seat: int | str | None = None, **look: Unpack[Look]) -> Axes:
@@ -70,6 +71,9 @@ class Beliefs(Result):
 
     def _sentences(self) -> list[str]:
         lines = list(map(self.finding, self.opponents))
+        lines += [
+            "With two decks, each chance is that of one copy of the card."
+        ] * self.table.index.has_duplicates
         if isinstance(self.view, Position) and not self.view.history:
             lines.append(f"Assumed: {' '.join(self.view.assumed)} Given the moves, it could tell more.")
         return lines

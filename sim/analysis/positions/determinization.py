@@ -27,7 +27,7 @@ from sim.native import K
 from sim.native.library import without_gil
 from sim.native.memory import Block, address
 from sim.play.driver import Driver, Seat
-from sim.rules.rules import Rules, game_of
+from sim.rules.rules import Rules, variant_of
 from sim.rules.spec import Choice
 from sim.runs.parallel.workers import local_threads
 from sim.strategy.base import Strategy
@@ -55,13 +55,17 @@ class Outcomes(NamedTuple):
     winners: NDArray[np.int64]
     #: The last axis is the seat.
     net_points: NDArray[np.int64]
+    points: NDArray[np.int64]
     #: Columns of one unit had hands shaped after the same sample game, and so are not independent.
     units: NDArray[np.int64]
 
 
 def _outcomes(endings: NDArray[np.int64], units: NDArray[np.int64]) -> Outcomes:
     """From the words of each game from WINNER on."""
-    return Outcomes(endings[..., 0], endings[..., at.NET_POINTS - at.WINNER :], units)
+    points = endings[..., at.SCORED - at.WINNER :]
+    return Outcomes(
+        endings[..., 0], endings[..., at.NET_POINTS - at.WINNER :][..., : points.shape[-1]], points, units
+    )
 
 
 class _Sample(NamedTuple):
@@ -74,8 +78,9 @@ class _Sample(NamedTuple):
     def appeals(self, view: View) -> NDArray[np.int64]:
         """As the engine reads them."""
         chances = self.reader.chances(view)
+        copies = 1 + (view.unseen._twins >> np.arange(64) & 1)
         odds = np.log((chances + 0.01) / (chances[-1] + 0.01))
-        return np.rint(CERTAIN * np.stack([_APPEAL * odds, chances], axis=1)).astype(np.int64)
+        return np.rint(CERTAIN * np.stack([_APPEAL * odds, copies * chances], axis=1)).astype(np.int64)
 
 
 @functools.lru_cache(maxsize=8)
@@ -106,8 +111,9 @@ class Imagined:
         self._n_players = len(strategies)
         self._block = with_history(new_block(rules, self._n_players, rules.deal_size(self._n_players)))
         self._fresh = self._block.copy().words[: at.OUTCOME]
-        self._ending = np.asarray(self._block.words[at.WINNER : at.NET_POINTS + self._n_players])
-        seats = {number: Seat(one, compile, game_of(rules).methods) for number, one in enumerate(strategies)}
+        self._ending = np.asarray(self._block.words[at.WINNER : at.SCORED + self._n_players])
+        variant = variant_of(rules, self._n_players)
+        seats = {number: Seat(one, compile, variant) for number, one in enumerate(strategies)}
         self._driver = Driver(self._block, rules, [label(one) for one in strategies], seats)
 
     def __reduce__(self) -> tuple[type[Imagined], tuple[object, ...]]:
@@ -193,6 +199,10 @@ class Imagined:
         words[at.TARGET : at.SCORES + n_players] = view._words[at.TARGET : at.SCORES + n_players]
         hand, rest = ([card._index for card in cards] for cards in (view.hand, view.unseen))
         is_own = np.arange(len(hand) * n_players) % n_players == view.seat
+        is_own = np.append(is_own, [False, True] if view.cut else []).astype(
+            bool
+        )  # The cut follows the upcard.
+        hand += [view.cut._index] if view.cut else []
         dealt, endings = np.empty(len(is_own), np.uint8), np.empty((1, n_games, len(self._ending)), np.int64)
         dealt[is_own] = hand
 

@@ -85,7 +85,7 @@ class Playouts:
             view = view.copy()
             view._words[at.TARGET] = judge.aim.target
         table = judge.table
-        winners, nets, self._units = (
+        winners, nets, points, self._units = (
             table.play(view, choices, n_games, seed) if choices else table.from_the_deal(view, n_games, seed)
         )
         #: By metric, then by choice and game.
@@ -96,7 +96,7 @@ class Playouts:
         self._scales = {"win_rate": 1.0, "net_points": stake_of(nets[..., view.seat].ravel(), view.n_players)}
         if judge.equity:
             seats = (view.seat + np.array(judge.order)) % view.n_players
-            self._scores = np.array(view.scores)[seats] + nets[..., seats] * (winners[..., None] == seats)
+            self._scores = (view.scores + points)[..., seats]
             chances = self._values["match_win_rate"] = judge.equity.chance(self._scores)
             self._scales["match_win_rate"] = max(float(np.ptp(chances)) / 2, _LEAST_SWING)
         self._own = self._values[judge.aim.metric.name]

@@ -44,7 +44,7 @@ class Reader:
         self.weights, self.work = [own[name] for name in names], _blank_work(rules)
 
     def chances(self, view: View) -> NDArray[np.float64]:
-        """A row for each seat and then the stock, and a column for each card's bit."""
+        """A row for each seat and then the stock, and a column for each card's bit: the chance of one copy."""
         n_players, work = view.n_players, self.work.copy()  # Threads share a Reader.
         odds = np.zeros((n_players + 1, 64))
         for step, weights in enumerate(self.weights, 1):
@@ -52,11 +52,11 @@ class Reader:
             K.read_hand(view._at, address(work), address(weights), seat)
             odds[seat] = np.exp(work[clues.ODDS : clues.CLUES] / clues.LOGIT)
         odds[-1] = 1
-        odds *= (
-            np.array([cards._bits for cards in (*view.maybe_held, view.maybe_in_stock)])[:, None] >> _BITS & 1
-        )
+        places = [(cards._bits, cards._twins) for cards in (*view.maybe_held, view.maybe_in_stock)]
+        odds = odds[:, None] * (np.array(places)[..., None] >> _BITS & 1)
         sizes = [*(K.hidden_in_hand(view._at, seat) for seat in range(n_players)), view.stock_size]
-        return _balanced(odds, np.array(sizes), view)
+        chances = _balanced(odds.reshape(len(odds), -1), np.array(sizes), view).reshape(odds.shape)
+        return chances.sum(axis=1) / (1 + (view.unseen._twins >> _BITS & 1))
 
 
 def _balanced(odds: NDArray[np.float64], sizes: NDArray[np.int64], view: View) -> NDArray[np.float64]:

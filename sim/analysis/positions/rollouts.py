@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sim.cards.cards import Card
 from sim.compiler import Program, compile_strategy
+from sim.compiler.registry import replaces
 from sim.engine import layout as at
 from sim.engine.determinization import NO_WORLD, NOTE_BYTES, ROLLOUT_NOTES, SPARE_NOTES
 from sim.errors import InputError
-from sim.games import GAMES, METHODS
 from sim.loading.names import StrategyLike, label, resolve
 from sim.native import K
 from sim.native.memory import address
 from sim.play.driver import Seat
 from sim.rules.options import MOST_TURNS
-from sim.rules.rules import Rules
-from sim.rules.spec import Choice
+from sim.rules.rules import Rules, variant_of
+from sim.rules.spec import Choice, Variant
 from sim.strategy.notation import encode_choice, illegal
 from sim.strategy.setup import most_moves, new_block, with_history
 from sim.strategy.view import View
@@ -53,13 +52,13 @@ class Rollouts:
 
     def __init__(self, policy: StrategyLike = "greedy", opponents: StrategyLike | None = None) -> None:
         self._given = (policy, policy if opponents is None else opponents)
-        # By thread. Compiled code may hold the address of any table made so far, so none is dropped.
-        self._tables: dict[int, list[_Table]] = {}
+        # By thread and game. Compiled code may hold the address of any table made so far, so none is dropped.
+        self._tables: dict[tuple[int, Variant], list[_Table]] = {}
 
     def value(self, view: View, choice: Choice | str, n: int, seed: int, draws: int | None = None) -> Value:
         """Makes `choice` in each of `n` games that agree with all that the seat knows.
 
-        The choice is what a method would return: a bool draws or knocks, a card (or its text) is discarded,
+        The choice is what a method would return: a bool or a number draws, knocks or drops, a card (or its text) is discarded,
         a play is made, and None stops playing. One `seed` gives the same games for every choice, so compare
         choices under one seed.
 
@@ -77,7 +76,7 @@ class Rollouts:
 
     def _value(self, view: View, choice: Choice, n: int, seed: int, draws: int) -> Value:
         phase, reply = encode_choice(view, choice)
-        game = self._at
+        game = _table_for(self, view)
         for first in range(0, n, _GAMES_A_CALL):
             fault = K.roll_out(
                 game, view._at, phase, reply, first, min(first + _GAMES_A_CALL, n), seed, draws
@@ -86,14 +85,13 @@ class Rollouts:
                 raise InputError(explained(fault, choice, view))
         return Value(K.rollout_total(game, at.ROLLOUT_WINS) / n, K.rollout_total(game, at.ROLLOUT_NET) / n)
 
-    @property
-    def _at(self) -> int:
+    def _table_at(self, variant: Variant) -> int:
         """This thread's table, made anew if a policy's code has changed."""
-        tables = self._tables.setdefault(threading.get_ident(), [])
+        tables = self._tables.setdefault((threading.get_ident(), variant), [])
         strategies = tables[-1].strategies if tables else [resolve(given) for given in self._given]
-        programs = [_compiled(strategy) for strategy in strategies]
+        programs = [compile_strategy(strategy, variant) for strategy in strategies]
         if not tables or tables[-1].programs != programs:
-            tables.append(_Table(strategies, programs))
+            tables.append(_Table(strategies, programs, variant))
         return tables[-1].block.at
 
     def __getstate__(self) -> tuple[Any, Any]:
@@ -107,19 +105,18 @@ class Rollouts:
         return f"Rollouts({', '.join(label(resolve(given)) for given in self._given)})"
 
 
-def _compiled(strategy: Any) -> tuple[Sequence[str], Program]:
-    """The game is not known yet, so this is the methods of all games, or else of the first that compiles."""
-    for methods in (METHODS, *(game.methods for game in GAMES.values())):
-        if not (program := compile_strategy(strategy, methods)).fallback:
-            break
-    return methods, program
+def _table_for(rollouts: Rollouts, view: View) -> int:
+    return rollouts._table_at(variant_of(view.rules, view.n_players))
+
+
+replaces(_table_for)(lambda rollouts, view: rollouts._at)  # A compiled strategy was given it with its seat.
 
 
 class _Table:
     """A game of its own, with the policy in binding 0 and an opponent in each of the others."""
 
-    def __init__(self, strategies: list[Any], programs: list[tuple[Sequence[str], Program]]) -> None:
-        for strategy, (_, program) in zip(strategies, programs, strict=True):
+    def __init__(self, strategies: list[Any], programs: list[Program], variant: Variant) -> None:
+        for strategy, program in zip(strategies, programs, strict=True):
             if program.fallback:
                 raise InputError(
                     f"A roll-out policy must compile, and {label(strategy)} does not. "
@@ -127,9 +124,9 @@ class _Table:
                 )
         self.strategies, self.programs = strategies, programs
         sides = [0] + [1] * (at.MAX_PLAYERS - 1)
-        self._seats = [Seat(strategies[side], True, programs[side][0]) for side in sides]
+        self._seats = [Seat(strategies[side], True, variant) for side in sides]
         room = most_moves(MOST_TURNS) if any(seat.needs_history for seat in self._seats) else 0
-        self.block = with_history(new_block(Rules(), at.MAX_PLAYERS), room)
+        self.block = with_history(new_block(Rules(decks=variant.decks), at.MAX_PLAYERS), room)
         self._notes = np.empty((ROLLOUT_NOTES + SPARE_NOTES, at.MAX_PLAYERS, NOTE_BYTES), np.int8)
         self.block.words[at.NOTES] = address(self._notes)
         for number, seat in enumerate(self._seats):

@@ -92,6 +92,7 @@ class Surveyor:
     def measure(self, record: Record) -> pd.DataFrame:
         while True:
             self._replay = self._replay or FeatureReplay(
+                record.variant,
                 self.decision,
                 [*self._standard, *self._remedies],
                 self.own,

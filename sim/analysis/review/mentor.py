@@ -20,7 +20,6 @@ from sim.compiler import NativeSeat, compile_strategy
 from sim.games.common import CONSIDERATIONS, WEIGHED, weighted_discard
 from sim.loading.names import resolve
 from sim.native import K
-from sim.rules.rules import game_of
 from sim.rules.spec import Choice, Decision, Feature
 from sim.runs.replay import record_of
 from sim.strategy.view import View
@@ -52,7 +51,7 @@ class Mentor:
             record_of(played.run, range(min(played.run.n_games, _GAMES))),
         )
         mentor = resolve(_MENTOR)
-        seat = compile_strategy(mentor, game_of(played.run.rules).methods).seat()
+        seat = compile_strategy(mentor, self._record.variant).seat()
 
         def advice(decision: Decision) -> Function:
             if decision.method in seat.methods:
@@ -65,7 +64,9 @@ class Mentor:
 
     def _measure(self, decision: Decision, features: list[Feature], candidates: bool = False) -> pd.DataFrame:
         last_turn = OWN_TURNS * self._record.n_players
-        replay = FeatureReplay(decision, features, candidates=candidates, last_turn=last_turn)
+        replay = FeatureReplay(
+            self._record.variant, decision, features, candidates=candidates, last_turn=last_turn
+        )
         names = {"place": GAME, "move": MOVE, "choice": MADE} | {one.name: one.name for one in features}
         pieces = replay.through(self._record, self._label)
         return joined([pd.DataFrame({new: rows[old] for old, new in names.items()}) for rows in pieces])

@@ -121,7 +121,9 @@ def _positions(record: Record, decision: Decision, label: str) -> dict[tuple[int
     games = record.games["game"].tolist()
     places = [
         (games[place], int(move))
-        for rows in FeatureReplay(decision, (), [keeper], compile=False).through(record, label)
+        for rows in FeatureReplay(record.variant, decision, (), [keeper], compile=False).through(
+            record, label
+        )
         for place, move in zip(rows["place"], rows["move"], strict=True)
     ]
     return dict(zip(places, seen, strict=True))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sim.cards import cards, plays
-from sim.cards.cards import FIRST_JOKER, RANKS, SUITS, Card, CardSet, bits_of
+from sim.cards.cards import FIRST_JOKER, NATURALS, RANKS, SUITS, Card, CardSet, cards_of, read_cards, set_of
 from sim.cards.plays import LayOff, Meld
 from sim.compiler.prelude.sequences import index_of
 from sim.compiler.prelude.views import meld_at
@@ -17,12 +17,15 @@ from sim.compiler.primitives.objects import choose, evaluated, is_fixed, is_know
 from sim.compiler.registry import extends, replaces
 from sim.compiler.values import text_word, word_text
 from sim.engine import layout as at
+from sim.games import GAMES
 from sim.native import K
-from sim.rules.rules import MIN_PLAYERS, Rules, as_rules
+from sim.rules.rules import MAX_PLAYERS, Rules, as_rules
 from sim.strategy.positions import deadwood
 from sim.strategy.setup import new_block
+from sim.strategy.view import MOST_CARDS
 
 _SUIT_WORDS = tuple(map(text_word, SUITS))
+_CUTS = tuple(game.cuts for game in GAMES.values())
 _POINTS = tuple(cards._CARDS[index].points if index in cards._CARDS else 0 for index in range(64))
 _NAME_WORDS = tuple(text_word(str(cards._CARDS.get(index, ""))) for index in range(64))
 
@@ -33,8 +36,8 @@ def _card_at(index: int) -> Card:
 
 
 @replaces(cards.cards_of)
-def _cards_of(bits: int) -> CardSet:
-    return record(CardSet, bits)
+def _cards_of(bits: int, twins: int = 0) -> CardSet:
+    return record(CardSet, bits, twins)
 
 
 @replaces(plays.meld_of)
@@ -50,6 +53,10 @@ def _lay_off_of(index: int, stands: int, number: int, meld_bits: int) -> LayOff:
 @extends(Card)
 class _Card:
     _index: int
+
+    @property
+    def _alone(self) -> CardSet:
+        return record(CardSet, 1 << self._index, 0)
 
     @property
     def is_joker(self) -> bool:
@@ -74,17 +81,19 @@ class _Card:
 @extends(CardSet)
 class _CardSet:
     _bits: int
+    _twins: int
 
     def __iter__(self) -> Iterator[Card]:
-        bits = self._bits
+        bits, twins = self._bits, self._twins
         while True:
             if not bits:
                 return
             yield record(Card, scalars.count_bits("cttz", bits))
-            bits = scalars.without_lowest_bit(bits)
+            rest = scalars.without_lowest_bit(bits)
+            bits, twins = rest | twins, twins & rest
 
     def __len__(self) -> int:
-        return scalars.count_bits("ctpop", self._bits)
+        return scalars.count_bits("ctpop", self._bits) + scalars.count_bits("ctpop", self._twins)
 
 
 @replaces(cards._suit_shift)
@@ -129,7 +138,7 @@ def _at_once_if_known(read: Any) -> None:
     replaces(read)(lambda text: evaluated(read, text) if is_known(text) else as_written(text))
 
 
-_at_once_if_known(cards.read_bits)
+_at_once_if_known(cards.read_set)
 _at_once_if_known(plays.read_meld)
 
 
@@ -137,7 +146,7 @@ _at_once_if_known(plays.read_meld)
 
 
 def _word_under(rules: Any, word: int) -> int:
-    return new_block(as_rules(rules), MIN_PLAYERS).words[word]
+    return new_block(as_rules(rules), MAX_PLAYERS).words[word]
 
 
 def _rule_word(rules: Any, word: int) -> int:
@@ -152,39 +161,40 @@ def _set_rules(game: int, rules: Any, word: int = 0) -> None:
         _set_rules(game, rules, word + 1)
 
 
-def _distinct_bits(cards: Any) -> int:
-    if isinstance(cards, (CardSet, Meld)):
-        return cards._bits
-    if isinstance(cards, (Card, str)):
-        return bits_of(cards)
-    bits = 0
-    for card in cards:
-        if bits & bits_of(Card(card)):
-            raise ValueError
-        bits |= bits_of(Card(card))
-    return bits
+def _listed_cards(cards: Any) -> CardSet:
+    if isinstance(cards, (CardSet, Card, str)):
+        return set_of(cards)
+    return cards.cards if isinstance(cards, Meld) else set_of(read_cards(cards))
 
 
 @replaces(deadwood)
-def _deadwood(hand: Any, table: Any = (), rules: Any = None) -> int:
+def _deadwood(hand: Any, table: Any = (), rules: Any = None, *, wild: Any = None) -> int:
     if isinstance(table, str) or not (is_known(rules) or isinstance(rules, Rules)):
         refuse(
             "`deadwood` with a table or rules given as text or a dict", "pass `view.table` and `view.rules`"
         )
-    bits = _distinct_bits(hand)
-    if not is_fixed(table) and is_live(table) and _is_real_table(table, rules):
+    held = _listed_cards(hand)
+    if wild is None and not is_fixed(table) and is_live(table) and _is_real_table(table, rules):
         game = table._view._at
     else:
         melds = table if isinstance(table, (list, tuple)) else list(table)
         game = scalars.scratch_words(at.GAME_WORDS, at.VISIBLE)
         _set_rules(game, rules)
+        scalars.set_word(game, at.WILD, 0 if wild is None else cards_of(NATURALS).of_rank(wild)._bits)
         for each in melds:
             meld = Meld(each)
-            if not _is_free(game, _distinct_bits(each)) or K.set_out_meld(game, meld._bits, meld._stands) < 0:
+            if not _is_free(game, _listed_cards(each)) or K.set_out_meld(game, meld._bits, meld._stands) < 0:
                 raise ValueError
-    if not _is_free(game, bits):
+    is_wild = scalars.word_at(game, at.WILD) != 0
+    if (
+        not _is_free(game, held)
+        or is_wild != _CUTS[scalars.word_at(game, at.GAME)]
+        or is_wild != (wild is not None)
+    ):
         raise ValueError
-    return K.points(game, K.unmatched(game, bits))
+    if is_wild and len(held) > MOST_CARDS + 1:
+        raise ValueError
+    return K.deadwood(game, held._bits, held._twins)
 
 
 def _is_real_table(table: Any, rules: Any) -> bool:
@@ -194,7 +204,8 @@ def _is_real_table(table: Any, rules: Any) -> bool:
     game = table._view._at
     return (
         _share(game, rules, at.ACE_RULE, at.ACE_RULE + 1)
-        and _share(game, rules, at.DECK, at.DECK + 1)
+        and _share(game, rules, at.DECK, at.DECK_TWINS + 1)
+        and _share(game, rules, at.GAME, at.GAME + 1)
         and _share(game, rules, at.DIGIT_CARDS, at.DIGIT_CARDS + at.POINT_DIGITS)
     )
 
@@ -206,5 +217,7 @@ def _share(game: int, rules: Any, word: int, stop: int) -> bool:
     )
 
 
-def _is_free(game: int, bits: int) -> bool:
-    return bits & ~(scalars.word_at(game, at.DECK) & ~scalars.word_at(game, at.TABLE_CARDS)) == 0
+def _is_free(game: int, held: CardSet) -> bool:
+    return held <= cards_of(
+        scalars.word_at(game, at.DECK) & ~scalars.word_at(game, at.TABLE_CARDS), K.off_table_twins(game)
+    )

@@ -15,11 +15,16 @@ from sim.compiler.registry import extends, helper, primitive, replaces
 from sim.compiler.values import literal
 from sim.engine import layout as at
 from sim.native import K
-from sim.rules.options import NOT_A_NUMBER
+from sim.rules.options import NOT_A_NUMBER, PairOption
 from sim.rules.rules import Rules, all_options
-from sim.strategy.view import Rng, View, event_of
+from sim.strategy.view import PUT_DOWN, Rng, View, event_of
 
 _keeps_views = primitive(lambda m: literal(KEEPS_VIEWS in m.modes))
+_view_word = primitive(
+    lambda m, view, word: (
+        literal(m.known_words[word.known]) if word.known in m.known_words else word_at.emit(m, view, word)
+    )
+)
 
 
 @helper
@@ -37,7 +42,7 @@ class _Words:
     def __getitem__(self, index: int) -> int:
         if not 0 <= index < at.VISIBLE:
             raise IndexError
-        return word_at(self._at, index)
+        return _view_word(self._at, index)
 
 
 class _LiveTuple(Sequence):
@@ -66,7 +71,7 @@ def meld_at(view: Any, number: int) -> Any:
 
 
 def _event_at(view: Any, place: int) -> Any:
-    return event_of(word_at(view._at, at.GAME), word_at(view._at, at.SEAT), K.past_move(view._at, place))
+    return event_of(view._words[at.GAME], view.seat, K.past_move(view._at, place), view._at)
 
 
 @extends(View)
@@ -88,11 +93,12 @@ class _View:
     history = property(lambda view: record(_LiveTuple, view, K.history_size(view._at), _event_at))
     table = _live(at.N_MELDS, meld_at)
     hand_sizes = _live(at.N_PLAYERS, lambda view, seat: word_at(view._at, at.HAND_SIZES + seat))
-    known = _live(at.N_PLAYERS, lambda view, seat: cards_of(word_at(view._at, at.KNOWN + seat)))
+    known = _live(at.N_PLAYERS, View._known_of)
     discarded = _live(at.N_PLAYERS, lambda view, seat: cards_of(word_at(view._at, at.DISCARDED + seat)))
     scores = _live(at.N_PLAYERS, lambda view, seat: word_at(view._at, at.SCORES + seat))
     has_played = _live(at.N_PLAYERS, lambda view, seat: word_at(view._at, at.HAS_PLAYED) >> seat & 1 == 1)
-    maybe_held = _live(at.N_PLAYERS, lambda view, seat: cards_of(K.maybe_held(view._at, seat)))
+    maybe_held = _live(at.N_PLAYERS, View._maybe_held_by)
+    table_points = _live(at.N_PLAYERS, lambda view, seat: word_at(view._at, PUT_DOWN + seat))
 
 
 @replaces(Rng)
@@ -114,6 +120,10 @@ class _Rules:
 def _rule(name: str, word: int) -> Any:
     option = all_options()[name]
     choices = option.choices
+    if isinstance(option, PairOption):
+        return lambda rules: (
+            None if word_at(rules._at, word) < 0 else divmod(word_at(rules._at, word), 1 << 16)
+        )
     if option.is_switch:
         return lambda rules: word_at(rules._at, word) != 0
     if not option.numbers:

@@ -72,7 +72,8 @@ def _lay_offs(rules: Rules) -> str:
 def _discard(rules: Rules) -> str:
     if rules.allow_rediscard:
         return "Any card, even the one just taken from the discard pile."
-    return "Any card but the one just taken from the discard pile, unless it is the only card left."
+    copy = " or the hand holds its other copy" * (rules.decks == 2)
+    return f"Any card but the one just taken from the discard pile, unless it is the only card left{copy}."
 
 
 def _going_out(rules: Rules) -> str:
@@ -114,7 +115,7 @@ GAME = GameSpec(
             {"void": "stalemates are void", "lowest_hand": "low hand wins stalemate"},
             choices=tuple(_STALEMATE),
         ),
-        **shared_options("aces", "ace_points", "jokers", "joker_points", "card_points"),
+        **shared_options("aces", "ace_points", "decks", "jokers", "joker_points", "card_points"),
     },
     presets={
         "basic": {},
@@ -138,19 +139,12 @@ GAME = GameSpec(
     endings={
         "out": Ending("went out", "{winner} goes out and scores {points}."),
         "rummy": Ending("went rummy", "{winner} goes rummy and scores {points}.", _rummy_bonus),
-        "blocked": Ending("nothing more could be played", "The game is blocked. {stalemate}"),
+        "blocked": Ending("nothing more could be played", "The game is blocked. {verdict}"),
         "turn_limit": common.TURN_LIMIT,
     },
     faults={
         **common.FAULTS,
         turn.SECOND_MELD: "Only one meld may be put down in a turn, unless going rummy.",
-        turn.NO_SUCH_MELD: lambda view, play: (
-            f"There is no such meld on the table. It holds {len(view.table)}, numbered from 0."
-        ),
-        turn.DOES_NOT_FIT: "The card does not fit that meld. A lay-off is the missing card of a set, or "
-        "either end of a run.",
-        turn.NO_MELD_YET: "With lay_off_needs_meld, a player may lay off only after a meld of their own.",
-        turn.MUST_KEEP_A_CARD: "With discard_to_go_out, a meld or lay-off may not empty the hand.",
         turn.PLAYED_EARLIER: "Only a player who played no card to the table in an earlier turn may go rummy.",
         turn.CANNOT_EMPTY_HAND: "Rummy may be declared only if melds, lay-offs and at most one discard can "
         "empty the hand now.",
@@ -167,6 +161,7 @@ GAME = GameSpec(
     ),
     house_rules={
         "jokers": (2,),
+        "decks": (2,),
         "aces": ("either", "wrap"),
         "ace_points": (15,),
         "multiple_melds": (True,),
@@ -183,5 +178,4 @@ GAME = GameSpec(
     strongest="expert",
     plain_play="take the discard if it melds or lays off, put down all that you can, and discard your "
     "highest card that is in no meld or near-meld.",
-    instead={"gin-baseline": "greedy", "gin-seeker": "hoarder", "gin-expert": "expert"},
 )

@@ -5,16 +5,20 @@ from __future__ import annotations
 from sim.cards.cards import JOKERS
 from sim.engine import layout as at
 from sim.engine.bits import beside, down, in_runs, lowest_card, lowest_row, same_rank, two_other_suits, up
-from sim.engine.melds import X2, is_plain_meld, is_set, meldable, plain_meldable, standing, stood_for
-from sim.engine.move_generation import lay_offs_now, next_meld, propose, propose_lay_off, spare_cards
-from sim.engine.solver import GOES_OUT, solve, turn_cost
+from sim.engine.melds import is_plain_meld, plain_meldable, usual_meldable
+from sim.engine.move_generation import (
+    hand_size,
+    hand_twins,
+    lay_offs_now,
+    propose,
+    propose_lay_off,
+    spare_cards,
+    whole_hand,
+)
+from sim.engine.planning import meldable_within, next_spare_meld, solved_play
+from sim.engine.solver import GOES_OUT, meets_twins, solve, turn_cost
 from sim.native.kernel import Words, kernel, routine
 from sim.native.primitives import choose, count, rarely
-
-
-@kernel
-def seat_bit(game: Words) -> int:
-    return 1 << game[at.SEAT]
 
 
 @kernel
@@ -24,32 +28,32 @@ def may_meld(game: Words) -> int:
 
 @kernel
 def may_go_rummy(game: Words) -> bool:
-    return game[at.HAS_PLAYED] & seat_bit(game) == 0
+    return game[at.HAS_PLAYED] >> game[at.SEAT] & 1 == 0
 
 
 @routine
 def can_empty_hand(game: Words) -> bool:
     """Whether at least one more play, and at most one discard, can empty the hand."""
-    hand = game[at.HAND]
+    hand, twins = game[at.HAND], hand_twins(game)
     if not may_go_rummy(game):
         return False
-    if count(hand) == 1:
+    if hand_size(game) == 1:
         return lay_offs_now(game) != 0
     # A card that is laid off fits a meld as it lies, or follows its neighbour or a joker.
     naturals = hand & ~JOKERS
     chained = choose(hand & game[at.TABLE_OPEN], up(naturals) | down(naturals) | game[at.TABLE_OPEN], 0)
-    if not hand & JOKERS and count(hand & ~(meldable(game, hand) | chained)) > 1:
+    if not hand & JOKERS and count(hand & ~(usual_meldable(game, hand) | chained)) > 1:
         return False
-    if not game[at.HOUSE_PLAY] | hand & JOKERS | chained | in_runs(hand) & two_other_suits(hand):
+    if not game[at.HOUSE_PLAY] | hand & JOKERS | twins | chained | in_runs(hand) & two_other_suits(hand):
         return True  # All but one card are in melds, and no two melds want the same card.
-    return solve(game, hand, at.MAX_MELDS, 1, 1) != hand
+    solve(game, hand, twins, at.MAX_MELDS, 1, 1)
+    return game[at.PLAN_SIZE] != 0
 
 
 @routine
 def any_legal_play(game: Words) -> bool:
-    hand, spare = game[at.HAND], spare_cards(game)
-    # A meld that needs both jokers has four cards.
-    melds = meldable(game, choose((spare == 3) & (hand & JOKERS == JOKERS), hand ^ X2, hand))
+    spare = spare_cards(game)
+    melds = meldable_within(game, whole_hand(game), spare)
     if lay_offs_now(game) or (melds and spare >= 3 and may_meld(game)):
         return True
     return melds != 0 and can_empty_hand(game)
@@ -66,50 +70,26 @@ def can_play(game: Words) -> bool:
     return melds | hand & game[at.TABLE_OPEN] != 0
 
 
-@routine
+@kernel
 def next_basic_meld(game: Words, cursor: int) -> int:
-    while may_meld(game):
-        cursor = next_meld(game, game[at.HAND], cursor)
-        if not cursor or count(game[at.PLAY_CARDS]) <= spare_cards(game):
-            return cursor
-    return 0
+    return next_spare_meld(game, cursor, 0) if may_meld(game) else 0
 
 
-@routine
-def solved_play(game: Words, melds: int) -> int:
-    """Proposes the first play of the solver's plan: a new meld whole, or else a lay-off that fits now."""
-    hand, n_melds = game[at.HAND], game[at.N_MELDS]
-    left = solve(game, hand, melds, 1, 0)
-    if left == hand:
-        return at.STOP
-    if game[at.PLAN_SIZE] > n_melds:
-        propose(game, game[at.PLAN_CARDS + n_melds], game[at.PLAN_STANDS + n_melds], -1)
-        return at.PUT_MELD
-    for meld in range(n_melds):
-        added = game[at.PLAN_CARDS + meld] & hand
-        ready = added & game[at.MELD_OPEN + meld] & ~JOKERS
-        if ready:
-            propose(game, lowest_card(ready), 0, meld)
-            return at.PUT_LAY_OFF
-        jokers = choose(is_set(game[at.MELD_CARDS + meld]), 0, added & JOKERS)
-        while jokers:
-            joker = lowest_card(jokers)
-            card = stood_for(game[at.PLAN_STANDS + meld], joker)
-            if card & game[at.MELD_OPEN + meld]:
-                propose(game, joker, standing(joker, card), meld)
-                return at.PUT_LAY_OFF
-            jokers ^= joker
-    return propose_lay_off(game, hand & ~left)  # Only jokers remain, and any room will do.
+@kernel
+def twins_matter(game: Words) -> int:
+    return meets_twins(game, game[at.HAND], game[at.HAND_TWINS]) if rarely(game[at.DECK_TWINS]) else 0
 
 
 @routine
 def searched_play(game: Words) -> int:
     hand = game[at.HAND]
-    if not hand & JOKERS and not (meldable(game, hand) and (may_meld(game) or can_empty_hand(game))):
+    if not (hand & JOKERS or twins_matter(game)) and not (
+        usual_meldable(game, hand) and (may_meld(game) or can_empty_hand(game))
+    ):
         cards = lay_offs_now(game)
         return propose_lay_off(game, cards) if cards else at.STOP
     kind = solved_play(game, choose(game[at.MULTIPLE_MELDS], at.MAX_MELDS, may_meld(game)))
-    if count(game[at.PLAN_LEFT]) > 1 and can_empty_hand(game):
+    if count(game[at.PLAN_LEFT]) + count(game[at.PLAN_TWINS]) > 1 and can_empty_hand(game):
         return at.DECLARE_RUMMY
     return kind
 
@@ -121,7 +101,7 @@ def cost_after(game: Words, cards: int) -> int:
     while fitting:
         cards ^= fitting
         fitting = cards & beside(fitting)
-    return turn_cost(game, cards & ~game[at.TABLE_OPEN])
+    return turn_cost(game, cards & ~game[at.TABLE_OPEN], hand_twins(game))
 
 
 @routine
@@ -159,7 +139,7 @@ def best_basic_play(game: Words) -> int:
     With no meld to make and no joker, any order of lay-offs is best: a card on a run shuts nothing else out.
     A lone meld that no chain of lay-offs can reach is best put down whole.
     """
-    if rarely(game[at.HOUSE_PLAY]):
+    if rarely(game[at.HOUSE_PLAY]) or twins_matter(game):
         return searched_play(game)
     hand, accepted = game[at.HAND], game[at.TABLE_OPEN]
     melds, fitting = plain_meldable(hand), hand & accepted

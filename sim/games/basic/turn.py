@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from sim.cards.cards import JOKERS
 from sim.engine import layout as at
 from sim.engine import loop
-from sim.engine.bits import points
+from sim.engine.bits import points_in_hand, with_seconds
 from sim.engine.log import NEW_TURN, NO_CARDS, record
-from sim.engine.melds import meldable, place_joker, settle_meld
-from sim.engine.move_generation import may_lay_off, seat_after, spare_cards
+from sim.engine.melds import usual_meldable
+from sim.engine.move_generation import hand_size, off_table_twins, seat_after
 from sim.engine.piles import renew_stock
-from sim.games.basic.planner import can_empty_hand, can_play, may_go_rummy, may_meld, seat_bit, solved_play
+from sim.engine.planning import solved_play
+from sim.games.basic.planner import can_empty_hand, can_play, may_go_rummy, may_meld
 from sim.native.kernel import Words, kernel, routine
 from sim.native.primitives import choose, count, first_bit, rarely
 
 RUMMY_MULTIPLIER, STALEMATE = at.RULE_WORDS["rummy_multiplier"], at.RULE_WORDS["stalemate"]
 VOID = 0  # the first choice of `stalemate`
 OUT, RUMMY, BLOCKED, TURN_LIMIT = range(4)
-SECOND_MELD, NO_SUCH_MELD, DOES_NOT_FIT, NO_MELD_YET = range(at.OWN_FAULT, at.OWN_FAULT - 4, -1)
-MUST_KEEP_A_CARD, PLAYED_EARLIER, CANNOT_EMPTY_HAND = range(NO_MELD_YET - 1, NO_MELD_YET - 4, -1)
+SECOND_MELD, PLAYED_EARLIER, CANNOT_EMPTY_HAND = range(at.OWN_FAULT, at.OWN_FAULT - 3, -1)
 
 #: More cards than this hold three of one rank, and so a meld.
 _MOST_WITHOUT_MELD = 26
@@ -29,7 +28,7 @@ def end_game(game: Words, outcome: int) -> None:
     """Scores the game. A winner is paid the difference between each other hand and their own."""
     n_players = game[at.N_PLAYERS]
     for seat in range(n_players):
-        game[at.HAND_POINTS + seat] = points(game, game[at.HANDS + seat])
+        game[at.HAND_POINTS + seat] = points_in_hand(game, seat)
     winner = game[at.SEAT] if outcome <= RUMMY else stalemate_winner(game)
     factor = choose(outcome == RUMMY, game[RUMMY_MULTIPLIER], winner >= 0)
     own = game[at.HAND_POINTS + choose(winner < 0, 0, winner)]
@@ -40,9 +39,7 @@ def end_game(game: Words, outcome: int) -> None:
         total += paid
     if winner >= 0:
         game[at.NET_POINTS + winner] = total
-    game[at.WINNER] = winner
-    game[at.OUTCOME] = outcome
-    game[at.PHASE] = at.OVER
+    loop.end_with(game, outcome, winner)
 
 
 @kernel
@@ -68,7 +65,8 @@ def no_meld_to_come(game: Words, off_table: int) -> bool:
     largest = 0
     for seat in range(game[at.N_PLAYERS]):
         largest = choose(game[at.HAND_SIZES + seat] > largest, game[at.HAND_SIZES + seat], largest)
-    return largest <= 1 + game[at.DISCARD_TO_GO_OUT] or not meldable(game, off_table)
+    cards = with_seconds(off_table, off_table_twins(game))
+    return largest <= 1 + game[at.DISCARD_TO_GO_OUT] or not usual_meldable(game, cards)
 
 
 @kernel
@@ -87,7 +85,7 @@ def draw(game: Words, take_discard: int) -> int:
     if take_discard:
         if rarely(not game[at.PILE_SIZE]):
             return at.PILE_IS_EMPTY
-        loop.draw_from_pile(game)
+        loop.draw_from_pile(game, NEW_TURN)
     else:
         new_turn = NEW_TURN
         if rarely(not game[at.STOCK_SIZE]):
@@ -106,56 +104,17 @@ def draw(game: Words, take_discard: int) -> int:
 
 
 @kernel
-def put_meld(game: Words, going_rummy: int) -> int:
-    cards = game[at.PLAY_CARDS]
-    if cards & ~game[at.HAND]:
-        return at.NOT_IN_HAND
-    stands = settle_meld(game, cards, game[at.PLAY_STANDS])
-    if stands < 0:
-        return at.NOT_A_MELD
-    if not may_meld(game) | going_rummy:
-        return SECOND_MELD
-    if count(cards) > spare_cards(game):
-        return MUST_KEEP_A_CARD
-    game[at.HAS_MELDED] |= seat_bit(game)
-    game[at.MELDED_NOW] = 1
-    loop.meld_from_hand(game, cards, stands)
-    return 0
-
-
-@kernel
-def put_lay_off(game: Words) -> int:
-    card, meld = game[at.PLAY_CARDS], game[at.PLAY_MELD]
-    if not card & game[at.HAND]:
-        return at.NOT_IN_HAND
-    if not 0 <= meld < game[at.N_MELDS]:
-        return NO_SUCH_MELD
-    if not may_lay_off(game):
-        return NO_MELD_YET
-    if not card & game[at.MELD_OPEN + meld]:
-        return DOES_NOT_FIT
-    stands = place_joker(game, meld, card, game[at.PLAY_STANDS]) if rarely(card & JOKERS) else 0
-    if stands < 0:
-        return DOES_NOT_FIT
-    if not spare_cards(game):
-        return MUST_KEEP_A_CARD
-    loop.lay_off_from_hand(game, meld, card, stands)
-    return 0
-
-
-@kernel
 def put_down(game: Words, kind: int, going_rummy: int) -> int:
-    fault = put_meld(game, going_rummy) if kind == at.PUT_MELD else put_lay_off(game)
-    if not fault:
-        game[at.PLAYED_NOW] = seat_bit(game)
-    return fault
+    if kind == at.PUT_MELD:
+        return loop.put_meld(game, choose(may_meld(game) | going_rummy, 0, SECOND_MELD))
+    return loop.put_lay_off(game, 0)
 
 
 @routine
 def go_rummy(game: Words) -> int:
     if not may_go_rummy(game):
         return PLAYED_EARLIER
-    if count(game[at.HAND]) > 1 and not can_empty_hand(game):
+    if hand_size(game) > 1 and not can_empty_hand(game):
         return CANNOT_EMPTY_HAND
     while game[at.HAND]:
         kind = solved_play(game, at.MAX_MELDS)

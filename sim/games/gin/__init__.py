@@ -154,7 +154,7 @@ GAME = GameSpec(
             lambda rules: f"plus {rules.undercut_bonus} for the undercut",
         ),
         "wall": Ending(
-            "the stock ran down to two cards", "Only two cards are left in the stock. {stalemate}"
+            "the stock ran down to two cards", "Only two cards are left in the stock. {verdict}"
         ),
         "turn_limit": common.TURN_LIMIT,
     },
@@ -191,5 +191,4 @@ GAME = GameSpec(
     holder="gin-seeker",
     strongest="gin-expert",
     plain_play="take the discard if it melds, discard for the least deadwood, and knock as soon as you may.",
-    instead={"hoarder": "gin-seeker", "expert": "gin-expert", "search": "gin-expert"},
 )  # fmt: skip

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from sim.engine import layout as at
 from sim.engine.bits import down, in_runs, lowest_card, lowest_row, points, same_rank
-from sim.engine.loop import lay_off_from_hand, meld_from_hand
-from sim.engine.melds import accepted_by, meldable, run_span
+from sim.engine.loop import end_with, lay_off_from_hand, meld_from_hand
+from sim.engine.melds import accepted_by, run_span, usual_meldable
 from sim.engine.move_generation import look_from, seat_after
-from sim.engine.solver import solve, unmatched
+from sim.engine.solver import points_left, solve
 from sim.native.kernel import Words, kernel, routine
 from sim.native.primitives import choose, count
 
@@ -15,8 +15,8 @@ GIN_BONUS, UNDERCUT_BONUS = at.RULE_WORDS["gin_bonus"], at.RULE_WORDS["undercut_
 GIN, KNOCK, UNDERCUT, WALL, TURN_LIMIT = range(5)
 
 # The knocker's melds as the search has them, and the best found.
-TRIAL_MELDS = at.own_hidden_words(at.MAX_MELDS // 2)
-SHOWN_MELDS = at.own_hidden_words(at.MAX_MELDS // 2)
+TRIAL_MELDS = at.own_hidden_words(at.MAX_MELDS // 4)
+SHOWN_MELDS = at.own_hidden_words(at.MAX_MELDS // 4)
 N_SHOWN = at.own_hidden_words(1)
 SHOWN_COST = at.own_hidden_words(1)
 
@@ -35,9 +35,9 @@ def arrange(game: Words, todo: int, spare: int, exposed: int, size: int) -> None
     cards that the defender may hold, and then has the fewest melds.
     """
     cost = count(exposed & ~game[at.HAND] & ~game[at.PILE_CARDS]) * at.MAX_MELDS + size
-    if cost >= game[SHOWN_COST] or points(game, unmatched(game, todo)) > spare:
+    if cost >= game[SHOWN_COST] or points_left(game, todo, 0) > spare:
         return
-    candidates = meldable(game, todo)
+    candidates = usual_meldable(game, todo)
     if not candidates:
         game[SHOWN_COST], game[N_SHOWN] = cost, size
         for meld in range(size):
@@ -73,7 +73,7 @@ def show_meld(game: Words, cards: int) -> None:
 def show_knocker(game: Words) -> None:
     hand = game[at.HAND]
     game[SHOWN_COST] = 64 * at.MAX_MELDS
-    arrange(game, hand, points(game, unmatched(game, hand)), 0, 0)
+    arrange(game, hand, points_left(game, hand, 0), 0, 0)
     for meld in range(game[N_SHOWN]):
         show_meld(game, game[SHOWN_MELDS + meld])
 
@@ -83,7 +83,7 @@ def show_defender(game: Words, is_gin: int) -> None:
     """Carries out the solver's plan: the new melds, then each lay-off once its meld accepts it."""
     hand, shown = game[at.HAND], game[at.N_MELDS]
     usable = game[at.N_MELDS] = choose(is_gin, 0, shown)  # On gin the solver sees no melds to lay off on.
-    left = solve(game, hand, at.MAX_MELDS, 0, 0)
+    left = solve(game, hand, 0, at.MAX_MELDS, 0, 0)
     game[at.N_MELDS] = shown
     if left == hand:
         return
@@ -106,9 +106,7 @@ def settle(game: Words, outcome: int, winner: int, score: int) -> None:
     for seat in range(game[at.N_PLAYERS]):
         game[at.HAND_POINTS + seat] = points(game, game[at.HANDS + seat])
         game[at.NET_POINTS + seat] = choose(seat == winner, score, -score)
-    game[at.WINNER] = winner
-    game[at.OUTCOME] = outcome
-    game[at.PHASE] = at.OVER
+    end_with(game, outcome, winner)
 
 
 @routine

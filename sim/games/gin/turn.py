@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from sim.cards.cards import ACES
 from sim.engine import layout as at
-from sim.engine.bits import card_points, points
+from sim.engine.bits import card_points
 from sim.engine.encoding import FIGURES_AT, fraction, usual_observation
 from sim.engine.log import NEW_TURN, record
 from sim.engine.loop import begin_turn, draw_from_pile, draw_from_stock, shed
 from sim.engine.move_generation import look_from, seat_after
 from sim.engine.piles import top_of_pile
 from sim.engine.replay import next_action, usual_recorded_reply
-from sim.engine.solver import unmatched
+from sim.engine.solver import points_left, unmatched
 from sim.games.gin.showdown import TURN_LIMIT, WALL, end_void, show_down
 from sim.native.kernel import Words, exported_kernel, kernel
 from sim.native.primitives import choose, count, int32s, rarely
@@ -49,7 +49,7 @@ def gin_draw(game: Words, take_discard: int) -> int:
             return 0
     game[OFFERS] = 0
     if take_discard:
-        draw_from_pile(game)
+        draw_from_pile(game, NEW_TURN)
     elif rarely(not game[at.STOCK_SIZE]):  # Only a made-up position has no stock.
         end_void(game, WALL)
         return 0
@@ -61,7 +61,7 @@ def gin_draw(game: Words, take_discard: int) -> int:
 
 @kernel
 def may_knock(game: Words) -> bool:
-    return points(game, unmatched(game, game[at.HAND])) < game[KNOCKS_BELOW]
+    return points_left(game, game[at.HAND], 0) < game[KNOCKS_BELOW]
 
 
 @kernel
@@ -129,7 +129,7 @@ def observe_gin(game: Words, phase: int, start: int) -> None:
 @kernel
 def loose_cards(game: Words) -> int:
     """Less any card just drawn, and four times over, since no table tells of the seat's progress as well."""
-    return 4 * max(count(unmatched(game, game[at.HAND])) - (game[at.PHASE] == at.DISCARD), 0)
+    return 4 * max(count(unmatched(game, game[at.HAND], 0)) - (game[at.PHASE] == at.DISCARD), 0)
 
 
 @kernel

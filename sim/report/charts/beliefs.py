@@ -20,16 +20,19 @@ if TYPE_CHECKING:
 def plot_beliefs(result: Beliefs, place: int | str, ax: Axes | None, **look: Unpack[Look]) -> Axes:
     """The chance of each card being in one place. A card that is in sight has a word for where it is."""
     canvas, view, chances = Canvas(ax, look, grid=None), result.view, result.table[place]
+    chances = chances[~chances.index.duplicated()]
     cards = np.array([[rank + suit for rank in RANKS] for suit in SUITS])
-    values = chances.reindex(cards.ravel()).to_numpy().reshape(cards.shape)
-    marks.heat_map(canvas, values, np.vectorize("{:.0f}".format)(100 * values), "Blues", (0, 1))
+    values = chances.reindex(cards.ravel()).to_numpy(copy=True).reshape(cards.shape)
+    marks.heat_map(canvas, values.copy(), np.vectorize("{:.0f}".format)(100 * values), "Blues", (0, 1))
     seen: list[tuple[str, Iterable[Card]]] = [
         *(("held", known - view.hand) for known in view.known),
         ("mine", view.hand),
         ("pile", view.discard_pile),
     ]
-    for word, some in [*seen, *(("meld", meld.cards) for meld in view.table)]:
-        for row, column in np.argwhere(np.isin(cards, list(map(str, some)))).tolist():
+    seen += [("cut", [view.cut] if view.cut else []), *(("meld", meld.cards) for meld in view.table)]
+    for word, some in seen:
+        for row, column in np.argwhere(np.isin(cards, list(map(str, some))) & np.isnan(values)).tolist():
+            values[row, column] = 0  # Of two copies in sight, the first names the place.
             colour = canvas.ink if word == "held" else NEUTRAL
             canvas.ax.text(column, row, word, ha="center", va="center", size="x-small", color=colour)
     canvas.rows("♣♦♥♠", lines=1.6)

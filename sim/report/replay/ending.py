@@ -20,11 +20,11 @@ if TYPE_CHECKING:
 
 @dataclasses.dataclass
 class Ending:
-    """`winner` is a seat. It is None, and so is `points`, where nobody won or it is not known."""
+    """`winner` is a seat, or None where nobody won or it is not known. `scored` is by seat, if known."""
 
     is_over: bool
     winner: int | None
-    points: int | None
+    scored: Sequence[int] | None
     #: Sentences on who won the game and any match that it ends, and on how the score is made.
     result: list[str]
     reckoning: list[str] = dataclasses.field(default_factory=list)
@@ -33,14 +33,26 @@ class Ending:
 
     @classmethod
     def of(
-        cls, rules: Rules, labels: Sequence[str], outcome: str, winner: int, points: int, held: Sequence[int]
+        cls,
+        rules: Rules,
+        labels: Sequence[str],
+        outcome: str,
+        winner: int,
+        scored: Sequence[int],
+        held: Sequence[int],
     ) -> Ending:
         """From all the facts. The `winner` of a game that nobody won is -1."""
-        ending, name = game_of(rules).endings[outcome], labels[winner]
-        stalemate = f"{name} has the lowest hand and scores {points}." if winner >= 0 else "Nobody scores."
-        result = [ending.sentence.format(winner=name, points=points, stalemate=stalemate)]
-        if winner < 0:
-            return cls(True, None, 0, result)
+        game, name, points = game_of(rules), labels[winner], scored[winner]
+        ending = game.endings[outcome]
+        verdict = f"{name} has the lowest hand and scores {points}." if winner >= 0 else "Nobody scores."
+        if game.all_score:
+            verdict = (
+                f"{name} has the highest score, {points}." if winner >= 0 else "The highest score is shared."
+            )
+        result = [ending.sentence.format(winner=name, points=points, verdict=verdict)]
+        if winner < 0 or game.reckoning:
+            reckoning = game.reckoning(labels, scored, held) if game.reckoning and any(held) else []
+            return cls(True, None if winner < 0 else winner, scored, result, reckoning)
         own, others = held[winner], [left for seat, left in enumerate(held) if seat != winner]
         terms = [f"({left} − {own})" if own else str(left) for left in others]
         total = sum(others) - own * len(others)
@@ -49,7 +61,7 @@ class Ending:
         extra = f", {ending.bonus(rules)}, makes {points}" if ending.bonus else ""
         hands = ", ".join(f"{label} {left}" for label, left in zip(labels, held, strict=True))
         return cls(
-            True, winner, points, result, [f"Points left in hand: {hands}.", f"The score: {steps}{extra}."]
+            True, winner, scored, result, [f"Points left in hand: {hands}.", f"The score: {steps}{extra}."]
         )
 
     @classmethod
@@ -60,7 +72,12 @@ class Ending:
             int(record.games["winner_seat"].fillna(-1).iloc[0]),
         )
         self = cls.of(
-            run.rules, labels, game["outcome"], winner, int(game["points"]), players["hand_points"].tolist()
+            run.rules,
+            labels,
+            game["outcome"],
+            winner,
+            players["points"].tolist(),
+            players["hand_points"].tolist(),
         )
         if rules := run.match_rules:
             before, match = int(game["deal"]) % rules.cap, run.read("matches", int(game["game"])).iloc[0]
@@ -79,34 +96,34 @@ class Ending:
     @classmethod
     def of_record(cls, sheet: Sheet, retold: Retold) -> Ending:
         game, words, names = retold.game, retold.block.words, sheet.names
-        said, points, line = sheet.result or (None, None, 0)
-        is_void = words[at.WINNER] < 0 and sheet.rules.stalemate == "void"
+        told, line = sheet.result or ({}, 0)
+        seats, all_score = range(game.n_players), game_of(sheet.rules).all_score
+        said = [told.get(seat, 0) for seat in seats] if told else None
+        is_void = words[at.WINNER] < 0 and sheet.rules.stalemate == "void" and not all_score
         if not game.is_over:
             self = cls(False, None, None, [f"The record stops here, with {names[game.seat]} to move."])
-        elif not retold.is_cut_short and (retold.is_all_known or is_void):
+        elif not retold.is_cut_short and (
+            retold.is_all_known or is_void or game.outcome in game_of(sheet.rules).open_endings
+        ):
             held = words[at.HAND_POINTS : at.HAND_POINTS + game.n_players].tolist()
-            self = cls.of(
-                sheet.rules, names, game.outcome or "", words[at.WINNER], max(game.net_points), held
-            )
+            self = cls.of(sheet.rules, names, game.outcome or "", words[at.WINNER], game.points, held)
         else:
-            sizes = game.view().hand_sizes
-            winner = sizes.index(0) if 0 in sizes and not retold.is_cut_short else said
+            sizes, best = game.view().hand_sizes, [seat for seat in told if told[seat] == max(told.values())]
+            is_out = 0 in sizes and not (retold.is_cut_short or all_score)
+            winner = sizes.index(0) if is_out else best[0] if len(best) == 1 else None
             wins = "The game is over" if winner is None else f"{names[winner]} wins"
-            score = (
-                ". The score is not known, since not all the cards are."
-                if points is None
-                else f", and scores {points}."
-            )
-            self = cls(True, winner, points, [wins + score])
-        if sheet.result and (self.winner, self.points) != (said, points):
+            score = "." if winner is None or said is None else f", and scores {said[winner]}."
+            unknown = " The score is not known, since not all the cards are." * (said is None)
+            self = cls(True, winner, said, [wins + score + unknown])
+        if told and (list(self.scored or ()) != said or not (all_score or self.winner in told)):
             raise InputError(f"line {line}: the result does not agree with the moves. {self.result[0]}")
         self.facts = [f"in a match to {sheet.target} points"] * bool(sheet.target)
         return self
 
     def scores_after(self, before: Sequence[int]) -> list[int]:
-        return [score + (self.points or 0) * (seat == self.winner) for seat, score in enumerate(before)]
+        return [score + (self.scored[seat] if self.scored else 0) for seat, score in enumerate(before)]
 
     def winners(self, n_players: int) -> list[int] | None:
         """1 for the winner's seat and 0 for each other, if that is known."""
-        is_known = self.is_over and (self.winner, self.points) != (None, None)
+        is_known = self.is_over and (self.winner, self.scored) != (None, None)
         return [int(seat == self.winner) for seat in range(n_players)] if is_known else None

@@ -21,6 +21,7 @@ from sim.cards.plays import GoRummy, Meld
 from sim.errors import InputError, MissingTableError, shown, whole_number
 from sim.loading.methods import check_for_game
 from sim.loading.names import StrategyLike, label, resolve
+from sim.native import K
 from sim.play.record import Sheet, read_sheet, text_of
 from sim.report.forms import as_drawn
 from sim.report.replay.ending import Ending
@@ -106,9 +107,9 @@ class Replay:
                 Move.of("draw_stock", Meld(()), Meld(()), ((moves[-1].seat or 0) + 1) % len(self._labels))
             )
         hands = {one: steps.after[0].hands[one] for one in self._known if seat in (None, one)}
-        view, winner, points = steps.after[0].view(), self._ending.winner, self._ending.points
-        is_told = winner is not None and points is not None and len(hands) < len(self._labels)
-        result = (winner or 0, points or 0, 0) if is_told else None
+        view, ending, all_score = steps.after[0].view(), self._ending, game_of(self._rules).all_score
+        told = {one: n for one, n in enumerate(ending.scored or ()) if all_score or one == ending.winner}
+        result = (told, 0) if told and len(hands) < len(self._labels) else None
         return Sheet(
             self._rules, self._labels, hands, moves, self._scores, view.target, view.games_left, None, result
         )
@@ -149,8 +150,8 @@ class Replay:
     def ask(self, strategy: StrategyLike, move: int, decision: str | None = None) -> Choice:
         """What `strategy` would do in place of this move.
 
-        At a draw, that is whether it takes the discard. After the draw it is a play, or the card that it
-        would discard. In Gin, ``decision="knock"`` asks whether it would knock after this discard.
+        At a draw, that is what it takes from the pile. After the draw it is a play, or the card that it would
+        discard. `decision` asks about one that shares this move, such as "knock" or "drop".
         A fresh copy first goes through the seat's earlier decisions, to fill in its notes.
         """
         view = self._view_of(move, decision)
@@ -318,7 +319,8 @@ class Replay:
         if decision not in (None, *views):
             kinds = " and ".join(map(repr, views))
             raise InputError(f"Move {move} has no decision {shown(decision)}, only {kinds}.")
-        return self._checked(views[decision or next(iter(views))])
+        usual = "draw" if "draw" in views else next(iter(views))
+        return self._checked(views[decision or usual])
 
     def _move_number(self, move: int) -> int:
         return whole_number("move", move, 0, len(self._moves) - 1)
@@ -344,7 +346,9 @@ def replay_of(game: Game) -> Replay:
 def _choice(player: Strategy, view: View) -> Choice:
     """The strategy's next move, asked as the engine asks for it."""
     choice = getattr(player, game_of(view.rules).decisions[view.phase].method)(view)
-    return player.discard(view) if view.phase == "play" and choice is None else choice
+    if view.phase == "play" and choice is None:
+        return player.discard(view) if K.may_stop(view._at) else view.best_play
+    return choice
 
 
 def _is_mistake(cost: Any, metric: Metric) -> bool:

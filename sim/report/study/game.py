@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from sim.analysis.compare.deal_sizes import HAND_SIZES, deal_sizes, even_tables, first_share
+from sim.analysis.compare.deal_sizes import deal_sizes, even_tables, first_share
 from sim.analysis.compare.tournaments import Standing
 from sim.analysis.metrics import Measures, metrics_of, win_kind_rates
 from sim.analysis.result import listed
@@ -21,7 +21,7 @@ from sim.report.charts.marks import as_number
 from sim.report.study import words
 from sim.report.study.content import Chart, Finding, Section, Table, bar_chart
 from sim.report.study.field import Field
-from sim.rules.rules import OPTIONS, Rules, can_deal, game_of
+from sim.rules.rules import Rules, can_deal, game_of, usual_options
 from sim.rules.spec import GameSpec
 from sim.text import count
 
@@ -35,7 +35,7 @@ def deal_size(field: Field, pair: tuple[str, str]) -> Section:
     lineups = [
         pair * (n // 2)
         for n in even_tables(field.game)
-        for size in HAND_SIZES
+        for size in field.game.hand_sizes
         if can_deal(field.rules.replace(hand_size=size), n)
     ]
     n_games = field.size(_DEAL_SIZE_BUDGET, lineups)
@@ -142,7 +142,7 @@ def variants(rules: Rules) -> dict[tuple[str, object], Rules]:
     found = {}
     for name, values in game_of(rules).house_rules.items():
         for value in values:
-            changed = OPTIONS[name] if getattr(rules, name) == value else value
+            changed = usual_options(game_of(rules))[name] if getattr(rules, name) == value else value
             if can_deal(variant := rules.replace(**{name: changed}), 2):
                 found[name, changed] = variant
     return found

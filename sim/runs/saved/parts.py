@@ -17,9 +17,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from sim.cards.plays import Meld
 from sim.errors import StorageError
 from sim.runs.saved.manifest import Part
 from sim.runs.selection import places
+from sim.runs.tables import with_melds
 
 #: Reading one game decodes one row group of each table, so groups are as small as writing can afford.
 _ROW_GROUP = {"moves": 1 << 16, "games": 1 << 13, "players": 1 << 14, "matches": 1 << 15}
@@ -198,9 +200,12 @@ def _categorical(array: pa.DictionaryArray, dtype: pd.CategoricalDtype) -> pd.Ca
     codes, texts = array.indices, _texts(dtype)
     if not array.dictionary.equals(texts):
         recode = pc.index_in(array.dictionary, texts)
-        if recode.null_count:
-            unknown = array.dictionary.filter(recode.is_null())[0]
-            raise ValueError(f"it holds the unknown value {unknown.as_py()!r}")
+        if recode.null_count:  # Only `cards` can have more values than are listed: see `lists_melds`.
+            unknown = array.dictionary.filter(recode.is_null()).to_pylist()
+            if "Ac" not in dtype.categories or any(str(Meld(text)) != text for text in unknown):
+                raise ValueError(f"it holds the unknown value {unknown[0]!r}")
+            dtype = with_melds(dtype, set(unknown) & set(array.dictionary.take(pc.unique(codes)).to_pylist()))
+            recode = pc.index_in(array.dictionary, _texts(dtype))
         codes = recode.take(codes)
     plain = (codes.fill_null(-1) if codes.null_count else codes).to_numpy()
     return pd.Categorical.from_codes(plain.copy(), dtype=dtype)
