@@ -167,6 +167,7 @@ PLAN_LEFT, PLAN_TWINS = _cards()
 PLAN_COST = _words()
 PLAN_FLOOR = _words()  # the search ends at the first plan that costs no more than this
 PLAN_FOR_TURN = _words()  # obey the rules of a turn, and prize going out
+PLAN_STEPS = _words()  # with two decks, how many more the search may take
 PLAN_NEEDS_MELD = _words()
 
 own_hidden_words = _reserve(64)

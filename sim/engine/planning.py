@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sim.cards.cards import ALL_JOKERS, JOKERS
+from sim.cards.cards import ALL_JOKERS, JOKERS, SECOND
 from sim.engine import layout as at
 from sim.engine.bits import first_copy, lowest_card
 from sim.engine.melds import is_set, standing, stood_for, usual_meldable
@@ -38,12 +38,20 @@ def next_spare_meld(game: Words, cursor: int, needed: int) -> int:
             return cursor
 
 
-@routine
+@kernel
 def solved_play(game: Words, melds: int) -> int:
-    """Proposes the first play of the solver's plan: a new meld whole, or else a lay-off that fits now."""
-    hand, twins, n_melds = game[at.HAND], hand_twins(game), game[at.N_MELDS]
-    left = solve(game, hand, twins, melds, 1, 0)
-    if not game[at.PLAN_SIZE]:
+    solve(game, game[at.HAND], hand_twins(game), melds, 1, 0)
+    return planned_play(game)
+
+
+@routine
+def planned_play(game: Words) -> int:
+    """Proposes the next play of the solver's last plan: a new meld whole, or else a lay-off that fits now."""
+    unplayed, n_melds = (
+        game[at.HAND] & ~game[at.PLAN_LEFT] | hand_twins(game) & ~game[at.PLAN_TWINS],
+        game[at.N_MELDS],
+    )
+    if not unplayed:
         return at.STOP
     if game[at.PLAN_SIZE] > n_melds:
         propose(game, game[at.PLAN_CARDS + n_melds], game[at.PLAN_STANDS + n_melds], -1)
@@ -54,7 +62,9 @@ def solved_play(game: Words, melds: int) -> int:
         if ready:
             propose(game, lowest_card(ready), 0, meld)
             return at.PUT_LAY_OFF
-        jokers = choose(is_set(game[at.MELD_CARDS + meld]), 0, added & ALL_JOKERS)
+        jokers = choose(
+            is_set(game[at.MELD_CARDS + meld]), 0, added & ALL_JOKERS & ~((added & JOKERS) >> SECOND)
+        )
         while jokers:
             joker = lowest_card(jokers)
             card = stood_for(game[at.PLAN_STANDS + meld], joker)
@@ -62,5 +72,4 @@ def solved_play(game: Words, melds: int) -> int:
                 propose(game, first_copy(joker), standing(first_copy(joker), card), meld)
                 return at.PUT_LAY_OFF
             jokers ^= joker
-    # Only jokers remain, and any room will do.
-    return propose_lay_off(game, hand & ~left | twins & ~game[at.PLAN_TWINS])
+    return propose_lay_off(game, unplayed)  # Only jokers remain, and any room will do.

@@ -27,6 +27,8 @@ GOES_OUT = 2
 
 #: A contested rank has up to six uses, so beyond this many the solver's pruning is quicker.
 _FEW_RANKS = 3
+#: Two decks can give a hand so many melds that the search would take days. It then keeps its best so far.
+MOST_STEPS = 500_000
 
 
 @kernel
@@ -218,6 +220,9 @@ def try_sets(game: Words, card: int, todo: int, twins: int, left: int, more: int
 def search(game: Words, todo: int, twins: int, left: int, more: int) -> None:
     """A card is given up with its twin, since to use one copy and give up the other is tried first."""
     twins &= game[at.DECK_TWINS]  # So that a specialised loop for one deck drops all that is done with them.
+    if rarely(game[at.DECK_TWINS]):
+        game[at.PLAN_STEPS] -= 1
+        game[at.PLAN_FLOOR] = choose(game[at.PLAN_STEPS] < 0, game[at.PLAN_COST], game[at.PLAN_FLOOR])
     while game[at.PLAN_COST] > game[at.PLAN_FLOOR]:
         starters = melds.usual_meldable(game, with_seconds(todo, twins)) if more else 0
         layable = todo & open_ends(game, todo, n_jokers(todo, twins))
@@ -253,7 +258,7 @@ def begin_plan(game: Words, cards: int, twins: int, for_turn: int) -> None:
         game[at.WORK_CARDS + meld] = game[at.MELD_CARDS + meld]
         game[at.WORK_STANDS + meld] = game[at.MELD_STANDS + meld]
         game[at.WORK_OPEN + meld] = game[at.MELD_OPEN + meld]
-    game[at.WORK_SIZE], game[at.PLAN_SIZE] = size, 0
+    game[at.WORK_SIZE], game[at.PLAN_SIZE], game[at.PLAN_STEPS] = size, 0, MOST_STEPS
     game[at.PLAN_FOR_TURN] = for_turn
     game[at.PLAN_NEEDS_MELD] = (
         for_turn & game[at.LAY_OFF_NEEDS_MELD] & ~(game[at.HAS_MELDED] >> game[at.SEAT])

@@ -5,16 +5,16 @@ from pathlib import Path
 
 from sim import Learned, Model, View
 
-FILES = [Path(__file__).with_name(f"{name}.npz") for name in ("two", "many", "gin")]
+FILES = [Path(__file__).with_name(f"{name}.npz") for name in ("two", "many", "gin", "500", "indian")]
 PLAYERS = [Learned(file) for file in FILES]
-TWO, MANY, GIN = range(3)
+TWO, MANY, GIN, FIVE_HUNDRED, INDIAN = range(5)
 
 
 class Master(Learned):
     """The strongest: a trained network reads the history, values each choice, and plays to the scores.
 
-    It has one network for two players, one for three to six, and one for Gin. Each was trained under the
-    default rules of its game.
+    In Basic Rummy it has one network for two players and one for more, and it has one for each other game.
+    Each was trained under the default rules of its game.
     """
 
     #: A saved run keeps this, so that it is not resumed or replayed with other weights.
@@ -23,9 +23,14 @@ class Master(Learned):
     def __init__(self) -> None:
         pass
 
+    def _check_game(self, game: object) -> None:
+        """It plays them all."""
+
     def is_format_1(self, view: View) -> bool:
         return False
 
     def model_for(self, view: View) -> Model:
-        network = GIN if view.rules.game == "gin" else TWO if view.n_players == 2 else MANY
-        return PLAYERS[network].model_for(view)
+        game = view.rules.game
+        if game == "basic":
+            return PLAYERS[TWO if view.n_players == 2 else MANY].model_for(view)
+        return PLAYERS[GIN if game == "gin" else FIVE_HUNDRED if game == "500" else INDIAN].model_for(view)

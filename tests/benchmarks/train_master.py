@@ -1,9 +1,9 @@
 """Trains the networks of `master`, and writes them to strategies/master/.
 
-    python -m tests.benchmarks.train_master [two] [many] [gin]
+    python -m tests.benchmarks.train_master [two] [many] [gin] [500] [indian]
 
-With no name, all three. Each is trained from nothing. Its main opponent is the master of release 1, whose
-weights are in tests/data/. The built-ins that are not named below are left out on purpose, so that
+With no name, all. Each is trained from nothing. In Basic Rummy and Gin its main opponent is the master of
+release 1, whose weights are in tests/data/. The built-ins that are not named below are left out on purpose, so that
 tests/benchmarks/strength.py can try `master` on opponents that it has never met.
 """
 
@@ -23,15 +23,15 @@ from sim.runs.plan import Options
 ROOT = Path(__file__).resolve().parents[2]
 TWO, MANY, GIN = (ROOT / "tests" / "data" / "first-master" / f"{name}.npz" for name in ("two", "many", "gin"))
 ITSELF = None
-AIMS = Aim(METRICS["net_points"], None), Aim(METRICS["match_win_rate"], 100)
 
 
-def tables(field, n_players=2):
-    """`field` gives each opponent's share of the single games, and of the games in matches to 100."""
+def tables(field, n_players=2, target=100):
+    """`field` gives each opponent's share of the single games, and of the games in matches."""
+    aims = Aim(METRICS["net_points"], None), Aim(METRICS["match_win_rate"], target)
     return [
         Table(name and resolve(name), aim, n_players, share)
         for name, shares in field.items()
-        for aim, share in zip(AIMS, shares, strict=True)
+        for aim, share in zip(aims, shares, strict=True)
         if share
     ]
 
@@ -44,12 +44,26 @@ FOR_MANY = (
     + tables({MANY: (0, 7), "expert": (6, 0), "greedy": (0, 4)}, 6)
 )
 FOR_GIN = tables({ITSELF: (4, 14), GIN: (5, 43), "gin-baseline": (4, 19), "gin-expert": (3, 8)})
+FOR_500 = (
+    tables({ITSELF: (20, 10), "five-hundred-expert": (20, 15), "greedy": (8, 5)}, 2, 500)
+    + tables({ITSELF: (3, 0), "five-hundred-expert": (5, 0)}, 3)
+    + tables({"five-hundred-expert": (5, 0), "greedy": (3, 0)}, 4)
+    + tables({"five-hundred-expert": (4, 0), "greedy": (2, 0)}, 6)
+)
+FOR_INDIAN = (
+    tables({"greedy": (55, 0), "indian-expert": (20, 0)})
+    + tables({"greedy": (4, 0), "indian-expert": (4, 0)}, 3)
+    + tables({"greedy": (5, 0), "indian-expert": (4, 0)}, 4)
+    + tables({"greedy": (5, 0), "indian-expert": (3, 0)}, 6)
+)
 
 #: The rules, the number of games and the tables.
 RECIPES = {
     "two": ("basic", 5_000_000, FOR_TWO),
     "many": ("basic", 1_000_000, FOR_MANY),
     "gin": ("gin", 4_000_000, FOR_GIN),
+    "500": ("500", 600_000, FOR_500),
+    "indian": ("indian", 700_000, FOR_INDIAN),
 }
 
 if __name__ == "__main__":

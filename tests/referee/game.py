@@ -1,6 +1,15 @@
 """One game, replayed from the text of its moves."""
 
-from tests.referee.melds import bare, deck, holds_a_meld, is_new_meld, points, ways_to_lay_off
+from tests.referee.melds import (
+    as_meld,
+    bare,
+    deck,
+    holds_a_meld,
+    is_new_meld,
+    is_set,
+    points,
+    ways_to_lay_off,
+)
 
 
 class Foul(AssertionError):
@@ -13,7 +22,8 @@ def require(condition, rule):
 
 
 def deal_size(n_players, rules):
-    return rules.hand_size or {2: 10, 3: 7, 4: 7, 5: 6, 6: 6}[n_players]
+    usual = {"indian": 13, "500": 13 if n_players == 2 else 7}
+    return rules.hand_size or usual.get(rules.game, {2: 10, 3: 7, 4: 7, 5: 6, 6: 6}[n_players])
 
 
 class Replay:
@@ -22,8 +32,9 @@ class Replay:
     def __init__(self, n_players, rules):
         self.n_players = n_players
         self.rules = rules
-        self.hands = [set() for _ in range(n_players)]
-        self.stock = set(deck(rules))
+        self.hands = [[] for _ in range(n_players)]
+        self.stock = deck(rules, n_players)
+        self.out_of_play = []
         self.stock_order = None  # Known, next card first, once the pile has been turned over.
         self.pile = []
         self.table = []
@@ -48,13 +59,31 @@ class Replay:
             require(cards is None, "turning the pile over shows no card")
             self._turn_over()
             return
-        require(cards is not None, "the move has no card")
+        require((cards is None) == (action == "drop"), "the move has no card")
         if meld is None:
             getattr(self, f"_{action}")(cards)
         else:
             getattr(self, f"_{action}")(cards, meld)
         everywhere = [*self.stock, *self.pile, *self._held(), *(bare(c) for m in self.table for c in m)]
-        require(len(everywhere) == len(set(everywhere)) == 52 + self.rules.jokers, "cards are conserved")
+        everywhere += self.out_of_play
+        require(sorted(everywhere) == sorted(deck(self.rules, self.n_players)), "cards are conserved")
+
+    def points(self, cards):
+        return points(cards, self.rules)
+
+    def is_set(self, cards):
+        return is_set(cards)
+
+    def moved_points(self, cards):
+        """The `card_points` of the move just made."""
+        return self.points(cards)
+
+    def results(self):
+        """The winning seat or None, and by seat the `points`, `net_points` and `hand_points`."""
+        winner, paid = self.finish()
+        scored = [sum(paid) * (seat == winner) for seat in range(self.n_players)]
+        nets = [own - lost for own, lost in zip(scored, paid, strict=True)]
+        return winner, scored, nets, [self.points(hand) for hand in self.hands]
 
     def finish(self):
         """The winning seat or None, and what each seat pays it."""
@@ -73,7 +102,7 @@ class Replay:
 
     def is_blocked(self):
         aces = self.rules.aces
-        loose = frozenset([*self.stock, *self.pile, *self._held()])
+        loose = (*self.stock, *self.pile, *self._held())
         if any(ways_to_lay_off(card, meld, aces) for meld in self.table for card in loose):
             return False
         too_few = 2 if self.rules.discard_to_go_out else 1
@@ -81,7 +110,8 @@ class Replay:
 
     def discardable(self):
         hand = self.hands[self.seat]
-        return set(hand) if self.rules.allow_rediscard or len(hand) == 1 else hand - {self.taken}
+        is_free = self.rules.allow_rediscard or len(hand) == 1 or list(hand).count(self.taken) == 2
+        return set(hand) if is_free else set(hand) - {self.taken}
 
     def _held(self):
         return [card for hand in self.hands for card in hand]
@@ -94,7 +124,7 @@ class Replay:
 
     def _deal(self, card):
         self._from_stock(card)
-        self.hands[self.seat].add(card)
+        self.hands[self.seat].append(card)
         if len(self.hands[-1]) == deal_size(self.n_players, self.rules):
             self.allowed = {"upcard"}
         else:
@@ -107,25 +137,26 @@ class Replay:
 
     def _draw_stock(self, card):
         self._from_stock(card)
-        self.hands[self.seat].add(card)
+        self.hands[self.seat].append(card)
         must_shuffle = not self.stock and self.rules.stock_out == "shuffle"
         self.allowed = {"reshuffle"} if must_shuffle else {"meld", "lay_off", "discard"}
 
     def _draw_discard(self, card):
         require(self.pile[-1:] == [card], f"{card} is not on top of the discard pile")
         self.taken = self.pile.pop()
-        self.hands[self.seat].add(card)
+        self.hands[self.seat].append(card)
         self.allowed = {"meld", "lay_off", "discard"}
 
     def _reshuffle(self, upcard):
         require(upcard in self.pile, f"the new upcard {upcard} was not in the discard pile")
-        self.stock, self.pile = set(self.pile) - {upcard}, [upcard]
+        self.pile.remove(upcard)
+        self.stock, self.pile = self.pile, [upcard]
         require(self.stock, "a reshuffle leaves a stock")
         self.reshuffles += 1
         self.allowed = {"meld", "lay_off", "discard"}
 
     def _turn_over(self):
-        self.stock, self.stock_order, self.pile = set(self.pile), self.pile, []
+        self.stock, self.stock_order, self.pile = list(self.pile), self.pile, []
         self.reshuffles += 1
         self.allowed = {"draw_stock"}
 
@@ -133,7 +164,7 @@ class Replay:
         cards = text.split()
         require(number == len(self.table), "melds are numbered in the order they are put down")
         require(is_new_meld(cards, self.rules.aces), f"{text} is not a meld")
-        self.table.append(frozenset(cards))
+        self.table.append(as_meld(cards))
         self.has_meld[self.seat] = True
         self.melds_now += 1
         self._play(cards)
@@ -143,7 +174,7 @@ class Replay:
         require(self.has_meld[self.seat] or not self.rules.lay_off_needs_meld, "a lay-off needs an own meld")
         fits = card in ways_to_lay_off(bare(card), self.table[number], self.rules.aces)
         require(fits, f"{card} does not fit {sorted(self.table[number])}")
-        self.table[number] |= {card}
+        self.table[number] = as_meld([*self.table[number], card])
         self._play([card])
 
     def _play(self, cards):

@@ -7,8 +7,19 @@ RANKS = "A23456789TJQK"
 SUITS = "cdhs"
 
 
-def deck(rules):
-    return [rank + suit for suit in SUITS for rank in RANKS] + ["X1", "X2"][: rules.jokers]
+def deck(rules, n_players=2):
+    decks = rules.decks or (1 if n_players <= 4 else 2)
+    return [rank + suit for suit in SUITS for rank in RANKS] * decks + ["X1", "X2", "X1", "X2"][
+        : rules.jokers
+    ]
+
+
+def as_meld(cards):
+    """A frozenset cannot hold a joker twice, so the second copy gets a mark after it."""
+    cards = list(cards)
+    return frozenset(
+        card + "'" * (card in cards[:place] and is_joker(card)) for place, card in enumerate(cards)
+    )
 
 
 def is_joker(card):
@@ -46,8 +57,9 @@ def _rank_sets(aces):
 
 
 def is_set(cards):
-    ranks = {card[0] for card in cards if not is_joker(card)}
-    return len(cards) in (3, 4) and len(ranks) == 1 and not any("=" in card for card in cards)
+    naturals = [card for card in cards if not is_joker(card)]
+    is_one_rank = len({card[0] for card in naturals}) == 1 and len(set(naturals)) == len(naturals)
+    return len(cards) in (3, 4) and is_one_rank and not any("=" in card for card in cards)
 
 
 def is_run(cards, aces):
@@ -65,7 +77,7 @@ def is_new_meld(cards, aces):
 def ways_to_lay_off(card, meld, aces):
     """Each way to write `card` as a lay-off on `meld`. A joker may fit either end of a run."""
     if is_set(meld):
-        return (card,) if is_set(meld | {card}) else ()
+        return (card,) if is_set([*meld, card]) else ()
     suit = face(min(meld))[1]
     ways = [f"{card}={rank}{suit}" for rank in RANKS] if is_joker(card) else [card]
     return tuple(way for way in ways if is_run([*meld, way], aces))
@@ -73,7 +85,7 @@ def ways_to_lay_off(card, meld, aces):
 
 @lru_cache(maxsize=100_000)
 def melds_in(cards, aces):
-    """Every new meld in a frozenset of cards, with every placing of the jokers."""
+    """Every new meld in a frozenset or tuple of cards, with every placing of the jokers."""
     return frozenset(_melds(cards, aces))
 
 
@@ -86,7 +98,7 @@ def _melds(cards, aces):
     for rank in RANKS:
         group = [card for card in cards if card[0] == rank] + jokers
         for size in (3, 4):
-            yield from (frozenset(meld) for meld in combinations(group, size) if is_new_meld(meld, aces))
+            yield from (as_meld(meld) for meld in combinations(group, size) if is_new_meld(meld, aces))
     for suit in SUITS:
         held = {card[0] for card in cards if card[1] == suit}
         for ranks in _rank_sets(aces) if len(held) >= 2 else ():

@@ -6,7 +6,11 @@ import pandas as pd
 
 from tests.referee.game import Foul, Replay, deal_size, require
 from tests.referee.gin import GinReplay
-from tests.referee.melds import RANKS, face, is_joker, is_set, points, sequences
+from tests.referee.indian import IndianReplay
+from tests.referee.melds import RANKS, face, is_joker, sequences
+from tests.referee.rummy500 import Replay500
+
+REFEREES = {"basic": Replay, "gin": GinReplay, "500": Replay500, "indian": IndianReplay}
 
 
 def check_run(run):
@@ -64,14 +68,15 @@ def _expect(row, **expected):
 
 def _check_game(game, players, moves, rules):
     labels = [row["strategy"] for row in players]
-    replay = {"basic": Replay, "gin": GinReplay}[rules.game](len(players), rules)
+    replay = REFEREES[rules.game](len(players), rules)
+    replay.cut = next((move["cards"] for move in moves if move["action"] == "cut"), None)
     for move in moves:
         try:
             replay.apply(move["turn"], move["seat"], move["action"], move["cards"], move["meld"])
         except Foul as foul:
             raise Foul(f"{foul}, at {move}") from None
-        _check_move_columns(move, labels[move["seat"]], replay.hands[move["seat"]], rules)
-    winner, paid = replay.finish()
+        _check_move_columns(move, labels[move["seat"]], replay)
+    winner, scored, nets, left = replay.results()
     _expect(
         game,
         n_players=len(players),
@@ -79,29 +84,28 @@ def _check_game(game, players, moves, rules):
         outcome=replay.outcome,
         winner=None if winner is None else labels[winner],
         winner_seat=winner,
-        points=sum(paid),
+        points=0 if winner is None else scored[winner],
         turns=replay.turn,
         reshuffles=replay.reshuffles,
     )
     for seat, row in enumerate(players):
-        scored = sum(paid) if seat == winner else 0
         _expect(
             row,
             deal=game["deal"],
             seat=seat,
             won=seat == winner,
-            points=scored,
-            net_points=scored - paid[seat],
-            hand_points=points(replay.hands[seat], rules),
+            points=scored[seat],
+            net_points=nets[seat],
+            hand_points=left[seat],
         )
 
 
-def _check_move_columns(move, label, hand, rules):
-    cards = (move["cards"] or "").split()
+def _check_move_columns(move, label, replay):
+    cards, hand, rules = (move["cards"] or "").split(), replay.hands[move["seat"]], replay.rules
     rank = suit = None
     if len(cards) == 1:
         rank, suit = (0, None) if is_joker(cards[0]) else (RANKS.index(cards[0][0]) + 1, cards[0][1])
-    elif cards and not is_set(cards):
+    elif cards and not replay.is_set(cards):
         require(
             "".join(face(card)[0] for card in cards) in sequences(rules.aces), "a run is written in order"
         )
@@ -110,9 +114,9 @@ def _check_move_columns(move, label, hand, rules):
         strategy=label,
         card_rank=rank,
         card_suit=suit,
-        card_points=points(cards, rules),
+        card_points=replay.moved_points(cards),
         held=len(hand),
-        held_points=points(hand, rules),
+        held_points=replay.points(hand),
     )
 
 
@@ -124,7 +128,7 @@ def _check_same_cards(games, moves):
         for move in moves[game["game"]]:
             if move["action"] == "reshuffle":
                 break
-            if move["action"] in ("deal", "upcard", "draw_stock"):
+            if move["action"] in ("deal", "upcard", "cut", "draw_stock"):
                 order.append(move["cards"])
         short, long = sorted([order, longest.get(game["deal"], [])], key=len)
         require(long[: len(short)] == short, f"game {game['game']} has other cards than its deal")
@@ -167,14 +171,14 @@ def _check_match(match, games, match_rules):
         for row in rows:
             _expect(row, match=match["match"], score=scores[row["strategy"]])
             scores[row["strategy"]] += row["points"]
-        if match_rules.target is not None and max(scores.values()) >= match_rules.target:
+        first, second = sorted(scores.values(), reverse=True)[:2]
+        if match_rules.target is not None and first >= match_rules.target and first > second:
             outcome = "target"
         elif played == match_rules.games:
             outcome = "games"
         elif played == match_rules.cap:
             outcome = "game_cap"
     require(outcome is not None, f"match {match['match']} stops before its end")
-    first, second = sorted(scores.values(), reverse=True)[:2]
     _expect(
         match,
         outcome=outcome,

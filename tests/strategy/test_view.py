@@ -41,11 +41,11 @@ class Onlooker(Replay):
             self.could_be_in_stock = set(self.pile)
             self.could_hold = [cards - set(self.pile) for cards in self.could_hold]
         super().apply(turn, seat, action, cards, meld)
-        self.known[seat] &= self.hands[seat]
+        self.known[seat] &= set(self.hands[seat])
 
     def unseen(self):
-        others = [hand - self.known[seat] for seat, hand in enumerate(self.hands) if seat != self.seat]
-        return self.stock.union(*others)
+        others = [set(hand) - self.known[seat] for seat, hand in enumerate(self.hands) if seat != self.seat]
+        return set(self.stock).union(*others)
 
 
 def check_view(view, truth):

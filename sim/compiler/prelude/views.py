@@ -127,7 +127,7 @@ def _rule(name: str, word: int) -> Any:
     if option.is_switch:
         return lambda rules: word_at(rules._at, word) != 0
     if not option.numbers:
-        return lambda rules: choices[word_at(rules._at, word)]
+        return lambda rules: choices[_view_word(rules._at, word)]
     if choices:
         return lambda rules: (
             choices[0] if word_at(rules._at, word) == NOT_A_NUMBER else word_at(rules._at, word)

@@ -9,7 +9,8 @@ from sim.engine.log import NEW_TURN, NO_CARDS, record
 from sim.engine.melds import usual_meldable
 from sim.engine.move_generation import hand_size, off_table_twins, seat_after
 from sim.engine.piles import renew_stock
-from sim.engine.planning import solved_play
+from sim.engine.planning import planned_play, solved_play
+from sim.engine.solver import solve
 from sim.games.basic.planner import can_empty_hand, can_play, may_go_rummy, may_meld
 from sim.native.kernel import Words, kernel, routine
 from sim.native.primitives import choose, count, first_bit, rarely
@@ -116,8 +117,10 @@ def go_rummy(game: Words) -> int:
         return PLAYED_EARLIER
     if hand_size(game) > 1 and not can_empty_hand(game):
         return CANNOT_EMPTY_HAND
+    if rarely(game[at.DECK_TWINS]):  # A search that is cut short might not find its way again.
+        solve(game, game[at.HAND], game[at.HAND_TWINS], at.MAX_MELDS, 1, 1)
     while game[at.HAND]:
-        kind = solved_play(game, at.MAX_MELDS)
+        kind = planned_play(game) if rarely(game[at.DECK_TWINS]) else solved_play(game, at.MAX_MELDS)
         if kind == at.STOP:
             return discard(game, first_bit(game[at.HAND]))
         fault = put_down(game, kind, 1)

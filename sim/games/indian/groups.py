@@ -14,7 +14,7 @@ from sim.cards.cards import ACES, JOKERS, NATURALS
 from sim.engine import bits
 from sim.engine import layout as at
 from sim.games.indian import layout as own
-from sim.native.kernel import Words, exported_routine, kernel, routine
+from sim.native.kernel import Words, exported_kernel, kernel, routine
 from sim.native.primitives import choose, count, first_bit, last_bit
 
 #: The places of a suit's cards, with the high ace.
@@ -82,6 +82,24 @@ def settle_points(game: Words, left: int, twins: int, holes: int, state: int) ->
             game[own.BEST_GROUPS + group] = game[own.GROUPS + group]
 
 
+@routine
+def note_wanted(game: Words, singles: int, spare: int, state: int, for_pure: bool) -> None:
+    """The cards that fill the holes and `spare` slots of these groups, or only those of the purest."""
+    wanted = choose(for_pure and state >> 24 < 2, 0, neighbours(bits.with_high_aces(bits.rolled(singles)), 1))
+    wanted |= choose(for_pure, 0, bits.other_suits(bits.rolled(singles)))
+    for number in range(state & 255):
+        group = game[own.GROUPS + number]
+        may_grow = count(group) == 2 or (spare and not for_pure)
+        if bits.other_suits(group & NATURALS) & group:
+            wanted |= choose(may_grow and not for_pure, bits.same_rank(group) & ~group, 0)
+        elif not for_pure or purity_lacks(game, group) == state >> 24:
+            span = span_from(group)
+            wanted |= span & ~group | choose(
+                count(span) == 2 or (spare and not for_pure), neighbours(span, 0) & ~span, 0
+            )
+    game[own.WANTED] |= bits.rolled(wanted) | choose(for_pure, 0, jokers_of(game))
+
+
 @kernel
 def settle_distance(game: Words, left: int, twins: int, slots: int, state: int) -> None:
     """Each three slots that are over keep one card that is left, or else make a sequence of new cards.
@@ -101,6 +119,11 @@ def settle_distance(game: Words, left: int, twins: int, slots: int, state: int) 
         forced = lack + max(2 - sequences - singles, 0)
         if slots // 3 > singles:
             forced = min(forced, 3 - (wilds != 0) + (sequences + singles == 0))
+        if game[own.WANTED] >= 0 and max(lacking - singles, forced) <= game[own.LEAST]:
+            game[own.WANTED] *= max(lacking - singles, forced) == game[own.LEAST]
+            note_wanted(
+                game, choose(singles, left, 0), slots - 3 * singles, state, forced >= lacking - singles
+            )
         game[own.LEAST] = min(game[own.LEAST], max(lacking - singles, forced))
 
 
@@ -116,7 +139,7 @@ def is_hopeless(game: Words, todo: int, twins: int, left: int, room: int, state:
         return points_in(game, left, twins) - (room >> 1) * most >= game[own.LEAST]
     grouped = min(count(todo) + count(todo & twins), room)
     kept = (state >> 16 & 255) + grouped + min(count(left) + count(left & twins), (room - grouped) // 3)
-    return game[at.HAND_SIZE] - kept - game[own.JOKERS_HELD] >= game[own.LEAST]
+    return game[at.HAND_SIZE] - kept - game[own.JOKERS_HELD] >= game[own.LEAST] + (game[own.WANTED] >= 0)
 
 
 @kernel
@@ -208,13 +231,27 @@ def arrange_groups(game: Words, cards: int, twins: int, below: int) -> int:
     return min(game[own.LEAST], total)
 
 
-@exported_routine
-def distance_of(game: Words, cards: int, twins: int) -> int:
+@routine
+def find_distance(game: Words, cards: int, twins: int, floor: int) -> int:
     naturals = begin_search(game, cards, twins)
     all_jokers = max(game[at.HAND_SIZE] - game[own.JOKERS_HELD], 0)
-    game[own.LEAST], game[own.FLOOR], game[own.N_BEST] = all_jokers, least_lacking(cards), -1
+    game[own.LEAST], game[own.FLOOR], game[own.N_BEST] = all_jokers, floor, -1
     find_groups(game, naturals, twins & naturals, 0, game[at.HAND_SIZE], _NO_GROUPS)
     return game[own.LEAST]
+
+
+@exported_kernel
+def distance_of(game: Words, cards: int, twins: int) -> int:
+    game[own.WANTED] = -1
+    return find_distance(game, cards, twins, least_lacking(cards))
+
+
+@exported_kernel
+def wanted_by(game: Words, cards: int, twins: int) -> int:
+    """Roughly, the cards that would bring these nearer to a declaration."""
+    game[own.WANTED] = 0
+    find_distance(game, cards, twins, -1)
+    return game[own.WANTED]
 
 
 @kernel

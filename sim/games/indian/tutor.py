@@ -15,19 +15,24 @@ Row = tuple[tuple[int, ...], ...]
 DROP, STAY, STOCK, DISCARD = range(4)
 NO_CARDS = CardSet()
 #: It weighs this many discards, and fewer when it only thinks of taking a card.
-_DISCARDS, _AFTER_TAKING = 6, 2
+_DISCARDS, _AFTER_TAKING = 5, 2
 #: Its turns before it takes only what brings it nearer, so that games end.
 _PATIENCE = 30
 
 
 def drop(player: Any, view: View) -> bool:
-    distance, top = view.distance(), view.top_discard
-    if distance <= 2:
+    costs, top = view.rules.drops, view.top_discard
+    if costs is None or view.deadwood() <= _drop_cost(view, costs):
         return False
+    distance = view.distance()
     helps = top is not None and 1 in view.draws and view.distance(view.hand + top) < distance
     situation = _situation(view, helps)
     rows = [_row(view, situation, kind, view.hand, distance, NO_CARDS) for kind in (STAY, DROP)]
     return bool(player.pick(view, rows))
+
+
+def _drop_cost(view: View, costs: tuple[int, int]) -> int:
+    return costs[1] if view.discarded[view.seat] else costs[0]
 
 
 def take_discard(player: Any, view: View) -> bool:
@@ -42,13 +47,13 @@ def take_discard(player: Any, view: View) -> bool:
         return False
     situation = _situation(view, nearer < distance)
     rows = [_row(view, situation, STOCK, view.hand, distance, NO_CARDS)]
-    for card, after in _shortlist(view, cards, view.hand - top, nearer, _AFTER_TAKING):
+    for card, after in _shortlist(view, cards, view.hand - top, _AFTER_TAKING):
         rows.append(_row(view, situation, DISCARD, cards - card, after, CardSet(card)))
     return bool(player.pick(view, rows))
 
 
 def discard(player: Any, view: View) -> Card:
-    listed = _shortlist(view, view.hand, view.discardable, view.distance(), _DISCARDS)
+    listed = _shortlist(view, view.hand, view.discardable, _DISCARDS)
     if not listed[0][1]:
         return listed[0][0]
     situation = _situation(view, False)
@@ -57,27 +62,17 @@ def discard(player: Any, view: View) -> Card:
     return card
 
 
-def _shortlist(
-    view: View, cards: CardSet, legal: CardSet, distance: int, size: int
-) -> list[tuple[Card, int]]:
-    """Discards with the distance that they leave: the loneliest of those that keep it, or else one that does not."""
-
-    def company(card: Card) -> int:
-        return (
-            100
-            if view.jokers(card)
-            else 8 * len(view.partners(card) & cards) * (2 - cards.count(card)) - view.points(card)
-        )
-
-    ordered, listed = sorted(legal.distinct, key=company), []
-    for card in ordered:
-        if (
-            len(listed) < size
-            and not (listed and view.jokers(card))
-            and view.distance(cards - card) == distance
-        ):
-            listed.append((card, distance))
-    return listed or [(card, view.distance(cards - card)) for card in ordered[:1]]
+def _shortlist(view: View, cards: CardSet, legal: CardSet, size: int) -> list[tuple[Card, int]]:
+    """The likeliest discards, with the distance that each leaves. One that declares comes first."""
+    ranked = []
+    for card in (
+        legal.distinct if len(view.jokers(cards)) > 3 else legal.distinct - view.jokers(cards) or legal
+    ):
+        kept, company = cards - card, len(view.partners(card) & cards) * (2 - cards.count(card))
+        distance, lacks = view.distance(kept), K.pure_lacks(kept._bits)
+        cost = 30 * (distance + lacks) + view.deadwood(kept) + 4 * company - view.points(card)
+        ranked.append((cost if distance else -100, card, distance))
+    return [(card, distance) for _, card, distance in sorted(ranked)[:size]]
 
 
 def _situation(view: View, top_helps: bool) -> tuple[int, ...]:
@@ -109,8 +104,8 @@ def _row(
     lacks, naturals, partners = K.pure_lacks(cards._bits), cards - jokers, view.partners(dropped)
     for_pure, unmelded = unseen._among(K.pure_outs(cards._bits)), naturals - view.meldable(naturals)
     stage = K.stage_of(view._at, cards._bits, cards._twins)
-    drops = view.rules.drops
-    cost = 0 if drops is None or kind != DROP else drops[1] if view.discarded[view.seat] else drops[0]
+    wanted, drops = unseen._among(K.wanted_by(view._at, cards._bits, cards._twins)), view.rules.drops
+    cost = 0 if drops is None or kind != DROP else _drop_cost(view, drops)
     move = (int(kind == DROP), cost, int(kind == STAY), int(kind == STOCK))
     progress = (
         distance,
@@ -138,7 +133,12 @@ def _row(
         len(view.outs(naturals) & unseen),
         len(view.partners(naturals) & unseen),
         len(cards_of(cards._twins & NATURALS) - jokers),
-        _finishers(view, cards) if distance == 1 else 0,
+        len(wanted),
+        min(len(wanted), 16),
+        len(wanted) if distance == 1 else 0,
+        len(wanted) if distance == 2 else 0,
+        len(view.jokers(wanted)),
+        len(view.unmatched(cards)) if stage == 2 else 0,
     )
     gift = (
         view.points(dropped),
@@ -151,11 +151,4 @@ def _row(
     return situation, move, progress, prospects, gift
 
 
-def _finishers(view: View, cards: CardSet) -> int:
-    """The unseen cards with which these could be declared."""
-    unseen = view.unseen
-    hopeful = unseen & (view.partners(cards - view.jokers(cards)) | cards + cards) | view.jokers(unseen)
-    return sum(unseen.count(card) for card in hopeful.distinct if not view.distance(cards + card))
-
-
-TUTOR = Tutor(43, {"drop": drop, "take_discard": take_discard, "discard": discard})
+TUTOR = Tutor(48, {"drop": drop, "take_discard": take_discard, "discard": discard})
