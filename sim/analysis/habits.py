@@ -23,20 +23,15 @@ class Habits:
 
     def __init__(self, run: Run, label: str) -> None:
         game = game_of(run.rules)
-        kind, verb, has_chance, _ = game.holding
-        did = game.decisions[kind].flag
         self._n_deals = int(run.games["deal"].max()) + 1
-        draws, discards, chances = (
-            rows[rows["strategy"] == label] for rows in map(run.decisions, ("draw", "discard", kind))
-        )
-        chances = chances.query(has_chance)
-        is_early = chances["turn"] <= 2 * EARLY_TURNS
-        early, late = chances[is_early], chances[~is_early]
+
+        def decisions(kind: str) -> pd.DataFrame:
+            return (rows := run.decisions(kind))[rows["strategy"] == label]
+
+        draws, discards = decisions("draw"), decisions("discard")
         fitting, others = draws[draws["top_fits"]], draws[~draws["top_fits"]]
         #: By what it does, in words: how often it does so, of the times when it could.
         self.rates = {
-            f"holds back an early {verb}": self._sums(early, ~early[did]),
-            f"holds back a late {verb}": self._sums(late, ~late[did]),
             "takes a discard that melds": self._sums(fitting, fitting["took"]),
             "takes a discard that does not meld": self._sums(others, others["took"]),
             "throws a card of ten points or more": self._sums(discards, discards["card_points"] >= 10),
@@ -44,8 +39,18 @@ class Habits:
             "throws a card that is then taken": self._sums(discards, discards["next_took"]),
         }
         #: By its own turn: how often it holds back, and the points in its hand as the turn starts.
-        self.holding = {turn: self._sums(rows, ~rows[did]) for turn, rows in _by_turn(chances).items()}
+        self.holding: dict[int, Sums] = {}
         self.points = {turn: self._sums(rows, rows["held_points"]) for turn, rows in _by_turn(draws).items()}
+        if game.holding:
+            kind, verb, has_chance, _ = game.holding
+            chances, did = decisions(kind).query(has_chance), game.decisions[kind].flag
+            is_early = chances["turn"] <= 2 * EARLY_TURNS
+            stages = {
+                f"holds back an early {verb}": chances[is_early],
+                f"holds back a late {verb}": chances[~is_early],
+            }
+            self.rates = {habit: self._sums(rows, ~rows[did]) for habit, rows in stages.items()} | self.rates
+            self.holding = {turn: self._sums(rows, ~rows[did]) for turn, rows in _by_turn(chances).items()}
 
     def _sums(self, rows: pd.DataFrame, values: pd.Series) -> Sums:
         totals = np.bincount(rows["deal"], values, self._n_deals).astype(float)

@@ -133,7 +133,10 @@ def metrics_of(game: GameSpec) -> dict[str, Metric]:
         Metric("turns", "game length", "turns", turns, _ends_in(*ways_out)),
         Metric("turns_before_limit", "game length", "turns", turns, _ends_in(*before_limit)),
         Metric("stalemate_rate", "stalemate rate", "", _ends_in(*game.stalemates)),
-        *(Metric(f"{way}_rate", f"{way} rate", "", _ends_in(way)) for way in game.outcomes),
+        *(
+            Metric(f"{way}_rate", game.endings[way].rate or f"{way} rate", "", _ends_in(way))
+            for way in game.outcomes
+        ),
         *(Metric(f"{way}_score", f"{way} score", "points", points, _ends_in(way)) for way in ways_out),
     ]
     signed = (one._replace(may_be_negative=game.all_score and one.unit == "points") for one in others)

@@ -277,12 +277,19 @@ def advise(
         list[int] | None, whole("--holds", 1, "How many cards an opponent holds. Once for each, in order.")
     ] = None,
     phase: Annotated[
-        str | None, text("--phase", "NAME", "draw, play, discard or knock. Default: as the cards suggest.")
+        str | None,
+        text("--phase", "NAME", "draw, play, discard, knock or drop. Default: as the cards suggest."),
     ] = None,
     melded: Annotated[bool, switch("--melded", "You have put down this turn's meld.")] = False,
     opening: Annotated[bool, switch("--opening", "Gin: the first upcard is on offer.")] = False,
     knock_limit: Annotated[
         int | None, whole("--knock-limit", 0, "Gin: the limit that the upcard set.")
+    ] = None,
+    owed: Annotated[
+        str | None, text("--owed", "CARD", "500: the card from the pile that must be played.")
+    ] = None,
+    wild: Annotated[
+        str | None, text("--wild", "RANK", "Indian: the wild rank, or the card that was cut.")
     ] = None,
     players: Players = None,
     seat: Annotated[int | None, whole("--seat", 0, "Your seat; 0, the default, plays first.")] = None,
@@ -344,6 +351,8 @@ def advise(
         scores={(own_seat + step) % players: score for step, score in enumerate(totals)},
         opening=opening,
         knock_limit=knock_limit,
+        owed=owed,
+        wild=wild,
     )
     own = given(strategy=strategy, opponents=opponents, n_games=games, metric=metric, target=target)
     show(lambda: sim.what_if(view, **own, **shared), out)

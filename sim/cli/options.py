@@ -64,7 +64,9 @@ def whole(flag: str, low: int, help: str, high: int | None = None) -> Any:
 Lineup = Annotated[list[str], argument("NAME", "Two to six strategies, one for each seat.")]
 Players = Annotated[int | None, whole("--players", 2, "Seats at the table. Default: 2.", 6)]
 Metric = Annotated[str | None, text("--metric", "NAME", "match_win_rate (default), win_rate or net_points.")]
-Target = Annotated[int | None, whole("--target", 1, "The score that ends a match. Default: 100.")]
+Target = Annotated[
+    int | None, whole("--target", 1, "The score that ends a match. Default: 100, or 500 in Rummy 500.")
+]
 Deal = Annotated[
     list[str] | None,
     text("--deal", "LABEL=CARDS", "Deal these cards to a strategy, or to upcard. Repeatable."),

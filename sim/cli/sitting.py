@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from sim.analysis.aim import Aim
 from sim.analysis.equity import check_reach, equity_of
 from sim.analysis.positions.advice import DEFAULT_STRATEGY, what_if
 from sim.analysis.positions.beliefs import beliefs
@@ -168,7 +169,8 @@ class Sitting:
         ending = game.replay()._ending
         _say("\n".join(map(one_line, [*ending.reckoning, *ending.result])))
         scores = ending.scores_after(sheet.scores)
-        self._review(path, scores)
+        if any(event.seat == self._seat for event in game.view().history[1 + game_of(sheet.rules).cuts :]):
+            self._review(path, scores)
         if not sheet.target:
             return False
         standing = (f"{one_line(name)} {score}" for name, score in zip(sheet.names, scores, strict=True))
@@ -240,15 +242,25 @@ class Sitting:
         sheet, seat = self._sheet, self._seat
         _say("\nReviewing your decisions...")
         replay = read_game(path).reviewed(opponents=self._imagined, n_games=_REVIEW_GAMES, seed=sheet.seed)
-        costs, target = replay.costs, sheet.target or game_of(sheet.rules).target
-        lineup = [resolve(DEFAULT_STRATEGY), *self._imagined[seat + 1 :], *self._imagined[:seat]]
-        equity = equity_of(lineup, target, None, Options(rules=sheet.rules), _REVIEW_GAMES * len(costs))
-        before, after = 100 * equity.chance(np.roll([sheet.scores, scores], -seat, axis=1))
-        lost = max(100 * costs["loss"].sum(), 0)
-        doubt, luck = 50 * np.linalg.norm(costs["loss_high"] - costs["loss_low"]), after - before + lost
+        costs, aim = replay.costs, Aim.of(None, sheet.target, sheet.rules)
+        factor, unit = aim.metric.factor, aim.metric.unit or "percentage points"
+        if aim.is_match:
+            lineup = [resolve(DEFAULT_STRATEGY), *self._imagined[seat + 1 :], *self._imagined[:seat]]
+            equity = equity_of(
+                lineup, aim.target, None, Options(rules=sheet.rules), _REVIEW_GAMES * len(costs)
+            )
+            before, after = factor * equity.chance(np.roll([sheet.scores, scores], -seat, axis=1))
+            story = f"your chance to win a match to {aim.target:,} went from {before:.0f}% to {after:.0f}%"
+        else:
+            before, after = (costs["net_points"] + costs["loss"]).iloc[0], self._game.net_points[seat]
+            story = f"your hand was worth {before:+z.0f} net points, and you made {after:+}"
+        lost = max(factor * costs["loss"].sum(), 0)
+        doubt, luck = (
+            factor / 2 * np.linalg.norm(costs["loss_high"] - costs["loss_low"]),
+            after - before + lost,
+        )
         _say(
-            f"With {DEFAULT_STRATEGY}'s play, your chance to win a match to {target:,} went from "
-            f"{before:.0f}% to {after:.0f}%. Your decisions cost {lost:.0f} percentage points (give or take "
+            f"With {DEFAULT_STRATEGY}'s play, {story}. Your decisions cost {lost:.0f} {unit} (give or take "
             f"{doubt:.0f}), and luck {'gave' if luck >= 0 else 'cost'} you {abs(luck):.0f}."
         )
         worst = costs[costs["loss"] > 0].nlargest(_COSTLIEST, "loss")
@@ -258,7 +270,7 @@ class Sitting:
             else "No better choice was found in any turn."
         )
         for row in worst.itertuples():
-            loss, low, high = (100 * float(str(end)) for end in (row.loss, row.loss_low, row.loss_high))
+            loss, low, high = (factor * float(str(end)) for end in (row.loss, row.loss_low, row.loss_high))
             made, better = action_text(str(row.choice)), action_text(str(row.better))
             advice = f"{'Better' if low > 0 else 'Perhaps better'}: {better}"
             _say(f"Turn {row.turn}: to {made} cost {loss:.1f} ({low:z.1f} to {high:.1f}). {advice}.")

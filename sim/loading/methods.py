@@ -34,7 +34,7 @@ def check_for_game(strategies: Iterable[Strategy], rules: Rules) -> None:
     game = game_of(rules)
     for strategy in strategies:
         name = builtin_name(type(strategy))
-        if name not in game.field and (
+        if name not in (*game.field, *game.guests) and (
             home := next((one for one in GAMES.values() if name in one.field), None)
         ):
             like = {home.baseline: game.baseline, home.holder: game.holder}.get(name or "") or game.strongest

@@ -109,6 +109,8 @@ class Ending(NamedTuple):
     sentence: str
     #: How the points left in the hands are raised to the score.
     bonus: Callable[[Rules], str] | None = None
+    #: How often it happens, in words, if its name and "rate" would not do.
+    rate: str = ""
 
 
 class Holding(NamedTuple):
@@ -158,6 +160,8 @@ class Question(NamedTuple):
 
     name: str
     words: str
+    #: What is weighed, to begin a sentence.
+    subject: str
     kind: str
     #: Each is a feature of the decision, and its name on an axis. The first gives the answer.
     by: Mapping[str, str]
@@ -241,9 +245,13 @@ class GameSpec:
     #: The built-in strategies that play this game. Among them, the one that plays as the defaults of
     #: `Strategy` do, the one that holds out for the bonus, and the strongest heuristic.
     field: tuple[str, ...]
+    #: Others that can play it, but are not meant for it.
+    guests: tuple[str, ...] = ()
     baseline: str
     holder: str = ""
     strongest: str
+    #: Roughly how many games of Basic Rummy take as long as one of this. It scales how many are played.
+    effort: int = 1
     #: How the baseline plays, as advice.
     plain_play: str = ""
 

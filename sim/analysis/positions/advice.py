@@ -167,7 +167,11 @@ def what_if(
     options, aim = Options(**shared).but(rules=view.rules), aim_at(view, metric, target)
     tried = {} if choices is None and _is_starting_hand(view) else _read_choices(view, choices)
     texts = list(tried) or [_PLAY_THE_HAND]
-    n_games = max(_ALL_GAMES // len(texts), _FEWEST_GAMES) if n_games is None else n_games
+    n_games = (
+        max(_ALL_GAMES // game_of(view.rules).effort // len(texts), _FEWEST_GAMES)
+        if n_games is None
+        else n_games
+    )
     n_games = fitting("n_games", n_games, _WORLD_BYTES + _GAME_BYTES * len(texts))
     own = resolve(strategy)
     others = each_of(own if opponents is None else opponents, view.n_players - 1, "other seat")

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -27,7 +28,7 @@ from sim.native import K
 from sim.native.library import without_gil
 from sim.native.memory import Block, address
 from sim.play.driver import Driver, Seat
-from sim.rules.rules import Rules, variant_of
+from sim.rules.rules import Rules, game_of, variant_of
 from sim.rules.spec import Choice
 from sim.runs.parallel.workers import local_threads
 from sim.strategy.base import Strategy
@@ -220,7 +221,7 @@ class Imagined:
 
     def _sample(self, n_games: int) -> _Sample:
         each = min(max(1 << (_NOTES_A_GAME * n_games).bit_length() - 1, _FEWEST_NOTES), _MOST_NOTES)
-        n_notes = each * (self._n_players - 1)
+        n_notes = each // math.isqrt(game_of(self._rules).effort) * (self._n_players - 1)
         cached = _cached_sample(self._fingerprints, self._rules, n_notes)
         if not cached:
             cached.append(self._driver.independently(lambda: self._play_sample(n_notes)))

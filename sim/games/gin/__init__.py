@@ -187,6 +187,7 @@ GAME = GameSpec(
     field=(
         "counter", "defensive", "gin-baseline", "gin-expert", "gin-seeker", "high-card", "master", "random",
     ),
+    guests=("greedy",),
     baseline="gin-baseline",
     holder="gin-seeker",
     strongest="gin-expert",

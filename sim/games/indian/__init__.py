@@ -225,7 +225,9 @@ GAME = GameSpec(
     endings={
         "declared": Ending("declared", "{winner} declares and scores {points}."),
         "dropped": Ending(
-            "was the last one left in", "{winner} is the last one left in, and scores {points}."
+            "was the last one left in",
+            "{winner} is the last one left in, and scores {points}.",
+            rate="share of games that end by a drop",
         ),
         "turn_limit": common.TURN_LIMIT,
     },
@@ -255,12 +257,20 @@ GAME = GameSpec(
         Question(
             "dropping",
             "Which hands should drop?",
+            "Dropping at once",
             "drop",
-            {"distance": "Cards from declaring", "jokers": "Jokers dealt", "has_pure": "A pure sequence"},
+            {"distance": "Cards from declaring", "jokers": "Jokers dealt", "has_pure": "Pure sequence dealt"},
             "not has_drawn",
             (_DROP_OUT, _STAY),
         ),
-        Question("jokers", "What is a joker worth?", "drop", {"jokers": "Jokers dealt"}, "not has_drawn"),
+        Question(
+            "jokers",
+            "What is a joker worth?",
+            "Each joker dealt",
+            "draw",
+            {"jokers": "Jokers dealt"},
+            "not has_drawn",
+        ),
     ),
     hand_sizes=range(7, 17),
     house_rules={
@@ -271,6 +281,8 @@ GAME = GameSpec(
         "decks": (1,),
     },
     field=("greedy", "indian-expert", "master", "random"),
+    guests=("counter", "defensive", "high-card"),
+    effort=40,
     baseline="greedy",
     strongest="indian-expert",
     plain_play="never drop, work towards a pure sequence, then a second sequence, and then group the rest.",

@@ -223,8 +223,12 @@ GAME = GameSpec(
     decisions=common.in_order(_DRAW, _PLAY, _DISCARD),
     actions=common.ACTIONS,
     endings={
-        "out": Ending("saw a hand go out", "A hand is empty. {verdict}"),
-        "stock": Ending("saw the stock run out", "The stock is empty. {verdict}"),
+        "out": Ending(
+            "led when a hand went out",
+            "A hand is empty. {verdict}",
+            rate="share of games that end by going out",
+        ),
+        "stock": Ending("led when the stock ran out", "The stock is empty. {verdict}"),
         "turn_limit": common.TURN_LIMIT,
     },
     faults={
@@ -260,9 +264,10 @@ GAME = GameSpec(
         Question(
             "digging",
             "When does digging into the pile pay?",
+            "The best dig, in place of a draw from the stock,",
             "draw",
             {
-                "dig_gain": "Points put down, less those kept",
+                "dig_gain": "Points put down less points kept",
                 "dig_depth": "Cards taken",
                 "stock_size": "Cards in the stock",
                 "opponent_held": "Cards in the other hand",
@@ -279,6 +284,8 @@ GAME = GameSpec(
         "top_card_must_play": (True,),
     },
     field=("five-hundred-expert", "counter", "defensive", "greedy", "high-card", "master", "random"),
+    guests=("expert", "hoarder", "search"),
+    effort=4,
     baseline="greedy",
     strongest="five-hundred-expert",
     plain_play="dig when that puts down more points than it adds to your hand, put down all that you can, and "

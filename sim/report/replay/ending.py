@@ -106,7 +106,7 @@ class Ending:
             retold.is_all_known or is_void or game.outcome in game_of(sheet.rules).open_endings
         ):
             held = words[at.HAND_POINTS : at.HAND_POINTS + game.n_players].tolist()
-            self = cls.of(sheet.rules, names, game.outcome or "", words[at.WINNER], game.points, held)
+            self = cls.of(sheet.rules, names, game.outcome or "", words[at.WINNER], list(game.points), held)
         else:
             sizes, best = game.view().hand_sizes, [seat for seat in told if told[seat] == max(told.values())]
             is_out = 0 in sizes and not (retold.is_cut_short or all_score)

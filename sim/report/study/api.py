@@ -19,7 +19,7 @@ from sim.errors import InputError, SimWarning, check_flags
 from sim.loading.names import Lineup
 from sim.report.charts.canvas import strategy_colours
 from sim.report.forms import result_html
-from sim.report.study import crib, folder, game, holding, players, words
+from sim.report.study import crib, folder, game, holding, players, questions, words
 from sim.report.study.content import Study
 from sim.report.study.field import Field
 from sim.rules.rules import Rules, changed_options
@@ -136,7 +136,12 @@ def _entries(strategies: Lineup | None) -> list[Any] | dict[str, Any]:
 
 def study_of_field(field: Field, command: str, progress: bool | None) -> Study:
     """Answer every question by playing games."""
-    of_players = (players.match_play, players.habits, holding.study, players.luck)
+    of_players = (
+        players.match_play,
+        players.habits,
+        *[holding.study] * bool(field.game.holding),
+        players.luck,
+    )
     of_game = (game.deal_size, game.first_seat, game.house_rules)
     steps = len(field.table_sizes) + len(of_players) + len(of_game) + 1
     with progress_bar(steps, "parts", progress) as advance, warnings.catch_warnings():
@@ -153,7 +158,9 @@ def study_of_field(field: Field, command: str, progress: bool | None) -> Study:
             sections.append(part(field, field.rivals(ranking) if part in of_players else field.pair(ranking)))
             advance(1)
         sections.append(game.endings(results[0], field.game))
-        sections[:2] = sections[1::-1]  # The aim comes first.
+        if field.game.aim == "match_win_rate":  # The aim comes first.
+            sections[:2] = sections[1::-1]
+        sections[2:2] = filter(None, (questions.answer(field, question) for question in field.game.questions))
         sections[2:2] = [] if field.named else [crib.crib_sheet(field)]
         advance(1)
 

@@ -30,7 +30,7 @@ _GAINS = {
 def crib_sheet(field: Field) -> Section:
     """From the game's plainest player, against its strongest heuristic."""
     plain, rival, options = field.game.baseline, field.game.strongest, field.options_for("crib")
-    aim, n_games = Aim.of("match_win_rate", None, field.rules), field.size(_REVIEW_BUDGET, [[plain, rival]])
+    aim, n_games = Aim.of(None, None, field.rules), field.size(_REVIEW_BUDGET, [[plain, rival]])
     found = review(
         plain,
         against=rival,
@@ -41,9 +41,11 @@ def crib_sheet(field: Field) -> Section:
         **options.keywords(),
     )
     rows: list[dict[str, object]] = []
+    gains, unit = {name: gain for name, gain in _GAINS.items() if gain[1] in found.leaks}, aim.metric.unit
+    measure = "net points a game" if unit else f"of the {aim.matches}"
     for number, leak in enumerate(found.leaks.to_dict("records"), 1):
         rows.append({"rule": f"{number}. {leak['rule']}."})
-        for name, (_, column, factor) in _GAINS.items():
+        for name, (_, column, factor) in gains.items():
             rows[-1] |= shifted(Estimate.read(leak, column), times=factor).columns(name)
     n_placing, placing = (
         field.size(_PLACING_BUDGET, [[plain], [plain], [_BEST], [_BEST]]),
@@ -59,28 +61,38 @@ def crib_sheet(field: Field) -> Section:
     table = pd.DataFrame(
         [one.columns(aim.metric.name) for one in shares.values()], pd.Index(list(shares), name="player")
     )
-    before, after, best = (words.amount(one.value) for one in shares.values())
-    chart = bar_chart("crib-sheet", table, aim.metric.name, f"Against {rival}", f"Share of the {aim.matches}")
+    before, after, best = (
+        words.amount(one.value, unit, "+" * bool(unit)).removesuffix(f" {unit}") for one in shares.values()
+    )
+    chart = bar_chart(
+        "crib-sheet",
+        table,
+        aim.metric.name,
+        f"Against {rival}",
+        "Net points a game" if unit else f"Share of the {aim.matches}",
+    )
     findings = [Finding(f"These games found no simple rule that helps {plain} against {rival}.", chart)]
     if rows:
         answer = f"With {count(len(rows), 'rule')}, plain play goes from {before} to {after}"
-        direct = words.cell(share(found.fixed, _BEST), is_share=True).replace("(", "(95% interval ")
+        direct = words.cell(share(found.fixed, _BEST), not unit, "+" * bool(unit)).replace(
+            "(", "(95% interval "
+        )
         start = f"Plain play is that of {plain}: {field.game.plain_play}"
         order = "Where two rules apply, the later has the last word."
         findings = [
-            Finding(f"{answer} of the {aim.matches} against {rival}, and {_BEST} wins {best}.", chart),
-            Finding(f"Against {_BEST} itself, the rules win {direct} of the matches."),
+            Finding(f"{answer} {measure} against {rival}, and {_BEST} gets {best}.", chart),
+            Finding(f"Against {_BEST} itself, the rules get {direct} {measure}."),
             Finding(f"{start} {order} {glossary(found.leaks['rule'])}".strip()),
         ]
-    headings = {"rule": "Rule"} | {name: heading for name, (heading, _, _) in _GAINS.items()}
+    headings = {"rule": "Rule"} | {name: heading for name, (heading, _, _) in gains.items()}
     caption = "The crib sheet: what each rule adds to those above it"
     return Section(
         "crib-sheet",
         "Which few rules should a person learn?",
         findings,
         f"sim.review found the rules in up to {_ROUNDS} rounds of {count(n_games)} against {rival}, and "
-        "measured each in matches on fresh deals. Wins and points are those of the games in those matches. "
-        f"Each share of the matches is from {count(n_placing)} more.",
+        f"measured each on fresh deals. {'Wins and points are those of the games in matches. ' * aim.is_match}"
+        f"Each bar is from {count(n_placing)} more.",
         [
             *([Table("crib-sheet", pd.DataFrame(rows), caption, headings)] if rows else []),
             Table("crib-sheet-matches", table),

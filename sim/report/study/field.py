@@ -84,7 +84,7 @@ class Field:
         if self.n_games is not None:
             return self.n_games
         lineups = list(lineups)
-        cost = sum(map(self._cost, lineups))
+        cost = self.game.effort * sum(map(self._cost, lineups))
         games = max(budget * (_FULL if self.full else 1) // cost, _FEWEST_DEALS * max(map(len, lineups)))
         # Two leading digits, in whole deals for two, four and six players.
         step = 12 * 10 ** max(len(str(games)) - 3, 0)
@@ -125,7 +125,7 @@ class Field:
         """At least two strategies, best first. One that plays roll-outs is too slow: built-ins stand in."""
         quick = [label for label in ranking if self.costs[label] < _ROLLS_OUT]
         stand_ins = (self.game.strongest, self.game.baseline, self.game.holder, "counter")
-        return [*quick, *(name for name in stand_ins if name not in ranking)][: max(len(quick), 2)]
+        return [*quick, *(name for name in stand_ins if name and name not in ranking)][: max(len(quick), 2)]
 
     def _cost(self, lineup: Sequence[str]) -> int:
         # A game lasts until its quickest player goes out.

@@ -48,7 +48,7 @@ def deal_size(field: Field, pair: tuple[str, str]) -> Section:
         "score": ("the score", "points", sorted({2, int(table["n_players"].max())})),
         "win_share_by_seat": (f"{pair[0]}'s share of the wins against {pair[1]}", "", [2]),
         "first_seat_edge": ("the first seat's edge", "percentage points", [2]),
-        f"{bonus}_rate": (f"the {bonus} rate", "", [2]),
+        f"{bonus}_rate": (f"the {metrics_of(field.game)[f'{bonus}_rate'].words}", "", [2]),
     }
     findings: list[Finding] = []
     for name, (subject, unit, sizes) in subjects.items():
@@ -214,7 +214,9 @@ def endings(result: Standing, game: GameSpec) -> Section:
     for way, ending in game.endings.items():
         if way not in game.stalemates:
             rate, score = (result.whole[f"{way}_{name}"].estimate() for name in ("rate", "score"))
-            name = ending.words + ("" if way in game.win_kinds else f" without {game.bonus}")
+            name = ending.words + (
+                "" if way in game.win_kinds or not game.holding else f" without {game.bonus}"
+            )
             rows[name] = rate.columns("rate") | score.columns("score")
     ways = pd.DataFrame.from_dict(rows, orient="index").rename_axis("ending")
     seen = ways[ways["rate"] > 0].sort_values("rate", ascending=False, kind="stable")
@@ -249,6 +251,11 @@ def endings(result: Standing, game: GameSpec) -> Section:
     columns = {"strategy": "Strategy", "win_rate": "Games won"}
     columns |= {name: f"Won by {way}" for name, way in zip(win_kind_rates(game), game.win_kinds, strict=True)}
     columns |= {"winner_points": "Points a win"}
+    scorers = (
+        "Every seat scores. A win with less than 0 is drawn at 0."
+        if game.all_score
+        else "Only a game's winner scores."
+    )
     histogram = pd.DataFrame(
         [(label, score, int(row[score])) for label, row in scores.items() for score in np.flatnonzero(row)],
         columns=["strategy", "points", "n_wins"],
@@ -257,7 +264,7 @@ def endings(result: Standing, game: GameSpec) -> Section:
         "scores",
         "How do games end, and what do they score?",
         findings,
-        "These are the games of the first question, over all strategies. Only a game's winner scores. Each "
+        f"These are the games of the round robin, over all strategies. {scorers} Each "
         "row of winning scores is scaled to its own peak, and its median carries no interval.",
         [
             Table("wins", standings, "How each strategy wins", columns),

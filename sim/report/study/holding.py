@@ -31,6 +31,7 @@ class Waiting(Overruled):
 
     def __init__(self, base: Strategy, game: GameSpec, patience: int) -> None:
         super().__init__(base)
+        assert game.holding
         self.overrule({game.decisions[game.holding.kind].phase: game.holding.choose})
         self.patience = patience
 
@@ -39,6 +40,7 @@ class Waiting(Overruled):
 
 
 def study(field: Field, rivals: tuple[str, str]) -> Section:
+    assert field.game.holding
     game, verb = field.game, field.game.holding.verb
     waiters = {turns: Waiting(resolve(game.holder), game, turns) for turns in (0, *_PATIENCES)}
     worth = _worth(field, list(dict.fromkeys([*rivals, game.holder])))

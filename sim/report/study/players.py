@@ -96,7 +96,8 @@ def standings(results: Sequence[Standing], method: str) -> Section:
     findings = [
         Finding(f"With {words.players(main.n_players)}, {first}{link}{second}.", wins),
         Finding(
-            f"Net points are those scored less those paid. {_head_to_head(main, richest[0])}".strip(), points
+            f"Net points are a seat's gains less its losses to the others. {_head_to_head(main, richest[0])}".strip(),
+            points,
         ),
     ]
     for name, file, y, even in (
@@ -232,7 +233,7 @@ def habits(field: Field, rivals: tuple[str, str]) -> Section:
             chart = line_chart(file, table, title, ("turn", "Its own turn"), (column, unit), "strategy", None)
             findings.append(Finding(_by_turn(sums, _VERBS[column]), chart))
     mine, theirs = (words.amount(losses[label].value, "points") for label in rivals)
-    if (gap := losses[better].minus(losses[other])).sign and mine != theirs:
+    if (gap := losses[better].minus(losses[other])).sign and mine != theirs and not field.game.all_score:
         how = "cheaply" if gap.sign < 0 else "dearly"
         chart = bar_chart("habits-losses", paying, "paid", "What a loss costs", "Mean points paid", as_number)
         findings.append(
@@ -250,8 +251,10 @@ def habits(field: Field, rivals: tuple[str, str]) -> Section:
         "better player.",
         [
             Table("habits", all_rates),
-            Table("habits-by-turn", by_turn[0].merge(by_turn[1], how="outer")),
-            Table("losses", paying),
+            Table(
+                "habits-by-turn", by_turn[0].merge(by_turn[1], how="outer") if len(by_turn[0]) else by_turn[1]
+            ),
+            *[Table("losses", paying)] * (not field.game.all_score),
         ],
     )
 
