@@ -194,7 +194,7 @@ def balance(work: Words, odds: int, cards: int, twins: int, total: int, n_steps:
 
 @routine
 def weigh_cards(game: Words, work: Words, weights: Words, seat: int, cards: int, total: int) -> None:
-    """Gives these cards their clues, and log odds at which the chances of their unseen copies add up to `total`."""
+    """Gives these cards their clues, and log odds at which their unseen copies' chances sum to `total`."""
     tell_stories(game, work, seat)
     least, turns = find_states(game, work, seat), (game[at.TURN] - 2 - seat) // game[at.N_PLAYERS] + 1
     explain_takes(game, work, seat)

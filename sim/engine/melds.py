@@ -279,7 +279,7 @@ def index_meld(game: Words, meld: int) -> int:
 
 @routine
 def index_table(game: Words) -> None:
-    """With jokers or two decks a meld can shut out cards that are still to come, so all is worked out anew."""
+    """With jokers or two decks a meld can shut out cards that are still to come, so all is found anew."""
     game[at.TABLE_OPEN] = game[at.RUN_OPEN] = 0
     for meld in range(game[at.N_MELDS]):
         cards = index_meld(game, meld)

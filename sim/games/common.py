@@ -326,15 +326,16 @@ FAULTS: Mapping[int, str | Callable[[View, spec.Choice], str]] = {
     at.PILE_IS_EMPTY: "The discard pile is empty, so there is nothing to take.",
     at.NOT_IN_HAND: _not_in_hand,
     at.JUST_TAKEN: lambda view, card: (
-        "The card taken from the discard pile may not be discarded in the same turn, unless it is the last in hand"
-        + (", or the hand holds its other copy." if view._words[at.DECK_TWINS] else ".")
+        "The card taken from the discard pile may not be discarded in the same turn, unless it is the last "
+        "in hand" + (", or the hand holds its other copy." if view._words[at.DECK_TWINS] else ".")
     ),
     at.NOT_A_MELD: lambda view, meld: f"{meld} is not a meld. {meld_rule(view.rules)}",
     at.NO_SUCH_PHASE: "This game has no such choice.",
     at.NO_SUCH_MELD: lambda view, play: (
         f"There is no such meld on the table. It holds {len(view.table)}, numbered from 0."
     ),
-    at.DOES_NOT_FIT: "The card does not fit that meld. A lay-off is the missing card of a set, or either end of a run.",
+    at.DOES_NOT_FIT: "The card does not fit that meld. A lay-off is the missing card of a set, or either end "
+    "of a run.",
     at.NO_MELD_YET: "With lay_off_needs_meld, a player may lay off only after a meld of their own.",
     at.MUST_KEEP_A_CARD: "With discard_to_go_out, a meld or lay-off may not empty the hand.",
 }

@@ -261,7 +261,8 @@ class Driver:
 
     def _fail(self, phase: int, what: str, cause: BaseException | None = None) -> NoReturn:
         label, (game, match) = self._labels[self.mover], self._game_and_match()
-        message = f"{self._in_words(self._heading)}{self._methods[phase]}() {what}\n{View(self.block, self._rules)!r}"
+        view = View(self.block, self._rules)
+        message = f"{self._in_words(self._heading)}{self._methods[phase]}() {what}\n{view!r}"
         raise StrategyError(message, label, self._seed, game, self.words[at.TURN], match) from cause
 
 

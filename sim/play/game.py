@@ -162,7 +162,7 @@ class Game:
         self._let_strategies_move()
 
     def _read(self, text: str) -> list[Choice]:
-        """As in a record, "knock 5d" is a discard and then a yes, and a draw is a no to what comes before it."""
+        """As in a record, "knock 5d" is a discard and then a yes, and a draw is a no to dropping."""
         game, (verb, _, card) = game_of(self.rules), text.strip().partition(" ")
         own = game.decisions.get(verb.lower())
         if game.follows("draw", self.phase) and verb.lower() in ("stock", "draw", "take"):

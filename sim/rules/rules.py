@@ -27,7 +27,7 @@ _HIGHEST_SCORE = 32_767
 
 # Rules and games that we know of and lack, by a pattern of the letters and digits in their names.
 _LACKING = {
-    "(several|multi|many|whole|entire|deep).*(discard|pile)|(take|draw|pick).*(several|multi|many|discards)": (
+    "(several|multi|many|whole|entire|deep).*(discard|pile)|(take|draw|pick).*(several|multi|discards)": (
         "an option for taking several discards, which is the rule of rules='500'"
     ),
     "(?=.*(joker|wild)).*(swap|replac|exchang|retriev|reclaim|steal)": "swapping a joker out of a meld",
@@ -107,8 +107,8 @@ class Rules:
         if self.card_points and sum(card_values(self).values()) * times > _HIGHEST_SCORE:
             also = " and rummy_multiplier" * ("rummy_multiplier" in game.options)
             raise InputError(
-                f"With these card_points{also} a game could score over {_HIGHEST_SCORE:,}, which is the limit. "
-                f"Lower {'one of ' * bool(also)}them."
+                f"With these card_points{also} a game could score over {_HIGHEST_SCORE:,}, which is the "
+                f"limit. Lower {'one of ' * bool(also)}them."
             )
         game.check(self)
 
@@ -174,8 +174,8 @@ class Rules:
         if size > (most := (deck - undealt) // n_players):
             more = ", or decks=2" * (decks == 1 and "decks" in game.options)
             raise InputError(
-                f"hand_size {shown(size)} is too large for {n_players} players: {undealt} of the {deck} cards "
-                f"must stay undealt. Use a hand_size from 1 to {most}{more}."
+                f"hand_size {shown(size)} is too large for {n_players} players: {undealt} of the {deck} "
+                f"cards must stay undealt. Use a hand_size from 1 to {most}{more}."
             )
         return size
 
@@ -321,7 +321,7 @@ def presets() -> dict[str, Mapping[str, Any]]:
 
 
 def preset_name(name: object) -> str | None:
-    """The preset that `name` spells, if any. It may end in the name of its game, and have "rummy" beside it."""
+    """The preset that `name` spells, if any. It may end in its game's name, and have "rummy" beside it."""
     text = (
         plain_word(str(name))
         if isinstance(name, str) or (isinstance(name, int) and name.bit_length() < 64)

@@ -132,7 +132,8 @@ def checked_deal(deal: DealLike, labels: Sequence[str], rules: Rules) -> Deal:
         if [*labels, *shared].count(key) != 1:
             hint = suggestion(str(key), [*labels, *shared])
             raise InputError(
-                f"deal (--deal) names {shown(key)}, not one of {list(labels)} or {' or '.join(map(repr, shared))}.{hint}"
+                f"deal (--deal) names {shown(key)}, not one of {list(labels)} or "
+                f"{' or '.join(map(repr, shared))}.{hint}"
             )
         if not isinstance(written, str | Card | Iterable):
             raise InputError(f"deal needs cards for {key!r}, such as '7h 8h', not {shown(written)}.")
@@ -141,8 +142,8 @@ def checked_deal(deal: DealLike, labels: Sequence[str], rules: Rules) -> Deal:
             raise InputError(f"deal gives {len(cards)} cards to {key!r}, which gets only {most}.")
         if lacking := cards - free:
             raise InputError(
-                f"deal gives {lacking} to {key!r}, but the deck has none left: it has {('one', 'two')[rules.n_decks(len(labels)) - 1]} of each card, "
-                f"and {rules.jokers} jokers."
+                f"deal gives {lacking} to {key!r}, but the deck has none left: it has "
+                f"{('one', 'two')[rules.n_decks(len(labels)) - 1]} of each card, and {rules.jokers} jokers."
             )
         given[key], free = str(cards), free - cards
     return tuple((key, given[key]) for key in (*labels, *shared) if given.get(key))

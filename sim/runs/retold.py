@@ -136,7 +136,7 @@ class Retold(Retelling):
         )
 
     def _decline(self, at_the_end: bool) -> None:
-        """The game went on, so the seat said no to any decision of the game's own. A new turn's stays open."""
+        """The game went on, so the seat said no to the game's own decisions. A new turn's stays open."""
         while self._is_own_phase() and (self._game.follows(self.game.phase, "draw") or not at_the_end):
             self._answer(self._game.decisions[self.game.phase], False)
 

@@ -89,8 +89,9 @@ def play_matches(
     """Play `n_matches` matches and return a Run that also has `matches`.
 
     A match ends when someone has `target` points, or after `match_games` games, whichever comes first.
-    If neither is given, the target is 100, or 500 in Rummy 500. Every match starts from `scores`, in the order
-    of the line-up. The other arguments are those of `simulate`, but `deal` fixes only each match's first game.
+    If neither is given, the target is 100, or 500 in Rummy 500. Every match starts from `scores`, in the
+    order of the line-up. The other arguments are those of `simulate`, but `deal` fixes only each match's
+    first game.
 
     >>> len(play_matches(["greedy", "random"], 10, match_games=3, seed=1).games)
     30

@@ -70,7 +70,7 @@ def with_melds(dtype: pd.CategoricalDtype, texts: Iterable[str]) -> pd.Categoric
 
 
 def with_used_melds(frame: pd.DataFrame, rules: Rules) -> pd.DataFrame:
-    """Rows of `moves` with no other melds that are not listed among their categories, whatever they came from."""
+    """Rows of `moves` whose categories hold, of the melds that are not listed, only their own."""
     if lists_melds(rules) or "cards" not in frame:
         return frame
     used = frame["cards"].cat.remove_unused_categories().cat.categories

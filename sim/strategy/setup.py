@@ -90,7 +90,7 @@ def _write_points(block: Block, rules: Rules) -> None:
 
 
 def most_moves(max_turns: int) -> int:
-    """A turn has a draw, a discard and perhaps a reshuffle. Each card dug from the pile was discarded once."""
+    """A turn has a draw, a discard and perhaps a reshuffle. Each card dug up was discarded once."""
     return 3 * max_turns + ROWS_BESIDES_TURNS
 
 

@@ -229,7 +229,7 @@ class View:
         return K.best_dig(self._at, -(1 << 30))
 
     def dig_gain(self, depth: int) -> int:
-        """The points that so many cards from the pile would put down, less those that they add to the hand."""
+        """The points that so many cards from the pile would put down, less those they add to the hand."""
         if not 0 <= depth <= self._words[at.PILE_SIZE]:
             raise ValueError("dig_gain needs a number from 0 to the size of the pile.")
         return K.dig_gain(self._at, depth)
@@ -400,7 +400,7 @@ class View:
         return K.points_with(self._at, given._bits, given._twins)
 
     def melds(self, cards: Cards | None = None) -> tuple[Meld, ...]:
-        """Every set and run among the cards, overlapping ones included. A wild rank's cards are themselves."""
+        """Every set and run among the cards, overlapping ones included. Wild cards count as themselves."""
         given = self._given(cards)
         return tuple(self._each_meld(given._bits | (given._twins & JOKERS) >> SECOND))
 

@@ -3,8 +3,8 @@
     python -m tests.benchmarks.train_master [two] [many] [gin] [500] [indian]
 
 With no name, all. Each is trained from nothing. In Basic Rummy and Gin its main opponent is the master of
-release 1, whose weights are in tests/data/. The built-ins that are not named below are left out on purpose, so that
-tests/benchmarks/strength.py can try `master` on opponents that it has never met.
+release 1, whose weights are in tests/data/. The built-ins that are not named below are left out on purpose,
+so that tests/benchmarks/strength.py can try `master` on opponents that it has never met.
 """
 
 import sys
@@ -51,10 +51,10 @@ FOR_500 = (
     + tables({"five-hundred-expert": (4, 0), "greedy": (2, 0)}, 6)
 )
 FOR_INDIAN = (
-    tables({"greedy": (55, 0), "indian-expert": (20, 0)})
-    + tables({"greedy": (4, 0), "indian-expert": (4, 0)}, 3)
-    + tables({"greedy": (5, 0), "indian-expert": (4, 0)}, 4)
-    + tables({"greedy": (5, 0), "indian-expert": (3, 0)}, 6)
+    tables({"greedy": (68, 0), "indian-expert": (17, 0)})
+    + tables({"greedy": (3, 0), "indian-expert": (2, 0)}, 3)
+    + tables({"greedy": (3, 0), "indian-expert": (2, 0)}, 4)
+    + tables({"greedy": (3, 0), "indian-expert": (2, 0)}, 6)
 )
 
 #: The rules, the number of games and the tables.
@@ -63,7 +63,7 @@ RECIPES = {
     "many": ("basic", 1_000_000, FOR_MANY),
     "gin": ("gin", 4_000_000, FOR_GIN),
     "500": ("500", 600_000, FOR_500),
-    "indian": ("indian", 700_000, FOR_INDIAN),
+    "indian": ("indian", 2_400_000, FOR_INDIAN),
 }
 
 if __name__ == "__main__":

@@ -281,7 +281,7 @@ def verdict(seed):
     exec(compile(Writer(seed).source(), f"<class {seed}>", "exec"), scope)
     strategy = scope["Fuzzed"](eager=seed % 2 == 0, bonus=(1.5, 2)[seed % 3 == 0])
     plan = make_plan([strategy, "greedy"], seed=0, rules={"max_turns": 16})
-    if fallback := compile_strategy(strategy, plan.methods).fallback:
+    if fallback := compile_strategy(strategy, plan.variant).fallback:
         return f"is refused for {fallback.construct}"
     native = Trial(plan, strategy, compile=True)
     expected = list(Trial(plan, strategy, compile=False).games(12, seconds=5))

@@ -17,6 +17,6 @@ def test_strategies_as_users_write_them(cls):
     assert_same_games(cls(), n_games=8, rules=HOUSE_RULES, others=["greedy"])
 
 
-@pytest.mark.parametrize("name", sorted(set(builtins()) - {"search", *BASIC.instead}))
+@pytest.mark.parametrize("name", sorted({*BASIC.field, *BASIC.guests} - {"search"}))
 def test_built_in_strategies(name):
     assert_same_games(builtins()[name](), rules=HOUSE_RULES)

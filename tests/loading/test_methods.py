@@ -150,7 +150,7 @@ class Planner:
         having(_spare=idle, score=lambda self, card: 0),
         type("Mixed", (Toolbox, sim.Strategy), {"discard": lowest}),
         type("Child", (having(spare=idle),), {"discard": lowest}),
-        *(cls for name, cls in builtins().items() if name not in BASIC.instead),
+        *(cls for name, cls in builtins().items() if name in (*BASIC.field, *BASIC.guests)),
     ],
 )
 def test_helpers_mixins_and_built_ins_do_not_warn(cls):

@@ -175,4 +175,4 @@ def test_a_rare_exception_is_chained_and_names_the_first_game_that_has_it(compil
 
 
 def test_a_fault_in_a_match_names_the_match():
-    assert "game 0 of match 0" in str(failure(DiscardsUnheld, match=MatchRules()))
+    assert "game 0 of match 0" in str(failure(DiscardsUnheld, match=MatchRules(100)))

@@ -100,7 +100,7 @@ def test_a_saved_run_loads_and_resumes(tmp_path):
 
 
 def test_the_deal_of_a_match_passes_only_after_a_score():
-    tables = refereed([AnyKnock] * 2, 4, rules=GIN.replace(max_turns=16), match=MatchRules(), compile=True)
+    tables = refereed([AnyKnock] * 2, 4, rules=GIN.replace(max_turns=16), match=MatchRules(100), compile=True)
     assert 5 < tables["games"].winner.isna().sum() < len(tables["games"]) - 5
 
 

@@ -103,12 +103,12 @@ def test_a_trial_that_runs_out_of_time_changes_nothing(monkeypatch, own_cache):
 def test_a_slow_refusal_is_kept_until_the_code_changes(monkeypatch, own_cache):
     monkeypatch.setattr(program, "_SLOW_REFUSAL_SECONDS", -1)
     cls = picking(lambda self, view: eval("1"))
-    refusal = program.compile_strategy(cls()).fallback
+    refusal, entries = program.compile_strategy(cls()).fallback, program._decisions(program._USUAL)
     monkeypatch.setattr(program, "_translations", type(program._translations)())
     with monkeypatch.context() as patch:
         patch.setattr(translation, "Machine", None)
-        assert refusals.read_refusal((cls(), program.METHODS)) == refusal
-        assert "`eval`" in program.compile_methods(cls(), program._decisions(program.METHODS)).construct
+        assert refusals.read_refusal((cls(), (*entries, repr(program._USUAL)))) == refusal
+        assert "`eval`" in program.compile_methods(cls(), entries).construct
     cls.discard = sim.Strategy.discard
     assert program.compile_strategy(cls()).fallback is None
 

@@ -82,7 +82,7 @@ def test_matches_under_random_rules():
     outcomes = Counter()
     for seed in range(24):
         n_players = rng.randint(2, 4)
-        match = rng.choice([MatchRules(), MatchRules(target=30), MatchRules(games=3), MatchRules(150, 2)])
+        match = rng.choice([MatchRules(100), MatchRules(target=30), MatchRules(100, 3), MatchRules(150, 2)])
         rules = random_rules(rng, n_players, hand_size=rng.randint(4, 8), max_turns=60)
         lineup = [Strategy] * (n_players - 1) + [AnyChoice]
         tables = refereed(lineup, n_players + 1, rules=rules, match=match, seed=seed, duplicate=seed % 3 > 0)
@@ -97,6 +97,6 @@ def test_a_run_of_play_matches_goes_to_100():
 
 
 def test_a_match_in_which_nobody_scores_ends_at_the_cap_with_no_winner():
-    matches = refereed([Strategy] * 2, 1, rules=Rules(hand_size=1), match=MatchRules())["matches"]
+    matches = refereed([Strategy] * 2, 1, rules=Rules(hand_size=1), match=MatchRules(100))["matches"]
     assert matches[["outcome", "n_games", "margin"]].values.tolist() == [["game_cap", 1000, 0]]
     assert matches.winner.isna().all()

@@ -18,7 +18,7 @@ def test_the_columns_are_those_promised():
 
 
 def test_columns_are_signed_integers_flags_or_categories_and_points_have_32_bits():
-    for table in play(["greedy"] * 2, 2, match=MatchRules()).values():
+    for table in play(["greedy"] * 2, 2, match=MatchRules(100)).values():
         for name, dtype in table.dtypes.items():
             assert isinstance(dtype, pd.CategoricalDtype) or dtype.kind in "ib", name
             assert not name.endswith(("points", "margin")) or dtype.itemsize >= 4, name

@@ -34,7 +34,7 @@ CASES = {
     },
     "preset-gin": (["gin-baseline", "random"], 4, {"rules": Rules.preset("gin"), "duplicate": False}),
     "preset-oklahoma": (["gin-baseline", "counter"], 4, {"rules": Rules.preset("oklahoma")}),
-    "gin-match": (["gin-expert", "gin-seeker"], 2, {"rules": Rules.preset("gin"), "match": MatchRules()}),
+    "gin-match": (["gin-expert", "gin-seeker"], 2, {"rules": Rules.preset("gin"), "match": MatchRules(100)}),
     "card-points": (["expert", "high-card"], 2, {"rules": Rules(card_points={"2-9": 5, "Qs": 40})}),
     "six-players": (["counter", "defensive", "expert", "greedy", "hoarder", "random"], 2, {}),
     "house-rules": (["expert", "counter", "defensive", "random"], 3, {"rules": EVERYTHING}),

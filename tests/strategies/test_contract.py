@@ -23,7 +23,7 @@ ODD_RULES = [
 ]
 
 
-@pytest.fixture(params=sorted(builtins().keys() - BASIC.instead.keys()))
+@pytest.fixture(params=sorted([*BASIC.field, *BASIC.guests]))
 def strategy(request):
     """Those that play Basic Rummy. test_gin.py has the others."""
     cls = builtins()[request.param]
@@ -37,8 +37,8 @@ def play(strategy, n_players, n_games, rules=None, **options):
 
 def test_each_game_names_built_ins_that_exist_and_play_it():
     for game in GAMES.values():
-        named = {game.baseline, game.holder, game.strongest, *game.instead.values()}
-        assert named <= set(game.field) <= builtins().keys() - game.instead.keys()
+        assert {game.baseline, game.holder, game.strongest} <= set(game.field)
+        assert {*game.field, *game.guests} <= builtins().keys()
 
 
 @pytest.mark.parametrize("cls", builtins().values())

@@ -78,8 +78,8 @@ def deal_sizes(
 ) -> DealSizes:
     """Play two strategies for `n_games` at each player count and hand size. They take the seats in turn.
 
-    By default the game's expert plays its baseline at tables of two, four and six, with 3 to 15 cards each, or
-    7 to 16 in Indian Rummy.
+    By default the game's expert plays its baseline at tables of two, four and six, with 3 to 15 cards each,
+    or 7 to 16 in Indian Rummy.
 
     >>> deal_sizes(["greedy", "random"], n_games=100, n_players=[2], hand_sizes=[7, 10]).table.shape[0]
     2

@@ -35,7 +35,8 @@ class Beliefs(Result):
     """The result of `beliefs`.
 
     `table` has a row for each unseen card, by its text, and a column of chances for each other seat, by its
-    number, and for ``"stock"``. A card with two unseen copies has a row for each. `opponents` has the label of each other seat.
+    number, and for ``"stock"``. A card with two unseen copies has a row for each. `opponents` has the label
+    of each other seat.
     """
 
     view: View

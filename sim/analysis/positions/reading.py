@@ -44,7 +44,7 @@ class Reader:
         self.weights, self.work = [own[name] for name in names], _blank_work(rules)
 
     def chances(self, view: View) -> NDArray[np.float64]:
-        """A row for each seat and then the stock, and a column for each card's bit: the chance of one copy."""
+        """A row for each seat and then the stock, and a column for each card's bit: one copy's chance."""
         n_players, work = view.n_players, self.work.copy()  # Threads share a Reader.
         odds = np.zeros((n_players + 1, 64))
         for step, weights in enumerate(self.weights, 1):

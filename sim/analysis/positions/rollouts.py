@@ -58,9 +58,9 @@ class Rollouts:
     def value(self, view: View, choice: Choice | str, n: int, seed: int, draws: int | None = None) -> Value:
         """Makes `choice` in each of `n` games that agree with all that the seat knows.
 
-        The choice is what a method would return: a bool or a number draws, knocks or drops, a card (or its text) is discarded,
-        a play is made, and None stops playing. One `seed` gives the same games for every choice, so compare
-        choices under one seed.
+        The choice is what a method would return: a bool or a number draws, knocks or drops, a card (or its
+        text) is discarded, a play is made, and None stops playing. One `seed` gives the same games for every
+        choice, so compare choices under one seed.
 
         The hidden hands are as good as the opponents' are by then in some sample games. `draws` is quicker
         and rougher: each opponent gets cards by chance, then draws that many more and keeps what helps.

@@ -30,24 +30,26 @@ def _sections(rules: Rules) -> dict[str, str]:
     drop = "Nobody may drop."
     if rules.drops:
         drop = (
-            f"A turn begins with the choice to drop, which costs {rules.drops[0]} before one's first draw and "
-            f"{rules.drops[1]} later. The last player left wins."
+            f"A turn begins with the choice to drop, which costs {rules.drops[0]} before one's first draw "
+            f"and {rules.drops[1]} later. The last player left wins."
         )
     lone = "all but those of one pure sequence count" if rules.lone_sequence_free else "every card counts"
     return {
         "Cards": describe_cards(rules),
-        "Deal": f"{count(rules.hand_size or 13, 'card')} to each player. One card starts the pile. Another is cut and "
-        "left out of play, and every card of its rank is a joker too. If it is a printed joker, the aces are.",
+        "Deal": f"{count(rules.hand_size or 13, 'card')} to each player. One card starts the pile. Another "
+        "is cut and left out of play, and every card of its rank is a joker too. If it is a printed joker, "
+        "the aces are.",
         "Drop": drop,
-        "Turn": "Draw from the stock or the pile, then discard. A joker that a player discarded may not be taken, "
-        "and the card just taken may not be discarded. The pile is shuffled into a new stock when that runs out.",
-        "Groups": "A sequence is three or more cards in order in one suit, with the ace low or high, and a set is "
-        "three or four of one rank in different suits. Jokers stand in, but one card must be no joker. A sequence "
-        "is pure if no joker stands in.",
-        "Points": "With a pure sequence and a second sequence, only the cards in no group count. Without both, "
-        f"{lone}. Jokers count 0, and the most is {rules.max_points}.",
-        "Scoring": "A hand with no points is declared at once. Each other player still in pays their points, and "
-        f"the winner scores all that is paid. Nobody pays after {count(rules.max_turns, 'turn')}.",
+        "Turn": "Draw from the stock or the pile, then discard. A joker that a player discarded may not be "
+        "taken, and the card just taken may not be discarded. The pile is shuffled into a new stock when "
+        "that runs out.",
+        "Groups": "A sequence is three or more cards in order in one suit, with the ace low or high, and a "
+        "set is three or four of one rank in different suits. Jokers stand in, but one card must be no "
+        "joker. A sequence is pure if no joker stands in.",
+        "Points": "With a pure sequence and a second sequence, only the cards in no group count. Without "
+        f"both, {lone}. Jokers count 0, and the most is {rules.max_points}.",
+        "Scoring": "A hand with no points is declared at once. Each other player still in pays their points, "
+        f"and the winner scores all that is paid. Nobody pays after {count(rules.max_turns, 'turn')}.",
     }
 
 
@@ -69,7 +71,7 @@ def _discard(strategy: object, view: View) -> Card:
 
 
 def drop(strategy: object, view: View) -> bool:
-    """True to leave a game of Indian Rummy and pay for that. Called as each turn begins. By default: never."""
+    """True to leave a game of Indian Rummy and pay for that. Asked as each turn begins. By default: never."""
     return False
 
 
@@ -97,9 +99,8 @@ def _arrange(view: View) -> list[Meld]:
 
 
 def _reckoning(labels: Sequence[str], scored: Sequence[int], paid: Sequence[int]) -> list[str]:
-    return [
-        f"Points paid: {'; '.join(f'{label} {points}' for label, points in zip(labels, paid, strict=True) if points)}."
-    ]
+    payers = [f"{label} {points}" for label, points in zip(labels, paid, strict=True) if points]
+    return [f"Points paid: {'; '.join(payers)}."]
 
 
 def _wild_words(view: View) -> str:
@@ -109,7 +110,8 @@ def _wild_words(view: View) -> str:
 def _progress(view: View) -> tuple[str, str]:
     return (
         "points",
-        f"{view.deadwood()}, and {view.distance()} from declaring ({view.cut} was cut, so {_wild_words(view)})",
+        f"{view.deadwood()}, and {view.distance()} from declaring ({view.cut} was cut, so "
+        f"{_wild_words(view)})",
     )
 
 
@@ -148,7 +150,7 @@ _DRAW = dataclasses.replace(
         *_POSITION,
         Feature("top_nears", "(view.distance(view.hand + view.top_discard) < view.distance())",
                 _TOP, "would bring you nearer to declaring", "would not bring you nearer to declaring"),
-        *(one for one in common.DRAW_FEATURES if one.name in ("top_fits", "top_suit", "top_rank", "top_points")),
+        *(one for one in common.DRAW_FEATURES if one.name[4:] in ("fits", "suit", "rank", "points")),
     ),
     remedies=(
         Remedy("draw", "take the top discard", "1 in view.draws"),
@@ -164,15 +166,17 @@ _DISCARD = dataclasses.replace(
     features=(
         *_POSITION,
         Feature("sets_back", "(view.distance(view.hand - choice) > view.distance())",
-                "the card that you would discard", "sets you further from declaring", "leaves you as near to declaring"),
+                "the card that you would discard", "sets you further from declaring",
+                "leaves you as near to declaring"),
         *(one for one in common.DISCARD_FEATURES if one.name != "lays_off"),
     ),
     remedies=(
         Remedy("discard", "discard the highest card that leaves you nearest to declaring",
-               "min(view.discardable, key=lambda card: (view.distance(view.hand - card), -view.points(card)))"),
+               "min(view.discardable, key=lambda card: "
+               "(view.distance(view.hand - card), -view.points(card)))"),
         Remedy("discard", "discard the card with the fewest partners that leaves you nearest to declaring",
-               "min(view.discardable, key=lambda card: (view.distance(view.hand - card), card in view.jokers(), "
-               "len(view.partners(card) & view.hand), -view.points(card)))"),
+               "min(view.discardable, key=lambda card: (view.distance(view.hand - card), "
+               "card in view.jokers(), len(view.partners(card) & view.hand), -view.points(card)))"),
         *common.DISCARD_REMEDIES[:2],
     ),
 )  # fmt: skip
@@ -234,9 +238,11 @@ GAME = GameSpec(
     open_endings=("dropped",),
     faults={
         **common.FAULTS,
-        at.NO_SUCH_PHASE: "In Indian Rummy nothing is put on the table: the engine declares a hand with no points.",
+        at.NO_SUCH_PHASE: "In Indian Rummy nothing is put on the table: the engine declares a hand with no "
+        "points.",
         at.NOT_A_MELD: lambda view, meld: f"{meld} is no sequence or set.",
-        turn.JOKER_WAS_DISCARDED: "A joker that a player discarded may not be taken. `1 in view.draws` says whether the top discard may.",
+        turn.JOKER_WAS_DISCARDED: "A joker that a player discarded may not be taken. `1 in view.draws` says "
+        "whether the top discard may.",
         turn.NO_DROPPING: "With drops=None, nobody may drop.",
     },
     set_position=_set_position,

@@ -1,8 +1,8 @@
 """The exact solver of Indian Rummy: a hand's points, and its distance from a declaration.
 
 Both are one branch-and-bound search over the natural cards. The first card not yet decided starts a sequence
-or a set, or is left. A group's *holes* are the places that its natural cards leave open. For points, the hand's
-jokers must fill them all. For the distance any card may, but the groups must fit in a whole hand.
+or a set, or is left. A group's *holes* are the places that its natural cards leave open. For points, the
+hand's jokers must fill them all. For the distance any card may, but the groups must fit in a whole hand.
 
 No sequence need be longer than five, since a longer one splits. A card that is left can still be a sequence
 with two holes, and that is settled at the end. An ace that is in no low sequence or set moves above its king.

@@ -79,7 +79,7 @@ def is_one_group(game: Words, cards: int, twins: int) -> bool:
 
 @exported_routine
 def rough_loose(game: Words, cards: int, twins: int) -> int:
-    """Quickly, the cards in no meld, less a pair for each joker, whether or not the hand has its sequences."""
+    """Quickly, the cards in no meld, less a pair for each joker, whatever sequences the hand has."""
     naturals = cards & ~groups.jokers_of(game)
     loose = naturals & ~melds.melds_of_naturals(game, naturals) | naturals & twins
     game[at.LEFT_TWINS] = loose & twins & ~melds.melds_of_naturals(game, naturals)

@@ -153,7 +153,7 @@ def indian_discard(game: Words, index: int) -> int:
 
 @kernel
 def lay_group(game: Words, group: int, wilds: int, size: int) -> None:
-    """Puts down a group of natural cards, with these wild cards and then any jokers that make it `size` long."""
+    """Puts down a group of natural cards, with these wild cards and then jokers to make it `size` long."""
     cards, twins, stands = bits.rolled(group | wilds), 0, 0
     for _ in range(size - count(cards)):
         free = (game[at.HAND] & ~cards | hand_twins(game) & ~twins) & groups.jokers_of(game)

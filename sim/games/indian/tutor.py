@@ -1,4 +1,4 @@
-"""What a learned player of Indian Rummy chooses among, and the row of numbers that it sees for each choice."""
+"""What a learned player of Indian Rummy chooses among, and the numbers that it sees for each choice."""
 
 from __future__ import annotations
 

@@ -44,8 +44,8 @@ def _sections(rules: Rules) -> dict[str, str]:
         "Plays": f"Any number of melds, and of lay-offs on anyone's melds. {describe_melds(rules)}",
         "Discard": "One card"
         + (". No play may empty the hand." if rules.discard_to_go_out else ", unless the hand is empty."),
-        "The end": "The game ends when a hand is empty, when a turn would begin with an empty stock, or after "
-        f"{count(rules.max_turns, 'turn')}.",
+        "The end": "The game ends when a hand is empty, when a turn would begin with an empty stock, or "
+        f"after {count(rules.max_turns, 'turn')}.",
         "Scoring": "Every player scores the cards that they put down, less those in hand. An ace that is put "
         "down below a two counts 1. The single highest score wins the game.",
     }
@@ -54,7 +54,8 @@ def _sections(rules: Rules) -> dict[str, str]:
 def draw(strategy: Any, view: View) -> int:
     """How many cards to take from the pile in Rummy 500: one of `view.draws`, where 0 is the stock.
 
-    By default it digs where that puts down more points than it adds to the hand, and else asks `take_discard`.
+    By default it digs where that puts down more points than it adds to the hand, and else asks
+    `take_discard`.
     """
     depth: int = K.best_dig(view._at, 1)
     if depth:
@@ -80,8 +81,8 @@ def _draw_text(view: View, depth: Choice) -> str:
 
 def _no_play(view: View, depth: Choice) -> str:
     return (
-        f"The deepest card taken must be in the turn's first play, and no legal play has {view.discard_pile[-depth]}. "
-        f"The legal draws are {list(view.draws)}."
+        "The deepest card taken must be in the turn's first play, and no legal play has "
+        f"{view.discard_pile[-depth]}. The legal draws are {list(view.draws)}."
     )
 
 
@@ -288,6 +289,6 @@ GAME = GameSpec(
     effort=4,
     baseline="greedy",
     strongest="five-hundred-expert",
-    plain_play="dig when that puts down more points than it adds to your hand, put down all that you can, and "
-    "discard your highest card that is in no meld or near-meld.",
+    plain_play="dig when that puts down more points than it adds to your hand, put down all that you can, "
+    "and discard your highest card that is in no meld or near-meld.",
 )

@@ -91,8 +91,9 @@ def crib_sheet(field: Field) -> Section:
         "Which few rules should a person learn?",
         findings,
         f"sim.review found the rules in up to {_ROUNDS} rounds of {count(n_games)} against {rival}, and "
-        f"measured each on fresh deals. {'Wins and points are those of the games in matches. ' * aim.is_match}"
-        f"Each bar is from {count(n_placing)} more.",
+        "measured each on fresh deals. "
+        f"{'Wins and points are those of the games in matches. ' * aim.is_match}Each bar is from "
+        f"{count(n_placing)} more.",
         [
             *([Table("crib-sheet", pd.DataFrame(rows), caption, headings)] if rows else []),
             Table("crib-sheet-matches", table),

@@ -96,7 +96,8 @@ def standings(results: Sequence[Standing], method: str) -> Section:
     findings = [
         Finding(f"With {words.players(main.n_players)}, {first}{link}{second}.", wins),
         Finding(
-            f"Net points are a seat's gains less its losses to the others. {_head_to_head(main, richest[0])}".strip(),
+            "Net points are a seat's gains less its losses to the others."
+            + f" {_head_to_head(main, richest[0])}".rstrip(),
             points,
         ),
     ]

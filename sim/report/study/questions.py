@@ -41,8 +41,9 @@ def answer(field: Field, question: Question) -> Section | None:
         forks = [rows[["turn", "turn", "held"]].assign(rule=place).to_numpy() for place in range(2)]
         values = np.subtract(*(play_forks(played, rules, rows["game"].to_numpy(), one) for one in forks))
         method += (
-            f" From each of {len(rows):,} positions the game was played on twice with the same cards to come: "
-            f"once to {rules[0].remedy.words}, and once to {rules[1].remedy.words}. The bars are the mean difference."
+            f" From each of {len(rows):,} positions the game was played on twice with the same cards to "
+            f"come: once to {rules[0].remedy.words}, and once to {rules[1].remedy.words}. The bars are the "
+            "mean difference."
         )
     field.n_played += n_games + len(rules) * len(rows)
     findings, tables, deals = [], {}, rows["deal"].to_numpy()
