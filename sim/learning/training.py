@@ -182,7 +182,7 @@ class MatchGains:
             self._fit(*np.concatenate(self._unfitted, axis=1))
             self._unfitted, self._n_fitted = [], n_games
         before, after = self._equity.chance(np.stack([scores, scores + points]))
-        needs = 2 * self._target - scores[:, 0] - scores[:, 1:].max(axis=1)
+        needs = np.maximum(2 * self._target - scores[:, 0] - scores[:, 1:].max(axis=1), 0)  # Ties play on.
         # The variance of the match's result is shared among the games that are left.
         swing = np.sqrt((before * (1 - before) + 0.01) / (1 + needs / self._equity.usual_win))
         return ((after - before) / swing).reshape(n_learners, -1).T

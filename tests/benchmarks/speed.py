@@ -44,6 +44,9 @@ MEASURES = {
     "expert": (EXPERTS, 800_000, {}),
     "expert, jokers and high aces": (EXPERTS, 300_000, {"rules": {"jokers": 2, "aces": "either"}}),
     "master": (["master"] * 2, 20_000, {}),
+    "greedy, two decks": (TWO, 2_000_000, {"rules": {"decks": 2}}),
+    "greedy, Rummy 500": (TWO, 600_000, {"rules": "500"}),
+    "greedy, Indian Rummy": (TWO, 150_000, {"rules": "indian"}),
     "greedy, two cores": (TWO, 5_000_000, {"n_jobs": 2}),
 }
 AGAINST = {

@@ -122,6 +122,28 @@ def master(jobs):
     show_master(fields, jobs)
 
 
+def other_games(jobs):
+    """The experts and master in Rummy 500, by matches, and in Indian Rummy, by net points."""
+
+    def pairs(expert):
+        return [[expert, "greedy"], ["master", "greedy"], ["master", expert], ["master", *[expert] * 3]]
+
+    def names(lineup):
+        return [f"`{lineup[0]}`", f"{len(lineup) - 1} `{lineup[1]}`".removeprefix("1 ")]
+
+    def in_500(lineup):
+        run = sim.play_matches(lineup, 4000, seed=SEED, rules="500", n_jobs=jobs, record=False)
+        own = run.summary().loc[lineup[0]]
+        return [*names(lineup), percent(own, "match_win_rate"), *cells(own)]
+
+    def in_indian(lineup):
+        return [*names(lineup), *cells(summary(lineup, jobs, 80_000 // len(lineup), "indian").loc[lineup[0]])]
+
+    heading = ["against", "matches won", "games won", "net points"]
+    show(["Rummy 500", *heading], map(in_500, pairs("five-hundred-expert")))
+    show(["Indian Rummy", heading[0], *heading[2:]], map(in_indian, pairs("indian-expert")))
+
+
 def master_first(jobs):
     """Master against the master of release 1."""
     two, many, gin = (FIRST_MASTER / f"{name}.npz" for name in ("two", "many", "gin"))
