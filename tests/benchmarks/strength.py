@@ -233,7 +233,7 @@ def speed(jobs):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (heuristics, tables, rules, search, speed)}
+    parts = {part.__name__: part for part in (heuristics, tables, rules, other_games, search, speed)}
     parts |= {
         part.__name__: part
         for part in (master, master_first, master_hidden, master_search, master_rules, learning)

@@ -33,8 +33,8 @@ def test_what_is_no_card_is_refused_with_an_example(text):
 def test_a_set_is_read_kindly_and_iterates_by_suit_then_rank():
     assert str(CardSet("x1, 10♥,2S\tKC  ac")) == "Ac Kc Th 2s X1"
     assert [str(card) for card in CardSet(reversed(DECK))] == DECK
-    with pytest.raises(InputError, match="7h is listed twice"):
-        CardSet("7h 8h 7H")
+    with pytest.raises(InputError, match="7h is listed three times"):
+        CardSet("7h 8h 7H 7h")
 
 
 def test_a_card_set_behaves_like_a_frozenset():
@@ -82,6 +82,6 @@ def test_a_meld_is_written_in_table_order(text):
 
 
 def test_only_a_joker_stands_for_a_card_and_a_lay_off_is_one_card():
-    for make in (lambda: Meld("7h=8h 9h Th"), lambda: Meld("X1=X2 9h Th"), lambda: LayOff("7h 8h", 0)):
+    for make in (lambda: LayOff("7h=8h", 0), lambda: Meld("X1=X2 9h Th"), lambda: LayOff("7h 8h", 0)):
         with pytest.raises(InputError):
             make()

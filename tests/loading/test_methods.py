@@ -23,7 +23,6 @@ def having(**members):
         ("choose_discard", "discard"),
         ("takeDiscard", "take_discard"),
         ("take_dicsard", "take_discard"),
-        ("draw", "take_discard"),
         ("paly", "play"),
         ("plays", "play"),
         ("startgame", "start_game"),
@@ -35,6 +34,20 @@ def test_a_misspelt_method_is_caught_in_the_class_and_its_children(typed, meant)
     for each in (cls, type("Mine", (cls,), {})):
         with pytest.raises(sim.InputError, match=rf"Mine\.{typed} would never .* Did you mean '{meant}'"):
             resolve(each)
+
+
+def test_draw_is_a_misspelling_only_where_the_game_does_not_call_it():
+    cls = having(draw=lambda self, view: 0)
+    with pytest.raises(sim.InputError, match=r"draw would never be called in Basic .* 'take_discard'"):
+        sim.simulate([cls, "greedy"], 1)
+    assert "draw_discard" not in set(sim.simulate([cls] * 2, 2, rules="500", compile=False).moves.action)
+
+
+def test_a_parameter_may_be_named_as_the_method_of_another_game():
+    cls = having(__annotations__={"drop": int}, drop=3, discard=lambda self, view: view.best_discard)
+    assert sim.simulate([cls(drop=4), "greedy"], 2, compile=False).n_games == 2
+    with pytest.raises(sim.InputError, match="drop must be a method"):
+        sim.simulate([cls, "greedy"], 1, rules="indian")
 
 
 def test_calling_super_does_not_excuse_a_misspelling():

@@ -21,13 +21,13 @@ Me: stock 9h, meld 7h 8h 9h, discard Kc
 STRICT = KITCHEN.replace("7h 8h Kc Kd 2c 3c 5s Jd Qs 9c", "2c 3c 9c Kc Jd Kd 7h 8h 5s Qs").replace(
     "Jd Jc", "Jc Jd"
 )
-RULES = [*(name for game in games().values() for name in game.presets)]
+RULES = [*games()["basic"].presets, *games()["gin"].presets]  # test_every_game.py has the other games.
 RULES += [{"stock_out": "turn_over", "hand_size": 13}, {"stalemate": "lowest_hand", "max_turns": 9}]
 
 
 def played(rules, n_games=6):
-    is_gin = sim.Game(rules=rules).rules.game == "gin"
-    lineup = ["gin-expert", "random"] if is_gin else ["expert", "random", "hoarder"]
+    game = games()[sim.Game(rules=rules).rules.game]
+    lineup = [game.strongest, "random", game.holder or game.baseline][: max(game.table_sizes)]
     run = sim.simulate(lineup, n_games, seed=3, rules=rules, n_jobs=1)
     return [run.replay(game) for game in range(n_games)]
 

@@ -32,7 +32,6 @@ BOUNDS = [
     ("max_turns", 1, 30_000),
     ("rummy_multiplier", 1, 10),
     ("ace_points", 1, 100),
-    ("jokers", 0, 2),
     ("joker_points", 0, 100),
 ]
 
@@ -67,7 +66,7 @@ def test_numbers_keep_to_their_range(name, low, high):
         ({"aces": "high"}, "'low', 'either' or 'wrap'"),
         ({"aces": ["low"]}, "'low', 'either' or 'wrap'"),
         ({"stock_out": "shufle"}, "Did you mean 'shuffle'"),
-        ({"joker": 1}, "Did you mean 'jokers'.*0 to 2"),
+        ({"joker": 1}, "Did you mean 'jokers'.*0 to 4"),
         ({"zzz": 1}, "The rules are hand_size, max_turns"),
     ],
 )
@@ -173,12 +172,14 @@ def test_gin_has_its_own_options():
         ({"card_points": {"2-9": 5, 7: 6}}, "gives 7 twice"),
         ({"card_points": [1, 2]}, "card_points must be points by rank or card"),
         ({"card_points": {"A-K": 100}, "rummy_multiplier": 10}, "could score over 32,767"),
-        *[
-            ({name: 2}, "not supported")
-            for name in ("decks", "n_decks", "take_multiple_discards", "swap_jokers")
-        ],
-        *[({"game": name}, "not supported") for name in (500, "500", "Canasta")],
-        *[(name, "not supported") for name in ("500", "Rummy 500", "canasta", "indian")],
+        *[({name: 2}, "not supported") for name in ("take_multiple_discards", "swap_jokers")],
+        *[(name, "not supported") for name in ({"game": "Canasta"}, "canasta", "pool rummy")],
+        ({"jokers": 5, "decks": 2}, "jokers must be a whole number from 0 to 4"),
+        ({"jokers": 3}, "0 to 2 with one deck"),
+        ({"game": "gin", "decks": 2}, "decks is a rule of .* not of Gin Rummy"),
+        ({"game": 500, "stock_out": "block"}, "stock_out is a rule of Basic Rummy .* not of Rummy 500"),
+        ({"game": "indian", "aces": "wrap"}, "aces is a rule of .* not of Indian Rummy"),
+        ({"drops": None}, "drops is a rule of Indian Rummy"),
     ],
 )
 def test_a_rule_that_cannot_apply_is_refused_by_name(rules, message):

@@ -81,7 +81,7 @@ REFUSED = {
         "aces must be 'low', 'either' or 'wrap', not 'ether'. Did you mean 'either'",
     ),
     "bad switch": ("multiple_melds = 'maybe'", "multiple_melds must be True or False"),
-    "out of range": ("jokers = 3", "jokers must be a whole number from 0 to 2, not 3"),
+    "out of range": ("jokers = 3", "jokers must be from 0 to 2 with one deck, not 3"),
     "switch for a number": ("jokers = true", "jokers must be a whole number"),
     "ambiguous point": ("max_turns = 1.000", "not '1.000'"),
     "ambiguous comma": ("max_turns = 1,5", "not '1,5'"),

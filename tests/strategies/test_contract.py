@@ -37,7 +37,7 @@ def play(strategy, n_players, n_games, rules=None, **options):
 
 def test_each_game_names_built_ins_that_exist_and_play_it():
     for game in GAMES.values():
-        assert {game.baseline, game.holder, game.strongest} <= set(game.field)
+        assert {game.baseline, game.holder, game.strongest} - {""} <= set(game.field)
         assert {*game.field, *game.guests} <= builtins().keys()
 
 

@@ -78,7 +78,7 @@ def test_gin_has_its_own_phases_and_limit():
         ({"rules": "gin", "opening": True}, "upcard alone"),
         ({"rules": "oklahoma"}, "Give knock_limit"),
         ({"phase": "knock"}, "'draw', 'play' or 'discard'"),
-        ({"knock_limit": 5}, "no knock limit"),
+        ({"knock_limit": 5}, "knock_limit is for Gin Rummy"),
     ],
 )
 def test_what_the_game_lacks_is_refused(said, message):

@@ -3,6 +3,7 @@
 import pickle
 import random
 from collections import Counter
+from collections import Counter
 
 import pytest
 
@@ -25,27 +26,33 @@ class Onlooker(Replay):
 
     def __init__(self, n_players, rules):
         super().__init__(n_players, rules)
-        self.known = [set() for _ in self.hands]
+        self.known = [Counter() for _ in self.hands]
         self.discarded = [set() for _ in self.hands]
         self.could_hold = [set(self.stock) for _ in self.hands]
         self.could_be_in_stock = set(self.stock)
 
     def apply(self, turn, seat, action, cards, meld):
         if action == "draw_discard":
-            self.known[seat].add(cards)
+            self.known[seat][cards] += 1
         elif action == "discard":
             self.discarded[seat].add(cards)
         elif action == "draw_stock":
             self.could_hold[seat] |= self.could_be_in_stock
         elif action == "reshuffle":
             self.could_be_in_stock = set(self.pile)
-            self.could_hold = [cards - set(self.pile) for cards in self.could_hold]
+            gone = set(self.pile) if self.rules.decks == 1 else set()
+            self.could_hold = [cards - gone for cards in self.could_hold]
         super().apply(turn, seat, action, cards, meld)
-        self.known[seat] &= set(self.hands[seat])
+        if action in ("discard", "meld", "lay_off"):  # The copy that leaves may be the known one.
+            self.known[seat] -= Counter(card[:2] for card in cards.split())
 
     def unseen(self):
-        others = [set(hand) - self.known[seat] for seat, hand in enumerate(self.hands) if seat != self.seat]
-        return set(self.stock).union(*others)
+        hidden = [Counter(hand) - known for hand, known in zip(self.hands, self.known, strict=True)]
+        return sum(hidden, Counter(self.stock)) - hidden[self.seat], hidden
+
+
+def counted(cards):
+    return Counter(map(str, cards))
 
 
 def check_view(view, truth):
@@ -54,23 +61,25 @@ def check_view(view, truth):
         truth.turn,
         (truth.seat + 1) % truth.n_players,
     )
-    assert texts(view.hand) == truth.hands[truth.seat]
+    assert counted(view.hand) == counted(truth.hands[truth.seat])
     assert view.hand_sizes == tuple(map(len, truth.hands))
     assert [str(card) for card in view.discard_pile] == truth.pile
     assert view.top_discard == (Card(truth.pile[-1]) if truth.pile else None)
     assert [as_text(meld)[0] for meld in view.table] == truth.table
     assert (view.stock_size, view.reshuffles) == (len(truth.stock), truth.reshuffles)
-    assert list(map(texts, view.known)) == truth.known
+    assert list(map(counted, view.known)) == truth.known
     assert list(map(texts, view.discarded)) == truth.discarded
     assert list(view.has_played) == truth.played_before
     assert view.taken == (truth.taken and Card(truth.taken))
     if view.phase != "draw":
         assert texts(view.discardable) == truth.discardable()
-    unseen = truth.unseen()
-    assert texts(view.unseen) == unseen
-    assert truth.stock <= texts(view.maybe_in_stock) <= unseen & truth.could_be_in_stock
+    unseen, hidden = truth.unseen()
+    assert counted(view.unseen) == unseen
+    assert counted(truth.stock) <= counted(view.maybe_in_stock) <= unseen
+    assert texts(view.maybe_in_stock) <= truth.could_be_in_stock
     for seat, maybe in enumerate(view.maybe_held):
-        assert truth.hands[seat] & unseen <= texts(maybe) <= unseen & truth.could_hold[seat]
+        assert seat == view.seat or hidden[seat] <= counted(maybe) <= unseen
+        assert texts(maybe) <= truth.could_hold[seat]
 
 
 def test_the_view_before_each_move_is_what_the_referee_says_the_seat_knows():
@@ -78,7 +87,12 @@ def test_the_view_before_each_move_is_what_the_referee_says_the_seat_knows():
     narrowed = 0
     for seed in range(60):
         n_players = rng.randint(2, 6)
-        rules = random_rules(rng, n_players, max_turns=60)
+        rules = random_rules(
+            rng,
+            n_players,
+            max_turns=60,
+            **{"decks": 2, "hand_size": 90 // n_players} if seed % 4 == 3 else {},
+        )
         tables = play([AnyChoice] * n_players, 1, rules=rules, seed=seed)
         truth = Onlooker(n_players, rules)
         for row, view in zip(rows_by_game(tables["moves"])[0], steps_of(tables, rules).views, strict=True):
