@@ -243,7 +243,7 @@ def replay(
 def _run_with(
     game: int, source: list[str], seat: int | None, shared: Keywords, no_duplicate: bool, no_compile: bool
 ) -> "sim.Run":
-    """The saved run, or a new one that goes as far as that game."""
+    """The saved run, or a new one of that game alone."""
     if len(source) == 1 or _holds_run(source[0]):
         if shared or no_duplicate:
             raise InputError(
@@ -255,9 +255,11 @@ def _run_with(
         return sim.load(folder, names or None)
     if seat is not None:
         whole_number("--seat", seat, 0, len(source) - 1)
-    return sim.simulate(
-        source, game + 1, record=False, duplicate=not no_duplicate, compile=not no_compile, **shared
-    )
+    from sim.runs.plan import Options
+    from sim.runs.simulation import play_only
+
+    options = Options(compile=not no_compile, **shared)
+    return play_only(options.plan(source, record=True, duplicate=not no_duplicate), game, options)
 
 
 @shared_options(without=("no_compile", "scheduler"))

@@ -109,6 +109,11 @@ def play(plan: Plan, count: int, options: Options) -> Run:
     return Series(plan, options).extend_to(count)
 
 
+def play_only(plan: Plan, game: int, options: Options) -> Run:
+    """A run of single games that holds just this one, under its own number."""
+    return Series(plan, options).extend_to(whole_number("game", game, 0, MAX_GAMES - 1) + 1, first=game)
+
+
 def play_games(plan: Plan, n_games: int, options: Options) -> Run:
     """So many games of `plan`, in memory, or if it has matches, whole ones that hold at least as many."""
     return Series(plan, options).holding(n_games)
@@ -142,10 +147,10 @@ class Series:
         """The run of as many games or matches as another. It has fewer if its matches drag on."""
         return self.holding(_LONGEST_LIKE * other.n_games, most=other._source.done)
 
-    def extend_to(self, count: int) -> Run:
+    def extend_to(self, count: int, first: int = 0) -> Run:
         """The run of the first `count` games or matches. Only those not played yet are played."""
         runner, plan, n_jobs = self._runner, self._runner.plan, self._options.n_jobs
-        start = self._chunks[-1].stop if self._chunks else 0
+        start = self._chunks[-1].stop if self._chunks else first
         budget = Budget(plan, count - start, self._remedy)  # It refuses a hopeless run before compiling.
         if self._setup is None:
             runner.prepare()

@@ -31,7 +31,8 @@ class MemorySource:
     """Chunks become tables when those are first asked for, and are then let go."""
 
     def __init__(self, plan: Plan, chunks: Sequence[Chunk], n_threads: int) -> None:
-        self.n_games = sum(chunk.n_games for chunk in chunks)
+        # Only a run that is played for one far game starts past 0.
+        self.n_games = chunks[0].start + sum(chunk.n_games for chunk in chunks)
         self.done = self.planned = chunks[-1].stop - chunks[0].start
         self._plan = plan
         self._chunks = list(chunks)

@@ -76,6 +76,17 @@ def test_an_analysis_writes_its_table_and_chart(cli):
     assert Path("swept/chart.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_replay_plays_only_the_game_that_it_shows(cli):
+    first, second = (
+        cli(f"replay greedy random --seed 1 --game {2_000_000_000 + n} --record").out for n in (0, 1)
+    )
+    hands = [
+        [line.split(": ")[1] for line in text.splitlines() if line.startswith("hand ")]
+        for text in (first, second)
+    ]
+    assert hands[0] == hands[1] != [] and first != second  # One deal, from both sides.
+
+
 def test_replay_shows_one_game_from_a_line_up_or_any_saved_run(cli):
     lineup = "mine.py:KeepPairs random"
     expected = f"{sim.simulate(lineup.split(), 8, seed=2).replay(7)}\n"

@@ -55,6 +55,7 @@ from sim.cli.options import read_grid, read_space
         ("replay absent", "There is no 'absent'"),
         ("replay theirs", "theirs"),
         ("replay theirs --seed 1", "keeps its own seed"),
+        ("replay greedy random --game 2147483647", "from 0 to 2,147,483,646"),
         ("replay greedy random --seat 2", "--seat must be"),
         ("replay greedy random --out mine.py", "mine.py"),
         ("report gredy --out new", "Did you mean 'greedy'?"),
