@@ -336,6 +336,46 @@ def meets_twins(game: Words, cards: int, twins: int) -> int:
     return twins & (fitting | melds.usual_meldable(game, cards)) | cards & rivals
 
 
+@routine
+def spend_joker(game: Words, naturals: int, joker: int, runs: int, sets: int) -> int:
+    """What the search would leave of one joker and of cards whose melds do not compete, or -1 if in doubt.
+
+    The joker takes the loose cards of one *window*: a rank, or the cards beside a gap. Of equal windows, the
+    search keeps the one with the highest card. Doubt is where a window borrows from a meld or turns a corner.
+    """
+    loose = naturals & ~(runs | sets | game[at.TABLE_OPEN])
+    ends = game[at.RUN_OPEN] | bits.up(runs) | bits.down(runs)
+    near = bits.up(loose | naturals & bits.up(loose)) | bits.down(loose | naturals & bits.down(loose))
+    gaps = (melds.complete_runs(game, naturals) | ends) & near & ~naturals
+    pairs, best, most = loose & bits.other_suits(naturals), 0, 0
+    is_sure = rivals = tangled = 0  # Of the best windows so far.
+    while pairs | gaps:
+        if pairs:
+            window = naturals & bits.same_rank(pairs)
+            pairs, borrowed = pairs & ~window, window & ~loose
+        else:
+            gap = bits.lowest_card(gaps)
+            above, below = bits.up(gap) & naturals, bits.down(gap) & naturals
+            window = (above | bits.up(above) | below | bits.down(below)) & naturals
+            gaps, borrowed = (
+                gaps ^ gap,
+                window & ~(loose | runs) | (gap | window & (window | gap) >> 12) & ACES,
+            )
+        taken, gain = window & loose, card_cost(game, window & loose, 0)
+        if gain > most:
+            best, most, is_sure, rivals, tangled = taken, gain, 0, 0, 0
+        if gain == most:
+            top = 1 << bits.top_ranked(best | taken)
+            is_sure, rivals = is_sure | (borrowed == 0), rivals | best ^ taken
+            tangled |= borrowed | window ^ taken | choose(best ^ taken, top & best & taken, 0)
+            best = choose(top & taken, taken, best)
+    if most:
+        return loose ^ best if is_sure and not (rivals and tangled) else -1
+    if bits.in_runs(naturals) | count(sets) & 3:  # A meld of the hand has room.
+        return loose
+    return choose(loose == naturals, loose | joker & ~game[at.TABLE_OPEN], -1)
+
+
 @exported_kernel
 def unmatched(game: Words, cards: int, twins: int) -> int:
     """Cards that are on the table are ignored. A hook, with `deadwood`."""
@@ -347,8 +387,14 @@ def unmatched(game: Words, cards: int, twins: int) -> int:
             return solve(game, cards, twins, at.MAX_MELDS, 0, 0)
     runs, sets = taken_by_runs(game, cards), cards & bits.two_other_suits(cards)
     contested = runs & sets
-    if rarely(game[at.EXOTIC] | cards & JOKERS) and cards & JOKERS | contested | meets_exotic(game, cards):
-        return solve(game, cards, twins, at.MAX_MELDS, 0, 0)
+    if rarely(game[at.EXOTIC] | cards & JOKERS):
+        joker, naturals, left = cards & JOKERS, cards & NATURALS, -1
+        is_hard = contested & NATURALS | meets_exotic(game, naturals)
+        if count(joker) == 1 and not is_hard | game[at.DECK_TWINS] | game[at.TABLE_CARDS] & JOKERS:
+            sets = naturals & bits.two_other_suits(naturals)
+            left = spend_joker(game, naturals, joker, taken_by_runs(game, naturals), sets)
+        if is_hard | joker:
+            return left if left >= 0 else solve(game, cards, twins, at.MAX_MELDS, 0, 0)
     if not rarely(contested):
         return cards & ~(runs | sets | game[at.TABLE_OPEN])
     ranks = bits.ranks_of(contested)

@@ -42,7 +42,8 @@ def can_empty_hand(game: Words) -> bool:
     # A card that is laid off fits a meld as it lies, or follows its neighbour or a joker.
     naturals = hand & ~JOKERS
     chained = choose(hand & game[at.TABLE_OPEN], up(naturals) | down(naturals) | game[at.TABLE_OPEN], 0)
-    if not hand & JOKERS and count(hand & ~(usual_meldable(game, hand) | chained)) > 1:
+    may_bridge = hand & JOKERS and game[at.N_MELDS]
+    if not may_bridge and count(naturals & ~(usual_meldable(game, whole_hand(game)) | chained)) > 1:
         return False
     if not game[at.HOUSE_PLAY] | hand & JOKERS | twins | chained | in_runs(hand) & two_other_suits(hand):
         return True  # All but one card are in melds, and no two melds want the same card.
