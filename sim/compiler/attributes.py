@@ -10,6 +10,8 @@ import types
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from sim.compiler import memory
 from sim.compiler import values as v
 from sim.compiler.blocks import DataAddress
@@ -125,6 +127,8 @@ def _of_static(m: Machine, owner: v.Static, name: str, default: v.Value | None) 
             m.push(m.lift(value))
     elif isinstance(target, type):
         _of_class(m, owner, name, default)
+    elif isinstance(target, np.ufunc) and (target, name) in CLASS_MEMBERS:
+        m.push(v.static(CLASS_MEMBERS[target, name]))
     elif isinstance(target, Rules) and name in OPTIONS:
         m.push(m.lift(m.assume(getattr, target, name)))
     elif type(target) is CACHED and name == "cache_clear":

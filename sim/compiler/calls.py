@@ -5,7 +5,6 @@ from __future__ import annotations
 import enum
 import functools
 import inspect
-import os
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
@@ -31,7 +30,6 @@ _STAR_ARGUMENTS = (
     "unpack it into variables first, or pass the sequence itself",
 )
 _NO_OUTPUT = "remove it, and pass compile=False while you debug"
-FOR_A_MODEL = "for a trained model, make a `sim.Model` (`from_sklearn`, `from_layers`) and call that"
 _REWRITES = {
     **dict.fromkeys(("print", "open", "input", "breakpoint", "warnings", "sys"), _NO_OUTPUT),
     "collections.OrderedDict": "use a dict, which keeps its order too",
@@ -48,8 +46,11 @@ _REWRITES = {
     "random": "use `view.rng`",
     "pandas": "work out a list, dict or array in `__init__`, and index that",
     "re": "use the methods of `str`, such as `split`, `find` and slices",
-    "numpy": f"use `math` on single numbers, and loops for arrays; {FOR_A_MODEL}",
-    **dict.fromkeys(("sklearn", "torch"), FOR_A_MODEL.removeprefix("for a trained model, ")),
+    "numpy": "write it with the NumPy functions that docs/compiler.md lists, or work it out in `__init__`",
+    "numpy.einsum": "use `@`, or multiply and `sum` along an axis",
+    **dict.fromkeys(("numpy.partition", "numpy.argpartition"), "take a slice of `sort` or `argsort`"),
+    "numpy.errstate": "keep the operation from warning, as with `np.divide(a, b, out=zeros, where=b != 0)`",
+    **dict.fromkeys(("sklearn", "torch"), "make a `sim.Model` (`from_sklearn`, `from_layers`) and call that"),
 }
 
 
@@ -121,12 +122,13 @@ def call_starred(m: Machine, callee: v.Value, args: tuple[v.Value, ...], rest: v
 def _check_call(original: Any, args: tuple[v.Value, ...], kwargs: dict[str, v.Value]) -> None:
     """A stand-in may take keywords that Python's own function refuses."""
     if kwargs:
+        is_numpys = inspection.name_of(original).startswith("numpy.")
         try:
             inspect.signature(original).bind(*args, **kwargs)
         except TypeError:
             raise Raises from None
         except ValueError:  # It has no signature. Its stand-in's is exact, unless that is a primitive.
-            if type(REPLACEMENTS[v.Identity(original)]) is Primitive:
+            if type(REPLACEMENTS[v.Identity(original)]) is Primitive and not is_numpys:
                 raise Raises from None
 
 
@@ -227,8 +229,7 @@ def _wrong_form(code: CodeType, unknown: dict[str, v.Value]) -> Unsupported:
     """The refusal of arguments that a stand-in does not take."""
     name = "this function" if code.co_name == "<lambda>" else f"`{code.co_name.strip('_')}`"
     construct = f"`{next(iter(unknown))}=` for {name}" if unknown else f"this form of {name}"
-    is_numpy = os.path.basename(code.co_filename).startswith("array")
-    return Unsupported(construct, *[_REWRITES["numpy"]] * is_numpy)
+    return Unsupported(construct)
 
 
 def _as_value(m: Machine, default: Any) -> v.Value:

@@ -62,7 +62,7 @@ class Handle(NamedTuple):
     owner: Any
 
 
-def parts(value: Any, is_parameter: bool = False) -> Parts:
+def parts(value: Any, is_parameter: bool = False, is_global: bool = False) -> Parts:
     """How any object but a scalar is held. A parameter's tuple has a run-time length: others may differ."""
     cls: Any = type(value)
     if cls is Parts:
@@ -94,8 +94,9 @@ def parts(value: Any, is_parameter: bool = False) -> Parts:
         return _model("Partial", value.func, Parts(v.Tuple, tuple, value.args))
     if isinstance(value, np.generic) and is_plain_dtype(value.dtype):
         return _model("NumpyScalar", value.item(), cls)
-    if cls in (np.ndarray, np.memmap) and value.ndim and is_plain_dtype(value.dtype):
-        return _model("Array", Parts(v.Memory, None, value), 0, value.dtype.type, *_geometry(value.shape))
+    if cls in (np.ndarray, np.memmap) and is_plain_dtype(value.dtype):
+        geometry = [Parts(v.Tuple, tuple, each) for each in (value.shape, _steps(value, is_global))]
+        return _model("Array", Parts(v.Memory, None, value), 0, value.dtype.type, *geometry)
     if getattr(cls, "_NATIVE_HANDLE", False):
         return Parts(v.Record, cls, (Handle(value),))
     if isinstance(value, enum.Enum):
@@ -111,10 +112,15 @@ def _model(name: str, *fields: Any) -> Parts:
     return Parts(v.Record, HELPERS[name], fields)
 
 
-def _geometry(shape: tuple[int, ...]) -> tuple[Parts, Parts]:
-    """An array's shape, and the steps between its elements once it is in C order."""
-    steps = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-    return Parts(v.Tuple, tuple, shape), Parts(v.Tuple, tuple, steps)
+def keeps_its_layout(array: np.ndarray, is_global: bool) -> bool:
+    """If not, a game sees a copy in C's order, as it does in the interpreter."""
+    return (is_global and array.flags.aligned) or array.flags.forc
+
+
+def _steps(array: np.ndarray, is_global: bool) -> tuple[int, ...]:
+    if keeps_its_layout(array, is_global):
+        return tuple(stride // array.itemsize for stride in array.strides)
+    return tuple(math.prod(array.shape[axis + 1 :]) for axis in range(array.ndim))
 
 
 def _buffer(elements: Any) -> Parts:

@@ -49,6 +49,8 @@ class Machine:
         self.n_result_words = 1
         self.has_wide_ints = False
         self.n_scratch_words = 0
+        # The address and items of each list that was written out, as `[a, b]`, and has not been changed.
+        self.displays: dict[Site, tuple[str, tuple[v.Value, ...]]] = {}
         self.made: dict[Any, Any] = {}  # the strategies that methods create
 
     def push(self, value: v.Value | None) -> None:
@@ -205,4 +207,5 @@ class Machine:
             raise Unsupported(*GLOBAL_CHANGE)
         self.need_order(site)
         site.is_written = True
+        self.displays.pop(site, None)
         self.allocating.add(self.origin.method)

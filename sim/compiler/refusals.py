@@ -11,6 +11,8 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from sim.native import cache
 from sim.strategy.state.code import functions_in
 from sim.strategy.state.fingerprint import digest, reached
@@ -116,4 +118,5 @@ def _key(question: Any) -> str:
 
 @functools.cache
 def _compiler_version() -> str:
-    return digest([sys.version, *(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))])
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
+    return digest([sys.version, np.__version__, *sources])

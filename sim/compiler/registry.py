@@ -16,7 +16,7 @@ MISSING: Any = type("Missing", (), {})
 """No such attribute, key or argument."""
 
 REPLACEMENTS: dict[Identity, Any] = {}
-CLASS_MEMBERS: dict[tuple[type, str], Any] = {}
+CLASS_MEMBERS: dict[tuple[Any, str], Any] = {}
 HELPERS: dict[str, Any] = {}
 OUTLINED: set[types.CodeType] = set()
 _EXTENSIONS: dict[type, type] = {}

@@ -17,7 +17,15 @@ import numpy as np
 from sim.compiler import memory
 from sim.compiler import values as v
 from sim.compiler.bytecode import routine_of
-from sim.compiler.inspection import SCALARS, Handle, Parts, elements_of, own_attributes, parts
+from sim.compiler.inspection import (
+    SCALARS,
+    Handle,
+    Parts,
+    elements_of,
+    keeps_its_layout,
+    own_attributes,
+    parts,
+)
 from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import HELPERS, MISSING
 from sim.strategy.parameters import attributes, declared
@@ -256,7 +264,7 @@ class Marshaller:
         elif type(value) is tuple and meta is HELPERS["LongTuple"]:
             found = Parts(v.Record, meta, (Parts(v.Buffer, None, value),))
         else:
-            found = parts(value)
+            found = parts(value, is_global=is_global)
         if found.kind is not kind:
             raise ShapeMismatch
         if kind in (v.Buffer, v.Memory, v.Object):
@@ -316,14 +324,19 @@ class Marshaller:
         return header
 
     def _array(self, array: np.ndarray, site: memory.Site, key: tuple[int, bool]) -> Any:
-        if site.is_written or not (array.flags.c_contiguous and array.flags.aligned):
-            self._watch(lambda: [object()])  # It is copied, and a change to it would not show.
+        is_copied = site.is_written or not (keeps_its_layout(array, site.is_global) and array.flags.aligned)
+        form = (array.shape, array.strides, array.dtype)
+        # A change to what was copied would not show. Any array can be given another shape or type.
+        self._contents.append(
+            (lambda: [not is_copied and form == (array.shape, array.strides, array.dtype)], [True])
+        )
         if not site.is_written:
-            self.kept.append(np.require(array, requirements=["C", "A"]))
+            self.kept.append(array.copy("A") if is_copied else array)
             return self.kept[-1].ctypes.data
         if not array.flags.writeable:
             raise ShapeMismatch
-        words = np.frombuffer(array.tobytes() + bytes(-array.nbytes % 8), np.int64).tolist()
+        words = np.frombuffer(array.tobytes("A") + bytes(-array.nbytes % 8), np.int64).tolist()
+        self._reserve(2 + len(self.restored) % 2, True)  # It lies as in `arrays.strided.empty`.
         address = self._reserve(len(words), True)
         self._seen[key] = site, address
         self._put(address, 0, words)

@@ -220,6 +220,8 @@ def _defined(m: Machine, function: Function, body: list[Line]) -> list[Line]:
     start.lines += [
         DataAddress("%root", ROOT),
         "%anchor = alloca i64",
+        "%counter = alloca i64",
+        "%operands = alloca i64, i64 16",  # of one of NumPy's inner loops
         f"%scratch = alloca i64, i64 {m.n_scratch_words}",
         f"%room = alloca i64, i64 {m.n_result_words}",
         "%results = ptrtoint ptr %room to i64",

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
+import collections
 import operator
 from typing import Any
 
 import numpy as np
 
-from sim.compiler.inspection import is_plain_dtype
 from sim.compiler.prelude.sequences import index_of
 from sim.compiler.primitives.objects import evaluated, record, refuse
 from sim.compiler.primitives.scalars import exact_function, single_precision
 from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import helper
 
-
-def scalar_class(dtype: Any) -> type:
-    if not is_plain_dtype(np.dtype(dtype)):
-        raise Unsupported(f"the NumPy type {np.dtype(dtype)}", "use ints, floats or bools")
-    return np.dtype(dtype).type
+_LISTS = (list, tuple, range, collections.deque)
 
 
 def _limits(cls: Any) -> tuple[int, int]:
@@ -27,7 +23,7 @@ def _limits(cls: Any) -> tuple[int, int]:
 
 def result_class(operation: Any, left: type, right: type) -> type:
     """NumPy's own answer, which depends on the types alone."""
-    cls = scalar_class(type(operation(left(1), right(1))))
+    cls = type(operation(left(1), right(1)))
     if cls is np.float32 and operation in (operator.pow, operator.floordiv, operator.mod):
         raise Unsupported("`**`, `//` or `%` on float32", "convert it with `float(...)`")
     return cls
@@ -56,23 +52,26 @@ def numpy_scalar(value: Any, cls: type) -> Any:
 
 
 def is_number(value: Any) -> bool:
-    if isinstance(value, (list, tuple)):
-        refuse("a NumPy number combined with a list", "convert the number with `int(...)` or `float(...)`")
     return isinstance(value, (np.generic, int, float))
 
 
 def _arithmetic(operation: Any, left: Any, right: Any) -> Any:
+    if operation is not operator.mul and (isinstance(left, _LISTS) or isinstance(right, _LISTS)):
+        return operation(np.asarray(left), np.asarray(right))
     if not is_number(left) or not is_number(right):
         return NotImplemented
     cls = evaluated(result_class, operation, type(left), type(right))
-    if operation is operator.pow and cls is not np.float64 and right < 0:
-        raise ValueError
+    if operation is operator.pow:
+        if cls is not type(left) and cls is not type(right):  # NumPy leaves this to the ufunc.
+            return np.power(left, right)
+        if cls is not np.float64 and right < 0:
+            raise ValueError
     return numpy_scalar(operation(cast(bare(left), cls), cast(bare(right), cls)), cls)
 
 
 def _comparison(operation: Any, left: Any, right: Any) -> Any:
     if not is_number(right):
-        return NotImplemented
+        return operation(left, np.asarray(right)) if isinstance(right, _LISTS) else NotImplemented
     cls = evaluated(result_class, operator.add, type(left), type(right))
     left, right = bare(left), bare(right)
     if cls is np.float32 or cls is np.float64:
@@ -89,6 +88,8 @@ class NumpyScalar:
 
     def item(self) -> Any:
         return self._value
+
+    tolist = item
 
     def __bool__(self) -> bool:
         return bool(self._value)

@@ -47,7 +47,7 @@ def _unchanged(value: Any) -> Any:
 @replaces(copy.copy)
 def _copy(x: Any) -> Any:
     if isinstance(x, (list, dict, set, np.ndarray)):
-        return x.copy()
+        return np.copy(x) if isinstance(x, np.ndarray) else x.copy()
     return collections.deque(x, x.maxlen) if isinstance(x, collections.deque) else _unchanged(x)
 
 
@@ -71,7 +71,7 @@ def _deep(value: Any, met: list[int]) -> Any:
         return items if isinstance(value, list) else collections.deque(items, value.maxlen)
     if isinstance(value, np.ndarray):
         _meet_once(value._data, met)  # type: ignore[attr-defined]
-        return value.copy()
+        return np.copy(value)
     if isinstance(value, dict):
         return _deep_dict(value, met)
     return _deep_set(value, met) if isinstance(value, (set, frozenset)) else _unchanged(value)

@@ -78,6 +78,8 @@ class _Mutable(Buffered):
             self.append(each)
 
     def __iadd__(self, items: Any) -> Any:
+        if isinstance(items, (np.ndarray, np.generic)):  # Python asks NumPy first.
+            return np.add(self, items)
         self.extend(items)
         return self
 
@@ -113,6 +115,8 @@ class List(_Mutable):
         return self._of(self)
 
     def __imul__(self, times: Any) -> Any:
+        if isinstance(times, np.ndarray):
+            return self * times
         self._refill((self * times)._items)
         return self
 

@@ -6,6 +6,8 @@ import operator
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from sim.compiler.primitives import objects
 from sim.compiler.primitives.buffers import append, item, length, new_buffer, version
 from sim.compiler.primitives.scalars import as_index, forbid_nan, is_scalar
@@ -126,6 +128,8 @@ class Sequence:
         return self._of(each for part in (self, other) for each in part)
 
     def __mul__(self, times: Any) -> Any:
+        if isinstance(times, np.ndarray):
+            return NotImplemented
         return self._of(each for _ in range(times) for each in self)
 
     __rmul__ = __mul__

@@ -20,6 +20,8 @@ def new_buffer(m: Machine, items: v.Tuple | None = None) -> v.Value:
     buffer = v.Buffer(site, (v.integer(memory.allocate(m.block, site, "3")),))
     for item in items.items if items else ():
         append.emit(m, buffer, item)
+    if items:
+        m.displays[site] = buffer.items[0].ir, items.items
     return buffer
 
 
@@ -194,8 +196,7 @@ def read_element(m: Machine, data: v.Memory, index: v.Scalar, cls: v.Static) -> 
 
 @primitive
 def write_element(m: Machine, data: v.Memory, index: v.Scalar, cls: v.Static, value: v.Scalar) -> v.Value:
-    """`value` is one that the type can hold."""
-    m.will_write(data.meta)
+    """`value` is one that the type can hold. Unless the array is new, the caller notes the write."""
     dtype, llvm_type, pointer = _element(m, data, index, cls)
     word = m.block.as_float(value) if dtype.kind == "f" else m.block.as_int(value)
     if llvm_type not in ("i64", "double"):

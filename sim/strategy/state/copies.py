@@ -251,7 +251,7 @@ class _Snapshot(pickle.Pickler):
             if self._share_arrays and value.nbytes > _SMALL_ARRAY_BYTES:
                 self.has_views = True
                 return _kept, (self._index(_read_only(value)),)
-            return NotImplemented
+            return NotImplemented if value.flags.forc else value.copy().__reduce_ex__(5)
         if not self._owned.is_constant(value) and not is_global_generator(value):
             try:
                 may_be_single = hasattr(value, "__deepcopy__") and not _is_pandas(value)
@@ -327,10 +327,10 @@ def _is_plain_array(value: Any) -> bool:
 
 
 def _flat_copier(value: Any) -> Callable[[], Any]:
-    return functools.partial(value.copy, "K") if _is_plain_array(value) else value.copy
+    return functools.partial(value.copy, "A") if _is_plain_array(value) else value.copy
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:
-    view = array.view()
+    view = array.view() if array.flags.forc else array.copy()
     view.flags.writeable = False
     return view
