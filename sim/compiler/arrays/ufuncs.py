@@ -1,7 +1,8 @@
-"""Ufuncs, with their reductions and other methods, and matrix products."""
+"""Ufuncs, with their reductions and other methods, and the operators that stand for them."""
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
 import math
@@ -9,189 +10,148 @@ from typing import Any
 
 import numpy as np
 
-from sim.compiler.arrays import indexing, strided, words
-from sim.compiler.arrays.calling import METHODS, staged, stands_for
-from sim.compiler.arrays.inner_loops import Loop, loop_of, run, unless_it_warns
-from sim.compiler.arrays.strided import (
-    STAND_INS,
-    Strided,
-    as_array,
-    as_result,
-    broadcast,
-    compact,
-    copy_into,
-    empty,
-    order_of,
-)
-from sim.compiler.arrays.words import Number, all_of, any_of, each, each_index, require, select, when
-from sim.compiler.inspection import is_plain_dtype
-from sim.compiler.refusals import Unsupported
+from sim.compiler.arrays import strided, words
+from sim.compiler.arrays.calling import METHODS, staged, stand_in
+from sim.compiler.arrays.indexing import Selection, will_write
+from sim.compiler.arrays.inner_loops import run_loop, unless_it_warns
+from sim.compiler.arrays.strided import Strided, as_array, cast, class_of, empty, order_of
+from sim.compiler.arrays.words import Number, Word, all_of, each, each_index, require, select, when
+from sim.compiler.primitives.scalars import c_function
 from sim.compiler.registry import CLASS_MEMBERS, replaces
+from sim.compiler.values import literal
 
-CLIP = np._core.umath.clip  # type: ignore[attr-defined]
-COMPARISONS = {"lt": np.less, "le": np.less_equal, "gt": np.greater, "ge": np.greater_equal}
-COMPARISONS |= {"eq": np.equal, "ne": np.not_equal}
-_OPERATORS = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "truediv": np.divide, "pow": np.power}
-_OPERATORS |= {"floordiv": np.floor_divide, "mod": np.remainder, "matmul": np.matmul, "and": np.bitwise_and}
-_OPERATORS |= {"or": np.bitwise_or, "xor": np.bitwise_xor, "lshift": np.left_shift, "rshift": np.right_shift}
-_UNARY = {"neg": np.negative, "pos": np.positive, "abs": np.absolute, "invert": np.invert}
+_COMPARISONS = (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal)
+_OPERATORS: dict[Any, str] = dict(zip(_COMPARISONS, words.COMPARISONS, strict=True))
+_OPERATORS |= {np.add: "add", np.subtract: "sub", np.multiply: "mul", np.divide: "truediv", np.power: "pow"}
+_OPERATORS |= {np.floor_divide: "floordiv", np.remainder: "mod", np.matmul: "matmul", np.bitwise_and: "and"}
+_OPERATORS |= {np.bitwise_or: "or", np.bitwise_xor: "xor", np.left_shift: "lshift", np.right_shift: "rshift"}
+_UNARY: dict[Any, str] = {np.negative: "neg", np.positive: "pos", np.absolute: "abs", np.invert: "invert"}
 _EXTREMES = (np.maximum, np.minimum, np.fmax, np.fmin)
-_QUIET = (*_EXTREMES, *_UNARY.values(), CLIP)
 _SUMS = (np.add, np.subtract, np.multiply, np.square, np.matmul)
 # IEEE 754 fixes their results. The others may use another algorithm for other strides.
-_EXACT = (*_QUIET, *_SUMS, np.divide, np.sqrt, np.rint, np.floor, np.ceil, np.floor_divide, np.remainder)
+_EXACT = (*_EXTREMES, *_UNARY, *_SUMS, np.divide, np.sqrt, np.rint, np.floor, np.ceil, np.remainder)
 # These tell 0.0 from -0.0, which compiled code does not.
 _LEFT_OUT = (np.signbit, np.copysign, np.arctan2, np.spacing, np.nextafter)
 _BUFFER = 8192
 _UNSURE = "a NumPy operation whose last digits depend on how NumPy buffers it"
 
 
-def _loop_for(ufunc: Any, inputs: list[Any], dtype: Any) -> Loop:
-    """NumPy's own choice of types. A number that may be an int or a float forks the path if that matters."""
+def _types_for(ufunc: Any, inputs: Any, dtype: Any = None) -> Any:
+    """NumPy's own choice. A number that may be an int or a float forks the path only if that matters."""
 
     def resolved(classes: Any) -> Any:
-        if all(isinstance(cls, type) for cls in classes):
+        are_ints = ufunc in _COMPARISONS and all(np.dtype(cls).kind != "f" for cls in classes)
+        if are_ints or all(isinstance(cls, type) for cls in classes):  # Python's numbers do not adapt here.
             classes = map(np.dtype, classes)
-        elif ufunc in COMPARISONS.values():  # An int that is too large for the other side is no error here.
-            are_ints = all(np.dtype(cls).kind != "f" for cls in classes)
-            classes = [np.dtype(cls) if are_ints else cls for cls in classes]
-        wanted = (*[None] * len(inputs), None if dtype is None else np.dtype(dtype))
+        wanted = (*[None] * ufunc.nin, None if dtype is None else np.dtype(dtype))
         return ufunc.resolve_dtypes((*classes, None), signature=wanted)
 
-    choices = [(int, float) if strided.is_mixed(each) else (strided.class_of(each),) for each in inputs]
+    choices = [(int, float) if strided.is_mixed(each) else (class_of(each),) for each in inputs]
     try:
-        [dtypes] = {resolved(classes) for classes in itertools.product(*choices)}
+        [types] = set(map(resolved, itertools.product(*choices)))
     except (TypeError, ValueError):
-        dtypes = resolved([strided.class_of(each) for each in inputs])
-    require(
-        all(map(is_plain_dtype, dtypes)), f"`numpy.{ufunc.__name__}` of bools or bytes, which gives float16"
-    )
-    return loop_of(ufunc, *dtypes[:-1])
+        types = resolved([class_of(each) for each in inputs])
+    require(np.float16 not in types, f"`numpy.{ufunc.__name__}` of bools or bytes, which gives float16")
+    return types
 
 
-def _may_warn(ufunc: Any, dtype: np.dtype[Any]) -> bool:
-    return ufunc not in _QUIET and dtype.kind != "b" and (dtype.kind == "f" or ufunc not in _SUMS)
+def _watched(ufunc: Any, dtype: np.dtype[Any]) -> Any:
+    is_quiet = ufunc in (*_EXTREMES, *_UNARY) or dtype.kind == "b" or (dtype.kind != "f" and ufunc in _SUMS)
+    return contextlib.nullcontext() if is_quiet else unless_it_warns()
 
 
-def _run_flat(loop: Loop, count: Number, *rows: Strided) -> None:
-    strides = [row.steps[0] * row.dtype.itemsize for row in rows]
-    run(loop, [row.address() for row in rows], [count], strides)
+def _run_flat(ufunc: Any, count: Number, *rows: Strided) -> None:
+    run_loop(ufunc, rows, [count], [row.steps[0] * row.dtype.itemsize for row in rows])
 
 
-def as_row(operand: Strided, dtype: Any, result: Strided, order: Any) -> Any:
-    """An operand in one dimension, with its elements in the order that those of the result have in memory."""
-    if not operand.ndim:
-        return compact(operand, dtype).view((result.size,), (0,))
-    spread = broadcast(operand, result.shape)
-    if result.ndim == 1 and operand.dtype == dtype:
-        return spread
-    return compact(spread, dtype, order).view((result.size,), (1,))
+def _rows(operands: list[Strided], types: Any) -> tuple[Any, list[Any]]:
+    """Room for a result of the last type. Then the operands and it, each as one row in the same order."""
+    spread = strided.broadcast(operands)
+    result = empty(spread[0].shape, types[-1], order := order_of(spread))
+    rows = []
+    for given, array, dtype in zip(operands, spread, types, strict=False):
+        if result.ndim != 1 or array.dtype != dtype or not given.ndim:
+            array = (array if given.ndim else given).compact(dtype, order).view((0,), (int(given.ndim > 0),))
+        rows.append(array)
+    return result, [*rows, result.view((0,), (1,))]
 
 
-def result_for(operands: list[Strided], dtype: Any) -> tuple[Any, Any]:
-    """Room for the result of broadcasting, and its order."""
-    shape = strided.common_shape([each.shape for each in operands])
-    order = order_of([broadcast(each, shape) for each in operands])
-    return empty(shape, dtype, order), order
-
-
-def _apply(ufunc: Any, /, *inputs: Any, out: Any = None, where: Any = True, dtype: Any = None) -> Any:
+def apply(ufunc: Any, /, *inputs: Any, out: Any = None, where: Any = True, dtype: Any = None) -> Any:
     """Every operand is laid out as the result, so one call of the inner loop does it all."""
     given = [as_array(each) if isinstance(each, list | tuple) else each for each in inputs[: ufunc.nin]]
     [out] = inputs[ufunc.nin :] or (out if isinstance(out, tuple) else (out,))
-    require(len(given) == ufunc.nin)
-    if out is not None:
-        return _apply_into(ufunc, given, out, where, dtype)
-    if where is not True:
-        raise Unsupported(
-            "`where=` without `out=`, which leaves elements unset", "pass `out=np.zeros_like(a)`"
-        )
-    loop = _loop_for(ufunc, given, dtype)
-    operands = [as_array(each, cls) for each, cls in zip(given, loop.dtypes, strict=False)]
-    if ufunc is np.matmul:
-        return _matmul(
-            *[each if each.dtype == loop.dtypes[0] else _cast_for_matmul(each, loop) for each in operands]
-        )
-    result, order = result_for(operands, loop.dtypes[-1])
-    if result.dtype.kind == "f" and ufunc not in _EXACT and result.ndim > 1:
-        require(all_of(step >= 0 for each in operands for step in each.steps), _UNSURE)
-    if ufunc is np.power:
-        _check_exponent(operands[1], result)
-    rows = [as_row(each, cls, result, order) for each, cls in zip(operands, loop.dtypes, strict=False)]
-    for _ in unless_it_warns(_may_warn(ufunc, result.dtype)):
-        _run_flat(loop, result.size, *rows, result.view((), (1,)))
-    return as_result(result)
-
-
-def _apply_into(ufunc: Any, inputs: list[Any], out: Any, where: Any, dtype: Any) -> Any:
-    require(isinstance(out, Strided) and (where is True or as_array(where).dtype == bool))
-    loop = _loop_for(ufunc, inputs, dtype)
+    types = _types_for(ufunc, given, dtype)
+    is_exact = types[-1].kind != "f" or ufunc in _EXACT
     if where is not True:  # What is left out must not warn.
-        pairs = zip(inputs, loop.dtypes, strict=False)
-        inputs = [_where(where, as_array(each, cls), as_array(1, cls)) for each, cls in pairs]
-    if loop.dtypes[-1].kind == "f" and ufunc not in _EXACT:
-        require(out.is_contiguous(), _UNSURE)
-    return _store(out, _apply(ufunc, *inputs, dtype=dtype), where, ufunc is np.matmul)
+        require(out is not None, "`where=` without `out=`, which leaves elements unset")
+        given = [_where(where, as_array(x, cls), cast(1, cls)) for x, cls in zip(given, types, strict=False)]
+    if out is not None:
+        require(isinstance(out, Strided) and (is_exact or out.is_compact()), _UNSURE)
+        return _store(out, apply(ufunc, *given, dtype=dtype), where)
+    if ufunc in _OPERATORS and not any(isinstance(each, Strided) for each in given) and types[0].kind != "b":
+        first, second = map(cast, given, types)  # Two numbers mostly stay in registers.
+        if (number := words.combined(_OPERATORS[ufunc], first, second, wraps=False)) is not None:
+            return cast(number, types[-1])
+    operands = list(map(as_array, given, types))
+    if ufunc is np.matmul:
+        return _matmul(*[each if each.dtype == types[0] else each.copied(types[0]) for each in operands])
+    result, rows = _rows(operands, types)
+    require(is_exact or result.ndim < 2 or all_of(k >= 0 for each in operands for k in each.steps), _UNSURE)
+    if ufunc is np.power:
+        _check_exponents(operands[1], result)
+    with _watched(ufunc, result.dtype):
+        _run_flat(ufunc, result.size, *rows)
+    return result.or_number()
 
 
-def _store(out: Strided, result: Strided, where: Any = True, is_whole: bool = False) -> Any:
+def _store(out: Strided, result: Any, where: Any = True) -> Any:
     require(bool(np.can_cast(result.dtype, out.dtype, "same_kind")))
-    indexing.will_write(out)
-    if where is not True:
-        result = _where(where, strided.copied(result, out.dtype), out)
-    (strided.put_row if is_whole else copy_into)(out, result if is_whole else broadcast(result, out.shape))
+    will_write(out)
+    out[...] = result if where is True else _where(where, as_array(result).copied(out.dtype), out)
     return out
 
 
-def _check_exponent(exponent: Strided, result: Strided) -> None:
+def _check_exponents(exponents: Strided, result: Strided) -> None:
     """NumPy raises for a negative power of ints, and has short cuts for an exponent whose stride is 0."""
     is_float = result.dtype.kind == "f"
-    is_repeated = any_of(step == 0 for step in exponent.steps) | (exponent.size != result.size)
-    for _ in when(not is_float or (exponent.ndim > 0 and is_repeated | (result.size == 1))):
-        for index in each_index(exponent.shape):
-            value = exponent.at(*index).read()
+    repeats = words.any_of(step == 0 for step in exponents.spread(result.shape).steps) | (result.size == 1)
+    for _ in when(not is_float or (exponents.ndim > 0 and repeats)):
+        for value in (exponents.read(*index) for index in each_index(exponents.shape)):
             is_usual = (value != -1) & (value != 0.5) & (value != 2)
             require(is_usual if is_float else value >= 0, _UNSURE if is_float else None)
 
 
-def _power(base: Any, exponent: Any) -> Any:
-    """`**`, which has short cuts of its own. Which numbers take them differs between versions of NumPy."""
-    if not isinstance(base, Strided) or isinstance(exponent, list | tuple) or getattr(exponent, "ndim", 0):
-        return _apply(np.power, base, exponent)
-    if isinstance(exponent, Strided):
-        exponent = exponent.read()
-    is_weak = isinstance(exponent, int | float) or getattr(exponent, "dtype", 0) is None
-    if base.dtype.kind == "f" and is_weak:
-        for special, ufunc in ((2, np.square), (0.5, np.sqrt), (-1, np.reciprocal)):
-            if exponent == special:
-                return _apply(ufunc, base)
-    elif base.dtype.kind == "b" or (not is_weak and base.dtype != np.int64) or base.dtype.itemsize < 8:
-        is_plain = type(exponent) is int and base.dtype.kind != "b"
-        require(is_plain or all_of(exponent != each for each in (-1, 0, 0.5, 1, 2)), _UNSURE)
-    return _apply(np.power, base, exponent)
+def _power(base: Any, exponent: Any, out: Any = None) -> Any:
+    """`**` has short cuts of its own, which differ between versions of NumPy, and numbers use C's `pow`."""
+    if isinstance(exponent, Word | int | float) and isinstance(base, Word | int | float):
+        dtype = _types_for(np.power, (base, exponent))[0]
+        if dtype.kind == "f" and any(getattr(each, "dtype", None) is dtype for each in (base, exponent)):
+            require(dtype == np.float64, "`**` on single float32 numbers")
+            pair = (cast(each, dtype).scalar for each in (base, exponent))
+            result: Any = Word(c_function.emit(words.machine(), literal("pow"), *pair), dtype)
+            require(result - result == 0, "a power that is not finite")
+            return result
+    elif isinstance(base, Strided) and not as_array(exponent, getattr(exponent, "dtype", None) or float).ndim:
+        exponent = exponent.read() if isinstance(exponent, Strided) else exponent
+        if base.dtype.kind == "f" and _types_for(np.power, (base, exponent))[0] == base.dtype:
+            for special, ufunc in ((2, np.square), (0.5, np.sqrt), (-1, np.reciprocal)):
+                if exponent == special:
+                    return apply(ufunc, base, out=out)
+        elif base.dtype != np.int64 and (base.dtype.kind == "b" or class_of(exponent) is not int):
+            require(all_of(exponent != each for each in (-1, 0, 0.5, 1, 2)), _UNSURE)
+    return apply(np.power, base, exponent, out=out)
 
 
-@stands_for("where")
-def _where(condition: Strided, x: Any = None, y: Any = None, /) -> Any:
+def _where(condition: Any, x: Any = None, y: Any = None, /) -> Any:
     if x is None and y is None:
-        return np.nonzero(condition)
+        return as_array(condition).nonzero()
     sides = [as_array(each) if isinstance(each, list | tuple) else each for each in (x, y)]
-    has_floats = any(
-        not strided.is_mixed(each) and np.dtype(strided.class_of(each)).kind == "f" for each in sides
-    )
-    classes = [float if has_floats and strided.is_mixed(each) else strided.class_of(each) for each in sides]
-    dtype = np.result_type(*[cls(1) if isinstance(cls, type) else cls for cls in classes])
-    operands = [condition, *[as_array(each, dtype) for each in sides]]
-    result, order = result_for(operands, dtype)
-    test, yes, no = map(as_row, operands, (condition.dtype, dtype, dtype), [result] * 3, [order] * 3)
-    for place in each(result.size):
-        chosen = select(test.at(place).read() != 0, yes.at(place).read(), no.at(place).read())
-        result.view((), (), place).write(words.Word(chosen.scalar, dtype))
+    dtype, tests = strided.common_type(sides, adapts=True), as_array(condition)
+    operands = [tests, *[as_array(each, dtype) for each in sides]]
+    result, (tests, yes, no, out) = _rows(operands, (tests.dtype, dtype, dtype, dtype))
+    for k in each(result.size):
+        out.at(k).write(Word(select(tests.read(k) != 0, yes.read(k), no.read(k)).scalar, dtype))
     return result
-
-
-def _has_usual_buffer(_: Any) -> bool:
-    return np.getbufsize() == _BUFFER
 
 
 def reduce(
@@ -204,124 +164,91 @@ def reduce(
     """
     array = as_array(array)
     axes, dtype = strided.axes_of(axis, array.ndim), ufunc.reduce(np.ones(1, array.dtype), dtype=dtype).dtype
-    kept = [k for k in range(array.ndim) if k not in axes]
-    if ufunc.identity is None and ufunc not in _EXTREMES:
-        raise Unsupported(f"`numpy.{ufunc.__name__}.reduce`", "write a loop")
-    loop, order, shape = loop_of(ufunc, dtype, dtype), order_of([array]), array.shape
+    kept, order, shape = [k for k in range(array.ndim) if k not in axes], order_of([array]), array.shape
     is_inner = {k: all_of((shape[other] == 1) | order(k, other) for other in kept) for k in axes}
     layer = [select(is_inner[k], 0, 2) if k in axes else 1 for k in range(array.ndim)]
-    terms = compact(array, dtype, lambda k, j: (layer[k] < layer[j]) | ((layer[k] == layer[j]) & order(k, j)))
+    terms = array.compact(dtype, lambda j, k: (layer[j] < layer[k]) | ((layer[j] == layer[k]) & order(j, k)))
     length, n_outer = (math.prod(select(layer[k] == each, shape[k], 1) for k in axes) for each in (0, 2))
     if ufunc is np.add and dtype.kind == "f":
-        require(words.machine().assume(_has_usual_buffer, None) and length <= _BUFFER, _UNSURE)
-        if len(axes) > 1:
-            require(array.is_contiguous(order) | (not kept and array.size <= _BUFFER), _UNSURE)
-    result = empty([shape[k] for k in kept], dtype, lambda k, j: order(kept[k], kept[j]))
+        require(words.machine().assume(lambda _: np.getbufsize() == _BUFFER, None), _UNSURE)
+        require((length <= _BUFFER) & (len(axes) < 2 or not kept or array.is_compact(order)), _UNSURE)
+    result = empty([shape[k] for k in kept], dtype, lambda j, k: order(kept[j], kept[k]))
     totals = result.view((result.size,), (1,))
     terms = terms.view((n_outer, result.size, length), (result.size * length, length, 1))
-    if initial is None and ufunc.identity is None:
+    if initial is None and ufunc in _EXTREMES:
         require(length * n_outer > 0)
-        first = terms.view(totals.shape, (length,))
-    else:
-        start = ufunc.reduce(np.ones(0, dtype)).item() if initial is None else initial
-        first = broadcast(as_array(start, dtype), totals.shape)
-    for _ in unless_it_warns(_may_warn(ufunc, dtype)):
-        for place in each(result.size):
-            totals.at(place).write(first.at(place).read())
+    elif initial is None:
+        initial = ufunc.reduce(np.ones(0, dtype)).item()
+    for place in each(result.size):
+        totals.at(place).write(terms.read(0, place) if initial is None else initial)
+    with _watched(ufunc, dtype):
         for outer in each(n_outer):
             for _ in when(bool(kept) and length == 1):
-                _run_flat(loop, result.size, totals, terms.at(outer), totals)
-            for _ in when(length > bool(kept)):
-                for place in each(result.size):
-                    total = totals.view((), (0,), place)
-                    _run_flat(loop, length, total, terms.at(outer, place), total)
-    if keepdims:
-        result = result[tuple(None if k in axes else slice(None) for k in range(array.ndim))]
-    return as_result(result)
+                _run_flat(ufunc, result.size, totals, terms.at(outer), totals)
+            for place in each(select(length > bool(kept), result.size, 0)):
+                total = totals.view((), (0,), place)
+                _run_flat(ufunc, length, total, terms.at(outer, place), total)
+    places = [None if k in axes else slice(None) for k in range(array.ndim)]
+    return result[tuple(places)] if keepdims else result.or_number()
 
 
 def accumulate(ufunc: Any, /, array: Any, axis: Any = 0, dtype: Any = None) -> Any:
     array = as_array(array)
-    dtype = ufunc.accumulate(np.ones(1, array.dtype), dtype=dtype).dtype
-    if dtype.kind == "f" and ufunc not in _EXACT:
-        raise Unsupported(f"`numpy.{ufunc.__name__}.accumulate`", "write a loop")
-    result = empty(array.shape, dtype, order_of([array]))
-    rows, loop = np.moveaxis(result, axis, -1), loop_of(ufunc, dtype, dtype)
-    for _ in unless_it_warns(_may_warn(ufunc, dtype)):
-        copy_into(result, array)
-        for index in each_index(rows.shape[:-1]):
-            row = rows.at(*index)
-            for _ in when(row.size > 1):
-                _run_flat(loop, row.size - 1, row, *[row.view((), row.steps, row.steps[0])] * 2)
+    result = array.copied(ufunc.accumulate(np.ones(1, array.dtype), dtype=dtype).dtype, order_of([array]))
+    rows = result.moveaxis(axis, -1)
+    with _watched(ufunc, result.dtype):
+        for row in (rows.at(*index) for index in each_index(rows.shape[:-1])):
+            _run_flat(ufunc, row[1:].size, row, row[1:], row[1:])
     return result
 
 
 def _outer(ufunc: Any, left: Any, right: Any, /) -> Any:
-    left, right = as_array(left), as_array(right)
-    return _apply(ufunc, left[(..., *[None] * right.ndim)], right)
+    return apply(ufunc, as_array(left)[(..., *[None] * as_array(right).ndim)], as_array(right))
 
 
-def _at(ufunc: Any, array: Any, index: Any, values: Any, /) -> None:
+def at(ufunc: Any, array: Any, index: Any, values: Any, /) -> None:
     require(isinstance(array, Strided))
-    items = index if isinstance(index, tuple) else (index,)
-    chosen = indexing.selection(array, tuple(indexing.apart_from(array, each) for each in items))
-    values = chosen.spread(indexing.apart_from(array, as_array(values)))
-    if array.dtype.kind == "f" and ufunc not in _EXACT:
-        raise Unsupported(f"`numpy.{ufunc.__name__}.at`", "write a loop")
-    indexing.will_write(array)
-    is_plain_sum = ufunc is np.add and array.dtype in (np.int64, np.float64) and not chosen.rest.ndim
-    for place, part in chosen.parts():
-        if is_plain_sum and np.can_cast(values.dtype, array.dtype):  # This saves a call for each element.
-            total = part.read() + values.at(*place).read()
-            require(total - total == 0, "a sum in `numpy.add.at` that is not finite")
-            part.write(total)
-        else:
-            copy_into(part, _apply(ufunc, part, values.at(*place)))
-
-
-def _cast_for_matmul(array: Strided, loop: Loop) -> Any:
-    return strided.copied(array, loop.dtypes[0])
+    for part, value in Selection(array, index).paired_with(as_array(values)):
+        strided.put(part, apply(ufunc, part.or_number(), value.or_number()))
 
 
 def _matmul(a: Strided, b: Strided) -> Any:
     """The inner loop picks a routine of BLAS by the strides, so it gets just those that NumPy would pass."""
-    require(a.ndim > 0 and b.ndim > 0)
-    left, right = a if a.ndim > 1 else a[None], b if b.ndim > 1 else b[:, None]
+    left, right = a if a.ndim > 1 else a[None, :], b if b.ndim > 1 else b[:, None]
     require(left.shape[-1] == right.shape[-2])
-    batch = strided.common_shape([left.shape[:-2], right.shape[:-2]])
-    left, right = (broadcast(each, (*batch, *each.shape[-2:])) for each in (left, right))
-    strided.require_c_order([each.along(range(len(batch))) for each in (left, right)])
+    batches = strided.broadcast([each.along(range(each.ndim - 2)) for each in (left, right)])
+    strided.require_c_order(batches)
+    batch = batches[0].shape
     result = empty((*batch, left.shape[-2], right.shape[-1]), a.dtype)
-    arrays = (left, right, result)
-    steps = [select(each.shape[k] == 1, 0, each.steps[k]) for each in arrays for k in (-2, -1)]
-    sizes, strides = (1, *left.shape[-2:], right.shape[-1]), [a.dtype.itemsize * each for each in steps]
-    for _ in unless_it_warns(_may_warn(np.matmul, a.dtype)):
+    arrays = [each.spread((*batch, *each.shape[-2:])) for each in (left, right, result)]
+    strides = [select(x.shape[k] == 1, 0, x.steps[k]) * a.dtype.itemsize for x in arrays for k in (-2, -1)]
+    sizes = (1, *left.shape[-2:], right.shape[-1])
+    with _watched(np.matmul, a.dtype):
         for index in each_index(batch):
-            addresses = [each.at(*index).address() for each in arrays]
-            run(loop_of(np.matmul, a.dtype, a.dtype), addresses, sizes, (0, 0, 0, *strides))
-    return as_result(result[..., slice(None) if a.ndim > 1 else 0, slice(None) if b.ndim > 1 else 0])
+            run_loop(np.matmul, [each.at(*index) for each in arrays], sizes, (0, 0, 0, *strides))
+    return result[..., slice(None) if a.ndim > 1 else 0, slice(None) if b.ndim > 1 else 0].or_number()
 
 
 def _add_operator(name: str, function: Any) -> None:
-    METHODS[f"__{name}__"] = staged(lambda left, right: function(left, right))
-    if name in COMPARISONS:
-        return
-    METHODS[f"__r{name}__"] = staged(lambda right, left: function(left, right))
-    if name == "pow":
-        METHODS["__ipow__"] = staged(lambda left, right: _store(left, _power(left, right)))
-    else:
-        METHODS[f"__i{name}__"] = staged(lambda left, right: function(left, right, left))
+    def operate(left: Any, right: Any) -> Any:
+        is_known = all(isinstance(each, Word | int | float | list | tuple) for each in (left, right))
+        return function(left, right) if is_known or Strided in (type(left), type(right)) else NotImplemented
+
+    METHODS[f"__{name}__"] = staged(operate)
+    METHODS[f"__r{name}__"] = staged(lambda right, left: operate(left, right))
+    METHODS[f"__i{name}__"] = staged(lambda left, right: function(left, right, out=left))
 
 
-_METHODS: dict[str, Any] = {"reduce": reduce, "accumulate": accumulate, "outer": _outer, "at": _at}
-STAND_INS.update(_METHODS, __call__=_apply)
-for _ufunc in {each for each in vars(np).values() if isinstance(each, np.ufunc)}.difference(_LEFT_OUT):
+strided.STAND_INS["apply"] = apply
+stand_in("where", _where)
+for _ufunc in {x for x in vars(np).values() if isinstance(x, np.ufunc)}.difference(_LEFT_OUT):
     if _ufunc.nout == 1 and (_ufunc.signature is None or _ufunc is np.matmul):
-        replaces(_ufunc)(staged(functools.partial(_apply, _ufunc), f"numpy.{_ufunc.__name__}"))
-        for _name, _method in _METHODS.items() if _ufunc.nin == 2 and not _ufunc.signature else ():
-            _stand_in = staged(functools.partial(_method, _ufunc), f"numpy.{_ufunc.__name__}.{_name}")
-            CLASS_MEMBERS[_ufunc, _name] = _stand_in
-for _name, _ufunc in (COMPARISONS | _OPERATORS).items():
-    _add_operator(_name, _power if _name == "pow" else functools.partial(_apply, _ufunc))
-for _name, _ufunc in _UNARY.items():
-    METHODS[f"__{_name}__"] = staged(functools.partial(_apply, _ufunc))
+        replaces(_ufunc)(staged(functools.partial(apply, _ufunc), _ufunc.__name__))
+    is_associative = _ufunc in (*_EXTREMES, np.add, np.multiply) or _ufunc.__name__.endswith(("_and", "_or"))
+    for _method in (reduce, accumulate, at) if is_associative else (at,) if _ufunc is np.subtract else ():
+        CLASS_MEMBERS[_ufunc, _method.__name__] = staged(functools.partial(_method, _ufunc), _method.__name__)
+    if _ufunc.nin == 2 and _ufunc.nout == 1 and not _ufunc.signature:
+        CLASS_MEMBERS[_ufunc, "outer"] = staged(functools.partial(_outer, _ufunc), "outer")
+for _ufunc, _name in _OPERATORS.items():
+    _add_operator(_name, _power if _name == "pow" else functools.partial(apply, _ufunc))
+METHODS.update({f"__{name}__": staged(functools.partial(apply, ufunc)) for ufunc, name in _UNARY.items()})

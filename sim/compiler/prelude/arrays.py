@@ -1,4 +1,4 @@
-"""NumPy arrays as values, and arrays from lists whose length varies. All else is in `sim.compiler.arrays`."""
+"""NumPy's arrays and numbers as values, and arrays from lists. All else is in `sim.compiler.arrays`."""
 
 from __future__ import annotations
 
@@ -10,18 +10,50 @@ import numpy as np
 
 from sim.compiler.arrays import functions, shapes, strided  # noqa: F401  (`functions` registers itself)
 from sim.compiler.arrays.calling import METHODS, as_written, staged
-from sim.compiler.prelude.array_scalars import NumpyScalar
 from sim.compiler.prelude.language import unpacked
-from sim.compiler.primitives.objects import concatenated, evaluated, is_fixed, record
+from sim.compiler.prelude.sequences import Sequence, index_of
+from sim.compiler.primitives.objects import concatenated, evaluated, is_fixed, record, refuse
 from sim.compiler.registry import helper, replaces
 
 _SEQUENCES = (list, tuple, range, collections.deque)
-_get, _set, _as_array = (METHODS.pop(name) for name in ("__getitem__", "__setitem__", "as_array"))
-_empty, _room_for, _put_piece = staged(strided.empty), staged(shapes.room_for), staged(shapes.put_piece)
-_piece, _joined = staged(shapes.piece), staged(shapes.joined)
-_put_row = staged(lambda array, place, row: strided.put_row(array.at(place), row))
-_row = staged(lambda array, place: strided.as_result(array.at(place)))
+_get, _set, _times = METHODS["__getitem__"], METHODS["assign"], METHODS["__mul__"]
+_empty, _joined, _as_array = staged(strided.empty), staged(shapes.joined), staged(strided.as_array)
+_put = staged(lambda array, place, row: strided.put(array.at(place), row))
 _require_c_order = staged(lambda array: strided.require_c_order([array], counts_repeats=True))
+
+
+@helper
+class NumpyScalar:
+    _REAL = np.generic
+    _FIELDS = ("_value", "_class")
+    _value: Any
+    _class: type
+
+    def item(self) -> Any:
+        return self._value
+
+    def astype(self, dtype: Any) -> Any:
+        return _array(self, dtype)[()]
+
+    def __bool__(self) -> bool:
+        return bool(self._value)
+
+    def __int__(self) -> int:
+        return int(self._value)
+
+    def __float__(self) -> float:
+        return float(self._value)
+
+    def __index__(self) -> int:
+        if self._class is np.bool_:
+            raise TypeError("a NumPy bool as an index")
+        return index_of(self._value)
+
+    def __round__(self: Any, digits: Any) -> Any:
+        return round(self.round()._value) if digits is None else self.round(digits)
+
+    def __mul__(self, other: Any) -> Any:
+        return NotImplemented if isinstance(other, _SEQUENCES) else _times(self, other)
 
 
 @helper
@@ -30,14 +62,15 @@ class Array:
 
     _REAL = np.ndarray
     _FIELDS = ("_data", "_start", "_element", "shape", "_steps")
-    _element: type
+    _IS_WRITABLE = True
     shape: tuple[int, ...]
 
-    ndim = property(staged(lambda array: array.ndim))
-    size = property(staged(lambda array: array.size))
-    dtype = property(staged(lambda array: array.dtype))
+    ndim = property(lambda self: len(self.shape))
+    size, dtype = property(staged(lambda array: array.size)), property(staged(lambda array: array.dtype))
     T = property(METHODS["transpose"])
     flat = property(lambda self: record(Flat, np.broadcast_to(self.ravel(), self.size)))
+    _at = staged(lambda array, place: array.at(place).or_number())
+    __iter__: Any = Sequence.__iter__
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -48,9 +81,6 @@ class Array:
     def __setitem__(self, index: Any, value: Any) -> None:
         _set(self, _of_known_length(index, len(self.shape)), value)
 
-    def __iter__(self) -> Iterator[Any]:
-        return _rows(self, len(self))
-
     def __reversed__(self) -> Iterator[Any]:
         return iter(self[::-1])
 
@@ -60,50 +90,29 @@ class Array:
     def __bool__(self) -> bool:
         return bool(self.item())
 
-    def __int__(self) -> int:
-        return int(self._only())
-
     def __float__(self) -> float:
-        return float(self._only())
-
-    def _only(self) -> Any:
-        if self.shape:
-            raise TypeError
-        return self[()]
+        return float(self[()]._value)
 
     def item(self: Any, *index: Any) -> Any:
-        if len(index) > 1:
-            return self[index]._value
-        return (self.ravel()[index[0]] if index else self.reshape(())[()])._value
+        if len(index) == 1:
+            return self.ravel()[index[0]]._value
+        return (self if index else self.reshape(()))[index]._value
 
     def tolist(self) -> Any:
-        return [each.tolist() for each in self] if self.shape else self.item()
+        return [each.tolist() if len(self.shape) > 1 else each._value for each in self]
 
 
 @helper
 class ReadOnlyArray(Array):
-    pass
+    _IS_WRITABLE = False
 
 
 class Flat:
-    """What `flat` gives. It may hold a copy, so a write is refused."""
-
     _REAL = np.flatiter
     _FIELDS = ("_row",)
-    _row: Any
 
-    def __getitem__(self, index: Any) -> Any:
+    def __getitem__(self: Any, index: Any) -> Any:
         return self._row[index].copy()
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self._row)
-
-
-def _rows(array: Any, count: int) -> Iterator[Any]:
-    place = 0
-    while place < count:
-        yield _row(array, place)
-        place += 1
 
 
 def _of_known_length(index: Any, ndim: int) -> Any:
@@ -116,40 +125,31 @@ def _shape_of(items: Any) -> Any:
     return items.shape if isinstance(items, np.ndarray) else ()
 
 
-def _common_class(first: Any, second: Any) -> type:
-    if not issubclass(second, int | float | np.generic):
-        strided.class_of(None)
-    return np.result_type(first, second).type
-
-
-def _widest_class(items: Any, cls: Any) -> Any:
-    """The type that holds `cls` and all the items. There is at least one."""
-    if not isinstance(items, _SEQUENCES):
-        return evaluated(_common_class, cls, items._element if isinstance(items, np.ndarray) else type(items))  # type: ignore[attr-defined]
-    found = None
+def _widest_type(items: Any, dtype: Any) -> Any:
+    """The type that holds `dtype` and all the items, of which there is at least one."""
+    if isinstance(items, (int, float, np.generic, np.ndarray)):
+        return evaluated(np.result_type, dtype, items.dtype if isinstance(items, np.ndarray) else type(items))
+    found = None if isinstance(items, _SEQUENCES) else refuse(*strided.NOT_NUMBERS)
     for each in items:
-        found = _widest_class(each, found or cls)
+        found = _widest_type(each, dtype if found is None else found)
     if found is None:
         raise ValueError("a NumPy array from empty lists within a list")
     return found
 
 
-def _fill(array: Any, items: Any) -> None:
+def _filled(array: Any, items: Any) -> Any:
     if len(items) != len(array):
         raise ValueError
     for place, each in enumerate(items):
-        if isinstance(each, _SEQUENCES) and not is_fixed(each):
-            _fill(_row(array, place), each)
-        else:
-            _put_row(array, place, each)
+        is_nested = isinstance(each, _SEQUENCES)
+        _filled(array._at(place), each) if is_nested else _put(array, place, each)
+    return array
 
 
 def _from_items(items: Any, dtype: Any, if_empty: Any = float) -> Any:
     if len(items) == 0:
         return _empty((0,), if_empty if dtype is None else dtype)
-    array = _empty(_shape_of(items), _widest_class(items, np.bool_) if dtype is None else dtype)
-    _fill(array, items)
-    return array
+    return _filled(_empty(_shape_of(items), _widest_type(items, bool) if dtype is None else dtype), items)
 
 
 @helper
@@ -159,53 +159,44 @@ def with_array(go_on: Any, others: Any, items: Any, if_empty: type) -> Any:
 
 @replaces(np.array)
 def _array(object: Any, dtype: Any = None, *, copy: Any = True) -> Any:
+    if isinstance(object, np.ndarray):
+        return object.astype(object.dtype if dtype is None else dtype, copy=copy)
     items = as_written(object)
-    if not is_fixed(items) and isinstance(items, _SEQUENCES):
-        return _from_items(items, dtype)
-    return _as_array(items, dtype, copy)
-
-
-replaces(np.asarray, np.asanyarray)(lambda a, dtype=None: _array(a, dtype, copy=None))
+    is_open = not is_fixed(items) and isinstance(items, _SEQUENCES)
+    return _from_items(items, dtype) if is_open else _as_array(items, dtype)
 
 
 @replaces(np.fromiter)
 def _fromiter(iter: Any, dtype: Any, count: Any = -1) -> Any:
-    array = _from_items(list(iter), dtype)
-    if array.ndim > 1 or count not in (-1, len(array)):
-        raise ValueError("a `count` for `numpy.fromiter` that is not the length")
-    return array
+    items = list(iter)
+    return _filled(_empty((len(items) if count < 0 else count,), dtype), items)
 
 
-def _join(joiner: str, parts: Any, axis: Any) -> Any:
+def _join(joiner: str, parts: Any, axis: Any = 0) -> Any:
+    """Parts whose number varies are joined one by one."""
     parts = as_written(parts)
     if is_fixed(parts):
         return _joined(joiner, parts, axis)
-    if not isinstance(parts, (list, tuple, collections.deque, np.ndarray)):
-        raise TypeError
-    pieces = [_piece(joiner, part, axis)[0] for part in parts]
-    along, start = _piece(joiner, parts[0], axis)[1], 0
-    length = sum(each.shape[along] for each in pieces)
-    result = _room_for(pieces[0], along, length, _widest_class(pieces, np.bool_))
-    for each in pieces:
-        _require_c_order(each)
-        start = _put_piece(result, each, along, start)
+    result = _joined(joiner, (parts[0],), axis)
+    for part in parts[1:]:
+        _require_c_order(piece := _joined(joiner, (part,), axis))
+        result = _joined("concatenate" if joiner == "stack" else joiner, (result, piece), axis)
     return result
 
 
-replaces(np.concatenate)(lambda arrays, /, axis=0: _join("concatenate", arrays, axis))
-replaces(np.stack)(lambda arrays, axis=0: _join("stack", arrays, axis))
-replaces(np.hstack)(lambda tup: _join("hstack", tup, 0))
-replaces(np.vstack)(lambda tup: _join("vstack", tup, 0))
-replaces(np.column_stack)(lambda tup: _join("column_stack", tup, 0))
+def _add_joiner(name: str) -> None:
+    replaces(getattr(np, name))(lambda arrays, axis=0: _join(name, arrays, axis))
 
 
 def _add_type(cls: type) -> None:
-    replaces(cls)(lambda value=0, /: _array(value, cls)[()])
+    replaces(cls)(lambda value, /: _array(value, cls)[()])
 
 
-for _name, _method in METHODS.items():
-    setattr(Array, _name, _method)
-for _name in ("astype", "clip", "round", "copy", "sum", "max", "min", "any", "all"):
-    setattr(NumpyScalar, _name, METHODS[_name])
+replaces(np.asarray)(lambda a, dtype=None: _array(a, dtype, copy=False))
+for _name in ("concatenate", "stack", "hstack", "vstack", "column_stack"):
+    _add_joiner(_name)
 for _code in "?bBhHiIlLfd":
     _add_type(np.dtype(_code).type)
+for _model, _real in ((Array, np.ndarray), (NumpyScalar, np.int64)):
+    for _name in METHODS.keys() & dir(_real) - vars(_model).keys():
+        setattr(_model, _name, METHODS[_name])
