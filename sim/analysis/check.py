@@ -13,7 +13,7 @@ import pandas as pd
 from sim import report
 from sim.analysis.playing import resolve_field, warn_once
 from sim.analysis.result import Result, listed
-from sim.compiler import compile_strategy
+from sim.compiler import compile_strategy, obstacles_in
 from sim.errors import CompileWarning, StrategyError, whole_number
 from sim.loading.names import label, resolve
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, can_deal
@@ -45,7 +45,7 @@ class Check(Result):
         error: the first illegal choice or exception, if there was one.
         difference: where the two modes first played differently, and the likely cause.
         compiled: for each method, whether it runs as native code.
-        reasons: why its own methods do not, if so.
+        reasons: why its own methods do not, if so: each obstacle that was found.
         flaw: why it is not repeatable, or why its random numbers are the same in every game, if so.
         speed: games a second against `greedy` on one core, `compiled` and `interpreted`. Empty on error.
         n_asked: the games that were to be played in each mode.
@@ -171,6 +171,7 @@ def check_strategy(
         runner.conclude()
     program = compile_strategy(subject, first.methods)
     reason = program.fallback or runner.replay_warnings.get(0)
+    others = obstacles_in(subject, first.methods, program.fallback)[1:] if program.fallback else []
     interpreted = first.methods if runner.is_mostly_replayed(0) else program.interpreted
     return Check(
         label=label(subject),
@@ -179,7 +180,7 @@ def check_strategy(
         error=error,
         difference=next((table.difference for table in tables if table.difference), None),
         compiled={method: method not in interpreted for method in first.methods},
-        reasons=[str(reason)] if reason else [],
+        reasons=[str(reason), *[each.told("Another obstacle is") for each in others]] if reason else [],
         flaw=runner.faults.get(first.labels[0]),
         speed=speed,
         n_asked=total,

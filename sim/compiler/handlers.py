@@ -21,11 +21,11 @@ from sim.compiler.refusals import DICT_ARGUMENTS, LATE_VARIABLE, Raises, Unsuppo
 from sim.compiler.registry import MISSING
 
 Handler = Callable[[Machine, Frame, Any], None]
-_HANDLERS: dict[str, Handler] = {}
+HANDLERS: dict[str, Handler] = {}
 _RUNNING = v.literal("running")
 
 
-def follow(m: Machine, path: Path) -> int:
+def follow(m: Machine, path: Path, handlers: dict[str, Handler] = HANDLERS) -> int:
     """Translate one path until it forks, meets others or ends. Returns the number of steps taken."""
     m.origin, m.block, m.state, m.is_running = path.origin, path.block, path.state, True
     frames = m.state.frames
@@ -33,7 +33,7 @@ def follow(m: Machine, path: Path) -> int:
     count = 0
     try:
         if path.first:
-            path.first()
+            handlers["first"](m, frames[-1], path.first)
         while m.is_running:
             frame = frames[-1]
             routine, pc = frame.routine, frame.pc
@@ -49,7 +49,7 @@ def follow(m: Machine, path: Path) -> int:
             has_met = False
             count += 1
             frame.pc = pc + 1
-            _HANDLERS[name](m, frame, argument)
+            handlers[name](m, frame, argument)
     except Raises as reason:
         m.give_up(*reason.args)
     except Unsupported as refusal:
@@ -65,7 +65,7 @@ def _is_awaited(m: Machine) -> bool:
 
 
 def _step(handler: Handler) -> Handler:
-    _HANDLERS[handler.__name__.strip("_")] = handler
+    HANDLERS[handler.__name__.strip("_")] = handler
     return handler
 
 
@@ -76,8 +76,9 @@ def _take(frame: Frame, count: int) -> tuple[Any, ...]:
     return values
 
 
-_HANDLERS.update(
+HANDLERS.update(
     {
+        "first": lambda m, frame, action: action(),
         "pop": lambda m, frame, _: frame.stack.pop(),
         "null": lambda m, frame, _: frame.stack.append(None),
         "copy": lambda m, frame, depth: frame.stack.append(frame.stack[-depth]),
@@ -304,7 +305,7 @@ def _next(m: Machine, frame: Frame, _: int) -> None:
     return m.state.frames.append(resumed)
 
 
-_HANDLERS["delegate"] = _next
+HANDLERS["delegate"] = _next
 
 
 def _end_loop(frame: Frame) -> None:

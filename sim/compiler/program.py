@@ -133,10 +133,10 @@ def compile_strategy(strategy: Strategy, methods: Sequence[str] = METHODS) -> Pr
     If any of its methods cannot be compiled, all of its own are left to the interpreter, so that its data is
     in one place. The methods that it inherits from `Strategy` use no data, and stay compiled.
     """
-    result = _UNTRIED if is_never_compiled(strategy) else compile_methods(strategy, _decisions(methods))
+    result = _UNTRIED if is_never_compiled(strategy) else compile_methods(strategy, decisions(methods))
     if isinstance(result, Program):
         return result
-    program = compile_methods(Strategy(), _decisions(methods if IS_KNOWN_PYTHON else ()))
+    program = compile_methods(Strategy(), decisions(methods if IS_KNOWN_PYTHON else ()))
     assert isinstance(program, Program), program
     program.fallback = result
     program.interpreted = tuple(
@@ -150,7 +150,7 @@ def is_never_compiled(strategy: Strategy) -> bool:
     return not IS_KNOWN_PYTHON or getattr(strategy, "_ALWAYS_INTERPRETED", False)
 
 
-def _decisions(methods: Sequence[str]) -> Entries:
+def decisions(methods: Sequence[str]) -> Entries:
     return {name: ENCODERS[METHODS.index(name)] for name in methods}
 
 
@@ -198,7 +198,7 @@ def traced_seat(strategy: Strategy, methods: Sequence[str]) -> tuple[NativeSeat,
     with _lock:
         context = contextvars.copy_context()
         context.run(EXIT_TRACE.set, trace)
-        translation = context.run(Translation, strategy, _decisions(methods), trace)
+        translation = context.run(Translation, strategy, decisions(methods), trace)
         take_exit = ctypes.CFUNCTYPE(ctypes.c_int64)(compile_ir(translation.text).address("take_exit"))
         return Program(strategy, translation).seat(), lambda: trace.read(take_exit())
 

@@ -77,9 +77,11 @@ class Fallback(NamedTuple):
     def cause(self) -> str:
         return self.construct + f" ({os.path.basename(self.file)}, line {self.line})" * bool(self.line)
 
+    def told(self, opening: str) -> str:
+        return f"{opening} {self.cause}." + f" To compile it, {self.rewrite}." * bool(self.rewrite)
+
     def __str__(self) -> str:
-        remedy = f" To compile it, {self.rewrite}." if self.rewrite else ""
-        return f"It runs in the interpreter, roughly 100 times slower, because of {self.cause}.{remedy}"
+        return self.told("It runs in the interpreter, roughly 100 times slower, because of")
 
 
 def fallback_of(subject: Any, method: str | None, refusal: Unsupported) -> Fallback:

@@ -27,7 +27,7 @@ Entries = Mapping[str, Callable[[View, Any], int]]
 Refused = tuple[int, Unsupported]
 
 # A strategy beyond this would take more than some ten seconds to compile.
-_MOST_STEPS = 300_000
+MOST_STEPS = 300_000
 # The most calls and turns of `while` and `range` loops in one decision: about a second of slow helpers.
 _FUEL = 10_000_000
 _TRACE_RUNTIME = """
@@ -94,7 +94,8 @@ class Translation:
             m = Machine(shapes, modes)
             if trace:
                 trace.machine = m
-            refused = _translate(m, entries)
+            begin(m, entries)
+            refused = _run(m) or _check_order(m) or _doubted(m)
             self._assumptions |= m.assumptions
             if refused and refused[1].mode and refused[1].mode not in modes:
                 modes.add(refused[1].mode)
@@ -130,8 +131,8 @@ class Translation:
             return False
 
 
-def _translate(m: Machine, entries: Entries) -> Refused | None:
-    """Follow every path of the methods, up to the first refusal."""
+def begin(m: Machine, entries: Entries) -> None:
+    """Start a path in each method."""
     entry, view = HELPERS["entry"], Record(View, (integer("%view"),))
     for number, (name, encode) in enumerate(entries.items()):
         function = m.functions[name] = Function(name, number, Block(), 1 + number)
@@ -139,10 +140,10 @@ def _translate(m: Machine, entries: Entries) -> Refused | None:
         unbound = [None] * (entry.__code__.co_nlocals - len(arguments))
         frame = Frame(routine_of(entry.__code__), Identity(entry.__globals__), [*arguments, *unbound])
         m.flow.add(Path(Origin(function), function.block, State([frame], [])))
-    return _run(m) or _check_order(m) or _doubted(m)
 
 
 def _run(m: Machine) -> Refused | None:
+    """Follow every path, up to the first refusal."""
     total = checked = 0
     while path := m.flow.take():
         if total > 1.5 * checked and m.ordering.has_loops:  # A refusal makes the rest needless.
@@ -153,23 +154,22 @@ def _run(m: Machine) -> Refused | None:
             steps = follow(m, path) + len(path.state.frames)
             m.spent.update({frame.routine: steps for frame in path.state.frames})
             total += steps
-            if total > _MOST_STEPS:
+            if total > MOST_STEPS:
                 raise Unsupported("too much code", "give each variable one type, and split long functions")
         except Exception as error:
             refusal = error if isinstance(error, Unsupported) else cannot_follow(error)
-            if refusal.place is None:
-                refusal.place = m.place()
-                _blame_the_call(m, refusal)
-            return path.origin.method, refusal
+            return path.origin.method, refusal if refusal.place else located(m, refusal)
     return None
 
 
-def _blame_the_call(m: Machine, refusal: Unsupported) -> None:
+def located(m: Machine, refusal: Unsupported) -> Unsupported:
     """The user cannot rewrite what lies inside the library, so name the function of it that they called."""
+    refusal.place = m.place()
     inside = list(itertools.takewhile(lambda frame: frame.routine.is_library, reversed(m.state.frames)))
     if refusal.place and inside and not inside[-1].routine.is_prelude and refusal.rewrite == PLAINLY:
         name = inside[-1].routine.code.co_qualname.removesuffix(".__new__").removesuffix(".__init__")
         refusal.construct = f"this use of `{name}`"
+    return refusal
 
 
 def _check_order(m: Machine) -> Refused | None:

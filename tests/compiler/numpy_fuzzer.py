@@ -123,7 +123,10 @@ replaces(steps_of)(staged(lambda array: array.steps))
 def facts(value):
     """Numbers that tell all about a result but the sign of a zero."""
     array = np.asarray(value)
-    found = [float(isinstance(value, np.ndarray) + 2 * isinstance(value, np.generic)), float(kind_of(array.dtype))]
+    found = [
+        float(isinstance(value, np.ndarray) + 2 * isinstance(value, np.generic)),
+        float(kind_of(array.dtype)),
+    ]
     for size, step in zip(array.shape, steps_of(array)):  # noqa: B905
         found += [float(size), float(step * (size > 1 and array.size > 0))]
     return found + [each if each == each else 1e300 for each in array.astype(float).flatten().tolist()]

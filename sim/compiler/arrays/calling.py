@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import functools
 import inspect
 from collections.abc import Callable
@@ -21,6 +22,7 @@ from sim.compiler.registry import HELPERS, MISSING, primitive, replaces
 
 #: Primitives by name. An array has those that `ndarray` has.
 METHODS: dict[str, Any] = {}
+SEQUENCES = (list, tuple, range, collections.deque)
 # To these an empty list holds ints. To all others it holds floats.
 _TAKE_PLACES = ("__getitem__", "assign", "at", "take", "ix_", "delete", "bincount")
 
@@ -87,7 +89,7 @@ def as_written(m: Machine, value: v.Value) -> v.Value:
 
 
 def _is_sequence(value: v.Value) -> bool:
-    return isinstance(value, v.Record) and hasattr(value.meta, "_FAMILY")
+    return isinstance(value, v.Record) and issubclass(class_of(value), SEQUENCES)
 
 
 def _swapped(value: Any, is_wanted: Callable[[Any], bool], new: v.Value) -> tuple[Any, Any]:

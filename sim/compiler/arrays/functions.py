@@ -87,10 +87,10 @@ def _adds_short_kernels_plainly() -> bool:
 @stand_ins
 class _Functions(Strided):
     def cumsum(self, axis: Any = None, dtype: Any = None) -> Any:
-        return ufuncs.accumulate(np.add, *self.flat_unless(axis), dtype)
+        return ufuncs.accumulate(np.add, *self.flat_unless(axis), dtype=dtype)
 
     def cumprod(self, axis: Any = None, dtype: Any = None) -> Any:
-        return ufuncs.accumulate(np.multiply, *self.flat_unless(axis), dtype)
+        return ufuncs.accumulate(np.multiply, *self.flat_unless(axis), dtype=dtype)
 
     def mean(self, axis: Any = None, *, keepdims: Any = False) -> Any:
         return _averaged(self, axis, keepdims)

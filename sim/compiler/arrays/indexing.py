@@ -27,8 +27,7 @@ class Selection:
         n_ellipses = sum(item is ... for item in items)
         require(n_used <= array.ndim and n_ellipses <= 1)
         axes, offset = zip(array.shape, array.steps, strict=True), 0
-        kept: list[tuple[Number, Number]] = []
-        picks, self.picked, positions = [], [], {}
+        kept, picks, self.picked, positions = list[Any](), list[Any](), list[Any](), {}
         for number, item in enumerate([*items, *[...] * (1 - n_ellipses)]):
             if item is None or item is ...:
                 kept += [(1, 0)] if item is None else [next(axes) for _ in range(array.ndim - n_used)]
@@ -154,13 +153,13 @@ class _Indexing(Strided):
 
     def nonzero(self) -> tuple[Any, ...]:
         require(self.ndim > 0)
-        table, lines = empty((self.size + 1, self.ndim), np.intp), words.machine().block.lines
-        lines.append("store i64 0, ptr %counter")
+        table = empty((self.size + 1, self.ndim), np.intp)
+        words.emit("store i64 0, ptr %counter")
         for index in each_index(self.shape):  # Without a branch: a row that is not wanted is written over.
             count = let("load i64, ptr %counter")
             for axis, place in enumerate(index):
                 table.at(count, axis).write(place)
-            lines.append(f"store i64 {words.int_ir(count + (self.read(*index) != 0))}, ptr %counter")
+            words.emit(f"store i64 {words.int_ir(count + (self.read(*index) != 0))}, ptr %counter")
         return tuple(table[: let("load i64, ptr %counter"), axis] for axis in range(self.ndim))
 
     def flatnonzero(self) -> Any:

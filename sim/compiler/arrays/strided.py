@@ -17,12 +17,11 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from sim.compiler import memory
 from sim.compiler.arrays import words
 from sim.compiler.arrays.words import Number, Word, all_of, int_ir, let, machine, require, select, when
-from sim.compiler.blocks import text_of
+from sim.compiler.blocks import EXIT_TRACE, LONG_INT, text_of
 from sim.compiler.inspection import is_plain_dtype
-from sim.compiler.primitives.buffers import read_element, write_element
-from sim.compiler.primitives.scalars import as_float, single_precision, truncated
+from sim.compiler.primitives.scalars import as_float, truncated
 from sim.compiler.refusals import Unsupported
-from sim.compiler.values import Memory, integer, static
+from sim.compiler.values import LLVM_TYPES, Memory, integer
 
 Shape = tuple[Number, ...]
 #: Whether the first axis lies inside the second in memory, so that its steps are the shorter.
@@ -93,13 +92,25 @@ class Strided(NDArrayOperatorsMixin):
     def address(self) -> Number:
         return self.base + self.start * self.dtype.itemsize
 
+    def pointer(self, *index: Number) -> str:
+        start, place = machine().block.pointer(int_ir(self.base)), int_ir(self.at(*index).start)
+        return machine().block.let(f"getelementptr {llvm_type(self.dtype)}, ptr {start}, i64 {place}")
+
     def read(self, *index: Number) -> Number:
-        place = words.scalar_of(self.at(*index).start)
-        return Word(read_element.emit(machine(), self.data, place, static(self.dtype)), self.dtype)
+        held, kind = llvm_type(self.dtype), {"f": "float", "b": "bool"}.get(self.dtype.kind, "int")
+        word = let(f"load {held}, ptr {self.pointer(*index)}", kind)
+        if held != LLVM_TYPES[kind]:
+            change = {"f": "fpext", "b": "trunc", "i": "sext", "u": "zext"}[self.dtype.kind]
+            word = let(f"{change} {held} {word.scalar.ir} to {LLVM_TYPES[kind]}", kind)
+        require(self.dtype != np.uint64 or word >= 0, LONG_INT)
+        return Word(word.scalar, self.dtype)
 
     def write(self, value: Number) -> None:
-        place, element = words.scalar_of(self.start), cast(value, self.dtype).scalar
-        write_element.emit(machine(), self.data, place, static(self.dtype), element)
+        held, scalar = llvm_type(self.dtype), cast(value, self.dtype).scalar
+        if held != LLVM_TYPES[scalar.kind]:
+            change = {"float": "fptrunc", "bool": "zext", "int": "trunc"}[scalar.kind]
+            scalar = let(f"{change} {LLVM_TYPES[scalar.kind]} {scalar.ir} to {held}").scalar
+        words.emit(f"store {held} {scalar.ir}, ptr {self.pointer()}")
 
     def or_number(self) -> Any:
         return self if self.ndim else self.read()
@@ -128,6 +139,10 @@ class Strided(NDArrayOperatorsMixin):
         if dtype is not None and dtype != self.dtype:
             return self.copied(dtype, order)
         return self.copied_if(self.is_compact(order) == 0, order)
+
+
+def llvm_type(dtype: np.dtype[Any]) -> str:
+    return {"f": "float", "d": "double"}.get(dtype.char, f"i{8 * dtype.itemsize}")
 
 
 def class_of(value: Any) -> Any:
@@ -163,15 +178,18 @@ def cast(value: Number, dtype: np.dtype[Any]) -> Word:
     may_not_fit = source is None or not np.can_cast(source, dtype)
     if dtype.kind == "b":
         return Word(words.scalar_of(value != 0), dtype)
-    result: Any = Word((as_float if dtype.kind == "f" else truncated).emit(m, scalar), dtype)
+    result: Any = Word((as_float if dtype.kind == "f" else truncated).emit(m, scalar))
     if may_not_fit and dtype == np.float32:
         m.block.require(m.block.is_small(scalar), "a huge int as a float32")
-        result = Word(single_precision.emit(m, result.scalar), dtype)
-        require((result - result == 0) | (result == value) | (value != value), "a float32 that overflows")
+        narrow = m.block.let(f"fptrunc double {result.scalar.ir} to float")
+        result = let(f"fpext float {narrow} to double", "float")
+        if scalar.kind in ("float", "mixed"):
+            require((result - result == 0) | (result == value) | (value != value), "a float32 that overflows")
     elif may_not_fit and dtype.kind != "f":
+        result = Word(integer(int_ir(result)))
         low, high = np.iinfo(dtype).min, min(np.iinfo(dtype).max, 2**63 - 1)
         require((result >= low) & (result <= high), "a NumPy integer that wraps around")
-    return result
+    return Word(result.scalar, dtype)
 
 
 def whole(value: Any) -> Number:
@@ -265,51 +283,56 @@ def as_array(value: Any, dtype: Any = None) -> Any:
     """An array as it is. A number, or nested lists of numbers and arrays, become one of this type."""
     if isinstance(value, Strided):
         return value
-    dtype = common_type(leaves(value)) if dtype is None else dtype
-    if not isinstance(value, list | tuple):
-        put(result := empty((), dtype), value)
-        return result
-    rows = [as_array(each, dtype) if isinstance(each, list | tuple) else each for each in value]
-    result = empty((len(rows), *(getattr(rows[0], "shape", ()) if rows else ())), dtype)
-    for place, row in enumerate(rows):
-        put(result.at(place), row)
+    dtype, shape, first = common_type(leaves(value)) if dtype is None else dtype, list[int](), value
+    while isinstance(first, list | tuple):
+        shape, first = [*shape, len(first)], first[0] if first else None
+    put(result := empty((*shape, *getattr(first, "shape", ())), dtype), value)
     return result
 
 
 def put(target: Strided, value: Any) -> None:
-    """Write a number, or an array of just the target's shape."""
-    require(words.are_equal(target.shape, getattr(value, "shape", ())))
-    copy_into(target, value) if isinstance(value, Strided) else target.write(value)
+    """Write a number, an array or nested lists, of just the target's shape."""
+    if isinstance(value, list | tuple):
+        require(target.shape[0] == len(value))
+        for place, item in enumerate(value):
+            put(target.at(place), item)
+    else:
+        require(words.are_equal(target.shape, getattr(value, "shape", ())))
+        copy_into(target, value) if isinstance(value, Strided) else target.write(value)
 
 
 def copy_into(target: Strided, source: Strided) -> None:
     """They have one shape, and share no memory."""
-    if not target.ndim:
-        return target.write(source.read())
-    m, name = machine(), f"copy_{source.dtype}_{target.dtype}_{target.ndim}"
-    if name not in m.declarations:
-        caller, m.block = m.block, m.block.sibling()
-        m.declarations[name] = contextvars.Context().run(_copier, name, target, source, words.STAGE.get())
-        m.block = caller
-    given = (target.address(), source.address(), *target.shape, *target.steps, *source.steps)
-    status = let(f"call i64 @{name}(i64 {', i64 '.join(map(int_ir, given))})")
-    return require(status == 0, "a number that the type of its NumPy array cannot hold")
+    call_shared(_copy, (target, source)) if target.ndim else target.write(source.read())
 
 
-def _copier(name: str, target: Strided, source: Strided, stage: Any) -> str:
-    """The text of a function that copies between any arrays of these types and dimensions."""
-    words.STAGE.set(stage)
-    block, given = machine().block, [integer(f"%given{place}") for place in range(2 + 3 * target.ndim)]
-    shape, *steps = (tuple(map(Word, given[2 + k * target.ndim :][: target.ndim])) for k in range(3))
-    to = Strided(Memory(None, (given[0],)), 0, target.dtype, shape, steps[0])
-    of = Strided(Memory(None, (given[1],)), 0, source.dtype, shape, steps[1])
-    is_flat = to.dtype == of.dtype and to.is_compact() & of.is_compact()
+def _copy(target: Strided, source: Strided) -> None:
+    is_flat = target.dtype == source.dtype and target.is_compact() & source.is_compact()
     for _ in when(is_flat):
-        ends, count = ", ptr ".join(block.pointer(each.ir) for each in given[:2]), to.size * to.dtype.itemsize
-        block.lines.append(f"call void @llvm.memcpy.p0.p0.i64(ptr {ends}, i64 {int_ir(count)}, i1 false)")
+        ends = ", ptr ".join(each.pointer() for each in (target, source))
+        count = int_ir(target.size * target.dtype.itemsize)
+        words.emit(f"call void @llvm.memcpy.p0.p0.i64(ptr {ends}, i64 {count}, i1 false)")
     for _ in when(is_flat == 0):
-        for index in words.each_index(shape):
-            to.at(*index).write(of.read(*index))
-    block.ending = "ret i64 0\nbail:\nret i64 -1\n}"
-    head = f"define internal i64 @{name}(i64 {', i64 '.join(each.ir for each in given)}) noinline nounwind {{"
-    return text_of([head, *block.finished()])
+        for index in words.each_index(target.shape):
+            target.at(*index).write(source.read(*index))
+
+
+def call_shared(function: Callable[..., None], arrays: Sequence[Strided], attributes: str = "") -> None:
+    """The function's code is not inlined: one copy serves all arrays of these types and dimensions."""
+    m, name = machine(), function.__name__ + "".join(f"_{each.dtype}_{each.ndim}" for each in arrays)
+    given = [int_ir(word) for each in arrays for word in (each.address(), *each.shape, *each.steps)]
+    if name not in m.declarations:
+        parameters = [Word(integer(f"%given{place}")) for place in range(len(given))]
+        head, own = ", i64 ".join(map(int_ir, parameters)), []
+        for array in arrays:
+            base, *axes = (parameters.pop(0) for _ in range(1 + 2 * array.ndim))
+            shape, steps = (*axes[: array.ndim],), (*axes[array.ndim :],)
+            own.append(Strided(Memory(None, (base.scalar,)), 0, array.dtype, shape, steps))
+        caller, m.block, context = m.block, m.block.sibling(), contextvars.copy_context()
+        context.run(EXIT_TRACE.set, None)  # Its callers note the line.
+        context.run(function, *own)
+        m.block.ending = "ret i64 0\nbail:\nret i64 -1\n}"
+        head = f"define internal i64 @{name}(i64 {head}) noinline nounwind {attributes} {{"
+        m.declarations[name], m.block = text_of([head, *m.block.finished()]), caller
+    status = let(f"call i64 @{name}(i64 {', i64 '.join(given)})")
+    require(status == 0, "a number that the type of its NumPy array cannot hold")

@@ -16,9 +16,7 @@ from sim.compiler.arrays.indexing import Selection, will_write
 from sim.compiler.arrays.inner_loops import run_loop, unless_it_warns
 from sim.compiler.arrays.strided import Strided, as_array, cast, class_of, empty, order_of
 from sim.compiler.arrays.words import Number, Word, all_of, each, each_index, require, select, when
-from sim.compiler.primitives.scalars import c_function
 from sim.compiler.registry import CLASS_MEMBERS, replaces
-from sim.compiler.values import literal
 
 _COMPARISONS = (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal)
 _OPERATORS: dict[Any, str] = dict(zip(_COMPARISONS, words.COMPARISONS, strict=True))
@@ -29,7 +27,7 @@ _UNARY: dict[Any, str] = {np.negative: "neg", np.positive: "pos", np.absolute: "
 _EXTREMES = (np.maximum, np.minimum, np.fmax, np.fmin)
 _SUMS = (np.add, np.subtract, np.multiply, np.square, np.matmul)
 # IEEE 754 fixes their results. The others may use another algorithm for other strides.
-_EXACT = (*_EXTREMES, *_UNARY, *_SUMS, np.divide, np.sqrt, np.rint, np.floor, np.ceil, np.remainder)
+_EXACT = (*_EXTREMES, *_UNARY, *_SUMS, np.divide, np.sqrt, np.rint, np.floor, np.floor_divide, np.remainder)
 # These tell 0.0 from -0.0, which compiled code does not.
 _LEFT_OUT = (np.signbit, np.copysign, np.arctan2, np.spacing, np.nextafter)
 _BUFFER = 8192
@@ -86,9 +84,10 @@ def apply(ufunc: Any, /, *inputs: Any, out: Any = None, where: Any = True, dtype
         require(out is not None, "`where=` without `out=`, which leaves elements unset")
         given = [_where(where, as_array(x, cls), cast(1, cls)) for x, cls in zip(given, types, strict=False)]
     if out is not None:
-        require(isinstance(out, Strided) and (is_exact or out.is_compact()), _UNSURE)
+        require(isinstance(out, Strided) and ufunc is not np.matmul, "this use of `out=`")
+        require((is_exact or out.is_compact()), _UNSURE)
         return _store(out, apply(ufunc, *given, dtype=dtype), where)
-    if ufunc in _OPERATORS and not any(isinstance(each, Strided) for each in given) and types[0].kind != "b":
+    if ufunc in _OPERATORS and ufunc not in (np.power, np.matmul) and Strided not in map(type, given):
         first, second = map(cast, given, types)  # Two numbers mostly stay in registers.
         if (number := words.combined(_OPERATORS[ufunc], first, second, wraps=False)) is not None:
             return cast(number, types[-1])
@@ -126,9 +125,12 @@ def _power(base: Any, exponent: Any, out: Any = None) -> Any:
     if isinstance(exponent, Word | int | float) and isinstance(base, Word | int | float):
         dtype = _types_for(np.power, (base, exponent))[0]
         if dtype.kind == "f" and any(getattr(each, "dtype", None) is dtype for each in (base, exponent)):
-            require(dtype == np.float64, "`**` on single float32 numbers")
-            pair = (cast(each, dtype).scalar for each in (base, exponent))
-            result: Any = Word(c_function.emit(words.machine(), literal("pow"), *pair), dtype)
+            pair = as_array([base, exponent], dtype)
+            held, name = strided.llvm_type(dtype), "pow" if dtype == np.float64 else "powf"
+            given = [(held, words.machine().block.let(f"load {held}, ptr {pair.pointer(k)}")) for k in (0, 1)]
+            power = words.machine().call_native(held, name, *given, attributes="nobuiltin nounwind")
+            words.emit(f"store {held} {power}, ptr {pair.pointer()}")
+            result = pair.read()
             require(result - result == 0, "a power that is not finite")
             return result
     elif isinstance(base, Strided) and not as_array(exponent, getattr(exponent, "dtype", None) or float).ndim:
@@ -192,7 +194,7 @@ def reduce(
     return result[tuple(places)] if keepdims else result.or_number()
 
 
-def accumulate(ufunc: Any, /, array: Any, axis: Any = 0, dtype: Any = None) -> Any:
+def accumulate(ufunc: Any, /, array: Any, axis: Any = 0, *, dtype: Any = None) -> Any:
     array = as_array(array)
     result = array.copied(ufunc.accumulate(np.ones(1, array.dtype), dtype=dtype).dtype, order_of([array]))
     rows = result.moveaxis(axis, -1)

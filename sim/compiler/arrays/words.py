@@ -58,6 +58,10 @@ def let(expression: str, kind: str = "int") -> Number:
     return Word(Scalar(kind, machine().block.let(expression)))
 
 
+def emit(line: str) -> None:
+    machine().block.lines.append(line)
+
+
 def int_ir(number: Number) -> str:
     return machine().block.as_int(scalar_of(number))
 
@@ -132,12 +136,12 @@ def each(count: Number) -> Iterator[Number]:
     block = machine().block
     end, index, before = int_ir(count), block.name(), block.last_label
     _label(f"{index}.test")
-    block.lines.append(f"{index} = phi i64 [0, %{before}], [{index}.next, {index}.step]")
+    emit(f"{index} = phi i64 [0, %{before}], [{index}.next, {index}.step]")
     goes_on = block.let(f"icmp slt i64 {index}, {end}")
     _label(f"{index}.body", f"br i1 {goes_on}, label {index}.body, label {index}.done")
     yield Word(integer(index))
     _label(f"{index}.step")
-    block.lines.append(f"{index}.next = add nsw i64 {index}, 1")
+    emit(f"{index}.next = add nsw i64 {index}, 1")
     _label(f"{index}.done", f"br label {index}.test")
 
 

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import collections
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from sim.compiler.arrays import functions, shapes, strided  # noqa: F401  (`functions` registers itself)
-from sim.compiler.arrays.calling import METHODS, as_written, staged
+from sim.compiler.arrays import functions, models, shapes, strided  # noqa: F401  (they register themselves)
+from sim.compiler.arrays.calling import METHODS, SEQUENCES, as_written, staged
 from sim.compiler.prelude.language import unpacked
 from sim.compiler.prelude.sequences import Sequence, index_of
 from sim.compiler.primitives.objects import concatenated, evaluated, is_fixed, record, refuse
 from sim.compiler.registry import helper, replaces
 
-_SEQUENCES = (list, tuple, range, collections.deque)
 _get, _set, _times = METHODS["__getitem__"], METHODS["assign"], METHODS["__mul__"]
 _empty, _joined, _as_array = staged(strided.empty), staged(shapes.joined), staged(strided.as_array)
 _put = staged(lambda array, place, row: strided.put(array.at(place), row))
@@ -53,7 +51,7 @@ class NumpyScalar:
         return round(self.round()._value) if digits is None else self.round(digits)
 
     def __mul__(self, other: Any) -> Any:
-        return NotImplemented if isinstance(other, _SEQUENCES) else _times(self, other)
+        return NotImplemented if isinstance(other, SEQUENCES) else _times(self, other)
 
 
 @helper
@@ -68,7 +66,7 @@ class Array:
     ndim = property(lambda self: len(self.shape))
     size, dtype = property(staged(lambda array: array.size)), property(staged(lambda array: array.dtype))
     T = property(METHODS["transpose"])
-    flat = property(lambda self: record(Flat, np.broadcast_to(self.ravel(), self.size)))
+    flat = property(lambda self: record(Flat, self.ravel()))
     _at = staged(lambda array, place: array.at(place).or_number())
     __iter__: Any = Sequence.__iter__
 
@@ -120,7 +118,7 @@ def _of_known_length(index: Any, ndim: int) -> Any:
 
 
 def _shape_of(items: Any) -> Any:
-    if isinstance(items, _SEQUENCES):
+    if isinstance(items, SEQUENCES):
         return concatenated((len(items),), _shape_of(items[0]))
     return items.shape if isinstance(items, np.ndarray) else ()
 
@@ -129,7 +127,7 @@ def _widest_type(items: Any, dtype: Any) -> Any:
     """The type that holds `dtype` and all the items, of which there is at least one."""
     if isinstance(items, (int, float, np.generic, np.ndarray)):
         return evaluated(np.result_type, dtype, items.dtype if isinstance(items, np.ndarray) else type(items))
-    found = None if isinstance(items, _SEQUENCES) else refuse(*strided.NOT_NUMBERS)
+    found = None if isinstance(items, SEQUENCES) else refuse(*strided.NOT_NUMBERS)
     for each in items:
         found = _widest_type(each, dtype if found is None else found)
     if found is None:
@@ -141,7 +139,7 @@ def _filled(array: Any, items: Any) -> Any:
     if len(items) != len(array):
         raise ValueError
     for place, each in enumerate(items):
-        is_nested = isinstance(each, _SEQUENCES)
+        is_nested = isinstance(each, SEQUENCES) and not is_fixed(each)
         _filled(array._at(place), each) if is_nested else _put(array, place, each)
     return array
 
@@ -162,7 +160,7 @@ def _array(object: Any, dtype: Any = None, *, copy: Any = True) -> Any:
     if isinstance(object, np.ndarray):
         return object.astype(object.dtype if dtype is None else dtype, copy=copy)
     items = as_written(object)
-    is_open = not is_fixed(items) and isinstance(items, _SEQUENCES)
+    is_open = not is_fixed(items) and isinstance(items, SEQUENCES)
     return _from_items(items, dtype) if is_open else _as_array(items, dtype)
 
 
@@ -197,6 +195,7 @@ for _name in ("concatenate", "stack", "hstack", "vstack", "column_stack"):
     _add_joiner(_name)
 for _code in "?bBhHiIlLfd":
     _add_type(np.dtype(_code).type)
-for _model, _real in ((Array, np.ndarray), (NumpyScalar, np.int64)):
-    for _name in METHODS.keys() & dir(_real) - vars(_model).keys():
-        setattr(_model, _name, METHODS[_name])
+for _name in METHODS.keys() & dir(np.ndarray) - vars(Array).keys():
+    setattr(Array, _name, METHODS[_name])
+for _name in METHODS.keys() & dir(np.int64) - vars(NumpyScalar).keys() - {"reshape", "squeeze", "transpose"}:
+    setattr(NumpyScalar, _name, METHODS[_name])

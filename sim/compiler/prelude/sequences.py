@@ -322,5 +322,6 @@ def _clipped(index: Any, count: int, low: int, high: int) -> int:
 
 
 @helper
-def slice_of(start: Any, stop: Any, step: Any) -> Any:
-    return objects.record(Slice, start, stop, step)
+@replaces(slice)
+def slice_of(start: Any, stop: Any = MISSING, step: Any = None, /) -> Any:
+    return slice_of(None, start) if stop is MISSING else objects.record(Slice, start, stop, step)

@@ -1,8 +1,6 @@
-"""Primitives on growable buffers, the values of dicts, and the data of arrays. None checks an index."""
+"""Primitives on growable buffers and the values of dicts. None checks an index."""
 
 from __future__ import annotations
-
-import numpy as np
 
 from sim.compiler import memory
 from sim.compiler import values as v
@@ -159,50 +157,10 @@ def need_order(m: Machine) -> v.Value:
 
 @primitive
 def new_memory(m: Machine, count: v.Scalar) -> v.Value:
-    """Zeroed room for this many array elements of any type."""
+    """Zeroed room for this many words."""
     site = m.inference.places.made_site(m.context())
     m.allocating.add(m.origin.method)
     return v.Memory(site, (v.integer(memory.allocate(m.block, site, m.block.as_int(count))),))
-
-
-def _element(m: Machine, data: v.Memory, index: v.Scalar, cls: v.Static) -> tuple[np.dtype, str, str]:
-    dtype = np.dtype(cls.target)
-    llvm_type = {4: "float", 8: "double"}[dtype.itemsize] if dtype.kind == "f" else f"i{8 * dtype.itemsize}"
-    base = m.block.pointer(data.items[0].ir)
-    return (
-        dtype,
-        llvm_type,
-        m.block.let(f"getelementptr {llvm_type}, ptr {base}, i64 {m.block.as_int(index)}"),
-    )
-
-
-@primitive
-def read_element(m: Machine, data: v.Memory, index: v.Scalar, cls: v.Static) -> v.Value:
-    dtype, llvm_type, pointer = _element(m, data, index, cls)
-    block = m.block
-    word = block.let(f"load {llvm_type}, ptr {pointer}")
-    if dtype.kind == "f":
-        return v.Scalar(
-            "float", word if llvm_type == "double" else block.let(f"fpext float {word} to double")
-        )
-    if dtype.kind == "b":
-        return v.Scalar("bool", block.let(f"icmp ne i8 {word}, 0"))
-    if llvm_type != "i64":
-        word = block.let(f"{'sext' if dtype.kind == 'i' else 'zext'} {llvm_type} {word} to i64")
-    elif dtype.kind == "u":
-        block.require(block.let(f"icmp sge i64 {word}, 0"))
-    return v.integer(word)
-
-
-@primitive
-def write_element(m: Machine, data: v.Memory, index: v.Scalar, cls: v.Static, value: v.Scalar) -> v.Value:
-    """`value` is one that the type can hold. Unless the array is new, the caller notes the write."""
-    dtype, llvm_type, pointer = _element(m, data, index, cls)
-    word = m.block.as_float(value) if dtype.kind == "f" else m.block.as_int(value)
-    if llvm_type not in ("i64", "double"):
-        word = m.block.let(f"{'fptrunc double' if dtype.kind == 'f' else 'trunc i64'} {word} to {llvm_type}")
-    m.block.lines.append(f"store {llvm_type} {word}, ptr {pointer}")
-    return v.NONE
 
 
 # A dict may serve as a record: `{"rank": 7, "suit": "h", "melds": []}`. All its values share a site, so to

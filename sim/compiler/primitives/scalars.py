@@ -53,12 +53,6 @@ def widened(m: Machine, value: Scalar) -> Value:
 
 
 @primitive
-def single_precision(m: Machine, value: Scalar) -> Value:
-    narrow = m.block.let(f"fptrunc double {m.block.as_float(value)} to float")
-    return Scalar("float", m.block.let(f"fpext float {narrow} to double"))
-
-
-@primitive
 def forbid_nan(m: Machine, value: Value) -> Value:
     """Containers compare NaNs by identity, and sort them in an order of the algorithm's making."""
     if isinstance(value, Scalar) and value.kind in ("float", "mixed"):
