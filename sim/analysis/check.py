@@ -13,7 +13,7 @@ import pandas as pd
 from sim import report
 from sim.analysis.playing import resolve_field, warn_once
 from sim.analysis.result import Result, listed
-from sim.compiler import compile_strategy, obstacles_in
+from sim.compiler import compile_strategy, obstacles_beside
 from sim.errors import CompileWarning, StrategyError, whole_number
 from sim.loading.names import label, resolve
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, can_deal
@@ -171,7 +171,7 @@ def check_strategy(
         runner.conclude()
     program = compile_strategy(subject, first.methods)
     reason = program.fallback or runner.replay_warnings.get(0)
-    others = obstacles_in(subject, first.methods, program.fallback)[1:] if program.fallback else []
+    others = obstacles_beside(program.fallback, subject, first.methods) if program.fallback else []
     interpreted = first.methods if runner.is_mostly_replayed(0) else program.interpreted
     return Check(
         label=label(subject),

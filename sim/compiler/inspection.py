@@ -7,7 +7,6 @@ import contextlib
 import enum
 import functools
 import inspect
-import math
 import operator
 import random
 import types
@@ -95,8 +94,11 @@ def parts(value: Any, is_parameter: bool = False, is_global: bool = False) -> Pa
     if isinstance(value, np.generic) and is_plain_dtype(value.dtype):
         return _model("NumpyScalar", value.item(), cls)
     if cls in (np.ndarray, np.memmap) and is_plain_dtype(value.dtype):
-        geometry = [Parts(v.Tuple, tuple, each) for each in (value.shape, _steps(value, is_global))]
-        return _model("Array", Parts(v.Memory, None, value), 0, value.dtype.type, *geometry)
+        # In both modes, a game has a compact copy of an array on self.
+        seen = value if value.flags.aligned and (is_global or value.flags.forc) else value.copy("A")
+        steps = tuple(stride // value.itemsize for stride in seen.strides)
+        geometry = Parts(v.Tuple, tuple, value.shape), Parts(v.Tuple, tuple, steps)
+        return _model("Array", Parts(v.Memory, seen, value), 0, value.dtype.type, *geometry)
     if getattr(cls, "_NATIVE_HANDLE", False):
         return Parts(v.Record, cls, (Handle(value),))
     if isinstance(value, enum.Enum):
@@ -110,17 +112,6 @@ def parts(value: Any, is_parameter: bool = False, is_global: bool = False) -> Pa
 
 def _model(name: str, *fields: Any) -> Parts:
     return Parts(v.Record, HELPERS[name], fields)
-
-
-def keeps_its_layout(array: np.ndarray, is_global: bool) -> bool:
-    """If not, a game sees a copy in C's order, as it does in the interpreter."""
-    return (is_global and array.flags.aligned) or array.flags.forc
-
-
-def _steps(array: np.ndarray, is_global: bool) -> tuple[int, ...]:
-    if keeps_its_layout(array, is_global):
-        return tuple(stride // array.itemsize for stride in array.strides)
-    return tuple(math.prod(array.shape[axis + 1 :]) for axis in range(array.ndim))
 
 
 def _buffer(elements: Any) -> Parts:
@@ -233,4 +224,6 @@ def name_of(thing: Any) -> str:
     named = thing if hasattr(thing, "__name__") else type(thing)
     package = (getattr(named, "__module__", None) or "builtins").partition(".")[0].lstrip("_")
     name = getattr(named, "__qualname__", named.__name__)
+    if package == "numpy" and not hasattr(np, name) and hasattr(np.linalg, name):
+        package = "numpy.linalg"
     return name if package in ("builtins", "main__", "sim") else f"{package}.{name}"

@@ -27,23 +27,17 @@ _GIVE_ONE_VALUE = ("call", "call_starred", "helper", "method", "attribute", "sto
 _OPERATORS = ("binary", "in_place", "compare", "unary", "truth", "contains", "is", "global")
 
 
-def obstacles_in(strategy: Any, methods: Sequence[str], first: Fallback) -> list[Fallback]:
-    """The first obstacle and the others, each once for each line."""
-    found, modes, n_modes = {first[1:4]: first}, set[str](), -1
-    while n_modes < len(modes) and not program.is_never_compiled(strategy):
-        m, n_modes, total = Machine(ShapeInference(strategy, True), modes.copy()), len(modes), 0
-        translation.begin(m, program.decisions(methods))
-        refusals: list[Unsupported] = []
-        steps: Any = {name: functools.partial(_attempt, refusals, name) for name in handlers.HANDLERS}
-        while total < translation.MOST_STEPS and (path := m.flow.take()):
-            with contextlib.suppress(Exception):
-                total += handlers.follow(m, path, steps)
-            for refusal in refusals:
-                fallback = fallback_of(strategy, methods[path.origin.method], refusal)
-                is_final = refusal.mode is None or refusal.mode in m.modes
-                found.setdefault(fallback[1:4], fallback) if is_final else modes.add(str(refusal.mode))
-            refusals.clear()
-    return [first, *sorted(list(found.values())[1:], key=lambda each: each[1:4])]
+def obstacles_beside(first: Fallback, strategy: Any, methods: Sequence[str]) -> list[Fallback]:
+    """The other obstacles, in the order of their lines."""
+    m, refusals, total = Machine(ShapeInference(strategy, True), set()), list[Unsupported](), 0
+    steps: Any = {name: functools.partial(_attempt, refusals, name) for name in handlers.HANDLERS}
+    translation.begin(m, {} if program.is_never_compiled(strategy) else program.decisions(methods))
+    while total < translation.MOST_STEPS and (path := m.flow.take()):
+        with contextlib.suppress(Exception):
+            total += handlers.follow(m, path, steps)
+    # A refusal that asks for another mode may be none in that mode.
+    found = {fallback_of(strategy, None, each) for each in refusals if not each.mode}
+    return sorted(each for each in found if each[1:4] != first[1:4])
 
 
 def _attempt(refusals: list[Unsupported], name: str, m: Machine, frame: Frame, argument: Any) -> None:

@@ -147,7 +147,8 @@ def steps_of(instructions: list[Instruction], index: int, constants: tuple[Any, 
         return [(_SAME_ARGUMENT[name], number)]
     if name in _BUILDERS:
         return [("pack", number), ("helper", (_BUILDERS[name], 1))]
-    if name == "LIST_EXTEND" and before.opname == "LOAD_CONST" and _is_empty_list(instructions[index - 2]):
+    follows_empty_list = (instructions[index - 2].opname, instructions[index - 2].arg) == ("BUILD_LIST", 0)
+    if name == "LIST_EXTEND" and before.opname == "LOAD_CONST" and follows_empty_list:
         return [("helper", ("list_of", 1)), ("swap", 2), _POP]  # `[1, 2, 3]` is then built as `[a, b, c]` is.
     if name in _ADDERS:
         return [("copy", number + 1), ("helper", (_ADDERS[name], 2)), _POP]
@@ -255,10 +256,6 @@ def starred_tuples(instructions: list[Instruction]) -> dict[int, list[Step]]:
                 steps[index] = [("pack", 1), extend] if each.opname == "LIST_APPEND" else [extend]
             above -= dis.stack_effect(each.opcode, each.arg)
     return found
-
-
-def _is_empty_list(instruction: Instruction) -> bool:
-    return (instruction.opname, instruction.arg) == ("BUILD_LIST", 0)
 
 
 def _converted(number: int) -> list[Step]:

@@ -17,15 +17,7 @@ import numpy as np
 from sim.compiler import memory
 from sim.compiler import values as v
 from sim.compiler.bytecode import routine_of
-from sim.compiler.inspection import (
-    SCALARS,
-    Handle,
-    Parts,
-    elements_of,
-    keeps_its_layout,
-    own_attributes,
-    parts,
-)
+from sim.compiler.inspection import SCALARS, Handle, Parts, elements_of, own_attributes, parts
 from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import HELPERS, MISSING
 from sim.strategy.parameters import attributes, declared
@@ -280,7 +272,7 @@ class Marshaller:
             raise ShapeMismatch
         content = found.items
         # An object met twice stays one object. A dict is the content of two buffers, told apart by `meta`.
-        key = (-id(content) if found.meta == "values" else id(content), is_global)
+        key = (-id(content) if type(found.meta) is str else id(content), is_global)
         if type(content) not in (tuple, frozenset) and key in self._seen:
             if self._seen[key][0] is not place:
                 raise ShapeMismatch
@@ -288,7 +280,7 @@ class Marshaller:
         self.kept.append(content)
         try:
             if found.kind is v.Memory:
-                return self._array(content, place, key)
+                return self._array(content, found.meta, place, key)
             if found.kind is v.Buffer:
                 self._watch(lambda: elements_of(found))
                 return self._buffer(elements_of(found), place, key)
@@ -323,16 +315,13 @@ class Marshaller:
             self._put(data, size * place, self.stored(element, site))
         return header
 
-    def _array(self, array: np.ndarray, site: memory.Site, key: tuple[int, bool]) -> Any:
-        is_copied = site.is_written or not (keeps_its_layout(array, site.is_global) and array.flags.aligned)
-        form = (array.shape, array.strides, array.dtype)
-        # A change to what was copied would not show. Any array can be given another shape or type.
-        self._contents.append(
-            (lambda: [not is_copied and form == (array.shape, array.strides, array.dtype)], [True])
-        )
+    def _array(self, array: np.ndarray, seen: np.ndarray, site: memory.Site, key: tuple[int, bool]) -> Any:
+        # A change to what was copied would not show, and any array can be given another shape or type.
+        form = None if site.is_written or seen is not array else array.__array_interface__
+        self._contents.append((lambda: [form == array.__array_interface__], [True]))
         if not site.is_written:
-            self.kept.append(array.copy("A") if is_copied else array)
-            return self.kept[-1].ctypes.data
+            self.kept.append(seen)
+            return seen.ctypes.data
         if not array.flags.writeable:
             raise ShapeMismatch
         words = np.frombuffer(array.tobytes("A") + bytes(-array.nbytes % 8), np.int64).tolist()

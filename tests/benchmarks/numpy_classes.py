@@ -37,7 +37,7 @@ def measure(cls, rules=None):
     plan = make_plan([cls(), "greedy"], seed=1, rules=rules, record=False)
     (native, replayed), (python, _) = map(games_a_second, (plan, dataclasses.replace(plan, compile=False)))
     print(
-        f"{cls.__name__:16} {native / python:5.0f} times: {native:8,.0f} games a second against {python:5,.0f}; "
+        f"{cls.__name__:16} {native / python:5.0f} times: {native:8,.0f} games a second, not {python:5,.0f}; "
         f"{replayed:.0%} replayed; compiled in {seconds:.1f} s",
         flush=True,
     )

@@ -37,45 +37,56 @@ LEAVES = {
 }
 LEAVES["A"] = "{M}; {M}; {V}; {C}"
 _SAME_SHAPE = """{@} {O} {@}; {@} {O} {N}; {N} {O} {@}; {@} {O} {V}; np.{F}({@}); np.{G}({@}, {@}); -{@};
-    np.{G}({N}, {@}); np.log(abs({@}) + 1); np.sqrt(abs({@}) * 1.0); abs({@}) ** {N}; 0.9 ** {@}; {@} ** 2;
-    np.power(abs({@}) + 0.5, {@}); np.where({@} > 0, {@}, {N}); np.clip({@}, -1, {N}); {@}.astype({T});
-    {@}.copy(); np.copy({@}); np.array({@}, {T}); np.round({@}, 2); np.zeros_like({@}); np.full_like({@}, {N});
-    np.roll({@}, r - 3, axis={X}); np.roll({@}, 2); np.{F}({@} * 1.0); np.sort({@}); np.isin({@}, k);
-    {@}.cumsum({X}); np.maximum.accumulate({@}); {@}.clip(min=0); np.isclose({@}, {@}); written({@}, ..., {V});
-    written({@}, {@} > 0, {N}); written({@}, slice(1, None), {N}); added({@}, {@}); shifted({@});
+    np.{G}({N}, {@}); np.log(abs({@}) + 1); np.sqrt(abs({@}) * 1.0); abs({@}) ** {N}; 0.9 ** {@};
+    {@} ** 2; np.power(abs({@}) + 0.5, {@}); np.where({@} > 0, {@}, {N}); np.clip({@}, -1, {N});
+    {@}.astype({T}); {@}.copy(); np.copy({@}); np.array({@}, {T}); np.round({@}, 2); np.zeros_like({@});
+    np.full_like({@}, {N}); np.roll({@}, r - 3, axis={X}); np.roll({@}, 2); np.{F}({@} * 1.0);
+    np.sort({@}); np.isin({@}, k); {@}.cumsum({X}); np.maximum.accumulate({@}); {@}.clip(min=0);
+    np.isclose({@}, {@}); written({@}, ..., {V}); written({@}, {@} > 0, {N});
+    written({@}, slice(1, None), {N}); added({@}, {@}); shifted({@});
     np.divide({@}, {V}, out=np.zeros_like({@}, float), where=k > 0); np.array({@}.tolist()); raveled({@})"""
 FORMS = {
     "M": _SAME_SHAPE.replace("@", "M")
     + """; {M}.T.T; {M} - {M}.{R}(axis={X}, keepdims=True); {M} * {M}[:, :1]; np.outer({M}[:, 0], {V});
     np.array([row * 2 for row in {M}]); np.stack([row for row in {M}]); np.vstack(list({M})); {M}[:, k];
-    {M}.T.reshape(r, -1); np.tile({V}, (r, 1)); {M} @ WIDE[:c, :c]; np.dot({M}, WIDE[:c, :c].T); np.triu({M}, 1);
-    np.take_along_axis({M}, {M}.argsort(1), 1); np.broadcast_to({V}, (r, c)); np.column_stack(list({M}.T));
-    written({M}, (slice(None), k), {M}); written({M}, (i[:, 0] % r, 0), {N}); np.tril({M}); u[i % c]""",
+    {M}.T.reshape(r, -1); np.tile({V}, (r, 1)); {M} @ WIDE[:c, :c]; np.dot({M}, WIDE[:c, :c].T);
+    np.triu({M}, 1); np.take_along_axis({M}, {M}.argsort(1), 1); np.broadcast_to({V}, (r, c));
+    np.column_stack(list({M}.T)); written({M}, (slice(None), k), {M});
+    written({M}, (i[:, 0] % r, 0), {N}); np.tril({M}); u[i % c]""",
     "V": _SAME_SHAPE.replace("@", "V")
     + """; {M}.{R}(0); {M}[:, 0] @ {M}; np.dot({M}.T, {M}[:, -1]); {M}[r // 2]; {V}[k]; {V}[list(k)];
-    np.convolve({V}, [0.3, 1.1, 0.7], "same")[:c]; np.linspace({N}, {N}, c); np.arange(c); np.argsort({V});
-    np.array([x * {N} for x in {V}]); np.bincount(k, {V}, minlength=c); np.lexsort(({V}, k)); scattered({V}, k, {V});
-    np.linalg.norm({M}, axis=0); np.searchsorted(np.sort({V}), {V}); np.fromiter((x for x in {V}), float)""",
+    np.convolve({V}, [0.3, 1.1, 0.7], "same")[:c]; np.linspace({N}, {N}, c); np.arange(c);
+    np.argsort({V}); np.array([x * {N} for x in {V}]); np.bincount(k, {V}, minlength=c);
+    np.lexsort(({V}, k)); scattered({V}, k, {V}); np.linalg.norm({M}, axis=0);
+    np.searchsorted(np.sort({V}), {V}); np.fromiter((x for x in {V}), float)""",
     "C": "{C} {O} {C}[:1]; np.{F}({C}); {C} * {N}; {C}.astype({T}); np.stack([{M}, {M}], {X}); {C}[:, [0, 0]]",
     "N": "np.{R}({A}); {V} @ {V}; {V}.dot({V}); {N} {O} {N}; np.{F}({N}); abs({N}) ** {N}; round(u[0] * {N}, 2)",
-    "A": """np.{R}({A}, axis={X}); np.{R}({A}, {X}, keepdims=True); np.{R}({C}, axis=(0, 2)); {C}.sum((1, 2));
-    np.{Q}({A}, axis={X}); np.{Q}({A}); {N}; {M}; {M}; {V}; {C}; {A}.T; {A}.ravel(); {A}.flatten(); {A}.reshape(-1, 1);
-    {M}.reshape(c, r); {C}.reshape(len({C}), -1); {A}[None]; {A}[..., None]; {A}[..., 1:-1]; {A}[r - 4 :: c - 5];
-    {A}[..., [0, -1]]; {M}[m]; {M}[:, m[0]]; {M}[m[:, 0]]; {M}[i % r, k]; {M}[np.ix_([0, -1], k)]; {C}[0, :, [0, 1]];
-    {C}[[0, 1], :, [1, 0]]; {V}[i.T % c]; {M} @ {M}.T; {M}.T @ {M}; np.dot({M}, {M}.T); np.dot({M}.T, {M});
-    {M} @ {V}; {M}.dot({V}); {V} @ {M}.T; np.dot({V}, {M}.T); cube @ {V}; cube @ {M}.T; f @ f.T; g.T.dot(g);
+    "A": """np.{R}({A}, axis={X}); np.{R}({A}, {X}, keepdims=True); np.{R}({C}, axis=(0, 2));
+    {C}.sum((1, 2)); np.{Q}({A}, axis={X}); np.{Q}({A}); {N}; {M}; {M}; {V}; {C}; {A}.T; {A}.ravel();
+    {A}.flatten(); {A}.reshape(-1, 1); {M}.reshape(c, r); {C}.reshape(len({C}), -1); {A}[None];
+    {A}[..., None]; {A}[..., 1:-1]; {A}[r - 4 :: c - 5]; {A}[..., [0, -1]]; {M}[m]; {M}[:, m[0]];
+    {M}[m[:, 0]]; {M}[i % r, k]; {M}[np.ix_([0, -1], k)]; {C}[0, :, [0, 1]]; {C}[[0, 1], :, [1, 0]];
+    {V}[i.T % c]; {M} @ {M}.T; {M}.T @ {M}; np.dot({M}, {M}.T); np.dot({M}.T, {M}); {M} @ {V};
+    {M}.dot({V}); {V} @ {M}.T; np.dot({V}, {M}.T); cube @ {V}; cube @ {M}.T; f @ f.T; g.T.dot(g);
     np.concatenate([{M}, {M}], axis={X}); np.concatenate(({V}, [{N}, 1], {V})); np.hstack([{M}, {M}]);
-    np.vstack(({M}, {V})); np.column_stack([{V}, {V}]); np.append({A}, {N}); np.concatenate([row[1:] for row in {M}]);
-    np.pad({A}, 1); np.pad({M}, ((0, 1), (r, 2)), constant_values={N}); np.pad({A}, (1, 2), "wrap");
-    np.pad({A}, 2, mode="edge"); np.tile({A}, 2); np.repeat({A}, 2, axis={X}); np.repeat({V}, k); np.diff({A});
-    np.diff({A}, 2, {X}, prepend={N}); np.nonzero({A} > 0)[0]; np.argwhere({A} > 0); np.flatnonzero({A}); np.unique({A});
-    np.unique({A}, return_counts=True)[1]; np.convolve({V}, {V}); np.correlate({V}, w[:3]); np.convolve({V}, WIDE[0, :13]);
-    np.add.outer({V}, {A}); np.linalg.norm({A}); np.linalg.norm({V}, 1); np.average({M}, 1, abs({V}) + 1);
-    np.delete({A}, 0, {X}); np.delete({A}, [0, -1], {X}); np.take({A}, [0, -1], {X}); np.eye(r, c, 1); np.diag({V});
-    np.diag({M}); np.unravel_index({A}.argmax(), (r, c))[1]; np.squeeze({M}[:1]); np.expand_dims({A}, {X});
-    np.swapaxes({A}, 0, -1); windows({A}, 2, axis=-1); np.argsort({A}, kind="stable"); np.digitize({A}, [0, 1]);
-    np.array([{N}, {N}]); np.array([[{N}, 1], [0, {N}]]); np.full((r, 2), {N}); np.arange(r, c, 2); np.array_equal({M}, {M});
-    np.logical_or.reduce([{M}, {M}]); {A}.flat[0]; {A}.max(initial=1); {A}.sum(dtype={T}); [1, 2.5] - {N}""",
+    np.vstack(({M}, {V})); np.column_stack([{V}, {V}]); np.append({A}, {N});
+    np.concatenate([row[1:] for row in {M}]); np.pad({A}, 1);
+    np.pad({M}, ((0, 1), (r, 2)), constant_values={N}); np.pad({A}, (1, 2), "wrap");
+    np.pad({A}, 2, mode="edge"); np.tile({A}, 2); np.repeat({A}, 2, axis={X}); np.repeat({V}, k);
+    np.diff({A}); np.diff({A}, 2, {X}, prepend={N}); np.nonzero({A} > 0)[0]; np.argwhere({A} > 0);
+    np.flatnonzero({A}); np.unique({A}); np.unique({A}, return_counts=True)[1]; np.convolve({V}, {V});
+    np.correlate({V}, w[:3]); np.convolve({V}, WIDE[0, :13]); np.add.outer({V}, {A}); np.linalg.norm({A});
+    np.linalg.norm({V}, 1); np.average({M}, 1, abs({V}) + 1); np.delete({A}, 0, {X});
+    np.delete({A}, [0, -1], {X}); np.take({A}, [0, -1], {X}); np.eye(r, c, 1); np.diag({V}); np.diag({M});
+    np.unravel_index({A}.argmax(), (r, c))[1]; np.squeeze({M}[:1]); np.expand_dims({A}, {X});
+    np.swapaxes({A}, 0, -1); windows({A}, 2, axis=-1); np.argsort({A}, kind="stable");
+    np.digitize({A}, [0, 1]); np.array([{N}, {N}]); np.array([[{N}, 1], [0, {N}]]); np.full((r, 2), {N});
+    np.arange(r, c, 2); np.array_equal({M}, {M}); np.quantile({A}, 0.3); np.percentile({A}, r * 5);
+    np.nansum({A}, {X}); np.nan_to_num({A}); np.trace({M}); np.tensordot(cube, {M});
+    np.tensordot(u[:1] + [1, 2, 3], cube, 1); np.tensordot({M}, {M}, axes=(0, 0)); np.setdiff1d({A}, k);
+    np.allclose({M}, {M}); np.fliplr({M}); np.ascontiguousarray({A}); np.divmod({A}, 3)[0];
+    np.roll({M}, (1, r), axis=(0, 1)); np.clip(f, 0, {N}, out=f * 2); np.logical_or.reduce([{M}, {M}]);
+    {A}.flat[0]; {A}.max(initial=1); {A}.sum(dtype={T}); [1, 2.5] - {N}""",
 }
 WIDE = np.random.default_rng(0).normal(size=(40, 80))
 windows = np.lib.stride_tricks.sliding_window_view

@@ -53,7 +53,7 @@ def averaging(self, view):
 
 
 def multiplying(self, view):
-    return WEIGHTS @ WEIGHTS  # here
+    return np.einsum("i,i", WEIGHTS, WEIGHTS)  # here
 
 
 def ordering(self, view):
@@ -127,7 +127,7 @@ def overlapping(self, view):
 
 
 def ranking(self, view):
-    return WEIGHTS.argsort()  # here
+    return np.argpartition(WEIGHTS, 1)  # here
 
 
 @functools.cache
@@ -168,7 +168,7 @@ def telling_objects_apart(self, view):
         (tallying, "Subject.turns", "on self"),
         (drawing, "random", "view.rng"),
         (averaging, "`statistics.multimode`", "loops"),
-        (multiplying, "matrix product", "zip"),
+        (multiplying, "`numpy.einsum`", "`@`"),
         (ordering, "order of a `set`", "sorted"),
         (taking_the_first, "order of a `set`", "sorted"),
         (taking_two, "order of a `set`", "sorted"),
@@ -183,7 +183,7 @@ def telling_objects_apart(self, view):
         (binding_late, "set after an inner function", "default"),
         (naming_the_default, "`default=` for `get`", "loops"),
         (overlapping, "order of a `set`", "sorted"),
-        (ranking, "ties", "stable"),
+        (ranking, "`numpy.argpartition`", "argsort"),
         (caching, "functools.cache", "drop"),
         (telling_lists_apart, "cached function", "`==`"),
         (telling_objects_apart, "cached function", "`==`"),
@@ -222,6 +222,35 @@ def test_one_warning_at_the_users_call_and_none_without_compiling():
     assert re.match(pattern, str(caught[0].message))
     with warnings.catch_warnings(action="error"):
         sim.simulate([Slow(), "greedy"], 2, seed=1, n_jobs=1, compile=False)
+
+
+class Obstructed(sim.Strategy):
+    def start_game(self, view):
+        self.began = random.random()  # obstacle
+
+    def worth(self, card, spread):
+        print(card)  # obstacle
+        return np.array([spread, card.rank]).sum() + self.began
+
+    def discard(self, view):
+        inverse = np.linalg.inv(np.eye(2) * view.turn)  # obstacle
+        first, second = np.stack([inverse[0], inverse.sum(axis=0)]) @ inverse
+        for row in inverse:
+            if row.max() > 0:
+                first += np.einsum("i,i", row, row)  # obstacle
+        MEMO[view.turn] = 1  # obstacle
+        best = max(view.discardable, key=lambda card: self.worth(card, first + second))
+        return best if len(f"{first}") else None
+
+
+def test_check_lists_every_obstacle_and_nothing_that_only_follows_from_one(monkeypatch):
+    monkeypatch.setattr("sim.analysis.check._TIMED_SECONDS", 0)
+    with warnings.catch_warnings(action="ignore"):
+        reasons = sim.check_strategy(Obstructed, n_games=1).reasons
+    lines, start = inspect.getsourcelines(Obstructed)
+    marked = [start + place for place, line in enumerate(lines) if line.endswith("# obstacle\n")]
+    assert sorted(int(re.search(r"line (\d+)", reason)[1]) for reason in reasons) == marked
+    assert all(reason.startswith("Another obstacle is ") for reason in reasons[1:])
 
 
 class Talkative(sim.Strategy):

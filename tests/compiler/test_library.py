@@ -247,10 +247,10 @@ def test_what_would_not_be_exact_is_left_to_the_interpreter(function):
 @pytest.mark.parametrize(
     "function, construct, rewrite",
     [
-        (lambda v, a, b: np.stack([WEIGHTS, WEIGHTS]), "numpy.stack", "sim.Model"),
-        (lambda v, a, b: WEIGHTS.sum(axis=1, keepdims=True), "`keepdims=`", "sim.Model"),
-        (lambda v, a, b: WEIGHTS + WEIGHTS[0], "broadcasting", "sim.Model"),
-        (lambda v, a, b: WEIGHTS @ WEIGHTS[0], "matrix product", "sim.Model"),
+        (lambda v, a, b: np.linalg.inv(WEIGHTS), "`numpy.linalg.inv`", "docs/compiler.md"),
+        (lambda v, a, b: WEIGHTS.sum(where=WEIGHTS > 0), "`where=` for `sum`", "axis, dtype, keepdims"),
+        (lambda v, a, b: np.array(list(v.hand)), "anything but numbers", "a list"),
+        (lambda v, a, b: WEIGHTS.astype(complex), "complex128", "float64"),
         (lambda v, a, b: {f"turn {v.turn / 2}": 1}["turn"], "text of a float", "tuple"),
         (lambda v, a, b: copy.deepcopy(v), "copy of a view", "its data"),
         (lambda v, a, b: copy.deepcopy([Piece(a)]), "no built-in container", "its data"),

@@ -86,15 +86,6 @@ def _adds_short_kernels_plainly() -> bool:
 
 @stand_ins
 class _Functions(Strided):
-    def cumsum(self, axis: Any = None, dtype: Any = None) -> Any:
-        return ufuncs.accumulate(np.add, *self.flat_unless(axis), dtype=dtype)
-
-    def cumprod(self, axis: Any = None, dtype: Any = None) -> Any:
-        return ufuncs.accumulate(np.multiply, *self.flat_unless(axis), dtype=dtype)
-
-    def mean(self, axis: Any = None, *, keepdims: Any = False) -> Any:
-        return _averaged(self, axis, keepdims)
-
     def var(self, axis: Any = None, *, ddof: Any = 0, keepdims: Any = False) -> Any:
         return _averaged(np.square(self - _averaged(self, axis, True)), axis, keepdims, whole(ddof))
 
@@ -118,8 +109,23 @@ class _Functions(Strided):
         middle = slice((array.shape[axis] - 1) // 2, array.shape[axis] // 2 + 1)
         return array.sort(axis)[on_axis(axis, middle)].mean(axis)
 
-    def ptp(self, axis: Any = None) -> Any:
-        return apply(np.subtract, self.max(axis), self.min(axis))
+    def quantile(self, q: Number) -> Any:
+        require(self.dtype in (np.int64, np.float64) and not isinstance(q, Strided), "this NumPy quantile")
+        row, share = self.sort(None), cast(q, np.dtype(float))
+        require(strided.class_of(q) in (float, np.float64) and (share >= 0) & (share <= 1))
+        require(_holds(row == row), _NAN)
+        place = share * (row.size - 1)
+        low = cast(place, np.dtype(int))
+        below, above, part = row[low], row[words.select(low + 1 < row.size, low + 1, low)], place - low
+        gap = apply(np.subtract, above, below)
+        return cast(words.select(part >= 0.5, above - gap * (1 - part), below + gap * part), np.dtype(float))
+
+    def nan_to_num(self, *, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
+        result, top = self.copy(), float(np.finfo(_floats(self)).max)
+        ends = {math.inf: top if posinf is None else posinf, -math.inf: -top if neginf is None else neginf}
+        for end, value in ((None, nan), *ends.items()) if self.dtype.kind == "f" else ():
+            result[...] = as_array(self != self if end is None else self == end).where(value, result)
+        return result.or_number()
 
     def count_nonzero(self, axis: Any = None, *, keepdims: Any = False) -> Any:
         count = self.astype(bool, copy=False).sum(axis, keepdims=keepdims)
@@ -135,11 +141,10 @@ class _Functions(Strided):
         terms = (abs(x) if ord == 1 else x * x).sum(axis, keepdims=keepdims)
         return terms if ord == 1 else apply(np.sqrt, terms)
 
-    def clip(self, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
-        low, high = min if a_min is None else a_min, max if a_max is None else a_max
-        if low is None or high is None:
-            return apply(np.minimum, self, high) if low is None else apply(np.maximum, self, low)
-        return apply(vars(np)["_core"].umath.clip, self, low, high)
+    def clip(self, a_min: Any = None, a_max: Any = None, out: Any = None, **named: Any) -> Any:
+        low, high = named.pop("min", a_min), named.pop("max", a_max)
+        ufunc = np.minimum if low is None else np.maximum if high is None else ufuncs.CLIP
+        return apply(ufunc, self, *[each for each in (low, high) if each is not None], out=out, **named)
 
     def round(self, decimals: Any = 0) -> Any:
         places = whole(decimals)
@@ -157,9 +162,6 @@ class _Functions(Strided):
         first, second = self.with_ndim(1), b.with_ndim(1).astype(float, copy=False)
         close = (abs(first - second) <= abs(second) * rtol + atol) & np.isfinite(second) | (first == second)
         return close if self.ndim or b.ndim else close[0]
-
-    def array_equal(self, a2: Strided) -> Number:
-        return _holds(self == a2) if are_equal(self.shape, a2.shape) else False
 
     def diff(self, n: Any = 1, axis: Any = -1, prepend: Any = None, append: Any = None) -> Any:
         array, axis, times = self, axis_of(axis, self.ndim), strided.fixed(n, range(1, 8))
@@ -196,9 +198,6 @@ class _Functions(Strided):
         places = (self < v[..., None] if side == "left" else self <= v[..., None]).sum(-1)
         return as_array(places).compact().or_number()
 
-    def digitize(self, bins: Strided, right: Any = False) -> Any:
-        return bins.searchsorted(self, "left" if right else "right")
-
     def isin(self, test_elements: Strided, *, invert: Any = False) -> Any:
         found = (test_elements.ravel()[:, None] == self.ravel()).any(0)
         return (~found if invert else found).reshape(self.shape)
@@ -218,9 +217,6 @@ class _Functions(Strided):
         ufuncs.at(np.add, counts, places, 1 if weights is None else weights)
         return counts
 
-    def outer(self, b: Strided) -> Any:
-        return self.ravel()[:, None] * b.ravel()
-
     def dot(self, b: Strided) -> Any:
         """It calls BLAS as `@` does, but first copies what BLAS could not read."""
         dtype, ready = strided.common_type([self, b]), []
@@ -230,6 +226,15 @@ class _Functions(Strided):
             is_row = words.any_of((x.shape[k] == x.size) & (x.steps[k] > 0) for k in range(x.ndim))
             ready.append(x.copied_if((x.is_compact() | x.is_compact(strided.F_ORDER) | is_row) == 0))
         return ready[0] @ ready[1] if self.ndim and b.ndim else self * b
+
+    def tensordot(self, b: Strided, axes: Any = 2) -> Any:
+        axes = axes if isinstance(axes, list | tuple) else (list(range(-axes, 0)), list(range(axes)))
+        left, right = strided.axes_of(axes[0], self.ndim), strided.axes_of(axes[1], b.ndim)
+        rows, columns = ([k for k in range(x.ndim) if k not in ks] for x, ks in ((self, left), (b, right)))
+        require(are_equal(self.along(left).shape, b.along(right).shape))
+        first = self.along(rows + left).reshape((self.along(rows).size, self.along(left).size))
+        second = b.along(right + columns).reshape((first.shape[1], b.along(columns).size))
+        return first.dot(second).reshape((*self.along(rows).shape, *b.along(columns).shape))
 
     def correlate(self, v: Strided, mode: str = "valid") -> Any:
         """Each output is a dot product, but where a short kernel overlaps whole, NumPy adds term by term."""
@@ -258,5 +263,16 @@ for _name, _ufunc in dict(sum=np.add, prod=np.multiply, any=np.logical_or, all=n
     stand_in(_name, functools.partial(_reduced, _ufunc))
 _add_extreme("max", np.maximum, -math.inf)
 _add_extreme("min", np.minimum, math.inf)
+stand_in("cumsum", lambda self, axis=None: ufuncs.accumulate(np.add, *self.flat_unless(axis)))
+stand_in("cumprod", lambda self, axis=None: ufuncs.accumulate(np.multiply, *self.flat_unless(axis)))
+stand_in("mean", lambda self, axis=None, *, keepdims=False: _averaged(self, axis, keepdims))
+stand_in("ptp", lambda self, axis=None: apply(np.subtract, self.max(axis), self.min(axis)))
+stand_in("nansum", lambda self, axis=None: self.nan_to_num(posinf=math.inf, neginf=-math.inf).sum(axis))
+stand_in("percentile", lambda self, q: self.quantile(apply(np.divide, q, 100)))
+stand_in("allclose", lambda self, b, rtol=1e-05, atol=1e-08: _holds(self.isclose(b, rtol, atol)))
+stand_in("array_equal", lambda self, a2: are_equal(self.shape, as_array(a2).shape) and _holds(self == a2))
+stand_in("digitize", lambda self, bins: as_array(bins).searchsorted(self, "right"))
+stand_in("setdiff1d", lambda self, ar2: self[self.isin(ar2, invert=True)].unique())
+stand_in("outer", lambda self, b: self.ravel()[:, None] * as_array(b).ravel())
 stand_in("lexsort", _lexsort)
 METHODS["sort"] = staged(lambda self, axis=-1: self.assign(..., self.sort(whole(axis))), "sort")

@@ -148,9 +148,6 @@ class _Indexing(Strided):
         for part, new in chosen.paired_with(values):
             copy_into(part, new)
 
-    def fill(self, value: Any) -> None:
-        self.assign(..., as_array(value, self.dtype).spread(()))
-
     def nonzero(self) -> tuple[Any, ...]:
         require(self.ndim > 0)
         table = empty((self.size + 1, self.ndim), np.intp)
@@ -161,12 +158,6 @@ class _Indexing(Strided):
                 table.at(count, axis).write(place)
             words.emit(f"store i64 {words.int_ir(count + (self.read(*index) != 0))}, ptr %counter")
         return tuple(table[: let("load i64, ptr %counter"), axis] for axis in range(self.ndim))
-
-    def flatnonzero(self) -> Any:
-        return self.ravel().nonzero()[0]
-
-    def argwhere(self) -> Any:
-        return as_array(self.nonzero()).transpose()
 
     def take(self, indices: Any, axis: Any = None) -> Any:
         array, axis = self.flat_unless(axis)
@@ -199,3 +190,6 @@ def _ix(*args: Any) -> tuple[Any, ...]:
 
 
 stand_in("ix_", _ix)
+stand_in("fill", lambda self, value: self.assign(..., as_array(value, self.dtype).spread(())))
+stand_in("flatnonzero", lambda self: self.ravel().nonzero()[0])
+stand_in("argwhere", lambda self: as_array(self.nonzero()).transpose())

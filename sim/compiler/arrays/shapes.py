@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import dataclasses
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -93,12 +93,6 @@ class _Shapes(Strided):
         is_ready = not copy and order == "K" and self.dtype == np.dtype(dtype)
         return self if is_ready else self.copied(np.dtype(dtype), order_named(order, self))
 
-    def copy(self, order: str = "K") -> Any:
-        return self.astype(self.dtype, order)
-
-    def flatten(self) -> Any:
-        return self.copied().view((self.size,), (1,))
-
     def ravel(self) -> Any:
         return _kept_copy_if(self.is_compact() == 0, self).view((self.size,), (1,))
 
@@ -144,21 +138,12 @@ class _Shapes(Strided):
         require(all_of(self.shape[k] == 1 for k in axes))
         return self.along([k for k in range(self.ndim) if k not in axes])
 
-    def expand_dims(self, axis: Any) -> Any:
-        return self[on_axis(axis_of(axis, self.ndim + 1), None)]
-
     def with_ndim(self, ndim: int) -> Any:
         return self[(*[None] * (ndim - self.ndim), ...)]
-
-    def atleast_2d(self) -> Any:
-        return self.with_ndim(2)
 
     def flip(self, axis: Any = None) -> Any:
         axes = axes_of(axis, self.ndim)
         return self[tuple(slice(None, None, -1 if k in axes else None) for k in range(self.ndim))]
-
-    def broadcast_to(self, shape: Any) -> Any:
-        return dataclasses.replace(self.spread(sizes_of(shape)), is_writable=False)
 
     def sliding_window_view(self, window_shape: Any, axis: Any = None) -> Any:
         widths, axes, shape = sizes_of(window_shape), axes_of(axis, self.ndim), list(self.shape)
@@ -173,16 +158,10 @@ class _Shapes(Strided):
             return eye(self.size).where(self, strided.cast(0, self.dtype))
         return _diagonal(self).broadcast_to(_diagonal(self).shape)
 
-    def fill_diagonal(self, val: Any) -> None:
-        _diagonal(self).fill(val)
-
-    def triu(self, k: Any = 0) -> Any:
-        return (_offsets(self) >= k).where(self, strided.cast(0, self.dtype))
-
-    def tril(self, k: Any = 0) -> Any:
-        return (_offsets(self) <= k).where(self, strided.cast(0, self.dtype))
-
     def roll(self, shift: Any, axis: Any = None) -> Any:
+        if isinstance(axis, tuple) and len(axis) == 2:
+            first, second = sizes_of(shift) if isinstance(shift, tuple) else (shift, shift)
+            return self.roll(first, axis[0]).roll(second, axis[1])
         array, k = self.flat_unless(axis)
         result, size = array.empty_like(), array.shape[k]
         count = whole(shift) % at_least(1, size)
@@ -224,9 +203,6 @@ class _Shapes(Strided):
                 places.at(ends.read(place) - 1 - back).write(place)
         return array.take(places, axis)
 
-    def append(self, values: Any, axis: Any = None) -> Any:
-        return joined("concatenate", (self, values), axis)
-
     def delete(self, obj: Strided, axis: Any = None) -> Any:
         array, axis = self.flat_unless(axis)
         (keep := full(array.shape[axis], True)).assign(obj.or_number(), False)
@@ -254,6 +230,19 @@ for _name in ("zeros", "empty", "ones"):
     _add_filler(_name, int(_name == "ones"))
 for _function in (full, arange, linspace, eye):
     stand_in(_function.__name__, _function)
+stand_in("copy", lambda self, order="K": self.astype(self.dtype, order))
+stand_in("ascontiguousarray", lambda self: _kept_copy_if(self.is_compact() == 0, self.with_ndim(1)))
+stand_in("flatten", lambda self: self.copied().view((self.size,), (1,)))
+stand_in("expand_dims", lambda self, axis: self[on_axis(axis_of(axis, self.ndim + 1), None)])
+stand_in("atleast_2d", lambda self: self.with_ndim(2))
+stand_in("fliplr", lambda self: self.flip(1))
+stand_in("flipud", lambda self: self.flip(0))
+stand_in("broadcast_to", lambda self, shape: replace(self.spread(sizes_of(shape)), is_writable=False))
+stand_in("append", lambda self, values, axis=None: joined("concatenate", (self, values), axis))
+stand_in("fill_diagonal", lambda self, val: _diagonal(self).fill(val))
+stand_in("trace", lambda self: _diagonal(self).sum())
+stand_in("triu", lambda self, k=0: (_offsets(self) >= k).where(self, strided.cast(0, self.dtype)))
+stand_in("tril", lambda self, k=0: (_offsets(self) <= k).where(self, strided.cast(0, self.dtype)))
 stand_in("identity", lambda n, dtype=float: eye(n, dtype=dtype))
 METHODS["copy"] = staged(lambda self, order="C": as_array(self).copy(order).or_number(), "copy")
 METHODS["reshape"] = staged(lambda self, n, *more: self.reshape((n, *more) if more else n), "reshape")

@@ -170,7 +170,7 @@ def common_type(values: Sequence[Any], adapts: bool = False) -> np.dtype[Any]:
     return np.result_type(*[x(1) if adapts and isinstance(x, type) else x for x in classes or [float]])
 
 
-def cast(value: Number, dtype: np.dtype[Any]) -> Word:
+def cast(value: Number, dtype: np.dtype[Any]) -> Number:
     """The number as this type holds it. NumPy would wrap, warn or raise where this gives up."""
     if not isinstance(value, Word | int | float):
         raise Unsupported(*NOT_NUMBERS)

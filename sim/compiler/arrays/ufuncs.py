@@ -24,10 +24,11 @@ _OPERATORS |= {np.add: "add", np.subtract: "sub", np.multiply: "mul", np.divide:
 _OPERATORS |= {np.floor_divide: "floordiv", np.remainder: "mod", np.matmul: "matmul", np.bitwise_and: "and"}
 _OPERATORS |= {np.bitwise_or: "or", np.bitwise_xor: "xor", np.left_shift: "lshift", np.right_shift: "rshift"}
 _UNARY: dict[Any, str] = {np.negative: "neg", np.positive: "pos", np.absolute: "abs", np.invert: "invert"}
+CLIP = vars(np)["_core"].umath.clip
 _EXTREMES = (np.maximum, np.minimum, np.fmax, np.fmin)
 _SUMS = (np.add, np.subtract, np.multiply, np.square, np.matmul)
 # IEEE 754 fixes their results. The others may use another algorithm for other strides.
-_EXACT = (*_EXTREMES, *_UNARY, *_SUMS, np.divide, np.sqrt, np.rint, np.floor, np.floor_divide, np.remainder)
+_EXACT = (*_EXTREMES, *_UNARY, *_SUMS, np.divide, np.sqrt, np.rint, np.floor_divide, np.remainder, CLIP)
 # These tell 0.0 from -0.0, which compiled code does not.
 _LEFT_OUT = (np.signbit, np.copysign, np.arctan2, np.spacing, np.nextafter)
 _BUFFER = 8192

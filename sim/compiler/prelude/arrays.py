@@ -190,6 +190,7 @@ def _add_type(cls: type) -> None:
     replaces(cls)(lambda value, /: _array(value, cls)[()])
 
 
+replaces(np.divmod)(lambda x1, x2, /: (np.floor_divide(x1, x2), np.remainder(x1, x2)))
 replaces(np.asarray)(lambda a, dtype=None: _array(a, dtype, copy=False))
 for _name in ("concatenate", "stack", "hstack", "vstack", "column_stack"):
     _add_joiner(_name)

@@ -6,10 +6,12 @@ import random
 from types import FunctionType
 from typing import Any
 
+import numpy as np
+
 from sim.compiler.calls import new_instance
 from sim.compiler.machine import Machine
 from sim.compiler.prelude.sequences import index_of
-from sim.compiler.primitives.buffers import need_order, new_memory
+from sim.compiler.primitives.buffers import need_order
 from sim.compiler.primitives.kernels import native
 from sim.compiler.primitives.objects import address_of, load_field, refuse
 from sim.compiler.refusals import Unsupported
@@ -90,7 +92,7 @@ class _Random:
             if not (0 <= a < 1 and (a * 2.0**61).is_integer()):
                 raise ValueError("a seed that is a float, but not from `random()`")
             a = int(a * 2.0**61)
-        self._state, self.gauss_next = new_memory(_SIZE + 1), None
+        self._state, self.gauss_next = np.zeros(_SIZE + 1, np.int64)._data, None  # type: ignore[attr-defined]
         twister_seed(address_of(self._state), abs(a))
 
     def _next(self) -> int:

@@ -155,14 +155,6 @@ def need_order(m: Machine) -> v.Value:
     return v.NONE
 
 
-@primitive
-def new_memory(m: Machine, count: v.Scalar) -> v.Value:
-    """Zeroed room for this many words."""
-    site = m.inference.places.made_site(m.context())
-    m.allocating.add(m.origin.method)
-    return v.Memory(site, (v.integer(memory.allocate(m.block, site, m.block.as_int(count))),))
-
-
 # A dict may serve as a record: `{"rank": 7, "suit": "h", "melds": []}`. All its values share a site, so to
 # read one would fork a path for each of their types, and the sites of all their lists would be unified.
 # So a value that is stored under a constant string is Labelled with it.

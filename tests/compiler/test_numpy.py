@@ -1,0 +1,142 @@
+"""NumPy, compiled and interpreted: the same games, and the same bits."""
+
+import ast
+import inspect
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import sim
+from sim.compiler import compile_strategy
+from sim.compiler.arrays import inner_loops
+from sim.compiler.values import float_word
+from tests.compiler import numpy_fuzzer, numpy_users
+from tests.compiler.harness import assert_bails_out, assert_same_games, assert_same_values, probe
+
+TABLE = np.random.default_rng(0).normal(size=(9, 20))
+SHORT_GAMES = sim.Rules(max_turns=30)
+
+
+class Noting(sim.Strategy):
+    """Whether it takes a discard depends on every bit of the floats that it has noted."""
+
+    trace = 0
+
+    def note(self, value):
+        if isinstance(value, (np.ndarray, np.floating)):
+            for each in np.ravel(value):
+                self.trace = (self.trace * 31 + float_word(float(each) + 0.0) % 1_000_003) % 1_000_003
+
+    def take_discard(self, view):
+        return bool(super().take_discard(view)) != (self.trace % 3 == 1)
+
+
+class NoteAssignments(ast.NodeTransformer):
+    def visit_Assign(self, node):
+        name = getattr(node.targets[0], "id", None)
+        return [node, *ast.parse(f"self.note({name})").body] if name else node
+
+    def visit_FunctionDef(self, node):
+        return node if node.name == "__init__" else self.generic_visit(node)
+
+
+@pytest.mark.parametrize("cls", numpy_users.CLASSES, ids=lambda cls: cls.__name__)
+def test_strategies_as_data_scientists_write_them(cls):
+    scope = dict(vars(numpy_users))
+    exec(ast.unparse(NoteAssignments().visit(ast.parse(inspect.getsource(cls)))), scope)
+    strategy = type(cls.__name__, (Noting, scope[cls.__name__]), {})()
+    assert_same_games(strategy, n_games=4, rules=SHORT_GAMES, others=["greedy"])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_expressions(seed):
+    found = list(numpy_fuzzer.outcomes(numpy_fuzzer.texts_of(seed), sizes=[(4, 13), (9, 20), (11, 1)]))
+    assert [each for each in found if each[0] not in ("agrees", "raises", "gives up")] == []
+    assert sum(each[0] == "agrees" for each in found) > len(found) / 2
+
+
+def test_the_fuzzer_sees_a_sum_in_another_order(monkeypatch):
+    monkeypatch.setattr("sim.compiler.arrays.ufuncs.order_of", lambda arrays: int.__gt__)
+    assert next(numpy_fuzzer.outcomes(["g.sum(axis=1)"], sizes=[(9, 20)]))[0] == "DIFFERS"
+
+
+def list_plus_array(v, a, b):
+    scores = [a, b]
+    scores += TABLE[0, :2]
+    return scores, [1, 2] * TABLE[1, :2], np.int64(2) * [a], [a, b] - TABLE[0, 0]
+
+
+def changed_after_it_was_written(v, a, b):
+    numbers = [1, 2]
+    numbers[0] = a
+    return np.array(numbers)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        list_plus_array,
+        changed_after_it_was_written,
+        lambda v, a, b: ~np.array([card.rank > a for card in v.hand if card.rank > 11]),  # floats if empty
+        lambda v, a, b: (0.9 ** np.int64(v.turn), np.float64(0.9) ** v.turn, np.float32(0.7) ** a),
+        lambda v, a, b: np.array([row * 2 for row in TABLE[:2, :3]]) + TABLE[:2, :3],
+        lambda v, a, b: np.argsort(np.arange(52) * v.turn % 5),
+    ],
+)
+def test_corners(function):
+    assert_same_values(function, n_cases=25)
+
+
+def writes_to_windows(v, a, b):
+    np.lib.stride_tricks.sliding_window_view(np.zeros(4), 2)[0] = 1
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        writes_to_windows,
+        lambda v, a, b: np.log(TABLE * a),
+        lambda v, a, b: np.arange(3) ** (a - 1),
+        lambda v, a, b: TABLE + TABLE.T,
+        lambda v, a, b: np.ones(9000).sum(),
+    ],
+)
+def test_what_warns_raises_or_is_unsure_is_left_to_the_interpreter(function):
+    assert_bails_out(function)
+
+
+class Summing(sim.Strategy):
+    def __init__(self, table):
+        self.table, self.padding = table, list(range(2000))
+
+    def discard(self, view):
+        cards = list(view.discardable)
+        bits = float_word(float((self.table.sum(axis=1) * view.turn).sum())) + self.padding[len(self.table)]
+        return cards[bits % len(cards)]
+
+
+def test_arrays_on_self_have_one_layout_in_both_modes():
+    large = np.random.default_rng(1).normal(size=(120, 100))
+    for table in (TABLE, TABLE.T, TABLE.T[::2], TABLE[::-1, 1:], large.T, large.T[::2]):
+        assert_same_games(Summing(table), n_games=2, rules=SHORT_GAMES, others=["greedy"])
+
+
+def test_an_array_that_is_reshaped_in_place_is_read_anew():
+    strategy = Summing(TABLE.copy())
+    for shape in ((9, 20), (20, 9)):
+        strategy.table.resize(shape, refcheck=False)
+        assert_same_games(strategy, n_games=2, rules=SHORT_GAMES, others=["greedy"])
+
+
+def test_cached_code_finds_numpys_loops_in_a_new_process():
+    assert compile_strategy(Summing(TABLE)).fallback is None
+    script = f"from {__name__} import *; assert_same_games(Summing(TABLE), n_games=2, others=['greedy'])"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_numpy_whose_loops_cannot_be_reached_is_refused(monkeypatch):
+    monkeypatch.setattr(inner_loops.np, "__version__", "3.0.0")
+    fallback = compile_strategy(probe(lambda v, a, b: np.exp(TABLE))()).fallback
+    assert "array arithmetic in NumPy" in fallback.construct
