@@ -59,8 +59,10 @@ FORMS = {
     np.argsort({V}); np.array([x * {N} for x in {V}]); np.bincount(k, {V}, minlength=c);
     np.lexsort(({V}, k)); scattered({V}, k, {V}); np.linalg.norm({M}, axis=0);
     np.searchsorted(np.sort({V}), {V}); np.fromiter((x for x in {V}), float)""",
-    "C": "{C} {O} {C}[:1]; np.{F}({C}); {C} * {N}; {C}.astype({T}); np.stack([{M}, {M}], {X}); {C}[:, [0, 0]]",
-    "N": "np.{R}({A}); {V} @ {V}; {V}.dot({V}); {N} {O} {N}; np.{F}({N}); abs({N}) ** {N}; round(u[0] * {N}, 2)",
+    "C": "{C} {O} {C}[:1]; np.{F}({C}); {C} * {N}; {C}.astype({T}); np.stack([{M}, {M}], {X});
+    {C}[:, [0, 0]]",
+    "N": "np.{R}({A}); {V} @ {V}; {V}.dot({V}); {N} {O} {N}; np.{F}({N}); abs({N}) ** {N};
+    round(u[0] * {N}, 2)",
     "A": """np.{R}({A}, axis={X}); np.{R}({A}, {X}, keepdims=True); np.{R}({C}, axis=(0, 2));
     {C}.sum((1, 2)); np.{Q}({A}, axis={X}); np.{Q}({A}); {N}; {M}; {M}; {V}; {C}; {A}.T; {A}.ravel();
     {A}.flatten(); {A}.reshape(-1, 1); {M}.reshape(c, r); {C}.reshape(len({C}), -1); {A}[None];

@@ -56,6 +56,7 @@ def staged(function: Callable[..., Any], name: str = "") -> Any:
     """The primitive that calls a function of Words and Strideds. Lists of unknown length become arrays."""
 
     def emit(m: Machine, /, *args: v.Value, **kwargs: v.Value) -> None:
+        args = (kwargs.pop("a"), *args) if "a" in kwargs else args  # NumPy's usual name for `self`
         try:
             (signature := inspect.signature(function)).bind(*args, **kwargs)
         except TypeError:

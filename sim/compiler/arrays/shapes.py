@@ -29,6 +29,7 @@ def full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
 def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Any:
     bounds = (0, start, step) if stop is None else (start, stop, step)
     if all(isinstance(each, int | float) for each in bounds) and float in map(type, bounds):
+        require(abs(bounds[1] - bounds[0]) <= 1000 * abs(step), "a long `numpy.arange` of floats")
         return as_array(np.arange(*bounds, dtype=dtype).tolist(), dtype)
     if any(words.scalar_of(each).kind == "float" for each in bounds):
         raise Unsupported("`numpy.arange` of floats that vary", "scale an `arange` of ints")

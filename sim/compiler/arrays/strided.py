@@ -127,7 +127,8 @@ class Strided(NDArrayOperatorsMixin):
         """The array itself, or a copy if the flag is set at run time."""
         if not isinstance(flag, Word):
             return self.copied(None, order) if flag else self
-        spare = empty(self.shape, self.dtype, order)
+        spare = empty([select(flag, self.size, 0)], self.dtype)
+        spare = spare.view(self.shape, steps_for(self.shape, order))
         for _ in when(flag):
             copy_into(spare, self)
         data = Memory(self.data.meta, (select(flag, spare.base, self.base).scalar,))

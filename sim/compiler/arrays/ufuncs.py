@@ -67,6 +67,8 @@ def _rows(operands: list[Strided], types: Any) -> tuple[Any, list[Any]]:
     """Room for a result of the last type. Then the operands and it, each as one row in the same order."""
     spread = strided.broadcast(operands)
     result = empty(spread[0].shape, types[-1], order := order_of(spread))
+    if len(operands) == 2 and operands[0].ndim == operands[1].ndim > 1:  # NumPy reuses a large temporary.
+        require((result.size < 2**15) | words.are_equal(spread[0].steps, spread[1].steps), _UNSURE)
     rows = []
     for given, array, dtype in zip(operands, spread, types, strict=False):
         if result.ndim != 1 or array.dtype != dtype or not given.ndim:
