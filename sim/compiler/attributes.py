@@ -10,8 +10,6 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from sim.compiler import memory
 from sim.compiler import values as v
 from sim.compiler.blocks import DataAddress
@@ -22,7 +20,7 @@ from sim.compiler.machine import Machine
 from sim.compiler.memory import Site, reachable_from
 from sim.compiler.operators import plain
 from sim.compiler.refusals import GLOBAL_CHANGE, KEEPS_VIEWS, LATE_VARIABLE, Raises, Unsupported
-from sim.compiler.registry import CLASS_MEMBERS, HELPERS, MISSING, Primitive, is_foreign, member_of
+from sim.compiler.registry import HELPERS, MISSING, Primitive, is_foreign, member_of, stand_in_for
 from sim.native import K
 from sim.rules.rules import OPTIONS, Rules
 from sim.strategy.view import View
@@ -117,7 +115,9 @@ def _bind(m: Machine, member: Any, owner: v.Value, cls: type, name: str, default
 
 def _of_static(m: Machine, owner: v.Static, name: str, default: v.Value | None) -> None:
     target = owner.target
-    if target is K:
+    if member := stand_in_for(target, name):
+        m.push(v.static(member))
+    elif target is K:
         m.push(v.static(_kernel(name)))
     elif isinstance(target, types.ModuleType):
         value = m.assume(getattr, target, name, MISSING)
@@ -127,8 +127,6 @@ def _of_static(m: Machine, owner: v.Static, name: str, default: v.Value | None) 
             m.push(m.lift(value))
     elif isinstance(target, type):
         _of_class(m, owner, name, default)
-    elif isinstance(target, np.ufunc) and (target, name) in CLASS_MEMBERS:
-        m.push(v.static(CLASS_MEMBERS[target, name]))
     elif isinstance(target, Rules) and name in OPTIONS:
         m.push(m.lift(m.assume(getattr, target, name)))
     elif type(target) is CACHED and name == "cache_clear":
@@ -152,9 +150,7 @@ def _is_log_method(target: Any, name: str) -> bool:
 def _of_class(m: Machine, owner: v.Static, name: str, default: v.Value | None) -> None:
     cls = owner.target
     member = m.assume(member_of, cls, name)
-    if (cls, name) in CLASS_MEMBERS:
-        m.push(v.static(CLASS_MEMBERS[cls, name]))
-    elif name == "__name__" or name in getattr(cls, "__members__", ()):
+    if name == "__name__" or name in getattr(cls, "__members__", ()):
         m.push(m.lift(getattr(cls, name)))
     elif member is MISSING and hasattr(cls, name):
         raise unsupported(f"{name_of(cls)}.{name}")

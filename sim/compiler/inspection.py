@@ -222,8 +222,7 @@ def name_of(thing: Any) -> str:
     if isinstance(thing, types.BuiltinMethodType) and not isinstance(owner, types.ModuleType | None):
         return f"{name_of(owner)}.{thing.__name__}"
     named = thing if hasattr(thing, "__name__") else type(thing)
-    package = (getattr(named, "__module__", None) or "builtins").partition(".")[0].lstrip("_")
+    module = getattr(named, "__module__", None) or "builtins"
+    package = module if module in ("numpy.linalg", "numpy.random") else module.partition(".")[0].lstrip("_")
     name = getattr(named, "__qualname__", named.__name__)
-    if package == "numpy" and not hasattr(np, name) and hasattr(np.linalg, name):
-        package = "numpy.linalg"
     return name if package in ("builtins", "main__", "sim") else f"{package}.{name}"

@@ -15,7 +15,7 @@ from sim.compiler.calls import call, call_helper, evaluate, unsupported
 from sim.compiler.inspection import class_of, known, model_of, name_of
 from sim.compiler.machine import Machine
 from sim.compiler.refusals import Raises, Unsupported
-from sim.compiler.registry import HELPERS, MISSING, Primitive, is_foreign, member_of
+from sim.compiler.registry import HELPERS, MISSING, Primitive, is_foreign, member_of, stand_in_for
 
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 _DIVISIONS = ("truediv", "floordiv", "mod")
@@ -152,6 +152,8 @@ def method(m: Machine, name: str, value: v.Value, *args: v.Value) -> None:
         operation = {"__getitem__": operator.getitem, "__len__": len}.get(name)
         if operation:
             return m.push(evaluate(m, operation, (value, *args)))
+    if isinstance(value, v.Static) and (member := stand_in_for(value.target, name)):
+        return call(m, v.static(member), args)
     if isinstance(value, v.Keywords):
         raise Unsupported("the contents of `**kwargs`", "name the arguments")
     value = plain(m, value)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, TypeVar
 
 from sim.compiler.values import Identity
@@ -83,6 +83,10 @@ def member_of(cls: type, name: str, after: type | None = None) -> Any:
     return MISSING
 
 
+def stand_in_for(owner: Any, name: str) -> Any:
+    return CLASS_MEMBERS.get((owner, name)) if isinstance(owner, Hashable) else None
+
+
 def is_foreign(definition: Any) -> bool:
     """Whether a function, class or module is of a library that rests on C, and so not worth following."""
     is_module = isinstance(definition, types.ModuleType)
@@ -90,4 +94,4 @@ def is_foreign(definition: Any) -> bool:
     package = name.partition(".")[0]
     if package in sys.stdlib_module_names:
         return not is_users_module(name)
-    return package in _NATIVE_PACKAGES
+    return package in _NATIVE_PACKAGES or package.startswith("_cython")

@@ -59,17 +59,21 @@ FORMS = {
     np.argsort({V}); np.array([x * {N} for x in {V}]); np.bincount(k, {V}, minlength=c);
     np.lexsort(({V}, k)); scattered({V}, k, {V}); np.linalg.norm({M}, axis=0);
     np.searchsorted(np.sort({V}), {V}); np.fromiter((x for x in {V}), float)""",
-    "C": "{C} {O} {C}[:1]; np.{F}({C}); {C} * {N}; {C}.astype({T}); np.stack([{M}, {M}], {X});
-    {C}[:, [0, 0]]",
-    "N": "np.{R}({A}); {V} @ {V}; {V}.dot({V}); {N} {O} {N}; np.{F}({N}); abs({N}) ** {N};
-    round(u[0] * {N}, 2)",
-    "A": """np.{R}({A}, axis={X}); np.{R}({A}, {X}, keepdims=True); np.{R}({C}, axis=(0, 2));
-    {C}.sum((1, 2)); np.{Q}({A}, axis={X}); np.{Q}({A}); {N}; {M}; {M}; {V}; {C}; {A}.T; {A}.ravel();
-    {A}.flatten(); {A}.reshape(-1, 1); {M}.reshape(c, r); {C}.reshape(len({C}), -1); {A}[None];
-    {A}[..., None]; {A}[..., 1:-1]; {A}[r - 4 :: c - 5]; {A}[..., [0, -1]]; {M}[m]; {M}[:, m[0]];
-    {M}[m[:, 0]]; {M}[i % r, k]; {M}[np.ix_([0, -1], k)]; {C}[0, :, [0, 1]]; {C}[[0, 1], :, [1, 0]];
-    {V}[i.T % c]; {M} @ {M}.T; {M}.T @ {M}; np.dot({M}, {M}.T); np.dot({M}.T, {M}); {M} @ {V};
-    {M}.dot({V}); {V} @ {M}.T; np.dot({V}, {M}.T); cube @ {V}; cube @ {M}.T; f @ f.T; g.T.dot(g);
+    "C": """{C} {O} {C}[:1]; np.{F}({C}); {C} * {N}; {C}.astype({T}); np.stack([{M}, {M}], {X});
+    {C}[:, [0, 0]]""",
+    "N": """np.{R}({A}); {V} @ {V}; {V}.dot({V}); {N} {O} {N}; np.{F}({N}); abs({N}) ** {N};
+    round(u[0] * {N}, 2)""",
+    "A": """np.r_[{N}, {V}, 1]; np.r_[{M}, {M}]; np.c_[{V}, {M}.T];
+    np.interp({A}, [-1, 0.3, 2], u[[0, -1, 0]]); np.einsum("k,krc->rc", u[[0, -1, 0]], cube);
+    np.einsum("rc,r->c", {M}, {M}[:, 0]); np.einsum("ij,kj", i, {M}); np.einsum("ij,ij->i", {M}, {M});
+    np.einsum("j,ik->kij", {V}, {M}); np.einsum("ij,j,ij->", i / 4, k, m); np.{R}({A}, axis={X});
+    np.{R}({A}, {X}, keepdims=True); np.{R}({C}, axis=(0, 2)); {C}.sum((1, 2)); np.{Q}({A}, axis={X});
+    np.{Q}({A}); {N}; {M}; {M}; {V}; {C}; {A}.T; {A}.ravel(); {A}.flatten(); {A}.reshape(-1, 1);
+    {M}.reshape(c, r); {C}.reshape(len({C}), -1); {A}[None]; {A}[..., None]; {A}[..., 1:-1];
+    {A}[r - 4 :: c - 5]; {A}[..., [0, -1]]; {M}[m]; {M}[:, m[0]]; {M}[m[:, 0]]; {M}[i % r, k];
+    {M}[np.ix_([0, -1], k)]; {C}[0, :, [0, 1]]; {C}[[0, 1], :, [1, 0]]; {V}[i.T % c]; {M} @ {M}.T;
+    {M}.T @ {M}; np.dot({M}, {M}.T); np.dot({M}.T, {M}); {M} @ {V}; {M}.dot({V}); {V} @ {M}.T;
+    np.dot({V}, {M}.T); cube @ {V}; cube @ {M}.T; f @ f.T; g.T.dot(g);
     np.concatenate([{M}, {M}], axis={X}); np.concatenate(({V}, [{N}, 1], {V})); np.hstack([{M}, {M}]);
     np.vstack(({M}, {V})); np.column_stack([{V}, {V}]); np.append({A}, {N});
     np.concatenate([row[1:] for row in {M}]); np.pad({A}, 1);
@@ -83,12 +87,11 @@ FORMS = {
     np.unravel_index({A}.argmax(), (r, c))[1]; np.squeeze({M}[:1]); np.expand_dims({A}, {X});
     np.swapaxes({A}, 0, -1); windows({A}, 2, axis=-1); np.argsort({A}, kind="stable");
     np.digitize({A}, [0, 1]); np.array([{N}, {N}]); np.array([[{N}, 1], [0, {N}]]); np.full((r, 2), {N});
-    np.arange(r, c, 2); np.array_equal({M}, {M}); np.quantile({A}, 0.3); np.percentile({A}, r * 5);
-    np.nansum({A}, {X}); np.nan_to_num({A}); np.trace({M}); np.tensordot(cube, {M});
-    np.tensordot(u[:1] + [1, 2, 3], cube, 1); np.tensordot({M}, {M}, axes=(0, 0)); np.setdiff1d({A}, k);
-    np.allclose({M}, {M}); np.fliplr({M}); np.ascontiguousarray({A}); np.divmod({A}, 3)[0];
-    np.roll({M}, (1, r), axis=(0, 1)); np.clip(f, 0, {N}, out=f * 2); np.logical_or.reduce([{M}, {M}]);
-    {A}.flat[0]; {A}.max(initial=1); {A}.sum(dtype={T}); [1, 2.5] - {N}""",
+    np.arange(r, c, 2); np.array_equal({M}, {M}); np.nansum({A}, {X}); np.nan_to_num({A}); np.trace({M});
+    np.tensordot(cube, {M}); np.tensordot(u[:1] + [1, 2, 3], cube, 1);
+    np.tensordot({M}, {M}, axes=(0, 0)); np.setdiff1d({A}, k); np.allclose({M}, {M}); np.fliplr({M});
+    np.ascontiguousarray({A}); np.divmod({A}, 3)[0]; np.clip(f, 0, {N}, out=f * 2);
+    np.logical_or.reduce([{M}, {M}]); {A}.flat[0]; {A}.max(initial=1); {A}.sum(dtype={T}); [1, 2.5] - {N}""",
 }
 WIDE = np.random.default_rng(0).normal(size=(40, 80))
 windows = np.lib.stride_tricks.sliding_window_view

@@ -130,10 +130,11 @@ def _as_object(m: Machine, value: Any) -> Any:
         return value if value.kind == "str" and value.known is None else number_of(value)
     if isinstance(value, v.Static):
         return value.target
-    if not isinstance(value, v.Tuple | v.Keywords) and not issubclass(cls, slice | np.ndarray | np.generic):
+    is_array = hasattr(value.meta, "_IS_WRITABLE")
+    if not (is_array or isinstance(value, v.Tuple | v.Keywords) or issubclass(cls, slice | np.generic)):
         return value
     items = [_as_object(m, item) for item in value.items]
-    if cls is np.ndarray:
+    if is_array:
         return Strided(items[0], items[1], np.dtype(items[2]), items[3], items[4], value.meta._IS_WRITABLE)
     if issubclass(cls, np.generic):
         return Word(value.items[0], np.dtype(cls))

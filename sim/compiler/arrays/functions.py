@@ -19,6 +19,7 @@ from sim.compiler.arrays.words import Number, are_equal, at_least, each_index, r
 from sim.compiler.refusals import Unsupported
 
 _NAN = "a NaN in a sort or a search"
+_SUM = "`numpy.einsum` with a sum whose order NumPy keeps to itself (`@` and `sum` compile)"
 _SHORT_KERNEL = 11
 
 
@@ -77,11 +78,39 @@ def _lexsort(keys: Any) -> Any:
 
 
 @functools.cache
-def _adds_short_kernels_plainly() -> bool:
+def _rounds_products() -> bool:
     """Whether NumPy was built so that it rounds each product before it adds it."""
-    data, kernel = np.sqrt(np.arange(2.0, 202)), np.sqrt(np.arange(2.0, 5))
-    plain = data[:-2] * kernel[0] + data[1:-1] * kernel[1] + data[2:] * kernel[2]
-    return np.array_equal(np.correlate(data, kernel), plain)
+    data, kernel = np.sqrt(np.arange(2.0, 202)), np.sqrt(np.arange(2.0, 4))
+    sums = data[:-1] * kernel[0] + data[1:] * kernel[1]
+    found = np.correlate(data, kernel), np.einsum("k,kn", kernel, np.stack([data[:-1], data[1:]]))
+    line = np.interp(data, [0, 16], kernel) == (kernel[1] - kernel[0]) / 16 * data + kernel[0]
+    return bool((sums == found).all() and line.all())
+
+
+def _need_rounded_products(name: str, dtype: Any) -> None:
+    if dtype.kind == "f" and not _rounds_products():
+        raise Unsupported(f"`{name}` of floats in this build of NumPy", "write it with `*`, `+` and `sum`")
+
+
+def _einsum(subscripts: str, /, *operands: Any) -> Any:
+    """Along an outer axis NumPy adds term by term. Otherwise the sum must be exact, whatever its order."""
+    given, arrow, wanted = subscripts.replace(" ", "").partition("->")
+    names, arrays = given.split(","), [as_array(each) for each in operands]
+    if len(arrays) < 2 or "." in given or any(len(set(each)) < len(each) for each in names):
+        raise Unsupported("this form of `numpy.einsum`", "use `@`, or multiply and `sum` along an axis")
+    wanted = wanted if arrow else "".join(sorted(k for k in "".join(names) if given.count(k) == 1))
+    labels, dtype = [*wanted, *sorted(set("".join(names)) - set(wanted))], strided.common_type(arrays)
+    _need_rounded_products("einsum", dtype)
+    require([len(each) for each in names] == [each.ndim for each in arrays] and set(wanted) <= set(given))
+    for place, (name, array) in enumerate(zip(names, arrays, strict=True)):
+        arrays[place] = array[..., None].along([name.find(k) for k in labels])  # -1 is the new axis.
+    terms, summed = functools.reduce(lambda x, y: apply(np.multiply, x, y, dtype=dtype), arrays), len(wanted)
+    require(len(arrays) == 2 or summed < 2, "`numpy.einsum` from three arrays to a table")
+    is_outer = words.any_of((terms.steps[k] == 1) & (terms.shape[k] > 1) for k in range(summed))
+    for _ in when(dtype.kind == "f" and (is_outer & (len(arrays) == 2 and terms.ndim <= summed + 1)) == 0):
+        are_short = words.all_of(_holds((each * 256.0 % 1 == 0) & (abs(each * 1.0) <= 64)) for each in arrays)
+        require(dtype == np.float64 and len(arrays) < 4 and are_short & (terms.size < 2048), _SUM)
+    return terms.sum(tuple(range(summed, terms.ndim)), dtype=dtype)
 
 
 @stand_ins
@@ -108,17 +137,6 @@ class _Functions(Strided):
         require(_holds(array == array), _NAN)
         middle = slice((array.shape[axis] - 1) // 2, array.shape[axis] // 2 + 1)
         return array.sort(axis)[on_axis(axis, middle)].mean(axis)
-
-    def quantile(self, q: Number) -> Any:
-        require(self.dtype in (np.int64, np.float64) and not isinstance(q, Strided), "this NumPy quantile")
-        row, share = self.sort(None), cast(q, np.dtype(float))
-        require(strided.class_of(q) in (float, np.float64) and (share >= 0) & (share <= 1))
-        require(_holds(row == row), _NAN)
-        place = share * (row.size - 1)
-        low = cast(place, np.dtype(int))
-        below, above, part = row[low], row[words.select(low + 1 < row.size, low + 1, low)], place - low
-        gap = apply(np.subtract, above, below)
-        return cast(words.select(part >= 0.5, above - gap * (1 - part), below + gap * part), np.dtype(float))
 
     def nan_to_num(self, *, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
         result, top = self.copy(), float(np.finfo(_floats(self)).max)
@@ -198,6 +216,15 @@ class _Functions(Strided):
         places = (self < v[..., None] if side == "left" else self <= v[..., None]).sum(-1)
         return as_array(places).compact().or_number()
 
+    def interp(self, xp: Strided, fp: Strided) -> Any:
+        x, xp, fp = self.with_ndim(1).compact(float), xp.compact(float), fp.compact(float)
+        _need_rounded_products("interp", x.dtype)
+        require(are_equal(xp.shape, fp.shape) & _holds(np.isfinite(fp)) & _holds(xp.diff() > 0))
+        x = x.clip(xp[0], xp[-1])
+        left = xp[1:-1].searchsorted(x, "right")
+        found = (x == xp[-1]).where(fp[-1], (fp.diff() / xp.diff())[left] * (x - xp[left]) + fp[left])
+        return found if self.ndim else found[0]
+
     def isin(self, test_elements: Strided, *, invert: Any = False) -> Any:
         found = (test_elements.ravel()[:, None] == self.ravel()).any(0)
         return (~found if invert else found).reshape(self.shape)
@@ -241,8 +268,7 @@ class _Functions(Strided):
         require(self.ndim == v.ndim == 1 and mode in ("valid", "same", "full") and v.size > 0)
         require(self.size >= v.size, "a kernel that is longer than the data")
         dtype, width = strided.common_type([self, v]), v.size
-        if dtype.kind == "f" and not _adds_short_kernels_plainly():
-            raise Unsupported("a convolution of floats in this build of NumPy", "add up shifted slices")
+        _need_rounded_products("convolve", dtype)
         data, kernel = self.compact(dtype), v.compact(dtype)
         before, after = {"valid": (0, 0), "same": (width // 2, (width - 1) // 2)}.get(mode, (width - 1,) * 2)
         result = full(before + data.size - width + 1 + after, 0, dtype)
@@ -268,11 +294,11 @@ stand_in("cumprod", lambda self, axis=None: ufuncs.accumulate(np.multiply, *self
 stand_in("mean", lambda self, axis=None, *, keepdims=False: _averaged(self, axis, keepdims))
 stand_in("ptp", lambda self, axis=None: apply(np.subtract, self.max(axis), self.min(axis)))
 stand_in("nansum", lambda self, axis=None: self.nan_to_num(posinf=math.inf, neginf=-math.inf).sum(axis))
-stand_in("percentile", lambda self, q: self.quantile(apply(np.divide, q, 100)))
 stand_in("allclose", lambda self, b, rtol=1e-05, atol=1e-08: _holds(self.isclose(b, rtol, atol)))
 stand_in("array_equal", lambda self, a2: are_equal(self.shape, as_array(a2).shape) and _holds(self == a2))
 stand_in("digitize", lambda self, bins: as_array(bins).searchsorted(self, "right"))
 stand_in("setdiff1d", lambda self, ar2: self[self.isin(ar2, invert=True)].unique())
 stand_in("outer", lambda self, b: self.ravel()[:, None] * as_array(b).ravel())
+stand_in("einsum", _einsum)
 stand_in("lexsort", _lexsort)
 METHODS["sort"] = staged(lambda self, axis=-1: self.assign(..., self.sort(whole(axis))), "sort")

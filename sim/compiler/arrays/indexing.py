@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -73,7 +74,7 @@ class Selection:
 
 def _place_in(index: Number, size: Number) -> Number:
     place = select(index < 0, index + size, index)
-    require((place >= 0) & (place < size))
+    require((place >= 0) & (place < size) & (size > 0))
     return place
 
 
@@ -171,16 +172,10 @@ class _Indexing(Strided):
         return self[tuple(grids)]
 
     def unravel_index(self, shape: Any) -> tuple[Any, ...]:
-        sizes = strided.sizes_of(shape)
-        table = empty((*self.shape, len(sizes)), np.intp)
-        for index in each_index(self.shape):
-            place = whole(self.read(*index))
-            for axis, size in reversed(list(enumerate(sizes))):
-                require((place >= 0) & (size > 0))
-                table.at(*index, axis).write(place % size)
-                place //= size
-            require(place == 0)
-        return tuple(table[..., axis].or_number() for axis in range(len(sizes)))
+        sizes, places = strided.sizes_of(shape), self.astype(np.intp, copy=False).or_number()
+        require(self.dtype.kind in "iu" and as_array((places >= 0) & (places < math.prod(sizes))).all() != 0)
+        found = [places // math.prod(sizes[axis + 1 :]) % size for axis, size in enumerate(sizes)]
+        return tuple(each.compact() if self.ndim else strided.cast(each, places.dtype) for each in found)
 
 
 def _ix(*args: Any) -> tuple[Any, ...]:

@@ -14,6 +14,7 @@ from sim.compiler.arrays.indexing import count_of, on_axis
 from sim.compiler.arrays.strided import Order, Strided, as_array, axes_of, axis_of, empty, sizes_of, whole
 from sim.compiler.arrays.words import Number, all_of, at_least, require, select
 from sim.compiler.refusals import Unsupported
+from sim.compiler.registry import CLASS_MEMBERS
 
 
 def order_named(name: str, like: Strided) -> Order:
@@ -73,6 +74,13 @@ def joined(joiner: str, parts: Any, axis: Any = 0) -> Any:
     for each in pieces:
         strided.put(result[on_axis(axis, slice(start, start := start + each.shape[axis]))], each)
     return result
+
+
+def _in_brackets(joiner: str, index: Any) -> Any:
+    """`r_[...]` and `c_[...]`, in which Python's numbers adapt to the arrays."""
+    items = [as_array(x) if isinstance(x, list) else x for x in (index if type(index) is tuple else (index,))]
+    dtype = strided.common_type(items, adapts=True)
+    return joined(joiner, [as_array(each, dtype).with_ndim(1) for each in items])
 
 
 def _kept_copy_if(flag: Number, array: Strided) -> Any:
@@ -160,9 +168,7 @@ class _Shapes(Strided):
         return _diagonal(self).broadcast_to(_diagonal(self).shape)
 
     def roll(self, shift: Any, axis: Any = None) -> Any:
-        if isinstance(axis, tuple) and len(axis) == 2:
-            first, second = sizes_of(shift) if isinstance(shift, tuple) else (shift, shift)
-            return self.roll(first, axis[0]).roll(second, axis[1])
+        require(not isinstance(axis, tuple), "`numpy.roll` along several axes at once")
         array, k = self.flat_unless(axis)
         result, size = array.empty_like(), array.shape[k]
         count = whole(shift) % at_least(1, size)
@@ -245,6 +251,8 @@ stand_in("trace", lambda self: _diagonal(self).sum())
 stand_in("triu", lambda self, k=0: (_offsets(self) >= k).where(self, strided.cast(0, self.dtype)))
 stand_in("tril", lambda self, k=0: (_offsets(self) <= k).where(self, strided.cast(0, self.dtype)))
 stand_in("identity", lambda n, dtype=float: eye(n, dtype=dtype))
+CLASS_MEMBERS[np.r_, "__getitem__"] = staged(lambda index: _in_brackets("concatenate", index))
+CLASS_MEMBERS[np.c_, "__getitem__"] = staged(lambda index: _in_brackets("column_stack", index))
 METHODS["copy"] = staged(lambda self, order="C": as_array(self).copy(order).or_number(), "copy")
 METHODS["reshape"] = staged(lambda self, n, *more: self.reshape((n, *more) if more else n), "reshape")
 METHODS["transpose"] = staged(lambda self, k=None, *more: self.transpose((k, *more) if more else k))

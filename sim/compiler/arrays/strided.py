@@ -30,7 +30,7 @@ C_ORDER: Order = int.__gt__
 F_ORDER: Order = int.__lt__
 #: What stands in for each function of NumPy, by its name. A Strided has them all as methods.
 STAND_INS: dict[str, Callable[..., Any]] = {}
-NOT_NUMBERS = ("a NumPy array of anything but numbers", "keep the objects in a list, and index that")
+NOT_NUMBERS = ("this use of NumPy on anything but numbers", "keep the objects in a list, and index that")
 _ODD_LAYOUT = "a NumPy operation on axes that lie in an unusual order in memory"
 _LONGEST = 2**28
 

@@ -16,6 +16,7 @@ from sim.compiler.arrays.indexing import Selection, will_write
 from sim.compiler.arrays.inner_loops import run_loop, unless_it_warns
 from sim.compiler.arrays.strided import Strided, as_array, cast, class_of, empty, order_of
 from sim.compiler.arrays.words import Number, Word, all_of, each, each_index, require, select, when
+from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import CLASS_MEMBERS, replaces
 
 _COMPARISONS = (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal)
@@ -236,8 +237,13 @@ def _matmul(a: Strided, b: Strided) -> Any:
 
 def _add_operator(name: str, function: Any) -> None:
     def operate(left: Any, right: Any) -> Any:
-        is_known = all(isinstance(each, Word | int | float | list | tuple) for each in (left, right))
-        return function(left, right) if is_known or Strided in (type(left), type(right)) else NotImplemented
+        if all(isinstance(each, Strided | Word | int | float | list | tuple) for each in (left, right)):
+            return function(left, right)
+        array = left if isinstance(left, Strided) else right
+        if not isinstance(array, Strided):
+            return NotImplemented
+        require(array.size != 0, "an empty NumPy array beside strings or cards")
+        raise Unsupported(*strided.NOT_NUMBERS)
 
     METHODS[f"__{name}__"] = staged(operate)
     METHODS[f"__r{name}__"] = staged(lambda right, left: operate(left, right))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from sim.cards.cards import Card
 from sim.compiler.arrays import functions, models, shapes, strided  # noqa: F401  (they register themselves)
 from sim.compiler.arrays.calling import METHODS, SEQUENCES, as_written, staged
 from sim.compiler.prelude.language import unpacked
@@ -105,6 +106,31 @@ class ReadOnlyArray(Array):
     _IS_WRITABLE = False
 
 
+class Lookup:
+    """An array of strings or cards, which can be indexed and compared. It holds their places in a list."""
+
+    _REAL = np.ndarray
+    _FIELDS = ("_items", "_places")
+
+    def __len__(self: Any) -> int:
+        return len(self._places)
+
+    def __getitem__(self: Any, index: Any) -> Any:
+        places = self._places[index]
+        return record(Lookup, self._items, places) if isinstance(places, np.ndarray) else self._items[places]
+
+    def __eq__(self: Any, other: Any) -> Any:
+        if isinstance(other, (str, Card)):
+            return np.array([each == other for each in self._items], bool)[self._places]
+        table = np.array([[each == one for one in other._items] for each in self._items], bool)
+        return table[self._places, other._places]
+
+    _at, __iter__ = __getitem__, Sequence.__iter__
+
+    def __ne__(self, other: Any) -> Any:
+        return ~(self == other)
+
+
 class Flat:
     _REAL = np.flatiter
     _FIELDS = ("_row",)
@@ -147,6 +173,10 @@ def _filled(array: Any, items: Any) -> Any:
 def _from_items(items: Any, dtype: Any, if_empty: Any = float) -> Any:
     if len(items) == 0:
         return _empty((0,), if_empty if dtype is None else dtype)
+    if (dtype is None or dtype is object) and isinstance(items[0], (str, Card)):
+        if not all(type(each) is type(items[0]) for each in items):
+            raise TypeError("a NumPy array of strings or cards together with other things")
+        return record(Lookup, list(items), np.arange(len(items)))
     return _filled(_empty(_shape_of(items), _widest_type(items, bool) if dtype is None else dtype), items)
 
 
