@@ -136,6 +136,14 @@ class Block:
             f"store {llvm_type} {word}, ptr {self.pointer(address, words)}{_aligned(llvm_type)}"
         )
 
+    def copy(self, target: str, source: str, n_bytes: str) -> None:
+        ends = f"ptr {self.pointer(target)}, ptr {self.pointer(source)}"
+        self.lines.append(f"call void @llvm.memmove.p0.p0.i64({ends}, i64 {n_bytes}, i1 false)")
+
+    def defining(self, head: str, done: str = "i64 0", failed: str = "i64 -1") -> str:
+        """The text of a function that is this block alone."""
+        return text_of([f"define {head} {{", *self.finished()[:-1], f"ret {done}\nbail:\nret {failed}\n}}"])
+
     def as_int(self, value: object) -> str:
         """An i64 for a value that Python would accept as an index."""
         if not isinstance(value, Scalar) or value.kind in ("float", "str"):

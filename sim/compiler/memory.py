@@ -230,6 +230,29 @@ def allocate(block: Block, place: Site | Layout, words: str, is_cleared: bool = 
     return address
 
 
+def _growth() -> str:
+    """The text of `@grow`. A buffer grows in the arena that has its header."""
+    block = Block()
+    start, end = (block.load("%self", word) for word in (CALL_ARENA_START, CALL_ARENA + 1))
+    offset, span = block.let(f"sub i64 %buffer, {start}"), block.let(f"sub i64 {end}, {start}")
+    is_inside, capacity = block.let(f"icmp ult i64 {offset}, {span}"), block.load("%buffer", CAPACITY)
+    arena = block.let(f"select i1 {is_inside}, i64 {CALL_ARENA}, i64 {GAME_ARENA}")
+    wanted = block.let(f"add i64 {block.let(f'shl i64 {capacity}, 1')}, 16")
+    words, old_words = (block.let(f"mul i64 {count}, %size") for count in (wanted, capacity))
+    address = block.let(f"call i64 @allocate(i64 %self, i64 {arena}, i64 {words})")
+    block.require(block.let(f"icmp ne i64 {address}, 0"))
+    block.copy(address, block.load("%buffer", DATA), block.let(f"shl i64 {old_words}, 3"))
+    block.store(wanted, "%buffer", CAPACITY)
+    block.store(address, "%buffer", DATA)
+    return block.defining("internal i1 @grow(i64 %self, i64 %buffer, i64 %size) noinline", "i1 1", "i1 0")
+
+
+def _reset() -> str:
+    block = Block()
+    block.copy("%self", block.load("%self", PRISTINE), block.load("%self", PRISTINE_BYTES))
+    return block.defining("i64 @reset(i64 %view, i64 %self)")
+
+
 _ARITHMETIC = "\n".join(
     f"declare {{{bits}, i1}} @llvm.s{name}.with.overflow.{bits}({bits}, {bits})"
     for bits in ("i64", WIDE)
@@ -259,39 +282,7 @@ define internal void @clear(i64 %address, i64 %words) alwaysinline {{
   ret void
 }}
 
-define internal i1 @grow(i64 %self, i64 %buffer, i64 %size) noinline {{
-  ; A buffer grows in the arena that has its header.
-  %seat = inttoptr i64 %self to ptr
-  %start_at = getelementptr i64, ptr %seat, i64 {CALL_ARENA_START}
-  %end_at = getelementptr i64, ptr %seat, i64 {CALL_ARENA + 1}
-  %start = load i64, ptr %start_at
-  %end = load i64, ptr %end_at
-  %is_above = icmp uge i64 %buffer, %start
-  %is_below = icmp ult i64 %buffer, %end
-  %is_inside = and i1 %is_above, %is_below
-  %arena = select i1 %is_inside, i64 {CALL_ARENA}, i64 {GAME_ARENA}
-  %header = inttoptr i64 %buffer to ptr
-  %capacity_at = getelementptr i64, ptr %header, i64 {CAPACITY}
-  %data_at = getelementptr i64, ptr %header, i64 {DATA}
-  %capacity = load i64, ptr %capacity_at
-  %doubled = shl i64 %capacity, 1
-  %wanted = add i64 %doubled, 16
-  %words = mul i64 %wanted, %size
-  %address = call i64 @allocate(i64 %self, i64 %arena, i64 %words)
-  %fits = icmp ne i64 %address, 0
-  br i1 %fits, label %move, label %done
-move:
-  %old = load ptr, ptr %data_at
-  %new = inttoptr i64 %address to ptr
-  %old_words = mul i64 %capacity, %size
-  %bytes = shl i64 %old_words, 3
-  call void @llvm.memcpy.p0.p0.i64(ptr %new, ptr %old, i64 %bytes, i1 false)
-  store i64 %wanted, ptr %capacity_at
-  store i64 %address, ptr %data_at
-  br label %done
-done:
-  ret i1 %fits
-}}
+{_growth()}
 
 define internal i1 @make_room(i1 %is_full, i64 %self, i64 %buffer, i64 %size) alwaysinline {{
   br i1 %is_full, label %full, label %done
@@ -308,18 +299,10 @@ define internal {WIDE} @wide_quotient({WIDE} %left, {WIDE} %right) noinline optn
   ret {WIDE} %quotient
 }}
 
-define i64 @reset(i64 %view, i64 %self) {{
-  %seat = inttoptr i64 %self to ptr
-  %pristine_at = getelementptr i64, ptr %seat, i64 {PRISTINE}
-  %bytes_at = getelementptr i64, ptr %seat, i64 {PRISTINE_BYTES}
-  %pristine = load ptr, ptr %pristine_at
-  %bytes = load i64, ptr %bytes_at
-  call void @llvm.memcpy.p0.p0.i64(ptr %seat, ptr %pristine, i64 %bytes, i1 false)
-  ret i64 0
-}}
+{_reset()}
 
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
-declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
 {_ARITHMETIC}
 declare i64 @llvm.umin.i64(i64, i64)
 declare double @llvm.fabs.f64(double)

@@ -53,7 +53,7 @@ def averaging(self, view):
 
 
 def multiplying(self, view):
-    return np.einsum("i,i", WEIGHTS, WEIGHTS)  # here
+    return np.einsum("...i,i", WEIGHTS, WEIGHTS)  # here
 
 
 def ordering(self, view):
@@ -94,6 +94,10 @@ def staging(self, view):
 
 def seeding(self, view):
     return GENERATOR.random()  # here
+
+
+def generating(self, view):
+    return np.random.default_rng(view.turn)  # here
 
 
 def subset_sorting(self, view):
@@ -177,6 +181,7 @@ def telling_objects_apart(self, view):
         (widening, "255 bits", "smaller"),
         (staging, "`position`", "loops"),
         (seeding, "Generator.random", "view.rng"),
+        (generating, "`numpy.random.default_rng`", "view.rng"),
         (subset_sorting, "subset", "key="),
         (nesting, "again and again", "list"),
         (chaining, "again and again", "list"),
@@ -237,7 +242,7 @@ class Obstructed(sim.Strategy):
         first, second = np.stack([inverse[0], inverse.sum(axis=0)]) @ inverse
         for row in inverse:
             if row.max() > 0:
-                first += np.einsum("i,i", row, row)  # obstacle
+                first += np.percentile(row, 30)  # obstacle
         MEMO[view.turn] = 1  # obstacle
         best = max(view.discardable, key=lambda card: self.worth(card, first + second))
         return best if len(f"{first}") else None

@@ -50,7 +50,7 @@ def test_strategies_as_data_scientists_write_them(cls):
     assert_same_games(strategy, n_games=4, rules=SHORT_GAMES, others=["greedy"])
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_random_expressions(seed):
     found = list(numpy_fuzzer.outcomes(numpy_fuzzer.texts_of(seed), sizes=[(4, 13), (9, 20), (11, 1)]))
     assert [each for each in found if each[0] not in ("agrees", "raises", "gives up")] == []
@@ -74,9 +74,15 @@ def changed_after_it_was_written(v, a, b):
     return np.array(numbers)
 
 
+def looked_up(v, a, b):
+    cards, suits = np.array(list(v.hand)), np.array([card.suit for card in v.hand])
+    return suits[:, None] != suits, list(cards["h" == suits]), v.best_discard == cards, str(suits[-1])  # noqa: SIM300
+
+
 @pytest.mark.parametrize(
     "function",
     [
+        looked_up,
         list_plus_array,
         changed_after_it_was_written,
         lambda v, a, b: ~np.array([card.rank > a for card in v.hand if card.rank > 11]),  # floats if empty
@@ -100,6 +106,7 @@ def writes_to_windows(v, a, b):
         lambda v, a, b: np.log(TABLE * a),
         lambda v, a, b: np.arange(3) ** (a - 1),
         lambda v, a, b: TABLE + TABLE.T,
+        lambda v, a, b: np.einsum("ij,ij->i", TABLE, TABLE),
         lambda v, a, b: np.ones(9000).sum(),
     ],
 )

@@ -271,16 +271,11 @@ def test_text_is_no_feature():
         network([1, 1])[1](["1"])
 
 
-def test_the_warnings_for_scikit_learn_and_matrix_products_point_here():
-    forest, weights = fitted(*CASES[10]), np.ones(4)
+def test_the_warning_for_scikit_learn_points_here():
+    forest = fitted(*CASES[10])
 
     class Forest(sim.Strategy):
         def take_discard(self, view):
             return forest.predict([[view.turn, 1, 2, 3]])[0] == "take"
 
-    class Product(sim.Strategy):
-        def take_discard(self, view):
-            return np.array([view.turn, 1, 2, 3]) @ weights > 9
-
     assert "sim.Model" in str(compile_strategy(Forest()).fallback)
-    assert "sim.Model" in str(compile_strategy(Product()).fallback)

@@ -23,6 +23,7 @@ from sim.compiler.registry import HELPERS, MISSING, primitive, replaces
 #: Primitives by name. An array has those that `ndarray` has.
 METHODS: dict[str, Any] = {}
 SEQUENCES = (list, tuple, range, collections.deque)
+_GAP = v.static(MISSING)
 # To these an empty list holds ints. To all others it holds floats.
 _TAKE_PLACES = ("__getitem__", "assign", "at", "take", "ix_", "delete", "bincount")
 
@@ -67,8 +68,8 @@ def staged(function: Callable[..., Any], name: str = "") -> Any:
 
     def go_on(m: Machine, given: v.Value, array: v.Value | None = None) -> None:
         if array is not None:
-            given = _swapped(given, lambda each: v.is_static(each, MISSING), array)[0]
-        rest, items = _swapped(given, _is_sequence, v.static(MISSING))
+            given = _swapped(given, lambda x: v.is_static(x, MISSING), array)[0]
+        rest, items = _swapped(given, lambda x: type(x) is v.Record and class_of(x) in SEQUENCES, _GAP)
         if items is None:
             return _run(m, function, given, ())
         if_empty = v.static(np.intp if name in _TAKE_PLACES else float)
@@ -87,10 +88,6 @@ def as_written(m: Machine, value: v.Value) -> v.Value:
     if isinstance(value, v.Tuple | v.Keywords):
         return type(value)(value.meta, tuple(as_written.emit(m, item) for item in value.items))
     return value
-
-
-def _is_sequence(value: v.Value) -> bool:
-    return isinstance(value, v.Record) and issubclass(class_of(value), SEQUENCES)
 
 
 def _swapped(value: Any, is_wanted: Callable[[Any], bool], new: v.Value) -> tuple[Any, Any]:

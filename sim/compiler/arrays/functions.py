@@ -27,10 +27,6 @@ def _reduced(ufunc: Any, self: Any, axis: Any = None, *, dtype: Any = None, keep
     return ufuncs.reduce(ufunc, self, axis, dtype, keepdims=keepdims)
 
 
-def _extreme(ufunc: Any, self: Any, axis: Any = None, *, keepdims: Any = False, initial: Any = None) -> Any:
-    return ufuncs.reduce(ufunc, self, axis, keepdims=keepdims, initial=initial)
-
-
 def _add_extreme(name: str, ufunc: Any, loser: float) -> None:
     def place_of(self: Any, axis: Any = None) -> Any:
         array, axis = self.flat_unless(axis)
@@ -41,15 +37,17 @@ def _add_extreme(name: str, ufunc: Any, loser: float) -> None:
             run_on_row(f"arg{name}", rows.at(*index), rows.shape[-1], result.at(*index).address())
         return result.or_number()
 
+    def value_of(self: Any, axis: Any = None, *, keepdims: Any = False, initial: Any = None) -> Any:
+        return ufuncs.reduce(ufunc, self, axis, keepdims=keepdims, initial=initial)
+
     def without_nans(array: Any, axis: Any) -> Any:
         require(_holds((array == array).any(axis)))
         return (array == array).where(array, loser) if array.dtype.kind == "f" else array
 
-    stand_in(name, functools.partial(_extreme, ufunc))
-    stand_in(f"a{name}", functools.partial(_extreme, ufunc))
-    stand_in(f"arg{name}", place_of)
+    for prefix, function in (("", value_of), ("a", value_of), ("arg", place_of)):
+        stand_in(prefix + name, function)
     stand_in(f"nanarg{name}", lambda self, axis=None: place_of(without_nans(self, axis), axis))
-    stand_in(f"nan{name}", lambda self, axis=None: _extreme(ufunc, without_nans(self, axis), axis))
+    stand_in(f"nan{name}", lambda self, axis=None: value_of(without_nans(self, axis), axis))
 
 
 def _holds(tests: Any) -> Number:
@@ -78,17 +76,13 @@ def _lexsort(keys: Any) -> Any:
 
 
 @functools.cache
-def _rounds_products() -> bool:
-    """Whether NumPy was built so that it rounds each product before it adds it."""
+def _need_rounded_products(name: str, dtype: Any) -> None:
+    """Some builds of NumPy add a product without rounding it first."""
     data, kernel = np.sqrt(np.arange(2.0, 202)), np.sqrt(np.arange(2.0, 4))
     sums = data[:-1] * kernel[0] + data[1:] * kernel[1]
     found = np.correlate(data, kernel), np.einsum("k,kn", kernel, np.stack([data[:-1], data[1:]]))
     line = np.interp(data, [0, 16], kernel) == (kernel[1] - kernel[0]) / 16 * data + kernel[0]
-    return bool((sums == found).all() and line.all())
-
-
-def _need_rounded_products(name: str, dtype: Any) -> None:
-    if dtype.kind == "f" and not _rounds_products():
+    if dtype.kind == "f" and not ((sums == found).all() and line.all()):
         raise Unsupported(f"`{name}` of floats in this build of NumPy", "write it with `*`, `+` and `sum`")
 
 
@@ -126,8 +120,7 @@ class _Functions(Strided):
             return self.mean(axis)
         weights = as_array(weights)
         require(are_equal(weights.shape, self.shape if weights.ndim == self.ndim else (self.shape[axis],)))
-        if weights.ndim != self.ndim:
-            weights = weights.with_ndim(self.ndim).swapaxes(-1, axis)
+        weights = weights if weights.ndim == self.ndim else weights.with_ndim(self.ndim).swapaxes(-1, axis)
         dtype = np.result_type(_floats(self), weights.dtype)
         terms = apply(np.multiply, self, weights, dtype=dtype)
         return apply(np.divide, terms.sum(axis), weights.sum(axis, dtype=dtype))
@@ -193,11 +186,7 @@ class _Functions(Strided):
 
     def sort(self, axis: Any = -1, kind: Any = None) -> Any:
         array, axis = self.flat_unless(axis)
-        rows = array.moveaxis(axis, -1).copied()
-        for index in each_index(rows.shape[:-1]):
-            for _ in when(rows.shape[-1] > 1):
-                run_on_row("sort", rows.at(*index), rows.shape[-1])
-        return rows.moveaxis(-1, axis).compact(None, order_named("K", array))
+        return array.take_along_axis(array.argsort(axis), axis).compact(None, order_named("K", array))
 
     def argsort(self, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> Any:
         require(kind in (None, "quicksort", "stable", "mergesort"), "this `kind` of `argsort`")

@@ -16,7 +16,7 @@ from sim.compiler.refusals import Unsupported
 
 # Places in the tables of NumPy 2's C interface, and in its `PyArray_ArrFuncs`.
 _GET_FUNCTIONS, _TAKE_FLAGS = 365, 28
-_SLOTS = {"argmax": 26, "sort": 33, "argsort": 36, "stable_argsort": 38, "argmin": 46}
+_SLOTS = {"argmax": 26, "argsort": 36, "stable_argsort": 38, "argmin": 46}
 _UNDERFLOW, _ALL_FLAGS = 4, 15
 _ACCESS = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_size_t), ctypes.py_object, ctypes.c_char_p)
 _words_in = _ACCESS(("PyCapsule_GetPointer", ctypes.pythonapi))

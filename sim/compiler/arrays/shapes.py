@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from dataclasses import replace
 from typing import Any
@@ -105,9 +106,6 @@ class _Shapes(Strided):
     def ravel(self) -> Any:
         return _kept_copy_if(self.is_compact() == 0, self).view((self.size,), (1,))
 
-    def flat_unless(self, axis: Any) -> tuple[Any, int]:
-        return (self.ravel(), 0) if axis is None else (self, axis_of(axis, self.ndim))
-
     def reshape(self, shape: Any, /) -> Any:
         """It is a view if each old axis continues the one inside it, or begins where a new one does."""
         sizes = sizes_of(shape)
@@ -146,9 +144,6 @@ class _Shapes(Strided):
         axes = [k for k in axes_of(axis, self.ndim) if axis is not None or self.shape[k] == 1]
         require(all_of(self.shape[k] == 1 for k in axes))
         return self.along([k for k in range(self.ndim) if k not in axes])
-
-    def with_ndim(self, ndim: int) -> Any:
-        return self[(*[None] * (ndim - self.ndim), ...)]
 
     def flip(self, axis: Any = None) -> Any:
         axes = axes_of(axis, self.ndim)
@@ -218,25 +213,18 @@ class _Shapes(Strided):
         return rest.copied(None, order_named("A", array)) if is_single else rest
 
 
-def _offsets(array: Strided) -> Any:
-    """How far above the diagonal each element of a matrix is."""
-    return arange(array.shape[-1]) - arange(array.shape[-2])[:, None]
-
-
 def _diagonal(array: Strided) -> Any:
     rows, columns = array.shape
     return array.view((select(rows < columns, rows, columns),), (sum(array.steps),))
 
 
-def _add_filler(name: str, value: int) -> None:
-    stand_in(name, lambda shape, dtype=float: full(shape, value, np.dtype(dtype)))
-    stand_in(f"{name}_like", lambda self, dtype=None: self.full_like(value, dtype))
-
-
-for _name in ("zeros", "empty", "ones"):
-    _add_filler(_name, int(_name == "ones"))
+for _name, _value in (("zeros", 0), ("empty", 0), ("ones", 1)):
+    stand_in(_name, functools.partial(lambda x, shape, dtype=float: full(shape, x, np.dtype(dtype)), _value))
+    stand_in(f"{_name}_like", functools.partial(lambda x, self, dtype=None: self.full_like(x, dtype), _value))
 for _function in (full, arange, linspace, eye):
     stand_in(_function.__name__, _function)
+stand_in("with_ndim", lambda self, ndim: self[(*[None] * (ndim - self.ndim), ...)])
+stand_in("flat_unless", lambda self, k: (self.ravel(), 0) if k is None else (self, axis_of(k, self.ndim)))
 stand_in("copy", lambda self, order="K": self.astype(self.dtype, order))
 stand_in("ascontiguousarray", lambda self: _kept_copy_if(self.is_compact() == 0, self.with_ndim(1)))
 stand_in("flatten", lambda self: self.copied().view((self.size,), (1,)))
@@ -248,8 +236,9 @@ stand_in("broadcast_to", lambda self, shape: replace(self.spread(sizes_of(shape)
 stand_in("append", lambda self, values, axis=None: joined("concatenate", (self, values), axis))
 stand_in("fill_diagonal", lambda self, val: _diagonal(self).fill(val))
 stand_in("trace", lambda self: _diagonal(self).sum())
-stand_in("triu", lambda self, k=0: (_offsets(self) >= k).where(self, strided.cast(0, self.dtype)))
-stand_in("tril", lambda self, k=0: (_offsets(self) <= k).where(self, strided.cast(0, self.dtype)))
+stand_in("above_diagonal", lambda self: arange(self.shape[-1]) - arange(self.shape[-2])[:, None])
+stand_in("triu", lambda self, k=0: (self.above_diagonal() >= k).where(self, strided.cast(0, self.dtype)))
+stand_in("tril", lambda self, k=0: (self.above_diagonal() <= k).where(self, strided.cast(0, self.dtype)))
 stand_in("identity", lambda n, dtype=float: eye(n, dtype=dtype))
 CLASS_MEMBERS[np.r_, "__getitem__"] = staged(lambda index: _in_brackets("concatenate", index))
 CLASS_MEMBERS[np.c_, "__getitem__"] = staged(lambda index: _in_brackets("column_stack", index))

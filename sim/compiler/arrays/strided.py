@@ -17,7 +17,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from sim.compiler import memory
 from sim.compiler.arrays import words
 from sim.compiler.arrays.words import Number, Word, all_of, int_ir, let, machine, require, select, when
-from sim.compiler.blocks import EXIT_TRACE, LONG_INT, text_of
+from sim.compiler.blocks import EXIT_TRACE, LONG_INT
 from sim.compiler.inspection import is_plain_dtype
 from sim.compiler.primitives.scalars import as_float, truncated
 from sim.compiler.refusals import Unsupported
@@ -310,9 +310,8 @@ def copy_into(target: Strided, source: Strided) -> None:
 def _copy(target: Strided, source: Strided) -> None:
     is_flat = target.dtype == source.dtype and target.is_compact() & source.is_compact()
     for _ in when(is_flat):
-        ends = ", ptr ".join(each.pointer() for each in (target, source))
-        count = int_ir(target.size * target.dtype.itemsize)
-        words.emit(f"call void @llvm.memcpy.p0.p0.i64(ptr {ends}, i64 {count}, i1 false)")
+        count = target.size * target.dtype.itemsize
+        machine().block.copy(*map(int_ir, (target.address(), source.address(), count)))
     for _ in when(is_flat == 0):
         for index in words.each_index(target.shape):
             target.at(*index).write(source.read(*index))
@@ -332,8 +331,7 @@ def call_shared(function: Callable[..., None], arrays: Sequence[Strided], attrib
         caller, m.block, context = m.block, m.block.sibling(), contextvars.copy_context()
         context.run(EXIT_TRACE.set, None)  # Its callers note the line.
         context.run(function, *own)
-        m.block.ending = "ret i64 0\nbail:\nret i64 -1\n}"
-        head = f"define internal i64 @{name}(i64 {head}) noinline nounwind {attributes} {{"
-        m.declarations[name], m.block = text_of([head, *m.block.finished()]), caller
+        head = f"internal i64 @{name}(i64 {head}) noinline nounwind {attributes}"
+        m.declarations[name], m.block = m.block.defining(head), caller
     status = let(f"call i64 @{name}(i64 {', i64 '.join(given)})")
     require(status == 0, "a number that the type of its NumPy array cannot hold")

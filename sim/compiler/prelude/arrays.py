@@ -10,6 +10,7 @@ import numpy as np
 from sim.cards.cards import Card
 from sim.compiler.arrays import functions, models, shapes, strided  # noqa: F401  (they register themselves)
 from sim.compiler.arrays.calling import METHODS, SEQUENCES, as_written, staged
+from sim.compiler.arrays.words import Word
 from sim.compiler.prelude.language import unpacked
 from sim.compiler.prelude.sequences import Sequence, index_of
 from sim.compiler.primitives.objects import concatenated, evaluated, is_fixed, record, refuse
@@ -70,6 +71,9 @@ class Array:
     flat = property(lambda self: record(Flat, self.ravel()))
     _at = staged(lambda array, place: array.at(place).or_number())
     __iter__: Any = Sequence.__iter__
+    __contains__ = staged(lambda array, value: strided.as_array(array == value).any())
+    __bool__ = staged(lambda array: array.reshape(()).read() != 0)
+    __float__ = staged(lambda array: Word(strided.cast(array.transpose(()).read(), np.dtype(float)).scalar))
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -82,15 +86,6 @@ class Array:
 
     def __reversed__(self) -> Iterator[Any]:
         return iter(self[::-1])
-
-    def __contains__(self: Any, value: Any) -> bool:
-        return bool((self == value).any())
-
-    def __bool__(self) -> bool:
-        return bool(self.item())
-
-    def __float__(self) -> float:
-        return float(self[()]._value)
 
     def item(self: Any, *index: Any) -> Any:
         if len(index) == 1:
@@ -212,20 +207,15 @@ def _join(joiner: str, parts: Any, axis: Any = 0) -> Any:
     return result
 
 
-def _add_joiner(name: str) -> None:
-    replaces(getattr(np, name))(lambda arrays, axis=0: _join(name, arrays, axis))
-
-
-def _add_type(cls: type) -> None:
-    replaces(cls)(lambda value, /: _array(value, cls)[()])
-
-
+replaces(np.concatenate)(lambda arrays, /, axis=0: _join("concatenate", arrays, axis))
+replaces(np.stack)(lambda arrays, axis=0: _join("stack", arrays, axis))
+replaces(np.hstack)(lambda tup: _join("hstack", tup))
+replaces(np.vstack)(lambda tup: _join("vstack", tup))
+replaces(np.column_stack)(lambda tup: _join("column_stack", tup))
 replaces(np.divmod)(lambda x1, x2, /: (np.floor_divide(x1, x2), np.remainder(x1, x2)))
 replaces(np.asarray)(lambda a, dtype=None: _array(a, dtype, copy=False))
-for _name in ("concatenate", "stack", "hstack", "vstack", "column_stack"):
-    _add_joiner(_name)
-for _code in "?bBhHiIlLfd":
-    _add_type(np.dtype(_code).type)
+for _class in [np.dtype(code).type for code in "?bBhHiIlLfd"]:
+    replaces(_class)(lambda value, /, *, cls=_class: _array(value, cls)[()])
 for _name in METHODS.keys() & dir(np.ndarray) - vars(Array).keys():
     setattr(Array, _name, METHODS[_name])
 for _name in METHODS.keys() & dir(np.int64) - vars(NumpyScalar).keys() - {"reshape", "squeeze", "transpose"}:

@@ -12,32 +12,19 @@ import typing
 from collections.abc import Iterator
 from typing import Any
 
+from sim.compiler import operators
+from sim.compiler.arrays.words import COMPARISONS
 from sim.compiler.prelude.sequences import index_of, same
 from sim.compiler.primitives.objects import concatenated, evaluated, is_fixed, is_known, record, tick
-from sim.compiler.registry import CLASS_MEMBERS, MISSING, helper, replaces
+from sim.compiler.registry import CLASS_MEMBERS, MISSING, helper, primitive, replaces
 
-for _original, _replacement in {
-    operator.lt: lambda a, b: a < b,
-    operator.le: lambda a, b: a <= b,
-    operator.gt: lambda a, b: a > b,
-    operator.ge: lambda a, b: a >= b,
-    operator.eq: lambda a, b: a == b,
-    operator.ne: lambda a, b: a != b,
-    operator.add: lambda a, b: a + b,
-    operator.sub: lambda a, b: a - b,
-    operator.mul: lambda a, b: a * b,
-    operator.truediv: lambda a, b: a / b,
-    operator.floordiv: lambda a, b: a // b,
-    operator.mod: lambda a, b: a % b,
-    operator.pow: lambda a, b: a**b,
-    operator.and_: lambda a, b: a & b,
-    operator.or_: lambda a, b: a | b,
-    operator.xor: lambda a, b: a ^ b,
-    operator.neg: lambda a: -a,
-    operator.not_: lambda a: not a,
-    typing.cast: lambda _, value: value,
-}.items():
-    replaces(_original)(_replacement)
+for _name in (*COMPARISONS, "add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor"):
+    _apply = operators.compare if _name in COMPARISONS else operators.binary
+    _emit = primitive(lambda m, left, right, *, apply=_apply, name=_name: apply(m, name, left, right))
+    replaces(getattr(operator, f"__{_name}__"))(_emit)
+replaces(operator.neg)(lambda a: -a)
+replaces(operator.not_)(lambda a: not a)
+replaces(typing.cast)(lambda _, value: value)
 
 
 @helper

@@ -104,11 +104,9 @@ def move(m: Machine, buffer: v.Buffer, target: v.Scalar, source: v.Scalar, count
     m.will_write(buffer.meta)
     _require_unlocked(m, buffer)
     block = m.block
-    to, start = (block.pointer(_address_in(m, buffer, block.as_int(index))) for index in (target, source))
+    to, start = (_address_in(m, buffer, block.as_int(index)) for index in (target, source))
     words = block.let(f"mul i64 {block.as_int(count)}, {_size(m, buffer)}")
-    size = block.let(f"shl i64 {words}, 3")
-    m.declarations["memmove"] = "declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)"
-    block.lines.append(f"call void @llvm.memmove.p0.p0.i64(ptr {to}, ptr {start}, i64 {size}, i1 false)")
+    block.copy(to, start, block.let(f"shl i64 {words}, 3"))
     return v.NONE
 
 
