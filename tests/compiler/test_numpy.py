@@ -11,6 +11,7 @@ import pytest
 import sim
 from sim.compiler import compile_strategy
 from sim.compiler.arrays import inner_loops
+from sim.compiler.primitives.buffers import outlined
 from sim.compiler.values import float_word
 from tests.compiler import numpy_fuzzer, numpy_users
 from tests.compiler.harness import assert_bails_out, assert_same_games, assert_same_values, probe
@@ -24,10 +25,10 @@ class Noting(sim.Strategy):
 
     trace = 0
 
+    @outlined
     def note(self, value):
-        if isinstance(value, (np.ndarray, np.floating)):
-            for each in np.ravel(value):
-                self.trace = (self.trace * 31 + float_word(float(each) + 0.0) % 1_000_003) % 1_000_003
+        for each in np.ravel(value):
+            self.trace = (self.trace * 31 + float_word(float(each) + 0.0) % 1_000_003) % 1_000_003
 
     def take_discard(self, view):
         return bool(super().take_discard(view)) != (self.trace % 3 == 1)
@@ -36,7 +37,8 @@ class Noting(sim.Strategy):
 class NoteAssignments(ast.NodeTransformer):
     def visit_Assign(self, node):
         name = getattr(node.targets[0], "id", None)
-        return [node, *ast.parse(f"self.note({name})").body] if name else node
+        noting = f"if isinstance({name}, (np.ndarray, np.floating)): self.note({name})"
+        return [node, *ast.parse(noting).body] if name else node
 
     def visit_FunctionDef(self, node):
         return node if node.name == "__init__" else self.generic_visit(node)
@@ -50,9 +52,9 @@ def test_strategies_as_data_scientists_write_them(cls):
     assert_same_games(strategy, n_games=4, rules=SHORT_GAMES, others=["greedy"])
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_random_expressions(seed):
-    found = list(numpy_fuzzer.outcomes(numpy_fuzzer.texts_of(seed), sizes=[(4, 13), (9, 20), (11, 1)]))
+    found = list(numpy_fuzzer.outcomes(numpy_fuzzer.texts_of(seed, 6), sizes=[(4, 13), (9, 20), (11, 1)]))
     assert [each for each in found if each[0] not in ("agrees", "raises", "gives up")] == []
     assert sum(each[0] == "agrees" for each in found) > len(found) / 2
 

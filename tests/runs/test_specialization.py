@@ -4,6 +4,7 @@ import pytest
 import sim
 from sim.runs.plan import MatchRules
 from sim.runs.runner import Runner
+from tests.compiler.numpy_users import Entropy
 from tests.runs.support import make_plan
 
 
@@ -39,6 +40,7 @@ HOUSE = {"jokers": 2, "aces": "either", "card_points": {"Qs": 40}, "stock_out": 
     [
         ([Weighs(bonus=2), Weighs(bonus=-1.5), "random"], {"record": False}),
         ([GivesUp, "greedy"], {"match": MatchRules(100)}),
+        ([Entropy, "greedy"], {}),
         (["expert", "random", "greedy"], {"rules": HOUSE, "duplicate": False}),
         (["gin-baseline", "gin-seeker"], {"rules": "oklahoma", "match": MatchRules(games=3)}),
     ],
