@@ -7,7 +7,6 @@ import contextlib
 import enum
 import functools
 import inspect
-import math
 import operator
 import random
 import types
@@ -62,7 +61,7 @@ class Handle(NamedTuple):
     owner: Any
 
 
-def parts(value: Any, is_parameter: bool = False) -> Parts:
+def parts(value: Any, is_parameter: bool = False, is_global: bool = False) -> Parts:
     """How any object but a scalar is held. A parameter's tuple has a run-time length: others may differ."""
     cls: Any = type(value)
     if cls is Parts:
@@ -94,8 +93,12 @@ def parts(value: Any, is_parameter: bool = False) -> Parts:
         return _model("Partial", value.func, Parts(v.Tuple, tuple, value.args))
     if isinstance(value, np.generic) and is_plain_dtype(value.dtype):
         return _model("NumpyScalar", value.item(), cls)
-    if cls in (np.ndarray, np.memmap) and value.ndim and is_plain_dtype(value.dtype):
-        return _model("Array", Parts(v.Memory, None, value), 0, value.dtype.type, *_geometry(value.shape))
+    if cls in (np.ndarray, np.memmap) and is_plain_dtype(value.dtype):
+        # In both modes, a game has a compact copy of an array on self.
+        seen = value if value.flags.aligned and (is_global or value.flags.forc) else value.copy("A")
+        steps = tuple(stride // value.itemsize for stride in seen.strides)
+        geometry = Parts(v.Tuple, tuple, value.shape), Parts(v.Tuple, tuple, steps)
+        return _model("Array", Parts(v.Memory, seen, value), 0, value.dtype.type, *geometry)
     if getattr(cls, "_NATIVE_HANDLE", False):
         return Parts(v.Record, cls, (Handle(value),))
     if isinstance(value, enum.Enum):
@@ -109,12 +112,6 @@ def parts(value: Any, is_parameter: bool = False) -> Parts:
 
 def _model(name: str, *fields: Any) -> Parts:
     return Parts(v.Record, HELPERS[name], fields)
-
-
-def _geometry(shape: tuple[int, ...]) -> tuple[Parts, Parts]:
-    """An array's shape, and the steps between its elements once it is in C order."""
-    steps = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-    return Parts(v.Tuple, tuple, shape), Parts(v.Tuple, tuple, steps)
 
 
 def _buffer(elements: Any) -> Parts:
@@ -225,6 +222,7 @@ def name_of(thing: Any) -> str:
     if isinstance(thing, types.BuiltinMethodType) and not isinstance(owner, types.ModuleType | None):
         return f"{name_of(owner)}.{thing.__name__}"
     named = thing if hasattr(thing, "__name__") else type(thing)
-    package = (getattr(named, "__module__", None) or "builtins").partition(".")[0].lstrip("_")
+    module = getattr(named, "__module__", None) or "builtins"
+    package = module if module in ("numpy.linalg", "numpy.random") else module.partition(".")[0].lstrip("_")
     name = getattr(named, "__qualname__", named.__name__)
     return name if package in ("builtins", "main__", "sim") else f"{package}.{name}"

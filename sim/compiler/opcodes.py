@@ -147,6 +147,9 @@ def steps_of(instructions: list[Instruction], index: int, constants: tuple[Any, 
         return [(_SAME_ARGUMENT[name], number)]
     if name in _BUILDERS:
         return [("pack", number), ("helper", (_BUILDERS[name], 1))]
+    follows_empty_list = (instructions[index - 2].opname, instructions[index - 2].arg) == ("BUILD_LIST", 0)
+    if name == "LIST_EXTEND" and before.opname == "LOAD_CONST" and follows_empty_list:
+        return [("helper", ("list_of", 1)), ("swap", 2), _POP]  # `[1, 2, 3]` is then built as `[a, b, c]` is.
     if name in _ADDERS:
         return [("copy", number + 1), ("helper", (_ADDERS[name], 2)), _POP]
     if name in _PAIRS:

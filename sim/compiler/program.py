@@ -136,7 +136,7 @@ def compile_strategy(strategy: Strategy, variant: Variant = _USUAL) -> Program:
     If any of its methods cannot be compiled, all of its own are left to the interpreter, so that its data is
     in one place. The methods that it inherits from `Strategy` use no data, and stay compiled.
     """
-    entries = _decisions(variant)
+    entries = decisions(variant)
     result = _UNTRIED if is_never_compiled(strategy) else compile_methods(strategy, entries, variant)
     if isinstance(result, Program):
         return result
@@ -154,7 +154,7 @@ def is_never_compiled(strategy: Strategy) -> bool:
     return not IS_KNOWN_PYTHON or getattr(strategy, "_ALWAYS_INTERPRETED", False)
 
 
-def _decisions(variant: Variant) -> Entries:
+def decisions(variant: Variant) -> Entries:
     return {name: ENCODERS[name] for name in variant.game.methods}
 
 
@@ -205,7 +205,7 @@ def traced_seat(strategy: Strategy, variant: Variant) -> tuple[NativeSeat, Calla
     with _lock:
         context = contextvars.copy_context()
         context.run(EXIT_TRACE.set, trace)
-        translation = context.run(Translation, strategy, _decisions(variant), variant, trace)
+        translation = context.run(Translation, strategy, decisions(variant), variant, trace)
         take_exit = ctypes.CFUNCTYPE(ctypes.c_int64)(compile_ir(translation.text).address("take_exit"))
         return Program(strategy, translation).seat(), lambda: trace.read(take_exit())
 

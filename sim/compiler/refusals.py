@@ -11,6 +11,8 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from sim.native import cache
 from sim.strategy.state.code import functions_in
 from sim.strategy.state.fingerprint import digest, reached
@@ -75,9 +77,11 @@ class Fallback(NamedTuple):
     def cause(self) -> str:
         return self.construct + f" ({os.path.basename(self.file)}, line {self.line})" * bool(self.line)
 
+    def told(self, opening: str) -> str:
+        return f"{opening} {self.cause}." + f" To compile it, {self.rewrite}." * bool(self.rewrite)
+
     def __str__(self) -> str:
-        remedy = f" To compile it, {self.rewrite}." if self.rewrite else ""
-        return f"It runs in the interpreter, roughly 100 times slower, because of {self.cause}.{remedy}"
+        return self.told("It runs in the interpreter, roughly 100 times slower, because of")
 
 
 def fallback_of(subject: Any, method: str | None, refusal: Unsupported) -> Fallback:
@@ -116,4 +120,5 @@ def _key(question: Any) -> str:
 
 @functools.cache
 def _compiler_version() -> str:
-    return digest([sys.version, *(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))])
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
+    return digest([sys.version, np.__version__, *sources])

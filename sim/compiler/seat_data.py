@@ -256,7 +256,7 @@ class Marshaller:
         elif type(value) is tuple and meta is HELPERS["LongTuple"]:
             found = Parts(v.Record, meta, (Parts(v.Buffer, None, value),))
         else:
-            found = parts(value)
+            found = parts(value, is_global=is_global)
         if found.kind is not kind:
             raise ShapeMismatch
         if kind in (v.Buffer, v.Memory, v.Object):
@@ -272,7 +272,7 @@ class Marshaller:
             raise ShapeMismatch
         content = found.items
         # An object met twice stays one object. A dict is the content of two buffers, told apart by `meta`.
-        key = (-id(content) if found.meta == "values" else id(content), is_global)
+        key = (-id(content) if type(found.meta) is str else id(content), is_global)
         if type(content) not in (tuple, frozenset) and key in self._seen:
             if self._seen[key][0] is not place:
                 raise ShapeMismatch
@@ -280,7 +280,7 @@ class Marshaller:
         self.kept.append(content)
         try:
             if found.kind is v.Memory:
-                return self._array(content, place, key)
+                return self._array(content, found.meta, place, key)
             if found.kind is v.Buffer:
                 self._watch(lambda: elements_of(found))
                 return self._buffer(elements_of(found), place, key)
@@ -315,15 +315,17 @@ class Marshaller:
             self._put(data, size * place, self.stored(element, site))
         return header
 
-    def _array(self, array: np.ndarray, site: memory.Site, key: tuple[int, bool]) -> Any:
-        if site.is_written or not (array.flags.c_contiguous and array.flags.aligned):
-            self._watch(lambda: [object()])  # It is copied, and a change to it would not show.
+    def _array(self, array: np.ndarray, seen: np.ndarray, site: memory.Site, key: tuple[int, bool]) -> Any:
+        # A change to what was copied would not show, and any array can be given another shape or type.
+        form = None if site.is_written or seen is not array else array.__array_interface__
+        self._contents.append((lambda: [form == array.__array_interface__], [True]))
         if not site.is_written:
-            self.kept.append(np.require(array, requirements=["C", "A"]))
-            return self.kept[-1].ctypes.data
+            self.kept.append(seen)
+            return seen.ctypes.data
         if not array.flags.writeable:
             raise ShapeMismatch
-        words = np.frombuffer(array.tobytes() + bytes(-array.nbytes % 8), np.int64).tolist()
+        words = np.frombuffer(array.tobytes("A") + bytes(-array.nbytes % 8), np.int64).tolist()
+        self._reserve(2 + len(self.restored) % 2, True)  # It lies as in `arrays.strided.empty`.
         address = self._reserve(len(words), True)
         self._seen[key] = site, address
         self._put(address, 0, words)

@@ -103,7 +103,7 @@ def test_a_trial_that_runs_out_of_time_changes_nothing(monkeypatch, own_cache):
 def test_a_slow_refusal_is_kept_until_the_code_changes(monkeypatch, own_cache):
     monkeypatch.setattr(program, "_SLOW_REFUSAL_SECONDS", -1)
     cls = picking(lambda self, view: eval("1"))
-    refusal, entries = program.compile_strategy(cls()).fallback, program._decisions(program._USUAL)
+    refusal, entries = program.compile_strategy(cls()).fallback, program.decisions(program._USUAL)
     monkeypatch.setattr(program, "_translations", type(program._translations)())
     with monkeypatch.context() as patch:
         patch.setattr(translation, "Machine", None)

@@ -3,7 +3,6 @@
 import pickle
 import random
 from collections import Counter
-from collections import Counter
 
 import pytest
 
