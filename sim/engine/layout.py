@@ -53,7 +53,7 @@ def _reserve(size: int) -> Callable[[int], int]:
 
 
 # The rules: a word for each option, as `Option.word` gives it. Those that the shared kernels read are named.
-RULE_WORDS = {name: _words() for name in OPTIONS if name != "card_points"}
+RULE_WORDS: dict[str, int] = {name: _words() for name in OPTIONS if name != "card_points"}
 GAME = RULE_WORDS["game"]  # It is the SELECTOR of a kernel's overrides.
 MAX_TURNS = RULE_WORDS["max_turns"]
 MULTIPLE_MELDS = RULE_WORDS["multiple_melds"]
@@ -103,7 +103,8 @@ HISTORY_SIZE = _words()  # the moves at HISTORY
 HAND_SIZES = _words(MAX_PLAYERS)
 KNOWN, KNOWN_TWINS = _cards(MAX_PLAYERS)
 DISCARDED = _words(MAX_PLAYERS)
-own_visible_words = _reserve(16)  # 0 as a game is dealt, and throughout the other games
+# These are 0 as a game is dealt, and throughout the other games.
+own_visible_words: Callable[[int], int] = _reserve(16)
 STOCK_POOL, STOCK_POOL_TWINS = _cards()  # the cards that the stock was last made from
 HELD_POOL = _words(MAX_PLAYERS)  # the cards that could have reached each hand unseen
 TABLE_CARDS = _words()  # those of which every copy is on the table
@@ -170,7 +171,7 @@ PLAN_FOR_TURN = _words()  # obey the rules of a turn, and prize going out
 PLAN_STEPS = _words()  # with two decks, how many more the search may take
 PLAN_NEEDS_MELD = _words()
 
-own_hidden_words = _reserve(64)
+own_hidden_words: Callable[[int], int] = _reserve(64)
 
 # Roll-outs: the imagined hands and stock, and the totals so far.
 PLACE_CARDS, PLACE_TWINS = _cards(MAX_PLAYERS + 1)

@@ -299,7 +299,7 @@ def _widen(moves: Columns, chunks: Sequence[Chunk], listed: pd.CategoricalDtype)
     )
     words = np.ascontiguousarray(rows[:, log.CARDS :]).view(np.int64)
     places, found = (
-        pd.MultiIndex.from_arrays(list(words.T)).factorize() if len(words) else (np.empty(0, int), [])
+        pd.MultiIndex.from_arrays(list(words.T)).factorize() if len(words) else (np.empty(0, int), ())
     )
     texts = [str(meld_of(*map(int, meld))) for meld in found]
     dtype = with_melds(listed, texts)

@@ -65,8 +65,8 @@ class View:
 
     def _attach(self, block: Block) -> None:
         self._block = block
-        self._at = block.at
-        self._words = block.words[: at.VISIBLE]
+        self._at: int = block.at
+        self._words: memoryview = block.words[: at.VISIBLE]
 
     def _detach(self) -> None:
         """Moves to a copy of the game without the hidden cards, so that later play leaves it alone."""

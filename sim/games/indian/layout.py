@@ -21,6 +21,4 @@ N_BEST = at.own_hidden_words(1)
 LEAST = at.own_hidden_words(1)  # points, or distance
 FLOOR = at.own_hidden_words(1)  # the search ends when it gets down to this
 BEST_LEFT = at.own_hidden_words(1)
-WANTED = at.own_hidden_words(
-    1
-)  # the cards that the nearest arrangements wait for, or -1 if they are not sought
+WANTED = at.own_hidden_words(1)  # what the nearest arrangements wait for, or -1 if that is not sought

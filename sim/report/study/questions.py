@@ -74,7 +74,7 @@ def answer(field: Field, question: Question) -> Section | None:
     )
 
 
-def _levels(values: pd.Series) -> pd.Categorical:
+def _levels(values: pd.Series) -> pd.Categorical[str]:
     """Whole numbers in even steps, named as a person would say them."""
     if values.dtype == bool:
         return pd.Categorical.from_codes(
