@@ -74,7 +74,7 @@ def read_turn(text: str, rules: Rules) -> list[Move]:
 
 
 def _cards_taken(text: str) -> list[str]:
-    """From "9s 4d", or from "3 cards, down to 4d". A card that is not named is empty."""
+    """From "9s 4d", or from "3 cards down to 4d". A card that is not named is empty."""
     if counted := re.fullmatch(
         r"(?i)\s*(\d{1,3})(?![\w♣♦♥♠])(?:\s*cards?)?[\s,]*(?:down to (.+?))?[\s,]*", text
     ):

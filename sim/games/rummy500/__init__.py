@@ -75,7 +75,7 @@ def _encode_depth(view: View, reply: object) -> int:
 
 def _draw_text(view: View, depth: Choice) -> str:
     if 1 < depth <= len(view.discard_pile):
-        return f"take {depth} cards, down to {view.discard_pile[-depth]}"
+        return f"take {depth} cards down to {view.discard_pile[-depth]}"
     return f"take {depth} cards" if depth > 1 else common.DRAW.text(view, depth)
 
 

@@ -32,6 +32,7 @@ class Hand(NamedTuple):
     cards: CardSet
     known: CardSet  # taken from the discard pile, in full view
     size: int  # more than the cards, if a record does not name them all
+    put_down: int  # points, in a game where they score
 
 
 class State(NamedTuple):
@@ -70,7 +71,7 @@ def states(moves: pd.DataFrame, steps: Steps) -> Iterator[State]:
             stock_size=view.stock_size,
             pile=tuple(map(str, view.discard_pile)),
             melds=tuple(map(str, view.table)),
-            hands=tuple(map(Hand, game.hands, view.known, view.hand_sizes)),
+            hands=tuple(map(Hand, game.hands, view.known, view.hand_sizes, view.table_points)),
         )
 
 
@@ -104,8 +105,8 @@ def page_html(
             place(" ".join(state.pile)),
             [place(meld) for meld in state.melds],
             [
-                [place(cards), place(known), place(worth(cards) if len(cards) == size else ""), size]
-                for cards, known, size in state.hands
+                [place(cards), place(known), place(worth(cards) if len(cards) == size else ""), size, down]
+                for cards, known, size, down in state.hands
             ],
         ]
         for state in states

@@ -19,7 +19,8 @@ const frames = game.frames.map(([turn, seat, stock, deed, publicDeed, moved, pil
     moved: cards(moved),
     pile: cards(pile),
     melds: melds.map(cards),
-    seats: seats.map(([hand, known, worth, size]) => ({ hand: cards(hand), known: cards(known), worth: game.texts[worth], size })),
+    seats: seats.map(([hand, known, worth, size, putDown]) => (
+      { hand: cards(hand), known: cards(known), worth: game.texts[worth], size, putDown })),
   };
 });
 // Every hand has room for the most cards that any will hold, so that nothing moves as the game goes on.
@@ -36,17 +37,28 @@ function element(tag, className, ...children) {
   return node;
 }
 
-function faceUp(text, frame, known = []) {
-  const [rank, suit, kind] = game.faces[text];
-  const card = element("div", `card ${kind}`, element("span", "", rank), element("span", "", suit));
-  card.dataset.card = text;
-  card.title = rank + suit;
-  card.classList.toggle("moved", frame.moved.includes(text));
-  if (known.includes(text)) {
-    card.classList.add("known");
-    card.title += ": taken from the discard pile, so everyone knows it";
-  }
-  return card;
+// Two decks have two of a card, so each of `moved` and `known` marks only the last copy that is left.
+function faceUp(texts, moved, known = []) {
+  const copies = (cards, text) => cards.filter((each) => each === text).length;
+  return texts.map((text, place) => {
+    const [rank, suit, kind] = game.faces[text];
+    const card = element("div", `card ${kind}`, element("span", "", rank), element("span", "", suit));
+    const later = copies(texts.slice(place + 1), text);
+    card.dataset.card = text;
+    card.title = rank + suit;
+    card.classList.toggle("moved", later < copies(moved, text));
+    if (later < copies(known, text)) {
+      card.classList.add("known");
+      card.title += ": taken from the discard pile, so everyone knows it";
+    }
+    return card;
+  });
+}
+
+// The cards of this move, if it brought them to a place. `cardsOf` reads that place from a frame.
+function movedTo(cardsOf) {
+  const [before = [], now] = [at ? cardsOf(frames[at - 1]) : [], cardsOf(frames[at])];
+  return now.length > before.length || !before.includes(now.at(-1)) ? frames[at].moved : [];
 }
 
 function blanks(kind, count) {
@@ -54,16 +66,16 @@ function blanks(kind, count) {
 }
 
 function drawSeat(frame, seat) {
-  const { hand, known, worth, size } = frame.seats[seat];
+  const { hand, known, worth, size, putDown } = frame.seats[seat];
   const isUp = sees(seat) || (at === last && game.isOver);
   const shown = isUp ? hand : known;
   const row = byId(`seat-${seat}`);
   row.classList.toggle("active", seat === frame.seat);
   row.querySelector(".score").textContent = (at === last ? game.scoresAfter : game.scoresBefore)[seat];
   row.querySelector(".held").textContent =
-    `${size} card${size === 1 ? "" : "s"}${isUp && worth ? `, ${worth}` : ""}`;
+    `${size} card${size === 1 ? "" : "s"}${isUp && worth ? `, ${worth}` : ""}${putDown ? `; ${putDown} put down` : ""}`;
   row.querySelector(".hand").replaceChildren(
-    ...shown.map((text) => faceUp(text, frame, known)),
+    ...faceUp(shown, at ? movedTo((each) => each.seats[seat].hand) : [], known),
     ...blanks("back", size - shown.length),
     ...blanks("space", room - size));
   if (game.beliefs.length) drawBeliefs(row.querySelector(".beliefs"), isUp ? "" : game.beliefs[at][viewer][seat]);
@@ -157,7 +169,7 @@ function drawVerdict(frame) {
 
 function draw() {
   const frame = frames[at];
-  const up = (texts) => texts.map((text) => faceUp(text, frame));
+  const up = (cardsOf) => faceUp(cardsOf(frame), movedTo(cardsOf));
   byId("slider").value = at;
   byId("counter").textContent = at ? `Move ${at} of ${last} · turn ${Math.max(frame.turn, 1)}` : "The deal";
   byId("row").textContent = `· row ${frame.move}`;
@@ -166,10 +178,10 @@ function draw() {
   byId("stock-size").textContent = frame.stock;
   byId("stock").replaceChildren(...blanks("back", Math.min(frame.stock, 1)));
   byId("pile-size").textContent = frame.pile.length;
-  byId("pile").replaceChildren(...up(frame.pile));
+  byId("pile").replaceChildren(...up((each) => each.pile));
   byId("pile").scrollLeft = byId("pile").scrollWidth;
-  byId("melds").replaceChildren(...frame.melds.map((meld, number) =>
-    element("div", "meld", element("small", "", number), element("div", "cards fanned", ...up(meld)))));
+  byId("melds").replaceChildren(...frame.melds.map((_, number) =>
+    element("div", "meld", element("small", "", number), element("div", "cards fanned", ...up((each) => each.melds[number])))));
   frame.seats.forEach((_, seat) => drawSeat(frame, seat));
   // Not `disabled`: a disabled button that has the focus swallows the arrow keys.
   for (const id of ["first", "back"]) byId(id).setAttribute("aria-disabled", at === 0);

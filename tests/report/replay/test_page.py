@@ -75,6 +75,24 @@ def test_stepping_to_the_end_shows_what_the_move_table_says(show, kind):
     assert said[1:] + said[:1] == [" ".join(line.split()) for line in str(replay).splitlines()[-len(said) :]]
 
 
+def test_with_two_decks_only_the_copies_that_moved_are_marked_and_500_shows_the_points_put_down(show):
+    run = sim.simulate(["greedy"] * 5, 1, rules="500", seed=1)
+    moves, page = run.moves.query("action != 'deal'"), show(run.replay(0))
+    marked = page.evaluate(
+        """(n) => Array.from({length: n}, () => {
+            const count = document.querySelectorAll(".moved").length;
+            document.getElementById("next").click();
+            return count;
+        })""",
+        len(moves),
+    )
+    assert marked == [len(cards.split()) for cards in moves.cards]
+    for held, seat in zip(page.evaluate(READ)["held"], run.players.itertuples(), strict=True):
+        assert held.endswith(f"; {seat.points + seat.hand_points} put down") == (
+            seat.points != -seat.hand_points
+        )
+
+
 def test_buttons_keys_and_slider_reach_every_part_of_a_thousand_turns(show):
     run, game = game_of("endless")
     replay = run.replay(game)
