@@ -48,8 +48,6 @@ _REWRITES = {
     "re": "use the methods of `str`, such as `split`, `find` and slices",
     "numpy": "write it with the NumPy functions that docs/compiler.md lists, or work it out in `__init__`",
     "numpy.ndarray": "keep only ints, floats and bools in arrays, and cards or other objects in a list",
-    **dict.fromkeys(("numpy.partition", "numpy.argpartition"), "take a slice of `sort` or `argsort`"),
-    "numpy.errstate": "keep the operation from warning, as with `np.divide(a, b, out=zeros, where=b != 0)`",
     **dict.fromkeys(("sklearn", "torch"), "make a `sim.Model` (`from_sklearn`, `from_layers`) and call that"),
 }
 

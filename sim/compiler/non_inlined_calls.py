@@ -15,8 +15,8 @@ from sim.compiler import memory
 from sim.compiler.flow import Entry, Frame, Frozen, Function, State, freeze, thaw
 from sim.compiler.machine import Machine
 from sim.compiler.memory import Site, unify
-from sim.compiler.registry import OUTLINED
-from sim.compiler.values import Error, Scalar, Value, integer
+from sim.compiler.registry import HELPERS, OUTLINED
+from sim.compiler.values import Error, Scalar, Shape, Value, integer
 
 # Python frames, well short of where the interpreter raises RecursionError.
 _DEEPEST = 500
@@ -86,12 +86,17 @@ def _function(m: Machine, frame: Frame, given: Frozen) -> Function:
 
 
 def _likeness(frame: Frame, given: Frozen) -> Any:
-    """What else must agree for two calls to share a function of the prelude.
+    """What else must agree for two calls to share a function, which unifies their containers' sites.
 
-    One that serves unrelated containers should unify their sites only if they hold the same shapes.
+    In the prelude they must hold the same shapes. Elsewhere, lists of numbers stay apart from all others.
     """
-    is_generic = frame.routine.is_prelude and frame.routine.code not in OUTLINED
-    return tuple([frozenset(site.tagged) for site in given.sites if is_generic])
+    if frame.routine.is_prelude and frame.routine.code not in OUTLINED:
+        return tuple([frozenset(site.tagged) for site in given.sites])
+    return tuple([frozenset(map(_is_number, site.shapes)) for site in given.sites])
+
+
+def _is_number(shape: Shape) -> bool:
+    return shape != "str" if type(shape) is str else shape[1] is HELPERS["NumpyScalar"]
 
 
 def leave(m: Machine, value: Value, is_thrown: bool = False) -> None:

@@ -69,6 +69,8 @@ _FIXED: dict[str, list[Step]] = {
     "PUSH_EXC_INFO": [("begin_handling", None)],
     "CHECK_EXC_MATCH": [("match_error", None)],
     "POP_EXCEPT": [_POP],
+    "BEFORE_WITH": [("helper", ("exit_of", 1)), _NONE],
+    "LOAD_SPECIAL": [("helper", ("exit_of", 1)), _NULL],
     "LOAD_ASSERTION_ERROR": [("constant", AssertionError)],
     "DICT_MERGE": [("refuse", DICT_ARGUMENTS)],
     "STORE_GLOBAL": [_NO_GLOBALS],
@@ -121,8 +123,6 @@ _ADDERS = {
 }
 _IN_WORDS = {
     "LOAD_BUILD_CLASS": "a class defined inside a method",
-    "BEFORE_WITH": "`with`",
-    "LOAD_SPECIAL": "`with`",
     "DELETE_ATTR": "`del` of an attribute",
     "MATCH_MAPPING": "a mapping pattern",
     "BUILD_TEMPLATE": "a template string",

@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.numpy_classes [MODULE ...]
 
-Each module lists its classes in `CLASSES`, and those of them that play Gin in `GIN`, if any.
+Each module lists its classes in `CLASSES`, and may give some of them other rules in a dict, `RULES`.
 """
 
 import dataclasses
@@ -28,13 +28,13 @@ def games_a_second(plan):
 
 def measure(cls, rules=None):
     """Prints a line, and returns the ratio of the two speeds."""
+    plan = make_plan([cls(), "greedy"], seed=1, rules=rules, record=False)
     began = time.thread_time()
-    fallback = compile_strategy(cls()).fallback
+    fallback = compile_strategy(cls(), plan.variant).fallback
     seconds = time.thread_time() - began
     if fallback:
         print(f"{cls.__name__:16} does not compile: {fallback.cause}", flush=True)
         return 1
-    plan = make_plan([cls(), "greedy"], seed=1, rules=rules, record=False)
     (native, replayed), (python, _) = map(games_a_second, (plan, dataclasses.replace(plan, compile=False)))
     print(
         f"{cls.__name__:16} {native / python:5.0f} times: {native:8,.0f} games a second, not {python:5,.0f}; "
@@ -47,7 +47,7 @@ def measure(cls, rules=None):
 if __name__ == "__main__":
     for name in sys.argv[1:] or ["tests.compiler.numpy_users"]:
         found = vars(importlib.import_module(name))
-        ratios = [measure(cls, "gin" if cls in found.get("GIN", ()) else None) for cls in found["CLASSES"]]
+        ratios = [measure(cls, found.get("RULES", {}).get(cls)) for cls in found["CLASSES"]]
         print(
             f"{name}: {sum(ratio >= 20 for ratio in ratios)} of {len(ratios)} are at least 20 times as fast."
         )

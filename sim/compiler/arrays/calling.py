@@ -90,6 +90,25 @@ def as_written(m: Machine, value: v.Value) -> v.Value:
     return value
 
 
+@primitive
+def limit_empty_arrays(m: Machine, items: v.Value) -> v.Value:
+    """An empty list gives floats, so each array from a list of ints would double the code that follows.
+
+    From the fifth such array in the variables, a path goes on only if no more than the last of them is empty.
+    """
+    held = [each for frame in m.state.frames for each in (*frame.locals, *frame.stack)]
+    held = [m.state.content(each) if type(each) is v.Cell else each for each in held]
+    arrays = [
+        _as_object(m, each) for each in held if type(each) is v.Record and each.meta is HELPERS["Array"]
+    ]
+    rows = [(type(x.shape[0]) is int and not x.shape[0], x.dtype.kind) for x in arrays if x.ndim == 1]
+    are_empty = [is_empty for is_empty, kind in rows if is_empty or kind != "f"]
+    is_of_floats = type(items.items[0]) is v.Buffer and items.items[0].meta.shapes == ["float"]
+    if len(are_empty) > 3 and any(are_empty[:-1]) and not is_of_floats:
+        raise Raises("an empty list among five or more that become arrays without `dtype=`")
+    return v.NONE
+
+
 def _swapped(value: Any, is_wanted: Callable[[Any], bool], new: v.Value) -> tuple[Any, Any]:
     """The arguments with the first that is wanted replaced, and that one or None."""
     if is_wanted(value):

@@ -40,14 +40,17 @@ def _add_extreme(name: str, ufunc: Any, loser: float) -> None:
     def value_of(self: Any, axis: Any = None, *, keepdims: Any = False, initial: Any = None) -> Any:
         return ufuncs.reduce(ufunc, self, axis, keepdims=keepdims, initial=initial)
 
-    def without_nans(array: Any, axis: Any) -> Any:
-        require(_holds((array == array).any(axis)))
-        return (array == array).where(array, loser) if array.dtype.kind == "f" else array
+    def without_nans(function: Any, self: Any, axis: Any = None, **named: Any) -> Any:
+        require(_holds((self == self).any(axis)))
+        return function((self == self).where(self, loser) if self.dtype.kind == "f" else self, axis, **named)
 
     for prefix, function in (("", value_of), ("a", value_of), ("arg", place_of)):
         stand_in(prefix + name, function)
-    stand_in(f"nanarg{name}", lambda self, axis=None: place_of(without_nans(self, axis), axis))
-    stand_in(f"nan{name}", lambda self, axis=None: value_of(without_nans(self, axis), axis))
+    stand_in(f"nanarg{name}", lambda self, axis=None: without_nans(place_of, self, axis))
+    stand_in(
+        f"nan{name}",
+        lambda self, axis=None, *, keepdims=False: without_nans(value_of, self, axis, keepdims=keepdims),
+    )
 
 
 def _holds(tests: Any) -> Number:
@@ -58,12 +61,42 @@ def _floats(array: Strided) -> np.dtype[Any]:
     return array.dtype if array.dtype.kind == "f" else np.dtype(float)
 
 
-def _averaged(array: Strided, axis: Any, keepdims: Any, ddof: Number = 0) -> Any:
-    """NumPy's counts are int64, so the division has double precision."""
+def _averaged(array: Strided, axis: Any, keepdims: Any, ddof: Number = 0, counted: Any = None) -> Any:
+    """Of the elements that are `counted`, or all. NumPy's counts are int64, so it divides as float64."""
     count = array.along(strided.axes_of(axis, array.ndim)).size - ddof
-    require(count > 0)
+    if counted is not None and array.dtype.kind == "f":
+        array, count = _zeroed(array, counted), counted.sum(axis, keepdims=keepdims) - ddof
+    require(_holds(count > 0) if isinstance(count, Strided) else count > 0)
     totals = as_array(array.sum(axis, dtype=_floats(array), keepdims=keepdims))
-    return as_array(totals / cast(count, np.dtype(float))).astype(totals.dtype, copy=False).or_number()
+    count = count if isinstance(count, Strided) else cast(count, np.dtype(float))
+    return as_array(totals / count).astype(totals.dtype, copy=False).or_number()
+
+
+def _zeroed(array: Strided, kept: Any) -> Any:
+    (result := array.empty_like())[...] = as_array(kept).where(array, cast(0, array.dtype))
+    return result
+
+
+@functools.cache
+def _longest_sorted(name: str, dtype: Any) -> int:
+    """Where NumPy sorts in vector registers, it partitions a short row by sorting it, ties and all."""
+    select, sort = getattr(np, name), getattr(np, name.replace("partition", "sort"))
+    for size in range(1, 257):
+        rows = (np.arange(size) ** 2 * 37 % 101 % np.array([[2], [7], [101]])).astype(dtype)
+        if any((select(rows, k) != sort(rows)).any() for k in (0, size // 2, size - 1)):
+            return size - 1 if size > 64 else 0
+    return size
+
+
+def _partitioned(name: str, self: Any, kth: Any, axis: Any = -1) -> Any:
+    array, axis = self.flat_unless(axis)
+    size, longest = array.shape[axis], _longest_sorted(name, self.dtype)
+    if not longest:
+        raise Unsupported(f"`{name}` of {self.dtype} on this processor", "slice `sort` or `argsort`")
+    require((whole(kth) >= 0 - size) & (whole(kth) < size))
+    require(size <= longest, f"`{name}` of more than {longest} numbers")
+    require(_holds(array == array), _NAN)
+    return array.sort(axis) if name == "partition" else array.argsort(axis)
 
 
 def _lexsort(keys: Any) -> Any:
@@ -86,8 +119,20 @@ def _need_rounded_products(name: str, dtype: Any) -> None:
         raise Unsupported(f"`{name}` of floats in this build of NumPy", "write it with `*`, `+` and `sum`")
 
 
+def _in_two_lanes(terms: Any, places: Any) -> Any:
+    """How `einsum` adds up two or more float64 in a row: as pairs, with each block of four pairs reversed."""
+    terms = terms[..., places ^ (places < places.size // 8 * 8) * 6]
+    return terms[..., ::2].cumsum(-1)[..., -1] + terms[..., 1::2].cumsum(-1)[..., -1]
+
+
+@functools.cache
+def _has_two_lanes() -> bool:
+    rows = np.sin(np.arange(1900.0)).reshape(100, 19)
+    return np.array_equal(np.einsum("ij,j", rows, rows[0]), _in_two_lanes(rows * rows[0], np.arange(19)))
+
+
 def _einsum(subscripts: str, /, *operands: Any) -> Any:
-    """Along an outer axis NumPy adds term by term. Otherwise the sum must be exact, whatever its order."""
+    """Along an outer axis NumPy adds term by term, and along rows in lanes. Any other sum must be exact."""
     given, arrow, wanted = subscripts.replace(" ", "").partition("->")
     names, arrays = given.split(","), [as_array(each) for each in operands]
     if len(arrays) < 2 or "." in given or any(len(set(each)) < len(each) for each in names):
@@ -101,10 +146,24 @@ def _einsum(subscripts: str, /, *operands: Any) -> Any:
     terms, summed = functools.reduce(lambda x, y: apply(np.multiply, x, y, dtype=dtype), arrays), len(wanted)
     require(len(arrays) == 2 or summed < 2, "`numpy.einsum` from three arrays to a table")
     is_outer = words.any_of((terms.steps[k] == 1) & (terms.shape[k] > 1) for k in range(summed))
-    for _ in when(dtype.kind == "f" and (is_outer & (len(arrays) == 2 and terms.ndim <= summed + 1)) == 0):
+    is_pair, length = (
+        len(arrays) == 2 and terms.ndim <= summed + 1,
+        terms.along(range(summed, terms.ndim)).size,
+    )
+    are_rows = (
+        is_pair
+        and _has_two_lanes()
+        and (length > 1)
+        & (length < 2048)
+        & words.all_of(x.dtype == np.float64 and (x.steps[-1] == 1) & (x.shape[-1] == length) for x in arrays)
+    )
+    for _ in when(dtype.kind == "f" and (((is_outer | (length == 1)) & is_pair) | are_rows) == 0):
         are_short = words.all_of(_holds((each * 256.0 % 1 == 0) & (abs(each * 1.0) <= 64)) for each in arrays)
         require(dtype == np.float64 and len(arrays) < 4 and are_short & (terms.size < 2048), _SUM)
-    return terms.sum(tuple(range(summed, terms.ndim)), dtype=dtype)
+    totals = as_array(terms.sum(tuple(range(summed, terms.ndim)), dtype=dtype))
+    for _ in when(are_rows):
+        totals[...] = _in_two_lanes(terms, arange(length))
+    return totals.or_number()
 
 
 @stand_ins
@@ -114,6 +173,36 @@ class _Functions(Strided):
 
     def std(self, axis: Any = None, *, ddof: Any = 0, keepdims: Any = False) -> Any:
         return apply(np.sqrt, self.var(axis, ddof=ddof, keepdims=keepdims))
+
+    def nanvar(self, axis: Any = None, *, ddof: Any = 0, keepdims: Any = False) -> Any:
+        if self.dtype.kind != "f":
+            return self.var(axis, ddof=ddof, keepdims=keepdims)
+        (squares := self.empty_like())[...] = np.square(self - self.nanmean(axis, keepdims=True))
+        return _averaged(squares, axis, keepdims, whole(ddof), self == self)
+
+    def nanstd(self, axis: Any = None, *, ddof: Any = 0, keepdims: Any = False) -> Any:
+        return apply(np.sqrt, self.nanvar(axis, ddof=ddof, keepdims=keepdims))
+
+    def nanmean(self, axis: Any = None, *, keepdims: Any = False) -> Any:
+        return _averaged(self, axis, keepdims, counted=self == self)
+
+    def nansum(self, axis: Any = None, *, keepdims: Any = False) -> Any:
+        return (_zeroed(self, self == self) if self.dtype.kind == "f" else self).sum(axis, keepdims=keepdims)
+
+    def quantile(self, q: Strided, axis: Any = None) -> Any:
+        array, axis = self.flat_unless(axis)
+        if self.dtype == np.float32 or q.dtype != np.float64 or q.ndim > 1 or array.ndim > 2:
+            raise Unsupported(
+                "a quantile in these types or dimensions", "use float64, in two dimensions at most"
+            )
+        require(_holds(array == array), _NAN)
+        require(_holds((q >= 0) & (q <= 1)))
+        rows, places = array.sort(axis).moveaxis(axis, 0), q.with_ndim(1) * (array.shape[axis] - 1)
+        below = places.astype(np.intp)
+        low, high = rows[below], rows[np.minimum(below + 1, array.shape[axis] - 1)]
+        share = (places - below)[(..., *[None] * (array.ndim - 1))]
+        found = (share >= 0.5).where(high - (high - low) * (1 - share), low + (high - low) * share)
+        return found if q.ndim else found[0]
 
     def average(self, axis: Any = None, weights: Any = None) -> Any:
         if weights is None:
@@ -282,7 +371,10 @@ stand_in("cumsum", lambda self, axis=None: ufuncs.accumulate(np.add, *self.flat_
 stand_in("cumprod", lambda self, axis=None: ufuncs.accumulate(np.multiply, *self.flat_unless(axis)))
 stand_in("mean", lambda self, axis=None, *, keepdims=False: _averaged(self, axis, keepdims))
 stand_in("ptp", lambda self, axis=None: apply(np.subtract, self.max(axis), self.min(axis)))
-stand_in("nansum", lambda self, axis=None: self.nan_to_num(posinf=math.inf, neginf=-math.inf).sum(axis))
+stand_in("percentile", lambda self, q, axis=None: self.quantile(as_array(q) / 100, axis))
+stand_in("nanmedian", lambda self: self[self == self].median())
+for _name in ("partition", "argpartition"):
+    stand_in(_name, functools.partial(_partitioned, _name))
 stand_in("allclose", lambda self, b, rtol=1e-05, atol=1e-08: _holds(self.isclose(b, rtol, atol)))
 stand_in("array_equal", lambda self, a2: are_equal(self.shape, as_array(a2).shape) and _holds(self == a2))
 stand_in("digitize", lambda self, bins: as_array(bins).searchsorted(self, "right"))
@@ -290,4 +382,5 @@ stand_in("setdiff1d", lambda self, ar2: self[self.isin(ar2, invert=True)].unique
 stand_in("outer", lambda self, b: self.ravel()[:, None] * as_array(b).ravel())
 stand_in("einsum", _einsum)
 stand_in("lexsort", _lexsort)
+METHODS["partition"] = staged(lambda self, kth: self.assign(..., self.partition(kth)), "partition")
 METHODS["sort"] = staged(lambda self, axis=-1: self.assign(..., self.sort(whole(axis))), "sort")

@@ -13,11 +13,13 @@ import numpy as np
 
 from sim.compiler.arrays.words import Number, int_ir, let, machine, require
 from sim.compiler.refusals import Unsupported
+from sim.compiler.registry import HELPERS
+from sim.compiler.values import Record
 
 # Places in the tables of NumPy 2's C interface, and in its `PyArray_ArrFuncs`.
 _GET_FUNCTIONS, _TAKE_FLAGS = 365, 28
 _SLOTS = {"argmax": 26, "argsort": 36, "stable_argsort": 38, "argmin": 46}
-_UNDERFLOW, _ALL_FLAGS = 4, 15
+FLAGS = {"divide": 1, "over": 2, "under": 4, "invalid": 8, "all": 15}
 _ACCESS = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_size_t), ctypes.py_object, ctypes.c_char_p)
 _words_in = _ACCESS(("PyCapsule_GetPointer", ctypes.pythonapi))
 _CORE: Any = vars(np)["_core"]
@@ -80,14 +82,21 @@ def run_on_row(name: str, row: Any, *arguments: Number) -> None:
     require(let(f"icmp eq i32 {status}, 0", "bool"))
 
 
+def ignored_flags() -> int:
+    """Those of each `with np.errstate` that is open. Its exit waits on the stack until the block ends."""
+    held = [each for frame in machine().state.frames for each in frame.stack if type(each) is Record]
+    masks = [each.items[0].known or 0 for each in held if each.meta is HELPERS["ErrstateExit"]]
+    return functools.reduce(int.__or__, masks, 0)
+
+
 @contextlib.contextmanager
-def unless_it_warns() -> Iterator[None]:
+def unless_it_warns(excused: int) -> Iterator[None]:
     """Give up if the code within sets a flag of the processor at which NumPy warns. A read clears them."""
     m = machine()
     binding.add_symbol("numpy_take_flags", _from_table("_UFUNC_API", _TAKE_FLAGS))
     m.call_native("i32", "numpy_take_flags", attributes="nounwind")
     yield
     flags = m.call_native("i32", "numpy_take_flags", attributes="nounwind")
-    mask = _ALL_FLAGS - _UNDERFLOW * m.assume(lambda _: np.geterr()["under"] == "ignore", None)
-    is_quiet = let(f"icmp eq i32 {m.block.let(f'and i32 {flags}, {mask}')}, 0", "bool")
+    excused |= FLAGS["under"] * m.assume(lambda _: np.geterr()["under"] == "ignore", None)
+    is_quiet = let(f"icmp eq i32 {m.block.let(f'and i32 {flags}, {~excused}')}, 0", "bool")
     require(is_quiet, "a NumPy operation that warns")

@@ -56,6 +56,17 @@ def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = float) -> Any:
     return (arange(N)[:, None] + k == arange(N if M is None else M)).copied(np.dtype(dtype))
 
 
+def meshgrid(*xi: Any, indexing: str = "xy") -> tuple[Any, ...]:
+    require(indexing in ("xy", "ij"))
+    axes = [1, 0, *range(2, len(xi))] if indexing == "xy" and len(xi) > 1 else range(len(xi))
+    rows = [as_array(x).ravel()[(..., *[None] * (len(xi) - 1 - k))] for x, k in zip(xi, axes, strict=True)]
+    return tuple(each.copied() for each in strided.broadcast(rows))
+
+
+def indices(dimensions: Any) -> Any:
+    return as_array(meshgrid(*map(arange, sizes_of(dimensions)), indexing="ij"))
+
+
 def joined(joiner: str, parts: Any, axis: Any = 0) -> Any:
     """`concatenate`, `stack` or one of their kin."""
     pieces = [as_array(part) for part in parts]
@@ -221,7 +232,7 @@ def _diagonal(array: Strided) -> Any:
 for _name, _value in (("zeros", 0), ("empty", 0), ("ones", 1)):
     stand_in(_name, functools.partial(lambda x, shape, dtype=float: full(shape, x, np.dtype(dtype)), _value))
     stand_in(f"{_name}_like", functools.partial(lambda x, self, dtype=None: self.full_like(x, dtype), _value))
-for _function in (full, arange, linspace, eye):
+for _function in (full, arange, linspace, eye, meshgrid, indices):
     stand_in(_function.__name__, _function)
 stand_in("with_ndim", lambda self, ndim: self[(*[None] * (ndim - self.ndim), ...)])
 stand_in("flat_unless", lambda self, k: (self.ravel(), 0) if k is None else (self, axis_of(k, self.ndim)))

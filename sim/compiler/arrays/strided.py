@@ -20,7 +20,7 @@ from sim.compiler.arrays.words import Number, Word, all_of, int_ir, let, machine
 from sim.compiler.blocks import EXIT_TRACE, LONG_INT
 from sim.compiler.inspection import is_plain_dtype
 from sim.compiler.primitives.scalars import as_float, truncated
-from sim.compiler.refusals import Unsupported
+from sim.compiler.refusals import Raises, Unsupported
 from sim.compiler.values import LLVM_TYPES, Memory, integer
 
 Shape = tuple[Number, ...]
@@ -30,7 +30,7 @@ C_ORDER: Order = int.__gt__
 F_ORDER: Order = int.__lt__
 #: What stands in for each function of NumPy, by its name. A Strided has them all as methods.
 STAND_INS: dict[str, Callable[..., Any]] = {}
-NOT_NUMBERS = ("this use of NumPy on anything but numbers", "keep the objects in a list, and index that")
+NOT_NUMBERS = ("this use of NumPy on what may not be numbers", "keep other objects in a list of their own")
 _ODD_LAYOUT = "a NumPy operation on axes that lie in an unusual order in memory"
 _LONGEST = 2**28
 
@@ -146,10 +146,15 @@ def llvm_type(dtype: np.dtype[Any]) -> str:
     return {"f": "float", "d": "double"}.get(dtype.char, f"i{8 * dtype.itemsize}")
 
 
+def not_numbers(*values: Any) -> Exception:
+    """An attribute that starts as None may be None at each read, for all that the compiler knows."""
+    return Raises("None in NumPy") if any(each is None for each in values) else Unsupported(*NOT_NUMBERS)
+
+
 def class_of(value: Any) -> Any:
     """The dtype of an array or a NumPy number. Python's ints and floats adapt, and so give their class."""
     if not isinstance(value, Strided | Word | int | float):
-        raise Unsupported(*NOT_NUMBERS)
+        raise not_numbers(value)
     if isinstance(value, Strided | Word) and value.dtype is not None:
         return value.dtype
     if is_mixed(value):
@@ -174,7 +179,7 @@ def common_type(values: Sequence[Any], adapts: bool = False) -> np.dtype[Any]:
 def cast(value: Number, dtype: np.dtype[Any]) -> Number:
     """The number as this type holds it. NumPy would wrap, warn or raise where this gives up."""
     if not isinstance(value, Word | int | float):
-        raise Unsupported(*NOT_NUMBERS)
+        raise not_numbers(value)
     m, scalar, source = machine(), words.scalar_of(value), getattr(value, "dtype", None)
     may_not_fit = source is None or not np.can_cast(source, dtype)
     if dtype.kind == "b":

@@ -13,7 +13,7 @@ import numpy as np
 from sim.compiler.arrays import strided, words
 from sim.compiler.arrays.calling import METHODS, staged, stand_in
 from sim.compiler.arrays.indexing import Selection, will_write
-from sim.compiler.arrays.inner_loops import run_loop, unless_it_warns
+from sim.compiler.arrays.inner_loops import FLAGS, ignored_flags, run_loop, unless_it_warns
 from sim.compiler.arrays.strided import Strided, as_array, cast, class_of, empty, order_of
 from sim.compiler.arrays.words import Number, Word, all_of, each, each_index, require, select, when
 from sim.compiler.refusals import Unsupported
@@ -55,9 +55,12 @@ def _types_for(ufunc: Any, inputs: Any, dtype: Any = None) -> Any:
     return types
 
 
-def _watched(ufunc: Any, dtype: np.dtype[Any]) -> Any:
+def _watched(ufunc: Any, dtype: np.dtype[Any], inputs: Any = ()) -> Any:
+    """`errstate` cannot excuse a division by a float 0, since the result would show the sign of that."""
     is_quiet = ufunc in (*_EXTREMES, *_UNARY) or dtype.kind == "b" or (dtype.kind != "f" and ufunc in _SUMS)
-    return contextlib.nullcontext() if is_quiet else unless_it_warns()
+    is_by_ints = ufunc is np.divide and inputs and (getattr(inputs[1], "dtype", None) or dtype).kind != "f"
+    excused = ignored_flags() & ~(0 if is_by_ints or ufunc.__name__.startswith("log") else FLAGS["divide"])
+    return contextlib.nullcontext() if is_quiet else unless_it_warns(excused)
 
 
 def _run_flat(ufunc: Any, count: Number, *rows: Strided) -> None:
@@ -91,7 +94,8 @@ def apply(ufunc: Any, /, *inputs: Any, out: Any = None, where: Any = True, dtype
         require(isinstance(out, Strided) and ufunc is not np.matmul, "this use of `out=`")
         require((is_exact or out.is_compact()), _UNSURE)
         return _store(out, apply(ufunc, *given, dtype=dtype), where)
-    if ufunc in _OPERATORS and ufunc not in (np.power, np.matmul) and Strided not in map(type, given):
+    is_long = ufunc in (np.power, np.matmul) or (ufunc is np.divide and ignored_flags())
+    if ufunc in _OPERATORS and not is_long and Strided not in map(type, given):
         first, second = map(cast, given, types)  # Two numbers mostly stay in registers.
         if (number := words.combined(_OPERATORS[ufunc], first, second, wraps=False)) is not None:
             return cast(number, types[-1])
@@ -102,7 +106,7 @@ def apply(ufunc: Any, /, *inputs: Any, out: Any = None, where: Any = True, dtype
     require(is_exact or result.ndim < 2 or all_of(k >= 0 for each in operands for k in each.steps), _UNSURE)
     if ufunc is np.power:
         _check_exponents(operands[1], result)
-    with _watched(ufunc, result.dtype):
+    with _watched(ufunc, result.dtype, given):
         _run_flat(ufunc, result.size, *rows)
     return result.or_number()
 
@@ -158,6 +162,13 @@ def _where(condition: Any, x: Any = None, y: Any = None, /) -> Any:
     for k in each(result.size):
         out.at(k).write(Word(select(tests.read(k) != 0, yes.read(k), no.read(k)).scalar, dtype))
     return result
+
+
+def chosen(condition: Any, choice: Any, others: Any) -> Any:
+    """A step of `select`. With narrow types, promotion step by step could end at another type."""
+    types = [as_array(each).dtype for each in (condition, choice, others)]
+    require(types[0].kind == "b" and all(each.char in "?ld" for each in types), "`select` on these types")
+    return _where(condition, choice, others).compact()
 
 
 def reduce(
@@ -243,7 +254,7 @@ def _add_operator(name: str, function: Any) -> None:
         if not isinstance(array, Strided):
             return NotImplemented
         require(array.size != 0, "an empty NumPy array beside strings or cards")
-        raise Unsupported(*strided.NOT_NUMBERS)
+        raise strided.not_numbers(left, right)
 
     METHODS[f"__{name}__"] = staged(operate)
     METHODS[f"__r{name}__"] = staged(lambda right, left: operate(left, right))
@@ -255,7 +266,9 @@ stand_in("where", _where)
 for _ufunc in {x for x in vars(np).values() if isinstance(x, np.ufunc)}.difference(_LEFT_OUT):
     if _ufunc.nout == 1 and (_ufunc.signature is None or _ufunc is np.matmul):
         replaces(_ufunc)(staged(functools.partial(apply, _ufunc), _ufunc.__name__))
-    is_associative = _ufunc in (*_EXTREMES, np.add, np.multiply) or _ufunc.__name__.endswith(("_and", "_or"))
+    is_associative = _ufunc in (*_EXTREMES, np.add, np.multiply, np.logaddexp) or _ufunc.__name__.endswith(
+        ("_and", "_or")
+    )
     for _method in (reduce, accumulate, at) if is_associative else (at,) if _ufunc is np.subtract else ():
         CLASS_MEMBERS[_ufunc, _method.__name__] = staged(functools.partial(_method, _ufunc), _method.__name__)
     if _ufunc.nin == 2 and _ufunc.nout == 1 and not _ufunc.signature:

@@ -8,16 +8,19 @@ from typing import Any
 import numpy as np
 
 from sim.cards.cards import Card
-from sim.compiler.arrays import functions, models, shapes, strided  # noqa: F401  (they register themselves)
-from sim.compiler.arrays.calling import METHODS, SEQUENCES, as_written, staged
+from sim.compiler.arrays import functions, models, shapes, strided, ufuncs  # noqa: F401  (they register)
+from sim.compiler.arrays.calling import METHODS, SEQUENCES, as_written, limit_empty_arrays, staged
+from sim.compiler.arrays.inner_loops import FLAGS
 from sim.compiler.arrays.words import Word
 from sim.compiler.prelude.language import unpacked
 from sim.compiler.prelude.sequences import Sequence, index_of
 from sim.compiler.primitives.objects import concatenated, evaluated, is_fixed, record, refuse
+from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import helper, replaces
 
 _get, _set, _times = METHODS["__getitem__"], METHODS["assign"], METHODS["__mul__"]
 _empty, _joined, _as_array = staged(strided.empty), staged(shapes.joined), staged(strided.as_array)
+_chosen, _ignored = staged(ufuncs.chosen), staged(lambda **actions: _flags_of(**actions))
 _put = staged(lambda array, place, row: strided.put(array.at(place), row))
 _require_c_order = staged(lambda array: strided.require_c_order([array], counts_repeats=True))
 
@@ -134,6 +137,31 @@ class Flat:
         return self._row[index].copy()
 
 
+class Errstate:
+    _REAL = np.errstate
+    _FIELDS = ("_flags",)
+
+
+@helper
+class ErrstateExit:
+    _FIELDS = ("_flags",)
+
+    def __call__(self, *error: Any) -> None:
+        pass
+
+
+@helper
+def exit_of(manager: Any) -> Any:
+    """For `with`. To enter and to leave do nothing: see `ignored_flags`."""
+    return record(ErrstateExit, manager._flags) if isinstance(manager, np.errstate) else refuse("`with`")
+
+
+def _flags_of(**actions: Any) -> int:
+    if not (actions.keys() <= FLAGS.keys() and all(each == "ignore" for each in actions.values())):
+        raise Unsupported('`numpy.errstate` with anything but "ignore"', "test the numbers first")
+    return min(sum(FLAGS[name] for name in actions), FLAGS["all"])
+
+
 def _of_known_length(index: Any, ndim: int) -> Any:
     return unpacked(index, ndim) if isinstance(index, tuple) and not is_fixed(index) else index
 
@@ -166,6 +194,8 @@ def _filled(array: Any, items: Any) -> Any:
 
 
 def _from_items(items: Any, dtype: Any, if_empty: Any = float) -> Any:
+    if dtype is None and if_empty is float:
+        limit_empty_arrays(items)
     if len(items) == 0:
         return _empty((0,), if_empty if dtype is None else dtype)
     if (dtype is None or dtype is object) and isinstance(items[0], (str, Card)):
@@ -207,6 +237,26 @@ def _join(joiner: str, parts: Any, axis: Any = 0) -> Any:
     return result
 
 
+@replaces(np.select)
+def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
+    if len(condlist) != len(choicelist):
+        raise ValueError
+    result = _chosen(condlist[-1], choicelist[-1], default)
+    for place in range(len(condlist) - 2, -1, -1):
+        result = _chosen(condlist[place], choicelist[place], result)
+    return result
+
+
+@replaces(np.apply_along_axis)
+def _apply_along_axis(func1d: Any, axis: Any, arr: Any, *args: Any, **kwargs: Any) -> Any:
+    results = [np.array(func1d(row, *args, **kwargs)) for row in np.moveaxis(arr, axis, -1)]
+    if np.asarray(arr).ndim != 2 or results[0].ndim > 1:
+        refuse("`apply_along_axis` with other than two dimensions", "write a loop over the rows")
+    table = _filled(_empty(_shape_of(results), results[0].dtype), results)
+    return table if axis % 2 else table.T
+
+
+replaces(np.errstate)(lambda **actions: record(Errstate, _ignored(**actions)))
 replaces(np.concatenate)(lambda arrays, /, axis=0: _join("concatenate", arrays, axis))
 replaces(np.stack)(lambda arrays, axis=0: _join("stack", arrays, axis))
 replaces(np.hstack)(lambda tup: _join("hstack", tup))
