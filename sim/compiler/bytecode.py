@@ -83,7 +83,7 @@ class Routine:
                 for index in range(starts[entry.start], starts[entry.end]):
                     self.handlers[index] = Handler(starts[entry.target], entry.depth, entry.lasti)
                     if self.steps[index][0] == "yield":  # Dropping the generator would run the handler.
-                        self.steps[index] = ("refuse", ("a `yield` inside `try`", "move it out"))
+                        self.steps[index] = ("refuse", ("a `yield` inside `try` or `with`", "move it out"))
 
     def _share_one_return(self) -> None:
         """Paths then meet before they leave, so that the caller's code is translated once."""

@@ -258,15 +258,8 @@ def _construct(m: Machine, cls: Any, args: tuple[v.Value, ...], kwargs: dict[str
     if issubclass(cls, enum.Enum):
         call_helper(m, "enum_member", m.lift(tuple(cls)), *args)
     elif issubclass(cls, tuple) and hasattr(cls, "_fields") and new.__func__.__module__.startswith("namedt"):
-        maker = new.__func__
-        fields = _bind(
-            m,
-            maker.__code__,
-            (v.static(cls), *args),
-            kwargs,
-            m.assume(getattr, maker, "__defaults__") or (),
-            {},
-        )
+        defaults = m.assume(getattr, new.__func__, "__defaults__") or ()
+        fields = _bind(m, new.__func__.__code__, (v.static(cls), *args), kwargs, defaults, {})
         m.push(v.Tuple(cls, tuple(fields[1:])))
     elif cls.__module__.startswith("sim.") and member_of(cls, "_FIELDS") is not MISSING and cls is not View:
         if isinstance(new, staticmethod):

@@ -30,12 +30,9 @@ def new_error(m: Machine, cls: type, kwargs: dict[str, Value]) -> Error:
 
 def as_error(m: Machine, value: Value) -> Error:
     """What `raise value` raises."""
-    if (
-        isinstance(value, Static)
-        and isinstance(value.target, type)
-        and issubclass(value.target, BaseException)
-    ):
-        return new_error(m, value.target, {})
+    cls = value.target if isinstance(value, Static) else None
+    if isinstance(cls, type) and issubclass(cls, BaseException):
+        return new_error(m, cls, {})
     if not isinstance(value, Error):
         raise Raises
     return value

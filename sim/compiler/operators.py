@@ -70,23 +70,16 @@ def binary(m: Machine, name: str, left: v.Value, right: v.Value) -> None:
             raise Raises
         if name in _DIVISIONS and not m.state.frames[-1].routine.is_prelude and m.may_catch():
             return call_helper(m, "divided", v.static(getattr(operator, name)), left, right)
-        if (
-            name in ("lshift", "mul")
-            and left.kind == "int"
-            and right.kind != "float"
-            and _may_outgrow(m, name, left, right)
-        ):
+        may_grow = name in ("lshift", "mul") and left.kind == "int" and right.kind != "float"
+        if may_grow and _may_outgrow(m, name, left, right):
             left = m.block.as_kind(left, "wide")
         result = blocks.binary(m.block, name, left, right)
         return call_helper(m, f"number_{name}", left, right) if result is None else m.push(result)
     if name == "or" and isinstance(left, v.Static) and isinstance(right, v.Static):  # a union of types
         return m.push(evaluate(m, operator.or_, (left, right)))
     forward, backward = special(m, left, f"__{name}__"), special(m, right, f"__r{name}__")
-    if (
-        backward
-        and _is_of_subclass(right, left)
-        and backward.target is not member_of(model_of(left), f"__r{name}__")
-    ):
+    is_subclass = _is_of_subclass(right, left)
+    if backward and is_subclass and backward.target is not member_of(model_of(left), f"__r{name}__"):
         left, right, forward, backward = right, left, backward, forward
     return call_helper(m, "either_way", left, right, forward or v.NONE, backward or v.NONE)
 
@@ -116,11 +109,8 @@ def in_place(m: Machine, name: str, left: v.Value, right: v.Value) -> None:
 def compare(m: Machine, name: str, left: v.Value, right: v.Value) -> None:
     left, right = plain(m, left), plain(m, right)
     if isinstance(left, v.Scalar) and isinstance(right, v.Scalar):
-        if (
-            left.kind == right.kind == "str"
-            and name not in ("eq", "ne")
-            and None in (left.known, right.known)
-        ):
+        orders_text = left.kind == right.kind == "str" and name not in ("eq", "ne")
+        if orders_text and None in (left.known, right.known):
             left, right = HELPERS["text_order"].emit(m, left, right), v.literal(0)
         return m.push(blocks.compare(m.block, name, left, right))
     if _is_of_subclass(right, left):  # Python asks that side first.

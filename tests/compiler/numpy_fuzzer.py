@@ -33,7 +33,8 @@ LEAVES = {
         logical_not; cbrt; sinh; ceil""",
     "G": "maximum; minimum; hypot; logaddexp; logical_and; logical_xor; fmax; subtract; multiply; not_equal",
     "R": "sum; sum; sum; mean; mean; std; var; max; min; prod; any; all; count_nonzero",
-    "Q": "argmax; argmin; cumsum; cumprod; sort; argsort; median; ptp; flip; nanargmax; nanmin; average",
+    "Q": """argmax; argmin; cumsum; cumprod; sort; argsort; median; ptp; flip; nanargmax; nanmin; average;
+        nanmean; nanstd; nanvar""",
 }
 LEAVES["A"] = "{M}; {M}; {V}; {C}"
 _SAME_SHAPE = """{@} {O} {@}; {@} {O} {N}; {N} {O} {@}; {@} {O} {V}; np.{F}({@}); np.{G}({@}, {@}); -{@};
@@ -91,7 +92,14 @@ FORMS = {
     np.tensordot(cube, {M}); np.tensordot(u[:1] + [1, 2, 3], cube, 1);
     np.tensordot({M}, {M}, axes=(0, 0)); np.setdiff1d({A}, k); np.allclose({M}, {M}); np.fliplr({M});
     np.ascontiguousarray({A}); np.divmod({A}, 3)[0]; np.clip(f, 0, {N}, out=f * 2);
-    np.logical_or.reduce([{M}, {M}]); {A}.flat[0]; {A}.max(initial=1); {A}.sum(dtype={T}); [1, 2.5] - {N}""",
+    np.logical_or.reduce([{M}, {M}]); {A}.flat[0]; {A}.max(initial=1); {A}.sum(dtype={T}); [1, 2.5] - {N};
+    np.argpartition({A} * 1.0, -1, {X}); np.partition({A} * 1.0, 0, {X}); np.percentile({A} * u[0], r);
+    np.quantile({M} * u[0], [0.1, 0.5, 1], {X}); np.select([m, {M} > 0], [{M}, {N}], {V});
+    np.meshgrid({V}, {V})[0]; np.meshgrid({V}, [1, 2], k, indexing="ij")[1]; np.indices((r, c));
+    np.apply_along_axis(np.cumsum, {X}, {M}); np.apply_along_axis(np.sum, {X}, {M}); np.nanmedian({A});
+    np.{Q}(np.where(f > -1.5, {M}, np.nan), axis={X}); np.logaddexp.reduce({A} * 1.0, {X}); np.shape({A});
+    np.intersect1d({A}, k); np.union1d({A}, k); np.atleast_1d({N}); np.einsum("kij,lj->lik", cube, {M});
+    {A} + np.finfo(np.float32).eps; quietly(np.log, {A} * 1.0); quietly(np.divide, {M}, i)""",
 }
 WIDE = np.random.default_rng(0).normal(size=(40, 80))
 windows = np.lib.stride_tricks.sliding_window_view
@@ -127,6 +135,11 @@ def scattered(array, places, values):
     array = np.copy(array)
     np.add.at(array, places, values)
     return array
+
+
+def quietly(function, *arrays):
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return function(*arrays)
 
 
 def steps_of(array):

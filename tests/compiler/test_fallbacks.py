@@ -131,7 +131,7 @@ def overlapping(self, view):
 
 
 def ranking(self, view):
-    return np.argpartition(WEIGHTS, 1)  # here
+    return np.argpartition(np.arange(9) > view.turn, 1)  # here
 
 
 @functools.cache
@@ -188,7 +188,7 @@ def telling_objects_apart(self, view):
         (binding_late, "set after an inner function", "default"),
         (naming_the_default, "`default=` for `get`", "loops"),
         (overlapping, "order of a `set`", "sorted"),
-        (ranking, "`numpy.argpartition`", "argsort"),
+        (ranking, "`argpartition` of bool", "argsort"),
         (caching, "functools.cache", "drop"),
         (telling_lists_apart, "cached function", "`==`"),
         (telling_objects_apart, "cached function", "`==`"),
@@ -242,7 +242,7 @@ class Obstructed(sim.Strategy):
         first, second = np.stack([inverse[0], inverse.sum(axis=0)]) @ inverse
         for row in inverse:
             if row.max() > 0:
-                first += np.percentile(row, 30)  # obstacle
+                first += np.polyval(row, 30)  # obstacle
         MEMO[view.turn] = 1  # obstacle
         best = max(view.discardable, key=lambda card: self.worth(card, first + second))
         return best if len(f"{first}") else None

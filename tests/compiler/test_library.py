@@ -249,7 +249,7 @@ def test_what_would_not_be_exact_is_left_to_the_interpreter(function):
     [
         (lambda v, a, b: np.linalg.inv(WEIGHTS), "`numpy.linalg.inv`", "docs/compiler.md"),
         (lambda v, a, b: WEIGHTS.sum(where=WEIGHTS > 0), "`where=` for `sum`", "axis, dtype, keepdims"),
-        (lambda v, a, b: np.array([v.hand, v.unseen]), "anything but numbers", "a list"),
+        (lambda v, a, b: np.array([v.hand, v.unseen]), "may not be numbers", "a list"),
         (lambda v, a, b: WEIGHTS.astype(complex), "complex128", "float64"),
         (lambda v, a, b: {f"turn {v.turn / 2}": 1}["turn"], "text of a float", "tuple"),
         (lambda v, a, b: copy.deepcopy(v), "copy of a view", "its data"),

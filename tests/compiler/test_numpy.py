@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 import subprocess
 import sys
 
@@ -59,6 +60,21 @@ def test_random_expressions(seed):
     assert sum(each[0] == "agrees" for each in found) > len(found) / 2
 
 
+def test_functions_that_are_built_from_others():
+    texts = """np.percentile(g, [10, 50, 100], axis=1); np.select([g > 0, m], [g, 2.5], u);
+        np.meshgrid(u, k)[0]; np.apply_along_axis(np.cumsum, 0, f); np.nanstd(np.where(s > -2, s, np.nan), 0);
+        np.indices((r, c)); np.logaddexp.reduce(f, 1); np.intersect1d(k, i * 1.0); s + np.finfo(float).eps;
+        quietly(np.log, i * 1.0); quietly(np.divide, f, i); quietly(np.divide, u[0] * 0, k[0] * 0)"""
+    found = numpy_fuzzer.outcomes([each.strip() for each in texts.split(";")], sizes=[(4, 13), (9, 20)])
+    assert [each for each in found if each[0] != "agrees"] == []
+
+
+def test_functions_whose_order_depends_on_the_processor():
+    texts = ["np.argpartition(i, 2)", "np.partition(g, -1, 0)", "np.einsum('id,jd->ij', f, f[::-1])"]
+    for outcome, text, _ in numpy_fuzzer.outcomes(texts, sizes=[(4, 13), (9, 20)]):
+        assert re.search("agrees|this processor|this build", outcome), text
+
+
 def test_the_fuzzer_sees_a_sum_in_another_order(monkeypatch):
     monkeypatch.setattr("sim.compiler.arrays.ufuncs.order_of", lambda arrays: int.__gt__)
     assert next(numpy_fuzzer.outcomes(["g.sum(axis=1)"], sizes=[(9, 20)]))[0] == "DIFFERS"
@@ -97,6 +113,12 @@ def test_corners(function):
     assert_same_values(function, n_cases=25)
 
 
+def warns_after_errstate(v, a, b):
+    with np.errstate(all="ignore"):
+        np.log(TABLE * 0)
+    return np.log(TABLE * 0)
+
+
 def writes_to_windows(v, a, b):
     np.lib.stride_tricks.sliding_window_view(np.zeros(4), 2)[0] = 1
 
@@ -105,15 +127,48 @@ def writes_to_windows(v, a, b):
     "function",
     [
         writes_to_windows,
+        warns_after_errstate,
+        lambda v, a, b: numpy_fuzzer.quietly(np.exp, TABLE * 1000),
+        lambda v, a, b: numpy_fuzzer.quietly(np.divide, TABLE, TABLE * 0),
         lambda v, a, b: np.log(TABLE * a),
         lambda v, a, b: np.arange(3) ** (a - 1),
         lambda v, a, b: TABLE + TABLE.T,
-        lambda v, a, b: np.einsum("ij,ij->i", TABLE, TABLE),
+        lambda v, a, b: np.einsum("ij,ij->", TABLE, TABLE),
         lambda v, a, b: np.ones(9000).sum(),
     ],
 )
 def test_what_warns_raises_or_is_unsure_is_left_to_the_interpreter(function):
     assert_bails_out(function)
+
+
+@outlined
+def last_of(items):
+    return items[-1:]
+
+
+class Features(sim.Strategy):
+    """Six arrays from lists of ints, an array that starts as None, and one helper for cards and numbers."""
+
+    last = None
+
+    def discard(self, view):
+        cards = list(view.discardable)
+        ranks = np.array([card.rank for card in cards])
+        points = np.array([view.points(card) for card in cards])
+        left = np.array([view.deadwood(view.hand - card) for card in cards])
+        pairs = np.array([len(view.hand.of_rank(card.rank)) for card in cards])
+        outs = np.array([len(view.outs(view.hand - card)) for card in cards])
+        theirs = np.array([card.rank for card in view.known[view.next_seat]])
+        scores = points - left - pairs + outs - np.isin(ranks, theirs)
+        if self.last is not None:
+            scores = scores + (ranks == self.last)
+        self.last = np.array(last_of([card.rank for card in last_of(cards)])) + 1
+        return cards[scores.argmax()]
+
+
+def test_lists_of_ints_and_of_cards_keep_the_code_small(monkeypatch):
+    monkeypatch.setattr("sim.compiler.translation.MOST_STEPS", 80_000)
+    assert_same_games(Features(), n_games=4, rules=SHORT_GAMES, others=["greedy"])
 
 
 class Summing(sim.Strategy):

@@ -98,14 +98,12 @@ def limit_empty_arrays(m: Machine, items: v.Value) -> v.Value:
     """
     held = [each for frame in m.state.frames for each in (*frame.locals, *frame.stack)]
     held = [m.state.content(each) if type(each) is v.Cell else each for each in held]
-    arrays = [
-        _as_object(m, each) for each in held if type(each) is v.Record and each.meta is HELPERS["Array"]
-    ]
+    arrays = [_as_object(m, x) for x in held if type(x) is v.Record and x.meta is HELPERS["Array"]]
     rows = [(type(x.shape[0]) is int and not x.shape[0], x.dtype.kind) for x in arrays if x.ndim == 1]
     are_empty = [is_empty for is_empty, kind in rows if is_empty or kind != "f"]
     is_of_floats = type(items.items[0]) is v.Buffer and items.items[0].meta.shapes == ["float"]
     if len(are_empty) > 3 and any(are_empty[:-1]) and not is_of_floats:
-        raise Raises("an empty list among five or more that become arrays without `dtype=`")
+        raise Raises("an array from an empty list, without `dtype=`, among five or more arrays")
     return v.NONE
 
 

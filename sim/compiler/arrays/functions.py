@@ -40,17 +40,14 @@ def _add_extreme(name: str, ufunc: Any, loser: float) -> None:
     def value_of(self: Any, axis: Any = None, *, keepdims: Any = False, initial: Any = None) -> Any:
         return ufuncs.reduce(ufunc, self, axis, keepdims=keepdims, initial=initial)
 
-    def without_nans(function: Any, self: Any, axis: Any = None, **named: Any) -> Any:
-        require(_holds((self == self).any(axis)))
-        return function((self == self).where(self, loser) if self.dtype.kind == "f" else self, axis, **named)
+    def without_nans(array: Any, axis: Any) -> Any:
+        require(_holds((array == array).any(axis)))
+        return (array == array).where(array, loser) if array.dtype.kind == "f" else array
 
     for prefix, function in (("", value_of), ("a", value_of), ("arg", place_of)):
         stand_in(prefix + name, function)
-    stand_in(f"nanarg{name}", lambda self, axis=None: without_nans(place_of, self, axis))
-    stand_in(
-        f"nan{name}",
-        lambda self, axis=None, *, keepdims=False: without_nans(value_of, self, axis, keepdims=keepdims),
-    )
+    stand_in(f"nanarg{name}", lambda self, axis=None: place_of(without_nans(self, axis), axis))
+    stand_in(f"nan{name}", lambda self, axis=None: value_of(without_nans(self, axis), axis))
 
 
 def _holds(tests: Any) -> Number:
@@ -61,20 +58,14 @@ def _floats(array: Strided) -> np.dtype[Any]:
     return array.dtype if array.dtype.kind == "f" else np.dtype(float)
 
 
-def _averaged(array: Strided, axis: Any, keepdims: Any, ddof: Number = 0, counted: Any = None) -> Any:
-    """Of the elements that are `counted`, or all. NumPy's counts are int64, so it divides as float64."""
-    count = array.along(strided.axes_of(axis, array.ndim)).size - ddof
-    if counted is not None and array.dtype.kind == "f":
-        array, count = _zeroed(array, counted), counted.sum(axis, keepdims=keepdims) - ddof
-    require(_holds(count > 0) if isinstance(count, Strided) else count > 0)
+def _averaged(array: Strided, axis: Any, keepdims: Any, ddof: Number = 0, gaps: Any = None) -> Any:
+    """The `gaps` are left out. NumPy's counts are int64, so the division has double precision."""
+    count = cast(array.along(strided.axes_of(axis, array.ndim)).size - ddof, np.dtype(float))
+    if gaps is not None:
+        array, count = array.zeroed(gaps), apply(np.subtract, count, gaps.sum(axis, keepdims=keepdims))
+    require(count > 0 if gaps is None else _holds(count > 0))
     totals = as_array(array.sum(axis, dtype=_floats(array), keepdims=keepdims))
-    count = count if isinstance(count, Strided) else cast(count, np.dtype(float))
     return as_array(totals / count).astype(totals.dtype, copy=False).or_number()
-
-
-def _zeroed(array: Strided, kept: Any) -> Any:
-    (result := array.empty_like())[...] = as_array(kept).where(array, cast(0, array.dtype))
-    return result
 
 
 @functools.cache
@@ -146,17 +137,9 @@ def _einsum(subscripts: str, /, *operands: Any) -> Any:
     terms, summed = functools.reduce(lambda x, y: apply(np.multiply, x, y, dtype=dtype), arrays), len(wanted)
     require(len(arrays) == 2 or summed < 2, "`numpy.einsum` from three arrays to a table")
     is_outer = words.any_of((terms.steps[k] == 1) & (terms.shape[k] > 1) for k in range(summed))
-    is_pair, length = (
-        len(arrays) == 2 and terms.ndim <= summed + 1,
-        terms.along(range(summed, terms.ndim)).size,
-    )
-    are_rows = (
-        is_pair
-        and _has_two_lanes()
-        and (length > 1)
-        & (length < 2048)
-        & words.all_of(x.dtype == np.float64 and (x.steps[-1] == 1) & (x.shape[-1] == length) for x in arrays)
-    )
+    length, is_pair = math.prod(terms.shape[summed:]), len(arrays) == 2 and terms.ndim <= summed + 1
+    are_rows = words.all_of(x.dtype == float and (x.steps[-1] == 1) & (x.shape[-1] == length) for x in arrays)
+    are_rows &= is_pair and _has_two_lanes() and (length > 1) & (length < 2048)
     for _ in when(dtype.kind == "f" and (((is_outer | (length == 1)) & is_pair) | are_rows) == 0):
         are_short = words.all_of(_holds((each * 256.0 % 1 == 0) & (abs(each * 1.0) <= 64)) for each in arrays)
         require(dtype == np.float64 and len(arrays) < 4 and are_short & (terms.size < 2048), _SUM)
@@ -174,27 +157,21 @@ class _Functions(Strided):
     def std(self, axis: Any = None, *, ddof: Any = 0, keepdims: Any = False) -> Any:
         return apply(np.sqrt, self.var(axis, ddof=ddof, keepdims=keepdims))
 
+    def zeroed(self, gaps: Strided) -> Any:
+        return self.full_like(gaps.where(0, self)) if self.dtype.kind == "f" else self
+
     def nanvar(self, axis: Any = None, *, ddof: Any = 0, keepdims: Any = False) -> Any:
-        if self.dtype.kind != "f":
-            return self.var(axis, ddof=ddof, keepdims=keepdims)
-        (squares := self.empty_like())[...] = np.square(self - self.nanmean(axis, keepdims=True))
-        return _averaged(squares, axis, keepdims, whole(ddof), self == self)
+        squares = np.square(self - self.nanmean(axis, keepdims=True))
+        gaps, squares = (self != self, self.full_like(squares)) if self.dtype.kind == "f" else (None, squares)
+        return _averaged(squares, axis, keepdims, whole(ddof), gaps)
 
     def nanstd(self, axis: Any = None, *, ddof: Any = 0, keepdims: Any = False) -> Any:
         return apply(np.sqrt, self.nanvar(axis, ddof=ddof, keepdims=keepdims))
 
-    def nanmean(self, axis: Any = None, *, keepdims: Any = False) -> Any:
-        return _averaged(self, axis, keepdims, counted=self == self)
-
-    def nansum(self, axis: Any = None, *, keepdims: Any = False) -> Any:
-        return (_zeroed(self, self == self) if self.dtype.kind == "f" else self).sum(axis, keepdims=keepdims)
-
     def quantile(self, q: Strided, axis: Any = None) -> Any:
         array, axis = self.flat_unless(axis)
         if self.dtype == np.float32 or q.dtype != np.float64 or q.ndim > 1 or array.ndim > 2:
-            raise Unsupported(
-                "a quantile in these types or dimensions", "use float64, in two dimensions at most"
-            )
+            raise Unsupported("a quantile of this type or shape", "use float64 in one or two dimensions")
         require(_holds(array == array), _NAN)
         require(_holds((q >= 0) & (q <= 1)))
         rows, places = array.sort(axis).moveaxis(axis, 0), q.with_ndim(1) * (array.shape[axis] - 1)
@@ -371,14 +348,18 @@ stand_in("cumsum", lambda self, axis=None: ufuncs.accumulate(np.add, *self.flat_
 stand_in("cumprod", lambda self, axis=None: ufuncs.accumulate(np.multiply, *self.flat_unless(axis)))
 stand_in("mean", lambda self, axis=None, *, keepdims=False: _averaged(self, axis, keepdims))
 stand_in("ptp", lambda self, axis=None: apply(np.subtract, self.max(axis), self.min(axis)))
+stand_in("nanmean", lambda self, axis=None, keepdims=False: _averaged(self, axis, keepdims, 0, self != self))
+stand_in("nansum", lambda self, axis=None: self.zeroed(self != self).sum(axis))
 stand_in("percentile", lambda self, q, axis=None: self.quantile(as_array(q) / 100, axis))
 stand_in("nanmedian", lambda self: self[self == self].median())
-for _name in ("partition", "argpartition"):
-    stand_in(_name, functools.partial(_partitioned, _name))
+stand_in("partition", functools.partial(_partitioned, "partition"))
+stand_in("argpartition", functools.partial(_partitioned, "argpartition"))
 stand_in("allclose", lambda self, b, rtol=1e-05, atol=1e-08: _holds(self.isclose(b, rtol, atol)))
 stand_in("array_equal", lambda self, a2: are_equal(self.shape, as_array(a2).shape) and _holds(self == a2))
 stand_in("digitize", lambda self, bins: as_array(bins).searchsorted(self, "right"))
 stand_in("setdiff1d", lambda self, ar2: self[self.isin(ar2, invert=True)].unique())
+stand_in("intersect1d", lambda self, ar2: self[self.isin(ar2)].astype(self.append(ar2).dtype).unique())
+stand_in("union1d", lambda self, ar2: self.append(ar2).unique())
 stand_in("outer", lambda self, b: self.ravel()[:, None] * as_array(b).ravel())
 stand_in("einsum", _einsum)
 stand_in("lexsort", _lexsort)

@@ -14,7 +14,7 @@ import numpy as np
 from sim.compiler.arrays.words import Number, int_ir, let, machine, require
 from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import HELPERS
-from sim.compiler.values import Record
+from sim.compiler.values import Bound, Record
 
 # Places in the tables of NumPy 2's C interface, and in its `PyArray_ArrFuncs`.
 _GET_FUNCTIONS, _TAKE_FLAGS = 365, 28
@@ -82,10 +82,16 @@ def run_on_row(name: str, row: Any, *arguments: Number) -> None:
     require(let(f"icmp eq i32 {status}, 0", "bool"))
 
 
+def flags_of(**actions: Any) -> int:
+    if not all(name in FLAGS and action == "ignore" for name, action in actions.items()):
+        raise Unsupported('`numpy.errstate` with anything but "ignore"', "test the numbers first")
+    return min(sum(FLAGS[name] for name in actions), FLAGS["all"])
+
+
 def ignored_flags() -> int:
     """Those of each `with np.errstate` that is open. Its exit waits on the stack until the block ends."""
-    held = [each for frame in machine().state.frames for each in frame.stack if type(each) is Record]
-    masks = [each.items[0].known or 0 for each in held if each.meta is HELPERS["ErrstateExit"]]
+    held = [each.items[1] for frame in machine().state.frames for each in frame.stack if type(each) is Bound]
+    masks = [x.items[0].known or 0 for x in held if type(x) is Record and x.meta is HELPERS["Errstate"]]
     return functools.reduce(int.__or__, masks, 0)
 
 

@@ -16,7 +16,6 @@ from sim.compiler.arrays.indexing import Selection, will_write
 from sim.compiler.arrays.inner_loops import FLAGS, ignored_flags, run_loop, unless_it_warns
 from sim.compiler.arrays.strided import Strided, as_array, cast, class_of, empty, order_of
 from sim.compiler.arrays.words import Number, Word, all_of, each, each_index, require, select, when
-from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import CLASS_MEMBERS, replaces
 
 _COMPARISONS = (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal)
@@ -27,6 +26,7 @@ _OPERATORS |= {np.bitwise_or: "or", np.bitwise_xor: "xor", np.left_shift: "lshif
 _UNARY: dict[Any, str] = {np.negative: "neg", np.positive: "pos", np.absolute: "abs", np.invert: "invert"}
 CLIP = vars(np)["_core"].umath.clip
 _EXTREMES = (np.maximum, np.minimum, np.fmax, np.fmin)
+_FOLDS = (*_EXTREMES, np.add, np.multiply, np.logaddexp)
 _SUMS = (np.add, np.subtract, np.multiply, np.square, np.matmul)
 # IEEE 754 fixes their results. The others may use another algorithm for other strides.
 _EXACT = (*_EXTREMES, *_UNARY, *_SUMS, np.divide, np.sqrt, np.rint, np.floor_divide, np.remainder, CLIP)
@@ -266,9 +266,7 @@ stand_in("where", _where)
 for _ufunc in {x for x in vars(np).values() if isinstance(x, np.ufunc)}.difference(_LEFT_OUT):
     if _ufunc.nout == 1 and (_ufunc.signature is None or _ufunc is np.matmul):
         replaces(_ufunc)(staged(functools.partial(apply, _ufunc), _ufunc.__name__))
-    is_associative = _ufunc in (*_EXTREMES, np.add, np.multiply, np.logaddexp) or _ufunc.__name__.endswith(
-        ("_and", "_or")
-    )
+    is_associative = _ufunc in _FOLDS or _ufunc.__name__.endswith(("_and", "_or"))
     for _method in (reduce, accumulate, at) if is_associative else (at,) if _ufunc is np.subtract else ():
         CLASS_MEMBERS[_ufunc, _method.__name__] = staged(functools.partial(_method, _ufunc), _method.__name__)
     if _ufunc.nin == 2 and _ufunc.nout == 1 and not _ufunc.signature:

@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
+from collections import namedtuple
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from sim.cards.cards import Card
-from sim.compiler.arrays import functions, models, shapes, strided, ufuncs  # noqa: F401  (they register)
+from sim.compiler.arrays import functions, inner_loops, models, shapes, strided, ufuncs  # noqa: F401
 from sim.compiler.arrays.calling import METHODS, SEQUENCES, as_written, limit_empty_arrays, staged
-from sim.compiler.arrays.inner_loops import FLAGS
 from sim.compiler.arrays.words import Word
 from sim.compiler.prelude.language import unpacked
 from sim.compiler.prelude.sequences import Sequence, index_of
 from sim.compiler.primitives.objects import concatenated, evaluated, is_fixed, record, refuse
-from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import helper, replaces
 
 _get, _set, _times = METHODS["__getitem__"], METHODS["assign"], METHODS["__mul__"]
 _empty, _joined, _as_array = staged(strided.empty), staged(shapes.joined), staged(strided.as_array)
-_chosen, _ignored = staged(ufuncs.chosen), staged(lambda **actions: _flags_of(**actions))
+_chosen, _ignored = staged(ufuncs.chosen), staged(inner_loops.flags_of)
 _put = staged(lambda array, place, row: strided.put(array.at(place), row))
+_LIMITS: Any = {np.iinfo: namedtuple("iinfo", "min max")}
+_LIMITS[np.finfo] = namedtuple("finfo", "min max eps tiny resolution")
 _require_c_order = staged(lambda array: strided.require_c_order([array], counts_repeats=True))
 
 
@@ -137,29 +138,22 @@ class Flat:
         return self._row[index].copy()
 
 
+@helper
 class Errstate:
     _REAL = np.errstate
     _FIELDS = ("_flags",)
 
-
-@helper
-class ErrstateExit:
-    _FIELDS = ("_flags",)
-
-    def __call__(self, *error: Any) -> None:
-        pass
+    def _enter_or_leave(self, *error: Any) -> None:
+        """It need do nothing: see `ignored_flags`."""
 
 
 @helper
 def exit_of(manager: Any) -> Any:
-    """For `with`. To enter and to leave do nothing: see `ignored_flags`."""
-    return record(ErrstateExit, manager._flags) if isinstance(manager, np.errstate) else refuse("`with`")
+    return manager._enter_or_leave if isinstance(manager, np.errstate) else refuse("`with`")
 
 
-def _flags_of(**actions: Any) -> int:
-    if not (actions.keys() <= FLAGS.keys() and all(each == "ignore" for each in actions.values())):
-        raise Unsupported('`numpy.errstate` with anything but "ignore"', "test the numbers first")
-    return min(sum(FLAGS[name] for name in actions), FLAGS["all"])
+def _limits_of(info: Any, dtype: Any) -> Any:
+    return _LIMITS[info](*[getattr(info(dtype), name) for name in _LIMITS[info]._fields])
 
 
 def _of_known_length(index: Any, ndim: int) -> Any:
@@ -262,6 +256,9 @@ replaces(np.stack)(lambda arrays, axis=0: _join("stack", arrays, axis))
 replaces(np.hstack)(lambda tup: _join("hstack", tup))
 replaces(np.vstack)(lambda tup: _join("vstack", tup))
 replaces(np.column_stack)(lambda tup: _join("column_stack", tup))
+replaces(np.finfo)(lambda dtype: evaluated(_limits_of, np.finfo, dtype))
+replaces(np.iinfo)(lambda int_type: evaluated(_limits_of, np.iinfo, int_type))
+replaces(np.shape)(lambda a: np.asarray(a).shape)
 replaces(np.divmod)(lambda x1, x2, /: (np.floor_divide(x1, x2), np.remainder(x1, x2)))
 replaces(np.asarray)(lambda a, dtype=None: _array(a, dtype, copy=False))
 for _class in [np.dtype(code).type for code in "?bBhHiIlLfd"]:
