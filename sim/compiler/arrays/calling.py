@@ -91,7 +91,7 @@ def as_written(m: Machine, value: v.Value) -> v.Value:
 
 
 @primitive
-def limit_empty_arrays(m: Machine, items: v.Value) -> v.Value:
+def limit_empty_arrays(m: Machine, items: v.Compound) -> v.Value:
     """An empty list gives floats, so each array from a list of ints would double the code that follows.
 
     From the fifth such array in the variables, a path goes on only if no more than the last of them is empty.
@@ -101,7 +101,7 @@ def limit_empty_arrays(m: Machine, items: v.Value) -> v.Value:
     arrays = [_as_object(m, x) for x in held if type(x) is v.Record and x.meta is HELPERS["Array"]]
     rows = [(type(x.shape[0]) is int and not x.shape[0], x.dtype.kind) for x in arrays if x.ndim == 1]
     are_empty = [is_empty for is_empty, kind in rows if is_empty or kind != "f"]
-    is_of_floats = type(items.items[0]) is v.Buffer and items.items[0].meta.shapes == ["float"]
+    is_of_floats = any(type(each) is v.Buffer and each.meta.shapes == ["float"] for each in items.items)
     if len(are_empty) > 3 and any(are_empty[:-1]) and not is_of_floats:
         raise Raises("an array from an empty list, without `dtype=`, among five or more arrays")
     return v.NONE

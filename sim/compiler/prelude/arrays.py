@@ -149,7 +149,8 @@ class Errstate:
 
 @helper
 def exit_of(manager: Any) -> Any:
-    return manager._enter_or_leave if isinstance(manager, np.errstate) else refuse("`with`")
+    is_errstate = isinstance(manager, np.errstate)
+    return manager._enter_or_leave if is_errstate else refuse("`with`")
 
 
 def _limits_of(info: Any, dtype: Any) -> Any:
