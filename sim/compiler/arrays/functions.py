@@ -170,10 +170,10 @@ class _Functions(Strided):
 
     def quantile(self, q: Strided, axis: Any = None) -> Any:
         array, axis = self.flat_unless(axis)
-        if self.dtype == np.float32 or q.dtype != np.float64 or q.ndim > 1 or array.ndim > 2:
+        if np.float32 in (self.dtype, q.dtype) or q.ndim > 1 or array.ndim > 2:
             raise Unsupported("a quantile of this type or shape", "use float64 in one or two dimensions")
         require(_holds(array == array), _NAN)
-        require(_holds((q >= 0) & (q <= 1)))
+        require(q.dtype.kind == "f" and _holds((q >= 0) & (q <= 1)), "a quantile at an int or beyond 0 to 1")
         rows, places = array.sort(axis).moveaxis(axis, 0), q.with_ndim(1) * (array.shape[axis] - 1)
         below = places.astype(np.intp)
         low, high = rows[below], rows[np.minimum(below + 1, array.shape[axis] - 1)]
