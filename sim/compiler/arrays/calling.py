@@ -90,6 +90,23 @@ def as_written(m: Machine, value: v.Value) -> v.Value:
     return value
 
 
+@primitive
+def limit_empty_arrays(m: Machine, items: v.Compound) -> v.Value:
+    """An empty list gives floats, so each array from a list of ints would double the code that follows.
+
+    From the fifth such array in the variables, a path goes on only if no more than the last of them is empty.
+    """
+    held = [each for frame in m.state.frames for each in (*frame.locals, *frame.stack)]
+    held = [m.state.content(each) if type(each) is v.Cell else each for each in held]
+    arrays = [_as_object(m, x) for x in held if type(x) is v.Record and x.meta is HELPERS["Array"]]
+    rows = [(type(x.shape[0]) is int and not x.shape[0], x.dtype.kind) for x in arrays if x.ndim == 1]
+    are_empty = [is_empty for is_empty, kind in rows if is_empty or kind != "f"]
+    is_of_floats = any(type(each) is v.Buffer and each.meta.shapes == ["float"] for each in items.items)
+    if len(are_empty) > 3 and any(are_empty[:-1]) and not is_of_floats:
+        raise Raises("an array from an empty list, without `dtype=`, among five or more arrays")
+    return v.NONE
+
+
 def _swapped(value: Any, is_wanted: Callable[[Any], bool], new: v.Value) -> tuple[Any, Any]:
     """The arguments with the first that is wanted replaced, and that one or None."""
     if is_wanted(value):

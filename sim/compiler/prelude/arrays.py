@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections import namedtuple
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from sim.cards.cards import Card
-from sim.compiler.arrays import functions, models, shapes, strided  # noqa: F401  (they register themselves)
-from sim.compiler.arrays.calling import METHODS, SEQUENCES, as_written, staged
+from sim.compiler.arrays import functions, inner_loops, models, shapes, strided, ufuncs  # noqa: F401
+from sim.compiler.arrays.calling import METHODS, SEQUENCES, as_written, limit_empty_arrays, staged
 from sim.compiler.arrays.words import Word
 from sim.compiler.prelude.language import unpacked
 from sim.compiler.prelude.sequences import Sequence, index_of
@@ -18,7 +19,10 @@ from sim.compiler.registry import helper, replaces
 
 _get, _set, _times = METHODS["__getitem__"], METHODS["assign"], METHODS["__mul__"]
 _empty, _joined, _as_array = staged(strided.empty), staged(shapes.joined), staged(strided.as_array)
+_chosen, _ignored = staged(ufuncs.chosen), staged(inner_loops.flags_of)
 _put = staged(lambda array, place, row: strided.put(array.at(place), row))
+_LIMITS: Any = {np.iinfo: namedtuple("iinfo", "min max")}
+_LIMITS[np.finfo] = namedtuple("finfo", "min max eps tiny resolution")
 _require_c_order = staged(lambda array: strided.require_c_order([array], counts_repeats=True))
 
 
@@ -134,6 +138,25 @@ class Flat:
         return self._row[index].copy()
 
 
+@helper
+class Errstate:
+    _REAL = np.errstate
+    _FIELDS = ("_flags",)
+
+    def _enter_or_leave(self, *error: Any) -> None:
+        """It need do nothing: see `ignored_flags`."""
+
+
+@helper
+def exit_of(manager: Any) -> Any:
+    is_errstate = isinstance(manager, np.errstate)
+    return manager._enter_or_leave if is_errstate else refuse("`with`")
+
+
+def _limits_of(info: Any, dtype: Any) -> Any:
+    return _LIMITS[info](*[getattr(info(dtype), name) for name in _LIMITS[info]._fields])
+
+
 def _of_known_length(index: Any, ndim: int) -> Any:
     return unpacked(index, ndim) if isinstance(index, tuple) and not is_fixed(index) else index
 
@@ -166,6 +189,8 @@ def _filled(array: Any, items: Any) -> Any:
 
 
 def _from_items(items: Any, dtype: Any, if_empty: Any = float) -> Any:
+    if dtype is None and if_empty is float:
+        limit_empty_arrays(items)
     if len(items) == 0:
         return _empty((0,), if_empty if dtype is None else dtype)
     if (dtype is None or dtype is object) and isinstance(items[0], (str, Card)):
@@ -207,11 +232,34 @@ def _join(joiner: str, parts: Any, axis: Any = 0) -> Any:
     return result
 
 
+@replaces(np.select)
+def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
+    if len(condlist) != len(choicelist):
+        raise ValueError
+    result = _chosen(condlist[-1], choicelist[-1], default)
+    for place in range(len(condlist) - 2, -1, -1):
+        result = _chosen(condlist[place], choicelist[place], result)
+    return result
+
+
+@replaces(np.apply_along_axis)
+def _apply_along_axis(func1d: Any, axis: Any, arr: Any, *args: Any, **kwargs: Any) -> Any:
+    results = [np.array(func1d(row, *args, **kwargs)) for row in np.moveaxis(arr, axis, -1)]
+    if np.asarray(arr).ndim != 2 or results[0].ndim > 1:
+        refuse("`apply_along_axis` with other than two dimensions", "write a loop over the rows")
+    table = _filled(_empty(_shape_of(results), results[0].dtype), results)
+    return table if axis % 2 else table.T
+
+
+replaces(np.errstate)(lambda **actions: record(Errstate, _ignored(**actions)))
 replaces(np.concatenate)(lambda arrays, /, axis=0: _join("concatenate", arrays, axis))
 replaces(np.stack)(lambda arrays, axis=0: _join("stack", arrays, axis))
 replaces(np.hstack)(lambda tup: _join("hstack", tup))
 replaces(np.vstack)(lambda tup: _join("vstack", tup))
 replaces(np.column_stack)(lambda tup: _join("column_stack", tup))
+replaces(np.finfo)(lambda dtype: evaluated(_limits_of, np.finfo, dtype))
+replaces(np.iinfo)(lambda int_type: evaluated(_limits_of, np.iinfo, int_type))
+replaces(np.shape)(lambda a: np.asarray(a).shape)
 replaces(np.divmod)(lambda x1, x2, /: (np.floor_divide(x1, x2), np.remainder(x1, x2)))
 replaces(np.asarray)(lambda a, dtype=None: _array(a, dtype, copy=False))
 for _class in [np.dtype(code).type for code in "?bBhHiIlLfd"]:
