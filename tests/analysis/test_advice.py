@@ -135,7 +135,7 @@ def test_imagined_games_are_whole_under_house_rules_and_after_reshuffles(rules):
     discards = replay.moves.query("action == 'discard'")[:120:3]
     assert replay.view(discards.index[-1]).reshuffles > 0
     for move, card in discards.cards.items():
-        winners, points, _ = table.play(replay.view(move), [Card(card)], 10, move)
+        winners, points, *_ = table.play(replay.view(move), [Card(card)], 10, move)
         assert ((points > 0) == (winners[..., None] == [0, 1])).all()
 
 
@@ -181,7 +181,7 @@ def test_the_command_prints_the_same_advice(advice, capsys):
     assert execute(["advise", f"{TEN} 9h", "--strategy", "greedy", "--games", "200", "--seed", "1"]) == 0
     assert capsys.readouterr().out == f"{advice}\n"
     assert execute(["advise", "7h 7h"]) == 2
-    assert "7h is listed twice" in capsys.readouterr().err
+    assert "7h cannot be in two places" in capsys.readouterr().err
 
 
 def test_by_default_master_plays_on_in_every_seat():

@@ -51,7 +51,7 @@ def predictions(lineup, rules, n_games, each, n_imagined, seed, rollouts=False):
             if rollouts:
                 value = tables[order].value(view, choice, n_imagined, len(rows))
             else:
-                winners, nets, _ = tables[order].play(view, [choice], n_imagined, len(rows))
+                winners, nets, *_ = tables[order].play(view, [choice], n_imagined, len(rows))
                 value = (winners == view.seat).mean(), nets[..., view.seat].mean()
             real = won[game, view.seat], points[game, view.seat]
             rows.append((game, order[0], view.turn, *value, *real))

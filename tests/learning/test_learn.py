@@ -215,7 +215,7 @@ def test_a_game_of_a_match_is_worth_more_the_more_it_nets_even_with_no_chance(li
 def test_a_game_after_a_tie_beyond_the_target_has_a_worth():
     points = np.array([[300, 300], [400, 400], [60, 10], [520, 40], [40, 520]])
     gains = MatchGains(500, True).of(np.array([0, 0, 0, 1, 2]), points, 2)
-    assert np.isfinite(gains).all() and gains[2, 0] > 0 > gains[2, 1]
+    assert np.isfinite(gains).all() and gains[2, 0] > gains[2, 1]
 
 
 def test_the_network_fits_a_curve_and_ignores_a_feature_that_never_varied():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import statistics
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -16,6 +17,7 @@ from sim.analysis.result import listed
 from sim.analysis.stats import claims
 from sim.analysis.stats.claims import largest_changes, leaders
 from sim.analysis.stats.intervals import Estimate, Sums, added, quantile, shifted
+from sim.errors import InputError
 from sim.report.charts.accessor import score_distribution, seat_advantage
 from sim.report.charts.marks import as_number
 from sim.report.study import words
@@ -143,8 +145,9 @@ def variants(rules: Rules) -> dict[tuple[str, object], Rules]:
     for name, values in game_of(rules).house_rules.items():
         for value in values:
             changed = usual_options(game_of(rules))[name] if getattr(rules, name) == value else value
-            if can_deal(variant := rules.replace(**{name: changed}), 2):
-                found[name, changed] = variant
+            with contextlib.suppress(InputError):  # The other rules may forbid it: one deck for four jokers.
+                if can_deal(variant := rules.replace(**{name: changed}), 2):
+                    found[name, changed] = variant
     return found
 
 

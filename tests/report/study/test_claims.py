@@ -12,7 +12,7 @@ from sim.analysis.stats.intervals import Estimate, Sums
 from sim.games import GAMES
 from sim.report.study import game as of_game
 from sim.report.study import holding, players, words
-from sim.rules.rules import OPTIONS
+from sim.rules.rules import usual_options
 
 
 def rates(rng, n=400, **chances):
@@ -65,12 +65,15 @@ def test_a_house_rule_in_force_is_taken_back():
     assert variants["jokers", 0] == sim.Rules(aces="wrap")
     assert variants["aces", "low"] == sim.Rules(jokers=2)
     assert ("jokers", 0) not in of_game.variants(sim.Rules(jokers=2, hand_size=25))
+    assert ("decks", 1) not in of_game.variants(sim.Rules(jokers=4, decks=2))
 
 
 @pytest.mark.parametrize("game", GAMES.values())
 def test_every_rule_has_words(game):
     for name in game.options:
-        said = [words.rule(name, value) for value in (OPTIONS[name], *game.house_rules.get(name, ()))]
+        said = [
+            words.rule(name, value) for value in (usual_options(game)[name], *game.house_rules.get(name, ()))
+        ]
         assert len(set(said)) == len(said)
         assert not re.search("[_=]|True|False", " ".join(said))
 
