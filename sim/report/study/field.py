@@ -23,7 +23,7 @@ from sim.strategy.state.fingerprint import reached
 
 # What a seat adds to a game's cost, in games of compiled heuristics. They are constants, not timings, so
 # that a seed gives the same report on every machine.
-_HAS_MODEL, _INTERPRETED, _ROLLS_OUT = 10, 50, 1000
+_HAS_MODEL, _INTERPRETED, _ROLLS_OUT = 35, 50, 1000
 _REASONS = {_INTERPRETED: "runs in the interpreter", _ROLLS_OUT: "plays roll-outs"}
 _PILOT_GAMES, _USUAL_TURNS = 40, 30
 _FULL = 8
@@ -84,7 +84,7 @@ class Field:
         if self.n_games is not None:
             return self.n_games
         lineups = list(lineups)
-        cost = self.game.effort * sum(map(self._cost, lineups))
+        cost = sum(map(self._cost, lineups))
         games = max(budget * (_FULL if self.full else 1) // cost, _FEWEST_DEALS * max(map(len, lineups)))
         # Two leading digits, in whole deals for two, four and six players.
         step = 12 * 10 ** max(len(str(games)) - 3, 0)
@@ -131,7 +131,7 @@ class Field:
         # A game lasts until its quickest player goes out.
         shortest = min(self._lengths.values(), default=1)
         length = min(self._lengths.get(label, shortest) for label in lineup)
-        return length * (1 + sum(self.costs.get(label, 0) for label in lineup))
+        return length * (self.game.effort + sum(self.costs.get(label, 0) for label in lineup))
 
 
 def _seat_cost(strategy: Strategy) -> int:

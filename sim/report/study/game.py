@@ -28,7 +28,7 @@ from sim.rules.spec import GameSpec
 from sim.text import count
 
 # What each question may cost, in games of compiled heuristics.
-_DEAL_SIZE_BUDGET, _SEATS_BUDGET, _HOUSE_RULES_BUDGET = 1_500_000, 240_000, 450_000
+_DEAL_SIZE_BUDGET, _SEATS_BUDGET, _HOUSE_RULES_BUDGET = 900_000, 240_000, 360_000
 _VERDICTS = {1: "is an advantage", 0: "makes no clear difference", -1: "is a handicap"}
 
 

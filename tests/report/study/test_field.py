@@ -64,7 +64,7 @@ class Modelled(sim.Strategy):
 
 
 def test_a_model_costs_more_than_a_heuristic_and_less_than_the_interpreter():
-    assert field(["greedy", Modelled]).costs == {"greedy": 0, "Modelled": 10}
+    assert field(["greedy", Modelled]).costs == {"greedy": 0, "Modelled": 35}
 
 
 class Staller(sim.Strategy):
