@@ -315,9 +315,9 @@ def settle_ranks(game: Words, cards: int, contested: int) -> int:
 @kernel
 def meets_exotic(game: Words, cards: int) -> int:
     """Not 0 if a high ace, or a joker on the table, may bear on what these natural cards can do."""
-    reach = cards | game[at.RUN_OPEN]
-    # A run may turn the corner: an ace with its king, or a card that a run takes at either end of a suit.
-    corner = cards & ACES & reach >> 12 | cards & game[at.RUN_OPEN] & (ACES | ACES << 12)
+    # A run may turn the corner: three in a row with an ace and its king, or a card at either end of a suit.
+    corner = cards & ACES & cards >> 12 & (cards >> 11 | cards >> 1)
+    corner |= cards & game[at.RUN_OPEN] & (ACES | ACES << 12)
     fitting = cards & game[at.TABLE_OPEN]
     # A set with a joker may lack two cards and have room for one. A joker in a run takes a card's place.
     crowded = fitting & bits.other_suits(fitting) | cards & bits.beside(fitting)

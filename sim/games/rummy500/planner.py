@@ -70,6 +70,14 @@ def dig_gain(game: Words, depth: int) -> int:
     return gain - 2 * solver.points_left(game, cards, twins)
 
 
+@kernel
+def surely_left(game: Words, cards: int) -> int:
+    """Some of the cards that no play can take. A chain of three lay-offs would be a run itself."""
+    fitting = cards & game[at.TABLE_OPEN]
+    reached = usual_meldable(game, cards) | fitting | bits.up(fitting) | bits.down(fitting)
+    return choose(cards & JOKERS, 0, cards & ~reached)
+
+
 @exported_kernel
 def best_dig(game: Words, least: int) -> int:
     """The shallowest of the digs that gain most, if that is at least `least`; else 0."""
@@ -77,22 +85,20 @@ def best_dig(game: Words, least: int) -> int:
     everything = cards | game[at.PILE_CARDS]
     hopeful = (usual_meldable(game, everything) | game[at.TABLE_OPEN]) & game[at.PILE_CARDS]
     hopeful = choose(game[at.DECK_TWINS] & JOKERS, game[at.PILE_CARDS], hopeful)
-    best, before, taken = 0, -1, 0
-    for depth in range(1, choose(hopeful, size, 0) + 1):
+    best, before, taken, depth = 0, -1, 0, 0
+    while hopeful and depth < size:
+        depth += 1
         index = pile_card(game, size - depth)
         cards, twins = cards | 1 << index, twins | cards & 1 << index & game[at.DECK_TWINS]
         taken += bits.card_points(game, index)
-        spare = spare_cards(game) + depth
-        if (
-            depth > 1
-            and hopeful >> index & 1
-            and playable(game, bits.with_seconds(cards, twins), spare) >> index & 1
-        ):
+        hopeful &= ~(1 << index) | game[at.PILE_TWINS]
+        ready = playable(game, bits.with_seconds(cards, twins), spare_cards(game) + depth)
+        if (ready >> index & 1) & (depth > 1):
             if before < 0:
                 before = solver.points_left(game, game[at.HAND], hand_twins(game))
-            gain = taken + 2 * (before - solver.points_left(game, cards, twins))
-            if gain >= least:
-                best, least = depth, gain + 1
+            if taken + 2 * (before - bits.points(game, surely_left(game, cards))) >= least:
+                gain = taken + 2 * (before - solver.points_left(game, cards, twins))
+                best, least = choose(gain >= least, depth, best), max(least, gain + 1)
     return best
 
 
