@@ -118,6 +118,9 @@ def read(view: View) -> Reading:
 
 def features(view: View, reading: Reading, choice: Choice) -> tuple[tuple[int, ...], ...]:
     """The row for a choice, in parts."""
+    # From here on, code for one deck knows that no set has twins, and does no work for them.
+    given, (kind, kept, dropped, played, opened, taken) = view._given, choice
+    choice = Choice(kind, given(kept), given(dropped), given(played), given(opened), given(taken))
     cards = choice.kept - choice.opened
     loose = view.unmatched(cards)
     draws = draws_for(view, cards, choice.opened, loose)
