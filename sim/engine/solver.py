@@ -376,31 +376,43 @@ def spend_joker(game: Words, naturals: int, joker: int, runs: int, sets: int) ->
     return choose(loose == naturals, loose | joker & ~game[at.TABLE_OPEN], -1)
 
 
-@exported_kernel
-def unmatched(game: Words, cards: int, twins: int) -> int:
-    """Cards that are on the table are ignored. A hook, with `deadwood`."""
-    cards &= ~game[at.TABLE_CARDS]
-    twins &= game[at.DECK_TWINS]
-    if rarely(game[at.DECK_TWINS]):
-        twins = game[at.LEFT_TWINS] = twins & ~game[at.TABLE_ONCE]
-        if meets_twins(game, cards, twins):
-            return solve(game, cards, twins, at.MAX_MELDS, 0, 0)
+@kernel
+def plain_unmatched(game: Words, cards: int, twins: int) -> int:
     runs, sets = taken_by_runs(game, cards), cards & bits.two_other_suits(cards)
     contested = runs & sets
-    if rarely(game[at.EXOTIC] | cards & JOKERS):
-        joker, naturals, left = cards & JOKERS, cards & NATURALS, -1
-        is_hard = contested & NATURALS | meets_exotic(game, naturals)
-        if count(joker) == 1 and not is_hard | game[at.DECK_TWINS] | game[at.TABLE_CARDS] & JOKERS:
-            sets = naturals & bits.two_other_suits(naturals)
-            left = spend_joker(game, naturals, joker, taken_by_runs(game, naturals), sets)
-        if is_hard | joker:
-            return left if left >= 0 else solve(game, cards, twins, at.MAX_MELDS, 0, 0)
     if not rarely(contested):
         return cards & ~(runs | sets | game[at.TABLE_OPEN])
     ranks = bits.ranks_of(contested)
     if count(ranks) > _FEW_RANKS:
         return solve(game, cards, twins, at.MAX_MELDS, 0, 0)
     return settle_ranks(game, cards & ~(sets & ~(ranks * ACES)), contested)
+
+
+@routine
+def exotic_unmatched(game: Words, cards: int, twins: int) -> int:
+    """With jokers, high aces or two decks."""
+    twins &= game[at.DECK_TWINS]
+    if game[at.DECK_TWINS]:
+        twins = game[at.LEFT_TWINS] = twins & ~game[at.TABLE_ONCE]
+        if meets_twins(game, cards, twins):
+            return solve(game, cards, twins, at.MAX_MELDS, 0, 0)
+    joker, naturals, left = cards & JOKERS, cards & NATURALS, -1
+    runs, sets = taken_by_runs(game, naturals), naturals & bits.two_other_suits(naturals)
+    is_hard = choose(game[at.EXOTIC] | joker, runs & sets | meets_exotic(game, naturals), 0)
+    if not is_hard | joker:
+        return plain_unmatched(game, cards, twins)
+    if count(joker) == 1 and not is_hard | game[at.DECK_TWINS] | game[at.TABLE_CARDS] & JOKERS:
+        left = spend_joker(game, naturals, joker, runs, sets)
+    return left if left >= 0 else solve(game, cards, twins, at.MAX_MELDS, 0, 0)
+
+
+@exported_kernel
+def unmatched(game: Words, cards: int, twins: int) -> int:
+    """Cards that are on the table are ignored. A hook, with `deadwood`."""
+    cards &= ~game[at.TABLE_CARDS]
+    if rarely(game[at.EXOTIC] | game[at.DECK_TWINS] | cards & JOKERS):
+        return exotic_unmatched(game, cards, twins)
+    return plain_unmatched(game, cards, 0)
 
 
 @kernel

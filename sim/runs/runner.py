@@ -38,7 +38,7 @@ _EXAMPLES = 3
 #: Seconds of one core's play: below the first we do not look in the cache, and from the second we compile.
 _WORTH_A_LOOK, _WORTH_COMPILING = 0.05, 2.0
 #: A strategy that takes longer than this over a turn, or has more code, would gain nothing.
-_SLOWEST_TURN, _LONGEST_TEXT = 1e-6, 150_000
+_SLOWEST_TURN, _LONGEST_TEXT = 1e-6, 200_000
 #: Besides the rules, these words stay as they are throughout a run.
 _FIXED_IN_A_RUN = (
     at.TARGET,

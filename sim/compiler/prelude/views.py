@@ -17,7 +17,7 @@ from sim.engine import layout as at
 from sim.native import K
 from sim.rules.options import NOT_A_NUMBER, PairOption
 from sim.rules.rules import Rules, all_options
-from sim.strategy.view import PUT_DOWN, Rng, View, event_of
+from sim.strategy.view import PUT_DOWN, Event, Rng, View, event_of
 
 _keeps_views = primitive(lambda m: literal(KEEPS_VIEWS in m.modes))
 _view_word = primitive(
@@ -71,7 +71,10 @@ def meld_at(view: Any, number: int) -> Any:
 
 
 def _event_at(view: Any, place: int) -> Any:
-    return event_of(view._words[at.GAME], view.seat, K.past_move(view._at, place), view._at)
+    turn, seat, action, cards = event_of(
+        view._words[at.GAME], view.seat, K.past_move(view._at, place), view._at
+    )
+    return Event(turn, seat, action, view._given(cards))
 
 
 @extends(View)

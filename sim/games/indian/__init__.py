@@ -229,7 +229,7 @@ GAME = GameSpec(
     endings={
         "declared": Ending("declared", "{winner} declares and scores {points}."),
         "dropped": Ending(
-            "was the last one left in",
+            "outlasted those who dropped",
             "{winner} is the last one left in, and scores {points}.",
             rate="share of games that end by a drop",
         ),
@@ -286,8 +286,9 @@ GAME = GameSpec(
         "jokers": (0, 4),
         "decks": (1,),
     },
-    field=("greedy", "indian-expert", "master", "random"),
-    guests=("counter", "defensive", "high-card"),
+    # Against `random`, never to drop is best, and that would decide the study's standings.
+    field=("greedy", "indian-expert", "master"),
+    guests=("counter", "defensive", "high-card", "random"),
     effort=40,
     baseline="greedy",
     strongest="indian-expert",

@@ -254,12 +254,12 @@ def wanted_by(game: Words, cards: int, twins: int) -> int:
     return game[own.WANTED]
 
 
-@kernel
+@routine
 def indian_unmatched(game: Words, cards: int, twins: int) -> int:
     arrange_groups(game, cards, twins & game[at.DECK_TWINS], 1 << 30)
     return game[own.BEST_LEFT]
 
 
-@kernel
+@routine
 def indian_deadwood(game: Words, cards: int, twins: int) -> int:
     return arrange_groups(game, cards, twins & game[at.DECK_TWINS], game[own.MAX_POINTS])

@@ -20,12 +20,12 @@ def indian_card_points(game: Words, index: int) -> int:
     return choose(game[at.WILD] >> index & 1, 0, bits.usual_card_points(game, index))
 
 
-@kernel
+@routine
 def indian_points(game: Words, cards: int) -> int:
     return bits.usual_points(game, cards & ~game[at.WILD])
 
 
-@kernel
+@routine
 def indian_highest(game: Words, cards: int) -> int:
     """The wild cards count nothing, and so rank with any others that do."""
     dear = cards & ~game[at.WILD]
