@@ -289,7 +289,7 @@ GAME = GameSpec(
     # Against `random`, never to drop is best, and that would decide the study's standings.
     field=("greedy", "indian-expert", "master"),
     guests=("counter", "defensive", "high-card", "random"),
-    effort=40,
+    effort=24,
     baseline="greedy",
     strongest="indian-expert",
     plain_play="never drop, work towards a pure sequence, then a second sequence, and then group the rest.",

@@ -174,7 +174,7 @@ def study_of_field(field: Field, command: str, progress: bool | None) -> Study:
         introduction=f"A study of {len(ranking)} strategies in {count(field.n_played, 'simulated game')}"
         f"{_under(field.rules)}.",
         sections=sections,
-        players={name: _description(field.strategies[name]) for name in ranking},
+        players={name: _description(field.strategies[name], field) for name in ranking},
         colours=strategy_colours(field.strategies),
         rules=field.game.sections(field.rules),
         limits=limits,
@@ -223,8 +223,10 @@ def _under(rules: Rules) -> str:
     return f", under the house rule{'s' * (len(changes) > 1)} {listed(changes)}" if changes else ""
 
 
-def _description(strategy: Strategy) -> str:
-    """The first paragraph of the class's own docstring."""
+def _description(strategy: Strategy, field: Field) -> str:
+    """The first paragraph of the class's own docstring. What greedy does is for each game to say."""
+    if builtin_name(type(strategy)) == "greedy":
+        return f"Plain play: {field.game.plain_play}"
     first = inspect.cleandoc(type(strategy).__doc__ or "").partition("\n\n")[0]
     return " ".join(first.split()).replace("`", "")
 

@@ -30,7 +30,8 @@ _GAINS = {
 def crib_sheet(field: Field) -> Section:
     """From the game's plainest player, against its strongest heuristic."""
     plain, rival, options = field.game.baseline, field.game.strongest, field.options_for("crib")
-    aim, n_games = Aim.of(None, None, field.rules), field.size(_REVIEW_BUDGET, [[plain, rival]])
+    budget = _REVIEW_BUDGET * max(field.game.effort // 4, 1)  # With too few games a review finds nothing.
+    aim, n_games = Aim.of(None, None, field.rules), field.size(budget, [[plain, rival]])
     found = review(
         plain,
         against=rival,

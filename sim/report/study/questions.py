@@ -63,7 +63,8 @@ def answer(field: Field, question: Question) -> Section | None:
             else _worth_of_each(rows[feature].to_numpy(float), values, deals)
         )
         unit = "Net points gained" if rules else "Net points a game"
-        chart = bar_chart(f"{question.name}-{feature.replace('_', '-')}", table, "points", axis, unit)
+        title = f"{question.name.capitalize()}, by {axis.lower()}" if rules else axis
+        chart = bar_chart(f"{question.name}-{feature.replace('_', '-')}", table, "points", title, unit)
         findings.append(Finding(f"{question.subject} {text}.", chart))
     return Section(
         question.name,
@@ -106,9 +107,12 @@ def _where_it_pays(means: dict[str, Estimate], axis: str) -> str:
         for sign, verb in ((1, "gains points"), (-1, "loses points"), (0, "makes no clear difference"))
         if any(each == sign for each, _ in spans)
     ]
-    if len(spans) == 1:
-        return f"{clauses[0].partition(' at ')[0]} whatever the {axis.lower()}"
-    return f"depends on the {axis.lower()}: it {listed(clauses)}"
+    is_flag, verb = "yes" in means or "no" in means, clauses[0].partition(" at ")[0]
+    if len(clauses) == 1:
+        return f"{verb} {'with or without a' if is_flag else 'whatever the'} {axis.lower()}"
+    if is_flag:
+        return listed(clauses).replace(" at yes", f" with a {axis.lower()}").replace(" at no", " without")
+    return f"depends on the {axis.lower()}: it {'; it '.join(clauses)}"
 
 
 def _joined(names: list[str]) -> str:
