@@ -89,12 +89,13 @@ def test_the_referee_passes_games_of_500_under_random_rules(n_runs=50):
 
 
 def test_a_match_of_500_adds_every_score_and_needs_a_lone_leader():
-    rules = Rules(game="500", hand_size=3, card_points={"A-K": 1})
-    tables = refereed(["greedy"] * 3, 90, rules=rules, match=MatchRules(8), compile=True)
-    tied = (
-        tables["players"].groupby("game").score.apply(lambda scores: (scores == max(scores.max(), 8)).sum())
-    )
-    assert (tied > 1).any()
+    rules = Rules(game="500", hand_size=3, card_points={"A-K": 1}, max_turns=3)
+    match = MatchRules(8, scores=(30, 30, 0))
+    tables = refereed(["greedy"] * 3, 12, rules=rules, match=match, compile=True)
+    players = tables["players"].assign(total=lambda rows: rows.score + rows.points)
+    is_tied = players.groupby("game").total.apply(lambda totals: (totals == max(totals.max(), 8)).sum() > 1)
+    is_last = ~tables["games"]["match"].duplicated(keep="last").to_numpy()
+    assert is_tied.any() and not is_tied[is_last].any()
     assert (
         sim.play_matches(["greedy"] * 2, 2, rules="500", scores=[-40, 10], seed=1).match_rules.target == 500
     )
