@@ -90,11 +90,11 @@ def test_the_referee_passes_games_of_500_under_random_rules(n_runs=50):
 
 def test_a_match_of_500_adds_every_score_and_needs_a_lone_leader():
     rules = Rules(game="500", hand_size=3, card_points={"A-K": 1}, max_turns=3)
-    match = MatchRules(8, scores=(30, 30, 0))
-    tables = refereed(["greedy"] * 3, 12, rules=rules, match=match, compile=True)
-    players = tables["players"].assign(total=lambda rows: rows.score + rows.points)
+    refereed(["greedy"] * 3, 12, rules=rules.replace(max_turns=99), match=MatchRules(8), compile=True)
+    run = sim.play_matches(["greedy"] * 3, 12, rules=rules, target=8, scores=(30, 30, 0), seed=1)
+    players = run.players.assign(total=lambda rows: rows.score + rows.points)
     is_tied = players.groupby("game").total.apply(lambda totals: (totals == max(totals.max(), 8)).sum() > 1)
-    is_last = ~tables["games"]["match"].duplicated(keep="last").to_numpy()
+    is_last = ~run.games["match"].duplicated(keep="last").to_numpy()
     assert is_tied.any() and not is_tied[is_last].any()
     assert (
         sim.play_matches(["greedy"] * 2, 2, rules="500", scores=[-40, 10], seed=1).match_rules.target == 500
