@@ -15,7 +15,7 @@ class Adds(sim.Strategy):
 
 
 def test_a_rule_and_a_parameter_fold_away():
-    code = compile_strategy(Adds(), ["take_discard"]).seat().fixed_code()
+    code = compile_strategy(Adds()).seat().fixed_code()
     llvm.optimise(module := _strategy(code, {at.RULE_WORDS["max_turns"]: 77}, [], "s_"))
     [block] = module.get_function("s_take_discard").blocks
     assert [str(each).strip() for each in block.instructions] == ["ret i64 1"]
