@@ -16,7 +16,7 @@ from sim.compiler.values import Cell, Generator
 
 # Library functions whose result does not depend on the order of their input, unless they say so.
 _STOP_EARLY = ("any_of", "all_of", "is_among")
-_INDIFFERENT = frozenset({*_STOP_EARLY, "total", "extreme", "sorted_list", "bits_of"})
+_INDIFFERENT = frozenset({*_STOP_EARLY, "total", "extreme", "sorted_list", "set_of"})
 
 #: A step as it is inlined: the number of the method, then a (routine, step, function) for each frame.
 Context = tuple[Any, ...]

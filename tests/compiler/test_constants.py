@@ -1,7 +1,7 @@
 """Specialization makes constants of the rules and of a strategy's fixed data."""
 
 import sim
-from sim.compiler import compile_strategy
+from sim.compiler.program import ENCODERS, compile_methods
 from sim.compiler.specialization import _strategy
 from sim.engine import layout as at
 from sim.native import llvm
@@ -15,7 +15,7 @@ class Adds(sim.Strategy):
 
 
 def test_a_rule_and_a_parameter_fold_away():
-    code = compile_strategy(Adds()).seat().fixed_code()
+    code = compile_methods(Adds(), {"take_discard": ENCODERS["take_discard"]}).seat().fixed_code()
     llvm.optimise(module := _strategy(code, {at.RULE_WORDS["max_turns"]: 77}, [], "s_"))
     [block] = module.get_function("s_take_discard").blocks
     assert [str(each).strip() for each in block.instructions] == ["ret i64 1"]
