@@ -1,8 +1,10 @@
-"""Writing that harms nobody's files: the check of an output folder, and the one function that writes."""
+"""Writing that harms nobody's files: the check of an output folder, and the functions that write."""
 
 from __future__ import annotations
 
 import contextlib
+import hashlib
+import json
 import os
 import re
 import shutil
@@ -16,6 +18,8 @@ from sim.errors import InputError, StorageError, shown
 _LITTER = frozenset({".DS_Store", "Thumbs.db", "desktop.ini", ".ipynb_checkpoints"})
 #: A file that `write_files` has not yet put in its place. Only a kill leaves one behind.
 DRAFTS = ".rummy-sim-*.tmp"
+#: Marks a list of files that we wrote, each with its hash. One that was edited since is no longer ours.
+_LISTING = "rummy-sim report"
 #: Whoever types one of these endings expects a single file.
 _FILE_ENDING = re.compile(
     r"\.(csv|tsv|txt|jsonl?|parquet|pq|feather|arrow|xlsx?|pkl|pickle|h5|hdf5|np[yz]|db|sqlite3?|duckdb"
@@ -46,11 +50,13 @@ def check_output_folder(
     is_ours: Callable[[Path], bool] | None = None,
     ignore: Collection[str] = (),
     contents: str = "",
+    listing: str = "",
 ) -> Path:
     """Return `path` if it is a new folder, an empty one or ours, and can be written. Creates nothing.
 
-    `is_ours` is asked about a folder that holds files. Names in `ignore` do not count as files.
-    `contents` is a sentence on what the folder will hold, for a user who named a file.
+    `is_ours` is asked about a folder that holds files. Names in `ignore` do not count as files, nor do
+    those that `write_folder` would replace, given this `listing`. `contents` is a sentence on what the folder
+    will hold, for a user who named a file.
     """
     folder = as_path(path)
     name = repr(str(folder))
@@ -66,8 +72,7 @@ def check_output_folder(
             stem = str(folder.parent / folder.name.partition(".")[0])
             message = f"{name} names a file, but the output is a folder. Give a name such as {stem!r}."
             raise InputError(f"{message} {contents}".strip())
-        names = sorted(set(os.listdir(real)) - _LITTER - set(ignore)) if real.exists() else []
-        names = [one for one in names if not Path(one).match(DRAFTS)]
+        names = [one for one, is_own in _survey(real, listing).items() if not is_own and one not in ignore]
         if names and not (is_ours and is_ours(real)):
             raise InputError(
                 f"The folder {name} holds other files, such as {names[0]!r}. Choose a new or empty folder."
@@ -75,6 +80,51 @@ def check_output_folder(
     except OSError as error:
         raise InputError(f"Cannot use the folder {name}: {error.strerror}. Choose another folder.") from None
     return folder
+
+
+def write_folder(folder: Path, files: Mapping[str, bytes], listing: str = "") -> None:
+    """Fill a folder with `files`, by their paths in it, so that even a kill leaves it fit to be filled again.
+
+    With the name of a `listing`, such a file stays in the folder, and lets a later call replace them all.
+    """
+    check_output_folder(folder, listing=listing)
+    found = _survey(folder.resolve(), listing)
+    old = [folder / name for name, is_own in found.items() if is_own and name not in (*files, listing)]
+    hashes = {name: _digest(content) for name, content in files.items()}
+    text = json.dumps({"kind": _LISTING, "files": hashes}, indent=1).encode() + b"\n"
+    # A listing under a draft's name comes first and goes last, so it vouches for all that a kill leaves.
+    journal, files = _draft(folder), {**files, listing: text} if listing else files
+    write_files({journal: text} | {folder / name: content for name, content in files.items()}, remove=old)
+    for inner in filter(Path.is_dir, list(folder.iterdir())):
+        _quietly(os.rmdir, inner)  # Only one that is now empty.
+    _quietly(os.unlink, journal)
+
+
+def _survey(folder: Path, listing: str) -> dict[str, bool]:
+    """The paths in a folder, and in those below it that a listing names, and whether each is our own."""
+    hashes, ours = set(), set()
+    for file in [folder / listing, *folder.glob(DRAFTS)]:
+        with contextlib.suppress(OSError, ValueError, TypeError, KeyError, RecursionError):
+            if file.is_file() and (found := json.loads(file.read_bytes()))["kind"] == _LISTING:
+                hashes.update(dict(found["files"]).items())
+                ours.add(file)
+    # Paths come from the folder, never from a listing.
+    names, verdicts = {name for name, _ in hashes}, {}
+    paths = sorted(folder.iterdir()) if folder.exists() else []
+    for path in paths:
+        name, is_real = path.relative_to(folder).as_posix(), not path.is_symlink()
+        if is_real and path.is_dir() and any(str(one).startswith(f"{name}/") for one in names):
+            paths += sorted(path.iterdir())
+        elif path.name not in _LITTER:
+            is_listed = is_real and name in names and path.is_file()
+            is_intact = is_listed and (name, _digest(path.read_bytes())) in hashes
+            verdicts[name] = is_intact or path in ours or path.match(DRAFTS)
+    return verdicts
+
+
+def _digest(content: bytes) -> str:
+    # Git may change the line ends of a committed file.
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
 def write_files(

@@ -23,7 +23,7 @@ from sim.cli.options import (
     whole,
 )
 from sim.errors import InputError
-from sim.folders import check_output_folder, write_files
+from sim.folders import check_output_folder, write_folder
 
 _PLAYER = "learned.npz"
 
@@ -50,7 +50,7 @@ def show(
         from sim.report.saving import result_files
 
         files = result_files(result, result.plot().figure, bbox_inches="tight") | more(result)
-        write_files({folder / name: content for name, content in files.items()})
+        write_folder(folder, files)
         print(f"Saved in {out}: {', '.join(files)}")
 
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from sim.analysis.metrics import METRICS
 from sim.analysis.result import Result
-from sim.folders import check_output_folder, write_files
+from sim.folders import check_output_folder, write_folder
 from sim.report.forms import result_html, template
 from sim.text import csv_file
 
@@ -49,5 +49,5 @@ def save_review(review: Review, path: str | os.PathLike[str]) -> Path:
     for game, link in zip(review.mistakes["game"], review.mistakes["replay"], strict=True):
         files[link.partition("#")[0]] = review.run.replay(game).html.encode()
     files["index.html"] = page.encode()
-    write_files({folder / name: content for name, content in files.items()})
+    write_folder(folder, files)
     return folder

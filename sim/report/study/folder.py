@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
 import io
-import json
 import os
 import re
 from collections.abc import Mapping
@@ -16,7 +14,7 @@ from matplotlib.figure import Figure
 
 from sim.analysis.result import SHARES
 from sim.analysis.stats.intervals import Estimate
-from sim.folders import as_path, check_output_folder, write_files
+from sim.folders import check_output_folder, write_folder
 from sim.report.charts.canvas import FITTED
 from sim.report.forms import template
 from sim.report.study import words
@@ -24,10 +22,7 @@ from sim.report.study.content import Chart, Study, Table
 from sim.text import csv_file
 from sim.version import __version__
 
-#: Lists each file of the report with its hash. A file that was edited since is no longer ours to replace.
-_MANIFEST = "report.json"
-_KIND = "rummy-sim report"
-_SUBFOLDERS = ("charts", "tables")
+_LISTING = "report.json"
 # In inches: narrow, so that a chart's words can still be read on a phone.
 _CHART_WIDTH = 4.8
 _DPI = 160
@@ -77,48 +72,9 @@ def _draw(chart: Chart, colours: dict[str, str]) -> tuple[bytes, _Picture]:
 
 def check(path: str | os.PathLike[str]) -> Path:
     """`path`, if it is new, empty, or holds only an earlier report as it was written. Creates nothing."""
-    folder = as_path(path)
-    ours = _our_files(folder)
-    subfolders = [folder / name for name in _SUBFOLDERS if ours]
-    inner = [path.name for path in subfolders if path.is_dir() and not path.is_symlink()]
-    check_output_folder(folder, ignore=[*ours, *inner])
-    for name in inner:
-        own_files = [Path(file).name for file in ours if file.startswith(f"{name}/")]
-        check_output_folder(folder / name, ignore=own_files)
-    return folder
+    return check_output_folder(path, listing=_LISTING)
 
 
 def publish(files: Mapping[str, bytes], folder: Path) -> None:
     """Write `files`, by their paths in the report. After any failure the folder is as it was."""
-    check(folder)  # Again: it was last checked before the games were played.
-    manifest = {"kind": _KIND, "files": {name: _digest(data) for name, data in files.items()}}
-    files = {**files, _MANIFEST: json.dumps(manifest, indent=1).encode() + b"\n"}
-    old = [name for name in _our_files(folder) if name not in files]
-    write_files({folder / name: data for name, data in files.items()}, remove=[folder / name for name in old])
-
-
-def _our_files(folder: Path) -> list[str]:
-    """The files here that an earlier report wrote. Paths come from the folder, never from the manifest."""
-    try:
-        manifest = json.loads((folder / _MANIFEST).read_bytes())
-        if manifest["kind"] != _KIND:
-            return []
-        hashes = dict(manifest["files"])
-        files = [file for inner in ("", *_SUBFOLDERS) for file in (folder / inner).glob("*")]
-    except (OSError, ValueError, TypeError, KeyError):
-        return []
-    present = [file.relative_to(folder).as_posix() for file in files]
-    intact = [name for name in present if name in hashes and _matches(folder / name, hashes[name])]
-    return [*intact, _MANIFEST]
-
-
-def _matches(file: Path, digest: object) -> bool:
-    try:
-        return file.is_file() and not file.is_symlink() and _digest(file.read_bytes()) == digest
-    except OSError:
-        return False
-
-
-def _digest(data: bytes) -> str:
-    # Git may change the line ends of a committed report.
-    return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:16]
+    write_folder(folder, files, _LISTING)

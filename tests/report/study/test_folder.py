@@ -1,11 +1,13 @@
 import itertools
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
 from sim import InputError, StorageError
+from sim.folders import write_folder
 from sim.report.study import folder
 
 OLD = {"index.html": b"old\n", "README.md": b"old\n", "charts/a.png": b"a", "tables/gone.csv": b"x"}
@@ -14,6 +16,11 @@ NEW = {"index.html": b"new\n", "README.md": b"new\n", "charts/a.png": b"b", "tab
 
 def contents(path):
     return {p.relative_to(path).as_posix(): p.is_file() and p.read_bytes() for p in path.rglob("*")}
+
+
+@pytest.fixture(autouse=True)
+def _no_waiting_for_the_disk(monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
 
 
 @pytest.fixture
@@ -64,7 +71,7 @@ def test_the_manifest_picks_no_path(out):
     assert (out.parent / "outside").read_bytes() == b"a"
 
 
-@pytest.mark.parametrize("after", range(9))
+@pytest.mark.parametrize("after", range(10))
 @pytest.mark.parametrize("error, seen", [(OSError(28, "Disk full"), StorageError), (KeyboardInterrupt,) * 2])
 def test_a_failure_at_any_step_leaves_the_old_report(out, monkeypatch, after, error, seen):
     before, real, calls = contents(out), os.replace, itertools.count()
@@ -78,3 +85,44 @@ def test_a_failure_at_any_step_leaves_the_old_report(out, monkeypatch, after, er
     with pytest.raises(seen):
         folder.publish(NEW, out)
     assert contents(out) == before
+
+
+def kills(write, out, monkeypatch):
+    """Copies of `out` as a kill would leave it, before each step of `write`."""
+    copies = []
+
+    def watched(real):
+        def step(*args):
+            copies.append(shutil.copytree(out, out.with_name(f"{out.name}-{len(copies)}")))
+            return real(*args)
+
+        return step
+
+    with monkeypatch.context() as patch:
+        for name in "fsync", "replace", "unlink":
+            patch.setattr(os, name, watched(getattr(os, name)))
+        write(out)
+    assert len(copies) > 10
+    return copies
+
+
+@pytest.mark.parametrize("listing, before", [("report.json", OLD), ("report.json", {}), ("", {})])
+def test_a_kill_at_any_step_blocks_nothing_and_leaves_nothing(tmp_path, monkeypatch, listing, before):
+    if before:
+        write_folder(tmp_path / "out", before, listing)
+    killed = kills(lambda out: write_folder(out, NEW, listing), tmp_path / "out", monkeypatch)
+    # The second attempt is killed too.
+    killed += kills(lambda out: write_folder(out, OLD, listing), killed.pop(len(killed) // 2), monkeypatch)
+    for out in killed:
+        write_folder(out, {"index.html": b"last"}, listing)
+        assert set(contents(out)) - {listing} == {"index.html"}
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "charts/a.png", "charts/mine.png"])
+def test_a_file_of_the_users_among_what_a_kill_left_is_kept(out, monkeypatch, name):
+    for killed in kills(lambda out: folder.publish(NEW, out), out, monkeypatch):
+        (killed / name).write_text("mine")
+        before = contents(killed)
+        with pytest.raises(InputError, match=name):
+            folder.publish(NEW, killed)
+        assert contents(killed) == before
