@@ -7,15 +7,16 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from sim.errors import InputError, shown
-from sim.models.steps import Each, Scaling, Step, Trees, exp, logistic, network_steps, softmax
+from sim.models.steps import Each, Layer, Scaling, Step, Trees, exp, logistic, network_steps, softmax, through
 
 # scikit-learn has no type annotations, and most of what is read here exists only after `fit`.
 Estimator = Any
+T = TypeVar("T")
 
 _COVERED = (
     "sim.Model takes scikit-learn's linear and logistic models, decision trees, forests, gradient boosting "
@@ -27,12 +28,19 @@ _N_TRIALS = 16
 _TOLERANCE = 1e-3
 
 
-def steps_of(estimator: Estimator) -> tuple[list[Step], int]:
-    """The steps that predict as the estimator does, and the number of features that they take."""
-    *scalers, last = _stages(estimator)
-    copiers = [_copier(scaler, _SCALERS) for scaler in scalers] + [_copier(last, _PREDICTORS)]
-    steps = [step for copy, stage in zip(copiers, [*scalers, last], strict=True) for step in copy(stage)]
-    return steps, last.n_features_in_
+def parts_of(estimator: Estimator) -> tuple[list[Step], int, list[Scaling], tuple[str, ...]]:
+    """The steps that predict as its last stage does, their number of features, the scalers, and the names.
+
+    Each stage is tried on some rows, in case of an option or a release that predicts in another way.
+    """
+    *scalers, last = stages = _stages(estimator)
+    scalings, steps = [_copied(scaler, _SCALERS) for scaler in scalers], _copied(last, _PREDICTORS)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # The rows have no feature names.
+        for scaler, scaling in zip(scalers, scalings, strict=True):
+            _match_scaler(scaler, scaling)
+        _check_predictor(last, steps)
+    return steps, last.n_features_in_, scalings, tuple(getattr(stages[0], "feature_names_in_", ()))
 
 
 def _name(estimator: Estimator) -> str:
@@ -52,37 +60,60 @@ def _stages(estimator: Estimator) -> list[Estimator]:
     return [stage for part in parts for stage in _stages(part)] or [estimator]
 
 
-Copier = Callable[[Estimator], list[Step]]
-
-
-def _copier(estimator: Estimator, copiers: dict[str, Copier]) -> Copier:
+def _copied(estimator: Estimator, copiers: dict[str, Callable[[Estimator], T]]) -> T:
     if _name(estimator) not in copiers:
         raise _refusal(estimator)
     if not hasattr(estimator, "n_features_in_"):
         raise InputError(f"This {_name(estimator)} is not fitted yet. Call its fit(X, y) first.")
-    return copiers[_name(estimator)]
+    return copiers[_name(estimator)](estimator)
 
 
 def _refusal(estimator: Estimator, option: str = "") -> InputError:
     return InputError(f"{_name(estimator)}{option and ' with '}{option} cannot be made a Model. {_COVERED}")
 
 
-def check_agreement(model: Callable[[np.ndarray], Any], estimator: Estimator) -> None:
-    """Tries a few rows, in case of an option or a release of scikit-learn that predicts in another way."""
-    last = _stages(estimator)[-1]
-    rows = np.random.default_rng(0).normal(0, 2, (_N_TRIALS, last.n_features_in_))
-    method = next(name for name in ("predict_proba", "decision_function", "predict") if hasattr(last, name))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # The rows have no feature names.
-        expected = np.reshape(getattr(estimator, method)(rows), (_N_TRIALS, -1))
+def _match_scaler(scaler: Estimator, scaling: Scaling) -> None:
+    """Some releases round a scaler's terms for a float32 row and others do not, so both ways are tried."""
+    scaled = np.random.default_rng(0).normal(0, 2, (_N_TRIALS, scaler.n_features_in_))
+    rows = np.asarray(scaler.inverse_transform(scaled))
+
+    def agrees(dtype: type) -> bool:
+        given = rows.astype(dtype)
+        found = [scaling(row.astype(np.float64), dtype is np.float32) for row in given]
+        return np.array_equal(found, scaler.transform(given), equal_nan=True)
+
+    if not agrees(np.float32):
+        scaling.terms[1] = scaling.terms[1].astype(np.float32)
+    if not (agrees(np.float32) and agrees(np.float64)):
+        raise _refusal(scaler, "these options")
+
+
+def _check_predictor(estimator: Estimator, steps: list[Step]) -> None:
+    rows = _telling_rows(steps, estimator.n_features_in_)
+    method = next(one for one in ("predict_proba", "decision_function", "predict") if hasattr(estimator, one))
+    expected = np.reshape(getattr(estimator, method)(rows), (_N_TRIALS, -1))
     if method == "predict_proba" and expected.shape[1] == 2:
         expected = expected[:, 1:]
-    found = np.reshape([model(row) for row in rows], (_N_TRIALS, -1))
-    finite = np.abs(expected) < 1e30
+    found, finite = np.array([through(steps, row) for row in rows]), np.abs(expected) < 1e30
     if found.shape != expected.shape or not np.allclose(
         found[finite], expected[finite], _TOLERANCE, _TOLERANCE
     ):
-        raise _refusal(last, "these options")
+        raise _refusal(estimator, "these options")
+
+
+def _telling_rows(steps: list[Step], n_features: int) -> np.ndarray:
+    """Rows from the estimator's own range. Far from that, it gives 0 or 1, or the same leaf, to them all."""
+    rng, first = np.random.default_rng(0), steps[0]
+    rows = rng.normal(0, 2, (_N_TRIALS, n_features))
+    if isinstance(first, Trees):
+        for feature in range(n_features):
+            splits = first.thresholds[(first.nodes[:, 0] == feature) & np.isfinite(first.thresholds)]
+            rows[:, feature] = rng.choice(splits, _N_TRIALS) if len(splits) else 0
+    elif isinstance(first, Layer) and len(steps) > 1:  # They are moved to where the layer's sums are small.
+        bias, weights = np.split(first.packed[:, : first.width], [1])
+        gaps = rng.normal(0, 2, (_N_TRIALS, first.width)) - rows @ weights - bias
+        rows += gaps @ np.linalg.pinv(weights, 1e-6)
+    return rows
 
 
 def _probabilities(n_scores: int) -> Step:
@@ -92,23 +123,23 @@ def _probabilities(n_scores: int) -> Step:
 # Scalers
 
 
-def _standard_scaler(scaler: Estimator) -> list[Step]:
+def _standard_scaler(scaler: Estimator) -> Scaling:
     centre = scaler.mean_ if scaler.with_mean else None
-    return [Scaling(scaler.n_features_in_, centre=centre, spread=scaler.scale_)]
+    return Scaling(scaler.n_features_in_, centre=centre, spread=scaler.scale_)
 
 
-def _min_max_scaler(scaler: Estimator) -> list[Step]:
+def _min_max_scaler(scaler: Estimator) -> Scaling:
     low, high = scaler.feature_range if scaler.clip else (None, None)
-    return [Scaling(scaler.n_features_in_, factor=scaler.scale_, offset=scaler.min_, low=low, high=high)]
+    return Scaling(scaler.n_features_in_, factor=scaler.scale_, offset=scaler.min_, low=low, high=high)
 
 
-def _max_abs_scaler(scaler: Estimator) -> list[Step]:
+def _max_abs_scaler(scaler: Estimator) -> Scaling:
     low, high = (-1, 1) if getattr(scaler, "clip", False) else (None, None)
-    return [Scaling(scaler.n_features_in_, spread=scaler.scale_, low=low, high=high)]
+    return Scaling(scaler.n_features_in_, spread=scaler.scale_, low=low, high=high)
 
 
-def _robust_scaler(scaler: Estimator) -> list[Step]:
-    return [Scaling(scaler.n_features_in_, centre=scaler.center_, spread=scaler.scale_)]
+def _robust_scaler(scaler: Estimator) -> Scaling:
+    return Scaling(scaler.n_features_in_, centre=scaler.center_, spread=scaler.scale_)
 
 
 # Linear models and networks
@@ -123,7 +154,9 @@ def _linear(estimator: Estimator) -> list[Step]:
     coefficients = estimator.coef_.toarray() if hasattr(estimator.coef_, "toarray") else estimator.coef_
     weights = np.atleast_2d(coefficients).T.astype(np.float64)
     bias = np.broadcast_to(estimator.intercept_, weights.shape[1:])
-    steps = network_steps([(weights, bias)], "identity", "identity")
+    # In releases that have it, this option gives two classes the scores -s and s, not 0 and s.
+    sharpness = 2 if len(bias) == 1 and getattr(estimator, "multi_class", "") == "multinomial" else 1
+    steps: list[Step] = [Layer(sharpness * weights, sharpness * bias)]
     if hasattr(estimator, "predict_proba"):
         steps.append(_probabilities(len(bias)))
     elif type(getattr(getattr(estimator, "_base_loss", None), "link", None)).__name__ == "LogLink":
@@ -228,7 +261,7 @@ def _both(*families: str) -> list[str]:
     return [family + kind for family in families for kind in ("Classifier", "Regressor")]
 
 
-_SCALERS: dict[str, Copier] = {
+_SCALERS = {
     "StandardScaler": _standard_scaler,
     "MinMaxScaler": _min_max_scaler,
     "MaxAbsScaler": _max_abs_scaler,
@@ -240,7 +273,7 @@ _LINEAR = """
     PoissonRegressor GammaRegressor TweedieRegressor LogisticRegression LogisticRegressionCV SGDClassifier
     RidgeClassifier RidgeClassifierCV Perceptron LinearSVC LinearDiscriminantAnalysis
 """
-_PREDICTORS: dict[str, Copier] = {
+_PREDICTORS = {
     **dict.fromkeys(_LINEAR.split(), _linear),
     **dict.fromkeys(_both("MLP"), _perceptron),
     **dict.fromkeys(_both("DecisionTree", "ExtraTree", "RandomForest", "ExtraTrees"), _forest),

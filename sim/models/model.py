@@ -2,33 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sim.errors import InputError, shown
-from sim.models.estimators import check_agreement, steps_of
-from sim.models.steps import Features, Step, network_steps, row_of
+from sim.models.estimators import parts_of
+from sim.models.steps import Features, Scaling, Step, network_steps, row_of, through
 
 
 class Model:
     """A trained function of a row of numbers. Make one with `from_sklearn` or `from_layers`.
 
-    `model(features)` takes a list, tuple or array of `n_features` numbers, or several to be joined. It gives
-    a float, or a tuple of floats if `n_outputs` is more than 1. The result has the same bits compiled,
-    interpreted and on any processor.
+    `model(features)` takes a list, tuple or array of `n_features` numbers, or several to be joined. Any
+    names that they have must be in the order of training. It gives a float, or a tuple of floats if
+    `n_outputs` is more than 1. The result has the same bits compiled, interpreted and on any processor.
 
     >>> model = Model.from_layers([([[2.0], [-1.0]], [0.5])])
     >>> model([3, 1])
     5.5
     """
 
-    def __init__(self, steps: Sequence[Step], n_features: int, dtype: type = np.float64) -> None:
-        self._steps, self._dtype = tuple(steps), dtype
+    def __init__(
+        self,
+        steps: Sequence[Step],
+        n_features: int,
+        scalings: Sequence[Scaling] = (),
+        names: tuple[str, ...] = (),
+        dtype: type = np.float64,
+    ) -> None:
+        self._steps, self._scalings, self._names, self._dtype = tuple(steps), tuple(scalings), names, dtype
         self.n_features = n_features
-        self.n_outputs = len(self._outputs(np.zeros(n_features, dtype)))
+        self.n_outputs = len(through(steps, np.zeros(n_features, dtype)))
         self._result = _number if self.n_outputs == 1 else _numbers
 
     @staticmethod
@@ -39,9 +46,7 @@ class Model:
         the probability of the second. Linear and logistic models, trees, forests, gradient boosting and
         multi-layer perceptrons are covered. Any other is refused by name.
         """
-        model = Model(*steps_of(estimator))
-        check_agreement(model, estimator)
-        return model
+        return Model(*parts_of(estimator))
 
     @staticmethod
     def from_layers(
@@ -55,21 +60,53 @@ class Model:
         """
         arrays = _checked_layers(layers)
         steps = network_steps(arrays, activation, output)
-        return Model(steps, len(arrays[0][0]), arrays[0][0].dtype.type)
+        return Model(steps, len(arrays[0][0]), dtype=arrays[0][0].dtype.type)
 
     def __call__(self, *features: Features) -> Any:
         row = row_of(features, self._dtype)
         if len(row) != self.n_features:
             raise InputError(_wrong_length(self.n_features, len(row)))
-        return self._result(self._outputs(row))
+        start = 0
+        for part in features:
+            if type(part) not in (tuple, list, np.ndarray):
+                self._check_order(part, start)
+            start += len(part) if hasattr(part, "__len__") else 0
+        for scaling in self._scalings:
+            row = scaling(row, _is_single(features))
+        return self._result(through(self._steps, row))
 
-    def _outputs(self, row: np.ndarray) -> np.ndarray:
-        for step in self._steps:
-            row = step(row)
-        return row
+    def _check_order(self, part: Any, start: int) -> None:
+        """Refuses features that have no order, or whose names are not those of training at these places."""
+        if isinstance(part, tuple):  # A named tuple may have names of its own.
+            for place, name in enumerate(getattr(part, "_fields", ())):
+                if name in self._names and name != self._names[start + place]:
+                    raise InputError(_wrong_name(self._names, start + place, name))
+        elif isinstance(part, Mapping | Set) or getattr(part, "ndim", 1) > 1:
+            raise InputError(f"A model takes one row of numbers in order, not a {type(part).__name__}.")
+        elif self._names:
+            names = part.keys() if hasattr(part, "keys") else getattr(getattr(part, "dtype", 0), "names", ())
+            for place, name in enumerate(() if names is None else names, start):
+                if isinstance(name, str) and name != self._names[place]:
+                    raise InputError(_wrong_name(self._names, place, name))
 
     def __repr__(self) -> str:
         return f"Model(n_features={self.n_features}, n_outputs={self.n_outputs})"
+
+
+def _is_single(features: tuple[Any, ...]) -> bool:
+    """Whether scikit-learn would work on these features in single precision."""
+    is_single = True
+    for part in features:
+        # The compiler can tell the type of a number, but cannot compare two dtypes.
+        zero = np.zeros(1, np.asarray(part).dtype)[0] if hasattr(part, "dtype") else 0.0
+        if isinstance(zero, np.float16):
+            raise InputError("A model with a scaler takes no float16 row. Give it as float32 or float64.")
+        is_single = is_single and isinstance(zero, np.float32)
+    return is_single
+
+
+def _wrong_name(names: tuple[str, ...], place: int, name: str) -> str:
+    return f"Feature {place} is {names[place]!r} in training, but {name!r} in this row. Give them as {names}."
 
 
 def _number(row: np.ndarray) -> float:

@@ -33,6 +33,12 @@ def row_of(parts: tuple[Features, ...], dtype: type) -> np.ndarray:
     return np.array(array("d", [feature for part in parts for feature in part]), dtype)
 
 
+def through(steps: Sequence[Step], row: np.ndarray) -> np.ndarray:
+    for step in steps:
+        row = step(row)
+    return row
+
+
 def affine(row: np.ndarray, weights: np.ndarray, width: int, floor: float) -> np.ndarray:
     """The bias (the first row of `weights`), plus each input but 0 times its row in turn; at least `floor`.
 
@@ -66,18 +72,27 @@ class Layer:
 
 
 class Scaling:
-    """`(row - centre) / spread * factor + offset`, kept from `low` to `high`: any of the usual scalers."""
+    """`(row - centre) / spread * factor + offset`, kept from `low` to `high`: any of the usual scalers.
+
+    They keep a float32 row in single precision, which decides the side of a tree's split that it falls on.
+    """
 
     def __init__(self, n_features: int, **terms: np.ndarray | float | None) -> None:
         neutral = {"centre": 0, "spread": 1, "factor": 1, "offset": 0, "low": -math.inf, "high": math.inf}
         columns = [default if terms.get(name) is None else terms[name] for name, default in neutral.items()]
-        self.terms = np.column_stack([np.full(n_features, column, np.float64) for column in columns])
+        table = np.column_stack([np.full(n_features, column, np.float64) for column in columns])
+        #: For a row in double precision, and for one in single.
+        self.terms = np.stack([table, table])
 
-    def __call__(self, row: np.ndarray) -> np.ndarray:
+    def __call__(self, row: np.ndarray, is_single: bool) -> np.ndarray:
+        def rounded(value: float) -> float:
+            return float(np.float32(value)) if is_single else value
+
         for place in range(len(row)):
-            term = self.terms[place]
-            value = (float(row[place]) - float(term[0])) / float(term[1]) * float(term[2]) + float(term[3])
-            row[place] = min(max(value, float(term[4])), float(term[5]))
+            term = self.terms[int(is_single), place]
+            value = rounded(rounded(float(row[place]) - float(term[0])) / float(term[1]))
+            value = rounded(value * float(term[2])) + float(term[3])
+            row[place] = rounded(min(max(value, float(term[4])), float(term[5])))
         return row
 
 

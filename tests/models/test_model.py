@@ -3,16 +3,19 @@ import itertools
 import math
 import pickle
 import warnings
+from collections import namedtuple
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn import ensemble, linear_model, neighbors, neural_network, preprocessing, svm, tree
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import sim
 from sim.compiler import compile_methods, compile_strategy
+from sim.engine.layout import BAILED_OUT
 from sim.models.estimators import _PREDICTORS
 from sim.models.steps import exp
 
@@ -144,6 +147,63 @@ def test_an_estimator_may_have_been_fitted_on_a_dataframe():
     assert_predicts_alike(fitted("two", linear_model.LogisticRegression(), frame), frame)
 
 
+@pytest.mark.parametrize("fitted_as", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    "scalers",
+    [
+        [preprocessing.StandardScaler()],
+        [preprocessing.MinMaxScaler((0.1, 0.7), clip=True)],
+        [preprocessing.RobustScaler(), preprocessing.MaxAbsScaler()],
+    ],
+    ids=str,
+)
+def test_scalers_keep_the_precision_of_the_row_so_that_it_takes_the_same_branches(scalers, fitted_as):
+    rows = np.random.default_rng(1).normal(50, 9, (600, 2)).round(1).astype(fitted_as)
+    estimator = make_pipeline(*scalers, ensemble.HistGradientBoostingRegressor(max_iter=2))
+    estimator.fit(rows, np.sin(rows[:, 0]) + rows[:, 1] / 9)
+    for dtype in (np.float32, np.float64):
+        assert_predicts_alike(estimator, rows[:200].astype(dtype))
+    with pytest.raises(sim.InputError, match="float16"):
+        sim.Model.from_sklearn(estimator)(rows[0].astype(np.float16))
+
+
+def test_named_features_must_be_in_the_order_of_training():
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    estimator = fitted("amount", make_pipeline(preprocessing.StandardScaler(), linear_model.Ridge()), frame)
+    model, swapped = sim.Model.from_sklearn(estimator), frame[list("acbd")]
+
+    def forms(frame):
+        row = frame.iloc[0]
+        named = next(frame.itertuples(index=False)), frame.to_records(index=False)[0], row
+        return [*([one] for one in named), [row[:1].tolist(), row[1:]]]
+
+    unnamed = [pd.Series(X[0])], [namedtuple("Own", "w x y z")(*X[0])]
+    for parts in (*forms(frame), *unnamed):
+        assert model(*parts) == pytest.approx(estimator.predict(frame)[0])
+    for parts in (*forms(swapped), [frame.iloc[0].rename({"b": "c"})]):
+        with pytest.raises(sim.InputError, match="Feature 1 is 'b' in training, but 'c' in this row"):
+            model(*parts)
+    for unordered in (dict(enumerate(X[0])), {1, 2, 3, 4}, pd.DataFrame(X[:1])):
+        with pytest.raises(sim.InputError, match="one row of numbers in order"):
+            model(unordered)
+
+
+@pytest.mark.parametrize("multi_class", ["multinomial", "ovr"])
+def test_older_kinds_of_logistic_regression_are_matched_or_refused(multi_class):
+    if "multi_class" not in linear_model.LogisticRegression().get_params():
+        pytest.skip("This release of scikit-learn has one kind.")
+    two, three = (
+        fitted(target, linear_model.LogisticRegression(multi_class=multi_class, max_iter=999), X + 100)
+        for target in ("two", "three")
+    )
+    assert_predicts_alike(two, X + 100)
+    if multi_class == "ovr":
+        with pytest.raises(sim.InputError, match="these options"):
+            sim.Model.from_sklearn(three)
+    else:
+        assert_predicts_alike(three, X + 100)
+
+
 class Contrary(linear_model.Ridge):
     def predict(self, rows):
         return -super().predict(rows)
@@ -209,11 +269,18 @@ def test_bad_layers_are_refused(layers, options, message):
         sim.Model.from_layers(layers, **options)
 
 
-def test_an_estimator_that_predicts_in_an_unknown_way_is_refused():
-    estimator = fitted("amount", linear_model.Ridge())
-    estimator.predict = lambda rows: rows @ estimator.coef_ + estimator.intercept_ + 1
-    with pytest.raises(sim.InputError, match="Ridge with these options"):
-        sim.Model.from_sklearn(estimator)
+def test_an_estimator_that_predicts_in_an_unknown_way_only_in_its_own_range_is_refused():
+    linear = fitted("amount", linear_model.Ridge())
+    linear.predict = lambda rows: rows @ linear.coef_ + linear.intercept_ + 1
+    logistic = fitted("two", linear_model.LogisticRegression(max_iter=999), X * [1, 2, 1, 1] + 1000)
+    logistic.predict_proba = lambda rows: expit(np.outer(logistic.decision_function(rows), [-2, 2]))
+    trees = fitted("amount", tree.DecisionTreeRegressor(), X + 1000)
+    trees.predict = lambda rows, real=trees.predict: real(rows + 1)
+    scaled = fitted("amount", make_pipeline(preprocessing.StandardScaler(), linear_model.Ridge()))
+    scaled[0].transform = lambda rows, real=scaled[0].transform: real(rows).round(3)
+    for estimator in (linear, logistic, trees, scaled):
+        with pytest.raises(sim.InputError, match="with these options"):
+            sim.Model.from_sklearn(estimator)
 
 
 def test_exp_is_accurate_and_never_overflows():
@@ -234,15 +301,25 @@ def test_the_bits_are_the_same_on_every_machine():
     ]
 
 
-@pytest.mark.parametrize("case", [14, 20, 21, "float32"])
-def test_compiled_code_gives_the_same_bits(case):
+@pytest.mark.parametrize(("case", "dtype"), [(14, "f8"), (20, "f8"), (21, "f4"), ("float32", "f8")])
+def test_compiled_code_gives_the_same_bits(case, dtype):
     # The wide layer has a block of each size: four vectors, two and one.
     model = (
         network([4, 110, 5, 1], np.float32)[1]
         if case == "float32"
         else sim.Model.from_sklearn(fitted(*CASES[case]))
     )
-    assert natively(Checker(model, FRESH)) == len(FRESH)
+    assert natively(Checker(model, FRESH.astype(dtype))) == len(FRESH)
+
+
+def test_compiled_code_checks_the_order_of_a_named_tuple():
+    model = sim.Model.from_sklearn(
+        fitted("amount", linear_model.Ridge(), pd.DataFrame(X, columns=list("abcd")))
+    )
+    checker = Checker(model, [namedtuple("Right", "a b c d")(1, 2, 3, 4)])
+    assert natively(checker) == 1
+    checker.rows = [namedtuple("Wrong", "b a c d")(1, 2, 3, 4)]
+    assert natively(checker) == BAILED_OUT
 
 
 class Modelled(sim.Strategy):
