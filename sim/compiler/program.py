@@ -33,7 +33,7 @@ _MOST_VERSIONS = 16
 _LARGE_WORDS = 1000
 _SLOW_REFUSAL_SECONDS = 0.3
 # Pages that are never touched cost nothing.
-_ARENA_BYTES = 128 * 2**20
+_ARENA_BYTES, _LEAST_ARENA_BYTES = 128 * 2**20, 64 * 2**10
 _FEW_WORDS = 500
 _USUAL = Variant(game_of(Rules()))
 _UNTRIED = refusals.Fallback("", "", 0, "code that the compiler cannot read", "")
@@ -63,7 +63,13 @@ class NativeSeat:
     The addresses are good while this object lives, and for one thread at a time.
     """
 
-    def __init__(self, translation: Translation, addresses: dict[str, int], data: SeatData) -> None:
+    def __init__(
+        self,
+        translation: Translation,
+        addresses: dict[str, int],
+        data: SeatData,
+        arenas: tuple[np.ndarray, np.ndarray] | None = None,
+    ) -> None:
         #: The function of each method that is compiled.
         self.methods = {name: address for name, address in addresses.items() if name != "reset"}
         #: To be called before each game, unless it is 0.
@@ -71,22 +77,27 @@ class NativeSeat:
         #: The LLVM module that defines the functions, under the names of the methods and `reset`.
         self.text = translation.text
         self.reads_history = translation.reads_history
-        self._lines, self._source = translation.lines, data
+        self._lines, self._source, self._translation = translation.lines, data, translation
         self._words = own = data.words.copy()
         self.self_at: int = own.ctypes.data
         own[data.addresses] += self.self_at
         for place, handle in data.handles.items():
             own[place] = handle._table_at(translation.variant)
+        self._arenas = arenas or np.empty((2, _ARENA_BYTES * translation.uses_arenas), np.uint8)
         if translation.uses_arenas:
-            self._arenas = np.empty(2 * _ARENA_BYTES, np.uint8)
-            start = self._arenas.ctypes.data
-            own[memory.GAME_ARENA : memory.GAME_ARENA + 2] = start, start + _ARENA_BYTES
-            own[memory.CALL_ARENA : memory.CALL_ARENA + 2] = start + _ARENA_BYTES, start + 2 * _ARENA_BYTES
+            for word, arena in zip((memory.GAME_ARENA, memory.CALL_ARENA), self._arenas, strict=True):
+                own[word : word + 2] = arena.ctypes.data, arena.ctypes.data + arena.nbytes
             own[memory.CALL_ARENA_START] = own[memory.CALL_ARENA]
             own[memory.TEXT_ARENA] = memory.GAME_ARENA if translation.has_state else memory.CALL_ARENA
         self._pristine = np.empty(data.n_restored, np.int64)
         own[memory.PRISTINE], own[memory.PRISTINE_BYTES] = self._pristine.ctypes.data, self._pristine.nbytes
         self._pristine[:] = own[: data.n_restored]
+
+    def another(self, n_tables: int) -> NativeSeat:
+        """For one of many tables in this thread. They divide a game's arena, and share a call's."""
+        room = max(_ARENA_BYTES // n_tables, _LEAST_ARENA_BYTES) * self._translation.uses_arenas
+        addresses, arenas = self.methods | {"reset": self.reset}, (np.empty(room, np.uint8), self._arenas[1])
+        return NativeSeat(self._translation, addresses, self._source, arenas)
 
     def fixed_code(self) -> tuple[Line, ...]:
         """The module for this strategy alone. Data that is a few unchanging numbers becomes constants."""
