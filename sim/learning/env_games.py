@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -104,85 +104,110 @@ class Games:
         (runner := Runner(plan)).prepare()
         self._has_programs = bool(runner.programs)
         self._plan, self._n, self._encoding = plan, n_tables, game_of(plan.rules).encoding
-        first = {number: self._seat(number) for number in range(1, plan.n_players)}
+        first = {n: Seat(plan.strategies[n], plan.compile, plan.variant) for n in range(1, plan.n_players)}
         self._seats = [first]
         self._seats += [{n: self._seat(n, like) for n, like in first.items()} for _ in range(n_tables - 1)]
         self._rows = np.zeros((len(row.ROWS), n_tables), np.int64)
-        self._rows[row.STATUSES] = ENDED
         # Each table's actions so far, to play its game again if compiled code gives up.
         self._history = np.zeros((64, n_tables), np.int16)
         self._safe_steps = 0  # So many more steps are sure to fit in it.
         self._rows_at, self._history_at = self._rows.ctypes.data, self._history.ctypes.data
-        self._masks, self._masks_at = np.empty(0, np.bool_), 0
-        self._drivers: list[Driver] = []
+        #: What is legal at each table. None before the first games, and after a step that failed half way.
+        self.masks: np.ndarray | None = None
+        self._masks_at = 0
+        #: These two are by table, and empty before the first games.
+        self.seeds: dict[int, int] = {}
+        self._drivers: dict[int, Driver] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The games hold addresses, so a copy plays each of them again, as far as it has got."""
-        units = [driver.words[at.UNIT] for driver in self._drivers]
-        state = (self._seed, units, self._rows[row.LENGTHS], self._history, self._masks) if units else None
+        units = [driver.words[at.UNIT] for driver in self._drivers.values()]
+        state = self.seeds, units, self._rows[row.LENGTHS], self._history, self.masks is not None
         return Games, (self._plan, self._n), state
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        seed, units, lengths, self._history, self._masks = state
-        self._history_at, self._masks_at = self._history.ctypes.data, self._masks.ctypes.data
-        self.seed(seed)
-        for table, driver in enumerate(self._drivers):
-            driver.words[at.UNIT] = units[table]
-            for length, action in enumerate([NEXT_GAME, *self._history[: lengths[table], table].tolist()]):
-                self._rows[row.LENGTHS, table] = length
-                status = K.advance(driver.block.at, action, 0)
-                self._rows[row.STATUSES, table] = self._settle(table, status, False)
+        seeds, units, lengths, self._history, are_under_way = state
+        self._history_at = self._history.ctypes.data
+        for table, seed in seeds.items():
+            self.seed(table, seed)
+            self._drivers[table].words[at.UNIT] = units[table]
+        if are_under_way:
+            for table in seeds:
+                for length, action in enumerate(
+                    [NEXT_GAME, *self._history[: lengths[table], table].tolist()]
+                ):
+                    self._advance(table, length, action, 0)
+            self.reset(())
 
     @property
     def ended(self) -> np.ndarray:
         return self._rows[row.STATUSES] == ENDED
 
-    def _seat(self, number: int, like: Seat | None = None) -> Seat:
-        """It shares the compiled code of `like`, if that keeps nothing from turn to turn."""
-        if like and like.native and like.is_native and not like.native.reset:
+    def _seat(self, number: int, like: Seat) -> Seat:
+        """It shares the compiled data of `like`, if that keeps nothing from turn to turn."""
+        if like.native and like.is_native and not like.native.reset:
             return copy.copy(like)
-        return Seat(self._plan.strategies[number], self._plan.compile, self._plan.variant)
+        seat = Seat(self._plan.strategies[number], False, self._plan.variant)
+        seat.native = like.native and like.native.another(self._n)
+        return seat
 
-    def seed(self, seed: int) -> None:
-        plan, self._seed, self._drivers = self._plan, seed, []
-        for table, seats in enumerate(self._seats):
-            block = with_history(new_block(plan.rules, plan.n_players, plan.hand_size, seed))
-            block.words[at.UNIT] = table - self._n
-            self._rows[row.ADDRESSES, table] = block.at
-            self._drivers.append(Driver(block, plan.rules, plan.labels, seats, seed, _HEADING))
+    def seed(self, table: int, seed: int) -> None:
+        """The table's next game is its first of this seed."""
+        plan, self.masks = self._plan, None
+        block = with_history(new_block(plan.rules, plan.n_players, plan.hand_size, seed))
+        block.words[at.UNIT] = table - self._n
+        self._drivers[table] = Driver(block, plan.rules, plan.labels, self._seats[table], seed, _HEADING)
+        self._rows[row.ADDRESSES, table], self.seeds[table] = block.at, seed
 
-    def view(self, table: int) -> View:
-        return View(self._drivers[table].block, self._plan.rules).copy()
+    def reset(self, tables: Sequence[int]) -> np.ndarray:
+        """Every table's observation, after these have begun their next games."""
+        observations, masks = self._blank_arrays()
+        for table in tables:
+            self._advance(table, 0, NEXT_GAME, self._n)
+        arrays = observations.ctypes.data, self._masks_at
+        for table, driver in self._drivers.items():
+            K.show_agent(driver.block.at, table, *arrays)
+        self.masks = masks
+        return observations
 
-    def step(self, actions: np.ndarray | int | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The observations, masks and rewards after the actions. With None, every table begins a game.
+    def step(self, actions: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
+        """The observations and rewards after the actions. If one is illegal, none is taken.
 
-        So does a table whose game had ended, whatever its action. If an action is illegal, none is taken.
+        A table whose game had ended begins the next, whatever its action.
         """
+        assert self.masks is not None
         rows, n = self._rows, self._n
-        if actions is None:
-            rows[row.STATUSES] = ENDED
-        else:
-            rows[row.ACTIONS] = actions
-            if (table := K.first_illegal(n, self._rows_at, self._masks_at)) >= 0:
-                legal_action(
-                    rows[row.ACTIONS, table], self._masks[table], self._encoding, f" in environment {table}"
-                )
+        rows[row.ACTIONS] = actions
+        if (table := K.first_illegal(n, self._rows_at, self._masks_at)) >= 0:
+            legal_action(
+                rows[row.ACTIONS, table], self.masks[table], self._encoding, f" in environment {table}"
+            )
         self._make_room()
-        observations = np.empty((n, self._encoding.observation_size), np.float32)
-        self._masks = np.zeros((n, len(self._encoding.actions)), np.bool_)
-        self._masks_at = self._masks.ctypes.data
+        observations, masks = self._blank_arrays()
         arrays = observations.ctypes.data, self._masks_at
         n_unsettled = K.advance_all(n, self._rows_at, self._history_at, *arrays)
         for table in rows[row.UNSETTLED, :n_unsettled].tolist():
             begins = not rows[row.LENGTHS, table]
             rows[row.STATUSES, table] = self._settle(table, int(rows[row.STATUSES, table]), begins)
-            self._masks[table] = False
+            masks[table] = False
             rows[row.REWARDS, table] = K.show_agent(self._drivers[table].block.at, table, *arrays)
         if self._has_programs:
-            for driver in self._drivers:
+            for driver in self._drivers.values():
                 driver.links.tell_ending(self._plan.rules)
-        return observations, self._masks, rows[row.REWARDS].astype(np.float64)
+        self.masks = masks
+        return observations, rows[row.REWARDS].astype(np.float64)
+
+    def _blank_arrays(self) -> tuple[np.ndarray, np.ndarray]:
+        """For the observations and the masks. Until they are filled in, no step can be taken."""
+        masks = np.zeros((self._n, len(self._encoding.actions)), np.bool_)
+        self.masks, self._masks_at = None, masks.ctypes.data
+        return np.empty((self._n, self._encoding.observation_size), np.float32), masks
+
+    def _advance(self, table: int, length: int, action: int, stride: int) -> None:
+        """Takes an action that is not added to the history, which has `length` of this game's."""
+        self._rows[row.LENGTHS, table] = length
+        status = K.advance(self._drivers[table].block.at, action, stride)
+        self._rows[row.STATUSES, table] = self._settle(table, status, stride > 0)
 
     def _make_room(self) -> None:
         if not self._safe_steps:

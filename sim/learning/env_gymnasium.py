@@ -10,14 +10,20 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from sim.engine.encoding import TAKE_DISCARD
-from sim.errors import InputError
+from sim.errors import InputError, shown
 from sim.learning.env_games import Games, legal_action
 from sim.rules.rules import game_of
 from sim.rules.spec import Encoding
 from sim.runs.plan import Plan, checked_seed
 
 Info = dict[str, Any]
+
+
+class NeedsReset(InputError, gymnasium.error.ResetNeeded):
+    """An environment was used while no game was under way."""
+
+    def __init__(self, message: str = "No game is under way. Call reset() first.") -> None:
+        super().__init__(message)
 
 
 def observation_space(encoding: Encoding) -> spaces.Box:
@@ -27,29 +33,60 @@ def observation_space(encoding: Encoding) -> spaces.Box:
 class _Legal:
     """A space whose `sample()` picks among the actions that are legal now, unless it is given a mask."""
 
-    legal: np.ndarray | None = None
+    _legal: np.ndarray | None = None
+    #: The last action that it picked without a mask.
+    _picked: Any = None
     np_random: np.random.Generator
 
     def sample(self, mask: Any = None, probability: Any = None) -> Any:
-        if mask is None and probability is None and self.legal is not None:
-            tables, actions = np.divmod(np.flatnonzero(self.legal), self.legal.shape[-1])
+        if mask is not None or probability is not None:
+            # Gymnasium takes only int8 masks and float64 chances, and those of many tables only as a tuple.
+            given = _by_table(mask, np.int8), _by_table(probability, np.float64)
+            return super().sample(*given)  # type: ignore[misc]
+        if self._legal is None:
+            self._picked = super().sample()  # type: ignore[misc]
+        else:
+            tables, actions = np.divmod(np.flatnonzero(self._legal), self._legal.shape[-1])
             counts = np.bincount(tables)
             picked = actions[counts.cumsum() - 1 - self.np_random.integers(counts)]
-            return picked if self.legal.ndim == 2 else picked[0]
-        as_bytes = mask.astype(np.int8) if isinstance(mask, np.ndarray) else mask
-        return super().sample(as_bytes, probability)  # type: ignore[misc]
+            self._picked = picked if isinstance(self, spaces.MultiDiscrete) else picked[0]
+        return self._picked
 
 
-class _Actions(_Legal, spaces.Discrete):
-    def seed(self, seed: int | None = None) -> Any:
-        """Gymnasium's checker seeds, samples, and only then resets. So the next sample is a first draw."""
-        if seed is not None:
-            self.legal = np.arange(self.n) <= TAKE_DISCARD
-        return super().seed(seed)
+def _by_table(values: Any, dtype: type) -> Any:
+    array = None if values is None else np.asarray(values, dtype)
+    return tuple(array) if array is not None and array.ndim == 2 else array
+
+
+class Actions(_Legal, spaces.Discrete):
+    pass
 
 
 class _ManyActions(_Legal, spaces.MultiDiscrete):
     pass
+
+
+def _masks_of(games: Games) -> np.ndarray:
+    if games.masks is None:
+        raise NeedsReset
+    return games.masks
+
+
+def _reset(games: Games, n_tables: int, seed: int | None, options: Info | None) -> np.ndarray:
+    """The observations after a new game begins at each table in the option `reset_mask`, or at all."""
+    if unknown := [name for name in options or () if name != "reset_mask"]:
+        raise InputError(f"reset has no option {shown(unknown[0])}. Its only one is 'reset_mask'.")
+    mask = np.asarray((options or {}).get("reset_mask", [True] * n_tables))
+    if mask.shape != (n_tables,) or mask.dtype != np.bool_:
+        raise InputError(f"reset_mask must be {n_tables} bools, not {mask.dtype} of shape {mask.shape}.")
+    if games.masks is None and not mask.all():
+        raise NeedsReset("No game is under way, so reset_mask can keep none. Call reset() without it first.")
+    tables = np.flatnonzero(mask).tolist()
+    if seed is not None or len(games.seeds) < n_tables:
+        seed = checked_seed(seed)
+        for table in tables:
+            games.seed(table, seed)
+    return games.reset(tables)
 
 
 class RummyVectorEnv(VectorEnv):
@@ -58,36 +95,30 @@ class RummyVectorEnv(VectorEnv):
     metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}  # noqa: RUF012
 
     def __init__(self, plan: Plan, n_envs: int) -> None:
-        self.num_envs, self.games = n_envs, Games(plan, n_envs)
+        self.num_envs, self._games = n_envs, Games(plan, n_envs)
         encoding = game_of(plan.rules).encoding
         self.single_observation_space = observation_space(encoding)
-        self.single_action_space = spaces.Discrete(len(encoding.actions))
+        self.single_action_space = Actions(len(encoding.actions))
         self.observation_space = batch_space(self.single_observation_space, n_envs)
         self.action_space = self._actions = _ManyActions(np.full(n_envs, len(encoding.actions)))
 
     def action_masks(self) -> np.ndarray:
         """For each environment, whether each action is legal now."""
-        if self._actions.legal is None:
-            raise gymnasium.error.ResetNeeded("Call reset() first.")
-        return self._actions.legal
+        return _masks_of(self._games).copy()
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
-        if seed is not None or self._actions.legal is None:
-            seed = checked_seed(seed)
-            super().reset(seed=seed)
-            self.games.seed(seed)
-        observations, self._actions.legal, _ = self.games.step(None)
+        observations = _reset(self._games, self.num_envs, seed, options)
+        super().reset(seed=None if seed is None else int(seed))
         return observations, self._info()
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
-        self.action_masks()  # It refuses a step before the first reset.
-        actions, n = np.asarray(actions), self.num_envs
+        actions, n = np.asarray(actions), len(_masks_of(self._games))
         if actions.shape != (n,) or actions.dtype.kind not in "iu":
             raise InputError(f"step takes {n} whole numbers, not {actions.dtype} of shape {actions.shape}.")
-        observations, self._actions.legal, rewards = self.games.step(actions)
-        return observations, rewards, self.games.ended, np.zeros(n, np.bool_), self._info()
+        return *self._games.step(actions), self._games.ended, np.zeros(n, np.bool_), self._info()
 
     def _info(self) -> Info:
+        self._actions._legal = self._games.masks
         return {"action_mask": self.action_masks(), "_action_mask": np.ones(self.num_envs, np.bool_)}
 
 
@@ -97,30 +128,30 @@ class RummyEnv(gymnasium.Env):
     def __init__(self, plan: Plan) -> None:
         self._games, self._encoding = Games(plan, 1), game_of(plan.rules).encoding
         self.observation_space = observation_space(self._encoding)
-        self.action_space = self._actions = _Actions(len(self._encoding.actions))
-        self._mask: np.ndarray | None = None
+        self.action_space = self._actions = Actions(len(self._encoding.actions))
+        self._early_sample: Any = None
 
     def action_masks(self) -> np.ndarray:
         """Whether each action is legal now."""
-        if self._mask is None:
-            raise gymnasium.error.ResetNeeded("Call reset() first.")
-        return self._mask.copy()
+        return _masks_of(self._games)[0].copy()
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
-        if seed is not None or self._mask is None:
-            seed = checked_seed(seed)
-            super().reset(seed=seed)
-            self._games.seed(seed)
-        observation, *_, info = self._stepped(None)
-        return observation, info
+        (observation,) = _reset(self._games, 1, seed, options)
+        super().reset(seed=None if seed is None else int(seed))
+        self._early_sample = self._actions._picked
+        return observation, self._info()
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, Info]:
+        mask = _masks_of(self._games)[0]
         if self._games.ended[0]:
-            raise gymnasium.error.ResetNeeded("No game is under way. Call reset().")
-        return self._stepped(legal_action(action, self.action_masks(), self._encoding))
+            raise NeedsReset
+        # Gymnasium's checker samples, and only then resets. That very object still stands for a legal action.
+        is_early = action is not None and action is self._early_sample
+        number = mask.argmax() if is_early and not mask[action] else action
+        (observation,), (reward,) = self._games.step(legal_action(number, mask, self._encoding))
+        self._early_sample, self._actions._picked = None, action if is_early else None
+        return observation, float(reward), bool(self._games.ended[0]), False, self._info()
 
-    def _stepped(self, action: int | None) -> tuple[np.ndarray, float, bool, bool, Info]:
-        (observation,), (self._mask,), (reward,) = self._games.step(action)
-        self._actions.legal = self._mask
-        info = {"action_mask": self.action_masks()}
-        return observation, float(reward), bool(self._games.ended[0]), False, info
+    def _info(self) -> Info:
+        self._actions._legal = self._games.masks
+        return {"action_mask": self.action_masks()}

@@ -3,7 +3,9 @@ import random
 
 import cloudpickle
 import numpy as np
+import psutil
 import pytest
+from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 from pettingzoo.test import api_test, seed_test
@@ -49,7 +51,7 @@ class Interpreted(Counts):
 
 
 @pytest.mark.filterwarnings("ignore:.*(render|spec)")
-@pytest.mark.parametrize("rules", RULES, ids=str)
+@pytest.mark.parametrize("rules", [*RULES, "500", "indian"], ids=str)
 def test_gymnasium_accepts_it(rules):
     check_env(sim.env("greedy", rules=rules))
 
@@ -202,7 +204,100 @@ def test_a_sample_of_the_vector_space_is_legal():
     assert sum(many.step(many.action_space.sample())[2].sum() for _ in range(100)) >= 8
 
 
-def test_an_opponent_that_fails_is_named():
+def test_a_reset_mask_deals_anew_only_at_its_tables():
+    many, twin = (sim.vector_env(3, Counts) for _ in range(2))
+    first = many.reset(seed=1)[0], twin.reset(seed=1)[0]
+    for _ in range(3):
+        actions = many.action_masks().argmax(axis=1)
+        before = many.step(actions)[0], twin.step(actions)[0]
+    after = many.reset(options={"reset_mask": np.array([True, False, False])})[0]
+    assert (after[1:] == before[0][1:]).all()
+    assert (after[0] == sim.vector_env(4, Counts).reset(seed=1)[0][3]).all()  # Its next game is the fourth.
+    assert (many.reset(seed=1, options={"reset_mask": [True, False, False]})[0][0] == first[0][0]).all()
+    many = copy.deepcopy(many)
+    for _ in range(40):
+        found, expected = (each.step(each.action_masks().argmax(axis=1))[0] for each in (many, twin))
+        assert (found[1:] == expected[1:]).all()
+    for options in ({"reset_mask": [1, 0, 0]}, {"reset_mask": [True]}, {"mask": [True] * 3}):
+        with pytest.raises(sim.InputError, match="reset_mask"):
+            many.reset(options=options)
+
+
+def test_the_masks_handed_out_are_copies():
+    one, many, everyone = sim.env("greedy"), sim.vector_env(1, "greedy"), sim.aec_env()
+    everyone.reset(seed=1)
+    masks = [each.reset(seed=1)[1]["action_mask"] for each in (one, many)]
+    for mask in (*masks, one.action_masks(), many.action_masks(), everyone.last()[0]["action_mask"]):
+        mask[:] = mask == 0
+    for each, wrong, right in ((one, 250, 1), (many, [250], [1]), (everyone, 250, 1)):
+        with pytest.raises(sim.InputError, match="illegal"):
+            each.step(wrong)
+        each.step(right)
+
+
+def test_every_space_samples_from_a_mask_in_any_form():
+    one, many = sim.env("greedy"), sim.vector_env(2, "greedy")
+    masks = np.arange(277) == [[9], [200]]
+    for form in (masks, tuple(masks), masks.astype(np.int8), masks.tolist()):
+        assert many.action_space.sample(form).tolist() == [9, 200]
+        for space in (one.action_space, many.single_action_space, sim.aec_env().action_space("player_0")):
+            assert space.sample(form[1]) == 200
+    assert many.action_space.sample(probability=masks.astype(np.float32)).tolist() == [9, 200]
+
+
+def test_a_sample_is_legal_after_the_space_is_seeded_in_mid_game():
+    one = sim.env("greedy")
+    one.reset(seed=1)
+    for seed in range(6):
+        one.action_space.seed(seed)
+        action = one.action_space.sample()
+        assert one.action_masks()[action]
+        one.step(action)
+    one.reset()
+    with pytest.raises(sim.InputError, match="illegal"):  # It was a discard.
+        one.step(action)
+
+
+def test_a_call_before_reset_asks_for_one():
+    one, many, everyone = sim.env("greedy"), sim.vector_env(2, "greedy"), sim.aec_env()
+    calls = [one.action_masks, many.action_masks, lambda: one.step(0), lambda: many.step([0, 0])]
+    calls += [lambda: many.reset(options={"reset_mask": [True, False]}), lambda: everyone.observe("player_0")]
+    calls += [everyone.render, lambda: list(everyone.agent_iter()), everyone.last, lambda: everyone.step(0)]
+    for call in calls:
+        with pytest.raises(sim.InputError, match=r"Call reset\(\)"):
+            call()
+    everyone.reset(seed=1)
+    for _ in everyone.agent_iter():
+        seen, _, is_over, *_ = everyone.last()
+        everyone.step(None if is_over else arbitrary(seen["observation"], seen["action_mask"]))
+    for call in calls[-2:]:
+        with pytest.raises(ResetNeeded):
+            call()
+    with pytest.raises(sim.InputError, match="no agent 0"):
+        everyone.observe(0)
+
+
+def test_tables_share_the_room_for_an_opponents_lists():
+    class Notes(sim.Strategy):
+        burst: int = 1
+
+        def start_game(self, view):
+            self.seen = []
+
+        def discard(self, view):
+            self.seen += [view.turn] * (self.burst if view.rng.random() < 0.01 else 1)
+            return sorted(view.discardable)[len(self.seen) % 5]
+
+    roomy, reserved = sim.vector_env(512, Notes()), psutil.Process().memory_info().vms
+    cramped = sim.vector_env(512, Notes(burst=40_001))  # That is more than one table's share.
+    assert psutil.Process().memory_info().vms - reserved < 2**30
+    roomy.reset(seed=1), cramped.reset(seed=1)
+    for _ in range(6):
+        found, expected = (each.step(each.action_masks().argmax(axis=1))[0] for each in (cramped, roomy))
+        assert (found == expected).all()
+
+
+def test_an_opponent_that_fails_is_named_and_ends_the_game():
     class Cheats(sim.Strategy):
         def discard(self, view):
             return view.lowest(view.unseen)
@@ -212,6 +307,8 @@ def test_an_opponent_that_fails_is_named():
         one.reset(seed=1)
         for _ in range(20):
             one.step(one.action_space.sample())
+    with pytest.raises(ResetNeeded):  # The agent must not be asked to move for it.
+        one.action_masks()
 
 
 def test_a_policy_gets_no_compile_warning_and_its_function_is_not_copied(recwarn):
