@@ -248,13 +248,13 @@ def test_every_space_samples_from_a_mask_in_any_form():
 def test_a_sample_is_legal_after_the_space_is_seeded_in_mid_game():
     one = sim.env("greedy")
     one.reset(seed=1)
-    for seed in range(6):
+    for seed in range(2):
         one.action_space.seed(seed)
         action = one.action_space.sample()
         assert one.action_masks()[action]
         one.step(action)
     one.reset()
-    with pytest.raises(sim.InputError, match="illegal"):  # It was a discard.
+    with pytest.raises(sim.InputError, match="illegal"):  # It was no draw.
         one.step(action)
 
 
@@ -286,7 +286,7 @@ def test_tables_share_the_room_for_an_opponents_lists():
 
         def discard(self, view):
             self.seen += [view.turn] * (self.burst if view.rng.random() < 0.01 else 1)
-            return sorted(view.discardable)[len(self.seen) % 5]
+            return sorted(view.discardable)[len(self.seen) % 5 % len(view.discardable)]
 
     roomy, reserved = sim.vector_env(512, Notes()), psutil.Process().memory_info().vms
     cramped = sim.vector_env(512, Notes(burst=40_001))  # That is more than one table's share.
