@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
-import functools
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Unpack
@@ -21,6 +19,7 @@ from sim.analysis.result import Look, Result, listed, readable, with_interval
 from sim.analysis.stats.intervals import Estimate
 from sim.errors import InputError, shown, whole_number
 from sim.folders import write_files
+from sim.learning.interrupts import one_interrupt
 from sim.learning.network import Layers
 from sim.learning.training import Table, train
 from sim.models.learned import SUFFIX, Learned, file_content
@@ -31,7 +30,6 @@ from sim.runs.plan import Options, Shared, plays
 from sim.runs.run import Run
 from sim.runs.runner import Runner
 from sim.runs.simulation import Series, progress_bar
-from sim.strategy.base import Strategy
 from sim.text import count
 
 if TYPE_CHECKING:
@@ -189,12 +187,12 @@ def learn(
     test_games = fitting("test_games", test_games, 2 * (game_bytes(plans[0]) + SCORE_BYTES))
     for plan in plans:
         Runner(plan).prepare()  # Any warning about an opponent comes before the wait.
-    teachers: list[Strategy | None] = [None] if against is None else [*named.values()]
-    tables = [Table(each, aim, n_players) for each in teachers]
-    if aim.is_match:
-        tables += [
-            Table(each, Aim(METRICS["net_points"], None), n_players, _SINGLE_GAMES) for each in teachers
-        ]
+    shares = [(aim, 1.0), *[(Aim(METRICS["net_points"], None), _SINGLE_GAMES)] * aim.is_match]
+    tables = [
+        Table(None if against is None else each, goal, n_players, share, label)
+        for goal, share in shares
+        for label, each in named.items()
+    ]
 
     rivals = [strategy] * (n_players - 1)
     # The test has the user's seed, so the checks that pick the player need another.
@@ -207,49 +205,54 @@ def learn(
         row = {name: x for metric in scores for name, x in _estimate(run, metric).columns(metric).items()}
         return _Check(games, layers, scores, row)
 
+    def tested(games: int) -> Learning:
+        if not checks or checks[-1].games < latest[0]:
+            checks.append(check(*latest))
+        kept = best_check(checks, aim.metric.name)
+        player, field = _player(kept.layers), rivals if n_players > MIN_PLAYERS else None
+        test = compare(
+            player,
+            strategy,
+            n_games=games,
+            metric=aim.metric.name,
+            target=aim.target,
+            field=field,
+            **options.keywords(),
+        )
+        ctrl_c.ignore()  # All that is left is to hand the player over.
+        return Learning(
+            strategy=player,
+            table=pd.DataFrame([{"games": each.games, **each.row, "kept": each is kept} for each in checks]),
+            test=test,
+            metric=aim.metric.name,
+            target=aim.target,
+            rival=rival,
+            opponents=("itself",) if against is None else tuple(named),
+            n_players=n_players,
+            n_games=latest[0],
+            interrupted=latest[0] < n_games,
+            seed=options.seed,
+            _layers=kept.layers,
+        )
+
     checks: list[_Check] = []
     latest: tuple[int, Layers] = (0, [])
-    with progress_bar(n_games, "games", options.progress) as advance, contextlib.suppress(KeyboardInterrupt):
-        for reached in train(tables, n_games, options):
-            before, latest = latest[0], reached
-            advance(min(latest[0], n_games) - before)
-            if any(before < share * n_games <= latest[0] for share in _CHECKS):
-                checks.append(check(*latest))
-    if not latest[0]:
-        raise KeyboardInterrupt  # There is nothing to keep.
-    if not checks or checks[-1].games < latest[0]:
-        checks.append(check(*latest))
-
-    kept = best_check(checks, aim.metric.name)
-    player = _player(kept.layers)
-    field = rivals if n_players > MIN_PLAYERS else None
-    measure = functools.partial(
-        compare,
-        player,
-        strategy,
-        metric=aim.metric.name,
-        target=aim.target,
-        field=field,
-        **options.keywords(),
-    )
-    try:
-        test = measure(n_games=test_games)
-    except KeyboardInterrupt:
-        test = measure(n_games=min(test_games, _CHECK_GAMES[0]))
-    return Learning(
-        strategy=player,
-        table=pd.DataFrame([{"games": each.games, **each.row, "kept": each is kept} for each in checks]),
-        test=test,
-        metric=aim.metric.name,
-        target=aim.target,
-        rival=rival,
-        opponents=("itself",) if against is None else tuple(named),
-        n_players=n_players,
-        n_games=latest[0],
-        interrupted=latest[0] < n_games,
-        seed=options.seed,
-        _layers=kept.layers,
-    )
+    with one_interrupt() as ctrl_c:
+        try:
+            with progress_bar(n_games, "games", options.progress) as advance:
+                for reached in train(tables, n_games, options):
+                    before, latest = latest[0], reached
+                    advance(min(latest[0], n_games) - before)
+                    if any(before < share * n_games <= latest[0] for share in _CHECKS):
+                        checks.append(check(*latest))
+        except KeyboardInterrupt:
+            if not latest[0]:
+                raise  # There is nothing to keep.
+            ctrl_c.ignore(1)  # A later one shortens the test.
+        try:
+            return tested(test_games)
+        except KeyboardInterrupt:
+            return tested(min(test_games, _CHECK_GAMES[0]))
 
 
 def best_check(checks: list[_Check], metric: str) -> _Check:

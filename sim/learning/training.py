@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -58,6 +58,7 @@ class Table:
     aim: Aim
     n_players: int = 2
     share: float = 1.0  # of the games, against the other tables' shares
+    label: str = "opponent"  # in its errors
 
 
 def train(tables: Sequence[Table], n_games: int, options: Options) -> Iterator[tuple[int, Layers]]:
@@ -109,7 +110,8 @@ class _Teacher:
     ) -> tuple[int, np.ndarray, np.ndarray]:
         """The number of games played, and the features and target of each choice."""
         table, n_players = self._table, self._table.n_players
-        lineup = {"learner": explorer} | {f"{n}": table.opponent or explorer for n in range(1, n_players)}
+        others = [f"{table.label}#{n}" if n_players > 2 else table.label for n in range(1, n_players)]
+        lineup = {"(the learner)": explorer} | dict.fromkeys(others, table.opponent or explorer)
         plan = table.aim.plan(options, lineup, duplicate=False)
         n_units = math.ceil(n_games / self._games_a_unit)
         # `simulate` would not do: its trial games would land on the tape, and its workers would share it.
@@ -241,27 +243,19 @@ class Explorer(Learned):
 
     def best(self, view: View, choices: list[Choice]) -> int:
         values = values_of(view, self.model_for(view), choices)
-        place = self._noisy_best(view, values)
-        if not is_late(view):
-            _write_choice(view, self._tape, self._step, choices[place], values[place], max(values))
-        return place
+        return self._explore(view, values, lambda place: features(view, read(view), choices[place]))
 
     def pick(self, view: View, rows: list[Row]) -> int:
-        values = [self.model_for(view)(*row) for row in rows]
-        place = self._noisy_best(view, values)
-        if not is_late(view):
-            _write(view, self._tape, self._step, rows[place], values[place], max(values))
-        return place
+        return self._explore(view, [self.model_for(view)(*row) for row in rows], lambda place: rows[place])
 
-    def _noisy_best(self, view: View, values: list[float]) -> int:
+    def _explore(self, view: View, values: list[float], row_at: Callable[[int], Row]) -> int:
         """With Gumbel noise, the chance of a choice grows exponentially with its value."""
         self._step += 1
         noisy = [value - self._noise * math.log(-math.log(view.rng.random() or 0.5)) for value in values]
-        return noisy.index(max(noisy))
-
-
-def _write_choice(view: View, tape: int, step: int, choice: Choice, value: float, best_value: float) -> None:
-    _write(view, tape, step, features(view, read(view), choice), value, best_value)
+        place = noisy.index(max(noisy))
+        if not is_late(view):
+            _write(view, self._tape, self._step, row_at(place), values[place], max(values))
+        return place
 
 
 def _write(view: View, tape: int, step: int, row: Row, value: float, best_value: float) -> None:
@@ -272,4 +266,4 @@ def _write(view: View, tape: int, step: int, row: Row, value: float, best_value:
         K.write_to_tape(tape, int(feature))
 
 
-OUTLINED.add(_write_choice.__code__)
+OUTLINED.add(_write.__code__)

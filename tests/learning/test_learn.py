@@ -1,5 +1,7 @@
 import itertools
 import shlex
+import signal
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,14 +10,16 @@ import sim
 from sim.analysis.equity import by_strategy
 from sim.analysis.metrics import Scores
 from sim.analysis.stats.intervals import UNBOUNDED, Sums
-from sim.cli import main
-from sim.learning import learner, training
+from sim.cli import analyses, main
+from sim.learning import interrupts, learner, training
 from sim.learning.network import Network
 from sim.learning.training import _TRACE, Choices, Explorer, MatchGains, Tape, returns
 from sim.models.reading import N_FEATURES
+from sim.report import saving
 from tests.report.charts.layout import faults
 from tests.runs.support import make_plan, play_chunk
 
+DEFAULT = signal.default_int_handler
 TINY = {"n_games": 300, "test_games": 60, "seed": 1, "n_jobs": 1}
 
 
@@ -129,6 +133,48 @@ def test_ctrl_c_keeps_the_best_so_far(monkeypatch):
     assert "interrupted after 200 games" in " ".join(str(result).split())
 
 
+@pytest.mark.parametrize("first", ["train", "compare"])
+def test_no_number_of_ctrl_cs_loses_the_player(first, tmp_path, monkeypatch, request):
+    request.addfinalizer(partial(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, DEFAULT)))
+
+    def interrupted(*arguments, train=learner.train):
+        yield next(train(*arguments))
+        signal.raise_signal(signal.SIGINT)
+
+    def pressed_before(real):
+        return lambda *arguments, **more: signal.raise_signal(signal.SIGINT) or real(*arguments, **more)
+
+    if first == "train":
+        monkeypatch.setattr(learner, "train", interrupted)
+    for module, name in ((learner, "compare"), (saving, "result_files"), (analyses, "write_folder")):
+        monkeypatch.setattr(module, name, pressed_before(getattr(module, name)))
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    assert main(shlex.split(f"learn greedy --games 300 --test-games 60 --jobs 1 --out {tmp_path}")) == 0
+    assert {path.name for path in tmp_path.iterdir()} >= {"learned.npz", "table.csv", "chart.png"}
+    assert sim.simulate([tmp_path / "learned.npz", "greedy"], 2, n_jobs=1).labels[0] == "learned"
+    assert signal.getsignal(signal.SIGINT) is DEFAULT
+
+
+def test_ctrl_c_is_ignored_only_for_a_while():
+    handler = interrupts.CtrlC()
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            handler()
+        handler()
+        handler.ignore(0)
+
+
+@pytest.mark.parametrize(("n_players", "label"), [(2, "'mine'"), (3, "'mine#[12]'")])
+def test_an_opponent_that_fails_in_training_is_named(n_players, label, monkeypatch):
+    class Buggy(sim.Strategy):
+        def discard(self, view):
+            return [view.best_discard][view.turn > 4]
+
+    monkeypatch.setattr(learner.Runner, "prepare", lambda self: None)  # As if the fault were rare.
+    with pytest.raises(sim.StrategyError, match=f"Strategy {label} failed"):
+        sim.learn({"mine": Buggy}, n_players=n_players, compile=False, **TINY)
+
+
 def test_the_latest_player_is_kept_unless_it_is_clearly_worse():
     luck = np.random.default_rng(1).normal(0, 10, (3, 400))
     luck -= luck.mean(axis=1, keepdims=True)
@@ -163,19 +209,6 @@ def test_bad_input_is_refused_before_training(options, message, monkeypatch):
     monkeypatch.setattr(learner, "train", None)
     with pytest.raises(sim.InputError, match=message):
         sim.learn(**options)
-
-
-def test_the_command_saves_a_player_that_other_commands_take(tmp_path, capsys, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MPLBACKEND", "agg")
-    assert main(shlex.split("learn greedy --games 300 --test-games 60 --seed 1 --jobs 1 --out trained")) == 0
-    assert {path.name for path in (tmp_path / "trained").iterdir()} >= {
-        "learned.npz",
-        "table.csv",
-        "chart.png",
-    }
-    assert main(shlex.split("run trained/learned.npz greedy --games 10 --jobs 1")) == 0
-    assert "\nlearned " in capsys.readouterr().out
 
 
 def test_the_tape_is_the_same_interpreted_and_counts_a_game_played_twice_once():
