@@ -14,7 +14,6 @@ from typing import Annotated, Any
 import typer
 
 from sim.cli import analyses, playing
-from sim.cli.options import Refused
 from sim.errors import InputError, SimError, StorageError, StrategyError
 from sim.version import __version__
 
@@ -89,7 +88,7 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Simulate Basic Rummy or Gin Rummy, and compare strategies.
+    """Simulate Basic Rummy, Gin, Rummy 500 or Indian Rummy, and compare strategies.
 
     A strategy is a built-in name such as greedy, or your own class as file.py:Class. Parameters follow in
     brackets: 'file.py:Class(bonus=2)'. To begin, try:
@@ -121,7 +120,7 @@ def execute(arguments: Sequence[str] | None) -> int:
         _show_error(str(error))
         # Bad input is what the user must change, as opposed to a failure such as a full disk.
         is_damaged_run = isinstance(error, StorageError) and not isinstance(error.__cause__, OSError)
-        return _BAD_INPUT if isinstance(error, InputError | Refused) or is_damaged_run else _FAILED
+        return _BAD_INPUT if isinstance(error, InputError) or is_damaged_run else _FAILED
     except BrokenPipeError:
         # The reader of a pipe has gone, as with `| head`. This keeps Python from complaining at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

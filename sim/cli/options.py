@@ -1,21 +1,18 @@
-"""The options that several commands share, and how an option's text is read: counts, lists and ranges."""
+"""How a command declares its options, those that several share, and how lists and ranges are read."""
 
 import contextlib
 import functools
 import inspect
 import re
-from collections.abc import Callable, Collection, Iterator
-from decimal import Decimal
+from collections.abc import Callable
 from fractions import Fraction
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from sim.errors import InputError, SimError, whole_number
+from sim.errors import InputError, whole_number
 from sim.text import read_value, split_commas
 
-#: Keywords for the library function that a command calls.
-Keywords = dict[str, Any]
 _Command = Callable[..., None]
 
 _COUNT = re.compile(r"(-?\d{1,40}(?:\.\d{1,9})?(?:e\d{1,2})?)([km]?)")
@@ -26,143 +23,103 @@ _NUMBER = r"-?\d+(?:\.\d+)?"
 _OTHER_RANGE = re.compile(rf"({_NUMBER})\s*(?:-|–|:|to|\.\.\.|…)\s*({_NUMBER})(:{_NUMBER})?")
 
 
-class Refused(SimError):
-    """Bad input found while options are read. Not a ValueError, which typer would reword."""
+class Option(NamedTuple):
+    """Or an argument. Typer reads it as `parameter` says, and `read` makes that the keyword's value."""
+
+    parameter: inspect.Parameter
+    read: Callable[[Any], Any]
 
 
-def argument(metavar: str, help: str) -> Any:
-    return typer.Argument(metavar=metavar, help=help)
+def _option(name: str, kind: Any, typers: Any, is_needed: bool, read: Callable[[Any], Any] | None) -> Option:
+    parameter = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[kind, typers])
+    return Option(parameter if is_needed else parameter.replace(default=None), read or (lambda typed: typed))
 
 
-def text(flag: str, metavar: str, help: str) -> Any:
-    """An option that takes a value."""
-    return typer.Option(flag, metavar=metavar, help=help)
+def argument(name: str, metavar: str, help: str, kind: Any = str, is_needed: bool = True) -> Option:
+    return _option(name, kind, typer.Argument(metavar=metavar, help=help), is_needed, None)
 
 
-def switch(flag: str, help: str) -> Any:
-    """An option that takes no value."""
-    return typer.Option(flag, help=help)
+def text(
+    flag: str,
+    metavar: str,
+    help: str,
+    kind: Any = str,
+    name: str = "",
+    read: Callable[[Any], Any] | None = None,
+    is_needed: bool = False,
+) -> Option:
+    """An option that takes a value, or if its `kind` is a list, may be repeated. Its flag gives its name."""
+    return _option(name or _name(flag), kind, typer.Option(flag, metavar=metavar, help=help), is_needed, read)
 
 
-def whole(flag: str, low: int, help: str, high: int | None = None) -> Any:
+def switch(flag: str, help: str, name: str = "") -> Option:
+    """An option that takes no value. `--no-compile` stands for `compile=False`."""
+    name = name or _name(flag).removeprefix("no_")
+    return _option(name, bool, typer.Option(flag, help=help), False, lambda _: not flag.startswith("--no-"))
+
+
+def whole(flag: str, low: int, help: str, high: int | None = None, name: str = "", kind: Any = str) -> Option:
     """An option that takes a whole number, written as 1000000, 1_000_000, 1,000,000, 1e6 or 1M."""
 
-    def read(typed: object) -> int:
-        parts = _COUNT.fullmatch(re.sub(r"_|,(?=\d{3}\b)", "", str(typed).strip().lower()))
-        if parts:
-            numerator, denominator = Decimal(parts[1]).as_integer_ratio()
-            number, remainder = divmod(numerator * _MULTIPLIERS[parts[2]], denominator)
-            typed = typed if remainder else number
-        try:
-            return whole_number(flag, typed, low, high)
-        except ValueError as error:
-            raise Refused(str(error)) from None
+    def read(typed: Any) -> Any:
+        if not isinstance(typed, str):
+            return list(map(read, typed))
+        if parts := _COUNT.fullmatch(re.sub(r"_|,(?=\d{3}\b)", "", typed.strip().lower())):
+            number = Fraction(parts[1]) * _MULTIPLIERS[parts[2]]
+            typed = int(number) if number.denominator == 1 else typed
+        return whole_number(flag, typed, low, high)
 
-    return typer.Option(flag, parser=read, metavar="N", help=help)
+    return text(flag, "N", help, kind, name, read)
 
 
-Lineup = Annotated[list[str], argument("NAME", "Two to six strategies, one for each seat.")]
-Players = Annotated[int | None, whole("--players", 2, "Seats at the table. Default: 2.", 6)]
-Metric = Annotated[str | None, text("--metric", "NAME", "match_win_rate (default), win_rate or net_points.")]
-Target = Annotated[
-    int | None, whole("--target", 1, "The score that ends a match. Default: 100, or 500 in Rummy 500.")
-]
-Deal = Annotated[
-    list[str] | None,
-    text("--deal", "LABEL=CARDS", "Deal these cards to a strategy, or to upcard. Repeatable."),
-]
-NoCompile = Annotated[
-    bool, switch("--no-compile", "Run strategies in the interpreter: the same games, slower.")
-]
-NoDuplicate = Annotated[
-    bool, switch("--no-duplicate", "Deal afresh each time; do not replay deals from each seat.")
-]
+def _name(flag: str) -> str:
+    return flag.removeprefix("--").replace("-", "_")
 
 
-def option_group(
-    name: str, read: Callable[..., contextlib.AbstractContextManager[Keywords]], without: Collection[str] = ()
-) -> Callable[[_Command], _Command]:
-    """Puts the options of `read`, but for those in `without`, in the place of a command's parameter `name`.
+def command(*options: Option) -> Callable[[_Command], _Command]:
+    """Gives a function these options. It gets only those that were typed, so the library's defaults hold.
 
-    The command runs inside `read(...)`, and that parameter gets what it yields.
+    RULES become one keyword, `rules`. With a `--scheduler`, its games are played on that cluster.
     """
-    group = {key: one for key, one in inspect.signature(read).parameters.items() if key not in without}
+    by_name = {one.parameter.name: one for one in options}
 
-    def decorate(command: _Command) -> _Command:
-        @functools.wraps(command)
-        def call(**typed: Any) -> None:
-            with read(**{key: typed.pop(key) for key in group}) as keywords:
-                command(**typed, **{name: keywords})
+    def decorate(function: _Command) -> _Command:
+        @functools.wraps(function)
+        def call(**given: Any) -> None:
+            # Releases of typer differ in what they give for an option that was left out.
+            names = [name for name, x in given.items() if x is not False and x not in (None, [], ())]
+            typed = {name: by_name[name].read(given[name]) for name in names}
+            pairs = typed.pop("rule", [])
+            if "hand_size" in typed:
+                pairs.append(f"hand_size={typed.pop('hand_size')}")
+            if pairs or "rules" in typed:
+                from sim.rules.rules import rules_from_options
 
-        parameters: dict[str, inspect.Parameter] = {}
-        for key, one in inspect.signature(command).parameters.items():
-            parameters |= group if key == name else {key: one}
-        call.__signature__ = inspect.Signature([*parameters.values()])  # type: ignore[attr-defined]
-        call.__annotations__ = {key: one.annotation for key, one in parameters.items()}
+                typed["rules"] = rules_from_options(typed.get("rules"), pairs)
+            with contextlib.ExitStack() as stack:
+                if "scheduler" in typed:
+                    from sim.runs.parallel.cluster import connect
+
+                    stack.enter_context(connect(typed.pop("scheduler")))
+                function(**typed)
+
+        call.__signature__ = inspect.Signature([one.parameter for one in options])  # type: ignore[attr-defined]
+        call.__annotations__ = {name: one.parameter.annotation for name, one in by_name.items()}
         return call
 
     return decorate
 
 
-def shared_options(*, without: Collection[str] = ()) -> Callable[[_Command], _Command]:
-    """Gives a command the options that every playing function takes, as its parameter `shared`."""
-    return option_group("shared", _shared, without)
-
-
-@contextlib.contextmanager
-def _shared(
-    *,
-    seed: Annotated[
-        int | None, whole("--seed", 0, "Gives the same games again. Default: a new one, printed.")
-    ] = None,
-    hand_size: Annotated[
-        int | None, whole("--hand-size", 1, "Cards dealt to each. Default: 10, 7 or 6.")
-    ] = None,
-    rule: Annotated[
-        list[str] | None, text("--rule", "NAME=VALUE", "Change a rule, as in aces=either. Repeatable.")
-    ] = None,
-    rules: Annotated[str | None, text("--rules", "FILE", "A TOML file of rules, or a preset's name.")] = None,
-    no_compile: NoCompile = False,
-    jobs: Annotated[
-        int | None, whole("--jobs", -1024, "Cores to use. Default: -1, which is all.", 1024)
-    ] = None,
-    scheduler: Annotated[
-        str | None, text("--scheduler", "ADDRESS", "Play on this Dask scheduler's workers.")
-    ] = None,
-) -> Iterator[Keywords]:
-    """The shared options that were typed. Inside the block, games are played on the cluster, if any."""
-    typed = given(seed=seed, n_jobs=jobs, compile=False if no_compile else None)
-    pairs = [*(rule or []), *([f"hand_size={hand_size}"] if hand_size else [])]
-    if pairs or rules is not None:
-        from sim.rules.rules import rules_from_options
-
-        typed["rules"] = rules_from_options(rules, pairs)
-    if scheduler is None:
-        yield typed
-    else:
-        from sim.runs.parallel.cluster import connect
-
-        with connect(scheduler):
-            yield typed
-
-
-def given(**options: object) -> Keywords:
-    """The options that were typed. The others are left to the defaults of the function that is called."""
-    return {name: value for name, value in options.items() if value is not None}
-
-
-def read_deal(pairs: list[str] | None) -> dict[str, str] | None:
+def read_deal(pairs: list[str]) -> dict[str, str]:
     """`greedy=7h 8h` as cards by label. A label may hold `=` in its brackets."""
-    deal = {label.strip(): cards for label, _, cards in (pair.rpartition("=") for pair in pairs or ())}
-    if "" in deal or len(deal) < len(pairs or ()):
+    deal = {label.strip(): cards for label, _, cards in (pair.rpartition("=") for pair in pairs)}
+    if "" in deal or len(deal) < len(pairs):
         raise InputError("--deal takes LABEL=CARDS, once for each label, as in --deal 'greedy=7h 8h 9h'.")
-    return deal or None
+    return deal
 
 
-def read_scores(typed: str | None) -> list[int] | None:
+def read_scores(typed: str) -> list[int]:
     """`90,40`, or as a player says it: `90-40`, `90:40` or `90 to 40`."""
-    if typed is None:
-        return None
     parts = re.split(r"\s*(?:[-–,:;/]|to)\s*|\s+", typed.strip(" []()"))
     if not all(re.fullmatch(r"\d{1,9}", part) for part in parts):
         raise InputError(f"--scores takes a number for each player, as in --scores 90,40, not {typed!r}.")
@@ -234,3 +191,37 @@ def _numbers(text: str) -> list[int | float]:
     except ValueError:
         pass
     raise InputError(f"Cannot read the range {text!r}. Write LOW..HIGH or LOW..HIGH:STEP, as in 0..1:0.25.")
+
+
+def games(help: str, low: int = 1) -> Option:
+    return whole("--games", low, help, name="n_games")
+
+
+LINEUP = argument("lineup", "NAME", "Two to six strategies, one for each seat.", list[str])
+PLAYERS = whole("--players", 2, "Seats at the table. Default: 2.", 6, "n_players")
+TARGET = whole("--target", 1, "The score that ends a match. Default: 100, or 500 in Rummy 500.")
+AIM = text("--metric", "NAME", "match_win_rate (default), win_rate or net_points."), TARGET
+DEAL = text(
+    "--deal",
+    "LABEL=CARDS",
+    "Deal these cards to a strategy, or to upcard. Repeatable.",
+    list[str],
+    read=read_deal,
+)
+NO_DUPLICATE = switch("--no-duplicate", "Deal afresh each time; do not replay deals from each seat.")
+RULES = (
+    whole("--hand-size", 1, "Cards dealt to each. Default: 10, 7 or 6."),
+    text("--rule", "NAME=VALUE", "Change a rule, as in aces=either. Repeatable.", list[str]),
+    text("--rules", "FILE", "A TOML file of rules, or a preset's name."),
+)
+SEED = whole("--seed", 0, "Gives the same games again. Default: a new one, printed.")
+NO_COMPILE = switch("--no-compile", "Run strategies in the interpreter: the same games, slower.")
+JOBS = whole("--jobs", -1024, "Cores to use. Default: -1, which is all.", 1024, "n_jobs")
+#: The options that every playing function takes.
+SHARED = (
+    SEED,
+    *RULES,
+    NO_COMPILE,
+    JOBS,
+    text("--scheduler", "ADDRESS", "Play on this Dask scheduler's workers."),
+)

@@ -66,7 +66,12 @@ class Sitting:
 
     @classmethod
     def begin(
-        cls, names: Sequence[str], target: int | None, seat: int, out: str | None, **shared: Any
+        cls,
+        names: Sequence[str],
+        target: int | None = None,
+        seat: int = 0,
+        out: str | None = None,
+        **shared: Any,
     ) -> Sitting:
         options, bots = Options(**shared), resolve_lineup(names)
         check_reach(target)

@@ -111,7 +111,7 @@ def test_report_passes_on_its_options(cli, monkeypatch):
         "n_jobs": 1,
         "rules": sim.Rules(jokers=1),
     }
-    assert calls == [((["greedy", "random"],), options | {"run": None})]
+    assert calls == [((["greedy", "random"],), options)]
 
 
 @pytest.mark.parametrize("page", ["commands.md", "write-a-strategy.md"])
