@@ -8,6 +8,7 @@ import json
 import os
 import re
 import shutil
+import time
 import uuid
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
@@ -169,7 +170,7 @@ def write_files(
                 _quietly(_sync, folder)
             for draft, path in written[-1:]:
                 try:
-                    os.replace(draft, path)
+                    _put_in_place(draft, path)
                 finally:  # Ctrl-C may come just after the rename, when it is too late to undo the rest.
                     if not draft.exists():
                         undo.pop_all()
@@ -179,6 +180,19 @@ def write_files(
         raise StorageError(f"Cannot write {str(path)!r}: {error.strerror or error}.") from error
     for path in old:
         _quietly(os.unlink, path)
+
+
+def _put_in_place(draft: Path, path: Path) -> None:
+    """Windows lets a file that a reader has open be written to, but not replaced. Most readers soon go."""
+    for _ in range(10):
+        with contextlib.suppress(PermissionError):
+            return os.replace(draft, path)
+        time.sleep(0.03)
+    with open(path, "r+b") as file:
+        file.write(draft.read_bytes())
+        file.truncate()
+        os.fsync(file.fileno())
+    draft.unlink()
 
 
 def _draft(folder: Path) -> Path:
