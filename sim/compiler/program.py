@@ -7,7 +7,6 @@ import contextlib
 import contextvars
 import ctypes
 import functools
-import threading
 import time
 from collections.abc import Callable
 from typing import Any, cast
@@ -23,6 +22,7 @@ from sim.compiler.translation import Entries, ExitTrace, Translation
 from sim.compiler.values import EXACT, Identity
 from sim.games import DECISIONS, ENCODERS
 from sim.native.library import compile_ir, engine
+from sim.native.locks import COMPILING
 from sim.rules.rules import Rules, game_of
 from sim.rules.spec import Variant
 from sim.strategy.base import Strategy
@@ -38,7 +38,6 @@ _FEW_WORDS = 500
 _USUAL = Variant(game_of(Rules()))
 _UNTRIED = refusals.Fallback("", "", 0, "code that the compiler cannot read", "")
 
-_lock = threading.RLock()
 _large: collections.deque[tuple[Translation, SeatData]] = collections.deque(maxlen=6)
 #: For each class and entries: its translations, newest first, each with the types of the data that it met.
 _translations: collections.OrderedDict[Any, list[tuple[Translation, Any]]] = collections.OrderedDict()
@@ -181,7 +180,7 @@ def compile_methods(subject: Any, entries: Entries, variant: Variant = _USUAL) -
     """Native code for these methods of any plain object, each of `(self, view)`, or the reason for none."""
     if entries and not IS_KNOWN_PYTHON:
         return _UNTRIED
-    with _lock:
+    with COMPILING:
         key = (type(subject), variant, *entries.items())
         versions = _translations.setdefault(key, [])
         _translations.move_to_end(key)
@@ -213,7 +212,7 @@ def compile_methods(subject: Any, entries: Entries, variant: Variant = _USUAL) -
 def traced_seat(strategy: Strategy, variant: Variant) -> tuple[NativeSeat, Callable[[], Any]]:
     """A seat for a strategy that compiles, and a function that gives the place and cause of its last exit."""
     trace = ExitTrace()
-    with _lock:
+    with COMPILING:
         context = contextvars.copy_context()
         context.run(EXIT_TRACE.set, trace)
         translation = context.run(Translation, strategy, decisions(variant), variant, trace)

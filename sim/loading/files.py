@@ -8,16 +8,15 @@ import importlib
 import importlib.machinery
 import importlib.util
 import sys
-import threading
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 
 from sim.errors import InputError, suggestion
+from sim.native.locks import LOADING
 from sim.strategy.state.code import BUILTINS_FOLDER
 
-_lock = threading.RLock()
 # By file: its module, and the text of each source file that went into it.
 _loaded: dict[Path, tuple[ModuleType, dict[Path, bytes | None]]] = {}
 
@@ -30,7 +29,7 @@ def load_file(path: Path) -> ModuleType:
     if _read(path) is None:
         raise _unreadable(path)
     file = path.resolve()
-    with _lock:
+    with LOADING:
         module, sources = _loaded.get(file, (None, {}))
         if module is None or any(_read(source) != text for source, text in sources.items()):
             try:

@@ -7,8 +7,8 @@ import functools
 import hashlib
 import importlib
 import marshal
+import math
 import sys
-import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,7 @@ import llvmlite.binding as binding
 
 from sim.native import cache, llvm
 from sim.native.llvm import Library
+from sim.native.locks import COMPILING
 
 _ROOT = Path(__file__).resolve().parents[1]
 #: The files that may define kernels, and those that the kernels take constants from.
@@ -25,9 +26,7 @@ _OTHER_SOURCES = ("native/*.py", "cards/*.py", "rules/*.py")
 _PYTHON_API = ("PyLong_AsLongLong", "PyLong_FromLongLong", "PyErr_Occurred", "PyErr_BadArgument")
 _METH_FASTCALL = 0x80
 
-# LLVM's one context is not safe to share between threads. Libraries are never unloaded, since a running
-# game may hold their addresses.
-_lock = threading.RLock()
+# Libraries are never unloaded, since a running game may hold their addresses.
 _libraries: dict[str, Library] = {}
 
 
@@ -59,12 +58,19 @@ def _load_engine() -> _Engine:
         built = _build_engine()
         cache.write(key, built)
     code, bitcode, routines = marshal.loads(built)
-    for name in _PYTHON_API:
-        binding.add_symbol(name, ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value)
+    _bind(ctypes.pythonapi, _PYTHON_API)
+    if sys.platform == "win32":  # LLVM would find those of msvcrt, whose last digits are not Python's.
+        runtime = ctypes.CDLL("ucrtbase")
+        _bind(runtime, [name for name in (*dir(math), "powf") if name[0] != "_" and hasattr(runtime, name)])
     library = Library(code)
     for name in routines:
         binding.add_symbol(name, library.address(name))
     return _Engine(key, library, bitcode)
+
+
+def _bind(source: ctypes.CDLL, names: Iterable[str]) -> None:
+    for name in names:
+        binding.add_symbol(name, ctypes.cast(source[name], ctypes.c_void_p).value)
 
 
 def _build_engine() -> bytes:
@@ -77,7 +83,7 @@ def _build_engine() -> bytes:
 
 def engine() -> _Engine:
     """The engine, compiled first if the cache lacks it."""
-    with _lock:
+    with COMPILING:
         return _load_engine()
 
 
@@ -93,7 +99,7 @@ def key_for(kind: str, source: str) -> str:
 
 def load(key: str, compiled: Callable[[], bytes]) -> Library:
     """The machine code of this name. It is compiled if neither this process nor the cache has it."""
-    with _lock:
+    with COMPILING:
         if key not in _libraries:
             code = cache.read(key)
             if code is None:
@@ -127,9 +133,8 @@ _definitions: list[_MethodDef] = []  # CPython keeps a bare pointer to each.
 
 def python_function(name: str) -> Callable[..., int]:
     """An exported kernel as a built-in function. It holds the GIL."""
-    with _lock:
-        definition = _MethodDef(name.encode(), engine().library.address(f"python_{name}"), _METH_FASTCALL)
-        _definitions.append(definition)
+    definition = _MethodDef(name.encode(), engine().library.address(f"python_{name}"), _METH_FASTCALL)
+    _definitions.append(definition)
     make = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_void_p] * 3)(
         ("PyCFunction_NewEx", ctypes.pythonapi)
     )
@@ -140,8 +145,7 @@ def python_function(name: str) -> Callable[..., int]:
 @functools.cache
 def without_gil(name: str, arity: int) -> Callable[..., int]:
     """An exported kernel as a function that lets other threads run."""
-    with _lock:
-        return function_at(engine().library.address(f"rummy_{name}"), arity)
+    return function_at(engine().library.address(f"rummy_{name}"), arity)
 
 
 def function_at(address: int, arity: int) -> Callable[..., int]:

@@ -8,6 +8,8 @@ from typing import Any
 import llvmlite
 import llvmlite.binding as binding
 
+from sim.native.locks import COMPILING
+
 
 @functools.cache
 def _cpu() -> tuple[str, str]:
@@ -67,7 +69,8 @@ class Library:
         self._engine.finalize_object()
 
     def address(self, name: str) -> int:
-        found = int(self._engine.get_function_address(name))
+        with COMPILING:
+            found = int(self._engine.get_function_address(name))
         if not found:
             raise AttributeError(f"No machine code is named {name}.")
         return found
