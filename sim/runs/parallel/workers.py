@@ -128,11 +128,11 @@ class Workers:
         compiled = all(runner.compiled.values()) or bool(runner.programs)
         self._halt = threading.Event()
         self._is_timed = False
-        self._backend, _ = get_active_backend(prefer="threads" if compiled else "processes")
+        self._backend, _ = get_active_backend(prefer="threads" if compiled else None)
         self._chosen = n_jobs != 1 and not _shares_memory(get_active_backend(prefer="threads")[0])
         self._cluster = Cluster(self._backend) if self._chosen and is_dask(self._backend) else None
         if n_jobs == -1:
-            n_jobs = get_active_backend()[1] or -1
+            n_jobs = get_active_backend(prefer=None, require=None)[1] or -1
         self._count = local_threads(n_jobs)
         if self._cluster:
             self._count = max(self._cluster.n_threads, 1)

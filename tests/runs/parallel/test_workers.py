@@ -164,6 +164,17 @@ def test_a_slow_consumer_holds_the_workers_back(eager, monkeypatch):
     assert 1 < max(ahead) <= 2 * workers._BACKLOG
 
 
+@pytest.mark.parametrize(
+    "config", [{"require": "sharedmem"}, {"require": "sharedmem", "backend": "threading"}]
+)
+def test_where_joblib_requires_shared_memory_all_is_played_in_this_process(eager, tmp_path, config):
+    lineup = [Witness(folder=str(tmp_path)), "random"]
+    with joblib.parallel_config(**config):
+        runs = [sim.simulate(lineup, 40, seed=1, n_jobs=jobs, compile=False) for jobs in (1, 2, -1)]
+    assert witnesses(tmp_path) == {os.getpid()}
+    assert runs[0].moves.equals(runs[1].moves) and runs[0].moves.equals(runs[2].moves)
+
+
 def test_a_backend_that_cannot_stream_is_refused():
     with joblib.parallel_config(backend="multiprocessing"), pytest.raises(sim.InputError, match="'loky'"):
         sim.simulate(LINEUP, 10)
