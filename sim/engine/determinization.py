@@ -542,7 +542,7 @@ def sample_for(game: Words, view: Words) -> int:
     return 0
 
 
-@kernel
+@exported_routine
 def imagine_by_draws(game: Words, view: Words, seed: int, number: int, draws: int) -> int:
     if not imagine_world(game, view, seed, number):
         return NO_WORLD

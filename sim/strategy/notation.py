@@ -17,10 +17,12 @@ from sim.rules.spec import Choice, Decision
 from sim.strategy.moves import broken_rule
 from sim.strategy.setup import on_the_table
 from sim.strategy.view import View
+from sim.text import count
 
 #: From a choice to the phase that it answers and its reply.
 _Reader = Callable[[View, Choice], tuple[int, int]]
 _SHARED = common.DRAW, common.PLAY, common.DISCARD
+NO_WAY = "The unseen cards cannot be shared out to fit the hand sizes and the stock of this position."
 
 
 def _no_choice(view: View, choice: Choice) -> tuple[int, int]:
@@ -63,6 +65,18 @@ def encode_choice(view: View, choice: Choice) -> tuple[int, int]:
 def kind_of(view: View, choice: Choice) -> str:
     """The decision that a choice answers."""
     return PHASES[encode_choice(view, choice)[0]]
+
+
+def check_playable(view: View) -> None:
+    """Refuses a made-up position that the engine cannot play on from. A new stock needs an upcard too."""
+    if 0 in view.hand_sizes:
+        raise InputError(f"The hand of seat {view.hand_sizes.index(0)} is empty, so the game is over.")
+    left = view.stock_size + view._words[at.PILE_SIZE]
+    if left < 2 and not game_of(view.rules).digs:
+        raise InputError(
+            f"The hands and the table leave {count(left, 'card')} for the stock and the pile, and play needs "
+            "2. Give fewer cards, or smaller hand_sizes (--holds)."
+        )
 
 
 def check_choice(view: View, choice: Choice) -> None:

@@ -38,12 +38,12 @@ def deadwood(hand: Cards, table: Table = (), rules: RulesLike = None, *, wild: W
     """
     rules = as_rules(rules)
     layout = _Layout(rules, MIN_PLAYERS if rules.decks else MAX_PLAYERS, hand, table)
-    layout.block.words[at.WILD] = wild_bits(wild, rules)
+    layout.block.words[at.WILD] = _read_wild(wild, rules)[0]
     return View(layout.block, rules).deadwood()
 
 
-def wild_bits(wild: Wild, rules: Rules) -> int:
-    """The cards that a `wild=` argument makes wild. A printed joker that is cut makes the aces so."""
+def _read_wild(wild: Wild, rules: Rules) -> tuple[int, Card | None]:
+    """The cards that `wild=` makes wild, and the cut card if it names one. A printed joker makes aces so."""
     game = game_of(rules)
     if not game.cuts and wild is not None:
         raise InputError(f"{game.title} has no wild rank. Leave wild out, or pass the rules that have one.")
@@ -52,13 +52,14 @@ def wild_bits(wild: Wild, rules: Rules) -> int:
             f"{game.title} needs wild (--wild): the wild rank, such as 9, or the cut card, '9d'."
         )
     if wild is None:
-        return 0
+        return 0, None
     rank = rank_named(str(wild).strip().upper())
     if rank < 1 and not isinstance(wild, str | Card):
         raise InputError(
             f"wild must be a rank from 1 (ace) to 13 (king), or the cut card, not {shown(wild)}."
         )
-    return ACES << max(rank if rank >= 0 else Card(str(wild)).rank, 1) - 1
+    card = Card(str(wild)) if rank < 0 else None
+    return ACES << max(card.rank if card else rank, 1) - 1, card
 
 
 class Position(View):
@@ -186,6 +187,8 @@ def position(
     )
     sizes = _by_seat("hand_sizes", hand_sizes, n_players)
     adds_up = layout.share_out(sizes, played) or game.digs
+    if not game.has_plays:
+        layout.check_sizes()
     words[at.HAS_MELDED] = words[at.HAS_PLAYED]
     if has_melded is not None:
         words[at.HAS_MELDED] = words[at.HAS_MELDED] & ~(1 << seat) | bool(has_melded) << seat
@@ -288,14 +291,12 @@ class _Layout:
     def cut(self, wild: Wild) -> None:
         """Sets the wild rank, and leaves a card of it out of play."""
         words = self.block.words
-        words[at.WILD] = wild_bits(wild, self.rules)
+        words[at.WILD], named = _read_wild(wild, self.rules)
         if wild is not None:
-            is_rank = rank_named(str(wild).strip().upper()) >= 0
-            card = next(iter(self._free._among(words[at.WILD])), None) if is_rank else Card(str(wild))
-            if card is None:
+            if not (card := named or next(iter(self._free._among(words[at.WILD])), None)):
                 raise InputError(f"No card of the wild rank, {wild}, is left to have been cut.")
             words[at.CUT] = self.claim(card)._bits
-            self.assumed += [f"The card that was cut is {card}."] * is_rank
+            self.assumed += [f"The card that was cut is {card}."] * (not named)
 
     def in_hand(self, name: str, cards: Cards) -> CardSet:
         if lacking := CardSet(cards) - cards_at(self.block.words, at.HAND):
@@ -371,6 +372,19 @@ class _Layout:
         put_cards(words, at.STOCK_POOL, cards_at(words, at.DECK))
         self.assumed.append(f"The pile is as given, and the stock holds the other {count(unseen, 'card')}.")
         return not miscount(View(self.block, self.rules), self.drawn)
+
+    def check_sizes(self) -> None:
+        """Where no hand grows, the search for its melds has room only for the largest deal and a draw."""
+        words, game = self.block.words, game_of(self.rules)
+        for seat in range(words[at.N_PLAYERS]):
+            size = words[at.HAND_SIZES + seat]
+            try:
+                dealt = max(size - (self.drawn and seat == words[at.SEAT]), 1)
+                Rules(game=game.name, hand_size=dealt).deal_size(MIN_PLAYERS)
+            except InputError:
+                raise InputError(
+                    f"Seat {seat} holds {size} cards, which is more than any deal of {game.title} gives."
+                ) from None
 
     def first_turn(self, is_opening: bool) -> int:
         """The seat's first turn by which the pile, the known cards and the melds can be as they are."""

@@ -71,3 +71,34 @@ def test_a_value_owes_nothing_to_the_calls_before_it():
     assert (
         rollouts.value(VIEW_LATER, "Kc", 40, 1) == first != rollouts.value(VIEW_LATER, "Kc", 40, 1, draws=0)
     )
+
+
+class Hashing(sim.Strategy):
+    """The size of `key` never changes what it does, but compiled code gives up at one past 64 bits."""
+
+    steps: int = 70
+
+    def discard(self, view):
+        if view.turn == 15 and len(view.hand.of_rank(2)) == 2:
+            key = view.turn
+            for _ in range(self.steps):
+                key *= 3
+            return list(view.discardable)[key % 2 // (self.steps >= 0) - 1]
+        return view.best_discard
+
+
+@pytest.mark.parametrize("draws", [None, 2])
+def test_games_that_a_policys_compiled_code_gives_up_are_the_same_games(draws):
+    values = [sim.Rollouts(Hashing(steps=n)).value(VIEW_LATER, "Kc", 300, 1, draws) for n in (5, 70)]
+    assert values[0] == values[1]
+
+
+def test_a_policy_that_fails_shows_its_own_error():
+    with pytest.raises(sim.StrategyError, match=r"Hashing.*imagined game.\n.*ZeroDivisionError"):
+        sim.Rollouts("greedy", Hashing(steps=-1)).value(VIEW_LATER, "Kc", 300, 1)
+
+
+@pytest.mark.parametrize("given", [{"n": 2.5}, {"seed": 2**70}, {"seed": None}, {"draws": 10**12}])
+def test_a_number_that_the_engine_cannot_take_is_named(given):
+    with pytest.raises(ValueError, match=rf"\b{next(iter(given))}\b"):
+        sim.Rollouts().value(VIEW, "Kc", **{"n": 1, "seed": 1} | given)

@@ -27,7 +27,15 @@ from sim.runs.budget import fitting
 from sim.runs.plan import Options, Shared, plays
 from sim.runs.simulation import progress_bar
 from sim.strategy.base import Strategy
-from sim.strategy.notation import action_text, check_choice, choice_text, kind_of, legal_choices, read_choice
+from sim.strategy.notation import (
+    action_text,
+    check_choice,
+    check_playable,
+    choice_text,
+    kind_of,
+    legal_choices,
+    read_choice,
+)
 from sim.strategy.positions import Position, miscount
 from sim.strategy.view import View
 from sim.text import count
@@ -164,6 +172,7 @@ def what_if(
     """
     if not isinstance(view, View):
         raise InputError(f"what_if needs a View, not {shown(view)}. sim.position makes one from text.")
+    check_playable(view)
     options, aim = Options(**shared).but(rules=view.rules), aim_at(view, metric, target)
     tried = {} if choices is None and _is_starting_hand(view) else _read_choices(view, choices)
     texts = list(tried) or [_PLAY_THE_HAND]
@@ -248,6 +257,8 @@ def _is_starting_hand(view: View) -> bool:
     undrawn = view._words[at.ANY_PHASE] or not game_of(view.rules).follows(view.phase, "draw")
     if not isinstance(view, Position) or view.discard_pile or not undrawn or miscount(view, drawn=False):
         return False
+    if not view.table and len(set(view.hand_sizes)) > 1:
+        raise InputError(f"A deal gives each seat as many cards, not {list(view.hand_sizes)}.")
     if view.table or view.turn > view.n_players or any(view.known) or any(view.discarded):
         raise InputError(
             "This seat has yet to draw, and the game is under way, so there is a discard that it could take. "
@@ -266,7 +277,7 @@ def _read_choices(view: View, choices: Iterable[Choice | str] | None) -> dict[st
         raise InputError(f"choices must be a list, such as ['Kc', '2d'], not {shown(choices)}.")
     read = [read_choice(view, choice) for choice in choices]
     if not read:
-        raise InputError("There are no choices to try." + " The hand is empty." * (not view.hand))
+        raise InputError("There are no choices to try.")
     for choice in read:
         check_choice(view, choice)
     if len({game_of(view.rules).holds_draw(kind_of(view, choice)) for choice in read}) > 1:

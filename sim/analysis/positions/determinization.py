@@ -9,7 +9,7 @@ import functools
 import itertools
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import joblib
@@ -17,10 +17,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.analysis.positions.reading import Reader
-from sim.analysis.positions.rollouts import explained
 from sim.engine import layout as at
 from sim.engine.clues import CERTAIN
-from sim.engine.determinization import NO_WORLD, NOTE_BYTES, SPARE_NOTES
+from sim.engine.determinization import NO_WORLD, NOTE_BYTES, ROLLOUT_NOTES, SPARE_NOTES
 from sim.errors import InputError
 from sim.loading.methods import check_for_game
 from sim.loading.names import label
@@ -32,7 +31,7 @@ from sim.rules.rules import Rules, game_of, variant_of
 from sim.rules.spec import Choice
 from sim.runs.parallel.workers import local_threads
 from sim.strategy.base import Strategy
-from sim.strategy.notation import encode_choice
+from sim.strategy.notation import NO_WAY, encode_choice, illegal
 from sim.strategy.setup import new_block, with_history
 from sim.strategy.state.fingerprint import fingerprint
 from sim.strategy.view import View
@@ -69,12 +68,25 @@ def _outcomes(endings: NDArray[np.int64], units: NDArray[np.int64]) -> Outcomes:
     )
 
 
+def _found(note: int) -> int:
+    if note == NO_WORLD:
+        raise InputError(NO_WAY)
+    return note
+
+
 class _Sample(NamedTuple):
     """The notes of some sample games, the game of each, and what was learnt from them."""
 
     notes: NDArray[np.int8]
     games: NDArray[np.int64]
     reader: Reader
+
+    def world(self, view: View) -> Block:
+        """A copy of the View's game, in which to imagine hands from these notes."""
+        world = with_history(view._block, 0)
+        world.words[at.NOTES] = address(self.notes)
+        world.words[at.NOTES_END] = address(self.notes) + self.notes.nbytes
+        return world
 
     def appeals(self, view: View) -> NDArray[np.int64]:
         """As the engine reads them."""
@@ -85,7 +97,7 @@ class _Sample(NamedTuple):
 
 
 @functools.lru_cache(maxsize=8)
-def _cached_sample(fingerprints: tuple[str, ...], rules: Rules, n_notes: int) -> list[_Sample]:
+def _cached_sample(fingerprints: tuple[str, ...], rules: Rules, *kind: int) -> list[_Sample]:
     """A list that holds the sample for these strategies and rules, once it has been played."""
     return []
 
@@ -122,13 +134,40 @@ class Imagined:
 
     def play(self, view: View, choices: Sequence[Choice], n_games: int, seed: int) -> Outcomes:
         """Makes each choice in the same `n_games` imagined games, and plays each to its end."""
-        view, idle, size = view.copy(), [self], -(-_GAMES_A_PART // len(choices))
-        replies = []
+        view, sample = view.copy(), self._sample_for(n_games)
+        world, appeals = sample.world(view), sample.appeals(view)
+        world.words[at.APPEALS], key = address(appeals), int(np.random.default_rng(seed).integers(2**63))
+        units = np.arange(n_games)
+
+        def imagine(number: int) -> Block:
+            if (note := _found(K.imagine_shaped(world.at, view._at, key, number))) >= 0:
+                units[number] = sample.games[note]
+            return world.copy()
+
+        return _outcomes(self._play_all(view, choices, n_games, imagine), units)
+
+    def roll_out(self, view: View, choice: Choice, n_games: int, seed: int, draws: int) -> Outcomes:
+        """The very games of the engine's `roll_out`, which stops if compiled code gives up."""
+        view, n_notes = view.copy(), ROLLOUT_NOTES * (self._n_players - 1)
+        sample = self._sample(n_notes, first=0, alike=False) if draws < 0 else None
+        world = sample.world(view) if sample else with_history(view._block, 0)
+
+        def imagine(number: int) -> Block:
+            asked = world.at, view._at, seed, number
+            _found(K.imagine_shaped(*asked) if sample else K.imagine_by_draws(*asked, draws))
+            return world.copy()
+
+        return _outcomes(self._play_all(view, [choice], n_games, imagine), np.arange(n_games))
+
+    def _play_all(
+        self, view: View, choices: Sequence[Choice], n_games: int, imagine: Callable[[int], Block]
+    ) -> NDArray[np.int64]:
+        """The endings. The worlds are imagined in order, since one makes up for the errors of the last."""
+        idle, size, replies = [self], -(-_GAMES_A_PART // len(choices)), []
         for choice in choices:
             phase, reply = encode_choice(view, choice)
             replies.append((choice, phase, reply, *view._words[at.PLAY_CARDS : at.PLAY_MELD + 1]))
-        units = np.arange(n_games)
-        worlds = self._worlds(view, seed, units)
+        worlds = map(imagine, range(n_games))
         parts = iter(lambda: list(itertools.islice(worlds, size)), [])
 
         def play_part(part: list[Block]) -> NDArray[np.int64]:
@@ -151,24 +190,11 @@ class Imagined:
             endings += threads(map(joblib.delayed(play_part), parts))
         else:
             endings += map(play_part, parts)
-        return _outcomes(np.hstack(endings), units)
+        return np.hstack(endings)
 
     def reader(self) -> Reader:
         """What a large sample teaches of the opponents' hands."""
-        return self._sample(_GAMES_TO_READ).reader
-
-    def _worlds(self, view: View, seed: int, units: NDArray[np.int64]) -> Iterator[Block]:
-        """Each game's hidden cards, in order: one makes up for the errors of the last. It fills `units`."""
-        key, sample = int(np.random.default_rng(seed).integers(2**63)), self._sample(len(units))
-        world, appeals = with_history(view._block, 0), sample.appeals(view)
-        world.words[at.APPEALS], world.words[at.NOTES] = address(appeals), address(sample.notes)
-        world.words[at.NOTES_END] = address(sample.notes) + sample.notes.nbytes
-        for number in range(len(units)):
-            if (note := K.imagine_shaped(world.at, view._at, key, number)) == NO_WORLD:
-                raise InputError(explained(NO_WORLD, None, view))
-            if note >= 0:
-                units[number] = sample.games[note]
-            yield world.copy()
+        return self._sample_for(_GAMES_TO_READ).reader
 
     def _play(self, view: View, replies: Sequence[tuple[Any, ...]], worlds: list[Block]) -> NDArray[np.int64]:
         """The ending after each reply in each world."""
@@ -181,7 +207,7 @@ class Imagined:
             K.propose(self._block.at, *play)
             words[at.PHASE] = phase
             if fault := K.step(self._block.at, reply):
-                raise InputError(explained(fault, choice, view))
+                raise InputError(illegal(fault, choice, view))
             return self._finish(play_on)
 
         for column, world in enumerate(worlds):
@@ -219,16 +245,20 @@ class Imagined:
             endings[0, column] = self._ending
         return _outcomes(endings, np.arange(n_games))
 
-    def _sample(self, n_games: int) -> _Sample:
+    def _sample_for(self, n_games: int) -> _Sample:
         each = min(max(1 << (_NOTES_A_GAME * n_games).bit_length() - 1, _FEWEST_NOTES), _MOST_NOTES)
         n_notes = each // math.isqrt(game_of(self._rules).effort) * (self._n_players - 1)
-        cached = _cached_sample(self._fingerprints, self._rules, n_notes)
+        return self._sample(n_notes, first=1, alike=len(set(self._fingerprints)) == 1)
+
+    def _sample(self, n_notes: int, first: int, alike: bool) -> _Sample:
+        """From the deal with the number `first` on. If all play `alike`, every seat takes notes."""
+        cached = _cached_sample(self._fingerprints, self._rules, n_notes, first, alike)
         if not cached:
-            cached.append(self._driver.independently(lambda: self._play_sample(n_notes)))
+            cached.append(self._driver.independently(lambda: self._play_sample(n_notes, first, alike)))
         return cached[0]
 
-    def _play_sample(self, n_notes: int) -> _Sample:
-        n_players, alike = self._n_players, len(set(self._fingerprints)) == 1
+    def _play_sample(self, n_notes: int, first: int, alike: bool) -> _Sample:
+        n_players = self._n_players
         notes, words = np.zeros((n_notes + n_players * SPARE_NOTES, NOTE_BYTES), np.int8), self._block.words
         start, ends, reader = address(notes), [0], Reader(self._fingerprints[1:], self._rules)
         notes_a_lesson = _NOTES_A_LESSON * (n_players - 1) // len(set(self._fingerprints[1:]))
@@ -243,7 +273,7 @@ class Imagined:
             return begun and self._finish(lambda game: K.play_sample(game, alike))
 
         while ends[-1] < n_notes:
-            self._play_game(play_one, len(ends))
+            self._play_game(play_one, first + len(ends) - 1)
             ends.append((words[at.NOTES_END] - start) // NOTE_BYTES)
         self._driver.bind()
         return _Sample(notes[: ends[-1]], np.repeat(np.arange(len(ends) - 1), np.diff(ends)), reader)

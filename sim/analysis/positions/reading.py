@@ -10,14 +10,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.analysis.positions.rollouts import explained
 from sim.engine import clues
-from sim.engine.determinization import NO_WORLD
 from sim.engine.log import NO_CARDS
 from sim.errors import InputError
 from sim.native import K
 from sim.native.memory import address
 from sim.rules.rules import Rules
+from sim.strategy.notation import NO_WAY
 from sim.strategy.view import View
 
 _BITS = np.arange(64)
@@ -69,4 +68,4 @@ def _balanced(odds: NDArray[np.float64], sizes: NDArray[np.int64], view: View) -
         slopes = np.diag(totals + _CLOSE_ENOUGH) - chances @ chances.T
         step = np.linalg.solve(slopes, sizes - totals)
         odds = chances * np.exp(step / max(np.abs(step).max(), 1))[:, None]
-    raise InputError(explained(NO_WORLD, None, view))
+    raise InputError(NO_WAY)

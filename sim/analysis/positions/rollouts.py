@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from sim.compiler import Program, compile_strategy
 from sim.compiler.registry import replaces
 from sim.engine import layout as at
 from sim.engine.determinization import NO_WORLD, NOTE_BYTES, ROLLOUT_NOTES, SPARE_NOTES
-from sim.errors import InputError
+from sim.errors import InputError, whole_number
 from sim.loading.names import StrategyLike, label, resolve
 from sim.native import K
 from sim.native.memory import address
@@ -20,12 +21,12 @@ from sim.play.driver import Seat
 from sim.rules.options import MOST_TURNS
 from sim.rules.rules import Rules, variant_of
 from sim.rules.spec import Choice, Variant
-from sim.strategy.notation import encode_choice, illegal
+from sim.strategy.notation import NO_WAY, check_playable, encode_choice, illegal
 from sim.strategy.setup import most_moves, new_block, with_history
 from sim.strategy.view import View
 
 #: Python sees Ctrl-C only between calls to the engine.
-_GAMES_A_CALL = 16
+_GAMES_A_CALL, _MOST_DRAWS = 16, 100_000
 
 
 class Value(NamedTuple):
@@ -67,32 +68,24 @@ class Rollouts:
         """
         if n < 1:
             raise ValueError("Roll-outs need n of 1 or more.")
-        if draws is not None and draws < 0:
-            raise ValueError("Roll-outs need draws of 0 or more.")
+        if draws is not None and not 0 <= draws <= _MOST_DRAWS:
+            raise ValueError("Roll-outs need draws from 0 to 100,000.")
         n_draws = -1 if draws is None else draws
         if isinstance(choice, str):
-            return self._value(view, Card(choice), n, seed, n_draws)
-        return self._value(view, choice, n, seed, n_draws)
-
-    def _value(self, view: View, choice: Choice, n: int, seed: int, draws: int) -> Value:
-        phase, reply = encode_choice(view, choice)
-        game = _table_for(self, view)
-        for first in range(0, n, _GAMES_A_CALL):
-            fault = K.roll_out(
-                game, view._at, phase, reply, first, min(first + _GAMES_A_CALL, n), seed, draws
-            )
-            if fault:
-                raise InputError(explained(fault, choice, view))
-        return Value(K.rollout_total(game, at.ROLLOUT_WINS) / n, K.rollout_total(game, at.ROLLOUT_NET) / n)
+            return _value(self, view, Card(choice), n, seed, n_draws)
+        return _value(self, view, choice, n, seed, n_draws)
 
     def _table_at(self, variant: Variant) -> int:
+        return self._table(variant).block.at
+
+    def _table(self, variant: Variant) -> _Table:
         """This thread's table, made anew if a policy's code has changed."""
         tables = self._tables.setdefault((threading.get_ident(), variant), [])
         strategies = tables[-1].strategies if tables else [resolve(given) for given in self._given]
         programs = [compile_strategy(strategy, variant) for strategy in strategies]
         if not tables or tables[-1].programs != programs:
             tables.append(_Table(strategies, programs, variant))
-        return tables[-1].block.at
+        return tables[-1]
 
     def __getstate__(self) -> tuple[Any, Any]:
         policy, opponents = map(resolve, self._given)
@@ -105,11 +98,39 @@ class Rollouts:
         return f"Rollouts({', '.join(label(resolve(given)) for given in self._given)})"
 
 
-def _table_for(rollouts: Rollouts, view: View) -> int:
-    return rollouts._table_at(variant_of(view.rules, view.n_players))
+class _GaveUp(Exception):
+    """A policy's compiled code could not finish a game."""
 
 
-replaces(_table_for)(lambda rollouts, view: rollouts._at)  # A compiled strategy was given it with its seat.
+def _natively(game: int, view: View, choice: Choice, n: int, seed: int, draws: int) -> Value:
+    phase, reply = encode_choice(view, choice)
+    for first in range(0, n, _GAMES_A_CALL):
+        fault = K.roll_out(game, view._at, phase, reply, first, min(first + _GAMES_A_CALL, n), seed, draws)
+        if fault == at.BAILED_OUT:
+            raise _GaveUp
+        if fault:
+            raise InputError(NO_WAY if fault == NO_WORLD else illegal(fault, choice, view))
+    return Value(K.rollout_total(game, at.ROLLOUT_WINS) / n, K.rollout_total(game, at.ROLLOUT_NET) / n)
+
+
+def _value(rollouts: Rollouts, view: View, choice: Choice, n: int, seed: int, draws: int) -> Value:
+    """If a policy's compiled code gives up, the same games are played with the interpreter's help."""
+    check_playable(view)
+    for name, number in {"n": n, "seed": seed, "draws": draws}.items():
+        whole_number(name, number, -(2**63), 2**63 - 1)
+    table = rollouts._table(variant_of(view.rules, view.n_players))
+    with contextlib.suppress(_GaveUp):
+        return _natively(table.block.at, view, choice, n, seed, draws)
+    from sim.analysis.positions.determinization import Imagined  # It is slow to import, and seldom needed.
+
+    policy, opponent = table.strategies
+    games = Imagined(policy, [opponent] * (view.n_players - 1), view.rules)
+    winners, nets, *_ = games.roll_out(view, choice, n, seed, draws)
+    return Value(int((winners == view.seat).sum()) / n, int(nets[..., view.seat].sum()) / n)
+
+
+# A compiled strategy has only real positions, and was given its table with its seat.
+replaces(_value)(lambda rollouts, *question: _natively(rollouts._at, *question))
 
 
 class _Table:
@@ -131,12 +152,3 @@ class _Table:
         self.block.words[at.NOTES] = address(self._notes)
         for number, seat in enumerate(self._seats):
             seat.bind(self.block.words, number)
-
-
-def explained(fault: int, choice: object, view: View) -> str:
-    """Why an imagined game could not be played."""
-    if fault == NO_WORLD:
-        return "The unseen cards cannot be shared out to fit the hand sizes and the stock of this position."
-    if fault == at.BAILED_OUT:
-        return "A roll-out policy raised an error or made an illegal choice. Try sim.check_strategy on it."
-    return illegal(fault, choice, view)
