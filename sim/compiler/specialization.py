@@ -17,15 +17,28 @@ from sim.compiler.blocks import GameRead, KernelCall, Line, text_of
 from sim.engine import layout as at
 from sim.native import llvm
 from sim.native.build import entry
-from sim.native.kernel import KERNELS
+from sim.native.kernel import FIELDS, KERNELS
 from sim.native.library import import_kernels
 from sim.native.lowering import Lowering, Metadata, Value, parameters, signature
 
 #: A strategy's LLVM module, and the function in it for each slot of its binding that is in use.
 Source = tuple[tuple[Line, ...], Mapping[int, str]]
 
-#: These would double the time to compile, and gain little.
-_LEFT_AS_THEY_ARE = ("solve", "arrange")
+#: It would double the time to compile, and gain little.
+_LEFT_AS_IT_IS = "arrange"
+
+
+def _most(fixed: Mapping[int, int]) -> dict[int, int]:
+    """The highest value of some fields, in any game that is dealt. Without jokers, no hand has their bits."""
+    deck, last_seat = fixed[at.DECK], fixed[at.N_PLAYERS] - 1
+    n_cards, last_card = deck.bit_count() + fixed[at.DECK_TWINS].bit_count(), deck.bit_length() - 1
+    return {
+        **dict.fromkeys((at.HAND, at.HANDS, at.TABLE_CARDS, at.TABLE_OPEN), deck),
+        **dict.fromkeys((at.SEAT, at.STRATEGY_AT), last_seat),
+        **dict.fromkeys((at.PILE_SIZE, at.STOCK_SIZE, at.N_MELDS, at.HAND_SIZES), n_cards),
+        **dict.fromkeys((at.PILE, at.STOCK, at.NEXT_CARD), last_card),
+        at.TURN: 1 << 31,
+    }
 
 
 class _Loop:
@@ -33,7 +46,7 @@ class _Loop:
 
     def __init__(self, fixed: Mapping[int, int], seats: Sequence[Mapping[int, str]]) -> None:
         self._fixed, self._seats = fixed, seats
-        self.metadata = Metadata()
+        self.metadata = Metadata(_most(fixed))
         self._bodies = {"is_interpreted": "ret i64 0"}
         self._uses: collections.Counter[str] = collections.Counter()
         self._others: dict[str, str] = {}
@@ -42,7 +55,7 @@ class _Loop:
         """Lowers the kernel if need be. A routine that is rarely called is left to the engine's own copy."""
         if name == "ask" and isinstance(arguments[-1], int):
             return self._ask(arguments[-1])
-        if not KERNELS[name].inlined and (is_rare or name in _LEFT_AS_THEY_ARE):
+        if not KERNELS[name].inlined and (is_rare or name == _LEFT_AS_IT_IS):
             self._others[name] = f"declare {signature(f'kernel_{name}', KERNELS[name])} nounwind"
             return f"kernel_{name}"
         self._uses[name] += 1
@@ -61,6 +74,16 @@ class _Loop:
                 for name, body in self._bodies.items()
             ),
         ]
+
+    def reader(self, word: int) -> str:
+        """``read_<word>``: a strategy's load of a word, with all that is known of it."""
+        field = f"field{max(start for start in FIELDS if start <= word)}"
+        notes = self.metadata.region(field) + self.metadata.bound(field, "i64")
+        return f"""
+            define i64 @read_{word}(i64 %view) alwaysinline {{
+                {GameRead("%word", word)}{notes}
+                ret i64 {self._fixed.get(word, "%word")}
+            }}"""
 
     def _ask(self, slot: int) -> str:
         """`ask` for one slot: a direct call to the function of whichever strategy has the binding."""
@@ -94,10 +117,11 @@ def specialise(fixed: Mapping[int, int], sources: Sequence[Source], bitcode: byt
     loop = _Loop(fixed, seats)
     asked = sorted({line.kernel for code in codes for line in code if _is_call_on_the_game(line)})
     entries = [entry(name, f"fixed_{name}", loop.symbol(name)) for name in asked]
+    entries += map(loop.reader, sorted({word for code in codes for word in _words_read(code)}))
     entries.append(entry("run_batch", "specialised", loop.symbol("run_batch"), ""))
     whole = llvm.parse(loop.metadata.module([*entries, *loop.functions()]))
     for number, code in enumerate(codes):
-        whole.link_in(_strategy(code, fixed, asked, f"s{number}_"))
+        whole.link_in(_strategy(code, asked, f"s{number}_"))
     whole.link_in(binding.parse_bitcode(bitcode))
     for function in whole.functions:
         if not function.is_declaration and function.name != "specialised":
@@ -111,17 +135,22 @@ def _is_call_on_the_game(line: Line) -> TypeGuard[KernelCall]:
     return isinstance(line, KernelCall) and line.words[:1] == ("%view",)
 
 
-def _strategy(code: Sequence[Line], fixed: Mapping[int, int], asked: list[str], prefix: str) -> Any:
+def _words_read(code: Sequence[Line]) -> set[int]:
+    return {line.word for line in code if isinstance(line, GameRead)}
+
+
+def _strategy(code: Sequence[Line], asked: list[str], prefix: str) -> Any:
     """The strategy's module for these fixed words, with a prefix on its entry points."""
 
     def specialised(line: Line) -> Line:
-        if isinstance(line, GameRead) and line.word in fixed:
-            return f"{line.result} = add i64 {fixed[line.word]}, 0"
+        if isinstance(line, GameRead):
+            return f"{line.result} = call i64 @read_{line.word}(i64 %view)"
         return dataclasses.replace(line, prefix="fixed_") if _is_call_on_the_game(line) else line
 
     declared = [
         f"declare i64 @fixed_{name}({', '.join('i64' for _ in parameters(KERNELS[name]))})" for name in asked
     ]
+    declared += [f"declare i64 @read_{word}(i64)" for word in sorted(_words_read(code))]
     module = llvm.parse(text_of([*map(specialised, code), *declared]))
     for function in module.functions:
         if not function.is_declaration and function.linkage.name == "external":

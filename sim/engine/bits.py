@@ -8,7 +8,7 @@ from __future__ import annotations
 from sim.cards.cards import ACES, FIRST_JOKER, JOKERS, NATURALS, SECOND, SECOND_JOKERS
 from sim.engine import layout as at
 from sim.native.kernel import Words, exported_kernel, exported_routine, kernel
-from sim.native.primitives import byte_field, choose, count, first_bit, last_bit, rarely, rotate
+from sim.native.primitives import byte_field, choose, count, first_bit, last_bit, rarely, rotate, shift_down
 
 SUIT = 0x1FFF
 
@@ -47,8 +47,9 @@ def same_suit(card: int) -> int:
 
 @kernel
 def top_ranked(naturals: int) -> int:
-    """The bit of the last card by rank, then suit."""
-    return last_bit(naturals & ACES << last_bit(ranks_of(naturals)))
+    """The bit of the last card by rank, then suit. The zeros above the top rank shift a mask onto it."""
+    zeros = 63 ^ last_bit(naturals | other_suits(naturals))
+    return last_bit(naturals & shift_down(ACES << 15, zeros))
 
 
 @kernel

@@ -234,42 +234,56 @@ def take_own(game: Words, reply: int) -> int:
 
 
 @kernel
+def take(game: Words, phase: int, reply: int) -> int:
+    if phase == at.DRAW:
+        return take_draw(game, reply)
+    if phase == at.PLAY:
+        return take_play(game, reply)
+    return take_discard(game, reply) if phase == at.DISCARD else take_own(game, reply)
+
+
+@kernel
 def play_turns(game: Words) -> int:
     """The shared phases are spelt out, so that the strategies can be inlined in each."""
-    while game[at.PHASE] != at.OVER:
-        if game[at.PHASE] == at.DRAW:
+    phase = game[at.PHASE]
+    while phase != at.OVER:
+        if phase == at.DRAW:
             binding = binding_at(game, game[at.SEAT])
             game[at.FUEL] -= 1
-            if game[at.FUEL] < 0:
+            if rarely(game[at.FUEL] < 0):
                 return at.PAUSED
             if is_interpreted(game, binding, at.DRAW):
                 return at.WAITING + at.DRAW
             reply = ask(game, binding, at.DRAW)
             fault = at.BAILED_OUT if reply < 0 else take_draw(game, reply)
-            if fault:
+            phase = game[at.PHASE]
+            if rarely(fault):
                 return fault
         binding = binding_at(game, game[at.SEAT])  # A draw that is passed up moves on to another seat.
-        while game[at.PHASE] == at.PLAY:
+        while phase == at.PLAY:
             if is_interpreted(game, binding, at.PLAY):
                 return at.WAITING + at.PLAY
             reply = ask(game, binding, at.PLAY)
             fault = at.BAILED_OUT if reply < 0 else take_play(game, reply)
-            if fault:
+            phase = game[at.PHASE]
+            if rarely(fault):
                 return fault
-        if game[at.PHASE] == at.DISCARD:
+        if phase == at.DISCARD:
             if is_interpreted(game, binding, at.DISCARD):
                 return at.WAITING + at.DISCARD
             reply = ask(game, binding, at.DISCARD)
             fault = at.BAILED_OUT if reply < 0 else take_discard(game, reply)
-            if fault:
+            phase = game[at.PHASE]
+            if rarely(fault):
                 return fault
-        if at.DISCARD < game[at.PHASE] < at.OVER:
+        if at.DISCARD < phase < at.OVER:
             binding = binding_at(game, game[at.SEAT])
-            if is_interpreted(game, binding, game[at.PHASE]):
-                return at.WAITING + game[at.PHASE]
-            reply = ask(game, binding, game[at.PHASE])
+            if is_interpreted(game, binding, phase):
+                return at.WAITING + phase
+            reply = ask(game, binding, phase)
             fault = at.BAILED_OUT if reply < 0 else take_own(game, reply)
-            if fault:
+            phase = game[at.PHASE]
+            if rarely(fault):
                 return fault
     return at.FINISHED
 
@@ -295,10 +309,4 @@ def step(game: Words, reply: int) -> int:
         greet_next(game)
         return 0
     peek(game)
-    if game[at.PHASE] == at.DRAW:
-        return take_draw(game, reply)
-    if game[at.PHASE] == at.PLAY:
-        return take_play(game, reply)
-    if game[at.PHASE] == at.DISCARD:
-        return take_discard(game, reply)
-    return take_own(game, reply) if game[at.PHASE] < at.OVER else at.NO_SUCH_PHASE
+    return take(game, game[at.PHASE], reply) if game[at.PHASE] < at.OVER else at.NO_SUCH_PHASE

@@ -147,18 +147,17 @@ def deal_card(game: Words, seat: int, index: int) -> None:
 def deal_hands(game: Words) -> None:
     """One card at a time, clockwise. Unless the deck is stacked, the stream is kept in a register."""
     stock, size, stream = byte_field(game, at.STOCK), game[at.STOCK_SIZE], game[at.CARD_STREAM]
-    n_players, seat = game[at.N_PLAYERS], 0
-    for _ in range(n_players * game[at.HAND_SIZE]):
-        size -= 1
-        if rarely(game[at.STACKED_SIZE]):
-            index = take_from_stock(game)
-        else:
-            stream += STEP
-            place = high_product(scramble(stream), size + 1)
-            index = stock[place]
-            stock[place] = stock[size]
-        deal_card(game, seat, index)
-        seat = 0 if seat + 1 == n_players else seat + 1
+    for _ in range(game[at.HAND_SIZE]):
+        for seat in range(game[at.N_PLAYERS]):
+            size -= 1
+            if rarely(game[at.STACKED_SIZE]):
+                index = take_from_stock(game)
+            else:
+                stream += STEP
+                place = high_product(scramble(stream), size + 1)
+                index = stock[place]
+                stock[place] = stock[size]
+            deal_card(game, seat, index)
     game[at.STOCK_SIZE] = size
     game[at.CARD_STREAM] = stream
 

@@ -31,9 +31,13 @@ Value = int | str | Pointer
 
 
 class Metadata:
-    """The numbered notes of one module. `region` and `hint` give the text that ends an instruction."""
+    """The numbered notes of one module. `region`, `bound` and `hint` give the text that ends an instruction.
 
-    def __init__(self) -> None:
+    `most` has the fields of the game whose items are known to lie from 0 to some number.
+    """
+
+    def __init__(self, most: Mapping[int, int] | None = None) -> None:
+        self._most = {f"field{word}": number for word, number in (most or {}).items()}
         self._notes = ['!{!"memory"}', '!{!"block", !0, i64 0}']
         self._regions: dict[str, int] = {}
 
@@ -50,6 +54,10 @@ class Metadata:
             kind = 1 if name == "block" else self._add(f'!{{!"{name}", !{int(name != "records")}, i64 0}}')
             self._regions[name] = self._add(f"!{{!{kind}, !{kind}, i64 0}}")
         return f", !tbaa !{self._regions[name]}"
+
+    def bound(self, name: str, item: str) -> str:
+        """For a load from a region, so that LLVM drops the tests that cannot fail."""
+        return f", !range !{{{item} 0, {item} {self._most[name] + 1}}}" if name in self._most else ""
 
     def hint(self, name: str) -> str:
         """For the jump back to the head of a loop. Each loop needs a note of its own."""
@@ -285,7 +293,8 @@ class Lowering:
         return f"ptr {place.address}{self._metadata.region(place.region) if self._metadata else ''}"
 
     def _load(self, place: Pointer) -> str:
-        item = self._let("%_ = load {}, {}", place.item, self._operand(place))
+        bound = self._metadata.bound(place.region, place.item) if self._metadata else ""
+        item = self._let("%_ = load {}, {}{}", place.item, self._operand(place), bound)
         return item if place.item == "i64" else self._let("%_ = sext {} {} to i64", place.item, item)
 
     def _store(self, place: Pointer, value: Value) -> None:
