@@ -34,7 +34,7 @@ from sim.engine.move_generation import (
     unseen_twins,
 )
 from sim.engine.piles import below, deal, next_word, seed_seats, stream_for
-from sim.engine.solver import unmatched
+from sim.engine.solver import forget_solved, unmatched
 from sim.native.kernel import Words, exported_routine, kernel, routine
 from sim.native.primitives import (
     address,
@@ -466,6 +466,7 @@ def imagine_world(game: Words, view: Words, seed: int, number: int) -> bool:
     """Copies the View and shares out its unseen cards by chance, first those that cannot be in the stock."""
     for word in range(at.VISIBLE):
         game[word] = view[word]
+    forget_solved(game)
     game[at.CARD_STREAM] = stream_for(stream_for(seed, 0), number)
     game[at.SHUFFLE_STREAM] = next_word(game, at.CARD_STREAM)
     seed_seats(game, next_word(game, at.CARD_STREAM))
@@ -531,6 +532,7 @@ def sample_for(game: Words, view: Words) -> int:
         game[word], rules = view[word], stream_for(rules, view[word] + 1)
     if rules == game[at.SAMPLED_RULES]:
         return 0
+    forget_solved(game)
     for word in range(at.FIXED_WORDS, at.PHASE):
         game[word] = 0
     game[at.GAMES_LEFT], game[at.NOTES_END], game[at.SAMPLED_RULES], number = -1, game[at.NOTES], 0, 0

@@ -125,7 +125,9 @@ PLAY_STANDS = _words()
 PLAY_MELD = _words()
 VISIBLE = _size  # a View reads no word from here on
 
-# What is hidden.
+# What is hidden. First come the solver's last answers, which `forget_solved` clears if the rules change.
+SOLVED = _words(MAX_PLAYERS)
+SOLVED_LEFT = _words(MAX_PLAYERS)
 HANDS, HANDS_TWINS = _cards(MAX_PLAYERS)
 SNAPSHOT_WORDS = _size  # all that a replay shows
 STOCK = _words(CARD_BYTES)

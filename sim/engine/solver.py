@@ -27,6 +27,7 @@ GOES_OUT = 2
 
 #: A contested rank has up to six uses, so beyond this many the solver's pruning is quicker.
 _FEW_RANKS = 3
+_TIED = 1 << 15  # A bit between two suits, which counts for nothing.
 #: Two decks can give a hand so many melds that the search would take days. It then keeps its best so far.
 MOST_STEPS = 500_000
 
@@ -294,7 +295,9 @@ def taken_by_runs(game: Words, cards: int) -> int:
 
 @kernel
 def lesser(game: Words, one: int, other: int) -> int:
-    return choose(points(game, other) < points(game, one), other, one)
+    """Of equals the first, marked as _TIED if they differ."""
+    saved = points(game, one) - points(game, other)
+    return choose(saved > 0, other, one | choose((saved == 0) & (one != other), _TIED, 0))
 
 
 @routine
@@ -398,12 +401,32 @@ def exotic_unmatched(game: Words, cards: int, twins: int) -> int:
             return solve(game, cards, twins, at.MAX_MELDS, 0, 0)
     joker, naturals, left = cards & JOKERS, cards & NATURALS, -1
     runs, sets = taken_by_runs(game, naturals), naturals & bits.two_other_suits(naturals)
-    is_hard = choose(game[at.EXOTIC] | joker, runs & sets | meets_exotic(game, naturals), 0)
-    if not is_hard | joker:
-        return plain_unmatched(game, cards, twins)
-    if count(joker) == 1 and not is_hard | game[at.DECK_TWINS] | game[at.TABLE_CARDS] & JOKERS:
+    is_usual = not game[at.TABLE_ONCE] | game[at.TABLE_CARDS] & JOKERS  # No joker or twin is on the table.
+    is_hard = meets_exotic(game, naturals) | choose(is_usual and not joker, 0, runs & sets)
+    if not joker | choose(game[at.EXOTIC], is_hard, 0):
+        left = plain_unmatched(game, cards, twins)
+        left = choose(left & _TIED and game[at.EXOTIC], -1, left)  # Under these rules the search breaks ties.
+    elif count(joker) == 1 and is_usual and not is_hard | game[at.DECK_TWINS]:
         left = spend_joker(game, naturals, joker, runs, sets)
     return left if left >= 0 else solve(game, cards, twins, at.MAX_MELDS, 0, 0)
+
+
+@kernel
+def recalled_unmatched(game: Words, cards: int) -> int:
+    """With the table empty, only the meldable cards matter, and from turn to turn they seldom change.
+
+    So each seat's last answer is kept. It still holds when cards that it left over have gone.
+    """
+    seat, core = game[at.SEAT], melds.usual_meldable(game, cards)
+    if (core ^ game[at.SOLVED + seat]) & ~(game[at.SOLVED_LEFT + seat] & NATURALS):
+        game[at.SOLVED + seat], game[at.SOLVED_LEFT + seat] = core, exotic_unmatched(game, core, 0)
+    return game[at.SOLVED_LEFT + seat] | ~core
+
+
+@kernel
+def forget_solved(game: Words) -> None:
+    for word in range(at.SOLVED, at.HANDS):
+        game[word] = 0
 
 
 @exported_kernel
@@ -411,8 +434,10 @@ def unmatched(game: Words, cards: int, twins: int) -> int:
     """Cards that are on the table are ignored. A hook, with `deadwood`."""
     cards &= ~game[at.TABLE_CARDS]
     if rarely(game[at.EXOTIC] | game[at.DECK_TWINS] | cards & JOKERS):
-        return exotic_unmatched(game, cards, twins)
-    return plain_unmatched(game, cards, 0)
+        if not game[at.DECK_TWINS] | game[at.N_MELDS]:
+            return cards & recalled_unmatched(game, cards)
+        return cards & exotic_unmatched(game, cards, twins)
+    return cards & plain_unmatched(game, cards, 0)
 
 
 @kernel

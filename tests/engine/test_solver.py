@@ -105,3 +105,17 @@ def test_the_largest_hand_is_solved_alike_with_its_suits_swapped(aces):
             == deadwood(swapped, rules=rules)
             < position(hand, rules=rules).points()
         )
+
+
+@pytest.mark.parametrize("options", [JOKERS, JOKERS | WRAP, EITHER, {"jokers": 1, "card_points": {"2-5": 0}}])
+def test_what_is_left_does_not_depend_on_what_was_asked_before(options):
+    rng, rules = random.Random(1), Rules(**options)
+    cards = [card for card in melds.deck(rules) if card[0] in "QKA2345X"]
+    hand, view = rng.sample(cards, 10), position("2c", rules=rules)
+    for _ in range(400):
+        hand.append(rng.choice([card for card in cards if card not in hand]))
+        for _ in range(2):
+            text = " ".join(hand)
+            assert view.unmatched(text) == position("2c", rules=rules).unmatched(text), text
+            if len(hand) == 11:
+                hand.remove(rng.choice(hand))

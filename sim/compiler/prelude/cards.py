@@ -178,7 +178,7 @@ def _deadwood(hand: Any, table: Any = (), rules: Any = None, *, wild: Any = None
         game = table._view._at
     else:
         melds = table if isinstance(table, (list, tuple)) else list(table)
-        game = scalars.scratch_words(at.GAME_WORDS, at.VISIBLE)
+        game = scalars.scratch_words(at.GAME_WORDS, at.HANDS)
         _set_rules(game, rules)
         scalars.set_word(game, at.WILD, 0 if wild is None else cards_of(NATURALS).of_rank(wild)._bits)
         for each in melds:

@@ -4,7 +4,19 @@ from __future__ import annotations
 
 from sim.cards.cards import JOKERS
 from sim.engine import layout as at
-from sim.engine.bits import beside, down, in_runs, lowest_card, lowest_row, same_rank, two_other_suits, up
+from sim.engine.bits import (
+    beside,
+    card_points,
+    down,
+    highest,
+    in_runs,
+    lowest_card,
+    lowest_row,
+    points,
+    same_rank,
+    two_other_suits,
+    up,
+)
 from sim.engine.melds import is_plain_meld, plain_meldable, usual_meldable
 from sim.engine.move_generation import (
     hand_size,
@@ -16,7 +28,7 @@ from sim.engine.move_generation import (
     whole_hand,
 )
 from sim.engine.planning import meldable_within, next_spare_meld, solved_play
-from sim.engine.solver import GOES_OUT, meets_twins, solve, turn_cost
+from sim.engine.solver import GOES_OUT, meets_twins, solve, turn_cost, unmatched
 from sim.native.kernel import Words, kernel, routine
 from sim.native.primitives import choose, count, rarely
 
@@ -47,6 +59,10 @@ def can_empty_hand(game: Words) -> bool:
         return False
     if not game[at.HOUSE_PLAY] | hand & JOKERS | twins | chained | in_runs(hand) & two_other_suits(hand):
         return True  # All but one card are in melds, and no two melds want the same card.
+    if game[at.EXOTIC] and not game[at.DECK_TWINS] | game[at.N_MELDS]:
+        left = unmatched(game, hand, 0)  # It leaves the fewest points, which may not be the fewest cards.
+        if count(left) == 1 or points(game, left) > card_points(game, highest(game, hand)):
+            return count(left) == 1
     solve(game, hand, twins, at.MAX_MELDS, 1, 1)
     return game[at.PLAN_SIZE] != 0
 
