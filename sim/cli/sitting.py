@@ -122,7 +122,7 @@ class Sitting:
         return sitting
 
     def _deal(self, sheet: Sheet) -> None:
-        self._sheet, self._seat, self._n_told = sheet, sheet.names.index(_YOU), 1 + game_of(sheet.rules).cuts
+        self._sheet, self._seat, self._n_told = sheet, sheet.names.index(_YOU), game_of(sheet.rules).n_shown
         #: The comments that the person has added to this game's record.
         self._notes = ""
         players = {name: self._bots.get(name) for name in sheet.names}
@@ -174,7 +174,7 @@ class Sitting:
         ending = game.replay()._ending
         _say("\n".join(map(one_line, [*ending.reckoning, *ending.result])))
         scores = ending.scores_after(sheet.scores)
-        if any(event.seat == self._seat for event in game.view().history[1 + game_of(sheet.rules).cuts :]):
+        if any(event.seat == self._seat for event in game.view().history[game_of(sheet.rules).n_shown :]):
             self._review(path, scores)
         if not sheet.target:
             return False

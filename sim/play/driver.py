@@ -38,7 +38,7 @@ class Seat:
 
     def __init__(self, strategy: Strategy, compile: bool, variant: Variant) -> None:
         self._methods = variant.game.methods
-        self._relied_on = [name for one in variant.game.decisions.values() for name in one.relies_on]
+        self._relied_on = variant.game.relied_on
         self.native: NativeSeat | None = None
         if compile:
             from sim.compiler import compile_strategy

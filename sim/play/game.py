@@ -22,7 +22,7 @@ from sim.rules.spec import Choice, WrongReply
 from sim.strategy.base import Strategy
 from sim.strategy.moves import broken_rule
 from sim.strategy.notation import check_choice, choice_text, legal_choices, read_choice
-from sim.strategy.setup import cards_at, check_under_way, checked_score, checked_seed, new_block, with_history
+from sim.strategy.setup import cards_at, checked_scores, checked_seed, new_block, with_history
 from sim.strategy.state.copies import Copier
 from sim.strategy.view import View
 from sim.text import one_line, paragraph
@@ -67,14 +67,12 @@ class Game:
         self.rules, self.seed, seated = as_rules(rules), checked_seed(seed), _seated(players)
         self.labels, n_players = tuple(seated), len(seated)
         self._block = new_block(self.rules, n_players, self.rules.deal_size(n_players), self.seed)
+        target = None if target is None else whole_number("target", target, 1, 1_000_000)
         scores = [0] * n_players if scores is None else scores
-        if not isinstance(scores, Sequence) or len(scores) != n_players:
-            raise InputError(f"scores needs one for each of the {n_players} seats, not {shown(scores)}.")
-        for seat, score in enumerate(scores):
-            self._block.words[at.SCORES + seat] = checked_score(score, self.rules)
+        for seat, score in enumerate(checked_scores(scores, n_players, self.rules, target)):
+            self._block.words[at.SCORES + seat] = score
             self._block.words[at.STRATEGY_AT + seat] = seat
-        self._block.words[at.TARGET] = 0 if target is None else whole_number("target", target, 1, 1_000_000)
-        check_under_way(scores, target)
+        self._block.words[at.TARGET] = target or 0
         self._seat_strategies({seat: one for seat, one in enumerate(seated.values()) if one})
         self._deal()
 
@@ -170,7 +168,7 @@ class Game:
             view._words[at.PHASE] = at.DRAW
             check_choice(view, draw := read_choice(view, text))
             return [False, draw]
-        if not (own and game.follows(own.name, "discard") and card and self.phase != own.name):
+        if not (own and game.follows(own.name, "discard") and card and game.holds_draw(self.phase)):
             return [read_choice(self.view(), text)]
         trial, discard = self.of(with_history(self._block, 0), self.rules), Card(card)
         trial._make(discard)

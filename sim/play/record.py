@@ -45,7 +45,7 @@ class Sheet:
         changes = [
             f"{name}={json.dumps(options[name])}" for name in changed_options(self.rules) if name != "game"
         ]
-        n_shown = 1 + game_of(self.rules).cuts
+        n_shown = game_of(self.rules).n_shown
         headings = {
             "rules": ", ".join([self.rules.game, *changes]),
             "players": ", ".join(names),

@@ -265,6 +265,16 @@ class GameSpec:
         return ("start_game", *(decision.method for decision in self.decisions.values()))
 
     @functools.cached_property
+    def relied_on(self) -> tuple[str, ...]:
+        """The other methods of a strategy, which the defaults of those call."""
+        return tuple(name for decision in self.decisions.values() for name in decision.relies_on)
+
+    @property
+    def n_shown(self) -> int:
+        """The cards that are turned up after the deal. Each is a move, and they begin the history."""
+        return 1 + self.cuts
+
+    @functools.cached_property
     def by_phase(self) -> dict[int, Decision]:
         return {decision.phase: decision for decision in self.decisions.values()}
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ParamSpec, TypedDict, TypeVar, Unpack
 
@@ -19,7 +19,7 @@ from sim.loading.names import Lineup, resolve_lineup
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, game_of, variant_of
 from sim.rules.spec import Variant
 from sim.strategy.base import Strategy
-from sim.strategy.setup import HIGHEST_SCORE, check_under_way, checked_score, checked_seed, deck_of
+from sim.strategy.setup import HIGHEST_SCORE, checked_scores, checked_seed, deck_of
 
 #: A match to a target ends after this many games, even if nobody ever scores.
 GAME_CAP = 1000
@@ -54,17 +54,12 @@ class MatchRules:
             object.__setattr__(self, "target", whole_number("target", self.target, 1, HIGHEST_SCORE))
         if self.games is not None:
             object.__setattr__(self, "games", whole_number("match_games", self.games, 1, _MOST_GAMES))
-        if self.scores is not None:
-            object.__setattr__(self, "scores", self._checked_scores(self.scores))
 
-    def _checked_scores(self, given: object) -> tuple[int, ...] | None:
-        if isinstance(given, str | Mapping | Set) or not isinstance(given, Iterable):
-            raise InputError(
-                f"scores must be a list in the order of the line-up, such as [90, 40], not {shown(given)}."
-            )
-        scores = tuple(whole_number("A score", score, -HIGHEST_SCORE, HIGHEST_SCORE) for score in given)
-        check_under_way(scores, self.target)
-        return scores
+    def at_table(self, n_players: int, rules: Rules) -> MatchRules:
+        """The same, with its scores checked."""
+        if self.scores is None:
+            return self
+        return MatchRules(self.target, self.games, checked_scores(self.scores, n_players, rules, self.target))
 
     @property
     def cap(self) -> int:
@@ -224,12 +219,7 @@ class Options:
                 "Name one strategy for each player; a name may be repeated."
             )
         self.rules.deal_size(len(seats))
-        if match and match.scores is not None and len(match.scores) != len(seats):
-            raise InputError(
-                f"scores needs one for each of the {len(seats)} players, not {len(match.scores)}."
-            )
-        for score in (match and match.scores) or ():
-            checked_score(score, self.rules)
+        match = match and match.at_table(len(seats), self.rules)
         check_for_game(seats.values(), self.rules)
         flags = bool(duplicate), self.compile, bool(record)
         return Plan(

@@ -125,7 +125,7 @@ class Retelling:
         self.blamed = moves[0]
         if self._game.cuts and [move.action for move in moves[1:2]] != ["cut"]:
             raise InputError("The card that was cut must follow the upcard, as in 'cut 9d'.")
-        shown = [card for move in moves[: 1 + self._game.cuts] for card in move.cards]
+        shown = [card for move in moves[: self._game.n_shown] for card in move.cards]
         if lacking := CardSet(shown) - (deck := cards_at(self._words, at.DECK)):
             raise InputError(f"The deck has no {'other ' * (lacking <= deck)}{lacking} under these rules.")
         self._stack([*list(deck - shown)[: n_players * self._words[at.HAND_SIZE]], *shown])

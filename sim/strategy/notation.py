@@ -143,7 +143,10 @@ def read_choice(view: View, choice: Choice | str) -> Choice:
     found = found or [legal for text, legal in spelt if words and text[: len(words)] == words]
     if len(set(found)) == 1:
         return found[0]
-    # An illegal choice is passed on, so that the engine names the rule.
+    unknown = InputError(f"{shown(choice)} does not name one of the choices here: {', '.join(texts)}.")
+    if view.phase not in ("play", "discard") and not view._words[at.ANY_PHASE]:
+        raise unknown
+    # An illegal play or discard is passed on, so that the engine names the rule.
     if words == ["go", "rummy"]:
         return GoRummy()
     if words[:2] == ["lay", "off"] and len(words) == 3 and not found:
@@ -154,7 +157,7 @@ def read_choice(view: View, choice: Choice | str) -> Choice:
     except InputError:
         meld = Meld(())
     if not meld or (verb and (verb == "meld") != (len(meld) > 1)):
-        raise InputError(f"{shown(choice)} does not name one of the choices here: {', '.join(texts)}.")
+        raise unknown
     return meld if len(meld) > 1 else next(iter(meld))
 
 

@@ -6,13 +6,13 @@ import functools
 import hashlib
 import secrets
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 
 from sim.cards.cards import ACES, FIRST_JOKER, JOKERS, NATURALS, CardSet, bits_of, cards_of
 from sim.cards.points import card_values
 from sim.engine import layout as at
 from sim.engine.log import ROWS_BESIDES_TURNS, points_played
-from sim.errors import InputError, whole_number
+from sim.errors import InputError, shown, whole_number
 from sim.native.memory import Block
 from sim.rules.rules import Rules, all_options, game_of
 
@@ -123,6 +123,19 @@ def checked_score(score: object, rules: Rules) -> int:
 def ends_match(scores: Sequence[int], target: int | None) -> bool:
     """Whether one player leads alone, at or above the target."""
     return bool(target and scores and max(scores) >= target and list(scores).count(max(scores)) == 1)
+
+
+def checked_scores(given: object, n_players: int, rules: Rules, target: int | None) -> tuple[int, ...]:
+    """The scores of a match that is not yet over."""
+    if isinstance(given, str | Mapping | Set) or not isinstance(given, Iterable):
+        raise InputError(
+            f"scores must be a list in the order of the line-up, such as [90, 40], not {shown(given)}."
+        )
+    scores = tuple(checked_score(score, rules) for score in given)
+    if len(scores) != n_players:
+        raise InputError(f"scores needs one for each of the {n_players} players, not {len(scores)}.")
+    check_under_way(scores, target)
+    return scores
 
 
 def check_under_way(scores: Sequence[int], target: int | None) -> None:

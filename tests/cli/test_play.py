@@ -74,3 +74,11 @@ def test_a_folder_that_play_did_not_write_is_refused(cli):
     Path("game-1.txt").write_text(sim.Game(["greedy", "greedy"]).replay().record())
     assert "did not write it" in cli("play --resume .").err
     assert "no game-1.txt" in cli("play --resume nowhere").err
+
+
+@pytest.mark.parametrize("rules", ["basic", "gin", "500", "indian"])
+def test_a_card_or_a_play_typed_before_the_draw_gets_the_choices_in_words(cli, person, rules):
+    slips = "7h", "discard 7h", "7h 8h 9h", "lay off 7h", "go rummy", "knock 7h"
+    person(*slips, patience=0)
+    words = " ".join(cli(f"play greedy --rules {rules} --seed 1").out.split())
+    assert words.count("does not name one of the choices here") == len(slips)

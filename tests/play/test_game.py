@@ -36,7 +36,7 @@ def test_strategies_play_the_game_that_a_run_of_that_seed_begins_with(lineup, ru
 @pytest.mark.parametrize(
     ("before", "step", "message"),
     [
-        ([], "Kc", "draw phase needs"),
+        ([], "Kc", "'Kc' does not name one of the choices here: take"),
         ([], "fold", "does not name one of the choices here: take 7d, draw from the stock"),
         ([], 7, "draw phase needs"),
         (["take"], "7d", "may not be discarded in the same turn"),

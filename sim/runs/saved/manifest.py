@@ -378,8 +378,7 @@ def _parse_setup(document: dict[str, Any]) -> Setup:
         rules.deal_size(len(lineup))
         deal = checked_deal(document.get("deal"), [entrant.label for entrant in lineup], rules)
         match_rules = None if match is None else MatchRules(*map(match.get, ("target", "games", "scores")))
-        if match_rules and match_rules.scores is not None and len(match_rules.scores) != len(lineup):
-            raise ValueError("'scores' has a wrong value")
+        match_rules = match_rules and match_rules.at_table(len(lineup), rules)
     except InputError as error:
         raise ValueError(str(error).rstrip(".")) from None
     return _record(Setup, document, rules=rules, lineup=lineup, match=match_rules, deal=deal)
