@@ -177,6 +177,7 @@ def write_files(
                 _quietly(_sync, path.parent)
             undo.pop_all()
     except OSError as error:
+        path = path.parent if path.match(DRAFTS) else path
         raise StorageError(f"Cannot write {str(path)!r}: {error.strerror or error}.") from error
     for path in old:
         _quietly(os.unlink, path)

@@ -97,7 +97,7 @@ def test_a_warning_is_short_and_no_compile_silences_it(cli):
     assert silent == (0, warned.out, "")
 
 
-def test_a_full_disk_names_the_file_and_leaves_the_folder_free(cli, monkeypatch):
+def test_a_full_disk_names_the_folder_and_leaves_it_free(cli, monkeypatch):
     def full(*_):
         raise OSError(28, "No space left on device")
 
@@ -105,7 +105,7 @@ def test_a_full_disk_names_the_file_and_leaves_the_folder_free(cli, monkeypatch)
     with monkeypatch.context() as patch:
         patch.setattr("os.fsync", full)
         code, _, err = cli(command)
-    assert (code, err) == (1, "Error: Cannot write 'result/result.txt': No space left on device.\n")
+    assert (code, err) == (1, "Error: Cannot write 'result': No space left on device.\n")
     assert cli(command).code == 0
 
 
