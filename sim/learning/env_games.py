@@ -10,6 +10,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from sim.engine import layout as at
+from sim.engine.log import ROWS_BESIDES_TURNS
 from sim.errors import InputError, shown
 from sim.games import PHASES
 from sim.learning import kernels as row
@@ -103,18 +104,17 @@ class Games:
     def __init__(self, plan: Plan, n_tables: int) -> None:
         (runner := Runner(plan)).prepare()
         self._has_programs = bool(runner.programs)
-        self._plan, self._n, self._encoding = plan, n_tables, game_of(plan.rules).encoding
+        self._plan, self._n, self.encoding = plan, n_tables, game_of(plan.rules).encoding
         first = {n: Seat(plan.strategies[n], plan.compile, plan.variant) for n in range(1, plan.n_players)}
         self._seats = [first]
         self._seats += [{n: self._seat(n, like) for n, like in first.items()} for _ in range(n_tables - 1)]
         self._rows = np.zeros((len(row.ROWS), n_tables), np.int64)
-        # Each table's actions so far, to play its game again if compiled code gives up.
-        self._history = np.zeros((64, n_tables), np.int16)
-        self._safe_steps = 0  # So many more steps are sure to fit in it.
+        # Each table's actions so far, to play its game again if compiled code gives up. Few rows are touched.
+        most_actions = len(game_of(plan.rules).decisions) * plan.rules.max_turns + ROWS_BESIDES_TURNS
+        self._history = np.zeros((most_actions, n_tables), np.int16)
         self._rows_at, self._history_at = self._rows.ctypes.data, self._history.ctypes.data
         #: What is legal at each table. None before the first games, and after a step that failed half way.
         self.masks: np.ndarray | None = None
-        self._masks_at = 0
         #: These two are by table, and empty before the first games.
         self.seeds: dict[int, int] = {}
         self._drivers: dict[int, Driver] = {}
@@ -122,21 +122,18 @@ class Games:
     def __reduce__(self) -> tuple[Any, ...]:
         """The games hold addresses, so a copy plays each of them again, as far as it has got."""
         units = [driver.words[at.UNIT] for driver in self._drivers.values()]
-        state = self.seeds, units, self._rows[row.LENGTHS], self._history, self.masks is not None
-        return Games, (self._plan, self._n), state
+        actions = [self._history[:length, table] for table, length in enumerate(self._rows[row.LENGTHS])]
+        return Games, (self._plan, self._n), (self.seeds, units, actions, self.masks is not None)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        seeds, units, lengths, self._history, are_under_way = state
-        self._history_at = self._history.ctypes.data
+        seeds, units, actions, are_under_way = state
         for table, seed in seeds.items():
             self.seed(table, seed)
             self._drivers[table].words[at.UNIT] = units[table]
+            self._history[: len(actions[table]), table] = actions[table]
+            for length, action in enumerate([NEXT_GAME, *actions[table].tolist()] * are_under_way):
+                self._advance(table, length, action, 0)
         if are_under_way:
-            for table in seeds:
-                for length, action in enumerate(
-                    [NEXT_GAME, *self._history[: lengths[table], table].tolist()]
-                ):
-                    self._advance(table, length, action, 0)
             self.reset(())
 
     @property
@@ -161,30 +158,19 @@ class Games:
 
     def reset(self, tables: Sequence[int]) -> np.ndarray:
         """Every table's observation, after these have begun their next games."""
-        observations, masks = self._blank_arrays()
+        observations, masks, arrays = self._blank_arrays()
         for table in tables:
             self._advance(table, 0, NEXT_GAME, self._n)
-        arrays = observations.ctypes.data, self._masks_at
         for table, driver in self._drivers.items():
             K.show_agent(driver.block.at, table, *arrays)
         self.masks = masks
         return observations
 
     def step(self, actions: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
-        """The observations and rewards after the actions. If one is illegal, none is taken.
-
-        A table whose game had ended begins the next, whatever its action.
-        """
-        assert self.masks is not None
+        """The observations and rewards after legal actions. A table whose game had ended begins the next."""
         rows, n = self._rows, self._n
         rows[row.ACTIONS] = actions
-        if (table := K.first_illegal(n, self._rows_at, self._masks_at)) >= 0:
-            legal_action(
-                rows[row.ACTIONS, table], self.masks[table], self._encoding, f" in environment {table}"
-            )
-        self._make_room()
-        observations, masks = self._blank_arrays()
-        arrays = observations.ctypes.data, self._masks_at
+        observations, masks, arrays = self._blank_arrays()
         n_unsettled = K.advance_all(n, self._rows_at, self._history_at, *arrays)
         for table in rows[row.UNSETTLED, :n_unsettled].tolist():
             begins = not rows[row.LENGTHS, table]
@@ -197,26 +183,20 @@ class Games:
         self.masks = masks
         return observations, rows[row.REWARDS].astype(np.float64)
 
-    def _blank_arrays(self) -> tuple[np.ndarray, np.ndarray]:
-        """For the observations and the masks. Until they are filled in, no step can be taken."""
-        masks = np.zeros((self._n, len(self._encoding.actions)), np.bool_)
-        self.masks, self._masks_at = None, masks.ctypes.data
-        return np.empty((self._n, self._encoding.observation_size), np.float32), masks
+    def _blank_arrays(self) -> tuple[np.ndarray, np.ndarray, tuple[int, int]]:
+        """For the observations and masks, and their addresses. No step can be taken until they are filled."""
+        self.masks, (size, actions) = None, self.encoding
+        observations, masks = (
+            np.empty((self._n, size), np.float32),
+            np.zeros((self._n, len(actions)), np.bool_),
+        )
+        return observations, masks, (observations.ctypes.data, masks.ctypes.data)
 
     def _advance(self, table: int, length: int, action: int, stride: int) -> None:
         """Takes an action that is not added to the history, which has `length` of this game's."""
         self._rows[row.LENGTHS, table] = length
         status = K.advance(self._drivers[table].block.at, action, stride)
         self._rows[row.STATUSES, table] = self._settle(table, status, stride > 0)
-
-    def _make_room(self) -> None:
-        if not self._safe_steps:
-            longest = int(self._rows[row.LENGTHS].max())
-            if 2 * longest > len(self._history):
-                self._history = np.vstack([self._history, self._history])
-                self._history_at = self._history.ctypes.data
-            self._safe_steps = len(self._history) - longest
-        self._safe_steps -= 1
 
     def _settle(self, table: int, status: int, begins: bool) -> int:
         """Does what the engine cannot. A game that is over before the agent's first turn is skipped."""

@@ -12,7 +12,6 @@ from gymnasium.vector.utils import batch_space
 
 from sim.errors import InputError, shown
 from sim.learning.env_games import Games, legal_action
-from sim.rules.rules import game_of
 from sim.rules.spec import Encoding
 from sim.runs.plan import Plan, checked_seed
 
@@ -96,7 +95,7 @@ class RummyVectorEnv(VectorEnv):
 
     def __init__(self, plan: Plan, n_envs: int) -> None:
         self.num_envs, self._games = n_envs, Games(plan, n_envs)
-        encoding = game_of(plan.rules).encoding
+        encoding = self._games.encoding
         self.single_observation_space = observation_space(encoding)
         self.single_action_space = Actions(len(encoding.actions))
         self.observation_space = batch_space(self.single_observation_space, n_envs)
@@ -112,9 +111,13 @@ class RummyVectorEnv(VectorEnv):
         return observations, self._info()
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
-        actions, n = np.asarray(actions), len(_masks_of(self._games))
+        masks, actions, n = _masks_of(self._games), np.asarray(actions), self.num_envs
         if actions.shape != (n,) or actions.dtype.kind not in "iu":
             raise InputError(f"step takes {n} whole numbers, not {actions.dtype} of shape {actions.shape}.")
+        known = actions.astype(np.intp).clip(0, masks.shape[1] - 1)
+        is_legal = masks[np.arange(n), known] & (known == actions)
+        for table in np.flatnonzero(~(is_legal | self._games.ended)):  # It raises before any action is taken.
+            legal_action(actions[table], masks[table], self._games.encoding, f" in environment {table}")
         return *self._games.step(actions), self._games.ended, np.zeros(n, np.bool_), self._info()
 
     def _info(self) -> Info:
@@ -126,9 +129,9 @@ class RummyEnv(gymnasium.Env):
     """See `sim.env`."""
 
     def __init__(self, plan: Plan) -> None:
-        self._games, self._encoding = Games(plan, 1), game_of(plan.rules).encoding
-        self.observation_space = observation_space(self._encoding)
-        self.action_space = self._actions = Actions(len(self._encoding.actions))
+        self._games = Games(plan, 1)
+        self.observation_space = observation_space(self._games.encoding)
+        self.action_space = self._actions = Actions(len(self._games.encoding.actions))
         self._early_sample: Any = None
 
     def action_masks(self) -> np.ndarray:
@@ -148,7 +151,7 @@ class RummyEnv(gymnasium.Env):
         # Gymnasium's checker samples, and only then resets. That very object still stands for a legal action.
         is_early = action is not None and action is self._early_sample
         number = mask.argmax() if is_early and not mask[action] else action
-        (observation,), (reward,) = self._games.step(legal_action(number, mask, self._encoding))
+        (observation,), (reward,) = self._games.step(legal_action(number, mask, self._games.encoding))
         self._early_sample, self._actions._picked = None, action if is_early else None
         return observation, float(reward), bool(self._games.ended[0]), False, self._info()
 

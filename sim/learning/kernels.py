@@ -54,18 +54,6 @@ def show_agent(game: Words, number: int, observations: int, masks: int) -> int:
 
 
 @exported_routine
-def first_illegal(n_games: int, rows: Words, masks: int) -> int:
-    """The first game under way whose mask does not have its action, or -1."""
-    n_actions = int64s(rows[ADDRESSES * n_games])[at.N_ACTIONS]
-    for number in range(n_games):
-        action = rows[ACTIONS * n_games + number]
-        is_legal = 0 <= action < n_actions and int8s(masks)[n_actions * number + action]
-        if not is_legal and rows[STATUSES * n_games + number] != ENDED:
-            return number
-    return -1
-
-
-@exported_routine
 def advance_all(n_games: int, rows: Words, history: int, observations: int, masks: int) -> int:
     """Takes each game's action, or begins the next if it had ended. Returns how many games need Python.
 

@@ -39,34 +39,25 @@ def check_for_game(strategies: Iterable[Strategy], rules: Rules) -> None:
         ):
             like = {home.baseline: game.baseline, home.holder: game.holder}.get(name or "") or game.strongest
             raise InputError(f"The built-in {name!r} does not play {game.title}. Try {like!r}.")
-        check_methods(strategy, game.methods)
-        _check_draw(strategy, game)
+        check_methods(strategy, game)
         getattr(strategy, "_check_game", lambda game: None)(game)
 
 
-def _check_draw(strategy: Strategy, game: GameSpec) -> None:
-    """Another game's method may be what this one's is often miscalled, as `draw` is for `take_discard`."""
-    cls = type(strategy)
-    for _, name, member in _other_methods(cls, game.methods):
-        meant = name in METHODS and _meant(name, member, game.methods)
-        if meant and getattr(cls, meant) is getattr(Strategy, meant) and not _is_used(cls, name):
-            raise InputError(
-                f"{cls.__name__}.{name} would never be called in {game.title}. Did you mean {meant!r}? "
-                f"If it is a helper, name it _{name}."
-            )
-
-
-def check_methods(strategy: Strategy, methods: Sequence[str] = _USUAL.methods) -> None:
-    """Raise InputError if one of these methods is misspelt or cannot be called with a view."""
-    cls = type(strategy)
+def check_methods(strategy: Strategy, game: GameSpec | None = None) -> None:
+    """Raise InputError if one of the game's methods is misspelt or cannot be called with a view."""
+    cls, methods = type(strategy), (game or _USUAL).methods
     for name in methods:
         if getattr(cls, name, None) is not getattr(Strategy, name) or name in vars(strategy):
             _check_signature(cls.__name__, name, getattr(strategy, name, None))
-    for owner, name, member in _other_methods(cls):
-        meant = _meant(name, member, methods)
-        if meant and meant not in vars(owner) and not _is_used(cls, name):
+    # Another game's method may be what this one's is often miscalled, as `draw` is for `take_discard`.
+    for owner, name, member in _other_methods(cls, methods if game else METHODS):
+        if (meant := _meant(name, member, methods)) is None:
+            continue
+        where = f" in {game.title}" if game and name in METHODS else ""
+        is_lacking = getattr(cls, meant) is getattr(Strategy, meant) if where else meant not in vars(owner)
+        if is_lacking and not _is_used(cls, name):
             raise InputError(
-                f"{cls.__name__}.{name} would never be called. Did you mean {meant!r}? "
+                f"{cls.__name__}.{name} would never be called{where}. Did you mean {meant!r}? "
                 f"If it is a helper, name it _{name}."
             )
 
@@ -76,7 +67,7 @@ def warn_of_uncalled(strategies: Iterable[Strategy], game: GameSpec = _USUAL) ->
 
     A method for another game is mentioned only if the class decides nothing in this one.
     """
-    called = [*game.methods, *(name for one in game.decisions.values() for name in one.relies_on)]
+    called = [*game.methods, *game.relied_on]
     for cls in dict.fromkeys(map(type, strategies)):
         decides = any(getattr(cls, name, None) is not getattr(Strategy, name) for name in called)
         uncalled = {
@@ -97,7 +88,7 @@ def warn_of_uncalled(strategies: Iterable[Strategy], game: GameSpec = _USUAL) ->
             )
 
 
-def _other_methods(cls: type, methods: Sequence[str] = METHODS) -> Iterator[tuple[type, str, Any]]:
+def _other_methods(cls: type, methods: Sequence[str]) -> Iterator[tuple[type, str, Any]]:
     """The public methods besides `methods`, each with the class that defines it."""
     for owner in cls.__mro__:
         if owner not in Strategy.__mro__:

@@ -6,8 +6,8 @@ Estimators are known by the name of their class, so nothing here imports scikit-
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from sim.models.steps import Each, Layer, Scaling, Step, Trees, exp, logistic, n
 
 # scikit-learn has no type annotations, and most of what is read here exists only after `fit`.
 Estimator = Any
-T = TypeVar("T")
 
 _COVERED = (
     "sim.Model takes scikit-learn's linear and logistic models, decision trees, forests, gradient boosting "
@@ -34,11 +33,14 @@ def parts_of(estimator: Estimator) -> tuple[list[Step], int, list[Scaling], tupl
     Each stage is tried on some rows, in case of an option or a release that predicts in another way.
     """
     *scalers, last = stages = _stages(estimator)
-    scalings, steps = [_copied(scaler, _SCALERS) for scaler in scalers], _copied(last, _PREDICTORS)
+    for stage in stages:
+        if _name(stage) not in (_PREDICTORS if stage is last else _SCALERS):
+            raise _refusal(stage)
+        if not hasattr(stage, "n_features_in_"):
+            raise InputError(f"This {_name(stage)} is not fitted yet. Call its fit(X, y) first.")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # The rows have no feature names.
-        for scaler, scaling in zip(scalers, scalings, strict=True):
-            _match_scaler(scaler, scaling)
+        scalings, steps = list(map(_scaling, scalers)), _PREDICTORS[_name(last)](last)
         _check_predictor(last, steps)
     return steps, last.n_features_in_, scalings, tuple(getattr(stages[0], "feature_names_in_", ()))
 
@@ -60,20 +62,20 @@ def _stages(estimator: Estimator) -> list[Estimator]:
     return [stage for part in parts for stage in _stages(part)] or [estimator]
 
 
-def _copied(estimator: Estimator, copiers: dict[str, Callable[[Estimator], T]]) -> T:
-    if _name(estimator) not in copiers:
-        raise _refusal(estimator)
-    if not hasattr(estimator, "n_features_in_"):
-        raise InputError(f"This {_name(estimator)} is not fitted yet. Call its fit(X, y) first.")
-    return copiers[_name(estimator)](estimator)
-
-
 def _refusal(estimator: Estimator, option: str = "") -> InputError:
     return InputError(f"{_name(estimator)}{option and ' with '}{option} cannot be made a Model. {_COVERED}")
 
 
-def _match_scaler(scaler: Estimator, scaling: Scaling) -> None:
+def _scaling(scaler: Estimator) -> Scaling:
     """Some releases round a scaler's terms for a float32 row and others do not, so both ways are tried."""
+    centre = scaler.mean_ if getattr(scaler, "with_mean", False) else getattr(scaler, "center_", None)
+    low, high = getattr(scaler, "feature_range", (-1, 1)) if getattr(scaler, "clip", False) else (None, None)
+    terms = (
+        {"factor": scaler.scale_, "offset": scaler.min_}
+        if hasattr(scaler, "min_")
+        else {"spread": scaler.scale_}
+    )
+    scaling = Scaling(scaler.n_features_in_, centre=centre, low=low, high=high, **terms)
     scaled = np.random.default_rng(0).normal(0, 2, (_N_TRIALS, scaler.n_features_in_))
     rows = np.asarray(scaler.inverse_transform(scaled))
 
@@ -86,6 +88,7 @@ def _match_scaler(scaler: Estimator, scaling: Scaling) -> None:
         scaling.terms[1] = scaling.terms[1].astype(np.float32)
     if not (agrees(np.float32) and agrees(np.float64)):
         raise _refusal(scaler, "these options")
+    return scaling
 
 
 def _check_predictor(estimator: Estimator, steps: list[Step]) -> None:
@@ -118,28 +121,6 @@ def _telling_rows(steps: list[Step], n_features: int) -> np.ndarray:
 
 def _probabilities(n_scores: int) -> Step:
     return Each(logistic) if n_scores == 1 else softmax
-
-
-# Scalers
-
-
-def _standard_scaler(scaler: Estimator) -> Scaling:
-    centre = scaler.mean_ if scaler.with_mean else None
-    return Scaling(scaler.n_features_in_, centre=centre, spread=scaler.scale_)
-
-
-def _min_max_scaler(scaler: Estimator) -> Scaling:
-    low, high = scaler.feature_range if scaler.clip else (None, None)
-    return Scaling(scaler.n_features_in_, factor=scaler.scale_, offset=scaler.min_, low=low, high=high)
-
-
-def _max_abs_scaler(scaler: Estimator) -> Scaling:
-    low, high = (-1, 1) if getattr(scaler, "clip", False) else (None, None)
-    return Scaling(scaler.n_features_in_, spread=scaler.scale_, low=low, high=high)
-
-
-def _robust_scaler(scaler: Estimator) -> Scaling:
-    return Scaling(scaler.n_features_in_, centre=scaler.center_, spread=scaler.scale_)
 
 
 # Linear models and networks
@@ -261,12 +242,7 @@ def _both(*families: str) -> list[str]:
     return [family + kind for family in families for kind in ("Classifier", "Regressor")]
 
 
-_SCALERS = {
-    "StandardScaler": _standard_scaler,
-    "MinMaxScaler": _min_max_scaler,
-    "MaxAbsScaler": _max_abs_scaler,
-    "RobustScaler": _robust_scaler,
-}
+_SCALERS = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler")
 _LINEAR = """
     LinearRegression Ridge RidgeCV Lasso LassoCV ElasticNet ElasticNetCV Lars LarsCV LassoLars LassoLarsCV
     BayesianRidge ARDRegression HuberRegressor QuantileRegressor TheilSenRegressor SGDRegressor LinearSVR

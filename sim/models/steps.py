@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from array import array
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -96,6 +97,7 @@ class Scaling:
         return row
 
 
+@dataclass(eq=False)
 class Trees:
     """`start`, plus the values of the leaf that the row reaches in each tree.
 
@@ -103,17 +105,12 @@ class Trees:
     a leaf), and the next node if that is at most the threshold, above it, or NaN.
     """
 
-    def __init__(
-        self,
-        trees: np.ndarray,
-        nodes: np.ndarray,
-        thresholds: np.ndarray,
-        values: np.ndarray,
-        start: np.ndarray,
-        precision: type,
-    ) -> None:
-        self.trees, self.nodes, self.thresholds, self.values = trees, nodes, thresholds, values
-        self.start, self.precision = start, precision
+    trees: np.ndarray
+    nodes: np.ndarray
+    thresholds: np.ndarray
+    values: np.ndarray
+    start: np.ndarray
+    precision: type
 
     def __call__(self, row: np.ndarray) -> np.ndarray:
         nodes, thresholds, values = self.nodes, self.thresholds, self.values

@@ -115,13 +115,8 @@ class Rules:
     @classmethod
     def preset(cls, name: str) -> Rules:
         """A named rule set, such as `Rules.preset("block")`."""
-        key = preset_name(name)
-        if key is None:
-            refuse_if_lacking(name)
-            raise InputError(
-                f"There is no preset {shown(name)}.{suggestion(str(name), presets())} "
-                f"The presets are {', '.join(presets())}."
-            )
+        if (key := preset_name(name)) is None:
+            raise _unknown_preset(name, f"There is no preset {shown(name)}.")
         return cls(**presets()[key])
 
     @classmethod
@@ -295,11 +290,12 @@ def _file_or_preset(text: str) -> Rules:
         return Rules.preset(text)
     if os.path.exists(text) or re.search(r"[./\\]", text):
         return Rules.from_file(text)
-    refuse_if_lacking(text)
-    raise InputError(
-        f"{shown(text)} is neither a rules file nor a preset.{suggestion(text, presets())} "
-        f"The presets are {', '.join(presets())}."
-    )
+    raise _unknown_preset(text, f"{shown(text)} is neither a rules file nor a preset.")
+
+
+def _unknown_preset(name: object, problem: str) -> InputError:
+    refuse_if_lacking(name)
+    return InputError(f"{problem}{suggestion(str(name), presets())} The presets are {', '.join(presets())}.")
 
 
 def _option_name(key: object) -> str:
