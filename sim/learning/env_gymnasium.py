@@ -53,7 +53,7 @@ class _Legal:
 
 
 def _by_table(values: Any, dtype: type) -> Any:
-    array = None if values is None else np.asarray(values, dtype)
+    array: np.ndarray | None = None if values is None else np.asarray(values, dtype)
     return tuple(array) if array is not None and array.ndim == 2 else array
 
 

@@ -80,7 +80,7 @@ def _scaling(scaler: Estimator) -> Scaling:
     rows = np.asarray(scaler.inverse_transform(scaled))
 
     def agrees(dtype: type) -> bool:
-        given = rows.astype(dtype)
+        given: np.ndarray = rows.astype(dtype)
         found = [scaling(row.astype(np.float64), dtype is np.float32) for row in given]
         return np.array_equal(found, scaler.transform(given), equal_nan=True)
 
