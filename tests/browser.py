@@ -6,10 +6,16 @@
         page = open_page(tmp_path / "index.html", width=400, dark=True)
         assert page.title() == "..."
 
-The test fails if a page logs an error, throws, or asks for anything but a file.
+The test fails if a page logs an error, throws, or asks for anything but a file. That browser is Chromium;
+`in_firefox` runs a script in a second one.
 """
 
+import contextlib
+import json
 import shutil
+import socket
+import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -23,6 +29,8 @@ _OFFLINE = [
     "--no-pings",
     "--host-resolver-rules=MAP * ~NOTFOUND",
 ]
+#: Firefox picks a free port on loopback, and looks up no host.
+_FIREFOX_PREFERENCES = 'user_pref("marionette.port", 0); user_pref("network.dns.disabled", true);'
 _LOCAL = ("file:", "data:", "about:", "blob:")
 
 
@@ -71,3 +79,53 @@ def open_page(browser):
     for context in contexts:
         context.close()
     assert not problems, problems
+
+
+@contextlib.contextmanager
+def firefox(profile):
+    """A function that gives the Firefox on PATH a command of Marionette, its own remote control."""
+    executable = shutil.which("firefox") or shutil.which("firefox-esr")
+    if executable is None:
+        pytest.skip("no Firefox on PATH")
+    (profile / "user.js").write_text(_FIREFOX_PREFERENCES)
+    arguments = [executable, "--headless", "--marionette", "--no-remote", "--profile", str(profile)]
+    process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    try:
+        port, deadline = profile / "MarionetteActivePort", time.monotonic() + 120
+        while not (port.exists() and port.read_text()):
+            assert process.poll() is None and time.monotonic() < deadline, "Firefox did not start"
+            time.sleep(0.1)
+        with (
+            socket.create_connection(("127.0.0.1", int(port.read_text())), 120) as link,
+            link.makefile("rb") as replies,
+        ):
+
+            def receive():
+                return json.loads(replies.read(int(b"".join(iter(lambda: replies.read(1) or b":", b":")))))
+
+            def command(name, **parameters):
+                message = json.dumps([0, 0, f"WebDriver:{name}", parameters]).encode()
+                link.sendall(b"%d:%b" % (len(message), message))
+                *_, error, result = receive()
+                assert error is None, error
+                return result.get("value")
+
+            receive()
+            command("NewSession")
+            yield command
+    finally:
+        process.terminate()
+        process.wait()
+
+
+@pytest.fixture
+def in_firefox(tmp_path_factory):
+    """A function that opens each HTML file, and gives the value of a JavaScript expression in each."""
+    with firefox(tmp_path_factory.mktemp("firefox")) as command:
+
+        def values(paths, expression):
+            for path in paths:
+                command("Navigate", url=Path(path).resolve().as_uri())
+                yield command("ExecuteScript", script=f"return {expression}", args=[])
+
+        yield values

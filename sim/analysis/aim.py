@@ -51,6 +51,19 @@ class Aim:
         """How a sentence on wins and points begins."""
         return "Of the games in those matches" if self.target else "Of the games"
 
+    @property
+    def loss_unit(self) -> str:
+        """That of what one choice costs."""
+        match = f"a match to {self.target:,}" if self.target else "the match"
+        chance = f"percentage points of the chance to win {match if self.is_match else 'the game'}"
+        return "net points" if self.metric.unit else chance
+
+    def loss(self, estimate: Estimate, brief: bool = False) -> str:
+        """Such as "3.1 net points (1.2 to 5.0)"."""
+        value, low, high = (f"{end * self.metric.factor:z.1f}" for end in estimate)
+        unit = self.loss_unit.partition(" of ")[0] if brief else self.loss_unit
+        return f"{value} {unit} ({low} to {high})"
+
     def plan(
         self,
         options: Options,

@@ -16,7 +16,7 @@ from sim.cli import options
 from sim.cli.options import LINEUP, RULES, SEED, SHARED, argument, command, games, switch, text, whole
 from sim.errors import InputError, whole_number
 from sim.folders import as_path
-from sim.text import paragraph
+from sim.text import one_line, paragraph
 
 _GAMES = 10_000
 _MATCHES = 1_000
@@ -193,6 +193,8 @@ def replay(source: list[str], game: int | None = None, seat: int | None = None, 
         print(shown.record(seat), end="")
     if page:
         print(f"{name} is in {page}")
+        if seat is not None:
+            print(one_line(shown._seating))
 
 
 def _among(typed: dict[str, Any], *names: str) -> dict[str, Any]:

@@ -6,7 +6,7 @@ Compiled and interpreted strategies both pass through these encoders.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -46,15 +46,16 @@ _TOP, _OWN = "the top discard", "the card that you would discard"
 POSITION_FEATURES = (
     spec.Feature("held", "len(view.hand)", "you", "hold {} cards", "", spec.FEWER),
     spec.Feature("held_points", "view.points()", "you", "hold {} points", "", spec.FEWER),
-    spec.Feature("deadwood", "view.deadwood()", "your deadwood", "is {}", "", spec.LESS),
-    spec.Feature("n_unmatched", "len(view.unmatched())", "you", "have {} unmatched cards", "", spec.FEWER),
-    spec.Feature("n_outs", "len(view.outs() & view.unseen)", "you", "have {} outs", "", spec.FEWER),
+    spec.Feature("deadwood", "view.deadwood()", "your loose cards", "come to {} points", "", spec.FEWER),
+    spec.Feature("n_unmatched", "len(view.unmatched())", "you", "have {} loose cards", "", spec.FEWER),
+    spec.Feature("n_outs", "len(view.outs() & view.unseen)",
+            "", "{} unseen cards would meld with your hand", "", spec.FEWER),
     spec.Feature("stock_size", "view.stock_size", "the stock", "has {} cards", "", spec.FEWER),
     spec.Feature("top_discard", "view.top_discard"),
     spec.Feature("has_played", "view.has_played[view.seat]",
-            "you", "have played to the table before", "have not played to the table before"),
+            "you", "have put cards down before", "have not put cards down before"),
     spec.Feature("opponent_has_played", f"any(view.has_played[seat] {OTHERS})",
-            "", "an opponent has played to the table", "no opponent has played to the table"),
+            "", "an opponent has put cards down", "no opponent has put cards down"),
     spec.Feature("opponent_held", f"min(view.hand_sizes[seat] {OTHERS})",
             "the smallest other hand", "has {} cards", "", spec.FEWER),
     spec.Feature("next_known", "len(view.known[view.next_seat])",
@@ -72,13 +73,13 @@ DRAW_FEATURES = (
     spec.Feature("top_lays_off", "view.can_lay_off(view.top_discard)",
             _TOP, "can be laid off", "cannot be laid off"),
     spec.Feature("top_pairs", "view.top_discard in view.near_melds(view.unmatched() | view.top_discard)",
-            _TOP, "makes a near-meld with your unmatched cards", "has no unmatched partner in your hand"),
+            _TOP, "has a partner among your loose cards", "has no partner among your loose cards"),
     *card_features("top", "view.top_discard", _TOP),
     spec.Feature("top_helps", f"({_SAVED} > 0)",
-            _TOP, "would cut your deadwood", "would not cut your deadwood"),
+            _TOP, "would save you points", "would save you no points"),
     spec.Feature("top_hurts", f"({_SAVED} < 0)",
-            _TOP, "would add to your deadwood", "would not add to your deadwood"),
-    spec.Feature("top_saves", f"max({_SAVED}, 0)", _TOP, "would cut your deadwood by {}", "", spec.LESS),
+            _TOP, "would cost you points", "would cost you no points"),
+    spec.Feature("top_saves", f"max({_SAVED}, 0)", _TOP, "would save you {} points", "", spec.FEWER),
 )
 PLAY_FEATURES = (
     spec.Feature("can_go_rummy", "view.can_go_rummy", "you", "can go rummy", "cannot go rummy"),
@@ -86,23 +87,23 @@ PLAY_FEATURES = (
     spec.Feature("can_lay_off", "bool(view.lay_offs())",
             "you", "hold a card that can be laid off", "hold no card that can be laid off"),
     spec.Feature("played_this_turn", "view.played_this_turn",
-            "you", "have played in this turn", "have not played in this turn"),
+            "you", "have put cards down in this turn", "have put nothing down in this turn"),
     spec.Feature("playable_points", "view.points() - view.deadwood()",
             "your melds and lay-offs", "come to {} points", "", spec.FEWER),
 )
 DISCARD_FEATURES = (
     spec.Feature("in_meld", "choice in view.meldable()", _OWN, "is in a meld", "is in no meld"),
     spec.Feature("in_near_meld", "choice in view.near_melds()",
-            _OWN, "is in a near-meld", "is in no near-meld"),
+            _OWN, "has a partner in your hand", "has no partner in your hand"),
     spec.Feature("lays_off", "choice in view.lay_offs()", _OWN, "can be laid off", "cannot be laid off"),
     spec.Feature("feeds_next", "bool(view.partners(choice) & view.known[view.next_seat])",
             _OWN, "goes with a card that the next player took",
             "goes with no card that the next player took"),
     *card_features("card", "choice", _OWN),
     spec.Feature("deadwood_after", "view.deadwood(view.hand - choice)",
-            _OWN, "leaves deadwood of {}", "", spec.LESS),
+            _OWN, "leaves {} points in loose cards", "", spec.FEWER),
     spec.Feature("outs_after", "len(view.outs(view.hand - choice) & view.unseen)",
-            _OWN, "leaves {} outs", "", spec.FEWER),
+            _OWN, "leaves {} unseen cards that would meld with your hand", "", spec.FEWER),
 )
 # fmt: on
 
@@ -130,64 +131,113 @@ PATIENT_PLAY = spec.Remedy(
     ),
 )
 DISCARD_REMEDIES = (
-    spec.Remedy("discard", "discard the card that leaves the least deadwood", "view.best_discard"),
+    spec.Remedy("discard", "discard so as to keep the fewest points in loose cards", "view.best_discard"),
     spec.Remedy(
         "discard",
-        "discard your highest card that is in no meld or near-meld",
+        "discard your highest card that has no partner",
         f"view.highest({_UNMELDED} - view.near_melds() or {_UNMELDED} or view.discardable)",
     ),
     spec.Remedy(
         "discard",
-        "discard your lowest card that is in no meld or near-meld",
+        "discard your lowest card that has no partner",
         f"view.lowest({_UNMELDED} - view.near_melds() or {_UNMELDED} or view.discardable)",
     ),
     spec.Remedy(
         "discard",
-        "discard the unmatched card that leaves the most outs",
+        "discard the loose card that you are least likely to meld",
         f"max({_LOOSE}, key=lambda card: (len(view.outs(view.unmatched() - card) & view.unseen), "
         "view.points(card)))",
     ),
     spec.Remedy(
         "discard",
-        "discard the card that leaves the least deadwood, less 3 for each out that you keep",
+        "get rid of high loose cards, but hang on to those that are one card short of a meld",
         "min(view.discardable, key=lambda card: view.deadwood(view.hand - card) "
         "- 3 * len(view.outs(view.unmatched() - card) & view.unseen))",
+        how="To choose, take 3 off a card's points for each unseen card that would make a meld with it.",
     ),
     spec.Remedy(
         "discard",
-        "discard the unmatched card that the next player is least likely to want",
+        "discard the loose card that the next player is least likely to want",
         f"min({_LOOSE}, key=lambda card: (card in view.lay_offs(), len(view.partners(card) & view.known"
         "[view.next_seat]), len(view.partners(card) & view.unseen), -view.points(card)))",
     ),
 )
-#: What may count for or against a discard, beside its points. A review learns how much.
-CONSIDERATIONS = {
-    "for each out that you would lose with it": (
-        "len(view.outs(view.unmatched()) - view.outs(view.unmatched() - choice) & view.unseen)"
+
+
+class Consideration(NamedTuple):
+    """What may count for or against a discard, beside its points. A review learns how much."""
+
+    #: The cards that have much of it, and how often it counts for one of them.
+    cards: str
+    times: str
+    code: str
+
+
+CONSIDERATIONS = (
+    Consideration(
+        "cards that are one short of a meld",
+        "for each unseen card that would make a meld with it",
+        "len(view.outs(view.unmatched()) - view.outs(view.unmatched() - choice) & view.unseen)",
     ),
-    "if it has an unmatched partner in your hand": "(choice in view.near_melds(view.unmatched()))",
-    "for each unseen partner": "len(view.partners(choice) & view.unseen)",
-    "for each unseen card of its rank": "len(view.unseen.of_rank(choice.rank))",
-    "for each partner that the next player took": "len(view.partners(choice) & view.known[view.next_seat])",
-    "for each partner that the next player threw": (
-        "len(view.partners(choice) & view.discarded[view.next_seat])"
+    Consideration(
+        "cards that go together",
+        "if another loose card is its partner",
+        "(choice in view.near_melds(view.unmatched()))",
     ),
-}
+    Consideration(
+        "cards whose partners may still come",
+        "for each unseen partner",
+        "len(view.partners(choice) & view.unseen)",
+    ),
+    Consideration(
+        "ranks that you have seen little of",
+        "for each unseen card of its rank",
+        "len(view.unseen.of_rank(choice.rank))",
+    ),
+    Consideration(
+        "cards that the next player is collecting",
+        "for each partner that the next player picked up",
+        "len(view.partners(choice) & view.known[view.next_seat])",
+    ),
+    Consideration(
+        "cards like those that the next player threw away",
+        "for each partner that the next player threw away",
+        "len(view.partners(choice) & view.discarded[view.next_seat])",
+    ),
+)
 _SPARE = "view.discardable & view.unmatched() | view.best_discard"
 #: Whether a weighted discard looks at a card, and then what it starts from.
 WEIGHED = f"choice in ({_SPARE})", "view.points(choice)"
 
 
-def weighted_discard(weights: Mapping[str, int]) -> spec.Remedy:
+def weighted_discard(weights: Mapping[Consideration, int]) -> spec.Remedy:
     """Discards the unmatched card with the most points, once some CONSIDERATIONS have added their weights."""
-    terms, counts = "", []
-    for words, weight in weights.items():
-        sign, way = ("-", "lower") if weight < 0 else ("+", "higher")
-        terms += f"\n    {sign} {abs(weight)} * {CONSIDERATIONS[words].replace('choice', 'card')}"
-        counts.append(f"{abs(weight)} {way} {words}")
-    but = f", but count a card {', and '.join(counts)}" if counts else ""
+    words, terms, steps = "discard your highest loose card", "", []
+    for one, weight in weights.items():
+        terms += f"\n    {'-' if weight < 0 else '+'} {abs(weight)} * {one.code.replace('choice', 'card')}"
+        steps.append(f"{'take off' if weight < 0 else 'add'} {abs(weight)} {one.times}")
+    if weights:
+        main = max(weights, key=lambda one: abs(weights[one]))
+        words += f", but {'hang on to' if weights[main] < 0 else 'be quicker to let go of'} {main.cards}"
+    how = f"To choose, start from each card's points: {'; '.join(steps)}." if steps else ""
     code = f"max(\n    {_SPARE},\n    key=lambda card: view.points(card){terms},\n)"
-    return spec.Remedy("discard", f"discard your highest unmatched card{but}", code)
+    return spec.Remedy("discard", words, code, how=how)
+
+
+#: For each term that the features and remedies of any game use, as a pattern, what it means.
+TERMS = {
+    "loose": "Loose cards are those that would still count against you if you put down all that you could.",
+    "partner": "Two cards are partners if one more would make a meld of them.",
+    "unseen": "An unseen card is one that may be in the stock, or hidden in another hand.",
+    "(save|cost) you": "A card saves you points if, after taking it and discarding, your hand counts less.",
+    "go rummy": "To go rummy is to put down your whole hand in one turn, with nothing put down before.",
+    r"\bdig\b": "To dig is to take several cards from the pile. The best dig puts down the most points, less "
+    "those that it adds to your hand.",
+    "for gin": "Gin is a hand whose cards are all in melds.",
+    "pure sequence": "A pure sequence is a run in which no joker stands in.",
+    "declaring": "You are two cards from declaring if changing two would give you a winning hand.",
+    r"\bturn \d": "Turns count those of all players.",
+}
 
 
 def encode_nothing(view: View, reply: object) -> int:

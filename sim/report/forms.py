@@ -61,6 +61,11 @@ def as_drawn(text: str) -> str:
     return re.sub(r"\b[2-9TJQKA][cdhs]\b", lambda card: "".join(face(card[0])[:2]), text)
 
 
+def spoken(text: str) -> str:
+    """`as_drawn`, with words for what stands in: `X2=5h` becomes "joker (as 5♥)"."""
+    return as_drawn(re.sub(r"\bX\d\b", "joker", re.sub(r"=(\w\w)\b", r" (as \1)", text)))
+
+
 def card_html(card: Card) -> str:
     """One card, face up."""
     return _card(str(card))
@@ -69,6 +74,12 @@ def card_html(card: Card) -> str:
 def cards_html(cards: CardSet) -> str:
     """The cards side by side."""
     return f"<div>{_cards(cards, 'no cards')}</div>"
+
+
+def hand_html(melds: Iterable[str], loose: str) -> str:
+    """A hand with a gap after each of its melds."""
+    groups = (_cards(cards.split()) for cards in [*melds, loose])
+    return "".join(f'<span style="display:inline-block;margin-right:14px">{one}</span>' for one in groups)
 
 
 def view_html(view: View) -> str:
@@ -141,7 +152,7 @@ def template(path: str) -> jinja2.Template:
         keep_trailing_newline=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "sort_keys": True}
-    environment.filters["md"] = markdown_text
+    environment.filters |= {"md": markdown_text, "spoken": spoken}
     return environment.get_template(path)
 
 

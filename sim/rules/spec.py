@@ -56,6 +56,8 @@ class Remedy:
     code: str
     #: One for another kind of decision, which a strategy may need beside this one.
     escort: Remedy | None = None
+    #: A sentence on how to work the choice out, where the words give only the idea.
+    how: str = ""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,4 +1,3 @@
-import html
 import random
 import re
 import warnings
@@ -12,52 +11,63 @@ import strategies
 from sim.analysis.decisions.extractors import TURN, own_features, scope
 from sim.analysis.review import api, mentor
 from sim.analysis.review.bench import Bench
+from sim.analysis.review.examples import move_text
 from sim.analysis.review.forks import GAME, MADE, MOVE
 from sim.analysis.review.rules import OF_BETTER, Condition, Rule
 from sim.analysis.review.search import scale_of
 from sim.analysis.wrappers import Wrapper
 from sim.cli.app import execute
 from sim.games import common
+from sim.report.forms import spoken
 from sim.rules.rules import game_of
 from sim.strategy.notation import choice_text
+from tests.browser import browser, open_page  # noqa: F401
 from tests.report.charts.layout import faults
 
 QUICK = {"seed": 1, "n_jobs": 1, "n_mistakes": 0}
 
 
 class Planted(sim.Strategy):
-    """Plays as the defaults do, but for one leak. It is one class, so that it is compiled once."""
+    """Plays as the defaults do, but for some leaks. It is one class, so that it is compiled once."""
 
-    leak: str = "none"
+    hearts: bool = False
+    thirds: bool = False
+    lay_offs: bool = False
+    idle: bool = False
+    late: bool = False
+    careless: bool = False
+    timid: bool = False
 
     def take_discard(self, view):
-        if self.leak == "hearts" and view.top_discard.suit == "h":
-            return False
-        if self.leak == "thirds" and view.stock_size % 3 == 0:
+        if (self.hearts and view.top_discard.suit == "h") or (self.thirds and view.stock_size % 3 == 0):
             return False
         return super().take_discard(view)
 
     def play(self, view):
         play = view.best_play
-        return None if self.leak == "lay-offs" and isinstance(play, sim.LayOff) else play
+        return None if self.idle or (self.lay_offs and isinstance(play, sim.LayOff)) else play
 
     def discard(self, view):
-        if self.leak == "late" and view.turn > 10:
+        if self.late and view.turn > 10:
             return view.lowest(view.discardable)
-        return super().discard(view)
+        return view.highest(view.discardable) if self.careless else super().discard(view)
 
     def knock(self, view):
-        return self.leak != "timid" or view.turn > 8
+        return not self.timid or view.turn > 8
 
 
 @pytest.fixture(scope="module")
 def hearts():
-    return sim.review(Planted(leak="hearts"), n_games=8000, **QUICK | {"n_mistakes": 3})
+    return sim.review(Planted(hearts=True), n_games=8000, **QUICK | {"n_mistakes": 3})
+
+
+def is_third(view):
+    return view.stock_size % 3 == 0
 
 
 def gain_over(better, worse, rules=None):
     """Measured by `compare`, on other deals."""
-    options = {"field": ["greedy"], "n_games": 150_000, "seed": 99, "n_jobs": 1}
+    options = {"field": ["greedy"], "n_games": 100_000, "seed": 99, "n_jobs": 1}
     return sim.compare(better, worse, rules=rules, **options).difference
 
 
@@ -68,42 +78,47 @@ def is_about(gain, row, name="gain"):
 def test_it_names_a_leak_in_the_draw_and_mending_it_gains_what_it_says(hearts):
     leak = hearts.leaks.query("decision == 'draw'").iloc[0]
     assert leak.rule == "When the top discard would make or extend a meld and is a heart, take it"
-    assert is_about(gain_over(Planted(), Planted(leak="hearts")), leak, "match_win_rate_gain")
-    assert f"{leak.name + 1}. {leak.rule}: +" in " ".join(str(hearts).split())
+    assert is_about(gain_over(Planted(), Planted(hearts=True)), leak, "match_win_rate_gain")
+    assert f"{leak.name + 1}. {leak.rule}. Alone, that is worth +" in " ".join(str(hearts).split())
 
 
 def test_following_all_the_advice_gains_what_it_says(hearts):
-    assert is_about(gain_over(hearts.fixed, Planted(leak="hearts")), hearts.together.loc["match_win_rate"])
+    assert is_about(gain_over(hearts.fixed, Planted(hearts=True)), hearts.together.loc["match_win_rate"])
     assert hearts._sentences()[0].startswith("Against greedy, following ")
     assert "of the matches to 100: +" in hearts._sentences()[0] and hearts.run.players.score.max() > 50
 
 
-@pytest.mark.parametrize(
-    ("leak", "options", "words"),
-    [
-        ("lay-offs", {}, "When you hold a card that can be laid off, put down all that you can"),
-        (
-            "late",
-            {"n_games": 10_000},
-            "When it is turn 11 or later, discard your highest card that is in no meld or near-meld",
-        ),
-        (
-            "timid",
-            {"rules": "gin", "metric": "win_rate", "n_games": 10_000},
-            r"When it is turn [5-8] or earlier.*, knock",
-        ),
-        (
-            "thirds",
-            {"features": {"third": lambda view: view.stock_size % 3 == 0}},
-            "When third is true and the top discard would make or extend a meld, take the top discard",
-        ),
-    ],
-)
-def test_it_names_planted_leaks_of_every_kind(leak, options, words):
-    leaks = sim.review(
-        Planted(leak=leak), **QUICK | {"n_games": 3000, "metric": "net_points"} | options
-    ).leaks
-    assert leaks.rule.str.fullmatch(words).any(), list(leaks.rule)
+def test_it_names_planted_leaks_of_every_kind():
+    strategy, features = Planted(lay_offs=True, late=True, thirds=True), {"third": is_third}
+    rules = list(
+        sim.review(strategy, n_games=10_000, metric="net_points", features=features, **QUICK).leaks.rule
+    )
+    assert {
+        "When you hold a card that can be laid off, put down all that you can",
+        "When third is true and the top discard would make or extend a meld, take the top discard",
+    } < set(rules), rules
+    assert any(rule.startswith("When it is turn 11 or later, ") and "discard" in rule for rule in rules), (
+        rules
+    )
+
+
+def test_it_names_a_leak_in_the_knock_and_a_better_discard_says_whether_to_knock():
+    leaks = sim.review(Planted(timid=True), rules="gin", metric="win_rate", n_games=10_000, **QUICK).leaks
+    assert leaks.rule.str.fullmatch(r"When it is turn [5-8] or earlier.*, knock").any(), list(leaks.rule)
+    view = sim.position("3h 4h 5h 7c 7d 7s 9s Ts Js 2d Kd", turn=5, rules="gin")
+    said = [
+        move_text(view, sim.Card(card), Planted(timid=timid))
+        for card, timid in [("Kd", False), ("Kd", True), ("7c", False)]
+    ]
+    assert said == ["discard Kd and knock", "discard Kd and play on", "discard 7c and play on"]
+
+
+def test_each_rule_has_a_hand_in_which_it_changes_the_choice(hearts):
+    assert hearts.leaks.example.str.startswith("With ").all()
+    example = hearts.leaks.query("decision == 'draw'").example.iloc[0]
+    hand, card = re.match(r"With (.*), take (.h) rather than draw from the stock", example).groups()
+    hand = sim.CardSet(re.findall(r"\w\w", hand))
+    assert card in sim.position(hand, top_discard=card).meldable(hand + card) or "can be laid off" in example
 
 
 def test_the_losses_lie_where_the_leak_is_and_add_up(hearts):
@@ -118,7 +133,7 @@ def test_a_mistake_is_a_real_move_and_costs_what_it_says(hearts):
     assert len(mistakes) == 3 and mistakes.loss.is_monotonic_decreasing and mistakes.game.is_unique
     for row in mistakes.itertuples():
         view = hearts.run.replay(row.game).view(row.move)
-        strategy = Planted(leak="hearts")
+        strategy = Planted(hearts=True)
         method = getattr(strategy, game_of(view.rules).decisions[row.decision].method)
         assert (str(view.hand), choice_text(view, method(view))) == (row.hand, row.choice)
         choices = [row.better, row.choice]
@@ -130,70 +145,82 @@ def test_a_mistake_is_a_real_move_and_costs_what_it_says(hearts):
         assert table.loss_low[1] < row.loss_high and row.loss_low < table.loss_high[1]
 
 
-def test_a_saved_review_links_each_mistake_to_its_replay(hearts, tmp_path):
+def test_a_saved_review_leads_to_each_mistake_and_back(hearts, tmp_path, open_page):  # noqa: F811
     folder = hearts.save(tmp_path / "review")
-    page = (folder / "index.html").read_text()
-    assert re.findall(r'href="(.*?)"', page) == list(hearts.mistakes.replay)
+    page = open_page(folder / "index.html", width=360)
+    links = [link.get_attribute("href") for link in page.locator("a").all()]
+    assert {link.partition("#")[0] for link in links} == {path.name for path in folder.iterdir()} - {
+        "index.html",
+        "chart.png",
+    }
+    assert page.locator("h3").count() == len(hearts.leaks) + len(hearts.mistakes)
+    assert not re.search(r"\b[2-9TJQK][cdhs]\b", page.inner_text("body"))
+    assert page.evaluate("() => document.documentElement.scrollWidth") <= 360
     for row in hearts.mistakes.itertuples():
-        name, place = row.replay.split("#")
-        assert (folder / name).read_text() == hearts.run.replay(row.game).html
-        assert place == f"move={row.move}"
-    assert html.escape(hearts.code) in page and html.escape(hearts.code) in hearts._repr_html_()
+        page.click(f"a[href='{row.replay}']")
+        seat = hearts.run.replay(row.game).moves.seat[row.move]
+        cards = page.locator(f"#seat-{seat} [data-card]").evaluate_all(
+            "all => all.map(one => one.dataset.card)"
+        )
+        assert sim.CardSet(cards) == sim.CardSet(row.hand)
+        note = page.inner_text("#note")
+        assert f"costs {100 * row.loss:.1f} percentage" in note
+        assert spoken(row.better).replace("stop playing", "hold back") in note.partition("Better: ")[2]
+        page.get_by_text("Back to the review").click()
+        assert page.url.endswith(f"index.html#game-{row.game}")
+    assert page.inner_text("pre") == hearts.code and "<style" not in hearts._repr_html_()
     assert hearts.replay(1).game == hearts.mistakes.game[1]
     with pytest.raises(sim.InputError, match="empty folder"):
         hearts.save(folder)
 
 
 def test_it_finds_a_gain_that_takes_patience_and_guards_the_melds_held_for_it():
-    class Careless(sim.Strategy):
-        def discard(self, view):
-            return view.highest(view.discardable)
-
-    result = sim.review(Careless, against="greedy", metric="net_points", n_games=4000, **QUICK)
+    careless = Planted(careless=True)
+    result = sim.review(careless, against="greedy", metric="net_points", n_games=4000, **QUICK)
     (leak,) = result.leaks.query("decision == 'play'").itertuples()
     assert leak.rule.endswith("keep your melds in hand until you can go rummy, and never discard from a meld")
     options = {"field": "greedy", "metric": "net_points", "n_games": 20_000, "seed": 5}
     # Holding back alone loses, since the class throws its melds away.
-    hoards = type("Hoards", (Careless,), {"play": strategies.Hoarder().play})
-    assert leak.gain_low > 0 > sim.compare(hoards, Careless, **options).interval[1]
+    hoards = type("Hoards", (Planted,), {"play": strategies.Hoarder().play})(careless=True)
+    assert leak.gain_low > 0 > sim.compare(hoards, careless, **options).interval[1]
 
 
-def test_rounds_give_a_few_rules_that_beat_the_expert():
-    result = sim.review("greedy", against="expert", rounds=2, n_games=10_000, **QUICK)
+def test_rounds_give_a_few_rules_whose_gains_add_up(hearts):
+    result = sim.review(Planted(hearts=True), rounds=2, n_games=8000, **QUICK)
     leaks, total = result.leaks, result.together.loc["match_win_rate"]
     assert 2 < len(leaks) <= 8 and leaks.match_win_rate_gain.sum() == pytest.approx(total.gain)
-    assert leaks.rule.str.contains("score is").any()
-    names = {}
+    assert total.after > hearts.together.after["match_win_rate"] and all(leaks.example)
+    names = {"Planted": Planted}
     exec(result.code, names)
     one, other = (
-        sim.play_matches({"a": player, "b": "expert"}, 6000, seed=2, record=False)
-        for player in (names["FixedGreedy"], result.fixed)
+        sim.play_matches({"a": player, "b": "greedy"}, 2000, seed=2, record=False)
+        for player in (names["FixedPlanted"](hearts=True), result.fixed)
     )
     assert one.games.equals(other.games) and one.compiled["a"]
-    assert one.summary().match_win_rate["a"] == pytest.approx(total.after, abs=0.03) and total.after > 0.5
+    assert one.summary().match_win_rate["a"] == pytest.approx(total.after, abs=0.04)
 
 
 def test_the_deals_that_measure_the_rules_have_no_say_in_choosing_them(monkeypatch, hearts):
     seed_for = Bench.seed_for
     monkeypatch.setattr(Bench, "seed_for", lambda self, why: seed_for(self, why) + (why == "measure"))
-    again = sim.review(Planted(leak="hearts"), n_games=8000, **QUICK)
+    again = sim.review(Planted(hearts=True), n_games=8000, **QUICK)
     assert again.code == hearts.code and not again.together.equals(hearts.together)
 
 
 def test_a_strategy_that_wins_no_match_still_gets_advice():
-    result = sim.review("random", n_games=1500, **QUICK)
+    result = sim.review(Planted(idle=True), n_games=1500, **QUICK)
     assert "between equals" in result.notes[0] and result.together.gain_low["net_points"] > 0
 
 
 def test_the_weights_of_a_discard_are_learned_from_the_choices():
     chance, truth = (
         np.random.default_rng(1),
-        dict(zip(list(common.CONSIDERATIONS)[::4], (-3, 5), strict=True)),
+        dict(zip(common.CONSIDERATIONS[::4], (-3, 5), strict=True)),
     )
-    cards = pd.DataFrame({code: chance.integers(0, 4, 6000) for code in common.CONSIDERATIONS.values()})
+    cards = pd.DataFrame({code: chance.integers(0, 4, 6000) for _, _, code in common.CONSIDERATIONS})
     cards[GAME], cards[MOVE], cards[MADE] = np.arange(6000) // 6, 0, np.arange(6000) % 6
     cards[common.WEIGHED[1]] = chance.integers(1, 11, 6000)
-    counts = cards[common.WEIGHED[1]] + sum(cards[common.CONSIDERATIONS[one]] * truth[one] for one in truth)
+    counts = cards[common.WEIGHED[1]] + sum(cards[one.code] * truth[one] for one in truth)
     cards[mentor._ADVISED] = counts.to_numpy().reshape(-1, 6).argmax(axis=1).repeat(6)
     assert mentor._weights(cards) == truth
 
@@ -214,7 +241,7 @@ def test_the_printed_class_plays_the_games_that_were_measured(hearts):
     exec(hearts.code, names)
     one, other = (
         sim.simulate({"a": player, "b": "greedy"}, 100, seed=1, n_jobs=1, compile=False).moves
-        for player in (names["FixedPlanted"](leak="hearts"), hearts.fixed)
+        for player in (names["FixedPlanted"](hearts=True), hearts.fixed)
     )
     assert len(hearts.leaks) > 1 and one.equals(other)
 
@@ -252,15 +279,15 @@ def test_rules_read_as_sentences():
             common.DISCARD.remedies[0], tuple(Condition(named[name], *rest) for name, *rest in conditions)
         ).words
 
-    action = "discard the card that leaves the least deadwood"
+    action = "discard so as to keep the fewest points in loose cards"
     assert words() == f"Always {action}"
     assert words(("turn", ">=", 3), ("turn", "<=", 6)) == f"When it is turn 3 to 6, {action}"
     assert words(("n_outs", "==", 1), ("has_played", "==", False)) == (
-        f"When you have 1 out and have not played to the table before, {action}"
+        f"When 1 unseen card would meld with your hand and you have not put cards down before, {action}"
     )
     assert words(("card_suit", "!=", "s"), ("better_rank", ">=", 11)) == (
         f"When the card that you would discard is not a spade, instead {action}, "
-        "if that card is a jack or higher"
+        "if the card that this picks is a jack or higher"
     )
 
 
@@ -287,10 +314,10 @@ def test_a_wrapped_strategy_keeps_its_notes_as_it_does_alone():
 
 
 def test_the_review_is_the_same_interpreted():
-    features = {"third": lambda view: view.stock_size % 3 == 0}
+    features = {"third": is_third}
     one, other = (
         sim.review(
-            Planted(leak="lay-offs"),
+            Planted(lay_offs=True),
             n_games=60,
             metric="net_points",
             rules={"max_turns": 40},

@@ -21,10 +21,11 @@ from sim.analysis.playing import Field, resolve_field, warn_once
 from sim.analysis.result import Look, Result, listed, readable
 from sim.analysis.review import search, trials
 from sim.analysis.review.bench import Bench, Played
+from sim.analysis.review.examples import Example
 from sim.analysis.review.forks import FORKS_A_GAME, Evidence, Surveyor, fork_rules, gather
 from sim.analysis.review.measurement import Measurement
 from sim.analysis.review.mentor import Mentor
-from sim.analysis.review.mistakes import mistakes
+from sim.analysis.review.mistakes import Pricer
 from sim.analysis.review.patience import patient_guesses
 from sim.analysis.review.players import Fixed
 from sim.analysis.review.rules import OF_BETTER, class_code, glossary
@@ -86,6 +87,9 @@ class Review(Result):
     notes: list[str]
     seed: int
     _measured_in: str
+    #: For each row of `leaks`, a position in which it applies, and each row of `mistakes` in words.
+    _examples: list[Example | None]
+    _slips: list[Example]
 
     @property
     def table(self) -> pd.DataFrame:  # type: ignore[override]
@@ -96,11 +100,12 @@ class Review(Result):
         return report.plot_review(self, ax, **look)
 
     def replay(self, mistake: int = 0) -> Replay:
-        """The game of a row of `mistakes`, opened at that move."""
+        """The game of a row of `mistakes`, opened just before that move, with its cost and the better one."""
         if self.mistakes.empty:
             raise InputError("This review lists no mistake. Any of its games is at review.run.replay(game).")
         row = self.mistakes.iloc[whole_number("mistake", mistake, 0, len(self.mistakes) - 1)]
-        return self.run.replay(int(row["game"])).at(int(row["move"]))
+        slip, note = self._slips[mistake], self._verdicts()[mistake]
+        return self.run.replay(int(row["game"]))._before(int(row["move"]), f"chooses to {slip.made}. {note}")
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write a page with links to the mistakes' replays, and the tables, to a new or empty folder."""
@@ -118,46 +123,73 @@ class Review(Result):
         return f"Review of {self.label} against {', '.join(self.opponents)}"
 
     def _sentences(self) -> list[str]:
-        aim, against = Aim(METRICS[self.metric], self.target), listed(list(self.opponents))
-        searched = f"{count(self.n_forks, 'fork')} of {count(self.n_games)}"
+        lines = self._findings()
+        for number, (leak, gain) in enumerate(zip(self.leaks.itertuples(), self._gains(), strict=True), 1):
+            lines += ["", f"{number}. {leak.rule}. {gain}"]
+            lines += [f"For example: {leak.example}"] * bool(leak.example)
+        return [*lines, "", *filter(None, [self._glossary()]), *self._method()]
+
+    def _findings(self) -> list[str]:
+        aim, against = self._aim, listed(list(self.opponents))
         if self.leaks.empty:
-            nothing = (
-                f"No leak was found: in {searched}, no simple rule raised the {aim.metric.words} against "
-                f"{against} by enough to matter. More games, or features of your own, may find one."
-            )
-            return [nothing, *self.notes]
+            return [
+                f"No leak was found: no simple rule raised the {aim.metric.words} against {against} by "
+                "enough to matter. More games, or features of your own, may find one."
+            ]
         total = {str(name): Estimate.read(row, "gain") for name, row in self.together.iterrows()}
         style = "+z.1f" if aim.metric.unit else ".1%"
         before, after = (f"{self.together[end][self.metric]:{style}}" for end in ("before", "after"))
         of = f"of the {aim.matches if aim.is_match else 'games'}" if style == ".1%" else "net points a game"
         lines = [
             f"Against {against}, following {count(len(self.leaks), 'rule')} takes {self.label} from "
-            f"{before} to {after} {of}: {aim.changes(total)}.",
-            "Each gain is what the rule adds to those above it. Where two apply, the later has the last word."
-            if self.rounds > 1
-            else "Each gain is from following that rule alone.",
+            f"{before} to {after} {of}: {aim.changes(total)}."
         ]
-        for number, leak in enumerate(self.leaks.to_dict("records"), 1):
-            gains = {name: Estimate.read(leak, f"{name}_gain".removeprefix("net_points_")) for name in total}
-            lines.append(f"{number}. {leak['rule']}: {aim.changes(gains, brief=True)}.")
+        if self.rounds > 1 and len(self.leaks) > 1:
+            lines.append("Where two rules apply, the later has the last word.")
         if total[self.metric].sign <= 0:
             lines.append("The rules gained in their trials, but these games do not confirm it.")
-        lines += filter(None, [glossary(self.leaks["rule"])])
-        lines.append(
-            f"The rules were found in {searched}. The gains, with 95% intervals, were measured in "
-            f"{self._measured_in} on fresh deals."
+        return lines
+
+    def _gains(self) -> list[str]:
+        """What each rule is worth."""
+        start = "It adds" if self.rounds > 1 else "Alone, that is worth"
+        columns = {name: f"{name}_gain".removeprefix("net_points_") for name in self.together.index}
+        gains = (
+            {name: Estimate.read(leak, column) for name, column in columns.items()}
+            for leak in self.leaks.to_dict("records")
         )
-        return lines + self.notes
+        return [f"{start} {self._aim.changes(one, brief=True)}." for one in gains]
+
+    def _verdicts(self) -> list[str]:
+        """For each mistake, its cost and the better choice."""
+        losses = (Estimate.read(row, "loss") for row in self.mistakes.to_dict("records"))
+        return [
+            f"That costs {self._aim.loss(loss)}. Better: {slip.better}."
+            for loss, slip in zip(losses, self._slips, strict=True)
+        ]
+
+    def _glossary(self) -> str:
+        return glossary(self.leaks["rule"])
+
+    def _method(self) -> list[str]:
+        method = f"The review played {count(self.n_games)} again with {count(self.n_forks, 'other choice')}."
+        if not self.leaks.empty:
+            method += f" The gains, with 95% intervals, were measured in {self._measured_in} on fresh deals."
+        return [method, *self.notes]
+
+    @property
+    def _aim(self) -> Aim:
+        return Aim(METRICS[self.metric], self.target)
 
     def _frames(self) -> dict[str, pd.DataFrame]:
         if self.mistakes.empty:
             return {}
         metric, losses = METRICS[self.metric], ["loss", "loss_low", "loss_high"]
-        caption = f"The costliest positions seen, in {metric.loss_unit}. replay(0) or --out opens them."
-        shown = self.mistakes[["game", "move", "choice", "better"]].join(
-            self.mistakes[losses] * metric.factor
+        caption = f"The costliest single moves, in {self._aim.loss_unit}. replay(0) or --out opens them."
+        shown = self.mistakes[["game", "move"]].assign(
+            **{"chose to": [slip.made for slip in self._slips]}, better=[slip.better for slip in self._slips]
         )
-        return {caption: readable(shown)}
+        return {caption: readable(shown.join(self.mistakes[losses] * metric.factor))}
 
 
 @plays()
@@ -205,7 +237,8 @@ def review(
         played = Played(bench, strategy)
         _warn_if_long(rounds * _RUNS * (time.perf_counter() - started), n_games)
         evidence, guesses = _look(played, own)
-        worst = mistakes(bench, recorded, played.equity, evidence, n_mistakes)
+        pricer = Pricer(bench, played.equity)
+        worst, slips = pricer.mistakes(recorded, evidence, n_mistakes)
         chosen = trials.choose(played, [], guesses, for_strength=rounds > 1)
         n_forks = sum(len(one.forks) for one in evidence)
         for number in range(1, rounds if chosen else 1):
@@ -219,7 +252,14 @@ def review(
         measured = Measurement(measuring, chosen, n_games * (_FOR_MATCHES if aim.is_match else 1))
         leaks, together = measured.leaks(in_turn=rounds > 1), measured.together()
         losses = (Measurement(measuring, chosen, n_games) if aim.is_match else measured).losses(evidence)
-    rules = trials.rules_of(chosen)
+        rules, examples = trials.rules_of(chosen), {}
+        for place, rule in enumerate(rules):
+            run = recorded
+            if place and rounds > 1:  # A later rule may only make an exception to the earlier ones.
+                run = bench.run(bench.following(rules[:place], rules), recorded.n_games, record=True)
+            examples[rule.words] = pricer.example(rule, run)
+    shown = [examples[words] for words in leaks["rule"]]
+    leaks["example"] = [one.words() if one else "" for one in shown]
     return Review(
         label=label,
         opponents=tuple(opponents),
@@ -238,6 +278,8 @@ def review(
         notes=bench.notes,
         seed=options.seed,
         _measured_in=length_of(measured.run),
+        _examples=shown,
+        _slips=slips,
     )
 
 

@@ -17,7 +17,7 @@ from sim.analysis.review import search
 from sim.analysis.review.bench import Played
 from sim.analysis.review.forks import GAIN, GAME, MADE, MOVE, OTHER, OWN_TURNS, Coded, Evidence
 from sim.compiler import NativeSeat, compile_strategy
-from sim.games.common import CONSIDERATIONS, WEIGHED, weighted_discard
+from sim.games.common import CONSIDERATIONS, WEIGHED, Consideration, weighted_discard
 from sim.loading.names import resolve
 from sim.native import K
 from sim.rules.spec import Choice, Decision, Feature
@@ -76,7 +76,7 @@ class Mentor:
         advice = self._advice[decision.name]
         if decision.name != "discard" or (advice[MADE] == advice[_ADVISED]).all():
             return decision
-        codes = [*WEIGHED, *CONSIDERATIONS.values()]
+        codes = [*WEIGHED, *(one.code for one in CONSIDERATIONS)]
         cards = self._measure(decision, [Feature(code, code) for code in codes], candidates=True)
         cards = cards[cards[WEIGHED[0]]].merge(advice.drop(columns=MADE), on=[GAME, MOVE])
         return replace(decision, remedies=(*decision.remedies, weighted_discard(_weights(cards))))
@@ -91,13 +91,13 @@ class Mentor:
         return sorted(guesses, key=lambda guess: -guess.gain)[:_GUESSES]
 
 
-def _weights(cards: pd.DataFrame) -> dict[str, int]:
+def _weights(cards: pd.DataFrame) -> dict[Consideration, int]:
     """From a row for each card that might be discarded. One weight is changed at a time, while that helps."""
     starts = np.flatnonzero(~cards.duplicated([GAME, MOVE]))
     sizes, is_advised = np.diff(starts, append=len(cards)), (cards[MADE] == cards[_ADVISED]).to_numpy()
-    columns = {words: cards[code].to_numpy(np.int32) for words, code in CONSIDERATIONS.items()}
+    columns = {one: cards[one.code].to_numpy(np.int32) for one in CONSIDERATIONS}
 
-    def merit(weights: dict[str, int]) -> float:
+    def merit(weights: dict[Consideration, int]) -> float:
         counts = cards[WEIGHED[1]].to_numpy(np.int32) + sum(columns[one] * weights[one] for one in weights)
         is_top = counts == np.repeat(np.maximum.reduceat(counts, starts), sizes)
         agreed = np.add.reduceat(is_top & is_advised, starts, dtype=int) / np.add.reduceat(
@@ -105,10 +105,10 @@ def _weights(cards: pd.DataFrame) -> dict[str, int]:
         )
         return float(agreed.mean()) - _LEAST_AGREEMENT * len(weights)
 
-    best: dict[str, int] = {}
+    best: dict[Consideration, int] = {}
     while True:
-        changed = (best | {words: weight} for words in CONSIDERATIONS for weight in _WEIGHTS)
-        tidied = ({words: one[words] for words in CONSIDERATIONS if one.get(words)} for one in changed)
+        changed = (best | {one: weight} for one in CONSIDERATIONS for weight in _WEIGHTS)
+        tidied = ({one: each[one] for one in CONSIDERATIONS if each.get(one)} for each in changed)
         better = max([best, *(one for one in tidied if len(one) <= _MOST_CONSIDERATIONS)], key=merit)
         if better is best:
             return best

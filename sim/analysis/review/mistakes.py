@@ -1,8 +1,7 @@
-"""The costliest single positions. Each is priced in imagined games, since one fork is mostly luck."""
+"""Single positions: the costliest, and one to show each rule. Imagined games price them: a fork is luck."""
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -13,7 +12,10 @@ from sim.analysis.equity import Equity
 from sim.analysis.positions.determinization import Imagined
 from sim.analysis.positions.playouts import Judge, Playouts
 from sim.analysis.review.bench import Bench
+from sim.analysis.review.examples import Example
 from sim.analysis.review.forks import GAIN, GAME, MOVE, Evidence
+from sim.analysis.review.players import overruler
+from sim.analysis.review.rules import Rule
 from sim.errors import StrategyError
 from sim.rules.rules import game_of
 from sim.rules.spec import Choice, Decision, Feature
@@ -28,6 +30,8 @@ _GAMES_A_SUSPECT, _MOST_SUSPECTS = 150, 300
 _SIFT, _PICK, _MEASURE = 24, 200, 2000
 #: Of each position's choices, this many go on after the sifting.
 _CONTENDERS = 3
+#: A rule's example is the clearest of this many. They are looked for in batches of that many games.
+_CANDIDATES, _BATCH = 12, 40
 _COLUMNS = ["game", "move", "decision", "choice", "better", "loss", "loss_low", "loss_high", "turn", "hand"]
 #: An empty table has these types too.
 _TYPES = {"game": int, "move": int, "turn": int, "loss": float, "loss_low": float, "loss_high": float}
@@ -37,55 +41,81 @@ _Suspect = tuple[int, int, View, list[Choice]]
 _Judged = tuple[int, int, Playouts]
 
 
-def mistakes(
-    bench: Bench, run: Run, equity: Equity | None, evidence: Sequence[Evidence], n_mistakes: int
-) -> pd.DataFrame:
-    """Up to `n_mistakes` positions of `run`, each from another game."""
-    wanted = max(min(bench.n_games // _GAMES_A_SUSPECT, _MOST_SUSPECTS), 4 * n_mistakes) if n_mistakes else 0
-    suspects = list(_suspects(bench, run, evidence, wanted))
-    try:
-        worst = _judge(bench, run, equity, suspects, n_mistakes)
-    except StrategyError as error:
-        bench.note(
-            "Single positions are not priced, because a strategy failed when it was started in the middle of "
-            f"a game: {' '.join(str(error).splitlines()[:2])}"
-        )
-        worst = []
-    rows = [
-        (
-            *(game, move, one.view.phase, *(choice_text(one.view, choice) for choice in one.choices)),
-            *(*one.loss(), one.view.turn, str(one.view.hand), f"game-{game}.html#move={move}"),
-        )
-        for game, move, one in worst
-        if one.loss().low > 0
-    ]
-    return pd.DataFrame(rows, columns=[*_COLUMNS, "replay"]).astype(_TYPES)
+class Pricer:
+    """Plays choices out, with the reviewed strategy and its real opponents playing on."""
 
+    def __init__(self, bench: Bench, equity: Equity | None) -> None:
+        self._bench, self._equity = bench, equity
+        self._judges: dict[tuple[str, ...], Judge] = {}
 
-def _judge(
-    bench: Bench, run: Run, equity: Equity | None, suspects: Sequence[_Suspect], most: int
-) -> list[_Judged]:
-    """The costliest suspects, when the reviewed strategy and its real opponents play on."""
-    seats = run.players["strategy"].to_numpy().reshape(-1, run.n_players)
+    def mistakes(
+        self, run: Run, evidence: Sequence[Evidence], most: int
+    ) -> tuple[pd.DataFrame, list[Example]]:
+        """Up to `most` positions of `run`, each from another game: as a table, and in words."""
+        bench = self._bench
+        wanted = max(min(bench.n_games // _GAMES_A_SUSPECT, _MOST_SUSPECTS), 4 * most) if most else 0
+        try:
+            judged = self._sifted(run, list(_suspects(bench, run, evidence, wanted)))
+            for n_kept, n_rivals, n_games in (3 * most, _CONTENDERS, _PICK), (most, 1, _MEASURE):
+                judged = [
+                    (game, move, one.retest(n_rivals, n_games, bench.seed_for(f"{n_games} {game} {move}")))
+                    for game, move, one in _costliest(judged)[:n_kept]
+                ]
+        except StrategyError as error:
+            bench.note(
+                "Single positions are not priced, because a strategy failed when it was started in the "
+                f"middle of a game: {' '.join(str(error).splitlines()[:2])}"
+            )
+            judged = []
+        rows, examples = [], []
+        for game, move, one in _costliest(judged):
+            view, (made, better), loss = one.view, one.choices, one.loss()
+            if loss.low > 0:
+                texts, link = (
+                    (choice_text(view, each) for each in one.choices),
+                    f"game-{game}.html#move={move - 1}",
+                )
+                rows.append((game, move, view.phase, *texts, *loss, view.turn, str(view.hand), link))
+                examples.append(Example.of(view, made, better, bench.strategy))
+        return pd.DataFrame(rows, columns=[*_COLUMNS, "replay"]).astype(_TYPES), examples
 
-    @functools.cache
-    def table(*labels: str) -> Judge:
-        opponents = [bench.opponents[label] for label in labels]
-        options = bench.options
-        imagined = Imagined(bench.strategy, opponents, options.rules, options.compile, options.n_jobs)
-        return Judge(imagined, bench.aim, equity, [0, *(1 + labels.index(one) for one in bench.opponents)])
+    def example(self, rule: Rule, run: Run) -> Example | None:
+        """A position of `run` in which the rule changes the choice, if there is one."""
+        decision, follow = game_of(run.rules).decisions[rule.kind], overruler((rule,), rule.kind)
+        found: list[_Suspect] = []
+        for start in range(0, run.n_games, _BATCH):
+            record = record_of(run, range(start, min(start + _BATCH, run.n_games)))
+            for (game, move), (view, made) in _positions(record, decision, self._bench.label).items():
+                is_telling = rule.remedy is not decision.patient or view.meldable()
+                if len(found) < _CANDIDATES and is_telling and (advised := follow(view, made, 1)) != made:
+                    found.append((game, move, view, [made, advised]))
+            if found:
+                try:
+                    clearest = _costliest(self._sifted(run, found))[0][2]
+                    view, (made, advised) = clearest.view, clearest.choices
+                except StrategyError:
+                    _, _, view, (made, advised) = found[0]
+                return Example.of(view, made, advised)
+        return None
 
-    judged = []
-    for game, move, view, choices in suspects:
-        its_table = table(*np.roll(seats[game], -view.seat)[1:])
-        seed = bench.seed_for(f"{_SIFT} {game} {move}")
-        judged.append((game, move, Playouts(its_table, view, choices, _SIFT, seed)))
-    for n_kept, n_rivals, n_games in (3 * most, _CONTENDERS, _PICK), (most, 1, _MEASURE):
-        judged = [
-            (game, move, one.retest(n_rivals, n_games, bench.seed_for(f"{n_games} {game} {move}")))
-            for game, move, one in _costliest(judged)[:n_kept]
-        ]
-    return _costliest(judged)
+    def _sifted(self, run: Run, suspects: Sequence[_Suspect]) -> list[_Judged]:
+        bench, seats = self._bench, run.players["strategy"].to_numpy().reshape(-1, run.n_players)
+        judged = []
+        for game, move, view, choices in suspects:
+            judge = self._judge(tuple(np.roll(seats[game], -view.seat)[1:]))
+            seed = bench.seed_for(f"{_SIFT} {game} {move}")
+            judged.append((game, move, Playouts(judge, view, choices, _SIFT, seed)))
+        return judged
+
+    def _judge(self, labels: tuple[str, ...]) -> Judge:
+        """For the table at which these opponents follow the reviewed strategy."""
+        if labels not in self._judges:
+            bench, options = self._bench, self._bench.options
+            opponents = [bench.opponents[label] for label in labels]
+            imagined = Imagined(bench.strategy, opponents, options.rules, options.compile, options.n_jobs)
+            order = [0, *(1 + labels.index(one) for one in bench.opponents)]
+            self._judges[labels] = Judge(imagined, bench.aim, self._equity, order)
+        return self._judges[labels]
 
 
 def _costliest(judged: Sequence[_Judged]) -> list[_Judged]:

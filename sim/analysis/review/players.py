@@ -25,7 +25,7 @@ ANY_TURN = range(2**31)
 
 
 @functools.lru_cache(maxsize=16)
-def _overruler(rules: tuple[Rule, ...], kind: str) -> Overruler:
+def overruler(rules: tuple[Rule, ...], kind: str) -> Overruler:
     """A function that follows, in their order, those rules for this kind of decision whose bits are set."""
     lines = ["def overrule(view, choice, in_force):"]
     for bit, rule in enumerate(rules):
@@ -37,7 +37,7 @@ def _overruler(rules: tuple[Rule, ...], kind: str) -> Overruler:
 
 
 def _overrulers(rules: Sequence[Rule]) -> dict[int, Overruler]:
-    return {one.phase: _overruler(tuple(rules), one.name) for one in DECISIONS}
+    return {one.phase: overruler(tuple(rules), one.name) for one in DECISIONS}
 
 
 class Forked(Overruled):

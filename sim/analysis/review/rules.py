@@ -8,19 +8,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sim.analysis.result import listed
-from sim.games.common import card_features
+from sim.games.common import TERMS, card_features
 from sim.rules.spec import Feature, GameSpec, Remedy
 
 #: Features of the card that a remedy would discard. Their `choice` is that card.
-OF_BETTER = card_features("better", "choice", "that card")
+OF_BETTER = card_features("better", "choice", "the card that this picks")
 _CODE_WIDTH = 80
-#: For each word that a rule may use, as a pattern, what it means.
-_TERMS = {
-    "unmatched|deadwood": "Unmatched cards are in no meld or lay-off, and deadwood is their points.",
-    "partner|near-meld": "Two cards are partners, or a near-meld, if one more would make a meld of them.",
-    r"\bouts?\b": "An out is an unseen card that would make a meld with your cards.",
-    r"\bturn \d": "Turns count those of all players.",
-}
 
 
 @dataclass(frozen=True)
@@ -63,11 +56,9 @@ class Condition:
         elif operator == ">":
             value = f"more than {value}"
         words = (feature.denial if operator == "!=" else feature.verb).replace("{}", value)
-        return (
-            words.replace("cards", "card").replace("outs", "out").replace("points", "point")
-            if value == "1"
-            else words
-        )
+        if value == "1":
+            return re.sub(r"(card|joker|point)s\b", r"\1", words, count=1)
+        return words.replace("0 ", "no ") if value == "0" else words
 
 
 @dataclass(frozen=True)
@@ -93,9 +84,8 @@ class Rule:
             action = action.replace("the top discard", "it")
         if self.escorted and self.remedy.escort:
             action += f", and {self.remedy.escort.words}"
-        if when:
-            return f"When {when}, {action}"
-        return action[0].upper() + action[1:] if provided else f"Always {action}"
+        start = f"When {when}, {action}" if when else action if provided else f"Always {action}"
+        return f"{start[0].upper()}{start[1:]}. {self.remedy.how}".rstrip(". ")
 
     @property
     def code(self) -> str:
@@ -139,7 +129,7 @@ def _clause(conditions: Sequence[Condition]) -> str:
 def glossary(sentences: Iterable[str]) -> str:
     """Explains the terms that some rules use."""
     text = " ".join(sentences)
-    return " ".join(meaning for pattern, meaning in _TERMS.items() if re.search(pattern, text))
+    return " ".join(meaning for pattern, meaning in TERMS.items() if re.search(pattern, text))
 
 
 def class_code(rules: Sequence[Rule], base: str, game: GameSpec) -> str:

@@ -177,5 +177,5 @@ GAME = GameSpec(
     holder="hoarder",
     strongest="expert",
     plain_play="take the discard if it melds or lays off, put down all that you can, and discard your "
-    "highest card that is in no meld or near-meld.",
+    "highest card that has no partner.",
 )

@@ -191,5 +191,6 @@ GAME = GameSpec(
     baseline="gin-baseline",
     holder="gin-seeker",
     strongest="gin-expert",
-    plain_play="take the discard if it melds, discard for the least deadwood, and knock as soon as you may.",
+    plain_play="take the discard if it melds, keep the fewest points in loose cards, and knock as soon "
+    "as you may.",
 )  # fmt: skip

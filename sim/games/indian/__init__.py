@@ -95,12 +95,11 @@ def _arrange(view: View) -> list[Meld]:
     """The groups of a copy's hand, laid down."""
     copy = view.copy()
     K.show_groups(copy._at)
-    return list(copy.table)
+    return list(copy.table[len(view.table) :])
 
 
 def _reckoning(labels: Sequence[str], scored: Sequence[int], paid: Sequence[int]) -> list[str]:
-    payers = [f"{label} {points}" for label, points in zip(labels, paid, strict=True) if points]
-    return [f"Points paid: {'; '.join(payers)}."]
+    return [f"{label} pays {points}." for label, points in zip(labels, paid, strict=True) if points]
 
 
 def _wild_words(view: View) -> str:
@@ -171,10 +170,10 @@ _DISCARD = dataclasses.replace(
         *(one for one in common.DISCARD_FEATURES if one.name != "lays_off"),
     ),
     remedies=(
-        Remedy("discard", "discard the highest card that leaves you nearest to declaring",
+        Remedy("discard", "discard your highest card among those that keep you nearest to declaring",
                "min(view.discardable, key=lambda card: "
                "(view.distance(view.hand - card), -view.points(card)))"),
-        Remedy("discard", "discard the card with the fewest partners that leaves you nearest to declaring",
+        Remedy("discard", "stay as near to declaring as you can, and discard the card with fewest partners",
                "min(view.discardable, key=lambda card: (view.distance(view.hand - card), "
                "card in view.jokers(), len(view.partners(card) & view.hand), -view.points(card)))"),
         *common.DISCARD_REMEDIES[:2],

@@ -112,11 +112,10 @@ def _set_position(
 
 
 def _reckoning(labels: Sequence[str], scored: Sequence[int], held: Sequence[int]) -> list[str]:
-    sums = (
-        f"{label} {score + left} − {left} = {score}"
+    return [
+        f"{label} put down {count(score + left, 'point')} and holds {left}, which makes {score}."
         for label, score, left in zip(labels, scored, held, strict=True)
-    )
-    return [f"Points put down, less those in hand: {'; '.join(sums)}."]
+    ]
 
 
 def _progress(view: View) -> tuple[str, str]:
@@ -146,7 +145,7 @@ _LEAD = Feature(
     "your lead in points put down", "is {}", "", spec.LESS,
 )  # fmt: skip
 _STOCK = Remedy("draw", "draw from the stock", "0")
-_DIG = Remedy("draw", "make the best dig that there is", "view.best_dig or choice")
+_DIG = Remedy("draw", "make your best dig into the pile", "view.best_dig or choice")
 _DRAW = dataclasses.replace(
     common.DRAW,
     method="draw",
@@ -290,5 +289,5 @@ GAME = GameSpec(
     baseline="greedy",
     strongest="five-hundred-expert",
     plain_play="dig when that puts down more points than it adds to your hand, put down all that you can, "
-    "and discard your highest card that is in no meld or near-meld.",
+    "and discard your highest card that has no partner.",
 )

@@ -154,13 +154,13 @@ def plot_advice(advice: Advice, ax: Axes | None, **look: Unpack[Look]) -> Axes:
 
 
 def plot_review(result: Review, ax: Axes | None, **look: Unpack[Look]) -> Axes:
-    """A bar for each stage of a kind of decision that leaks, and one empty row for a kind that does not."""
+    """A bar for each stage of a kind of decision that has a rule. With no rule, a row for each kind."""
     canvas = Canvas(ax, look, grid="x")
     metric, ends = METRICS[result.metric], ["loss", "loss_low", "loss_high"]
     losses = result.losses.assign(**result.losses[ends] * metric.factor)
     leaky = losses["decision"].isin(result.leaks["decision"])
-    rows = losses[leaky | ~losses["decision"].duplicated()]
-    names = (rows["decision"] + ", turns " + rows["turns"]).where(leaky, rows["decision"] + ": no leak found")
+    rows = losses[leaky if leaky.any() else ~losses["decision"].duplicated()]
+    names = (rows["decision"] + ", turns " + rows["turns"]).where(leaky, rows["decision"] + ": no rule found")
     colours = canvas.palette.series(losses["decision"].unique())
     shades = [colours[kind] for kind in rows["decision"]]
     marks.bars(canvas, rows.set_axis(names), "loss", lambda loss: as_number(loss) if loss else "", shades)

@@ -59,7 +59,7 @@ class Ending:
         steps = " + ".join(terms) if len(terms) > 1 else terms[0].strip("()")
         steps += f" = {total}" * (steps != str(total))
         extra = f", {ending.bonus(rules)}, makes {points}" if ending.bonus else ""
-        hands = ", ".join(f"{label} {left}" for label, left in zip(labels, held, strict=True))
+        hands = ", ".join(f"{label} has {left}" for label, left in zip(labels, held, strict=True))
         return cls(
             True, winner, scored, result, [f"Points left in hand: {hands}.", f"The score: {steps}{extra}."]
         )
@@ -87,7 +87,7 @@ class Ending:
             if match["n_games"] == before + 1:
                 scores = dict(zip(labels, self.scores_after(players["score"].tolist()), strict=True))
                 standing = ", ".join(
-                    f"{one} {scores[one]}" for one in sorted(scores, key=lambda one: -scores[one])
+                    f"{one} has {scores[one]}" for one in sorted(scores, key=lambda one: -scores[one])
                 )
                 result = f"{match['winner']} wins it" if isinstance(match["winner"], str) else "it is a tie"
                 self.result.append(f"The match is over after {count(before + 1)}, and {result}: {standing}.")

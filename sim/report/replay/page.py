@@ -3,76 +3,39 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from sim.cards.cards import CardSet, cards_of
 from sim.engine import layout as at
 from sim.errors import InputError
 from sim.folders import as_path, nearest_existing, write_files
-from sim.report.forms import as_drawn, face, template
-from sim.rules.rules import game_of
+from sim.report.forms import face, spoken, template
+from sim.rules.rules import Rules, game_of
+from sim.strategy.notation import arranged
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from sim.analysis.positions.reading import Reader
+    from sim.play.game import Game
     from sim.runs.replay import Steps
     from sim.strategy.view import View
-
-_TURNS_OVER = "turns the discard pile over as the new stock"
 
 # Near the top of every page, so that saving can tell a replay from a file that must not be replaced.
 _MARKER = "<!-- rummy-sim replay -->"
 
 
-class Hand(NamedTuple):
-    cards: CardSet
-    known: CardSet  # taken from the discard pile, in full view
-    size: int  # more than the cards, if a record does not name them all
-    put_down: int  # points, in a game where they score
+def cards_seen(row: Any, is_own: bool) -> str:
+    """The cards of a row of `moves`. One drawn from the stock is the only one that others do not see."""
+    return row.cards if isinstance(row.cards, str) and (is_own or row.action != "draw_stock") else ""
 
 
-class State(NamedTuple):
-    """A move, and the table just after it."""
-
-    move: int
-    turn: int
-    seat: int
-    action: str  # what the seat did, in words that follow its name
-    public_action: str  # the same as the other seats saw it
-    moved: str
-    stock_size: int
-    pile: tuple[str, ...]
-    melds: tuple[str, ...]
-    hands: tuple[Hand, ...]
-
-
-def states(moves: pd.DataFrame, steps: Steps) -> Iterator[State]:
-    """A state for each row of one game, from the upcard on."""
-    actions = game_of(steps.after[0].rules).actions
-    row: Any
-    for move, (row, game) in enumerate(zip(moves.itertuples(), steps.after, strict=True)):
-        if row.action == "deal":
-            continue
-        view, text = game.view(), row.cards if isinstance(row.cards, str) else ""
-        words = _TURNS_OVER if row.action == "reshuffle" and not text else actions[row.action].words
-        # A card drawn from the stock is the only one that the other seats do not see.
-        public_text = "a card" if row.action == "draw_stock" else text
-        yield State(
-            move=move,
-            turn=int(row.turn),
-            seat=int(row.seat),
-            action=words.format(cards=text or public_text, meld=row.meld),
-            public_action=words.format(cards=public_text, meld=row.meld),
-            moved=text,
-            stock_size=view.stock_size,
-            pile=tuple(map(str, view.discard_pile)),
-            melds=tuple(map(str, view.table)),
-            hands=tuple(map(Hand, game.hands, view.known, view.hand_sizes, view.table_points)),
-        )
+def action_words(row: Any, rules: Rules, is_own: bool) -> str:
+    """What the seat did, in words that follow its name."""
+    cards = cards_seen(row, is_own)
+    if row.action == "reshuffle" and not cards:
+        return "turns the discard pile over as the new stock"
+    return game_of(rules).actions[row.action].words.format(cards=cards or "a card", meld=row.meld)
 
 
 def percentages(reader: Reader, view: View) -> list[str]:
@@ -84,42 +47,79 @@ def percentages(reader: Reader, view: View) -> list[str]:
     ]
 
 
-def page_html(
-    states: Sequence[State], worth: Callable[[CardSet], str], words: dict[str, Any], **data: Any
-) -> str:
-    """The page. `worth` says what a hand counts, `words` go to the template and `data` to its script."""
+def page_html(steps: Steps, rows: list[Any], only: int | None, words: dict[str, Any], **data: Any) -> str:
+    """The page for these rows of `moves`. It holds no card that the seat `only` did not see.
+
+    `words` go to the template, and `data` to its script.
+    """
+    dealt, rules = steps.after[0].view(), steps.after[0].rules
     places: dict[str, int] = {}
+    hands: dict[tuple[object, ...], tuple[str, str]] = {}
+    faces: dict[str, tuple[str, ...]] = {}
 
-    def place(text: object) -> int:
-        return places.setdefault(str(text), len(places))
+    def place(text: str) -> int:
+        return places.setdefault(text, len(places))
 
-    # The order of a frame's fields is the one that `frameAt` in replay.js reads.
-    frames = [
-        [
-            state.turn,
-            state.seat,
-            state.stock_size,
-            place(as_drawn(state.action)),
-            place(as_drawn(state.public_action)),
-            place(state.moved),
-            place(" ".join(state.pile)),
-            [place(meld) for meld in state.melds],
-            [
-                [place(cards), place(known), place(worth(cards) if len(cards) == size else ""), size, down]
-                for cards, known, size, down in state.hands
-            ],
+    def cards(text: object) -> int:
+        faces.update((card, _face(card, dealt)) for card in str(text).split() if card not in (*faces, "|"))
+        return place(str(text))
+
+    def hand(game: Game, view: View, seat: int) -> list[int]:
+        held = game.hands[seat] if only in (None, seat) else view.known[seat]
+        text, worth = str(held), ""
+        if only in (None, seat) and len(held) == view.hand_sizes[seat]:  # A record may not name them all.
+            if (key := (held, view.table)) not in hands:
+                hands[key] = _grouped(game.view(seat)), game_of(rules).worth(dealt, held)
+            text, worth = hands[key]
+        return [
+            cards(text),
+            cards(view.known[seat]),
+            place(worth),
+            view.hand_sizes[seat],
+            view.table_points[seat],
         ]
-        for state in states
-    ]
-    cards = {card for state in states for card in state.moved.split()}
-    cards.update(str(card) for hand in states[0].hands for card in hand.cards)
+
+    frames = []
+    for row in rows:  # The order of a frame's fields is the one that replay.js reads.
+        game, is_own = steps.after[row.Index], only in (None, row.seat)
+        view = game.view()
+        frames.append(
+            [
+                int(row.turn),
+                int(row.seat),
+                view.stock_size,
+                *(place(spoken(action_words(row, rules, sees))) for sees in (is_own, False)),
+                cards(cards_seen(row, is_own)),
+                cards(" ".join(map(str, view.discard_pile))),
+                list(map(cards, view.table)),
+                [hand(game, view, seat) for seat in range(view.n_players)],
+            ]
+        )
     data |= {
         "frames": frames,
-        "firstMove": states[0].move,
+        "firstMove": rows[0].Index,
         "texts": list(places),
-        "faces": {card: face(card) for card in cards},
+        "faces": faces,
+        "only": only,
     }
-    return template("replay/replay.html").render(marker=_MARKER, data=data, **words)
+    data["owners"] = [int(row.seat) for row in rows if row.action == "meld"]
+    has_jokers = bool(dealt.jokers(cards_of(dealt._words[at.DECK])))
+    return template("replay/replay.html").render(marker=_MARKER, data=data, has_jokers=has_jokers, **words)
+
+
+def _grouped(view: View) -> str:
+    """The hand's melds and then its other cards by rank, with a bar between the groups."""
+    melds, loose = arranged(view) if view.hand else ([], CardSet())
+    groups = [*(str(meld).split() for meld in melds), map(str, sorted(loose))]
+    return " | ".join(" ".join(card[:2] for card in group) for group in groups)
+
+
+def _face(text: str, view: View) -> tuple[str, ...]:
+    """A card's face and its name. A printed joker shows what it stands for, and a wild card shows itself."""
+    rank, suit, kind = face(text if text.startswith("X") else text[:2])
+    if kind == "joker":
+        return "★", "", kind, spoken(text)
+    return rank, suit, f"{kind} starred" if view.jokers(text[:2]) else kind, spoken(text)
 
 
 def framed(page: str, title: str) -> str:

@@ -11,20 +11,19 @@ let timer = null;
 
 // A frame names each text by its place in `game.texts`, since most repeat from move to move.
 const frames = game.frames.map(([turn, seat, stock, deed, publicDeed, moved, pile, melds, seats], index) => {
-  const cards = (place) => game.texts[place].split(" ").filter(Boolean);
+  const cards = (place) => game.texts[place].match(/[^ |]+/g) ?? [];
+  const sizes = (place) => game.texts[place].split("|").map((group) => group.split(" ").filter(Boolean).length);
   return {
     move: game.firstMove + index, turn, seat, stock,
     caption: () => `${game.labels[seat]} ${game.texts[sees(seat) ? deed : publicDeed]}`,
-    costs: () => game.costs.filter((cost) => cost.move === game.firstMove + index && sees(seat)),
+    cost: () => game.costs.find((cost) => cost.move === game.firstMove + index && sees(cost.seat)),
     moved: cards(moved),
     pile: cards(pile),
     melds: melds.map(cards),
     seats: seats.map(([hand, known, worth, size, putDown]) => (
-      { hand: cards(hand), known: cards(known), worth: game.texts[worth], size, putDown })),
+      { hand: cards(hand), groups: sizes(hand), known: cards(known), worth: game.texts[worth], size, putDown })),
   };
 });
-// Every hand has room for the most cards that any will hold, so that nothing moves as the game goes on.
-const room = Math.max(...frames.map((frame) => Math.max(...frame.seats.map(({ size }) => size))));
 
 function sees(seat) {
   return viewer === null || viewer === seat;
@@ -41,11 +40,11 @@ function element(tag, className, ...children) {
 function faceUp(texts, moved, known = []) {
   const copies = (cards, text) => cards.filter((each) => each === text).length;
   return texts.map((text, place) => {
-    const [rank, suit, kind] = game.faces[text];
+    const [rank, suit, kind, name] = game.faces[text];
     const card = element("div", `card ${kind}`, element("span", "", rank), element("span", "", suit));
     const later = copies(texts.slice(place + 1), text);
     card.dataset.card = text;
-    card.title = rank + suit;
+    card.title = name;
     card.classList.toggle("moved", later < copies(moved, text));
     if (later < copies(known, text)) {
       card.classList.add("known");
@@ -66,18 +65,18 @@ function blanks(kind, count) {
 }
 
 function drawSeat(frame, seat) {
-  const { hand, known, worth, size, putDown } = frame.seats[seat];
-  const isUp = sees(seat) || (at === last && game.isOver);
+  const { hand, groups, known, worth, size, putDown } = frame.seats[seat];
+  const isUp = sees(seat) || (at === last && game.turnsUp);
   const shown = isUp ? hand : known;
   const row = byId(`seat-${seat}`);
   row.classList.toggle("active", seat === frame.seat);
   row.querySelector(".score").textContent = (at === last ? game.scoresAfter : game.scoresBefore)[seat];
   row.querySelector(".held").textContent =
     `${size} card${size === 1 ? "" : "s"}${isUp && worth ? `, ${worth}` : ""}${putDown ? `; ${putDown} put down` : ""}`;
-  row.querySelector(".hand").replaceChildren(
-    ...faceUp(shown, at ? movedTo((each) => each.seats[seat].hand) : [], known),
-    ...blanks("back", size - shown.length),
-    ...blanks("space", room - size));
+  const hasGrown = at && shown.length > frames[at - 1].seats[seat][isUp ? "hand" : "known"].length;
+  const cards = faceUp(shown, hasGrown ? frame.moved : [], known);
+  const melds = isUp ? groups.slice(0, -1).map((length) => element("div", "set", ...cards.splice(0, length))) : [];
+  row.querySelector(".hand").replaceChildren(...melds, element("div", "loose", ...cards, ...blanks("back", size - shown.length)));
   if (game.beliefs.length) drawBeliefs(row.querySelector(".beliefs"), isUp ? "" : game.beliefs[at][viewer][seat]);
 }
 
@@ -95,10 +94,9 @@ function drawBeliefs(grid, chances) {
 
 function writeLog() {
   byId("log").replaceChildren(...frames.map((frame, index) => {
-    const line = element("button", "", element("small", "", index || ""), element("span", "", frame.caption()));
-    for (const { loss, words } of frame.costs()) {
-      if (loss !== null) line.append(Object.assign(element("b", "loss", `−${loss.toFixed(1)}`), { title: words }));
-    }
+    const line = element("button", "", element("small", "", frame.move), element("span", "", frame.caption()));
+    const { loss, words } = frame.cost() ?? {};
+    if (loss) line.append(Object.assign(element("b", "loss", `−${loss.toFixed(1)}`), { title: words }));
     line.tabIndex = -1;
     line.onclick = () => jump(index);
     return element("li", "", line);
@@ -144,15 +142,16 @@ function drawGraph() {
   parts.push(shape("line", { id: "cursor", x1: x(now), x2: x(now), y1: 0, y2: height }));
   game.labels.forEach((_, seat) => {
     const own = game.costs.filter((cost) => cost.seat === seat && sees(seat));
-    const latest = at === last && game.winners ? game.winners[seat] : own.findLast((cost) => cost.move <= now)?.chance[0];
-    byId("legend").children[seat].lastChild.textContent = latest === undefined ? "" : `${Math.round(100 * latest)}%`;
+    const before = own.findLast((cost) => cost.move <= now);
+    const latest = at === last && game.winners && before?.move !== now ? game.winners[seat] : before?.chance[0];
+    byId("legend").children[seat].lastChild.textContent = latest === undefined ? "" : `: ${Math.round(100 * latest)}%`;
     if (!own.length) return;
     const points = (end) => own.map(({ move, chance }) => `${x(move)},${y(chance[end])}`);
     const ending = game.winners ? [`${x(frames[last].move)},${y(game.winners[seat])}`] : [];
     parts.push(shape("g", { class: `of-${seat}` },
       shape("polygon", { points: [...points(1), ...points(2).reverse()].join(" ") }),
       shape("polyline", { points: [...points(0), ...ending].join(" ") }),
-      ...own.filter(({ loss }) => loss !== null).map(({ move, chance, loss, words }) =>
+      ...own.filter(({ loss }) => loss).map(({ move, chance, loss, words }) =>
         shape("circle", { cx: x(move), cy: y(chance[0]), r: 2.5 + 5 * Math.sqrt(loss / worst) }, shape("title", {}, words)))));
   });
   graph.replaceChildren(...parts);
@@ -160,28 +159,33 @@ function drawGraph() {
     jump(Math.round(last * (event.clientX - graph.getBoundingClientRect().left - left) / (width - left - margin)));
 }
 
-function drawVerdict(frame) {
-  const costs = frame.costs();
-  const mistakes = costs.filter(({ loss }) => loss !== null);
-  byId("verdict").textContent = (mistakes.length ? mistakes : costs.slice(-1)).map(({ words }) => words).join(" ");
-  byId("verdict").classList.toggle("loss", mistakes.length > 0);
+// A pile too long for one line shows its newest cards, and a button that spreads out the older ones.
+function foldPile() {
+  const [older, cards] = [byId("older"), [...byId("pile").children]];
+  const fitting = () => cards.filter((card) => card.offsetTop === cards[0].offsetTop).length;
+  older.hidden = true;
+  older.hidden = fitting() === cards.length;
+  const folded = older.getAttribute("aria-expanded") === "true" ? [] : cards.slice(0, cards.length - fitting());
+  for (const card of folded) card.hidden = true;
+  older.textContent = folded.length ? `+${folded.length} older` : "Fold";
 }
 
 function draw() {
   const frame = frames[at];
   const up = (cardsOf) => faceUp(cardsOf(frame), movedTo(cardsOf));
   byId("slider").value = at;
-  byId("counter").textContent = at ? `Move ${at} of ${last} · turn ${Math.max(frame.turn, 1)}` : "The deal";
-  byId("row").textContent = `· row ${frame.move}`;
-  byId("caption").textContent = byId("caption").title = frame.caption();
+  byId("counter").textContent = `Move ${frame.move} of ${frames[last].move} · ${frame.turn ? `turn ${frame.turn}` : "the deal"}`;
+  byId("caption").textContent = frame.caption();
   byId("result").hidden = at < last;
   byId("stock-size").textContent = frame.stock;
   byId("stock").replaceChildren(...blanks("back", Math.min(frame.stock, 1)));
   byId("pile-size").textContent = frame.pile.length;
   byId("pile").replaceChildren(...up((each) => each.pile));
-  byId("pile").scrollLeft = byId("pile").scrollWidth;
-  byId("melds").replaceChildren(...frame.melds.map((_, number) =>
-    element("div", "meld", element("small", "", number), element("div", "cards fanned", ...up((each) => each.melds[number])))));
+  foldPile();
+  byId("melds").replaceChildren(...game.owners.slice(0, frame.melds.length).map((owner, number) =>
+    element("div", `meld of-${owner}`,
+      element("small", "", `Meld ${number}, by ${game.labels[owner]}`),
+      element("div", "cards fanned", ...up((each) => each.melds[number])))));
   frame.seats.forEach((_, seat) => drawSeat(frame, seat));
   // Not `disabled`: a disabled button that has the focus swallows the arrow keys.
   for (const id of ["first", "back"]) byId(id).setAttribute("aria-disabled", at === 0);
@@ -191,8 +195,11 @@ function draw() {
   }
   if (game.costs.length) {
     drawGraph();
-    drawVerdict(frame);
+    byId("verdict").textContent = frame.cost()?.words ?? "";
+    byId("verdict").classList.toggle("loss", frame.cost()?.loss > 0);
   }
+  // A part that has needed another line keeps it, so that the table does not jump up and down.
+  for (const part of document.querySelectorAll("#status, .seat")) part.style.minHeight = `${part.offsetHeight}px`;
   followInLog();
 }
 
@@ -201,7 +208,7 @@ function show(index) {
   if (at === last) setPlaying(false);
   draw();
   try {
-    history.replaceState(null, "", `#move=${frames[at].move}${viewer === null ? "" : `&seat=${viewer}`}`);
+    history.replaceState(null, "", `#move=${frames[at].move}${viewer === game.viewer ? "" : `&seat=${viewer ?? "all"}`}`);
   } catch {
     // A notebook's frame has no address of its own, and Safari limits how often one may change.
   }
@@ -213,13 +220,13 @@ function look(seat, index) {
   show(index);
 }
 
-// An address such as game.html#move=37&seat=1. Without a move, the page opens as it was saved.
+// An address such as game.html#move=37&seat=1. What it leaves out is as the page was saved.
 function followAddress() {
   const asked = new URLSearchParams(location.hash.slice(1));
   const number = (name) => (/^\d+$/.test(asked.get(name)) ? Number(asked.get(name)) : null);
-  const seat = number("seat") !== null && number("seat") < game.labels.length ? number("seat") : null;
+  const seat = asked.get("seat") === "all" ? null : game.labels[number("seat")] === undefined ? game.viewer : number("seat");
   setPlaying(false);
-  look(number("move") === null ? seat ?? game.viewer : seat, (number("move") ?? game.opensAt) - game.firstMove);
+  look(game.only ?? seat, (number("move") ?? game.opensAt) - game.firstMove);
 }
 
 function jump(index) {
@@ -260,7 +267,14 @@ document.onkeydown = (event) => {
 };
 Object.assign(byId("slider"), { min: 0, max: last, oninput: (event) => jump(event.target.valueAsNumber) });
 window.onhashchange = followAddress;
-window.onresize = draw;
+window.onresize = () => {
+  for (const part of document.querySelectorAll("#status, .seat")) part.style.minHeight = "";
+  draw();
+};
+byId("older").onclick = () => {
+  byId("older").setAttribute("aria-expanded", byId("older").getAttribute("aria-expanded") === "false");
+  draw();
+};
 followAddress();
 
 // In a notebook, fit the frame to the page. At one width it only grows, so the cells below hold still.

@@ -3,29 +3,27 @@
 from __future__ import annotations
 
 import copy
-import functools
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from sim.analysis.metrics import METRICS, Metric
 from sim.analysis.playing import Field, each_of
 from sim.analysis.positions.advice import DEFAULT_STRATEGY, Advice, costs_of, what_if
 from sim.analysis.positions.beliefs import reader_of
 from sim.analysis.positions.playouts import aim_at
 from sim.analysis.result import listed
-from sim.analysis.stats.intervals import Estimate, shifted
 from sim.cards.plays import GoRummy, Meld
 from sim.errors import InputError, MissingTableError, shown, whole_number
 from sim.loading.methods import check_for_game
 from sim.loading.names import StrategyLike, label, resolve
 from sim.native import K
 from sim.play.record import Sheet, read_sheet, text_of
-from sim.report.forms import as_drawn
+from sim.report.forms import spoken
 from sim.report.replay.ending import Ending
-from sim.report.replay.page import State, framed, page_html, percentages, states, write_page
+from sim.report.replay.page import action_words, framed, page_html, percentages, write_page
+from sim.report.replay.verdicts import Verdict, verdicts
 from sim.rules.rules import game_of, title
 from sim.rules.spec import Choice
 from sim.runs.budget import fitting
@@ -33,7 +31,6 @@ from sim.runs.plan import Options, Shared, plays
 from sim.runs.replay import Steps, record_of
 from sim.runs.retold import Retold, moves_of, sheet_of
 from sim.strategy.moves import Move
-from sim.strategy.notation import action_text
 from sim.strategy.state.copies import Copier
 from sim.text import count, one_line
 
@@ -52,7 +49,7 @@ _REVIEW_BYTES = 2_000
 class Replay:
     """One game, move by move: a page in a notebook, a transcript in a terminal. `run.replay` gives one.
 
-    A move's number is its row in `moves`. With `seat`, the page opens on what that seat can see.
+    A move's number is its row in `moves`. With `seat`, the page holds only what that seat saw.
 
     >>> import sim
     >>> replay = sim.simulate(["greedy", "random"], n_games=10, seed=1).replay(3)
@@ -60,10 +57,15 @@ class Replay:
     'draw'
     """
 
+    #: The only seat whose cards are given away, and the one whose view the page opens on.
+    _only: int | None = None
     _viewer: int | None = None
     _opens_at = 0
+    #: A move that the page is about, and what it says of it.
+    _note: tuple[int, str] | None = None
     _costs: pd.DataFrame | None = None
-    _judges, _metric = "", METRICS["net_points"]
+    _verdicts: Mapping[int, Verdict] = {}
+    _judges, _prize = "", "game"
     _beliefs: Sequence[list[list[str]]] = ()
     _believed = ""
     game = 0
@@ -76,7 +78,7 @@ class Replay:
         self._title, self._known = f"Game {self.game} of seed {run.seed}", list(range(run.n_players))
         self._scores = record.players["score"].tolist() if run.match_rules else [0] * run.n_players
         self._ending = Ending.of_run(run, record)
-        self._look_from(seat)
+        self._only = self._viewer = self._seat_number(seat)
 
     @classmethod
     def of(cls, sheet: Sheet, seat: int | None = None) -> Replay:
@@ -86,18 +88,15 @@ class Replay:
         self._rules, self._labels, self._scores = sheet.rules, sheet.names, sheet.scores
         self._title, self._known = f"A game of {listed(sheet.names)}", sorted(sheet.hands)
         self._ending = Ending.of_record(sheet, retold)
-        self._look_from(seat)
+        self._only = self._viewer = self._seat_number(seat)
         return self
-
-    def _look_from(self, seat: int | None) -> None:
-        self._viewer = None if seat is None else whole_number("seat", seat, 0, len(self._labels) - 1)
 
     def record(self, seat: int | None = None) -> str:
         """The game as text, which `sim.read_game` reads. With `seat`, only what that seat saw."""
         return str(self._sheet(seat))
 
     def _sheet(self, seat: int | None) -> Sheet:
-        seat = None if seat is None else whole_number("seat", seat, 0, len(self._labels) - 1)
+        seat = self._seat_number(seat)
         steps, rows = self._steps, self._moves[self._moves["action"] != "deal"]
         cards = (Meld(text if isinstance(text, str) else ()) for text in rows["cards"])
         melds = rows["meld"].astype(object).where(rows["meld"].notna(), None)
@@ -147,6 +146,12 @@ class Replay:
         twin._opens_at = self._move_number(move)
         return twin
 
+    def _before(self, move: int, words: str) -> Replay:
+        """This replay, opening on what a seat saw before its move. `words` say what it does then."""
+        twin, seat = self.at(move - 1), int(self._moves["seat"][move])
+        twin._viewer, twin._note = seat, (move, words)
+        return twin
+
     def ask(self, strategy: StrategyLike, move: int, decision: str | None = None) -> Choice:
         """What `strategy` would do in place of this move.
 
@@ -193,14 +198,12 @@ class Replay:
             raise InputError("There is nothing to review: no player whose hand is given has made a move.")
         twin, aim = copy.copy(self), aim_at(decisions[0].view, metric, target)
         twin._costs = costs_of(decisions, judge, others, aim, n_games, options)
-        twin._metric, unit = aim.metric, "net points"
-        if not aim.metric.unit:
-            match = f"a match to {aim.target:,}" if aim.target else "the match"
-            unit = f"percentage points of the chance to win {match if aim.is_match else 'the game'}"
+        twin._verdicts = verdicts(decisions, twin._costs, aim, judge)
+        twin._prize = "match" if aim.is_match else "game"
         twin._judges = (
             f"Each choice was played out in {count(n_games, 'imagined game')} by {label(judge)} against "
             f"{', '.join(dict.fromkeys(map(label, others)))} (seed {options.seed}). "
-            f"Costs are {unit}, with 95% intervals."
+            f"Costs are {aim.loss_unit}, with 95% intervals."
         )
         return twin
 
@@ -218,10 +221,12 @@ class Replay:
         twin._believed = ", ".join(dict.fromkeys(map(label, players)))
         twin._beliefs = [
             [
-                percentages(reader, view) if self._is_known(view := game.view(seat)) else [""] * len(readers)
+                percentages(reader, view)
+                if self._sees(seat) and self._is_known(view := game.view(seat))
+                else [""] * len(readers)
                 for seat, reader in enumerate(readers)
             ]
-            for game in self._steps.after[self._states[0].move :]
+            for game in self._steps.after[self._rows[0].Index :]
         ]
         return twin
 
@@ -235,34 +240,39 @@ class Replay:
     @property
     def html(self) -> str:
         """The whole page. It needs no network and no other file."""
-        game, dealt = game_of(self._rules), self._steps.after[0].view()
-        facts = [title(self._rules), *(term.brief for term in game.terms(dealt))]
-        reckoning, result = self._ending.reckoning, self._ending.result
-        texts = {"title": self._title, "subtitle": " · ".join([*facts, *self._ending.facts])}
-        metric = self._metric
-        chance, prize = ("match_win_rate", "match") if metric.table == "matches" else ("win_rate", "game")
+        return self._page()
+
+    def _page(self, back: str = "") -> str:
+        """`back` is the address of the review that links to it."""
+        ending, terms = self._ending, game_of(self._rules).terms(self._steps.after[0].view())
+        words = {
+            "title": self._title,
+            "subtitle": " · ".join([title(self._rules), *(term.brief for term in terms), *ending.facts]),
+            "seating": self._seating,
+            "ending": ending,
+            "judges": self._judges,
+            "prize": self._prize,
+            "note": self._note,
+            "back": back,
+        }
         return page_html(
-            self._states,
-            functools.cache(functools.partial(game.worth, dealt)),
-            texts | {"result": result, "reckoning": reckoning, "judges": self._judges, "prize": prize},
+            self._steps,
+            self._rows,
+            self._only,
+            words,
             labels=self._labels,
             viewer=self._viewer,
             beliefs=self._beliefs,
             believed=self._believed,
             opensAt=self._opens_at,
             scoresBefore=self._scores,
-            scoresAfter=self._ending.scores_after(self._scores),
-            winners=self._ending.winners(len(self._labels)) if prize == "game" else None,
-            isOver=self._ending.is_over,
+            scoresAfter=ending.scores_after(self._scores),
+            winners=ending.winners(len(self._labels)) if self._prize == "game" else None,
+            turnsUp=ending.is_over and self._only is None,
             costs=[
-                {
-                    "move": cost.move,
-                    "seat": cost.seat,
-                    "chance": [round(x, 3) for x in Estimate.read(cost._asdict(), chance)],
-                    "loss": round(cost.loss * metric.factor, 1) if _is_mistake(cost, metric) else None,
-                    "words": _judgement(cost, metric, as_drawn),
-                }
-                for cost in self._each_cost()
+                one._asdict() | {"move": move, "words": spoken(one.words)}
+                for move, one in self._verdicts.items()
+                if self._sees(one.seat)
             ],
         )
 
@@ -272,22 +282,19 @@ class Replay:
 
     def __repr__(self) -> str:
         lines = [", ".join([self._title, *self._ending.facts])]
-        for seat, (name, hand) in enumerate(zip(self._labels, self._states[0].hands, strict=True)):
-            lines.append(
-                f"Seat {seat}, {name}: {(hand.cards or 'not known') if self._sees(seat) else 'hidden'}"
-            )
+        for seat, (name, hand) in enumerate(zip(self._labels, self._steps.after[0].hands, strict=True)):
+            lines.append(f"Seat {seat}, {name}: {(hand or 'not known') if self._sees(seat) else 'hidden'}")
+        if any("=" in str(row.cards) for row in self._rows):
+            lines.append("X1 and X2 are jokers. X1=5h is a joker that stands for 5h.")
         lines += [*filter(None, [self._judges]), "move  turn"]
-        mistakes = [
-            cost for cost in self._each_cost() if _is_mistake(cost, self._metric) and self._sees(cost.seat)
-        ]
-        for state in self._states:
-            action = state.action if self._sees(state.seat) else state.public_action
-            lines.append(f"{state.move:4}  {state.turn:4}  {self._labels[state.seat]} {action}")
-            lines += [
-                f"{'':14}{_judgement(cost, self._metric)}" for cost in mistakes if cost.move == state.move
-            ]
-        reckoning, result = self._ending.reckoning, self._ending.result
-        return "\n".join(map(one_line, [*lines, *reckoning, *result]))
+        for row in self._rows:
+            action = action_words(row, self._rules, self._sees(row.seat))
+            lines.append(f"{row.Index:4}  {row.turn:4}  {self._labels[row.seat]} {action}")
+            if (verdict := self._verdicts.get(row.Index)) and verdict.loss and self._sees(row.seat):
+                lines.append(f"{'':14}{verdict.words}")
+            if self._note and self._note[0] == row.Index:
+                lines.append(f"{'':14}It {self._note[1]}")
+        return "\n".join(map(one_line, [*lines, *self._ending.reckoning, *self._ending.result]))
 
     def _repr_html_(self) -> str:
         return framed(self.html, self._title)
@@ -297,11 +304,17 @@ class Replay:
         return Steps.of(self._record)
 
     @cached_property
-    def _states(self) -> list[State]:
-        return list(states(self._moves, self._steps))
+    def _rows(self) -> list[Any]:
+        """The moves from the upcard on."""
+        return list(self._moves[self._moves["action"] != "deal"].itertuples())
 
-    def _each_cost(self) -> Iterable[Any]:
-        return () if self._costs is None else self._costs.itertuples()
+    @property
+    def _seating(self) -> str:
+        """Who sits where, and whose cards are shown."""
+        seats = listed([f"{name} is in seat {seat}" for seat, name in enumerate(self._labels)])
+        return f"{seats}." + (
+            "" if self._only is None else f" Only what {self._labels[self._only]} saw is shown."
+        )
 
     def _view_of(self, move: int, decision: str | None) -> View:
         """The View of a move's first decision, or of the one of that kind."""
@@ -325,12 +338,15 @@ class Replay:
     def _move_number(self, move: int) -> int:
         return whole_number("move", move, 0, len(self._moves) - 1)
 
+    def _seat_number(self, seat: int | None) -> int | None:
+        return None if seat is None else whole_number("seat", seat, 0, len(self._labels) - 1)
+
     def _sees(self, seat: int) -> bool:
-        return self._viewer in (None, seat)
+        return self._only in (None, seat)
 
 
 def read_game(record: str | os.PathLike[str], seat: int | None = None) -> Replay:
-    """A game from its record: the text itself, or a file's path. With `seat`, the page opens on that one.
+    """A game from its record: the text itself, or a file's path. With `seat`, as that one saw it.
 
     >>> text = "players: Me, Dad\\nupcard: 6d\\nMe: stock, discard Qs\\nDad: take Qs, discard 9s"
     >>> read_game(text).moves.action.tolist()[-2:]
@@ -349,22 +365,3 @@ def _choice(player: Strategy, view: View) -> Choice:
     if view.phase == "play" and choice is None:
         return player.discard(view) if K.may_stop(view._at) else view.best_play
     return choice
-
-
-def _is_mistake(cost: Any, metric: Metric) -> bool:
-    """Whether a row of `costs` has a clear loss that is large enough to show."""
-    return bool(cost.loss_low > 0 and round(cost.loss * metric.factor, 1))
-
-
-def _judgement(cost: Any, metric: Metric, write: Callable[[str], str] = str) -> str:
-    """What a row of a reviewed replay's `costs` says. `write` turns the cards in a text into their faces."""
-    if cost.better == cost.choice or cost.loss <= 0:
-        return "No better choice was found."
-    better = write(action_text(cost.better))
-    if better.startswith("discard") and action_text(cost.choice) == cost.choice:
-        better = f"hold back and {better}"
-    loss, low, high = shifted(Estimate.read(cost._asdict(), "loss"), times=metric.factor)
-    size = f"{loss:z.1f} {metric.unit or 'percentage points'} ({low:z.1f} to {high:z.1f})"
-    if _is_mistake(cost, metric):
-        return f"Cost {size}. Better: {better}."
-    return f"Too close to call: the other choice, to {better}, would gain {size}."

@@ -55,3 +55,10 @@ def reviewed_game():
     """A game between a careless player and a sound one, reviewed."""
     run = sim.simulate(["random", "greedy"], 20, seed=1, n_jobs=1, compile=False)
     return run.replay(run.games.turns.idxmin()).reviewed(strategy="greedy", n_games=100, seed=1)
+
+
+@functools.cache
+def of_two_decks(game):
+    """A run of one game."""
+    rules = {"game": game, "decks": 2, "jokers": 2}
+    return sim.simulate(["greedy"] * 3, 1, seed=1, rules=rules, n_jobs=1, compile=False)

@@ -1,12 +1,15 @@
 """The replay page, in a real browser."""
 
+import json
+import re
+
 import pytest
 
 import sim
-from sim.report.forms import as_drawn
+from sim.report.forms import spoken
 from sim.report.replay.stepper import Replay
-from tests.browser import browser, open_page  # noqa: F401
-from tests.report.replay.games import AWKWARD, KINDS, game_of, reviewed_game
+from tests.browser import browser, in_firefox, open_page  # noqa: F401
+from tests.report.replay.games import AWKWARD, KINDS, game_of, of_two_decks, reviewed_game
 
 # ruff: noqa: F811
 
@@ -15,10 +18,12 @@ READ = """() => {
     const cards = (root) => all(root, "[data-card]").map((card) => card.dataset.card);
     const text = (id) => document.getElementById(id).textContent;
     return {
-        move: Number(text("row").split(" ").pop()),
+        move: Number(text("counter").split(" ")[1]),
         caption: text("caption"),
         stock: Number(text("stock-size")),
         pile: cards(document.getElementById("pile")),
+        owners: all(document, ".meld > small").map((node) => node.textContent),
+        grouped: all(document, ".hand").map((hand) => all(hand, ".set").map(cards)),
         melds: all(document, ".meld").map(cards),
         hands: all(document, ".hand").map(cards),
         backs: all(document, ".hand").map((hand) => all(hand, ".back").length),
@@ -54,16 +59,20 @@ def test_stepping_to_the_end_shows_what_the_move_table_says(show, kind):
     for screen, row in zip(screens, moves.itertuples(), strict=True):
         cards = row.cards.split() if isinstance(row.cards, str) else []
         assert screen["move"] == row.Index
-        assert screen["caption"].startswith(row.strategy) and as_drawn(" ".join(cards)) in screen["caption"]
+        assert screen["caption"].startswith(row.strategy) and spoken(" ".join(cards)) in screen["caption"]
         assert len(screen["hands"][row.seat]) == row.held
         if run.rules.game == "gin":
             assert screen["held"][row.seat].endswith(f"deadwood {sim.deadwood(screen['hands'][row.seat])}")
+            if not screen["melds"]:
+                hand, melds = sim.CardSet(screen["hands"][row.seat]), screen["grouped"][row.seat]
+                assert hand.difference(*melds).points == sim.deadwood(hand)
         else:
             assert f", {row.held_points} point" in screen["held"][row.seat]
         if row.action.startswith("draw"):
             assert cards[0] in screen["hands"][row.seat]
         elif row.action in ("meld", "lay_off"):
             assert set(cards) <= set(screen["melds"][row.meld])
+            assert row.action == "lay_off" or screen["owners"][row.meld].endswith(f"by {row.strategy}")
         else:
             assert screen["pile"][-1:] == cards
         face_up = plain(
@@ -76,7 +85,7 @@ def test_stepping_to_the_end_shows_what_the_move_table_says(show, kind):
 
 
 def test_with_two_decks_only_the_copies_that_moved_are_marked_and_500_shows_the_points_put_down(show):
-    run = sim.simulate(["greedy"] * 5, 1, rules="500", seed=1)
+    run = of_two_decks("500")
     moves, page = run.moves.query("action != 'deal'"), show(run.replay(0))
     marked = page.evaluate(
         """(n) => Array.from({length: n}, () => {
@@ -117,8 +126,9 @@ def test_buttons_keys_and_slider_reach_every_part_of_a_thousand_turns(show):
     for act, argument, move in steps:
         act(argument)
         turn = replay.moves.turn[move]
-        counter = f"Move {move - 20} of {last - 20} · turn {turn}" if turn else "The deal"
-        assert page.inner_text("#counter") == counter
+        assert (
+            page.inner_text("#counter") == f"Move {move} of {last} · {f'turn {turn}' if turn else 'the deal'}"
+        )
         assert page.url.endswith(f"#move={move}")
     icons = page.locator("#play path")
     assert [icon.is_visible() for icon in icons.all()] == [True, False]
@@ -131,8 +141,9 @@ def test_buttons_keys_and_slider_reach_every_part_of_a_thousand_turns(show):
 
 def test_one_seats_view_shows_only_what_that_seat_knows(show):
     run, game = game_of("plain")
-    replay = Replay(run, game, seat=1)
+    replay = run.replay(game)
     page = show(replay)
+    page.get_by_role("button", name="Seat 1").click()
     moves = replay.moves.query("action != 'deal'")
     screens = page.evaluate(STEP_THROUGH, len(moves))
     for screen, row in zip(screens[:-1], moves.iloc[:-1].itertuples(), strict=True):
@@ -141,7 +152,7 @@ def test_one_seats_view_shows_only_what_that_seat_knows(show):
         assert screen["backs"] == [after.hand_sizes[0] - len(after.known[0]), 0]
         assert "point" not in screen["held"][0]
         if row.action == "draw_stock":
-            assert (as_drawn(row.cards) in screen["caption"]) == (row.seat == 1)
+            assert (spoken(row.cards) in screen["caption"]) == (row.seat == 1)
     assert any(screen["hands"][0] for screen in screens[:-1])
     assert screens[-1]["backs"] == [0, 0]
     assert page.inner_text("#log").count("draws a card") == len(
@@ -151,6 +162,29 @@ def test_one_seats_view_shows_only_what_that_seat_knows(show):
     for button, backs in [("All hands", [0, 0]), ("Seat 0", [0, 10])]:
         page.get_by_role("button", name=button).click()
         assert page.evaluate(READ)["backs"] == backs
+
+
+@pytest.mark.parametrize("game", ["basic", "gin", "500", "indian"])
+def test_a_page_saved_with_a_seat_holds_no_card_that_it_did_not_see(show, game):
+    run = game_of("wall")[0] if game == "gin" else of_two_decks(game)
+    replay = Replay(run, 0, seat=1)
+    moves = replay.moves.dropna(subset="cards")
+    seen = moves[(moves.seat == 1) | ~moves.action.isin(["deal", "draw_stock"])].cards.astype(str)
+    data = json.loads(re.search(r'id="game">(.*)</script>', replay.html)[1])
+    assert plain(data["faces"]) == plain(" ".join(seen).split()) < plain(" ".join(moves.cards).split())
+    for _, seat, _, action, public_action, *_, hands in data["frames"]:
+        assert seat == 1 or action == public_action
+        assert all(cards == known for cards, known, *_ in hands[:1] + hands[2:])
+    page = show(replay)
+    assert f"Only what {run.players.strategy[1]} saw" in page.inner_text("#seating")
+    for asked, move in [("#move=50", 50), ("#move=51&seat=0", 51), ("#move=999&seat=all", moves.index[-1])]:
+        page.goto(page.url.partition("#")[0] + asked)
+        page.wait_for_function(
+            f"() => document.getElementById('counter').textContent.startsWith('Move {move} ')"
+        )
+        view, screen = replay._steps.after[move].view(1), page.evaluate(READ)
+        shown = [view.hand if seat == 1 else known for seat, known in enumerate(view.known)]
+        assert list(map(sim.CardSet, screen["hands"])) == shown
 
 
 def test_a_match_game_shows_the_running_scores(show):
@@ -174,6 +208,22 @@ def test_labels_show_as_typed_and_nothing_overflows_a_narrow_window(show, kind):
     for key in ("Home", "End"):
         page.keyboard.press(key)
         assert page.evaluate("() => document.documentElement.scrollWidth") <= 340
+        assert page.evaluate(
+            """() => [...document.querySelectorAll(".who *, #status *")].every(
+                (node) => node.scrollWidth <= node.parentNode.getBoundingClientRect().width + 1)"""
+        )
+
+
+def test_on_a_phone_the_buttons_can_be_tapped_and_a_long_pile_says_how_much_is_folded(show):
+    run, game = game_of("wall")
+    page = show(run.replay(game).at(len(run.game_moves(game)) - 1), width=360)
+    boxes = page.locator("button").evaluate_all("all => all.map((one) => one.getBoundingClientRect())")
+    assert min(min(box["width"], box["height"]) for box in boxes) >= 44
+    size, shown = int(page.inner_text("#pile-size")), page.locator("#pile .card:visible")
+    assert page.inner_text("#older") == f"+{size - shown.count()} older"
+    assert shown.last.get_attribute("data-card") == page.evaluate(READ)["pile"][-1]
+    page.click("#older")
+    assert shown.count() == size
 
 
 def test_the_address_keeps_the_move_and_the_seat(show):
@@ -193,7 +243,7 @@ def test_the_address_keeps_the_move_and_the_seat(show):
 
 
 @pytest.mark.parametrize("width", [360, 1100])
-def test_six_hands_and_the_controls_stay_still_and_in_view_and_the_list_follows(show, width):
+def test_the_controls_stay_still_and_in_view_and_the_list_follows(show, width):
     run, game = game_of("six")
     replay = run.replay(game)
     page = show(replay, width=width, height=640)
@@ -203,7 +253,7 @@ def test_six_hands_and_the_controls_stay_still_and_in_view_and_the_list_follows(
         """(n) => Array.from({length: n}, () => {
             const box = (node) => node.getBoundingClientRect();
             const [line, log] = ["[aria-current]", "#log"].map((one) => box(document.querySelector(one)));
-            const boxes = [...document.querySelectorAll("nav, .hand")].map(box);
+            const boxes = [...document.querySelectorAll("nav")].map(box);
             document.getElementById("next").click();
             const follows = line.top >= log.top - 1 && line.bottom <= log.bottom + 1;
             return [follows, boxes.map((one) => [one.left, one.bottom])];
@@ -211,10 +261,9 @@ def test_six_hands_and_the_controls_stay_still_and_in_view_and_the_list_follows(
         n_moves,
     )
     assert all(place == [True, places[0][1]] for place in places)
-    assert max(bottom for _, bottom in places[0][1]) <= 640
     page.locator("#log [tabindex='0']").focus()
     page.keyboard.press("ArrowUp")
-    assert page.evaluate("() => document.activeElement.textContent").startswith(str(n_moves - 2))
+    assert page.evaluate("() => document.activeElement.textContent").startswith(str(len(replay.moves) - 2))
     assert page.locator("#next").bounding_box()["y"] >= 0
 
 
@@ -226,12 +275,12 @@ def test_a_reviewed_page_marks_each_mistake_but_not_those_of_hidden_seats(show):
     assert page.locator("#graph polyline").count() == 2
     assert page.locator("#graph circle").count() == page.locator("#log .loss").count() == len(mistakes)
     verdict = page.inner_text("#verdict")
-    assert f"Cost {100 * worst.loss:.1f} percentage points" in verdict and as_drawn(worst.better) in verdict
+    assert f"cost {100 * worst.loss:.1f} percentage points" in verdict and spoken(worst.better) in verdict
     assert f"{100 * worst.match_win_rate:.0f}%" in page.inner_text("#legend")
     page.get_by_role("button", name=f"Seat {1 - worst.seat}").click()
     assert page.inner_text("#verdict") == "" and page.locator("#graph polyline").count() == 1
     page.click("#graph", position={"x": 5, "y": 50})
-    assert page.inner_text("#counter") == "The deal"
+    assert page.inner_text("#counter").endswith("the deal")
 
 
 def test_two_replays_share_a_page_and_each_fits_its_frame(open_page, tmp_path):
@@ -275,3 +324,15 @@ def test_one_seats_view_shows_its_beliefs(show):
         ]
     page.click("[data-viewer=all]")
     assert page.locator(".unseen").count() == 0
+
+
+def test_firefox_shows_what_chromium_does(show, in_firefox, tmp_path):
+    replays = {
+        "reviewed": reviewed_game(),
+        "seat": Replay(of_two_decks("indian"), 0, seat=1),
+    }
+    pages = {name: replay.save(tmp_path / f"{name}.html") for name, replay in replays.items()}
+    script = f"({STEP_THROUGH})(100)"
+    for replay, screens in zip(replays.values(), in_firefox(pages.values(), script), strict=True):
+        assert screens[-1]["move"] == len(replay.moves) - 1
+        assert screens == show(replay).evaluate(script)

@@ -1,7 +1,10 @@
+import pandas as pd
 import pytest
 
 import sim
+from sim.analysis.aim import Aim
 from sim.report.replay.stepper import Replay
+from sim.report.replay.verdicts import verdicts
 from tests.report.replay.games import game_of, reviewed_game
 
 
@@ -71,7 +74,7 @@ def test_only_the_last_game_of_a_match_announces_its_winner():
     assert list(announced) == (run.matches.n_games.cumsum() - 1).tolist()
     for line, match in zip(announced.values(), run.matches.itertuples(), strict=True):
         score = run.players.query("match == @match.match and strategy == @match.winner").points.sum()
-        assert f"after {match.n_games} games, and {match.winner} wins it: {match.winner} {score}," in line
+        assert f"after {match.n_games} games, and {match.winner} wins it: {match.winner} has {score}," in line
 
 
 def test_in_gin_a_strategy_is_asked_about_passes_discards_and_knocks():
@@ -105,6 +108,28 @@ def test_a_review_blames_the_careless_player_and_leaves_the_plain_replay_alone(r
     assert (costs.query("better == choice").loss == 0).all()
     assert str(reviewed).count("Better: ") == (costs.loss_low > 0).sum() > 0
     assert not hasattr(replay, "costs")
+
+
+def test_decisions_that_share_a_move_have_one_verdict_with_the_last_ones_chance():
+    run, game = game_of("knock")
+    replay = run.replay(game)
+    made = [one for one in replay._steps.decisions if one.move == first(replay, "knock")]
+    costs = pd.DataFrame(
+        {"choice": [str(made[0].choice), "knock"], "better": [str(made[0].choice), "play on"]}
+    )
+    costs[["win_rate", "win_rate_low", "win_rate_high"]] = [[0.42] * 3, [0.71] * 3]
+
+    def verdict(*losses):
+        costs[["loss", "loss_low", "loss_high"]] = [(loss, loss - 3, loss + 3) for loss in losses]
+        (only,) = verdicts(made, costs, Aim.of("net_points", None, run.rules), sim.Strategy()).values()
+        assert only.chance == [0.71] * 3
+        return only.loss, only.words
+
+    assert verdict(0, -2.7) == (0, "No better choice was found.")
+    assert verdict(0, 2.7) == (0, "Too close to call. Perhaps better: play on.")
+    assert verdict(0, 4) == (4, "To knock cost 4.0 net points (1.0 to 7.0). Better: play on.")
+    loss, words = verdict(5, 4)
+    assert loss == 9 and f"Better: discard {made[0].choice} and knock. To knock cost" in words
 
 
 def test_one_seats_transcript_hides_the_others_cards():
