@@ -4,13 +4,14 @@ import doctest
 import importlib
 import itertools
 import re
-import subprocess
-import sys
+import runpy
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import pytest
 
 import sim
+from tests.benchmarks import strength
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -28,13 +29,18 @@ def printed_samples(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
-def test_examples_run(page, tmp_path):
-    script = tmp_path / "page.py"
-    script.write_text("\n".join(examples(page)), encoding="utf-8")
-    done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+@pytest.mark.filterwarnings("error::sim.SimWarning")
+def test_examples_run(page, tmp_path, monkeypatch, capsys):
+    """In this process, so that the pages share the imports and the compiled built-ins."""
+    monkeypatch.chdir(tmp_path)
+    Path("page.py").write_text("\n".join(examples(page)), encoding="utf-8")
+    try:
+        runpy.run_path("page.py", run_name="__main__")
+    finally:
+        plt.close("all")
+    printed = capsys.readouterr().out
     for sample in printed_samples(page):
-        assert sample.rstrip() in done.stdout
+        assert sample.rstrip() in printed
 
 
 def test_the_tutorial_has_a_sample_to_compare():
@@ -52,11 +58,42 @@ def test_the_tables_page_gives_every_column_its_dtype(table):
     assert stated == real.map(str).to_dict()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+
+
+def leads_somewhere(page, link):
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    if not (anchor and target.exists()):
+        return target.exists()
+    headings = re.findall(r"^#+ (.*)", prose(target), re.MULTILINE)
+    return anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", [*PAGES, *sorted(ROOT.glob("notebooks/*.*"))], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    text = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!http)([^)#]+)", text)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\[[^]\n]+\]\((?!http)([\w./#-]+)\)", re.sub("`[^`]*`", "code", prose(page)))
+    assert [link for link in links if not leads_somewhere(page, link)] == []
+
+
+def test_the_pages_that_the_source_names_exist():
+    sources = [*ROOT.glob("sim/**/*.py"), *ROOT.glob("strategies/**/*.py")]
+    named = {name for path in sources for name in re.findall(r"docs/[\w-]+\.md", path.read_text("utf-8"))}
+    assert named and [name for name in named if not (ROOT / name).exists()] == []
+
+
+def test_the_results_page_has_every_section_and_what_the_players_do_today():
+    page = strength.PAGE.read_text(encoding="utf-8")
+    assert re.findall("^## .*", page, re.MULTILINE) == list(map(strength.heading, strength.PARTS.values()))
+    for row in strength.row("expert", "greedy"), strength.row("gin-seeker", "gin-baseline", rules="gin"):
+        assert f"| {' | '.join(row)} |" in page
+
+
+def test_the_readmes_figures_of_strength_are_those_of_the_results_page():
+    results = " ".join(strength.PAGE.read_text(encoding="utf-8").split())
+    measured = re.search(r"`master` \| `expert` \| ([\d.]+)%.*? wins only ([\d.]+)%", results).groups()
+    assert re.findall(r"(\d+)%", prose(PAGES[0])) == [f"{float(figure):.0f}" for figure in measured]
 
 
 def test_the_readme_lists_every_page():
@@ -79,6 +116,6 @@ def test_docstring_examples(name, tmp_path, monkeypatch):
 
 def test_the_api_page_lists_exactly_what_is_exported():
     rows = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/api.md").read_text(encoding="utf-8"), re.MULTILINE)
-    listed = [name for row in rows for name in re.findall(r"`(\w+)[(`]", row)]
+    listed = [name for row in rows for name in re.findall(r"`(\w+)`", row)]
     assert sorted(listed) == sorted(sim.__all__)
     assert all(getattr(sim, name) for name in listed)

@@ -1,6 +1,6 @@
 """Checks `what_if` against real games: is a predicted win rate the rate at which such positions are won?
 
-    python tests/benchmarks/calibration.py                       # the manual's line-ups of 3,000 games
+    python tests/benchmarks/calibration.py                       # the manual's line-ups
     python tests/benchmarks/calibration.py expert greedy greedy --games 2000
     python tests/benchmarks/calibration.py expert expert --rollouts   # the default of `Rollouts.value`
 
@@ -20,12 +20,15 @@ from sim.analysis.stats.intervals import mean_interval
 from sim.loading.names import resolve
 from sim.runs.replay import Steps, record_of
 
+#: The rules, the line-up and the number of real games.
 LINEUPS = [
-    ("basic", ["expert", "expert"]),
-    ("basic", ["hoarder", "hoarder"]),
-    ("basic", ["greedy", "greedy"]),
-    ("basic", ["expert", "greedy"]),
-    ("gin", ["gin-expert", "gin-baseline"]),
+    ("basic", ["expert", "expert"], 3000),
+    ("basic", ["hoarder", "hoarder"], 3000),
+    ("basic", ["greedy", "greedy"], 3000),
+    ("basic", ["expert", "greedy"], 3000),
+    ("basic", ["expert", "hoarder", "greedy"], 1500),
+    ("basic", ["master", "master"], 1200),
+    ("gin", ["gin-expert", "gin-baseline"], 3000),
 ]
 #: Later decisions are left out: between two greedy players, the rare game of 1,000 turns would hold a sixth.
 LAST_TURN = 100
@@ -68,15 +71,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("lineup", nargs="*")
     parser.add_argument("--rules", default="basic")
-    parser.add_argument("--games", type=int, default=3000, help="real games")
+    parser.add_argument("--games", type=int, default=3000, help="real games of the line-up that you name")
     parser.add_argument("--each", type=float, default=4, help="positions from each game, on average")
     parser.add_argument("--imagined", type=int, default=200, help="imagined games for each position")
     parser.add_argument("--rollouts", action="store_true", help="check Rollouts in place of what_if")
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
-    for rules, lineup in [(given.rules, given.lineup)] if given.lineup else LINEUPS:
+    for rules, lineup, n_games in [(given.rules, given.lineup, given.games)] if given.lineup else LINEUPS:
         began = time.process_time()
-        rows = predictions(lineup, rules, given.games, given.each, given.imagined, given.seed, given.rollouts)
+        rows = predictions(lineup, rules, n_games, given.each, given.imagined, given.seed, given.rollouts)
         fifths = rows.groupby(pd.qcut(rows.win_rate.rank(method="first"), 5, labels=False))
         print(f"{', '.join(lineup)}: {len(rows):,} positions, {time.process_time() - began:.0f} s")
         print(f"  all        {gap(rows)}; net points {(rows.points - rows.net_points).mean():+.1f}")

@@ -1,4 +1,4 @@
-"""Measures how often the 95% intervals hold the truth, and prints the tables of docs/methods.md.
+"""Measures how often the 95% intervals hold the truth, in the cases that docs/methods.md sums up.
 
 python -m tests.benchmarks.coverage [summary] [games] [compare] [ratings]
 """

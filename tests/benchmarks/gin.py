@@ -1,8 +1,8 @@
-"""The figures for Gin Rummy: its speed beside OpenSpiel and RLCard, and the strength of its built-ins.
+"""The figures for Gin Rummy: its speed beside OpenSpiel and RLCard, and the tuning of gin-expert.
 
-    python -m tests.benchmarks.gin [speed] [strength] [tune]
+    python -m tests.benchmarks.gin [speed] [tune]
 
-Speed is by processor time on one core, and needs the `bench` extra. `tune` tunes gin-expert.
+Speed is by processor time on one core, and needs the `bench` extra.
 """
 
 import statistics
@@ -14,7 +14,6 @@ from sim.games.gin import GAME as GIN
 from strategies import GinExpert
 from tests.benchmarks import peers
 
-SEED = 2026  # Tuning does not use it.
 SPACES = [
     {"nearness": (0, 5), "reserve": (2, 16)},
     {"hope": (0.0, 10.0), "borrowing": (0.0, 5.0), "tidiness": (0.0, 15.0), "fading": (0.0, 0.08)},
@@ -54,19 +53,6 @@ def speed(rounds=5):
         print(f"| {name} | {rate:,.0f} | {statistics.median(row[place] / row[0] for row in rates):,.2f} |")
 
 
-def strength():
-    print("| against `gin-baseline` | matches won | games won | net points |\n| --- | --: | --: | --: |")
-    rivals = [(name, "gin") for name in GIN.field if name != GIN.baseline] + [(GIN.strongest, "oklahoma")]
-    for name, rules in rivals:
-        run = sim.play_matches([name, GIN.baseline], 20_000, rules=rules, seed=SEED, record=False, n_jobs=1)
-        row = run.summary().loc[name]
-        cells = [
-            f"{row[column]:{form}} ({row[column + '_low']:{form}} to {row[column + '_high']:{form}})"
-            for column, form in [("match_win_rate", ".1%"), ("win_rate", ".1%"), ("net_points", "+.1f")]
-        ]
-        print(f"| `{name}`{'' if rules == 'gin' else ' in Oklahoma Gin'} | {' | '.join(cells)} |")
-
-
 def tune():
     best = GinExpert()
     for seed, space in enumerate(SPACES, 1):
@@ -78,5 +64,5 @@ def tune():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["speed", "strength"]:
-        {"speed": speed, "strength": strength, "tune": tune}[part]()
+    for part in sys.argv[1:] or ["speed"]:
+        {"speed": speed, "tune": tune}[part]()

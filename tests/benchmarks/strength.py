@@ -1,9 +1,14 @@
-"""Measures the built-ins' strength on seeds that tuning never saw, and prints Markdown tables.
+"""Measures the strength of the built-in players, and writes docs/results.md.
 
-python tests/benchmarks/strength.py [PART ...] [--jobs N]
+    python -m tests.benchmarks.strength [PART ...] [--jobs N]
+
+Each part writes one section of the page, and leaves the others as they are.
 """
 
 import argparse
+import inspect
+import re
+import textwrap
 import time
 from pathlib import Path
 
@@ -11,144 +16,157 @@ import sim
 from sim.games.basic import GAME as BASIC
 from strategies import Master
 
-SEED = 2026
-HEURISTICS = ["expert", "hoarder", "counter", "greedy", "defensive", "high-card", "random"]
-N_GAMES = 240_000
+PAGE = Path(__file__).parents[2] / "docs" / "results.md"
 FIRST_MASTER = Path(__file__).parents[1] / "data" / "first-master"
+SEED = 2026
+N_MATCHES, N_GAMES = 4800, 24_000
+COLUMNS = ["matches won", "games won", "net points"]
+#: What every run is given. The figures do not depend on the number of cores.
+OPTIONS = {"seed": SEED, "n_jobs": -1, "progress": False}
+
+INTRODUCTION = [
+    "# Results",
+    "How strong each [built-in player](strategies.md) is. `python -m tests.benchmarks.strength` writes this "
+    "page, in about twelve minutes of processor time.",
+    f"Unless a section says otherwise, a row is {N_MATCHES:,} matches to 100, for *matches won*, and "
+    f"{N_GAMES:,} single games, for the other columns. *Games won* is a share of all games, stalemates "
+    "included. *Net points* are the points scored less those paid, in a mean game. Brackets hold "
+    f"[95% intervals](methods.md). The deals are duplicated, under seed {SEED}, which no tuning or training "
+    "used. † marks an opponent that `master` never met in training.",
+]
+
+
+class RandomTies(sim.Strategy):
+    """`gin-baseline`, but of the discards that leave the least deadwood it picks one by chance."""
+
+    def discard(self, view):
+        least = view.deadwood(view.hand - view.best_discard)
+        return view.rng.choice(
+            [card for card in view.discardable if view.deadwood(view.hand - card) == least]
+        )
 
 
 def percent(row, column):
     return "{}% ({} to {})".format(*(f"{100 * row[column + end]:.1f}" for end in ("", "_low", "_high")))
 
 
-def cells(row):
-    points = [f"{row[f'net_points{end}']:+.1f}" for end in ("", "_low", "_high")]
-    return [percent(row, "win_rate"), "{} ({} to {})".format(*points)]
+def points(row):
+    return "{} ({} to {})".format(*(f"{row[f'net_points{end}']:+z.1f}" for end in ("", "_low", "_high")))
 
 
-def show(heading, rows):
-    for row in [heading, ["---"] + ["--:"] * (len(heading) - 1)]:
-        print("|", " | ".join(row), "|")
-    for row in rows:
-        print("|", " | ".join(row), "|", flush=True)
-    print()
+def table(labels, columns, rows):
+    """A Markdown table, whose columns of figures are set to the right."""
+    lines = [[*labels, *columns], ["---"] * len(labels) + ["--:"] * len(columns), *rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def summary(lineup, jobs, n_games=N_GAMES, rules=None):
-    return sim.simulate(lineup, n_games, seed=SEED, rules=rules, n_jobs=jobs, record=False).summary()
+def in_matches(lineup, rules=None, n_matches=N_MATCHES):
+    return sim.play_matches(lineup, n_matches, rules=rules, record=False, **OPTIONS).summary().iloc[0]
 
 
-def heuristics(jobs):
-    """Each heuristic against greedy and against expert, with two players."""
-    for rival in ("greedy", "expert"):
-        names = [name for name in HEURISTICS if name != rival]
-        show(
-            [f"against `{rival}`", "wins", "net points"],
-            ([f"`{name}`", *cells(summary([name, rival], jobs).loc[name])] for name in names),
-        )
+def in_games(lineup, rules=None, n_games=N_GAMES):
+    return sim.simulate(lineup, n_games, rules=rules, record=False, **OPTIONS).summary().iloc[0]
 
 
-def tables(jobs):
-    """Four and six players: each heuristic among greedy players, then the best at one table."""
-    heading = [f"{n}: {metric}" for n in (4, 6) for metric in ("wins", "net points")]
-
-    def among_greedy(name, n_players):
-        lineup = {"tested": name} | {f"greedy {seat}": "greedy" for seat in range(1, n_players)}
-        return cells(summary(lineup, jobs).loc["tested"])
-
-    names = [name for name in HEURISTICS if name != "greedy"]
-    show(["among `greedy`", *heading], ([f"`{x}`", *among_greedy(x, 4), *among_greedy(x, 6)] for x in names))
-    four, six = (summary(HEURISTICS[:n_players], jobs) for n_players in (4, 6))
-    show(
-        ["at one table", *heading],
-        (
-            [f"`{name}`", *(cells(four.loc[name]) if name in four.index else ["", ""]), *cells(six.loc[name])]
-            for name in HEURISTICS[:6]
-        ),
-    )
+def figures(lineup, rules=None, n_matches=N_MATCHES, n_games=N_GAMES):
+    """The cells of `COLUMNS` for the first player. With no matches, the first is left out."""
+    games = in_games(lineup, rules, n_games)
+    matches = [percent(in_matches(lineup, rules, n_matches), "match_win_rate")] if n_matches else []
+    return [*matches, percent(games, "win_rate"), points(games)]
 
 
-def rules(jobs):
-    """Expert against greedy under each preset."""
-    show(
-        ["preset", "wins", "net points"],
-        (
-            [f"`{x}`", *cells(summary(["expert", "greedy"], jobs, 40_000, x).loc["expert"])]
-            for x in BASIC.presets
-        ),
-    )
+def row(player, rival, n_rivals=1, *, note="", **how):
+    name = "`master` of 1.0.0" if isinstance(rival, Path) else f"`{rival}`"
+    against = f"{n_rivals} {name}" if n_rivals > 1 else name
+    return [f"`{player}`", f"{against} {note}".strip(), *figures([player, *[rival] * n_rivals], **how)]
 
 
-def search(jobs):
-    """Search at its default budget."""
-    fields = [(["expert"], 8000), (["greedy"], 4000), (["expert"] * 3, 4000)]
-    show(
-        ["`search` against", "games", "wins", "net points"],
-        (
-            [
-                f"{len(field)} `{field[0]}`",
-                f"{n:,}",
-                *cells(summary(["search", *field], jobs, n).loc["search"]),
-            ]
-            for field, n in fields
-        ),
-    )
+def meetings(rows, columns=COLUMNS):
+    return table(["player", "against"], columns, rows)
 
 
-def show_master(fields, jobs):
-    """Each field is the opponents, the rules, and how many games and matches to play."""
-
-    def row(field, rules, n_games, n_matches):
-        lineup = ["master", *field]
-        matches = sim.play_matches(lineup, n_matches, seed=SEED, rules=rules, n_jobs=jobs, record=False)
-        return [
-            f"{len(field)} `{getattr(field[0], 'name', field[0])}`".removeprefix("1 ")
-            + (f", `{rules}`" if rules else ""),
-            percent(matches.summary().loc["master"], "match_win_rate"),
-            *cells(summary(lineup, jobs, n_games, rules).loc["master"]),
-            f"{n_matches:,}; {n_games:,}",
-        ]
-
-    heading = ["`master` against", "matches won", "games won", "net points", "matches; games"]
-    show(heading, (row(*field) for field in fields))
+def basic():
+    """Basic Rummy, two players"""
+    heuristics = ["expert", "hoarder", "counter", "defensive", "high-card", "random"]
+    rows = [row(name, "greedy") for name in ["master", *heuristics]]
+    rows += [row("master", "expert", n_games=100_000), row("hoarder", "expert"), row("master", "hoarder")]
+    rows += [row("master", name, note="†") for name in ("counter", "defensive")]
+    rows += [row("master", FIRST_MASTER / "two.npz")]
+    within = percent(in_matches(["master", "expert"]), "win_rate")
+    return [
+        meetings(rows),
+        "The row of `master` against `expert` has 100,000 single games. Within their matches, `master` wins "
+        f"only {within} of the games: it gives up wins to keep its losses cheap.",
+    ]
 
 
-def master(jobs):
-    """Master against the heuristics of both games."""
-    fields = [(["expert"], None, 100_000, 4000)]
-    fields += [([name], None, 20_000, 4000) for name in HEURISTICS[1:-1]]
-    fields += [(["expert"] * n, None, 48_000, 4800) for n in (2, 3, 5)]
-    fields += [([name], "gin", 20_000, 4000) for name in ("gin-baseline", "gin-expert", "gin-seeker")]
-    show_master(fields, jobs)
+def search():
+    """Search"""
+    few = {"n_matches": 500, "n_games": 2000}
+    return [
+        "`search` is slow, so these rows have 500 matches and 2,000 games.",
+        meetings([row("search", "expert", **few), row("master", "search", note="†", **few)]),
+    ]
 
 
-def other_games(jobs):
-    """The experts and master in Rummy 500, by matches, and in Indian Rummy, by net points."""
-
-    def pairs(expert):
-        return [[expert, "greedy"], ["master", "greedy"], ["master", expert], ["master", *[expert] * 3]]
-
-    def names(lineup):
-        return [f"`{lineup[0]}`", f"{len(lineup) - 1} `{lineup[1]}`".removeprefix("1 ")]
-
-    def in_500(lineup):
-        run = sim.play_matches(lineup, 4000, seed=SEED, rules="500", n_jobs=jobs, record=False)
-        own = run.summary().loc[lineup[0]]
-        return [*names(lineup), percent(own, "match_win_rate"), *cells(own)]
-
-    def in_indian(lineup):
-        return [*names(lineup), *cells(summary(lineup, jobs, 80_000 // len(lineup), "indian").loc[lineup[0]])]
-
-    heading = ["against", "matches won", "games won", "net points"]
-    show(["Rummy 500", *heading], map(in_500, pairs("five-hundred-expert")))
-    show(["Indian Rummy", heading[0], *heading[2:]], map(in_indian, pairs("indian-expert")))
+def tables():
+    """Three to six players"""
+    rows = [row("expert", "greedy", n) for n in (3, 5)] + [row("master", "expert", n) for n in (2, 3, 5)]
+    rows += [row("master", FIRST_MASTER / "many.npz", 3, n_games=12_000)]
+    return [
+        "An even share is 33.3% against two opponents, 25% against three and 16.7% against five. "
+        "The last row has 12,000 games.",
+        meetings(rows),
+    ]
 
 
-def master_first(jobs):
-    """Master against the master of release 1."""
-    two, many, gin = (FIRST_MASTER / f"{name}.npz" for name in ("two", "many", "gin"))
-    fields = [([two], None, 40_000, 20_000), ([gin], "gin", 40_000, 20_000)]
-    show_master([*fields, *(([many] * n, None, 12_000, 6000) for n in range(2, 6))], jobs)
+def rules():
+    """House rules"""
+
+    def won(lineup, preset):
+        return percent(in_matches(lineup, preset, 2000), "match_win_rate")
+
+    rows = [
+        [f"`{preset}`", won(["expert", "greedy"], preset), won(["master", "expert"], preset)]
+        for preset in BASIC.presets
+        if preset != "basic"
+    ]
+    return [
+        "Matches won, of 2,000, under [presets](rules.md#presets) that no player was tuned or trained for.",
+        table(["preset"], ["`expert` against `greedy`", "`master` against `expert`"], rows),
+    ]
+
+
+def gin():
+    """Gin"""
+    rows = [row(name, "gin-baseline", rules="gin") for name in ("master", "gin-expert", "gin-seeker")]
+    rows += [row("master", "gin-baseline", note="in Oklahoma", rules="oklahoma")]
+    rows += [row("master", "gin-expert", rules="gin"), row("master", "gin-seeker", note="†", rules="gin")]
+    rows += [row("master", FIRST_MASTER / "gin.npz", rules="gin")]
+    rows += [["`gin-baseline`", "itself, with random ties", *figures(["gin-baseline", RandomTies], "gin")]]
+    return [
+        meetings(rows),
+        "`gin-baseline` is [not quite the EAAI 2021 challenge's player](strategies.md#gin-baseline), so "
+        "these figures cannot be set beside published ones. The last row shows what it gains by shedding the "
+        "highest of equal discards.",
+    ]
+
+
+def _against_expert(expert, **how):
+    pairs = [(expert, "greedy"), ("master", "greedy"), ("master", expert), ("master", expert, 3)]
+    return [row(*pair, **how) for pair in pairs]
+
+
+def rummy500():
+    """Rummy 500"""
+    rows = _against_expert("five-hundred-expert", rules="500", n_matches=2000, n_games=8000)
+    return ["2,000 matches to 500, and 8,000 single games.", meetings(rows)]
+
+
+def indian():
+    """Indian Rummy"""
+    rows = _against_expert("indian-expert", rules="indian", n_matches=0)
+    return ["It is played for a stake on each point, so there are no matches.", meetings(rows, COLUMNS[1:])]
 
 
 def hiding(**shown):
@@ -162,7 +180,7 @@ def hiding(**shown):
         return property(lambda screen: getattr(screen.view, name))
 
     for name in vars(sim.View):
-        if not name.startswith("_"):
+        if not name.startswith("__"):
             setattr(Screen, name, shown[name] if name in shown else passed_on(name))
 
     class Hidden(Master):
@@ -172,77 +190,67 @@ def hiding(**shown):
     return Hidden()
 
 
-def master_hidden(jobs):
-    """The matches that master wins against itself when something is hidden from it."""
-    hidden = {
-        "the scores": {"scores": (0, 0)},
-        "the target": {"target": None},
-        "the history": {"history": ()},
-    }
+def hidden():
+    """What master gains from what it sees"""
 
     def won(shown, rules):
-        lineup = {"hidden": hiding(**shown), "master": "master"}
-        run = sim.play_matches(lineup, 8000, seed=SEED, rules=rules, n_jobs=jobs, record=False)
-        return percent(run.summary().loc["hidden"], "match_win_rate")
+        return percent(in_matches({"hidden": hiding(**shown), "master": "master"}, rules), "match_win_rate")
 
-    rows = ([name, won(shown, "basic"), won(shown, "gin")] for name, shown in hidden.items())
-    show(["hidden", "Basic Rummy", "Gin"], rows)
-
-
-def master_search(jobs):
-    show_master([(["search"], None, 2000, 500)], jobs)
-
-
-def master_rules(jobs):
-    """Master under rules that it was not trained for."""
-    fields = [(["expert"], name, 10_000, 2000) for name in BASIC.presets if name != "basic"]
-    show_master([*fields, (["gin-baseline"], "oklahoma", 10_000, 2000)], jobs)
-
-
-def learning(jobs):
-    """What `learn` gains from nothing with its defaults, and the processor time that it takes."""
-
-    def row(rival, rules):
-        start = time.process_time()
-        result = sim.learn(rival, seed=SEED, rules=rules, n_jobs=jobs)
-        seconds = time.process_time() - start
-        own = result.test.run.summary().loc["learned"]
-        return [f"`{rival}`, `{rules}`", percent(own, "match_win_rate"), *cells(own), f"{seconds:.0f}"]
-
-    rivals = [("expert", "basic"), ("master", "basic"), ("master", "gin")]
-    show(
-        ["`learn` against", "matches won", "games won", "net points", "seconds"],
-        (row(*rival) for rival in rivals),
-    )
-
-
-def speed(jobs):
-    """Games and turns for each second of processor time, on one core."""
-
-    def measure(lineup, n_games):
-        sim.simulate(lineup, 2, seed=SEED, n_jobs=1, record=False)
-        start = time.process_time()
-        run = sim.simulate(lineup, n_games, seed=SEED, n_jobs=1, record=False, duplicate=False)
-        seconds = time.process_time() - start
-        return [", ".join(lineup), f"{n_games / seconds:,.0f}", f"{run.games.turns.sum() / seconds:,.0f}"]
-
-    lineups = [
-        (["search", *field], 300) for field in (["greedy"], ["expert"], ["expert"] * 3, ["expert"] * 5)
+    parts = {"the scores": {"scores": (0, 0)}, "the order of the moves": {"history": ()}}
+    rows = [[name, won(shown, "basic"), won(shown, "gin")] for name, shown in parts.items()]
+    return [
+        "The matches that it wins against itself when something is hidden from it.",
+        table(["hidden"], ["Basic Rummy", "Gin"], rows),
     ]
-    show(["line-up", "games/s", "turns/s"], (measure(*lineup) for lineup in lineups))
+
+
+def learning():
+    """A newly trained player"""
+
+    def won(rival, rules):
+        own = sim.learn(rival, rules=rules, **OPTIONS).test.run.summary().loc["learned"]
+        return [f"`{rival}`", f"`{rules}`", percent(own, "match_win_rate")]
+
+    rows = [won("expert", "basic"), won("master", "basic"), won("master", "gin")]
+    return [
+        "[`sim.learn`](learning.md) with its defaults, in its own test on fresh deals. Another processor "
+        "may round the training differently, and so give slightly other figures.",
+        table(["trained against", "rules"], ["matches won"], rows),
+    ]
+
+
+PARTS = {
+    part.__name__: part for part in (basic, search, tables, rules, gin, rummy500, indian, hidden, learning)
+}
+
+
+def heading(part):
+    """A part's docstring is its heading, and it returns the paragraphs and tables below that."""
+    return f"## {inspect.getdoc(part)}"
+
+
+def markdown(blocks):
+    wrapped = (one if one[0] == "|" else textwrap.fill(one, 120, break_on_hyphens=False) for one in blocks)
+    return "\n\n".join(wrapped) + "\n"
+
+
+def write(part, page=PAGE):
+    fresh = markdown([heading(part), *part()])
+    old = re.split(r"\n(?=## )", page.read_text(encoding="utf-8"))[1:] if page.exists() else []
+    sections = {text.splitlines()[0]: text for text in [*old, fresh]}
+    kept = [sections[line] for line in map(heading, PARTS.values()) if line in sections]
+    page.write_text("\n".join([markdown(INTRODUCTION), *kept]), encoding="utf-8")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (heuristics, tables, rules, other_games, search, speed)}
-    parts |= {
-        part.__name__: part
-        for part in (master, master_first, master_hidden, master_search, master_rules, learning)
-    }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
     parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()
-    if unknown := set(arguments.parts) - set(parts):
+    if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
-    for name in arguments.parts or parts:
-        parts[name](arguments.jobs)
+    OPTIONS["n_jobs"] = arguments.jobs
+    for name in arguments.parts or PARTS:
+        began = time.process_time()
+        write(PARTS[name])
+        print(f"{name}: {time.process_time() - began:.0f} s of processor time", flush=True)
