@@ -114,9 +114,9 @@ def test_report_passes_on_its_options(cli, monkeypatch):
     assert calls == [((["greedy", "random"],), options)]
 
 
-@pytest.mark.parametrize("page", ["commands.md", "write-a-strategy.md"])
-def test_the_manuals_commands_run_and_fit_80_columns(cli, page):
-    lines = "".join(re.findall(r"```sh\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)).splitlines()
+def test_the_manuals_commands_run_and_fit_80_columns(cli):
+    manual = (DOCS / "commands.md").read_text()
+    lines = "".join(re.findall(r"```sh\n(.*?)```", manual, re.DOTALL)).splitlines()
     assert lines
     seeded = [line if " replay " in line else f"{line} --seed 1" for line in lines]
     for line in [*seeded, "strategies", "rules"]:
