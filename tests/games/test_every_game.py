@@ -23,6 +23,12 @@ for line in sys.stdin:
 """
 
 
+#: For what is slow, and has tests of its own in Basic Rummy and Gin.
+in_the_others = pytest.mark.parametrize(
+    "shared", [name for name in RULES if name not in ("basic", "gin")], indirect=True
+)
+
+
 class Mine(sim.Strategy):
     """Counts copies and reads the history, and now and then makes a choice of its own."""
 
@@ -84,6 +90,7 @@ def test_decisions(run, game):
         assert (every.hand.str.count(" ") + 1).tolist() == every.n.tolist()
 
 
+@in_the_others
 def test_compare_and_its_kin(shared, game):
     pair = game.strongest, "random"
     quick = shared | {"rules": shared["rules"].replace(max_turns=60), "n_games": 200}
@@ -116,12 +123,14 @@ def test_what_if_beliefs_and_rollouts(run, game):
     assert len(sim.what_if(dealt, strategy=game.baseline, n_games=40, seed=1).table) == 1
 
 
+@in_the_others
 def test_review(shared, game):
     found = sim.review(Mine(whim=0.6), against=game.baseline, n_games=1500, n_mistakes=1, **shared)
     assert len(found.leaks) and found.together.gain[game.aim] > 0
     exec(found.code, {"Mine": Mine})
 
 
+@in_the_others
 def test_learn(shared, game, tmp_path):
     learnt = sim.learn(game.baseline, n_games=200, test_games=20, metric="net_points", **shared)
     assert sim.simulate([learnt.save(tmp_path / "it.npz"), game.baseline], 4, **shared).n_games == 4
@@ -218,9 +227,8 @@ def test_replays_and_charts(run, game):
         plt.close("all")
 
 
+@pytest.mark.parametrize("shared", [name for name, game in games().items() if game.questions], indirect=True)
 def test_report(shared, game, tmp_path):
-    if not game.questions:
-        pytest.skip("tests/report/study covers the games that have no questions of their own.")
     report = sim.write_report([game.strongest, game.baseline], n_games=120, out=tmp_path, **shared)
     assert {question.words for question in game.questions} < set(report.findings)
     assert "What does the deal size change?" in report.findings

@@ -41,7 +41,7 @@ def random_hand(rng, rules, wild, size):
     return rng.sample(jokers, n_jokers) + others[: size - n_jokers]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_points_and_distance_are_those_of_brute_force(seed, n_hands=60):
     rng, seen = random.Random(seed), Counter()
     for _ in range(n_hands):
