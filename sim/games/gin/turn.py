@@ -13,7 +13,7 @@ from sim.engine.piles import top_of_pile
 from sim.engine.replay import next_action, usual_recorded_reply
 from sim.engine.solver import points_left, unmatched
 from sim.games.gin.showdown import TURN_LIMIT, WALL, end_void, show_down
-from sim.native.kernel import Words, exported_kernel, kernel
+from sim.native.kernel import Words, exported_kernel, kernel, routine
 from sim.native.primitives import choose, count, int32s, rarely
 from sim.rules.options import NOT_A_NUMBER
 
@@ -37,7 +37,7 @@ def offer_upcard(game: Words, upcard: int) -> None:
     game[OFFERS] = game[at.N_PLAYERS]
 
 
-@kernel
+@routine
 def gin_draw(game: Words, take_discard: int) -> int:
     if rarely(choose(take_discard, not game[at.PILE_SIZE], 0)):
         return at.PILE_IS_EMPTY
@@ -76,7 +76,7 @@ def end_gin_turn(game: Words, discarded: int) -> None:
         begin_turn(game, seat_after(game, game[at.SEAT]))
 
 
-@kernel
+@routine
 def gin_discard(game: Words, index: int) -> int:
     """The discard is recorded once it is known whether it is a knock."""
     fault = shed(game, index)
@@ -89,7 +89,7 @@ def gin_discard(game: Words, index: int) -> int:
     return 0
 
 
-@kernel
+@routine
 def knock(game: Words, knocks: int) -> int:
     if not knocks:
         end_gin_turn(game, top_of_pile(game))

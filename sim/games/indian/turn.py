@@ -90,7 +90,7 @@ def pass_turn(game: Words) -> None:
         loop.begin_turn(game, next_seat_in(game))
 
 
-@kernel
+@routine
 def drop(game: Words, drops: int) -> int:
     if not drops:
         game[at.PHASE] = at.DRAW
@@ -118,7 +118,7 @@ def next_indian_reply(game: Words, phase: int, first: int) -> int:
     return -1 if phase == at.DRAW and reply == 1 and is_barred(game) else reply
 
 
-@kernel
+@routine
 def indian_draw(game: Words, take_discard: int) -> int:
     if take_discard and rarely(not game[at.PILE_SIZE] or is_barred(game)):
         return choose(game[at.PILE_SIZE], JOKER_WAS_DISCARDED, at.PILE_IS_EMPTY)
@@ -136,7 +136,7 @@ def indian_draw(game: Words, take_discard: int) -> int:
     return 0
 
 
-@kernel
+@routine
 def indian_discard(game: Words, index: int) -> int:
     fault = loop.shed(game, index)
     if rarely(fault):

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from sim.cards.cards import ACES, SECOND_JOKERS
+from sim.cards.cards import ACES
 from sim.engine import layout as at
 from sim.engine import loop
-from sim.engine.bits import points, points_in_hand
+from sim.engine.bits import points, points_in_hand, points_with
 from sim.engine.encoding import (
     N_ACTIONS,
     N_CARDS,
@@ -52,9 +52,7 @@ def score_all(game: Words, outcome: int) -> None:
 @kernel
 def score_of_play(game: Words, cards: int, stands: int, meld: int) -> int:
     """An ace counts 1 below a two, unless it makes the run 13 long."""
-    score, whole = points(game, cards & ~SECOND_JOKERS), game[at.MELD_CARDS + meld]
-    if rarely(game[at.DECK_TWINS]):
-        score += points(game, doubled_in(cards, stands))
+    score, whole = points_with(game, cards, doubled_in(cards, stands)), game[at.MELD_CARDS + meld]
     if cards & ACES and not is_set(whole):
         span = span_of(whole, game[at.MELD_STANDS + meld])
         if span & ACES << 1 and count(span) < 13:
@@ -68,7 +66,7 @@ def count_play(game: Words, cards: int, stands: int, meld: int) -> None:
     game[PUT_DOWN + game[at.SEAT]] += score_of_play(game, cards, stands, meld)
 
 
-@kernel
+@routine
 def draw_or_dig(game: Words, depth: int) -> int:
     if not depth:
         if rarely(not game[at.STOCK_SIZE]):  # Only a made-up position has no stock.
@@ -90,7 +88,7 @@ def draw_or_dig(game: Words, depth: int) -> int:
     return 0
 
 
-@kernel
+@routine
 def play_500(game: Words, kind: int) -> int:
     if kind == at.STOP:
         if not game[OWED]:
@@ -110,7 +108,7 @@ def play_500(game: Words, kind: int) -> int:
     return 0
 
 
-@kernel
+@routine
 def discard_500(game: Words, index: int) -> int:
     fault = CARD_IS_OWED if rarely(game[OWED]) else loop.shed(game, index)
     if rarely(fault):
