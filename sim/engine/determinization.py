@@ -403,7 +403,7 @@ def begin_imagined(game: Words, world: Words) -> int:
 
 @exported_routine
 def play_imagined(game: Words) -> int:
-    game[at.FUEL] = game[at.MAX_TURNS] + 1
+    game[at.FUEL], game[at.IS_IMAGINED] = game[at.MAX_TURNS] + 1, 1
     return play_on(game)
 
 
@@ -585,11 +585,10 @@ def roll_out(
         for word in range(at.PLAY_CARDS, at.VISIBLE):
             game[word] = view[word]
         game[at.PHASE] = phase
-        game[at.FUEL] = game[at.MAX_TURNS] + 1
         fault = step(game, reply)
         if fault:
             return fault
-        if play_on(game) != at.FINISHED:
+        if play_imagined(game) != at.FINISHED:
             return at.BAILED_OUT
         game[at.ROLLOUT_WINS] += game[at.WINNER] == own
         game[at.ROLLOUT_NET] += game[at.NET_POINTS + own]

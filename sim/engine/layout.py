@@ -176,6 +176,7 @@ PLAN_NEEDS_MELD = _words()
 own_hidden_words: Callable[[int], int] = _reserve(64)
 
 # Roll-outs: the imagined hands and stock, and the totals so far.
+IS_IMAGINED = _words()  # so only the game's result is wanted
 PLACE_CARDS, PLACE_TWINS = _cards(MAX_PLAYERS + 1)
 PLACE_ROOM = _words(MAX_PLAYERS + 1)
 PLACE_POOL = _words(MAX_PLAYERS + 1)

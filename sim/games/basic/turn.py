@@ -117,7 +117,7 @@ def go_rummy(game: Words) -> int:
         return PLAYED_EARLIER
     if hand_size(game) > 1 and not can_empty_hand(game):
         return CANNOT_EMPTY_HAND
-    if game[at.RESULTS] and not game[at.LOG] | game[at.HISTORY_ROOM] | game[at.PAUSE_AFTER_GAME]:
+    if game[at.RESULTS] | game[at.IS_IMAGINED] and not game[at.LOG] | game[at.PAUSE_AFTER_GAME]:
         game[at.HAND_TWINS] = 0  # Only the result of this game is kept, so the melds need not be found.
         loop.hold(game, 0)
     elif rarely(game[at.DECK_TWINS]):  # A search that is cut short might not find its way again.
