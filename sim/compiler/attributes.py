@@ -16,10 +16,10 @@ from sim.compiler.blocks import DataAddress
 from sim.compiler.calls import CACHED, Kernel, call, call_helper, unsupported
 from sim.compiler.exceptions import throw
 from sim.compiler.inspection import class_of, model_of, name_of
-from sim.compiler.machine import Machine
+from sim.compiler.machine import CONSTRUCTORS, Machine
 from sim.compiler.memory import Site, reachable_from
 from sim.compiler.operators import plain
-from sim.compiler.refusals import GLOBAL_CHANGE, KEEPS_VIEWS, LATE_VARIABLE, Raises, Unsupported
+from sim.compiler.refusals import GLOBAL_CHANGE, KEEPS_VIEWS, LATE_VARIABLE, ON_SELF, Raises, Unsupported
 from sim.compiler.registry import HELPERS, MISSING, Primitive, is_foreign, member_of, stand_in_for
 from sim.native import K
 from sim.rules.rules import OPTIONS, Rules
@@ -182,14 +182,16 @@ def load_field(m: Machine, owner: v.Object, name: str, member: Any, default: v.V
         else:
             m.push(m.lift(value.target) if isinstance(value, v.Static) else value)
 
-    m.load(*_field(m, owner, name), deliver)
+    site, address = _field(m, owner, name)
+    if m.is_within("__hash__"):  # Python would look for such a key under the hash that it once had.
+        refusal = Unsupported(f"a `__hash__` of `{name}`, which changes", "use a tuple as the key")
+        m.refuse_if(lambda: m.is_changed_after_it_is_made([site]), refusal)
+    m.load(site, address, deliver)
 
 
 def set_attribute(m: Machine, owner: v.Value, name: str, value: v.Value) -> None:
     if isinstance(owner, v.Static) and owner.target is not None:
-        raise Unsupported(
-            f"a write to `{name_of(owner.target)}.{name}`", "keep it on self, where it lasts for one game"
-        )
+        raise Unsupported(f"a write to `{name_of(owner.target)}.{name}`", ON_SELF)
     if isinstance(owner, v.Member):
         raise Unsupported(*GLOBAL_CHANGE)
     if not isinstance(owner, v.Object):
@@ -203,6 +205,8 @@ def set_attribute(m: Machine, owner: v.Value, name: str, value: v.Value) -> None
         raise Unsupported(f"an assignment to the method `{name}`", "choose with `if` inside the method")
     if member is MISSING and not cls.__dictoffset__:
         raise Raises
+    if not m.is_within(*CONSTRUCTORS):
+        m.refuse_in_a_comparison("a write to an attribute")
     return call_helper(m, "keep_field", owner, v.literal(name), value)
 
 

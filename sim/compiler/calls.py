@@ -8,7 +8,7 @@ import inspect
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
-from sim.compiler import inspection, memory
+from sim.compiler import inspection, limits, memory
 from sim.compiler import values as v
 from sim.compiler.bytecode import Routine, routine_of
 from sim.compiler.exceptions import new_error, throw
@@ -140,6 +140,9 @@ def _call_object(m: Machine, target: Any, args: tuple[v.Value, ...], kwargs: dic
     elif type(target) is Kernel:
         if target.name in _RANDOM_KERNELS:
             m.need_order()
+            m.refuse_in_a_comparison("a random number")
+        if target.name == "roll_out":  # It plays whole games.
+            limits.charge(m.block, str(limits.FUEL))
         m.push(v.integer(m.call_kernel(target.name, [m.block.as_int(_as_index(arg)) for arg in args])))
     elif isinstance(target, type):
         _construct(m, target, args, kwargs)

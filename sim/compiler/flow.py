@@ -24,7 +24,7 @@ from sim.compiler.refusals import Unsupported
 _EVERYWHERE = ("%view", "%root")
 _PARAMETER = "%p"
 #: What every function that is called gets before its own parameters. It writes its results to `%out`.
-COMMON_PARAMETERS = "i64 %view, i64 %self, ptr noalias %fuel, i64 %depth, i64 %out"
+COMMON_PARAMETERS = "i64 %view, i64 %self, ptr noalias %fuel, ptr %scratch, i64 %depth, i64 %out"
 # Each level of nesting is another shape, so `pair = (card, pair)` in a loop would never be done.
 _DEEPEST_VALUE = 16
 _MOST_GENERATORS = 24
@@ -261,7 +261,7 @@ class Entry(JoinPoint):
         """Write the calls."""
         for block, (result, depth, *leaves) in self.arrivals:
             if block in reachable:
-                common = f"i64 %view, i64 %self, ptr %fuel, i64 {depth.ir}, i64 %results"
+                common = f"i64 %view, i64 %self, ptr %fuel, ptr %scratch, i64 {depth.ir}, i64 %results"
                 arguments = common + self.typed(block, leaves)
                 block.lines.append(f"{result.ir} = call i64 @{self.function.name}({arguments})")
 

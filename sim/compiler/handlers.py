@@ -6,7 +6,7 @@ import builtins
 from collections.abc import Callable
 from typing import Any
 
-from sim.compiler import operators
+from sim.compiler import limits, operators
 from sim.compiler import values as v
 from sim.compiler.attributes import get_attribute, set_attribute
 from sim.compiler.bytecode import LOOP, routine_of
@@ -17,12 +17,15 @@ from sim.compiler.inspection import known
 from sim.compiler.machine import Machine
 from sim.compiler.non_inlined_calls import leave
 from sim.compiler.opcodes import LOOP_SLOTS
-from sim.compiler.refusals import DICT_ARGUMENTS, LATE_VARIABLE, Raises, Unsupported
+from sim.compiler.refusals import DICT_ARGUMENTS, LATE_VARIABLE, ON_SELF, Raises, Unsupported
 from sim.compiler.registry import MISSING
 
 Handler = Callable[[Machine, Frame, Any], None]
 HANDLERS: dict[str, Handler] = {}
 _RUNNING = v.literal("running")
+# These loops of the prelude are short, or are paid for in bulk.
+_FREE_LOOPS = ("_CardSet.__iter__", "Sequence.__iter__", "Keyed._find", "sorted_list")
+_MOST_FREE_LOOPS = 3
 
 
 def follow(m: Machine, path: Path, handlers: dict[str, Handler] = HANDLERS) -> int:
@@ -42,8 +45,8 @@ def follow(m: Machine, path: Path, handlers: dict[str, Handler] = HANDLERS) -> i
                 raise Raises
             join_point = routine.join_points[pc]
             if join_point and not has_met and (join_point == LOOP or frame.has_forked):
-                if join_point == LOOP and name != "next" and not routine.is_library:
-                    m.tick()
+                if join_point == LOOP and _may_be_long(frames, is_for=name == "next"):
+                    limits.tick(m.block)
                 m.meet()
                 break
             has_met = False
@@ -53,10 +56,18 @@ def follow(m: Machine, path: Path, handlers: dict[str, Handler] = HANDLERS) -> i
     except Raises as reason:
         m.give_up(*reason.args)
     except Unsupported as refusal:
-        if not is_exceptional(m):
+        if not is_exceptional(m) or refusal.rewrite == ON_SELF:  # Later games would not see such a write.
             raise
         m.give_up(refusal.construct)  # Most handlers never run, so what they do need not stop the compiler.
     return count
+
+
+def _may_be_long(frames: list[Frame], is_for: bool) -> bool:
+    """Whether a loop pays for its turns. A `for` leaves that to its iterator, unless it is deep in others."""
+    if is_for:
+        return sum(type(each) is v.Generator for frame in frames for each in frame.stack) > _MOST_FREE_LOOPS
+    routine = frames[-1].routine
+    return not routine.is_library or (routine.is_prelude and routine.code.co_qualname not in _FREE_LOOPS)
 
 
 def _is_awaited(m: Machine) -> bool:
@@ -230,7 +241,7 @@ def _store_cell(m: Machine, frame: Frame, index: int) -> None:
     if type(cell) is v.Sealed or (type(cell) is v.Cell and type(m.state.heap[cell.meta]) is v.Sealed):
         raise Unsupported(*LATE_VARIABLE)
     if not isinstance(cell, v.Cell):
-        raise Unsupported("a write to a variable outside the method", "keep the value on self")
+        raise Unsupported("a write to a variable outside the method", ON_SELF)
     if frame.routine.names[index] in frame.routine.code.co_freevars:  # `nonlocal`, or `:=` in a generator
         m.need_order()
     m.state.heap[cell.meta] = frame.stack.pop()

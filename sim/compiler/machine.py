@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 from sim.compiler import memory
@@ -22,6 +22,8 @@ from sim.strategy.view import View
 
 Place = tuple[str, int]
 Action = Callable[[], None]
+CONSTRUCTORS = ("__init__", "__post_init__")
+_COMPARISONS = ("__lt__", "__le__", "__gt__", "__ge__", "__eq__", "__ne__", "__hash__")
 
 
 class Machine:
@@ -49,7 +51,7 @@ class Machine:
         self.cached_classes: set[type] = set()  # of what functions under `functools.cache` return
         self.n_result_words = 1
         self.has_wide_ints = False
-        self.n_scratch_words = 0
+        self.n_scratch_words = 1
         # The address and items of each list that was written out, as `[a, b]`, and has not been changed.
         self.displays: dict[Site, tuple[str, tuple[v.Value, ...]]] = {}
         self.made: dict[Any, Any] = {}  # the strategies that methods create
@@ -69,6 +71,16 @@ class Machine:
     def need_order(self, site: Site | None = None) -> None:
         """Note that this step has an effect, on `site` if given, so that the order of steps matters."""
         self.effects[self.context(), site] = None
+
+    def is_changed_after_it_is_made(self, places: Container[Any]) -> bool:
+        """Whether anything but a constructor writes to one of these sites."""
+        writes = [context[1:] for context, site in self.effects if site in places]
+        return any(all(frame[0].code.co_name not in CONSTRUCTORS for frame in each) for each in writes)
+
+    def is_within(self, *names: str) -> bool:
+        """Whether a function with one of these names is running."""
+        codes = (frame.routine.code for frame in self.state.frames)
+        return any(code.co_name in names or code.co_qualname in names for code in codes)
 
     def place(self) -> Place | None:
         """The user's line that is being run."""
@@ -118,12 +130,6 @@ class Machine:
         self.declarations[f"rummy_{name}"] = f"declare i64 @rummy_{name}({', '.join(['i64'] * len(words))})"
         self.block.lines.append(call := KernelCall(self.block.name(), name, tuple(words)))
         return call.result
-
-    def tick(self) -> None:
-        """Bail out of a loop that seems endless, so that the interpreter can be interrupted in it."""
-        left = self.block.let(f"sub i64 {self.block.let('load i64, ptr %fuel')}, 1")
-        self.block.lines.append(f"store i64 {left}, ptr %fuel")
-        self.block.require(self.block.let(f"icmp ne i64 {left}, 0"), "ten million steps in one decision")
 
     def end(self, ending: str) -> None:
         self.block.ending = ending
@@ -202,6 +208,12 @@ class Machine:
         if value.meta is View:
             return v.Record(View, (HELPERS["loaded_view"].emit(self, v.integer("%view"), *value.items),))
         return type(value)(value.meta, tuple(map(self._with_views, value.items)))
+
+    def refuse_in_a_comparison(self, what: str) -> None:
+        """Sorts and searches do not compare as often as Python's, so a comparison must have no effect."""
+        for routine in (frame.routine for frame in self.state.frames):
+            if routine.code.co_name in _COMPARISONS and not routine.is_library:
+                raise Unsupported(f"{what} inside `{routine.code.co_name}`", "do that once, in a `key=`")
 
     def will_write(self, site: Site) -> None:
         if site.is_global:

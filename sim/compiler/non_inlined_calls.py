@@ -11,15 +11,12 @@ import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from sim.compiler import memory
+from sim.compiler import limits, memory
 from sim.compiler.flow import Entry, Frame, Frozen, Function, State, freeze, thaw
 from sim.compiler.machine import Machine
 from sim.compiler.memory import Site, unify
 from sim.compiler.registry import HELPERS, OUTLINED
 from sim.compiler.values import Error, Scalar, Shape, Value, integer
-
-# Python frames, well short of where the interpreter raises RecursionError.
-_DEEPEST = 500
 
 
 class Exit(NamedTuple):
@@ -40,9 +37,8 @@ def call_without_inlining(m: Machine, frame: Frame, throw: Callable[[Machine, Er
     function.calls[m.context(), *given.sites] = dict(zip(function.entry.sites, given.sites, strict=True))
     m.allocating.add(m.origin.method)
     if not frame.routine.is_prelude or frame.routine.code in OUTLINED:
-        m.tick()
-    depth = m.block.let(f"add i64 %depth, {len(m.state.frames)}")
-    m.block.require(m.block.let(f"icmp ult i64 {depth}, {_DEEPEST}"), "a very deep recursion")
+        limits.tick(m.block)
+    depth = limits.deeper(m.block, len(m.state.frames))
     call, result = m.block.go_on(), m.block.name()
     function.entry.arrivals.append((call, [integer(result), integer(depth), *given.leaves]))
     m.block = call.go_on()

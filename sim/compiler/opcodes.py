@@ -13,7 +13,7 @@ from dis import Instruction
 from types import CodeType
 from typing import Any
 
-from sim.compiler.refusals import DICT_ARGUMENTS
+from sim.compiler.refusals import DICT_ARGUMENTS, ON_SELF
 
 Step = tuple[str, Any]
 
@@ -33,7 +33,7 @@ _POP, _TRUTH, _NOT, _NULL = ("pop", None), ("truth", None), ("invert", None), ("
 _NONE, _IS, _SLICE = ("constant", None), ("is", None), ("helper", ("slice_of", 3))
 _GET, _SET = ("method", ("__getitem__", 1)), ("helper", ("store_item", 3))
 _TO_TUPLE = ("helper", ("tuple_of", 1))
-_NO_GLOBALS = ("refuse", ("a write to a global", "keep the value on self, where it lasts for one game"))
+_NO_GLOBALS = ("refuse", ("a write to a global", ON_SELF))
 
 _NOTHING = (
     *("NOP", "RESUME", "PRECALL", "EXTENDED_ARG", "COPY_FREE_VARS", "KW_NAMES", "NOT_TAKEN"),

@@ -18,7 +18,8 @@ from sim.strategy.state.code import functions_in
 from sim.strategy.state.fingerprint import digest, reached
 
 PLAINLY = "write it with plain loops, numbers, lists and cards"
-GLOBAL_CHANGE = ("a change to a global or shared object", "keep it on self, where it lasts for one game")
+ON_SELF = "keep it on self, where it lasts for one game"
+GLOBAL_CHANGE = ("a change to a global or shared object", ON_SELF)
 DICT_ARGUMENTS = (
     "a call with `**` on a dict, or with named arguments beside `*` or `**`",
     "write the arguments out, or pass the dict itself",

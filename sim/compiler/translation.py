@@ -7,7 +7,7 @@ import struct
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from sim.compiler import prelude  # noqa: F401  (it registers itself)
+from sim.compiler import limits, prelude  # noqa: F401  (the prelude registers itself)
 from sim.compiler.blocks import Block, DataAddress, Line, text_of
 from sim.compiler.bytecode import routine_of
 from sim.compiler.flow import COMMON_PARAMETERS, Frame, Function, Origin, Path, State
@@ -31,8 +31,6 @@ Refused = tuple[int, Unsupported]
 
 # A strategy beyond this would take more than some ten seconds to compile.
 MOST_STEPS = 300_000
-# The most calls and turns of `while` and `range` loops in one decision: about a second of slow helpers.
-_FUEL = 10_000_000
 _TRACE_RUNTIME = """
 @exit = internal global <2 x i32> zeroinitializer
 
@@ -219,7 +217,7 @@ def _module_of(m: Machine) -> list[Line]:
     pairs = zip(functions, m.flow.bodies(functions), strict=True)
     code = [line for function, body in pairs for line in _defined(m, function, body)]
     tables = [f"{name} = private unnamed_addr constant {content}" for content, name in m.tables.items()]
-    return [*code, *tables, *m.declarations.values(), RUNTIME]
+    return [*code, *tables, *m.declarations.values(), RUNTIME, limits.RUNTIME]
 
 
 def _defined(m: Machine, function: Function, body: list[Line]) -> list[Line]:
@@ -229,7 +227,6 @@ def _defined(m: Machine, function: Function, body: list[Line]) -> list[Line]:
         "%anchor = alloca i64",
         "%counter = alloca i64",
         "%operands = alloca i64, i64 16",  # of one of NumPy's inner loops
-        f"%scratch = alloca i64, i64 {m.n_scratch_words}",
         f"%room = alloca i64, i64 {m.n_result_words}",
         "%results = ptrtoint ptr %room to i64",
     ]
@@ -237,7 +234,7 @@ def _defined(m: Machine, function: Function, body: list[Line]) -> list[Line]:
         head = f"internal i64 @{function.name}({COMMON_PARAMETERS}{entry.typed(start, entry.phis or [])})"
     else:
         head = f"i64 @{function.name}(i64 %view, i64 %self)"
-        start.lines += ["%depth = add i64 0, 0", "%fuel = alloca i64", f"store i64 {_FUEL}, ptr %fuel"]
+        start.lines += [*limits.OPENING, f"%scratch = alloca i64, i64 {m.n_scratch_words}"]
         if function.method in m.allocating:
             start.store(start.load("%self", CALL_ARENA_START), "%self", CALL_ARENA)
             if not m.inference.has_state:  # so the strings of the last call were in that arena

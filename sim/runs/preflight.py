@@ -37,7 +37,7 @@ FINISHED, FAILED = None, "failed"
 _SEED = 0
 # A trial stops at whichever comes first. Running out of time is a pass, so a slow strategy stays compiled.
 _DIFFERENTIAL_GAMES, _DIFFERENTIAL_SECONDS = 24, 0.15
-_REPEATED_GAMES, _REPEATED_SECONDS = 8, 0.1
+_REPEATED_GAMES, _REPEATED_SECONDS = range(8), 0.1
 _MOST_REMEMBERED = 1024
 #: What goes wrong for a private copy ends its trial, and never the run.
 _COPY_FAILED = (Escaped, Exception)
@@ -60,6 +60,17 @@ REWOUND = (
 Moves = list[int | str | None]
 
 
+class _GaveUp(Exception):
+    pass
+
+
+class _TrialDriver(BatchDriver):
+    def fall_back(self) -> None:
+        if not self.seats[self.mover].interprets:
+            raise _GaveUp
+        super().fall_back()
+
+
 class Trial:
     """A strategy against interpreted defaults, under a plan's rules and with a fixed seed."""
 
@@ -68,20 +79,20 @@ class Trial:
         strategies = (strategy, *(Strategy() for _ in labels[1:]))
         match = MatchRules(plan.starts.target) if plan.starts and plan.starts.target else plan.match
         trial = Plan(labels, strategies, _SEED, plan.rules, False, compile, True, match)
-        self.driver = BatchDriver(trial, interpreted=labels[1:])
-        #: How many of the games so far compiled code played to their end, or as far as there was time for.
-        self.n_native = 0
+        self.driver = _TrialDriver(trial, interpreted=labels[1:])
 
-    def games(self, count: int, seconds: float) -> Iterator[Moves]:
-        """The moves of each game or match, until there are `count`, one fails, or the time is used up."""
+    def games(self, units: Iterable[int], seconds: float) -> Iterator[Moves]:
+        """The moves of each game or match, none if compiled code gave up, until one fails or time is up."""
         deadline = _Deadline(seconds)
-        for unit in range(count):
+        for unit in units:
             ending: Moves = [FINISHED]
             try:
                 moves = self.driver.play(unit, unit + 1, deadline).moves
+            except _GaveUp:
+                yield []
+                continue
             except (Halted, StrategyError) as stop:
                 moves, ending = self.driver.buffers.finish()[1], [] if type(stop) is Halted else [FAILED]
-            self.n_native += not self.driver.replays
             yield moves.tolist() + ending
             if ending != [FINISHED]:
                 return
@@ -105,6 +116,18 @@ class _Deadline(threading.Event):
         return time.thread_time() > self._end
 
 
+def compare_modes(plan: Plan, strategy: Strategy, count: int, seconds: float) -> tuple[int, int | None]:
+    """How many trial games were played both ways, and the first that differed.
+
+    Those that compiled code gives up are left out, since in those the strategy might print or log.
+    """
+    native = dict(enumerate(Trial(plan, strategy, compile=True).games(range(count), seconds)))
+    units = [unit for unit, moves in native.items() if moves]
+    expected = Trial(plan, strategy, compile=False).games(units, seconds)
+    place = first_difference(map(native.__getitem__, units), expected)
+    return len(units), None if place is None else units[place]
+
+
 def differential_test(plan: Plan, strategy: Strategy, program: Program) -> None:
     """Withdraw the strategy's machine code if it plays otherwise. A pass is remembered, on disk too."""
     translation = program.translation
@@ -112,11 +135,7 @@ def differential_test(plan: Plan, strategy: Strategy, program: Program) -> None:
         return
     key = "pass-" + digest((engine().key, translation.text, type(strategy)))[:32]
     if cache.read(key) is None:
-        expected = list(
-            Trial(plan, strategy, compile=False).games(_DIFFERENTIAL_GAMES, _DIFFERENTIAL_SECONDS)
-        )
-        native = Trial(plan, strategy, compile=True)
-        game = first_difference(expected, native.games(len(expected), _DIFFERENTIAL_SECONDS))
+        n_compared, game = compare_modes(plan, strategy, _DIFFERENTIAL_GAMES, _DIFFERENTIAL_SECONDS)
         if game is not None:
             difference = Unsupported(
                 f"a difference between compiled and interpreted play in {'match' if plan.match else 'game'} "
@@ -124,9 +143,9 @@ def differential_test(plan: Plan, strategy: Strategy, program: Program) -> None:
                 OUR_FAULT,
             )
             translation.fallback = fallback_of(strategy, None, difference)
-        elif FAILED in expected[-1] and len(expected) == 1:
-            return  # The run will raise the error. With other values the code may yet be tried.
-        elif native.n_native:
+        elif not n_compared:
+            return  # With other values the code may yet be tried.
+        else:
             cache.write(key, b"")
     translation.is_tried = True
 

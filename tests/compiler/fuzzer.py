@@ -13,15 +13,16 @@ import re
 import sys
 
 from sim.compiler import compile_strategy
-from sim.runs.preflight import FAILED, Trial, first_difference
+from sim.runs.preflight import compare_modes
+from sim.strategy.state.fingerprint import digest
 from tests.runs.support import make_plan
 
 #: For each type: its local variables, then its attributes on self.
 VARIABLES = {
     "int": ("i", "j", "self.count"),
     "num": ("x", "self.weight"),
-    "list": ("xs", "ys", "self.history"),
-    "dict": ("d", "self.table"),
+    "list": ("xs", "ys", "self.history", "self.defaults"),
+    "dict": ("d", "self.table", "self.weights"),
     "set": ("s", "self.seen"),
     "pairs": ("ps", "self.pairs"),
     "cards": ("cs", "self.kept"),
@@ -52,7 +53,9 @@ FORMS = {
         sum(v * next(stream, 1) for v in {set}); Pair({int}, {int})[{int} % 2]; WORTH.get({int}, 1);
         (lambda a, b={int}: a - b)({int}); depth({list}[:4], {int}); triangle({int} % 6); divmod({int}, 4)[1];
         reduce(lambda a, b: (a * 3 + b) % 97, {list}, {int}); bisect_left(sorted({list}), {int});
-        len({Key({int} % 3), Key({int} % 3)}); sum(a < b for a, b in combinations({list}[:5], 2))""",
+        len({Key({int} % 3), Key({int} % 3)}); sum(a < b for a, b in combinations({list}[:5], 2));
+        [Wild(v) for v in {list}].count(Wild({int})); BONUS[{int} % 3]; scaled({int} % 4);
+        int(self.large[{int} % 9])""",
     "num": """{int}; {num} + {num}; {num} - {int}; {num} * {num} % 7; {num} / (abs({num}) + 1); {num} // 2;
         max({num}, {num}); {num} if {bool} else {int}; math.sqrt(abs({num})); round({num}, 2); {num} or {num};
         sum(v / 10 for v in {list}); sum(v / 10 for v in {set}); ({num}, {int})[view.seat % 2]""",
@@ -60,7 +63,8 @@ FORMS = {
         {bool} or {bool}; {int} in {list}; {int} in {dict}; {int} in {set}; ({int}, {int}) in {pairs};
         {list} < {list}; {list} == {list}; {set} <= {set}; {maybe} is None; any(v > {int} for v in {set});
         all(c.rank != {int} for c in {cards}); ({int}, {num}) > ({int}, {num}); isinstance({num}, int);
-        xs is {list}; n is {note}; isinstance({note}, Loud); bool({cards} & {cards})""",
+        xs is {list}; n is {note}; isinstance({note}, Loud); bool({cards} & {cards});
+        Wild({int}) in [Wild(v) for v in {list}]; Wild({int}) in (Wild({int}), Wild(1))""",
     "list": """{list}[1:]; {list}[::-1]; {list}[{int} % 3 : 5]; ({list} + {list})[:8]; [{int}, {int}];
         [{int}] * ({int} % 3); list({set}); {note}.items;
         [v + {int} for v in {list}[:6] if v != {int}]; sorted({list});
@@ -70,11 +74,14 @@ FORMS = {
         [*{list}[:4], {int}];
         list(deque({list}, maxlen=3)); nlargest(2, {list}); [c.points for c in {cards}];
         {list}.copy();
-        [k.rank for k in sorted(Key(v) for v in {list})]; [len(list(g)) for _, g in groupby({list})]""",
+        [k.rank for k in sorted(Key(v) for v in {list})]; [len(list(g)) for _, g in groupby({list})];
+        [w.rank for w in nsmallest(3, [Wild(v) for v in {list}])]; sorted({list}, reverse={maybe});
+        [k.rank for k in nsmallest(2, [Key(v) for v in {list}])];
+        list(set(Counter(v * 8 for v in {list})))""",
     "dict": """{v % 5: v for v in {list}}; {{int}: {int}}; dict(enumerate({list}[:4])); Counter({list});
         {dict}.copy(); {k: v for k, v in {dict}.items() if v > {int}}; {dict} if {bool} else {dict}""",
     "set": """set({list}); {set} | {set}; {set} & {set}; {set} - {set}; {{int}, {int}};
-        {v * 8 % 61 for v in {list}}; set({dict})""",
+        {v * 8 % 61 for v in {list}}; set({dict}); {set}.difference({dict})""",
     "pairs": "set(zip({list}, {list})); {pairs} | {pairs}; {({int}, {int})}; set({dict}.items())",
     "cards": "{cards} | {cards}; {cards} - {cards}; sim.CardSet(c for c in {cards} if c.rank > {int})",
     "note": "Note({int}, {list}); Loud({int}, {list}); {note} if {bool} else {note}",
@@ -89,11 +96,12 @@ STATEMENTS = """@int = {int} % 1009; @int += {int} % 7; @num = {num} % 64; @list
     @set |= {set}; @set -= {set}; @pairs.add(({int} % 5, {int} % 5)); @note.value = {int} % 99;
     @note.items.append({int} % 9); self.rows[{int} % 2].append({int} % 9); self.rows[{int} % 2] = {list};
     xs = self.rows[{int} % 2]; i, *ys = {list}[:4] or [1]; self.grid[{int} % 3] += {int} % 5;
-    self.mix({int}); self.mix({bool}); self.mix_number({num}); self.mix_all({list})"""
+    self.mix({int}); self.mix({bool}); self.mix_number({num}); self.mix_all({list});
+    self.large[{int} % 9] += 1; np.add.at(self.large, [{int} % 9], 1)"""
 #: These may raise, and so are written inside a `try`.
 RISKS = """i = {list}[{int}]; j = {dict}[{int}]; i = {int} // {int}; @list.remove({int}); i = max({list});
     @set.remove({int}); j = @list.pop(); i, j = {list}; i = checked({int}); j = {maybe} + 1;
-    del @dict[{int}]"""
+    del @dict[{int}]; i = len({Key({list} or 1)}); self.large[{int}] += 1"""
 CAUGHT = "(LookupError, ValueError, ZeroDivisionError, TypeError)", "Exception"
 
 HEAD = """
@@ -102,18 +110,31 @@ from bisect import bisect_left
 from collections import Counter, defaultdict, deque
 from copy import deepcopy
 from functools import reduce
-from heapq import nlargest
+from heapq import nlargest, nsmallest
 from itertools import combinations, groupby
 import numpy as np
 import sim
 
 LIMIT, PRIMES, WORTH = 9, (2, 3, 5, 7), {rank: rank % 4 for rank in range(20)}
+BONUS = defaultdict(int, {0: 3, 1: 2, 2: 7})
+SHARED = {"weights": {1: 4}, "defaults": [6], "large": np.zeros(140_000, int)}  # No game may change these.
+WEIGHTS, DEFAULTS, LARGE = SHARED.values()
 Mode = enum.Enum("Mode", {"LOW": 1, "HIGH": 5})
 Pair = typing.NamedTuple("Pair", [("low", int), ("high", int)])
 
 @dataclasses.dataclass(frozen=True, order=True)
 class Key:
     rank: int
+
+class Wild:
+    def __init__(self, rank):
+        self.rank = rank
+
+    def __eq__(self, other):
+        return self.rank % 4 == 0 or self.rank == other.rank
+
+    def __lt__(self, other):
+        return self.rank // 3 < other.rank // 3
 
 class Note:
     def __init__(self, value, items):
@@ -143,6 +164,10 @@ def depth(items, goal):
 def triangle(n):
     return n * (n + 1) // 2
 
+@functools.cache
+def scaled(n):
+    return n * WORTH[3]
+
 def checked(n):
     if n % 3 == 0:
         raise ValueError(n)
@@ -159,6 +184,7 @@ class Base(sim.Strategy):
         self.mark, self.count, self.weight, self.last, self.kept = 0, 0, 1, None, sim.CardSet()
         self.history, self.table, self.seen, self.pairs = [3], {2: 5}, set(), set()
         self.note, self.rows, self.grid = Note(0, self.history), [[], [1]], np.zeros(3, int)
+        self.weights, self.defaults, self.large = WEIGHTS, DEFAULTS, LARGE
 
     def mix(self, value):
         self.mark = (self.mark * 31 + value) % 1_000_003
@@ -276,18 +302,21 @@ class Writer:
 
 
 def verdict(seed):
-    """What became of the class of this seed: "agrees", "raises", "is replayed", "differs", or the refusal."""
+    """What became of the class of this seed: "agrees", "is replayed", "differs", or the refusal."""
     scope = {"__name__": __name__}
     exec(compile(Writer(seed).source(), f"<class {seed}>", "exec"), scope)
     strategy = scope["Fuzzed"](eager=seed % 2 == 0, bonus=(1.5, 2)[seed % 3 == 0])
+    for n in range(4):  # A cache that is older than an edit.
+        scope["scaled"](n)
+    scope["WORTH"][3] = 5
     plan = make_plan([strategy, "greedy"], seed=0, rules={"max_turns": 16})
     if fallback := compile_strategy(strategy, plan.variant).fallback:
         return f"is refused for {fallback.construct}"
-    native = Trial(plan, strategy, compile=True)
-    expected = list(Trial(plan, strategy, compile=False).games(12, seconds=5))
-    if first_difference(expected, native.games(len(expected), seconds=5)) is not None:
+    before = digest(scope["SHARED"])
+    n_compared, game = compare_modes(plan, strategy, 12, seconds=5)
+    if game is not None or digest(scope["SHARED"]) != before:
         return "differs"
-    return "raises" if FAILED in expected[-1] else "agrees" if native.n_native else "is replayed"
+    return "agrees" if n_compared else "is replayed"
 
 
 def main(start, stop=None):

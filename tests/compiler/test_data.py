@@ -7,15 +7,16 @@ import os
 import subprocess
 import sys
 import tracemalloc
+import warnings
 
 import cloudpickle
 import numpy as np
 import pytest
 
 import sim
-from sim import Card, CardSet
+from sim import CardSet
 from sim.compiler import compile_strategy
-from tests.compiler.harness import BAILED_OUT, assert_same_games, call_native
+from tests.compiler.harness import assert_same_games, call_native
 
 VIEW = sim.position("Ah 4c 7d 7s Kc")
 
@@ -256,17 +257,23 @@ def test_rollouts_compile():
 
 
 class Chained(sim.Strategy):
-    def __init__(self):
+    def __init__(self, link):
         self.chain = []
-        for _ in range(5000):
-            self.chain = [self.chain]
+        for _ in range(50_000):
+            self.chain = link(self.chain)
 
     def discard(self, view):
         return view.highest(view.discardable) if self.chain else None
 
 
-def test_data_nested_too_deeply_is_a_fallback_and_no_error():
-    assert compile_strategy(Chained()).interpreted == ("discard",)
+@pytest.mark.parametrize("link", [lambda rest: [rest], lambda rest: (1, rest), lambda rest: {1: rest}, Notes])
+def test_data_nested_too_deeply_gets_a_clear_error(link):
+    with (
+        warnings.catch_warnings(action="ignore"),
+        pytest.raises(sim.InputError, match=r"Chained .* too deeply"),
+    ):
+        sim.simulate([Chained(link), "greedy"], 2, seed=1, n_jobs=1, compile=False)
+    assert link is Notes or compile_strategy(Chained(link)).interpreted == ("discard",)
 
 
 class Overflowing(sim.Strategy):
@@ -280,24 +287,6 @@ def test_large_integers_give_pythons_games():
         native = sim.simulate([Overflowing(), "greedy"], 10, seed=1, n_jobs=1)
     interpreted = sim.simulate([Overflowing(), "greedy"], 10, seed=1, n_jobs=1, compile=False)
     assert not native.compiled["Overflowing"] and native.moves.equals(interpreted.moves)
-
-
-class Endless(sim.Strategy):
-    grows: bool = False
-
-    def discard(self, view):
-        cards = [Card("7h")]
-        if self.grows:
-            for card in cards:
-                cards.append(card)
-        while len(cards) < view.stock_size:
-            pass
-        return cards[0]
-
-
-@pytest.mark.parametrize("grows", [False, True])
-def test_an_endless_loop_bails_out(grows):
-    assert call_native(compile_strategy(Endless(grows=grows)).seat(), "discard", VIEW) == BAILED_OUT
 
 
 class RareFault(sim.Strategy):

@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import enum
 import functools
+import heapq
 import itertools
 import math
 import warnings
@@ -87,6 +88,33 @@ class Contrary(Circular):
         return False
 
 
+class Wild(Equal):
+    def __eq__(self, other):
+        return self.rank > 9 or self.rank == other.rank
+
+
+class Cost:
+    def __init__(self, card):
+        self.card = card
+
+    def __lt__(self, other):
+        return self.card.rank // 5 < other.card.rank // 5
+
+
+class Tossing:
+    def __init__(self, view, rank):
+        self.view, self.rank = view, rank
+
+    def __lt__(self, other):
+        return self.rank < other.rank if self.rank != other.rank else self.view.rng.random() < 0.5
+
+
+class Counted(Equal):
+    def __lt__(self, other):
+        self.suit += 1
+        return self.rank < other.rank
+
+
 class Backwards(enum.IntEnum):
     LOW = 0
     HIGH = 1
@@ -104,8 +132,43 @@ def spent(n):
 
 
 @functools.cache
+def doubled(n):
+    return len(n * 2)
+
+
+@functools.cache
 def box(n):
     return (Unset(), n)
+
+
+GROWS, MISSES = collections.defaultdict(int, {1: 3}), []
+
+
+def grows_a_global(view, a, b):
+    return GROWS[view.turn] if view.seat else GROWS.get(view.turn, 1)
+
+
+def notes_a_miss(view, a, b):
+    try:
+        return view.table[0].points + len(MISSES)
+    except IndexError:
+        MISSES.append(1)
+
+
+def changes_a_key(view, a, b):
+    keys = {key := HashesTheSame(1)}
+    key.rank = 2
+    return key in keys
+
+
+def wild_searches(view, a, b):
+    faces, wanted = [Wild(card.rank) for card in view.hand], Wild(12)
+    return wanted in faces, faces.count(Wild(3)), wanted in (faces[0], faces[1]), wanted in iter(faces)
+
+
+def sets_of_counters(view, a, b):
+    counts = collections.Counter(list(view.unseen)[: 5 + view.turn % 3])
+    return list(set(counts)), list(set(view.unseen).difference(counts)), list(set(dict(counts)))
 
 
 def ranks(view):
@@ -158,6 +221,13 @@ def holds_itself(view, a, b):
         lambda v, a, b: list({v.hand.of_rank(c.rank) for c in v.hand}),
         lambda v, a, b: [sum(each) for each in {frozenset({c.rank, -1}) for c in v.hand}],
         lambda v, a, b: max({(c.rank, c.points) for c in v.hand}, key=lambda pair: pair[1]),
+        lambda v, a, b: [each.card for each in heapq.nsmallest(3, [Cost(c) for c in v.unseen])],
+        lambda v, a, b: heapq.nlargest(3, v.unseen, key=Cost),
+        lambda v, a, b: sorted(v.hand, reverse=v.table),
+        lambda v, a, b: len({Frozen([1], "c")}),
+        lambda v, a, b: (1, Frozen([1], "c")) in {0: 0},
+        lambda v, a, b: {}.get(tuple([c.rank] for c in v.hand)),
+        lambda v, a, b: doubled(n=[1]),
     ],
 )
 def test_what_is_not_refused_is_exact(function):
@@ -169,6 +239,9 @@ def test_what_is_not_refused_is_exact(function):
     [
         next_in_a_sum,
         loop_in_a_sum,
+        wild_searches,
+        sets_of_counters,
+        lambda v, a, b: [each.rank for each in heapq.nsmallest(3, [Frozen(c.rank, "") for c in v.hand])],
         lambda v, a, b: len({HashesTheSame(c.rank, c.points) for c in v.hand}),
         lambda v, a, b: len({Frozen(c.rank % 3, c.suit) for c in v.hand}),
         lambda v, a, b: [each.rank for each in sorted(Frozen(c.rank % 3, c.suit) for c in v.hand)],
@@ -177,6 +250,23 @@ def test_what_is_not_refused_is_exact(function):
 )
 def test_common_keys_and_orders_compile(function):
     assert_same_values(function, n_cases=30)
+
+
+@pytest.mark.parametrize(
+    "function, construct",
+    [
+        (
+            lambda v, a, b: sorted(Tossing(v, c.points) for c in v.hand)[0].rank,
+            "random number inside `__lt__`",
+        ),
+        (lambda v, a, b: sorted(Counted(c.rank) for c in v.hand)[0].suit, "attribute inside `__lt__`"),
+        (grows_a_global, "global `defaultdict`"),
+        (notes_a_miss, "change to a global"),
+        (changes_a_key, "`__hash__` of `rank`"),
+    ],
+)
+def test_what_could_differ_unseen_is_refused(function, construct):
+    assert construct in compile_strategy(probe(function)()).fallback.construct
 
 
 class Marked(sim.Strategy):
@@ -235,6 +325,59 @@ class Namespaced(sim.Strategy):
         return self.notes.weights[0] == len(self) + 1
 
 
+BY_RANK, TURNS, BAG = {1: 0}, [], Unset()
+
+
+class FromGlobals(sim.Strategy):
+    def __init__(self):
+        self.by_rank, self.turns, self.bag, self.count = BY_RANK, TURNS, BAG, 0
+
+    def holds(self):
+        self.by_rank[1] += 1
+        self.turns.append(1)
+        self.bag.count = getattr(self.bag, "count", 0) + 1
+        self.count += 1
+        return self.by_rank[1] == len(self.turns) == self.bag.count == self.count and not (
+            TURNS or BY_RANK[1]
+        )
+
+
+class LargeInTry(sim.Strategy):
+    def __init__(self):
+        self.visits, self.notes, self.count = np.zeros(140_000), SimpleNamespace(rows=np.zeros(140_000)), 0
+
+    def holds(self):
+        self.count += 1
+        try:
+            self.visits[0] += 1
+            self.notes.rows[0] += 1
+        except Exception:
+            return False
+        return self.visits[0] == self.notes.rows[0] == self.count
+
+
+class LargeByUfunc(sim.Strategy):
+    def __init__(self):
+        self.visits, self.count = np.zeros(140_000), 0
+
+    def holds(self):
+        self.count += 1
+        np.add.at(self.visits, [0], 1)
+        return self.visits[0] == self.count
+
+
+class CachedOnSelf(sim.Strategy):
+    def __init__(self):
+        self.count, self.counted = 0, functools.cache(self.count_once)
+
+    def count_once(self):
+        self.count += 1
+
+    def holds(self):
+        self.counted()
+        return self.count == 1
+
+
 def checking(cls):
     def discard(self, view):
         return view.highest(view.discardable) if self.holds() else view.lowest(view.discardable)
@@ -249,7 +392,11 @@ class Highest(sim.Strategy):
 
 @pytest.mark.parametrize(
     "strategy",
-    [*(checking(cls)() for cls in (Marked, MarkedByAClass, Namespaced)), *map(checking(Closures), range(6))],
+    [
+        *(checking(cls)() for cls in (Marked, MarkedByAClass, Namespaced, FromGlobals, CachedOnSelf)),
+        *(checking(cls)() for cls in (LargeInTry, LargeByUfunc)),
+        *map(checking(Closures), range(6)),
+    ],
     ids=repr,
 )
 @pytest.mark.parametrize("compile", [True, False])
@@ -260,6 +407,36 @@ def test_a_games_copy_behaves_as_the_original_would(strategy, compile):
     with warnings.catch_warnings(record=True, action="always") as caught:
         assert moves(strategy).equals(moves(Highest()))
     assert not [each for each in caught if "difference" in str(each.message)]
+
+
+CACHED = """
+import functools, types, sim
+SIGN, SIGNS = 1, [1]
+class Taste:
+    sign = 1
+    @functools.cache
+    def of(self, rank):
+        return self.sign * rank
+TASTE = Taste()
+@functools.lru_cache
+def worth(rank):
+    return SIGN * SIGNS[0] * rank
+class Subject(sim.Strategy):
+    def discard(self, view):
+        return max(view.discardable, key=lambda card: worth(card.rank) * TASTE.of(1))
+"""
+
+
+@pytest.mark.parametrize("edit", ["SIGN = -1", "SIGNS[0] = -1", "TASTE.sign = -1"])
+def test_a_cached_helper_sees_an_edit_in_both_modes_and_otherwise_keeps_its_results(edit):
+    def moves(compile):
+        return sim.simulate([scope["Subject"], "greedy"], 2, seed=1, n_jobs=1, compile=compile).moves
+
+    exec(CACHED, scope := {"__name__": "typed_in"})
+    before, misses = moves(False), scope["worth"].cache_info()
+    assert moves(False).equals(before) and scope["worth"].cache_info().hits > 2 * misses.hits
+    exec(edit, scope)
+    assert moves(False).equals(moves(True)) and not moves(False).equals(before)
 
 
 EDITED = """

@@ -353,6 +353,18 @@ def test_finding_why_compiled_code_gives_up_adds_nothing_to_an_opponents_log():
     assert logged == LOG
 
 
+def test_the_trial_of_compiled_code_logs_nothing(caplog, own_cache):
+    def number(self, view):
+        if view.turn == 3 and view.hand.of_rank(7):
+            logging.getLogger(__name__).warning("a seven")
+        return 0
+
+    play(picking(number), 6)
+    compiled = len(caplog.records)
+    play(picking(number), 6, compile=False)
+    assert 0 < compiled == len(caplog.records) - compiled
+
+
 def reseed(self, view):
     self.chance.seed(view.rng.randrange(10**6))
 

@@ -57,7 +57,7 @@ def test_references_among_attributes_and_to_self_point_into_the_copy():
         def __init__(self):
             self.count = 0
             self.a = self.b = []
-            self.large = [self.a, *range(10_000)]
+            self.large = [self.a, *range(20_000)]
             self.method = self.counted
             self.closure = lambda: self.count
 
@@ -94,7 +94,7 @@ def test_what_cannot_be_copied_is_shared(tmp_path):
     ("wrap", "unwrap"), [(lambda x: x, lambda x: x), (lambda x: Holder(y=x), lambda x: x.y)]
 )
 def test_a_large_array_is_shared_read_only_until_it_must_be_written(wrap, unwrap):
-    table = np.zeros(100_000)
+    table = np.zeros(140_000)
     copier = Copier(Holder(x=wrap(table)))
     shared = unwrap(copier.fresh().x)
     assert np.shares_memory(shared, table)
@@ -110,10 +110,14 @@ def test_a_large_array_is_shared_read_only_until_it_must_be_written(wrap, unwrap
 @pytest.mark.parametrize(
     ("value", "change", "read"),
     [
-        (dict.fromkeys(range(5_000), 0), lambda x: x.update({7: 1}), lambda x: x[7]),
+        (dict.fromkeys(range(20_000), 0), lambda x: x.update({7: 1}), lambda x: x[7]),
         (Model(5_000), lambda x: x.rows[7].clear(), lambda x: len(x.rows[7])),
-        ([[sim.Card("7h")], *range(5_000)], lambda x: x[0].__setitem__(0, sim.Card("8h")), lambda x: x[0][0]),
-        (pd.DataFrame({"a": np.zeros(50_000)}), lambda x: x.isetitem(0, np.ones(50_000)), lambda x: x.a[0]),
+        (
+            [[sim.Card("7h")], *range(20_000)],
+            lambda x: x[0].__setitem__(0, sim.Card("8h")),
+            lambda x: x[0][0],
+        ),
+        (pd.DataFrame({"a": np.zeros(140_000)}), lambda x: x.isetitem(0, np.ones(140_000)), lambda x: x.a[0]),
     ],
 )
 def test_a_change_to_a_large_value_is_noticed_and_undone(value, change, read):

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from sim.compiler import limits
 from sim.compiler import values as v
-from sim.compiler.arrays.strided import STAND_INS, Strided, as_array
-from sim.compiler.arrays.words import STAGE, Undecided, Word, number_of
+from sim.compiler.arrays.strided import STAND_INS, Strided, as_array, leaves
+from sim.compiler.arrays.words import STAGE, Undecided, Word, int_ir, number_of
 from sim.compiler.calls import call_helper
 from sim.compiler.inspection import class_of
 from sim.compiler.machine import Machine
@@ -123,6 +124,8 @@ def _run(m: Machine, function: Any, given: v.Value, answers: tuple[bool, ...]) -
     token = STAGE.set((m, iter(answers)))
     try:
         args, kwargs = _as_object(m, given)
+        for array in (each for each in leaves(args) if isinstance(each, Strided)):
+            limits.charge(m.block, int_ir(array.size))
         m.push(_as_value(m, function(*args, **kwargs)))
         if answers:
             m.meet()

@@ -74,7 +74,6 @@ class Array:
     T = property(METHODS["transpose"])
     flat = property(lambda self: record(Flat, self.ravel()))
     _at = staged(lambda array, place: array.at(place).or_number())
-    __iter__: Any = Sequence.__iter__
     __contains__ = staged(lambda array, value: strided.as_array(array == value).any())
     __bool__ = staged(lambda array: array.reshape(()).read() != 0)
     __float__ = staged(lambda array: Word(strided.cast(array.transpose(()).read(), np.dtype(float)).scalar))
@@ -87,6 +86,9 @@ class Array:
 
     def __setitem__(self, index: Any, value: Any) -> None:
         _set(self, _of_known_length(index, len(self.shape)), value)
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self._at(place) for place in range(len(self)))
 
     def __reversed__(self) -> Iterator[Any]:
         return iter(self[::-1])

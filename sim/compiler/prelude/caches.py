@@ -17,9 +17,10 @@ from sim.compiler.calls import CACHED
 from sim.compiler.inspection import class_of
 from sim.compiler.machine import Machine
 from sim.compiler.memory import CAPACITY, reachable_from
+from sim.compiler.prelude.mappings import check_hashable
 from sim.compiler.prelude.sequences import each_in
 from sim.compiler.primitives.buffers import outlined
-from sim.compiler.primitives.objects import defines, is_fixed, is_hashable, is_instance, record, refuse
+from sim.compiler.primitives.objects import defines, is_fixed, is_instance, pairs_in, record, refuse
 from sim.compiler.primitives.scalars import is_scalar
 from sim.compiler.refusals import LOCKS_RESULTS, Unsupported
 from sim.compiler.registry import MISSING, helper, primitive, replaces
@@ -35,17 +36,14 @@ _UNLOCKED = (
     types.FunctionType,
     collections.abc.MappingView,
 )
-_CONSTRUCTORS = ("__init__", "__post_init__")
 
 
 @primitive
 def _expect_steady(m: Machine, value: Value) -> Value:
     """Refuse if the value could later stand for something else."""
 
-    def is_changed(start: Any) -> bool:
-        places = reachable_from(start)
-        writes = [context[1:] for context, site in m.effects if site in places]
-        return any(all(frame[0].code.co_name not in _CONSTRUCTORS for frame in each) for each in writes)
+    def is_changed(layout: Any) -> bool:
+        return m.is_changed_after_it_is_made(reachable_from(layout))
 
     for part in parts_of(flatten(value, [])):
         if part[1] in (View, Rng):
@@ -105,8 +103,7 @@ def _lock_each(buffer: Any, can_change: bool) -> None:
 
 @helper
 def uncached(function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    if not is_hashable(args):
-        raise TypeError
+    check_hashable((args, pairs_in(kwargs)))
     _expect_steady((args, kwargs))
     result = function(*args, **kwargs)
     _lock(result)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,6 +17,7 @@ from sim.compiler.prelude.sequences import (
     index_of,
     kept,
     place_in,
+    same,
     steady_places,
 )
 from sim.compiler.prelude.set_order import python_hash
@@ -35,6 +37,8 @@ from sim.compiler.primitives.buffers import (
 from sim.compiler.primitives.objects import defines, is_fixed, record, refuse
 from sim.compiler.primitives.scalars import forbid_nan
 from sim.compiler.registry import helper, replaces
+
+_REVERSE_IS_AN_INT = sys.version_info < (3, 12)
 
 
 def insert_at(buffer: Any, place: int, value: Any) -> None:
@@ -192,8 +196,12 @@ def extend_list(items: Any, target: Any) -> None:
 
 
 @replaces(sorted)
-def sorted_list(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
-    """Any stable sort gives Python's result, provided that the keys are totally ordered."""
+def sorted_list(iterable: Any, /, *, key: Any = None, reverse: Any = False, _heap: bool = False) -> Any:
+    """Any stable sort gives Python's result, provided that the keys are totally ordered.
+
+    `_heap` is for `heapq`, which is stable only if the keys that tie are equal.
+    """
+    reverse = bool(index_of(reverse) if _REVERSE_IS_AN_INT else reverse)
     items, may_not_tie, has_own_order = new_buffer(), False, False
     for each in iterable:
         if key is not None or not isinstance(each, (int, float, str, tuple, Card, np.generic)):
@@ -218,9 +226,8 @@ def sorted_list(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> A
                 low = middle + 1
         insert_at(order, low, place)
     if may_not_tie or has_own_order:
-        _check_sorted(
-            buffer_of(item(keys, place) for place in each_in(order)), reverse, may_not_tie, has_own_order
-        )
+        in_order = buffer_of(item(keys, place) for place in each_in(order))
+        _check_sorted(in_order, reverse, may_not_tie, has_own_order, _heap)
     return record(List, buffer_of(item(items, place) for place in each_in(order)))
 
 
@@ -239,11 +246,11 @@ def _check_orderable(key: Any, is_part: bool = False) -> bool:
     return is_own
 
 
-def _check_sorted(keys: Any, reverse: Any, may_not_tie: bool, has_own_order: bool) -> None:
+def _check_sorted(keys: Any, reverse: Any, may_not_tie: bool, has_own_order: bool, heap: bool) -> None:
     """Every stable sort agrees if the sorted keys form groups of ties, each before all that follow it."""
     groups = new_buffer((0,))
     for place in range(1, length(keys)):
-        is_new = bool(item(keys, place - (not reverse)) < item(keys, place - bool(reverse)))
+        is_new = bool(item(keys, place - (not reverse)) < item(keys, place - reverse))
         if may_not_tie and not is_new:
             raise ValueError("a tie in `sorted` on a set of more than ints and cards")
         append(groups, item(groups, place - 1) + (-is_new if reverse else is_new))
@@ -252,3 +259,7 @@ def _check_sorted(keys: Any, reverse: Any, may_not_tie: bool, has_own_order: boo
             is_less = item(groups, first) < item(groups, second)
             if first != second and bool(item(keys, first) < item(keys, second)) is not is_less:
                 raise ValueError("a `<` that contradicts itself in a sort")
+            if heap and same(item(keys, first), item(keys, second)) != (
+                item(groups, first) == item(groups, second)
+            ):
+                raise ValueError("`heapq` on objects whose `==` does not go with their `<`")

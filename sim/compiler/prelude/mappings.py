@@ -53,7 +53,7 @@ def home_slot(code: int, size: int) -> int:
 
 
 def _same_key(key: Any, other: Any) -> Any:
-    if not same(key, other):
+    if not same(other, key):
         return False
     _check_hashes(key, other)
     return True
@@ -82,10 +82,26 @@ def _has_own_key(value: Any) -> bool:
     return objects.defines(value, "__eq__") or objects.defines(value, "__hash__")
 
 
+def check_hashable(key: Any) -> None:
+    """Raise where `hash` would. A dataclass or a tuple may hold a list."""
+    if not objects.is_hashable(key):
+        raise TypeError
+    if objects.defines(key, "__hash__"):
+        objects.invoke("__hash__", key)
+    elif objects.is_fixed(key):
+        if key:
+            check_hashable(key[0])
+            check_hashable(key[1:])
+    elif isinstance(key, tuple):
+        for part in key:
+            check_hashable(part)
+
+
 @replaces(hash)
 def _hash_for_a_key(value: Any, /) -> int:
     if not objects.is_within("__hash__"):
         objects.refuse("`hash` outside a `__hash__` method", "work out a number of your own")
+    check_hashable(value)
     return _hash(value)
 
 
@@ -109,8 +125,7 @@ class Keyed:
 
     def _find(self, key: Any) -> int:
         """The place of the key, or -1."""
-        if not objects.is_hashable(key):
-            raise TypeError
+        check_hashable(key)
         keys, place = self._keys, 0
         if self._index is not None and buffers.length(self._index):
             code, size = key_hash(key), buffers.length(self._index)
@@ -121,6 +136,7 @@ class Keyed:
                         return found
                     slot = slot + 1 if slot + 1 < size else 0
                 place = size >> 1  # the keys added since
+        objects.charge(buffers.length(keys) - place)
         while place < buffers.length(keys):
             if _same_key(key, buffers.item(keys, place)):
                 return place
@@ -275,7 +291,7 @@ class DefaultDict(Dict):
         return DefaultDict
 
     def _missing(self, key: Any) -> Any:
-        if buffers.is_global(self._keys):
+        if not buffers.may_grow(self._keys):
             raise ValueError("a new key in a global `defaultdict`")
         return self._add(key, self._factory())
 

@@ -69,6 +69,7 @@ def _expect_a_seed(m: Machine, generator: Object) -> Value:
     refusal = Unsupported(_UNSEEDED, _SEED_IT)
     if generator.meta.is_global:
         raise refusal
+    m.refuse_in_a_comparison("a random number")
     m.refuse_if(lambda: twister_seed.__name__ not in m.declarations, refusal)
     return NONE
 

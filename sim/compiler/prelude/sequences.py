@@ -34,7 +34,7 @@ def place_in(index: Any, count: int) -> int:
 
 
 def same(first: Any, second: Any) -> Any:
-    """Equality as containers see it."""
+    """Equality as containers see it. In a search, the item is asked first."""
     forbid_nan(first)
     if objects.defines(first, "__eq__") and first is second:
         return True
@@ -44,7 +44,7 @@ def same(first: Any, second: Any) -> Any:
 @helper
 def is_among(wanted: Any, items: Any) -> bool:
     for each in items:  # noqa: SIM110
-        if same(wanted, each):
+        if same(each, wanted):
             return True
     return False
 
@@ -108,12 +108,12 @@ class Sequence:
         if start is not MISSING and isinstance(self, range):
             raise TypeError
         for place, each in enumerate(self):
-            if place >= first and same(wanted, each):
+            if place >= first and same(each, wanted):
                 return place
         return objects.throw(ValueError)
 
     def count(self, wanted: Any, /) -> int:
-        return sum(1 for each in self if same(wanted, each))
+        return sum(1 for each in self if same(each, wanted))
 
     def __add__(self, other: Any) -> Any:
         if not isinstance(other, self._FAMILY):
@@ -192,7 +192,7 @@ class FixedTuple(Sequence):
     def __contains__(self, wanted: Any) -> bool:
         if objects.fixed_length(self) > 4:
             return is_among(wanted, self)
-        return objects.fixed_length(self) > 0 and (bool(same(wanted, self[0])) or wanted in self[1:])
+        return objects.fixed_length(self) > 0 and (bool(same(self[0], wanted)) or wanted in self[1:])
 
 
 class Buffered(Sequence):
@@ -286,7 +286,6 @@ def _counted(number: int, stop: int, step: int) -> Iterator[int]:
             return
         yield number
         number += step
-        objects.tick()
 
 
 @replaces(range)

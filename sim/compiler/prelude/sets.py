@@ -74,7 +74,7 @@ class FrozenSet(Keyed):
 
     def _add_all(self, items: Any) -> None:
         is_copied = False
-        if in_mode(TRACKS_ORDER) and isinstance(items, (set, frozenset, dict)):
+        if in_mode(TRACKS_ORDER) and _has_hashes(items):
             if items is self or (not items and _is_set(items)):
                 return
             set_order.make_room(self._table, len(items))
@@ -151,9 +151,7 @@ class FrozenSet(Keyed):
 
     def _without(self, other: Any) -> Any:
         result = _empty(self._model())
-        if isinstance(other, (set, frozenset, dict)) and (
-            not in_mode(TRACKS_ORDER) or len(self) >> 2 <= len(other)
-        ):
+        if _has_hashes(other) and (not in_mode(TRACKS_ORDER) or len(self) >> 2 <= len(other)):
             result._add_where(self, other, False)
         else:
             result._add_all(self)
@@ -269,6 +267,11 @@ class Set(FrozenSet):
 
 def _is_set(value: Any) -> bool:
     return isinstance(value, (set, frozenset))
+
+
+def _has_hashes(value: Any) -> bool:
+    """Whether CPython reads its table. A `Counter` or a `defaultdict` is looped over like a list."""
+    return _is_set(value) or type(value) is dict
 
 
 def _empty(model: type) -> Any:

@@ -14,8 +14,9 @@ from typing import Any
 
 from sim.compiler import operators
 from sim.compiler.arrays.words import COMPARISONS
+from sim.compiler.prelude.lists import sorted_list
 from sim.compiler.prelude.sequences import index_of, same
-from sim.compiler.primitives.objects import concatenated, evaluated, is_fixed, is_known, record, tick
+from sim.compiler.primitives.objects import concatenated, evaluated, is_fixed, is_known, record
 from sim.compiler.registry import CLASS_MEMBERS, MISSING, helper, primitive, replaces
 
 for _name in (*COMPARISONS, "add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor"):
@@ -190,7 +191,6 @@ def _long_product(pools: list[Any]) -> Iterator[Any]:
     places = [0] * len(pools)
     moving = 0 if all(pools) else -1
     while moving >= 0:
-        tick()
         yield tuple(pools[column][place] for column, place in enumerate(places))
         moving = len(pools) - 1
         while moving >= 0 and places[moving] == len(pools[moving]) - 1:
@@ -227,7 +227,6 @@ def _count(start: Any = 0, step: Any = 1) -> Iterator[Any]:
     while True:
         yield start
         start += step
-        tick()
 
 
 replaces(itertools.repeat)(
@@ -288,12 +287,12 @@ def _groupby(iterable: Any, key: Any = None) -> Iterator[Any]:
 
 @replaces(heapq.nlargest)
 def _nlargest(n: int, iterable: Any, key: Any = None) -> list[Any]:
-    return sorted(iterable, key=key, reverse=True)[:n] if n > 0 else []
+    return sorted_list(iterable, key=key, reverse=True, _heap=True)[:n] if n > 0 else []
 
 
 @replaces(heapq.nsmallest)
 def _nsmallest(n: int, iterable: Any, key: Any = None) -> list[Any]:
-    return sorted(iterable, key=key)[:n] if n > 0 else []
+    return sorted_list(iterable, key=key, _heap=True)[:n] if n > 0 else []
 
 
 replaces(bisect.bisect_left)(lambda a, x, lo=0, hi=None: _bisected(a, lambda each: each < x, lo, hi))

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from sim.compiler import memory
+from sim.compiler import limits, memory
 from sim.compiler import values as v
 from sim.compiler.attributes import store
 from sim.compiler.machine import Machine
 from sim.compiler.memory import CAPACITY, DATA, LENGTH, REMOVALS
-from sim.compiler.refusals import LOCKS_RESULTS
+from sim.compiler.refusals import LOCKS_RESULTS, Unsupported
 from sim.compiler.registry import OUTLINED, T, primitive
 
 
@@ -41,6 +41,8 @@ def version(m: Machine, buffer: v.Buffer) -> v.Value:
 
 @primitive
 def length(m: Machine, buffer: v.Buffer) -> v.Value:
+    if buffer.meta.is_global and not m.is_within("Dict.__getitem__"):
+        buffer.meta.marks.add("surveyed")
     return v.integer(m.block.load(buffer.items[0].ir, LENGTH))
 
 
@@ -106,6 +108,7 @@ def move(m: Machine, buffer: v.Buffer, target: v.Scalar, source: v.Scalar, count
     block = m.block
     to, start = (_address_in(m, buffer, block.as_int(index)) for index in (target, source))
     words = block.let(f"mul i64 {block.as_int(count)}, {_size(m, buffer)}")
+    limits.charge(block, words)
     block.copy(to, start, block.let(f"shl i64 {words}, 3"))
     return v.NONE
 
@@ -119,6 +122,14 @@ def outlined(function: T) -> T:
 @primitive
 def is_global(m: Machine, buffer: v.Buffer) -> v.Value:
     return v.literal(buffer.meta.is_global)
+
+
+@primitive
+def may_grow(m: Machine, keys: v.Buffer) -> v.Value:
+    """A global may not. A game that is played again adds the key, which only `[]` cannot tell."""
+    refusal = Unsupported("a global `defaultdict` that is read both with `[]` and otherwise", "use a dict")
+    m.refuse_if(lambda: "surveyed" in keys.meta.marks, refusal)
+    return v.literal(not keys.meta.is_global)
 
 
 @primitive

@@ -6,7 +6,7 @@ import types
 import typing
 from typing import Any
 
-from sim.compiler import attributes, calls, exceptions, operators
+from sim.compiler import attributes, calls, exceptions, limits, operators
 from sim.compiler import values as v
 from sim.compiler.blocks import common_kind, int_flag
 from sim.compiler.inspection import class_of, known
@@ -56,8 +56,8 @@ def throw(m: Machine, cls: v.Static) -> None:
 
 
 @primitive
-def tick(m: Machine) -> v.Value:
-    m.tick()
+def charge(m: Machine, amount: v.Scalar) -> v.Value:
+    limits.charge(m.block, amount.ir)
     return v.NONE
 
 
@@ -205,7 +205,7 @@ def defines(m: Machine, value: v.Value, name: v.Scalar) -> v.Value:
 @primitive
 def is_within(m: Machine, name: v.Scalar) -> v.Value:
     """Whether a function of this name is running."""
-    return v.literal(any(frame.routine.code.co_name == name.known for frame in m.state.frames))
+    return v.literal(m.is_within(name.known))
 
 
 @primitive

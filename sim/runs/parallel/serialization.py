@@ -17,7 +17,7 @@ import traceback
 import uuid
 import warnings
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NoReturn
@@ -30,6 +30,7 @@ from sim.play.driver import whereabouts
 from sim.runs.chunks import Chunk
 from sim.runs.runner import Runner
 from sim.strategy.state.code import is_users_file, names_in, nested_code
+from sim.strategy.state.copies import cached
 from sim.version import PLAY_VERSION, __version__
 
 #: Strategies travel as bytecode and chunks as raw records, so both ends must agree on all of this.
@@ -218,15 +219,11 @@ class _Pickler(cloudpickle.Pickler):
             self.imported.update(name.partition(".")[0] for name in _imports(obj))
         # A cached function pickles as its name, which a worker cannot look up in a script or notebook.
         if isinstance(obj, functools._lru_cache_wrapper):
-            return _cached, (obj.__wrapped__, obj.cache_parameters())
+            return cached, (obj.__wrapped__, obj.cache_parameters())
         # cloudpickle would drop the name of the code's file, which a traceback needs.
         if isinstance(obj, CodeType):
             return marshal.loads, (marshal.dumps(obj),)
         return super().reducer_override(obj)
-
-
-def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Callable[..., Any]:
-    return functools.lru_cache(**options)(function)
 
 
 def _imports(function: FunctionType) -> Iterator[str]:

@@ -12,20 +12,22 @@ import inspect
 import io
 import pickle
 import types
+import weakref
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from sim.errors import InputError
 from sim.strategy.base import Strategy
 from sim.strategy.parameters import attributes
-from sim.strategy.state.code import functions_in, is_users_module, names_in
-from sim.strategy.state.fingerprint import is_global_generator
+from sim.strategy.state.code import functions_in, is_our_file, is_users_module, names_in
+from sim.strategy.state.fingerprint import digest, is_global_generator, reached
 
-# Up to these sizes a copy costs a few microseconds, or less than a turn of an interpreted game.
-_SMALL_ARRAY_BYTES = 32_768
-_SMALL_PICKLE_BYTES = 8_192
-_SMALL_LENGTH = 1_024
+# Up to these sizes a copy costs less than an interpreted game.
+_SMALL_ARRAY_BYTES = 2**20
+_SMALL_PICKLE_BYTES = 16_384
+_SMALL_LENGTH = 16_384
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range, object})
 _HOLDERS = (
@@ -33,6 +35,8 @@ _HOLDERS = (
     *(types.CellType, types.MethodType, types.BuiltinMethodType),
 )
 _new = object.__new__
+#: For each cached function of the user's, a digest of all that its results may have come from.
+_sources: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
 
 
 class Copier:
@@ -52,13 +56,19 @@ class Copier:
         self._deep: _Snapshot | None = None
         self._checks: list[Callable[[], bool]] = []
         self._slots: list[str] = []
-        self._shares = False
+        self._shares = self._shares_arrays = False
 
     def fresh(self) -> Strategy:
         """An instance as the strategy was before any game."""
         state = self._state
         if state is None:
-            state = self._sort_attributes()
+            try:
+                state = self._sort_attributes()
+            except RecursionError:
+                raise InputError(
+                    f"{self._class.__name__} keeps data that is nested too deeply to be copied for each "
+                    "game. Keep it in a flat list or dict, or build it in start_game."
+                ) from None
         instance = _new(self._class)
         own = instance.__dict__
         own.update(state)
@@ -84,7 +94,9 @@ class Copier:
 
     def _sort_attributes(self) -> dict[str, Any]:
         strategy = self._strategy
-        values = attributes(strategy)
+        values, found = attributes(strategy), reached(strategy)
+        _forget_stale_results(found)
+        self._shares_arrays = self._may_share and not any(map(_may_hide_a_write, found))
         self._quick, self._checks, self._deep, self._shares = [], [], None, False
         self._slots = [name for name in values if _is_slot(self._class, name)]
         mutable = {name: value for name, value in values.items() if not self._owned.is_constant(value)}
@@ -102,7 +114,7 @@ class Copier:
         if len(set(map(id, small.values()))) == len(small) and all(map(self._is_flat, small.values())):
             self._quick = [(name, _flat_copier(value)) for name, value in small.items()]
         else:
-            self._deep = _SnapshotAround(shared, small, self._owned, self._may_share)
+            self._deep = _SnapshotAround(shared, small, self._owned, self._shares_arrays)
         self._shares = bool(shared) or (self._deep is not None and self._deep.has_views)
         self._state = state
         return state
@@ -113,21 +125,23 @@ class Copier:
         Empty if it is small, or holds one of the `others`, the ids of the strategy's other attributes.
         """
         if _is_plain_array(value):
-            return {id(value): _read_only(value)} if value.nbytes > _SMALL_ARRAY_BYTES else {}
+            is_shared = self._shares_arrays and value.nbytes > _SMALL_ARRAY_BYTES
+            return {id(value): _read_only(value)} if is_shared else {}
         if self._is_flat(value):
             if len(value) <= _SMALL_LENGTH:
                 return {}
             private = value.copy()
             self._checks.append(lambda: private == value)
             return {id(value): private}
-        snapshot = _Snapshot(value, self._owned, True)
+        take = functools.partial(_Snapshot, owned=self._owned, share_arrays=self._shares_arrays)
+        snapshot = take(value)
         # A new DataFrame around the same arrays would still have to build its index again.
         is_large = len(snapshot.data) > _SMALL_PICKLE_BYTES or (snapshot.has_views and _is_pandas(value))
         if not is_large or snapshot.has_owner or others & snapshot.memo.copy().keys():
             return {}
         private = snapshot.restore(self._strategy)
-        before = _Snapshot(private, self._owned, True)
-        self._checks.append(lambda: before.matches(_Snapshot(private, self._owned, True)))
+        before = take(private)
+        self._checks.append(lambda: before.matches(take(private)))
         return {id(value): private}
 
     def _is_flat(self, value: Any) -> bool:
@@ -136,6 +150,28 @@ class Copier:
             items = [*value, *value.values()] if isinstance(value, dict) else value
             return ATOMS.issuperset(map(type, items)) or all(map(self._owned.is_constant, items))
         return _is_plain_array(value)
+
+
+def _may_hide_a_write(value: Any) -> bool:
+    """Whether this is code in which a write to a read-only array might not reach us as an error.
+
+    It has a `try` or a `with`, or it uses a ufunc's `at`, which writes regardless.
+    """
+    if not isinstance(value, types.FunctionType) or is_our_file(value.__code__.co_filename):
+        return False
+    return bool(names_in(value, "PUSH_EXC_INFO")) or "at" in names_in(value)
+
+
+def _forget_stale_results(found: list[Any]) -> None:
+    """Empty a `functools.cache` that may be older than an edit. Compiled code and workers never see it."""
+    objects = [
+        one for one in found if is_users_module(type(one).__module__) and not isinstance(one, Strategy)
+    ]
+    for each in found:
+        if isinstance(each, functools._lru_cache_wrapper) and is_users_module(each.__module__):
+            if _sources.get(each) != (source := digest((each, objects))):
+                each.cache_clear()
+            _sources[each] = source
 
 
 class OwnedState:
@@ -184,8 +220,9 @@ class OwnedState:
 
     @functools.cached_property
     def _sentinels(self) -> set[int]:
-        """The globals that the class's methods name and that hold nothing: only `is` can make use of them."""
-        members = [member for owner in type(self.strategy).__mro__ for member in vars(owner).values()]
+        """The globals that hold nothing and that the methods of play name: only `is` can make use of them."""
+        owners = type(self.strategy).__mro__
+        members = [member for owner in owners for name, member in vars(owner).items() if name != "__init__"]
         functions = [function for member in members for function in functions_in(member)]
         named = [function.__globals__.get(name) for function in functions for name in names_in(function)]
         return {id(each) for each in named if _holds_nothing(each)}
@@ -203,7 +240,8 @@ def is_immutable(value: Any) -> bool:
 
 def _holds_nothing(value: Any) -> bool:
     with contextlib.suppress(Exception):
-        return type(value).__bases__ == (object,) and value.__reduce_ex__(2)[1:3] == ((type(value),), None)
+        is_plain = type(value).__bases__ == (object,)
+        return is_plain and value.__reduce_ex__(2)[1:] == ((type(value),), None, None, None)
     return False
 
 
@@ -243,6 +281,8 @@ class _Snapshot(pickle.Pickler):
             return _with_cells, (_Reference(value), value.__closure__), state, None, None, _set_attributes
         if isinstance(value, types.CellType) and self._owned.is_tied(value):
             return types.CellType, (), {"cell_contents": value.cell_contents}, None, None, _set_attributes
+        if isinstance(value, functools._lru_cache_wrapper) and self._owned.is_tied(value.__wrapped__):
+            return cached, (value.__wrapped__, value.cache_parameters())
         if isinstance(value, _Reference):
             return _kept, (self._index(value.target),)
         if isinstance(value, types.MethodType):
@@ -259,6 +299,8 @@ class _Snapshot(pickle.Pickler):
                 recipe = value.__reduce_ex__(5)
                 if not is_single and not isinstance(recipe, str):
                     return recipe
+            except RecursionError:
+                raise
             except Exception:
                 pass
         return _kept, (self._index(value),)
@@ -301,6 +343,11 @@ def _kept(index: int) -> Any:
 
 def _with_cells(function: types.FunctionType, cells: tuple[types.CellType, ...]) -> types.FunctionType:
     return types.FunctionType(function.__code__, function.__globals__, function.__name__, None, cells)
+
+
+def cached(function: Callable[..., Any], options: dict[str, Any]) -> Callable[..., Any]:
+    """The function under a new, empty `lru_cache`."""
+    return functools.lru_cache(**options)(function)
 
 
 def _set_attributes(target: Any, values: dict[str, Any]) -> None:

@@ -22,7 +22,7 @@ import numpy as np
 from sim.strategy.base import Strategy
 from sim.strategy.parameters import is_machinery
 from sim.strategy.state.code import functions_in, is_users_module, names_in
-from sim.strategy.state.copies import ATOMS, is_immutable
+from sim.strategy.state.copies import ATOMS, cached, is_immutable
 from sim.strategy.state.fingerprint import is_global_generator
 
 _COMPUTING = frozenset(
@@ -35,8 +35,8 @@ _SILENCED = frozenset({"logging", "pprint", "warnings"})
 _NUMPY_GLOBAL = tuple(getattr(np.random, name) for name in ("seed", "sample", "ranf"))
 #: A new class makes the first three for itself. The others would run at odd times.
 _NOT_COPIED = ("__dict__", "__weakref__", "_abc_impl", "__init_subclass__", "__del__")
-#: A larger array is shared read-only, and not copied.
-_LARGEST_ARRAY_BYTES = 2**24
+#: A larger array is not copied, and so cannot be used.
+_LARGEST_ARRAY_BYTES = 2**28
 
 
 class Escaped(BaseException):
@@ -143,6 +143,8 @@ class _Copying:
             return _Barred(UsedGlobalRandom)
         if kind is types.MethodType:
             return types.MethodType(self.of(value.__func__), self.of(owner))
+        if kind is functools._lru_cache_wrapper and self._is_users(value.__module__):
+            return cached(self.of(value.__wrapped__), value.cache_parameters())
         if any(self._is_users(each.__globals__.get("__name__")) for each in functions_in(value)):
             return self._function(value)
         if issubclass(value if isinstance(value, type) else kind, Strategy):
@@ -157,8 +159,8 @@ class _Copying:
             return self._class(value)
         if is_immutable(value) or functions_in(value) or isinstance(value, random.SystemRandom):
             return value
-        if kind in (np.ndarray, np.memmap) and value.nbytes > _LARGEST_ARRAY_BYTES:
-            return np.broadcast_to(value, value.shape)  # A read-only view.
+        if kind in (np.ndarray, np.memmap) and not value.dtype.hasobject:
+            return np.array(value) if value.nbytes <= _LARGEST_ARRAY_BYTES else _Barred()
         registered = copyreg.dispatch_table.get(kind)
         recipe: Any = registered(value) if registered else value.__reduce_ex__(4)
         return value if isinstance(recipe, str) else self._rebuilt(value, *recipe)
@@ -176,12 +178,10 @@ class _Copying:
             return kind(self.of(value.__func__))
         if kind is property:
             return property(*map(self.of, (value.fget, value.fset, value.fdel)))
-        if kind is functools._lru_cache_wrapper:
-            return functools.lru_cache(**value.cache_parameters())(self.of(value.__wrapped__))
         if kind is functools.cached_property:
-            cached = functools.cached_property(self.of(value.func))
-            cached.attrname = value.attrname
-            return cached
+            lazy = functools.cached_property(self.of(value.func))
+            lazy.attrname = value.attrname
+            return lazy
         if kind is not types.FunctionType:
             return self._rebuilt(value, *value.__reduce_ex__(4))
         scope, cells = vars(self._module(value.__globals__)), self.of(value.__closure__)
