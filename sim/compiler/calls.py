@@ -8,7 +8,7 @@ import inspect
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
-from sim.compiler import inspection, limits, memory
+from sim.compiler import inspection, limits
 from sim.compiler import values as v
 from sim.compiler.bytecode import Routine, routine_of
 from sim.compiler.exceptions import new_error, throw
@@ -286,9 +286,7 @@ def _construct(m: Machine, cls: Any, args: tuple[v.Value, ...], kwargs: dict[str
 
 def new_instance(m: Machine, cls: type) -> v.Object:
     layout = m.inference.places.layout("made", cls)
-    m.allocating.add(m.origin.method)
-    words = m.block.measure(lambda: layout.size + 1)
-    return v.Object(layout, (v.integer(memory.allocate(m.block, layout, words)),))
+    return v.Object(layout, (v.integer(m.allocate(layout, m.block.measure(lambda: layout.size + 1))),))
 
 
 def _strategy(m: Machine, cls: type, args: tuple[v.Value, ...], kwargs: dict[str, v.Value]) -> v.Value:

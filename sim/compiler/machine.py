@@ -131,6 +131,15 @@ class Machine:
         self.block.lines.append(call := KernelCall(self.block.name(), name, tuple(words)))
         return call.result
 
+    def allocate(self, place: Site | memory.Layout, words: str, is_cleared: bool = True) -> str:
+        """The address of some new words."""
+        self.allocating.add(self.origin.method)
+        block, arena = self.block, self.block.measure(lambda: place.arena)
+        address = block.let(f"call i64 @allocate(i64 %self, i64 {arena}, i64 {words})")
+        block.require(block.let(f"icmp ne i64 {address}, 0"), memory.FULL_ARENA)
+        block.lines += [f"call void @clear(i64 {address}, i64 {words})"] * is_cleared
+        return address
+
     def end(self, ending: str) -> None:
         self.block.ending = ending
         self.is_running = False

@@ -221,15 +221,6 @@ def n_words(kinds: list[str]) -> int:
     return len(kinds) + kinds.count("mixed") + (v.WIDE_BITS // 64 - 1) * kinds.count("wide")
 
 
-def allocate(block: Block, place: Site | Layout, words: str, is_cleared: bool = True) -> str:
-    """The address of some new words."""
-    arena = block.measure(lambda: place.arena)
-    address = block.let(f"call i64 @allocate(i64 %self, i64 {arena}, i64 {words})")
-    block.require(block.let(f"icmp ne i64 {address}, 0"), FULL_ARENA)
-    block.lines += [f"call void @clear(i64 {address}, i64 {words})"] * is_cleared
-    return address
-
-
 def _growth() -> str:
     """The text of `@grow`. A buffer grows in the arena that has its header."""
     block = Block()

@@ -31,7 +31,7 @@ _COMPARISONS = {"<": "lt", "<=": "le", "==": "eq", "!=": "ne", ">": "gt", ">=": 
 
 _POP, _TRUTH, _NOT, _NULL = ("pop", None), ("truth", None), ("invert", None), ("null", None)
 _NONE, _IS, _SLICE = ("constant", None), ("is", None), ("helper", ("slice_of", 3))
-_GET, _SET = ("method", ("__getitem__", 1)), ("helper", ("store_item", 3))
+_GET, _SET = ("method", ("__getitem__", 1)), ("method", ("__setitem__", 2))
 _TO_TUPLE = ("helper", ("tuple_of", 1))
 _NO_GLOBALS = ("refuse", ("a write to a global", ON_SELF))
 
@@ -52,8 +52,8 @@ _FIXED: dict[str, list[Step]] = {
     "UNARY_INVERT": [("unary", "invert")],
     "BINARY_SUBSCR": [_GET],
     "BINARY_SLICE": [_NONE, _SLICE, _GET],
-    "STORE_SUBSCR": [_SET, _POP],
-    "STORE_SLICE": [_NONE, _SLICE, _SET, _POP],
+    "STORE_SUBSCR": [("swap", 2), ("swap", 3), _SET, _POP],
+    "STORE_SLICE": [_NONE, _SLICE, ("swap", 2), ("swap", 3), _SET, _POP],
     "DELETE_SUBSCR": [("method", ("__delitem__", 1)), _POP],
     "GET_ITER": [("iterate", None), *[_NULL] * (LOOP_SLOTS - 1)],
     "GET_YIELD_FROM_ITER": [("iterate", None)],
@@ -115,11 +115,11 @@ _JUMPS: dict[str, tuple[list[Step], str]] = {
 }
 _BUILDERS = {"BUILD_LIST": "list_of", "BUILD_SET": "set_of", "BUILD_STRING": "joined"}
 _ADDERS = {
-    "LIST_APPEND": "append_to",
-    "LIST_EXTEND": "extend_list",
-    "SET_ADD": "add_to",
-    "SET_UPDATE": "extend_set",
-    "DICT_UPDATE": "extend_dict",
+    "LIST_APPEND": "append",
+    "LIST_EXTEND": "_add_all",
+    "SET_ADD": "_add",
+    "SET_UPDATE": "_add_all",
+    "DICT_UPDATE": "_add_all",
 }
 _IN_WORDS = {
     "LOAD_BUILD_CLASS": "a class defined inside a method",
@@ -151,7 +151,7 @@ def steps_of(instructions: list[Instruction], index: int, constants: tuple[Any, 
     if name == "LIST_EXTEND" and before.opname == "LOAD_CONST" and follows_empty_list:
         return [("helper", ("list_of", 1)), ("swap", 2), _POP]  # `[1, 2, 3]` is then built as `[a, b, c]` is.
     if name in _ADDERS:
-        return [("copy", number + 1), ("helper", (_ADDERS[name], 2)), _POP]
+        return [("copy", number + 1), ("swap", 2), ("method", (_ADDERS[name], 1)), _POP]
     if name in _PAIRS:
         return list(zip(_PAIRS[name], divmod(number, 16), strict=True))
     if name in _JUMPS:
@@ -212,7 +212,7 @@ def steps_of(instructions: list[Instruction], index: int, constants: tuple[Any, 
         case "BUILD_CONST_KEY_MAP":
             return [_POP, ("pack", number), ("constant", before.argval), ("helper", ("dict_of", 2))]
         case "MAP_ADD":
-            return [("copy", number + 2), ("helper", ("put_into", 3)), _POP]
+            return [("copy", number + 2), ("swap", 3), ("swap", 2), _SET, _POP]
         case "BUILD_SLICE":
             return [_NONE, _SLICE] if number == 2 else [_SLICE]
         case "UNPACK_EX":

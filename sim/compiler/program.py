@@ -7,7 +7,6 @@ import contextlib
 import contextvars
 import ctypes
 import functools
-import time
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -31,7 +30,6 @@ from sim.strategy.parameters import attributes
 _MOST_CLASSES = 128
 _MOST_VERSIONS = 16
 _LARGE_WORDS = 1000
-_SLOW_REFUSAL_SECONDS = 0.3
 # Pages that are never touched cost nothing.
 _ARENA_BYTES, _LEAST_ARENA_BYTES = 128 * 2**20, 64 * 2**10
 _FEW_WORDS = 500
@@ -195,17 +193,11 @@ def compile_methods(subject: Any, entries: Entries, variant: Variant = _USUAL) -
             elif data_types == _types_in(subject):  # Other data might compile where this did not.
                 return cast(refusals.Fallback, translation.fallback)
         engine()  # If this fails, the strategy is not to blame.
-        question = (subject, (*entries, repr(variant)))
-        if fallback := refusals.read_refusal(question):
-            return fallback
-        began = time.thread_time()
         try:
             translation = Translation(subject, entries, variant)
         except Exception as error:
             return refusals.fallback_of(subject, None, refusals.cannot_follow(error))
         versions.insert(0, (translation, _types_in(subject)))
-        if translation.fallback and time.thread_time() - began > _SLOW_REFUSAL_SECONDS:
-            refusals.write_refusal(question, translation.fallback)
         return translation.fallback or _loaded(subject, translation)
 
 

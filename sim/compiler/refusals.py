@@ -2,20 +2,10 @@
 
 from __future__ import annotations
 
-import functools
-import json
-import logging
 import os
-import sys
-from pathlib import Path
-from types import FunctionType
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from sim.native import cache
 from sim.strategy.state.code import functions_in
-from sim.strategy.state.fingerprint import digest, reached
 
 PLAINLY = "write it with plain loops, numbers, lists and cards"
 ON_SELF = "keep it on self, where it lasts for one game"
@@ -92,34 +82,3 @@ def fallback_of(subject: Any, method: str | None, refusal: Unsupported) -> Fallb
     name, code = next(found, (method or "the class", None))
     file, line = refusal.place or ((code.co_filename, code.co_firstlineno) if code else ("", 0))
     return Fallback(name, file, line, refusal.construct, refusal.rewrite)
-
-
-def read_refusal(question: Any) -> Fallback | None:
-    """The refusal that was written for this object and these methods, if no code or value has changed."""
-    fields, edited = json.loads(cache.read(_key(question)) or "[null, null]")
-    return Fallback(*fields) if fields and edited == _last_edit(fields[1]) else None
-
-
-def write_refusal(question: Any, fallback: Fallback) -> None:
-    """Keep a refusal on disk, so that a new process need not reach it again."""
-    cache.write(_key(question), json.dumps([fallback, _last_edit(fallback.file)]).encode())
-
-
-def _last_edit(file: str) -> float | None:
-    """The key does not cover a file that is installed, or that a method imports."""
-    return os.path.getmtime(file) if os.path.exists(file) else None
-
-
-def _key(question: Any) -> str:
-    # A digest leaves out files, lines and the levels of loggers, but a refusal depends on them.
-    values = [logging.root, *reached(question)]
-    codes = [each.__code__ for each in values if isinstance(each, FunctionType)]
-    places = [(code.co_filename, code.co_firstlineno, code.co_linetable) for code in codes]
-    levels = [each.getEffectiveLevel() for each in values if isinstance(each, logging.Logger)]
-    return "refusal-" + digest((question, places, levels, _compiler_version()))[:32]
-
-
-@functools.cache
-def _compiler_version() -> str:
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
-    return digest([sys.version, np.__version__, *sources])

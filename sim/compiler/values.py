@@ -24,6 +24,7 @@ LLVM_TYPES = {
     "mixed": "double",
 }
 
+#: A scalar's kind, or `(Compound subclass, meta, shapes of the items)`.
 Shape = Any
 
 SHORT_TEXT = 8
@@ -35,8 +36,6 @@ ALPHABET = "".join(map(chr, [*range(FIRST_CHAR, 128), *range(FIRST_SYMBOL, FIRST
 LONG_TEXTS: dict[int, str] = {}
 #: Collects the long strings that become words during a translation, which a seat may have to spell out.
 TEXTS_MET: ContextVar[set[str]] = ContextVar("texts_met")
-
-"""A scalar's kind, or `(Compound subclass, meta, shapes of the items)`."""
 
 
 class Scalar:

@@ -21,7 +21,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.compiler import program, refusals, translation
+from sim.compiler import program
 from sim.compiler.registry import REPLACEMENTS
 from sim.compiler.values import Identity
 from sim.native import cache
@@ -49,9 +49,9 @@ def picking(number, **members):
 
 @pytest.fixture
 def own_cache(monkeypatch):
-    """Passes and refusals go to this dict, and machine code to the disk as usual."""
+    """Passes go to this dict, and machine code to the disk as usual."""
     entries, read, write = {}, cache.read, cache.write
-    is_verdict = lambda key: key.startswith(("pass-", "refusal-"))  # noqa: E731
+    is_verdict = lambda key: key.startswith("pass-")  # noqa: E731
     monkeypatch.setattr(cache, "read", lambda key: (entries.get if is_verdict(key) else read)(key))
     monkeypatch.setattr(
         cache, "write", lambda key, data: (entries.__setitem__ if is_verdict(key) else write)(key, data)
@@ -98,19 +98,6 @@ def test_a_trial_that_runs_out_of_time_changes_nothing(monkeypatch, own_cache):
     cls = picking(lambda self, view: sum(range(20_000)) + view.turn)
     run, said = play(cls, 1)
     assert run.compiled["it"] and not said
-
-
-def test_a_slow_refusal_is_kept_until_the_code_changes(monkeypatch, own_cache):
-    monkeypatch.setattr(program, "_SLOW_REFUSAL_SECONDS", -1)
-    cls = picking(lambda self, view: eval("1"))
-    refusal, entries = program.compile_strategy(cls()).fallback, program.decisions(program._USUAL)
-    monkeypatch.setattr(program, "_translations", type(program._translations)())
-    with monkeypatch.context() as patch:
-        patch.setattr(translation, "Machine", None)
-        assert refusals.read_refusal((cls(), (*entries, repr(program._USUAL)))) == refusal
-        assert "`eval`" in program.compile_methods(cls(), entries).construct
-    cls.discard = sim.Strategy.discard
-    assert program.compile_strategy(cls()).fallback is None
 
 
 def test_an_unknown_python_interprets_all_with_one_warning(monkeypatch):

@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from sim.compiler import memory
 from sim.compiler.arrays import words
 from sim.compiler.arrays.words import Number, Word, all_of, int_ir, let, machine, require, select, when
 from sim.compiler.blocks import EXIT_TRACE, LONG_INT
@@ -275,8 +274,7 @@ def empty(shape: Sequence[Number], dtype: Any, order: Order = C_ORDER) -> Any:
         require((length >= 0) & (length < _LONGEST) & (size < _LONGEST))
         size *= length
     site = m.inference.places.made_site(m.context())
-    m.allocating.add(m.origin.method)
-    room = memory.allocate(m.block, site, int_ir(size * dtype.itemsize // 8 + 3), is_cleared=False)
+    room = m.allocate(site, int_ir(size * dtype.itemsize // 8 + 3), is_cleared=False)
     data = Memory(site, (let(f"and i64 {m.block.let(f'add i64 {room}, 8')}, -16").scalar,))
     return Strided(data, 0, dtype, tuple(shape), steps_for(tuple(shape), order))
 

@@ -56,11 +56,6 @@ def _len(value: Any) -> int:
 
 
 @helper
-def store_item(value: Any, container: Any, key: Any) -> None:
-    objects.invoke("__setitem__", container, key, value)
-
-
-@helper
 def called(function: Any, first: Any, second: Any) -> Any:
     return function(first, second)
 

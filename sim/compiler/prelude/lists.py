@@ -78,7 +78,10 @@ class _Mutable(Buffered):
         append(self._items, kept(value))
 
     def extend(self, items: Any, /) -> None:
-        for each in list(items) if isinstance(items, (list, collections.deque)) else items:
+        self._add_all(list(items) if isinstance(items, (list, collections.deque)) else items)
+
+    def _add_all(self, items: Any) -> None:
+        for each in items:
             self.append(each)
 
     def __iadd__(self, items: Any) -> Any:
@@ -182,17 +185,6 @@ def _deque(iterable: Any = (), maxlen: Any = None) -> Any:
 @replaces(list)
 def list_of(items: Any = ()) -> Any:
     return record(List, new_buffer(kept(items)) if is_fixed(items) else buffer_of(items))
-
-
-@helper
-def append_to(value: Any, target: Any) -> None:
-    append(target._items, kept(value))
-
-
-@helper
-def extend_list(items: Any, target: Any) -> None:
-    for each in items:
-        append(target._items, kept(each))
 
 
 @replaces(sorted)

@@ -227,12 +227,21 @@ class Dict(Keyed):
         buffers.truncate(self._keys, 0)
         buffers.truncate(self._values, 0)
 
+    def _add_all(self, other: Any) -> None:
+        if isinstance(other, dict):
+            for place in other._places():  # type: ignore[attr-defined]
+                key, entry = buffers.item(other._keys, place), buffers.entry_at(other._values, place)  # type: ignore[attr-defined]
+                self._store(self._place_for(key), entry)
+        else:
+            for key, value in other:
+                self[key] = value
+
     def update(self, other: Any = (), /, **named: Any) -> None:
-        extend_dict(other, self)
+        self._add_all(other)
         _add_pairs(objects.pairs_in(named), self)
 
     def __ior__(self, other: Any) -> Any:
-        extend_dict(other, self)
+        self._add_all(other)
         return self
 
     def copy(self) -> Any:
@@ -264,9 +273,6 @@ class Dict(Keyed):
             objects.refuse("`|` on anything but two plain dicts", "use `update`")
         return {**self, **other}
 
-    def _model(self) -> type:
-        return Dict
-
     def __iter__(self) -> Iterator[Any]:
         return (buffers.item(self._keys, place) for place in self._places())
 
@@ -287,9 +293,6 @@ class Dict(Keyed):
 class DefaultDict(Dict):
     _REAL = collections.defaultdict
 
-    def _model(self) -> type:
-        return DefaultDict
-
     def _missing(self, key: Any) -> Any:
         if not buffers.may_grow(self._keys):
             raise ValueError("a new key in a global `defaultdict`")
@@ -300,9 +303,6 @@ class DefaultDict(Dict):
 class Counter(Dict):
     _REAL = collections.Counter
 
-    def _model(self) -> type:
-        return Counter
-
     def _missing(self, key: Any) -> int:
         return 0
 
@@ -311,7 +311,7 @@ class Counter(Dict):
 
     def update(self, other: Any, /) -> None:  # type: ignore[override]
         if isinstance(other, dict) and not self:
-            extend_dict(other, self)
+            self._add_all(other)
         else:
             self._count(other, 1)
 
@@ -399,23 +399,7 @@ def _empty(model: type, factory: Any = None) -> Any:
 
 
 def empty_like(other: Any) -> Any:
-    return _empty(other._model(), other._factory)
-
-
-@helper
-def extend_dict(other: Any, target: Any) -> None:
-    if isinstance(other, dict):
-        for place in other._places():  # type: ignore[attr-defined]
-            key, entry = buffers.item(other._keys, place), buffers.entry_at(other._values, place)  # type: ignore[attr-defined]
-            target._store(target._place_for(key), entry)
-    else:
-        for key, value in other:
-            target[key] = value
-
-
-@helper
-def put_into(key: Any, value: Any, target: Any) -> None:
-    target[key] = value
+    return _empty(objects.model(other), other._factory)
 
 
 @helper
@@ -464,7 +448,7 @@ def _defaultdict(factory: Any = None, other: Any = (), /) -> Any:
     if factory is not None and not callable(factory):
         raise TypeError
     result = _empty(DefaultDict, factory)
-    extend_dict(other, result)
+    result._add_all(other)
     return result
 
 

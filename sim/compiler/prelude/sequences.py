@@ -217,11 +217,11 @@ def each_in(buffer: Any) -> Iterator[Any]:
 
 
 def steady_places(buffer: Any, first_version: int) -> Iterator[int]:
-    """The places in a dict or deque. What a loop does once that has changed is left to the interpreter."""
+    """The places in a dict, set or deque. A loop over one that has changed is left to the interpreter."""
     place = 0
     while True:
         if version(buffer) != first_version:
-            raise RuntimeError("a dict or deque that changes size in a loop over it")
+            raise RuntimeError("a dict, set or deque that changes in a loop over it")
         if place >= length(buffer):
             return
         yield place

@@ -12,9 +12,9 @@ from typing import Any
 from sim.compiler.prelude import set_order
 from sim.compiler.prelude.lists import remove_at
 from sim.compiler.prelude.mappings import Keyed
-from sim.compiler.prelude.sequences import buffer_of, each_in, kept
+from sim.compiler.prelude.sequences import buffer_of, each_in, kept, steady_places
 from sim.compiler.primitives import buffers
-from sim.compiler.primitives.objects import in_mode, is_fixed, record, throw
+from sim.compiler.primitives.objects import in_mode, is_fixed, model, record, throw
 from sim.compiler.refusals import TRACKS_ORDER
 from sim.compiler.registry import helper, replaces
 
@@ -24,9 +24,6 @@ class FrozenSet(Keyed):
     _REAL: type = frozenset
     _FIELDS = ("_keys", "_index", "_table")
     _table: Any
-
-    def _model(self) -> type:
-        return FrozenSet
 
     def _add(self, value: Any, to_table: bool = True) -> None:
         if self._find(value) >= 0:
@@ -106,18 +103,15 @@ class FrozenSet(Keyed):
     def _looped(self, first_version: int) -> Iterator[Any]:
         if not buffers.is_global(self._keys):
             buffers.begin_loop(self._keys)
-        if buffers.version(self._keys) != first_version:
-            raise RuntimeError("a set that changes in a loop over it")
-        for each in each_in(self._ordered()):
-            yield each
-            if buffers.version(self._keys) != first_version:
-                raise RuntimeError("a set that changes in a loop over it")
+        elements = self._ordered()
+        for place in steady_places(self._keys, first_version):
+            yield buffers.item(elements, place)
 
     def copy(self) -> Any:
         return _filled(Set, self) if isinstance(self, set) else self
 
     def union(self, *others: Any) -> Any:
-        result = _filled(self._model(), self)
+        result = _filled(model(self), self)
         for other in others:
             if other is not self:
                 result._add_all(other)
@@ -126,7 +120,7 @@ class FrozenSet(Keyed):
     def intersection(self, *others: Any) -> Any:
         if is_fixed(others) and len(others) == 1:
             return self._common(others[0])
-        result = self if others else _filled(self._model(), self)
+        result = self if others else _filled(model(self), self)
         for other in others:
             result = result._common(other)
         return result
@@ -134,13 +128,13 @@ class FrozenSet(Keyed):
     def difference(self, *others: Any) -> Any:
         if is_fixed(others) and len(others) == 1:
             return self._without(others[0])
-        result = self._without(others[0]) if others else _filled(self._model(), self)
+        result = self._without(others[0]) if others else _filled(model(self), self)
         for other in others[1:]:
             result._take_away(other)
         return result
 
     def _common(self, other: Any) -> Any:
-        result = _empty(self._model())
+        result = _empty(model(self))
         if in_mode(TRACKS_ORDER) and other is self:
             result._add_all(self)
         elif _is_set(other) and len(other) > len(self):
@@ -150,7 +144,7 @@ class FrozenSet(Keyed):
         return result
 
     def _without(self, other: Any) -> Any:
-        result = _empty(self._model())
+        result = _empty(model(self))
         if _has_hashes(other) and (not in_mode(TRACKS_ORDER) or len(self) >> 2 <= len(other)):
             result._add_where(self, other, False)
         else:
@@ -205,9 +199,6 @@ class FrozenSet(Keyed):
 class Set(FrozenSet):
     _REAL = set
 
-    def _model(self) -> type:
-        return Set
-
     def add(self, value: Any, /) -> None:
         self._add(value)
 
@@ -236,8 +227,7 @@ class Set(FrozenSet):
         buffers.truncate(self._keys, 0)
         buffers.truncate(self._table, 0)
 
-    def difference_update(self, other: Any, /) -> None:
-        self._take_away(other)
+    difference_update = FrozenSet._take_away
 
     def intersection_update(self, other: Any, /) -> None:
         common = self.intersection(other)
@@ -274,12 +264,12 @@ def _has_hashes(value: Any) -> bool:
     return _is_set(value) or type(value) is dict
 
 
-def _empty(model: type) -> Any:
-    return record(model, buffers.counted_buffer(), None, buffers.new_buffer())
+def _empty(cls: type) -> Any:
+    return record(cls, buffers.counted_buffer(), None, buffers.new_buffer())
 
 
-def _filled(model: type, items: Any) -> Any:
-    result = _empty(model)
+def _filled(cls: type, items: Any) -> Any:
+    result = _empty(cls)
     result._add_all(items)
     return result
 
@@ -293,13 +283,3 @@ def set_of(items: Any = (), /) -> Any:
 @replaces(frozenset)
 def _frozenset(items: Any = (), /) -> Any:
     return items if isinstance(items, frozenset) else _filled(FrozenSet, items)
-
-
-@helper
-def add_to(value: Any, target: Any) -> None:
-    target._add(value)
-
-
-@helper
-def extend_set(items: Any, target: Any) -> None:
-    target._add_all(items)

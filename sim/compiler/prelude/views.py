@@ -8,7 +8,7 @@ from sim.cards.cards import card_at, cards_of
 from sim.cards.plays import meld_of
 from sim.compiler.prelude.sequences import Sequence
 from sim.compiler.primitives.kernels import copy_if_kept
-from sim.compiler.primitives.objects import record, refuse
+from sim.compiler.primitives.objects import in_mode, record, refuse
 from sim.compiler.primitives.scalars import word_at
 from sim.compiler.refusals import KEEPS_VIEWS
 from sim.compiler.registry import extends, helper, primitive, replaces
@@ -19,7 +19,6 @@ from sim.rules.options import NOT_A_NUMBER, PairOption
 from sim.rules.rules import Rules, all_options
 from sim.strategy.view import PUT_DOWN, Event, Rng, View, event_of
 
-_keeps_views = primitive(lambda m: literal(KEEPS_VIEWS in m.modes))
 _view_word = primitive(
     lambda m, view, word: (
         literal(m.known_words[word.known]) if word.known in m.known_words else word_at.emit(m, view, word)
@@ -30,7 +29,7 @@ _view_word = primitive(
 @helper
 def entry(strategy: Any, view: Any, method: str, encode: Any) -> int:
     reply = encode(view, getattr(strategy, method)(view))
-    if _keeps_views() and (copy := copy_if_kept(view._at)):
+    if in_mode(KEEPS_VIEWS) and (copy := copy_if_kept(view._at)):
         K.forget_hidden(copy)
     return reply
 

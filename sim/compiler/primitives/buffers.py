@@ -14,8 +14,7 @@ from sim.compiler.registry import OUTLINED, T, primitive
 @primitive
 def new_buffer(m: Machine, items: v.Tuple | None = None) -> v.Value:
     site = m.inference.places.made_site(m.context())
-    m.allocating.add(m.origin.method)
-    buffer = v.Buffer(site, (v.integer(memory.allocate(m.block, site, "3")),))
+    buffer = v.Buffer(site, (v.integer(m.allocate(site, "4" if "counted" in site.marks else "3")),))
     for item in items.items if items else ():
         append.emit(m, buffer, item)
     if items:
@@ -26,10 +25,8 @@ def new_buffer(m: Machine, items: v.Tuple | None = None) -> v.Value:
 @primitive
 def counted_buffer(m: Machine) -> v.Value:
     """A new buffer that has a `version`."""
-    site = m.inference.places.made_site(m.context())
-    site.marks.add("counted")
-    m.allocating.add(m.origin.method)
-    return v.Buffer(site, (v.integer(memory.allocate(m.block, site, "4")),))
+    m.inference.places.made_site(m.context()).marks.add("counted")
+    return new_buffer.emit(m)
 
 
 @primitive

@@ -67,6 +67,12 @@ def record(m: Machine, cls: v.Static, *fields: v.Value) -> v.Value:
 
 
 @primitive
+def model(m: Machine, value: v.Record) -> v.Value:
+    """The prelude's class of a record, where `type` gives the class that it stands for."""
+    return v.static(value.meta)
+
+
+@primitive
 def invoke(m: Machine, name: v.Scalar, value: v.Value, *args: v.Value) -> None:
     operators.method(m, name.known, value, *args)
 
@@ -187,10 +193,7 @@ def is_fixed(m: Machine, value: v.Value) -> v.Value:
 
 @primitive
 def is_hashable(m: Machine, value: v.Value) -> v.Value:
-    parts = value.items if isinstance(value, v.Tuple) else ()
-    return v.literal(
-        class_of(value).__hash__ is not None and all(is_hashable.emit(m, each).known for each in parts)
-    )
+    return v.literal(class_of(value).__hash__ is not None)
 
 
 @primitive
