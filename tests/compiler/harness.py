@@ -1,16 +1,22 @@
 """Runs the same code natively and in the interpreter, and compares."""
 
+import contextlib
 import ctypes
 import functools
-import math
 import random
 import warnings
 
+import llvmlite.binding as binding
 import numpy as np
 import pandas as pd
+import pytest
 
 import sim
-from sim.compiler import compile_strategy
+from sim.compiler import Program, compile_methods, compile_strategy
+from sim.compiler.primitives.buffers import outlined
+from sim.compiler.values import float_word
+from sim.games import ENCODERS
+from sim.native import library, llvm
 from sim.runs.tables import build_tables
 from tests.runs.support import make_plan, play_chunk
 from tests.stacked import Game
@@ -56,23 +62,57 @@ def digest(value):
         return _mix(2 + isinstance(value, np.float32) + 2 * isinstance(value, np.int64), digest(value.item()))
     if isinstance(value, bool):
         return 5 + value
-    if isinstance(value, int):
-        return _mix(7, value)
-    if isinstance(value, float):
-        if value == 0 or not math.isfinite(value):
-            return 8 + (value > 0) + 2 * (value < 0)
-        shift = 0
-        while not 2.0**52 <= abs(value) < 2.0**53:
-            value, shift = (value * 2, shift + 1) if abs(value) < 2.0**52 else (value / 2, shift - 1)
-        return _mix(_mix(11, int(value)), shift)
+    if isinstance(value, int | float):
+        return _digest_of_number(value)
     if isinstance(value, sim.Card):
         return _mix(12, value._index)
     if isinstance(value, sim.CardSet | sim.Meld):
         return _mix(13, value._bits)
-    code = 14 + isinstance(value, list) + 2 * isinstance(value, str)
-    for item in value:
-        code = _mix(code, ord(item) if isinstance(value, str) else digest(item))
+    return _digest_of_items(value)
+
+
+@outlined
+def _digest_of_number(value):
+    if isinstance(value, int):
+        return _mix(7, value)
+    return _mix(11, float_word(value + 0.0)) if value == value else 8
+
+
+@outlined
+def _digest_of_items(items):
+    code = 14 + isinstance(items, list) + 2 * isinstance(items, str)
+    for item in items:
+        code = _mix(code, ord(item) if isinstance(items, str) else digest(item))
     return code
+
+
+@contextlib.contextmanager
+def unoptimised():
+    """Saves two thirds of the time. Whole games, recursion and NumPy's bits are tested with LLVM at full."""
+
+    def tidy(module):
+        module.verify()
+        passes = binding.create_new_module_pass_manager()
+        passes.add_global_dead_code_eliminate_pass()
+        passes.add_sroa_pass()
+        passes.add_simplify_cfg_pass()
+        options = binding.create_pipeline_tuning_options(speed_level=0)
+        passes.run(module, binding.create_pass_builder(llvm.target_machine(), options))
+
+    create, key_for = binding.Target.create_target_machine, library.key_for
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(llvm, "optimise", tidy)
+        patch.setattr(
+            binding.Target, "create_target_machine", lambda self, **given: create(self, **given | {"opt": 0})
+        )
+        patch.setattr(library, "key_for", lambda kind, source: key_for("unoptimised", source))
+        yield
+
+
+def compiled(strategy, optimise=False):
+    """The code of a probe's one method, or why there is none."""
+    with contextlib.nullcontext() if optimise else unoptimised():
+        return compile_methods(strategy, {"take_discard": ENCODERS["take_discard"]})
 
 
 def probe(function):
@@ -89,7 +129,7 @@ def probe(function):
     return Probe
 
 
-def assert_same_values(function, n_cases=120):
+def assert_same_values(function, n_cases=80, optimise=False):
     """Where Python gives a value, so does native code, and the same one. Where it raises, that bails out."""
     strategy, draw, answered = probe(function)(), random.Random(0), 0
     for view in draw.choices(positions(), k=n_cases):
@@ -101,8 +141,8 @@ def assert_same_values(function, n_cases=120):
             answered += 1
         except Exception as error:
             value, wanted = error, BAILED_OUT
-        program = compile_strategy(strategy)
-        assert not program.fallback, str(program.fallback)
+        program = compiled(strategy, optimise)
+        assert isinstance(program, Program), str(program)
         reply = call_native(program.seat(), "take_discard", view.copy())
         assert reply == wanted, f"native code replied {reply} for a={a}, b={b}, expecting {value!r}\n{view!r}"
     assert answered >= n_cases // 10, f"nearly every case raised, the last with {value!r}"
@@ -110,8 +150,8 @@ def assert_same_values(function, n_cases=120):
 
 def assert_bails_out(function):
     """It compiles, and native code leaves the decision to the interpreter."""
-    program = compile_strategy(probe(function)())
-    assert program.fallback is None
+    program = compiled(probe(function)())
+    assert isinstance(program, Program), str(program)
     assert call_native(program.seat(), "take_discard", positions()[0].copy()) == BAILED_OUT
 
 

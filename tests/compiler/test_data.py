@@ -3,11 +3,11 @@
 # ruff: noqa: RUF012
 
 import enum
-import os
 import subprocess
 import sys
 import tracemalloc
 import warnings
+from pathlib import Path
 
 import cloudpickle
 import numpy as np
@@ -17,6 +17,7 @@ import sim
 from sim import CardSet
 from sim.compiler import compile_strategy
 from tests.compiler.harness import assert_same_games, call_native
+from tests.compiler.users import Grid, Spy, Superstitious
 
 VIEW = sim.position("Ah 4c 7d 7s Kc")
 
@@ -226,21 +227,18 @@ def test_programs_are_equal_while_nothing_changes():
     assert compile_strategy(strategy) != before
 
 
-def test_a_new_process_does_not_compile_again():
+def test_a_new_process_does_not_compile_again_and_finds_numpys_loops():
     script = """
-from sim.compiler import compile_strategy
 from sim.native import library
-from tests.compiler.users import Spy, Superstitious, Tally
-import sys
-if sys.argv[1] == "2":
-    library._compile = None
-for cls in Spy, Superstitious, Tally:
-    assert not compile_strategy(cls()).fallback
+from tests.compiler.harness import assert_same_games
+from tests.compiler.users import Grid, Spy, Superstitious
+library._compile = None
+for cls in Grid, Spy, Superstitious:
+    assert_same_games(cls(), n_games=2, others=[cls()])
 """
-    root = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-    for seed in "12":
-        environment = os.environ | {"PYTHONHASHSEED": seed}
-        subprocess.run([sys.executable, "-c", script, seed], check=True, env=environment, cwd=root)
+    for cls in Grid, Spy, Superstitious:
+        assert not compile_strategy(cls()).fallback
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[2])
 
 
 class Looking(sim.Strategy):

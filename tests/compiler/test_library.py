@@ -16,7 +16,7 @@ import pytest
 
 import sim
 from sim.compiler import compile_strategy
-from tests.compiler.harness import assert_bails_out, assert_same_values, probe
+from tests.compiler.harness import assert_bails_out, assert_same_values, compiled, probe
 
 CASES = {}
 LOG = logging.getLogger(__name__)
@@ -286,5 +286,5 @@ def test_what_would_not_be_exact_is_left_to_the_interpreter(function):
     ],
 )
 def test_refusals_say_what_to_write(function, construct, rewrite):
-    fallback = compile_strategy(probe(function)()).fallback
+    fallback = compiled(probe(function)())
     assert construct in fallback.construct and rewrite in fallback.rewrite

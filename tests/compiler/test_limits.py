@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 import sim
-from sim.compiler import compile_strategy, limits
+from sim.compiler import limits
 from sim.engine import layout as at
-from tests.compiler.harness import BAILED_OUT, assert_bails_out, call_native, positions, probe
+from tests.compiler.harness import BAILED_OUT, assert_bails_out, call_native, compiled, positions, probe
 
 LONG, TABLE = list(range(3_000)), np.ones(100_000)
 ROLLOUTS = sim.Rollouts("greedy")
@@ -55,13 +55,13 @@ def grows(v, a, b):
 def test_every_kind_of_work_counts(monkeypatch, function):
     strategy, view = probe(function)(), positions()[0].copy()
     clock_that_is(monkeypatch, 2)
-    assert call_native(compile_strategy(strategy).seat(), "take_discard", view) == BAILED_OUT
+    assert call_native(compiled(strategy).seat(), "take_discard", view) == BAILED_OUT
 
 
 @pytest.mark.parametrize("seconds, is_sooner", [(0, False), (1, True)])
 def test_a_slow_decision_finishes_and_brings_the_engines_pause_forward(monkeypatch, seconds, is_sooner):
     clock_that_is(monkeypatch, seconds)
-    seat = compile_strategy(probe(lambda v, a, b: sum(range(3_000)))()).seat()
+    seat = compiled(probe(lambda v, a, b: sum(range(3_000)))()).seat()
     view = positions()[0].copy()
     turns = ctypes.c_int64.from_address(view._at + 8 * at.FUEL)
     turns.value = 10**6

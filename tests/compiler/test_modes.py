@@ -14,8 +14,16 @@ import numpy as np
 import pytest
 
 import sim
-from sim.compiler import compile_strategy
-from tests.compiler.harness import BAILED_OUT, assert_same_values, call_native, digest, positions, probe
+from sim.compiler import Fallback, compile_strategy
+from tests.compiler.harness import (
+    BAILED_OUT,
+    assert_same_values,
+    call_native,
+    compiled,
+    digest,
+    positions,
+    probe,
+)
 
 VIEW = sim.position("Ah 4c 7d 7s Kc")
 MARK = object()
@@ -36,8 +44,8 @@ def assert_never_wrong(function):
             strategy.expected, allowed = digest(function(view, 0, 0)), (1, BAILED_OUT)
         except Exception:
             allowed = (BAILED_OUT,)
-        program = compile_strategy(strategy)
-        assert program.fallback or call_native(program.seat(), "take_discard", view) in allowed
+        program = compiled(strategy)
+        assert isinstance(program, Fallback) or call_native(program.seat(), "take_discard", view) in allowed
 
 
 class Equal:
@@ -266,7 +274,7 @@ def test_common_keys_and_orders_compile(function):
     ],
 )
 def test_what_could_differ_unseen_is_refused(function, construct):
-    assert construct in compile_strategy(probe(function)()).fallback.construct
+    assert construct in compiled(probe(function)()).construct
 
 
 class Marked(sim.Strategy):

@@ -3,8 +3,6 @@
 import ast
 import inspect
 import re
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -192,12 +190,6 @@ def test_an_array_that_is_reshaped_in_place_is_read_anew():
     for shape in ((9, 20), (20, 9)):
         strategy.table.resize(shape, refcheck=False)
         assert_same_games(strategy, n_games=2, rules=SHORT_GAMES, others=["greedy"])
-
-
-def test_cached_code_finds_numpys_loops_in_a_new_process():
-    assert compile_strategy(Summing(TABLE)).fallback is None
-    script = f"from {__name__} import *; assert_same_games(Summing(TABLE), n_games=2, others=['greedy'])"
-    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_a_numpy_whose_loops_cannot_be_reached_is_refused(monkeypatch):
