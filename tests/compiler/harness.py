@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.compiler import Program, compile_methods, compile_strategy
+from sim.compiler import Program, compile_methods, compile_strategy, limits
 from sim.compiler.primitives.buffers import outlined
 from sim.compiler.values import float_word
 from sim.games import ENCODERS
@@ -87,8 +87,8 @@ def _digest_of_items(items):
 
 
 @contextlib.contextmanager
-def unoptimised():
-    """Saves two thirds of the time. Whole games, recursion and NumPy's bits are tested with LLVM at full."""
+def unoptimised(unless=False):
+    """Saves two thirds of the time. Users' classes and random programs are tested with the optimiser on."""
 
     def tidy(module):
         module.verify()
@@ -101,6 +101,10 @@ def unoptimised():
 
     create, key_for = binding.Target.create_target_machine, library.key_for
     with pytest.MonkeyPatch.context() as patch:
+        if unless:
+            yield
+            return
+        patch.setattr(limits, "_DEEPEST_BYTES", 2**22)  # Its frames are far larger.
         patch.setattr(llvm, "optimise", tidy)
         patch.setattr(
             binding.Target, "create_target_machine", lambda self, **given: create(self, **given | {"opt": 0})
@@ -111,7 +115,7 @@ def unoptimised():
 
 def compiled(strategy, optimise=False):
     """The code of a probe's one method, or why there is none."""
-    with contextlib.nullcontext() if optimise else unoptimised():
+    with unoptimised(unless=optimise):
         return compile_methods(strategy, {"take_discard": ENCODERS["take_discard"]})
 
 
@@ -129,7 +133,7 @@ def probe(function):
     return Probe
 
 
-def assert_same_values(function, n_cases=80, optimise=False):
+def assert_same_values(function, n_cases=120, optimise=False):
     """Where Python gives a value, so does native code, and the same one. Where it raises, that bails out."""
     strategy, draw, answered = probe(function)(), random.Random(0), 0
     for view in draw.choices(positions(), k=n_cases):
@@ -155,9 +159,13 @@ def assert_bails_out(function):
     assert call_native(program.seat(), "take_discard", positions()[0].copy()) == BAILED_OUT
 
 
-def assert_same_games(strategy, interpreted=(), n_games=40, rules=None, others=("greedy", "counter")):
+def assert_same_games(
+    strategy, interpreted=(), n_games=40, rules=None, others=("greedy", "counter"), optimise=False
+):
     """Only the methods named are interpreted, no game is replayed, and the moves are the interpreter's."""
-    program = compile_strategy(strategy)
+    compile_strategy(sim.Strategy())  # The defaults serve other tests too, so they are always optimised.
+    with unoptimised(unless=optimise):
+        program = compile_strategy(strategy)
     assert set(program.interpreted) == set(interpreted), str(program.fallback)
     plans = [make_plan([strategy, *others], seed=5, rules=rules, compile=mode) for mode in (True, False)]
     native, python = (play_chunk(plan, 0, n_games) for plan in plans)

@@ -263,7 +263,7 @@ def leaving_through_finally(v, a, b):
 
 @pytest.mark.parametrize("name", CASES)
 def test_native_code_gives_pythons_value(name):
-    assert_same_values(CASES[name], n_cases=60, optimise=True)
+    assert_same_values(CASES[name], n_cases=60)
 
 
 def endless(v, a, b):

@@ -16,14 +16,15 @@ import pytest
 import sim
 from sim import CardSet
 from sim.compiler import compile_strategy
-from tests.compiler.harness import assert_same_games, call_native
+from tests.compiler.harness import assert_same_games, call_native, unoptimised
 from tests.compiler.users import Grid, Spy, Superstitious
 
 VIEW = sim.position("Ah 4c 7d 7s Kc")
 
 
 def discard_of(strategy, view=VIEW):
-    program = compile_strategy(strategy)
+    with unoptimised():
+        program = compile_strategy(strategy)
     assert not program.fallback, program.fallback
     reply = call_native(program.seat(), "discard", view)
     assert reply == strategy.discard(view)._index
@@ -234,7 +235,7 @@ from tests.compiler.harness import assert_same_games
 from tests.compiler.users import Grid, Spy, Superstitious
 library._compile = None
 for cls in Grid, Spy, Superstitious:
-    assert_same_games(cls(), n_games=2, others=[cls()])
+    assert_same_games(cls(), n_games=2, others=[cls()], optimise=True)
 """
     for cls in Grid, Spy, Superstitious:
         assert not compile_strategy(cls()).fallback

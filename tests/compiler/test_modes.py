@@ -23,6 +23,7 @@ from tests.compiler.harness import (
     digest,
     positions,
     probe,
+    unoptimised,
 )
 
 VIEW = sim.position("Ah 4c 7d 7s Kc")
@@ -480,6 +481,7 @@ class Subject(sim.Strategy):
         "sys.modules['made_up'] = new = types.ModuleType('made_up'); new.weight = 1",
     ],
 )
+@unoptimised()
 def test_an_edit_between_runs_takes_effect(edit):
     scope = {"__name__": "typed_in"}
     exec(EDITED, scope)

@@ -13,7 +13,7 @@ from sim.compiler.arrays import inner_loops
 from sim.compiler.primitives.buffers import outlined
 from sim.compiler.values import float_word
 from tests.compiler import numpy_fuzzer, numpy_users
-from tests.compiler.harness import assert_bails_out, assert_same_games, assert_same_values, probe
+from tests.compiler.harness import assert_bails_out, assert_same_games, assert_same_values, probe, unoptimised
 
 TABLE = np.random.default_rng(0).normal(size=(9, 20))
 SHORT_GAMES = sim.Rules(max_turns=30)
@@ -48,7 +48,8 @@ def test_strategies_as_data_scientists_write_them(cls):
     scope = dict(vars(numpy_users))
     exec(ast.unparse(NoteAssignments().visit(ast.parse(inspect.getsource(cls)))), scope)
     strategy = type(cls.__name__, (Noting, scope[cls.__name__]), {})()
-    assert_same_games(strategy, n_games=4, rules=SHORT_GAMES, others=["greedy"])
+    optimise = cls in numpy_users.CLASSES[::4]
+    assert_same_games(strategy, n_games=4, rules=SHORT_GAMES, others=["greedy"], optimise=optimise)
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -58,6 +59,7 @@ def test_random_expressions(seed):
     assert sum(each[0] == "agrees" for each in found) > len(found) / 2
 
 
+@unoptimised()
 def test_functions_that_are_built_from_others():
     texts = """np.percentile(g, [10, 50, 100], axis=1); np.select([g > 0, m], [g, 2.5], u);
         np.meshgrid(u, k)[0]; np.apply_along_axis(np.cumsum, 0, f); np.nanstd(np.where(s > -2, s, np.nan), 0);
@@ -67,12 +69,14 @@ def test_functions_that_are_built_from_others():
     assert [each for each in found if each[0] != "agrees"] == []
 
 
+@unoptimised()
 def test_functions_whose_order_depends_on_the_processor():
     texts = ["np.argpartition(i, 2)", "np.partition(g, -1, 0)", "np.einsum('id,jd->ij', f, f[::-1])"]
     for outcome, text, _ in numpy_fuzzer.outcomes(texts, sizes=[(4, 13), (9, 20)]):
         assert re.search("agrees|this processor|this build", outcome), text
 
 
+@unoptimised()
 def test_the_fuzzer_sees_a_sum_in_another_order(monkeypatch):
     monkeypatch.setattr("sim.compiler.arrays.ufuncs.order_of", lambda arrays: int.__gt__)
     assert next(numpy_fuzzer.outcomes(["g.sum(axis=1)"], sizes=[(9, 20)]))[0] == "DIFFERS"
