@@ -16,6 +16,8 @@ class Adds(sim.Strategy):
 
 def test_a_rule_and_a_parameter_fold_away():
     code = compile_methods(Adds(), {"take_discard": ENCODERS["take_discard"]}).seat().fixed_code()
-    llvm.optimise(module := _strategy(code, {at.RULE_WORDS["max_turns"]: 77}, [], "s_"))
+    module = _strategy(code, [], "s_")
+    module.link_in(llvm.parse(f"define i64 @read_{at.MAX_TURNS}(i64 %view) {{ ret i64 77 }}"))
+    llvm.optimise(module)
     [block] = module.get_function("s_take_discard").blocks
     assert [str(each).strip() for each in block.instructions] == ["ret i64 1"]
