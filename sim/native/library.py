@@ -62,6 +62,7 @@ def _load_engine() -> _Engine:
     if sys.platform == "win32":  # LLVM would find those of msvcrt, whose last digits are not Python's.
         runtime = ctypes.CDLL("ucrtbase")
         _bind(runtime, [name for name in (*dir(math), "powf") if name[0] != "_" and hasattr(runtime, name)])
+        binding.add_symbol("time", ctypes.cast(runtime._time64, ctypes.c_void_p).value)
     library = Library(code)
     for name in routines:
         binding.add_symbol(name, library.address(name))
