@@ -206,9 +206,10 @@ def outs(game: Words, cards: int, twins: int) -> int:
 def usual_outs(game: Words, cards: int) -> int:
     found = melds_with(game, cards)
     spare = game[at.DECK] & JOKERS & ~cards
-    if spare and (cards & melds_with(game, cards | bits.lowest_card(spare)) if cards & JOKERS else found):
-        found |= spare
-    return found & ~cards & ~game[at.TABLE_CARDS]
+    wants_joker = choose(cards & JOKERS, cards & found, found)
+    if rarely(choose(wants_joker, 0, cards & JOKERS) and spare):  # Two jokers may bridge what one cannot.
+        wants_joker = cards & melds_with(game, cards | bits.lowest_card(spare))
+    return (found | choose(wants_joker, spare, 0)) & ~cards & ~game[at.TABLE_CARDS]
 
 
 @kernel
