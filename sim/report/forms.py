@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from sim.cards.cards import Card, CardSet
-    from sim.cards.plays import Meld
     from sim.play.game import Game
     from sim.rules.rules import Rules
     from sim.runs.run import Run
@@ -78,8 +77,7 @@ def cards_html(cards: CardSet) -> str:
 
 def hand_html(melds: Iterable[str], loose: str) -> str:
     """A hand with a gap after each of its melds."""
-    groups = (_cards(cards.split()) for cards in [*melds, loose])
-    return "".join(f'<span style="display:inline-block;margin-right:14px">{one}</span>' for one in groups)
+    return "".join(map(_group, [*melds, loose]))
 
 
 def view_html(view: View) -> str:
@@ -89,9 +87,8 @@ def view_html(view: View) -> str:
     rows = {"Hand": _cards(view.hand, "empty") + _faint(note)}
     rows |= {term.name: escape(term.text) for term in game.terms(view)}
     if game.has_plays or view.table:
-        rows["Melds"] = "".join(_meld(number, meld) for number, meld in enumerate(view.table)) or _faint(
-            "none"
-        )
+        melds = (_group(str(meld), _faint(f"{number} ")) for number, meld in enumerate(view.table))
+        rows["Melds"] = "".join(melds) or _faint("none")
     top = " ← on offer: take it or pass" if view.opening else " ← top" if view.discard_pile else ""
     rows["Discard pile"] = _cards(view.discard_pile, "empty") + _faint(top)
     rows["Stock"] = count(view.stock_size, "card")
@@ -197,9 +194,8 @@ def _cards(cards: Iterable[Card | str], if_none: str = "") -> str:
     return "".join(_card(str(card)) for card in cards) or _faint(if_none)
 
 
-def _meld(number: int, meld: Meld) -> str:
-    cards = _cards(str(meld).split())
-    return f'<span style="display:inline-block;margin-right:14px">{_faint(str(number))} {cards}</span>'
+def _group(cards: str, heading: str = "") -> str:
+    return f'<span style="display:inline-block;margin-right:14px">{heading}{_cards(cards.split())}</span>'
 
 
 def _card(text: str) -> str:

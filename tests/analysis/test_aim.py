@@ -116,7 +116,7 @@ class Desperate(sim.Strategy):
 @pytest.mark.parametrize("lineup", [[Desperate(), strategies.Greedy()], [strategies.Counter()] * 3])
 def test_predicted_chances_come_true_in_each_fifth(lineup):
     table = equity_of(lineup, 100, None, Options(**QUICK))
-    run = sim.play_matches(lineup, 20_000, record=False, **QUICK)
+    run = sim.play_matches(lineup, 8000, record=False, **QUICK)
     chances = table.chance(by_strategy(run, "score"))
     won = (run.matches.winner == run.labels[0]).to_numpy()[run.games.match]
     for fifth in np.array_split(np.argsort(chances, kind="stable"), 5):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -80,23 +82,17 @@ class Pricer:
         return pd.DataFrame(rows, columns=[*_COLUMNS, "replay"]).astype(_TYPES), examples
 
     def example(self, rule: Rule, run: Run) -> Example | None:
-        """A position of `run` in which the rule changes the choice, if there is one."""
-        decision, follow = game_of(run.rules).decisions[rule.kind], overruler((rule,), rule.kind)
-        found: list[_Suspect] = []
-        for start in range(0, run.n_games, _BATCH):
-            record = record_of(run, range(start, min(start + _BATCH, run.n_games)))
-            for (game, move), (view, made) in _positions(record, decision, self._bench.label).items():
-                is_telling = rule.remedy is not decision.patient or view.meldable()
-                if len(found) < _CANDIDATES and is_telling and (advised := follow(view, made, 1)) != made:
-                    found.append((game, move, view, [made, advised]))
-            if found:
-                try:
-                    clearest = _costliest(self._sifted(run, found))[0][2]
-                    view, (made, advised) = clearest.view, clearest.choices
-                except StrategyError:
-                    _, _, view, (made, advised) = found[0]
-                return Example.of(view, made, advised)
-        return None
+        """A position of `run` in which the rule, or else its escort, changes the choice, if there is one."""
+        found = _changed_by(rule, run, self._bench.label)
+        if not found and rule.escorted and rule.remedy.escort:
+            found = _changed_by(Rule(rule.remedy.escort), run, self._bench.label)
+        if not found:
+            return None
+        _, _, view, choices = found[0]
+        with contextlib.suppress(StrategyError):  # Then the first will do.
+            clearest = _costliest(self._sifted(run, found))[0][2]
+            view, choices = clearest.view, list(clearest.choices)
+        return Example.of(view, *choices)
 
     def _sifted(self, run: Run, suspects: Sequence[_Suspect]) -> list[_Judged]:
         bench, seats = self._bench, run.players["strategy"].to_numpy().reshape(-1, run.n_players)
@@ -142,6 +138,24 @@ def _suspects(bench: Bench, run: Run, evidence: Sequence[Evidence], wanted: int)
         for game, move in zip(picked[GAME].tolist(), picked[MOVE].tolist(), strict=True):
             view, choice = positions[game, move]
             yield game, move, view, [choice, *(other for other in decision.choices(view) if other != choice)]
+
+
+def _changed_by(rule: Rule, run: Run, label: str) -> list[_Suspect]:
+    """The first decisions at which the rule overrules the strategy. Patience is shown with a meld in hand."""
+    decision, follow = game_of(run.rules).decisions[rule.kind], overruler((rule,), rule.kind)
+    for start in range(0, run.n_games, _BATCH):
+        positions = _positions(
+            record_of(run, range(start, min(start + _BATCH, run.n_games))), decision, label
+        )
+        changed = (
+            (game, move, view, [made, advised])
+            for (game, move), (view, made) in positions.items()
+            if (rule.remedy is not decision.patient or view.meldable())
+            and (advised := follow(view, made, 1)) != made
+        )
+        if found := list(itertools.islice(changed, _CANDIDATES)):
+            return found
+    return []
 
 
 def _positions(record: Record, decision: Decision, label: str) -> dict[tuple[int, int], tuple[View, Choice]]:

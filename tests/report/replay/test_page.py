@@ -9,7 +9,7 @@ import sim
 from sim.report.forms import spoken
 from sim.report.replay.stepper import Replay
 from tests.browser import browser, in_firefox, open_page  # noqa: F401
-from tests.report.replay.games import AWKWARD, KINDS, game_of, of_two_decks, reviewed_game
+from tests.report.replay.games import AWKWARD, game_of, of_two_decks, reviewed_game
 
 # ruff: noqa: F811
 
@@ -48,7 +48,7 @@ def plain(cards):
     return {card.partition("=")[0] for card in cards}
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in ("endless", "wall", "gin")])
+@pytest.mark.parametrize("kind", ["rummy", "jokers", "turn_over", "six", "knock"])
 def test_stepping_to_the_end_shows_what_the_move_table_says(show, kind):
     run, game = game_of(kind)
     replay = run.replay(game)

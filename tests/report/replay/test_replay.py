@@ -3,6 +3,7 @@ import pytest
 
 import sim
 from sim.analysis.aim import Aim
+from sim.cli.app import execute
 from sim.report.replay.stepper import Replay
 from sim.report.replay.verdicts import verdicts
 from tests.report.replay.games import game_of, reviewed_game
@@ -248,3 +249,12 @@ def test_saving_never_harms_another_file(replay, tmp_path, name):
 def test_saving_needs_a_path(replay, path):
     with pytest.raises(sim.InputError, match="not the path of a file"):
         replay.save(path)
+
+
+def test_the_command_says_whose_seat_it_shows(tmp_path, capsys):
+    typed = ["replay", "greedy", "random", "--seed", "1", "--seat", "0", "--no-compile"]
+    assert execute([*typed, "--out", str(tmp_path / "game.html")]) == 0
+    zero, one = game_of("plain")[0].read("players", 0).strategy
+    assert capsys.readouterr().out.splitlines()[1] == (
+        f"{zero} is in seat 0 and {one} is in seat 1. Only what {zero} saw is shown."
+    )
