@@ -89,7 +89,7 @@ function drawBeliefs(grid, chances) {
     cell.classList.toggle("likely", chance >= 55);
     return place % 13 ? [cell] : [heading("♣♦♥♠★"[place / 13]), cell];
   });
-  grid.replaceChildren(...(chances ? [...[..." A23456789TJQK"].map(heading), ...cells] : []));
+  grid.replaceChildren(...(chances ? [..." ,A,2,3,4,5,6,7,8,9,10,J,Q,K".split(",").map(heading), ...cells] : []));
 }
 
 function writeLog() {
