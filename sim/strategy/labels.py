@@ -57,7 +57,10 @@ def value_text(value: Any) -> str:
     """A parameter's value, short and the same in every process: if need be, its type and a hash."""
     if is_strategy_class(type(value)):
         return label(value)
-    text = _literal(value)
+    try:
+        text = _literal(value)
+    except RecursionError:
+        text = None
     if text is not None and len(text) <= _LONGEST_VALUE:
         return text
     kind = type(value).__name__

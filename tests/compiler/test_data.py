@@ -275,6 +275,11 @@ def test_data_nested_too_deeply_gets_a_clear_error(link):
     assert link is Notes or compile_strategy(Chained(link)).interpreted == ("discard",)
 
 
+def test_a_parameter_that_is_nested_too_deeply_gets_it_too():
+    with pytest.raises(sim.InputError, match="too deeply"):
+        sim.simulate([Tunable(weights=Chained(lambda rest: [rest]).chain), "greedy"], 2, compile=False)
+
+
 class Overflowing(sim.Strategy):
     def discard(self, view):
         cards = list(view.discardable)
