@@ -24,7 +24,10 @@ Handler = Callable[[Machine, Frame, Any], None]
 HANDLERS: dict[str, Handler] = {}
 _RUNNING = v.literal("running")
 # These loops of the prelude are short, or are paid for in bulk.
-_FREE_LOOPS = ("_CardSet.__iter__", "Sequence.__iter__", "Keyed._find", "sorted_list")
+_FREE_LOOPS = (
+    *("_CardSet.__iter__", "Sequence.__iter__", "Keyed._find", "sorted_list", "FrozenSet._ordered"),
+    *("_hashes", "_reset", "_place"),
+)
 _MOST_FREE_LOOPS = 3
 
 

@@ -41,8 +41,9 @@ def list_hashes(codes: Any, table: Any) -> None:
 
 
 def _hashes(table: Any) -> Iterator[int]:
-    for place in range(_SLOTS, length(table)):
-        code = item(table, place)
+    place = _SLOTS
+    while place < length(table):
+        code, place = item(table, place), place + 1
         if code != _EMPTY and code != _REMOVED:
             yield code
 

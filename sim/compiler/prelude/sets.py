@@ -56,9 +56,11 @@ class FrozenSet(Keyed):
         result, codes = buffers.new_buffer(), buffers.new_buffer()
         set_order.list_hashes(codes, self._table)
         for code in each_in(codes):
-            for each in each_in(self._keys):
-                if set_order.python_hash(each) == code:
-                    buffers.append(result, each)
+            place = 0
+            while place < len(self) and set_order.python_hash(buffers.item(self._keys, place)) != code:
+                place += 1
+            if place < len(self):
+                buffers.append(result, buffers.item(self._keys, place))
         if buffers.length(codes) != len(self):
             buffers.truncate(result, 0)
             for each in each_in(self._keys):
