@@ -83,7 +83,7 @@ class Counts(sim.Strategy):
         return list(view.discardable)[int(self.table[0]) % len(view.discardable)]
 
 
-@pytest.mark.parametrize("large", [np.zeros(50_000), [0] * 5000], ids=["array", "list"])
+@pytest.mark.parametrize("large", [np.zeros(140_000), [0] * 20_000], ids=["array", "list"])
 def test_a_write_to_a_large_attribute_lasts_for_one_game(played, large):
     assert played(Counts(large)) == played(Counts([0]))
     assert large[0] == 0
