@@ -4,7 +4,7 @@ import pytest
 
 import sim
 from sim.analysis.aim import Aim
-from sim.analysis.compare.comparison import _Verdict
+from sim.analysis.compare.comparison import _verdict
 from sim.analysis.metrics import METRICS
 from sim.analysis.stats.intervals import Estimate
 from tests.analysis.players import Idle, KeepsHigh
@@ -97,8 +97,7 @@ def test_a_few_games_name_no_winner(a, b, n_games):
 )
 def test_the_verdict_says_when_the_other_metric_disagrees(wins, points, ending):
     gaps = {"win_rate": Estimate(*wins), "net_points": Estimate(*points)}
-    verdict = _Verdict(Aim(METRICS["win_rate"], None), dict.fromkeys("ab"), gaps, 0.01, "9 games", ("a", "b"))
-    assert f"{verdict._on_aim('')}.".endswith(ending)
+    assert _verdict(Aim(METRICS["win_rate"], None), ("a", "b"), gaps, 0.01, "9 games").endswith(ending)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ from __future__ import annotations
 import dataclasses
 import math
 import numbers
-from collections.abc import Callable, Collection, Mapping
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
@@ -77,19 +78,14 @@ class Comparison(Result):
         return f"{self.labels[0]} against {self.labels[1]}"
 
     def _sentences(self) -> list[str]:
-        if self.winner is None or not self.stopped_early:
-            return [self.verdict]
         advice = "Stopping early tends to overstate the edge: to measure it, set n_games (--games)."
-        return [self.verdict, advice]
+        return [self.verdict, *[advice] * (self.winner is not None and self.stopped_early)]
 
     def _frames(self) -> dict[str, pd.DataFrame]:
         own = pd.concat([run.summary().loc[[label]] for label, run in self.runs.items()])
         frame = readable(own)[["strategy", *self.table.index]]
-        gaps = self.table[["difference", "difference_low", "difference_high"]]
-        frame.loc[2] = [
-            "difference",
-            *(with_interval(Estimate(*gaps.loc[m]), f"{m}_gain") for m in gaps.index),
-        ]
+        gaps = {f"{name}_gain": Estimate.read(row, "difference") for name, row in self.table.iterrows()}
+        frame.loc[2] = ["difference", *map(with_interval, gaps.values(), gaps)]
         caption = "With 95% intervals"
         if self.n_looks > 1:
             caption += "; only those of the difference allow for stopping early"
@@ -131,14 +127,10 @@ def compare(
     chosen = aim.metric
     margin = _checked_margin(_MARGINS[chosen.name] if margin is None else margin, chosen)
     rivals = resolve_lineup([a, b])
-    lineups = [rivals]
-    if field is not None:
-        opponents = resolve_field(field, "field", rivals)
-        lineups = [{label: strategy, **opponents} for label, strategy in rivals.items()]
-    deals = [deal] if field is None else [_deal_for(label, deal, rivals) for label in rivals]
-    plans = [
-        aim.plan(options, lineup, record=record, deal=own) for lineup, own in zip(lineups, deals, strict=True)
-    ]
+    opponents = {} if field is None else resolve_field(field, "field", rivals)
+    apart = [({label: one, **opponents}, _deal_for(label, deal, rivals)) for label, one in rivals.items()]
+    tables = apart if opponents else [(rivals, deal)]
+    plans = [aim.plan(options, lineup, record=record, deal=own) for lineup, own in tables]
     # A test that may stop early is refused only at the first look that would not fit.
     max_games = whole_number("max_games", max_games, 1)
     if n_games is not None:
@@ -148,26 +140,26 @@ def compare(
     remedy = f"Lower {'max_games' if n_games is None else 'n_games'}."
     series = [Series(plan, options, remedy) for plan in plans]
     runs: dict[str, Run] = {}
-    scores: list[Scores] = []
+    scores: dict[str, Scores] = {}
 
     def estimate(size: int, alpha: float) -> Estimate:
         run = series[0].holding(size)
         runs.update({first: run, second: run if field is None else series[1].like(run)})
-        scores[:] = [Scores.of(run, label) for label, run in runs.items()]
-        return scores[0].minus(scores[1], chosen.name, alpha)
+        scores.update({label: Scores.of(run, label) for label, run in runs.items()})
+        return scores[first].minus(scores[second], chosen.name, alpha)
 
     first_look = _FIRST_LOOK_AT_MATCHES if aim.target else _FIRST_LOOK
     sizes = looks(max_games, plans[0].n_players, first_look) if n_games is None else [n_games]
     gap, alpha = look_until_clear(estimate, sizes, margin)
-    gaps = {name: scores[0].minus(scores[1], name, alpha) for name in (one.name for one in aim.metrics)}
-    played = runs[first].n_games
-    length = "the cap of " * (n_games is None and not gap.sign and not _is_within(gap, margin)) + length_of(
-        runs[first]
-    )
-    verdict = _Verdict(aim, dict(zip(rivals, scores, strict=True)), gaps, margin, length, runs[first].labels)
-    given = f" In these games {deal_words(plans[0].deal, bool(aim.target))}." * bool(plans[0].deal)
+    gaps = {one.name: scores[first].minus(scores[second], one.name, alpha) for one in aim.metrics}
+    played, is_capped = runs[first].n_games, n_games is None and not gap.sign and not _is_within(gap, margin)
+    length = "the cap of " * is_capped + length_of(runs[first]) + " each" * bool(opponents)
+    verdict = f"Against {listed(list(opponents))}, " * bool(opponents)
+    verdict += _verdict(aim, (first, second), gaps, margin, length)
+    verdict += " " + _results(aim, scores, _oriented((first, second), gap)[:2], have_met=not opponents)
+    verdict += f" In these games {deal_words(plans[0].deal, bool(aim.target))}." * bool(plans[0].deal)
     rows = [
-        {"a": scores[0][name].value, "b": scores[1][name].value, **one.columns("difference")}
+        {"a": scores[first][name].value, "b": scores[second][name].value, **one.columns("difference")}
         for name, one in gaps.items()
     ]
     return Comparison(
@@ -178,7 +170,7 @@ def compare(
         winner={1: first, -1: second}.get(gap.sign),
         difference=gap.value,
         interval=(gap.low, gap.high),
-        verdict=f"{verdict}{given}",
+        verdict=verdict,
         n_games=played,
         n_looks=len(sizes),
         stopped_early=played < sizes[-1],
@@ -236,58 +228,34 @@ def _checked_margin(margin: object, metric: Metric) -> float:
     return float(margin)
 
 
-@dataclasses.dataclass(frozen=True)
-class _Verdict:
-    """The aim first, and then the other metrics."""
+def _results(aim: Aim, scores: Mapping[str, Scores], order: Sequence[str], have_met: bool) -> str:
+    """What each of the two won, the one in front first. If they met, one's games tell of the other's."""
+    each = "; ".join(f"{one} {wins_and_points(scores[one])}" for one in order[: 1 if have_met else 2])
+    if not aim.target:
+        return f"{aim.of_games}, {each}."
+    first, second = (f"{scores[one]['match_win_rate'].value:.1%}" for one in order)
+    return f"{order[0]} wins {first} of the {aim.matches}, and {order[1]} {second}. {aim.of_games}, {each}."
 
-    aim: Aim
-    scores: dict[str, Scores]
-    gaps: dict[str, Estimate]
-    margin: float
-    length: str
-    seated: tuple[str, ...]
 
-    def __str__(self) -> str:
-        aim, labels = self.aim, (*self.scores,)
-        field = [label for label in self.seated if label not in labels]
-        order = list(_oriented((labels[0], labels[1]), self.gaps[aim.metric.name])[:2])
-        sentences = [(f"Against {listed(field)}, " if field else "") + self._on_aim(" each" * bool(field))]
-        if aim.target:
-            first, second = (f"{self.scores[one]['match_win_rate'].value:.1%}" for one in order)
-            sentences.append(f"{order[0]} wins {first} of the {aim.matches}, and {order[1]} {second}")
-        each = [f"{one} {wins_and_points(self.scores[one])}" for one in order[: 1 + bool(field)]]
-        sentences.append(f"{aim.of_games}, {'; '.join(each)}")
-        return ". ".join(sentences) + "."
-
-    def _on_aim(self, each: str) -> str:
-        metric, (first, second) = self.aim.metric, self.scores
-        gap, both, length = self.gaps[metric.name], f"{first} and {second}", self.length + each
-        if gap.sign:
-            leader, trailer, lead = _oriented((first, second), gap)
-            text = f"{leader} beats {trailer} on {metric.words} by {metric.gap(lead)} over {length}"
-        elif _is_within(gap, self.margin):
-            number = f"{self.margin * metric.factor:g}"
-            unit = metric.gap_unit.replace("points", "point") if number == "1" else metric.gap_unit
-            text = (
-                f"{both} are within {number} {unit} of each other on {metric.words}: "
-                f"the difference is {metric.gap(gap, '+')} over {length}"
-            )
-        else:
-            text = (
-                f"{both} cannot be told apart on {metric.words} in {length}: "
-                f"the difference is {metric.gap(gap, '+')}"
-            )
-        if self.aim.is_match:
-            return text
-        # Neither games won nor points decide a match, so where they disagree that is said.
-        other = self.aim.metrics[1]
-        other_gap = self.gaps[other.name]
-        leader, _, lead = _oriented((first, second), other_gap)
+def _verdict(aim: Aim, labels: tuple[str, str], gaps: dict[str, Estimate], margin: float, length: str) -> str:
+    metric, gap = aim.metric, gaps[aim.metric.name]
+    both, difference = " and ".join(labels), f"the difference is {metric.gap(gap, '+')}"
+    if gap.sign:
+        leader, trailer, lead = _oriented(labels, gap)
+        text = f"{leader} beats {trailer} on {metric.words} by {metric.gap(lead)} over {length}"
+    elif _is_within(gap, margin):
+        near = re.sub(r"^(1 .*?point)s", r"\1", f"{margin * metric.factor:g} {metric.gap_unit}")
+        text = f"{both} are within {near} of each other on {metric.words}: {difference} over {length}"
+    else:
+        text = f"{both} cannot be told apart on {metric.words} in {length}: {difference}"
+    if not aim.is_match:  # Neither games won nor points decide a match, so where they disagree that is said.
+        other = aim.metrics[1]
+        leader, _, lead = _oriented(labels, other_gap := gaps[other.name])
         if other_gap.sign and other_gap.sign != gap.sign:
             text += f", but {leader} is ahead on {other.words} by {other.gap(lead)}"
         elif other_gap.value * gap.sign < 0:
             text += f", but {leader} may be ahead on {other.words}, by {other.gap(lead)}"
-        return text
+    return f"{text}."
 
 
 def _oriented(labels: tuple[str, str], gap: Estimate) -> tuple[str, str, Estimate]:

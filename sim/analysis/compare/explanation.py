@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import dataclasses
 import warnings
+from collections.abc import Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import joblib
@@ -29,7 +31,6 @@ from sim.analysis.result import Look, Result, listed, readable
 from sim.analysis.stats.intervals import Estimate, rate_interval
 from sim.analysis.wrappers import Ablation
 from sim.errors import CompileWarning, StrategyError, brief, whole_number
-from sim.games import PHASES
 from sim.loading.names import StrategyLike, resolve_lineup
 from sim.rules.rules import game_of
 from sim.rules.spec import Decision
@@ -64,91 +65,67 @@ class Example(NamedTuple):
     b: str
 
 
-@dataclasses.dataclass
-class Notes:
-    """What was seen. A row of `choices` is (game, decision, the seat's own turn, whether b differs)."""
+class _Shadow:
+    """Plays the first games of a plan, with b looking over the shoulder of the plan's first strategy.
 
-    choices: list[tuple[int, str, int, bool]] = dataclasses.field(default_factory=list)
-    examples: list[Example] = dataclasses.field(default_factory=list)
-    failures: list[str] = dataclasses.field(default_factory=list)
-    stateful: bool = False
+    One instance of b is shown the whole of a game, so that what it remembers stays current.
+    """
 
+    def __init__(self, plan: Plan, copiers: Sequence[Copier], n_games: int, progress: bool | None) -> None:
+        #: By game, since one may be begun again. A row is (game, decision, own turn, whether b differs).
+        self.choices: dict[int, list[tuple[int, str, int, bool]]] = {}
+        self.failures: dict[int, list[str]] = {}
+        self.examples: list[Example] = []
+        self.stateful, self._copiers = False, copiers
+        start, decide, decisions = self._start, self._decide, game_of(plan.rules).by_phase
 
-def _shadowed(plan: Plan, b: Strategy, n_games: int, progress: bool | None) -> Notes:
-    """Play the first games of `plan`, with `b` looking over the shoulder of the plan's first strategy."""
-    copiers = Copier(plan.strategies[0]), Copier(b)
-    notes = _shadow(plan, copiers, n_games, progress)
-    if [copier for copier in copiers if copier.tampered() and copier.stop_sharing()]:
-        notes = _shadow(plan, copiers, n_games, progress)
-    return notes
+        # A strategy's attributes are copied for each game, so this one reaches the notes by a closure.
+        class Shadowed(Decider):
+            def start_game(self, view: View) -> None:
+                start(view)
 
+            def decide(self, phase: int, view: View) -> Any:
+                return decide(decisions[phase], view)
 
-def _shadow(plan: Plan, copiers: tuple[Copier, Copier], n_games: int, progress: bool | None) -> Notes:
-    notes = Notes()
-    current: _Game
-    game, decisions = 0, game_of(plan.rules).decisions
+        strategies = Shadowed(), *plan.strategies[1:]
+        driver = BatchDriver(dataclasses.replace(plan, strategies=strategies, compile=False))
+        with progress_bar(n_games, "games", progress) as advance:
+            for self._game in range(n_games):
+                driver.play(self._game, self._game + 1)
+                self.stateful |= self._state != self._hash()
+                advance(1)
 
-    # The player copies a strategy's attributes for each game, so the notes live in this closure instead.
-    class Shadowed(Decider):
-        def start_game(self, view: View) -> None:
-            nonlocal current
-            current = _Game(game, copiers[0].fresh(), copiers[1].fresh(), view)
+    def _start(self, view: View) -> None:
+        self._a, self._b = (copier.fresh() for copier in self._copiers)
+        self.choices[self._game], self.failures[self._game] = [], []
+        self._b.start_game(view.copy())
+        self._a.start_game(view)
+        self._state = self._hash()
 
-        def decide(self, phase: int, view: View) -> Any:
-            return current.decide(decisions[PHASES[phase]], view)
-
-    shadowed = dataclasses.replace(plan, strategies=(Shadowed(), *plan.strategies[1:]), compile=False)
-    driver = BatchDriver(shadowed)
-    with progress_bar(n_games, "games", progress) as advance:
-        for game in range(n_games):
-            driver.play(game, game + 1)
-            current.add_to(notes)
-            advance(1)
-    return notes
-
-
-class _Game:
-    """One game of a's. One instance of b is shown all of it, so that what b remembers stays current."""
-
-    def __init__(self, number: int, a: Strategy, b: Strategy, view: View) -> None:
-        self._number, self._a, self._b = number, a, b
-        self._notes = Notes()
-        b.start_game(view.copy())
-        a.start_game(view)
-        self._state = self._hash() if number < _GAMES_CHECKED_FOR_STATE else None
-
-    def decide(self, decision: Decision, view: View) -> Any:
+    def _decide(self, decision: Decision, view: View) -> Any:
         """a's choice. b gets a copy of the view, so its use of `rng` cannot change a's game."""
         position, method, kind = view.copy(), decision.method, decision.name
         choice = getattr(self._a, method)(view)
         try:
             other = _legal(decision, position, getattr(self._b, method)(position.copy()))
         except Exception as error:
-            self._notes.failures.append(f"game {self._number}, turn {view.turn}, {kind}: {brief(error)}")
+            self.failures[self._game].append(f"game {self._game}, turn {view.turn}, {kind}: {brief(error)}")
             return choice
         try:
             own = _legal(decision, position, choice)
         except (TypeError, ValueError):
             return choice  # The engine refuses it, and names the broken rule.
         differs = own != other  # A joker that is left to the default agrees with any stand-in.
-        self._notes.choices.append((self._number, kind, (view.turn - 1) // view.n_players + 1, differs))
-        shown_before = any(example.decision == kind for example in self._notes.examples)
-        if differs and not shown_before:
+        self.choices[self._game].append((self._game, kind, (view.turn - 1) // view.n_players + 1, differs))
+        games = [example.game for example in self.examples if example.decision == kind]
+        if differs and self._game not in games and len(games) < _EXAMPLES_OF_A_DECISION:
             words = _in_words(position, own), _in_words(position, other)
-            self._notes.examples.append(Example(self._number, kind, position, *words))
+            self.examples.append(Example(self._game, kind, position, *words))
         return choice
-
-    def add_to(self, notes: Notes) -> None:
-        notes.choices += self._notes.choices
-        notes.failures += self._notes.failures
-        for example in self._notes.examples:
-            if sum(one.decision == example.decision for one in notes.examples) < _EXAMPLES_OF_A_DECISION:
-                notes.examples.append(example)
-        notes.stateful |= self._state is not None and self._state != self._hash()
 
     def _hash(self) -> object:
         try:
-            return joblib.hash((vars(self._a), vars(self._b)))
+            return self._game < _GAMES_CHECKED_FOR_STATE and joblib.hash((vars(self._a), vars(self._b)))
         except Exception:
             return object()  # What cannot be compared counts as changed.
 
@@ -285,12 +262,15 @@ def explain(
         return Scores.of(play_like(aim.plan(options, {name: strategy, **opponents}), run, options), name)
 
     base, whole = Scores.of(run, name_a), scores(name_b, b)
-    seen = _shadowed(one_by_one(plan, starts_of(run)), b, n_watched, options.progress)
+    singly, copiers = one_by_one(plan, starts_of(run)), (Copier(plan.strategies[0]), Copier(b))
+    seen = _Shadow(singly, copiers, n_watched, options.progress)
+    if [copier for copier in copiers if copier.tampered() and copier.stop_sharing()]:
+        seen = _Shadow(singly, copiers, n_watched, options.progress)
     notes = []
-    if seen.failures:
+    if failures := list(chain(*seen.failures.values())):
         notes.append(
-            f"{name_b} had no legal answer in {count(len(seen.failures), 'position')}, left out here; "
-            f"it may rely on its own earlier choices. The first: {seen.failures[0]}"
+            f"{name_b} had no legal answer in {count(len(failures), 'position')}, left out here; "
+            f"it may rely on its own earlier choices. The first: {failures[0]}"
         )
 
     variants = {}
@@ -322,9 +302,9 @@ def explain(
     )
 
 
-def _differences(seen: Notes, decisions: list[str], deals: np.ndarray) -> tuple[pd.DataFrame, int]:
+def _differences(seen: _Shadow, decisions: list[str], deals: np.ndarray) -> tuple[pd.DataFrame, int]:
     """How often b differs, for each decision and stage that came up, and the last early turn."""
-    choices = pd.DataFrame(seen.choices, columns=["game", "decision", "turn", "differs"])
+    choices = pd.DataFrame(chain(*seen.choices.values()), columns=["game", "decision", "turn", "differs"])
     early_turns = max(int(choices.groupby("game")["turn"].max().median()) // 2, 1) if len(choices) else 1
     early = choices["turn"] <= early_turns
     rows = []

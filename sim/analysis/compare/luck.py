@@ -97,13 +97,12 @@ class SkillAndLuck(Result):
                     f"Of the variance in {subject}, {deal} comes from the deal, {draws} from the draws and "
                     f"{skill} from the gap between {self.labels[0]} and {self.labels[1]}."
                 )
-        aims = {"net points": "on points", "games won": "on games won", "matches won": "on matches won"}
         for measure, leader, length, *_ in self.needed.iloc[::-1].itertuples():
+            aim, unit = measure.removeprefix("net "), "match" if measure == "matches won" else "game"
             if pd.isna(leader):
-                lines.append(f"Neither is clearly better {aims[measure]}.")
+                lines.append(f"Neither is clearly better on {aim}.")
             else:
-                after = count(int(length), "match" if measure == "matches won" else "game")
-                lines.append(f"{leader} is ahead {aims[measure]} 95% of the time after {after}.")
+                lines.append(f"{leader} is ahead on {aim} 95% of the time after {count(int(length), unit)}.")
         return lines
 
     def _frames(self) -> dict[str, pd.DataFrame]:
@@ -169,13 +168,11 @@ def skill_and_luck(
         tables = [run.matches for run in twice(n_matches, match)]
         signs = [_signs(one["winner"], labels[0]) for one in tables]
         results["matches won"] = ("match_win_rate", signs, tables[0]["group"].to_numpy())
-    parts = [
-        pd.DataFrame([share.columns(_COLUMNS[name]) for share in shares(np.stack(values), units)])
-        for name, values, units in results.values()
-    ]
-    table = pd.concat(parts, axis=1).set_axis(pd.Index(SOURCES, name="source"))
-    rows = []
-    for _, both, units in results.values():
+    table, rows = pd.DataFrame(index=pd.Index(SOURCES, name="source")), []
+    for name, both, units in results.values():
+        table[[_COLUMNS[name] + end for end in ("", "_low", "_high")]] = np.array(
+            shares(np.stack(both), units)
+        )
         values = np.concatenate(both)
         gap = mean_interval(values, np.tile(units, 2))
         leader = labels[gap.sign < 0] if gap.sign else None

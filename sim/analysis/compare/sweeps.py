@@ -150,32 +150,31 @@ def sweep(
         raise InputError(f"measure must be a function from a Run to a DataFrame, not {shown(measure)}.")
 
     keys = [axis.key for axis in axes]
-    cells, skipped, most_bytes = [], [], 0.0
+    cells, skipped = [], []
     for point in itertools.product(*(axis.values for axis in axes)):
         where = dict(zip(keys, map(_cell_value, point), strict=True))
         try:
-            cell = _make_cell(axes, point, strategies, options.rules)
-            most_bytes = max(
-                most_bytes, game_bytes(options.but(rules=cell.rules).plan(cell.lineup, deal=deal))
+            rules, changed, owners = _make_cell(axes, point, strategies, options.rules)
+            is_mixed = len(set(map(fingerprint, changed.values()))) > 1 if duplicate is None else duplicate
+            seats = {seated: changed[label] for seated, label in owners.items()}
+            cells.append(
+                (where, owners, aim.plan(options.but(rules=rules), seats, duplicate=is_mixed, deal=deal))
             )
-            cells.append((where, cell))
         except InputError as error:
             skipped.append({**where, "reason": str(error)})
     if not cells:
         raise InputError(f"No cell of the grid can be played. {skipped[0]['reason']}")
-    n_games = fitting("n_games", n_games, most_bytes + SCORE_BYTES)
+    n_games = fitting("n_games", n_games, max(game_bytes(plan) for *_, plan in cells) + SCORE_BYTES)
 
     rows, wholes = [], []
     with progress_bar(len(cells) * n_games, "games", options.progress) as advance:
-        for where, cell in cells:
-            is_duplicate = not _is_self_play(cell) if duplicate is None else duplicate
-            plan = aim.plan(options.but(rules=cell.rules), cell.lineup, duplicate=is_duplicate, deal=deal)
+        for where, owners, plan in cells:
             run = play_games(plan, n_games, options.quiet)
             measures = Measures(run)
             whole = _measure_game(measures)
             wholes.append({**where, "n_games": run.n_games, **whole})
             if measure is None:
-                rows += [{**where, **own, **whole} for own in _measure_strategies(measures, cell.owners, aim)]
+                rows += [{**where, **own, **whole} for own in _measure_strategies(measures, owners, aim)]
             else:
                 rows += [{**where, **own} for own in _records(measure(run))]
             advance(n_games)
@@ -199,14 +198,6 @@ class _Axis(NamedTuple):
     name: str
     label: str | None
     values: list[Any]
-
-
-class _Cell(NamedTuple):
-    """What is played at one point of the grid. `owners` maps each seated label to the line-up's label."""
-
-    lineup: dict[str, Strategy]
-    owners: dict[str, str]
-    rules: Rules
 
 
 def _read_grid(grid: object, lineup: dict[str, Strategy], rules: Rules) -> list[_Axis]:
@@ -245,8 +236,10 @@ def _relabelled(axes: list[_Axis], lineup: dict[str, Strategy]) -> tuple[list[_A
     )
 
 
-def _make_cell(axes: list[_Axis], point: tuple[Any, ...], lineup: dict[str, Strategy], rules: Rules) -> _Cell:
-    """The cell with a value from each axis. An impossible one raises InputError."""
+def _make_cell(
+    axes: list[_Axis], point: tuple[Any, ...], lineup: dict[str, Strategy], rules: Rules
+) -> tuple[Rules, dict[str, Strategy], dict[str, str]]:
+    """The rules and the line-up at a point, and whose each seated label is. May raise InputError."""
     changes: dict[str | None, dict[str, Any]] = {label: {} for label in (None, *lineup)}
     for axis, value in zip(axes, point, strict=True):
         changes[axis.label][axis.name] = value
@@ -263,7 +256,7 @@ def _make_cell(axes: list[_Axis], point: tuple[Any, ...], lineup: dict[str, Stra
     owners: dict[str, str] = {}
     for label in itertools.islice(itertools.cycle(lineup), n_players):
         owners[free_label(label, set(owners))] = label
-    return _Cell({seated: changed[label] for seated, label in owners.items()}, owners, rules)
+    return rules, changed, owners
 
 
 def _target(key: str, lineup: dict[str, Strategy], rules: Rules) -> tuple[str, str | None]:
@@ -302,10 +295,6 @@ def _values(key: object, values: object) -> list[Any]:
     if isinstance(values, set | frozenset):
         plain.sort(key=lambda value: (str(type(value)), value))
     return list({repr(value): value for value in plain}.values())
-
-
-def _is_self_play(cell: _Cell) -> bool:
-    return len({fingerprint(strategy) for strategy in cell.lineup.values()}) == 1
 
 
 def _measure_strategies(measures: Measures, owners: dict[str, str], aim: Aim) -> list[dict[str, Any]]:
