@@ -103,7 +103,8 @@ def write_folder(folder: Path, files: Mapping[str, bytes], listing: str = "") ->
 
 def _survey(folder: Path, listing: str) -> dict[str, bool]:
     """The paths in a folder, and in those below it that a listing names, and whether each is our own."""
-    hashes, ours = set(), set()
+    hashes: set[tuple[str, str]] = set()
+    ours = set()
     for file in [folder / listing, *folder.glob(DRAFTS)]:
         with contextlib.suppress(OSError, ValueError, TypeError, KeyError, RecursionError):
             if file.is_file() and (found := json.loads(file.read_bytes()))["kind"] == _LISTING:

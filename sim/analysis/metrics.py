@@ -134,8 +134,11 @@ def metrics_of(game: GameSpec) -> dict[str, Metric]:
         Metric("turns_before_limit", "game length", "turns", turns, _ends_in(*before_limit)),
         Metric("stalemate_rate", "stalemate rate", "", _ends_in(*game.stalemates)),
         *(
-            Metric(f"{way}_rate", game.endings[way].rate or f"{way} rate", "", _ends_in(way))
+            Metric(
+                f"{way}_rate", f"share of games that end by {by}" if by else f"{way} rate", "", _ends_in(way)
+            )
             for way in game.outcomes
+            for by in [game.endings[way].by]
         ),
         *(Metric(f"{way}_score", f"{way} score", "points", points, _ends_in(way)) for way in ways_out),
     ]
@@ -186,19 +189,18 @@ class Measures:
         return self._sums(name, by_seat=True)[name][:-1]
 
     @functools.cached_property
-    def scores(self) -> dict[str, Floats]:
-        """For each label, how many of its wins scored 0 or less, 1, 2... points."""
-        counts = dict.fromkeys(self.labels, np.zeros(0))
-        for games, _ in _pieces(self._run, "games", ["winner", "points"]):
-            winners, points = _places(games["winner"], self.labels), games["points"].to_numpy().clip(0)
-            for place, label in enumerate(self.labels):
-                counts[label] = added(counts[label], np.bincount(points[winners == place]))
-        return counts
+    def scores(self) -> pd.DataFrame:
+        """A column for each label: how many of its wins had each score. The scores, rising, are the index."""
+        pieces = _pieces(self._run, "games", ["winner", "points"])
+        wins = pd.concat([games.groupby(["points", "winner"], observed=True).size() for games, _ in pieces])
+        table = wins.groupby(level=["points", "winner"], observed=True).sum().unstack(fill_value=0)
+        return table.rename(columns=str).reindex(columns=self.labels, fill_value=0).sort_index()
 
     @functools.cached_property
     def stake(self) -> float:
         """What a win is typically worth: the scale for intervals of points."""
-        counts = added(*self.scores.values())
+        pieces = _pieces(self._run, "games", ["points"])
+        counts = added(*(np.bincount(games["points"].to_numpy().clip(0)) for games, _ in pieces))
         return stake_of(np.arange(len(counts)), len(self.labels), counts)
 
     def seat_table(self) -> pd.DataFrame:

@@ -111,8 +111,8 @@ class Ending(NamedTuple):
     sentence: str
     #: How the points left in the hands are raised to the score.
     bonus: Callable[[Rules], str] | None = None
-    #: How often it happens, in words, if its name and "rate" would not do.
-    rate: str = ""
+    #: What follows "a game ends by", if its name would not do.
+    by: str = ""
 
 
 class Holding(NamedTuple):

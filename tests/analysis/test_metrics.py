@@ -47,7 +47,9 @@ def test_measures_agree_with_pandas(run):
         expected = rate_interval((decided.winner_seat == seat).to_numpy(bool), decided.deal)
         assert found.by_seat("win_share")[seat].estimate() == pytest.approx(expected)
     for label in run.labels:
-        assert list(found.scores[label]) == list(np.bincount(games.points[games.winner == label]))
+        assert dict(found.scores[label].loc[lambda n: n > 0]) == dict(
+            games.points[games.winner == label].value_counts()
+        )
 
 
 @pytest.mark.parametrize("name", ["run", "matches"])

@@ -225,10 +225,3 @@ def test_replays_and_charts(run, game):
     for name in ("win_rates", "net_points", "points", "scores", "endings", "seats"):
         assert getattr(run.plot, name)().has_data()
         plt.close("all")
-
-
-@pytest.mark.parametrize("shared", [name for name, game in games().items() if game.questions], indirect=True)
-def test_report(shared, game, tmp_path):
-    report = sim.write_report([game.strongest, game.baseline], n_games=120, out=tmp_path, **shared)
-    assert {question.words for question in game.questions} < set(report.findings)
-    assert "What does the deal size change?" in report.findings

@@ -18,7 +18,7 @@ from sim.analysis.metrics import METRICS, Measures, Scores, win_kind_rates
 from sim.analysis.playing import SCORE_BYTES, warn_once
 from sim.analysis.result import Look, Result, listed, readable, with_interval
 from sim.analysis.stats import ratings
-from sim.analysis.stats.intervals import Estimate, Floats, Sums, added, columns_of, pooled, shifted
+from sim.analysis.stats.intervals import Estimate, Sums, columns_of, pooled, shifted
 from sim.errors import InputError, whole_number
 from sim.loading.names import Lineup, resolve_lineup
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS
@@ -241,15 +241,17 @@ class Standing:
         self.sums: dict[str, dict[str, Sums]] = defaultdict(dict)
         #: The rate and the score of each way of going out, over all strategies.
         self.whole: dict[str, Sums] = {}
-        self.scores: dict[str, Floats] = {}
+        #: As in `Measures`.
+        self.scores = pd.DataFrame()
         #: With two players, a row for each strategy and opponent.
         self.meetings: list[dict[str, Any]] = []
 
     def add(self, lineup: Sequence[str], measures: Measures) -> None:
-        """Count a run, whose seats the labels of `lineup` took. A label may repeat."""
+        """Count a run, whose seats the labels of `lineup` took. A label may repeat, unless `detailed`."""
         self.n_games += measures.n_games
-        game, names = measures.game, ["win_rate", "win_share", "points", "net_points"]
+        game, names = measures.game, ["win_rate", "win_share", "points", "net_points", "winner_points"]
         if self._detailed:
+            self.scores = self.scores.add(measures.scores, fill_value=0).fillna(0).astype(int)
             names += win_kind_rates(game)
             for way in (outcome for outcome in game.outcomes if outcome not in game.stalemates):
                 for name in f"{way}_rate", f"{way}_score":
@@ -257,10 +259,9 @@ class Standing:
         found = {name: measures.by_strategy(name) for name in names}
         for label, seated in zip(lineup, measures.labels, strict=True):
             own = {name: sums[seated] for name, sums in found.items()}
-            own["winner_points"] = dataclasses.replace(own["points"], sizes=own["win_rate"].totals)
+            own["winner_points"] = dataclasses.replace(own["winner_points"], sizes=own["win_rate"].totals)
             for name, sums in own.items():
                 _pool(self.sums[name], label, sums)
-            self.scores[label] = added(self.scores.get(label, ()), measures.scores[seated])
             if self.n_players == 2:
                 row = {"strategy": label, "opponent": lineup[lineup[0] == label], "n_games": measures.n_games}
                 shown = {name: own[name] for name in ("win_rate", "win_share", "net_points")}

@@ -6,16 +6,13 @@ Two points of a curve differ if their intervals do not meet.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple
-
-import pandas as pd
 
 from sim.analysis.stats.intervals import Estimate, Sums, contrast
 
 Curve = Mapping[int, Estimate]
 
-# The rank correlation from which points that go up and down still count as rising or falling.
-_STEADY = 0.7
+# Of a dozen equal points, the lowest and the highest seldom lie further apart than this times their margins.
+_RANGE_OF_NOISE = 1.25
 
 
 def leaders(candidates: Mapping[str, Sums]) -> list[str]:
@@ -45,27 +42,23 @@ def largest_changes(results: Mapping[str, Sums], base: Sums) -> list[str]:
     return [first, *(name for name in others if not is_clearly_less(name))]
 
 
-class Shape(NamedTuple):
-    """From `start` to its end the curve rises (1) or falls (-1). With no such trend, `direction` is 0.
+def course(curve: Curve) -> list[int]:
+    """The lowest and the highest point, in their order, and each end that differs from the nearer of them.
 
-    `start` is its first point, or else its peak or its trough.
+    A curve that may be flat has none.
     """
-
-    start: int
-    direction: int
-
-
-def shape(curve: Curve) -> Shape:
-    first, *_, last = xs = sorted(curve)
-    for start in (*(extremes(curve, sign)[0] for sign in (1, -1)), first):
-        tail = pd.Series([curve[x].value for x in xs if x >= start])
-        direction = compared(curve[last], curve[start])
-        if not direction:
-            continue
-        is_turn = compared(curve[first], curve[start]) == direction and len(tail) > 2
-        if (start == first or is_turn) and direction * tail.rank().corr(tail.index.to_series()) >= _STEADY:
-            return Shape(start, direction)
-    return Shape(first, 0)
+    if len(curve) < 2:
+        return []
+    low, high = (extremes(curve, sign)[0] for sign in (-1, 1))
+    margins = curve[low].high - curve[low].value + curve[high].value - curve[high].low
+    if curve[high].value - curve[low].value <= _RANGE_OF_NOISE * margins:
+        return []
+    first, last = sorted([low, high])
+    start, end = (
+        [x] if compared(curve[x], curve[near]) else []
+        for x, near in ((min(curve), first), (max(curve), last))
+    )
+    return [*start, first, last, *end]
 
 
 def extremes(curve: Curve, sign: int) -> list[int]:
@@ -74,14 +67,11 @@ def extremes(curve: Curve, sign: int) -> list[int]:
     return [top, *(x for x in others if not compared(curve[top], curve[x]))]
 
 
-def zigzag(curve: Curve, period: int) -> int:
-    """1 if each of several multiples of `period` is above the mean of its neighbours, -1 if each is below."""
-    signs = [
-        compared(curve[x], Estimate(*((a + b) / 2 for a, b in zip(curve[x - 1], curve[x + 1], strict=True))))
-        for x in curve
-        if x % period == 0 and x - 1 in curve and x + 1 in curve
+def turning_points(curve: Curve, sign: int) -> list[int]:
+    """The points that are clearly above (1) or below (-1) both of their neighbours."""
+    return [
+        x for x in curve if all(y in curve and compared(curve[x], curve[y]) == sign for y in (x - 1, x + 1))
     ]
-    return signs[0] if len(signs) > 1 and len(set(signs)) == 1 else 0
 
 
 def compared(a: Estimate, b: Estimate) -> int:

@@ -137,7 +137,9 @@ GAME = GameSpec(
     decisions=common.in_order(common.DRAW, common.PLAY, common.DISCARD),
     actions=common.ACTIONS,
     endings={
-        "out": Ending("went out", "{winner} goes out and scores {points}."),
+        "out": Ending(
+            "went out without rummy", "{winner} goes out and scores {points}.", by="going out without rummy"
+        ),
         "rummy": Ending("went rummy", "{winner} goes rummy and scores {points}.", _rummy_bonus),
         "blocked": Ending("nothing more could be played", "The game is blocked. {verdict}"),
         "turn_limit": common.TURN_LIMIT,

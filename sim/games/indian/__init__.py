@@ -226,11 +226,11 @@ GAME = GameSpec(
         "declare": Action(-1, "discards {cards} and declares"),
     },
     endings={
-        "declared": Ending("declared", "{winner} declares and scores {points}."),
+        "declared": Ending("declared", "{winner} declares and scores {points}.", by="a declaration"),
         "dropped": Ending(
             "outlasted those who dropped",
             "{winner} is the last one left in, and scores {points}.",
-            rate="share of games that end by a drop",
+            by="a drop",
         ),
         "turn_limit": common.TURN_LIMIT,
     },

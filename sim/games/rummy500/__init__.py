@@ -223,12 +223,10 @@ GAME = GameSpec(
     decisions=common.in_order(_DRAW, _PLAY, _DISCARD),
     actions=common.ACTIONS,
     endings={
-        "out": Ending(
-            "led when a hand went out",
-            "A hand is empty. {verdict}",
-            rate="share of games that end by going out",
+        "out": Ending("won when a player went out", "A hand is empty. {verdict}", by="a player going out"),
+        "stock": Ending(
+            "won when the stock ran out", "The stock is empty. {verdict}", by="the stock running out"
         ),
-        "stock": Ending("led when the stock ran out", "The stock is empty. {verdict}"),
         "turn_limit": common.TURN_LIMIT,
     },
     faults={
@@ -267,7 +265,7 @@ GAME = GameSpec(
             "The best dig, in place of a draw from the stock,",
             "draw",
             {
-                "dig_gain": "Points put down less points kept",
+                "dig_gain": "Points of profit (put down, less kept in hand)",
                 "dig_depth": "Cards taken",
                 "stock_size": "Cards in the stock",
                 "opponent_held": "Cards in the other hand",

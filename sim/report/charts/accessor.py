@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
-from numpy.typing import NDArray
 
 from sim.analysis.metrics import Measures, mean_race, one_race
 from sim.analysis.result import Look
@@ -26,9 +25,8 @@ if TYPE_CHECKING:
 _RANKED = {
     "win_rate": ("Win rate", f"Games won, {INTERVALS}. Dashed: an even share."),
     "points": ("Points scored", f"Points a game, {INTERVALS}"),
-    "net_points": ("Net points", f"Scored less paid a game, {INTERVALS}"),
+    "net_points": ("Net points", f"Net points a game, {INTERVALS}"),
 }
-_BIN_WIDTHS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000)
 # The height of a histogram's tallest bin, as a share of its row.
 _PEAK = 0.82
 
@@ -167,34 +165,48 @@ def seat_advantage(table: pd.DataFrame, n_games: int, ax: Axes | None, **look: U
     )
     marks.reference(canvas, x=1 / len(table))
     meaning = f"Share of the wins, {INTERVALS}. Dashed: an even share."
-    return canvas.finish("Seat advantage", n_games, x=meaning)
+    return canvas.finish(f"Seat advantage, {len(table)} players", n_games, x=meaning)
 
 
-def score_distribution(
-    scores: Mapping[str, NDArray[np.float64]], n_games: int, ax: Axes | None, **look: Unpack[Look]
-) -> Axes:
+def median_scores(scores: pd.DataFrame) -> pd.Series:
+    """From a column of wins for each strategy, counted by their points. NaN for one that has none."""
+    return scores.apply(lambda wins: wins.index[quantile(wins.to_numpy(), 0.5)] if wins.any() else np.nan)
+
+
+def score_distribution(scores: pd.DataFrame, n_games: int, ax: Axes | None, **look: Unpack[Look]) -> Axes:
     """A histogram of each strategy's winning scores. `scores` counts its wins by their points."""
     canvas = Canvas(ax, look, grid="x")
-    ax, colours = canvas.ax, canvas.palette.strategies(scores)
-    # The rarest 1% of each strategy's scores would take most of the axis.
-    reach = max(quantile(counts, 0.99) for counts in scores.values()) + 1
-    n_bins = np.clip(2 * np.sqrt(np.mean([counts.sum() for counts in scores.values()])), 15, 50)
-    width = next((width for width in _BIN_WIDTHS if reach <= width * n_bins), _BIN_WIDTHS[-1])
-    edges = np.arange(0, max(reach, 10) + width, width)
-    medians = []
-    for row, (label, counts) in enumerate(scores.items()):
-        floor, median = row + _PEAK / 2, quantile(counts, 0.5)
-        binned = np.histogram(np.arange(len(counts)) + 0.5, edges, weights=counts)[0]
+    ax, colours = canvas.ax, canvas.palette.strategies(scores.columns)
+    scores = scores if len(scores) else scores.reindex([0], fill_value=0)
+    edges, medians = _bin_edges(scores), median_scores(scores)
+    for row, label in enumerate(scores.columns):
+        floor, binned = row + _PEAK / 2, np.histogram(scores.index + 0.5, edges, weights=scores[label])[0]
         heights = binned * _PEAK / max(binned.max(), 1)
         ax.stairs(floor - heights, edges, baseline=floor, fill=True, color=colours[label])
         ax.axhline(floor, color=NEUTRAL, linewidth=0.6)
-        if counts.any():
-            ax.vlines(median, floor, floor - _PEAK * 0.9, color=canvas.ink, linewidth=1.1)
-        medians.append(f"median\n{median:,}" if counts.any() else "no wins")
-    canvas.rows(scores, lines=max(1.7, 8 / len(scores)))
-    marks.notes(canvas, range(len(scores)), medians)
-    ax.set_xlim(0, edges[-1])
+        ax.vlines(medians[label], floor, floor - _PEAK * 0.9, color=canvas.ink, linewidth=1.1)
+    canvas.rows(scores.columns, lines=max(1.7, 8 / len(medians)))
+    texts = ["no wins" if np.isnan(one) else f"median\n{one:,.0f}".replace("-", "−") for one in medians]
+    marks.notes(canvas, range(len(medians)), texts)
+    ax.set_xlim(edges[0], edges[-1])
     ax.spines["left"].set_visible(False)
-    is_cut = any(counts[edges[-1] :].any() for counts in scores.values())
-    meaning = "Points scored in a win" + (". Up to 1% lie further right." if is_cut else "")
+    meaning = "Points scored in a win" + ". Up to 1% lie further right." * bool(scores.index[-1] >= edges[-1])
     return canvas.finish("Winning scores", n_games, x=meaning)
+
+
+def _bin_edges(scores: pd.DataFrame) -> np.ndarray:
+    """Even bins, of the width that gives the smoothest outline among some that suit so many wins.
+
+    Where scores are often doubled, bins of 5 would hold three even numbers and two in turn, and draw a saw.
+    """
+    # The rarest 1% of each strategy's scores would take most of the axis.
+    reach = max(scores.index[quantile(wins.to_numpy(), 0.99)] for _, wins in scores.items())
+    low, high = min(scores.index[0], 0), max(reach + 1, 10)
+    least = math.ceil((high - low) / np.clip(2 * np.sqrt(scores.sum().mean()), 15, 50))
+
+    def roughness(edges: np.ndarray) -> float:
+        binned = np.histogram(scores.index + 0.5, edges, weights=scores.sum(axis=1))[0]
+        return np.abs(np.diff(binned, 3)).sum()
+
+    widths = range(least, 2 * least + 2)
+    return min((np.arange(low // one * one, high + one, one) for one in widths), key=roughness)

@@ -311,7 +311,7 @@ def wrapped(text: str, width: int) -> str:
     for paragraph in text.splitlines():
         # A number stays with the noun that it counts.
         paragraph = re.sub(r"(?<=\d) (?=(games?|players)\b)", "\0", paragraph)
-        filled = textwrap.wrap(paragraph, width)
+        filled = textwrap.wrap(paragraph, width, break_on_hyphens=False)
         clauses = re.split(r"(?<=[.,:]) | (?=\()", paragraph)
         lines += clauses if len(clauses) == len(filled) and max(map(len, clauses)) <= width else filled
     return chart_text("\n".join(lines).replace("\0", " "))

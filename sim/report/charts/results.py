@@ -131,7 +131,7 @@ def plot_tuning(result: Tuning, parameter: str | None, ax: Axes | None, **look: 
 def plot_luck(result: SkillAndLuck, ax: Axes | None, **look: Unpack[Look]) -> Axes:
     """The shares of the deal, the draws and the players, in each kind of result."""
     canvas = Canvas(ax, look, grid="x")
-    table = result.table.rename(index={"deal": "The deal", "draws": "The draws", "skill": "The players"})
+    table = result.table.rename(index={"deal": "The deal", "draws": "The draws", "skill": "The gap in skill"})
     series = {words: (table, name) for name, (words, _) in RESULTS.items() if name in table}
     marks.paired_bars(canvas, series, canvas.palette.series(series))
     title = f"What decides the results of {result.labels[0]} against {result.labels[1]}"

@@ -192,7 +192,10 @@ def _deal_size_words(result: DealSizes, metric: object) -> tuple[str, str]:
         "win_share": (f"Wins of {result.labels[0]}", "Share of all wins"),
     }
     for name in "turns", "score", *win_kind_rates(result.game), "stalemate_rate":
-        known[name] = measures[name].words.capitalize(), (measures[name].unit or "games").title()
+        known[name] = (
+            measures[name].words.capitalize(),
+            (measures[name].unit or "share of the games").capitalize(),
+        )
     known["first_seat_edge"] = "First seat's edge", "Over an even share"
     if not isinstance(metric, str) or metric not in known:
         hint = suggestion(str(metric), known)
@@ -211,7 +214,7 @@ def _draw_deal_sizes(canvas: Canvas, result: DealSizes, table: pd.DataFrame, met
     evens = {"win_share": set(table["even_share"]), "win_share_by_seat": {0.5}, "first_seat_edge": {0.0}}
     for even in evens.get(metric, ()):
         marks.reference(canvas, y=even)
-    if metric not in evens:
-        ax.set_ylim(bottom=0, top=ax.get_ylim()[1] * 1.03)
     if metric not in ("turns", "score"):
         canvas.percent()
+    if metric not in evens:
+        ax.set_ylim(bottom=0, top=ax.get_ylim()[1] * 1.04)  # With room for a ring.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import inspect
 import os
+import re
 import shlex
 import warnings
 from collections.abc import Iterable, Mapping
@@ -16,6 +17,7 @@ from sim.analysis.compare.tournaments import Standing
 from sim.analysis.metrics import Measures
 from sim.analysis.result import listed
 from sim.errors import InputError, SimWarning, check_flags
+from sim.folders import check_output_folder, write_folder
 from sim.loading.names import Lineup
 from sim.report.charts.canvas import strategy_colours
 from sim.report.forms import result_html
@@ -29,6 +31,7 @@ from sim.runs.run import Run, load
 from sim.runs.simulation import progress_bar
 from sim.strategy.base import Strategy
 from sim.strategy.labels import builtin_name, call_text, label
+from sim.strategy.parameters import parameters
 from sim.text import count, paragraph
 
 _DEFAULT_FOLDER = Path("reports", "latest")
@@ -37,7 +40,7 @@ _DEFAULT_SEED = 1
 _GAME_BYTES = 2000
 
 _INTERVALS = (
-    "Whiskers, bands and figures in brackets in a table are 95% intervals. They take the deal as their unit, "
+    "Whiskers, bands and figures in brackets are 95% intervals. They take the deal as their unit, "
     "since the games of one deal are alike. Each stands alone, so about one in twenty misses the truth."
 )
 _CLAIMS = (
@@ -69,7 +72,8 @@ class Report:
         return result_html("Report", [*map(" ".join, self.findings.items()), *self._footer()])
 
     def _footer(self) -> list[str]:
-        return [f"Seed {self.seed}. To write it again: {self.command}", f"Open {self.page}"]
+        brackets = "Figures in brackets are 95% intervals."
+        return [brackets, f"Seed {self.seed}. To write it again: {self.command}", f"Open {self.page}"]
 
 
 @plays(without=("compile",))
@@ -101,7 +105,7 @@ def write_report(
         n_games = fitting("n_games (--games)", n_games, _GAME_BYTES)
         if full:
             raise InputError("n_games (--games) and full (--full) both set the size of the study. Give one.")
-    destination = folder.check(_DEFAULT_FOLDER if out is None else out)
+    destination = check_output_folder(_DEFAULT_FOLDER if out is None else out, listing=folder.LISTING)
 
     if run is None:
         field = Field(entries, options, bool(full), n_games)
@@ -115,20 +119,16 @@ def write_report(
                 )
         study = _study_of_run(run if isinstance(run, Run) else load(run), _command_for_run(run))
 
-    folder.publish(folder.render(study), destination)
+    write_folder(destination, folder.render(study), folder.LISTING)
     findings = {section.question: section.findings[0].text for section in study.sections}
     return Report(destination, study.seed, study.command, findings)
 
 
-def _entries(strategies: Lineup | None) -> list[Any] | dict[str, Any]:
+def _entries(strategies: Lineup | None) -> Any:
     if isinstance(strategies, Run):
         raise InputError("To report on a run, give it by name: write_report(run=run).")
-    if isinstance(strategies, set | frozenset):
-        raise InputError(
-            "A set has no order, so the seed would not fix the games. Give a list of strategies."
-        )
-    if isinstance(strategies, Mapping):
-        return dict(strategies)
+    if isinstance(strategies, Mapping | set | frozenset):  # A set is refused as it is everywhere.
+        return strategies
     if isinstance(strategies, Iterable) and not isinstance(strategies, str | bytes):
         return list(strategies)
     return [] if strategies is None else [strategies]
@@ -136,24 +136,23 @@ def _entries(strategies: Lineup | None) -> list[Any] | dict[str, Any]:
 
 def study_of_field(field: Field, command: str, progress: bool | None) -> Study:
     """Answer every question by playing games."""
-    of_players = (
-        players.match_play,
-        players.habits,
-        *[holding.study] * bool(field.game.holding),
-        players.luck,
-    )
+    holds_out = [holding.study] if field.game.holding else []
+    of_players = (players.match_play, players.habits, *holds_out, players.luck)
     of_game = (game.deal_size, game.first_seat, game.house_rules)
     steps = len(field.table_sizes) + len(of_players) + len(of_game) + 1
-    with progress_bar(steps, "parts", progress) as advance, warnings.catch_warnings():
+    colours = strategy_colours(field.strategies)
+    with (
         # Each strategy had its warnings when the field was made. They would now repeat for every line-up.
-        warnings.simplefilter("ignore", SimWarning)
-        field.estimate_lengths()
+        warnings.catch_warnings(action="ignore", category=SimWarning),
+        progress_bar(steps, "parts", progress) as advance,
+        crib.begun(field) as crib_sheet,
+    ):
         results = []
         for n_players in field.table_sizes:
             results.append(players.round_robin(field, n_players))
             advance(1)
         ranking = list(results[0].table().sort_values("net_points", ascending=False, kind="stable").index)
-        sections = [players.standings(results, players.round_robin_method(field, results))]
+        sections = [players.standings(results, field.game, players.round_robin_method(field, results))]
         for part in (*of_players, *of_game):
             sections.append(part(field, field.rivals(ranking) if part in of_players else field.pair(ranking)))
             advance(1)
@@ -161,7 +160,12 @@ def study_of_field(field: Field, command: str, progress: bool | None) -> Study:
         if field.game.aim == "match_win_rate":  # The aim comes first.
             sections[:2] = sections[1::-1]
         sections[2:2] = filter(None, (questions.answer(field, question) for question in field.game.questions))
-        sections[2:2] = [] if field.named else [crib.crib_sheet(field)]
+        pictures = folder.pictures(sections, colours)
+        if not field.named:
+            sheet, n_games = crib_sheet()
+            sections.insert(2, sheet)
+            pictures |= folder.pictures([sheet], colours)
+            field.n_played += n_games
         advance(1)
 
     limits = [_INTERVALS, _CLAIMS, _PROGRAMS]
@@ -175,7 +179,8 @@ def study_of_field(field: Field, command: str, progress: bool | None) -> Study:
         f"{_under(field.rules)}.",
         sections=sections,
         players={name: _description(field.strategies[name], field) for name in ranking},
-        colours=strategy_colours(field.strategies),
+        colours=colours,
+        pictures=pictures,
         rules=field.game.sections(field.rules),
         limits=limits,
         seed=field.options.seed,
@@ -191,7 +196,7 @@ def _study_of_run(run: Run, command: str) -> Study:
     standing.add(run.labels, measures)
     seating = "rotated through the seats on each deal" if run.duplicate else "were seated at random"
     sections = [
-        players.standings([standing], f"All played at one table, and {seating}."),
+        players.standings([standing], measures.game, f"All played at one table, and {seating}."),
         *([] if run.match_rules is None else [players.matches(run)]),
         game.seats([measures], f"The strategies {seating}."),
         game.endings(standing, measures.game),
@@ -210,7 +215,8 @@ def _study_of_run(run: Run, command: str) -> Study:
         f"{count(run.hand_size, 'card')} each{_under(run.rules)}.{unfinished}",
         sections=sections,
         players=dict.fromkeys(standing.table().index, ""),
-        colours=strategy_colours(run.labels),
+        colours=(colours := strategy_colours(run.labels)),
+        pictures=folder.pictures(sections, colours),
         rules=measures.game.sections(run.rules),
         limits=limits,
         seed=run.seed,
@@ -224,19 +230,20 @@ def _under(rules: Rules) -> str:
 
 
 def _description(strategy: Strategy, field: Field) -> str:
-    """The first paragraph of the class's own docstring. What greedy does is for each game to say."""
+    """The first paragraph of the docstring, with its parameters' values. Each game describes greedy."""
     if builtin_name(type(strategy)) == "greedy":
         return f"Plain play: {field.game.plain_play}"
     first = inspect.cleandoc(type(strategy).__doc__ or "").partition("\n\n")[0]
-    return " ".join(first.split()).replace("`", "")
+    values = parameters(strategy)
+    return re.sub("`(.*?)`", lambda name: str(values.get(name[1], name[1])), " ".join(first.split()))
 
 
-def _command_for_field(entries: list[Any] | dict[str, Any], field: Field) -> str:
+def _command_for_field(entries: Any, field: Field) -> str:
     """What writes the report again: a shell command, or a Python call if that cannot name a strategy."""
-    given = entries.values() if isinstance(entries, dict) else entries
+    given = entries.values() if isinstance(entries, Mapping) else entries
     strategies = [field.strategies[name] for name in field.named]
     names = [_name(entry, strategy) for entry, strategy in zip(given, strategies, strict=False)]
-    if not (entries and isinstance(entries, dict)) and all(names):
+    if not (entries and isinstance(entries, Mapping)) and all(names):
         parts = ["rummy-sim", "report", *filter(None, names)]
         for name, value in changed_options(field.rules).items():
             parts += ["--rules", str(value)] if name == "game" else ["--rule", f"{name}={_typed(value)}"]
@@ -247,11 +254,8 @@ def _command_for_field(entries: list[Any] | dict[str, Any], field: Field) -> str
         repr(name) if name else call_text(type(strategy).__name__, strategy, always_brackets=True)
         for name, strategy in zip(names, strategies, strict=True)
     ]
-    if isinstance(entries, dict):
-        pairs = ", ".join(f"{key!r}: {text}" for key, text in zip(entries, texts, strict=True))
-        arguments = [f"{{{pairs}}}"]
-    else:
-        arguments = [f"[{', '.join(texts)}]"]
+    pairs = ", ".join(map("{!r}: {}".format, entries, texts))
+    arguments = [f"{{{pairs}}}" if isinstance(entries, Mapping) else f"[{', '.join(texts)}]"]
     options = {"rules": changed_options(field.rules), "full": field.full, "n_games": field.n_games}
     arguments += [f"{name}={value!r}" for name, value in options.items() if value]
     return f"sim.write_report({', '.join(arguments)}, seed={field.options.seed})"

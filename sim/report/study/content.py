@@ -22,6 +22,15 @@ class Chart(NamedTuple):
     draw: Callable[..., Axes]
 
 
+class Picture(NamedTuple):
+    """A chart that was drawn. Its size is in pixels."""
+
+    png: bytes
+    description: str
+    width: int
+    height: int
+
+
 class Finding(NamedTuple):
     """A plain sentence or two, and the chart that shows it."""
 
@@ -30,7 +39,7 @@ class Finding(NamedTuple):
 
 
 class Table(NamedTuple):
-    """`data` goes to a CSV file. The page shows its `columns`, if any, under their headings."""
+    """`data` goes to a CSV file. The page shows its index and `columns`, if any, under their headings."""
 
     name: str
     data: pd.DataFrame
@@ -58,6 +67,7 @@ class Study:
     sections: Sequence[Section]
     players: dict[str, str]
     colours: dict[str, str]
+    pictures: dict[str, Picture]
     rules: dict[str, str]
     limits: Sequence[str]
     seed: int
@@ -89,10 +99,10 @@ def line_chart(
     name: str,
     table: pd.DataFrame,
     title: str,
-    x: tuple[str, str],
     y: tuple[str, str],
-    by: str,
-    even: float | None,
+    x: tuple[str, str],
+    by: str = "strategy",
+    even: float | None = None,
 ) -> Chart:
     """A line for each value of `by`. `x` and `y` are a column and its words, and `even` is dashed."""
 

@@ -2,101 +2,112 @@
 
 from __future__ import annotations
 
-import pandas as pd
+import contextlib
+import copy
+import functools
+import multiprocessing
+import os
+import warnings
+from collections.abc import Callable, Iterator
 
-from sim.analysis.aim import Aim
-from sim.analysis.metrics import Scores
+import pandas as pd
+from joblib.externals.loky import ProcessPoolExecutor
+from joblib.parallel import get_active_backend
+
+from sim.analysis.aim import Aim, length_of
+from sim.analysis.metrics import Measures
 from sim.analysis.review.api import review
 from sim.analysis.review.rules import glossary
 from sim.analysis.stats.intervals import Estimate, shifted
+from sim.errors import SimWarning
 from sim.report.study import words
 from sim.report.study.content import Finding, Section, Table, bar_chart
 from sim.report.study.field import Field
-from sim.runs.simulation import play_games
-from sim.strategy.base import Strategy
+from sim.runs.parallel.serialization import serve
+from sim.runs.parallel.workers import local_threads
 from sim.text import count
 
-_ROUNDS, _CRIB, _BEST = 4, "crib sheet", "master"
-# In games of compiled heuristics: each trial of the review, and the matches that place its result.
-_REVIEW_BUDGET, _PLACING_BUDGET = 15_000, 900_000
+_ROUNDS, _CRIB, _BEST = 3, "crib sheet", "master"
+# What each trial of the review may cost, in games of compiled heuristics.
+_REVIEW_BUDGET = 15_000
 #: The table's columns: each one's heading, its column in the review's leaks, and its factor.
 _GAINS = {
-    "matches_in_100": ("Adds matches in 100", "match_win_rate_gain", 100),
-    "wins_in_100": ("Wins in 100 games", "win_rate_gain", 100),
-    "net_points": ("Points a game", "gain", 1),
+    "matches_in_100": ("More matches won in 100", "match_win_rate_gain", 100),
+    "wins_in_100": ("More games won in 100", "win_rate_gain", 100),
+    "net_points": ("More net points a game", "gain", 1),
 }
 
 
-def crib_sheet(field: Field) -> Section:
-    """From the game's plainest player, against its strongest heuristic."""
-    plain, rival, options = field.game.baseline, field.game.strongest, field.options_for("crib")
+@contextlib.contextmanager
+def begun(field: Field) -> Iterator[Callable[[], tuple[Section, int]]]:
+    """Gives a function that waits for the crib sheet.
+
+    It takes half of a study's time, and much of that in Python. So it is left to another process, if there
+    is a core for one, and the rest of the study goes on meanwhile.
+    """
+    n_jobs, own = field.options.n_jobs, copy.copy(field)
+    cores = local_threads(n_jobs if n_jobs != -1 else get_active_backend()[1] or -1)
+    if field.named or field.n_games or cores < 2 or multiprocessing.current_process().daemon:
+        yield functools.partial(crib_sheet, own)
+        return
+    if cores < local_threads(-1):  # Together the two keep to the cores that they were given.
+        own.options, field.options = (field.options.but(n_jobs=(cores + odd) // 2) for odd in (0, 1))
+    pool = ProcessPoolExecutor(1, initializer=serve, initargs=[os.getpid()])
+    try:
+        yield pool.submit(crib_sheet, own).result
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def crib_sheet(field: Field) -> tuple[Section, int]:
+    """From the game's plainest player against its strongest heuristic, and the games that placed it."""
+    plain, rival, options = field.game.baseline, field.game.strongest, field.options_for("crib").keywords()
     budget = _REVIEW_BUDGET * max(field.game.effort // 4, 1)  # With too few games a review finds nothing.
     aim, n_games = Aim.of(None, None, field.rules), field.size(budget, [[plain, rival]])
-    found = review(
-        plain,
-        against=rival,
-        metric=aim.metric.name,
-        rounds=_ROUNDS,
-        n_games=n_games,
-        n_mistakes=0,
-        **options.keywords(),
-    )
-    rows: list[dict[str, object]] = []
-    gains, unit = {name: gain for name, gain in _GAINS.items() if gain[1] in found.leaks}, aim.metric.unit
-    measure = "net points a game" if unit else f"of the {aim.matches}"
-    for number, leak in enumerate(found.leaks.to_dict("records"), 1):
-        rows.append({"rule": f"{number}. {leak['rule']}."})
-        for name, (_, column, factor) in gains.items():
-            rows[-1] |= shifted(Estimate.read(leak, column), times=factor).columns(name)
-    n_placing, placing = (
-        field.size(_PLACING_BUDGET, [[plain], [plain], [_BEST], [_BEST]]),
-        field.options_for("placing"),
-    )
+    with warnings.catch_warnings(action="ignore", category=SimWarning):
+        found = review(plain, against=rival, rounds=_ROUNDS, n_games=n_games, n_mistakes=0, **options)
+    numbered = [f"{number}. {rule}." for number, rule in enumerate(found.leaks["rule"], 1)]
+    rules, headings = pd.DataFrame({"rule": numbered}), {}
+    for name, (heading, column, factor) in _GAINS.items():
+        if column in found.leaks:
+            rules = rules.assign(
+                **shifted(Estimate.read(dict(found.leaks), column), times=factor).columns(name)
+            )
+            headings[name] = heading
 
-    def share(strategy: Strategy | str, opponent: str) -> Estimate:
-        run = play_games(aim.plan(placing, {"it": strategy, "other": opponent}), n_placing, placing)
-        field.n_played += run.n_games
-        return Scores.of(run, "it")[aim.metric.name].estimate()
-
-    shares = {name: share(one, rival) for name, one in ((plain, plain), (_CRIB, found.fixed), (_BEST, _BEST))}
-    table = pd.DataFrame(
-        [one.columns(aim.metric.name) for one in shares.values()], pd.Index(list(shares), name="player")
-    )
-    before, after, best = (
-        words.amount(one.value, unit, "+" * bool(unit)).removesuffix(f" {unit}") for one in shares.values()
-    )
-    chart = bar_chart(
-        "crib-sheet",
-        table,
-        aim.metric.name,
-        f"Against {rival}",
-        "Net points a game" if unit else f"Share of the {aim.matches}",
-    )
+    metric, results, n_played = aim.metric.name, {}, field.n_played
+    for name, opponent in (plain, rival), (_CRIB, rival), (_BEST, rival), (_CRIB, _BEST):
+        run = field.duel([found.fixed if name == _CRIB else name, opponent], [_BEST, rival], aim.target)
+        results[name, opponent] = Measures(run).by_strategy(metric)[run.labels[0]].estimate()
+    pairs = pd.MultiIndex.from_tuples(results, names=["player", "opponent"])
+    table = pd.DataFrame([one.columns(metric) for one in results.values()], pairs)
+    unit, sign, of = ("", "", f" of the {aim.matches}") if aim.is_match else ("net points a game", "+", "")
+    bars = table.set_axis([" against ".join(pair) for pair in results])
+    chart = bar_chart("crib-sheet", bars, metric, "What the rules gain", unit.capitalize() or f"Share{of}")
     findings = [Finding(f"These games found no simple rule that helps {plain} against {rival}.", chart)]
-    if rows:
-        answer = f"With {count(len(rows), 'rule')}, plain play goes from {before} to {after}"
-        direct = words.cell(share(found.fixed, _BEST), not unit, "+" * bool(unit)).replace(
-            "(", "(95% interval "
-        )
-        start = f"Plain play is that of {plain}: {field.game.plain_play}"
-        order = "Where two rules apply, the later has the last word."
+    if len(rules):
+        before, _, best, _ = (words.amount(one.value, unit, sign, brief=True) for one in results.values())
+        _, after, _, direct = (words.amount(one, unit, sign) + of for one in results.values())
+        few = f"{words.NUMBERS[len(rules)]} rule{'s' * (len(rules) > 1)}"
         findings = [
-            Finding(f"{answer} {measure} against {rival}, and {_BEST} gets {best}.", chart),
-            Finding(f"Against {_BEST} itself, the rules get {direct} {measure}."),
-            Finding(f"{start} {order} {glossary(found.leaks['rule'])}".strip()),
+            Finding(f"With {few}, plain play goes from {before} to {after} against {rival}.", chart),
+            Finding(f"{_BEST} gets {best} against {rival}. Against {_BEST}, the rules get {direct}."),
+            Finding(
+                f"Plain play is that of {plain}: {field.game.plain_play} Where two rules apply, the later "
+                f"has the last word. {glossary(found.leaks['rule'])}".strip()
+            ),
         ]
-    headings = {"rule": "Rule"} | {name: heading for name, (heading, _, _) in gains.items()}
     caption = "The crib sheet: what each rule adds to those above it"
-    return Section(
+    in_matches = "A rule's wins and points are those of the games in matches. " * aim.is_match
+    section = Section(
         "crib-sheet",
         "Which few rules should a person learn?",
         findings,
         f"sim.review found the rules in up to {_ROUNDS} rounds of {count(n_games)} against {rival}, and "
-        "measured each on fresh deals. "
-        f"{'Wins and points are those of the games in matches. ' * aim.is_match}Each bar is from "
-        f"{count(n_placing)} more.",
+        f"measured each on fresh deals. {in_matches}Each bar is from {length_of(run)} more.",
         [
-            *([Table("crib-sheet", pd.DataFrame(rows), caption, headings)] if rows else []),
+            *[Table("crib-sheet", rules.set_index("rule"), caption, headings)] * bool(len(rules)),
             Table("crib-sheet-matches", table),
         ],
     )
+    return section, field.n_played - n_played

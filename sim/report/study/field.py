@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from types import FunctionType
@@ -13,7 +14,8 @@ from sim.analysis.positions.rollouts import Rollouts
 from sim.loading.names import Lineup, resolve, resolve_lineup
 from sim.models.model import Model
 from sim.rules.rules import can_deal, game_of
-from sim.runs.plan import Options
+from sim.rules.spec import GameSpec
+from sim.runs.plan import MatchRules, Options
 from sim.runs.run import Run
 from sim.runs.runner import Runner
 from sim.runs.simulation import play
@@ -27,6 +29,7 @@ _HAS_MODEL, _INTERPRETED, _ROLLS_OUT = 35, 50, 1000
 _REASONS = {_INTERPRETED: "runs in the interpreter", _ROLLS_OUT: "plays roll-outs"}
 _PILOT_GAMES, _USUAL_TURNS = 40, 30
 _FULL = 8
+_DUEL_BUDGET, _GAMES_A_MATCH = 600_000, 4
 # With fewer deals than this a line-up says next to nothing, however slow it is.
 _FEWEST_DEALS = 10
 
@@ -39,7 +42,7 @@ class Field:
     ) -> None:
         """Check and compile the strategies. One alone, or none, is joined by the built-ins."""
         self.options, self.full, self.n_games = options.quiet, full, n_games
-        self.rules, self.game = options.rules, game_of(options.rules)
+        self.rules = options.rules
         self.strategies = resolve_lineup(entries) if entries else {}
         #: Those that were asked for.
         self.named = list(self.strategies)
@@ -55,7 +58,10 @@ class Field:
         self.table_sizes = [n for n in even_tables(self.game) if can_deal(self.rules, n)]
         #: The games played so far.
         self.n_played = 0
-        self._lengths: dict[str, int] = {}
+
+    @property
+    def game(self) -> GameSpec:
+        return game_of(self.rules)
 
     def strategy(self, label: str) -> Strategy:
         return self.strategies[label] if label in self.strategies else resolve(label)
@@ -96,26 +102,41 @@ class Field:
         return self.options.but(seed=int.from_bytes(digest[:7]))
 
     def run(
-        self, lineup: Sequence[str | Strategy], n_games: int, options: Options, record: bool = False
+        self,
+        lineup: Sequence[str | Strategy],
+        count: int,
+        options: Options,
+        record: bool = False,
+        target: int | None = None,
     ) -> Run:
-        """Play a line-up in which a label may repeat. The run's labels are in the same order."""
+        """So many games, or matches to `target`. A label may repeat, and the run's are in the same order."""
         seated: dict[str, Strategy] = {}
         for one in lineup:
             label, strategy = (one, self.strategy(one)) if isinstance(one, str) else (type(one).__name__, one)
             seated[free_label(label, set(seated))] = strategy
-        self.n_played += n_games
-        is_mixed = any(one is not lineup[0] for one in lineup)
-        return play(options.plan(seated, record=record, duplicate=is_mixed), n_games, options)
+        is_mixed, match = any(one is not lineup[0] for one in lineup), MatchRules(target) if target else None
+        run = play(options.plan(seated, record=record, duplicate=is_mixed, match=match), count, options)
+        self.n_played += run.n_games
+        return run
+
+    def duel(self, pair: Sequence[str | Strategy], like: Sequence[str], target: int | None) -> Run:
+        """As many games, or matches, as the pair `like` plays, so that no result is given in two figures."""
+        n_games = self.size(_DUEL_BUDGET, [like])
+        count = -(-n_games // (2 * _GAMES_A_MATCH)) * 2 if target else n_games
+        return self.run(pair, count, self.options_for("matches"), target=target)
 
     def measure(self, lineup: Sequence[str | Strategy], n_games: int, options: Options) -> Measures:
         return Measures(self.run(lineup, n_games, options))
 
-    def estimate_lengths(self) -> None:
-        """Learn from a few games of self-play which strategies drag their games out."""
-        for label in self.strategies:
-            if self.n_games is None and self.costs[label] < _ROLLS_OUT:
-                turns = self.run([label, label], _PILOT_GAMES, self.options_for("pilot")).games["turns"]
-                self._lengths[label] = max(int(turns.sum()) // (_PILOT_GAMES * _USUAL_TURNS), 1)
+    @functools.cached_property
+    def _lengths(self) -> dict[str, int]:
+        """How far each strategy drags its games out, from a few of self-play."""
+        quick, options = (
+            [one for one in self.strategies if self.costs[one] < _ROLLS_OUT],
+            self.options_for("pilot"),
+        )
+        turns = {one: self.run([one, one], _PILOT_GAMES, options).games["turns"].mean() for one in quick}
+        return {label: max(int(mean) // _USUAL_TURNS, 1) for label, mean in turns.items()}
 
     def slow(self) -> Mapping[str, str]:
         """Why each slow strategy is slow."""

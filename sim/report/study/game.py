@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import statistics
+import itertools
 from collections.abc import Mapping, Sequence
 from functools import partial
 
@@ -12,13 +12,13 @@ import pandas as pd
 
 from sim.analysis.compare.deal_sizes import deal_sizes, even_tables, first_share
 from sim.analysis.compare.tournaments import Standing
-from sim.analysis.metrics import Measures, metrics_of, win_kind_rates
+from sim.analysis.metrics import Measures, metrics_of
 from sim.analysis.result import listed
 from sim.analysis.stats import claims
-from sim.analysis.stats.claims import largest_changes, leaders
-from sim.analysis.stats.intervals import Estimate, Sums, added, quantile, shifted
+from sim.analysis.stats.claims import largest_changes
+from sim.analysis.stats.intervals import Estimate, Sums, columns_of, shifted
 from sim.errors import InputError
-from sim.report.charts.accessor import score_distribution, seat_advantage
+from sim.report.charts.accessor import median_scores, score_distribution, seat_advantage
 from sim.report.charts.marks import as_number
 from sim.report.study import words
 from sim.report.study.content import Chart, Finding, Section, Table, bar_chart
@@ -28,7 +28,7 @@ from sim.rules.spec import GameSpec
 from sim.text import count
 
 # What each question may cost, in games of compiled heuristics.
-_DEAL_SIZE_BUDGET, _SEATS_BUDGET, _HOUSE_RULES_BUDGET = 900_000, 240_000, 360_000
+_DEAL_SIZE_BUDGET, _SEATS_BUDGET, _HOUSE_RULES_BUDGET = 540_000, 150_000, 270_000
 _VERDICTS = {1: "is an advantage", 0: "makes no clear difference", -1: "is a handicap"}
 
 
@@ -44,18 +44,21 @@ def deal_size(field: Field, pair: tuple[str, str]) -> Section:
     result = deal_sizes(field.lineup(pair), n_games=n_games, **field.options_for("deal sizes").keywords())
     table, bonus = result.table, field.game.bonus
     field.n_played += int(table["n_games"].sum())
-    # For each column: what it is called, its unit, and the tables to speak of.
+    # For each column: what it is called, and its unit.
     subjects = {
-        "turns": ("the length of a game", "turns", [2]),
-        "score": ("the score", "points", sorted({2, int(table["n_players"].max())})),
-        "win_share_by_seat": (f"{pair[0]}'s share of the wins against {pair[1]}", "", [2]),
-        "first_seat_edge": ("the first seat's edge", "percentage points", [2]),
-        f"{bonus}_rate": (f"the {metrics_of(field.game)[f'{bonus}_rate'].words}", "", [2]),
+        "turns": ("the length of a game", "turns"),
+        "score": ("the winner's score", "points"),
+        "win_share_by_seat": (f"{pair[0]}'s share of the wins against {pair[1]}", ""),
+        "first_seat_edge": ("the first seat's edge", "percentage points"),
+        f"{bonus}_rate": (f"the {metrics_of(field.game)[f'{bonus}_rate'].words}", ""),
     }
-    findings: list[Finding] = []
-    for name, (subject, unit, sizes) in subjects.items():
+    findings = []
+    for name, (subject, unit) in subjects.items():
+        # A larger table gets a sentence too if the deal size matters far more there.
+        swings = table.groupby("n_players")[name].agg(np.ptp).fillna(0)
+        sizes = [2, *swings[swings > 2 * swings[2]].nlargest(1).index]
         shapes = [
-            f"With {words.players(n)}, {subject} {describe_curve(_curve(table, n, name), unit, not findings)}"
+            f"With {words.players(n)}, {subject} {describe_curve(_curve(table, n, name), unit)}"
             for n in sizes
         ]
         file = f"deal-size-{name.removesuffix('_by_seat').replace('_', '-')}"
@@ -65,41 +68,26 @@ def deal_size(field: Field, pair: tuple[str, str]) -> Section:
         "What does the deal size change?",
         findings,
         f"{pair[0]} and {pair[1]} each took half of the seats, for {count(n_games)} at each deal size. They "
-        "were not tuned for each size. Length and score are those of games in which somebody went out. The "
-        "first seat's edge is its share of the wins less an even share.",
+        "were not tuned for each size. Length and score leave stalemates out. The first seat's "
+        "edge is its share of the wins less an even share.",
         [Table("deal-sizes", table)],
     )
 
 
-def describe_curve(curve: claims.Curve, unit: str, brief: bool = False) -> str:
-    """The shape of a curve over hand sizes, as the rest of a sentence. `brief` gives one value at most."""
-    unclear = "shows no clear pattern in these games."
-    if len(curve) < 2:
-        return unclear
-    (start, direction), ends = claims.shape(curve), {sign: claims.extremes(curve, sign) for sign in (1, -1)}
-
-    def value(*sizes: int) -> str:
-        return words.amount(statistics.fmean(curve[size].value for size in sizes), unit)
-
-    def at(sizes: list[int]) -> str:
-        return f"at {words.spans(sizes, curve, 'or')} cards ({value(*sizes)})"
-
-    moves, last = "rises" if direction > 0 else "falls", value(max(curve))
-    if not direction:
-        if set(ends[1]) & set(ends[-1]):
-            return unclear
-        text = f"is highest {at(ends[1])}" + ("" if brief else f" and lowest {at(ends[-1])}")
-    elif start == min(curve):
-        text = f"{moves} with the deal, from {value(start)} to {last}"
-    else:
-        text = f"{'is lowest' if direction > 0 else 'peaks'} {at(ends[-direction])} and then {moves}"
-        text += "" if brief else f" to {last}"
-    if step := claims.zigzag(curve, 3):
-        is_exception = 3 in curve and 4 in curve and claims.compared(curve[3], curve[4]) != step
-        text += (
-            f", with a {'bump' if step > 0 else 'dip'} at each {'larger ' * is_exception}multiple of three"
-        )
-    return f"{text}."
+def describe_curve(curve: claims.Curve, unit: str) -> str:
+    """The course of a curve over hand sizes, as the rest of a sentence. Each figure is one of its points."""
+    if not (course := claims.course(curve)):
+        return "shows no clear pattern in these games."
+    steps = [f"is {words.amount(curve[course[0]], unit)} at {course[0]} cards"]
+    for before, size in itertools.pairwise(course):
+        verb = "rises" if curve[size].value > curve[before].value else "falls"
+        steps.append(f"{verb} to {words.amount(curve[size].value, unit, brief=True)} at {size}")
+    turns = [
+        f"{verb} at {listed(sizes)}"
+        for verb, sign in (("dips", -1), ("peaks", 1))
+        if (sizes := [str(size) for size in claims.turning_points(curve, sign) if size not in course])
+    ]
+    return f"{listed(steps)}." + f" It also {', and '.join(turns)}." * bool(turns)
 
 
 def _curve(table: pd.DataFrame, n_players: int, name: str) -> claims.Curve:
@@ -128,7 +116,7 @@ def seats(results: Sequence[Measures], method: str) -> Section:
             findings.append(Finding(f"With {words.players(n)} no game had a winner."))
             continue
         first, last = (Estimate.read(table.iloc[seat], "win_share") for seat in (0, -1))
-        shares = [f"it takes {words.amount(first.value)} of the wins"]
+        shares = [f"it takes {words.amount(first)} of the wins"]
         shares += [f"the dealer {words.amount(last.value)}"] * (n > 2)
         verdict = _VERDICTS[shifted(first, -1 / n).sign]
         text = f"With {words.players(n)} the first seat {verdict}: {listed(shares)}."
@@ -177,11 +165,16 @@ def house_rules(field: Field, pair: tuple[str, str]) -> Section:
     findings = []
     for name in (*order, names[2], "win_share"):
         title, unit, column = measures[name].words, measures[name].unit, f"{name}_change"
-        subject = f"{pair[0]}'s {title}" if name == "win_share" else f"the {title}"
+        subject = (
+            f"{pair[0]}'s {title}"
+            if name == "win_share"
+            else f"the {title}".replace("score", "winner's score")
+        )
         changes = table.filter(like=column).sort_values(column, ascending=False, kind="stable")
-        meaning = f"Change in {unit or 'percentage points'}"
+        meaning = (unit or "percentage points").capitalize()
+        meaning += f", from {words.amount(base[name].value, unit, brief=True)}"
         file = f"house-rules-{name.replace('_', '-')}"
-        chart = bar_chart(file, changes * (1 if unit else 100), column, title.capitalize(), meaning)
+        chart = bar_chart(file, changes * (1 if unit else 100), column, f"Change in {subject}", meaning)
         by_rule = {said: result[name] for said, result in results.items()}
         findings.append(Finding(largest_effect(by_rule, base[name], subject, unit), chart))
     return Section(
@@ -200,78 +193,64 @@ def largest_effect(results: Mapping[str, Sums], base: Sums, subject: str, unit: 
     top = largest_changes(results, base)
     if not top:
         return f"No rule clearly changes {subject} in these games."
-    before, after = (words.amount(sums.value, unit) for sums in (base, results[top[0]]))
-    change = f"from {before.removesuffix(f' {unit}')} to {after}"
+    change = words.amount(results[top[0]].minus(base), unit or "percentage points", "+")
     if len(top) == 1:
-        return f"The rule “{top[0]}” changes {subject} most, {change}."
+        return f"The rule “{top[0]}” changes {subject} most, by {change}."
     return (
-        f"The rules {listed([f'“{said}”' for said in top])} change {subject} most, by about as much: "
-        f"the first takes it {change}."
+        f"The rules {listed([f'“{said}”' for said in top])} change {subject} most, and are too close to "
+        f"rank. The first changes it by {change}."
     )
 
 
 def endings(result: Standing, game: GameSpec) -> Section:
     """How do games end, and what do they score?"""
-    standings = result.table()
-    rows = {}
-    for way, ending in game.endings.items():
-        if way not in game.stalemates:
-            rate, score = (result.whole[f"{way}_{name}"].estimate() for name in ("rate", "score"))
-            name = ending.words + (
-                "" if way in game.win_kinds or not game.holding else f" without {game.bonus}"
-            )
-            rows[name] = rate.columns("rate") | score.columns("score")
-    ways = pd.DataFrame.from_dict(rows, orient="index").rename_axis("ending")
-    seen = ways[ways["rate"] > 0].sort_values("rate", ascending=False, kind="stable")
-    scores = {label: result.scores[label] for label in standings.index}
+    standings, ways = result.table(), [way for way in game.outcomes if way not in game.stalemates]
+    table = pd.DataFrame(
+        [columns_of({name: result.whole[f"{way}_{name}"] for name in ("rate", "score")}) for way in ways],
+        pd.Index([game.endings[way].words for way in ways], name="ending"),
+    )
+    bars = table.set_axis([game.endings[way].by or way for way in ways])
+    seen = bars[bars["rate"] > 0].sort_values("rate", ascending=False, kind="stable")
     findings = [Finding("Nobody went out in these games.")]
     if len(seen):
-        rates = listed(
-            [f"{ending} in {words.amount(rate)}" for ending, rate in seen["rate"].iloc[:2].items()]
-        )
-        means = [
-            f"{words.amount(score, 'points')} if they {ending}" for ending, score in seen["score"].items()
-        ]
+        (way, top), *rest = seen.iterrows()
+        rates = [f"{words.amount(Estimate.read(top, 'rate'))} of the games end by {way}"]
+        rates += [f"{words.amount(row['rate'])} by {other}" for other, row in rest]
+        means = [f"{words.amount(top['score'], 'points')} when a game ends by {way}"]
+        means += [f"{words.amount(row['score'], 'points', brief=True)} by {other}" for other, row in rest]
         findings = [
             Finding(
-                f"With {words.players(result.n_players)}, the winner {rates} of the games.",
-                bar_chart("endings", ways, "rate", "How games end", "Share of the games"),
+                f"With {words.players(result.n_players)}, {listed(rates)}.",
+                bar_chart("endings", bars, "rate", "How games end", "Share of the games"),
             ),
             Finding(
-                f"On average the winner scored {listed(means)}.",
-                bar_chart("ending-scores", ways, "score", "Score by ending", "Mean points", as_number),
+                f"On average the winner scores {listed(means)}.",
+                bar_chart("ending-scores", bars, "score", "Score by ending", "Mean points", as_number),
             ),
         ]
-    if (counts := added(*scores.values())).any():
-        text = f"Half of all wins scored {quantile(counts, 0.5):,} points or less."
-        winners = {label: sums for label, sums in result.sums["winner_points"].items() if sums.n}
-        if len(largest := leaders(winners)) < len(winners):
-            mean = words.amount(winners[largest[0]].value, "points")
-            text += f" The largest on average are those of {listed(largest)}, at {mean}."
-        draw = partial(score_distribution, scores, result.n_games)
-        findings.append(Finding(text, Chart("scores", draw)))
+    scores = result.scores[standings.index]
+    standings = standings.assign(median_points=median_scores(scores))
+    if len(medians := standings["median_points"].dropna().sort_values(kind="stable")):
+        ends = [f"{medians[label]:,.0f} points for {label}" for label in medians.index[[-1, 0]].unique()]
+        text = f"A typical win, the median, scores {' and '.join(ends)}.".replace(" -", " −")
+        findings.append(Finding(text, Chart("scores", partial(score_distribution, scores, result.n_games))))
 
-    columns = {"strategy": "Strategy", "win_rate": "Games won"}
-    columns |= {name: f"Won by {way}" for name, way in zip(win_kind_rates(game), game.win_kinds, strict=True)}
-    columns |= {"winner_points": "Points a win"}
-    scorers = (
-        "Every seat scores. A win with less than 0 is drawn at 0."
-        if game.all_score
-        else "Only a game's winner scores."
-    )
-    histogram = pd.DataFrame(
-        [(label, score, int(row[score])) for label, row in scores.items() for score in np.flatnonzero(row)],
-        columns=["strategy", "points", "n_wins"],
+    # Where every seat scores, the winner need not be the one who ended the game.
+    kinds = {f"{way}_rate": f"Won by {game.endings[way].by or way}" for way in game.win_kinds}
+    columns = {} if game.all_score else {"win_rate": "Games won"} | kinds
+    histogram = scores.melt(var_name="strategy", value_name="n_wins", ignore_index=False).reset_index(
+        names="points"
     )
     return Section(
         "scores",
         "How do games end, and what do they score?",
         findings,
-        f"These are the games of the round robin, over all strategies. {scorers} Each "
-        "row of winning scores is scaled to its own peak, and its median carries no interval.",
+        f"These are the games of the standings, over all strategies. "
+        f"{'Every seat scores' if game.all_score else 'Only the winner scores'}. Each row of winning scores "
+        "is scaled to its own peak, and its median carries no interval.",
         [
-            Table("wins", standings, "How each strategy wins", columns),
-            Table("endings", ways),
-            Table("scores", histogram),
+            Table("wins-by-ending", standings, "How each strategy wins", columns),
+            Table("endings", table),
+            Table("scores", histogram.query("n_wins > 0")[["strategy", "points", "n_wins"]]),
         ],
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -10,7 +11,7 @@ import pandas as pd
 from sim.analysis.compare.deal_sizes import first_share
 from sim.analysis.result import listed
 from sim.analysis.stats import claims
-from sim.analysis.stats.intervals import Estimate, pooled
+from sim.analysis.stats.intervals import Estimate, columns_of, pooled
 from sim.analysis.wrappers import Overruled
 from sim.loading.names import resolve
 from sim.report.study import words
@@ -21,9 +22,8 @@ from sim.strategy.base import Strategy
 from sim.strategy.view import View
 from sim.text import count
 
-_BUDGETS = {"worth": 400_000, "opponents": 1_000_000, "tables": 550_000}
+_BUDGETS = {"worth": 400_000, "opponents": 1_000_000, "tables": 400_000}
 _PATIENCES = (2, 4, 6, 9, 14, 20)
-_WAIT = ("patience", "Turns of waiting, at most")
 
 
 class Waiting(Overruled):
@@ -50,38 +50,29 @@ def study(field: Field, rivals: tuple[str, str]) -> Section:
     # A strategy that never holds out cannot show what that is worth, so the next one answers.
     gains = {str(label): Estimate.read(row, "net_points") for label, row in worth.iterrows()}
     label, gain = min(gains.items(), key=lambda item: item[1].value == 0)
-    verdict, change = {1: ("Yes", "loses"), -1: ("No", "gains"), 0: ("Not clearly", "")}[gain.sign]
-    effect = f"{change} {words.amount(abs(gain.value), 'points')} a game" if change else "does about as well"
-    answer = f"{verdict}: {label} {effect} if it must {verb} as soon as it can."
+    verdict = {1: "Yes", -1: "No", 0: "Not clearly"}[gain.sign]
+    figure = words.amount(gain, "points a game", "+")
+    answer = f"{verdict}: {label} nets {figure} against a copy of itself that must {verb} as soon as it can."
     longest = by_table[by_table["patience"] == _PATIENCES[-1]].iloc[0]
-    gained, net, share = (
-        ("gain", "Net points gained a game"),
-        ("net_points", "Net points a game"),
-        ("win_share", "Share of the wins"),
-    )
+    gained, net = ("gain", "Net points gained a game"), ("net_points", "Net points a game")
+    share = "win_share", "Share of the wins"
+    lines = partial(line_chart, x=("patience", "Turns of waiting, at most"), by="n_players", even=0)
     findings = [
         Finding(answer, bar_chart("holding-worth", worth, "net_points", "What holding out is worth", net[1])),
         Finding(
             _waits(by_opponent, "strategy", "gain"),
-            line_chart(
-                "holding-by-opponent", by_opponent, "A fixed wait, by opponent", _WAIT, gained, "strategy", 0
-            ),
+            lines("holding-by-opponent", by_opponent, "A fixed wait, by opponent", gained, by="strategy"),
         ),
         Finding(
             f"With two players, one who waits up to {_PATIENCES[-1]} turns takes "
-            f"{words.amount(longest['win_share'])} of the wins from one who never waits, and nets "
-            f"{words.amount(longest['net_points'], 'points', '+')} a game."
+            f"{words.amount(Estimate.read(longest, 'win_share'))} of the wins against one who never waits."
             if pd.notna(longest["win_share"])
             else "With two players, no game had a winner.",
-            line_chart(
-                f"{game.bonus}-wins", by_table, "Wins from a fixed wait", _WAIT, share, "n_players", 0.5
-            ),
+            lines(f"{game.bonus}-wins", by_table, "Wins from a fixed wait", share, even=0.5),
         ),
         Finding(
             _waits(by_table, "n_players", "net_points"),
-            line_chart(
-                f"{game.bonus}-net-points", by_table, "Points from a fixed wait", _WAIT, net, "n_players", 0
-            ),
+            lines(f"{game.bonus}-net-points", by_table, "Points from a fixed wait", net),
         ),
     ]
     return Section(
@@ -108,8 +99,8 @@ def _worth(field: Field, labels: list[str]) -> pd.DataFrame:
     for label in labels:
         hasty = Waiting(field.strategy(label), field.game, 0)
         result = field.measure([label, hasty], n_games, field.options_for("holding"))
-        rows[label] = {"n_games": n_games} | result.by_strategy("net_points")[label].estimate().columns(
-            "net_points"
+        rows[label] = {"n_games": n_games} | columns_of(
+            {"net_points": result.by_strategy("net_points")[label]}
         )
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("strategy")
 
@@ -138,12 +129,9 @@ def _by_table(field: Field, waiters: Mapping[int, Strategy]) -> pd.DataFrame:
         result = field.measure(
             [waiters[turns], waiters[0]] * (n // 2), n_games, field.options_for("waits", n)
         )
-        rows.append(
-            {"n_players": n, "patience": turns, "n_games": n_games}
-            | first_share(result).estimate().columns("win_share")
-            | pooled(list(result.by_strategy("net_points").values())[::2]).estimate().columns("net_points")
-            | result.whole(rate).estimate().columns(rate)
-        )
+        nets = pooled(list(result.by_strategy("net_points").values())[::2])
+        sums = {"win_share": first_share(result), "net_points": nets, rate: result.whole(rate)}
+        rows.append({"n_players": n, "patience": turns, "n_games": n_games} | columns_of(sums))
     return pd.DataFrame(rows)
 
 

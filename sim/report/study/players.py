@@ -26,17 +26,16 @@ from sim.report.charts.marks import as_number, paired_bars
 from sim.report.study import words
 from sim.report.study.content import Chart, Finding, Section, Table, bar_chart, line_chart
 from sim.report.study.field import Field
+from sim.rules.spec import GameSpec
 from sim.runs.run import Run
-from sim.runs.simulation import play_matches
 from sim.text import count
 
 # What each question may cost, in games of compiled heuristics. The round robin's is by table size.
-_ROUND_ROBIN_BUDGETS = {2: 1_200_000, 4: 800_000, 6: 800_000}
-_MATCHES_BUDGET, _HABITS_BUDGET, _LUCK_BUDGET = 600_000, 200_000, 300_000
+_ROUND_ROBIN_BUDGETS = {2: 900_000, 4: 600_000, 6: 600_000}
+_HABITS_BUDGET, _LUCK_BUDGET = 200_000, 300_000
 _MOST_LINEUPS = 35
 #: What the leaders of a measure do.
 _CLAIMS = {"win_rate": "win{s} most games", "net_points": "net{s} most points"}
-_GAMES_A_MATCH = 4
 # Every decision of the games that show the habits is held in memory.
 _MOST_RECORDED = 20_000
 # A turn with fewer decisions than this is left out of the charts by turn.
@@ -77,32 +76,32 @@ def lineups(field: Field, n_players: int) -> list[tuple[str, ...]]:
     return [tuple(labels[i] for i in table) for table in (tables[:1] if n_players % n == 0 else tables)]
 
 
-def standings(results: Sequence[Standing], method: str) -> Section:
+def standings(results: Sequence[Standing], game: GameSpec, method: str) -> Section:
     """Who wins most? The first of `results` gets the detail, and the others a sentence for each measure."""
     main, *larger = results
-    whole = pd.concat([result.table() for result in results]).reset_index()
-    table = main.table()
-    wins, points = (
-        Chart(name, partial(ranked, table, column, main.n_games, main.n_players))
-        for name, column in (("win-rates", "win_rate"), ("net-points", "net_points"))
+    table, whole = main.table(), pd.concat([result.table() for result in results]).reset_index()
+    best = {name: leaders(main.sums[name]) for name in sorted(_CLAIMS, key=lambda name: name != game.aim)}
+
+    def finding(name: str, more: str) -> Finding:
+        text, file = who(main, name), "win-rates" if name == "win_rate" else "net-points"
+        if len(best[name]) < len(table):
+            unit, sign = ("", "") if name == "win_rate" else ("a game", "+")
+            figure = words.amount(main.sums[name][best[name][0]].estimate(), unit, sign)
+            text += f", {'up to ' * (len(best[name]) > 1)}{figure}"
+        draw = partial(ranked, table, name, main.n_games, main.n_players)
+        return Finding(f"With {words.players(main.n_players)}, {text}{more}".rstrip(), Chart(file, draw))
+
+    (first, ahead), (second, also) = best.items()
+    other = who(main, second).removeprefix(f"{ahead[0]} " if ahead[:1] == ahead == also else "")
+    net = (
+        "its leads over each other player, added up" if game.all_score else "what it scores less what it pays"
     )
-    winners, richest = (leaders(main.sums[name]) for name in _CLAIMS)
-    rate, net = table["win_rate"].max(), words.amount(table["net_points"].max(), "points", "+")
-    first = who(main, "win_rate") + (f" ({words.amount(rate)})" if len(winners) < len(table) else "")
-    second = who(main, "net_points") + (f" ({net} a game)" if len(richest) < len(table) else "")
-    link = ", and " if {*winners} & {*richest} else ", but "
-    if len(winners) == 1 and winners == richest:
-        link, second = " and", second.removeprefix(winners[0])
     findings = [
-        Finding(f"With {words.players(main.n_players)}, {first}{link}{second}.", wins),
-        Finding(
-            "Net points are a seat's gains less its losses to the others."
-            + f" {_head_to_head(main, richest[0])}".rstrip(),
-            points,
-        ),
+        finding(first, f", {'and' if {*ahead} & {*also} else 'but'} {other}."),
+        finding(second, f". A player's net points are {net}. {_head_to_head(main, best['net_points'][0])}"),
     ]
     for name, file, y, even in (
-        ("win_rate", "wins", ("win_ratio", "Wins, over an even share"), 1),
+        ("win_rate", "wins", ("win_ratio", "Wins, times an even share"), 1),
         ("net_points", "net-points", ("net_points", "Net points a game"), 0),
     ):
         sizes: dict[str, list[int]] = {}
@@ -110,12 +109,12 @@ def standings(results: Sequence[Standing], method: str) -> Section:
             sizes.setdefault(who(result, name), []).append(result.n_players)
         if sizes:
             title = f"{file.replace('-', ' ').capitalize()} by table size"
-            chart = line_chart(
-                f"{file}-by-table-size", whole, title, ("n_players", "Players"), y, "strategy", even
-            )
+            chart = line_chart(f"{file}-by-table-size", whole, title, y, ("n_players", "Players"), even=even)
             text = " ".join(f"With {words.players(*counts)}, {claim}." for claim, counts in sizes.items())
             findings.append(Finding(text, chart))
-    tables = [Table("standings", whole)]
+    columns = {"win_rate": "Games won", "net_points": "Net points a game", "winner_points": "Points a win"}
+    caption = f"The standings with {words.players(main.n_players)}"
+    tables = [Table("wins", table, caption, columns), Table("standings", whole)]
     if len(main.meetings) > 2:
         tables.append(Table("head-to-head", pd.DataFrame(main.meetings)))
     return Section("standings", "Which strategy wins most, and which scores most?", findings, method, tables)
@@ -160,11 +159,7 @@ def _head_to_head(result: Standing, label: str) -> str:
 
 
 def match_play(field: Field, rivals: tuple[str, str]) -> Section:
-    n_matches = -(-field.size(_MATCHES_BUDGET, [rivals]) // (2 * _GAMES_A_MATCH)) * 2
-    options = field.options_for("matches").keywords()
-    run = play_matches(field.lineup(rivals), n_matches, record=False, **options)
-    field.n_played += run.n_games
-    return matches(run)
+    return matches(field.duel(rivals, rivals, field.game.target))
 
 
 def matches(run: Run) -> Section:
@@ -176,28 +171,32 @@ def matches(run: Run) -> Section:
     ends += [f"of {'at most ' if target else ''}{count(games)}"] if games else []
 
     best, *level = leaders(measures.by_strategy("match_win_rate"))
-    others = [label for label in run.labels if label != best]
-    of_matches, of_games = (words.amount(summary[name][best]) for name in ("match_win_rate", "win_rate"))
+    others, own = [label for label in run.labels if label != best], summary.to_dict("index")[best]
+    of_matches, of_games = words.amount(Estimate.read(own, "match_win_rate")), words.amount(own["win_rate"])
     link = "and" if best in leaders(measures.by_strategy("win_rate")) else "though only"
-    against = f"Against {others[0]}" if len(others) == 1 else f"At this table of {len(others) + 1}"
+    against = f"Against {others[0]}" if len(others) == 1 else f"At a table of {words.NUMBERS[run.n_players]}"
     answer = f"{against}, {best} wins {of_matches} of the matches, {link} {of_games} of the games in them."
     if level:
         answer = f"These matches do not settle whether {' or '.join([best, *level])} wins most of them."
-    points = words.amount(summary["points"][best], "points")
-    draw_race = partial(score_race, race, "Score race", run.n_games, target)
+    length = int(race["games"].max())
+    last = race[race["games"] == length].set_index("strategy")["score"]
+    chaser, behind = last[others].idxmax(), words.amount(last[others].max(), "points", brief=True)
+    scores = (
+        f"A match goes to the most points, however few games they came from. After {count(length)}, {best} "
+        f"has {words.amount(last[best], 'points')} on average, and {chaser} {behind}."
+    )
+    columns = {"match_win_rate": "Matches won", "win_rate": "Games won", "points": "Points a game"}
     return Section(
         "matches",
         f"Who wins a match {' '.join(ends)}?",
         [
             Finding(answer, Chart("match-win-rates", partial(match_win_rates, summary))),
             Finding(
-                f"A match goes to the most points, and {best} scores {points} a game, against "
-                f"{'at most ' * (len(others) > 1)}{words.amount(summary['points'][others].max(), 'points')}.",
-                Chart("score-race", draw_race),
+                scores, Chart("score-race", partial(score_race, race, "Score race", run.n_games, target))
             ),
         ],
         f"{n_matches}, {count(run.n_games)} in all.",
-        [Table("matches", summary), Table("score-race", race)],
+        [Table("matches", summary, "The matches and their games", columns), Table("score-race", race)],
     )
 
 
@@ -226,15 +225,15 @@ def habits(field: Field, rivals: tuple[str, str]) -> Section:
     findings, by_turn = [Finding(widest_gap(rates), Chart("habits", draw))], []
     for sums, column, title, unit in (
         (holding, "holding_rate", "Holding back", "Share of its chances"),
-        (points, "held_points", "Points in hand", "Mean points"),
+        (points, "held_points", "Points in hand", "Mean points, melds included"),
     ):
         by_turn.append(table := _table(sums, "turn", column, _FEWEST))
         if len(table):
             file = f"habits-{column.replace('_', '-')}"
-            chart = line_chart(file, table, title, ("turn", "Its own turn"), (column, unit), "strategy", None)
+            chart = line_chart(file, table, title, (column, unit), ("turn", "Its own turn"))
             findings.append(Finding(_by_turn(sums, _VERBS[column]), chart))
-    mine, theirs = (words.amount(losses[label].value, "points") for label in rivals)
-    if (gap := losses[better].minus(losses[other])).sign and mine != theirs and not field.game.all_score:
+    if (gap := losses[better].minus(losses[other])).sign and not field.game.all_score:
+        mine, theirs = (words.amount(losses[label].estimate(), "points") for label in rivals)
         how = "cheaply" if gap.sign < 0 else "dearly"
         chart = bar_chart("habits-losses", paying, "paid", "What a loss costs", "Mean points paid", as_number)
         findings.append(
@@ -242,6 +241,7 @@ def habits(field: Field, rivals: tuple[str, str]) -> Section:
         )
         if gap.value < -_TELLING * losses[other].value:
             findings = [*findings[:0:-1], findings[0]]
+    holds, held = by_turn
     return Section(
         "habits",
         f"What does {better} do that {other} does not?",
@@ -252,9 +252,7 @@ def habits(field: Field, rivals: tuple[str, str]) -> Section:
         "better player.",
         [
             Table("habits", all_rates),
-            Table(
-                "habits-by-turn", by_turn[0].merge(by_turn[1], how="outer") if len(by_turn[0]) else by_turn[1]
-            ),
+            Table("habits-by-turn", holds.merge(held, how="outer") if len(holds) else held),
             *[Table("losses", paying)] * (not field.game.all_score),
         ],
     )
@@ -268,7 +266,7 @@ def widest_gap(rates: Mapping[str, Mapping[str, Sums]]) -> str:
     if not clear:
         return "These games show no clear difference in their habits."
     habit = max(clear, key=lambda name: abs(gaps[name].value))
-    mine, theirs = (words.amount(sums[habit].value) for sums in (own, others))
+    mine, theirs = (words.amount(sums[habit].estimate()) for sums in (own, others))
     return f"The widest gap in habits: {better} {habit} at {mine} of its chances, and {other} at {theirs}."
 
 
@@ -286,7 +284,7 @@ def _by_turn(sums: Mapping[str, Mapping[int, Sums]], verbs: tuple[str, str]) -> 
     ]
     if not claims:
         return f"In no turn is it clear that {better} {verbs[0]} than {other}, or the reverse."
-    return f"Beside {other}, {better} {', and '.join(claims)}."
+    return f"Compared with {other}, {better} {', and '.join(claims)}."
 
 
 def _table(sums: Mapping[str, Mapping], key: str, name: str, fewest: int) -> pd.DataFrame:
@@ -312,16 +310,26 @@ def luck(field: Field, rivals: tuple[str, str]) -> Section:
         field.n_played += 2 * n_games
         names = dict(zip(result.labels, (better, other), strict=True))
         shares[other], lengths[other] = result.table, result.needed.replace({"leader": names})
-        deal, draws, _ = result.table["net_points_share"]
-        leader, length = (lengths[other][name]["net points"] for name in ("leader", "length"))
-        share = words.amount(deal + draws)
-        text = f"Between {better} and {other}, luck explains {share} of the swings in a game's points"
-        if pd.isna(deal):
-            text = f"Between {better} and {other}, nobody scored"
-        elif pd.notna(leader):
-            text += f", and {leader} needs {count(int(length))} to be ahead nineteen times in twenty"
+        deal, draws, skill = (Estimate.read(row, "net_points_share") for _, row in result.table.iterrows())
+        text = (
+            f"the draws explain {words.amount(draws)} of the swings in a game's points and the deal "
+            f"{words.amount(deal.value)}, which leaves {words.amount(skill.value)} to the gap in skill"
+        )
+        text = "nobody scored" if math.isnan(deal.value) else text
         chart = Chart(f"luck-{len(findings) + 1}", dataclasses.replace(result, labels=(better, other)).plot)
-        findings.append(Finding(f"{text}.", chart))
+        findings.append(Finding(f"Between {better} and {other}, {text}.", chart))
+    needed = pd.concat(lengths, names=["opponent"])
+    if len(clear := needed.query("measure == 'net points'").droplevel("measure").dropna(subset="leader")):
+        needs = [
+            f"{leader} needs {count(int(length))} against {other if leader == better else better}"
+            for other, leader, length, *_ in clear.itertuples()
+        ]
+        needs[1:] = [need.removeprefix(f"{clear['leader'].iloc[0]} needs ") for need in needs[1:]]
+        bars = clear.rename(lambda other: f"{better} and {other}")
+        chart = bar_chart(
+            "luck-lengths", bars, "length", "How long skill takes to show", "Games", "{:,.0f}".format
+        )
+        findings.append(Finding(f"To be ahead on points nineteen times in twenty, {listed(needs)}.", chart))
     return Section(
         "luck",
         f"How much of {field.game.title} is luck?",
@@ -329,8 +337,5 @@ def luck(field: Field, rivals: tuple[str, str]) -> Section:
         f"Each pair played {count(n_games)} twice, from the same hands but with the stock in another order. "
         "That splits the variance of the result into the deal, the draws and the gap in skill. Luck is the "
         "first two, so its share depends on who plays: between equals it is everything.",
-        [
-            Table(name, pd.concat(tables, names=["opponent"]))
-            for name, tables in (("luck", shares), ("luck-lengths", lengths))
-        ],
+        [Table("luck", pd.concat(shares, names=["opponent"])), Table("luck-lengths", needed)],
     )

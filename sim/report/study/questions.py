@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
+
 import numpy as np
 import pandas as pd
 
 from sim.analysis.aim import Aim
-from sim.analysis.result import listed
 from sim.analysis.review.bench import Bench, Played
 from sim.analysis.review.forks import OWN_TURNS, play_forks
 from sim.analysis.review.rules import Rule
@@ -53,15 +54,14 @@ def answer(field: Field, question: Question) -> Section | None:
             str(name): mean_interval(values[levels == name], deals[levels == name])
             for name in levels.categories
         }
-        table = pd.DataFrame(
-            [one.columns("points") for one in means.values()], pd.Index(list(means), name="level")
-        )
-        tables[feature] = table.assign(n_positions=levels.value_counts().to_numpy())
-        text = (
-            _where_it_pays(means, axis)
-            if rules
-            else _worth_of_each(rows[feature].to_numpy(float), values, deals)
-        )
+        sizes = levels.value_counts().tolist()
+        if rules:
+            text = _where_it_pays(means, axis.lower())
+        else:
+            means["each one more"] = slope = _slope(rows[feature].to_numpy(float), values, deals)
+            text, sizes = f"is worth {words.amount(slope, 'net points a game', '+')}", [*sizes, len(rows)]
+        table = pd.DataFrame([one.columns("points") for one in means.values()], list(means))
+        tables[feature] = table.assign(n_positions=sizes)
         unit = "Net points gained" if rules else "Net points a game"
         title = f"{question.name.capitalize()}, by {axis.lower()}" if rules else axis
         chart = bar_chart(f"{question.name}-{feature.replace('_', '-')}", table, "points", title, unit)
@@ -71,7 +71,7 @@ def answer(field: Field, question: Question) -> Section | None:
         question.words,
         findings,
         method,
-        [Table(question.name, pd.concat(tables, names=["by"]))],
+        [Table(question.name, pd.concat(tables, names=["by", "level"]))],
     )
 
 
@@ -84,49 +84,48 @@ def _levels(values: pd.Series) -> pd.Categorical[str]:
     low, high = (int(end) for end in np.quantile(values, [_TAIL, 1 - _TAIL], method="nearest"))
     step = next(size for size in (1, 2, 5, 10, 20, 50, 10**6) if high // size - low // size < _LEVELS)
     starts = range(low // step * step, high + 1, step)
-    names = [f"{start} to {start + step - 1}" if step > 1 else str(start) for start in starts]
+    spans = [(max(start, values.min()), min(start + step - 1, values.max())) for start in starts]
+    names = [f"{first} to {last}" if last > first else str(first) for first, last in spans]
     if len(names) > 1:
-        names[0] = f"{starts[1] - 1} or less" if values.min() < starts[0] else names[0]
+        names[0] = f"{starts[1] - 1} or fewer" if values.min() < starts[0] else names[0]
         names[-1] = f"{starts[-1]} or more" if values.max() >= starts[-1] + step else names[-1]
-    codes = ((values - starts[0]) // step).clip(0, len(names) - 1)
-    return pd.Categorical.from_codes(
-        codes, pd.Index([name.replace("-", "−") for name in names])
-    ).remove_unused_categories()
+    codes, names = (
+        ((values - starts[0]) // step).clip(0, len(names) - 1),
+        [n.replace("-", "−") for n in names],
+    )
+    return pd.Categorical.from_codes(codes, pd.Index(names)).remove_unused_categories()
 
 
-def _where_it_pays(means: dict[str, Estimate], axis: str) -> str:
-    """Neighbouring levels with one verdict are named together."""
-    spans: list[tuple[int, list[str]]] = []
-    for name, mean in means.items():
-        if spans and spans[-1][0] == mean.sign and name not in ("no", "yes"):
-            spans[-1][1].append(name)
-        else:
-            spans.append((mean.sign, [name]))
+def _where_it_pays(means: dict[str, Estimate], noun: str) -> str:
+    """Neighbouring levels with one verdict are named together. Then come the figures of the two ends."""
+    spans = [(sign, list(names)) for sign, names in itertools.groupby(means, lambda name: means[name].sign)]
+    nouns = iter([noun])  # Only the first clause has it.
     clauses = [
-        f"{verb} at {listed([_joined(names) for each, names in spans if each == sign])}"
-        for sign, verb in ((1, "gains points"), (-1, "loses points"), (0, "makes no clear difference"))
-        if any(each == sign for each, _ in spans)
+        f"{verb} {' or '.join(places)}"
+        for sign, verb in ((1, "gains points"), (-1, "loses points"))
+        if (places := [_with(names, next(nouns, "")) for each, names in spans if each == sign])
     ]
-    is_flag, verb = "yes" in means or "no" in means, clauses[0].partition(" at ")[0]
-    if len(clauses) == 1:
-        return f"{verb} {'with or without a' if is_flag else 'whatever the'} {axis.lower()}"
-    if is_flag:
-        return listed(clauses).replace(" at yes", f" with a {axis.lower()}").replace(" at no", " without")
-    return f"depends on the {axis.lower()}: it {'; it '.join(clauses)}"
+    first, *others = means
+    ends = [f"{words.amount(means[first], 'net points', '+')} {_with([first], next(nouns, ''))}"]
+    ends += [
+        f"{words.amount(means[last], 'net points', '+', brief=True)} {_with([last])}" for last in others[-1:]
+    ]
+    return f"{', and '.join(clauses) or 'makes no clear difference'}. It is worth {', and '.join(ends)}"
 
 
-def _joined(names: list[str]) -> str:
-    """Such as "0 to 19" for "0 to 9" and "10 to 19"."""
-    first, last = names[0].split(), names[-1].split()
-    if len(names) == 1:
-        return names[0]
-    if first[-1] == "less":
-        return f"{last[-1]} or less"
-    return f"{first[0]} or more" if last[-1] == "more" else f"{first[0]} to {last[-1]}"
+def _with(names: list[str], noun: str = "") -> str:
+    """Such as "with 0 to 19 cards", for the levels "0 to 9" and "10 to 19"."""
+    if names[0] in ("no", "yes"):
+        word = " or ".join("with" if name == "yes" else "without" for name in reversed(names))
+        return f"{word} a {noun}" if noun else f"{word} one"
+    low, high = names[0].split()[0], names[-1].split()[-1]
+    is_open = names[0].endswith("fewer"), high == "more"
+    spans = {(1, 1): "any number of", (1, 0): f"{high} or fewer", (0, 1): f"{low} or more"}
+    span = names[0] if len(names) == 1 else spans.get(is_open, f"{low} to {high}")
+    return f"with {span} {noun}".rstrip()
 
 
-def _worth_of_each(amounts: np.ndarray, values: np.ndarray, deals: np.ndarray) -> str:
-    """The slope of the least-squares line."""
+def _slope(amounts: np.ndarray, values: np.ndarray, deals: np.ndarray) -> Estimate:
+    """That of the least-squares line."""
     spread = (amounts - amounts.mean()) / (amounts.var() or 1)
-    slope = mean_interval(spread * (values - values.mean()), deals)
-    return f"is worth {words.cell(slope, False).replace('(', 'net points a game (95% interval ')}"
+    return mean_interval(spread * (values - values.mean()), deals)

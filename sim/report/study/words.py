@@ -9,29 +9,24 @@ from sim.analysis.result import listed
 from sim.analysis.stats.intervals import Estimate
 from sim.rules.rules import Rules, all_options, changed_options
 
-_NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six"}
+NUMBERS = dict(enumerate(["one", "two", "three", "four", "five", "six", "seven", "eight"], 1))
 
 
-def amount(value: float, unit: str = "", sign: str = "") -> str:
-    """A figure for a sentence, such as "77%" or "6.1 points". A share has no `unit`."""
-    number = value if unit in ("points", "turns", "cards") else 100 * value
-    text = f"{number:{sign}z,.{0 if abs(number) >= 9.95 else 1}f}"
-    if not unit and text == "100" and value < 1:
-        text = f"{math.floor(10 * number) / 10}"
-    return text.replace("-", "−") + (f" {unit}" if unit else "%")
+def amount(figure: float | Estimate, unit: str = "", sign: str = "", brief: bool = False) -> str:
+    """Such as "6.1 points", or with an interval "77.4% (77.3 to 77.5)". A share has no `unit`.
 
-
-def cell(estimate: Estimate, is_share: bool, sign: str = "") -> str:
-    """A figure for a table, such as "52.1% (51.3 to 52.9)"."""
-    if math.isnan(estimate.value):
-        return "no data"
-    value, low, high = (f"{x * (100 if is_share else 1):{sign}z,.1f}".replace("-", "−") for x in estimate)
-    return f"{value}{'%' * is_share} ({low} to {high})"
+    Be `brief`, without the unit's name, after a figure that had it.
+    """
+    factor = 100 if unit in ("", "percentage points") else 1
+    name = "%" if not unit else "" if brief else f" {unit}"
+    ends = figure if isinstance(figure, Estimate) else [figure]
+    value, *interval = (f"{factor * end:{sign}z.1f}".replace("-", "−") for end in ends)
+    return "no data" if math.isnan(ends[0]) else value + name + f" ({' to '.join(interval)})" * bool(interval)
 
 
 def players(*counts: int) -> str:
     """Such as "two players" or "two, four and six players"."""
-    return f"{listed([_NUMBERS[n] for n in counts])} players"
+    return f"{listed([NUMBERS[n] for n in counts])} players"
 
 
 def spans(chosen: Iterable[int], tried: Iterable[int], word: str = "and") -> str:
@@ -50,8 +45,3 @@ def rule(name: str, value: object) -> str:
 
 def house_rules(rules: Rules) -> list[str]:
     return [f"“{rule(name, value)}”" for name, value in changed_options(rules).items() if name != "game"]
-
-
-def sentence(text: str) -> str:
-    """`text`, which must not start with a label, with a capital and a full stop."""
-    return f"{text[0].upper()}{text[1:]}."

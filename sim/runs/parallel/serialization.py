@@ -126,7 +126,7 @@ def play_packed(packed: Any, token: str, software: str, parent: int | None, star
     if software != SOFTWARE:
         raise SimError(f"A worker runs {SOFTWARE}, not {software}. Install the same versions everywhere.")
     if parent is not None and parent == os.getppid():
-        _serve(parent)
+        serve(parent)
     if token in _own_runners and token.startswith(f"{os.getpid()}-"):  # A forked worker has the tokens too.
         # The backend runs in the user's process. Unpickling here would overwrite the user's classes with
         # copies whose globals never change again.
@@ -151,7 +151,7 @@ def play_packed(packed: Any, token: str, software: str, parent: int | None, star
 
 
 @functools.cache
-def _serve(parent: int) -> None:
+def serve(parent: int) -> None:
     """Leave Ctrl-C to the parent, which stops its workers, and end if the parent is killed."""
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -1,11 +1,15 @@
 import matplotlib
+import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 from matplotlib.colors import to_hex
 from matplotlib.container import BarContainer, ErrorbarContainer
+from matplotlib.figure import Figure
 
 import sim
 from sim.report.charts import canvas
+from sim.report.charts.accessor import score_distribution
 from tests.report.charts.layout import LONG_LABELS, faults, new_axes, texts
 
 OF_GAMES = ["win_rates", "points", "net_points", "scores", "endings", "seats"]
@@ -82,6 +86,15 @@ def test_seats_show_the_share_of_decided_games(run):
     assert shares == pytest.approx(list(run.games.winner_seat.value_counts(normalize=True).sort_index()))
 
 
+@pytest.mark.parametrize("factor", [1, 2, 3])
+@pytest.mark.parametrize("scale", [8, 20, 45])
+def test_scores_that_are_often_multiplied_draw_no_saw(factor, scale):
+    wins = pd.Series(1e5 * np.exp(-np.arange(10 * scale) / scale))
+    wins = wins.add(wins.set_axis(factor * wins.index), fill_value=0)
+    ax = score_distribution(wins.to_frame("a"), 1, new_axes())
+    assert (np.diff(ax.patches[0].get_data().values) > 0).all()
+
+
 def test_the_endings_of_gin_are_its_own():
     run = sim.simulate(["gin-baseline", "gin-seeker"], 300, seed=1, rules="gin", record=False)
     shares = {name: numbers[0] for name, (numbers, _) in drawn_bars(run.plot.endings()).items()}
@@ -101,8 +114,8 @@ def test_a_saved_run_is_drawn_without_its_moves(run, tmp_path):
     for part in (tmp_path / "run" / "moves").iterdir():
         part.unlink()
     for name in OF_GAMES:
-        ours, theirs = (getattr(one.plot, name)() for one in (run, saved))
-        assert [text.get_text() for text in texts(ours)] == [text.get_text() for text in texts(theirs)]
+        ours, theirs = (getattr(one.plot, name)(Figure().add_subplot()) for one in (run, saved))
+        assert [text.get_text() for text in ours.texts] == [text.get_text() for text in theirs.texts] != []
     assert not {"games", "players", "moves"} & set(vars(saved))
 
 

@@ -11,7 +11,7 @@ from sim.analysis.stats.claims import largest_changes, leaders
 from sim.analysis.stats.intervals import Estimate, Sums
 from sim.games import GAMES
 from sim.report.study import game as of_game
-from sim.report.study import holding, players, words
+from sim.report.study import holding, players, questions, words
 from sim.rules.rules import usual_options
 
 
@@ -53,8 +53,8 @@ def test_changes_that_change_nothing_seldom_get_a_claim():
 def test_the_largest_change_may_go_either_way_and_tied_rules_are_named():
     rng = np.random.default_rng(4)
     base = rates(rng, 40_000, base=0.5)["base"]
-    assert of_game.largest_effect(rates(rng, 40_000, up=0.6, down=0.2), base, "the rate", "") == (
-        "The rule “down” changes the rate most, from 50% to 20%."
+    assert of_game.largest_effect(rates(rng, 40_000, up=0.6, down=0.2), base, "the rate", "").startswith(
+        "The rule “down” changes the rate most, by −30."
     )
     tied = of_game.largest_effect(rates(rng, 40_000, up=0.7, down=0.3, no=0.5), base, "the rate", "")
     assert "“up”" in tied and "“down”" in tied and "“no”" not in tied
@@ -81,25 +81,20 @@ def test_every_rule_has_words(game):
 @pytest.mark.parametrize(
     ("values", "margin", "text"),
     [
-        ([11, 12, 13, 14], 0.1, "rises with the deal, from 11 turns to 14 turns."),
-        ([14, 13, 13, 11], 0.1, "falls with the deal, from 14 turns to 11 turns."),
+        ([11, 12, 13, 14], 0.2, "is 11.0 turns (10.8 to 11.2) at 3 cards and rises to 14.0 at 6."),
+        ([14, 13, 11, 11.1], 0.2, "is 14.0 turns (13.8 to 14.2) at 3 cards and falls to 11.0 at 5."),
         (
-            [11, 23, 20, 17, 15],
-            0.1,
-            "peaks at 4 cards (23 turns) and then falls to 15 turns.",
-        ),
-        (
-            [18, 12, 12, 17, 26],
-            0.1,
-            "is lowest at 4 or 5 cards (12 turns) and then rises to 26 turns.",
+            [3.5, 0.9, 1.7, 2.6, 3.2],
+            0.5,
+            "is 3.5 turns (3.0 to 4.0) at 3 cards, falls to 0.9 at 4 and rises to 3.2 at 7.",
         ),
         ([11, 12, 13, 14], 2, "shows no clear pattern in these games."),
         ([11], 0.1, "shows no clear pattern in these games."),
         (
-            [12, 20, 20, 11, 20, 20, 12, 21],
-            0.1,
-            "is highest at 10 cards (21 turns) and lowest at 6 cards (11 turns), "
-            "with a dip at each multiple of three.",
+            [11, 23, 20, 15, 18, 19, 16, 17, 17, 16, 15],
+            0.2,
+            "is 11.0 turns (10.8 to 11.2) at 3 cards, rises to 23.0 at 4 and falls to 15.0 at 13. "
+            "It also dips at 6 and 9, and peaks at 8.",
         ),
     ],
 )
@@ -131,8 +126,31 @@ def test_the_effect_of_waiting_follows_the_signs():
     )
 
 
+@pytest.mark.parametrize(
+    ("gains", "text"),
+    [
+        (
+            {"1 or fewer": -9, "2": -5, "3": 0, "4 to 5": 2, "6 or more": 7},
+            "gains points with 4 or more jokers, and loses points with 2 or fewer. "
+            "It is worth −9.0 net points (−10.0 to −8.0) with 1 or fewer, and +7.0 (",
+        ),
+        ({"1 or fewer": 2, "2 or more": 3}, "gains points with any number of jokers. It"),
+        (
+            {"0": 2, "1": -2, "2": 2, "3": 2},
+            "gains points with 0 jokers or with 2 to 3, and loses points with 1.",
+        ),
+        ({"no": 0}, "makes no clear difference. It is worth +0.0 net points (−1.0 to +1.0) without a joker"),
+        ({"no": -2, "yes": -3}, "loses points with or without a joker. It"),
+        ({"no": 2, "yes": -3}, "gains points without a joker, and loses points with one. It"),
+    ],
+)
+def test_where_a_choice_pays(gains, text):
+    means = {level: Estimate(x, x - 1, x + 1) for level, x in gains.items()}
+    assert questions._where_it_pays(means, "joker" if "no" in gains else "jokers").startswith(text)
+
+
 def test_figures_in_words():
-    assert [words.amount(share) for share in (0.7737, 0.031, 0.9972, 1)] == ["77%", "3.1%", "99.7%", "100%"]
+    assert [words.amount(share) for share in (0.7737, 0.031, 0.9972)] == ["77.4%", "3.1%", "99.7%"]
     assert words.amount(-1.04, "points", "+") == "−1.0 points"
-    assert words.cell(Estimate(0.7737, 0.7729, 0.7745), True) == "77.4% (77.3 to 77.5)"
-    assert words.cell(Estimate(np.nan, 0, np.inf), False) == "no data"
+    assert words.amount(Estimate(0.7737, 0.7709, 0.7765)) == "77.4% (77.1 to 77.6)"
+    assert words.amount(Estimate(np.nan, 0, np.inf)) == "no data"

@@ -5,9 +5,11 @@ import pytest
 
 import sim
 from sim.games import GAMES
+from sim.loading.names import resolve
 from sim.report.study import players
-from sim.report.study.field import Field
+from sim.report.study.field import Field, _seat_cost
 from sim.runs.plan import Options
+from sim.runs.runner import Runner
 
 
 def field(entries, rules=None, **size):
@@ -46,9 +48,9 @@ class Searcher(sim.Strategy):
         return self.rollouts.value(view, False, 10, 1)[0] < 0.2
 
 
+@pytest.mark.filterwarnings("ignore::sim.CompileWarning")
 def test_slow_strategies_get_fewer_games_and_the_full_study_more():
-    with pytest.warns(sim.CompileWarning):
-        slow = field(["greedy", Interpreted, Searcher])
+    slow = field(["greedy", Interpreted, Searcher])
     assert slow.slow() == {"Interpreted": "runs in the interpreter", "Searcher": "plays roll-outs"}
     sizes = [slow.size(300_000, [["greedy", label]]) for label in slow.strategies]
     assert sizes[0] > 10 * sizes[1] > 100 * sizes[2] > 0
@@ -72,22 +74,22 @@ class Staller(sim.Strategy):
         return None
 
 
-@pytest.mark.filterwarnings("ignore::sim.CompileWarning")
 def test_roll_outs_kept_in_a_global_are_found():
-    assert field(["search", "greedy"]).slow() == {"search": "plays roll-outs"}
+    assert _seat_cost(resolve("search")) == _seat_cost(Searcher()) > 0
 
 
 def test_games_that_drag_on_count_more():
     made = field(["greedy", Staller])
-    made.estimate_lengths()
     assert made.size(300_000, [["greedy", "Staller"]]) == made.size(300_000, [["greedy", "greedy"]])
     assert made.size(300_000, [["Staller", "Staller"]]) < 300_000 / 20
 
 
 @pytest.mark.parametrize("game", GAMES.values())
-def test_the_default_field_is_the_games_own_and_quick(game):
-    made = field([], game.name)
-    assert set(made.strategies) == set(game.field) - {"search"}
+@pytest.mark.parametrize("named", [[], ["Staller"]])
+def test_the_games_own_built_ins_join_one_strategy_or_none(game, named, monkeypatch):
+    monkeypatch.setattr(Runner, "prepare", lambda runner: dict.fromkeys(runner.plan.labels, True))
+    made = field([Staller] * len(named), game.name)
+    assert set(made.strategies) == {*named, *game.field} - {"search"} and made.named == named
     assert made.slow() == {}
 
 

@@ -7,11 +7,15 @@ from pathlib import Path
 import pytest
 
 from sim import InputError, StorageError
-from sim.folders import write_folder
-from sim.report.study import folder
+from sim.folders import check_output_folder, write_folder
+from sim.report.study.folder import LISTING
 
 OLD = {"index.html": b"old\n", "README.md": b"old\n", "charts/a.png": b"a", "tables/gone.csv": b"x"}
 NEW = {"index.html": b"new\n", "README.md": b"new\n", "charts/a.png": b"b", "tables/b.csv": b"y"}
+
+
+def publish(files, out):
+    write_folder(out, files, LISTING)
 
 
 def contents(path):
@@ -25,12 +29,12 @@ def _no_waiting_for_the_disk(monkeypatch):
 
 @pytest.fixture
 def out(tmp_path):
-    folder.publish(OLD, tmp_path / "reports" / "latest")
+    publish(OLD, tmp_path / "reports" / "latest")
     return tmp_path / "reports" / "latest"
 
 
 def test_a_report_replaces_the_one_before_whole(out):
-    folder.publish(NEW, out)
+    publish(NEW, out)
     found = contents(out)
     assert found.pop("report.json")
     assert found == NEW | {"charts": False, "tables": False}
@@ -41,7 +45,7 @@ def test_a_file_that_was_added_or_edited_is_kept(out, name):
     (out / name).write_text("mine")
     before = contents(out)
     with pytest.raises(InputError, match=Path(name).name):
-        folder.publish(NEW, out)
+        publish(NEW, out)
     assert contents(out) == before
 
 
@@ -51,14 +55,14 @@ def test_someone_elses_folder_is_refused(tmp_path, name, text):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match="holds other files"):
-        folder.check(tmp_path)
+        check_output_folder(tmp_path, listing=LISTING)
 
 
 def test_a_report_is_still_ours_after_git_and_a_file_manager(out):
     (out / "README.md").write_bytes(b"old\r\n")
     (out / "charts" / ".DS_Store").write_text("")
     (out / "index.html").unlink()
-    folder.publish(NEW, out)
+    publish(NEW, out)
     assert (out / "README.md").read_bytes() == b"new\n"
 
 
@@ -67,7 +71,7 @@ def test_the_manifest_picks_no_path(out):
     manifest = json.loads((out / "report.json").read_text())
     manifest["files"]["../outside"] = manifest["files"]["charts/a.png"]
     (out / "report.json").write_text(json.dumps(manifest))
-    folder.publish(NEW, out)
+    publish(NEW, out)
     assert (out.parent / "outside").read_bytes() == b"a"
 
 
@@ -83,7 +87,7 @@ def test_a_failure_at_any_step_leaves_the_old_report(out, monkeypatch, after, er
 
     monkeypatch.setattr(os, "replace", failing)
     with pytest.raises(seen):
-        folder.publish(NEW, out)
+        publish(NEW, out)
     assert contents(out) == before
 
 
@@ -120,9 +124,9 @@ def test_a_kill_at_any_step_blocks_nothing_and_leaves_nothing(tmp_path, monkeypa
 
 @pytest.mark.parametrize("name", ["notes.txt", "charts/a.png", "charts/mine.png"])
 def test_a_file_of_the_users_among_what_a_kill_left_is_kept(out, monkeypatch, name):
-    for killed in kills(lambda out: folder.publish(NEW, out), out, monkeypatch):
+    for killed in kills(lambda out: publish(NEW, out), out, monkeypatch):
         (killed / name).write_text("mine")
         before = contents(killed)
         with pytest.raises(InputError, match=name):
-            folder.publish(NEW, killed)
+            publish(NEW, killed)
         assert contents(killed) == before

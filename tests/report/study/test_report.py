@@ -1,22 +1,31 @@
 import html
+import os
 import re
 import shlex
-import subprocess
-import sys
 
 import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 
 import sim
+from sim.cli import main
+from sim.report.study import crib, players
 from sim.report.study import folder as report_folder
-from sim.report.study.api import study_of_field, write_report
-from sim.report.study.crib import crib_sheet
+from sim.report.study.api import write_report
+from sim.report.study.content import Chart, Finding, Picture, Section, Table, bar_chart
 from sim.report.study.field import Field
+from sim.rules.rules import game_of
 from sim.runs.plan import Options
 from tests.browser import browser, open_page  # noqa: F401
-from tests.report.charts.layout import LONG_LABELS, faults
+from tests.report.charts.layout import LONG_LABELS, faults, new_axes
+from tests.report.study.captions import unfounded
 
+LABELS = [*LONG_LABELS, "[a](b) | *c*"]
+OWN_WORDS = {
+    "oklahoma": ["Gin Rummy", "Won by undercut", "must knock", "upcard sets knock limit", "down to 3 cards"],
+    "500": ["end by a player going out", "its leads over each other player", "gains points with"],
+    "indian": ["Won by a declaration", "Won by a drop", "Each joker dealt is worth +"],
+}
 QUESTIONS = [
     "match",
     "wins most",
@@ -38,41 +47,91 @@ def page_text(report):
     return html.unescape(re.sub(r"<style>.*</style>|<[^>]+>", "", report.page.read_text("utf-8"), flags=re.S))
 
 
+def written(patch, *strategies, look=None, **options):
+    """A report and its Study. Drawing is slow, so it is done only for a `look` at each chart."""
+    studies, draw, render = [], report_folder._draw, report_folder.render
+
+    def drawn(chart, colours):
+        if look is None:
+            return Picture(b"", chart.name, 1, 1)
+        return draw(Chart(chart.name, lambda ax, **how: look(chart.name, chart.draw(ax, **how))), colours)
+
+    patch.setattr(report_folder, "_draw", drawn)
+    patch.setattr(report_folder, "render", lambda study: studies.append(study) or render(study))
+    return write_report(*strategies, n_jobs=1, **options), studies[0]
+
+
 @pytest.fixture(scope="module")
-def crowded(tmp_path_factory):
-    """A report on seven strategies with awkward labels, and what is wrong with each of its charts."""
-    names = ["greedy", "counter", "hoarder", "random", "defensive", "high-card", "expert"]
-    lineup = dict(zip([*LONG_LABELS, "[a](b) | *c*"], names, strict=True))
-    drawn, real = {}, report_folder._draw
-
-    def draw(chart, colours):
-        axes = []
-        picture = real(
-            chart._replace(draw=lambda ax, **look: (chart.draw(ax, **look), axes.append(ax))), colours
-        )
-        drawn[chart.name] = faults(axes[0])
-        return picture
-
+def whole(tmp_path_factory):
+    """A report on seven strategies with awkward labels, its Study, and the axes of each chart."""
+    names = ["greedy", "greedy", "hoarder", "random", "greedy", "greedy", "expert"]
+    lineup, axes = dict(zip(LABELS, names, strict=True)), {}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(report_folder, "_draw", draw)
-        report = write_report(lineup, out=tmp_path_factory.mktemp("crowded"), seed=5, n_games=120)
-    return report, drawn
+        out = tmp_path_factory.mktemp("crowded")
+        return *written(patch, lineup, look=axes.__setitem__, out=out, seed=5, n_games=240), axes
 
 
-@pytest.fixture
-def no_charts(monkeypatch):
-    """Drawing takes most of a small report's time."""
-    monkeypatch.setattr(
-        report_folder, "_draw", lambda chart, _: (b"", report_folder._Picture(chart.name, 1, 1))
-    )
+@pytest.fixture(scope="module")
+def crowded(whole):
+    return whole[0], whole[2]
 
 
-def test_the_crib_sheet_lists_its_rules_and_places_them_between_plain_play_and_master():
-    section = crib_sheet(Field([], Options(seed=1, rules="gin"), n_games=3000))
+def test_each_figure_of_a_caption_is_in_its_chart_and_its_table(whole):
+    assert unfounded(whole[1].sections, LABELS) == []
+
+
+@pytest.mark.parametrize("text", ["Between, 1.3 points.", "It is 0.9 points (0.5 to 2.1).", "Off it, 7.7."])
+def test_a_figure_that_the_chart_lacks_is_noticed(text):
+    table = pd.DataFrame({"x": [0.9, 1.7], "x_low": [0.5, 1.4], "x_high": [1.2, 2.1], "other": 7.7})
+    finding = Finding(text, bar_chart("a", table, "x", "", ""))
+    assert len(unfounded([Section("", "", [finding], "", [Table("", table)])])) == 1
+
+
+@pytest.mark.parametrize("rules", ["oklahoma", "500", "indian"])
+def test_each_game_is_spoken_of_truly_and_in_its_own_words(rules, tmp_path, monkeypatch):
+    game = game_of(Options(rules=rules).rules)
+    pair = [game.baseline, game.holder or game.strongest]
+    report, study = written(monkeypatch, pair, out=tmp_path, rules=rules, n_games=240)
+    text = page_text(report)
+    assert unfounded(study.sections) == []
+    assert {question.words for question in game.questions} < set(report.findings)
+    assert not re.search(r"\b(nan|inf|None)\b|\brummy\b(?!-sim)", text)
+    assert all(words in text for words in OWN_WORDS[rules])
+    if game.holding:
+        assert "--rules gin --rule knock_limit=upcard" in report.command
+        # Only the seeker ever holds out, so only it can differ from a copy that must knock.
+        worth = pd.read_csv(tmp_path / "tables" / "holding-worth.csv", index_col="strategy").net_points
+        assert worth["gin-baseline"] == 0 and worth["gin-seeker"] != 0
+        assert "gin-seeker" in report.findings["Does holding out for gin pay, and when?"]
+
+
+class Small(Field):
+    def size(self, budget, lineups):
+        return 2000
+
+
+def one_round(field):
+    """Runs in the other process, where nothing is patched. hoarder is quicker to compile than master."""
+    crib._ROUNDS, crib._BEST = 1, "hoarder"
+    return crib.crib_sheet(field), os.getpid()
+
+
+def test_the_crib_sheet_is_found_in_another_process_and_improves_on_plain_play(monkeypatch):
+    monkeypatch.setattr(crib, "local_threads", lambda n_jobs: 2)
+    monkeypatch.setattr(crib, "crib_sheet", one_round)
+    field = Small(["greedy", "expert"], Options(seed=1))
+    field.named = []
+    with crib.begun(field) as result:
+        (section, n_games), process = result()
+    assert process != os.getpid() and n_games > 2000
     rules, shares = (table.data for table in section.tables)
-    assert 1 <= len(rules) <= 8 and rules.rule.str.fullmatch(r"\d\. (When|Always) .*\.").all()
-    assert list(shares.index) == ["gin-baseline", "crib sheet", "master"]
-    assert shares.match_win_rate.is_monotonic_increasing
+    assert len(rules) and rules.index.str.match(r"\d\. \w").all()
+    shares = shares.xs("expert", level="opponent").match_win_rate
+    assert shares["greedy"] < shares["crib sheet"]
+    assert unfounded([section]) == []
+    # The same pair has the same figure wherever it stands.
+    matches = players.match_play(field, ("hoarder", "expert")).tables[0].data
+    assert shares["hoarder"] == matches.match_win_rate["hoarder"]
 
 
 def test_every_question_is_answered(crowded):
@@ -84,17 +143,19 @@ def test_every_question_is_answered(crowded):
     assert not re.search(r"\b(nan|inf|None)\b", page_text(report))
 
 
-def test_an_answer_is_one_sentence_without_intervals_or_option_names(crowded):
+def test_an_answer_has_an_interval_or_claims_nothing_and_names_no_option(crowded):
     for answer in crowded[0].findings.values():
-        for label in LONG_LABELS:
+        for label in LABELS:
             answer = answer.replace(label, "it")
-        assert not re.search(r"\. |\(\S+ to \S+\)|[=_]|\d\.\d\d", answer)
+        assert re.search(r"\(\S+ to \S+\)|no clear|No rule clearly|do not settle", answer)
+        assert not re.search(r"[=_]", answer)
 
 
 def test_no_chart_has_text_cut_off_or_overlapping(crowded):
     _, drawn = crowded
     assert len(drawn) >= 15
-    assert {name: found for name, found in drawn.items() if found} == {}
+    assert {name: found for name, ax in drawn.items() if (found := faults(ax))} == {}
+    assert files(crowded[0].folder)["charts/match-win-rates.png"].startswith(b"\x89PNG")
 
 
 def test_the_markdown_says_the_same_and_links_every_file(crowded):
@@ -136,6 +197,7 @@ def test_the_page_in_a_browser(crowded, open_page, width, dark):  # noqa: F811
     page = open_page(report.page, width=width, dark=dark)
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.locator("img").first.bounding_box()["y"] < 800
+    assert page.locator("table").first.bounding_box()["y"] < 1600
     assert page.evaluate("[...document.images].filter(image => image.naturalWidth > 0).length") == len(drawn)
     assert set(page.locator("#strategies dt").all_inner_texts()) == {*LONG_LABELS, "[a](b) | *c*"}
     assert page.evaluate(
@@ -149,22 +211,17 @@ def test_the_page_in_a_browser(crowded, open_page, width, dark):  # noqa: F811
     assert 0 <= page.locator("#seats h2").bounding_box()["y"] < 100
 
 
-def test_the_command_on_the_page_writes_the_same_report(tmp_path, monkeypatch, no_charts):
+def test_the_command_on_the_page_writes_the_same_report_on_two_cores(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rules = {"aces": "either", "multiple_melds": True, "hand_size": 10}
-    report = write_report(["high-card", "counter"], rules=rules, n_games=24, n_jobs=1)
+    report, _ = written(monkeypatch, ["hoarder", "greedy"], rules=rules, n_games=24)
     assert report.folder.resolve() == tmp_path.resolve() / "reports" / "latest"
     assert report.command in page_text(report) and report.seed == 1
     assert "cannot be dealt to six players" in page_text(report)
     before = files(report.folder)
-
-    command = [sys.executable, "-m", "sim", *shlex.split(report.command)[1:], "--jobs", "2"]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stderr
-    after = files(report.folder)
-    assert before.keys() == after.keys()
-    assert all(after[name] == before[name] for name in before if name.endswith(".csv"))
-    assert after["charts/win-rates.png"].startswith(b"\x89PNG")
+    report.page.unlink()
+    assert main([*shlex.split(report.command)[1:], "--jobs", "2"]) == 0
+    assert files(report.folder) == before
 
 
 class Mine(sim.Strategy):
@@ -176,38 +233,23 @@ class Mine(sim.Strategy):
         return view.lowest(view.discardable)
 
 
-def test_one_strategy_meets_the_built_ins_and_one_game_claims_nothing(tmp_path, no_charts):
-    report = write_report(Mine(unused=2), out=tmp_path, seed=1, n_games=1)
-    assert report.command == "sim.write_report([Mine(unused=2)], n_games=1, seed=1)"
+def test_a_class_is_named_in_python_and_one_game_claims_nothing(tmp_path, monkeypatch):
+    report, _ = written(monkeypatch, [Mine(unused=2), "greedy"], out=tmp_path, seed=1, n_games=1)
+    assert report.command == "sim.write_report([Mine(unused=2), 'greedy'], n_games=1, seed=1)"
     text = page_text(report)
-    assert all(words in text for words in ("Throws its lowest card.", "hoarder", "Copies of Mine(unused=2)"))
+    assert all(words in text for words in ("Throws its lowest card.", "Plain play: take"))
     assert not re.search(r"\b(nan|inf)\b", text)
     *claims, _endings = report.findings.values()
-    assert [claim for claim in claims if not re.search("no.* clear|not settle|luck", claim, re.I)] == []
+    assert [claim for claim in claims if not re.search("no.* clear|not settle|skill", claim, re.I)] == []
 
 
-def test_rules_under_which_nobody_wins(tmp_path):
-    options = Options(rules={"max_turns": 1, "hand_size": 1}, seed=1, n_jobs=1)
-    study = study_of_field(Field(["greedy", "random"], options, n_games=2), "", progress=False)
+def test_rules_under_which_nobody_wins(tmp_path, monkeypatch):
+    rules = {"max_turns": 1, "hand_size": 1}
+    _, study = written(monkeypatch, ["greedy", "hoarder"], out=tmp_path, rules=rules, n_games=2)
+    assert unfounded(study.sections) == []
     texts = [finding.text for section in study.sections for finding in section.findings]
     assert "Nobody went out in these games." in texts
     assert not re.search(r"\b(nan|inf)\b", " ".join(texts))
-
-
-def test_gin_is_spoken_of_in_its_own_words(tmp_path, no_charts):
-    report = write_report(
-        ["gin-baseline", "gin-seeker"], out=tmp_path, rules="oklahoma", n_games=400, n_jobs=1
-    )
-    text = page_text(report)
-    assert all(
-        words in text for words in ("Gin Rummy", "Won by undercut", "must knock", "upcard sets knock limit")
-    )
-    assert not re.search(r"(?<!Gin )\b[Rr]ummy(?!-sim)", text)
-    assert "--rules gin --rule knock_limit=upcard" in report.command
-    # Only the seeker ever holds out, so only it can differ from a copy that must knock.
-    worth = pd.read_csv(tmp_path / "tables" / "holding-worth.csv", index_col="strategy").net_points
-    assert worth["gin-baseline"] == 0 and worth["gin-seeker"] != 0
-    assert "gin-seeker" in report.findings["Does holding out for gin pay, and when?"]
 
 
 def test_a_saved_run_is_reported_without_its_moves_or_a_game_played(tmp_path, monkeypatch):
@@ -215,7 +257,7 @@ def test_a_saved_run_is_reported_without_its_moves_or_a_game_played(tmp_path, mo
         [Mine(), "greedy", "hoarder"], 90, seed=3, rules={"jokers": 1}, out=tmp_path / "run"
     )
     monkeypatch.setattr("sim.runs.simulation._run", None)
-    report = write_report(run=tmp_path / "run", out=tmp_path / "report")
+    report, _ = written(monkeypatch, run=tmp_path / "run", out=tmp_path / "report")
     assert (report.seed, shlex.split(report.command)[-2:]) == (3, ["--run", str(tmp_path / "run")])
     assert "“one joker”" in page_text(report)
     assert "Who wins a match to 100 points?" in report.findings
@@ -224,9 +266,10 @@ def test_a_saved_run_is_reported_without_its_moves_or_a_game_played(tmp_path, mo
         assert dict(table[column]) == pytest.approx(dict(run.summary()[column]), abs=1e-6)
 
 
-def test_the_report_on_a_run_gives_what_rummy_scored(tmp_path, no_charts):
+def test_the_report_on_a_run_gives_what_rummy_scored(tmp_path, monkeypatch):
     run = sim.simulate(["greedy", "hoarder"], 200, seed=1, record=False)
-    table = pd.read_csv(write_report(run=run, out=tmp_path).folder / "tables" / "endings.csv", index_col=0)
+    written(monkeypatch, run=run, out=tmp_path)
+    table = pd.read_csv(tmp_path / "tables" / "endings.csv", index_col=0)
     scores = (
         run.players.groupby("game")["points"]
         .max()
@@ -235,6 +278,18 @@ def test_the_report_on_a_run_gives_what_rummy_scored(tmp_path, no_charts):
     for ending, outcome in ("went rummy", "rummy"), ("went out without rummy", "out"):
         assert round(table.loc[ending, "rate"] * run.n_games) == scores.size()[outcome]
         assert table.loc[ending, "score"] == pytest.approx(scores.mean()[outcome])
+
+
+def test_where_every_seat_scores_a_win_counts_only_its_own_points_even_below_zero(tmp_path, monkeypatch):
+    run = sim.simulate(["greedy", "random"], 300, seed=1, rules={"game": "500", "max_turns": 4}, record=False)
+    written(monkeypatch, run=run, out=tmp_path)
+    wins, scores = (
+        pd.read_csv(tmp_path / "tables" / f"{name}.csv", index_col=0) for name in ("wins", "scores")
+    )
+    points = run.games.groupby("winner", observed=True).points
+    assert dict(wins.winner_points) == pytest.approx(dict(points.mean()), abs=1e-5)
+    assert scores.points.min() == points.min().min() < 0
+    assert run.plot.scores(new_axes()).get_xlim()[0] <= scores.points.min()
 
 
 class Broken(sim.Strategy):
