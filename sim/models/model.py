@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -66,31 +66,32 @@ class Model:
         row = row_of(features, self._dtype)
         if len(row) != self.n_features:
             raise InputError(_wrong_length(self.n_features, len(row)))
-        start = 0
-        for part in features:
-            if type(part) not in (tuple, list, np.ndarray):
-                self._check_order(part, start)
-            start += len(part) if hasattr(part, "__len__") else 0
+        if self._names:
+            self._check_names(features)
         for scaling in self._scalings:
             row = scaling(row, _is_single(features))
         return self._result(through(self._steps, row))
 
-    def _check_order(self, part: Any, start: int) -> None:
-        """Refuses features that have no order, or whose names are not those of training at these places."""
-        if isinstance(part, tuple):  # A named tuple may have names of its own.
-            for place, name in enumerate(getattr(part, "_fields", ())):
-                if name in self._names and name != self._names[start + place]:
-                    raise InputError(_wrong_name(self._names, start + place, name))
-        elif isinstance(part, Mapping | Set) or getattr(part, "ndim", 1) > 1:
-            raise InputError(f"A model takes one row of numbers in order, not a {type(part).__name__}.")
-        elif self._names:
-            names = part.keys() if hasattr(part, "keys") else getattr(getattr(part, "dtype", 0), "names", ())
-            for place, name in enumerate(() if names is None else names, start):
-                if isinstance(name, str) and name != self._names[place]:
+    def _check_names(self, features: tuple[Any, ...]) -> None:
+        """Refuses features whose names are not those of training at their places."""
+        start = 0
+        for part in features:
+            for place, name in enumerate(_names_in(part), start):
+                # A named tuple may have names of its own.
+                is_meant = name in self._names if isinstance(part, tuple) else isinstance(name, str)
+                if is_meant and name != self._names[place]:
                     raise InputError(_wrong_name(self._names, place, name))
+            start += len(part) if hasattr(part, "__len__") else 0
 
     def __repr__(self) -> str:
         return f"Model(n_features={self.n_features}, n_outputs={self.n_outputs})"
+
+
+def _names_in(part: Any) -> Any:
+    """Those of a pandas row, a NumPy record or a named tuple."""
+    if isinstance(part, np.void):
+        return part.dtype.names
+    return part.keys() if hasattr(part, "keys") else getattr(part, "_fields", ())
 
 
 def _is_single(features: tuple[Any, ...]) -> bool:

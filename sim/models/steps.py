@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +30,9 @@ _LARGEST_EXPONENT = 700.0
 
 def row_of(parts: tuple[Features, ...], dtype: type) -> np.ndarray:
     """The features of all the parts, as one array. Compiled code has its own version."""
+    for part in parts:
+        if type(part) is not tuple and (isinstance(part, Mapping | Set) or getattr(part, "ndim", 1) > 1):
+            raise InputError(f"A model takes one row of numbers in order, not this {type(part).__name__}.")
     # An `array` takes any number, but unlike NumPy no text and no None.
     return np.array(array("d", [feature for part in parts for feature in part]), dtype)
 
