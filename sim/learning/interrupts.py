@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -13,15 +14,29 @@ class CtrlC:
     """A handler that interrupts once, and then lets Ctrl-C pass for a while."""
 
     _ignored_until = 0.0
+    #: While this names some work, a first Ctrl-C waits for `release`.
+    awaited = ""
+    _is_pending = False
+
+    def release(self) -> None:
+        self.awaited = ""
+        if self._is_pending:
+            self.ignore()
+            raise KeyboardInterrupt
 
     def ignore(self, seconds: float = 60) -> None:
         """Not for ever, so that a strategy in an endless loop can still be stopped."""
         self._ignored_until = time.monotonic() + seconds
 
     def __call__(self, *_: object) -> None:
-        if time.monotonic() >= self._ignored_until:
-            self.ignore()
-            raise KeyboardInterrupt
+        if time.monotonic() < self._ignored_until:
+            return
+        was_pending, self._is_pending = self._is_pending, True
+        if was_pending or not self.awaited:
+            self.release()
+        self.ignore(1)
+        with contextlib.suppress(RuntimeError):  # A progress bar may be in the middle of a write.
+            print(f"\nFinishing {self.awaited}. Press Ctrl-C again to stop now.", file=sys.stderr)
 
 
 @contextlib.contextmanager

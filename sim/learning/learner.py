@@ -238,10 +238,12 @@ def learn(
     checks: list[_Check] = []
     latest: tuple[int, Layers] = (0, [])
     with one_interrupt() as ctrl_c:
+        ctrl_c.awaited = "the first round, so that there is a player to keep"
         try:
             with progress_bar(n_games, "games", options.progress) as advance:
                 for reached in train(tables, n_games, options):
                     before, latest = latest[0], reached
+                    ctrl_c.release()
                     advance(min(latest[0], n_games) - before)
                     if any(before < share * n_games <= latest[0] for share in _CHECKS):
                         checks.append(check(*latest))

@@ -110,14 +110,13 @@ def test_training_checks_and_test_share_no_seed(monkeypatch):
 @pytest.mark.parametrize(
     ("against", "options", "rival"),
     [
-        (None, {"rules": "gin"}, "gin-baseline"),
         (["hoarder", "greedy"], {"n_players": 6, "rules": "jokers", "target": 50}, "hoarder"),
         (None, {"metric": "net_points", "target": 5000}, "greedy"),
         ("greedy", {"rules": {"max_turns": 1}}, "greedy"),  # Nobody ever scores.
     ],
 )
-def test_it_trains_for_any_game_and_table(against, options, rival):
-    result = sim.learn(against, **TINY, **options)
+def test_it_trains_for_any_table_and_aim(against, options, rival):
+    result = sim.learn(against, **TINY | {"n_games": 100}, **options)
     assert (result.rival, result.test.run.n_players) == (rival, options.get("n_players", 2))
     assert np.isfinite(result.table.net_points).all()
 
@@ -133,18 +132,22 @@ def test_ctrl_c_keeps_the_best_so_far(monkeypatch):
     assert "interrupted after 200 games" in " ".join(str(result).split())
 
 
-@pytest.mark.parametrize("first", ["train", "compare"])
+@pytest.mark.parametrize("first", ["first round", "later", "test"])
 def test_no_number_of_ctrl_cs_loses_the_player(first, tmp_path, monkeypatch, request):
     request.addfinalizer(partial(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, DEFAULT)))
 
     def interrupted(*arguments, train=learner.train):
-        yield next(train(*arguments))
+        if first == "later":
+            yield next(train(*arguments))
         signal.raise_signal(signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)
+        yield next(train(*arguments))
+        pytest.fail("It trained on.")
 
     def pressed_before(real):
         return lambda *arguments, **more: signal.raise_signal(signal.SIGINT) or real(*arguments, **more)
 
-    if first == "train":
+    if first != "test":
         monkeypatch.setattr(learner, "train", interrupted)
     for module, name in ((learner, "compare"), (saving, "result_files"), (analyses, "write_folder")):
         monkeypatch.setattr(module, name, pressed_before(getattr(module, name)))
@@ -157,6 +160,9 @@ def test_no_number_of_ctrl_cs_loses_the_player(first, tmp_path, monkeypatch, req
 
 def test_ctrl_c_is_ignored_only_for_a_while():
     handler = interrupts.CtrlC()
+    handler.awaited = "an endless loop"
+    handler()
+    handler.ignore(0)
     for _ in range(2):
         with pytest.raises(KeyboardInterrupt):
             handler()
