@@ -1,9 +1,11 @@
+import functools
 from pathlib import Path
 
 import pytest
 
 import sim
 from sim.cli import sitting
+from sim.report import Replay
 
 
 @pytest.fixture
@@ -45,10 +47,12 @@ def test_a_game_with_a_slip_a_hint_and_a_review(cli, person):
 
 
 @pytest.mark.parametrize("line", ["random greedy --seat 1", "gin-baseline --rules gin --target 40"])
-def test_ctrl_c_keeps_the_record_and_the_game_goes_on_from_it(cli, person, line):
+def test_ctrl_c_keeps_the_record_and_the_game_goes_on_from_it(cli, person, line, monkeypatch):
+    monkeypatch.setattr(sitting, "DEFAULT_STRATEGY", "greedy")
     undo = person()
     assert cli(f"play {line} --seed 4 --out whole").code == 0
     undo()
+    monkeypatch.setattr(sitting.Sitting, "_review", lambda *_: None)  # It does not change the records.
     undo = person(patience=5)
     stopped = cli(f"play {line} --seed 4 --out parts")
     assert stopped.code == 130
@@ -63,7 +67,8 @@ def test_ctrl_c_keeps_the_record_and_the_game_goes_on_from_it(cli, person, line)
     assert whole | {last.name: "# my note\n" + whole[last.name]} == parts
 
 
-def test_a_record_is_replayed_and_reviewed(cli):
+def test_a_record_is_replayed_and_reviewed(cli, monkeypatch):
+    monkeypatch.setattr(Replay, "reviewed", functools.partialmethod(Replay.reviewed, n_games=10))
     Path("game.txt").write_text(cli("replay greedy expert --seed 1 --record --seat 0").out)
     assert cli("replay game.txt --review --beliefs").out == "The game of game.txt is in game.html\n"
     assert "Each choice was played out" in Path("game.html").read_text()

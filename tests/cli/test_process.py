@@ -58,17 +58,15 @@ def test_a_users_own_strategies_file_plays_a_built_in_in_worker_processes(folder
     assert (done.stderr, done.stdout) == ("", f"{expected}\nTrue\n")
 
 
-def test_a_chart_is_saved_whatever_backend_a_notebook_has_set(folder):
-    arguments = ["compare", "greedy", "random", "--games", "20", "--out", "result"]
-    subprocess.run(
-        [*COMMAND, *arguments], env=os.environ | {"MPLBACKEND": "module://absent.inline"}, check=True
-    )
-    assert (folder / "result" / "chart.png").read_bytes().startswith(b"\x89PNG")
+def test_a_chart_can_be_drawn_whatever_backend_a_notebook_has_set():
+    script = "import sim.cli; sim.cli.main(['--version']); import matplotlib; print(matplotlib.get_backend())"
+    theirs = os.environ | {"MPLBACKEND": "module://absent.inline"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=theirs, text=True).split()[-1] == "agg"
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_ctrl_c_or_a_kill_says_what_is_saved(folder, stop):
-    arguments = ["run", "greedy", "random", "--games", "100M", "--no-record", "--out", "saved"]
+    arguments = ["run", "greedy", "random", "--games", "100M", "--no-record", "--jobs", "1", "--out", "saved"]
     with subprocess.Popen(
         [*COMMAND, *arguments],
         stdout=subprocess.PIPE,

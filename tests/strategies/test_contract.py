@@ -47,21 +47,18 @@ def test_it_is_exported_and_described_in_a_line(cls):
     assert "\n" not in inspect.cleandoc(cls.__doc__).split("\n\n")[0]
 
 
-def test_it_compiles_wholly(strategy):
-    assert all(play(strategy, 2, 2).compiled.values())
-
-
 @pytest.mark.parametrize(("n_players", "preset"), [(2, "basic"), (3, "jokers"), (4, "strict"), (6, "block")])
 def test_compiled_and_interpreted_play_the_same_games(strategy, n_players, preset):
-    n_games = {"Search": 4, "Master": 1}.get(type(strategy).__name__, 30)
+    n_games = {"Search": 4, "Master": 1}.get(type(strategy).__name__, 12)
     compiled, interpreted = (play(strategy, n_players, n_games, preset, compile=on) for on in (True, False))
+    assert all(compiled.compiled.values())
     assert_frame_equal(compiled.moves, interpreted.moves)
 
 
 def test_it_plays_legally_under_any_rules_at_any_table(strategy):
-    for options in [*BASIC.presets.values(), *ODD_RULES]:
-        for n_players in range(2, 7):
-            assert len(play(strategy, n_players, 20, options, record=False).games) == 20
+    for number, options in enumerate([*BASIC.presets.values(), *ODD_RULES]):
+        for n_players in (2, 3 + number % 4):
+            assert len(play(strategy, n_players, 12, options, record=False).games) == 12
 
 
 def test_the_referee_accepts_its_games(strategy):

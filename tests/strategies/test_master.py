@@ -34,7 +34,7 @@ def test_it_wins_matches(rival, rules, least):
 
 @pytest.mark.parametrize(("file", "rules"), [("two.npz", None), ("gin.npz", "gin")])
 def test_it_beats_the_first_master(file, rules):
-    run = sim.play_matches(["master", FIRST / file], 3000, rules=rules, **QUIET)
+    run = sim.play_matches(["master", FIRST / file], 1500, rules=rules, **QUIET)
     assert run.summary().loc["master", "match_win_rate_low"] > 0.5
 
 

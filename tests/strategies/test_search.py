@@ -77,7 +77,7 @@ def test_imagined_draws_make_the_odds_between_equals_even():
 def test_imagined_draws_leave_known_cards_in_the_hand():
     view = position("Kc 7d", known={1: "Kd Kh"}, hand_sizes={1: 3}, has_played=[True, True])
     assert ROLLOUTS.value(view, Card("Kc"), 200, 1, draws=30).win_rate == 0
-    with pytest.raises(ValueError, match="draws of 0 or more"):
+    with pytest.raises(ValueError, match="draws from 0 to"):
         ROLLOUTS.value(view, Card("Kc"), 1, 1, draws=-1)
 
 
