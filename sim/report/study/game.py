@@ -32,6 +32,11 @@ _DEAL_SIZE_BUDGET, _SEATS_BUDGET, _HOUSE_RULES_BUDGET = 540_000, 150_000, 270_00
 _VERDICTS = {1: "is an advantage", 0: "makes no clear difference", -1: "is a handicap"}
 
 
+def _budget(usual: int, field: Field) -> int:
+    """A slow game gets somewhat more, or so few of it would be played that they settled nothing."""
+    return round(usual * field.game.effort**0.2)
+
+
 def deal_size(field: Field, pair: tuple[str, str]) -> Section:
     """What does the deal size change?"""
     lineups = [
@@ -40,7 +45,7 @@ def deal_size(field: Field, pair: tuple[str, str]) -> Section:
         for size in field.game.hand_sizes
         if can_deal(field.rules.replace(hand_size=size), n)
     ]
-    n_games = field.size(_DEAL_SIZE_BUDGET, lineups)
+    n_games = field.size(_budget(_DEAL_SIZE_BUDGET, field), lineups)
     result = deal_sizes(field.lineup(pair), n_games=n_games, **field.options_for("deal sizes").keywords())
     table, bonus = result.table, field.game.bonus
     field.n_played += int(table["n_games"].sum())
@@ -99,7 +104,7 @@ def first_seat(field: Field, pair: tuple[str, str]) -> Section:
     """Copies of the quicker strategy play each other, so that only their seats differ."""
     label = min(pair, key=lambda name: field.costs.get(name, 0))
     lineups = [[label] * n for n in field.table_sizes]
-    n_games = field.size(_SEATS_BUDGET, lineups)
+    n_games = field.size(_budget(_SEATS_BUDGET, field), lineups)
     results = [field.measure(lineup, n_games, field.options_for("seats", len(lineup))) for lineup in lineups]
     return seats(
         results, f"Copies of {label} played {count(n_games)} at each table, so only the seats differ."
@@ -142,7 +147,7 @@ def variants(rules: Rules) -> dict[tuple[str, object], Rules]:
 def house_rules(field: Field, pair: tuple[str, str]) -> Section:
     """Which house rule changes the game most?"""
     tried, measures = variants(field.rules), metrics_of(field.game)
-    n_games = field.size(_HOUSE_RULES_BUDGET, [pair] * (len(tried) + 1))
+    n_games = field.size(_budget(_HOUSE_RULES_BUDGET, field), [pair] * (len(tried) + 1))
     names = ["score", "turns", f"{field.game.bonus}_rate", "stalemate_rate"]
 
     def play(rules: Rules) -> dict[str, Sums]:

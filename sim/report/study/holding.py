@@ -155,7 +155,7 @@ def effect_of_waits(gains: claims.Curve) -> str:
     best = [turns for turns in claims.extremes(gains, 1) if turns in good]
     effects = []
     if good:
-        most = f" (most at {words.spans(best, gains, 'or')})" if 0 < len(best) <= len(good) / 2 else ""
+        most = f", most at {words.spans(best, gains, 'or')}" if 0 < len(best) <= len(good) / 2 else ""
         effects.append(f"a wait of {words.spans(good, gains, 'or')} turns gains points{most}")
     if bad:
         effects.append(f"a wait of {words.spans(bad, gains, 'or')} turns loses points")

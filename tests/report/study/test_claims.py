@@ -122,7 +122,7 @@ def test_the_effect_of_waiting_follows_the_signs():
     assert effect(4) == "no wait makes a clear difference"
     assert (
         effect(0.1)
-        == "a wait of 2 to 6 turns gains points (most at 6), and a wait of 14 or 20 turns loses points"
+        == "a wait of 2 to 6 turns gains points, most at 6, and a wait of 14 or 20 turns loses points"
     )
 
 
