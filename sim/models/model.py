@@ -25,6 +25,10 @@ class Model:
     5.5
     """
 
+    # A saved run knows its players by their attributes, so a model has these only if it needs them.
+    _scalings: tuple[Scaling, ...] = ()
+    _names: tuple[str, ...] = ()
+
     def __init__(
         self,
         steps: Sequence[Step],
@@ -33,7 +37,9 @@ class Model:
         names: tuple[str, ...] = (),
         dtype: type = np.float64,
     ) -> None:
-        self._steps, self._scalings, self._names, self._dtype = tuple(steps), tuple(scalings), names, dtype
+        self._steps, self._dtype = tuple(steps), dtype
+        if scalings or names:
+            self._scalings, self._names = tuple(scalings), names
         self.n_features = n_features
         self.n_outputs = len(through(steps, np.zeros(n_features, dtype)))
         self._result = _number if self.n_outputs == 1 else _numbers
