@@ -44,6 +44,15 @@ def split_commas(text: str) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
+def read_numbers(text: str, signed: bool = True) -> list[int]:
+    """`90,40`, or as a player says it: `90-40`, `90:40` or `90 to 40`. Empty if it is anything else."""
+    # A dash is a minus sign only where it is joined to the next number alone.
+    text = re.sub(r"(?<!\d)[-–](?=\d)", "−", text) if signed else text
+    words = re.split(r"\s*(?:[-–,;:/，、]|to)\s*|\s+", text.strip(" ,;[]()"))
+    is_readable = all(re.fullmatch(r"−?\d{1,78}", word) for word in words)
+    return [int(word.replace("−", "-")) for word in words if is_readable]
+
+
 def read_value(text: str) -> Any:
     """A Python literal, `true`, `no`, `none` or `inf` in any case, or words without quotes. Runs no code."""
     text = text.strip()

@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from sim.errors import InputError, whole_number
-from sim.text import read_value, split_commas
+from sim.text import read_numbers, read_value, split_commas
 
 _Command = Callable[..., None]
 
@@ -119,11 +119,9 @@ def read_deal(pairs: list[str]) -> dict[str, str]:
 
 
 def read_scores(typed: str) -> list[int]:
-    """`90,40`, or as a player says it: `90-40`, `90:40` or `90 to 40`."""
-    parts = re.split(r"\s*(?:[-–,:;/]|to)\s*|\s+", typed.strip(" []()"))
-    if not all(re.fullmatch(r"\d{1,9}", part) for part in parts):
+    if not (scores := read_numbers(typed)):
         raise InputError(f"--scores takes a number for each player, as in --scores 90,40, not {typed!r}.")
-    return [int(part) for part in parts]
+    return scores
 
 
 def read_grid(pairs: list[str]) -> dict[str, list[Any]]:

@@ -15,7 +15,7 @@ from sim.folders import as_path
 from sim.rules.rules import Rules, changed_options, game_of, rules_from_words
 from sim.strategy.moves import Move, read_turn
 from sim.strategy.setup import HIGHEST_SCORE, check_under_way, deck_of
-from sim.text import count, split_commas
+from sim.text import count, read_numbers, split_commas
 
 MOST_BYTES = 1 << 20
 _HEADINGS = ("rules", "players", "scores", "target", "games left", "seed", "upcard", "cut", "result")
@@ -141,17 +141,9 @@ class _Reader:
     def _numbers(self, name: str, how_many: int, low: int = 0) -> list[int] | None:
         if not (value := self._heading(name)):
             return None
-        # A dash is a minus sign only where scores can be below 0, and it is joined to the next number alone.
-        signed = re.sub(r"(?<!\d)[-–−](?=\d)", "−", value) if low < 0 else value
-        words = [
-            one.replace("−", "-")
-            for one in re.split(r"\s*(?:[-–,;:/，、]|to)\s*|\s+", signed.strip(" ,;[]()"))
-        ]
-        if len(words) != how_many or not all(re.fullmatch(r"-?\d{1,78}", word) for word in words):
+        if len(numbers := read_numbers(value, signed=low < 0)) != how_many:
             raise InputError(f"'{name}' needs {count(how_many, 'whole number')}, not {shown(value)}.")
-        return [
-            whole_number(name, int(word), low, None if name == "seed" else HIGHEST_SCORE) for word in words
-        ]
+        return [whole_number(name, one, low, None if name == "seed" else HIGHEST_SCORE) for one in numbers]
 
     def _seat(self, written: str) -> int:
         name, folded = _name(written), list(map(_folded, self._names))

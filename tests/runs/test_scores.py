@@ -62,9 +62,14 @@ def test_such_a_run_saves_resumes_and_replays(run, tmp_path):
     assert str(loaded.replay(run.n_games - 1)) == str(run.replay(run.n_games - 1))
 
 
-def test_the_command_takes_scores(capsys):
-    assert execute(["match", "greedy", "random", "--matches", "4", "--scores", "0,99", "--seed", "1"]) == 0
-    assert capsys.readouterr().out == f"{sim.play_matches(['greedy', 'random'], 4, scores=[0, 99], seed=1)}\n"
+@pytest.mark.parametrize(
+    ("typed", "rules", "scores"), [("0-99", "basic", [0, 99]), ("5,-20", "500", [5, -20])]
+)
+def test_the_command_takes_scores(capsys, typed, rules, scores):
+    options = ["--matches", "4", "--scores", typed, "--rules", rules, "--seed", "1"]
+    assert execute(["match", "greedy", "greedy", *options]) == 0
+    run = sim.play_matches(["greedy", "greedy"], 4, scores=scores, rules=rules, seed=1)
+    assert capsys.readouterr().out == f"{run}\n"
 
 
 @pytest.mark.parametrize(
