@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 from sim.engine import layout as at
 from sim.errors import StrategyError, shown
 from sim.games import ENCODERS, METHOD_AT, PHASE_OF
+from sim.games.common import encode_nothing
 from sim.native import K
 from sim.native.memory import Block
 from sim.rules.rules import Rules
@@ -105,6 +106,7 @@ class Driver:
         self._rules, self._labels, self._seed, self._heading = rules, labels, seed, heading
         self._by_number = [seats.get(number) for number in range(len(labels))]
         self._methods = METHOD_AT[self.words[at.GAME]]
+        self._encoders = [ENCODERS.get(name, encode_nothing) for name in self._methods]
         self._shared_value_changed = False
         #: The processes of the strategies that are other programs.
         self.links = Links()
@@ -178,7 +180,7 @@ class Driver:
         # Local names are quicker, and this loop runs for every interpreted decision.
         words, game, seats = self.words, self.block.at, self._by_number
         references, strategy_at, seat_word = sys.getrefcount, at.STRATEGY_AT, at.SEAT
-        waiting, finished, methods = at.WAITING, at.FINISHED, self._methods
+        waiting, finished, methods, encoders = at.WAITING, at.FINISHED, self._methods, self._encoders
         view = View(self.block, self._rules)
         unkept = references(view)
         while seat := seats[words[strategy_at + words[seat_word]]]:
@@ -193,7 +195,7 @@ class Driver:
                     interrupt.add_note(", in ".join(found))
                 raise
             try:
-                reply = ENCODERS[methods[phase]](view, choice)
+                reply = encoders[phase](view, choice)
             except WrongReply as wanted:
                 self._fail(phase, f"returned {shown(choice)}, but must return {wanted}.")
             if references(view) > unkept:  # The strategy kept it, so it must not show what happens next.

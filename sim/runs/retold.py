@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,16 +12,7 @@ import pandas as pd
 from sim.cards.cards import CardSet
 from sim.cards.plays import Meld, meld_of
 from sim.engine import layout as at
-from sim.engine.log import (
-    ACTION_MASK,
-    ACTION_SHIFT,
-    MELD_MASK,
-    MELD_SHIFT,
-    ROWS_BESIDES_TURNS,
-    SEAT_SHIFT,
-    TURN_SHIFT,
-    WIDE_MOVE,
-)
+from sim.engine.log import ACTION_SHIFT, MELD_MASK, MELD_SHIFT, ROWS_BESIDES_TURNS, WIDE_MOVE
 from sim.errors import InputError
 from sim.native import K
 from sim.native.memory import address
@@ -33,6 +25,14 @@ from sim.runs.tables import dtypes, with_melds
 from sim.strategy.moves import Move, Retelling, broken_rule, is_final
 from sim.strategy.notation import check_choice
 from sim.strategy.setup import cards_at, most_moves, put_cards
+
+
+class _Row(NamedTuple):
+    turn: int
+    seat: int
+    action: str
+    cards: Meld
+    meld: int | None
 
 
 class Retold(Retelling):
@@ -190,57 +190,29 @@ class Retold(Retelling):
 
     def _table(self) -> pd.DataFrame:
         """The game's rows of `moves`. What the record does not tell is missing."""
-        sheet, view = self._sheet, self._view
-        dealt = [
-            sorted(sheet.hands.get(seat, ()), key=lambda card: card._index) for seat in range(view.n_players)
-        ]
-        rows: list[tuple[object, ...]] = []
+        sheet, view, rows = self._sheet, self._view, []
+
+        def add(game: Game, size: int, held: CardSet, move: _Row) -> None:
+            turn, seat, action, cards, meld = move
+            points = view.points(cards.cards) if cards or not self._game.actions[action].sign else None
+            if meld is not None:
+                points = K.points_played(game._block.at, cards._bits, cards._stands, meld)
+            card = next(iter(cards)) if len(cards) == 1 else None
+            of_cards = (str(cards) or None, card and card.rank, (card and card.suit) or None, points, meld)
+            of_hand = (size, view.points(held) if len(held) == size else None)
+            rows.append((0, turn, seat, sheet.names[seat], action, *of_cards, *of_hand))
+
         for size in range(1, self._words[at.HAND_SIZE] + 1):
-            for seat, cards in enumerate(dealt):
-                held = CardSet(cards[:size])
-                rows.append(
-                    self._row(self.game, 0, seat, "deal", Meld(cards[size - 1 : size]), None, size, held)
-                )
-        for game, (turn, seat, action, cards_moved, meld) in zip(
-            self._after[self._n_dealt :], history_of(self.game), strict=True
-        ):
-            size = game._block.words[at.HAND_SIZES + seat]
-            rows.append(self._row(game, turn, seat, action, cards_moved, meld, size, game.hands[seat]))
+            for seat in range(view.n_players):
+                dealt = sorted(sheet.hands.get(seat, ()), key=lambda card: card._index)[:size]
+                add(self.game, size, CardSet(dealt), _Row(0, seat, "deal", Meld(dealt[size - 1 :]), None))
+        for game, move in zip(self._after[self._n_dealt :], _history_of(self.game), strict=True):
+            add(game, game._block.words[at.HAND_SIZES + move.seat], game.hands[move.seat], move)
         kinds = dtypes(sheet.names, sheet.rules, False)["moves"]
         table = pd.DataFrame(rows, columns=list(kinds))
         kinds["cards"] = with_melds(kinds["cards"], table["cards"].dropna())
         gaps = {name: "Int32" for name in ("card_points", "held_points") if table[name].isna().any()}
         return table.astype(kinds | gaps).rename_axis("move")
-
-    def _row(
-        self,
-        game: Game,
-        turn: int,
-        seat: int,
-        action: str,
-        cards: Meld,
-        meld: int | None,
-        size: int,
-        held: CardSet,
-    ) -> tuple[object, ...]:
-        view, card = self._view, next(iter(cards)) if len(cards) == 1 else None
-        points = view.points(cards.cards) if cards or not self._game.actions[action].sign else None
-        if meld is not None:
-            points = K.points_played(game._block.at, cards._bits, cards._stands, meld)
-        of_card = (card.rank, card.suit or None) if card else (None, None)
-        of_hand = (size, view.points(held) if len(held) == size else None)
-        return (
-            0,
-            turn,
-            seat,
-            self._sheet.names[seat],
-            action,
-            str(cards) or None,
-            *of_card,
-            points,
-            meld,
-            *of_hand,
-        )
 
 
 def _joined(moves: Iterable[Move], rules: Rules) -> list[Move]:
@@ -255,13 +227,13 @@ def _joined(moves: Iterable[Move], rules: Rules) -> list[Move]:
     return joined
 
 
-def history_of(game: Game) -> Iterator[tuple[int, int, str, Meld, int | None]]:
-    """The turn, seat, action, cards and meld of each move from the upcard on, with nothing hidden."""
-    block, words, actions = game._block, game._block.words, list(game_of(game.rules).actions)
-    for move in words[at.HISTORY : at.HISTORY + words[at.HISTORY_SIZE]]:
+def _history_of(game: Game) -> Iterator[_Row]:
+    """Each move from the upcard on, with nothing hidden."""
+    block = game._block
+    for event, move in zip(game.view().history, block.words[at.HISTORY :], strict=False):
         cards = meld_of(K.cards_moved(block.at, move), K.stands_moved(block.at, move))
-        meld, action = (move >> MELD_SHIFT & MELD_MASK) - 1, actions[move >> ACTION_SHIFT & ACTION_MASK]
-        yield move >> TURN_SHIFT, move >> SEAT_SHIFT & 7, action, cards, None if meld < 0 else meld
+        meld = (move >> MELD_SHIFT & MELD_MASK) - 1
+        yield _Row(event.turn, event.seat, event.action, cards, None if meld < 0 else meld)
 
 
 def moves_of(
@@ -282,7 +254,7 @@ def moves_of(
 
 def sheet_of(game: Game) -> Sheet:
     """The whole record of a game that is being played."""
-    moves = moves_of((row[1:] for row in history_of(game)), game.rules)
+    moves = moves_of((row[1:] for row in _history_of(game)), game.rules)
     if game.ended_at_the_stock:
         moves.append(Move.of("draw_stock", Meld(()), Meld(()), game.seat))
     view = game.view()

@@ -21,7 +21,7 @@ from sim.runs.plan import MatchRules, deal_words
 from sim.runs.saved import parts
 from sim.runs.saved.manifest import Setup, read_manifest
 from sim.runs.saved.writer import Writer
-from sim.runs.selection import Games, Selection, rows_of
+from sim.runs.selection import Games, rows_of, selected
 from sim.runs.sources import FolderSource, MemorySource, play_again, strategies_for
 from sim.strategy.base import Strategy
 from sim.text import count, one_line, table_text
@@ -166,7 +166,7 @@ class Run:
         if table == "matches":
             numbers = np.unique(self.read("games", games, ["match"])["match"])
             return rows_of(self.read("matches"), "match", numbers)[names].reset_index(drop=True)
-        return self._source.read(table, Selection(games, self.n_games), names)
+        return self._source.read(table, selected(games, self.n_games), names)
 
     def parts(self, table: str, columns: Iterable[str] | None = None) -> Iterator[pd.DataFrame]:
         """A table in consecutive pieces of at most 200,000 whole games."""

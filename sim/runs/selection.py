@@ -10,36 +10,26 @@ import pandas as pd
 from sim.errors import InputError, shown, whole_number
 
 Games = int | slice | Iterable[int]
+#: Game numbers in rising order, without repeats. A range stays a range, however long.
+Numbers = range | np.ndarray
 
 _MASK_ADVICE = "Make it from all of run.games, or give game numbers, as in frame.game[mask]."
 
 
-class Selection:
-    """Game numbers in rising order, without repeats. A range stays a range, however long."""
-
-    def __init__(self, games: Games | None, n_games: int) -> None:
-        self.numbers = _numbers(games, n_games)
-        if len(self.numbers) and not 0 <= self.numbers[0] <= self.numbers[-1] < n_games:
-            wrong = self.numbers[0] if self.numbers[0] < 0 else self.numbers[-1]
-            held = f"games 0 to {n_games - 1:,}" if n_games else "no games yet"
-            raise InputError(f"There is no game {wrong:,}: this run has {held}.")
-
-    def within(self, start: int, stop: int) -> range | np.ndarray:
-        """The selected games from `start` up to `stop`."""
-        numbers = self.numbers
-        if isinstance(numbers, range):
-            low, high = (len(range(numbers.start, end, numbers.step)) for end in (start, stop))
-        else:
-            low, high = np.searchsorted(numbers, [start, stop])
-        return numbers[low:high]
+def selected(games: Games | None, n_games: int) -> Numbers:
+    numbers = _numbers(games, n_games)
+    if len(numbers) and not 0 <= numbers[0] <= numbers[-1] < n_games:
+        held = f"games 0 to {n_games - 1:,}" if n_games else "no games yet"
+        raise InputError(f"There is no game {numbers[0 if numbers[0] < 0 else -1]:,}: this run has {held}.")
+    return numbers
 
 
-def rows_of(frame: pd.DataFrame, key: str, numbers: range | np.ndarray) -> pd.DataFrame:
+def rows_of(frame: pd.DataFrame, key: str, numbers: Numbers) -> pd.DataFrame:
     """The rows of `frame`, which is sorted by `key`, whose key is in the sorted `numbers`."""
     return frame.iloc[places(frame[key].to_numpy(), numbers)]
 
 
-def places(keys: np.ndarray, numbers: range | np.ndarray) -> slice | np.ndarray:
+def places(keys: np.ndarray, numbers: Numbers) -> slice | np.ndarray:
     """Where the sorted `keys` are among the sorted `numbers`."""
     if not len(numbers):
         return slice(0)
@@ -51,7 +41,7 @@ def places(keys: np.ndarray, numbers: range | np.ndarray) -> slice | np.ndarray:
     return span.start + np.flatnonzero(np.isin(keys[span], numbers))
 
 
-def _numbers(games: Games | None, n_games: int) -> range | np.ndarray:
+def _numbers(games: Games | None, n_games: int) -> Numbers:
     refusal = f"games must be a game number, a range, a slice, a list or a mask, not {shown(games)}."
     if games is None:
         return range(n_games)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +19,7 @@ from sim.runs.plan import Options, Plan
 from sim.runs.saved import parts
 from sim.runs.saved.manifest import RETRAINED, Entrant, Manifest, Part, Setup
 from sim.runs.saved.writer import part_count, split
-from sim.runs.selection import Selection, places, rows_of
+from sim.runs.selection import Numbers, places, rows_of
 from sim.runs.tables import build_tables, running_scores, with_melds, with_used_melds
 from sim.strategy.base import Strategy
 from sim.version import PLAY_VERSION
@@ -48,12 +49,10 @@ class MemorySource:
                 self._chunks = []
         return self._tables[name]
 
-    def read(self, table: str, games: Selection | None, columns: list[str]) -> pd.DataFrame:
+    def read(self, table: str, games: Numbers | None, columns: list[str]) -> pd.DataFrame:
         frame = self._table(table)
         if games is not None:
-            frame = with_used_melds(
-                rows_of(frame, "game", games.numbers).reset_index(drop=True), self._plan.rules
-            )
+            frame = with_used_melds(rows_of(frame, "game", games).reset_index(drop=True), self._plan.rules)
         return frame.copy(deep=not COPY_ON_WRITE) if columns == list(frame.columns) else frame[columns]
 
     def pieces(self, columns: dict[str, list[str]]) -> Iterator[dict[str, pd.DataFrame]]:
@@ -84,20 +83,18 @@ class FolderSource:
             for table in part.files:
                 how(self.folder, part, table)
 
-    def read(self, table: str, games: Selection | None, columns: list[str]) -> pd.DataFrame:
-        if self._lacks_any(columns):
-            stored = list(dict.fromkeys(["game", "deal", *columns]))
-            stored.remove("score")
-            players = self.read(table, games, stored)
-            return players.assign(score=self._scores(players.iloc[:: len(self.manifest.setup.lineup)]))[
-                columns
-            ]
-        dtypes = self._dtypes(table, columns)
-        chosen = games or Selection(None, self.n_games)
+    def read(self, table: str, games: Numbers | None, columns: list[str]) -> pd.DataFrame:
+        setup = self.manifest.setup
+        if self.manifest.version < 3 and "score" in columns:  # Formats 1 and 2 lack it.
+            players = self.read(table, games, [name for name in setup.dtypes(table) if name != "score"])
+            return players.assign(score=self._scores(players.iloc[:: len(setup.lineup)]))[columns]
+        dtypes = {name: setup.dtypes(table)[name] for name in columns}
+        chosen = range(self.n_games) if games is None else games
+        cuts = [*(bisect_left(chosen, part.first_game) for part in self.manifest.parts), len(chosen)]
         shares = [
-            (part, numbers)
-            for part in self.manifest.parts
-            if len(numbers := chosen.within(part.first_game, part.first_game + part.n_games))
+            (part, chosen[start:stop])
+            for part, start, stop in zip(self.manifest.parts, cuts, cuts[1:], strict=False)
+            if start < stop
         ]
         rows = sum(part.files[table].rows * len(numbers) // part.n_games for part, numbers in shares)
         # Joining the parts holds one column twice, and freed pieces are not all handed back at once.
@@ -114,19 +111,8 @@ class FolderSource:
     def pieces(self, columns: dict[str, list[str]]) -> Iterator[dict[str, pd.DataFrame]]:
         """For each part, the given columns of the given tables."""
         for part in self.manifest.parts:
-            its_games = Selection(range(part.first_game, part.first_game + part.n_games), self.n_games)
-            yield {
-                table: self.read(table, its_games, names)
-                if self._lacks_any(names)
-                else pd.DataFrame(
-                    parts.read(self.folder, part, table, self._dtypes(table, names)), copy=False
-                )
-                for table, names in columns.items()
-            }
-
-    def _lacks_any(self, columns: list[str]) -> bool:
-        """Formats 1 and 2 have no `score` in `players`."""
-        return self.manifest.version < 3 and "score" in columns
+            its_games = range(part.first_game, part.first_game + part.n_games)
+            yield {table: self.read(table, its_games, names) for table, names in columns.items()}
 
     def _scores(self, games: pd.DataFrame) -> np.ndarray:
         """Each seat's score as these games began, from the points of the earlier games of their matches."""
@@ -136,15 +122,11 @@ class FolderSource:
         is_last = np.diff(firsts, append=-1) != 0
         lengths = (numbers - firsts + 1)[is_last]
         in_match = np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)
-        needed = Selection(np.repeat(firsts[is_last], lengths) + in_match, self.n_games)
+        needed = np.repeat(firsts[is_last], lengths) + in_match
         rows = self.read("players", needed, ["game", "strategy", "points"])
         strategies, points = rows["strategy"].cat.codes.to_numpy(), rows["points"].to_numpy()
         scores = running_scores(strategies, points, in_match, [0] * len(setup.lineup))
         return scores[places(rows["game"].to_numpy(), numbers)]
-
-    def _dtypes(self, table: str, columns: list[str]) -> dict[str, Any]:
-        every = self.manifest.setup.dtypes(table)
-        return {name: every[name] for name in columns}
 
 
 def _join(pieces: list[Any], dtype: Any) -> Any:

@@ -24,10 +24,9 @@ from sim.rules.spec import Choice
 from sim.strategy.base import Decider
 from sim.strategy.process import Process
 from sim.strategy.setup import with_history
-from sim.strategy.view import View, event_of
+from sim.strategy.view import View
 
 PREFIX = "program:"
-_REMEMBERED = 2**14
 _NAMES = {card._index: str(card) for card in cards_of(NATURALS | JOKERS)}
 
 
@@ -121,10 +120,8 @@ class _Link:
         return choices[answer]
 
     def _news(self, view: View) -> list[dict[str, Any]]:
-        size = view._words[at.HISTORY_SIZE]
-        moves, self._n_told = view._block.words[at.HISTORY + self._n_told : at.HISTORY + size], size
-        event = functools.partial(_event, block_at=view._at) if view._words[at.WIDE_LOG] else _cached_event
-        return [event(view._words[at.GAME], view.seat, move) for move in moves]
+        events, self._n_told = view._history_from(self._n_told), view._words[at.HISTORY_SIZE]
+        return [event._asdict() | {"cards": _texts(event.cards)} for event in events]
 
     def end(self, block: Block, rules: Rules) -> None:
         view, words = View(with_history(block, 0), rules), block.words
@@ -142,15 +139,7 @@ class _Link:
             self.process.tell({"notice": "match_end", "scores": scores, "winner": leader})
 
 
-def _event(game: int, seat: int, move: int, block_at: int = 0) -> dict[str, Any]:
-    turn, mover, action, cards = event_of(game, seat, move, block_at)
-    return {"turn": turn, "seat": mover, "action": action, "cards": _texts(cards)}
-
-
-_cached_event = functools.lru_cache(maxsize=_REMEMBERED)(_event)
-
-
-@functools.lru_cache(maxsize=_REMEMBERED)
+@functools.lru_cache(maxsize=2**14)
 def _meld_texts(bits: int, stands: int) -> list[str]:
     return str(meld_of(bits, stands)).split()
 

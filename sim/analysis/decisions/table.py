@@ -24,7 +24,7 @@ from sim.rules.rules import Rules, game_of, variant_of
 from sim.rules.spec import Decision
 from sim.runs.budget import shortage
 from sim.runs.replay import Record, record_of
-from sim.runs.selection import Games, Selection
+from sim.runs.selection import Games, selected
 from sim.strategy.setup import deck_of
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ class Decisions:
         check_flags(candidates=candidates, hand_columns=hand_columns, hidden=hidden, compile=compile)
         self._run, self._decision = run, _decision_named(kind, run.rules)
         self._candidates, self._hand_columns, self._hidden = map(bool, (candidates, hand_columns, hidden))
-        self._numbers = Selection(games, run.n_games).numbers
+        self._numbers = selected(games, run.n_games)
         standard = self._decision.features
         own = extractors.own_features(
             features, RESERVED | {feature.name for feature in standard}, self._candidates
@@ -88,7 +88,7 @@ class Decisions:
         """The whole table, or a refusal as soon as it is plain that it will not fit."""
         numbers = self._numbers
         if not len(numbers):  # One game shows the columns and their types.
-            self._numbers = Selection(0, self._run.n_games).numbers
+            self._numbers = selected(0, self._run.n_games)
             return joined([next(self.parts()).iloc[:0]])
         if len(numbers) > 10 * _SAMPLE_GAMES:
             sample = self._frame(numbers[:_SAMPLE_GAMES])

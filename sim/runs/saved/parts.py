@@ -20,7 +20,7 @@ import pyarrow.parquet as pq
 from sim.cards.plays import Meld
 from sim.errors import StorageError
 from sim.runs.saved.manifest import Part
-from sim.runs.selection import places
+from sim.runs.selection import Numbers, places
 from sim.runs.tables import with_melds
 
 #: Reading one game decodes one row group of each table, so groups are as small as writing can afford.
@@ -138,13 +138,10 @@ def _unreadable(path: Path, error: OSError) -> StorageError:
     return StorageError(f"Cannot read the part {str(path)!r}: {error.strerror}.")
 
 
-def read(
-    folder: Path, part: Part, table: str, dtypes: Mapping[str, Any], games: range | np.ndarray | None = None
-) -> dict[str, Any]:
-    """The columns named in `dtypes` of a part's file, in those dtypes: all rows, or those of `games`."""
-    path = folder / table / part.name
-    with _matching(path):
-        if games is None or len(games) == part.n_games:
+def read(folder: Path, part: Part, table: str, dtypes: Mapping[str, Any], games: Numbers) -> dict[str, Any]:
+    """The columns named in `dtypes` of a part's file, in those dtypes, for some or all of its games."""
+    with _matching(folder / table / part.name):
+        if len(games) == part.n_games:
             rows = pq.ParquetFile(pa.BufferReader(checked_bytes(folder, part, table))).read(list(dtypes))
             if rows.num_rows != part.files[table].rows:
                 raise ValueError(f"it has {rows.num_rows:,} rows, not {part.files[table].rows:,}")
@@ -167,7 +164,7 @@ def _decode(folder: Path, part: Part, table: str, groups: range, names: tuple[st
 _decode_and_keep = functools.lru_cache(maxsize=8)(_decode)
 
 
-def _groups(index: pq.FileMetaData, games: range | np.ndarray) -> range:
+def _groups(index: pq.FileMetaData, games: Numbers) -> range:
     """The row groups from that of the first of `games` to that of the last. `game` is the first column."""
 
     def span(group: int) -> pq.Statistics:
