@@ -70,24 +70,31 @@ def test_other_rules_compile_nothing(request):
     assert not folder.exists()
 
 
+#: A real build takes many seconds, and the test run has begun with one. So this one copies its result.
+SCRIPT = """
+import marshal, pathlib, sys
+import sim, sim.compiler, sim.native.build
+
+sim.native.build.build = lambda: marshal.loads(pathlib.Path(sys.argv[1]).read_bytes())
+print(sim.deadwood("7h 8h 9h Kc"), list(sim.compiler.compile_strategy(sim.Strategy()).seat().methods))
+"""
+
+
 def test_two_processes_rebuild_a_damaged_cache_at_once_and_a_third_compiles_nothing(request, tmp_path):
     key = engine().key
+    (tmp_path / "built").write_bytes(cache.read(key))
     folder = request.getfixturevalue("folder")
     folder.mkdir()
     (folder / f"{key}.code").write_bytes(b"damaged")
-    (tmp_path / "sitecustomize.py").write_text("print('hello')")  # What is printed is no part of the engine.
-    script = "import sim; print(sim.simulate(['greedy', 'random'], 50, seed=1).games.points.sum())"
 
     def start():
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        env = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
-        return subprocess.Popen([sys.executable, "-c", script], env=env, text=True, **pipes)
+        return subprocess.Popen([sys.executable, "-c", SCRIPT, tmp_path / "built"], text=True, **pipes)
 
     cold = [process.communicate() for process in [start(), start()]]
     entries = {path.name: path.stat().st_ino for path in folder.iterdir()}
     warm = start().communicate()
-    expected = f"hello\n{sim.simulate(['greedy', 'random'], 50, seed=1).games.points.sum()}\n"
-    assert [out for out, _ in [*cold, warm]] == [expected] * 3
+    assert [out for out, _ in [*cold, warm]] == ["10 ['start_game', 'take_discard', 'play', 'discard']\n"] * 3
     assert max(err.count("Compiling") for _, err in cold) == 1
     assert warm[1] == ""
-    assert {path.name: path.stat().st_ino for path in folder.iterdir()} == entries
+    assert len(entries) == 2 and {path.name: path.stat().st_ino for path in folder.iterdir()} == entries

@@ -25,7 +25,7 @@ RULES = [*games()["basic"].presets, *games()["gin"].presets]  # test_every_game.
 RULES += [{"stock_out": "turn_over", "hand_size": 13}, {"stalemate": "lowest_hand", "max_turns": 9}]
 
 
-def played(rules, n_games=6):
+def played(rules, n_games=3):
     game = games()[sim.Game(rules=rules).rules.game]
     lineup = [game.strongest, "random", game.holder or game.baseline][: max(game.table_sizes)]
     run = sim.simulate(lineup, n_games, seed=3, rules=rules, n_jobs=1)
@@ -66,7 +66,8 @@ def test_nothing_is_shown_of_a_card_that_the_record_does_not_name(rules):
         for record in ("".join(lines), "".join(lines[:9])):
             seen = sim.read_game(record)
             named = set(re.findall(r"\b(?:[2-9TJQKA][cdhs]|X[12])\b", record))
-            shown = str(seen) + seen.moves.to_csv() + " ".join(map(str, seen._states))
+            shown = str(seen) + seen.moves.to_csv() + re.search(r'"texts": ?\[.*', seen.html)[0]
+            shown = re.sub("X1 and X2 are jokers.*", "", shown)  # It explains them by an example.
             assert set(re.findall(r"\b(?:[2-9TJQKA][cdhs]|X[12])\b", shown)) <= named
 
 

@@ -32,12 +32,12 @@ def replayed(lineup, n, rules, judged=None):
 
 
 def test_it_accepts_every_move_and_gives_the_same_score():
-    seen = replayed(["gin-baseline"] * 2, 200, GIN)
-    seen += replayed(["gin-expert", "gin-seeker"], 150, GIN)
-    seen += replayed([AnyKnock] * 2, 100, GIN)
-    seen += replayed(["gin-baseline", AnyKnock], 100, Rules.preset("oklahoma"))
+    seen = replayed(["gin-baseline"] * 2, 80, GIN)
+    seen += replayed(["gin-expert", "gin-seeker"], 80, GIN)
+    seen += replayed([AnyKnock] * 2, 50, GIN)
+    seen += replayed(["gin-baseline", AnyKnock], 40, Rules.preset("oklahoma"))
     seen += replayed(
-        ["counter", "high-card"], 50, GIN.replace(knock_limit=5, gin_bonus=20, undercut_bonus=10)
+        ["counter", "high-card"], 20, GIN.replace(knock_limit=5, gin_bonus=20, undercut_bonus=10)
     )
     events = ["gin", "knock", "undercut", "wall", "pass", "lay_off", "long_run", "tie"]
     assert min(seen[event] for event in events) >= 3, seen

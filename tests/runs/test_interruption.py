@@ -8,6 +8,8 @@ import time
 
 import pytest
 
+import sim
+
 SCRIPT = """
 import contextlib, pathlib, joblib, sim
 
@@ -18,8 +20,7 @@ class Stuck(sim.Strategy):
             while view.turn: pass
         return False
 
-run = sim.simulate(["greedy", "greedy"], 4, seed=5, duplicate=False)
-HAND = run.decisions("draw").query("game == 3 and turn == 1")["hand"].map(sim.CardSet).item()
+HAND = sim.CardSet("{hand}")
 with joblib.parallel_config("loky") if {n_jobs} > 1 else contextlib.nullcontext():
     sim.simulate([Stuck, Stuck], 4, seed=5, duplicate=False, compile=False, n_jobs={n_jobs})
 """
@@ -27,7 +28,9 @@ with joblib.parallel_config("loky") if {n_jobs} > 1 else contextlib.nullcontext(
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_names_an_endless_loop(tmp_path, n_jobs):
-    (tmp_path / "mine.py").write_text(SCRIPT.format(n_jobs=n_jobs))
+    moves = sim.simulate(["greedy", "greedy"], 4, seed=5, duplicate=False).moves
+    hand = " ".join(moves.query("game == 3 and seat == 0 and action == 'deal'").cards)
+    (tmp_path / "mine.py").write_text(SCRIPT.format(n_jobs=n_jobs, hand=hand))
     command = [sys.executable, "mine.py"]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as child:
         while not (tmp_path / "stuck").exists() and child.poll() is None:

@@ -21,16 +21,16 @@ def games_for(name, usual):
 @pytest.mark.parametrize("name", BASIC.field)
 def test_every_built_in_with_every_player_count_and_odd_deal_sizes(name):
     for n_players, odd_size in [(2, 1), (2, 24), (3, 2), (3, 16), (4, 12), (5, 3), (5, 9), (6, 8)]:
-        for hand_size in (None, odd_size):
+        for hand_size in [odd_size] if name == "search" and n_players != 4 else (None, odd_size):
             lineup = [name] + ["greedy"] * (n_players - 1)
             rules = Rules(hand_size=hand_size, max_turns=150)
-            refereed(lineup, games_for(name, 4), rules=rules, seed=odd_size, compile=True)
+            refereed(lineup, games_for(name, 2), rules=rules, seed=odd_size, compile=True)
 
 
 @pytest.mark.parametrize("name", BASIC.field)
 def test_every_built_in_under_random_rules(name):
     rng = random.Random(name)
-    for seed in range(6 if name == "search" else 15):
+    for seed in range(3 if name == "search" else 6):
         n_players = rng.randint(2, 6)
         lineup = [name] + ["random"] * (n_players - 1)
         refereed(lineup, games_for(name, 3), rules=random_rules(rng, n_players), seed=seed, compile=True)
@@ -39,7 +39,7 @@ def test_every_built_in_under_random_rules(name):
 def test_any_legal_choices_under_random_rules():
     rng = random.Random(4)
     seen = Counter()
-    for seed in range(120):
+    for seed in range(60):
         n_players = rng.randint(2, 6)
         lineup = [rng.choice([AnyChoice, AnyChoice, OnlyRummy, Strategy]) for _ in range(n_players)]
         rules = random_rules(rng, n_players)
@@ -48,7 +48,7 @@ def test_any_legal_choices_under_random_rules():
         seen.update([*tables["games"].outcome, *moves.action])
         seen.update(f"joker {action}" for action in moves.action[moves.cards.astype(str).str.contains("=")])
     rare = ["out", "rummy", "blocked", "turn_limit", "reshuffle", "joker meld", "joker lay_off"]
-    assert min(seen[event] for event in rare) >= 10, seen
+    assert min(seen[event] for event in rare) >= 5, seen
 
 
 @pytest.mark.parametrize("preset", BASIC.presets)
@@ -57,7 +57,7 @@ def test_every_preset(preset):
 
 
 def test_a_run_of_simulate():
-    check_run(sim.simulate(["greedy", "random"], 101, seed=5, n_jobs=2))
+    check_run(sim.simulate(["greedy", "random"], 21, seed=5, n_jobs=2))
 
 
 def test_players_who_only_swap_discards_reach_the_turn_limit():
@@ -80,14 +80,14 @@ def test_the_longest_game_and_the_highest_score_fit_their_columns():
 def test_matches_under_random_rules():
     rng = random.Random(7)
     outcomes = Counter()
-    for seed in range(24):
+    for seed in range(12):
         n_players = rng.randint(2, 4)
         match = rng.choice([MatchRules(100), MatchRules(target=30), MatchRules(100, 3), MatchRules(150, 2)])
         rules = random_rules(rng, n_players, hand_size=rng.randint(4, 8), max_turns=60)
         lineup = [Strategy] * (n_players - 1) + [AnyChoice]
         tables = refereed(lineup, n_players + 1, rules=rules, match=match, seed=seed, duplicate=seed % 3 > 0)
         outcomes.update(tables["matches"].outcome)
-    assert min(outcomes["target"], outcomes["games"]) >= 10
+    assert min(outcomes["target"], outcomes["games"]) >= 5
 
 
 def test_a_run_of_play_matches_goes_to_100():

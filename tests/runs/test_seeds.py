@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -14,7 +13,6 @@ from sim import Rules, Strategy
 from sim.runs.plan import MatchRules
 from sim.runs.tables import build_tables
 from tests.runs.support import AnyChoice, NeverPlays, make_plan, play, play_chunk
-from tests.runs.transcripts import transcript
 
 LINEUP = ["greedy", "random", "counter"]
 HOUSE = Rules(jokers=2, aces="wrap", hand_size=9, max_turns=100)
@@ -75,25 +73,22 @@ def test_workers_change_no_match():
         assert getattr(one, table).equals(getattr(two, table)), table
 
 
-class PicksFromASet(Strategy):
+PICKS_FROM_A_SET = """
+import sim
+
+class PicksFromASet(sim.Strategy):
     def discard(self, view):
         return next(iter(set(view.discardable)))
 
+print(*sim.simulate([PicksFromASet] * 2, 2, seed=1, rules="jokers", n_jobs=1, compile=False).moves.cards)
+"""
 
-def games_that_iterate_over_a_set():
-    return transcript(play([PicksFromASet, "random"], 4, rules=HOUSE))
 
-
-def test_the_hash_seed_changes_nothing():
-    code = "from tests.runs.test_seeds import games_that_iterate_over_a_set as f; print(f(), end='')"
-    other = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
-    printed = subprocess.check_output(
-        [sys.executable, "-c", code],
-        cwd=Path(__file__).parents[2],
-        env=os.environ | {"PYTHONHASHSEED": other},
-        text=True,
-    )
-    assert printed == games_that_iterate_over_a_set()
+def test_the_hash_seed_changes_nothing(capsys):
+    other = {"PYTHONHASHSEED": "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"}
+    printed = subprocess.check_output([sys.executable, "-c", PICKS_FROM_A_SET], env=os.environ | other)
+    exec(PICKS_FROM_A_SET, {"__name__": __name__})
+    assert printed.decode().split() == capsys.readouterr().out.split() != []
 
 
 def test_every_seed_has_deals_of_its_own():

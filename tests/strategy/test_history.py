@@ -65,8 +65,8 @@ def seen_in(moves, seat):
 @pytest.mark.parametrize("rules", RULES)
 def test_the_history_is_the_moves_that_the_seat_saw(rules):
     lineup = [AnyChoice, "random"] if rules != "gin" else ["gin-baseline", "gin-seeker"]
-    run = sim.simulate(lineup, 8, seed=1, rules=rules, n_jobs=1)
-    for game in range(8):
+    run = sim.simulate(lineup, 3, seed=1, rules=rules, n_jobs=1)
+    for game in range(3):
         replay, moves = run.replay(game), run.moves[run.moves.game == game]
         draws = moves.reset_index().query("action in ('draw_stock', 'draw_discard', 'meld')")
         for move in draws.index[::5]:

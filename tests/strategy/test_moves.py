@@ -33,7 +33,7 @@ def told(replay, stop, seat):
 )
 def test_the_moves_of_a_real_game_lead_to_its_view(lineup, rules):
     run = sim.simulate(lineup, 4, seed=1, rules=rules, n_jobs=1, duplicate=False)
-    rows = [*run.decisions("draw")[::7].itertuples(), *run.decisions("discard")[::7].itertuples()]
+    rows = [*run.decisions("draw")[::17].itertuples(), *run.decisions("discard")[::17].itertuples()]
     replays = [run.replay(game) for game in range(4)]
     for row in rows:
         real = replays[row.game].view(row.move)

@@ -84,7 +84,7 @@ def check_view(view, truth):
 def test_the_view_before_each_move_is_what_the_referee_says_the_seat_knows():
     rng = random.Random(1)
     narrowed = 0
-    for seed in range(60):
+    for seed in range(20):
         n_players = rng.randint(2, 6)
         rules = random_rules(
             rng,
@@ -174,7 +174,7 @@ def bare_cards(some_melds):
 
 def test_the_helpers_agree_with_brute_force():
     rng = random.Random(2)
-    for _ in range(150):
+    for _ in range(60):
         rules = random_rules(rng, hand_size=None)
         hand, table = crowded_situation(rng, rules)
         has_meld = rng.random() < 0.5

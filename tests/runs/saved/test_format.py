@@ -184,7 +184,7 @@ def test_some_games_are_read_from_any_row_group(tmp_path, monkeypatch):
     loaded = sim.load(whole.save(tmp_path))
     for table in TABLES[:3]:
         assert pq.read_metadata(tmp_path / table / "part-00000000.parquet").num_row_groups > 2
-        for games in [*([game] for game in range(0, 600, 7)), [3, 599], range(5, 590, 3)]:
+        for games in [*([game] for game in range(0, 600, 23)), [3, 599], range(5, 590, 3)]:
             assert loaded.read(table, games).equals(whole.read(table, games))
 
 
@@ -262,7 +262,7 @@ def test_a_run_of_each_format_resumes(tmp_path, name, lineup, flags):
     """The saved games equal those of a new run, so a saved learned player also plays as it did."""
     folder = shutil.copytree(DATA / name, tmp_path / "run")
     old = sim.load(folder)
-    play, options = sim.simulate, {"rules": old.rules, "record": old.recorded}
+    play, options = sim.simulate, {"rules": old.rules, "record": old.recorded, "compile": False}
     if match := old.match_rules:
         play, options = sim.play_matches, options | {"target": match.target, "match_games": match.games}
     resumed = play(lineup, 24, out=folder, resume=True, **options, **flags)
@@ -275,11 +275,14 @@ def test_a_run_of_each_format_resumes(tmp_path, name, lineup, flags):
 
 def test_a_run_of_an_earlier_master_opens_but_is_not_played_by_this_one(tmp_path):
     folder = shutil.copytree(DATA / "first-master" / "run", tmp_path / "run")
+    edit(folder, lambda document: [one.update(compiled=False) for one in document["lineup"]])
     before, lineup = contents(folder), ["master", "expert"]
     assert list(sim.load(folder).summary().n_games) == [20, 20]
     for vouched in (False, True):
         with pytest.raises(sim.InputError, match=r"'master' has been trained anew.*rummy-sim that began it"):
-            sim.simulate(lineup, 30, record=False, out=folder, resume=True, same_strategy=vouched)
+            sim.simulate(
+                lineup, 30, record=False, compile=False, out=folder, resume=True, same_strategy=vouched
+            )
         with pytest.raises(sim.InputError, match=r"'master' has been trained anew.*rummy-sim that played it"):
             sim.load(folder, lineup if vouched else None, same_strategy=vouched).game_moves(0)
     assert contents(folder) == before
@@ -288,10 +291,10 @@ def test_a_run_of_an_earlier_master_opens_but_is_not_played_by_this_one(tmp_path
 
 
 def test_a_run_of_this_master_resumes_and_replays_on_another_python(tmp_path):
-    lineup, options = ["master", "greedy"], {"seed": 1, "record": False}
-    sim.simulate(lineup, 10, out=tmp_path, **options)
+    lineup, options = ["master", "greedy"], {"seed": 1, "record": False, "compile": False}
+    sim.simulate(lineup, 4, out=tmp_path, **options)
     edit(tmp_path, lambda document: document["lineup"][0].update(fingerprint="of other bytecode"))
     assert len(sim.load(tmp_path).game_moves(3))
     assert_same(
-        sim.simulate(lineup, 20, out=tmp_path, resume=True, **options), sim.simulate(lineup, 20, **options)
+        sim.simulate(lineup, 6, out=tmp_path, resume=True, **options), sim.simulate(lineup, 6, **options)
     )

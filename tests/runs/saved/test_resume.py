@@ -265,7 +265,7 @@ import os, signal
 import sim, sim.runs.saved.writer
 
 sim.runs.saved.writer.MAX_PART_GAMES = 40
-sim.simulate(["greedy", "random"], 1, seed=1)
+sim.simulate(["greedy", "random"], 1, seed=1, out="first")
 for fatal in range(1, 11):
     if child := os.fork():
         print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
