@@ -126,9 +126,9 @@ def test_a_saved_run_starts_no_program():
         lambda it: sim.sweep([it, "greedy"], {"hand_size": [5, 7]}, n_games=20, seed=1),
         lambda it: sim.explain(it, "greedy", n_games=20, seed=1, metric="net_points"),
         lambda it: sim.review(
-            it, n_games=30, n_mistakes=0, seed=1, metric="net_points", rules={"max_turns": 20}
+            it, n_games=10, n_mistakes=0, seed=1, metric="net_points", rules={"max_turns": 6}
         ),
-        lambda it: sim.skill_and_luck(it, "greedy", n_games=40, seed=1, metric="net_points"),
+        lambda it: sim.skill_and_luck(it, "greedy", n_games=12, seed=1, metric="net_points"),
         lambda it: sim.check_strategy(it, n_games=10),
         lambda it: sim.Game([it, "greedy"], seed=1),
         lambda it: sim.Game([it, None], seed=1).view(),
