@@ -13,9 +13,8 @@ from nbclient import NotebookClient
 NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
 
 
-def execute(path):
-    """The notebook with fresh outputs, less what only reports progress."""
-    notebook = nbformat.read(path, as_version=4)
+def execute(notebook):
+    """Gives the notebook fresh outputs, less what only reports progress."""
     # With no folders to search, the only kernel is this interpreter's own.
     kernels = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     client = NotebookClient(notebook, km=kernels, timeout=120, record_timing=False, store_widget_state=False)
@@ -37,5 +36,5 @@ def _is_progress(output):
 
 if __name__ == "__main__":
     for path in map(Path, sys.argv[1:] or NOTEBOOKS):
-        nbformat.write(execute(path), path)
+        nbformat.write(execute(nbformat.read(path, as_version=4)), path)
         print(f"Executed {path.name}")

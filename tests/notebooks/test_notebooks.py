@@ -1,3 +1,4 @@
+import itertools
 import json
 import re
 
@@ -38,9 +39,22 @@ def test_it_is_stored_executed_in_order_with_a_chart_and_no_warnings(path):
     assert not re.search(r"site-packages|ipykernel_\d|\.py:\d", json.dumps(notebook))
 
 
+@pytest.fixture(scope="module")
+def executed():
+    """Each notebook with fresh outputs. They share a kernel, for its imports, but no variables."""
+    notebooks = {path: nbformat.read(path, as_version=4) for path in NOTEBOOKS}
+    joined = nbformat.v4.new_notebook()
+    for notebook in notebooks.values():
+        joined.cells += [nbformat.v4.new_code_cell("%reset -f"), *notebook.cells]
+    fresh = iter(execute(joined).cells)
+    for notebook in notebooks.values():
+        _, *notebook.cells = itertools.islice(fresh, 1 + len(notebook.cells))
+    return notebooks
+
+
 @each_notebook
-def test_it_runs_without_warnings_and_gives_the_figures_that_its_text_was_written_for(path):
-    fresh = execute(path)
+def test_it_runs_without_warnings_and_gives_the_figures_that_its_text_was_written_for(executed, path):
+    fresh = executed[path]
     assert [output.text for output in outputs(fresh) if output.get("name") == "stderr"] == []
     stale = "The stored outputs are out of date: see notebooks/README.md."
     assert figures(fresh) == figures(nbformat.read(path, as_version=4)) != [], stale
