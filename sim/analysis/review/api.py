@@ -248,10 +248,10 @@ def review(
             before, chosen = chosen, trials.choose(played, chosen, guesses, for_strength=True)
             if chosen == before:
                 break
-        measuring = bench.fresh("measure")
-        measured = Measurement(measuring, chosen, n_games * (_FOR_MATCHES if aim.is_match else 1))
+        measuring, is_longer = bench.fresh("measure"), aim.is_match and chosen
+        measured = Measurement(measuring, chosen, n_games * (_FOR_MATCHES if is_longer else 1))
         leaks, together = measured.leaks(in_turn=rounds > 1), measured.together()
-        losses = (Measurement(measuring, chosen, n_games) if aim.is_match else measured).losses(evidence)
+        losses = (Measurement(measuring, chosen, n_games) if is_longer else measured).losses(evidence)
         rules, examples = trials.rules_of(chosen), {}
         for place, rule in enumerate(rules):
             run = recorded
