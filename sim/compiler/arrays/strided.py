@@ -186,8 +186,8 @@ def cast(value: Number, dtype: np.dtype[Any]) -> Number:
     result: Any = Word((as_float if dtype.kind == "f" else truncated).emit(m, scalar))
     if may_not_fit and dtype == np.float32:
         m.block.require(m.block.is_small(scalar), "a huge int as a float32")
-        narrow = m.block.let(f"fptrunc double {result.scalar.ir} to float")
-        result = let(f"fpext float {narrow} to double", "float")
+        step = f"sitofp i64 {scalar.ir}" if scalar.kind == "int" else f"fptrunc double {result.scalar.ir}"
+        result = let(f"fpext float {m.block.let(f'{step} to float')} to double", "float")
         if scalar.kind in ("float", "mixed"):
             require((result - result == 0) | (result == value) | (value != value), "a float32 that overflows")
     elif may_not_fit and dtype.kind != "f":

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import functools
+import gc
 import multiprocessing
 import os
 import warnings
@@ -52,11 +53,16 @@ def begun(field: Field) -> Iterator[Callable[[], tuple[Section, int]]]:
         return
     if cores < local_threads(-1):  # Together the two keep to the cores that they were given.
         own.options, field.options = (field.options.but(n_jobs=(cores + odd) // 2) for odd in (0, 1))
-    pool = ProcessPoolExecutor(1, initializer=serve, initargs=[os.getpid()])
+    pool = ProcessPoolExecutor(1, initializer=_serve, initargs=[os.getpid(), gc.get_threshold()])
     try:
         yield pool.submit(crib_sheet, own).result
     finally:
         pool.shutdown(kill_workers=True)
+
+
+def _serve(parent: int, thresholds: tuple[int, int, int]) -> None:
+    gc.set_threshold(*thresholds)
+    serve(parent)
 
 
 def crib_sheet(field: Field) -> tuple[Section, int]:
