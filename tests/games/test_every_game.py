@@ -12,6 +12,7 @@ from sim.cli import main
 from sim.rules.rules import as_rules, game_of
 from sim.rules.spec import games
 from sim.strategy.notation import legal_choices
+from tests.compiler.harness import unoptimised
 from tests.referee import check_run
 
 RULES = {name: {"game": name} for name in games()} | {"two decks": {"decks": 2, "jokers": 4}}
@@ -124,6 +125,7 @@ def test_what_if_beliefs_and_rollouts(run, game):
 
 
 @in_the_others
+@unoptimised()
 def test_review(shared, game):
     found = sim.review(Mine(whim=0.6), against=game.baseline, n_games=1500, n_mistakes=1, **shared)
     assert len(found.leaks) and found.together.gain[game.aim] > 0
@@ -131,6 +133,7 @@ def test_review(shared, game):
 
 
 @in_the_others
+@unoptimised()
 def test_learn(shared, game, tmp_path):
     learnt = sim.learn(game.baseline, n_games=200, test_games=20, metric="net_points", **shared)
     assert sim.simulate([learnt.save(tmp_path / "it.npz"), game.baseline], 4, **shared).n_games == 4
