@@ -6,10 +6,11 @@ went. So over positions that look alike to the seat, the mean change is what the
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 
@@ -22,7 +23,9 @@ from sim.errors import SimError, StrategyError
 from sim.games.common import SCORE_FEATURES
 from sim.native import K
 from sim.rules.spec import Choice, Decision, Feature
+from sim.runs.parallel.workers import local_threads
 from sim.runs.replay import Record, record_of
+from sim.runs.run import Run
 from sim.strategy.view import View
 
 FORKS_A_GAME = 12
@@ -136,8 +139,7 @@ def gather(played: Played, surveyors: Sequence[Surveyor], own: Sequence[Feature]
     chance = np.random.default_rng(bench.seed_for("forks"))
     usual: list[pd.DataFrame] = []
     batches = []
-    for start in range(0, run.n_games, _BATCH):
-        record = record_of(run, range(start, min(start + _BATCH, run.n_games)))
+    for record in _records(run, bench.options.n_jobs):
         frames = [surveyor.measure(record) for surveyor in surveyors]
         usual = usual or frames
         batches.append(_sample(decisions, frames, chance))
@@ -149,6 +151,15 @@ def gather(played: Played, surveyors: Sequence[Surveyor], own: Sequence[Feature]
         forks = joined([frame[sampled[-1].columns] for frame in sampled])
         evidence.append(Evidence(surveyor.decision, surveyor.features, seen, forks))
     return _play(played, evidence, fork_rules(decisions))
+
+
+def _records(run: Run, n_jobs: int) -> Iterator[Record]:
+    """The games in batches. They are played again for their moves, so threads keep a few batches ahead."""
+    n_threads = local_threads(n_jobs) if all(run.compiled.values()) and run.n_games > _BATCH else 1
+    threads = joblib.Parallel(n_threads, backend="threading", return_as="generator")
+    batches = [range(run.n_games)[start : start + _BATCH] for start in range(0, run.n_games, _BATCH)]
+    for first in range(0, len(batches), 3 * n_threads):
+        yield from threads(joblib.delayed(record_of)(run, one) for one in batches[first:][: 3 * n_threads])
 
 
 def _note_features(bench: Bench, surveyors: Sequence[Surveyor], own: Sequence[Feature]) -> None:
