@@ -303,8 +303,8 @@ def _warn_if_long(seconds: float, n_games: int) -> None:
     if seconds > _LONG_SECONDS:
         fewer = int(float(f"{max(n_games * 60 / seconds, 1):.1g}"))
         warnings.warn(
-            f"At this speed the review will take about {seconds / 60:.0f} minutes. With {fewer:,} as n_games= "
-            "(--games) it takes about one, and finds only the larger leaks.",
+            f"At this speed the review will take about {seconds / 60:.0f} minutes. With {fewer:,} as "
+            "n_games= (--games) it takes about one, and finds only the larger leaks.",
             SimWarning,
             stacklevel=users_level(),
         )
