@@ -12,8 +12,8 @@ import warnings
 from collections.abc import Callable, Iterator
 
 import pandas as pd
+from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
-from joblib.parallel import get_active_backend
 
 from sim.analysis.aim import Aim, length_of
 from sim.analysis.metrics import Measures
@@ -46,12 +46,11 @@ def begun(field: Field) -> Iterator[Callable[[], tuple[Section, int]]]:
     It takes half of a study's time, and much of that in Python. So it is left to another process, if there
     is a core for one, and the rest of the study goes on meanwhile.
     """
-    n_jobs, own = field.options.n_jobs, copy.copy(field)
-    cores = local_threads(n_jobs if n_jobs != -1 else get_active_backend()[1] or -1)
+    cores, own = local_threads(field.options.n_jobs), copy.copy(field)
     if field.named or field.n_games or cores < 2 or multiprocessing.current_process().daemon:
         yield functools.partial(crib_sheet, own)
         return
-    if cores < local_threads(-1):  # Together the two keep to the cores that they were given.
+    if cores < cpu_count():  # Together the two keep to the cores that they were given.
         own.options, field.options = (field.options.but(n_jobs=(cores + odd) // 2) for odd in (0, 1))
     pool = ProcessPoolExecutor(1, initializer=_serve, initargs=[os.getpid(), gc.get_threshold()])
     try:

@@ -110,7 +110,9 @@ _pool = _ProcessPool()
 
 
 def local_threads(n_jobs: int) -> int:
-    """The number of threads on this machine that `n_jobs` stands for."""
+    """How many of this machine's cores `n_jobs` stands for. -1 gives way to `joblib.parallel_config`."""
+    if n_jobs == -1:
+        n_jobs = get_active_backend(prefer=None, require=None)[1] or -1
     return n_jobs if n_jobs > 0 else max(_cores() + 1 + n_jobs, 1)
 
 
@@ -131,11 +133,7 @@ class Workers:
         self._backend, _ = get_active_backend(prefer="threads" if compiled else None)
         self._chosen = n_jobs != 1 and not _shares_memory(get_active_backend(prefer="threads")[0])
         self._cluster = Cluster(self._backend) if self._chosen and is_dask(self._backend) else None
-        if n_jobs == -1:
-            n_jobs = get_active_backend(prefer=None, require=None)[1] or -1
-        self._count = local_threads(n_jobs)
-        if self._cluster:
-            self._count = max(self._cluster.n_threads, 1)
+        self._count = max(self._cluster.n_threads, 1) if self._cluster else local_threads(n_jobs)
         if self._chosen and not self._cluster and not self._backend.supports_return_generator:
             raise InputError(
                 "This joblib backend cannot hand over results as they come. Use 'loky' or 'dask'."

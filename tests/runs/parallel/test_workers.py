@@ -36,6 +36,12 @@ def test_a_small_interpreted_run_starts_no_process(tmp_path, monkeypatch):
     assert witnesses(tmp_path) == {os.getpid()}
 
 
+def test_the_default_cores_give_way_to_those_that_joblib_is_given():
+    assert workers.local_threads(-1) == joblib.cpu_count()
+    with joblib.parallel_config(n_jobs=7):
+        assert [workers.local_threads(n_jobs) for n_jobs in (-1, 3)] == [7, 3]
+
+
 def test_middling_runs_add_up_to_starting_processes():
     pool = workers._ProcessPool()
     assert pool.pays(60) and not pool.pays(1)
