@@ -1,1 +1,1 @@
-"""Cards, sets of cards, the plays and their points, in plain Python."""
+"""Cards, sets of cards and the plays, in plain Python."""

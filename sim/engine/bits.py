@@ -1,4 +1,4 @@
-"""Bit tricks on sets of cards, and their points under the rules in force (from `sim.cards.points`).
+"""Bit tricks on sets of cards, and their points under the rules in force (from `card_values`).
 
 A suit takes 16 bits, so a shift changes rank and a rotation changes suit.
 """

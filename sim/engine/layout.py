@@ -6,9 +6,8 @@ Each name is the offset of a word, or of the first of several. Cards are sets of
 
 from collections.abc import Callable
 
-from sim.cards.points import MOST_POINTS
 from sim.native.kernel import FIELDS
-from sim.rules.options import SHARED
+from sim.rules.options import MOST_POINTS
 from sim.rules.rules import MAX_PLAYERS, OPTIONS
 
 MAX_MELDS = 36  # 108 cards, three to a meld
@@ -226,8 +225,8 @@ GAME_WORDS = _size
 #: A block may go on with a word for each move from the upcard on. A View reads them through `seen_by`.
 HISTORY = _words(2**17)
 
-SHUFFLE, TURN_OVER, BLOCK = map(SHARED["stock_out"].choices.index, ("shuffle", "turn_over", "block"))
-ACES_LOW, ACES_EITHER, ACES_WRAP = map(SHARED["aces"].choices.index, ("low", "either", "wrap"))
+SHUFFLE, TURN_OVER, BLOCK = map(OPTIONS["stock_out"].choices.index, ("shuffle", "turn_over", "block"))
+ACES_LOW, ACES_EITHER, ACES_WRAP = map(OPTIONS["aces"].choices.index, ("low", "either", "wrap"))
 
 # The phases that the games share. Those from `own_phase` follow them, up to OVER.
 START, DRAW, PLAY, DISCARD = range(4)

@@ -16,6 +16,7 @@ from sim.engine import layout as at
 from sim.engine.encoding import OBSERVATION_SIZE
 from sim.native import K
 from sim.rules import spec
+from sim.text import count
 
 if TYPE_CHECKING:
     from sim.rules.rules import Rules
@@ -27,13 +28,22 @@ _RANK_WORDS = dict(enumerate((*_RANKS, "a jack", "a queen", "a king")))
 _SUIT_WORDS = dict(zip((*SUITS, ""), ("a club", "a diamond", "a heart", "a spade", "a joker"), strict=True))
 
 
+def amount(name: str, code: str, subject: str, verb: str, ends: tuple[str, str] = spec.FEWER) -> spec.Feature:
+    """A feature that is a number."""
+    return spec.Feature(name, code, subject, verb, ends=ends)
+
+
+def without(features: Iterable[spec.Feature], *names: str) -> list[spec.Feature]:
+    return [feature for feature in features if feature.name not in names]
+
+
 def card_features(prefix: str, card: str, subject: str) -> tuple[spec.Feature, ...]:
     return (
         spec.Feature(f"{prefix}_suit", f"{card}.suit", subject, "is {}", "is not {}", (), _SUIT_WORDS),
         spec.Feature(
             f"{prefix}_rank", f"{card}.rank", subject, "is {}", "is not {}", spec.LOWER, _RANK_WORDS
         ),
-        spec.Feature(f"{prefix}_points", f"view.points({card})", subject, "has {} points", "", spec.FEWER),
+        amount(f"{prefix}_points", f"view.points({card})", subject, "has {} points"),
     )
 
 
@@ -44,28 +54,27 @@ _TOP, _OWN = "the top discard", "the card that you would discard"
 # Where two features tell the same, a rule takes the earlier.
 # fmt: off
 POSITION_FEATURES = (
-    spec.Feature("held", "len(view.hand)", "you", "hold {} cards", "", spec.FEWER),
-    spec.Feature("held_points", "view.points()", "you", "hold {} points", "", spec.FEWER),
-    spec.Feature("deadwood", "view.deadwood()", "your loose cards", "come to {} points", "", spec.FEWER),
-    spec.Feature("n_unmatched", "len(view.unmatched())", "you", "have {} loose cards", "", spec.FEWER),
-    spec.Feature("n_outs", "len(view.outs() & view.unseen)",
-            "", "{} unseen cards would meld with your hand", "", spec.FEWER),
-    spec.Feature("stock_size", "view.stock_size", "the stock", "has {} cards", "", spec.FEWER),
+    amount("held", "len(view.hand)", "you", "hold {} cards"),
+    amount("held_points", "view.points()", "you", "hold {} points"),
+    amount("deadwood", "view.deadwood()", "your loose cards", "come to {} points"),
+    amount("n_unmatched", "len(view.unmatched())", "you", "have {} loose cards"),
+    amount("n_outs", "len(view.outs() & view.unseen)", "", "{} unseen cards would meld with your hand"),
+    amount("stock_size", "view.stock_size", "the stock", "has {} cards"),
     spec.Feature("top_discard", "view.top_discard"),
     spec.Feature("has_played", "view.has_played[view.seat]",
             "you", "have put cards down before", "have not put cards down before"),
     spec.Feature("opponent_has_played", f"any(view.has_played[seat] {OTHERS})",
             "", "an opponent has put cards down", "no opponent has put cards down"),
-    spec.Feature("opponent_held", f"min(view.hand_sizes[seat] {OTHERS})",
-            "the smallest other hand", "has {} cards", "", spec.FEWER),
-    spec.Feature("next_known", "len(view.known[view.next_seat])",
-            "the next player", "holds {} cards from the pile", "", spec.FEWER),
+    amount("opponent_held", f"min(view.hand_sizes[seat] {OTHERS})",
+           "the smallest other hand", "has {} cards"),
+    amount("next_known", "len(view.known[view.next_seat])",
+           "the next player", "holds {} cards from the pile"),
 )
 #: In a match, every decision has these too.
 SCORE_FEATURES = (
-    spec.Feature("score", "view.scores[view.seat]", "your score", "is {}", "", spec.LESS),
-    spec.Feature("opponent_score", f"max(view.scores[seat] {OTHERS})",
-            "the leading opponent's score", "is {}", "", spec.LESS),
+    amount("score", "view.scores[view.seat]", "your score", "is {}", spec.LESS),
+    amount("opponent_score", f"max(view.scores[seat] {OTHERS})",
+           "the leading opponent's score", "is {}", spec.LESS),
 )
 DRAW_FEATURES = (
     spec.Feature("top_fits", "view.fits(view.top_discard)",
@@ -79,7 +88,7 @@ DRAW_FEATURES = (
             _TOP, "would save you points", "would save you no points"),
     spec.Feature("top_hurts", f"({_SAVED} < 0)",
             _TOP, "would cost you points", "would cost you no points"),
-    spec.Feature("top_saves", f"max({_SAVED}, 0)", _TOP, "would save you {} points", "", spec.FEWER),
+    amount("top_saves", f"max({_SAVED}, 0)", _TOP, "would save you {} points"),
 )
 PLAY_FEATURES = (
     spec.Feature("can_go_rummy", "view.can_go_rummy", "you", "can go rummy", "cannot go rummy"),
@@ -88,8 +97,8 @@ PLAY_FEATURES = (
             "you", "hold a card that can be laid off", "hold no card that can be laid off"),
     spec.Feature("played_this_turn", "view.played_this_turn",
             "you", "have put cards down in this turn", "have put nothing down in this turn"),
-    spec.Feature("playable_points", "view.points() - view.deadwood()",
-            "your melds and lay-offs", "come to {} points", "", spec.FEWER),
+    amount("playable_points", "view.points() - view.deadwood()",
+           "your melds and lay-offs", "come to {} points"),
 )
 DISCARD_FEATURES = (
     spec.Feature("in_meld", "choice in view.meldable()", _OWN, "is in a meld", "is in no meld"),
@@ -100,10 +109,9 @@ DISCARD_FEATURES = (
             _OWN, "goes with a card that the next player took",
             "goes with no card that the next player took"),
     *card_features("card", "choice", _OWN),
-    spec.Feature("deadwood_after", "view.deadwood(view.hand - choice)",
-            _OWN, "leaves {} points in loose cards", "", spec.FEWER),
-    spec.Feature("outs_after", "len(view.outs(view.hand - choice) & view.unseen)",
-            _OWN, "leaves {} unseen cards that would meld with your hand", "", spec.FEWER),
+    amount("deadwood_after", "view.deadwood(view.hand - choice)", _OWN, "leaves {} points in loose cards"),
+    amount("outs_after", "len(view.outs(view.hand - choice) & view.unseen)",
+           _OWN, "leaves {} unseen cards that would meld with your hand"),
 )
 # fmt: on
 
@@ -335,6 +343,11 @@ DISCARD = spec.Decision(
 )
 
 
+def options(names: str) -> tuple[str, ...]:
+    """The fields of `Rules` that apply to every game, and then these."""
+    return ("hand_size", "max_turns", *names.split())
+
+
 def in_order(*decisions: spec.Decision) -> dict[str, spec.Decision]:
     return {decision.name: decision for decision in decisions}
 
@@ -351,18 +364,34 @@ ACTIONS = {
 }
 TURN_LIMIT = spec.Ending("the turn limit was reached", "The turn limit is reached. {verdict}")
 
-_ACES = {"low": "Aces are low.", "either": "An ace is high or low, but K-A-2 is no run.", "wrap": ""}
+_ACES = {
+    "low": "Aces are low: A-2-3 is a run, but Q-K-A is not.",
+    "either": "Aces are low or high: A-2-3 and Q-K-A are runs, but K-A-2 is not.",
+    "wrap": "Runs go round the corner: A-2-3, Q-K-A and K-A-2 are all runs.",
+}
 
 
-def meld_rule(rules: Rules) -> str:
-    jokers = "It needs two natural cards, and each joker must stand for a card that it lacks."
-    sentences = [
-        "A meld is three or four cards of one rank, or three or more in sequence in one suit.",
-        _ACES[rules.aces],
-        "No card is in it twice." if rules.decks != 1 else "",
-        jokers if rules.jokers else "",
-    ]
-    return " ".join(filter(None, sentences))
+def describe_cards(rules: Rules) -> str:
+    cards = {1: "52 cards", 2: "Two decks of 52 cards", None: "One or two decks of 52 cards"}[rules.decks]
+    deck = f"{cards} and {count(rules.jokers, 'joker')}" if rules.jokers else f"{cards}, no jokers"
+    joker = f", a joker {rules.joker_points}" if rules.jokers else ""
+    ace = count(rules.ace_points, "point")
+    text = f"{deck}. An ace counts {ace}{joker}, a face card 10, any other card its number."
+    exceptions = str(rules.card_points).replace(" ", ", ").replace("=", ": ")
+    return f"{text} The exceptions are {exceptions}." if rules.card_points else text
+
+
+def describe_hands(rules: Rules, standard: str) -> str:
+    return f"{count(rules.hand_size, 'card')} to each player" if rules.hand_size else standard
+
+
+def describe_melds(rules: Rules) -> str:
+    twice = " No meld holds a natural card twice." * (rules.decks != 1)
+    jokers = " A joker is wild and is never swapped out; a new meld needs two natural cards."
+    return (
+        "A meld is a set (three or four cards of one rank) or a run (three or more cards in sequence in one "
+        f"suit). {_ACES[rules.aces]}{twice}{jokers if rules.jokers else ''}"
+    )
 
 
 def _not_in_hand(view: View, choice: Card | Meld | LayOff) -> str:
@@ -379,7 +408,7 @@ FAULTS: Mapping[int, str | Callable[[View, spec.Choice], str]] = {
         "The card taken from the discard pile may not be discarded in the same turn, unless it is the last "
         "in hand" + (", or the hand holds its other copy." if view._words[at.DECK_TWINS] else ".")
     ),
-    at.NOT_A_MELD: lambda view, meld: f"{meld} is not a meld. {meld_rule(view.rules)}",
+    at.NOT_A_MELD: lambda view, meld: f"{meld} is not a meld. {describe_melds(view.rules)}",
     at.NO_SUCH_PHASE: "This game has no such choice.",
     at.NO_SUCH_MELD: lambda view, play: (
         f"There is no such meld on the table. It holds {len(view.table)}, numbered from 0."

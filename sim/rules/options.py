@@ -3,35 +3,25 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import json
 import os
 import re
 import tomllib
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Collection, Iterator, Mapping, Set
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from sim.cards.cards import words_of
-from sim.cards.points import MOST_POINTS, CardPoints
+from sim.cards.cards import JOKERS, NATURALS, RANKS, Card, cards_of, words_of
 from sim.errors import InputError, shown, suggestion, whole_number, whole_numbers
-from sim.text import count
-
-if TYPE_CHECKING:
-    from sim.rules.rules import Rules
 
 #: The engine's word for the one choice of an option that is otherwise a number.
 NOT_A_NUMBER = -1
-#: A turn's number is stored in 16 bits.
-MOST_TURNS = 30_000
-
-_ACES = {
-    "low": "Aces are low: A-2-3 is a run, but Q-K-A is not.",
-    "either": "Aces are low or high: A-2-3 and Q-K-A are runs, but K-A-2 is not.",
-    "wrap": "Runs go round the corner: A-2-3, Q-K-A and K-A-2 are all runs.",
-}
-
+MOST_POINTS = 100
 MAX_FILE_BYTES = 1_000_000
+#: By `Card.rank`.
+_RANK_NAMES = "X" + RANKS
+_POINT_KEYS = (*RANKS, "X", *map(str, sorted(cards_of(NATURALS | JOKERS))))
 
 _YES = {"true", "yes", "y", "on", "1"}
 _NO = {"false", "no", "n", "off", "0"}
@@ -55,12 +45,15 @@ _LOOSE_LINE = re.compile(
 class Option:
     """A whole number, a choice among words, or with neither a switch."""
 
-    #: Some of its values as a player would say them, and under None a pattern for the others.
+    #: Its words and some other values as a player would say them, and under None a pattern for the rest.
     phrases: Mapping[Any, str]
     numbers: tuple[int, int | None] | None = None
-    choices: tuple[str, ...] = ()
     #: What None stands for, if it is allowed.
     unset: str = ""
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return tuple(value for value in self.phrases if isinstance(value, str))
 
     @property
     def is_switch(self) -> bool:
@@ -107,11 +100,10 @@ class Option:
         return _number(value) if self.numbers else value
 
     def phrase(self, value: object) -> str:
-        said = (text for key, text in self.phrases.items() if key is not None and key == value)
-        return next(said, "") or self.phrases[None].format(value)
+        return self.phrases[value if value in list(self.phrases) else None].format(value)
 
 
-class _PointsOption(Option):
+class PointsOption(Option):
     @property
     def allowed(self) -> str:
         return "points by rank or card, such as {'Qs': 40, '2-9': 5}"
@@ -120,7 +112,17 @@ class _PointsOption(Option):
         return (CardPoints(value) or None) if isinstance(value, Mapping) else super().checked(name, value)
 
     def as_typed(self, value: object) -> object:
-        return _card_points(value)
+        """A table, or text such as ``Qs=40 2-9=5``, as a dict of numbers."""
+        if isinstance(value, str) and value.strip().lower() not in _UNSET:
+            pairs = [word.partition("=") for word in words_of(re.sub("[{}'\"]", "", value).replace(":", "="))]
+            if not all(equals for _, equals, _ in pairs):
+                raise InputError(f"card_points as text is written as in 'Qs=40 2-9=5', not {shown(value)}.")
+            value = {key: points for key, _, points in pairs}
+            if len(value) < len(pairs):
+                raise InputError("card_points gives a rank or card twice. Keep one.")
+        if isinstance(value, Mapping):
+            return {key: _number(points) for key, points in value.items()}
+        return super().as_typed(value)
 
 
 class PairOption(Option):
@@ -151,66 +153,73 @@ class PairOption(Option):
         return self.unset if value is None else self.phrases[None].format(*value)
 
 
-SHARED = {
-    # The player count sets the upper bound: see `Rules.deal_size`.
-    "hand_size": Option({None: "hands of {} cards"}, (1, None), unset="the standard deal"),
-    "max_turns": Option({None: "at most {} turns"}, (1, MOST_TURNS)),
-    "multiple_melds": Option({True: "several melds a turn", False: "one meld a turn"}),
-    "lay_off_needs_meld": Option({True: "meld before laying off", False: "lay off at any time"}),
-    "discard_to_go_out": Option({True: "go out by a discard", False: "go out without a discard"}),
-    "allow_rediscard": Option({True: "may throw back a card", False: "no throwing back a card"}),
-    "stock_out": Option(
-        {"shuffle": "pile is reshuffled", "turn_over": "pile is not reshuffled", "block": "no second stock"},
-        choices=("shuffle", "turn_over", "block"),
-    ),
-    "aces": Option(
-        {"low": "aces low", "either": "aces high or low", "wrap": "runs round the corner"},
-        choices=("low", "either", "wrap"),
-    ),
-    "ace_points": Option({None: "aces count {}"}, (1, MOST_POINTS)),
-    "decks": Option(
-        {1: "one deck", 2: "two decks", None: "decks by the table's size"}, (1, 2), unset="the usual number"
-    ),
-    # Each deck has two: see `Rules.deal_size`.
-    "jokers": Option({0: "no jokers", 1: "one joker", 2: "two jokers", None: "{} jokers"}, (0, 4)),
-    "joker_points": Option({None: "jokers count {}"}, (0, MOST_POINTS)),
-    "card_points": _PointsOption({None: "cards count {}"}, unset="the usual points"),
-}
+class CardPoints(Mapping[str, int]):
+    """The value of the option `card_points`: points by rank or by card, which cannot be changed.
+
+    >>> print(CardPoints({"q♠": 40, "2-4": 5}))
+    2-4=5 Qs=40
+    """
+
+    def __init__(self, given: Mapping[Any, object]) -> None:
+        points: dict[str, int] = {}
+        for written, value in given.items():
+            for key in _keys(written):
+                number = whole_number(f"In card_points, {key}", value, 0, MOST_POINTS)
+                if points.setdefault(key, number) != number:
+                    raise InputError(f"card_points gives {key} twice, with different points. Keep one.")
+        self._points = {key: points[key] for key in _POINT_KEYS if key in points}
+
+    def __getitem__(self, key: str) -> int:
+        return self._points[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._points)
+
+    def __len__(self) -> int:
+        return len(self._points)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._points.items()))
+
+    def __repr__(self) -> str:
+        return repr(self._points)
+
+    def __str__(self) -> str:
+        """Each row of equal ranks is one key, such as ``2-9``."""
+        found = {}
+        for points, row in itertools.groupby(RANKS, self.get):
+            if points is not None:
+                first, *others = row
+                found[f"{first}-{others[-1]}" if others else first] = points
+        found |= {key: points for key, points in self.items() if key not in set(RANKS)}
+        return " ".join(f"{cards}={points}" for cards, points in found.items())
 
 
-def shared_options(*names: str) -> dict[str, Option]:
-    return {name: SHARED[name] for name in names}
+def _keys(written: object) -> list[str]:
+    """The card, rank or ranks that a key of `card_points` names, as we spell them."""
+    text = "".join(str(written).upper().split())
+    ends = [rank_named(end) for end in re.split(r"-|\.\.|TO", text)]
+    if len(ends) <= 2 and min(ends) >= 0 and ends[0] <= ends[-1]:
+        return list(_RANK_NAMES[ends[0] : ends[-1] + 1])
+    try:
+        return [str(Card(text))]
+    except InputError:
+        raise InputError(
+            f"card_points has {shown(written)}, which is no rank ('A', '7', 'K', or 'X' for jokers), "
+            "range of ranks ('2-9') or card ('Qs'). In a file, put other rules above [card_points]."
+        ) from None
+
+
+def rank_named(text: str) -> int:
+    """The rank with this letter or number, or -1."""
+    if re.fullmatch("[1-9]|1[0-3]", text):
+        return int(text)
+    return _RANK_NAMES.find(text) if len(text) == 1 else -1
 
 
 def plain_word(text: str) -> str:
     """A name as we spell it: lower case, with `_` for each run of spaces, dashes or underscores."""
     return "_".join(text.lower().replace("-", " ").replace("_", " ").split())
-
-
-def describe_cards(rules: Rules) -> str:
-    cards = {1: "52 cards", 2: "Two decks of 52 cards", None: "One or two decks of 52 cards"}[rules.decks]
-    deck = f"{cards} and {count(rules.jokers, 'joker')}" if rules.jokers else f"{cards}, no jokers"
-    joker = f", a joker {rules.joker_points}" if rules.jokers else ""
-    ace = count(rules.ace_points, "point")
-    text = f"{deck}. An ace counts {ace}{joker}, a face card 10, any other card its number."
-    if not rules.card_points:
-        return text
-    exceptions = ", ".join(
-        f"{key}: {points}" for key, points in CardPoints(rules.card_points).grouped().items()
-    )
-    return f"{text} The exceptions are {exceptions}."
-
-
-def describe_melds(rules: Rules) -> str:
-    return (
-        "A meld is a set (three or four cards of one rank) or a run (three or more cards in sequence in one "
-        f"suit). {_ACES[rules.aces]}" + " No meld holds a natural card twice." * (rules.decks != 1)
-    )
-
-
-def options_in_file(path: str | os.PathLike[str]) -> Iterable[tuple[str, Any]]:
-    """Each name and value in a TOML file, as it is written there."""
-    return _options_in(_parse(_decode(_read_bytes(path))))
 
 
 def _number(value: object) -> object:
@@ -220,34 +229,23 @@ def _number(value: object) -> object:
     return value
 
 
-def _card_points(value: object) -> object:
-    """A table, or text such as ``Qs=40 2-9=5``, as a dict of numbers."""
-    if isinstance(value, str):
-        if value.strip().lower() in _UNSET:
-            return None
-        pairs = [word.partition("=") for word in words_of(re.sub("[{}'\"]", "", value).replace(":", "="))]
-        if not all(equals for _, equals, _ in pairs):
-            raise InputError(f"card_points as text is written as in 'Qs=40 2-9=5', not {shown(value)}.")
-        value = {key: points for key, _, points in pairs}
-        if len(value) < len(pairs):
-            raise InputError("card_points gives a rank or card twice. Keep one.")
-    return {key: _number(points) for key, points in value.items()} if isinstance(value, Mapping) else value
-
-
-def _read_bytes(path: str | os.PathLike[str]) -> bytes:
-    if os.path.isdir(path):
-        raise InputError("this is a folder. Give the path of a .toml file.")
+def options_in_file(path: str | os.PathLike[str]) -> Iterator[tuple[str, Any]]:
+    """Each name and value at the top of a TOML file and under a `[rules]` heading, as it is written there."""
     try:
-        with Path(os.path.expanduser(path)).open("rb") as file:
+        with open(os.path.expanduser(path), "rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
-    except FileNotFoundError:
-        raise InputError("there is no such file. Check the path.") from None
     except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", error)
-        raise InputError(f"it cannot be read ({reason}). Check the path and its permissions.") from None
+        reason = "this is a folder" if os.path.isdir(path) else getattr(error, "strerror", error)
+        raise InputError(f"it cannot be read ({reason}). Give the path of a .toml file.") from None
     if len(data) > MAX_FILE_BYTES:
         raise InputError("it is over 1 MB, and a rules file is a few lines. Check the path.")
-    return data
+    for key, value in _parse(_decode(data)).items():
+        if not isinstance(value, dict) or plain_word(key).replace("_", "") == "cardpoints":
+            yield key, value
+        elif plain_word(key) == "rules":
+            yield from value.items()
+        else:
+            raise InputError(f"there is no section {shown(key)}. Put the options first or under [rules].")
 
 
 def _decode(data: bytes) -> str:
@@ -279,14 +277,3 @@ def _as_toml(line: str) -> str:
         return line
     key, bare, quoted, _ = loose.groups()
     return f'"{key.strip()}" = ' + (quoted or f'"{bare.strip()}"')
-
-
-def _options_in(document: Mapping[str, Any]) -> Iterable[tuple[str, Any]]:
-    """The options at the top of a file and under a `[rules]` heading."""
-    for key, value in document.items():
-        if not isinstance(value, dict) or plain_word(key).replace("_", "") == "cardpoints":
-            yield key, value
-        elif plain_word(key) == "rules":
-            yield from value.items()
-        else:
-            raise InputError(f"there is no section {shown(key)}. Put the options first or under [rules].")

@@ -11,10 +11,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 from sim import report
-from sim.cards.cards import Card
-from sim.cards.points import card_values
+from sim.cards.cards import JOKERS, NATURALS, Card, cards_of
 from sim.errors import InputError, SimWarning, shown, suggestion, users_level, whole_number
-from sim.rules.options import Option, options_in_file, plain_word
+from sim.rules.options import MOST_POINTS, Option, PairOption, PointsOption, options_in_file, plain_word
 from sim.rules.spec import GameSpec, Variant, games
 from sim.text import paragraph
 
@@ -22,6 +21,8 @@ MIN_PLAYERS = 2
 MAX_PLAYERS = 6
 # The upcard and two more, so that a reshuffle always leaves a stock.
 MIN_UNDEALT = 3
+#: A turn's number is stored in 16 bits.
+MOST_TURNS = 30_000
 # A game's score is stored in 16 bits.
 _HIGHEST_SCORE = 32_767
 
@@ -40,6 +41,15 @@ _LACKING = {
 }
 
 
+def _option(default: Any, *details: Any, kind: type[Option] = Option, unset: str = "") -> Any:
+    """A field of `Rules`, with the `Option` that says what it may be."""
+    return dataclasses.field(default=default, metadata={Option: kind(*details, unset=unset)})
+
+
+def _switch(on: str, off: str) -> Any:
+    return _option(False, {True: on, False: off})
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True, repr=False)
 class Rules:
     """The rules in force. `Rules()` is Basic Rummy; docs/rules.md explains each option.
@@ -50,29 +60,52 @@ class Rules:
     Rules(aces='either', jokers=2)
     """
 
-    game: str = "basic"
-    hand_size: int | None = None
-    max_turns: int = 1000
-    rummy_multiplier: int = 2
-    multiple_melds: bool = False
-    lay_off_needs_meld: bool = False
-    discard_to_go_out: bool = False
-    allow_rediscard: bool = False
-    stock_out: str = "shuffle"
-    stalemate: str = "void"
-    aces: str = "low"
-    ace_points: int = 1
-    decks: int | None = 1
-    jokers: int = 0
-    joker_points: int = Card("X1").points
-    card_points: Mapping[str, int] | None = None
-    knock_limit: int | str = 10
-    gin_bonus: int = 25
-    undercut_bonus: int = 25
-    top_card_must_play: bool = False
-    drops: tuple[int, int] | None = (20, 40)
-    max_points: int = 80
-    lone_sequence_free: bool = False
+    game: str = _option("basic", {})
+    # The player count sets the upper bound, as the decks do for the jokers: see `deal_size`.
+    hand_size: int | None = _option(None, {None: "hands of {} cards"}, (1, None), unset="the standard deal")
+    max_turns: int = _option(1000, {None: "at most {} turns"}, (1, MOST_TURNS))
+    rummy_multiplier: int = _option(
+        2, {1: "no bonus for rummy", 2: "rummy scores double", None: "rummy scores {} times"}, (1, 10)
+    )
+    multiple_melds: bool = _switch("several melds a turn", "one meld a turn")
+    lay_off_needs_meld: bool = _switch("meld before laying off", "lay off at any time")
+    discard_to_go_out: bool = _switch("go out by a discard", "go out without a discard")
+    allow_rediscard: bool = _switch("may throw back a card", "no throwing back a card")
+    stock_out: str = _option(
+        "shuffle",
+        {"shuffle": "pile is reshuffled", "turn_over": "pile is not reshuffled", "block": "no second stock"},
+    )
+    stalemate: str = _option(
+        "void", {"void": "stalemates are void", "lowest_hand": "low hand wins stalemate"}
+    )
+    aces: str = _option(
+        "low", {"low": "aces low", "either": "aces high or low", "wrap": "runs round the corner"}
+    )
+    ace_points: int = _option(1, {None: "aces count {}"}, (1, MOST_POINTS))
+    decks: int | None = _option(
+        1,
+        {1: "one deck", 2: "two decks", None: "decks by the table's size"},
+        (1, 2),
+        unset="the usual number",
+    )
+    jokers: int = _option(0, {0: "no jokers", 1: "one joker", 2: "two jokers", None: "{} jokers"}, (0, 4))
+    joker_points: int = _option(Card("X1").points, {None: "jokers count {}"}, (0, MOST_POINTS))
+    card_points: Mapping[str, int] | None = _option(
+        None, {None: "cards count {}"}, kind=PointsOption, unset="the usual points"
+    )
+    knock_limit: int | str = _option(
+        10,
+        {"upcard": "upcard sets knock limit", 0: "knock only with gin", None: "knock with {} or less"},
+        (0, 10),
+    )
+    gin_bonus: int = _option(25, {None: "{} for gin"}, (0, 100))
+    undercut_bonus: int = _option(25, {None: "{} for an undercut"}, (0, 100))
+    top_card_must_play: bool = _switch("top card must be played", "top card may be kept")
+    drops: tuple[int, int] | None = _option(
+        (20, 40), {None: "drops cost {} and {}"}, (0, 130), kind=PairOption, unset="no dropping"
+    )
+    max_points: int = _option(80, {None: "at most {} points"}, (1, 130))
+    lone_sequence_free: bool = _switch("lone pure sequence is free", "lone pure sequence counts")
 
     def __new__(cls, *unnamed: object, **options: object) -> Self:
         # Runs before the generated __init__, whose TypeError would suggest nothing.
@@ -80,13 +113,17 @@ class Rules:
             raise InputError("Rules takes its options by name, as in Rules(hand_size=7).")
         for name in options:
             if name not in OPTIONS:
-                raise unknown_option(name)
+                raise _unknown_option(name)
         game = games()[str(checked_option("game", options.get("game", cls.game)))]
         for name, value in options.items():
             # `dataclasses.replace` passes every field, whichever game it is for.
             is_padding = len(options) == len(OPTIONS) and value == usual_options(game)[name]
             if name not in ("game", *game.options) and not is_padding:
-                raise _foreign_option(name, game)
+                owner = next(other for other in games().values() if name in other.options)
+                raise InputError(
+                    f"{name} is a rule of {owner.title} (game={owner.name!r}), not of {game.title}, "
+                    f"whose rules are {', '.join(game.options)}."
+                )
         self = super().__new__(cls)
         if unsaid := {name: value for name, value in game.defaults.items() if name not in options}:
             vars(self)["_unsaid"] = unsaid
@@ -116,7 +153,9 @@ class Rules:
     def preset(cls, name: str) -> Rules:
         """A named rule set, such as `Rules.preset("block")`."""
         if (key := preset_name(name)) is None:
-            raise _unknown_preset(name, f"There is no preset {shown(name)}.")
+            refuse_if_lacking(name)
+            nearest, names = suggestion(str(name), presets()), ", ".join(presets())
+            raise InputError(f"There is no preset {shown(name)}.{nearest} The presets are {names}.")
         return cls(**presets()[key])
 
     @classmethod
@@ -187,8 +226,9 @@ class Rules:
         return report.rules_html(self)
 
 
-#: The default of each option.
-OPTIONS: dict[str, Any] = {field.name: field.default for field in dataclasses.fields(Rules)}
+#: What each field of `Rules` may be. `all_options` adds the games, which are not yet loaded here.
+OPTIONS: dict[str, Option] = {field.name: field.metadata[Option] for field in dataclasses.fields(Rules)}
+_DEFAULTS = {name: getattr(Rules, name) for name in OPTIONS}
 _SPELLINGS = {name.replace("_", ""): name for name in (*OPTIONS, "preset")}
 
 #: What a `rules=` argument may be: see `as_rules`.
@@ -206,7 +246,14 @@ def variant_of(rules: Rules, n_players: int) -> Variant:
 
 def usual_options(game: GameSpec) -> dict[str, Any]:
     """The default of each option in this game."""
-    return OPTIONS | dict(game.defaults)
+    return _DEFAULTS | dict(game.defaults)
+
+
+def card_values(rules: Rules) -> dict[Card, int]:
+    """The points of all 54 cards. A card's own entry comes before its rank's, and that before the rest."""
+    given = {"A": rules.ace_points, "X": rules.joker_points, **(rules.card_points or {})}
+    deck = cards_of(NATURALS | JOKERS)
+    return {card: given.get(str(card), given.get(str(card)[0], card.points)) for card in deck}
 
 
 def as_rules(rules: RulesLike) -> Rules:
@@ -228,7 +275,6 @@ def as_rules(rules: RulesLike) -> Rules:
         return Rules.from_file(rules)
     if isinstance(rules, str) or preset_name(rules):
         return Rules.preset(rules)
-    refuse_if_lacking(rules)
     raise InputError(
         f"rules must be a Rules(...), a dict of options, a preset's name or a .toml file, not {shown(rules)}."
     )
@@ -248,7 +294,8 @@ def title(rules: Rules) -> str:
 
 def rules_from_options(file_or_preset: str | None, pairs: list[str]) -> Rules:
     """The rules that `--rules FILE_OR_PRESET` and each `--rule NAME=VALUE` give. The pairs come last."""
-    base = Rules() if file_or_preset is None else _file_or_preset(file_or_preset)
+    is_file = file_or_preset and (os.path.isfile(file_or_preset) or re.search(r"[./\\]", file_or_preset))
+    base = Rules.from_file(str(file_or_preset)) if is_file else as_rules(file_or_preset)
     options = []
     for pair in pairs:
         name, equals, value = pair.partition("=")
@@ -262,10 +309,7 @@ def rules_from_options(file_or_preset: str | None, pairs: list[str]) -> Rules:
 
 def rules_from_words(words: list[str]) -> Rules:
     """The rules that a preset's name and each `name=value` give. No file is read."""
-    titles = {plain_word(game.title): game.name for game in games().values()}
-    return rules_from_options(
-        None, [word if "=" in word else f"preset={titles.get(plain_word(word), word)}" for word in words]
-    )
+    return rules_from_options(None, [word if "=" in word else f"preset={word}" for word in words])
 
 
 def _read_options(options: Iterable[tuple[Any, Any]], base: Rules | None = None) -> Rules:
@@ -285,31 +329,16 @@ def _read_options(options: Iterable[tuple[Any, Any]], base: Rules | None = None)
     return rules
 
 
-def _file_or_preset(text: str) -> Rules:
-    if preset_name(text) and not os.path.isfile(text):
-        return Rules.preset(text)
-    if os.path.exists(text) or re.search(r"[./\\]", text):
-        return Rules.from_file(text)
-    raise _unknown_preset(text, f"{shown(text)} is neither a rules file nor a preset.")
-
-
-def _unknown_preset(name: object, problem: str) -> InputError:
-    refuse_if_lacking(name)
-    return InputError(f"{problem}{suggestion(str(name), presets())} The presets are {', '.join(presets())}.")
-
-
 def _option_name(key: object) -> str:
-    name = _SPELLINGS.get(plain_word(key).replace("_", "")) if isinstance(key, str) else None
-    if name is None:
-        raise unknown_option(key)
-    return name
+    if name := isinstance(key, str) and _SPELLINGS.get(plain_word(key).replace("_", "")):
+        return name
+    raise _unknown_option(key)
 
 
 @functools.cache
 def all_options() -> dict[str, Option]:
     """What each field of `Rules` may be."""
-    own = {name: option for game in games().values() for name, option in game.options.items()}
-    return {"game": Option({}, choices=tuple(games())), **own}
+    return OPTIONS | {"game": Option({name: game.title for name, game in games().items()})}
 
 
 def presets() -> dict[str, Mapping[str, Any]]:
@@ -318,11 +347,7 @@ def presets() -> dict[str, Mapping[str, Any]]:
 
 def preset_name(name: object) -> str | None:
     """The preset that `name` spells, if any. It may end in its game's name, and have "rummy" beside it."""
-    text = (
-        plain_word(str(name))
-        if isinstance(name, str) or (isinstance(name, int) and name.bit_length() < 64)
-        else ""
-    )
+    text = plain_word(name if isinstance(name, str) else shown(name))
     key = re.sub("^rummy-?|-?rummy$", "", text.replace("_", "-"))
     spelt = (one for game in games().values() for one in game.presets if key in (one, f"{one}-{game.name}"))
     return next(spelt, None)
@@ -344,30 +369,18 @@ def checked_option(name: str, value: object) -> object:
 
 def refuse_if_lacking(name: object) -> None:
     """Refuses the name of a real rule or game that we lack, for which the nearest spelling would mislead."""
-    letters = re.sub("[^a-z0-9]", "", shown(name).lower()) if isinstance(name, str | int) else ""
+    letters = re.sub("[^a-z0-9]", "", shown(name).lower()) if isinstance(name, str) else ""
     for pattern, what in _LACKING.items():
         if re.search(pattern, letters):
             titles = ", ".join(game.title for game in games().values())
             raise InputError(f"{shown(name)} is not supported: rummy-sim lacks {what}. It plays {titles}.")
 
 
-def _foreign_option(name: str, game: GameSpec) -> InputError:
-    owner = next(other for other in games().values() if name in other.options)
-    return InputError(
-        f"{name} is a rule of {owner.title} (game={owner.name!r}), not of {game.title}, "
-        f"whose rules are {', '.join(game.options)}."
-    )
-
-
-def unknown_option(name: object) -> InputError:
-    """The error for a name that is no option."""
+def _unknown_option(name: object) -> InputError:
     refuse_if_lacking(name)
     nearest = suggestion(str(name)[:100], OPTIONS)
-    for option in OPTIONS:
-        if repr(option) in nearest:
-            return InputError(
-                f"There is no rule {shown(name)}.{nearest} It takes {all_options()[option].allowed}."
-            )
+    if meant := next((option for key, option in all_options().items() if repr(key) in nearest), None):
+        return InputError(f"There is no rule {shown(name)}.{nearest} It takes {meant.allowed}.")
     names = ", ".join(sorted(OPTIONS, key=lambda option: option == "game"))
     return InputError(f"There is no rule {shown(name)}. The rules are {names}.")
 

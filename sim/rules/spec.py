@@ -8,10 +8,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from sim.text import count
+
 if TYPE_CHECKING:
     from sim.cards.cards import CardSet
     from sim.cards.plays import Meld
-    from sim.rules.options import Option
     from sim.rules.rules import Rules
     from sim.strategy.view import View
 
@@ -182,7 +183,7 @@ class GameSpec:
     #: The cards dealt to each player, by the number of players.
     standard_deal: Mapping[int, int]
     #: The fields of `Rules` that apply.
-    options: Mapping[str, Option]
+    options: tuple[str, ...]
     #: The fields, whether they apply or not, whose default is not that of `Rules`.
     defaults: Mapping[str, Any] = field(default_factory=dict)
     #: Raises InputError for options that it cannot be played with.
@@ -219,7 +220,7 @@ class GameSpec:
     #: The rules in plain words, by topic.
     sections: Callable[[Rules], dict[str, str]]
     #: What some cards count, as it is said beside a hand.
-    worth: Callable[[View, CardSet], str]
+    worth: Callable[[View, CardSet], str] = lambda view, cards: count(view.points(cards), "point")
     #: How far the seat has got, as a heading and a line.
     progress: Callable[[View], tuple[str, str]]
     terms: Callable[[View], list[Term]] = lambda view: []
@@ -233,7 +234,7 @@ class GameSpec:
     aim: str = "match_win_rate"
     target: int = 100
     #: The outcomes in which nobody went out.
-    stalemates: tuple[str, ...]
+    stalemates: tuple[str, ...] = ("turn_limit",)
     #: The ways of winning whose rates are reported, and the one that the study follows.
     win_kinds: tuple[str, ...]
     bonus: str
@@ -249,7 +250,7 @@ class GameSpec:
     field: tuple[str, ...]
     #: Others that can play it, but are not meant for it.
     guests: tuple[str, ...] = ()
-    baseline: str
+    baseline: str = "greedy"
     holder: str = ""
     strongest: str
     #: Roughly how many games of Basic Rummy take as long as one of this. It scales how many are played.

@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 
 from sim.cards.cards import ACES, Card, Cards, CardSet, bits_of, read_cards
 from sim.cards.plays import Meld
-from sim.cards.points import rank_named
 from sim.engine import layout as at
 from sim.errors import InputError, SimWarning, check_flags, shown, users_level, whole_number
 from sim.games import GAMES, PHASES
-from sim.games.common import meld_rule
+from sim.games.common import describe_melds
 from sim.native import K
 from sim.native.memory import Block
+from sim.rules.options import rank_named
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, game_of
 from sim.strategy.moves import Retelling, read_moves
 from sim.strategy.setup import cards_at, checked_score, new_block, on_the_table, put_cards
@@ -251,7 +251,7 @@ class _Layout:
         for meld in map(Meld, table):
             self.claim(meld)
             if K.set_out_meld(self.block.at, meld._bits, meld._stands) < 0:
-                raise InputError(f"{str(meld)!r} on the table is not a meld. {meld_rule(rules)}")
+                raise InputError(f"{str(meld)!r} on the table is not a meld. {describe_melds(rules)}")
 
     def view(self) -> Position:
         view = Position(self.block, self.rules)

@@ -9,12 +9,11 @@ import struct
 from collections.abc import Iterable, Mapping, Sequence, Set
 
 from sim.cards.cards import ACES, FIRST_JOKER, JOKERS, NATURALS, CardSet, bits_of, cards_of
-from sim.cards.points import card_values
 from sim.engine import layout as at
 from sim.engine.log import ROWS_BESIDES_TURNS, points_played
 from sim.errors import InputError, shown, whole_number
 from sim.native.memory import Block
-from sim.rules.rules import Rules, all_options, game_of
+from sim.rules.rules import Rules, all_options, card_values, game_of
 
 # The highest rank that can begin a run of three.
 _LAST_START = {"low": 11, "either": 12, "wrap": 13}

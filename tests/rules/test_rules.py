@@ -8,9 +8,8 @@ import numpy as np
 import pytest
 
 from sim import Card, InputError, Rules, SimWarning
-from sim.cards.points import card_values
 from sim.errors import whole_number
-from sim.rules.rules import as_rules
+from sim.rules.rules import as_rules, card_values
 from sim.rules.rules import presets as all_presets
 
 DEFAULTS = {

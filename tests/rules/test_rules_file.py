@@ -113,7 +113,7 @@ def test_a_bad_file_is_refused_in_one_line_that_names_it(tmp_path, fault):
 
 
 def test_a_path_that_is_no_file(tmp_path):
-    with pytest.raises(InputError, match=r"gone\.toml: there is no such file"):
+    with pytest.raises(InputError, match=r"gone\.toml: .*No such file"):
         Rules.from_file(tmp_path / "gone.toml")
     with pytest.raises(InputError, match="this is a folder"):
         Rules.from_file(tmp_path)
@@ -137,10 +137,10 @@ def test_command_line_pairs_apply_on_top_of_a_file_or_preset(tmp_path):
         (None, ["aces="], "aces must be"),
         (None, ["jokers=1", "jokers=2"], "given twice"),
         ("jokers", ["preset=block"], "only one of them"),
-        ("blok", [], "neither a rules file nor a preset. Did you mean 'block'"),
+        ("blok", [], "no preset 'blok'. Did you mean 'block'"),
         ("canasta", [], "not supported"),
         (None, ["card_points=Qs 40"], "written as in 'Qs=40 2-9=5'"),
-        ("block.toml", [], "no such file"),
+        ("block.toml", [], "No such file"),
     ],
 )
 def test_bad_command_line_options(base, pairs, message):

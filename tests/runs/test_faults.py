@@ -106,7 +106,7 @@ ILLEGAL = [
     (DiscardsUnheld, {}, "is not in the hand"),
     (DiscardsTaken, {}, "may not be discarded in the same turn"),
     (MeldsUnheld, {}, "is not in the hand"),
-    (MeldsTheHand, {}, "is not a meld. A meld is three or four cards of one rank"),
+    (MeldsTheHand, {}, "is not a meld. A meld is a set"),
     (MeldsTwoCards, {}, "is not a meld"),
     (MeldsHighAce, {"hand_size": 24}, "Aces are low"),
     (MeldsOneNatural, {"jokers": 2}, "needs two natural cards"),

@@ -18,8 +18,7 @@ from sim.loading.names import StrategyLike, label, resolve
 from sim.native import K
 from sim.native.memory import address
 from sim.play.driver import Seat
-from sim.rules.options import MOST_TURNS
-from sim.rules.rules import Rules, variant_of
+from sim.rules.rules import MOST_TURNS, Rules, variant_of
 from sim.rules.spec import Choice, Variant
 from sim.strategy.notation import NO_WAY, check_playable, encode_choice, illegal
 from sim.strategy.setup import most_moves, new_block, with_history

@@ -8,7 +8,6 @@ from sim.cards.plays import GoRummy
 from sim.engine import loop, move_generation
 from sim.games import common
 from sim.games.basic import planner, turn
-from sim.rules.options import Option, describe_cards, describe_melds, shared_options
 from sim.rules.spec import Choice, Ending, GameSpec, Holding
 from sim.text import count
 
@@ -31,67 +30,37 @@ _STALEMATE = {
 
 
 def _sections(rules: Rules) -> dict[str, str]:
+    hands = common.describe_hands(rules, "10 cards each to two players, 7 to three or four, 6 to five or six")
+    limit = "Any number of melds a turn" if rules.multiple_melds else "At most one meld a turn"
+    when = "only after" if rules.lay_off_needs_meld else "with or without"
+    copy = " or the hand holds its other copy" * (rules.decks == 2)
+    discard = f"Any card but the one just taken from the discard pile, unless it is the only card left{copy}."
+    if rules.allow_rediscard:
+        discard = "Any card, even the one just taken from the discard pile."
+    how = "which only a discard may do" if rules.discard_to_go_out else "by a meld, a lay-off or a discard"
+    times = rules.rummy_multiplier
+    bonus = {1: "earns no bonus", 2: "doubles the score"}.get(times, f"multiplies the score by {times}")
+    lifted = "" if rules.multiple_melds else " The one-meld limit is lifted for that turn."
     return {
-        "Cards": describe_cards(rules),
-        "Deal": _deal(rules),
+        "Cards": common.describe_cards(rules),
+        "Deal": f"{hands}. The next card starts the discard pile. The player at the dealer's left goes "
+        "first.",
         "Turn": "Draw from the stock or the discard pile, play if you wish, then discard.",
-        "Melds": _melds(rules),
-        "Lay-offs": _lay_offs(rules),
-        "Discard": _discard(rules),
+        "Melds": f"{limit}. {common.describe_melds(rules)}",
+        "Lay-offs": f"Add any number of cards to anyone's melds, {when} a meld of your own.",
+        "Discard": discard,
         "Stock": _STOCK_OUT[rules.stock_out],
-        "Going out": _going_out(rules),
-        "Going rummy": _going_rummy(rules),
+        "Going out": f"The first to empty their hand, {how}, wins and scores the points left in the other "
+        "hands.",
+        "Going rummy": f"Going out in one turn, with no card played to the table before it, {bonus}.{lifted}",
         "Stalemate": "A game also ends when nothing can ever be played again, or after "
         f"{count(rules.max_turns, 'turn')}. {_STALEMATE[rules.stalemate]}",
     }
 
 
-def _deal(rules: Rules) -> str:
-    if rules.hand_size is None:
-        hands = "10 cards each to two players, 7 to three or four, 6 to five or six"
-    else:
-        hands = f"{count(rules.hand_size, 'card')} to each player"
-    return f"{hands}. The next card starts the discard pile. The player at the dealer's left goes first."
-
-
-def _melds(rules: Rules) -> str:
-    limit = "Any number of melds a turn" if rules.multiple_melds else "At most one meld a turn"
-    text = f"{limit}. {describe_melds(rules)}"
-    if rules.jokers:
-        text += " A joker is wild and is never swapped out; a new meld needs two natural cards."
-    return text
-
-
-def _lay_offs(rules: Rules) -> str:
-    when = (
-        "only after a meld of your own" if rules.lay_off_needs_meld else "with or without a meld of your own"
-    )
-    return f"Add any number of cards to anyone's melds, {when}."
-
-
-def _discard(rules: Rules) -> str:
-    if rules.allow_rediscard:
-        return "Any card, even the one just taken from the discard pile."
-    copy = " or the hand holds its other copy" * (rules.decks == 2)
-    return f"Any card but the one just taken from the discard pile, unless it is the only card left{copy}."
-
-
-def _going_out(rules: Rules) -> str:
-    how = "which only a discard may do" if rules.discard_to_go_out else "by a meld, a lay-off or a discard"
-    return f"The first to empty their hand, {how}, wins and scores the points left in the other hands."
-
-
-def _going_rummy(rules: Rules) -> str:
-    times = rules.rummy_multiplier
-    score = {1: "earns no bonus", 2: "doubles the score"}.get(times, f"multiplies the score by {times}")
-    lifted = "" if rules.multiple_melds else " The one-meld limit is lifted for that turn."
-    return f"Going out in one turn, with no card played to the table before it, {score}.{lifted}"
-
-
 def _rummy_bonus(rules: Rules) -> str:
-    return (
-        f"{'doubled' if rules.rummy_multiplier == 2 else f'times {rules.rummy_multiplier}'} for going rummy"
-    )
+    times = rules.rummy_multiplier
+    return "doubled for going rummy" if times == 2 else f"times {times} for going rummy"
 
 
 def _hold_for_rummy(view: View, choice: Choice, holds: int) -> Choice:
@@ -104,19 +73,10 @@ GAME = GameSpec(
     name="basic",
     title="Basic Rummy",
     standard_deal={2: 10, 3: 7, 4: 7, 5: 6, 6: 6},
-    options={
-        **shared_options("hand_size", "max_turns"),
-        "rummy_multiplier": Option(
-            {1: "no bonus for rummy", 2: "rummy scores double", None: "rummy scores {} times"}, (1, 10)
-        ),
-        **shared_options("multiple_melds", "lay_off_needs_meld", "discard_to_go_out"),
-        **shared_options("allow_rediscard", "stock_out"),
-        "stalemate": Option(
-            {"void": "stalemates are void", "lowest_hand": "low hand wins stalemate"},
-            choices=tuple(_STALEMATE),
-        ),
-        **shared_options("aces", "ace_points", "decks", "jokers", "joker_points", "card_points"),
-    },
+    options=common.options(
+        "rummy_multiplier multiple_melds lay_off_needs_meld discard_to_go_out allow_rediscard stock_out "
+        "stalemate aces ace_points decks jokers joker_points card_points"
+    ),
     presets={
         "basic": {},
         "block": {"stock_out": "block", "stalemate": "lowest_hand"},
@@ -153,7 +113,6 @@ GAME = GameSpec(
     },
     encoding=common.usual_encoding(),
     sections=_sections,
-    worth=lambda view, cards: count(view.points(cards), "point"),
     progress=lambda view: ("table", " | ".join(map(str, view.table)) or "empty"),
     stalemates=("blocked", "turn_limit"),
     win_kinds=("rummy",),
@@ -175,7 +134,6 @@ GAME = GameSpec(
         "rummy_multiplier": (1,),
     },
     field=("counter", "defensive", "expert", "greedy", "high-card", "hoarder", "master", "random", "search"),
-    baseline="greedy",
     holder="hoarder",
     strongest="expert",
     plain_play="take the discard if it melds or lays off, put down all that you can, and discard your "

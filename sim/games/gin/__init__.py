@@ -11,46 +11,39 @@ from sim.errors import InputError, whole_number
 from sim.games import common
 from sim.games.gin import turn
 from sim.native import K
-from sim.rules.options import Option, describe_cards, describe_melds, shared_options
 from sim.rules.spec import Action, Ending, GameSpec, Holding, Remedy, Term
 from sim.text import count
 
 if TYPE_CHECKING:
-    from sim.cards.cards import Card
     from sim.rules.rules import Rules
     from sim.strategy.view import View
 
 
 def _sections(rules: Rules) -> dict[str, str]:
+    if rules.knock_limit == "upcard":
+        limit = "as much deadwood as the first upcard counts, or only with none (gin) if that is an ace"
+    elif rules.knock_limit == 0:
+        limit = "no deadwood, which is gin"
+    else:
+        limit = f"at most {count(int(rules.knock_limit), 'point')} of deadwood. No deadwood is gin"
+    gin, undercut = (f" and {n} more" if n else "" for n in (rules.gin_bonus, rules.undercut_bonus))
     return {
-        "Cards": describe_cards(rules),
+        "Cards": common.describe_cards(rules),
         "Deal": f"{count(rules.deal_size(2), 'card')} to each of two players. The next card is turned up, "
         "and is offered to the dealer's opponent and then to the dealer. If both pass, the dealer's "
         "opponent draws from the stock.",
         "Turn": "Draw from the stock or the discard pile, then discard any card but the one just taken from "
         "the pile. Nothing is put on the table until the end.",
-        "Melds": f"{describe_melds(rules)} The points of the cards in no meld are the deadwood.",
-        "Knocking": f"After discarding, a player may knock with {_limit(rules)}.",
+        "Melds": f"{common.describe_melds(rules)} The points of the cards in no meld are the deadwood.",
+        "Knocking": f"After discarding, a player may knock with {limit}.",
         "Showdown": "The knocker's melds are laid down. The defender then melds and, unless it is gin, lays "
         "off on the knocker's melds.",
-        "Scoring": f"For gin, the knocker scores the defender's deadwood{_bonus(rules.gin_bonus)}. "
+        "Scoring": f"For gin, the knocker scores the defender's deadwood{gin}. "
         "Otherwise a knocker with less deadwood scores the difference. A defender with as little or less "
-        f"undercuts, and scores the difference{_bonus(rules.undercut_bonus)}.",
+        f"undercuts, and scores the difference{undercut}.",
         "Stalemate": "Nobody scores if a discard without a knock leaves two cards in the stock (the wall), "
         f"or after {count(rules.max_turns, 'turn')}.",
     }
-
-
-def _limit(rules: Rules) -> str:
-    if rules.knock_limit == "upcard":
-        return "as much deadwood as the first upcard counts, or only with none (gin) if that is an ace"
-    if rules.knock_limit == 0:
-        return "no deadwood, which is gin"
-    return f"at most {count(int(rules.knock_limit), 'point')} of deadwood. No deadwood is gin"
-
-
-def _bonus(points: int) -> str:
-    return f" and {points} more" if points else ""
 
 
 def _terms(view: View) -> list[Term]:
@@ -75,10 +68,6 @@ def _set_position(view: View, opening: bool = False, knock_limit: int | None = N
     return [f"{pile[0]} was the upcard, so the knock limit is {view.knock_limit}."] if by_upcard else []
 
 
-def _least_deadwood(strategy: object, view: View) -> Card:
-    return view.best_discard
-
-
 def knock(strategy: object, view: View) -> bool:
     """True to end a game of Gin. Called after `discard`, if a knock is legal. By default: at once."""
     return True
@@ -94,7 +83,7 @@ _DRAW = dataclasses.replace(
     actions=(*common.DRAW.actions, "pass"),
     labels=(*common.DRAW.labels, "pass"),
 )
-_DISCARD = dataclasses.replace(common.DISCARD, default=_least_deadwood)
+_DISCARD = dataclasses.replace(common.DISCARD, default=lambda strategy, view: view.best_discard)
 _KNOCK = common.yes_or_no(
     turn.KNOCK_PHASE,
     ("play on", "knock"),
@@ -112,16 +101,7 @@ GAME = GameSpec(
     name="gin",
     title="Gin Rummy",
     standard_deal={2: 10},
-    options={
-        **shared_options("hand_size", "max_turns", "aces", "ace_points", "card_points"),
-        "knock_limit": Option(
-            {"upcard": "upcard sets knock limit", 0: "knock only with gin", None: "knock with {} or less"},
-            (0, 10),
-            ("upcard",),
-        ),
-        "gin_bonus": Option({None: "{} for gin"}, (0, 100)),
-        "undercut_bonus": Option({None: "{} for an undercut"}, (0, 100)),
-    },
+    options=common.options("aces ace_points card_points knock_limit gin_bonus undercut_bonus"),
     presets={"gin": {"game": "gin"}, "oklahoma": {"game": "gin", "knock_limit": "upcard"}},
     kernels={
         piles.after_deal: turn.offer_upcard,

@@ -6,9 +6,8 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from sim.cards.cards import RANKS, Card, card_at
+from sim.cards.cards import RANKS, card_at
 from sim.cards.plays import Meld
-from sim.cards.points import card_values
 from sim.engine import bits, determinization, encoding, loop, melds, move_generation, piles, replay, solver
 from sim.engine import layout as at
 from sim.errors import InputError
@@ -16,13 +15,11 @@ from sim.games import common
 from sim.games.indian import groups, hands, turn, tutor
 from sim.games.indian import layout as own
 from sim.native import K
-from sim.rules import spec
-from sim.rules.options import Option, PairOption, describe_cards, shared_options
+from sim.rules.rules import Rules, card_values
 from sim.rules.spec import Action, Ending, Feature, GameSpec, Question, Remedy, Term
 from sim.text import count
 
 if TYPE_CHECKING:
-    from sim.rules.rules import Rules
     from sim.strategy.view import View
 
 
@@ -35,7 +32,7 @@ def _sections(rules: Rules) -> dict[str, str]:
         )
     lone = "all but those of one pure sequence count" if rules.lone_sequence_free else "every card counts"
     return {
-        "Cards": describe_cards(rules),
+        "Cards": common.describe_cards(rules),
         "Deal": f"{count(rules.hand_size or 13, 'card')} to each player. One card starts the pile. Another "
         "is cut and left out of play, and every card of its rank is a joker too. If it is a printed joker, "
         "the aces are.",
@@ -62,14 +59,6 @@ def _check(rules: Rules) -> None:
         raise InputError("In Indian Rummy jokers count 0. Leave them out of card_points.")
 
 
-def _take_discard(strategy: object, view: View) -> bool:
-    return K.plain_take(view._at) != 0
-
-
-def _discard(strategy: object, view: View) -> Card:
-    return card_at(K.plain_discard(view._at))
-
-
 def drop(strategy: object, view: View) -> bool:
     """True to leave a game of Indian Rummy and pay for that. Asked as each turn begins. By default: never."""
     return False
@@ -84,10 +73,8 @@ def _set_position(view: View, dropped: Mapping[int, bool] = {}) -> list[str]:
     # A seat that has dropped is taken to have done so at once.
     had_turn = [seat for seat in range(view.n_players) if seat not in gone and seat + 1 < view.turn]
     words[own.DROPPED] = sum(1 << seat for seat in gone)
-    words[own.HAS_DRAWN] = (
-        sum(1 << seat for seat in had_turn)
-        | (view.phase == "discard" and not words[at.ANY_PHASE]) << view.seat
-    )
+    has_drawn = view.phase == "discard" and not words[at.ANY_PHASE]
+    words[own.HAS_DRAWN] = sum(1 << seat for seat in had_turn) | has_drawn << view.seat
     return []
 
 
@@ -102,31 +89,22 @@ def _reckoning(labels: Sequence[str], scored: Sequence[int], paid: Sequence[int]
     return [f"{label} pays {points}." for label, points in zip(labels, paid, strict=True) if points]
 
 
-def _wild_words(view: View) -> str:
-    return f"{RANKS[(view.wild or 1) - 1]} is wild".replace("T ", "10 ")
+def _terms(view: View) -> list[Term]:
+    wild = f"{RANKS[(view.wild or 1) - 1]} is wild".replace("T ", "10 ")
+    return [Term("Jokers", f"{view.cut} was cut, so {wild}", wild)]
 
 
 def _progress(view: View) -> tuple[str, str]:
-    return (
-        "points",
-        f"{view.deadwood()}, and {view.distance()} from declaring ({view.cut} was cut, so "
-        f"{_wild_words(view)})",
-    )
+    return "points", f"{view.deadwood()}, and {view.distance()} from declaring ({_terms(view)[0].text})"
 
 
 _POSITION = (
-    Feature("distance", "view.distance()", "you", "are {} cards from declaring", "", spec.FEWER),
-    Feature("jokers", "len(view.jokers())", "you", "hold {} jokers", "", spec.FEWER),
+    common.amount("distance", "view.distance()", "you", "are {} cards from declaring"),
+    common.amount("jokers", "len(view.jokers())", "you", "hold {} jokers"),
     Feature("has_pure", "view.has_pure_sequence()", "you", "have a pure sequence", "have no pure sequence"),
     Feature("has_drawn", "bool(view.discarded[view.seat])", "you", "have had a turn", "have not had a turn"),
-    Feature(
-        "players_in", "view.n_players - sum(view.dropped)", "", "{} players are in the game", "", spec.FEWER
-    ),
-    *(
-        one
-        for one in common.POSITION_FEATURES
-        if one.name not in ("has_played", "opponent_has_played", "opponent_held")
-    ),
+    common.amount("players_in", "view.n_players - sum(view.dropped)", "", "{} players are in the game"),
+    *common.without(common.POSITION_FEATURES, "has_played", "opponent_has_played", "opponent_held"),
 )
 _TOP = "the top discard"
 _DROP_OUT, _STAY = Remedy("drop", "drop", "True"), Remedy("drop", "stay in", "False")
@@ -144,7 +122,7 @@ _DROP = common.yes_or_no(
 )
 _DRAW = dataclasses.replace(
     common.DRAW,
-    default=_take_discard,
+    default=lambda strategy, view: K.plain_take(view._at) != 0,
     features=(
         *_POSITION,
         Feature("top_nears", "(view.distance(view.hand + view.top_discard) < view.distance())",
@@ -160,14 +138,14 @@ _DRAW = dataclasses.replace(
 )  # fmt: skip
 _DISCARD = dataclasses.replace(
     common.DISCARD,
-    default=_discard,
+    default=lambda strategy, view: card_at(K.plain_discard(view._at)),
     actions=("discard", "declare"),
     features=(
         *_POSITION,
         Feature("sets_back", "(view.distance(view.hand - choice) > view.distance())",
                 "the card that you would discard", "sets you further from declaring",
                 "leaves you as near to declaring"),
-        *(one for one in common.DISCARD_FEATURES if one.name != "lays_off"),
+        *common.without(common.DISCARD_FEATURES, "lays_off"),
     ),
     remedies=(
         Remedy("discard", "discard your highest card among those that keep you nearest to declaring",
@@ -184,14 +162,7 @@ GAME = GameSpec(
     name="indian",
     title="Indian Rummy",
     standard_deal=dict.fromkeys(range(2, 7), 13),
-    options={
-        **shared_options("hand_size", "max_turns", "decks", "jokers", "card_points"),
-        "drops": PairOption({None: "drops cost {} and {}"}, (0, 130), unset="no dropping"),
-        "max_points": Option({None: "at most {} points"}, (1, 130)),
-        "lone_sequence_free": Option(
-            {True: "lone pure sequence is free", False: "lone pure sequence counts"}
-        ),
-    },
+    options=common.options("decks jokers card_points drops max_points lone_sequence_free"),
     defaults={"decks": 2, "jokers": 2, "aces": "either", "ace_points": 10, "joker_points": 0},
     check=_check,
     presets={"indian": {"game": "indian"}},
@@ -251,11 +222,10 @@ GAME = GameSpec(
     sections=_sections,
     worth=lambda view, cards: count(view.deadwood(cards), "point"),
     progress=_progress,
-    terms=lambda view: [Term("Jokers", f"{view.cut} was cut, so {_wild_words(view)}", _wild_words(view))],
+    terms=_terms,
     reckoning=_reckoning,
     arrange=_arrange,
     aim="net_points",
-    stalemates=("turn_limit",),
     win_kinds=("declared", "dropped"),
     bonus="dropped",
     questions=(
@@ -289,7 +259,6 @@ GAME = GameSpec(
     field=("greedy", "indian-expert", "master"),
     guests=("counter", "defensive", "high-card", "random"),
     effort=24,
-    baseline="greedy",
     strongest="indian-expert",
     plain_play="never drop, work towards a pure sequence, then a second sequence, and then group the rest.",
 )

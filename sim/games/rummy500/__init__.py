@@ -16,7 +16,6 @@ from sim.games import common
 from sim.games.rummy500 import planner, turn, tutor
 from sim.native import K
 from sim.rules import spec
-from sim.rules.options import Option, describe_cards, describe_melds, shared_options
 from sim.rules.spec import Choice, Ending, Feature, GameSpec, Question, Remedy, Term
 from sim.text import count
 
@@ -26,22 +25,15 @@ if TYPE_CHECKING:
 
 
 def _sections(rules: Rules) -> dict[str, str]:
-    hands = (
-        f"{count(rules.hand_size, 'card')} to each player"
-        if rules.hand_size
-        else "13 cards each to two players, 7 to more"
-    )
-    top = (
-        "The top card alone must be played at once too."
-        if rules.top_card_must_play
-        else ("The top card alone may be kept, but not discarded in that turn unless no other card is left.")
-    )
+    hands = common.describe_hands(rules, "13 cards each to two players, 7 to more")
+    top = "may be kept, but not discarded in that turn unless no other card is left"
+    top = "must be played at once too" if rules.top_card_must_play else top
     return {
-        "Cards": describe_cards(rules) + " Five or six players use two." * (rules.decks is None),
+        "Cards": common.describe_cards(rules) + " Five or six players use two." * (rules.decks is None),
         "Deal": f"{hands}. The next card starts the discard pile, which is spread out.",
         "Draw": "The top of the stock, or any number of cards from the top of the pile. Of two or more, the "
-        f"deepest must be in the turn's first play. {top}",
-        "Plays": f"Any number of melds, and of lay-offs on anyone's melds. {describe_melds(rules)}",
+        f"deepest must be in the turn's first play. The top card alone {top}.",
+        "Plays": f"Any number of melds, and of lay-offs on anyone's melds. {common.describe_melds(rules)}",
         "Discard": "One card"
         + (". No play may empty the hand." if rules.discard_to_go_out else ", unless the hand is empty."),
         "The end": "The game ends when a hand is empty, when a turn would begin with an empty stock, or "
@@ -60,11 +52,8 @@ def draw(strategy: Any, view: View) -> int:
     depth: int = K.best_dig(view._at, 1)
     if depth:
         return depth
-    return (
-        1
-        if common.encode_flag(view, strategy.take_discard(view)) and K.next_reply(view._at, at.DRAW, 1) == 1
-        else 0
-    )
+    takes = common.encode_flag(view, strategy.take_discard(view))
+    return 1 if takes and K.next_reply(view._at, at.DRAW, 1) == 1 else 0
 
 
 def _encode_depth(view: View, reply: object) -> int:
@@ -99,16 +88,16 @@ def _set_position(
     said = {seat: whole_number("table_points", points, 0, 10_000) for seat, points in table_points.items()}
     unsaid = [seat for seat in range(view.n_players) if seat not in said]
     sharing = [seat for seat in unsaid if view.has_played[seat]] or unsaid
-    melds = enumerate(view.table)
-    rest = sum(K.points_played(view._at, meld._bits, meld._stands, number) for number, meld in melds) - sum(
-        said.values()
-    )
+    points = [K.points_played(view._at, meld._bits, meld._stands, n) for n, meld in enumerate(view.table)]
+    rest = sum(points) - sum(said.values())
     shares = {seat: max(rest + place, 0) // len(sharing) for place, seat in enumerate(sharing)}
-    for seat, points in (said | shares).items():
-        words[turn.PUT_DOWN + seat] = points
-    return [f"The seats have put down {', '.join(map(str, view.table_points))} points."] * any(
-        shares.values()
-    )
+    for seat, share in (said | shares).items():
+        words[turn.PUT_DOWN + seat] = share
+    return [f"The seats have put down {_put_down(view)} points."] if any(shares.values()) else []
+
+
+def _put_down(view: View) -> str:
+    return ", ".join(map(str, view.table_points))
 
 
 def _reckoning(labels: Sequence[str], scored: Sequence[int], held: Sequence[int]) -> list[str]:
@@ -121,29 +110,24 @@ def _reckoning(labels: Sequence[str], scored: Sequence[int], held: Sequence[int]
 def _progress(view: View) -> tuple[str, str]:
     melds = " | ".join(map(str, view.table)) or "empty"
     owed = f"; {view.owed} must be played first" * bool(view.owed)
-    return "table", f"{melds} (points by seat: {', '.join(map(str, view.table_points))}){owed}"
+    return "table", f"{melds} (points by seat: {_put_down(view)}){owed}"
 
 
 _BEST = "the best dig"
 _DIG_FEATURES = (
     Feature("depth", "int(choice)"),
     Feature("can_dig", "(view.best_dig > 0)", "you", "can dig into the pile", "cannot dig into the pile"),
-    Feature("dig_depth", "view.best_dig", _BEST, "takes {} cards", "", spec.FEWER),
-    Feature(
+    common.amount("dig_depth", "view.best_dig", _BEST, "takes {} cards"),
+    common.amount(
         "dig_gain",
         "view.dig_gain(view.best_dig)",
         _BEST,
         "puts down {} points more than it adds to your hand",
-        "",
-        spec.FEWER,
     ),
-    Feature("pile_size", "len(view.discard_pile)", "the pile", "has {} cards", "", spec.FEWER),
+    common.amount("pile_size", "len(view.discard_pile)", "the pile", "has {} cards"),
 )
-_LEAD = Feature(
-    "table_lead",
-    f"view.table_points[view.seat] - max(view.table_points[seat] {common.OTHERS})",
-    "your lead in points put down", "is {}", "", spec.LESS,
-)  # fmt: skip
+_AHEAD = f"view.table_points[view.seat] - max(view.table_points[seat] {common.OTHERS})"
+_LEAD = common.amount("table_lead", _AHEAD, "your lead in points put down", "is {}", spec.LESS)
 _STOCK = Remedy("draw", "draw from the stock", "0")
 _DIG = Remedy("draw", "make your best dig into the pile", "view.best_dig or choice")
 _DRAW = dataclasses.replace(
@@ -168,7 +152,7 @@ _DRAW = dataclasses.replace(
 )
 _PLAY = dataclasses.replace(
     common.PLAY,
-    features=(*(one for one in common.PLAY.features if one.name != "can_go_rummy"), _LEAD),
+    features=(*common.without(common.PLAY.features, "can_go_rummy"), _LEAD),
     remedies=(
         common.PLAY_REMEDIES[0],
         Remedy("play", "hold your cards back", "choice if view.owed else None"),
@@ -194,11 +178,9 @@ GAME = GameSpec(
     name="500",
     title="Rummy 500",
     standard_deal={2: 13, 3: 7, 4: 7, 5: 7, 6: 7},
-    options={
-        **shared_options("hand_size", "max_turns", "discard_to_go_out"),
-        "top_card_must_play": Option({True: "top card must be played", False: "top card may be kept"}),
-        **shared_options("ace_points", "decks", "jokers", "joker_points", "card_points"),
-    },
+    options=common.options(
+        "discard_to_go_out top_card_must_play ace_points decks jokers joker_points card_points"
+    ),
     defaults={"decks": None, "aces": "either", "ace_points": 15, "multiple_melds": True},
     presets={"500": {"game": "500"}},
     one_deck_for=4,
@@ -246,16 +228,13 @@ GAME = GameSpec(
     ),
     tutor=tutor.TUTOR,
     sections=_sections,
-    worth=lambda view, cards: count(view.points(cards), "point"),
     progress=_progress,
     terms=lambda view: (
         [Term("Owed", f"{view.owed} must be played first", "")] * bool(view.owed)
-        + [Term("Put down", ", ".join(map(str, view.table_points)) + " points, by seat", "")]
-        * bool(view.table)
+        + [Term("Put down", f"{_put_down(view)} points, by seat", "")] * bool(view.table)
     ),
     reckoning=_reckoning,
     target=500,
-    stalemates=("turn_limit",),
     win_kinds=("out",),
     bonus="out",
     questions=(
@@ -284,7 +263,6 @@ GAME = GameSpec(
     field=("five-hundred-expert", "counter", "defensive", "greedy", "high-card", "master", "random"),
     guests=("expert", "hoarder", "search"),
     effort=4,
-    baseline="greedy",
     strongest="five-hundred-expert",
     plain_play="dig when that puts down more points than it adds to your hand, put down all that you can, "
     "and discard your highest card that has no partner.",
