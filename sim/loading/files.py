@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import glob
 import hashlib
 import importlib
 import importlib.machinery
 import importlib.util
+import os
 import sys
 import traceback
 from collections.abc import Iterator
@@ -15,7 +17,7 @@ from types import ModuleType
 
 from sim.errors import InputError, suggestion
 from sim.native.locks import LOADING
-from sim.strategy.state.code import BUILTINS_FOLDER
+from sim.strategy.state.code import BUILTINS_FOLDER, is_users_file
 
 # By file: its module, and the text of each source file that went into it.
 _loaded: dict[Path, tuple[ModuleType, dict[Path, bytes | None]]] = {}
@@ -27,7 +29,11 @@ def load_file(path: Path) -> ModuleType:
     No other process could import it, so cloudpickle is told to send its classes whole.
     """
     if _read(path) is None:
-        raise _unreadable(path)
+        if os.path.exists(path):
+            raise InputError(f"Cannot read {path}. Give a Python file that you may read.")
+        beside = glob.glob("*.py", root_dir=path.parent) if os.path.isdir(path.parent) else ()
+        fix = suggestion(path.name, beside) or " Give its path from the working folder."
+        raise InputError(f"There is no file {path}.{fix}")
     file = path.resolve()
     with LOADING:
         module, sources = _loaded.get(file, (None, {}))
@@ -45,7 +51,8 @@ def failure(path: Path, error: BaseException) -> str:
         where, what = f"{Path(error.filename).name}, line {error.lineno}: ", error.msg
     else:
         frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if _is_neighbour(Path(frame.filename), path.resolve().parent)]
+        near = [frame for frame in frames if Path(frame.filename).is_relative_to(path.resolve().parent)]
+        own = [frame for frame in near if is_users_file(frame.filename)]
         where, what = f"{Path(own[-1].filename).name}, line {own[-1].lineno}: " if own else "", str(error)
     return " ".join(f"Cannot load {path}: {where}{type(error).__name__}: {what}".split()).rstrip(".") + "."
 
@@ -55,15 +62,6 @@ def _read(path: Path) -> bytes | None:
         return path.read_bytes() if path.is_file() else None
     except (OSError, ValueError):
         return None
-
-
-def _unreadable(path: Path) -> InputError:
-    with contextlib.suppress(OSError, ValueError):
-        if path.exists():
-            return InputError(f"Cannot read {path}. Give a Python file that you may read.")
-        if near := suggestion(path.name, [other.name for other in path.parent.glob("*.py")]):
-            return InputError(f"There is no file {path}.{near}")
-    return InputError(f"There is no file {path}. Give its path from the working folder.")
 
 
 def _run(file: Path) -> tuple[ModuleType, dict[Path, bytes | None]]:
@@ -142,17 +140,4 @@ def _was_found_in(folders: list[Path], name: str, home: Path) -> bool:
     package = name.partition(".")[0]
     if package == "sim" or home.suffix not in ("", ".py") or BUILTINS_FOLDER in home.parents:
         return False
-    return any(
-        home.with_suffix("").is_relative_to(folder / package) and _is_neighbour(home, folder)
-        for folder in folders
-    )
-
-
-def _is_neighbour(path: Path, folder: Path) -> bool:
-    """Whether `path` is in `folder`, and not in a Python installation that happens to be kept there."""
-    installations = [Path(prefix) for prefix in (sys.prefix, sys.base_prefix)]
-    return (
-        path.is_relative_to(folder)
-        and "site-packages" not in path.relative_to(folder).parts
-        and not any(path.is_relative_to(home / "lib") for home in installations)
-    )
+    return any(home.with_suffix("").is_relative_to(folder / package) for folder in folders)

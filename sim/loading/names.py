@@ -9,7 +9,6 @@ import pkgutil
 import re
 import sys
 import warnings
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from types import ModuleType
@@ -49,7 +48,7 @@ def resolve(strategy: StrategyLike) -> Strategy:
     """
     found: Any = strategy
     if isinstance(found, str | os.PathLike):
-        found = build(*read_name(os.fspath(found)))
+        found = build(*_read_name(os.fspath(found)))
     elif is_strategy_class(found):
         found = build(found, {})
     elif not isinstance(found, Strategy):
@@ -58,7 +57,7 @@ def resolve(strategy: StrategyLike) -> Strategy:
     return found
 
 
-def read_name(name: str) -> tuple[type[Strategy], dict[str, Any]]:
+def _read_name(name: str) -> tuple[type[Strategy], dict[str, Any]]:
     """The class that `name` stands for, and the parameters that it gives."""
     if name.strip().lower().startswith(PREFIX):
         return Program, {"command": name.strip()[len(PREFIX) :]}
@@ -69,24 +68,25 @@ def read_name(name: str) -> tuple[type[Strategy], dict[str, Any]]:
     values: dict[str, Any] = {}
     if head.lower().endswith(SUFFIX):
         cls: type[Strategy] = Learned
-        values["weights"] = _path(head)
+        values["weights"] = Path(os.path.expanduser(head))
     elif head.lower().endswith(".py"):
-        cls = _class_in(load_file(_path(head)), head, "")
+        cls = _class_in(head, "")
     elif ":" in head:
-        source, _, class_name = (part.strip() for part in head.rpartition(":"))
-        is_path = source.lower().endswith(".py") or "/" in source or os.sep in source
-        cls = _class_in(load_file(_path(source)) if is_path else _module(source), source, class_name)
+        cls = _class_in(*map(str.strip, head.rsplit(":", 1)))
     else:
         cls = _builtin(head)
-    for typed, value in _read_arguments(parts["arguments"] or ""):
-        key = nearest_spelling(typed, declared(cls)) or typed
+    for part in split_commas(parts["arguments"] or ""):
+        typed, equals, value = part.partition("=")
+        if not equals or not re.fullmatch(r"\w[\w -]*", typed):
+            raise InputError(f"Cannot read the parameter {part!r}. Write it as name=value.")
+        key = _nearest_spelling(typed.strip(), declared(cls)) or typed.strip()
         if key in values:
             raise InputError(f"{name!r} gives the parameter {key!r} twice. Keep one.")
-        values[key] = value
+        values[key] = read_value(value)
     return cls, values
 
 
-def nearest_spelling(typed: str, names: Iterable[str]) -> str | None:
+def _nearest_spelling(typed: str, names: Iterable[str]) -> str | None:
     """The one of `names` that differs from `typed` at most in case, spaces, `-` and `_`."""
     alike = [name for name in names if _letters(name) == _letters(typed)]
     return typed if typed in alike else next(iter(alike), None)
@@ -94,10 +94,6 @@ def nearest_spelling(typed: str, names: Iterable[str]) -> str | None:
 
 def _letters(name: str) -> str:
     return re.sub(r"[\s_\-\ufeff]", "", name).casefold()
-
-
-def _path(text: str) -> Path:
-    return Path(os.path.expanduser(text))
 
 
 def builtins() -> dict[str, type[Strategy]]:
@@ -137,7 +133,7 @@ def _package() -> str:
 
 def _builtin(typed: str) -> type[Strategy]:
     known = builtins()
-    name = nearest_spelling(typed, known)
+    name = _nearest_spelling(typed, known)
     if name is None:
         raise InputError(
             f"Unknown strategy {typed!r}.{suggestion(typed, known)} "
@@ -147,7 +143,9 @@ def _builtin(typed: str) -> type[Strategy]:
 
 
 def _module(name: str) -> ModuleType:
-    """The module of this name. As for `python -m`, the working folder is searched first."""
+    """The module of this name or path. As for `python -m`, the working folder is searched first."""
+    if name.lower().endswith(".py") or "/" in name or os.sep in name:
+        return load_file(Path(os.path.expanduser(name)))
     if not all(part.replace("-", "_").isidentifier() for part in name.split(".")):
         raise InputError(f"{name!r} is no module or file. Write package.module:Class or file.py:Class.")
     stem = Path(*name.split("."))
@@ -166,11 +164,12 @@ def _module(name: str) -> ModuleType:
         raise InputError(failure(Path(name), error)) from error
 
 
-def _class_in(module: ModuleType, source: str, typed: str) -> type[Strategy]:
+def _class_in(source: str, typed: str) -> type[Strategy]:
+    module = _module(source)
     classes = {name: value for name, value in vars(module).items() if is_strategy_class(value)}
     classes.pop("Strategy", None)
     own = [name for name, cls in classes.items() if cls.__module__ == module.__name__] or list(classes)
-    if name := nearest_spelling(typed, classes):
+    if name := _nearest_spelling(typed, classes):
         return classes[name]
     if typed in vars(module):
         if isinstance(vars(module)[typed], Strategy):
@@ -180,33 +179,17 @@ def _class_in(module: ModuleType, source: str, typed: str) -> type[Strategy]:
         raise InputError(f"{source} has no strategy. Define one as `class {typed or 'Mine'}(sim.Strategy):`.")
     if not typed and len(own) == 1:
         return classes[own[0]]
-    if not typed:
-        raise InputError(
-            f"{source} has several strategies: {', '.join(own)}. Name one, as {source}:{own[0]}."
-        )
-    raise InputError(f"{source} has no class {typed!r}.{suggestion(typed, own)} It has: {', '.join(own)}.")
+    problem = f"no class {typed!r}.{suggestion(typed, own)}" if typed else "several strategies."
+    raise InputError(f"{source} has {problem} Name one of {', '.join(own)}, as in {source}:{own[0]}.")
 
 
 def _not_a_strategy(value: Any) -> InputError:
-    cls = value if isinstance(value, type) else type(value)
-    if isinstance(value, type) or (hasattr(cls, "discard") and not isinstance(value, set)):
-        return InputError(
-            f"{cls.__name__} is no strategy. Define it as `class {cls.__name__}(sim.Strategy):`."
-        )
+    if isinstance(value, type) or (hasattr(value, "discard") and not isinstance(value, set)):
+        name = (value if isinstance(value, type) else type(value)).__name__
+        return InputError(f"{name} is no strategy. Define it as `class {name}(sim.Strategy):`.")
     return InputError(
         f"{shown(value)} is no strategy. Give a name such as 'greedy', or a subclass of sim.Strategy."
     )
-
-
-def _read_arguments(text: str) -> list[tuple[str, Any]]:
-    """The pairs in `a=1, b=(2, 3)`."""
-    pairs = []
-    for part in split_commas(text):
-        name, equals, value = part.partition("=")
-        if not equals or not re.fullmatch(r"\w[\w -]*", name):
-            raise InputError(f"Cannot read the parameter {part!r}. Write it as name=value.")
-        pairs.append((name.strip(), read_value(value)))
-    return pairs
 
 
 def resolve_lineup(lineup: Lineup) -> dict[str, Strategy]:
@@ -223,17 +206,14 @@ def resolve_lineup(lineup: Lineup) -> dict[str, Strategy]:
                     f"The label {shown(key)} holds {half[0]!r}, half a character. Choose another."
                 )
         return {str(key): resolve(entry) for key, entry in lineup.items()}
-    if isinstance(lineup, set | frozenset):
-        raise InputError(
-            "A set has no order, so the seed would not fix the games. Give the line-up as a list."
+    if isinstance(lineup, str | bytes | set | frozenset) or not isinstance(lineup, Iterable):
+        why = " A set has no order, so the seed would not fix the games." * isinstance(
+            lineup, set | frozenset
         )
-    if isinstance(lineup, str | bytes) or not isinstance(lineup, Iterable):
-        raise InputError("The line-up must be a list of strategies, such as ['greedy', 'random'].")
+        raise InputError(f"The line-up must be a list of strategies, such as ['greedy', 'random'].{why}")
     strategies = [resolve(entry) for entry in lineup]
     labels = [label(strategy) for strategy in strategies]
-    totals, seen = Counter(labels), Counter[str]()
-    resolved = {}
-    for name, strategy in zip(labels, strategies, strict=True):
-        seen[name] += 1
-        resolved[f"{name}#{seen[name]}" if totals[name] > 1 else name] = strategy
-    return resolved
+    return {
+        f"{name}#{labels[:place].count(name) + 1}" if labels.count(name) > 1 else name: strategies[place]
+        for place, name in enumerate(labels)
+    }

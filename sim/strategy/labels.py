@@ -10,6 +10,7 @@ import sys
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
+from sim.cards.cards import Card, CardSet
 from sim.strategy.parameters import REQUIRED, is_strategy_class, parameters
 from sim.strategy.state.code import is_builtin_file
 from sim.strategy.state.fingerprint import digest
@@ -79,9 +80,7 @@ def _literal(value: Any) -> str | None:
         value = value.item()
     if value is None or isinstance(value, numbers.Number | str):
         return repr(value)
-    if is_strategy_class(type(value)):
-        return label(value)
-    if type(value).__module__ == "sim.cards.cards":
+    if isinstance(value, Card | CardSet):
         return repr(str(value))
     if inspect.isclass(value) or inspect.isfunction(value) or inspect.isbuiltin(value):
         return value.__name__ if value.__name__.isidentifier() else None

@@ -13,10 +13,12 @@ import re
 import sys
 import types
 import typing
-import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard, TypeVar
 
+import numpy as np
+
+from sim.cards.cards import Card, CardSet
 from sim.errors import InputError, SimError, brief, shown, suggestion
 from sim.strategy.state.code import functions_in, names_in
 
@@ -31,16 +33,7 @@ REQUIRED: Any = inspect.Parameter.empty
 _ARGUMENTS = "__arguments__"
 _PLAIN = (bool, int, float, str)
 _NOT_A_FIELD = re.compile(r"(\w+\.)?(ClassVar|KW_ONLY)\b")
-_WORDS = {
-    bool: "True or False",
-    int: "a whole number",
-    float: "a number",
-    str: "text",
-    tuple: "a tuple",
-    list: "a list",
-    dict: "a dict",
-    type(None): "None",
-}
+_WORDS = {bool: "True or False", int: "a whole number", float: "a number", str: "text"}
 _UNIONS = (typing.Union, types.UnionType)
 
 
@@ -63,27 +56,21 @@ class Parameter(NamedTuple):
     is_argument: bool  # goes through an __init__ of the user's or of a dataclass
 
 
-_declared: weakref.WeakKeyDictionary[type, tuple[list[Any], dict[str, Parameter]]] = (
-    weakref.WeakKeyDictionary()
-)
-
-
 def is_strategy_class(value: Any) -> TypeGuard[type[Strategy]]:
     """Whether `value` is Strategy or a subclass. It goes by name, as Strategy's module imports this one."""
     return isinstance(value, type) and any(map(_is_base, value.__mro__))
 
 
 def _is_base(cls: type) -> bool:
-    return _is_named(cls, "sim.strategy.base", "Strategy")
+    return (cls.__module__, cls.__name__) == ("sim.strategy.base", "Strategy")
 
 
 def parameters(strategy: Strategy | type[Strategy]) -> dict[str, Any]:
     """The values of an instance's parameters, or the defaults of a class's (`REQUIRED` if it has none)."""
     if isinstance(strategy, type):
         return {name: parameter.default for name, parameter in declared(strategy).items()}
-    known = declared(type(strategy))
     values = parameters(type(strategy)) | vars(strategy).get(_ARGUMENTS, {})
-    for name, parameter in known.items():
+    for name, parameter in declared(type(strategy)).items():
         if parameter.is_field:
             now = getattr(strategy, name, values[name])
             if isinstance(now, types.MethodType) and name not in vars(strategy):
@@ -130,10 +117,9 @@ def build(cls: type[S], values: Mapping[str, Any]) -> S:
     """An instance of `cls` with these parameters. Whatever goes wrong is an InputError."""
     known = declared(cls)
     given = {name: value for name, value in values.items() if value is not REQUIRED}
-    _refuse_unknown(cls, given)
-    _refuse_missing(cls, [name for name in known if known[name].default is REQUIRED and name not in given])
     fitted = {name: _checked(cls, name, value) for name, value in given.items()}
-    later = [name for name in given if _bypasses_init(cls, name)]
+    _refuse_missing(cls, [name for name in known if known[name].default is REQUIRED and name not in given])
+    later = [name for name in given if not _init_takes(cls, name)]
     kwargs = {name: value for name, value in fitted.items() if name not in later}
     try:
         strategy = cls(*_positional(cls, kwargs), **kwargs)
@@ -151,25 +137,18 @@ def remember_arguments(strategy: Strategy, args: tuple[Any, ...], kwargs: dict[s
     """Check the arguments of a call of the class, and note them for `parameters`."""
     cls = type(strategy)
     if args and not _initialisers(cls):
-        example = next(iter(declared(cls)), None)
-        if example is None:
-            raise InputError(f"{cls.__name__} has no parameters, so call it as {cls.__name__}().")
-        raise InputError(f"Give parameters by name, as in {cls.__name__}({example}={shown(args[0])}).")
-    given = dict(kwargs)
-    for index, slot in enumerate(_arguments_of(cls.__init__)[: len(args)]):
-        if slot.kind is slot.VAR_POSITIONAL:
-            given[slot.name] = args[index:]
-            break
-        given[slot.name] = args[index]
-    _refuse_unknown(cls, given)
+        example = next((f"{name}={shown(args[0])}" for name in declared(cls)), "")
+        problem = "Give parameters by name" if example else "It has no parameters, so call it"
+        raise InputError(f"{problem}, as in {cls.__name__}({example}).")
+    _, *by_place = signature_of(cls.__init__).bind_partial(strategy, *args).arguments.items()
+    given = vars(strategy)[_ARGUMENTS] = kwargs | dict(by_place)
     for name, value in given.items():
-        if _bypasses_init(cls, name):
+        _checked(cls, name, value)
+        if not _init_takes(cls, name):
             raise InputError(
                 f"The parameter {name!r} of {cls.__name__} does not pass through its __init__. "
                 "Add it there, or take **parameters and call super().__init__(**parameters)."
             )
-        _checked(cls, name, value)
-    vars(strategy)[_ARGUMENTS] = given
 
 
 def set_fields(strategy: Strategy, values: dict[str, Any]) -> None:
@@ -179,7 +158,7 @@ def set_fields(strategy: Strategy, values: dict[str, Any]) -> None:
     for name, value in values.items():
         if name not in declared(cls) and name not in _annotations_of(cls):
             raise _unknown(cls, name)
-        object.__setattr__(strategy, name, _checked(cls, name, value))
+        object.__setattr__(strategy, name, _checked(cls, name, value) if name in declared(cls) else value)
     unset = [name for name in fields if name not in vars(strategy) and not fields[name].is_argument]
     _refuse_missing(cls, [name for name in unset if fields[name].default is REQUIRED])
     for name in unset:
@@ -190,16 +169,8 @@ def set_fields(strategy: Strategy, values: dict[str, Any]) -> None:
             object.__setattr__(strategy, name, float(default))
 
 
-def _takes_any_name(cls: type) -> bool:
-    own = _initialisers(cls)
-    return bool(own) and any(
-        slot.kind is slot.VAR_KEYWORD for slot in _arguments_of(vars(own[0])["__init__"])
-    )
-
-
-def _bypasses_init(cls: type, name: str) -> bool:
-    """Whether `name` is a field that the class's own `__init__` would not accept."""
-    return bool(_initialisers(cls)) and not _takes_any_name(cls) and not declared(cls)[name].is_argument
+def _init_takes(cls: type[Strategy], name: str) -> bool:
+    return any(slot.name == name or slot.kind is slot.VAR_KEYWORD for slot in _arguments_of(cls.__init__))
 
 
 def _positional(cls: type[Strategy], kwargs: dict[str, Any]) -> list[Any]:
@@ -218,56 +189,49 @@ def _assigned_later(strategy: Strategy, values: dict[str, Any]) -> dict[str, Any
         for name, value in values.items()
         if type(own.get(name)) in _PLAIN and type(value) in _PLAIN and own[name] != value
     ]
-    if not differing:
-        return {}
     # __init__ may have made the difference itself (self.bonus = 2 * bonus); a second instance tells.
-    second = vars(build(type(strategy), values))
+    second = vars(build(type(strategy), values)) if differing else {}
     return {name: own[name] for name in differing if second.get(name) != own[name]}
 
 
-def _checked(cls: type, name: str, value: Any) -> Any:
-    parameter = declared(cls).get(name)
-    if parameter is None:
-        return value
+def _checked(cls: type[Strategy], name: str, value: Any) -> Any:
+    """`value` as the parameter's type. An `__init__` of the user's may take other names too."""
+    if name not in declared(cls):
+        if _initialisers(cls) and _init_takes(cls, name):
+            return value
+        raise _unknown(cls, name)
+    default, hint, *_ = declared(cls)[name]
     with contextlib.suppress(TypeError):
-        return _fit(value, parameter.hint)
+        return _fit(value, hint)
     # A default at odds with its annotation, as in `limit: int = None`, shows what else is welcome.
-    if type(value) is type(parameter.default):
+    if type(value) is type(default):
         try:
-            _fit(parameter.default, parameter.hint)
+            _fit(default, hint)
         except TypeError:
             return value
-    wanted = _in_words(parameter.hint)
+    wanted = _WORDS.get(hint) or f"of the type {inspect.formatannotation(hint)}"
     raise InputError(f"Parameter {name!r} of {cls.__name__} must be {wanted}, not {shown(value)}.")
-
-
-def _refuse_unknown(cls: type, names: Iterable[str]) -> None:
-    for name in names:
-        if name not in declared(cls) and not _takes_any_name(cls):
-            raise _unknown(cls, name)
 
 
 def refuse_unannotated(cls: type, name: str) -> None:
     """Raise InputError if `name` is a class attribute that only lacks an annotation to be a parameter."""
-    if _lacks_annotation(cls, name):
-        raise _unknown(cls, name)
-
-
-def _lacks_annotation(cls: type, name: str) -> bool:
-    is_plain = type(getattr(cls, name, None)) in (*_PLAIN, tuple, list)
-    return is_plain and not name.startswith("_") and name not in _annotations_of(cls)
+    value = getattr(cls, name, None)
+    if (
+        type(value) in (*_PLAIN, tuple, list)
+        and not name.startswith("_")
+        and name not in _annotations_of(cls)
+    ):
+        raise InputError(
+            f"{cls.__name__} has no parameter {name!r}. To make it one, annotate it: "
+            f"`{name}: {type(value).__name__} = {shown(value)}`."
+        )
 
 
 def _unknown(cls: type, name: str) -> InputError:
+    refuse_unannotated(cls, name)
     known = declared(cls)
-    if _lacks_annotation(cls, name):
-        value = getattr(cls, name)
-        fix = f" To make it one, annotate it: `{name}: {type(value).__name__} = {shown(value)}`."
-    elif known:
-        fix = f"{suggestion(name, known)} Its parameters are: {', '.join(known)}."
-    else:
-        fix = " It has no parameters."
-    return InputError(f"{cls.__name__} has no parameter {name!r}.{fix}")
+    names = f"Its parameters are: {', '.join(known)}." if known else "It has no parameters."
+    return InputError(f"{cls.__name__} has no parameter {name!r}.{suggestion(name, known)} {names}")
 
 
 def _refuse_missing(cls: type, names: list[str]) -> None:
@@ -285,11 +249,14 @@ def _refuse_missing(cls: type, names: list[str]) -> None:
 def declared(cls: type) -> dict[str, Parameter]:
     """The parameters of a strategy class, by name."""
     # A notebook's autoreload edits a class in place.
-    version: list[Any] = [repr(_own_annotations(owner)) for owner in cls.__mro__[:-1]]
-    version += [getattr(vars(owner).get("__init__"), "__code__", None) for owner in cls.__mro__]
-    if cls not in _declared or _declared[cls][0] != version:
-        _declared[cls] = version, _fields(cls) | _arguments(cls)
-    return _declared[cls][1]
+    hints = [repr(_own_annotations(owner)) for owner in cls.__mro__[:-1]]
+    codes = [getattr(vars(owner).get("__init__"), "__code__", None) for owner in cls.__mro__]
+    return _declared(cls, (*hints, *codes))
+
+
+@functools.lru_cache(maxsize=256)
+def _declared(cls: type, version: tuple[object, ...]) -> dict[str, Parameter]:
+    return _fields(cls) | _arguments(cls)
 
 
 def _annotations_of(cls: type) -> dict[str, tuple[Any, type]]:
@@ -320,11 +287,11 @@ def _fields(cls: type) -> dict[str, Parameter]:
 
 def _arguments(cls: type) -> dict[str, Parameter]:
     found: dict[str, Parameter] = {}
-    for owner in _initialisers(cls):
+    for depth, owner in enumerate(_initialisers(cls)):
         slots = _arguments_of(vars(owner)["__init__"])
         fields = _dataclass_fields(owner) if "__dataclass_fields__" in vars(owner) else {}
         for slot in slots:
-            if slot.kind is slot.VAR_POSITIONAL and owner is _initialisers(cls)[0]:
+            if slot.kind is slot.VAR_POSITIONAL and not depth:
                 found[slot.name] = Parameter((), Any, is_field=False, is_argument=True)
             elif slot.kind not in (slot.VAR_POSITIONAL, slot.VAR_KEYWORD) and slot.name not in found:
                 field = fields.get(slot.name)
@@ -332,7 +299,7 @@ def _arguments(cls: type) -> dict[str, Parameter]:
                 hint = _evaluated(field.type if field else slot.annotation, owner)
                 # __post_init__ may derive a field's value from the one given.
                 is_field = field is not None and not hasattr(cls, "__post_init__")
-                if default is not REQUIRED or owner is _initialisers(cls)[0]:
+                if default is not REQUIRED or not depth:
                     found[slot.name] = Parameter(default, hint, is_field, is_argument=True)
         if not any(slot.kind is slot.VAR_KEYWORD for slot in slots):
             break
@@ -385,67 +352,36 @@ def _fit(value: Any, hint: Any) -> Any:
     Only plain types are checked: any value passes for an annotation such as a protocol or a model's class.
     """
     kind, inner = typing.get_origin(hint) or hint, typing.get_args(hint)
+    is_flag = isinstance(value, bool | np.bool_)
     if kind in _UNIONS:
         for option in sorted(inner, key=lambda option: option is not type(value)):
-            try:
+            with contextlib.suppress(TypeError):
                 return _fit(value, option)
-            except TypeError:
-                continue
     elif kind is typing.Literal:
         if value in inner:
             return value
-    elif kind in (bool, int, float):
-        return _number(value, kind)
+    elif kind is bool:
+        if is_flag or (isinstance(value, numbers.Integral) and value in (0, 1)):
+            return bool(value)
+    elif kind in (int, float):
+        if isinstance(value, numbers.Real) and not is_flag and (kind is float or value % 1 == 0):
+            return kind(value)
     elif kind in (tuple, list):
-        if _is_named(type(value), "numpy", "ndarray"):
+        if isinstance(value, np.ndarray) or (isinstance(value, tuple) and hasattr(value, "_fields")):
             return value
         if isinstance(value, tuple | list | range):
             return _sequence(value, kind, inner)
-    elif kind in (str, dict, type(None)):
-        if isinstance(value, kind):
-            return value
-    elif _is_named(kind, "numpy", "ndarray"):
-        if isinstance(value, tuple | list):
-            return sys.modules["numpy"].array(value)
+    elif kind is np.ndarray:
         if not isinstance(value, str | numbers.Number):
-            return value
-    elif _is_named(kind, "sim.cards.cards", "Card", "CardSet"):
-        if isinstance(value, str | kind):
-            return kind(value) if isinstance(value, str) else value
-    else:
-        return value
-    raise TypeError
-
-
-def _in_words(hint: Any) -> str:
-    """What `hint` asks for, to end the sentence "It must be ..."."""
-    kind, inner = typing.get_origin(hint) or hint, typing.get_args(hint)
-    if kind in _UNIONS:
-        return " or ".join(map(_in_words, inner))
-    if kind is typing.Literal:
-        return "one of " + ", ".join(map(repr, inner))
-    if inner and kind in (tuple, list):
-        return f"a {hint}"
-    return _WORDS.get(kind) or ("an array" if kind.__name__ == "ndarray" else f"a {kind.__name__}")
-
-
-def _is_named(kind: Any, module: str, *names: str) -> bool:
-    return isinstance(kind, type) and kind.__module__ == module and kind.__name__ in names
-
-
-def _number(value: Any, kind: type) -> Any:
-    is_flag = isinstance(value, bool) or _is_named(type(value), "numpy", "bool")
-    if kind is bool:
-        if is_flag or (isinstance(value, numbers.Integral) and value in (0, 1)):
-            return bool(value)
-    elif isinstance(value, numbers.Real) and not is_flag and (kind is float or value % 1 == 0):
+            return np.array(value) if isinstance(value, tuple | list) else value
+    elif kind in (Card, CardSet) and isinstance(value, str):
         return kind(value)
+    elif kind not in (str, dict, type(None), Card, CardSet) or isinstance(value, kind):
+        return value
     raise TypeError
 
 
 def _sequence(value: Any, kind: type, inner: tuple[Any, ...]) -> Any:
-    if hasattr(value, "_fields"):
-        return value
     if not inner:
         return value if isinstance(value, kind) else kind(value)
     hints = [inner[0]] * len(value) if kind is list or inner[-1] is ... else inner

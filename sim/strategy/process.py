@@ -11,7 +11,6 @@ import signal
 import subprocess
 import threading
 import time
-import weakref
 from collections.abc import Sequence
 from typing import IO, Any
 
@@ -21,20 +20,24 @@ _LONGEST_LINE = 1 << 20
 #: The end of its standard error that an error shows, and the seconds that it gets to leave by itself.
 _TAIL_BYTES, _GRACE = 2_000, 1.0
 _TICK = 0.05
-_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=str)
 
 
 class ProgramError(Exception):
     """The program did not keep to the protocol."""
 
 
-class _Child:
-    """All that the threads need. They must not hold the `Process`, or it would never be let go."""
+class Process:
+    """It ends on any failure. Its threads hold it, so its owner must otherwise call `end`."""
 
-    def __init__(self, words: Sequence[str]) -> None:
+    def __init__(self, words: Sequence[str], time_limit: float) -> None:
         pipe = subprocess.PIPE
-        # In a session of its own it gets no Ctrl-C, and whatever it starts can be ended with it.
-        self.popen = subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
+        try:
+            # In a session of its own it gets no Ctrl-C, and whatever it starts can be ended with it.
+            self.popen = subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
+        except OSError as error:
+            raise ProgramError(f"The program could not be started: {error.strerror}.") from None
+        self._time_limit = time_limit
         assert self.popen.stdin and self.popen.stdout
         self.input, self.output, errors = self.popen.stdin, self.popen.stdout, self.popen.stderr
         self.deadline, self.is_late, self.ended = math.inf, False, threading.Event()
@@ -76,59 +79,38 @@ class _Child:
                 with contextlib.suppress(OSError):
                     pipe.close()
 
-
-class Process:
-    """It ends with `close`, on any failure, when this object is let go, or when Python exits."""
-
-    def __init__(self, words: Sequence[str], time_limit: float) -> None:
-        try:
-            self._child = _Child(words)
-        except OSError as error:
-            raise ProgramError(f"The program could not be started: {error.strerror}.") from None
-        self._time_limit = time_limit
-        self.close = weakref.finalize(self, self._child.end)
-
-    @property
-    def has_ended(self) -> bool:
-        return self._child.ended.is_set()
-
     def tell(self, message: dict[str, Any]) -> None:
         """Sends a notice. If the program is gone, the next question finds that out."""
         self._exchange(message, False)
 
     def ask(self, message: dict[str, Any]) -> Any:
         line = self._exchange(message, True)
-        if self._child.is_late:
+        if self.is_late:
             raise self.failure(
                 f"did not answer within its time_limit of {self._time_limit:g} s. Does it flush its output?"
             )
         if len(line) > _LONGEST_LINE:
-            raise self.failure("wrote a line of over 1 MB")
+            raise self.failure("wrote a line of over 1 MB.")
         if not line:
-            raise self.failure("ended without an answer")
+            raise self.failure("ended without an answer.")
         try:
             return json.loads(line)
         except (ValueError, RecursionError):
             text = shown(line.decode(errors="replace").strip())
-            raise self.failure(
-                f'wrote {text}, which is no JSON string such as "Kc". Log to standard error'
-            ) from None
+        raise self.failure(f'wrote {text}, which is no JSON string such as "Kc". Log to standard error.')
 
     def _exchange(self, message: dict[str, Any], is_question: bool) -> bytes:
-        child, line = self._child, b""
-        child.deadline = time.monotonic() + self._time_limit
+        self.deadline, line = time.monotonic() + self._time_limit, b""
         with contextlib.suppress(OSError, ValueError):  # The pipe is broken, or another thread has closed it.
-            child.input.write(_ENCODER.encode(message).encode() + b"\n")
-            child.input.flush()
-            line = child.output.readline(_LONGEST_LINE + 1) if is_question else b""
-        child.deadline = math.inf
+            self.input.write(_ENCODER.encode(message).encode() + b"\n")
+            self.input.flush()
+            line = self.output.readline(_LONGEST_LINE + 1) if is_question else b""
+        self.deadline = math.inf
         return line
 
     def failure(self, what: str) -> ProgramError:
         """Ends the program, and gives the error that says what it did."""
-        self.close()
-        code, tail = self._child.popen.returncode, bytes(self._child.tail).decode(errors="replace").strip()
-        text = f"The program {what}{'' if what.endswith('?') else '.'}" + f" Its exit code was {code}." * (
-            code > 0
-        )
+        self.end()
+        code, tail = self.popen.returncode, bytes(self.tail).decode(errors="replace").strip()
+        text = f"The program {what}" + f" Its exit code was {code}." * (code > 0)
         return ProgramError(text + (f" Its standard error ended with:\n{tail}" if tail else ""))

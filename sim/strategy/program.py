@@ -9,10 +9,11 @@ import numbers
 import os
 import shlex
 import shutil
+import weakref
 from collections.abc import Sequence
 from typing import Any
 
-from sim.cards.cards import JOKERS, NATURALS, Card, CardSet, cards_of
+from sim.cards.cards import JOKERS, NATURALS, CardSet, cards_of
 from sim.cards.plays import meld_of
 from sim.engine import layout as at
 from sim.errors import InputError, shown
@@ -61,7 +62,7 @@ class Program(Decider):
         # A View that is not the table's own belongs to one who only watches.
         block = links.block
         key = self._words, block.words[at.STRATEGY_AT + view.seat] if block and view._at == block.at else -1
-        if key not in links.open or links.open[key].process.has_ended:
+        if key not in links.open or links.open[key].process.ended.is_set():
             links.open[key] = _Link(Process(self._words, self._time_limit))
         if block:
             block.words[at.PAUSE_AFTER_GAME] = True
@@ -70,12 +71,10 @@ class Program(Decider):
 
 def _words_of(command: object) -> tuple[str, ...]:
     try:
-        if isinstance(command, str):
-            words = (
-                [word.strip('"') for word in shlex.split(command, posix=False)]
-                if os.name == "nt"
-                else shlex.split(command)
-            )
+        if isinstance(command, str) and os.name == "nt":
+            words = [word.strip('"') for word in shlex.split(command, posix=False)]
+        elif isinstance(command, str):
+            words = shlex.split(command)
         else:
             words = list(map(os.fspath, [command] if isinstance(command, os.PathLike) else command))  # type: ignore[call-overload]
     except (TypeError, ValueError) as error:
@@ -95,6 +94,7 @@ class _Link:
 
     def __init__(self, process: Process) -> None:
         self.process = process
+        weakref.finalize(self, process.end)  # When this is let go, or Python exits.
         self.seat: int | None = None
         self._n_told = 0
 
@@ -116,7 +116,7 @@ class _Link:
             {"ask": kind, "choices": list(choices), "view": _seen(view), "events": self._news(view)}
         )
         if not isinstance(answer, str) or answer not in choices:
-            raise self.process.failure(f"answered {shown(answer)}, which is not one of {list(choices)}")
+            raise self.process.failure(f"answered {shown(answer)}, which is not one of {list(choices)}.")
         return choices[answer]
 
     def _news(self, view: View) -> list[dict[str, Any]]:
@@ -129,10 +129,8 @@ class _Link:
         self.seat, winner, seats = None, words[at.WINNER], range(view.n_players)
         nets = [words[at.NET_POINTS + seat] for seat in seats]
         scores = [view.scores[seat] + words[at.SCORED + seat] for seat in seats]
-        result = {
-            "outcome": game_of(rules).outcomes[words[at.OUTCOME]],
-            "winner": None if winner < 0 else winner,
-        }
+        outcome = game_of(rules).outcomes[words[at.OUTCOME]]
+        result = {"outcome": outcome, "winner": None if winner < 0 else winner}
         self.process.tell({"notice": "game_end", "events": self._news(view), **result, "net_points": nets})
         if words[at.MATCH_CAP] and not words[at.GAME_IN_MATCH]:
             leader = scores.index(max(scores)) if scores.count(max(scores)) == 1 else None
@@ -148,13 +146,9 @@ def _texts(cards: CardSet) -> list[str]:
     return [_NAMES[card._index] for card in cards]
 
 
-def _as_json(value: object) -> object:
-    return str(value) if isinstance(value, Card) else value
-
-
 def _seen(view: View) -> dict[str, Any]:
     """A View as JSON, under its own names. This is most of the cost of a question, so it reads the words."""
-    words, taken, n_players = view._words, view.taken, view.n_players
+    words, n_players = view._words, view.n_players
     pile = [_NAMES[K.pile_card(view._at, place)] for place in range(words[at.PILE_SIZE])]
     melds = range(words[at.N_MELDS])
     return {
@@ -163,7 +157,7 @@ def _seen(view: View) -> dict[str, Any]:
         "turn": view.turn,
         "hand": _texts(view.hand),
         "unmatched": _texts(view.unmatched()),
-        "taken": taken and str(taken),
+        "taken": view.taken,
         "top_discard": pile[-1] if pile else None,
         "discard_pile": pile,
         "table": [_meld_texts(words[at.MELD_CARDS + n], words[at.MELD_STANDS + n]) for n in melds],
@@ -172,7 +166,7 @@ def _seen(view: View) -> dict[str, Any]:
         "hand_sizes": words[at.HAND_SIZES : at.HAND_SIZES + n_players].tolist(),
         "scores": words[at.SCORES : at.SCORES + n_players].tolist(),
         "target": view.target,
-        **{name: _as_json(getattr(view, name)) for name in game_of(view.rules).own_view},
+        **{name: getattr(view, name) for name in game_of(view.rules).own_view},
     }
 
 
@@ -193,7 +187,7 @@ class Links:
 
     def close(self) -> None:
         for link in list(self.open.values()):
-            link.process.close()
+            link.process.end()
         self.open.clear()
 
 
