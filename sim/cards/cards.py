@@ -27,6 +27,7 @@ SECOND_JOKERS = JOKERS >> SECOND
 ALL_JOKERS = JOKERS | SECOND_JOKERS
 
 _RANK_BITS = (JOKERS, *(ACES << rank for rank in range(13)))
+_SUIT_SHIFTS = {"c": 0, "d": 16, "h": 32, "s": 48}
 _new = object.__new__
 
 
@@ -323,15 +324,10 @@ def read_set(text: str) -> CardSet:
 
 
 def _suit_shift(suit: str) -> int:
-    if suit == "c":
-        return 0
-    if suit == "d":
-        return 16
-    if suit == "h":
-        return 32
-    if suit == "s":
-        return 48
-    raise InputError(f"{suit!r} is not a suit: use 'c', 'd', 'h' or 's'.")
+    try:
+        return _SUIT_SHIFTS[suit]
+    except (KeyError, TypeError):
+        raise InputError(f"{suit!r} is not a suit: use 'c', 'd', 'h' or 's'.") from None
 
 
 # Suit symbols, filled and hollow; the two selectors are what emoji keyboards add after them.
@@ -399,4 +395,4 @@ class _SuitCards(dict[int, tuple[Card, ...]]):
 
 _CARDS = {index: _make_card(index) for index in range(63) if (NATURALS | JOKERS) >> index & 1}
 _BY_NAME = {str(card): card for card in _CARDS.values()}
-_CLUBS, _DIAMONDS, _HEARTS, _SPADES = (_SuitCards(shift) for shift in (0, 16, 32, 48))
+_CLUBS, _DIAMONDS, _HEARTS, _SPADES = map(_SuitCards, _SUIT_SHIFTS.values())

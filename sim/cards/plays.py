@@ -164,7 +164,10 @@ class LayOff:
             stands = _standing(0, card_at(index), stands_for)
         if isinstance(meld, (Meld, CardSet, str, list, tuple, set, frozenset)):
             return lay_off_of(index, stands, -1, Meld(meld)._bits)
-        return lay_off_of(index, stands, _meld_number(meld), -1)
+        number = operator.index(meld)  # type: ignore[arg-type]
+        if not 0 <= number < 64:
+            raise InputError(f"There is no meld {number}: melds are numbered from 0, as in view.table.")
+        return lay_off_of(index, stands, number, -1)
 
     @property
     def card(self) -> Card:
@@ -278,13 +281,6 @@ def _first_rank(ranks: set[int]) -> int:
     """A run through the ace begins after its gap: Q K A, not A Q K."""
     starts = [rank for rank in range(1, 14) if rank in ranks and (rank == 1 or rank - 1 not in ranks)]
     return starts[-1 if 13 in ranks and 1 in ranks else 0] if starts else 1
-
-
-def _meld_number(meld: Any) -> int:
-    number = operator.index(meld)
-    if not 0 <= number < 64:
-        raise InputError(f"There is no meld {number}: melds are numbered from 0, as in view.table.")
-    return number
 
 
 def _standing(stands: int, written: Card | str, stand_in: Card | str) -> int:

@@ -127,6 +127,7 @@ PLAY_REMEDIES = (
 )
 _LOOSE = "view.discardable & view.unmatched() or view.discardable"
 _UNMELDED = "view.discardable - view.meldable()"
+_LONE = f"{_UNMELDED} - view.near_melds() or {_UNMELDED} or view.discardable"
 PATIENT_PLAY = spec.Remedy(
     "play",
     "keep your melds in hand until you can go rummy",
@@ -140,16 +141,8 @@ PATIENT_PLAY = spec.Remedy(
 )
 DISCARD_REMEDIES = (
     spec.Remedy("discard", "discard so as to keep the fewest points in loose cards", "view.best_discard"),
-    spec.Remedy(
-        "discard",
-        "discard your highest card that has no partner",
-        f"view.highest({_UNMELDED} - view.near_melds() or {_UNMELDED} or view.discardable)",
-    ),
-    spec.Remedy(
-        "discard",
-        "discard your lowest card that has no partner",
-        f"view.lowest({_UNMELDED} - view.near_melds() or {_UNMELDED} or view.discardable)",
-    ),
+    spec.Remedy("discard", "discard your highest card that has no partner", f"view.highest({_LONE})"),
+    spec.Remedy("discard", "discard your lowest card that has no partner", f"view.lowest({_LONE})"),
     spec.Remedy(
         "discard",
         "discard the loose card that you are least likely to meld",

@@ -44,7 +44,7 @@ class Strategy:
         set_fields(self, parameters)
 
     def __repr__(self) -> str:
-        return call_text(type(self).__name__, self, always_brackets=True)
+        return call_text(type(self).__name__, self)
 
     def start_game(self, view: View) -> None:
         """Called once a game, after the deal. Does nothing by default."""
@@ -93,10 +93,8 @@ def in_one_game(number: int, own: Callable[..., Any], usual: Callable[..., Any])
 for _number, _game in enumerate(GAMES.values()):
     for _decision in _game.decisions.values():
         if _own := _decision.default:
-            _usual = getattr(Strategy, _decision.method, _own)
-            setattr(
-                Strategy, _decision.method, _own if _usual is _own else in_one_game(_number, _own, _usual)
-            )
+            _usual = getattr(Strategy, _decision.method, None)
+            setattr(Strategy, _decision.method, in_one_game(_number, _own, _usual) if _usual else _own)
 
 
 class Decider(Strategy):

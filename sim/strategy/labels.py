@@ -28,7 +28,8 @@ def label(strategy: Strategy, without: Collection[str] = ()) -> str:
     """
     if own_label := vars(type(strategy)).get("__label__"):  # A learned player is named after its file.
         return str(own_label(strategy))
-    return call_text(builtin_name(type(strategy)) or type(strategy).__name__, strategy, without=without)
+    name = builtin_name(type(strategy)) or type(strategy).__name__
+    return call_text(name, strategy, without).removesuffix("()")
 
 
 def builtin_name(cls: type) -> str | None:
@@ -41,9 +42,7 @@ def builtin_name(cls: type) -> str | None:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_", "-", cls.__name__).lower()
 
 
-def call_text(
-    name: str, strategy: Strategy, always_brackets: bool = False, without: Collection[str] = ()
-) -> str:
+def call_text(name: str, strategy: Strategy, without: Collection[str] = ()) -> str:
     """`name(a=1, b=2)`, with the strategy's parameters that are not the defaults."""
     defaults = parameters(type(strategy))
     changed = [
@@ -51,7 +50,7 @@ def call_text(
         for key, value in parameters(strategy).items()
         if key not in without and not _same(value, defaults.get(key, REQUIRED))
     ]
-    return f"{name}({', '.join(changed)})" if changed or always_brackets else name
+    return f"{name}({', '.join(changed)})"
 
 
 def value_text(value: Any) -> str:

@@ -136,31 +136,31 @@ class Retelling:
 
     def to_the_end(self, hand: CardSet, phase: str | None) -> None:
         """Leaves the block as the seat that is then to move sees it. That seat holds `hand`."""
-        words, view, moves = self._words, self._view, self._moves
-        stops_early = phase is not None and self._game.follows(phase, "discard")
+        words, view, moves, follows = self._words, self._view, self._moves, self._game.follows
+        stops_early = phase is not None and follows(phase, "discard")
         while (place := words[at.HISTORY_SIZE]) < len(moves) and view.phase != "over":
-            is_pending = stops_early and place == len(moves) - 1
             where = f"by seat {view.seat} in turn {view.turn}"
             try:
-                if self._is_own_phase() and not self._game.follows(view.phase, "draw"):
-                    says_yes = moves[place].action in self._game.decisions[view.phase].actions
-                    self._step(self._game.decisions[view.phase], says_yes)
-                    if says_yes:
-                        continue
-                self._make(place, hand if is_pending else CardSet())
+                if self._is_own_phase():  # If the game goes on with another move, that is a no.
+                    own = self._game.decisions[view.phase]
+                    self._step(own, moves[place].action in own.actions)
+                elif stops_early and place == len(moves) - 1:
+                    self._make(place, hand)
+                    break
+                else:
+                    self._make(place)
             except InputError as error:
                 raise InputError(f"The move {moves[place].text!r} {where} cannot be. {error}") from None
-            if is_pending:
-                break
-            while self._is_own_phase() and self._game.follows(
-                view.phase, "draw"
-            ):  # It went on, so that is a no.
-                K.step(self.block.at, 0)
-        if phase == "draw" and self._is_own_phase():
+        if self._is_own_phase() and not stops_early and (phase == "draw" or follows(view.phase, "draw")):
             K.step(self.block.at, 0)
         if view.phase == "over":
             raise InputError(f"The game is over after {moves[words[at.HISTORY_SIZE] - 1].text!r}.")
-        self._take_up(hand)
+        holds = f"By the moves, seat {view.seat} is to move and holds"
+        if lacking := self._certain(view.seat) - hand:
+            raise InputError(f"{holds} {lacking}, which the hand lacks.")
+        if len(hand) != (size := view.hand_sizes[view.seat]):
+            raise InputError(f"{holds} {count(size, 'card')}, not {len(hand)}.")
+        self._lend(hand)
         now = view.phase
         if self._game.holds_draw(now):
             now = "play" if view.plays else "discard"
@@ -175,18 +175,6 @@ class Retelling:
     def _certain(self, seat: int) -> CardSet:
         """A seat's cards, as far as the moves have named them."""
         return cards_at(self._words, at.KNOWN + seat) + self._drawn[seat]
-
-    def _take_up(self, hand: CardSet) -> None:
-        seat, words = self._view.seat, self._words
-        if lacking := self._certain(seat) - hand:
-            raise InputError(
-                f"By the moves, seat {seat} is to move and holds {lacking}, which the hand lacks."
-            )
-        if len(hand) != (size := words[at.HAND_SIZES + seat]):
-            raise InputError(
-                f"By the moves, seat {seat} is to move and holds {count(size, 'card')}, not {len(hand)}."
-            )
-        self._lend(hand)
 
     def _out_of_sight(self) -> CardSet:
         """The cards that no move has placed."""
@@ -248,12 +236,9 @@ class Retelling:
 
     def _needs_twin(self, discard: CardSet) -> bool:
         """Whether this is the card just taken, which a hand that is not all known may well have had twice."""
-        view = self._view
-        is_barred = (
-            view.taken in discard and not view.rules.allow_rediscard and view.hand_sizes[view.seat] > 1
-        )
-        is_unknown = len(self._certain(view.seat)) < view.hand_sizes[view.seat]
-        return is_barred and is_unknown and discard <= self._out_of_sight()
+        view, size = self._view, self._view.hand_sizes[self._view.seat]
+        is_barred = view.taken in discard and not view.rules.allow_rediscard and size > 1
+        return is_barred and len(self._certain(view.seat)) < size and discard <= self._out_of_sight()
 
     def _dig(self, place: int) -> int:
         """How many cards the moves from here take. They may name only the deepest, or all in any order."""
@@ -301,11 +286,8 @@ class Retelling:
         """Puts on top the card that these moves draw from the stock, and then a reshuffle's upcard."""
         words = self._words
         draw = next((move.cards._bits for move in coming if move.action == "draw_stock"), 0)
-        pool = (
-            self._out_of_sight()._bits & words[at.STOCK_POOL]
-            if words[at.STOCK_SIZE]
-            else words[at.PILE_CARDS]
-        )
+        unplaced = self._out_of_sight()._bits
+        pool = unplaced & words[at.STOCK_POOL] if words[at.STOCK_SIZE] else words[at.PILE_CARDS]
         if draw & ~pool:
             self.blamed = next(move for move in coming if move.action == "draw_stock")
             raise InputError(f"{cards_of(draw)} is not in the stock.")
@@ -315,11 +297,9 @@ class Retelling:
         self._stack([*drawn, *(card for move in coming if move.action == "reshuffle" for card in move.cards)])
 
     def _check_from(self, first: int) -> None:
-        words = self._words
+        words, unsaid = self._words, Move("draw_stock", Meld(()), Meld(()), "")
         for place, event in enumerate(self._view._history_from(first), first):
-            said = (
-                self._moves[place] if place < len(self._moves) else Move("draw_stock", Meld(()), Meld(()), "")
-            )
+            said = self._moves[place] if place < len(self._moves) else unsaid
             verb = _VERBS.get(event.action, event.action)
             if event.action == "reshuffle" and event.cards and (said.action != verb or not said.cards):
                 raise InputError("It empties the stock, so 'reshuffle' and the new upcard must follow.")
@@ -333,7 +313,5 @@ class Retelling:
                 if not said.cards:
                     words[at.HISTORY + place] = K.seen_by(words[at.HISTORY + place], -1)
             elif said.cards and said.cards.cards != event.cards:
-                source = (
-                    "not in the pile" if verb == "reshuffle" else f"not on top of the pile: {event.cards} is"
-                )
-                raise InputError(f"{said.cards} is {source}.")
+                source = "in the pile" if verb == "reshuffle" else f"on top of the pile: {event.cards} is"
+                raise InputError(f"{said.cards} is not {source}.")

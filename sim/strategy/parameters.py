@@ -137,9 +137,9 @@ def remember_arguments(strategy: Strategy, args: tuple[Any, ...], kwargs: dict[s
     """Check the arguments of a call of the class, and note them for `parameters`."""
     cls = type(strategy)
     if args and not _initialisers(cls):
-        example = next((f"{name}={shown(args[0])}" for name in declared(cls)), "")
-        problem = "Give parameters by name" if example else "It has no parameters, so call it"
-        raise InputError(f"{problem}, as in {cls.__name__}({example}).")
+        if example := next(iter(declared(cls)), None):
+            raise InputError(f"Give parameters by name, as in {cls.__name__}({example}={shown(args[0])}).")
+        raise InputError(f"{cls.__name__} has no parameters, so call it as {cls.__name__}().")
     _, *by_place = signature_of(cls.__init__).bind_partial(strategy, *args).arguments.items()
     given = vars(strategy)[_ARGUMENTS] = kwargs | dict(by_place)
     for name, value in given.items():

@@ -7,14 +7,13 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from sim.cards.cards import ACES, Card, Cards, CardSet, bits_of, read_cards
+from sim.cards.cards import ACES, Card, Cards, CardSet, read_cards
 from sim.cards.plays import Meld
 from sim.engine import layout as at
 from sim.errors import InputError, SimWarning, check_flags, shown, users_level, whole_number
-from sim.games import GAMES, PHASES
+from sim.games import GAMES
 from sim.games.common import describe_melds
 from sim.native import K
-from sim.native.memory import Block
 from sim.rules.options import rank_named
 from sim.rules.rules import MAX_PLAYERS, MIN_PLAYERS, Rules, RulesLike, as_rules, game_of
 from sim.strategy.moves import Retelling, read_moves
@@ -38,28 +37,8 @@ def deadwood(hand: Cards, table: Table = (), rules: RulesLike = None, *, wild: W
     """
     rules = as_rules(rules)
     layout = _Layout(rules, MIN_PLAYERS if rules.decks else MAX_PLAYERS, hand, table)
-    layout.block.words[at.WILD] = _read_wild(wild, rules)[0]
-    return View(layout.block, rules).deadwood()
-
-
-def _read_wild(wild: Wild, rules: Rules) -> tuple[int, Card | None]:
-    """The cards that `wild=` makes wild, and the cut card if it names one. A printed joker makes aces so."""
-    game = game_of(rules)
-    if not game.cuts and wild is not None:
-        raise InputError(f"{game.title} has no wild rank. Leave wild out, or pass the rules that have one.")
-    if game.cuts and wild is None:
-        raise InputError(
-            f"{game.title} needs wild (--wild): the wild rank, such as 9, or the cut card, '9d'."
-        )
-    if wild is None:
-        return 0, None
-    rank = rank_named(str(wild).strip().upper())
-    if rank < 1 and not isinstance(wild, str | Card):
-        raise InputError(
-            f"wild must be a rank from 1 (ace) to 13 (king), or the cut card, not {shown(wild)}."
-        )
-    card = Card(str(wild)) if rank < 0 else None
-    return ACES << max(card.rank if card else rank, 1) - 1, card
+    layout.set_wild(wild)
+    return layout.view.deadwood()
 
 
 class Position(View):
@@ -148,64 +127,64 @@ def position(
         owner = next(one for one in GAMES.values() if name in inspect.signature(one.set_position).parameters)
         raise InputError(f"{name} is for {owner.title} (rules={owner.name!r}), and not for {game.title}.")
     layout = _Layout(rules, n_players, hand, table, seat)
+    view = layout.view
     if moves is not None:
         said: dict[str, object] = {"table": table or None, "discard_pile": discard_pile or None, "turn": turn}
         said |= {"top_discard": top_discard, "taken": taken, "hand_sizes": hand_sizes, "known": known}
         said |= {"discarded": discarded, "has_played": has_played, "has_melded": has_melded}
-        said |= {"melded_this_turn": melded_this_turn or None, "wild": wild}
-        layout.follow(moves, phase, said_seat, said | own)
-    words = layout.block.words
+        said |= {"melded_this_turn": melded_this_turn or None, "wild": wild, **own}
+        if twice := [name for name, value in said.items() if value is not None]:
+            raise InputError(f"The moves already settle {' and '.join(twice)}. Give one or the other.")
+        retelling = Retelling(read_moves(moves, rules), rules, n_players)
+        retelling.to_the_end(view.hand, phase)
+        view._attach(retelling.block)
+        if said_seat not in (None, view.seat):
+            raise InputError(f"seat is {said_seat}, but after these moves seat {view.seat} is to move.")
+    words = view._block.words
     if words[at.N_MELDS] and not game.has_plays:
         raise InputError(f"{game.title} has no melds on the table until the end. Put them in the hand.")
     words[at.TARGET] = 0 if target is None else whole_number("target", target, 1, 2**31)
-    words[at.SEAT_STREAMS + words[at.SEAT]] = whole_number("seed", seed, 0) % 2**63
+    words[at.SEAT_STREAMS + view.seat] = whole_number("seed", seed, 0) % 2**63
     for other, score in _by_seat("scores", scores, n_players).items():
         words[at.SCORES + other] = checked_score(score, rules)
     if moves is not None:
-        return layout.view()
+        layout.assume("Nothing: the moves say it all.")
+        return view
 
     for card in read_cards(discard_pile) + ([] if top_discard is None else [Card(top_discard)]):
-        K.put_on_pile(layout.block.at, layout.claim(card)._bits.bit_length() - 1)
+        K.put_on_pile(view._at, layout.claim(card)._bits.bit_length() - 1)
     for other, cards in _by_seat("known", known, n_players).items():
-        put_cards(
-            words, at.KNOWN + other, layout.in_hand("known", cards) if other == seat else layout.claim(cards)
-        )
+        held = layout.in_hand("known", cards) if other == seat else layout.claim(cards)
+        put_cards(words, at.KNOWN + other, held)
     if taken is not None:
         words[at.TAKEN] = layout.in_hand("taken", Card(taken))._bits
         words[at.KNOWN + seat] |= words[at.TAKEN]
     for other, cards in _by_seat("discarded", discarded, n_players).items():
-        words[at.DISCARDED + other] = bits_of(cards)
+        words[at.DISCARDED + other] = CardSet(cards)._bits
     if melded_this_turn:
-        words[at.MELDED_NOW] = 1
-        words[at.PLAYED_NOW] = 1 << seat
-    layout.cut(wild)
+        words[at.MELDED_NOW], words[at.PLAYED_NOW] = 1, 1 << seat
+    layout.cut(layout.set_wild(wild))
     phase = phase or ("draw" if opening else "play" if owed else None)
     after_draw = next(kind for kind in game.decisions if game.holds_draw(kind))
     words[at.PHASE], words[at.ANY_PHASE] = game.decisions[phase or after_draw].phase, phase is None
-    played = (
-        {seat: has_played} if isinstance(has_played, bool) else _by_seat("has_played", has_played, n_players)
+    played = {seat: has_played} if isinstance(has_played, bool) else has_played
+    drawn = layout.share_out(
+        _by_seat("hand_sizes", hand_sizes, n_players), _by_seat("has_played", played, n_players)
     )
-    sizes = _by_seat("hand_sizes", hand_sizes, n_players)
-    adds_up = layout.share_out(sizes, played) or game.digs
-    if not game.has_plays:
-        layout.check_sizes()
     words[at.HAS_MELDED] = words[at.HAS_PLAYED]
     if has_melded is not None:
         words[at.HAS_MELDED] = words[at.HAS_MELDED] & ~(1 << seat) | bool(has_melded) << seat
     words[at.HAS_MELDED] |= words[at.PLAYED_NOW]
     first_turn = layout.first_turn(opening) if turn is None else turn
     words[at.TURN] = whole_number("turn", first_turn, 1, rules.max_turns)
-    layout.assumed += game.set_position(View(layout.block, rules), **own)
+    layout.assume(*game.set_position(view, **own))
 
-    if not adds_up:
-        layout.assumed.append(miscount(View(layout.block, rules), layout.drawn))
-        if words[at.N_MELDS] and hand_sizes is None:
-            warnings.warn(
-                f"{layout.assumed[-1]} Check the cards, or give hand_sizes (--holds).",
-                SimWarning,
-                users_level(),
-            )
-    return layout.view()
+    if not game.digs and (fault := miscount(view, drawn)):
+        layout.assume(fault)
+        if view.table and hand_sizes is None:
+            advice = "Check the cards, or give hand_sizes (--holds)."
+            warnings.warn(f"{fault} {advice}", SimWarning, users_level())
+    return view
 
 
 def miscount(view: View, drawn: bool) -> str:
@@ -236,51 +215,33 @@ class _Layout:
     """Cards being laid out, each in one place only."""
 
     def __init__(self, rules: Rules, n_players: int, hand: Cards, table: Table, seat: int = 0) -> None:
-        self.rules = rules
-        self.assumed: list[str] = []
-        self.drawn = True
-        sizes = game_of(rules).standard_deal
+        self._game = game_of(rules)
+        sizes = self._game.standard_deal
         deal = (rules.hand_size or sizes[n_players]) if n_players in sizes else rules.deal_size(n_players)
-        self.block: Block = new_block(rules, n_players, deal)
-        words = self.block.words
-        self._free = cards_at(words, at.DECK)
+        self.view = Position(new_block(rules, n_players, deal), rules)
+        self.view.assumed = ()
+        words = self._words = self.view._block.words
+        self._free = self._deck = cards_at(words, at.DECK)
         words[at.SEAT] = seat
         put_cards(words, at.HAND, self.claim(hand))
         if isinstance(table, str):
             table = [text for text in table.split("|") if text.strip()]
         for meld in map(Meld, table):
             self.claim(meld)
-            if K.set_out_meld(self.block.at, meld._bits, meld._stands) < 0:
+            if K.set_out_meld(self.view._at, meld._bits, meld._stands) < 0:
                 raise InputError(f"{str(meld)!r} on the table is not a meld. {describe_melds(rules)}")
 
-    def view(self) -> Position:
-        view = Position(self.block, self.rules)
-        view.assumed = tuple(self.assumed)
-        return view
-
-    def follow(
-        self, moves: str | Iterable[str], phase: str | None, seat: int | None, said: Mapping[str, object]
-    ) -> None:
-        """Lays the cards out as the moves leave them. `said` has the arguments that the moves replace."""
-        if twice := [name for name, value in said.items() if value is not None]:
-            raise InputError(f"The moves already settle {' and '.join(twice)}. Give one or the other.")
-        words = self.block.words
-        retelling = Retelling(read_moves(moves, self.rules), self.rules, words[at.N_PLAYERS])
-        retelling.to_the_end(cards_at(words, at.HAND), phase)
-        self.block = retelling.block
-        if seat not in (None, mover := self.block.words[at.SEAT]):
-            raise InputError(f"seat is {seat}, but after these moves seat {mover} is to move.")
-        self.assumed.append("Nothing: the moves say it all.")
+    def assume(self, *sentences: str) -> None:
+        self.view.assumed += sentences
 
     def claim(self, written: Cards | Meld) -> CardSet:
         try:
-            cards, deck = CardSet(read_cards(written)), cards_at(self.block.words, at.DECK)
+            cards, deck = CardSet(read_cards(written)), self._deck
         except TypeError:
             raise InputError(f"{shown(written)} is not cards. Write them as text, such as '7h 8h'.") from None
         if strangers := cards.distinct - deck:
-            raise InputError(
-                f"The deck has no {strangers}: pass rules=Rules(jokers={1 + ('X2' in strangers)})."
-            )
+            jokers = 1 + ("X2" in strangers)
+            raise InputError(f"The deck has no {strangers}: pass rules=Rules(jokers={jokers}).")
         if twice := cards - self._free:
             if twice.distinct <= deck - deck.distinct:
                 raise InputError(f"{twice} cannot be in three places: two decks have two of each card.")
@@ -288,38 +249,53 @@ class _Layout:
         self._free -= cards
         return cards
 
-    def cut(self, wild: Wild) -> None:
-        """Sets the wild rank, and leaves a card of it out of play."""
-        words = self.block.words
-        words[at.WILD], named = _read_wild(wild, self.rules)
-        if wild is not None:
-            if not (card := named or next(iter(self._free._among(words[at.WILD])), None)):
-                raise InputError(f"No card of the wild rank, {wild}, is left to have been cut.")
-            words[at.CUT] = self.claim(card)._bits
-            self.assumed += [f"The card that was cut is {card}."] * (not named)
+    def set_wild(self, wild: Wild) -> Card | None:
+        """Returns the cut card, if `wild` is one and not just a rank. A printed joker makes aces wild."""
+        title = self._game.title
+        if wild is None:
+            if self._game.cuts:
+                raise InputError(
+                    f"{title} needs wild (--wild): the wild rank, such as 9, or the cut card, '9d'."
+                )
+            return None
+        if not self._game.cuts:
+            raise InputError(f"{title} has no wild rank. Leave wild out, or pass the rules that have one.")
+        rank = rank_named(str(wild).strip().upper())
+        if rank < 1 and not isinstance(wild, str | Card):
+            raise InputError(f"wild must be a rank from 1 (ace) to 13 (king), or a card, not {shown(wild)}.")
+        card = Card(str(wild)) if rank < 0 else None
+        self._words[at.WILD] = ACES << max(card.rank if card else rank, 1) - 1
+        return card
+
+    def cut(self, named: Card | None) -> None:
+        """Leaves this card out of play, or else one of the wild rank, if there is such a rank."""
+        if self.view.wild:
+            if not (card := named or next(iter(self._free.of_rank(self.view.wild)), None)):
+                raise InputError(f"No card of the wild rank, {self.view.wild}, is left to have been cut.")
+            self._words[at.CUT] = self.claim(card)._bits
+            self.assume(*[f"The card that was cut is {card}."] * (not named))
 
     def in_hand(self, name: str, cards: Cards) -> CardSet:
-        if lacking := CardSet(cards) - cards_at(self.block.words, at.HAND):
+        if lacking := CardSet(cards) - self.view.hand:
             raise InputError(f"{name} lists {lacking}, which must then be in the hand too.")
         return CardSet(cards)
 
     def _has_drawn(self, sizes: dict[int, int]) -> bool:
         """Whether the hand holds this turn's draw. If the phase is unsaid, the number of cards may tell."""
-        words = self.block.words
+        words, deal = self._words, self._words[at.HAND_SIZE]
         if not words[at.ANY_PHASE]:
-            return game_of(self.rules).holds_draw(PHASES[words[at.PHASE]])
-        deal, held, melded = words[at.HAND_SIZE], sizes[words[at.SEAT]], len(on_the_table(words))
+            return self._game.holds_draw(self.view.phase)
         # The cards beyond the deal, if the seats whose sizes are unsaid have played none.
-        spare = melded + sum(size - deal for size in sizes.values())
-        drawn = bool(words[at.TAKEN] or words[at.MELDED_NOW]) or not (spare == 0 or held == deal)
-        self.assumed.append(f"This seat has {'already' if drawn else 'not yet'} drawn.")
+        spare = len(on_the_table(words)) + sum(size - deal for size in sizes.values())
+        drawn = bool(words[at.TAKEN] or words[at.MELDED_NOW]) or (spare != 0 and len(self.view.hand) != deal)
+        self.assume(f"This seat has {'already' if drawn else 'not yet'} drawn.")
         return drawn
 
-    def _cards_played(self, sizes: dict[int, int], played: dict[int, bool]) -> dict[int, int]:
+    def _cards_played(self, sizes: dict[int, int], played: dict[int, bool], drawn: bool) -> dict[int, int]:
         """How many of the table's cards each seat put there. Those of unsaid size share what is left."""
-        words = self.block.words
+        words = self._words
         own, deal, left = words[at.SEAT], words[at.HAND_SIZE], len(on_the_table(words))
-        shares = {seat: max(deal + (seat == own and self.drawn) - size, 0) for seat, size in sizes.items()}
+        shares = {seat: max(deal + (seat == own and drawn) - size, 0) for seat, size in sizes.items()}
         if sum(shares.values()) > left:  # Only part of the hand was given, so its size tells nothing.
             shares[own] = left if played.get(own) or words[at.MELDED_NOW] else 0
         left -= sum(shares.values())
@@ -327,26 +303,26 @@ class _Layout:
         shares |= dict.fromkeys(unsaid, 0)
         sharing = [seat for seat in unsaid if played.get(seat, True)]
         for waiting, seat in enumerate(sharing if left > 0 else ()):
-            most = deal - max(len(cards_at(words, at.KNOWN + seat)), 1)
+            most = deal - max(len(self.view.known[seat]), 1)
             shares[seat] = max(min(-(-left // (len(sharing) - waiting)), most), 0)
             left -= shares[seat]
         return shares
 
     def share_out(self, sizes: dict[int, int], played: dict[int, bool]) -> bool:
-        """Sets the hand sizes, who has played, and the stock. Says whether the cards fit the deal."""
-        words = self.block.words
-        n_players, own, held = words[at.N_PLAYERS], words[at.SEAT], len(cards_at(words, at.HAND))
+        """Sets the hand sizes, who has played, and the stock. Says whether this seat has drawn."""
+        view, words = self.view, self._words
+        n_players, own, held = view.n_players, view.seat, len(view.hand)
         sizes = {seat: whole_number(f"The hand size of seat {seat}", n, 0) for seat, n in sizes.items()}
         if sizes.setdefault(own, held) != held:
             raise InputError(f"hand_sizes gives seat {own} {sizes[own]} cards, but its hand holds {held}.")
-        self.drawn = self._has_drawn(sizes)
-        shares = self._cards_played(sizes, played)
+        drawn = self._has_drawn(sizes)
+        shares = self._cards_played(sizes, played, drawn)
         if words[at.MELDED_NOW] and words[at.N_MELDS]:
             shares[own] -= words[at.MELD_CARDS + words[at.N_MELDS] - 1].bit_count()
         unseen = len(self._free)
         guessed: dict[str, list[str]] = {}
         for waiting, seat in enumerate(sorted(range(n_players), key=lambda seat: (seat not in sizes, seat))):
-            known = len(cards_at(words, at.KNOWN + seat))
+            known = len(view.known[seat])
             fair = known + max(unseen - 1, 0) // (n_players - waiting)
             size = sizes.get(seat, max(min(words[at.HAND_SIZE] - shares[seat], fair), known))
             if seat != own:
@@ -356,40 +332,34 @@ class _Layout:
             words[at.HAS_PLAYED] |= bool(has_played) << seat
             words[at.HELD_POOL + seat] = words[at.DECK]
             guesses = [f"holds {count(size, 'card')}"] * (seat not in sizes)
-            if seat not in played and game_of(self.rules).has_plays:
+            if seat not in played and self._game.has_plays:
                 guesses.append(f"has {'' if has_played else 'not '}played in an earlier turn")
             if seat != own and not known:
                 guesses.append("has kept nothing from the pile")
             if guesses and seat == own:
-                self.assumed.append(f"This seat {guesses[0]}.")
+                self.assume(f"This seat {guesses[0]}.")
             elif guesses:
                 guessed.setdefault(", ".join(guesses), []).append(str(seat))
         for guess, seats in guessed.items():
-            self.assumed.append(
-                f"{'Seat' if len(seats) == 1 else 'Each of seats'} {', '.join(seats)} {guess}."
-            )
+            self.assume(f"{'Seat' if len(seats) == 1 else 'Each of seats'} {', '.join(seats)} {guess}.")
         words[at.STOCK_SIZE] = unseen
-        put_cards(words, at.STOCK_POOL, cards_at(words, at.DECK))
-        self.assumed.append(f"The pile is as given, and the stock holds the other {count(unseen, 'card')}.")
-        return not miscount(View(self.block, self.rules), self.drawn)
-
-    def check_sizes(self) -> None:
-        """Where no hand grows, the search for its melds has room only for the largest deal and a draw."""
-        words, game = self.block.words, game_of(self.rules)
-        for seat in range(words[at.N_PLAYERS]):
-            size = words[at.HAND_SIZES + seat]
+        put_cards(words, at.STOCK_POOL, self._deck)
+        self.assume(f"The pile is as given, and the stock holds the other {count(unseen, 'card')}.")
+        if not self._game.has_plays:  # The search for melds has room only for the largest deal and a draw.
+            dealt, seat = max((size - (drawn and n == own), n) for n, size in enumerate(view.hand_sizes))
             try:
-                dealt = max(size - (self.drawn and seat == words[at.SEAT]), 1)
-                Rules(game=game.name, hand_size=dealt).deal_size(MIN_PLAYERS)
+                Rules(game=self._game.name, hand_size=max(dealt, 1)).deal_size(MIN_PLAYERS)
             except InputError:
+                holds = f"Seat {seat} holds {view.hand_sizes[seat]} cards"
                 raise InputError(
-                    f"Seat {seat} holds {size} cards, which is more than any deal of {game.title} gives."
+                    f"{holds}, which is more than any deal of {self._game.title} gives."
                 ) from None
+        return drawn
 
     def first_turn(self, is_opening: bool) -> int:
         """The seat's first turn by which the pile, the known cards and the melds can be as they are."""
-        view, words = View(self.block, self.rules), self.block.words
-        has_discarded = game_of(self.rules).follows(view.phase, "discard")
+        view, words = self.view, self._words
+        has_discarded = self._game.follows(view.phase, "discard")
         past = max(
             # A turn adds a card to the pile or to a hand's known cards. This turn may have moved one already.
             len(view.discard_pile) - 1 + sum(map(len, view.known)) - has_discarded,
@@ -398,6 +368,6 @@ class _Layout:
             words[at.HAS_PLAYED].bit_length(),
             0,
         )
-        turn = 1 if is_opening else min(past + (view.seat - past) % view.n_players + 1, self.rules.max_turns)
-        self.assumed.append(f"It is turn {turn}, the earliest that fits.")
+        turn = 1 if is_opening else min(past + (view.seat - past) % view.n_players + 1, view.rules.max_turns)
+        self.assume(f"It is turn {turn}, the earliest that fits.")
         return turn

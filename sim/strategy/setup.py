@@ -74,18 +74,14 @@ def _blank_game(rules: Rules, n_players: int) -> Block:
     )
     encoding = game_of(rules).encoding
     words[at.OBSERVATION_SIZE], words[at.N_ACTIONS] = encoding.observation_size, len(encoding.actions)
-    _write_points(block, rules)
-    return block
-
-
-def _write_points(block: Block, rules: Rules) -> None:
-    words, values = block.words, card_values(rules)
+    values = card_values(rules)
     by_bit = {card._index: points for card, points in values.items()}
     block.write_bytes(at.CARD_POINTS, bytes(by_bit.get(index, 0) for index in range(64)))
     for digit in range(at.POINT_DIGITS):
         words[at.DIGIT_CARDS + digit] = bits_of(card for card in values if values[card] >> digit & 1)
     words[at.DEAR_CARDS] = bits_of(card for card in values if values[card] > 15)
     words[at.ODD_POINTS] = any(values[card] != card.points for card in cards_of(NATURALS))
+    return block
 
 
 def most_moves(max_turns: int) -> int:

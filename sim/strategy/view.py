@@ -389,9 +389,6 @@ class View:
             return cards._bits
         return self._words[at.HAND] if cards is None else set_of(cards)._bits
 
-    def _every_copy(self, bits: int) -> CardSet:
-        return cards_of(bits, self._words[at.DECK_TWINS] and bits & K.off_table_twins(self._at))
-
     def points(self, cards: Cards | None = None) -> int:
         """The points of a card, or the total of some cards."""
         if isinstance(cards, Card):
@@ -431,7 +428,8 @@ class View:
     def outs(self, cards: Cards | None = None) -> CardSet:
         """The other cards off the table that would be in a meld with these. Add ``& view.unseen``."""
         given = self._given(cards)
-        return self._every_copy(K.outs(self._at, given._bits, given._twins))
+        bits = K.outs(self._at, given._bits, given._twins)
+        return cards_of(bits, self._words[at.DECK_TWINS] and bits & K.off_table_twins(self._at))
 
     def lay_offs(self, cards: Cards | None = None) -> CardSet:
         """The cards that a meld on the table accepts as it lies, whoever holds them."""

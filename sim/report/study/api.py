@@ -251,7 +251,7 @@ def _command_for_field(entries: Any, field: Field) -> str:
         return shlex.join([*parts, "--seed", str(field.options.seed)])
 
     texts = [
-        repr(name) if name else call_text(type(strategy).__name__, strategy, always_brackets=True)
+        repr(name) if name else call_text(type(strategy).__name__, strategy)
         for name, strategy in zip(names, strategies, strict=True)
     ]
     pairs = ", ".join(map("{!r}: {}".format, entries, texts))
