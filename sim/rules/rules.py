@@ -41,9 +41,9 @@ _LACKING = {
 }
 
 
-def _option(default: Any, *details: Any, kind: type[Option] = Option, unset: str = "") -> Any:
+def _option(default: Any, *details: Any, kind: type[Option] = Option, **named: Any) -> Any:
     """A field of `Rules`, with the `Option` that says what it may be."""
-    return dataclasses.field(default=default, metadata={Option: kind(*details, unset=unset)})
+    return dataclasses.field(default=default, metadata={Option: kind(*details, **named)})
 
 
 def _switch(on: str, off: str) -> Any:
