@@ -17,9 +17,9 @@ from sim.compiler.blocks import GameRead, KernelCall, Line, text_of
 from sim.engine import layout as at
 from sim.native import llvm
 from sim.native.build import entry
-from sim.native.kernel import FIELDS, KERNELS
+from sim.native.kernel import KERNELS
 from sim.native.library import import_kernels
-from sim.native.lowering import Lowering, Metadata, Value, parameters, signature
+from sim.native.lowering import Lowering, Metadata, Value, field_region, parameters, signature
 
 #: A strategy's LLVM module, and the function in it for each slot of its binding that is in use.
 Source = tuple[tuple[Line, ...], Mapping[int, str]]
@@ -77,7 +77,7 @@ class _Loop:
 
     def reader(self, word: int) -> str:
         """``read_<word>``: a strategy's load of a word, with all that is known of it."""
-        field = f"field{max(start for start in FIELDS if start <= word)}"
+        field = field_region(word)
         notes = self.metadata.region(field) + self.metadata.bound(field, "i64")
         return f"""
             define i64 @read_{word}(i64 %view) alwaysinline {{

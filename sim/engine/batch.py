@@ -125,15 +125,10 @@ def write_result(game: Words) -> None:
     game[at.RESULTS] += 2 * column
 
 
-@kernel
+@exported_kernel
 def deal_passes(game: Words) -> bool:
     """A hook: whether the next game of the match has the next dealer."""
     return True
-
-
-@exported_kernel
-def next_game_has_next_dealer(game: Words) -> bool:
-    return deal_passes(game)
 
 
 @routine

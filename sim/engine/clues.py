@@ -45,6 +45,11 @@ _RATE = 8  # of learning: 8 * CERTAIN / LOGIT is 0.03
 
 
 @kernel
+def turns_had(game: Words, seat: int) -> int:
+    return (game[at.TURN] - 2 - seat) // game[at.N_PLAYERS] + 1
+
+
+@kernel
 def tell(game: Words, work: Words, index: int, deed: int, turns_ago: int) -> None:
     age = turns_ago // game[at.N_PLAYERS]
     work[STORY + index] = deed + min(age, 2) + (age >= 4) + (age >= 7)
@@ -62,11 +67,8 @@ def tell_stories(game: Words, work: Words, seat: int) -> None:
     top, took = NO_CARDS, False
     for place in range(game[at.HISTORY_SIZE]):
         move = past_move(game, place)
-        action, index, turns_ago = (
-            action_of(move),
-            move & 63,
-            max(game[at.TURN] - 1 - (move >> TURN_SHIFT), 0),
-        )
+        action, index = action_of(move), move & 63
+        turns_ago = max(game[at.TURN] - 1 - (move >> TURN_SHIFT), 0)
         if seat_of(move) == seat and (action == at.DREW_STOCK or (action >= at.OWN_ACTION and index == top)):
             tell(game, work, top, _PASS, turns_ago)
             took = False
@@ -181,10 +183,8 @@ def balance(work: Words, odds: int, cards: int, twins: int, total: int, n_steps:
     for _ in range(n_steps):
         lack, slope, left = total, 1, cards
         while left:
-            chance, copies = (
-                chance_of(work, work[odds + first_bit(left)] + shift),
-                1 + (twins >> first_bit(left) & 1),
-            )
+            chance = chance_of(work, work[odds + first_bit(left)] + shift)
+            copies = 1 + (twins >> first_bit(left) & 1)
             lack, slope = lack - copies * chance, slope + copies * (chance * (CERTAIN - chance) // CERTAIN)
             left &= left - 1
         shift += max(min(lack * LOGIT // slope, 2 * LOGIT), -2 * LOGIT)
@@ -196,7 +196,7 @@ def balance(work: Words, odds: int, cards: int, twins: int, total: int, n_steps:
 def weigh_cards(game: Words, work: Words, weights: Words, seat: int, cards: int, total: int) -> None:
     """Gives these cards their clues, and log odds at which their unseen copies' chances sum to `total`."""
     tell_stories(game, work, seat)
-    least, turns = find_states(game, work, seat), (game[at.TURN] - 2 - seat) // game[at.N_PLAYERS] + 1
+    least, turns = find_states(game, work, seat), turns_had(game, seat)
     explain_takes(game, work, seat)
     stage, left = min(turns, 4) + (turns >= 5) + (turns >= 7) + (turns >= 10), cards
     while left:

@@ -155,17 +155,15 @@ def spread_moves(
     """
     game, clock, previous = first_game - 1, 0, at.UPCARD
     for start in range(0, n_moves, _BATCH):
-        n, moves = choose(n_moves - start < _BATCH, n_moves - start, _BATCH), log + 4 * start
+        n, moves = min(n_moves - start, _BATCH), log + 4 * start
         for row in range(n):
             move = int32s(moves)[row]
             action, seat = move >> ACTION_SHIFT & ACTION_MASK, move >> SEAT_SHIFT & 7
             if rarely(choose(action == at.DEALT, previous - at.DEALT, 0)):
                 clock = (clock >> _GAME_SHIFT) + 1 << _GAME_SHIFT
                 for other in range(n_players):
-                    strategy = int16s(results)[
-                        batch.RESULT_HEAD + batch.RESULT_SEAT * other + batch.SEAT_STRATEGY
-                    ]
-                    to[_SEATS + other] = strategy << _STRATEGY_SHIFT
+                    column = batch.RESULT_HEAD + batch.RESULT_SEAT * other
+                    to[_SEATS + other] = int16s(results)[column + batch.SEAT_STRATEGY] << _STRATEGY_SHIFT
                 results += 2 * (batch.RESULT_HEAD + batch.RESULT_SEAT * n_players)
             previous = action
             clock += (move >> NEW_TURN_SHIFT & 1) << _TURN_SHIFT

@@ -20,7 +20,7 @@ from sim.engine.bits import (
     twins_at,
     without,
 )
-from sim.engine.clues import CERTAIN, learn_hand
+from sim.engine.clues import CERTAIN, learn_hand, turns_had
 from sim.engine.history import copy_history, imagine_history
 from sim.engine.loop import ask, binding_at, first_phase, is_interpreted, play_on, reset_strategy, step
 from sim.engine.melds import meldable, near_melds, outs, partners
@@ -129,16 +129,6 @@ def note_shape(game: Words, seat: int, hand: int, twins: int, place: int) -> Non
 @kernel
 def note_hand(game: Words, seat: int, place: int) -> None:
     note_shape(game, seat, game[at.HANDS + seat], twins_at(game, at.HANDS_TWINS + seat), place)
-
-
-@kernel
-def seats_after_mover(game: Words, seat: int) -> int:
-    return seat - game[at.SEAT] + choose(seat < game[at.SEAT], game[at.N_PLAYERS], 0)
-
-
-@kernel
-def turns_had(game: Words, seat: int) -> int:
-    return (game[at.TURN] + game[at.N_PLAYERS] - 2 - seat) // game[at.N_PLAYERS]
 
 
 @kernel
@@ -283,13 +273,11 @@ def pick_shape(game: Words, seat: int) -> int:
     """Adds to the seat's shape that of the likest moment among some notes. Returns that note's number."""
     moment, n_others, least, best = address(game) + 8 * _FOUND, game[at.N_PLAYERS] - 1, 1 << 62, 0
     note_moment(game, seat, moment)
-    n_groups, own = (
-        (game[at.NOTES_END] - game[at.NOTES]) // (NOTE_BYTES * n_others),
-        seats_after_mover(game, seat),
-    )
+    n_groups = (game[at.NOTES_END] - game[at.NOTES]) // (NOTE_BYTES * n_others)
+    after_mover = (seat - game[at.SEAT]) % game[at.N_PLAYERS]
     chance, stride = next_word(game, at.CARD_STREAM), next_word(game, at.CARD_STREAM)
     for tried in range(_NOTES_TRIED):
-        number = high_product(chance + tried * stride, n_groups) * n_others + own - 1
+        number = high_product(chance + tried * stride, n_groups) * n_others + after_mover - 1
         noted = game[at.NOTES] + number * NOTE_BYTES + N_PARTS
         gap = distance(moment, noted, 8, _MOMENT_WEIGHTS)
         gap += distance(moment + 8, noted + 8, len(MOMENT) - 8, _MORE_WEIGHTS)

@@ -90,26 +90,18 @@ def imagine_draws(game: Words, seat: int) -> None:
             shown, twins = game[at.HANDS + seat], twins_at(game, at.HANDS_TWINS + seat)
         else:
             move = past_move(game, place)
+            moved = cards_moved(game, move)
             is_reshuffled |= action_of(move) == at.RESHUFFLED
             if seat_of(move) == seat and action_of(move) == at.DREW_STOCK:
                 game[at.HISTORY + place] = seen_by(move, -1)
                 hidden, recycled = hidden + 1, recycled + is_reshuffled
             elif seat_of(move) == seat and action_of(move) == at.DREW_DISCARD:
-                known, known_twins = (
-                    known | cards_moved(game, move),
-                    known_twins | known & cards_moved(game, move),
-                )
+                known, known_twins = known | moved, known_twins | known & moved
             elif seat_of(move) == seat and at.MELDED <= action_of(move) <= at.DISCARDED_CARD:
-                shown, twins = (
-                    cards_moved(game, move) & ~SECOND_JOKERS,
-                    doubled_in(cards_moved(game, move), 0),
-                )
+                shown, twins = moved & ~SECOND_JOKERS, doubled_in(moved, 0)
         cards = shown & ~known | twins & ~known_twins
-        known, known_twins, twins = (
-            known & ~shown | known_twins & ~twins,
-            known_twins & ~shown,
-            twins & ~known,
-        )
+        known, twins = known & ~shown | known_twins & ~twins, twins & ~known
+        known_twins &= ~shown
         while cards:
             card = lowest_card(cards & seen) if cards & seen else lowest_card(cards)
             if recycled and (card & seen or hidden == recycled):

@@ -14,7 +14,7 @@ from sim.cards.plays import SUIT_SPREAD
 from sim.engine import layout as at
 from sim.engine.bits import points_in_hand, points_with, ranks_of, twins_at, up
 from sim.engine.melds import X1, doubled_in, is_set, span_of, stand_ins
-from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, routine
+from sim.native.kernel import Words, exported_kernel, kernel, routine
 from sim.native.primitives import choose, count, first_bit, int32s, int64s, rarely
 
 KEY_BITS = 18
@@ -114,7 +114,7 @@ def points_played(game: Words, cards: int, stands: int, meld: int) -> int:
     return points_with(game, cards, doubled_in(cards, stands))
 
 
-@exported_kernel
+@kernel
 def points_moved(game: Words, move: int) -> int:
     """For the game as it is just after the move."""
     cards, meld = cards_moved(game, move), meld_of_move(move)
@@ -125,7 +125,7 @@ def points_moved(game: Words, move: int) -> int:
     )
 
 
-@exported_routine
+@routine
 def add_to_history(game: Words, move: int) -> None:
     size = game[at.HISTORY_SIZE]
     turn = game[at.TURN] if move & NEW_TURN or not size else game[at.HISTORY + (size - 1)] >> TURN_SHIFT

@@ -234,15 +234,6 @@ def take_own(game: Words, reply: int) -> int:
 
 
 @kernel
-def take(game: Words, phase: int, reply: int) -> int:
-    if phase == at.DRAW:
-        return take_draw(game, reply)
-    if phase == at.PLAY:
-        return take_play(game, reply)
-    return take_discard(game, reply) if phase == at.DISCARD else take_own(game, reply)
-
-
-@kernel
 def play_turns(game: Words) -> int:
     """The shared phases are spelt out, so that the strategies can be inlined in each."""
     phase = game[at.PHASE]
@@ -305,8 +296,15 @@ def play_on(game: Words) -> int:
 @exported_routine
 def step(game: Words, reply: int) -> int:
     """Takes the reply that the phase waits for. Returns 0, or the fault in it."""
-    if game[at.PHASE] == at.START:
+    phase = game[at.PHASE]
+    if phase == at.START:
         greet_next(game)
         return 0
     peek(game)
-    return take(game, game[at.PHASE], reply) if game[at.PHASE] < at.OVER else at.NO_SUCH_PHASE
+    if phase == at.DRAW:
+        return take_draw(game, reply)
+    if phase == at.PLAY:
+        return take_play(game, reply)
+    if phase == at.DISCARD:
+        return take_discard(game, reply)
+    return take_own(game, reply) if phase < at.OVER else at.NO_SUCH_PHASE

@@ -145,12 +145,8 @@ def melds_with(game: Words, cards: int) -> int:
     naturals, jokers = cards & NATURALS, cards & ALL_JOKERS
     if not jokers:
         return melds_of_naturals(game, naturals)
-    found, starts, below, gap = (
-        partners(game, naturals),
-        game[at.RUN_STARTS],
-        bits.down(bits.down(naturals)),
-        2,
-    )
+    found, starts = partners(game, naturals), game[at.RUN_STARTS]
+    below, gap = bits.down(bits.down(naturals)), 2
     for _ in range(count(jokers) - 1):  # 5h X1 X2 8h, and its like with more jokers, hold no meld of three.
         starts, below, gap = starts & bits.down(starts), bits.down(below), gap + 1
         above = starts & naturals
@@ -294,9 +290,8 @@ def lay(game: Words, meld: int, cards: int, stands: int) -> None:
     """Adds cards to a meld on the table, which may be a new and empty one."""
     gone = cards
     if rarely(game[at.DECK_TWINS]):
-        gone = cards & ~SECOND_JOKERS & (game[at.TABLE_ONCE] | ~game[at.DECK_TWINS]) | doubled_in(
-            cards, stands
-        )
+        last_copies = game[at.TABLE_ONCE] | ~game[at.DECK_TWINS]
+        gone = cards & ~SECOND_JOKERS & last_copies | doubled_in(cards, stands)
         game[at.TABLE_ONCE] |= cards & ~SECOND_JOKERS
         if cards & game[at.MELD_CARDS + meld]:
             cards, stands = cards >> SECOND, stands << 16

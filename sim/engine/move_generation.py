@@ -237,7 +237,7 @@ def next_legal_lay_off(game: Words, cursor: int) -> int:
     return 0
 
 
-@exported_kernel
+@kernel
 def seat_after(game: Words, seat: int) -> int:
     return choose(seat + 1 == game[at.N_PLAYERS], 0, seat + 1)
 

@@ -47,10 +47,8 @@ def solved_play(game: Words, melds: int) -> int:
 @routine
 def planned_play(game: Words) -> int:
     """Proposes the next play of the solver's last plan: a new meld whole, or else a lay-off that fits now."""
-    unplayed, n_melds = (
-        game[at.HAND] & ~game[at.PLAN_LEFT] | hand_twins(game) & ~game[at.PLAN_TWINS],
-        game[at.N_MELDS],
-    )
+    unplayed = game[at.HAND] & ~game[at.PLAN_LEFT] | hand_twins(game) & ~game[at.PLAN_TWINS]
+    n_melds = game[at.N_MELDS]
     if not unplayed:
         return at.STOP
     if game[at.PLAN_SIZE] > n_melds:

@@ -76,6 +76,13 @@ def open_ends(game: Words, todo: int, jokers: int) -> int:
 
 
 @kernel
+def joined_by(gap: int, naturals: int) -> int:
+    """The cards that a joker in this place joins: at most two on each side, as three need no joker."""
+    above, below = bits.up(gap) & naturals, bits.down(gap) & naturals
+    return (above | bits.up(above) | below | bits.down(below)) & naturals
+
+
+@kernel
 def floor_with_a_joker(game: Words, naturals: int) -> int:
     """No plan for these cards and one joker costs less: it is the best if no two melds want the same card."""
     ends = open_ends(game, naturals, 0)
@@ -88,12 +95,7 @@ def floor_with_a_joker(game: Words, naturals: int) -> int:
         (melds.complete_runs(game, naturals) | ends) & (bits.up(naturals) | bits.down(naturals)) & ~naturals
     )
     while gaps:
-        # Three in a row would be a run without the joker, so it joins at most two on each side.
-        above, below = (
-            bits.up(bits.lowest_card(gaps)) & naturals,
-            bits.down(bits.lowest_card(gaps)) & naturals,
-        )
-        least = min(least, cost_of(game, loose & ~(above | bits.up(above) | below | bits.down(below)), 0))
+        least = min(least, cost_of(game, loose & ~joined_by(bits.lowest_card(gaps), naturals), 0))
         gaps &= gaps - 1
     return least
 
@@ -358,12 +360,8 @@ def spend_joker(game: Words, naturals: int, joker: int, runs: int, sets: int) ->
             pairs, borrowed = pairs & ~window, window & ~loose
         else:
             gap = bits.lowest_card(gaps)
-            above, below = bits.up(gap) & naturals, bits.down(gap) & naturals
-            window = (above | bits.up(above) | below | bits.down(below)) & naturals
-            gaps, borrowed = (
-                gaps ^ gap,
-                window & ~(loose | runs) | (gap | window & (window | gap) >> 12) & ACES,
-            )
+            window, gaps = joined_by(gap, naturals), gaps ^ gap
+            borrowed = window & ~(loose | runs) | (gap | window & (window | gap) >> 12) & ACES
         taken, gain = window & loose, card_cost(game, window & loose, 0)
         if gain > most:
             best, most, is_sure, rivals, tangled = taken, gain, 0, 0, 0

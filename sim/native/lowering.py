@@ -30,6 +30,11 @@ class Pointer(NamedTuple):
 Value = int | str | Pointer
 
 
+def field_region(word: int) -> str:
+    """The region of the field of a game that holds this word."""
+    return f"field{max(start for start in FIELDS if start <= word)}"
+
+
 class Metadata:
     """The numbered notes of one module. `region`, `bound` and `hint` give the text that ends an instruction.
 
@@ -37,7 +42,7 @@ class Metadata:
     """
 
     def __init__(self, most: Mapping[int, int] | None = None) -> None:
-        self._most = {f"field{word}": number for word, number in (most or {}).items()}
+        self._most = {field_region(word): number for word, number in (most or {}).items()}
         self._notes = ['!{!"memory"}', '!{!"block", !0, i64 0}']
         self._regions: dict[str, int] = {}
 
@@ -284,7 +289,7 @@ class Lowering:
         """The field of the layout that `game[at.FIELD]` or `game[at.ARRAY + place]` lies in."""
         match block, index:
             case ast.Name("game"), _ if (word := self._constant(index)) in FIELDS:
-                return f"field{word}"
+                return field_region(word)
             case ast.Name("game"), ast.BinOp(left, ast.Add()) if FIELDS.get(self._constant(left), 0) > 1:
                 return self._field(block, left)
         return None

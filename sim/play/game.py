@@ -231,7 +231,7 @@ class Game:
     @property
     def deal_passes(self) -> bool:
         """Whether, after this game, the next one of a match has the next dealer."""
-        return bool(K.next_game_has_next_dealer(self._block.at))
+        return bool(K.deal_passes(self._block.at))
 
     @property
     def n_players(self) -> int:

@@ -65,7 +65,7 @@ def no_meld_to_come(game: Words, off_table: int) -> bool:
     """Whether no hand is large enough to meld after a draw, or no meld is left to be had."""
     largest = 0
     for seat in range(game[at.N_PLAYERS]):
-        largest = choose(game[at.HAND_SIZES + seat] > largest, game[at.HAND_SIZES + seat], largest)
+        largest = max(largest, game[at.HAND_SIZES + seat])
     cards = with_seconds(off_table, off_table_twins(game))
     return largest <= 1 + game[at.DISCARD_TO_GO_OUT] or not usual_meldable(game, cards)
 

@@ -55,8 +55,8 @@ def purity_lacks(game: Words, group: int) -> int:
     return choose(count(span) == 2, not (span << 1 | span >> 1) & wilds, count(span & ~group & ~wilds))
 
 
-@kernel
-def least_lacking(cards: int) -> int:
+@exported_kernel
+def pure_lacks(cards: int) -> int:
     """The fewest cards that these lack for a pure sequence, with a wild card as itself."""
     high = bits.with_high_aces(cards & NATURALS)
     return 3 - (high != 0) - (high & neighbours(high, 1) != 0) - (bits.in_runs(high) != 0)
@@ -162,10 +162,8 @@ def find_groups(game: Words, todo: int, twins: int, left: int, room: int, state:
         if game[own.N_BEST] >= 0 and not room:
             near, kin = bits.in_runs(both), bits.two_other_suits(todo & NATURALS)
         else:
-            near, kin = (
-                neighbours(both, room if game[own.N_BEST] >= 0 else 3),
-                bits.other_suits(todo & NATURALS),
-            )
+            near = neighbours(both, room if game[own.N_BEST] >= 0 else 3)
+            kin = bits.other_suits(todo & NATURALS)
         lonely = todo & ~(near | (near & _HIGH_ACES) >> 13 | kin)
         todo, left = todo ^ lonely, left | lonely
         if is_hopeless(game, todo, twins, left, room, state):
@@ -206,13 +204,10 @@ def free_lone_sequence(game: Words, cards: int, twins: int) -> None:
     rows, naturals = bits.in_runs(bits.with_high_aces(cards & NATURALS)), cards & ~jokers_of(game)
     while rows:
         group = bits.rolled(bits.lowest_row(rows)) & naturals
-        left = bits.without(naturals, twins, group)
-        if points_in(game, left, twins & ~group) < game[own.LEAST]:
-            game[own.LEAST], game[own.BEST_LEFT], game[at.LEFT_TWINS] = (
-                points_in(game, left, twins & ~group),
-                left,
-                twins & ~group,
-            )
+        left, left_twins = bits.without(naturals, twins, group), twins & ~group
+        if points_in(game, left, left_twins) < game[own.LEAST]:
+            game[own.LEAST] = points_in(game, left, left_twins)
+            game[own.BEST_LEFT], game[at.LEFT_TWINS] = left, left_twins
             game[own.N_BEST], game[own.BEST_GROUPS] = 1, bits.lowest_row(rows) & ~game[own.WILDS_HELD]
         rows ^= bits.lowest_row(rows)
 
@@ -224,7 +219,7 @@ def arrange_groups(game: Words, cards: int, twins: int, below: int) -> int:
     twins = game[at.LEFT_TWINS] = twins & naturals
     total = points_in(game, naturals, twins)
     game[own.LEAST], game[own.FLOOR], game[own.N_BEST] = min(total + 1, below), 0, 0
-    if not least_lacking(cards):
+    if not pure_lacks(cards):
         find_groups(game, naturals, twins, 0, game[own.JOKERS_HELD], _NO_GROUPS)
         if game[own.LONE_SEQUENCE_FREE]:
             free_lone_sequence(game, cards, twins)
@@ -243,7 +238,7 @@ def find_distance(game: Words, cards: int, twins: int, floor: int) -> int:
 @exported_kernel
 def distance_of(game: Words, cards: int, twins: int) -> int:
     game[own.WANTED] = -1
-    return find_distance(game, cards, twins, least_lacking(cards))
+    return find_distance(game, cards, twins, pure_lacks(cards))
 
 
 @exported_kernel

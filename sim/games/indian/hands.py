@@ -94,11 +94,6 @@ def rough_loose(game: Words, cards: int, twins: int) -> int:
 
 
 @exported_kernel
-def pure_lacks(cards: int) -> int:
-    return groups.least_lacking(cards)
-
-
-@exported_kernel
 def pure_outs(cards: int) -> int:
     """The cards that would make a pure sequence with two of these."""
     return bits.rolled(bits.two_in_a_run(bits.with_high_aces(cards & NATURALS)) & groups.PLACES) & ~cards
@@ -109,7 +104,7 @@ def stage_of(game: Words, cards: int, twins: int) -> int:
     """How many of the two sequences the cards have. BEST_LEFT then has those that count."""
     groups.arrange_groups(game, cards, twins, 1 << 30)
     return choose(
-        groups.least_lacking(cards), NO_PURE, choose(game[own.N_BEST] > 1, BOTH_SEQUENCES, ONE_SEQUENCE)
+        groups.pure_lacks(cards), NO_PURE, choose(game[own.N_BEST] > 1, BOTH_SEQUENCES, ONE_SEQUENCE)
     )
 
 
@@ -132,7 +127,7 @@ def plain_take(game: Words) -> bool:
         return False
     hand, top = game[at.HAND], 1 << top_of_pile(game)
     cards, twins = hand | top, hand_twins(game) | hand & top
-    if top & groups.jokers_of(game) or groups.least_lacking(cards):
+    if top & groups.jokers_of(game) or groups.pure_lacks(cards):
         return top & groups.jokers_of(game) != 0
     if not top & (indian_meldable(game, cards, twins) | pure_outs(hand)):
         return False

@@ -21,7 +21,7 @@ from sim.engine.piles import renew_stock, take_from_stock, top_of_pile
 from sim.engine.replay import next_action, usual_recorded_reply
 from sim.games.indian import groups
 from sim.games.indian import layout as own
-from sim.native.kernel import Words, exported_kernel, exported_routine, kernel, routine
+from sim.native.kernel import Words, exported_routine, kernel, routine
 from sim.native.primitives import choose, count, first_bit, int32s, rarely
 
 DROP_PHASE = at.own_phase()
@@ -49,7 +49,7 @@ def cut_for_wild(game: Words, upcard: int) -> None:
     record(game, CUT, n_players - 1, index)
 
 
-@exported_kernel
+@kernel
 def drop_cost(game: Words, seat: int) -> int:
     return choose(game[own.HAS_DRAWN] >> seat & 1, game[own.DROPS] & 0xFFFF, game[own.DROPS] >> 16)
 

@@ -164,10 +164,8 @@ def lay_off_dearly(game: Words, cards: int) -> int:
 def best_500_play(game: Words) -> int:
     """The kind of the next play. Unless two plays want one card, all are made, the owed card's first."""
     hand, wanted = game[at.HAND], bits.or_else(game[OWED], -1)
-    runs, sets = (
-        bits.in_runs(bits.with_high_aces(hand & NATURALS)),
-        hand & bits.two_other_suits(hand & NATURALS),
-    )
+    runs = bits.in_runs(bits.with_high_aces(hand & NATURALS))
+    sets = hand & bits.two_other_suits(hand & NATURALS)
     fitting = hand & game[at.TABLE_OPEN]
     links = fitting & game[at.RUN_OPEN] & (bits.up(hand) | bits.down(hand))
     contested = (bits.rolled(runs) | links) & sets | runs & runs >> 13 & ACES
