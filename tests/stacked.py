@@ -1,6 +1,6 @@
 """A game set up card by card."""
 
-from sim.cards.cards import bits_of, cards_of, read_cards
+from sim.cards.cards import cards_of, read_cards, set_of
 from sim.engine import layout as at
 from sim.errors import InputError
 from sim.play import game
@@ -20,7 +20,7 @@ class Game(game.Game):
     def stack(self, cards) -> None:
         """Fixes the next cards to come off the stock, across a reshuffle too."""
         ordered = read_cards(cards)
-        if strangers := cards_of(bits_of(ordered) & ~self._block.words[at.DECK]):
+        if strangers := cards_of(set_of(ordered)._bits & ~self._block.words[at.DECK]):
             raise InputError(f"The deck has no {strangers} under these rules.")
         self._block.words[at.STACKED_SIZE] = len(ordered)
         self._block.write_bytes(at.STACKED, bytes(card._index for card in reversed(ordered)))

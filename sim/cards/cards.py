@@ -219,7 +219,7 @@ class CardSet:
         return self
 
     def isdisjoint(self, other: Cards) -> bool:
-        return self._bits & bits_of(other) == 0
+        return self._bits & set_of(other)._bits == 0
 
     def issubset(self, other: Cards) -> bool:
         return not self - other
@@ -292,10 +292,6 @@ def set_of(cards: Cards) -> CardSet:
         bit = 1 << Card(card)._index
         bits, twins = bits | bit, twins | bits & bit
     return cards_of(bits, twins)
-
-
-def bits_of(cards: Cards) -> int:
-    return set_of(cards)._bits
 
 
 def words_of(text: str) -> list[str]:

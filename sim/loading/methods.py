@@ -34,9 +34,8 @@ def check_for_game(strategies: Iterable[Strategy], rules: Rules) -> None:
     game = game_of(rules)
     for strategy in strategies:
         name = builtin_name(type(strategy))
-        if name not in (*game.field, *game.guests) and (
-            home := next((one for one in GAMES.values() if name in one.field), None)
-        ):
+        home = next((one for one in GAMES.values() if name in one.field), None)
+        if home and name not in (*game.field, *game.guests):
             like = {home.baseline: game.baseline, home.holder: game.holder}.get(name or "") or game.strongest
             raise InputError(f"The built-in {name!r} does not play {game.title}. Try {like!r}.")
         check_methods(strategy, game)

@@ -19,6 +19,7 @@ from sim.loading import shipped
 from sim.loading.files import failure, load_file
 from sim.loading.methods import check_methods
 from sim.models.learned import SUFFIX, Learned
+from sim.rules.options import letters_of
 from sim.strategy.base import Strategy
 from sim.strategy.labels import builtin_name, label
 from sim.strategy.parameters import build, declared, is_strategy_class
@@ -88,12 +89,8 @@ def _read_name(name: str) -> tuple[type[Strategy], dict[str, Any]]:
 
 def _nearest_spelling(typed: str, names: Iterable[str]) -> str | None:
     """The one of `names` that differs from `typed` at most in case, spaces, `-` and `_`."""
-    alike = [name for name in names if _letters(name) == _letters(typed)]
+    alike = [name for name in names if letters_of(name) == letters_of(typed)]
     return typed if typed in alike else next(iter(alike), None)
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[\s_\-\ufeff]", "", name).casefold()
 
 
 def builtins() -> dict[str, type[Strategy]]:

@@ -217,6 +217,11 @@ def rank_named(text: str) -> int:
     return _RANK_NAMES.find(text) if len(text) == 1 else -1
 
 
+def letters_of(name: str) -> str:
+    """A name without the differences of case, spaces, `-` and `_` that people make in typing it."""
+    return re.sub(r"[\s_\-\ufeff]", "", name).casefold()
+
+
 def plain_word(text: str) -> str:
     """A name as we spell it: lower case, with `_` for each run of spaces, dashes or underscores."""
     return "_".join(text.lower().replace("-", " ").replace("_", " ").split())
@@ -240,9 +245,9 @@ def options_in_file(path: str | os.PathLike[str]) -> Iterator[tuple[str, Any]]:
     if len(data) > MAX_FILE_BYTES:
         raise InputError("it is over 1 MB, and a rules file is a few lines. Check the path.")
     for key, value in _parse(_decode(data)).items():
-        if not isinstance(value, dict) or plain_word(key).replace("_", "") == "cardpoints":
+        if not isinstance(value, dict) or letters_of(key) == "cardpoints":
             yield key, value
-        elif plain_word(key) == "rules":
+        elif letters_of(key) == "rules":
             yield from value.items()
         else:
             raise InputError(f"there is no section {shown(key)}. Put the options first or under [rules].")

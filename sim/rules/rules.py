@@ -13,7 +13,7 @@ from typing import Any, Self
 from sim import report
 from sim.cards.cards import JOKERS, NATURALS, Card, cards_of
 from sim.errors import InputError, SimWarning, shown, suggestion, users_level, whole_number
-from sim.rules.options import MOST_POINTS, Option, PairOption, PointsOption, options_in_file, plain_word
+from sim.rules.options import MOST_POINTS, Option, PairOption, PointsOption, letters_of, options_in_file
 from sim.rules.spec import GameSpec, Variant, games
 from sim.text import paragraph
 
@@ -229,7 +229,7 @@ class Rules:
 #: What each field of `Rules` may be. `all_options` adds the games, which are not yet loaded here.
 OPTIONS: dict[str, Option] = {field.name: field.metadata[Option] for field in dataclasses.fields(Rules)}
 _DEFAULTS = {name: getattr(Rules, name) for name in OPTIONS}
-_SPELLINGS = {name.replace("_", ""): name for name in (*OPTIONS, "preset")}
+_SPELLINGS = {letters_of(name): name for name in (*OPTIONS, "preset")}
 
 #: What a `rules=` argument may be: see `as_rules`.
 RulesLike = Rules | Mapping[str, Any] | str | os.PathLike[str] | None
@@ -302,7 +302,7 @@ def rules_from_options(file_or_preset: str | None, pairs: list[str]) -> Rules:
         if not equals:
             raise InputError(f"--rule takes NAME=VALUE, as in --rule aces=either, not {shown(pair)}.")
         options.append((name, value.strip().strip("\"'")))
-    if file_or_preset is not None and any(_option_name(name) == "preset" for name, _ in options):
+    if file_or_preset is not None and any(letters_of(name) == "preset" for name, _ in options):
         raise InputError("--rule preset=... would replace --rules. Give only one of them.")
     return _read_options(options, base)
 
@@ -316,7 +316,8 @@ def _read_options(options: Iterable[tuple[Any, Any]], base: Rules | None = None)
     """`base`, or the preset named under the key `preset`, with the other options applied."""
     values: dict[str, Any] = {}
     for key, written in options:
-        name = _option_name(key)
+        if not (name := _SPELLINGS.get(letters_of(str(key)))):
+            raise _unknown_option(key)
         if name == "preset":
             value: object = Rules.preset(written)
         else:
@@ -327,12 +328,6 @@ def _read_options(options: Iterable[tuple[Any, Any]], base: Rules | None = None)
     if not any(can_deal(rules, n_players) for n_players in game_of(rules).table_sizes):
         rules.deal_size(MIN_PLAYERS)
     return rules
-
-
-def _option_name(key: object) -> str:
-    if name := isinstance(key, str) and _SPELLINGS.get(plain_word(key).replace("_", "")):
-        return name
-    raise _unknown_option(key)
 
 
 @functools.cache
@@ -347,10 +342,9 @@ def presets() -> dict[str, Mapping[str, Any]]:
 
 def preset_name(name: object) -> str | None:
     """The preset that `name` spells, if any. It may end in its game's name, and have "rummy" beside it."""
-    text = plain_word(name if isinstance(name, str) else shown(name))
-    key = re.sub("^rummy-?|-?rummy$", "", text.replace("_", "-"))
-    spelt = (one for game in games().values() for one in game.presets if key in (one, f"{one}-{game.name}"))
-    return next(spelt, None)
+    key = re.sub("^rummy|rummy$", "", letters_of(name if isinstance(name, str) else shown(name)))
+    named = ((one, game.name) for game in games().values() for one in game.presets)
+    return next((one for one, game in named if key in (letters_of(one), letters_of(one + game))), None)
 
 
 def checked_option(name: str, value: object) -> object:

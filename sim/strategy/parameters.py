@@ -31,6 +31,7 @@ S = TypeVar("S", bound="Strategy")
 REQUIRED: Any = inspect.Parameter.empty
 #: The key in an instance's __dict__ of the arguments that it was made with.
 _ARGUMENTS = "__arguments__"
+_DATACLASS = "__dataclass_fields__"
 _PLAIN = (bool, int, float, str)
 _NOT_A_FIELD = re.compile(r"(\w+\.)?(ClassVar|KW_ONLY)\b")
 _WORDS = {bool: "True or False", int: "a whole number", float: "a number", str: "text"}
@@ -53,7 +54,6 @@ class Parameter(NamedTuple):
     default: Any
     hint: Any
     is_field: bool  # kept on the instance under its own name
-    is_argument: bool  # goes through an __init__ of the user's or of a dataclass
 
 
 def is_strategy_class(value: Any) -> TypeGuard[type[Strategy]]:
@@ -159,7 +159,7 @@ def set_fields(strategy: Strategy, values: dict[str, Any]) -> None:
         if name not in declared(cls) and name not in _annotations_of(cls):
             raise _unknown(cls, name)
         object.__setattr__(strategy, name, _checked(cls, name, value) if name in declared(cls) else value)
-    unset = [name for name in fields if name not in vars(strategy) and not fields[name].is_argument]
+    unset = [name for name in fields if name not in (*vars(strategy), *getattr(cls, _DATACLASS, ()))]
     _refuse_missing(cls, [name for name in unset if fields[name].default is REQUIRED])
     for name in unset:
         default = getattr(strategy, name)
@@ -200,7 +200,7 @@ def _checked(cls: type[Strategy], name: str, value: Any) -> Any:
         if _initialisers(cls) and _init_takes(cls, name):
             return value
         raise _unknown(cls, name)
-    default, hint, *_ = declared(cls)[name]
+    default, hint, _ = declared(cls)[name]
     with contextlib.suppress(TypeError):
         return _fit(value, hint)
     # A default at odds with its annotation, as in `limit: int = None`, shows what else is welcome.
@@ -216,11 +216,8 @@ def _checked(cls: type[Strategy], name: str, value: Any) -> Any:
 def refuse_unannotated(cls: type, name: str) -> None:
     """Raise InputError if `name` is a class attribute that only lacks an annotation to be a parameter."""
     value = getattr(cls, name, None)
-    if (
-        type(value) in (*_PLAIN, tuple, list)
-        and not name.startswith("_")
-        and name not in _annotations_of(cls)
-    ):
+    is_plain = type(value) in (*_PLAIN, tuple, list)
+    if is_plain and not name.startswith("_") and name not in _annotations_of(cls):
         raise InputError(
             f"{cls.__name__} has no parameter {name!r}. To make it one, annotate it: "
             f"`{name}: {type(value).__name__} = {shown(value)}`."
@@ -272,16 +269,13 @@ def _fields(cls: type) -> dict[str, Parameter]:
     found = {}
     members = [member for owner in cls.__mro__ for member in vars(owner).values()]
     for name, (hint, owner) in _annotations_of(cls).items():
-        if name.startswith("_") or _NOT_A_FIELD.match(str(hint)) or name in _dataclass_fields(cls):
+        if name.startswith("_") or _NOT_A_FIELD.match(str(hint)) or name in getattr(cls, _DATACLASS, ()):
             continue
         default = inspect.getattr_static(cls, name, REQUIRED)
         # An annotation may only declare the type of something that the class sets for itself.
         setters = members if default is REQUIRED else [vars(own)["__init__"] for own in _initialisers(cls)]
-        if isinstance(default, property | types.MemberDescriptorType) or _assigns(setters, name):
-            continue
-        if isinstance(default, dataclasses.Field):
-            default = _default_of(default)
-        found[name] = Parameter(default, _evaluated(hint, owner), is_field=True, is_argument=False)
+        if not isinstance(default, property | types.MemberDescriptorType) and not _assigns(setters, name):
+            found[name] = Parameter(_default_of(default), _evaluated(hint, owner), is_field=True)
     return found
 
 
@@ -289,18 +283,18 @@ def _arguments(cls: type) -> dict[str, Parameter]:
     found: dict[str, Parameter] = {}
     for depth, owner in enumerate(_initialisers(cls)):
         slots = _arguments_of(vars(owner)["__init__"])
-        fields = _dataclass_fields(owner) if "__dataclass_fields__" in vars(owner) else {}
+        fields = vars(owner).get(_DATACLASS, {})
         for slot in slots:
             if slot.kind is slot.VAR_POSITIONAL and not depth:
-                found[slot.name] = Parameter((), Any, is_field=False, is_argument=True)
+                found[slot.name] = Parameter((), Any, is_field=False)
             elif slot.kind not in (slot.VAR_POSITIONAL, slot.VAR_KEYWORD) and slot.name not in found:
                 field = fields.get(slot.name)
-                default = _default_of(field) if field else slot.default
+                default = _default_of(field or slot.default)
                 hint = _evaluated(field.type if field else slot.annotation, owner)
                 # __post_init__ may derive a field's value from the one given.
                 is_field = field is not None and not hasattr(cls, "__post_init__")
                 if default is not REQUIRED or not depth:
-                    found[slot.name] = Parameter(default, hint, is_field, is_argument=True)
+                    found[slot.name] = Parameter(default, hint, is_field)
         if not any(slot.kind is slot.VAR_KEYWORD for slot in slots):
             break
     return found
@@ -317,15 +311,13 @@ def _arguments_of(initialiser: Any) -> list[inspect.Parameter]:
     return list(signature_of(initialiser).parameters.values())[1:]
 
 
-def _dataclass_fields(cls: type) -> dict[str, dataclasses.Field[Any]]:
-    return getattr(cls, "__dataclass_fields__", {})
-
-
-def _default_of(field: dataclasses.Field[Any]) -> Any:
-    """A dataclass field's default, or REQUIRED."""
-    if field.default_factory is not dataclasses.MISSING:
-        return field.default_factory()
-    return REQUIRED if field.default is dataclasses.MISSING else field.default
+def _default_of(default: Any) -> Any:
+    """A class attribute, or if it is a dataclass field, its default or REQUIRED."""
+    if not isinstance(default, dataclasses.Field):
+        return default
+    if default.default_factory is not dataclasses.MISSING:
+        return default.default_factory()
+    return REQUIRED if default.default is dataclasses.MISSING else default.default
 
 
 def _assigns(members: list[Any], name: str) -> bool:

@@ -8,7 +8,7 @@ import secrets
 import struct
 from collections.abc import Iterable, Mapping, Sequence, Set
 
-from sim.cards.cards import ACES, FIRST_JOKER, JOKERS, NATURALS, CardSet, bits_of, cards_of
+from sim.cards.cards import ACES, FIRST_JOKER, JOKERS, NATURALS, CardSet, cards_of
 from sim.engine import layout as at
 from sim.engine.log import ROWS_BESIDES_TURNS, points_played
 from sim.errors import InputError, shown, whole_number
@@ -78,8 +78,8 @@ def _blank_game(rules: Rules, n_players: int) -> Block:
     by_bit = {card._index: points for card, points in values.items()}
     block.write_bytes(at.CARD_POINTS, bytes(by_bit.get(index, 0) for index in range(64)))
     for digit in range(at.POINT_DIGITS):
-        words[at.DIGIT_CARDS + digit] = bits_of(card for card in values if values[card] >> digit & 1)
-    words[at.DEAR_CARDS] = bits_of(card for card in values if values[card] > 15)
+        words[at.DIGIT_CARDS + digit] = CardSet(card for card in values if values[card] >> digit & 1)._bits
+    words[at.DEAR_CARDS] = CardSet(card for card in values if values[card] > 15)._bits
     words[at.ODD_POINTS] = any(values[card] != card.points for card in cards_of(NATURALS))
     return block
 
