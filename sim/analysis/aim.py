@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
+from typing import Any
 
 from sim.analysis.metrics import METRICS, Metric, Scores, as_metric
-from sim.analysis.result import figures, listed
+from sim.analysis.result import Result, figures, listed
 from sim.analysis.stats.intervals import Estimate
 from sim.loading.names import Lineup
 from sim.rules.rules import Rules, game_of
-from sim.runs.plan import DealLike, MatchRules, Options, Plan
+from sim.runs.plan import MatchRules, Options, Plan
 from sim.runs.run import Run
 from sim.text import count
 
@@ -38,8 +39,8 @@ class Aim:
     @property
     def metrics(self) -> list[Metric]:
         """All that its runs measure, its own first."""
-        others = (one for one in METRICS.values() if self.target or one.table != "matches")
-        return list(dict.fromkeys([self.metric, *others]))
+        metrics = (one for one in METRICS.values() if self.target or self.is_match or one.table != "matches")
+        return sorted(metrics, key=lambda one: one.name != self.metric.name)
 
     @property
     def matches(self) -> str:
@@ -64,17 +65,9 @@ class Aim:
         unit = self.loss_unit.partition(" of ")[0] if brief else self.loss_unit
         return f"{value} {unit} ({low} to {high})"
 
-    def plan(
-        self,
-        options: Options,
-        lineup: Lineup,
-        *,
-        record: bool = False,
-        duplicate: bool = True,
-        deal: DealLike = None,
-    ) -> Plan:
-        match = MatchRules(self.target) if self.target else None
-        return options.plan(lineup, record=record, duplicate=duplicate, match=match, deal=deal)
+    def plan(self, options: Options, lineup: Lineup, **more: Any) -> Plan:
+        """`Options.plan`, in this aim's matches if it has any."""
+        return options.plan(lineup, match=MatchRules(self.target) if self.target else None, **more)
 
     def changes(self, gains: dict[str, Estimate], brief: bool = False) -> str:
         """What a change gains in each metric: the aim, and the others beside it.
@@ -85,6 +78,21 @@ class Aim:
         if self.is_match and not brief:
             return f"{own}. In the games of those matches: {listed(others)}"
         return f"{own}, with {listed(others)}"
+
+
+@dataclasses.dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class AimedResult(Result):
+    """The result of an analysis that takes `metric=` and `target=`."""
+
+    _aim: Aim
+
+    @property
+    def metric(self) -> str:
+        return self._aim.metric.name
+
+    @property
+    def target(self) -> int | None:
+        return self._aim.target
 
 
 def _gain(metric: Metric, gain: Estimate) -> str:

@@ -9,6 +9,7 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
+from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 
 _Integers = NDArray[np.int64]
 _OfRows = Callable[[pd.DataFrame], pd.Series]
+_POINTS, _NET_POINTS, _TURNS = map(itemgetter, ["points", "net_points", "turns"])
 
 # A longer run's deals share this many batches, which are as independent of each other as the deals.
 _BATCHES, _RACE_BATCHES = 1 << 16, 1 << 10
@@ -98,10 +100,6 @@ class Metric(NamedTuple):
         return (values[is_own] if self.table == "players" else values * is_own).astype(float)
 
 
-def _column(name: str) -> _OfRows:
-    return lambda rows: rows[name]
-
-
 def _ends_in(*outcomes: str) -> _OfRows:
     return lambda games: games["outcome"].isin(outcomes)
 
@@ -114,34 +112,29 @@ def _has_winner(rows: pd.DataFrame) -> pd.Series:
 METRICS = {
     "match_win_rate": Metric("match_win_rate", "match win rate", "", _has_winner, table="matches"),
     "win_rate": Metric("win_rate", "win rate", "", _has_winner),
-    "net_points": Metric("net_points", "net points", "points", _column("net_points"), None, "players", True),
+    "net_points": Metric("net_points", "net points", "points", _NET_POINTS, None, "players", True),
 }
 
 
 @functools.cache
 def metrics_of(game: GameSpec) -> dict[str, Metric]:
     """Every metric of this game, by the name of its column."""
-    points, turns = _column("points"), _column("turns")
     ways_out = [outcome for outcome in game.outcomes if outcome not in game.stalemates]
     before_limit = [outcome for outcome in game.outcomes if outcome != "turn_limit"]
     others = [
         Metric("win_share", "share of the wins", "", _has_winner, _has_winner),
-        Metric("points", "points a game", "points", points, table="players" if game.all_score else "games"),
-        Metric("winner_points", "winner's score", "points", points, _has_winner),
+        Metric("points", "points a game", "points", _POINTS, table="players" if game.all_score else "games"),
+        Metric("winner_points", "winner's score", "points", _POINTS, _has_winner),
         # These two leave out stalemates, of which one may be as long as fifty other games.
-        Metric("score", "score", "points", points, _ends_in(*ways_out)),
-        Metric("turns", "game length", "turns", turns, _ends_in(*ways_out)),
-        Metric("turns_before_limit", "game length", "turns", turns, _ends_in(*before_limit)),
+        Metric("score", "score", "points", _POINTS, _ends_in(*ways_out)),
+        Metric("turns", "game length", "turns", _TURNS, _ends_in(*ways_out)),
+        Metric("turns_before_limit", "game length", "turns", _TURNS, _ends_in(*before_limit)),
         Metric("stalemate_rate", "stalemate rate", "", _ends_in(*game.stalemates)),
-        *(
-            Metric(
-                f"{way}_rate", f"share of games that end by {by}" if by else f"{way} rate", "", _ends_in(way)
-            )
-            for way in game.outcomes
-            for by in [game.endings[way].by]
-        ),
-        *(Metric(f"{way}_score", f"{way} score", "points", points, _ends_in(way)) for way in ways_out),
     ]
+    for way in game.outcomes:
+        words = f"share of games that end by {by}" if (by := game.endings[way].by) else f"{way} rate"
+        others.append(Metric(f"{way}_rate", words, "", _ends_in(way)))
+    others += [Metric(f"{way}_score", f"{way} score", "points", _POINTS, _ends_in(way)) for way in ways_out]
     signed = (one._replace(may_be_negative=game.all_score and one.unit == "points") for one in others)
     return METRICS | {metric.name: metric for metric in signed}
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 import re
 from abc import ABC, abstractmethod
@@ -34,8 +35,9 @@ class Look(TypedDict, total=False):
     palette: str | Sequence[ColorType] | Mapping[Any, ColorType] | None
 
 
+@dataclasses.dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Result(ABC):
-    """A title, some sentences and some tables."""
+    """A title, some sentences, some tables, and any text that must keep its lines."""
 
     table: pd.DataFrame
     seed: int
@@ -46,16 +48,19 @@ class Result(ABC):
     @abstractmethod
     def _sentences(self) -> list[str]: ...
 
-    @abstractmethod
-    def _frames(self) -> dict[str, pd.DataFrame]: ...
+    def _frames(self) -> dict[str, pd.DataFrame]:
+        return {}
+
+    def _verbatim(self) -> list[str]:
+        return []
 
     def __repr__(self) -> str:
         parts = ["\n".join(paragraph(one_line(line)) for line in [self._heading(), *self._sentences()])]
         parts += [f"{paragraph(one_line(name))}\n{_as_text(frame)}" for name, frame in self._frames().items()]
-        return "\n\n".join(parts)
+        return "\n\n".join([*parts, *self._verbatim()])
 
     def _repr_html_(self) -> str:
-        return report.result_html(self._heading(), self._sentences(), self._frames())
+        return report.result_html(self._heading(), [*self._sentences(), *self._verbatim()], self._frames())
 
     def _heading(self) -> str:
         return f"{self._title()} (seed {self.seed})"
@@ -78,16 +83,10 @@ def _as_text(frame: pd.DataFrame) -> str:
 def readable(table: pd.DataFrame) -> pd.DataFrame:
     """`table` for display: a named index becomes a column, and an estimate with its interval one text."""
     table = table.reset_index(drop=table.index.name is None)
-    estimated = [name for name in table if f"{name}_low" in table and f"{name}_high" in table]
-    ends = {f"{name}_{end}" for name in estimated for end in ("low", "high")}
-    columns: dict[Any, Any] = {}
-    for name in table:
-        if name in estimated:
-            rows = table[[name, f"{name}_low", f"{name}_high"]].itertuples(index=False)
-            columns[name] = [with_interval(Estimate(*row), str(name)) for row in rows]
-        elif name not in ends:
-            columns[name] = table[name]
-    return pd.DataFrame(columns)
+    for name in [name for name in table if f"{name}_low" in table and f"{name}_high" in table]:
+        rows = zip(table[name], table.pop(f"{name}_low"), table.pop(f"{name}_high"), strict=True)
+        table[name] = [with_interval(Estimate(*row), str(name)) for row in rows]
+    return table
 
 
 def with_interval(estimate: Estimate, name: str) -> str:

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Unpack
 import pandas as pd
 
 from sim import report
-from sim.analysis.aim import Aim, length_of, wins_and_points
+from sim.analysis.aim import Aim, AimedResult, length_of, wins_and_points
 from sim.analysis.metrics import Metric, Scores, measured
 from sim.analysis.playing import SCORE_BYTES, Field, resolve_field, warn_once
-from sim.analysis.result import Look, Result, listed, readable, with_interval
+from sim.analysis.result import Look, listed, readable, with_interval
 from sim.analysis.stats.intervals import VERDICT_ALPHA, Estimate
 from sim.errors import InputError, shown, whole_number
 from sim.loading.names import StrategyLike, resolve_lineup
@@ -35,7 +35,7 @@ _MARGINS = {"match_win_rate": 0.02, "win_rate": 0.01, "net_points": 0.5}
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
-class Comparison(Result):
+class Comparison(AimedResult):
     """The result of `compare`.
 
     `difference` is a minus b in `metric`, and `interval` its 95% interval. `winner` is a label, or None.
@@ -44,8 +44,6 @@ class Comparison(Result):
     """
 
     labels: tuple[str, str]
-    metric: str
-    target: int | None
     margin: float
     winner: str | None
     difference: float
@@ -54,9 +52,7 @@ class Comparison(Result):
     n_games: int
     n_looks: int
     stopped_early: bool
-    table: pd.DataFrame
     runs: dict[str, Run]
-    seed: int
 
     @property
     def run(self) -> Run:
@@ -124,8 +120,7 @@ def compare(
     """
     options = Options(**shared)
     aim = Aim.of(metric, target, options.rules)
-    chosen = aim.metric
-    margin = _checked_margin(_MARGINS[chosen.name] if margin is None else margin, chosen)
+    margin = _MARGINS[aim.metric.name] if margin is None else _checked_margin(margin, aim.metric)
     rivals = resolve_lineup([a, b])
     opponents = {} if field is None else resolve_field(field, "field", rivals)
     apart = [({label: one, **opponents}, _deal_for(label, deal, rivals)) for label, one in rivals.items()]
@@ -146,7 +141,7 @@ def compare(
         run = series[0].holding(size)
         runs.update({first: run, second: run if field is None else series[1].like(run)})
         scores.update({label: Scores.of(run, label) for label, run in runs.items()})
-        return scores[first].minus(scores[second], chosen.name, alpha)
+        return scores[first].minus(scores[second], aim.metric.name, alpha)
 
     first_look = _FIRST_LOOK_AT_MATCHES if aim.target else _FIRST_LOOK
     sizes = looks(max_games, plans[0].n_players, first_look) if n_games is None else [n_games]
@@ -164,8 +159,7 @@ def compare(
     ]
     return Comparison(
         labels=(first, second),
-        metric=chosen.name,
-        target=aim.target,
+        _aim=aim,
         margin=margin,
         winner={1: first, -1: second}.get(gap.sign),
         difference=gap.value,
@@ -190,12 +184,8 @@ def _deal_for(label: str, deal: DealLike, rivals: Collection[str]) -> DealLike:
 
 def looks(max_games: int, n_players: int, first_deals: int = _FIRST_LOOK) -> list[int]:
     """The numbers of games at which to look: whole deals, doubling, and last `max_games`."""
-    sizes = []
-    size = first_deals * n_players
-    while size < max_games:
-        sizes.append(size)
-        size *= 2
-    return [*sizes, max_games]
+    sizes = (first_deals * n_players * 2**look for look in range(max_games.bit_length()))
+    return [*(size for size in sizes if size < max_games), max_games]
 
 
 def look_until_clear(

@@ -16,8 +16,8 @@ import numpy as np
 import pandas as pd
 
 from sim import report
-from sim.analysis.aim import Aim, gain_columns
-from sim.analysis.metrics import METRICS, Scores, measured
+from sim.analysis.aim import Aim, AimedResult, gain_columns
+from sim.analysis.metrics import Scores, measured
 from sim.analysis.playing import (
     SCORE_BYTES,
     Field,
@@ -27,7 +27,7 @@ from sim.analysis.playing import (
     starts_of,
     warn_once,
 )
-from sim.analysis.result import Look, Result, listed, readable
+from sim.analysis.result import Look, listed, readable
 from sim.analysis.stats.intervals import Estimate, rate_interval
 from sim.analysis.wrappers import Ablation
 from sim.errors import CompileWarning, StrategyError, brief, whole_number
@@ -146,7 +146,7 @@ def _in_words(view: View, choice: Any) -> str:
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
-class Explanation(Result):
+class Explanation(AimedResult):
     """The result of `explain`.
 
     `table` says how often b would choose otherwise than a, by decision and stage: a seat's first
@@ -156,16 +156,12 @@ class Explanation(Result):
 
     labels: tuple[str, str]
     opponents: tuple[str, ...]
-    metric: str
-    target: int | None
     n_games: int
     n_watched: int
     early_turns: int
-    table: pd.DataFrame
     worth: pd.DataFrame
     examples: list[Example]
     notes: list[str]
-    seed: int
 
     def plot(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
         """How often the two differ, by decision and stage."""
@@ -173,7 +169,7 @@ class Explanation(Result):
 
     def plot_worth(self, ax: Axes | None = None, metric: str | None = None, **look: Unpack[Look]) -> Axes:
         """What a gains from each of b's decisions."""
-        names = [name for name in METRICS if f"{name}_gain" in self.worth]
+        names = [one.name for one in self._aim.metrics]
         return report.plot_worth(self, measured(metric or self.metric, names), ax, **look)
 
     def _title(self) -> str:
@@ -181,7 +177,7 @@ class Explanation(Result):
 
     def _sentences(self) -> list[str]:
         a, b = self.labels
-        aim, single = Aim(METRICS[self.metric], self.target), self.worth.drop(index="all")
+        aim, single = self._aim, self.worth.drop(index="all")
         against = f"{aim.matches if aim.target else 'games'} against {listed(list(self.opponents))}"
         gains = {
             str(kind): {one.name: Estimate.read(row, f"{one.name}_gain") for one in aim.metrics}
@@ -274,23 +270,20 @@ def explain(
         )
 
     variants = {}
-    for decision in decisions:
+    for kind, decision in decisions.items():
+        hybrid = Ablation(a, b, decision.phase, seen.stateful)
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", CompileWarning)  # a and b have had theirs.
-                hybrid = Ablation(a, b, decisions[decision].phase, seen.stateful)
-                variants[decision] = scores(f"{name_a} with the {decision} of {name_b}", hybrid)
+            with warnings.catch_warnings(action="ignore", category=CompileWarning):  # a and b had theirs.
+                variants[kind] = scores(f"{name_a} with the {kind} of {name_b}", hybrid)
         except StrategyError as error:
-            where_and_why = " ".join(str(error).splitlines()[:2])
-            notes.append(f"The worth of the {decision} is not measured: {where_and_why}")
+            notes.append(f"The worth of the {kind} is not measured: {' '.join(str(error).splitlines()[:2])}")
     variants["all"] = whole
     worth = [gain_columns(one.gains(base)) for one in variants.values()]
     table, early_turns = _differences(seen, list(decisions), run.games["deal"].to_numpy())
     return Explanation(
         labels=(name_a, name_b),
         opponents=tuple(opponents),
-        metric=aim.metric.name,
-        target=aim.target,
+        _aim=aim,
         n_games=run.n_games,
         n_watched=n_watched,
         early_turns=early_turns,
@@ -306,13 +299,11 @@ def _differences(seen: _Shadow, decisions: list[str], deals: np.ndarray) -> tupl
     """How often b differs, for each decision and stage that came up, and the last early turn."""
     choices = pd.DataFrame(chain(*seen.choices.values()), columns=["game", "decision", "turn", "differs"])
     early_turns = max(int(choices.groupby("game")["turn"].max().median()) // 2, 1) if len(choices) else 1
-    early = choices["turn"] <= early_turns
-    rows = []
-    for decision in decisions:
-        for stage, within in ("early", early), ("late", ~early):
-            part = choices[within & (choices["decision"] == decision)]
-            if len(part):
-                rate = rate_interval(part["differs"], deals[part["game"]])
-                rows.append((decision, stage, len(part), int(part["differs"].sum()), *rate))
+    kinds = pd.Categorical(choices["decision"], decisions)
+    stages = np.where(choices["turn"] <= early_turns, "early", "late")
+    rows = [
+        (*key, len(differs), differs.sum(), *rate_interval(differs, deals[choices["game"][differs.index]]))
+        for key, differs in choices["differs"].groupby([kinds, stages], observed=True)
+    ]
     columns = ["decision", "stage", "positions", "differ", "rate", "rate_low", "rate_high"]
     return pd.DataFrame(rows, columns=columns), early_turns

@@ -16,17 +16,17 @@ import numpy as np
 import pandas as pd
 
 from sim import report
-from sim.analysis.aim import Aim
+from sim.analysis.aim import Aim, AimedResult
 from sim.analysis.metrics import METRICS
 from sim.analysis.playing import SCORE_BYTES, warn_once
-from sim.analysis.result import Look, Result, readable
+from sim.analysis.result import Look, readable
 from sim.analysis.stats.intervals import Estimate, mean_interval
 from sim.analysis.wrappers import Wrapper
 from sim.loading.names import StrategyLike, resolve_lineup
 from sim.native import K
 from sim.rules.rules import game_of
 from sim.runs.budget import fitting, game_bytes
-from sim.runs.plan import MatchRules, Options, Shared, plays
+from sim.runs.plan import Options, Plan, Shared, plays
 from sim.runs.run import Run
 from sim.runs.simulation import play
 from sim.strategy.view import View
@@ -42,7 +42,6 @@ RESULTS = {
     "net_points_share": ("net points", "one game's net points"),
     "win_share": ("who wins the game", "who wins one game"),
 }
-_COLUMNS = {"match_win_rate": "match_win_share", "net_points": "net_points_share", "win_rate": "win_share"}
 _SURE, _Z_SURE = 0.95, 1.6448536269514722
 #: Up to this length the chance of being ahead is worked out exactly. Beyond it the total is close to normal.
 _LONGEST_EXACT = 400
@@ -59,7 +58,7 @@ class _OtherDraws(Wrapper):
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
-class SkillAndLuck(Result):
+class SkillAndLuck(AimedResult):
     """The result of `skill_and_luck`.
 
     `table` has the share of the variance that comes from the `deal`, the `draws` and the gap in `skill`: for
@@ -68,13 +67,9 @@ class SkillAndLuck(Result):
     """
 
     labels: tuple[str, str]
-    metric: str
     n_games: int
     n_matches: int
-    target: int
-    table: pd.DataFrame
     needed: pd.DataFrame
-    seed: int
 
     def plot(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
         """The three shares, for each kind of result."""
@@ -84,7 +79,7 @@ class SkillAndLuck(Result):
         return f"Skill and luck in {self.labels[0]} against {self.labels[1]}"
 
     def _sentences(self) -> list[str]:
-        lines, first = [], _COLUMNS[self.metric]
+        lines, first = [], f"{self.metric.removesuffix('_rate')}_share"
         for name in sorted(RESULTS.keys() & set(self.table), key=lambda name: (name != first, name)):
             subject = RESULTS[name][1].format(target=self.target)
             deal, draws, skill = (f"{share:.{2 if share < 0.001 else 1}%}" for share in self.table[name])
@@ -146,39 +141,37 @@ def skill_and_luck(
     """
     options, lineup = Options(**shared), resolve_lineup([a, b])
     aim = Aim.of(metric, game_of(options.rules).target if target is None else target, options.rules)
-    match, target = MatchRules(aim.target), aim.target or 0
-    plan, matches = options.plan(lineup), options.plan(lineup, match=match)
+    plan, matches = options.plan(lineup), aim.plan(options, lineup)
     n_games = fitting("n_games", n_games, 2 * (game_bytes(plan) + SCORE_BYTES), low=4)
     n_matches = n_games // 10 if n_matches is None else n_matches
-    n_matches = fitting("n_matches", n_matches, (2 + target / 5) * game_bytes(matches), low=0)
+    n_matches = fitting("n_matches", n_matches, (2 + (aim.target or 0) / 5) * game_bytes(matches), low=0)
     labels = (plan.labels[0], plan.labels[1])
 
-    def twice(count: int, match: MatchRules | None) -> list[Run]:
-        lineups = lineup, {name: _OtherDraws(one) for name, one in lineup.items()}
-        return [play(options.plan(each, match=match), count, options) for each in lineups]
+    def twice(first: Plan, count: int) -> list[Run]:
+        second = dataclasses.replace(first, strategies=tuple(map(_OtherDraws, first.strategies)))
+        return [play(one, count, options) for one in (first, second)]
 
-    runs = twice(n_games, None)
+    runs = twice(plan, n_games)
     deals = runs[0].games["deal"].to_numpy()
+    nets = [METRICS["net_points"].by_game(run, labels[0]) for run in runs]
     #: By measure: its column, its results in the two playings, and their units.
     results = {
-        "net points": ("net_points", [METRICS["net_points"].by_game(run, labels[0]) for run in runs], deals),
-        "games won": ("win_rate", [_signs(run.games["winner"], labels[0]) for run in runs], deals),
+        "net points": ("net_points_share", nets, deals),
+        "games won": ("win_share", [_signs(run.games["winner"], labels[0]) for run in runs], deals),
     }
     if n_matches:
-        tables = [run.matches for run in twice(n_matches, match)]
+        tables = [run.matches for run in twice(matches, n_matches)]
         signs = [_signs(one["winner"], labels[0]) for one in tables]
-        results["matches won"] = ("match_win_rate", signs, tables[0]["group"].to_numpy())
+        results["matches won"] = ("match_win_share", signs, tables[0]["group"].to_numpy())
     table, rows = pd.DataFrame(index=pd.Index(SOURCES, name="source")), []
     for name, both, units in results.values():
-        table[[_COLUMNS[name] + end for end in ("", "_low", "_high")]] = np.array(
-            shares(np.stack(both), units)
-        )
+        table[[name, f"{name}_low", f"{name}_high"]] = np.array(shares(np.stack(both), units))
         values = np.concatenate(both)
         gap = mean_interval(values, np.tile(units, 2))
         leader = labels[gap.sign < 0] if gap.sign else None
         rows.append({"leader": leader} | length_needed(values, gap).columns("length"))
     needed = pd.DataFrame(rows, index=pd.Index(list(results), name="measure"))
-    return SkillAndLuck(labels, aim.metric.name, n_games, n_matches, target, table, needed, options.seed)
+    return SkillAndLuck(labels, n_games, n_matches, needed, table=table, seed=options.seed, _aim=aim)
 
 
 def _signs(winners: pd.Series, label: str) -> np.ndarray:

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from sim import report
-from sim.analysis.aim import Aim
-from sim.analysis.metrics import METRICS, Measures, win_kind_rates
+from sim.analysis.aim import Aim, AimedResult
+from sim.analysis.metrics import Measures, win_kind_rates
 from sim.analysis.playing import SCORE_BYTES, free_label, warn_once
-from sim.analysis.result import Look, Result, listed, readable
+from sim.analysis.result import Look, listed, readable
 from sim.analysis.stats.intervals import columns_of, pooled
 from sim.errors import InputError, check_flags, shown, suggestion
 from sim.loading.names import Lineup, resolve_lineup
@@ -39,7 +39,7 @@ MOST_VALUES = 100_000
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
-class Sweep(Result):
+class Sweep(AimedResult):
     """The result of `sweep`.
 
     `table` has a row for each cell and strategy, and `cells` one for each cell, with the measures of the
@@ -47,14 +47,10 @@ class Sweep(Result):
     """
 
     grid: dict[str, list[Any]]
-    metric: str
-    target: int | None
     _deal: str
     n_games: int
-    table: pd.DataFrame
     cells: pd.DataFrame
     skipped: pd.DataFrame
-    seed: int
 
     def plot(
         self,
@@ -75,12 +71,8 @@ class Sweep(Result):
         return f"Sweep of {listed(list(self.grid))}"
 
     def _sentences(self) -> list[str]:
-        aim = Aim(METRICS[self.metric], self.target)
-        lines = self._finding(aim)
-        in_matches = f" in {aim.matches}" if aim.target else ""
-        lines.append(
-            f"{count(len(self.cells), 'cell')} of {count(self.n_games)}{in_matches}, all with the same seed."
-        )
+        each = count(self.n_games) + (f" in {self._aim.matches}" if self.target else "")
+        lines = [*self._finding(), f"{count(len(self.cells), 'cell')} of {each}, all with the same seed."]
         lines += [f"In these games {self._deal}."] * bool(self._deal)
         for row in self.skipped.to_dict("records"):
             lines.append(f"Skipped {', '.join(f'{key}={row[key]}' for key in self.grid)}: {row['reason']}")
@@ -88,9 +80,10 @@ class Sweep(Result):
             lines.append("A dash marks a mean of no games: nobody won, or every game hit the turn limit.")
         return lines
 
-    def _finding(self, aim: Aim) -> list[str]:
+    def _finding(self) -> list[str]:
         """The range of the first strategy's results. No cell is named, since luck helps to pick the best."""
-        if not {"strategy", *(one.name for one in aim.metrics)} <= set(self.table):
+        aim, needed = self._aim, {"strategy", *(one.name for one in self._aim.metrics)}
+        if not needed <= set(self.table) or self.table["strategy"].nunique() < 2:
             return []
         first, *others = map(str, self.table["strategy"].unique())
         own = self.table[self.table["strategy"] == first]
@@ -102,9 +95,9 @@ class Sweep(Result):
         lead = f"Over the grid, against {listed(others)}, {first}"
         if not aim.is_match:
             parts = [f"wins {wins} of the games", points][:: -1 if aim.metric.unit else 1]
-            return [f"{lead} {listed(parts)}."] if others else []
+            return [f"{lead} {listed(parts)}."]
         matches = f"{lead} wins {span(self.metric, '.0%')} of the {aim.matches}."
-        return [f"{matches} {aim.of_games}, it wins {wins} and {points}."] if others else []
+        return [f"{matches} {aim.of_games}, it wins {wins} and {points}."]
 
     def _frames(self) -> dict[str, pd.DataFrame]:
         of_cells = [name for name in self.cells if name not in self.grid]
@@ -142,9 +135,10 @@ def sweep(
     aim, strategies = Aim.of(metric, target, options.rules), resolve_lineup(lineup)
     axes = _read_grid(grid, strategies, options.rules)
     if not isinstance(lineup, Mapping):
-        labels, (axes, strategies) = list(strategies), _relabelled(axes, strategies)
-        if isinstance(deal, Mapping):
-            deal = {dict(zip(labels, strategies, strict=True)).get(key, key): deal[key] for key in deal}
+        labels = _shorter_labels(axes, strategies)
+        axes = [axis._replace(label=axis.label and labels[axis.label]) for axis in axes]
+        strategies = {labels[label]: strategy for label, strategy in strategies.items()}
+        deal = {labels.get(key, key): deal[key] for key in deal} if isinstance(deal, Mapping) else deal
     check_flags(duplicate=False if duplicate is None else duplicate)
     if measure is not None and not callable(measure):
         raise InputError(f"measure must be a function from a Run to a DataFrame, not {shown(measure)}.")
@@ -157,9 +151,8 @@ def sweep(
             rules, changed, owners = _make_cell(axes, point, strategies, options.rules)
             is_mixed = len(set(map(fingerprint, changed.values()))) > 1 if duplicate is None else duplicate
             seats = {seated: changed[label] for seated, label in owners.items()}
-            cells.append(
-                (where, owners, aim.plan(options.but(rules=rules), seats, duplicate=is_mixed, deal=deal))
-            )
+            plan = aim.plan(options.but(rules=rules), seats, duplicate=is_mixed, deal=deal)
+            cells.append((where, owners, plan))
         except InputError as error:
             skipped.append({**where, "reason": str(error)})
     if not cells:
@@ -180,8 +173,7 @@ def sweep(
             advance(n_games)
     return Sweep(
         grid={axis.key: [_cell_value(value) for value in axis.values] for axis in axes},
-        metric=aim.metric.name,
-        target=aim.target,
+        _aim=aim,
         _deal=deal_words(plan.deal, bool(aim.target)) if plan.deal else "",
         n_games=n_games,
         table=_frame(rows, keys),
@@ -222,18 +214,15 @@ def listed_values(key: object, values: Iterable[Any]) -> list[Any]:
     return [value.item() if isinstance(value, np.generic) else value for value in first]
 
 
-def _relabelled(axes: list[_Axis], lineup: dict[str, Strategy]) -> tuple[list[_Axis], dict[str, Strategy]]:
-    """Both with the swept parameters dropped from generated labels, as those values are not played."""
+def _shorter_labels(axes: list[_Axis], lineup: dict[str, Strategy]) -> dict[str, str]:
+    """For each generated label, one without the swept parameters, as those values are not played."""
     labels = {label: label for label in lineup}
     for label, strategy in lineup.items():
         swept = [axis.name for axis in axes if axis.label == label]
         shorter = label_of(strategy, without=swept) + label.removeprefix(label_of(strategy))
         if shorter != label:
             labels[label] = free_label(shorter, set(labels.values()))
-    return (
-        [axis._replace(label=labels[axis.label]) if axis.label else axis for axis in axes],
-        {labels[label]: strategy for label, strategy in lineup.items()},
-    )
+    return labels
 
 
 def _make_cell(

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from sim import report
-from sim.analysis.aim import Aim
-from sim.analysis.metrics import METRICS, Measures, Scores, win_kind_rates
+from sim.analysis.aim import Aim, AimedResult
+from sim.analysis.metrics import Measures, Scores, win_kind_rates
 from sim.analysis.playing import SCORE_BYTES, warn_once
-from sim.analysis.result import Look, Result, listed, readable, with_interval
+from sim.analysis.result import Look, listed, readable, with_interval
 from sim.analysis.stats import ratings
 from sim.analysis.stats.intervals import Estimate, Sums, columns_of, pooled, shifted
 from sim.errors import InputError, whole_number
@@ -34,7 +34,7 @@ _MOST_TABLES = 100_000
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
-class Tournament(Result):
+class Tournament(AimedResult):
     """The result of `tournament`.
 
     `table` has each strategy's rank, rating and metrics, best first by `metric`. `pairs` has a row for each
@@ -43,14 +43,10 @@ class Tournament(Result):
     the first. `n_games` counts all tables.
     """
 
-    metric: str
-    target: int | None
     n_players: int
     n_games: int
-    table: pd.DataFrame
     pairs: pd.DataFrame
     cycles: list[tuple[str, ...]]
-    seed: int
 
     @property
     def head_to_head(self) -> pd.DataFrame:
@@ -68,13 +64,8 @@ class Tournament(Result):
     def _title(self) -> str:
         return f"Round robin of {len(self.table)} strategies, {self.n_players} players, {count(self.n_games)}"
 
-    @property
-    def _unit(self) -> tuple[str, str]:
-        """What the ratings count, as a metric and in words."""
-        return ("match_win_rate", "match") if self.metric == "match_win_rate" else ("win_rate", "game")
-
     def _sentences(self) -> list[str]:
-        aim, first = Aim(METRICS[self.metric], self.target), self.table.iloc[0]
+        aim, first = self._aim, self.table.iloc[0]
         figure = with_interval(Estimate.read(first, self.metric), self.metric)
         does = f"wins {figure} of its {aim.matches if aim.is_match else 'games'}"
         lines = [
@@ -95,23 +86,19 @@ class Tournament(Result):
         for cycle in self.cycles:
             chain = ", which beats ".join([*cycle[1:], cycle[0]])
             lines.append(f"A cycle, which ratings cannot show: {cycle[0]} beats {chain}.")
-        if winless := list(self.table.index[self.table[self._unit[0]] == 0]):
-            lines.append(
-                f"{listed(winless)} won no {self._unit[1]}, and may be any distance below the rating shown."
-            )
+        rate, unit = ("match_win_rate", "match") if aim.is_match else ("win_rate", "game")
+        if winless := list(self.table.index[self.table[rate] == 0]):
+            lines.append(f"{listed(winless)} won no {unit}, and may be any distance below the rating shown.")
         return lines
 
     def _frames(self) -> dict[str, pd.DataFrame]:
         shares = self.head_to_head.map(lambda share: "-" if math.isnan(share) else f"{share:.1%}")
-        numbers = range(1, len(shares) + 1)
-        shares.columns = pd.Index([f"vs {number}" for number in numbers])
-        shares.insert(
-            0, "strategy", [f"{n}. {label}" for n, label in zip(numbers, shares.index, strict=True)]
-        )
-        units = "matches" if self._unit[1] == "match" else "games"
+        shares.columns = pd.Index([f"vs {number + 1}" for number in range(len(shares))])
+        shares.index = pd.Index([f"{n}. {label}" for n, label in enumerate(shares.index, 1)], name="strategy")
+        units = "matches" if self._aim.is_match else "games"
         return {
             "Standings, with 95% intervals": readable(self.table.drop(columns="n_games")),
-            f"Head to head: the row's share of the {units} that either won": shares.reset_index(drop=True),
+            f"Head to head: the row's share of the {units} that either won": shares.reset_index(),
         }
 
 
@@ -163,11 +150,8 @@ def tournament(
                 for name, more in scores.items():
                     # Each table counts alike, though one with short matches plays more of them.
                     weight = run.n_games / more.n
-                    _pool(
-                        sums[i],
-                        name,
-                        Sums(weight * more.totals, weight * more.sizes, more.scale, more.bounds),
-                    )
+                    weighted = Sums(weight * more.totals, weight * more.sizes, more.scale, more.bounds)
+                    _pool(sums[i], name, weighted)
                 won = scores[rated_by].totals.astype(np.int32)
                 for j in set(table) - {i}:
                     wins[: len(won), i, j] += won
@@ -183,22 +167,17 @@ def tournament(
         """The share that i won of the games, or matches, at shared tables that i or j won."""
         return Sums(wins[:, i, j].astype(float), (wins[:, i, j] + wins[:, j, i]).astype(float))
 
-    beats = np.zeros((n, n), dtype=bool)
+    beats, alpha = np.zeros((n, n), dtype=bool), ratings.pair_alpha(n)
     for i, j in itertools.permutations(range(n), 2):
-        beats[i, j] = share(i, j).estimate(ratings.pair_alpha(n)).low > 0.5
-    rated = ratings.rate(wins, options.seed, beats)
-    ranked = _by_points(sums, rated) if aim.metric.unit else rated
+        beats[i, j] = share(i, j).estimate(alpha).low > 0.5
+    ranked = rated = ratings.rate(wins, options.seed, beats)
+    if aim.metric.unit:  # Net points take the place of the ratings, for the order and the ranks.
+        above = [[own.minus(other, "net_points", alpha).low > 0 for other in sums] for own in sums]
+        nets = [own["net_points"].value for own in sums]
+        ranked = rated._replace(value=np.array(nets), above=np.array(above))
     order = np.argsort(-ranked.value, kind="stable").tolist()
-    ranks = ratings.ranks(ranked)
-    standings = [
-        {
-            "rank": ranks[i],
-            **Estimate(rated.value[i], rated.low[i], rated.high[i]).columns("rating"),
-            "n_games": sums[i]["win_rate"].n,
-            **columns_of(sums[i]),
-        }
-        for i in order
-    ]
+    places = pd.DataFrame({"rank": ratings.ranks(ranked), **Estimate._make(rated[:3]).columns("rating")})
+    results = pd.DataFrame([{"n_games": own["win_rate"].n, **columns_of(own)} for own in sums])
     pairs = [
         {
             "strategy": labels[i],
@@ -212,22 +191,14 @@ def tournament(
         for i, j in itertools.permutations(order, 2)
     ]
     return Tournament(
-        metric=aim.metric.name,
-        target=aim.target,
+        _aim=aim,
         n_players=n_players,
-        n_games=sum(own["win_rate"].n for own in sums) // n_players,
-        table=pd.DataFrame(standings, index=pd.Index([labels[i] for i in order], name="strategy")),
+        n_games=int(results["n_games"].sum()) // n_players,
+        table=places.join(results).set_axis(pd.Index(labels, name="strategy")).iloc[order],
         pairs=pd.DataFrame(pairs),
         cycles=[tuple(labels[i] for i in cycle) for cycle in ratings.cycles(beats)],
         seed=options.seed,
     )
-
-
-def _by_points(sums: list[Scores], rated: ratings.Ratings) -> ratings.Ratings:
-    """Net points in the place of the ratings, for the order and the ranks."""
-    alpha = ratings.pair_alpha(len(sums))
-    above = [[own.minus(other, "net_points", alpha).low > 0 for other in sums] for own in sums]
-    return rated._replace(value=np.array([own["net_points"].value for own in sums]), above=np.array(above))
 
 
 class Standing:

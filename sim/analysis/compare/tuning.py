@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import math
 import numbers
-from collections.abc import Iterable, Iterator, Mapping
-from types import ModuleType
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
 
 from sim import report
-from sim.analysis.aim import Aim, length_of
+from sim.analysis.aim import Aim, AimedResult, length_of
 from sim.analysis.compare.comparison import Comparison, compare
 from sim.analysis.compare.sweeps import MOST_VALUES, listed_values
-from sim.analysis.metrics import METRICS, Scores
+from sim.analysis.metrics import Scores
 from sim.analysis.playing import SCORE_BYTES, Field, resolve_field, warn_once
-from sim.analysis.result import Look, Result, listed, readable
+from sim.analysis.result import Look, listed, readable
 from sim.analysis.stats.intervals import Estimate, columns_of
 from sim.errors import InputError, needs_extra, shown, suggestion
 from sim.loading.names import StrategyLike, label, resolve
@@ -37,7 +35,7 @@ _TIE_BREAK = 1e-6
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
-class Tuning(Result):
+class Tuning(AimedResult):
     """The result of `tune`.
 
     `best` is the strategy with the best `params`. `gain` is its lead over the starting parameters on fresh
@@ -46,13 +44,10 @@ class Tuning(Result):
 
     best: Strategy
     params: dict[str, Any]
-    metric: str
     gain: float
     interval: tuple[float, float]
     n_games: int
     test: Comparison
-    table: pd.DataFrame
-    seed: int
 
     def plot(self, ax: Axes | None = None, parameter: str | None = None, **look: Unpack[Look]) -> Axes:
         """Each trial's score, in order or against one parameter."""
@@ -62,7 +57,7 @@ class Tuning(Result):
         return f"Tuning: {count(len(self.table), 'trial')} of {count(self.n_games)}"
 
     def _sentences(self) -> list[str]:
-        aim, test = Aim(METRICS[self.metric], self.test.target), self.test
+        aim, test = self._aim, self.test
         gains = {str(name): Estimate.read(row, "difference") for name, row in test.table.iterrows()}
         keep = ", so keep the starting ones" * (self.gain < 0)
         verdict = {1: "a clear gain", 0: "no clear gain", -1: "a loss"}[gains[self.metric].sign]
@@ -117,12 +112,10 @@ def tune(
     tried: list[dict[str, Any]] = []
     scores: list[dict[str, float]] = []
     merits, first = [], None
-    with _optuna() as optuna, progress_bar(n_trials * n_games, "games", options.progress) as advance:
-        study = optuna.create_study(
-            direction="maximize", sampler=optuna.samplers.TPESampler(seed=sampler_seed)
-        )
-        places = {one.name: one.place_of(parameters(start)[one.name]) for one in dimensions}
-        study.enqueue_trial({key: place for key, place in places.items() if place is not None})
+    study = _new_study(sampler_seed)
+    places = {one.name: one.place_of(parameters(start)[one.name]) for one in dimensions}
+    study.enqueue_trial({key: place for key, place in places.items() if place is not None})
+    with progress_bar(n_trials * n_games, "games", options.progress) as advance:
         for _ in range(n_trials):
             trial = study.ask()
             tried.append({one.name: one.suggest(trial) for one in dimensions})
@@ -142,7 +135,7 @@ def tune(
     test = compare(best, start, field=opponents, n_games=n_test_games, metric=metric, target=target, **fresh)
     table = pd.concat([pd.DataFrame(tried), pd.DataFrame(scores)], axis=1).rename_axis("trial")
     return Tuning(
-        best, params, aim.metric.name, test.difference, test.interval, n_games, test, table, options.seed
+        best, params, test.difference, test.interval, n_games, test, table=table, seed=options.seed, _aim=aim
     )
 
 
@@ -209,14 +202,11 @@ def _read_dimension(name: str, values: object, start: Strategy) -> _Dimension:
     return _Dimension(name, float, [float(item) for item in items])
 
 
-@contextlib.contextmanager
-def _optuna() -> Iterator[ModuleType]:
-    """Optuna, kept from logging each trial."""
+def _new_study(seed: int) -> Any:
     with needs_extra("tune"):
         import optuna
     verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    try:
-        yield optuna
-    finally:
-        optuna.logging.set_verbosity(verbosity)
+    optuna.logging.set_verbosity(optuna.logging.WARNING)  # It would log that it has made one.
+    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
+    optuna.logging.set_verbosity(verbosity)
+    return study
