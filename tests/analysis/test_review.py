@@ -11,8 +11,8 @@ import strategies
 from sim.analysis.decisions.extractors import TURN, own_features, scope
 from sim.analysis.review import api, mentor
 from sim.analysis.review.bench import Bench
-from sim.analysis.review.examples import move_text
 from sim.analysis.review.forks import GAME, MADE, MOVE
+from sim.analysis.review.mistakes import move_text
 from sim.analysis.review.rules import OF_BETTER, Condition, Rule
 from sim.analysis.review.search import scale_of
 from sim.analysis.wrappers import Wrapper

@@ -45,6 +45,7 @@ MISSING, FLAG, WHOLE, REAL, CARD, TEXT, KEPT = range(7)
 _PAUSE_ROWS = 2048
 
 Column: TypeAlias = "np.ndarray | pd.Categorical[Any]"
+Columns = dict[str, Column]
 _DECK_ORDER = {rank + suit: (suit, place) for suit in SUITS for place, rank in enumerate(RANKS)}
 
 
@@ -188,13 +189,11 @@ class FeatureReplay:
         *,
         candidates: bool = False,
         compile: bool = True,
-        last_turn: int = 2**62,
     ) -> None:
-        self._features = [*standard, *own]
-        self._block = Block.zeros(kernels.FEATURES + 2 * len(self._features))
+        self.features = [*standard, *own]
+        self._block = Block.zeros(kernels.FEATURES + 2 * len(self.features))
         words = self._block.words
         words[kernels.KIND], words[kernels.CANDIDATES] = decision.phase, candidates
-        words[kernels.LAST_TURN] = last_turn
         self._variant, self._groups = variant, (standard, own)
         self._extractors = (
             Extractor(standard, decision, self._block.at, 0),
@@ -216,9 +215,10 @@ class FeatureReplay:
             self._seats.append(seat)
             words[place], words[place + 1] = seat.methods["measure"], seat.self_at
 
-    def through(self, record: Record, label: str | None = None) -> Iterator[dict[str, Column]]:
+    def through(self, record: Record, label: str | None = None, last_turn: int = 2**62) -> Iterator[Columns]:
         """BASE_COLUMNS and the features, in pieces. `label` keeps only that strategy's decisions."""
         words, replayer = self._block.words, Replayer(record, self._block, label)
+        words[kernels.LAST_TURN] = last_turn
         words[kernels.N_GAMES], words[replay.GAME] = len(record.games), -1
         replayer.block.words[at.PHASE] = at.OVER
         # A piece has room for a decision a turn, and a few more in each game.
@@ -227,7 +227,7 @@ class FeatureReplay:
         status = at.PAUSED
         while status != at.FINISHED:
             base = {name: empty(room, np.int64) for name in kernels.BASE_COLUMNS}
-            values = [(empty(room, np.int8), empty(room, np.int64)) for _ in self._features]
+            values = [(empty(room, np.int8), empty(room, np.int64)) for _ in self.features]
             for word, column in enumerate([*base.values(), *sum(values, ())], kernels.COLUMNS):
                 words[word] = address(column)
             kept: list[str] = []
@@ -235,7 +235,7 @@ class FeatureReplay:
             n = words[kernels.WRITTEN]
             yield {name: column[:n] for name, column in base.items()} | {
                 feature.name: column_of(feature.name, tags[:n], numbers[:n], kept)
-                for feature, (tags, numbers) in zip(self._features, values, strict=True)
+                for feature, (tags, numbers) in zip(self.features, values, strict=True)
             }
 
     def _fill(self, view: View, room: int, kept: list[str], replayer: Replayer, moves: np.ndarray) -> int:

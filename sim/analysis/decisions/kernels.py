@@ -52,6 +52,13 @@ def choice_code(game: Words, reply: int) -> int:
     return reply | lay_off_key(cards, stands) << CARDS_SHIFT | target << TARGET_SHIFT
 
 
+@exported_routine
+def code_of_answer(game: Words, method: int, self_at: int) -> int:
+    """The code of the choice that a seat's compiled method makes, or -1 if it bails out."""
+    reply = call(method, game, self_at)
+    return -1 if reply < 0 else choice_code(game, reply)
+
+
 @kernel
 def next_offer(game: Words, log: Words) -> int:
     """The reply of this decision's next row, or -1 after the last."""

@@ -12,23 +12,20 @@ from typing import TYPE_CHECKING, Unpack
 import pandas as pd
 
 from sim import report
-from sim.analysis.aim import Aim, length_of
+from sim.analysis.aim import Aim, AimedResult, length_of
 from sim.analysis.decisions.extractors import OwnFeatures, own_features
 from sim.analysis.decisions.table import RESERVED
 from sim.analysis.equity import check_reach
-from sim.analysis.metrics import METRICS
 from sim.analysis.playing import Field, resolve_field, warn_once
-from sim.analysis.result import Look, Result, listed, readable
+from sim.analysis.result import Look, listed, readable
 from sim.analysis.review import search, trials
-from sim.analysis.review.bench import Bench, Played
-from sim.analysis.review.examples import Example
-from sim.analysis.review.forks import FORKS_A_GAME, Evidence, Surveyor, fork_rules, gather
-from sim.analysis.review.measurement import Measurement
+from sim.analysis.review.bench import Bench, Fixed, Played
+from sim.analysis.review.forks import FORKS_A_GAME, Evidence, fork_rules, gather
 from sim.analysis.review.mentor import Mentor
-from sim.analysis.review.mistakes import Pricer
+from sim.analysis.review.mistakes import Example, Pricer
 from sim.analysis.review.patience import patient_guesses
-from sim.analysis.review.players import Fixed
 from sim.analysis.review.rules import OF_BETTER, class_code, glossary
+from sim.analysis.review.search import Guess
 from sim.analysis.stats.intervals import Estimate
 from sim.errors import InputError, SimWarning, users_level, whole_number
 from sim.games.common import SCORE_FEATURES
@@ -55,13 +52,11 @@ _GAME_BYTES = 6_000
 #: The mistakes come from the first games, which are kept with their moves.
 _KEPT_GAMES = 2_000
 _MOST_MISTAKES, _MOST_ROUNDS = 100, 20
-#: Matches say less than their games do, so this many times the games measure a gain in them.
-_FOR_MATCHES = 2
 _LONG_SECONDS = 120
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
-class Review(Result):
+class Review(AimedResult):
     """The result of `review`.
 
     `leaks` has the rules that gain, and `together` what all of them gain, by metric. `fixed` is the strategy
@@ -72,8 +67,6 @@ class Review(Result):
 
     label: str
     opponents: tuple[str, ...]
-    metric: str
-    target: int | None
     rounds: int
     n_games: int
     n_forks: int
@@ -85,15 +78,10 @@ class Review(Result):
     mistakes: pd.DataFrame
     run: Run
     notes: list[str]
-    seed: int
     _measured_in: str
     #: For each row of `leaks`, a position in which it applies, and each row of `mistakes` in words.
     _examples: list[Example | None]
     _slips: list[Example]
-
-    @property
-    def table(self) -> pd.DataFrame:  # type: ignore[override]
-        return self.leaks
 
     def plot(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
         """What the leaks lose, by kind of decision and stage of the game."""
@@ -111,10 +99,8 @@ class Review(Result):
         """Write a page with links to the mistakes' replays, and the tables, to a new or empty folder."""
         return report.save_review(self, path)
 
-    def __repr__(self) -> str:
-        return "\n\n".join(
-            filter(None, [super().__repr__(), self.code and f"The rules as code\n{self.code}"])
-        )
+    def _verbatim(self) -> list[str]:
+        return [f"The rules as code\n{self.code}"] if self.code else []
 
     def _repr_html_(self) -> str:
         return report.review_html(self)
@@ -177,19 +163,14 @@ class Review(Result):
             method += f" The gains, with 95% intervals, were measured in {self._measured_in} on fresh deals."
         return [method, *self.notes]
 
-    @property
-    def _aim(self) -> Aim:
-        return Aim(METRICS[self.metric], self.target)
-
     def _frames(self) -> dict[str, pd.DataFrame]:
         if self.mistakes.empty:
             return {}
-        metric, losses = METRICS[self.metric], ["loss", "loss_low", "loss_high"]
+        metric, losses = self._aim.metric, ["loss", "loss_low", "loss_high"]
         caption = f"The costliest single moves, in {self._aim.loss_unit}. replay(0) or --out opens them."
-        shown = self.mistakes[["game", "move"]].assign(
-            **{"chose to": [slip.made for slip in self._slips]}, better=[slip.better for slip in self._slips]
-        )
-        return {caption: readable(shown.join(self.mistakes[losses] * metric.factor))}
+        choices = pd.DataFrame([{"chose to": slip.made, "better": slip.better} for slip in self._slips])
+        shown = self.mistakes[["game", "move"]].join([choices, self.mistakes[losses] * metric.factor])
+        return {caption: readable(shown)}
 
 
 @plays()
@@ -236,23 +217,13 @@ def review(
         started = time.perf_counter()
         played = Played(bench, strategy)
         _warn_if_long(rounds * _RUNS * (time.perf_counter() - started), n_games)
-        evidence, guesses = _look(played, own)
-        pricer = Pricer(bench, played.equity)
+        rules, evidence, n_forks = find_rules(played, own, rounds)
+        pricer, examples = Pricer(bench, played.equity), {}
         worst, slips = pricer.mistakes(recorded, evidence, n_mistakes)
-        chosen = trials.choose(played, [], guesses, for_strength=rounds > 1)
-        n_forks = sum(len(one.forks) for one in evidence)
-        for number in range(1, rounds if chosen else 1):
-            played = Played(bench.fresh(f"round {number}"), bench.following(trials.rules_of(chosen)))
-            more, guesses = _look(played, own)
-            n_forks += sum(len(one.forks) for one in more)
-            before, chosen = chosen, trials.choose(played, chosen, guesses, for_strength=True)
-            if chosen == before:
-                break
-        measuring, is_longer = bench.fresh("measure"), aim.is_match and chosen
-        measured = Measurement(measuring, chosen, n_games * (_FOR_MATCHES if is_longer else 1))
+        measured = trials.Measurement(bench, rules)
         leaks, together = measured.leaks(in_turn=rounds > 1), measured.together()
-        losses = (Measurement(measuring, chosen, n_games) if is_longer else measured).losses(evidence)
-        rules, examples = trials.rules_of(chosen), {}
+        shorter = trials.Measurement(bench, rules, for_matches=1) if aim.is_match and rules else measured
+        losses = shorter.losses(evidence)
         for place, rule in enumerate(rules):
             run = recorded
             if place and rounds > 1:  # A later rule may only make an exception to the earlier ones.
@@ -263,11 +234,11 @@ def review(
     return Review(
         label=label,
         opponents=tuple(opponents),
-        metric=aim.metric.name,
-        target=aim.target,
+        _aim=aim,
         rounds=rounds,
         n_games=n_games,
         n_forks=n_forks,
+        table=leaks,
         leaks=leaks,
         together=together,
         fixed=bench.following(rules),
@@ -275,7 +246,7 @@ def review(
         losses=losses,
         mistakes=worst,
         run=recorded,
-        notes=bench.notes,
+        notes=list(dict.fromkeys(bench.notes)),
         seed=options.seed,
         _measured_in=length_of(measured.run),
         _examples=shown,
@@ -283,19 +254,32 @@ def review(
     )
 
 
-def _look(played: Played, own: list[Feature]) -> tuple[list[Evidence], list[search.Guess]]:
+def find_rules(played: Played, own: list[Feature], rounds: int) -> tuple[list[Guess], list[Evidence], int]:
+    """The rules that some rounds choose, the evidence of the first, and the number of forks in all."""
+    bench, n_forks = played.bench, 0
+    rules: list[Guess] = []
+    for number in range(rounds):
+        if number:
+            played = Played(bench.fresh(f"round {number}"), bench.following(rules))
+        evidence, guesses = _look(played, own)
+        if not number:
+            first = evidence
+        n_forks += sum(len(one.forks) for one in evidence)
+        before, rules = rules, trials.choose(played, rules, guesses, for_strength=rounds > 1)
+        if rules == before:
+            break
+    return rules, first, n_forks
+
+
+def _look(played: Played, own: list[Feature]) -> tuple[list[Evidence], list[Guess]]:
     """The forks of some games, and the rules that they, the mentor and patience suggest."""
-    bench, run = played.bench, played.run
-    decisions = list(game_of(run.rules).decisions.values())
-    mentor = Mentor(played, decisions)
-    surveyors = [Surveyor(bench, mentor.widened(decision), own) for decision in decisions]
-    evidence, guesses = gather(played, surveyors, own), []
-    rules = fork_rules([surveyor.decision for surveyor in surveyors])
+    mentor, guesses = Mentor(played), []
+    decisions = list(map(mentor.widened, game_of(played.run.rules).decisions.values()))
+    rules = fork_rules(decisions)
+    evidence = list(gather(played, [Evidence(played.bench, one, own) for one in decisions], rules))
     for one in evidence:
-        guesses += trials.shortlist(search.guesses(one, run.rules, run.n_games)) + mentor.guesses(one)
-        guesses += patient_guesses(
-            played, surveyors[[each.name for each in decisions].index(one.kind)], rules
-        )
+        guesses += trials.shortlist(list(search.guesses(one, one.forks, played.run.n_games)))
+        guesses += mentor.guesses(one) + patient_guesses(played, one, rules)
     return evidence, guesses
 
 

@@ -6,8 +6,7 @@ went. So over positions that look alike to the seat, the mean change is what the
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import joblib
@@ -16,8 +15,7 @@ import pandas as pd
 
 from sim.analysis.decisions.extractors import TURN, FeatureError, FeatureReplay, Function, function_of
 from sim.analysis.decisions.table import joined
-from sim.analysis.review.bench import Bench, Played
-from sim.analysis.review.players import Forked
+from sim.analysis.review.bench import Bench, Forked, Played
 from sim.analysis.review.rules import Rule
 from sim.errors import SimError, StrategyError
 from sim.games.common import SCORE_FEATURES
@@ -40,29 +38,6 @@ GAME, MOVE, MADE = " game", " move", " made"
 REMEDY, OTHER, WEIGHT, GAIN = " remedy", " other", " weight", " gain"
 
 
-def remedy_column(number: int) -> str:
-    return f" remedy {number}"
-
-
-@dataclass
-class Evidence:
-    """What is known of one kind of decision.
-
-    `usual` has every decision of the first games: its features, the code of the choice MADE and
-    that of each remedy. `forks` has the same for each fork, with the OTHER choice, and its GAIN. A fork
-    stands for WEIGHT decisions.
-    """
-
-    decision: Decision
-    features: list[Feature]
-    usual: pd.DataFrame
-    forks: pd.DataFrame
-
-    @property
-    def kind(self) -> str:
-        return self.decision.name
-
-
 class Coded:
     """A remedy as a feature: the code of its choice."""
 
@@ -74,53 +49,54 @@ class Coded:
         return K.choice_code(view._at, self.encode(view, self.remedy(view, choice)))
 
 
-class Surveyor:
-    """Measures the decisions of one kind, without any feature of the user's that fails in them."""
+def decisions_in(record: Record, label: str, replay: FeatureReplay) -> pd.DataFrame:
+    """A row for each decision of one strategy in its OWN_TURNS: GAME, MOVE, MADE, turn and the features."""
+    frames, games = [], record.games["game"].to_numpy()
+    for rows in replay.through(record, label, last_turn=OWN_TURNS * record.n_players):
+        columns: dict[str, Any] = {GAME: games[rows["place"]], MOVE: rows["move"], MADE: rows["choice"]}
+        columns |= {feature.name: rows[feature.name] for feature in (TURN, *replay.features)}
+        for name, values in columns.items():  # Most fit in far fewer bytes.
+            if values.dtype == np.int64 and np.abs(values).max(initial=0) < 2**15:
+                columns[name] = values.astype(np.int16)
+        frames.append(pd.DataFrame(columns, copy=False))
+    return joined(frames)
+
+
+class Evidence:
+    """What is known of one kind of decision. `gather` fills the tables."""
+
+    #: Every decision of the first games: its features, the code of the choice MADE and that of each remedy.
+    usual: pd.DataFrame
+    #: The same for each fork, with the OTHER choice, and its GAIN. A fork stands for WEIGHT decisions.
+    forks: pd.DataFrame
 
     def __init__(self, bench: Bench, decision: Decision, own: Sequence[Feature]) -> None:
-        self.decision, self.own, self._bench = decision, list(own), bench
-        self.failures: list[FeatureError] = []
+        self.bench, self.decision, self.kind, self._own = bench, decision, decision.name, own
+        #: By name, the user's features that failed here, and are left out.
+        self.failures: dict[str, FeatureError] = {}
         self._standard = [feature for feature in decision.features if feature.verb]
         self._standard += SCORE_FEATURES if bench.aim.target else ()
-        self._remedies = [
-            Feature(remedy_column(number), "", own=Coded(function_of(remedy.code), decision))
+        #: The code of each remedy's choice.
+        self.remedies = [
+            Feature(f" remedy {number}", "", own=Coded(function_of(remedy.code), decision))
             for number, remedy in enumerate(decision.remedies)
         ]
         self._replay: FeatureReplay | None = None
 
     @property
     def features(self) -> list[Feature]:
-        return [*self.own, TURN, *self._standard]
+        return [*self._own, TURN, *self._standard]
 
     def measure(self, record: Record) -> pd.DataFrame:
-        while True:
-            self._replay = self._replay or FeatureReplay(
-                record.variant,
-                self.decision,
-                [*self._standard, *self._remedies],
-                self.own,
-                compile=self._bench.options.compile,
-                last_turn=OWN_TURNS * record.n_players,
-            )
-            try:
-                return joined(
-                    [self._frame(record, rows) for rows in self._replay.through(record, self._bench.label)]
-                )
-            except FeatureError as failure:
-                self.failures.append(failure)
-                self.own, self._replay = [one for one in self.own if one.name != failure.feature], None
-
-    def _frame(self, record: Record, rows: dict[str, Any]) -> pd.DataFrame:
-        columns = {
-            GAME: record.games["game"].to_numpy()[rows["place"]],
-            MOVE: rows["move"],
-            MADE: rows["choice"],
-        }
-        columns |= {feature.name: rows[feature.name] for feature in (*self.features, *self._remedies)}
-        for name, values in columns.items():  # Most fit in far fewer bytes.
-            if values.dtype == np.int64 and np.abs(values).max(initial=0) < 2**15:
-                columns[name] = values.astype(np.int16)
-        return pd.DataFrame(columns, copy=False)
+        if not self._replay:
+            standard, compile = [*self._standard, *self.remedies], self.bench.options.compile
+            self._replay = FeatureReplay(record.variant, self.decision, standard, self._own, compile=compile)
+        try:
+            return decisions_in(record, self.bench.label, self._replay)
+        except FeatureError as failure:
+            self.failures[failure.feature] = failure
+            self._own, self._replay = [one for one in self._own if one.name != failure.feature], None
+            return self.measure(record)
 
 
 def fork_rules(decisions: Sequence[Decision]) -> list[Rule]:
@@ -133,24 +109,33 @@ def fork_rules(decisions: Sequence[Decision]) -> list[Rule]:
     ]
 
 
-def gather(played: Played, surveyors: Sequence[Surveyor], own: Sequence[Feature]) -> list[Evidence]:
-    """Forks each game up to FORKS_A_GAME times."""
-    bench, run, decisions = played.bench, played.run, [surveyor.decision for surveyor in surveyors]
+def gather(played: Played, evidence: Sequence[Evidence], rules: Sequence[Rule]) -> Iterator[Evidence]:
+    """Forks each game up to FORKS_A_GAME times. Gives the kinds from which the strategy could go on."""
+    bench, run = played.bench, played.run
     chance = np.random.default_rng(bench.seed_for("forks"))
     usual: list[pd.DataFrame] = []
     batches = []
     for record in _records(run, bench.options.n_jobs):
-        frames = [surveyor.measure(record) for surveyor in surveyors]
+        frames = [one.measure(record) for one in evidence]
         usual = usual or frames
-        batches.append(_sample(decisions, frames, chance))
+        batches.append(_sample(evidence, frames, chance))
     bench.advance(run.n_games)
-    _note_features(bench, surveyors, own)
+    _note_features(bench, evidence)
+    controls = np.arange(min(run.n_games, _CONTROLS))
+    if play_forks(played, rules, controls, np.full((len(controls), 4), -1)).any():
+        raise SimError(
+            f"A game of {bench.label} went otherwise when it was played again, so it cannot be "
+            "forked. Keep notes on self, and take random numbers from view.rng."
+        )
 
-    evidence = []
-    for surveyor, seen, sampled in zip(surveyors, usual, zip(*batches, strict=True), strict=True):
-        forks = joined([frame[sampled[-1].columns] for frame in sampled])
-        evidence.append(Evidence(surveyor.decision, surveyor.features, seen, forks))
-    return _play(played, evidence, fork_rules(decisions))
+    for one, seen, sampled in zip(evidence, usual, zip(*batches, strict=True), strict=True):
+        one.usual, one.forks = seen, joined([frame[sampled[-1].columns] for frame in sampled])
+        forks = one.forks[["turn", "turn", "held", REMEDY]].to_numpy()
+        try:
+            one.forks[GAIN] = play_forks(played, rules, one.forks[GAME].to_numpy(), forks)
+            yield one
+        except StrategyError as error:
+            bench.note_failure(f"The {one.kind} is not reviewed", error)
 
 
 def _records(run: Run, n_jobs: int) -> Iterator[Record]:
@@ -162,41 +147,31 @@ def _records(run: Run, n_jobs: int) -> Iterator[Record]:
         yield from threads(joblib.delayed(record_of)(run, one) for one in batches[first:][: 3 * n_threads])
 
 
-def _note_features(bench: Bench, surveyors: Sequence[Surveyor], own: Sequence[Feature]) -> None:
-    for feature in own:
-        failures = {
-            one.decision.name: error
-            for one in surveyors
-            for error in one.failures
-            if error.feature == feature.name
-        }
-        if len(failures) == len(surveyors):
-            raise next(iter(failures.values()))
-        if failures:
-            bench.note(f"{next(iter(failures.values()))}. It is left out for: {', '.join(failures)}.")
+def _note_features(bench: Bench, evidence: Sequence[Evidence]) -> None:
+    for name in dict.fromkeys(name for one in evidence for name in one.failures):
+        failed = [one for one in evidence if name in one.failures]
+        if len(failed) == len(evidence):
+            raise failed[0].failures[name]
+        kinds = ", ".join(one.kind for one in failed)
+        bench.notes.append(f"{failed[0].failures[name]}. It is left out for: {kinds}.")
 
 
 def _sample(
-    decisions: Iterable[Decision], frames: Sequence[pd.DataFrame], chance: np.random.Generator
+    evidence: Sequence[Evidence], frames: Sequence[pd.DataFrame], chance: np.random.Generator
 ) -> list[pd.DataFrame]:
     """For each kind, the forks to play. Each game gives a fair sample of its remedies that differ."""
-    options, earlier_remedies = [], 0
-    for decision, frame in zip(decisions, frames, strict=True):
-        names = [MADE, *map(remedy_column, range(len(decision.remedies)))]
-        codes = frame[names].to_numpy(np.int64).T
-        is_new = [(codes[number + 1] != codes[: number + 1]).all(axis=0) for number in range(len(names) - 1)]
-        remedy, row = np.nonzero(is_new)
+    options, in_games, earlier_remedies = [], [], 0
+    for one, frame in zip(evidence, frames, strict=True):
+        codes = frame[[MADE, *(remedy.name for remedy in one.remedies)]].to_numpy(np.int64).T
+        remedy, row = np.nonzero([(codes[n] != codes[:n]).all(axis=0) for n in range(1, len(codes))])
         options.append((row, remedy + earlier_remedies, codes[remedy + 1, row]))
-        earlier_remedies += len(decision.remedies)
-    games = np.concatenate(
-        [frame[GAME].to_numpy()[row] for frame, (row, _, _) in zip(frames, options, strict=True)]
-    )
+        in_games.append(frame[GAME].to_numpy()[row])
+        earlier_remedies += len(one.remedies)
+    games = np.concatenate(in_games)
     order = np.argsort(games + chance.random(len(games)))
-    first = int(games.min()) if len(games) else 0
-    counts = np.bincount(games - first)
-    rounds = np.empty(len(games), np.int64)
+    counts, rounds = np.bincount(games), np.empty(len(games), np.int64)
     rounds[order] = np.arange(len(games)) - np.repeat(np.cumsum(counts) - counts, counts)
-    weights = np.maximum(counts / FORKS_A_GAME, 1)[games - first]
+    weights = np.maximum(counts / FORKS_A_GAME, 1)[games]
 
     sampled, start = [], 0
     for frame, (row, remedy, other) in zip(frames, options, strict=True):
@@ -214,22 +189,3 @@ def play_forks(played: Played, rules: Sequence[Rule], games: np.ndarray, forks: 
     return np.concatenate(
         [played.gains(Forked(played.strategy, rules, forks[part]), games[part]) for part in parts]
     )
-
-
-def _play(played: Played, evidence: list[Evidence], rules: Sequence[Rule]) -> list[Evidence]:
-    """Fills GAIN. A kind of decision is left out if the strategy cannot go on from another choice of it."""
-    controls = np.arange(min(played.run.n_games, _CONTROLS))
-    if play_forks(played, rules, controls, np.full((len(controls), 4), -1)).any():
-        raise SimError(
-            f"A game of {played.bench.label} went otherwise when it was played again, so it cannot be "
-            "forked. Keep notes on self, and take random numbers from view.rng."
-        )
-    kept = []
-    for one in evidence:
-        try:
-            forks = one.forks[["turn", "turn", "held", REMEDY]].to_numpy()
-            one.forks[GAIN] = play_forks(played, rules, one.forks[GAME].to_numpy(), forks)
-            kept.append(one)
-        except StrategyError as error:
-            played.bench.note_failure(f"The {one.kind} is not reviewed", error)
-    return kept

@@ -5,17 +5,15 @@ Its answers are free of luck, and look many turns ahead. But they are only hints
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from sim.analysis.decisions.extractors import FeatureReplay, Function
-from sim.analysis.decisions.table import joined
 from sim.analysis.review import search
 from sim.analysis.review.bench import Played
-from sim.analysis.review.forks import GAIN, GAME, MADE, MOVE, OTHER, OWN_TURNS, Coded, Evidence
+from sim.analysis.review.forks import GAIN, GAME, MADE, MOVE, OTHER, Coded, Evidence, decisions_in
 from sim.compiler import NativeSeat, compile_strategy
 from sim.games.common import CONSIDERATIONS, WEIGHED, Consideration, weighted_discard
 from sim.loading.names import resolve
@@ -33,7 +31,10 @@ _MOST_CONSIDERATIONS, _LEAST_AGREEMENT = 3, 0.01
 
 
 class _Advice:
-    """The code of the mentor's choice, as a feature. The seat must outlive it."""
+    """The code of the mentor's choice, as a feature. The seat must outlive it.
+
+    To ask a seat that is compiled already is far quicker than to compile the mentor into the feature.
+    """
 
     def __init__(self, seat: NativeSeat, method: str) -> None:
         self.method, self.self_at = seat.methods[method], seat.self_at
@@ -45,12 +46,9 @@ class _Advice:
 class Mentor:
     """What it would do in the first games of a run."""
 
-    def __init__(self, played: Played, decisions: Sequence[Decision]) -> None:
-        self._label, self._record = (
-            played.bench.label,
-            record_of(played.run, range(min(played.run.n_games, _GAMES))),
-        )
-        mentor = resolve(_MENTOR)
+    def __init__(self, played: Played) -> None:
+        self._label, mentor = played.bench.label, resolve(_MENTOR)
+        self._record = record_of(played.run, range(min(played.run.n_games, _GAMES)))
         seat = compile_strategy(mentor, self._record.variant).seat()
 
         def advice(decision: Decision) -> Function:
@@ -59,17 +57,13 @@ class Mentor:
             return Coded(lambda view, choice: getattr(mentor, decision.method)(view), decision)
 
         self._advice = {
-            one.name: self._measure(one, [Feature(_ADVISED, "", own=advice(one))]) for one in decisions
+            kind: self._measure(decision, [Feature(_ADVISED, "", own=advice(decision))])
+            for kind, decision in self._record.variant.game.decisions.items()
         }
 
     def _measure(self, decision: Decision, features: list[Feature], candidates: bool = False) -> pd.DataFrame:
-        last_turn = OWN_TURNS * self._record.n_players
-        replay = FeatureReplay(
-            self._record.variant, decision, features, candidates=candidates, last_turn=last_turn
-        )
-        names = {"place": GAME, "move": MOVE, "choice": MADE} | {one.name: one.name for one in features}
-        pieces = replay.through(self._record, self._label)
-        return joined([pd.DataFrame({new: rows[old] for old, new in names.items()}) for rows in pieces])
+        replay = FeatureReplay(self._record.variant, decision, features, candidates=candidates)
+        return decisions_in(self._record, self._label, replay)
 
     def widened(self, decision: Decision) -> Decision:
         """The discard gets one more remedy: the count of points that most often picks the mentor's card."""
@@ -78,16 +72,16 @@ class Mentor:
             return decision
         codes = [*WEIGHED, *(one.code for one in CONSIDERATIONS)]
         cards = self._measure(decision, [Feature(code, code) for code in codes], candidates=True)
-        cards = cards[cards[WEIGHED[0]]].merge(advice.drop(columns=MADE), on=[GAME, MOVE])
+        cards = cards[cards[WEIGHED[0]]].merge(advice[[GAME, MOVE, _ADVISED]])
         return replace(decision, remedies=(*decision.remedies, weighted_discard(_weights(cards))))
 
     def guesses(self, evidence: Evidence) -> list[search.Guess]:
         """Where it sides with a remedy, as if each time were a fork that gained. A discard is `widened`."""
         if evidence.kind == "discard":
             return []
-        forks = evidence.forks.merge(self._advice[evidence.kind].drop(columns=MADE), on=[GAME, MOVE])
+        forks = evidence.forks.merge(self._advice[evidence.kind][[GAME, MOVE, _ADVISED]])
         forks[GAIN] = (forks[_ADVISED] == forks[OTHER]).astype(float) - (forks[_ADVISED] == forks[MADE])
-        guesses = search.guesses(replace(evidence, forks=forks), self._record.rules, len(self._record.games))
+        guesses = search.guesses(evidence, forks, len(self._record.games))
         return sorted(guesses, key=lambda guess: -guess.gain)[:_GUESSES]
 
 
@@ -100,10 +94,8 @@ def _weights(cards: pd.DataFrame) -> dict[Consideration, int]:
     def merit(weights: dict[Consideration, int]) -> float:
         counts = cards[WEIGHED[1]].to_numpy(np.int32) + sum(columns[one] * weights[one] for one in weights)
         is_top = counts == np.repeat(np.maximum.reduceat(counts, starts), sizes)
-        agreed = np.add.reduceat(is_top & is_advised, starts, dtype=int) / np.add.reduceat(
-            is_top, starts, dtype=int
-        )
-        return float(agreed.mean()) - _LEAST_AGREEMENT * len(weights)
+        agreed, tied = (np.add.reduceat(one, starts, dtype=int) for one in (is_top & is_advised, is_top))
+        return float((agreed / tied).mean()) - _LEAST_AGREEMENT * len(weights)
 
     best: dict[Consideration, int] = {}
     while True:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,17 +14,20 @@ from sim.analysis.decisions.extractors import FeatureReplay
 from sim.analysis.equity import Equity
 from sim.analysis.positions.determinization import Imagined
 from sim.analysis.positions.playouts import Judge, Playouts
-from sim.analysis.review.bench import Bench
-from sim.analysis.review.examples import Example
-from sim.analysis.review.forks import GAIN, GAME, MOVE, Evidence
-from sim.analysis.review.players import overruler
+from sim.analysis.review.bench import Bench, overruler
+from sim.analysis.review.forks import GAIN, GAME, MOVE, Evidence, decisions_in
 from sim.analysis.review.rules import Rule
+from sim.cards.cards import Card
+from sim.engine import layout as at
 from sim.errors import StrategyError
+from sim.native import K
 from sim.rules.rules import game_of
 from sim.rules.spec import Choice, Decision, Feature
-from sim.runs.replay import Record, record_of
+from sim.runs.replay import record_of
 from sim.runs.run import Run
-from sim.strategy.notation import choice_text
+from sim.strategy.base import Strategy
+from sim.strategy.notation import action_text, arranged, choice_text, encode_choice
+from sim.strategy.state.copies import Copier
 from sim.strategy.view import View
 
 #: One position is looked at for this many games of the review, up to a limit.
@@ -41,6 +45,60 @@ _TYPES = {"game": int, "move": int, "turn": int, "loss": float, "loss_low": floa
 #: A decision's game and move, then its View and its choices with the one made first, or their play-outs.
 _Suspect = tuple[int, int, View, list[Choice]]
 _Judged = tuple[int, int, Playouts]
+#: By game and move, what the seat saw and what it chose.
+_Positions = dict[tuple[int, int], tuple[View, Choice]]
+
+
+class Example(NamedTuple):
+    #: The hand's melds, and then its other cards.
+    melds: list[str]
+    loose: str
+    #: What else the seat could see.
+    setting: str
+    made: str
+    better: str
+
+    @classmethod
+    def of(cls, view: View, made: Choice, better: Choice, strategy: Strategy | None = None) -> Example:
+        """`strategy` is as in `move_text`."""
+        game, (melds, loose) = game_of(view.rules), arranged(view)
+        facts = [f"turn {view.turn}", *(term.brief for term in game.terms(view) if term.brief)]
+        if pile := view.discard_pile[0 if game.digs else -1 :]:
+            cards = " ".join(map(str, pile))
+            facts.append(f"the pile is {cards}" if game.digs else f"{cards} tops the pile")
+        if fitting := view.lay_offs(view.hand.union(pile)):
+            facts.append(f"{fitting} can be laid off")
+        if any(view.scores):
+            others = list(view.scores)
+            facts.append(f"the score is {others.pop(view.seat)} against {', '.join(map(str, others))}")
+        return cls(
+            list(map(str, melds)),
+            " ".join(map(str, sorted(loose))),
+            "; ".join(facts),
+            move_text(view, made),
+            move_text(view, better, strategy),
+        )
+
+    def words(self) -> str:
+        hand = " ".join([*(f"[{meld}]" for meld in self.melds), self.loose]).strip()
+        return f"With {hand}, {self.better} rather than {self.made} ({self.setting})."
+
+
+def move_text(view: View, choice: Choice, strategy: Strategy | None = None) -> str:
+    """A choice as a verb. Where a decision follows the discard, this adds what `strategy` would do at it."""
+    text = "hold back" if choice is None else action_text(choice_text(view, choice))
+    game = game_of(view.rules)
+    last = list(game.decisions.values())[-1]
+    if strategy is None or not isinstance(choice, Card) or last.phase == at.DISCARD:
+        return text
+    after, answer = view.copy(), False
+    after._words[at.PHASE], reply = encode_choice(after, choice)
+    K.step(after._at, reply)
+    if after.phase == last.name:
+        player = Copier(strategy).fresh()
+        player.start_game(view.copy())
+        answer = getattr(player, last.method)(after)
+    return f"{text} and {last.text(after, answer)}"
 
 
 class Pricer:
@@ -64,7 +122,7 @@ class Pricer:
                     for game, move, one in _costliest(judged)[:n_kept]
                 ]
         except StrategyError as error:
-            bench.note(
+            bench.notes.append(
                 "Single positions are not priced, because a strategy failed when it was started in the "
                 f"middle of a game: {' '.join(str(error).splitlines()[:2])}"
             )
@@ -73,10 +131,8 @@ class Pricer:
         for game, move, one in _costliest(judged):
             view, (made, better), loss = one.view, one.choices, one.loss()
             if loss.low > 0:
-                texts, link = (
-                    (choice_text(view, each) for each in one.choices),
-                    f"game-{game}.html#move={move - 1}",
-                )
+                texts = choice_text(view, made), choice_text(view, better)
+                link = f"game-{game}.html#move={move - 1}"
                 rows.append((game, move, view.phase, *texts, *loss, view.turn, str(view.hand), link))
                 examples.append(Example.of(view, made, better, bench.strategy))
         return pd.DataFrame(rows, columns=[*_COLUMNS, "replay"]).astype(_TYPES), examples
@@ -134,7 +190,7 @@ def _suspects(bench: Bench, run: Run, evidence: Sequence[Evidence], wanted: int)
     forks = forks[forks[GAIN] > 0].drop_duplicates([GAME, MOVE, "kind"]).head(wanted)
     for kind, picked in forks.groupby("kind"):
         decision = game_of(run.rules).decisions[str(kind)]
-        positions = _positions(record_of(run, np.unique(picked[GAME])), decision, bench.label)
+        positions = _positions(run, np.unique(picked[GAME]), decision, bench.label)
         for game, move in zip(picked[GAME].tolist(), picked[MOVE].tolist(), strict=True):
             view, choice = positions[game, move]
             yield game, move, view, [choice, *(other for other in decision.choices(view) if other != choice)]
@@ -144,9 +200,7 @@ def _changed_by(rule: Rule, run: Run, label: str) -> list[_Suspect]:
     """The first decisions at which the rule overrules the strategy. Patience is shown with a meld in hand."""
     decision, follow = game_of(run.rules).decisions[rule.kind], overruler((rule,), rule.kind)
     for start in range(0, run.n_games, _BATCH):
-        positions = _positions(
-            record_of(run, range(start, min(start + _BATCH, run.n_games))), decision, label
-        )
+        positions = _positions(run, range(run.n_games)[start : start + _BATCH], decision, label)
         changed = (
             (game, move, view, [made, advised])
             for (game, move), (view, made) in positions.items()
@@ -158,16 +212,9 @@ def _changed_by(rule: Rule, run: Run, label: str) -> list[_Suspect]:
     return []
 
 
-def _positions(record: Record, decision: Decision, label: str) -> dict[tuple[int, int], tuple[View, Choice]]:
-    """By game and move, what the seat saw and what it chose."""
+def _positions(run: Run, games: range | np.ndarray, decision: Decision, label: str) -> _Positions:
     seen: list[tuple[View, Choice]] = []
     keeper = Feature("seen", "", own=lambda view, choice: seen.append((view.copy(), choice)))
-    games = record.games["game"].tolist()
-    places = [
-        (games[place], int(move))
-        for rows in FeatureReplay(record.variant, decision, (), [keeper], compile=False).through(
-            record, label
-        )
-        for place, move in zip(rows["place"], rows["move"], strict=True)
-    ]
-    return dict(zip(places, seen, strict=True))
+    record = record_of(run, games)
+    rows = decisions_in(record, label, FeatureReplay(record.variant, decision, (), [keeper], compile=False))
+    return dict(zip(zip(rows[GAME], rows[MOVE], strict=True), seen, strict=True))

@@ -6,14 +6,13 @@ which it held back, with its patience ending there. That gives the worth of any 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from sim.analysis.review.bench import Played
-from sim.analysis.review.forks import GAME, MADE, Surveyor, play_forks
-from sim.analysis.review.players import Forked
+from sim.analysis.review.bench import Forked, Played
+from sim.analysis.review.forks import GAME, MADE, Evidence, play_forks
 from sim.analysis.review.rules import Condition, Rule
 from sim.analysis.review.search import CONTRAST, MOST_CONDITIONS, Guess, scale_of, tidy
 from sim.errors import StrategyError
@@ -28,11 +27,11 @@ _ANY_HAND = 99
 _LEAST_ADDED = 0.03
 
 
-def patient_guesses(usual: Played, surveyor: Surveyor, rules: Sequence[Rule]) -> list[Guess]:
-    """For the surveyor's kind of decision. `rules` are those that a fork may follow."""
-    own = [rule for rule in rules if rule.remedy is surveyor.decision.patient]
+def patient_guesses(usual: Played, evidence: Evidence, rules: Sequence[Rule]) -> list[Guess]:
+    """For the evidence's kind of decision. `rules` are those that a fork may follow."""
+    own = [rule for rule in rules if rule.remedy is evidence.decision.patient]
     try:
-        return list(_Stopping(usual, surveyor, rules, own).guesses()) if own else []
+        return _Stopping(usual, evidence, rules, own).guesses() if own else []
     except StrategyError as error:
         usual.bench.note_failure(f'To "{own[0].remedy.words}" could not be tried', error)
         return []
@@ -41,7 +40,7 @@ def patient_guesses(usual: Played, surveyor: Surveyor, rules: Sequence[Rule]) ->
 class _Stopping:
     """A row for each game, and a column for each time that it held back. The last is for never stopping."""
 
-    def __init__(self, usual: Played, surveyor: Surveyor, rules: Sequence[Rule], own: Sequence[Rule]) -> None:
+    def __init__(self, usual: Played, evidence: Evidence, rules: Sequence[Rule], own: Sequence[Rule]) -> None:
         last_turn = _LONGEST * usual.run.n_players
 
         def patient(rule: Rule) -> Forked:
@@ -54,7 +53,7 @@ class _Stopping:
         bench = replace(usual.bench, n_games=int(_SHARE * usual.bench.n_games) + 1).fresh("patience")
         played = Played(bench, patient(self._rule), usual)
         n_games = played.run.n_games
-        holds = surveyor.measure(record_of(played.run, range(n_games)))
+        holds = evidence.measure(record_of(played.run, range(n_games)))
         holds = holds[(holds[MADE] == 0) & (holds["turn"] <= last_turn)].drop_duplicates([GAME, "turn"])
         holds = holds[holds.groupby(GAME).cumcount() < _STOPS]
         games, columns = holds[GAME].to_numpy(), holds.groupby(GAME).cumcount().to_numpy()
@@ -68,16 +67,14 @@ class _Stopping:
         self._counts = np.bincount(games, minlength=n_games)
         #: For each condition and game, a bit for each column in which it fails.
         self._fails = {
-            condition: np.bincount(games, ~scale.holds(place, scale.forks) << columns, n_games).astype(
-                np.uint16
-            )
-            for feature in surveyor.features
+            one: np.bincount(games, ~scale.holds(place, scale.forks) << columns, n_games).astype(np.uint16)
+            for feature in evidence.features
             if len(holds) and (scale := scale_of(feature, holds[feature.name], holds[feature.name][:0]))
-            for place, condition in enumerate(scale.conditions)
-            if not (feature.ends and condition.operator == "==")
+            for place, one in enumerate(scale.conditions)
+            if not (feature.ends and one.operator == "==")
         }
 
-    def guesses(self) -> Iterator[Guess]:
+    def guesses(self) -> list[Guess]:
         """The best rule with one more condition each time, for as long as that clearly adds to it."""
         conditions: list[Condition] = []
         found = [self._guess(conditions)]
@@ -90,7 +87,7 @@ class _Stopping:
             if added.sum() <= max(CONTRAST * np.sqrt(added @ added), _LEAST_ADDED * gains.sum()):
                 break
             found.append(self._guess(conditions := longer))
-        yield from (guess for guess in found[-2:] if guess.gain > 0)
+        return [guess for guess in found[-2:] if guess.gain > 0]
 
     def _stops(self, conditions: Sequence[Condition]) -> np.ndarray:
         """In each game, the first column in which a condition fails."""
@@ -106,7 +103,7 @@ class _Stopping:
         return max(self._fails, key=lambda one: self._gained([*conditions, one]).sum())
 
     def _guess(self, conditions: Sequence[Condition]) -> Guess:
-        order = list(self._fails)
-        rule = replace(self._rule, conditions=tidy(sorted(set(conditions), key=order.index)))
+        rule, tidied = self._rule, tidy([one for one in self._fails if one in conditions])
         changes = np.minimum(self._stops(conditions), self._counts).mean()
-        return Guess(rule, float(self._gained(conditions).mean()), float(changes), is_exception=False)
+        gain = self._gained(conditions).mean()
+        return Guess(rule.remedy, tidied, rule.escorted, gain=gain, changes=changes)

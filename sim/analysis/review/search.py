@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from sim.analysis.decisions.extractors import function_for
-from sim.analysis.review.forks import GAIN, OTHER, WEIGHT, Evidence, remedy_column
+from sim.analysis.decisions.extractors import function_of
+from sim.analysis.review.forks import GAIN, OTHER, WEIGHT, Evidence
 from sim.analysis.review.rules import OF_BETTER, Condition, Rule
 from sim.cards.cards import JOKERS, NATURALS, cards_of
 from sim.games.common import SCORE_FEATURES
-from sim.rules.rules import Rules
-from sim.rules.spec import Feature, Remedy
+from sim.rules.spec import Feature
 from sim.strategy.setup import new_block
 from sim.strategy.view import View
 
@@ -40,13 +39,13 @@ _OWN, _PLAIN, _BOUND = 0.95, 0.92, 0.88
 _ALL_BUT, _TELLING = 0.999, 0.7
 
 
-class Guess(NamedTuple):
-    rule: Rule
+@dataclass(frozen=True, kw_only=True)
+class Guess(Rule):
     #: The gain a game that the forks promise, less the doubt, and the decisions a game that the rule changes.
-    gain: float
-    changes: float
+    gain: float = field(compare=False)
+    changes: float = field(compare=False)
     #: Whether the strategy follows the remedy already, in every case but this.
-    is_exception: bool
+    is_exception: bool = field(default=False, compare=False)
 
     def merit(self, gain: float) -> float:
         """How well it points at the trouble, if it gains that much."""
@@ -134,14 +133,13 @@ class _Bundle:
         return zip(self.scales, np.split(totals @ self._levels.T, self._ends, axis=1), strict=True)
 
 
-def _bundled(scales: Sequence[Scale]) -> list[_Bundle]:
+def _bundled(scales: Sequence[Scale | None]) -> list[_Bundle]:
     groups: list[list[Scale]] = []
-    for scale in scales:
-        fitting = (
-            one for one in groups if math.prod(s.levels.shape[1] for s in (*one, scale)) <= _BUNDLE_LEVELS
-        )
-        if group := next(fitting, None):
-            group.append(scale)
+    for scale in filter(None, scales):
+        for group in groups:
+            if math.prod(one.levels.shape[1] for one in (*group, scale)) <= _BUNDLE_LEVELS:
+                group.append(scale)
+                break
         else:
             groups.append([scale])
     return list(map(_Bundle, groups))
@@ -156,43 +154,26 @@ class _Path(NamedTuple):
     score: float
 
 
-class _Step(NamedTuple):
-    promise: float
-    score: float
-    path: _Path
-    scale: Scale
-    place: int
-
-
 class _Search:
     """The forks of one remedy."""
 
-    def __init__(
-        self, evidence: Evidence, number: int, bundles: list[_Bundle], rules: Rules, n_games: int
-    ) -> None:
-        forks, usual, column = evidence.forks, evidence.usual, remedy_column(number)
-        self._remedy: Remedy = evidence.decision.remedies[number]
-        self._n_games = n_games
-        self._rows = np.flatnonzero(forks[column] == forks[OTHER])
-        self._n_usual = len(usual)
+    def __init__(self, evidence: Evidence, forks: pd.DataFrame, number: int, bundles: list[_Bundle]) -> None:
+        self._remedy, column = evidence.decision.remedies[number], evidence.remedies[number].name
+        self._rows, self._n_usual = np.flatnonzero(forks[column] == forks[OTHER]), len(evidence.usual)
         self._weights = forks[WEIGHT].to_numpy()
         self._gains = self._weights * forks[GAIN].to_numpy()
-        scales = []
-        if evidence.kind == "discard":
-            view = View(new_block(rules, 2), rules)
-            for feature in OF_BETTER:
-                by_card = pd.Series(
-                    {card._index: function_for(feature)(view, card) for card in cards_of(NATURALS | JOKERS)}
-                )
-                by_card = by_card.astype("category") if not feature.ends else by_card
-                if scale := scale_of(feature, by_card.loc[forks[OTHER]], by_card.loc[usual[column]]):
-                    scales.append(scale)
+        scales, rules = [], evidence.bench.options.rules
+        for feature in OF_BETTER if evidence.kind == "discard" else ():
+            view, function = View(new_block(rules, 2), rules), function_of(feature.code)
+            values = {card._index: function(view, card) for card in cards_of(NATURALS | JOKERS)}
+            by_card = pd.Series(values, dtype=None if feature.ends else "category")
+            scales.append(scale_of(feature, by_card.loc[forks[OTHER]], by_card.loc[evidence.usual[column]]))
         self._bundles = [*bundles, *_bundled(scales)]
         order = [*evidence.features, *OF_BETTER]
-        scales = [scale for bundle in self._bundles for scale in bundle.scales]
-        self._scales = sorted(scales, key=lambda scale: order.index(scale.conditions[0].feature))
+        bundled = (scale for bundle in self._bundles for scale in bundle.scales)
+        self._scales = sorted(bundled, key=lambda scale: order.index(scale.conditions[0].feature))
 
-    def guesses(self) -> Iterator[Guess]:
+    def guesses(self, n_games: int) -> Iterator[Guess]:
         """The best rule and the best short one, then the best for the forks that it leaves, and so on."""
         rows = self._rows
         for number in range(_RULES_A_REMEDY):
@@ -200,13 +181,13 @@ class _Search:
             if not paths:
                 return
             best = max(paths, key=lambda path: path.score)
-            yield self._guess(best)
+            yield self._guess(best, n_games)
             short = [path for path in paths if len(path.steps) < min(len(best.steps), 2)]
             if short and not number:
-                yield self._guess(max(short, key=lambda path: path.score))
+                yield self._guess(max(short, key=lambda path: path.score), n_games)
             rows = np.setdiff1d(rows, best.rows, assume_unique=True)
 
-    def _guess(self, path: _Path) -> Guess:
+    def _guess(self, path: _Path, n_games: int) -> Guess:
         """The rule stands alone, so it is judged on all the forks where it holds."""
         rows = self._rows
         for scale, place in path.steps:
@@ -214,9 +195,10 @@ class _Search:
         path, gains, weights = path._replace(rows=rows), self._gains[rows], self._weights[rows]
         steps = sorted(self._described(path), key=lambda step: self._scales.index(step[0]))
         return Guess(
-            Rule(self._remedy, tidy([scale.conditions[place] for scale, place in steps])),
-            float(gains.sum() - _DOUBT * np.sqrt(gains @ gains)) / self._n_games,
-            float(weights.sum()) / self._n_games,
+            self._remedy,
+            tidy([scale.conditions[place] for scale, place in steps]),
+            gain=float(gains.sum() - _DOUBT * np.sqrt(gains @ gains)) / n_games,
+            changes=float(weights.sum()) / n_games,
             is_exception=bool(steps) and not path.steps,
         )
 
@@ -227,29 +209,24 @@ class _Search:
         beam = [_Path((), rows, 1.0, float(score))]
         yield from beam
         for _ in range(MOST_CONDITIONS):
-            steps = sorted(
-                (step for path in beam for step in self._steps(path)), key=lambda step: -step.promise
-            )
+            longer = [one for path in beam for one in self._longer(path)]
             paths: dict[tuple[int, int], _Path] = {}
-            for _, score_after, path, scale, place in steps:
+            for _, path in sorted(longer, key=lambda one: -one[0]):
+                scale, place = path.steps[-1]
                 kept = path.rows[scale.holds(place, scale.forks[path.rows])]
-                longer = _Path(
-                    (*path.steps, (scale, place)), kept, path.ease * scale.ease[place], score_after
-                )
-                paths.setdefault((len(kept), int(kept.sum())), longer)  # Other words for the same forks.
+                # One that keeps the same forks as another is only other words for it.
+                paths.setdefault((len(kept), int(kept.sum())), path._replace(rows=kept))
                 if len(paths) == _BEAM:
                     break
             beam = list(paths.values())
             yield from beam
 
-    def _steps(self, path: _Path) -> Iterator[_Step]:
-        """For each feature, the best condition to add to the path."""
+    def _longer(self, path: _Path) -> Iterator[tuple[float, _Path]]:
+        """The path with each feature's best condition added, and its promise. No row is dropped yet."""
         gains, weights = self._gains[path.rows], self._weights[path.rows]
         squared, total, size = gains * gains, gains.sum(), weights.sum()
         total_squares = squared.sum()
-        sums = dict(
-            one for bundle in self._bundles for one in bundle.sums(path.rows, (gains, squared, weights))
-        )
+        sums = dict(one for each in self._bundles for one in each.sums(path.rows, (gains, squared, weights)))
         for scale in self._scales if size else ():
             totals, squares, sizes = sums[scale]
             scores = _scores(totals, squares, sizes, len(path.steps) + 1) * path.ease * scale.ease
@@ -267,7 +244,8 @@ class _Search:
             promise[(sizes < _FEWEST_FORKS) | (sizes > 0.98 * size) | (contrast < CONTRAST)] = -np.inf
             place = int(promise.argmax())
             if np.isfinite(promise[place]):
-                yield _Step(float(promise[place]), float(scores[place]), path, scale, place)
+                steps, ease = (*path.steps, (scale, place)), path.ease * scale.ease[place]
+                yield promise[place], _Path(steps, path.rows, ease, scores[place])
 
     def _described(self, path: _Path) -> list[tuple[Scale, int]]:
         """The path's steps, and any that say where the strategy departs from the rule.
@@ -294,10 +272,8 @@ class _Search:
 
 
 def _scores(totals: np.ndarray, squares: np.ndarray, sizes: np.ndarray, n_conditions: int) -> np.ndarray:
-    scores = (totals - (_DOUBT + _MORE_DOUBT * n_conditions) * np.sqrt(squares)) / np.maximum(
-        sizes, 1
-    ) ** _FOCUS
-    return np.where(sizes >= _FEWEST_FORKS, scores, -np.inf)
+    sure = totals - (_DOUBT + _MORE_DOUBT * n_conditions) * np.sqrt(squares)
+    return np.where(sizes >= _FEWEST_FORKS, sure / np.maximum(sizes, 1) ** _FOCUS, -np.inf)
 
 
 def tidy(conditions: Sequence[Condition]) -> tuple[Condition, ...]:
@@ -313,13 +289,10 @@ def tidy(conditions: Sequence[Condition]) -> tuple[Condition, ...]:
     return tuple(other for other in conditions if not any(implies(one, other) for one in conditions))
 
 
-def guesses(evidence: Evidence, rules: Rules, n_games: int) -> list[Guess]:
-    if evidence.forks.empty:
-        return []
-    scales = [scale_of(one, evidence.forks[one.name], evidence.usual[one.name]) for one in evidence.features]
-    bundles = _bundled([scale for scale in scales if scale])
-    searches = (
-        _Search(evidence, number, bundles, rules, n_games)
-        for number in range(len(evidence.decision.remedies))
-    )
-    return [guess for search in searches for guess in search.guesses()]
+def guesses(evidence: Evidence, forks: pd.DataFrame, n_games: int) -> Iterator[Guess]:
+    """From these of the evidence's forks, which are those of so many games."""
+    if not forks.empty:
+        scales = [scale_of(one, forks[one.name], evidence.usual[one.name]) for one in evidence.features]
+        bundles = _bundled(scales)
+        for number in range(len(evidence.remedies)):
+            yield from _Search(evidence, forks, number, bundles).guesses(n_games)

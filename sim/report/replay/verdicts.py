@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from sim.analysis.aim import Aim
-from sim.analysis.review.examples import move_text
+from sim.analysis.review.mistakes import move_text
 from sim.analysis.stats.intervals import Estimate
 from sim.cards.cards import Card
 from sim.runs.replay import Made
