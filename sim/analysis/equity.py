@@ -58,12 +58,11 @@ class Equity:
     ) -> None:
         check_reach(target, games_left)
         self._target, self._games_left = target, games_left
+        most_games = GAME_CAP if games_left is None else games_left
         #: The most points that a strategy is taken to need. That is more than the target if scores can fall.
         self._reach = reach = (target or 0) * (2 if points.min(initial=0) < 0 else 1)
         #: By future, games played and strategy: the points so far.
-        self._totals = _futures(
-            points, reach or math.inf, GAME_CAP if games_left is None else games_left, even
-        )
+        self._totals = _futures(points, reach or math.inf, most_games, even)
         length = self._totals.shape[1] - 1
         #: By strategy, points needed and future: the games until it has them, or else until the last.
         self._finish = np.zeros((points.shape[1], reach + 1, _FUTURES), np.int16)
@@ -72,8 +71,6 @@ class Equity:
             future, game = np.nonzero(best < reach)
             np.add.at(finish, (best[future, game] + 1, future), np.int16(1))
             finish[:] = finish.cumsum(axis=0) if target else length
-        #: The mean number of games in a match that starts from nothing.
-        self.length = float(self._finish[:, target or 0].min(axis=0).mean())
         self._known = pd.Series(np.empty(0), np.empty(0, np.int64))
         #: The mean score of a game in which someone scores.
         self.usual_win = (np.abs(points).sum() + 1) / (np.count_nonzero(points) + 1)
@@ -83,12 +80,6 @@ class Equity:
             self._bend, self._doubt = self._fit(np.concatenate(both, axis=1))
         else:
             self._doubt = np.array([[games_left / len(points)]])
-
-    @classmethod
-    def of(cls, run: Run, even: bool = False) -> Equity:
-        """From a run of matches to a target."""
-        target = run.match_rules.target if run.match_rules else None
-        return cls(by_strategy(run, "score"), by_strategy(run, "points"), target, even=even)
 
     def chance(self, scores: _Integers) -> Floats:
         """The last axis has each strategy's score before a game, or after the last."""
@@ -121,9 +112,8 @@ class Equity:
         """
         leaders, target = np.stack([rows[:, 0], rows[:, 1:].max(axis=1)]), self._target or 1
         own, other = np.exp(np.minimum(leaders - target, 0) / self.usual_win)
-        across, down = (
-            1 - abs(leaders[..., None].clip(0) / target * _PATCHES - np.arange(_PATCHES + 1))
-        ).clip(0)
+        distances = abs(leaders[..., None].clip(0) / target * _PATCHES - np.arange(_PATCHES + 1))
+        across, down = (1 - distances).clip(0)
         patches = (_LOCAL * across[:, :, None] * down[:, None]).reshape(len(rows), (_PATCHES + 1) ** 2)
         terms = np.column_stack([np.ones_like(own), own, other, own * other, own**3, other**3, patches])
         return terms * (drawn * (1 - drawn))[:, None]
@@ -141,12 +131,10 @@ class Equity:
         inverse = np.linalg.inv(before.T @ (before - after) + prior)
         return inverse @ (changes @ before), noise * inverse @ (before.T @ before + prior) @ inverse.T
 
-    def _drawn(self, rows: _Integers) -> Floats:
+    def _drawn(self, scores: _Integers) -> Floats:
         """The share of the futures that are won."""
-        batches = np.array_split(rows, len(rows) // _SCORES_AT_ONCE + 1)
-        return np.concatenate([self._share_won(batch) for batch in batches])
-
-    def _share_won(self, scores: _Integers) -> Floats:
+        if len(scores) > _SCORES_AT_ONCE:
+            return np.concatenate([self._drawn(half) for half in np.array_split(scores, 2)])
         needs = np.clip((self._target or 0) - scores, 0, self._reach)
         own, *others = (finish[need] for finish, need in zip(self._finish, needs.T, strict=True))
         first_other = functools.reduce(np.minimum, others)
@@ -184,10 +172,8 @@ def _futures(points: _Integers, target: float, most_games: int, even: bool) -> N
     """Running totals from 0, until each future has someone at the target."""
     rng, n_players = np.random.default_rng(_SEED), points.shape[1]
     # Each step takes its games at even spaces from the worst to the best, so that little is left to chance.
-    ordered, turns = (
-        points[np.argsort(2 * points[:, 0] - points.sum(axis=1), kind="stable")],
-        n_players if even else 1,
-    )
+    ordered = points[np.argsort(2 * points[:, 0] - points.sum(axis=1), kind="stable")]
+    turns = n_players if even else 1
     steps = np.arange(_FUTURES // turns)[:, None]
     stretches, length = [np.zeros((_FUTURES, 1, n_players), np.int32)], 0
     while length < most_games and stretches[-1][:, -1].max(axis=1).min() < target:

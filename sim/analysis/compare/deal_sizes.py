@@ -31,9 +31,7 @@ class DealSizes(Result):
     """The result of `deal_sizes`. `table` has a row for each player count and hand size that can be dealt."""
 
     labels: tuple[str, ...]
-    table: pd.DataFrame
     skipped: pd.DataFrame
-    seed: int
     game: GameSpec
 
     def plot(self, ax: Axes | None = None, metric: str = "win_share_by_seat", **look: Unpack[Look]) -> Axes:
@@ -97,9 +95,8 @@ def deal_sizes(
     }
     result = sweep(pair, grid, n_games=n_games, metric="win_rate", measure=_measure, **options.keywords())
     table = result.table.drop(columns="hand_size").rename(columns={"dealt": "hand_size"})
-    return DealSizes(
-        tuple(pair), table.drop_duplicates(["n_players", "hand_size"]), result.skipped, result.seed, game
-    )
+    table = table.drop_duplicates(["n_players", "hand_size"])
+    return DealSizes(tuple(pair), result.skipped, game, table=table, seed=result.seed)
 
 
 def even_tables(game: GameSpec) -> list[int]:

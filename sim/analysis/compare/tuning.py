@@ -6,7 +6,7 @@ import dataclasses
 import math
 import numbers
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _TIE_BREAK = 1e-6
+#: A parameter's choices, or its range: of whole numbers if its ends are ints.
+_Values = list[Any] | tuple[float, float]
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
@@ -98,10 +100,10 @@ def tune(
     """
     options = Options(**shared)
     start = resolve(cls)
-    dimensions = _read_space(space, start)
+    space = _read_space(space, start)
     aim = Aim.of(metric, target, options.rules)
     n_trials = fitting("n_trials", n_trials, most=MOST_VALUES)
-    name = label(start, without=[one.name for one in dimensions])
+    name = label(start, without=space)
     opponents = resolve_field(against, "against", [name])
     each = game_bytes(options.plan({name: start, **opponents})) + SCORE_BYTES
     # The test is two runs. By default each is four times as long as a trial.
@@ -113,12 +115,12 @@ def tune(
     scores: list[dict[str, float]] = []
     merits, first = [], None
     study = _new_study(sampler_seed)
-    places = {one.name: one.place_of(parameters(start)[one.name]) for one in dimensions}
+    places = {key: _place_of(parameters(start)[key], values) for key, values in space.items()}
     study.enqueue_trial({key: place for key, place in places.items() if place is not None})
     with progress_bar(n_trials * n_games, "games", options.progress) as advance:
         for _ in range(n_trials):
             trial = study.ask()
-            tried.append({one.name: one.suggest(trial) for one in dimensions})
+            tried.append({key: _suggest(trial, key, values) for key, values in space.items()})
             plan = aim.plan(options, {name: with_parameters(start, **tried[-1]), **opponents})
             run = play_like(plan, first, options.quiet) if first else play_games(plan, n_games, options.quiet)
             first = first or run
@@ -139,36 +141,28 @@ def tune(
     )
 
 
-class _Dimension(NamedTuple):
-    """A parameter's range, from `values[0]` to `values[1]`, or its choices."""
-
-    name: str
-    kind: type[int] | type[float] | type[list]
-    values: list[Any]
-
-    def suggest(self, trial: Any) -> Any:
-        if self.kind is list:  # By position, since Optuna stores only plain values.
-            return self.values[trial.suggest_categorical(self.name, range(len(self.values)))]
-        low, high = self.values
-        if self.kind is int:
-            return trial.suggest_int(self.name, low, high)
-        # No run can tell closer values apart, and the best is there to be typed into a class.
-        decimals = 3 - math.floor(math.log10(high - low or 1))
-        return min(max(round(trial.suggest_float(self.name, low, high), decimals), low), high)
-
-    def place_of(self, value: Any) -> Any:
-        """What Optuna calls `value`, or None if it is outside the space."""
-        if self.kind is list:
-            return next((place for place, one in enumerate(self.values) if np.array_equal(one, value)), None)
-        inside = isinstance(value, int | float) and self.values[0] <= value <= self.values[1]
-        return value if inside else None
+def _suggest(trial: Any, name: str, values: _Values) -> Any:
+    if isinstance(values, list):  # By position, since Optuna stores only plain values.
+        return values[trial.suggest_categorical(name, range(len(values)))]
+    low, high = values
+    if isinstance(low, int):
+        return trial.suggest_int(name, low, high)
+    # No run can tell closer values apart, and the best is there to be typed into a class.
+    decimals = 3 - math.floor(math.log10(high - low or 1))
+    return min(max(round(trial.suggest_float(name, low, high), decimals), low), high)
 
 
-def _read_space(space: object, start: Strategy) -> list[_Dimension]:
+def _place_of(value: Any, values: _Values) -> Any:
+    """What Optuna calls `value`, or None if it is outside the space."""
+    if isinstance(values, list):
+        return next((place for place, one in enumerate(values) if np.array_equal(one, value)), None)
+    return value if isinstance(value, int | float) and values[0] <= value <= values[1] else None
+
+
+def _read_space(space: object, start: Strategy) -> dict[str, _Values]:
     if not isinstance(space, Mapping) or not space:
         raise InputError(f"space must be a dict such as {{'bonus': (0.0, 10.0)}}, not {shown(space)}.")
-    known = parameters(start)
-    dimensions = []
+    known, read = parameters(start), {}
     for name, values in space.items():
         if name not in known:
             refuse_unannotated(type(start), str(name))
@@ -176,30 +170,29 @@ def _read_space(space: object, start: Strategy) -> list[_Dimension]:
             raise InputError(
                 f"{label(start)} has no parameter {shown(name)}.{suggestion(str(name), known)} {offer}"
             )
-        dimensions.append(_read_dimension(name, values, start))
-        for value in dimensions[-1].values:
+        read[name] = _read_values(name, values, start)
+        for value in read[name]:
             with_parameters(start, **{name: value})
-    return dimensions
+    return read
 
 
-def _read_dimension(name: str, values: object, start: Strategy) -> _Dimension:
+def _read_values(name: str, values: object, start: Strategy) -> _Values:
     advice = "give a range as (low, high), or choices as a list"
     if isinstance(values, str | Mapping | set) or not isinstance(values, Iterable):
         raise InputError(f"Cannot search {shown(values)} for {name}: {advice}.")
     if isinstance(values, range) and values.step == 1 and values:
-        return _Dimension(name, int, [values[0], values[-1]])
+        return values[0], values[-1]
     items = listed_values(name, values)
     if not items:
         raise InputError(f"The space has no values for {name}: {advice}.")
     numeric = all(isinstance(item, numbers.Real) and not isinstance(item, bool) for item in items)
     if not (isinstance(values, tuple) and len(items) == 2 and numeric):
-        return _Dimension(name, list, items)
+        return items
     if not -math.inf < items[0] <= items[1] < math.inf:
         raise InputError(f"The range of {name} must be finite and go from low to high, not {shown(values)}.")
     is_float = isinstance(getattr(start, name, parameters(start)[name]), float)
-    if not is_float and all(isinstance(item, int) for item in items):
-        return _Dimension(name, int, items)
-    return _Dimension(name, float, [float(item) for item in items])
+    kind = int if not is_float and all(isinstance(item, int) for item in items) else float
+    return kind(items[0]), kind(items[1])
 
 
 def _new_study(seed: int) -> Any:

@@ -155,28 +155,6 @@ class Extractor:
             K.put_feature(self.log, column, tag, word)
 
 
-def measure_in_python(
-    extractor: Extractor, features: Sequence[Feature], view: View, kept: list[str], where: Callable[[], str]
-) -> None:
-    """As `extractor.measure`, but it names the feature at fault, and can keep any text."""
-    choice = extractor.decode(view, K.recall_choice(view._at, extractor.log))
-    for column, (feature, function) in enumerate(
-        zip(features, extractor.functions, strict=True), extractor.first
-    ):
-        value = extractor
-        try:
-            value = function(view, choice)
-            if isinstance(value, (str, CardSet, Meld, LayOff, GoRummy)):
-                kept.append(str(value))
-                K.put_feature(extractor.log, column, KEPT, len(kept) - 1)
-            else:
-                K.put_feature(extractor.log, column, *tagged(value))
-        except Exception as error:
-            what = f"raised {type(error).__name__}" if value is extractor else f"returned {shown(value)}"
-            message = f"The feature {feature.name!r} {what} in {where()}: {error}"
-            raise FeatureError(message, feature.name) from error
-
-
 class FeatureReplay:
     """Measures the decisions of one kind. `compile` is about the `own` features; the others always are."""
 
@@ -186,34 +164,26 @@ class FeatureReplay:
         decision: Decision,
         standard: Sequence[Feature],
         own: Sequence[Feature] = (),
-        *,
         candidates: bool = False,
         compile: bool = True,
     ) -> None:
         self.features = [*standard, *own]
         self._block = Block.zeros(kernels.FEATURES + 2 * len(self.features))
-        words = self._block.words
-        words[kernels.KIND], words[kernels.CANDIDATES] = decision.phase, candidates
-        self._variant, self._groups = variant, (standard, own)
-        self._extractors = (
-            Extractor(standard, decision, self._block.at, 0),
-            Extractor(own, decision, self._block.at, len(standard)),
-        )
+        words, log = self._block.words, self._block.at
+        words[kernels.KIND], words[kernels.CANDIDATES] = decision.phase, bool(candidates)
+        self._extractors = Extractor(standard, decision, log, 0), Extractor(own, decision, log, len(standard))
         self._seats: list[NativeSeat] = []
-        self._bind(0, bool(standard), True)
-        self._bind(1, bool(own), compile)
-
-    def _bind(self, number: int, is_needed: bool, compile: bool) -> None:
-        words, place = self._block.words, kernels.EXTRACTORS + 2 * number
-        words[place] = at.INTERPRETED if is_needed else at.SKIPPED
-        if not (is_needed and compile):
-            return
-        program = compile_methods(self._extractors[number], {"measure": encode_nothing}, self._variant)
-        if isinstance(program, Fallback):
-            warnings.warn(f"features: {program}", CompileWarning, stacklevel=users_level())
-        elif not (seat := program.seat()).reset:  # A feature that keeps notes must keep them in Python.
-            self._seats.append(seat)
-            words[place], words[place + 1] = seat.methods["measure"], seat.self_at
+        for number, extractor in enumerate(self._extractors):
+            place = kernels.EXTRACTORS + 2 * number
+            words[place] = at.INTERPRETED if extractor.functions else at.SKIPPED
+            if not extractor.functions or (number and not compile):
+                continue
+            program = compile_methods(extractor, {"measure": encode_nothing}, variant)
+            if isinstance(program, Fallback):
+                warnings.warn(f"features: {program}", CompileWarning, stacklevel=users_level())
+            elif not (seat := program.seat()).reset:  # A feature that keeps notes must keep them in Python.
+                self._seats.append(seat)
+                words[place], words[place + 1] = seat.methods["measure"], seat.self_at
 
     def through(self, record: Record, label: str | None = None, last_turn: int = 2**62) -> Iterator[Columns]:
         """BASE_COLUMNS and the features, in pieces. `label` keeps only that strategy's decisions."""
@@ -222,8 +192,7 @@ class FeatureReplay:
         words[kernels.N_GAMES], words[replay.GAME] = len(record.games), -1
         replayer.block.words[at.PHASE] = at.OVER
         # A piece has room for a decision a turn, and a few more in each game.
-        room = int(record.games["turns"].sum()) + 2 * len(record.games)
-        room = max(room, _PAUSE_ROWS)
+        room = max(int(record.games["turns"].sum()) + 2 * len(record.games), _PAUSE_ROWS)
         status = at.PAUSED
         while status != at.FINISHED:
             base = {name: empty(room, np.int64) for name in kernels.BASE_COLUMNS}
@@ -251,9 +220,26 @@ class FeatureReplay:
             status = write_decisions(view._at, self._block.at)
             for number, extractor in enumerate(self._extractors if status == at.WAITING else ()):
                 if words[kernels.LEFT_TO_PYTHON] >> number & 1:
-                    measure_in_python(extractor, self._groups[number], view, kept, where)
+                    self._in_python(extractor, view, kept, where)
         replayer.check(status)
         return status
+
+    def _in_python(self, extractor: Extractor, view: View, kept: list[str], where: Callable[[], str]) -> None:
+        """As `extractor.measure`, but it names the feature at fault, and can keep any text."""
+        choice = extractor.decode(view, K.recall_choice(view._at, extractor.log))
+        for column, function in enumerate(extractor.functions, extractor.first):
+            value = extractor
+            try:
+                value = function(view, choice)
+                if isinstance(value, (str, CardSet, Meld, LayOff, GoRummy)):
+                    kept.append(str(value))
+                    K.put_feature(extractor.log, column, KEPT, len(kept) - 1)
+                else:
+                    K.put_feature(extractor.log, column, *tagged(value))
+            except Exception as error:
+                what = f"raised {type(error).__name__}" if value is extractor else f"returned {shown(value)}"
+                name = self.features[column].name
+                raise FeatureError(f"The feature {name!r} {what} in {where()}: {error}", name) from error
 
 
 def column_of(name: str, tags: np.ndarray, words: np.ndarray, kept: Sequence[str]) -> Column:
@@ -303,6 +289,6 @@ def labelled(values: np.ndarray, name_of: Callable[[int], str]) -> pd.Categorica
     return pd.Categorical.from_codes(recode[codes], categories, validate=False)
 
 
-def in_order(names: set[str]) -> list[str]:
+def in_order(names: Iterable[str]) -> list[str]:
     """Cards as they lie in a new deck, and then other text by the alphabet."""
     return sorted(names, key=lambda name: (name not in _DECK_ORDER, _DECK_ORDER.get(name, name)))

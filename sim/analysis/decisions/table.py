@@ -20,7 +20,7 @@ from sim.games import DECISIONS
 from sim.games.common import SCORE_FEATURES
 from sim.native import K
 from sim.native.memory import address, empty
-from sim.rules.rules import Rules, game_of, variant_of
+from sim.rules.rules import game_of, variant_of
 from sim.rules.spec import Decision
 from sim.runs.budget import shortage
 from sim.runs.replay import Record, record_of
@@ -41,15 +41,6 @@ _KEYS = ("game", "match", "deal", "strategy", "won", "net_points", "opening_dead
 RESERVED = {*BASE_COLUMNS, *_KEYS, *(one.flag for one in DECISIONS), *_HAND_COLUMNS}
 
 
-def _decision_named(kind: object, rules: Rules) -> Decision:
-    game = game_of(rules)
-    if not isinstance(kind, str) or kind not in game.decisions:
-        known = ", ".join(map(repr, game.decisions))
-        hint = suggestion(str(kind), game.decisions)
-        raise InputError(f"The kinds of decision in {game.title} are {known}, not {shown(kind)}.{hint}")
-    return game.decisions[kind]
-
-
 class Decisions:
     """One request for decisions, checked and compiled."""
 
@@ -65,24 +56,19 @@ class Decisions:
         compile: bool,
     ) -> None:
         check_flags(candidates=candidates, hand_columns=hand_columns, hidden=hidden, compile=compile)
-        self._run, self._decision = run, _decision_named(kind, run.rules)
+        game = game_of(run.rules)
+        if not isinstance(kind, str) or kind not in game.decisions:
+            known, hint = ", ".join(map(repr, game.decisions)), suggestion(str(kind), game.decisions)
+            raise InputError(f"The kinds of decision in {game.title} are {known}, not {shown(kind)}.{hint}")
+        self._run, self._decision = run, game.decisions[kind]
         self._candidates, self._hand_columns, self._hidden = map(bool, (candidates, hand_columns, hidden))
         self._numbers = selected(games, run.n_games)
         standard = self._decision.features
-        own = extractors.own_features(
-            features, RESERVED | {feature.name for feature in standard}, self._candidates
-        )
+        own = extractors.own_features(features, RESERVED | {one.name for one in standard}, self._candidates)
         if run.match_rules:
             standard += tuple(one for one in SCORE_FEATURES if one.name not in (features or ()))
-        self._names = [feature.name for feature in (*standard, *own)]
-        self._replay = extractors.FeatureReplay(
-            variant_of(run.rules, run.n_players),
-            self._decision,
-            standard,
-            own,
-            candidates=self._candidates,
-            compile=compile,
-        )
+        variant = variant_of(run.rules, run.n_players)
+        self._replay = extractors.FeatureReplay(variant, self._decision, standard, own, candidates, compile)
 
     def whole(self) -> pd.DataFrame:
         """The whole table, or a refusal as soon as it is plain that it will not fit."""
@@ -118,7 +104,7 @@ class Decisions:
         pieces = [self._piece(record, rows) for rows in self._replay.through(record)]
         return pieces[0] if len(pieces) == 1 else joined(pieces)
 
-    def _piece(self, record: Record, rows: dict[str, extractors.Column]) -> pd.DataFrame:
+    def _piece(self, record: Record, rows: extractors.Columns) -> pd.DataFrame:
         decision, players, rules = self._decision, record.players, record.rules
         base = {name: np.asarray(rows[name]) for name in BASE_COLUMNS}
         place, code, hands = base["place"], base["choice"], base["hand"]
@@ -138,7 +124,7 @@ class Decisions:
         if decision.flag:
             columns[decision.flag] = code == 1 if bool in decision.types else code > 0
         columns["hand"] = _spelt(hands, base["hand_twins"])
-        columns |= {name: rows[name] for name in self._names}
+        columns |= {feature.name: rows[feature.name] for feature in self._replay.features}
         columns["opening_deadwood"] = base["opening"]
         columns["declined"] = extractors.labelled(base["declined"], extractors.card_name)
         if game_of(rules).follows(decision.name, "draw"):
@@ -178,14 +164,10 @@ def _spelt(hands: np.ndarray, twins: np.ndarray) -> pd.Series:
     """Each hand as `str(view.hand)` has it."""
     names = np.zeros(64, "S2")
     names[list(_HAND_COLUMNS.values())] = [extractors.card_name(bit) for bit in _HAND_COLUMNS.values()]
-    text = empty(
-        3 * sum(int(np.bitwise_count(one).sum(dtype=np.int64)) for one in (hands, twins)) + 1, np.uint8
-    )
-    ends = empty(len(hands) + 1, np.int64)
+    n_cards = sum(int(np.bitwise_count(one).sum(dtype=np.int64)) for one in (hands, twins))
+    text, ends = empty(3 * n_cards + 1, np.uint8), empty(len(hands) + 1, np.int64)
     ends[0] = 0
-    K.spell_hands(
-        address(hands), address(twins), len(hands), address(names), address(text), address(ends[1:])
-    )
+    K.spell_hands(address(hands), address(twins), len(hands), *map(address, (names, text, ends[1:])))
     return pa.LargeStringArray.from_buffers(len(hands), pa.py_buffer(ends), pa.py_buffer(text)).to_pandas()
 
 
@@ -201,26 +183,14 @@ def joined(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     columns = {}
     for name in frames[0]:
         pieces = [frame[name] for frame in frames]
-        labels = [piece for piece in pieces if isinstance(piece.dtype, pd.CategoricalDtype)]
-        if labels:
+        if labels := [piece.array for piece in pieces if piece.dtype == "category"]:
             if any(piece.notna().any() for piece in pieces if piece.dtype.kind in "bif"):
                 raise extractors.mixed_kinds(str(name))
-            used = {label for piece in labels for label in _without_unused(piece.array).categories}
-            order = extractors.in_order(used)
-            if name == "strategy":
-                order = list(
-                    dict.fromkeys(one for piece in labels for one in piece.cat.categories if one in used)
-                )
-            kind = pd.CategoricalDtype(pd.Index(order, dtype=str))
-            pieces = [_as_categories(piece, kind) for piece in pieces]
+            used = dict.fromkeys(label for piece in labels for label in _without_unused(piece).categories)
+            order = pd.Index(list(used) if name == "strategy" else extractors.in_order(used), dtype=str)
+            pieces = [piece.astype("category").cat.set_categories(order) for piece in pieces]
         if labels or pd.api.types.is_string_dtype(pieces[0]):
             columns[name] = pd.concat(pieces, ignore_index=True)
         else:  # NumPy makes numbers of flags where the two meet; pandas would make objects.
             columns[name] = pd.Series(np.concatenate(pieces), copy=False)
     return pd.DataFrame(columns, copy=False)
-
-
-def _as_categories(piece: pd.Series, kind: pd.CategoricalDtype) -> pd.Series:
-    if isinstance(piece.dtype, pd.CategoricalDtype):
-        return piece.cat.set_categories(kind.categories)
-    return pd.Series(pd.Categorical.from_codes(np.full(len(piece), -1), dtype=kind))

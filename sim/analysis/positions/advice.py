@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from sim import report
-from sim.analysis.aim import Aim
+from sim.analysis.aim import Aim, AimedResult
 from sim.analysis.metrics import METRICS
 from sim.analysis.playing import Field, each_of, warn_once
 from sim.analysis.positions.playouts import Judge, Playouts, aim_at
-from sim.analysis.result import Look, Result, listed, readable, with_interval
+from sim.analysis.result import Look, listed, readable, with_interval
 from sim.analysis.stats.intervals import Estimate
 from sim.cards.cards import card_words
 from sim.engine import layout as at
@@ -52,7 +52,7 @@ _PLAY_THE_HAND = "play this hand"
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
-class Advice(Result):
+class Advice(AimedResult):
     """The result of `what_if`.
 
     `table` has a row for each choice, best first, and `choices` holds them in that order as a method would
@@ -63,11 +63,7 @@ class Advice(Result):
     view: View
     choices: tuple[Choice, ...]
     labels: tuple[str, ...]
-    metric: str
-    target: int | None
     n_games: int
-    table: pd.DataFrame
-    seed: int
 
     @property
     def best(self) -> Choice:
@@ -82,7 +78,7 @@ class Advice(Result):
             return f"With this starting hand in seat {self.view.seat}, {self._outlook()}"
         if len(words) == 1:
             return f"The only choice that was tried is to {words[0]}. Then {self._outlook()}"
-        gap = METRICS[self.metric].gap(Estimate.read(self.table.iloc[1], "loss"))
+        gap = self._aim.metric.gap(Estimate.read(self.table.iloc[1], "loss"))
         close = [word for word, low in zip(words[1:], self.table["loss_low"][1:], strict=True) if low <= 0]
         if not close:
             return f"Best: {words[0]}. Then {self._outlook()} The next best, to {words[1]}, costs {gap}."
@@ -130,7 +126,7 @@ class Advice(Result):
         return lines
 
     def _frames(self) -> dict[str, pd.DataFrame]:
-        metric, table = METRICS[self.metric], self.table.copy()
+        metric, table = self._aim.metric, self.table.copy()
         table[["loss", "loss_low", "loss_high"]] *= metric.factor
         printed = readable(table)[["choice", "loss", *(name for name in METRICS if name in table)]]
         caption = f"With 95% intervals; loss is {metric.loss_unit} behind the best"
@@ -176,11 +172,8 @@ def what_if(
     options, aim = Options(**shared).but(rules=view.rules), aim_at(view, metric, target)
     tried = {} if choices is None and _is_starting_hand(view) else _read_choices(view, choices)
     texts = list(tried) or [_PLAY_THE_HAND]
-    n_games = (
-        max(_ALL_GAMES // game_of(view.rules).effort // len(texts), _FEWEST_GAMES)
-        if n_games is None
-        else n_games
-    )
+    if n_games is None:
+        n_games = max(_ALL_GAMES // game_of(view.rules).effort // len(texts), _FEWEST_GAMES)
     n_games = fitting("n_games", n_games, _WORLD_BYTES + _GAME_BYTES * len(texts))
     own = resolve(strategy)
     others = each_of(own if opponents is None else opponents, view.n_players - 1, "other seat")
@@ -193,8 +186,7 @@ def what_if(
         view=view if isinstance(view, Position) else view.copy(),
         choices=tuple(tried[text] for text in rows["choice"] if tried),
         labels=tuple(map(label, [own, *others])),
-        metric=aim.metric.name,
-        target=aim.target,
+        _aim=aim,
         n_games=n_games,
         table=rows,
         seed=options.seed,
@@ -215,17 +207,10 @@ def costs_of(
     Every legal choice gets `n_games`. If another then looks better than the one made, those two are measured
     again in twice as many fresh games, so a `loss` owes nothing to the luck that picked `better`.
     """
-    games_left = decisions[0][1].games_left
-    judges = {
-        seat: Judge.of(
-            [strategy, *opponents[seat + 1 :], *opponents[:seat]],
-            aim,
-            games_left,
-            n_games * len(decisions),
-            options,
-        )
-        for seat in sorted({view.seat for _, view, _ in decisions})
-    }
+    games_left, judges = decisions[0][1].games_left, {}
+    for seat in sorted({view.seat for _, view, _ in decisions}):
+        lineup = [strategy, *opponents[seat + 1 :], *opponents[:seat]]
+        judges[seat] = Judge.of(lineup, aim, games_left, n_games * len(decisions), options)
     seeds = np.random.default_rng(options.seed).integers(2**63, size=(len(decisions), 2)).tolist()
     rows = []
     with progress_bar(len(decisions), "decisions", options.progress) as advance:
@@ -236,18 +221,9 @@ def costs_of(
             if played.rivals() and played.lag() > 0:
                 fresh = played.retest(1, 2 * n_games, second)
                 better, loss = fresh.choices[1], fresh.loss(fresh.scale)
-            rows.append(
-                {
-                    "move": move,
-                    "turn": view.turn,
-                    "seat": view.seat,
-                    "decision": view.phase,
-                    "choice": choice_text(view, made),
-                    "better": choice_text(view, better),
-                    **loss.columns("loss"),
-                    **played.estimates(),
-                }
-            )
+            where = {"move": move, "turn": view.turn, "seat": view.seat, "decision": view.phase}
+            what = {"choice": choice_text(view, made), "better": choice_text(view, better)}
+            rows.append(where | what | loss.columns("loss") | played.estimates())
             advance(1)
     return pd.DataFrame(rows)
 

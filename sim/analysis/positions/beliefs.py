@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _NAMED, _ALIKE = 3, 0.001
+#: The opponents are read from the sample that so many imagined games would have.
+_GAMES_TO_READ = 2**14
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
@@ -41,8 +43,6 @@ class Beliefs(Result):
 
     view: View
     opponents: dict[int, str]
-    table: pd.DataFrame
-    seed: int
 
     def finding(self, seat: int) -> str:
         """The cards that a seat is likeliest to hold, in a sentence."""
@@ -72,9 +72,8 @@ class Beliefs(Result):
 
     def _sentences(self) -> list[str]:
         lines = list(map(self.finding, self.opponents))
-        lines += [
-            "With two decks, each chance is that of one copy of the card."
-        ] * self.table.index.has_duplicates
+        if self.table.index.has_duplicates:
+            lines.append("With two decks, each chance is that of one copy of the card.")
         if isinstance(self.view, Position) and not self.view.history:
             lines.append(f"Assumed: {' '.join(self.view.assumed)} Given the moves, it could tell more.")
         return lines
@@ -93,7 +92,7 @@ def reader_of(opponents: Sequence[Strategy], options: Options) -> Reader:
     """For the seat before the first of these. They get the checks and warnings of any run."""
     own = opponents[-1]  # What the seat itself plays matters little.
     Runner(options.plan([own, *opponents])).prepare()
-    return Imagined(own, opponents, options.rules).reader()
+    return Imagined(own, opponents, options.rules).sample_for(_GAMES_TO_READ).reader
 
 
 def beliefs(view: View, *, opponents: Field = DEFAULT_STRATEGY, seed: int | None = None) -> Beliefs:
@@ -125,6 +124,5 @@ def beliefs(view: View, *, opponents: Field = DEFAULT_STRATEGY, seed: int | None
         pd.Index(map(str, cards), dtype=str, name="card"),
         [*seats, "stock"],
     )
-    return Beliefs(
-        view if isinstance(view, Position) else view.copy(), dict(sorted(labels.items())), table, options.seed
-    )
+    kept = view if isinstance(view, Position) else view.copy()
+    return Beliefs(kept, dict(sorted(labels.items())), table=table, seed=options.seed)

@@ -38,8 +38,8 @@ from sim.strategy.view import View
 
 #: A sample holds this many notes for each other seat: more for more imagined games, within bounds.
 _FEWEST_NOTES, _NOTES_A_GAME, _MOST_NOTES = 2**16, 16, 2**20
-#: `reader` has the sample of this many games, and each opponent is learnt from one of its notes in so many.
-_GAMES_TO_READ, _NOTES_A_LESSON = 2**14, 4
+#: Each opponent is learnt from one of a sample's notes in so many.
+_NOTES_A_LESSON = 4
 #: A card's first appeal, for each unit of its log odds.
 _APPEAL = 20
 #: A thread takes about this many games at a time, which is also how long Ctrl-C waits.
@@ -62,10 +62,8 @@ class Outcomes(NamedTuple):
 
 def _outcomes(endings: NDArray[np.int64], units: NDArray[np.int64]) -> Outcomes:
     """From the words of each game from WINNER on."""
-    points = endings[..., at.SCORED - at.WINNER :]
-    return Outcomes(
-        endings[..., 0], endings[..., at.NET_POINTS - at.WINNER :][..., : points.shape[-1]], points, units
-    )
+    nets, points = (endings[..., first - at.WINNER :] for first in (at.NET_POINTS, at.SCORED))
+    return Outcomes(endings[..., 0], nets[..., : points.shape[-1]], points, units)
 
 
 def _found(note: int) -> int:
@@ -129,12 +127,9 @@ class Imagined:
         seats = {number: Seat(one, compile, variant) for number, one in enumerate(strategies)}
         self._driver = Driver(self._block, rules, [label(one) for one in strategies], seats)
 
-    def __reduce__(self) -> tuple[type[Imagined], tuple[object, ...]]:
-        return Imagined, self._given
-
     def play(self, view: View, choices: Sequence[Choice], n_games: int, seed: int) -> Outcomes:
         """Makes each choice in the same `n_games` imagined games, and plays each to its end."""
-        view, sample = view.copy(), self._sample_for(n_games)
+        view, sample = view.copy(), self.sample_for(n_games)
         world, appeals = sample.world(view), sample.appeals(view)
         world.words[at.APPEALS], key = address(appeals), int(np.random.default_rng(seed).integers(2**63))
         units = np.arange(n_games)
@@ -179,10 +174,8 @@ class Imagined:
 
         first = next(parts)
         began, endings = time.perf_counter(), [play_part(first)]
-        is_slow, n_threads = (
-            time.perf_counter() - began > _WORTH_SHARING,
-            min(self._n_threads, n_games // size),
-        )
+        is_slow = time.perf_counter() - began > _WORTH_SHARING
+        n_threads = min(self._n_threads, n_games // size)
         if is_slow and n_threads > 1 and not any(seat.interprets for seat in self._driver.seats.values()):
             self._twins += [Imagined(*self._given) for _ in range(n_threads - 1 - len(self._twins))]
             idle += self._twins
@@ -191,10 +184,6 @@ class Imagined:
         else:
             endings += map(play_part, parts)
         return np.hstack(endings)
-
-    def reader(self) -> Reader:
-        """What a large sample teaches of the opponents' hands."""
-        return self._sample_for(_GAMES_TO_READ).reader
 
     def _play(self, view: View, replies: Sequence[tuple[Any, ...]], worlds: list[Block]) -> NDArray[np.int64]:
         """The ending after each reply in each world."""
@@ -226,10 +215,8 @@ class Imagined:
         words[at.TARGET : at.SCORES + n_players] = view._words[at.TARGET : at.SCORES + n_players]
         hand, rest = ([card._index for card in cards] for cards in (view.hand, view.unseen))
         is_own = np.arange(len(hand) * n_players) % n_players == view.seat
-        is_own = np.append(is_own, [False, True] if view.cut else []).astype(
-            bool
-        )  # The cut follows the upcard.
-        hand += [view.cut._index] if view.cut else []
+        if view.cut:  # It follows the upcard.
+            is_own, hand = np.append(is_own, [False, True]), [*hand, view.cut._index]
         dealt, endings = np.empty(len(is_own), np.uint8), np.empty((1, n_games, len(self._ending)), np.int64)
         dealt[is_own] = hand
 
@@ -245,7 +232,7 @@ class Imagined:
             endings[0, column] = self._ending
         return _outcomes(endings, np.arange(n_games))
 
-    def _sample_for(self, n_games: int) -> _Sample:
+    def sample_for(self, n_games: int) -> _Sample:
         each = min(max(1 << (_NOTES_A_GAME * n_games).bit_length() - 1, _FEWEST_NOTES), _MOST_NOTES)
         n_notes = each // math.isqrt(game_of(self._rules).effort) * (self._n_players - 1)
         return self._sample(n_notes, first=1, alike=len(set(self._fingerprints)) == 1)

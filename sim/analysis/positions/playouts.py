@@ -62,11 +62,8 @@ class Judge:
     ) -> Judge:
         """For about `n_games`. The first of `lineup` chooses. All get the checks and warnings of any run."""
         Runner(options.plan(lineup)).prepare()
-        equity = (
-            equity_of(lineup, aim.target, games_left, options, n_games)
-            if aim.target or aim.is_match
-            else None
-        )
+        in_match = aim.target or aim.is_match
+        equity = equity_of(lineup, aim.target, games_left, options, n_games) if in_match else None
         table = Imagined(lineup[0], lineup[1:], options.rules, options.compile, options.n_jobs)
         return cls(table, aim, equity, range(len(lineup)))
 
@@ -133,14 +130,13 @@ class Playouts:
         """How far the first choice is behind its best rival. `scale` is as in `mean_interval`."""
         rival = self.rivals()[0]
         gap = mean_interval(self._own[rival] - self._own[0], self._units, scale=scale)
-        return _widened(gap, self._doubt(rival, 0))
+        return self._with_doubt(gap, rival, 0)
 
-    def _doubt(self, row: int, other: int) -> float:
-        """The standard error that the equity table adds to the gap between two choices."""
-        equity = self._judge.equity
-        return (
-            equity.error(self._scores[row], self._scores[other]) if equity and self._judge.aim.is_match else 0
-        )
+    def _with_doubt(self, gap: Estimate, row: int, other: int) -> Estimate:
+        """The gap between two choices, with the error that the equity table adds to it."""
+        if self._judge.equity and self._judge.aim.is_match:
+            return _widened(gap, self._judge.equity.error(self._scores[row], self._scores[other]))
+        return gap
 
     def retest(self, n_rivals: int, n_games: int, seed: int) -> Playouts:
         """The first choice and its best rivals, in other games."""
@@ -151,7 +147,7 @@ class Playouts:
         """The table of `what_if`."""
         rows, order = [], self._order()
         for row in order:
-            loss = _widened(loss_of(row, self._own, self._units, self.scale), self._doubt(order[0], row))
+            loss = self._with_doubt(loss_of(row, self._own, self._units, self.scale), order[0], row)
             loss = loss._replace(low=max(loss.low, 0.0))
             rows.append({"choice": texts[row], **self.estimates(row), **loss.columns("loss")})
         return pd.DataFrame(rows)

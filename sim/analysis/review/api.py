@@ -148,10 +148,9 @@ class Review(AimedResult):
 
     def _verdicts(self) -> list[str]:
         """For each mistake, its cost and the better choice."""
-        losses = (Estimate.read(row, "loss") for row in self.mistakes.to_dict("records"))
+        losses = (self._aim.loss(Estimate.read(row, "loss")) for row in self.mistakes.to_dict("records"))
         return [
-            f"That costs {self._aim.loss(loss)}. Better: {slip.better}."
-            for loss, slip in zip(losses, self._slips, strict=True)
+            f"That costs {loss}. Better: {one.better}." for loss, one in zip(losses, self._slips, strict=True)
         ]
 
     def _glossary(self) -> str:

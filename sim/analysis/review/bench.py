@@ -149,9 +149,10 @@ class Played:
     def __init__(self, bench: Bench, strategy: Strategy, like: Played | None = None) -> None:
         self.bench, self.strategy, self.run = bench, strategy, bench.run(strategy, bench.n_games)
         self._starts, self._units = starts_of(self.run), units_of(self.run)
-        self.equity: Equity | None = like.equity if like else self._fit() if bench.aim.is_match else None
-        if self.equity:
+        self.equity: Equity | None = None
+        if bench.aim.is_match:
             self._points, self._scores = by_strategy(self.run, "points"), by_strategy(self.run, "score")
+            self.equity = (like and like.equity) or self._fit()
             self._length: float = like._length if like else self.run.n_games / len(self.run.matches)
             self._values: Floats = self._length * self.equity.chance(self._scores + self._points)
         else:
@@ -166,7 +167,7 @@ class Played:
                 f"At {share:.1%} of the matches, one game hardly changes who wins. So rules were looked for "
                 "as if the rest of each match were between equals."
             )
-        return Equity.of(self.run, even)
+        return Equity(self._scores, self._points, bench.aim.target, even=even)
 
     def gains(self, strategy: Strategy, games: np.ndarray) -> Floats:
         """What `strategy` gains in each of these games. One may be named several times."""

@@ -105,7 +105,7 @@ def fork_rules(decisions: Sequence[Decision]) -> list[Rule]:
     return [
         *(Rule(remedy) for decision in decisions for remedy in decision.remedies),
         *map(Rule, patient),
-        *(Rule(remedy, escorted=True) for remedy in patient if remedy.escort),
+        *(Rule(remedy, escort=remedy.escort) for remedy in patient if remedy.escort),
     ]
 
 

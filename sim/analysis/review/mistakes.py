@@ -140,8 +140,8 @@ class Pricer:
     def example(self, rule: Rule, run: Run) -> Example | None:
         """A position of `run` in which the rule, or else its escort, changes the choice, if there is one."""
         found = _changed_by(rule, run, self._bench.label)
-        if not found and rule.escorted and rule.remedy.escort:
-            found = _changed_by(Rule(rule.remedy.escort), run, self._bench.label)
+        if not found and rule.escort:
+            found = _changed_by(Rule(rule.escort), run, self._bench.label)
         if not found:
             return None
         _, _, view, choices = found[0]

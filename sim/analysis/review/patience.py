@@ -106,4 +106,4 @@ class _Stopping:
         rule, tidied = self._rule, tidy([one for one in self._fails if one in conditions])
         changes = np.minimum(self._stops(conditions), self._counts).mean()
         gain = self._gained(conditions).mean()
-        return Guess(rule.remedy, tidied, rule.escorted, gain=gain, changes=changes)
+        return Guess(rule.remedy, tidied, rule.escort, gain=gain, changes=changes)

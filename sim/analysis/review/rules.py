@@ -65,8 +65,8 @@ class Condition:
 class Rule:
     remedy: Remedy
     conditions: tuple[Condition, ...] = ()
-    #: Whether the remedy's escort is followed too, and then always.
-    escorted: bool = False
+    #: The remedy's escort, if that is followed too, and then always.
+    escort: Remedy | None = None
 
     @property
     def kind(self) -> str:
@@ -82,23 +82,21 @@ class Rule:
             action = f"instead {action}"
         if when.startswith("the top discard"):
             action = action.replace("the top discard", "it")
-        if self.escorted and self.remedy.escort:
-            action += f", and {self.remedy.escort.words}"
+        if self.escort:
+            action += f", and {self.escort.words}"
         start = f"When {when}, {action}" if when else action if provided else f"Always {action}"
         return f"{start[0].upper()}{start[1:]}. {self.remedy.how}".rstrip(". ")
 
     @property
     def code(self) -> str:
         """Lines for the end of a method, in which `choice` is what the strategy would have returned."""
-        escort = self.escorted and self.remedy.escort
-        note = f"# It needs the lines that review.code has in `{escort.kind}`.\n" if escort else ""
+        note = f"# It needs the lines that review.code has in `{self.escort.kind}`.\n" if self.escort else ""
         return note + self._lines("return")
 
     def lines_for(self, kind: str) -> str:
         """Lines that change `choice` in this kind of decision, if the rule bears on it."""
-        escort = self.escorted and self.remedy.escort
-        if escort and kind == escort.kind:
-            return Rule(escort).lines_for(kind)
+        if self.escort and kind == self.escort.kind:
+            return Rule(self.escort).lines_for(kind)
         return self._lines("choice =") if kind == self.kind else ""
 
     def _lines(self, verb: str) -> str:
@@ -134,7 +132,10 @@ def glossary(sentences: Iterable[str]) -> str:
 
 def class_code(rules: Sequence[Rule], base: str, game: GameSpec) -> str:
     """A subclass of `base` that follows the rules. A later one has the last word."""
-    lines = [f"class Fixed{base.removeprefix('strategies.')}({base}):"]
+    lines = ["import strategies\n\n"] if base.startswith("strategies.") else []
+    if any(one.feature.own for rule in rules for one in rule.conditions):
+        lines.append("# `features` is the dict that the review was given.")
+    lines.append(f"class Fixed{base.removeprefix('strategies.')}({base}):")
     for kind, decision in game.decisions.items():
         body = []
         for rule in (one for one in rules if one.lines_for(kind)):
@@ -143,8 +144,4 @@ def class_code(rules: Sequence[Rule], base: str, game: GameSpec) -> str:
         if body:
             body = [f"choice = super().{decision.method}(view)", *body, "return choice"]
             lines += [f"    def {decision.method}(self, view):", *(f"        {line}" for line in body), ""]
-    code = "\n".join(lines).rstrip() if rules else ""
-    needs = ["import strategies\n\n"] if rules and base.startswith("strategies.") else []
-    if any(one.feature.own for rule in rules for one in rule.conditions):
-        needs.append("# `features` is the dict that the review was given.")
-    return "\n".join([*needs, code])
+    return "\n".join(lines).rstrip() if rules else ""
