@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -111,9 +111,7 @@ def tune(
     n_test_games = fitting("n_test_games", 4 * n_games if n_test_games is None else n_test_games, 2 * each)
     sampler_seed, test_seed = (int(word) for word in np.random.SeedSequence(options.seed).generate_state(2))
 
-    tried: list[dict[str, Any]] = []
-    scores: list[dict[str, float]] = []
-    merits, first = [], None
+    tried, scores, first = [], [], None
     study = _new_study(sampler_seed)
     places = {key: _place_of(parameters(start)[key], values) for key, values in space.items()}
     study.enqueue_trial({key: place for key, place in places.items() if place is not None})
@@ -126,11 +124,11 @@ def tune(
             first = first or run
             scores.append(columns_of(Scores.of(run, name)))
             # Where every match is won, or none, the points show the way.
-            merits.append(scores[-1][aim.metric.name] + _TIE_BREAK * aim.is_match * scores[-1]["net_points"])
-            study.tell(trial, merits[-1])
+            tie_break = _TIE_BREAK * aim.is_match * scores[-1]["net_points"]
+            study.tell(trial, scores[-1][aim.metric.name] + tie_break)
             advance(n_games)
 
-    params = tried[int(np.argmax(merits))]
+    params = tried[study.best_trial.number]
     best = with_parameters(start, **params)
     test_seed += test_seed == options.seed
     fresh = options.but(seed=test_seed).keywords()
@@ -177,14 +175,9 @@ def _read_space(space: object, start: Strategy) -> dict[str, _Values]:
 
 
 def _read_values(name: str, values: object, start: Strategy) -> _Values:
-    advice = "give a range as (low, high), or choices as a list"
-    if isinstance(values, str | Mapping | set) or not isinstance(values, Iterable):
-        raise InputError(f"Cannot search {shown(values)} for {name}: {advice}.")
     if isinstance(values, range) and values.step == 1 and values:
         return values[0], values[-1]
-    items = listed_values(name, values)
-    if not items:
-        raise InputError(f"The space has no values for {name}: {advice}.")
+    items = listed_values(name, values, "give a range as (low, high), or choices as a list")
     numeric = all(isinstance(item, numbers.Real) and not isinstance(item, bool) for item in items)
     if not (isinstance(values, tuple) and len(items) == 2 and numeric):
         return items

@@ -218,8 +218,8 @@ def costs_of(
             choices = [made, *(choice for choice in legal_choices(view) if choice != made)]
             played = Playouts(judges[view.seat], view, choices, n_games, first)
             better, loss = made, Estimate(0.0, 0.0, 0.0)
-            if played.rivals() and played.lag() > 0:
-                fresh = played.retest(1, 2 * n_games, second)
+            if len(choices) > 1 and played.lag() > 0:
+                fresh = Playouts(judges[view.seat], view, played.contenders(1), 2 * n_games, second)
                 better, loss = fresh.choices[1], fresh.loss(fresh.scale)
             where = {"move": move, "turn": view.turn, "seat": view.seat, "decision": view.phase}
             what = {"choice": choice_text(view, made), "better": choice_text(view, better)}

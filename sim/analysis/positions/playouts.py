@@ -71,13 +71,12 @@ class Judge:
 class Playouts:
     """Some choices of one position, each played to the end in the same imagined games.
 
-    To judge a choice that was made, put it first. `rivals` picks the best of the others, and `retest` plays
-    those in fresh games, so that the `loss` owes nothing to the luck that picked them. With no choices, the
-    hand is played from the deal.
+    To judge a choice that was made, put it first. Then play the `contenders` in fresh games, so that the
+    `loss` owes nothing to the luck that picked them. With no choices, the hand is played from the deal.
     """
 
     def __init__(self, judge: Judge, view: View, choices: Sequence[Choice], n_games: int, seed: int) -> None:
-        self._judge, self.view, self.choices = judge, view, choices
+        self._equity, self._aim, self.view, self.choices = judge.equity, judge.aim, view, choices
         if judge.aim.target:  # The strategies must know what they play for.
             view = view.copy()
             view._words[at.TARGET] = judge.aim.target
@@ -103,7 +102,7 @@ class Playouts:
     def estimates(self, row: int = 0) -> dict[str, float]:
         """The columns of each metric for one choice."""
         values, scales, columns = self._values, self._scales, {}
-        if equity := self._judge.equity:
+        if equity := self._equity:
             name = "match_win_rate"
             chance = mean_interval(values[name][row], self._units, scale=scales[name], bounds=SHARE)
             value, low, high = _widened(chance, equity.error(self._scores[row]))
@@ -112,9 +111,9 @@ class Playouts:
         wins = rate_interval(values["win_rate"][row], self._units)
         return columns | wins.columns("win_rate") | points.columns("net_points")
 
-    def rivals(self) -> list[int]:
-        """The rows of all choices but the first, the best first."""
-        return [row for row in self._order() if row]
+    def contenders(self, n_rivals: int) -> list[Choice]:
+        """The first choice, and the best of the others."""
+        return [self.choices[0], *[self.choices[row] for row in self._order() if row][:n_rivals]]
 
     def _order(self) -> list[int]:
         """Of choices that are level, as when each wins for certain, the other metrics pick the better."""
@@ -128,20 +127,15 @@ class Playouts:
 
     def loss(self, scale: float | None = None) -> Estimate:
         """How far the first choice is behind its best rival. `scale` is as in `mean_interval`."""
-        rival = self.rivals()[0]
+        rival = next(row for row in self._order() if row)
         gap = mean_interval(self._own[rival] - self._own[0], self._units, scale=scale)
         return self._with_doubt(gap, rival, 0)
 
     def _with_doubt(self, gap: Estimate, row: int, other: int) -> Estimate:
         """The gap between two choices, with the error that the equity table adds to it."""
-        if self._judge.equity and self._judge.aim.is_match:
-            return _widened(gap, self._judge.equity.error(self._scores[row], self._scores[other]))
+        if self._equity and self._aim.is_match:
+            return _widened(gap, self._equity.error(self._scores[row], self._scores[other]))
         return gap
-
-    def retest(self, n_rivals: int, n_games: int, seed: int) -> Playouts:
-        """The first choice and its best rivals, in other games."""
-        choices = [self.choices[row] for row in (0, *self.rivals()[:n_rivals])]
-        return Playouts(self._judge, self.view, choices, n_games, seed)
 
     def ranked(self, texts: Sequence[str]) -> pd.DataFrame:
         """The table of `what_if`."""

@@ -42,11 +42,8 @@ _COLUMNS = ["game", "move", "decision", "choice", "better", "loss", "loss_low", 
 #: An empty table has these types too.
 _TYPES = {"game": int, "move": int, "turn": int, "loss": float, "loss_low": float, "loss_high": float}
 
-#: A decision's game and move, then its View and its choices with the one made first, or their play-outs.
+#: A decision's game and move, its View, and some choices with the one made first.
 _Suspect = tuple[int, int, View, list[Choice]]
-_Judged = tuple[int, int, Playouts]
-#: By game and move, what the seat saw and what it chose.
-_Positions = dict[tuple[int, int], tuple[View, Choice]]
 
 
 class Example(NamedTuple):
@@ -71,13 +68,8 @@ class Example(NamedTuple):
         if any(view.scores):
             others = list(view.scores)
             facts.append(f"the score is {others.pop(view.seat)} against {', '.join(map(str, others))}")
-        return cls(
-            list(map(str, melds)),
-            " ".join(map(str, sorted(loose))),
-            "; ".join(facts),
-            move_text(view, made),
-            move_text(view, better, strategy),
-        )
+        hand = list(map(str, melds)), " ".join(map(str, sorted(loose)))
+        return cls(*hand, "; ".join(facts), move_text(view, made), move_text(view, better, strategy))
 
     def words(self) -> str:
         hand = " ".join([*(f"[{meld}]" for meld in self.melds), self.loose]).strip()
@@ -115,12 +107,10 @@ class Pricer:
         bench = self._bench
         wanted = max(min(bench.n_games // _GAMES_A_SUSPECT, _MOST_SUSPECTS), 4 * most) if most else 0
         try:
-            judged = self._sifted(run, list(_suspects(bench, run, evidence, wanted)))
+            judged = self._costliest(run, list(_suspects(bench, run, evidence, wanted)), _SIFT)
             for n_kept, n_rivals, n_games in (3 * most, _CONTENDERS, _PICK), (most, 1, _MEASURE):
-                judged = [
-                    (game, move, one.retest(n_rivals, n_games, bench.seed_for(f"{n_games} {game} {move}")))
-                    for game, move, one in _costliest(judged)[:n_kept]
-                ]
+                worst = [(game, move, one.view, one.contenders(n_rivals)) for game, move, one in judged]
+                judged = self._costliest(run, worst[:n_kept], n_games)
         except StrategyError as error:
             bench.notes.append(
                 "Single positions are not priced, because a strategy failed when it was started in the "
@@ -128,7 +118,7 @@ class Pricer:
             )
             judged = []
         rows, examples = [], []
-        for game, move, one in _costliest(judged):
+        for game, move, one in judged:
             view, (made, better), loss = one.view, one.choices, one.loss()
             if loss.low > 0:
                 texts = choice_text(view, made), choice_text(view, better)
@@ -146,18 +136,21 @@ class Pricer:
             return None
         _, _, view, choices = found[0]
         with contextlib.suppress(StrategyError):  # Then the first will do.
-            clearest = _costliest(self._sifted(run, found))[0][2]
+            _, _, clearest = self._costliest(run, found, _SIFT)[0]
             view, choices = clearest.view, list(clearest.choices)
         return Example.of(view, *choices)
 
-    def _sifted(self, run: Run, suspects: Sequence[_Suspect]) -> list[_Judged]:
-        bench, seats = self._bench, run.players["strategy"].to_numpy().reshape(-1, run.n_players)
+    def _costliest(self, run: Run, suspects: list[_Suspect], n_games: int) -> list[tuple[int, int, Playouts]]:
+        """Plays each out. Gives the game, move and play-outs of each game's costliest, the worst first."""
+        seats = run.players["strategy"].to_numpy().reshape(-1, run.n_players)
         judged = []
         for game, move, view, choices in suspects:
             judge = self._judge(tuple(np.roll(seats[game], -view.seat)[1:]))
-            seed = bench.seed_for(f"{_SIFT} {game} {move}")
-            judged.append((game, move, Playouts(judge, view, choices, _SIFT, seed)))
-        return judged
+            seed = self._bench.seed_for(f"{n_games} {game} {move}")
+            judged.append((game, move, Playouts(judge, view, choices, n_games, seed)))
+        judged.sort(key=lambda one: -one[2].lag())
+        games = [game for game, _, _ in judged]
+        return [judged[games.index(game)] for game in dict.fromkeys(games)]
 
     def _judge(self, labels: tuple[str, ...]) -> Judge:
         """For the table at which these opponents follow the reviewed strategy."""
@@ -170,25 +163,14 @@ class Pricer:
         return self._judges[labels]
 
 
-def _costliest(judged: Sequence[_Judged]) -> list[_Judged]:
-    """The costliest decision of each game, the worst first."""
-    by_game: dict[int, _Judged] = {}
-    for game, move, played in sorted(judged, key=lambda one: -one[2].lag()):
-        by_game.setdefault(game, (game, move, played))
-    return list(by_game.values())
-
-
 def _suspects(bench: Bench, run: Run, evidence: Sequence[Evidence], wanted: int) -> Iterator[_Suspect]:
     """The decisions whose forks gained most: much was at stake there, and another choice did better."""
-    frames = [
-        one.forks.loc[one.forks[GAME] < run.n_games, [GAME, MOVE, GAIN]].assign(kind=one.kind)
-        for one in evidence
-    ]
-    if not frames:
+    if not evidence:
         return
-    forks = pd.concat(frames).sort_values(GAIN, ascending=False, kind="stable")
-    forks = forks[forks[GAIN] > 0].drop_duplicates([GAME, MOVE, "kind"]).head(wanted)
-    for kind, picked in forks.groupby("kind"):
+    frames = {one.kind: one.forks.loc[one.forks[GAME] < run.n_games, [GAME, MOVE, GAIN]] for one in evidence}
+    forks = pd.concat(frame[frame[GAIN] > 0].assign(kind=kind) for kind, frame in frames.items())
+    forks = forks.sort_values(GAIN, ascending=False, kind="stable").drop_duplicates([GAME, MOVE, "kind"])
+    for kind, picked in forks.head(wanted).groupby("kind"):
         decision = game_of(run.rules).decisions[str(kind)]
         positions = _positions(run, np.unique(picked[GAME]), decision, bench.label)
         for game, move in zip(picked[GAME].tolist(), picked[MOVE].tolist(), strict=True):
@@ -212,7 +194,10 @@ def _changed_by(rule: Rule, run: Run, label: str) -> list[_Suspect]:
     return []
 
 
-def _positions(run: Run, games: range | np.ndarray, decision: Decision, label: str) -> _Positions:
+def _positions(
+    run: Run, games: range | np.ndarray, decision: Decision, label: str
+) -> dict[tuple[int, int], tuple[View, Choice]]:
+    """By game and move, what the seat saw and what it chose."""
     seen: list[tuple[View, Choice]] = []
     keeper = Feature("seen", "", own=lambda view, choice: seen.append((view.copy(), choice)))
     record = record_of(run, games)

@@ -49,7 +49,7 @@ class Trial:
     """Fresh games with the `kept` rules, and what following other sets of the `known` ones gains in them."""
 
     def __init__(self, usual: Played, purpose: str, kept: Sequence[Guess], known: Sequence[Guess]) -> None:
-        self._bench, self._known = usual.bench.fresh(purpose), known
+        self._bench, self._kept, self._known = usual.bench.fresh(purpose), kept, known
         self._played = Played(self._bench, self._bench.following(kept, known), usual)
         self._gains: dict[frozenset[Guess], Floats] = {frozenset(kept): np.zeros(self._played.run.n_games)}
 
@@ -58,14 +58,12 @@ class Trial:
         n_games = max(int(share * self._played.run.n_games), 1)
         return self._played.mean(self._play(guesses, n_games) - self._play(over, n_games))
 
-    def each(
-        self, guesses: Sequence[Guess], over: Sequence[Guess], share: float = 1.0
-    ) -> dict[Guess, Estimate]:
+    def each(self, guesses: Sequence[Guess], share: float = 1.0) -> dict[Guess, Estimate]:
         """What each guess gains by itself. One that the strategy cannot follow is left out, with a note."""
         gains = {}
         for guess in guesses:
             try:
-                gains[guess] = self.gain([*over, guess], over, share)
+                gains[guess] = self.gain([*self._kept, guess], self._kept, share)
             except StrategyError as error:
                 self._bench.note_failure(f'The rule "{guess.words}" could not be tried', error)
         return gains
@@ -89,7 +87,7 @@ def choose(usual: Played, kept: Sequence[Guess], guesses: Sequence[Guess], for_s
     if len(known) == len(kept):
         return known
     trial = Trial(usual, "choose", kept, known)
-    heat = trial.each(known[len(kept) :], kept, _HEAT)
+    heat = trial.each(known[len(kept) :], _HEAT)
     floor = max(least, _LEAST_SHARE * max((gain.value for gain in heat.values()), default=0))
 
     def ranked(gains: dict[Guess, Estimate]) -> list[Guess]:
@@ -98,7 +96,7 @@ def choose(usual: Played, kept: Sequence[Guess], guesses: Sequence[Guess], for_s
 
     hopeful = [guess for guess in ranked(heat) if heat[guess].high > floor]
     by_kind = {guess.kind: [one for one in hopeful if one.kind == guess.kind] for guess in hopeful}
-    gains = trial.each([guess for own in by_kind.values() for guess in own[:_FINALISTS]], kept)
+    gains = trial.each([guess for own in by_kind.values() for guess in own[:_FINALISTS]])
     chosen: list[Guess] = []
     for guess in ranked(gains):
         gain = gains[guess]

@@ -20,8 +20,7 @@ from sim.report.charts.canvas import Canvas, check_look, label, letters, new_fig
 from sim.text import count
 
 if TYPE_CHECKING:
-    from sim.analysis.compare.deal_sizes import DealSizes
-    from sim.analysis.compare.sweeps import Sweep
+    from sim.analysis.compare.sweeps import DealSizes, Sweep
 
 _WORDS = {
     "turns": "turns a game",

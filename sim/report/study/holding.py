@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from sim.analysis.compare.deal_sizes import first_share
+from sim.analysis.compare.sweeps import first_share
 from sim.analysis.result import listed
 from sim.analysis.stats import claims
 from sim.analysis.stats.intervals import Estimate, columns_of, pooled
