@@ -9,7 +9,7 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -41,6 +41,9 @@ if TYPE_CHECKING:
 
 #: The most cells in a grid, and the most values or trials in a search.
 MOST_VALUES = 100_000
+_Grid = dict[str, list[Any]]
+#: What a key of the grid names: a rule or "n_players", or a parameter and the label of its strategy.
+_Target = tuple[str, str | None]
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
@@ -51,7 +54,7 @@ class Sweep(AimedResult):
     game as a whole. `skipped` lists the impossible cells, each with its `reason`.
     """
 
-    grid: dict[str, list[Any]]
+    grid: _Grid
     _deal: str
     n_games: int
     cells: pd.DataFrame
@@ -138,22 +141,21 @@ def sweep(
     """
     options = Options(**shared)
     aim, strategies = Aim.of(metric, target, options.rules), resolve_lineup(lineup)
-    axes = _read_grid(grid, strategies, options.rules)
+    grid, targets = _read_grid(grid, strategies, options.rules)
     if not isinstance(lineup, Mapping):
-        labels = _shorter_labels(axes, strategies)
-        axes = [axis._replace(label=axis.label and labels[axis.label]) for axis in axes]
+        labels = _shorter_labels(targets, strategies)
+        targets = [(name, label and labels[label]) for name, label in targets]
         strategies = {labels[label]: strategy for label, strategy in strategies.items()}
         deal = {labels.get(key, key): deal[key] for key in deal} if isinstance(deal, Mapping) else deal
     check_flags(duplicate=False if duplicate is None else duplicate)
     if measure is not None and not callable(measure):
         raise InputError(f"measure must be a function from a Run to a DataFrame, not {shown(measure)}.")
 
-    keys = [axis.key for axis in axes]
     cells, skipped = [], []
-    for point in itertools.product(*(axis.values for axis in axes)):
-        where = dict(zip(keys, map(_cell_value, point), strict=True))
+    for point in itertools.product(*grid.values()):
+        where = dict(zip(grid, map(_cell_value, point), strict=True))
         try:
-            rules, changed, owners = _make_cell(axes, point, strategies, options.rules)
+            rules, changed, owners = _make_cell(targets, point, strategies, options.rules)
             is_mixed = len(set(map(fingerprint, changed.values()))) > 1 if duplicate is None else duplicate
             seats = {seated: changed[label] for seated, label in owners.items()}
             plan = aim.plan(options.but(rules=rules), seats, duplicate=is_mixed, deal=deal)
@@ -177,39 +179,31 @@ def sweep(
                 rows += [{**where, **own} for own in _records(measure(run))]
             advance(n_games)
     return Sweep(
-        grid={axis.key: [_cell_value(value) for value in axis.values] for axis in axes},
+        grid={key: list(map(_cell_value, values)) for key, values in grid.items()},
         _aim=aim,
         _deal=deal_words(plan.deal, bool(aim.target)) if plan.deal else "",
         n_games=n_games,
-        table=_frame(rows, keys),
-        cells=_frame(wholes, keys),
-        skipped=_frame(skipped, keys).reindex(columns=[*keys, "reason"]),
+        table=_frame(rows, grid),
+        cells=_frame(wholes, grid),
+        skipped=_frame(skipped, grid).reindex(columns=[*grid, "reason"]),
         seed=options.seed,
     )
 
 
-class _Axis(NamedTuple):
-    """One key of the grid: a rule or "n_players", or with `label`, a parameter of that strategy."""
-
-    key: str
-    name: str
-    label: str | None
-    values: list[Any]
-
-
-def _read_grid(grid: object, lineup: dict[str, Strategy], rules: Rules) -> list[_Axis]:
-    """The axes of `grid`, each with a known name and some values."""
+def _read_grid(grid: object, lineup: dict[str, Strategy], rules: Rules) -> tuple[_Grid, list[_Target]]:
+    """The grid with distinct values, and what each of its keys names."""
     if not isinstance(grid, Mapping) or not grid:
         raise InputError(f"grid must be a dict such as {{'hand_size': [5, 7, 10]}}, not {shown(grid)}.")
-    axes: list[_Axis] = []
+    read, targets = {}, []
     for key, values in grid.items():
         name, label = _target(str(key), lineup, rules)
-        if any((axis.name, axis.label) == (name, label) for axis in axes):
+        if (name, label) in targets:
             raise InputError(f"The grid names {name} twice: put all its values in one list.")
+        targets.append((name, label))
         distinct = {repr(value): value for value in listed_values(key, values, "give a list of values")}
-        axes.append(_Axis(name if label is None else str(key), name, label, list(distinct.values())))
-    fitting("The number of cells in the grid", math.prod(len(axis.values) for axis in axes), most=MOST_VALUES)
-    return axes
+        read[name if label is None else str(key)] = list(distinct.values())
+    fitting("The number of cells in the grid", math.prod(map(len, read.values())), most=MOST_VALUES)
+    return read, targets
 
 
 def listed_values(key: object, values: object, advice: str) -> list[Any]:
@@ -227,11 +221,11 @@ def listed_values(key: object, values: object, advice: str) -> list[Any]:
     return plain
 
 
-def _shorter_labels(axes: list[_Axis], lineup: dict[str, Strategy]) -> dict[str, str]:
+def _shorter_labels(targets: list[_Target], lineup: dict[str, Strategy]) -> dict[str, str]:
     """For each generated label, one without the swept parameters, as those values are not played."""
     labels = {label: label for label in lineup}
     for label, strategy in lineup.items():
-        swept = [axis.name for axis in axes if axis.label == label]
+        swept = [name for name, owner in targets if owner == label]
         shorter = label_of(strategy, without=swept) + label.removeprefix(label_of(strategy))
         if shorter != label:
             labels[label] = free_label(shorter, set(labels.values()))
@@ -239,12 +233,12 @@ def _shorter_labels(axes: list[_Axis], lineup: dict[str, Strategy]) -> dict[str,
 
 
 def _make_cell(
-    axes: list[_Axis], point: tuple[Any, ...], lineup: dict[str, Strategy], rules: Rules
+    targets: list[_Target], point: tuple[Any, ...], lineup: dict[str, Strategy], rules: Rules
 ) -> tuple[Rules, dict[str, Strategy], dict[str, str]]:
     """The rules and the line-up at a point, and whose each seated label is. May raise InputError."""
     changes: dict[str | None, dict[str, Any]] = {label: {} for label in (None, *lineup)}
-    for axis, value in zip(axes, point, strict=True):
-        changes[axis.label][axis.name] = value
+    for (name, owner), value in zip(targets, point, strict=True):
+        changes[owner][name] = value
     n_players = changes[None].pop("n_players", len(lineup))
     rules = rules.replace(**changes[None])
     rules.deal_size(n_players)
@@ -261,8 +255,7 @@ def _make_cell(
     return rules, changed, owners
 
 
-def _target(key: str, lineup: dict[str, Strategy], rules: Rules) -> tuple[str, str | None]:
-    """What a key names: a rule or parameter, and for a parameter the strategy's label."""
+def _target(key: str, lineup: dict[str, Strategy], rules: Rules) -> _Target:
     if plain_word(key) in (*OPTIONS, "n_players"):
         return plain_word(key), None
     full = {f"{label}.{name}": (name, label) for label, one in lineup.items() for name in parameters(one)}
@@ -321,7 +314,7 @@ def _cell_value(value: Any) -> Any:
     return value if value is None or isinstance(value, int | float | str) else " ".join(str(value).split())
 
 
-def _frame(rows: list[dict[Any, Any]], keys: list[str]) -> pd.DataFrame:
+def _frame(rows: list[dict[Any, Any]], keys: Iterable[str]) -> pd.DataFrame:
     frame = pd.DataFrame(rows)
     for key in keys:
         values = [row[key] for row in rows]
@@ -400,8 +393,7 @@ def deal_sizes(
     result = sweep(
         pair, grid, n_games=n_games, metric="win_rate", measure=_measure_deal, **options.keywords()
     )
-    table = result.table.drop(columns="hand_size").rename(columns={"dealt": "hand_size"})
-    table = table.drop_duplicates(["n_players", "hand_size"])
+    table = result.table.drop_duplicates(["n_players", "hand_size"])
     return DealSizes(tuple(pair), result.skipped, game, table=table, seed=result.seed)
 
 
@@ -418,7 +410,7 @@ def first_share(measures: Measures) -> Sums:
 def _measure_deal(run: Run) -> pd.DataFrame:
     measures, n = Measures(run), run.n_players
     share, own, other = first_share(measures).estimate(), (n + 1) // 2, n // 2
-    row = {"dealt": run.hand_size, "n_games": run.n_games, "even_share": own / n} | share.columns("win_share")
+    row = dict(hand_size=run.hand_size, n_games=run.n_games, even_share=own / n) | share.columns("win_share")
     for name in ("turns", "score", *win_kind_rates(measures.game), "stalemate_rate"):
         row |= measures.whole(name).estimate().columns(name)
     row |= shifted(measures.by_seat("win_share")[0].estimate(), -1 / n).columns("first_seat_edge")

@@ -132,9 +132,8 @@ def write_decisions(game: Words, log: Words) -> int:
             log[replay.GAME] += 1
             replay.open_recorded_game(game, log)
             for seat in range(game[at.N_PLAYERS]):
-                log[OPENING_DEADWOOD + seat] = deadwood(
-                    game, game[at.HANDS + seat], game[at.HANDS_TWINS + seat]
-                )
+                hand, twins = game[at.HANDS + seat], game[at.HANDS_TWINS + seat]
+                log[OPENING_DEADWOOD + seat] = deadwood(game, hand, twins)
         wanted = game[at.PHASE] == log[KIND] and game[at.TURN] <= log[LAST_TURN]
         while wanted and replay.game_fact(log, replay.SEATS) >> game[at.SEAT] & 1:
             if log[WRITTEN] == log[PAUSE_AT]:

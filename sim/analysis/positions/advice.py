@@ -15,7 +15,7 @@ from sim.analysis.aim import Aim, AimedResult
 from sim.analysis.metrics import METRICS
 from sim.analysis.playing import Field, each_of, warn_once
 from sim.analysis.positions.playouts import Judge, Playouts, aim_at
-from sim.analysis.result import Look, listed, readable, with_interval
+from sim.analysis.result import Look, listed, readable
 from sim.analysis.stats.intervals import Estimate
 from sim.cards.cards import card_words
 from sim.engine import layout as at
@@ -91,10 +91,8 @@ class Advice(AimedResult):
 
     def _outlook(self) -> str:
         """The rest of a sentence on the first row: the aim, and the other metrics beside it."""
-        row, (own, *others) = self.table.iloc[0], self.labels
-        chance, wins, points = (
-            with_interval(Estimate.read(row, name), name) if name in row else "" for name in METRICS
-        )
+        row, (own, *others) = readable(self.table).iloc[0], self.labels
+        chance, wins, points = map(row.get, METRICS)
         against = f"against {listed(others if len(set(others)) > 1 else others[:1])}"
         of_game = [f"wins {wins} of games like this one", f"nets {points} points"]
         if self.metric == "net_points":

@@ -11,8 +11,7 @@ import pandas as pd
 from sim import report
 from sim.analysis.playing import Field, each_of
 from sim.analysis.positions.advice import DEFAULT_STRATEGY
-from sim.analysis.positions.determinization import Imagined
-from sim.analysis.positions.reading import Reader
+from sim.analysis.positions.determinization import Imagined, Reader
 from sim.analysis.result import Look, Result, listed
 from sim.cards.cards import RANKS, SUITS
 from sim.errors import InputError, shown

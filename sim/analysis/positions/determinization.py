@@ -1,6 +1,7 @@
-"""Plays on from a View, against hidden hands as good as the named opponents' really are.
+"""Reads the hidden hands, and plays on from a View against ones as good as the named opponents' really are.
 
-`sim.engine.determinization` says how the hands are found.
+`sim.engine.clues` says how the odds of each card are learnt, and `sim.engine.determinization` how the hands
+are found.
 """
 
 from __future__ import annotations
@@ -16,10 +17,10 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.analysis.positions.reading import Reader
+from sim.engine import clues
 from sim.engine import layout as at
-from sim.engine.clues import CERTAIN
 from sim.engine.determinization import NO_WORLD, NOTE_BYTES, ROLLOUT_NOTES, SPARE_NOTES
+from sim.engine.log import NO_CARDS
 from sim.errors import InputError
 from sim.loading.methods import check_for_game
 from sim.loading.names import label
@@ -46,6 +47,8 @@ _APPEAL = 20
 _GAMES_A_PART = 500
 #: If a part takes fewer seconds, most of that is Python's, and threads would only wait for each other.
 _WORTH_SHARING = 0.015
+_BITS = np.arange(64)
+_MOST_STEPS, _CLOSE_ENOUGH = 60, 1e-10
 
 
 class Outcomes(NamedTuple):
@@ -72,6 +75,54 @@ def _found(note: int) -> int:
     return note
 
 
+def _blank_work(rules: Rules) -> NDArray[np.int64]:
+    work = np.zeros(clues.WORK_WORDS, np.int64)
+    odds = (np.arange(2 * clues.REACH * clues.STEPS) + 0.5) / clues.STEPS - clues.REACH
+    work[clues.CHANCES : clues.PARTNERS] = np.rint(clues.CERTAIN / (1 + np.exp(-odds)))
+    rank, card = _BITS[:, None] % 16, _BITS[:, None]
+    ranks = rank + np.array([-2, -1, -1, 1, 1, 2])
+    runs = np.where((ranks == ranks % 13) | (rules.aces != "low"), card - rank + ranks % 13, NO_CARDS)
+    sets = (card + 16 * np.array([1, 2, 2, 3, 3, 1])) % 64
+    work[clues.PARTNERS : clues.STATE] = np.where(rank < 13, np.hstack([runs, sets]), NO_CARDS).ravel()
+    return work
+
+
+class Reader:
+    """What has been learnt of each opponent, from the next seat on. Those of one name share weights."""
+
+    def __init__(self, names: Sequence[str], rules: Rules) -> None:
+        own = {name: np.zeros(clues.WEIGHT_WORDS, np.int64) for name in names}
+        self.weights, self.work = [own[name] for name in names], _blank_work(rules)
+
+    def chances(self, view: View) -> NDArray[np.float64]:
+        """A row for each seat and then the stock, and a column for each card's bit: one copy's chance."""
+        n_players, work = view.n_players, self.work.copy()  # Threads share a Reader.
+        odds = np.zeros((n_players + 1, 64))
+        for step, weights in enumerate(self.weights, 1):
+            seat = (view.seat + step) % n_players
+            K.read_hand(view._at, address(work), address(weights), seat)
+            odds[seat] = np.exp(work[clues.ODDS : clues.CLUES] / clues.LOGIT)
+        odds[-1] = 1
+        places = [(cards._bits, cards._twins) for cards in (*view.maybe_held, view.maybe_in_stock)]
+        odds = odds[:, None] * (np.array(places)[..., None] >> _BITS & 1)
+        sizes = [*(K.hidden_in_hand(view._at, seat) for seat in range(n_players)), view.stock_size]
+        chances = _balanced(odds.reshape(len(odds), -1), np.array(sizes), view).reshape(odds.shape)
+        return chances.sum(axis=1) / (1 + (view.unseen._twins >> _BITS & 1))
+
+
+def _balanced(odds: NDArray[np.float64], sizes: NDArray[np.int64], view: View) -> NDArray[np.float64]:
+    """Scales each place's odds, by Newton's method, until its chances add up to its size."""
+    for _ in range(_MOST_STEPS):
+        chances = odds / np.maximum(odds.sum(axis=0), np.finfo(float).tiny)
+        totals = chances.sum(axis=1)
+        if np.abs(sizes - totals).max() < _CLOSE_ENOUGH:
+            return chances
+        slopes = np.diag(totals + _CLOSE_ENOUGH) - chances @ chances.T
+        step = np.linalg.solve(slopes, sizes - totals)
+        odds = chances * np.exp(step / max(np.abs(step).max(), 1))[:, None]
+    raise InputError(NO_WAY)
+
+
 class _Sample(NamedTuple):
     """The notes of some sample games, the game of each, and what was learnt from them."""
 
@@ -89,9 +140,9 @@ class _Sample(NamedTuple):
     def appeals(self, view: View) -> NDArray[np.int64]:
         """As the engine reads them."""
         chances = self.reader.chances(view)
-        copies = 1 + (view.unseen._twins >> np.arange(64) & 1)
+        copies = 1 + (view.unseen._twins >> _BITS & 1)
         odds = np.log((chances + 0.01) / (chances[-1] + 0.01))
-        return np.rint(CERTAIN * np.stack([_APPEAL * odds, copies * chances], axis=1)).astype(np.int64)
+        return np.rint(clues.CERTAIN * np.stack([_APPEAL * odds, copies * chances], axis=1)).astype(np.int64)
 
 
 @functools.lru_cache(maxsize=8)

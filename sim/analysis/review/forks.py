@@ -186,6 +186,5 @@ def _sample(
 def play_forks(played: Played, rules: Sequence[Rule], games: np.ndarray, forks: np.ndarray) -> np.ndarray:
     """The gain of each fork, which is a game and a row for `Forked`. They are played in parts."""
     parts = np.array_split(np.arange(len(games)), len(games) // max(played.bench.n_games, _BATCH) + 1)
-    return np.concatenate(
-        [played.gains(Forked(played.strategy, rules, forks[part]), games[part]) for part in parts]
-    )
+    gains = [played.gains(Forked(played.strategy, rules, forks[part]), games[part]) for part in parts]
+    return np.concatenate(gains)

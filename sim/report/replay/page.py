@@ -16,7 +16,7 @@ from sim.rules.rules import Rules, game_of
 from sim.strategy.notation import arranged
 
 if TYPE_CHECKING:
-    from sim.analysis.positions.reading import Reader
+    from sim.analysis.positions.determinization import Reader
     from sim.play.game import Game
     from sim.runs.replay import Steps
     from sim.strategy.view import View
