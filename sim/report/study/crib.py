@@ -17,10 +17,13 @@ from joblib.externals.loky import ProcessPoolExecutor
 
 from sim.analysis.aim import Aim, length_of
 from sim.analysis.metrics import Measures
-from sim.analysis.review.api import review
+from sim.analysis.review.api import find_rules
+from sim.analysis.review.bench import Bench, Played
 from sim.analysis.review.rules import glossary
+from sim.analysis.review.trials import Measurement
 from sim.analysis.stats.intervals import Estimate, shifted
 from sim.errors import SimWarning
+from sim.loading.names import resolve
 from sim.report.study import words
 from sim.report.study.content import Finding, Section, Table, bar_chart
 from sim.report.study.field import Field
@@ -66,23 +69,23 @@ def _serve(parent: int, thresholds: tuple[int, int, int]) -> None:
 
 def crib_sheet(field: Field) -> tuple[Section, int]:
     """From the game's plainest player against its strongest heuristic, and the games that placed it."""
-    plain, rival, options = field.game.baseline, field.game.strongest, field.options_for("crib").keywords()
+    plain, rival, options = field.game.baseline, field.game.strongest, field.options_for("crib")
     budget = _REVIEW_BUDGET * max(field.game.effort // 4, 1)  # With too few games a review finds nothing.
     aim, n_games = Aim.of(None, None, field.rules), field.size(budget, [[plain, rival]])
+    bench = Bench(plain, resolve(plain), {"rival": resolve(rival)}, aim, n_games, options)
     with warnings.catch_warnings(action="ignore", category=SimWarning):
-        found = review(plain, against=rival, rounds=_ROUNDS, n_games=n_games, n_mistakes=0, **options)
-    numbered = [f"{number}. {rule}." for number, rule in enumerate(found.leaks["rule"], 1)]
+        chosen, *_ = find_rules(Played(bench, bench.strategy), [], _ROUNDS)
+        leaks, fixed = Measurement(bench, chosen).leaks(in_turn=True), bench.following(chosen)
+    numbered = [f"{number}. {rule}." for number, rule in enumerate(leaks["rule"], 1)]
     rules, headings = pd.DataFrame({"rule": numbered}), {}
     for name, (heading, column, factor) in _GAINS.items():
-        if column in found.leaks:
-            rules = rules.assign(
-                **shifted(Estimate.read(dict(found.leaks), column), times=factor).columns(name)
-            )
+        if column in leaks:
+            rules = rules.assign(**shifted(Estimate.read(dict(leaks), column), times=factor).columns(name))
             headings[name] = heading
 
     metric, results, n_played = aim.metric.name, {}, field.n_played
     for name, opponent in (plain, rival), (_CRIB, rival), (_BEST, rival), (_CRIB, _BEST):
-        run = field.duel([found.fixed if name == _CRIB else name, opponent], [_BEST, rival], aim.target)
+        run = field.duel([fixed if name == _CRIB else name, opponent], [_BEST, rival], aim.target)
         results[name, opponent] = Measures(run).by_strategy(metric)[run.labels[0]].estimate()
     pairs = pd.MultiIndex.from_tuples(results, names=["player", "opponent"])
     table = pd.DataFrame([one.columns(metric) for one in results.values()], pairs)
@@ -99,7 +102,7 @@ def crib_sheet(field: Field) -> tuple[Section, int]:
             Finding(f"{_BEST} gets {best} against {rival}. Against {_BEST}, the rules get {direct}."),
             Finding(
                 f"Plain play is that of {plain}: {field.game.plain_play} Where two rules apply, the later "
-                f"has the last word. {glossary(found.leaks['rule'])}".strip()
+                f"has the last word. {glossary(leaks['rule'])}".strip()
             ),
         ]
     caption = "The crib sheet: what each rule adds to those above it"
