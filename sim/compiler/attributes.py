@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import enum
 import functools
 import inspect
 import logging
+import operator
 import types
-from collections.abc import Callable
 from typing import Any
 
-from sim.compiler import memory
+from sim.compiler import limits, memory
 from sim.compiler import values as v
-from sim.compiler.blocks import DataAddress
-from sim.compiler.calls import CACHED, Kernel, call, call_helper, unsupported
+from sim.compiler.blocks import KernelCall
+from sim.compiler.calls import CACHED, call, call_helper, unsupported
 from sim.compiler.exceptions import throw
 from sim.compiler.inspection import class_of, model_of, name_of
 from sim.compiler.machine import CONSTRUCTORS, Machine
@@ -25,7 +24,7 @@ from sim.native import K
 from sim.rules.rules import OPTIONS, Rules
 from sim.strategy.view import View
 
-_kernel = functools.cache(Kernel)
+_RANDOM_KERNELS = ("seat_random", "seat_below")
 _LOGGERS = (logging.Logger, logging.RootLogger)
 
 
@@ -47,8 +46,10 @@ def get_attribute(m: Machine, owner: v.Value, name: str, default: v.Value | None
             return m.push(owner.items[fields.index(name)])
     member = m.assume(member_of, cls, name)
     if isinstance(owner, v.Member):
-        if name in ("name", "value") or any(m.assume(_holds, each, name) for each in cls):  # type: ignore[attr-defined]
-            return _by_member(m, owner, lambda each: m.assume(getattr, each, name))
+        is_held = (m.assume(operator.contains, vars(each), name) for each in owner.meta)
+        if name in ("name", "value") or any(is_held):
+            values = v.pack(*[m.lift(m.assume(getattr, each, name)) for each in owner.meta])
+            return call(m, v.static(HELPERS["FixedTuple"]._at), (values, *owner.items))
         if getattr(member, "__module__", "").startswith("sim.compiler"):  # It is one of `str` or `int`.
             owner = plain(m, owner)
     if isinstance(owner, v.Tuple) and name == "_replace" and is_foreign(member):
@@ -58,23 +59,11 @@ def get_attribute(m: Machine, owner: v.Value, name: str, default: v.Value | None
         if isinstance(member, functools.cached_property):
             return call_helper(m, "cached", owner, v.literal(name), v.static(member.func))
         layout = owner.meta
-        is_own = any(name in m.inference.attributes_of(each, layout) for each in layout.samples)
+        is_own = any(name in sample for sample in layout.samples)
         if _is_data(member) or (is_own and not isinstance(member, property)):
             return load_field(m, owner, name, member if _is_data(member) else MISSING, default)
         layout.methods.add(name)
     return _bind(m, member, owner, cls, name, default)
-
-
-def _holds(member: enum.Enum, name: str) -> bool:
-    return name in vars(member)
-
-
-def _by_member(m: Machine, owner: v.Member, read: Callable[[Any], Any]) -> None:
-    call(
-        m,
-        v.static(HELPERS["FixedTuple"]._at),
-        (v.pack(*[m.lift(read(each)) for each in owner.meta]), *owner.items),
-    )
 
 
 def _fields_of(cls: type) -> tuple[str, ...]:
@@ -137,6 +126,25 @@ def _of_static(m: Machine, owner: v.Static, name: str, default: v.Value | None) 
         raise unsupported(f"{name_of(target)}.{name}")
 
 
+@functools.cache
+def _kernel(name: str) -> Primitive:
+    """`K.name`: one of the engine's exported kernels."""
+
+    def emit(m: Machine, *args: Any) -> v.Value:
+        if name in _RANDOM_KERNELS:
+            m.need_order()
+            m.refuse_in_a_comparison("a random number")
+        if name == "roll_out":  # It plays whole games.
+            limits.charge(m.block, str(limits.FUEL))
+        numbers = [each.items[0] if model_of(each) is HELPERS["NumpyScalar"] else each for each in args]
+        m.declarations[f"rummy_{name}"] = f"declare i64 @rummy_{name}({', '.join(['i64'] * len(args))})"
+        line = KernelCall(m.block.name(), name, tuple(map(m.block.as_int, numbers)))
+        m.block.lines.append(line)
+        return v.integer(line.result)
+
+    return Primitive(emit)
+
+
 def _nothing() -> None:
     pass
 
@@ -162,14 +170,11 @@ def _of_class(m: Machine, owner: v.Static, name: str, default: v.Value | None) -
         m.push(v.static(member))
 
 
-def _field(m: Machine, owner: v.Object, name: str) -> tuple[Site, str]:
-    """The site and the address of an attribute."""
-    site, start, address = m.inference.slot(owner.meta, name), owner.items[0].ir, m.block.name()
-    if start == "%root":
-        m.block.lines.append(lambda: DataAddress(address, memory.ROOT + site.offset))
-    else:
-        m.block.lines.append(lambda: f"{address} = add i64 {start}, {8 * site.offset}")
-    return site, address
+def field(m: Machine, owner: v.Object, name: str) -> tuple[Site, str]:
+    """The site and the address of an attribute. LLVM reads a constant only at an offset from a pointer."""
+    site = m.inference.slot(owner.meta, name)
+    pointer = m.block.pointer(owner.items[0].ir, m.block.measure(lambda: site.offset))
+    return site, m.block.let(f"ptrtoint ptr {pointer} to i64")
 
 
 def load_field(m: Machine, owner: v.Object, name: str, member: Any, default: v.Value | None) -> None:
@@ -182,7 +187,7 @@ def load_field(m: Machine, owner: v.Object, name: str, member: Any, default: v.V
         else:
             m.push(m.lift(value.target) if isinstance(value, v.Static) else value)
 
-    site, address = _field(m, owner, name)
+    site, address = field(m, owner, name)
     if m.is_within("__hash__"):  # Python would look for such a key under the hash that it once had.
         refusal = Unsupported(f"a `__hash__` of `{name}`, which changes", "use a tuple as the key")
         m.refuse_if(lambda: m.is_changed_after_it_is_made([site]), refusal)
@@ -210,15 +215,11 @@ def set_attribute(m: Machine, owner: v.Value, name: str, value: v.Value) -> None
     return call_helper(m, "keep_field", owner, v.literal(name), value)
 
 
-def store_field(m: Machine, owner: v.Object, name: str, value: v.Value) -> v.Value:
-    m.need_order()
-    store(m, *_field(m, owner, name), value)
-    return v.NONE
-
-
 def store(m: Machine, site: Site, address: str, value: v.Value) -> None:
     m.will_write(site)
-    memory.write(m.block, site, address, _storable(m, site, value, ()))
+    value = _storable(m, site, value, ())
+    m.block.store(str(site.tag(v.flatten(value, []))), address)
+    memory.write(m.block, value, address)
 
 
 def _storable(m: Machine, site: Site, value: v.Value, within: tuple[int, ...]) -> v.Value:

@@ -8,8 +8,8 @@ from __future__ import annotations
 import itertools
 import operator
 from collections.abc import Callable, Iterable, Iterator
-from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import Any
 
 from sim.compiler.refusals import Raises
 from sim.compiler.values import EXACT, FALSE, LLVM_TYPES, TRUE, Scalar, integer, literal
@@ -17,11 +17,18 @@ from sim.compiler.values import EXACT, FALSE, LLVM_TYPES, TRUE, Scalar, integer,
 WIDE = LLVM_TYPES["wide"]
 LONG_INT = "an int beyond 63 bits"
 INEXACT_INT = "an int beyond 2**52 that meets a float"
+#: What every module needs for the instructions of this file.
+RUNTIME = f"""
+; With `optnone`, LLVM cannot narrow this to 128 bits, for which it would call a routine that we do not link.
+define internal {WIDE} @wide_quotient({WIDE} %left, {WIDE} %right) noinline optnone {{
+  %quotient = sdiv {WIDE} %left, %right
+  ret {WIDE} %quotient
+}}
+!0 = !{{!"branch_weights", i32 100000, i32 1}}
+"""
 _INTS = ("int", "bool", "wide")
 _SIGNED = {"lt": "slt", "le": "sle", "gt": "sgt", "ge": "sge", "eq": "eq", "ne": "ne"}
 _ORDERED = {"lt": "olt", "le": "ole", "gt": "ogt", "ge": "oge", "eq": "oeq", "ne": "une"}
-#: While it is set, each exit is noted. See `translation.ExitTrace`.
-EXIT_TRACE: ContextVar[Callable[[str, str | None], str] | None] = ContextVar("exit_trace", default=None)
 
 
 @dataclass(frozen=True)
@@ -53,19 +60,8 @@ class KernelCall:
         return f"{self.result} = call i64 @{self.prefix}{self.kernel}({arguments})"
 
 
-@dataclass(frozen=True)
-class DataAddress:
-    """The address of a word of the seat's memory, in which the strategy or one of its attributes begins."""
-
-    result: str
-    word: int
-
-    def __str__(self) -> str:
-        return f"{self.result} = add i64 %self, {8 * self.word}"
-
-
 #: Text of LLVM's, or an instruction that is kept as a record because specialization may replace it.
-Line = str | GameRead | KernelCall | DataAddress
+Line = str | GameRead | KernelCall
 
 
 def text_of(lines: Iterable[Line]) -> str:
@@ -75,8 +71,9 @@ def text_of(lines: Iterable[Line]) -> str:
 class Block:
     """Straight-line code. It may leave for `%bail` anywhere, and by default it ends there."""
 
-    def __init__(self, numbers: Iterator[int] | None = None) -> None:
+    def __init__(self, numbers: Iterator[int] | None = None, note_exit: Any = None) -> None:
         self.numbers = numbers or itertools.count()
+        self.note_exit = note_exit  # if given, it is told of each `require`
         self.label = self.last_label = f"b{next(self.numbers)}"
         self.lines: list[Line | Callable[[], Line]] = []  # A function is called when translation ends.
         self.ending = "br label %bail"
@@ -84,7 +81,7 @@ class Block:
         self.cases: list[int] | None = None  # if `ending` begins a switch: those of the successors
 
     def sibling(self) -> Block:
-        return Block(self.numbers)
+        return Block(self.numbers, self.note_exit)
 
     def go_on(self) -> Block:
         """End with a jump to a new block, which is returned."""
@@ -96,7 +93,7 @@ class Block:
         return f"%v{next(self.numbers)}"
 
     def let(self, expression: str) -> str:
-        name = f"%v{next(self.numbers)}"
+        name = self.name()
         self.lines.append(f"{name} = {expression}")
         return name
 
@@ -109,40 +106,32 @@ class Block:
     def require(self, condition: str, why: str | None = None) -> None:
         """Deoptimise unless `condition` holds. `why` is for a limit of ours, and not an error of Python's."""
         if condition != "true":
-            self.note_exit(condition, "false", why)
-            self._split(f"br i1 {condition}, label %{{}}, label %bail, !prof !0")
-
-    def forbid(self, condition: str, why: str | None = None) -> None:
-        self.note_exit(condition, "true", why)
-        self._split(f"br i1 {condition}, label %bail, label %{{}}, !prof !1")
-
-    def note_exit(self, condition: str, taken_if: str, why: str | None) -> None:
-        if trace := EXIT_TRACE.get():
-            self.lines.append(trace(self.let(f"icmp eq i1 {condition}, {taken_if}"), why))
-
-    def _split(self, branch: str) -> None:
-        self.last_label = f"b{next(self.numbers)}"
-        self.lines += [branch.format(self.last_label), f"{self.last_label}:"]
+            if self.note_exit:
+                self.note_exit(self, condition, why)
+            label = self.last_label = f"b{next(self.numbers)}"
+            self.lines += [f"br i1 {condition}, label %{label}, label %bail, !prof !0", f"{label}:"]
 
     def pointer(self, address: str, words: int | str = 0) -> str:
         base = self.let(f"inttoptr i64 {address} to ptr")
         return self.let(f"getelementptr i64, ptr {base}, i64 {words}") if words else base
 
     def load(self, address: str, words: int | str = 0, llvm_type: str = "i64") -> str:
-        return self.let(f"load {llvm_type}, ptr {self.pointer(address, words)}{_aligned(llvm_type)}")
+        return self.let(f"load {llvm_type}, ptr {self.pointer(address, words)}, align 8")
 
     def store(self, word: str, address: str, words: int | str = 0, llvm_type: str = "i64") -> None:
-        self.lines.append(
-            f"store {llvm_type} {word}, ptr {self.pointer(address, words)}{_aligned(llvm_type)}"
-        )
+        self.lines.append(f"store {llvm_type} {word}, ptr {self.pointer(address, words)}, align 8")
 
     def copy(self, target: str, source: str, n_bytes: str) -> None:
         ends = f"ptr {self.pointer(target)}, ptr {self.pointer(source)}"
         self.lines.append(f"call void @llvm.memmove.p0.p0.i64({ends}, i64 {n_bytes}, i1 false)")
 
-    def defining(self, head: str, done: str = "i64 0", failed: str = "i64 -1") -> str:
+    def clear(self, address: str, n_words: int | str) -> None:
+        start, n_bytes = self.pointer(address), self.let(f"shl i64 {n_words}, 3")
+        self.lines.append(f"call void @llvm.memset.p0.i64(ptr {start}, i8 0, i64 {n_bytes}, i1 false)")
+
+    def defining(self, head: str) -> str:
         """The text of a function that is this block alone."""
-        return text_of([f"define {head} {{", *self.finished()[:-1], f"ret {done}\nbail:\nret {failed}\n}}"])
+        return text_of([f"define {head} {{", *self.finished()[:-1], "ret i64 0\nbail:\nret i64 -1\n}"])
 
     def as_int(self, value: object) -> str:
         """An i64 for a value that Python would accept as an index."""
@@ -190,7 +179,7 @@ class Block:
         bits = LLVM_TYPES[kind]
         both = f"{{{bits}, i1}}"
         pair = self.let(f"call {both} @llvm.s{operation}.with.overflow.{bits}({bits} {left}, {bits} {right})")
-        self.forbid(self.let(f"extractvalue {both} {pair}, 1"), LONG_INT)
+        self.require(self.let(f"xor i1 {self.let(f'extractvalue {both} {pair}, 1')}, true"), LONG_INT)
         return Scalar(kind, self.let(f"extractvalue {both} {pair}, 0"))
 
     def finished(self) -> list[Line]:
@@ -208,10 +197,6 @@ def int_flag(value: Scalar) -> str:
 
 def common_kind(first: str, second: str) -> str:
     return first if first == second else "wide" if {first, second} == {"int", "wide"} else "mixed"
-
-
-def _aligned(llvm_type: str) -> str:
-    return ", align 8" if llvm_type == WIDE else ""
 
 
 def binary(block: Block, name: str, left: Scalar, right: Scalar) -> Scalar | None:
@@ -291,7 +276,7 @@ def _inexact(block: Block, name: str, left: Scalar, right: Scalar) -> Scalar:
     is_int = block.let(f"and i1 {int_flag(left)}, {int_flag(right)}")
     size = block.let(f"call double @llvm.fabs.f64(double {result})")
     is_large = block.let(f"fcmp oge double {size}, {literal(float(EXACT)).ir}")
-    block.forbid(block.let(f"and i1 {is_int}, {is_large}"), INEXACT_INT)
+    block.require(block.let(f"xor i1 {block.let(f'and i1 {is_int}, {is_large}')}, true"), INEXACT_INT)
     return Scalar("mixed", result, is_int)
 
 
@@ -347,10 +332,5 @@ def unary(block: Block, name: str, value: Scalar) -> Scalar:
 
 
 def truth(block: Block, value: Scalar) -> Scalar:
-    if value.kind == "bool":
-        return value
-    if value.known is not None:
-        return literal(bool(value.known))
-    if value.kind in ("int", "wide", "str"):
-        return Scalar("bool", block.let(f"icmp ne {LLVM_TYPES[value.kind]} {value.ir}, 0"))
-    return Scalar("bool", block.let(f"fcmp une double {value.ir}, 0.0"))
+    nothing = literal("" if value.kind == "str" else 0)
+    return value if value.kind == "bool" else compare(block, "ne", value, nothing)

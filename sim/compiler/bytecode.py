@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import collections
 import dis
 import functools
 import inspect
 import os
 from types import CodeType
-from typing import Any, NamedTuple
+from typing import Any
 
 from sim.compiler.opcodes import Step, opening_steps, starred_tuples, steps_of
+from sim.compiler.values import reachable
 from sim.strategy.state.code import is_our_file
 
 _JUMPS = frozenset({"jump", "jump_if", "jump_unless", "next", "delegate"})
@@ -24,15 +26,7 @@ _LARGE = (
     *[f"FrozenSet._{name}" for name in ("add", "add_all", "add_where", "discard", "take_away", "ordered")],
 )
 
-PLAIN, JOIN, LOOP = range(3)
-
-
-class Handler(NamedTuple):
-    """Where an exception goes: the step, how much of the stack is kept, and whether a blank goes on it."""
-
-    target: int
-    depth: int
-    has_blank: bool
+JOIN, LOOP = "join", "loop"
 
 
 class Routine:
@@ -50,9 +44,6 @@ class Routine:
         )
         cells = [name for name in code.co_cellvars if name not in code.co_varnames]
         self.names = (*code.co_varnames, *cells, *code.co_freevars)
-        self.steps: list[Step] = []
-        self.lines: list[int] = []
-        self.handlers: list[Handler | None] = []
         self._read(code)
         self._share_one_return()
         self._share_one_way_back()
@@ -61,27 +52,27 @@ class Routine:
 
     def _read(self, code: CodeType) -> None:
         instructions = list(dis.get_instructions(code))
-        starts, lines = {}, {}
+        starts = {}
         tuples = starred_tuples(instructions)
         line = code.co_firstlineno
-        self.steps = [] if self.is_prelude else opening_steps(code, instructions)
+        self.steps: list[Step] = [] if self.is_prelude else opening_steps(code, instructions)
         self.lines = [line] * len(self.steps)
         for index, instruction in enumerate(instructions):
             line = (instruction.positions and instruction.positions.lineno) or line
             starts[instruction.offset] = len(self.steps)
-            lines[instruction.offset] = line
             steps = tuples[index] if index in tuples else steps_of(instructions, index, code.co_consts)
             self.steps += steps
             self.lines += [line] * len(steps)
         self.steps = [(name, starts[arg] if name in _JUMPS else arg) for name, arg in self.steps]
-        self.handlers = [None] * len(self.steps)
+        # For each step, the entry of the exception table that awaits it, with a step as its `target`.
+        self.handlers: list[Any] = [None] * len(self.steps)
         starts[len(code.co_code)] = len(self.steps)
         entries = dis.Bytecode(code).exception_entries  # type: ignore[attr-defined]
         clauses = {each.offset for each in instructions if each.opname == "PUSH_EXC_INFO"}
         for entry in entries:
             if _leads_to(entry, entries, clauses):
                 for index in range(starts[entry.start], starts[entry.end]):
-                    self.handlers[index] = Handler(starts[entry.target], entry.depth, entry.lasti)
+                    self.handlers[index] = entry._replace(target=starts[entry.target])
                     if self.steps[index][0] == "yield":  # Dropping the generator would run the handler.
                         self.steps[index] = ("refuse", ("a `yield` inside `try` or `with`", "move it out"))
 
@@ -125,23 +116,15 @@ class Routine:
         following = [] if name in _ENDS or index + 1 == len(self.steps) else [index + 1]
         return [*following, target] if name in _JUMPS else following
 
-    def _join_points(self) -> list[int]:
-        kinds = [PLAIN] * len(self.steps)
-        seen, pending = {0}, [0]
-        while pending:
-            index = pending.pop()
-            if (handler := self.handlers[index]) and handler.target not in seen:
-                seen.add(handler.target)
-                pending.append(handler.target)
-            for target in self._successors(index):
-                if target <= index:
-                    kinds[target] = LOOP
-                elif target in seen and target not in self.doomed:
-                    kinds[target] = max(kinds[target], JOIN)
-                if target not in seen:
-                    seen.add(target)
-                    pending.append(target)
-        return kinds
+    def _join_points(self) -> dict[int, str]:
+        def ways_on(index: int) -> list[int]:
+            handler = self.handlers[index]
+            return self._successors(index) + ([handler.target] if handler else [])
+
+        edges = [(index, target) for index in reachable(0, ways_on) for target in self._successors(index)]
+        counts = collections.Counter(target for _, target in edges if target not in self.doomed)
+        joins = {target: JOIN for target, count in counts.items() if count > 1}
+        return joins | {target: LOOP for index, target in edges if target <= index}
 
     @functools.cached_property
     def live(self) -> list[int]:

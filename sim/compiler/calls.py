@@ -6,16 +6,16 @@ import enum
 import functools
 import inspect
 from types import CodeType, FunctionType
-from typing import Any, NamedTuple
+from typing import Any
 
-from sim.compiler import inspection, limits
+from sim.compiler import inspection
 from sim.compiler import values as v
 from sim.compiler.bytecode import Routine, routine_of
 from sim.compiler.exceptions import new_error, throw
 from sim.compiler.flow import Frame
 from sim.compiler.machine import Machine
 from sim.compiler.non_inlined_calls import call_without_inlining
-from sim.compiler.refusals import Raises, Unsupported, unbuilt_text
+from sim.compiler.refusals import UNBUILT_TEXT, Raises, Unsupported
 from sim.compiler.registry import HELPERS, MISSING, OUTLINED, REPLACEMENTS, Primitive, is_foreign, member_of
 from sim.strategy.base import Strategy
 from sim.strategy.view import View
@@ -23,7 +23,6 @@ from sim.strategy.view import View
 _DEEPEST_STACK = 150
 # A function that has cost this many steps is called from then on. LLVM still inlines what is worth it.
 _MOST_INLINED_STEPS = 3000
-_RANDOM_KERNELS = ("seat_random", "seat_below")
 CACHED = type(functools.cache(len))
 _STAR_ARGUMENTS = (
     "a call of this function with `*` on a sequence whose length may vary",
@@ -52,12 +51,6 @@ _REWRITES = {
 }
 
 
-class Kernel(NamedTuple):
-    """`K.name`: a function of the engine."""
-
-    name: str
-
-
 def unsupported(name: str) -> Unsupported:
     """The refusal of a library function or attribute."""
     is_random = "Random" in name.replace("RandomForest", "") or "Generator." in name or ".random" in name
@@ -74,7 +67,7 @@ def call(
 ) -> None:
     kwargs = kwargs or {}
     if isinstance(callee, v.Static):
-        if callee.meta in REPLACEMENTS:
+        if kwargs and callee.meta in REPLACEMENTS:
             _check_call(callee.target, args, kwargs)
         _call_object(m, REPLACEMENTS.get(callee.meta, callee.target), args, kwargs)
     elif isinstance(callee, v.Bound):
@@ -82,8 +75,7 @@ def call(
     elif isinstance(callee, v.Closure):
         routine, globals_ = callee.meta
         defaults, cells = callee.items
-        variables = _bind(m, routine.code, args, kwargs, defaults.items, {})
-        _enter(m, routine, globals_, variables, cells.items)
+        _enter(m, routine, globals_, _bind(m, routine.code, args, kwargs, defaults.items, {}), cells.items)
     else:
         method = m.assume(member_of, inspection.model_of(callee), "__call__")
         if method is MISSING:
@@ -91,17 +83,16 @@ def call(
         call(m, v.static(method), (callee, *args), kwargs)
 
 
-def call_starred(m: Machine, callee: v.Value, args: tuple[v.Value, ...], rest: v.Value) -> None:
+def call_starred(m: Machine, callee: v.Value, rest: v.Value, *args: v.Value) -> None:
     """`callee(*args, *rest)`, where the length of the tuple `rest` is not known.
 
     It can be all of the function's `*args`, or fill parameters that have no defaults.
     """
     if isinstance(callee, v.Bound):
-        return call_starred(m, callee.items[0], (callee.items[1], *args), rest)
+        return call_starred(m, callee.items[0], rest, callee.items[1], *args)
     if isinstance(callee, v.Object):
-        return call_starred(
-            m, v.static(m.assume(member_of, inspection.model_of(callee), "__call__")), (callee, *args), rest
-        )
+        method = m.assume(member_of, callee.meta.cls, "__call__")
+        return call_starred(m, v.static(method), rest, callee, *args)
     target = REPLACEMENTS.get(callee.meta, callee.target) if isinstance(callee, v.Static) else None
     if isinstance(callee, v.Closure):
         code, defaults = callee.meta[0].code, callee.items[0].items
@@ -119,15 +110,14 @@ def call_starred(m: Machine, callee: v.Value, args: tuple[v.Value, ...], rest: v
 
 def _check_call(original: Any, args: tuple[v.Value, ...], kwargs: dict[str, v.Value]) -> None:
     """A stand-in may take keywords that Python's own function refuses."""
-    if kwargs:
+    try:
+        inspect.signature(original).bind(*args, **kwargs)
+    except TypeError:
+        raise Raises from None
+    except ValueError:  # It has no signature. Its stand-in's is exact, unless that is a primitive.
         is_numpys = inspection.name_of(original).startswith("numpy.")
-        try:
-            inspect.signature(original).bind(*args, **kwargs)
-        except TypeError:
+        if type(REPLACEMENTS[v.Identity(original)]) is Primitive and not is_numpys:
             raise Raises from None
-        except ValueError:  # It has no signature. Its stand-in's is exact, unless that is a primitive.
-            if type(REPLACEMENTS[v.Identity(original)]) is Primitive and not is_numpys:
-                raise Raises from None
 
 
 def _call_object(m: Machine, target: Any, args: tuple[v.Value, ...], kwargs: dict[str, v.Value]) -> None:
@@ -137,13 +127,6 @@ def _call_object(m: Machine, target: Any, args: tuple[v.Value, ...], kwargs: dic
             m.push(result)
     elif type(target) is FunctionType and not is_foreign(target):
         _call_function(m, target, args, kwargs)
-    elif type(target) is Kernel:
-        if target.name in _RANDOM_KERNELS:
-            m.need_order()
-            m.refuse_in_a_comparison("a random number")
-        if target.name == "roll_out":  # It plays whole games.
-            limits.charge(m.block, str(limits.FUEL))
-        m.push(v.integer(m.call_kernel(target.name, [m.block.as_int(_as_index(arg)) for arg in args])))
     elif isinstance(target, type):
         _construct(m, target, args, kwargs)
     elif type(target) is CACHED:
@@ -156,15 +139,11 @@ def _call_object(m: Machine, target: Any, args: tuple[v.Value, ...], kwargs: dic
         raise Raises
 
 
-def _as_index(value: v.Value) -> v.Value:
-    return value.items[0] if isinstance(value, v.Record) and value.meta is HELPERS["NumpyScalar"] else value
-
-
 def evaluate(m: Machine, function: Any, args: tuple[v.Value, ...]) -> v.Value:
     """Call a pure function now."""
     values = [inspection.known(arg) for arg in args]
     if any(isinstance(arg, v.Record) and inspection.class_of(arg) is str for arg in args):
-        raise unbuilt_text()
+        raise Unsupported(*UNBUILT_TEXT)
     if any(value is MISSING for value in values):
         raise Unsupported(
             f"`{inspection.name_of(function)}` on a value that varies",
@@ -213,28 +192,18 @@ def _bind(
     fallbacks = dict(zip(reversed(names[:count]), reversed(defaults), strict=False)) | named_defaults
     is_short = any(name not in given and name not in named and name not in fallbacks for name in names)
     if is_short or given.keys() & named or (spare and not has_kwargs) or (len(args) > count and not has_args):
-        if routine_of(code).is_prelude:
-            raise _wrong_form(code, spare)
-        raise Raises
-    given |= named
-    variables = [given[name] if name in given else _as_value(m, fallbacks[name]) for name in names]
+        if not routine_of(code).is_prelude:
+            raise Raises
+        title = "this function" if code.co_name == "<lambda>" else f"`{code.co_name.strip('_')}`"
+        raise Unsupported(f"`{next(iter(spare))}=` for {title}" if spare else f"this form of {title}")
+    given = fallbacks | given | named
+    variables = [each if isinstance(each, v.Value) else m.lift(each) for each in map(given.get, names)]
     if has_args:
         rest = args[count:]
         variables.append(rest[0].items[0] if rest and type(rest[0]) is v.StarArguments else v.pack(*rest))
     if has_kwargs:
         variables.append(v.Keywords(tuple(spare), tuple(spare.values())))
     return variables
-
-
-def _wrong_form(code: CodeType, unknown: dict[str, v.Value]) -> Unsupported:
-    """The refusal of arguments that a stand-in does not take."""
-    name = "this function" if code.co_name == "<lambda>" else f"`{code.co_name.strip('_')}`"
-    construct = f"`{next(iter(unknown))}=` for {name}" if unknown else f"this form of {name}"
-    return Unsupported(construct)
-
-
-def _as_value(m: Machine, default: Any) -> v.Value:
-    return default if isinstance(default, v.Value) else m.lift(default)
 
 
 def _enter(m: Machine, routine: Routine, globals_: v.Identity, variables: list[Any], cells: Any) -> None:

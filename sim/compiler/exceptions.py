@@ -53,8 +53,7 @@ def throw(m: Machine, error: Error) -> None:
     # The generators that it leaves stay marked as running, so to go on with one deoptimises.
     del frames[depth + 1 :]
     frame, handler = frames[-1], frames[-1].handler
-    assert handler
-    frame.stack[handler.depth :] = [None, error] if handler.has_blank else [error]
+    frame.stack[handler.depth :] = [None, error] if handler.lasti else [error]
     frame.pc = handler.target
     return m.meet()
 

@@ -12,17 +12,15 @@ import heapq
 import itertools
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sim.compiler import values as v
 from sim.compiler.blocks import Block, Line, common_kind
-from sim.compiler.bytecode import Handler, Routine
+from sim.compiler.bytecode import Routine
 from sim.compiler.memory import Site, unify
 from sim.compiler.refusals import Unsupported
 
-# Every function has these from its start, so they need no phi. Nor do its parameters.
-_EVERYWHERE = ("%view", "%root")
-_PARAMETER = "%p"
 #: What every function that is called gets before its own parameters. It writes its results to `%out`.
 COMMON_PARAMETERS = "i64 %view, i64 %self, ptr noalias %fuel, ptr %scratch, i64 %depth, i64 %out"
 # Each level of nesting is another shape, so `pair = (card, pair)` in a loop would never be done.
@@ -31,44 +29,33 @@ _MOST_GENERATORS = 24
 _ENDLESS = ("a tuple or generator that is wrapped in a new one again and again", "use a list")
 
 
+@dataclass(slots=True, eq=False)
 class Frame:
     """One inlined call. An unbound variable, and CPython's NULL on the stack, are None."""
 
-    __slots__ = ("generator", "globals", "has_forked", "locals", "pc", "routine", "stack")
-
-    def __init__(self, routine: Routine, globals_: v.Identity, locals_: list[Any]) -> None:
-        self.routine = routine
-        self.globals = globals_
-        self.locals = locals_
-        self.stack: list[Any] = []
-        self.pc = 0
-        self.generator: v.Generator | None = None  # the one that this frame is running for
-        self.has_forked = False  # until it has, no other path can meet this one inside the frame
+    routine: Routine
+    globals: v.Identity
+    locals: list[Any]
+    stack: list[Any] = field(default_factory=list)
+    pc: int = 0
+    generator: v.Generator | None = None  # the one that this frame is running for
+    has_forked: bool = False  # until it has, no other path can meet this one inside the frame
 
     def copy(self) -> Frame:
-        other = Frame(self.routine, self.globals, self.locals.copy())
-        other.stack, other.pc, other.generator = self.stack.copy(), self.pc, self.generator
-        other.has_forked = True
-        return other
+        return Frame(self.routine, self.globals, [*self.locals], [*self.stack], self.pc, self.generator, True)
 
     @property
-    def handler(self) -> Handler | None:
+    def handler(self) -> Any:
         """Where an exception goes from the step being run."""
         return self.routine.handlers[self.pc - 1] if self.pc else None
 
 
-class State:
-    """The call stack, and a heap of the cells' values and the suspended generators' frames.
+class State(NamedTuple):
+    """The call stack, and a heap of the cells' values and the suspended generators' frames."""
 
-    The first `n_lent` entries of the heap are lent by the caller of a function that is not inlined.
-    """
-
-    __slots__ = ("frames", "heap", "n_lent")
-
-    def __init__(self, frames: list[Any], heap: list[Any], n_lent: int = 0) -> None:
-        self.frames: list[Frame] = frames
-        self.heap = heap
-        self.n_lent = n_lent
+    frames: list[Any]
+    heap: list[Any]
+    n_lent: int = 0  # the first entries of the heap are lent by the caller of a function that is not inlined
 
     def copy(self) -> State:
         return State([frame.copy() for frame in self.frames], self.heap.copy(), self.n_lent)
@@ -147,44 +134,41 @@ def thaw(structure: Any, scalars: list[v.Scalar], sites: list[Site], keys: list[
         if kind is not Frame:
             return kind(meta, tuple(items))
         routine, globals_, pc, count = meta
-        frame = Frame(routine, globals_, items[:count])
-        frame.generator, frame.stack, frame.pc, frame.has_forked = items[count], items[count + 1 :], pc, True
-        return frame
+        return Frame(routine, globals_, items[:count], items[count + 1 :], pc, items[count], True)
 
     frames, heap, n_lent = structure
     return State([to_value(frame) for frame in frames], [to_value(content) for content in heap], n_lent)
 
 
+@dataclass(eq=False)
 class Function:
     """A native function: one of the strategy's methods, or a Python function that is not inlined."""
 
-    def __init__(self, name: str, method: int, block: Block, rank: int) -> None:
-        self.name = name
-        self.method = method  # the first that needed it
-        self.block = block  # the first
-        self.rank = rank  # A function of lower rank is translated earlier.
-        self.entry: Entry | None = None  # None for a method
-        self.may_catch = False  # whether its callers have an exception handler ready
-        self.exits: dict[Any, Any] = {}  # its ways to end, by the structure of the results
-        self.callers: list[Callable[[Any], None]] = []  # each is told of every new exit
-        self.calls: dict[Any, dict[Site, Site]] = {}  # by context: the site of each parameter's argument
+    name: str
+    method: str  # the first that needed it
+    block: Block  # the first
+    rank: int  # A function of lower rank is translated earlier.
+    may_catch: bool = False  # whether its callers have an exception handler ready
+    entry: Entry | None = None  # None for a method
+    exits: dict[Any, Any] = field(default_factory=dict)  # its ways to end, by the structure of the results
+    callers: list[Callable[[Any], None]] = field(default_factory=list)  # each is told of every new exit
+    calls: dict[Any, dict[Site, Site]] = field(default_factory=dict)  # by context: each parameter's argument
 
 
 class JoinPoint:
     """A place and a structure of state. `slots` has, for each scalar, its unchanging value or its kind."""
 
+    _STEADY: tuple[str, ...] = ("%view", "%root", "%p")  # A function has these from its start: no phi.
+
     def __init__(self, frozen: Frozen, block: Block) -> None:
         self.structure, self.sites = frozen.structure, frozen.sites
         self.slots: list[v.Scalar | str] = [
-            leaf if self._is_steady(leaf) else leaf.kind for leaf in frozen.leaves
+            leaf if leaf.known is not None or leaf.ir.startswith(self._STEADY) else leaf.kind
+            for leaf in frozen.leaves
         ]
         self.block = block
         self.phis: list[v.Scalar] | None = None  # None while it waits to be translated
-        self.version = 0
         self.arrivals: list[tuple[Block, list[v.Scalar]]] = []
-
-    def _is_steady(self, leaf: v.Scalar) -> bool:
-        return leaf.known is not None or leaf.ir in _EVERYWHERE or leaf.ir.startswith(_PARAMETER)
 
     def widen(self, leaves: list[v.Scalar]) -> bool:
         """Make room for these scalars. True if anything changed."""
@@ -197,65 +181,58 @@ class JoinPoint:
         changed, self.slots = slots != self.slots, slots
         return changed
 
-    def open(self) -> State:
-        self.block.__init__(self.block.numbers)  # type: ignore[misc]
+    def open(self, function: Function) -> Path:
+        self.block.__init__(self.block.numbers, self.block.note_exit)  # type: ignore[misc]
         self.phis = [
             v.Scalar(slot, (name := self._name(place)), f"{name}.int" if slot == "mixed" else "")
             if isinstance(slot, str)
             else slot
             for place, slot in enumerate(self.slots)
         ]
-        return thaw(self.structure, self.phis, self.sites)
+        state = thaw(self.structure, self.phis, self.sites)
+        return Path(Origin(function, self, self.phis), self.block, state)
 
     def _name(self, place: int) -> str:
         return self.block.name()
 
+    def passed(self, block: Block, leaves: list[v.Scalar]) -> list[tuple[str, str]]:
+        """The type and the content of each register that these scalars fill, as they arrive from a block."""
+        registers = []
+        for slot, leaf in zip(self.slots, leaves, strict=True):
+            if isinstance(slot, str):
+                leaf = block.as_kind(leaf, slot)
+                registers += [(v.LLVM_TYPES[slot], leaf.ir), *[("i1", leaf.is_int)] * (slot == "mixed")]
+        return registers
+
     def close(self, reachable: dict[Block, None]) -> None:
         """Write the phis, and the jumps to them."""
-        arrivals = [(block, leaves) for block, leaves in self.arrivals if block in reachable]
-        lines = []
-        for index, (slot, phi) in enumerate(zip(self.slots, self.phis or (), strict=True)):
-            if isinstance(slot, str):
-                lines.append((phi, [block.as_kind(leaves[index], slot) for block, leaves in arrivals]))
-        labels = [block.last_label for block, _ in arrivals]
+        arrivals = {edge: self.passed(edge, leaves) for edge, leaves in self.arrivals if edge in reachable}
         text = []
-        for phi, sources in lines:
-            text.append(_phi(phi.ir, v.LLVM_TYPES[phi.kind], [each.ir for each in sources], labels))
-            if phi.is_int:
-                text.append(_phi(phi.is_int, "i1", [each.is_int for each in sources], labels))
+        for place, (llvm_type, name) in enumerate(self.passed(self.block, self.phis or [])):
+            sources = [f"[{passed[place][1]}, %{edge.last_label}]" for edge, passed in arrivals.items()]
+            text.append(f"{name} = phi {llvm_type} {', '.join(sources)}")
         # LLVM drops a block of nothing but phis before it can turn them into selects. This store is dead,
         # but outlasts that moment, so `if score > best:` needs no unpredictable branch.
         self.block.lines[:0] = [*text, "store i64 0, ptr %anchor"] if text and len(arrivals) > 1 else text
-        for block, _ in arrivals:
-            block.ending = f"br label %{self.block.label}"
-
-
-def _phi(name: str, llvm_type: str, words: list[str], labels: list[str]) -> str:
-    sources = ", ".join(f"[{word}, %{label}]" for word, label in zip(words, labels, strict=True))
-    return f"{name} = phi {llvm_type} {sources}"
+        for edge in arrivals:
+            edge.ending = f"br label %{self.block.label}"
 
 
 class Entry(JoinPoint):
     """The start of a function that is called. Its calls meet here, and its phis are its parameters."""
 
+    _STEADY = ("%view", "%root")
+
     def __init__(self, frozen: Frozen, function: Function) -> None:
         super().__init__(frozen, function.block)
         self.function = function
 
-    def _is_steady(self, leaf: v.Scalar) -> bool:
-        return leaf.known is not None or leaf.ir in _EVERYWHERE
-
     def _name(self, place: int) -> str:
-        return f"{_PARAMETER}{place}"
+        return f"%p{place}"
 
     def typed(self, block: Block, leaves: list[v.Scalar]) -> str:
         """The text of an argument list, after the common part."""
-        pairs = zip(self.slots, leaves, strict=True)
-        given = [block.as_kind(leaf, slot) for slot, leaf in pairs if isinstance(slot, str)]
-        return "".join(
-            f", {v.LLVM_TYPES[each.kind]} {each.ir}" + (f", i1 {each.is_int}" if each.is_int else "")
-            for each in given
-        )
+        return "".join(f", {llvm_type} {word}" for llvm_type, word in self.passed(block, leaves))
 
     def close(self, reachable: dict[Block, None]) -> None:
         """Write the calls."""
@@ -271,15 +248,11 @@ class Origin(NamedTuple):
 
     function: Function
     join_point: JoinPoint | None = None
-    version: int = 0
-
-    @property
-    def method(self) -> int:
-        return self.function.method
+    phis: list[v.Scalar] | None = None  # those that the join point had then
 
     @property
     def is_stale(self) -> bool:
-        return self.join_point is not None and self.join_point.version != self.version
+        return self.join_point is not None and self.join_point.phis is not self.phis
 
 
 class Path(NamedTuple):
@@ -317,7 +290,6 @@ class Flow:
         unify(join_point.sites, frozen.sites)
         if join_point.widen(frozen.leaves) and join_point.phis is not None:
             join_point.phis = None
-            join_point.version += 1
             self.push(function, state, join_point)
 
     def push(self, function: Function, state: State, work: Path | JoinPoint) -> None:
@@ -328,26 +300,16 @@ class Flow:
         while self._queue:
             _, _, function, work = heapq.heappop(self._queue)
             if isinstance(work, JoinPoint):
-                return Path(Origin(function, work, work.version), work.block, work.open())
+                return work.open(function)
             if not work.origin.is_stale:
                 return work
         return None
 
     def bodies(self, functions: list[Function]) -> list[list[Line]]:
         """For each function, the lines of all the blocks that its first leads to."""
-        bodies = [_reachable(function.block) for function in functions]
+        bodies = [v.reachable(function.block, lambda block: block.successors) for function in functions]
         reachable = {block: None for body in bodies for block in body}
         for join_point in (*self._join_points.values(), *[function.entry for function in functions]):
             if join_point and join_point.block in reachable:
                 join_point.close(reachable)
         return [[line for block in body for line in block.finished()] for body in bodies]
-
-
-def _reachable(first: Block) -> dict[Block, None]:
-    found, pending = {first: None}, [first]
-    while pending:
-        for block in pending.pop().successors:
-            if block not in found:
-                found[block] = None
-                pending.append(block)
-    return found

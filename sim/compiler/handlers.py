@@ -6,7 +6,7 @@ import builtins
 from collections.abc import Callable
 from typing import Any
 
-from sim.compiler import limits, operators
+from sim.compiler import blocks, limits, operators
 from sim.compiler import values as v
 from sim.compiler.attributes import get_attribute, set_attribute
 from sim.compiler.bytecode import LOOP, routine_of
@@ -44,9 +44,9 @@ def follow(m: Machine, path: Path, handlers: dict[str, Handler] = HANDLERS) -> i
             frame = frames[-1]
             routine, pc = frame.routine, frame.pc
             name, argument = routine.steps[pc]
-            if pc in routine.doomed and name != "give_up" and not _is_awaited(m):
+            if pc in routine.doomed and name != "give_up" and not m.may_catch(-1):
                 raise Raises
-            join_point = routine.join_points[pc]
+            join_point = routine.join_points.get(pc)
             if join_point and not has_met and (join_point == LOOP or frame.has_forked):
                 if join_point == LOOP and _may_be_long(frames, is_for=name == "next"):
                     limits.tick(m.block)
@@ -71,11 +71,6 @@ def _may_be_long(frames: list[Frame], is_for: bool) -> bool:
         return sum(type(each) is v.Generator for frame in frames for each in frame.stack) > _MOST_FREE_LOOPS
     routine = frames[-1].routine
     return not routine.is_library or (routine.is_prelude and routine.code.co_qualname not in _FREE_LOOPS)
-
-
-def _is_awaited(m: Machine) -> bool:
-    """Whether a caller of the running function has an exception handler ready."""
-    return m.origin.function.may_catch or any(frame.handler for frame in m.state.frames[:-1])
 
 
 def _step(handler: Handler) -> Handler:
@@ -114,6 +109,8 @@ HANDLERS.update(
         "is": lambda m, frame, _: m.push(operators.identical(m, *_take(frame, 2))),
         "method": lambda m, frame, what: operators.method(m, what[0], *_take(frame, what[1] + 1)),
         "helper": lambda m, frame, what: call_helper(m, what[0], *_take(frame, what[1])),
+        "invert": lambda m, frame, _: m.push(blocks.binary(m.block, "xor", _condition(frame), v.TRUE)),
+        "begin_handling": lambda m, frame, _: frame.stack.insert(-1, v.Handling(None, (frame.stack[-1],))),
         "jump": lambda m, frame, target: setattr(frame, "pc", target),
         "jump_if": lambda m, frame, target: m.branch(_condition(frame), frame, target, True),
         "jump_unless": lambda m, frame, target: m.branch(_condition(frame), frame, target, False),
@@ -129,15 +126,6 @@ def _condition(frame: Frame) -> v.Scalar:
 
 
 @_step
-def _invert(m: Machine, frame: Frame, _: None) -> None:
-    value = _condition(frame)
-    is_known = value.known is not None
-    m.push(
-        v.literal(not value.known) if is_known else v.Scalar("bool", m.block.let(f"xor i1 {value.ir}, true"))
-    )
-
-
-@_step
 def _swap(m: Machine, frame: Frame, depth: int) -> None:
     frame.stack[-1], frame.stack[-depth] = frame.stack[-depth], frame.stack[-1]
 
@@ -150,18 +138,10 @@ def _give_up(m: Machine, frame: Frame, why: str | None) -> None:
 @_step
 def _raise(m: Machine, frame: Frame, count: int) -> None:
     being_handled = [each.items[0] for each in frame.stack if type(each) is v.Handling]
-    values = _take(frame, count) or being_handled[-1:]
-    if not values:
-        raise Raises
-    errors = [
-        as_error(m, value) for place, value in enumerate(values) if not (place and v.is_static(value, None))
-    ]
-    throw(m, errors[0])
-
-
-@_step
-def _begin_handling(m: Machine, frame: Frame, _: None) -> None:
-    frame.stack.insert(-1, v.Handling(None, (frame.stack[-1],)))
+    error, *causes = _take(frame, count) or being_handled[-1:] or [v.NONE]
+    if causes and not v.is_static(causes[0], None):
+        as_error(m, causes[0])
+    throw(m, as_error(m, error))
 
 
 @_step

@@ -21,19 +21,15 @@ from sim.compiler.refusals import Unsupported
 from sim.compiler.registry import HELPERS, MISSING, is_foreign
 from sim.rules.rules import Rules
 
-_CLASSES: dict[Any, type] = {
-    "bool": bool,
-    "int": int,
+SCALARS = {bool: "bool", int: "int", float: "float", str: "str"}
+_CLASSES: dict[Any, type] = {kind: cls for cls, kind in SCALARS.items()} | {
     "wide": int,
-    "float": float,
     "mixed": float,
-    "str": str,
     v.Closure: types.FunctionType,
     v.Bound: types.MethodType,
     v.Generator: types.GeneratorType,
     v.Keywords: dict,
 }
-SCALARS = {bool: "bool", int: "int", float: "float", str: "str"}
 #: The library's values that are held as their fields, and how each is made from those.
 RECORDS: dict[type, Any] = {
     Card: card_at,
@@ -45,6 +41,7 @@ RECORDS: dict[type, Any] = {
 LONGEST_FIXED_TUPLE = 16
 _LONGEST_UNINDEXED = 16
 _HEAP_TYPE = 1 << 9
+_NOT_DATA = ("sim.compiler", "sim.native", "sim.strategy.view")
 
 
 class Parts(NamedTuple):
@@ -152,11 +149,7 @@ def is_plain_class(cls: type) -> bool:
     if cls in (types.SimpleNamespace, random.Random):
         return True
     bases = [base for base in cls.__mro__[:-1] if base.__module__ not in ("abc", "typing")]
-    if (
-        not bases
-        or cls is Rules
-        or cls.__module__.startswith(("sim.compiler", "sim.native", "sim.strategy.view"))
-    ):
+    if not bases or cls is Rules or cls.__module__.startswith(_NOT_DATA):
         return False
     return all(base.__flags__ & _HEAP_TYPE and not is_foreign(base) for base in bases)
 

@@ -8,7 +8,10 @@ be interrupted, plays the game again.
 from __future__ import annotations
 
 from sim.compiler.blocks import Block
+from sim.compiler.primitives.kernels import FAILED, definitions, native
 from sim.engine import layout as at
+from sim.native.kernel import Words
+from sim.native.primitives import int64s, rarely, time
 
 #: The price of a call or a turn of a loop. An element of a list or an array that is handled in bulk costs 1.
 _TURN = 16
@@ -34,8 +37,8 @@ def charge(block: Block, amount: str) -> None:
 
 
 def tick(block: Block) -> None:
-    charge(block, str(_TURN))
-    block.require(block.let("call i1 @has_time(ptr %fuel, i64 %view)"), "a decision that takes over a second")
+    has_time = block.let("call i64 @_has_time(ptr %fuel, i64 %view)")
+    block.require(block.let(f"icmp ne i64 {has_time}, 0"), "a decision that takes over a second")
 
 
 def deeper(block: Block, n_frames: int) -> str:
@@ -47,41 +50,26 @@ def deeper(block: Block, n_frames: int) -> str:
     return depth
 
 
-def _look_at_clock() -> str:
-    """The text of `@look_at_clock`, which gives the time at which the decision began, or -1 if it is late.
+@native()
+def _look_at_clock(game: Words, began: int) -> int:
+    """The time at which the decision began, unless it is late.
 
     The engine pauses after a number of turns that suits quick decisions. A slow one brings that pause
     forward, but leaves the turns of one game, since an imagined game cannot pause.
     """
-    block = Block()
-    now = block.let("call i64 @time(ptr null)")
-    began = block.let(f"select i1 {block.let('icmp eq i64 %began, 0')}, i64 {now}, i64 %began")
-    seconds, turns = block.let(f"sub i64 {now}, {began}"), block.load("%view", at.FUEL)
-    one_game = block.let(f"add i64 {block.load('%view', at.MAX_TURNS)}, 1")
-    most = block.let(f"select i1 {block.let(f'icmp eq i64 {seconds}, 0')}, i64 {turns}, i64 {one_game}")
-    block.store(block.let(f"call i64 @llvm.umin.i64(i64 {turns}, i64 {most})"), "%view", at.FUEL)
-    block.require(block.let(f"icmp ult i64 {seconds}, {_SECONDS}"))
-    return block.defining("internal i64 @look_at_clock(i64 %view, i64 %began) cold noinline", f"i64 {began}")
+    now = time(0)
+    if began and began != now:
+        game[at.FUEL] = min(game[at.FUEL], game[at.MAX_TURNS] + 1)
+    return now if not began else began if 0 <= now - began < _SECONDS else FAILED
 
 
-RUNTIME = f"""
-define internal i1 @has_time(ptr %fuel, i64 %view) alwaysinline {{
-  %left = load i64, ptr %fuel
-  %is_left = icmp sge i64 %left, 0
-  br i1 %is_left, label %done, label %empty, !prof !0
-empty:
-  %began_at = getelementptr i64, ptr %fuel, i64 1
-  %old = load i64, ptr %began_at
-  %began = call i64 @look_at_clock(i64 %view, i64 %old)
-  store i64 %began, ptr %began_at
-  store i64 {FUEL}, ptr %fuel
-  %is_early = icmp sge i64 %began, 0
-  ret i1 %is_early
-done:
-  ret i1 true
-}}
+@native(is_inlined=True)
+def _has_time(fuel: Words, game: int) -> int:
+    fuel[0] -= _TURN
+    if rarely(fuel[0] < 0):
+        fuel[0], fuel[1] = FUEL, _look_at_clock(int64s(game), fuel[1])
+        return fuel[1] != FAILED
+    return True
 
-{_look_at_clock()}
 
-declare i64 @time(ptr) nounwind
-"""
+RUNTIME = "\n".join([*definitions("_has_time").values(), "declare i64 @time(ptr) nounwind"])

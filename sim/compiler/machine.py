@@ -9,18 +9,19 @@ from typing import Any
 
 from sim.compiler import memory
 from sim.compiler import values as v
-from sim.compiler.blocks import Block, KernelCall
+from sim.compiler.blocks import Block
 from sim.compiler.bytecode import Routine
 from sim.compiler.flow import Flow, Frame, Function, Origin, Path, State
 from sim.compiler.inspection import LONGEST_FIXED_TUPLE, RECORDS, SCALARS, parts
 from sim.compiler.memory import GLOBALS, Site
-from sim.compiler.ordering import Context, Ordering
-from sim.compiler.refusals import GLOBAL_CHANGE, KEEPS_VIEWS, Unsupported
+from sim.compiler.refusals import FIXES_SWITCHES, GLOBAL_CHANGE, KEEPS_VIEWS, Unsupported
 from sim.compiler.registry import HELPERS
 from sim.compiler.seat_data import ShapeInference
 from sim.strategy.view import View
 
 Place = tuple[str, int]
+#: A step as it is inlined: the name of the method, then a (routine, step, function) for each frame.
+Context = tuple[Any, ...]
 Action = Callable[[], None]
 CONSTRUCTORS = ("__init__", "__post_init__")
 _COMPARISONS = ("__lt__", "__le__", "__gt__", "__ge__", "__eq__", "__ne__", "__hash__")
@@ -31,10 +32,9 @@ class Machine:
     block: Block
     state: State
 
-    def __init__(self, inference: ShapeInference, modes: set[str]) -> None:
+    def __init__(self, strategy: Any, modes: set[str]) -> None:
         self.flow = Flow()
-        self.inference = inference
-        self.ordering = Ordering()
+        self.inference = ShapeInference(strategy, FIXES_SWITCHES in modes)
         self.modes = modes  # see `refusals`
         self.known_words: dict[int, int] = {}  # those of any View that the code will be given
         self.root = v.Object(self.inference.root, (v.integer("%root"),))
@@ -43,11 +43,13 @@ class Machine:
         self.tables: dict[str, str] = {}
         # What was read at translation time, and must be the same for the code to be used again.
         self.assumptions: dict[Any, tuple[Callable[..., Any], tuple[Any, ...], Any]] = {}
-        self.allocating: set[int] = set()  # the methods that may use an arena
+        self.allocating: set[str] = set()  # the methods that may use an arena
         self.functions: dict[Any, Function] = {}
         self.spent: collections.Counter[Routine] = collections.Counter()  # the steps taken inside each
         self.effects: dict[tuple[Context, Site | None], None] = {}  # see `need_order`
-        self.doubts: list[tuple[Callable[[], bool], int, Unsupported]] = []  # see `refuse_if`
+        self.doubts: list[tuple[Callable[[], bool], Unsupported]] = []  # see `refuse_if`
+        self.set_loops: dict[Any, dict[Site, Unsupported]] = {}  # see `ordering`
+        self.traced: dict[Any, int] = {None: 0}  # the number of each line and cause: see `note_exit`
         self.cached_classes: set[type] = set()  # of what functions under `functools.cache` return
         self.n_result_words = 1
         self.has_wide_ints = False
@@ -64,9 +66,9 @@ class Machine:
         function = self.origin.function
         return function.method, *[(frame.routine, frame.pc, function) for frame in self.state.frames]
 
-    def may_catch(self) -> bool:
-        """Whether an exception from this step could reach a handler."""
-        return self.origin.function.may_catch or any(frame.handler for frame in self.state.frames)
+    def may_catch(self, depth: int | None = None) -> bool:
+        """Whether an exception from this step could reach a handler. Only frames below `depth` count."""
+        return self.origin.function.may_catch or any(frame.handler for frame in self.state.frames[:depth])
 
     def need_order(self, site: Site | None = None) -> None:
         """Note that this step has an effect, on `site` if given, so that the order of steps matters."""
@@ -90,10 +92,13 @@ class Machine:
                 return routine.code.co_filename, routine.lines[max(frame.pc - 1, 0)]
         return None
 
+    def located(self, refusal: Unsupported) -> Unsupported:
+        refusal.method, refusal.place = self.origin.function.method, self.place()
+        return refusal
+
     def refuse_if(self, is_so: Callable[[], bool], refusal: Unsupported) -> None:
         """Refuse this step if a test holds once every path has been followed."""
-        refusal.place = self.place()
-        self.doubts.append((is_so, self.origin.method, refusal))
+        self.doubts.append((is_so, self.located(refusal)))
 
     def assume(self, read: Callable[..., Any], holder: Any, *names: Any) -> Any:
         """`read(holder, *names)`, noted so that a change to it is seen."""
@@ -125,19 +130,12 @@ class Machine:
         self.declarations[name] = f"declare {result} @{name}({types}) {attributes}"
         return self.block.let(f"call {result} @{name}({', '.join(map(' '.join, arguments))})")
 
-    def call_kernel(self, name: str, words: list[str]) -> str:
-        """Call one of the engine's exported kernels."""
-        self.declarations[f"rummy_{name}"] = f"declare i64 @rummy_{name}({', '.join(['i64'] * len(words))})"
-        self.block.lines.append(call := KernelCall(self.block.name(), name, tuple(words)))
-        return call.result
-
     def allocate(self, place: Site | memory.Layout, words: str, is_cleared: bool = True) -> str:
         """The address of some new words."""
-        self.allocating.add(self.origin.method)
-        block, arena = self.block, self.block.measure(lambda: place.arena)
-        address = block.let(f"call i64 @allocate(i64 %self, i64 {arena}, i64 {words})")
-        block.require(block.let(f"icmp ne i64 {address}, 0"), memory.FULL_ARENA)
-        block.lines += [f"call void @clear(i64 {address}, i64 {words})"] * is_cleared
+        arena = v.integer(self.block.measure(lambda: place.arena))
+        address = HELPERS["allocate"].emit(self, arena, v.integer(words)).ir
+        if is_cleared:
+            self.block.clear(address, words)
         return address
 
     def end(self, ending: str) -> None:
@@ -145,8 +143,15 @@ class Machine:
         self.is_running = False
 
     def give_up(self, why: str | None = None) -> None:
-        self.block.note_exit("true", "true", why)
+        if self.block.note_exit:
+            self.note_exit(self.block, "false", why)
         self.end("br label %bail")
+
+    def note_exit(self, block: Block, condition: str, why: str | None) -> None:
+        """Have the code note the user's line and the cause, unless the condition holds. That is slow."""
+        place, cause = (self.traced.setdefault(each, len(self.traced)) for each in (self.place(), why))
+        is_passed = block.let(f"zext i1 {condition} to i64")
+        block.let(f"call i64 @note_exit(i64 %self, i64 {is_passed}, i64 {place}, i64 {cause})")
 
     def meet(self) -> None:
         self.flow.arrive(self.origin.function, self.block, self.state)
@@ -230,4 +235,4 @@ class Machine:
         self.need_order(site)
         site.is_written = True
         self.displays.pop(site, None)
-        self.allocating.add(self.origin.method)
+        self.allocating.add(self.origin.function.method)

@@ -16,7 +16,7 @@ from sim.compiler.flow import Entry, Frame, Frozen, Function, State, freeze, tha
 from sim.compiler.machine import Machine
 from sim.compiler.memory import Site, unify
 from sim.compiler.registry import HELPERS, OUTLINED
-from sim.compiler.values import Error, Scalar, Shape, Value, integer
+from sim.compiler.values import Error, Scalar, Shape, Tuple, Value, integer, pack
 
 
 class Exit(NamedTuple):
@@ -32,15 +32,15 @@ class Exit(NamedTuple):
 def call_without_inlining(m: Machine, frame: Frame, throw: Callable[[Machine, Error], None]) -> None:
     """Run a new frame in a native function. The path ends, and others go on from the function's exits."""
     given = freeze(State([frame], m.state.heap))
-    function = _function(m, frame, given)
-    assert function.entry
-    function.calls[m.context(), *given.sites] = dict(zip(function.entry.sites, given.sites, strict=True))
-    m.allocating.add(m.origin.method)
+    entry = _entry(m, frame, given)
+    function = entry.function
+    function.calls[m.context(), *given.sites] = dict(zip(entry.sites, given.sites, strict=True))
+    m.allocating.add(m.origin.function.method)
     if not frame.routine.is_prelude or frame.routine.code in OUTLINED:
         limits.tick(m.block)
     depth = limits.deeper(m.block, len(m.state.frames))
     call, result = m.block.go_on(), m.block.name()
-    function.entry.arrivals.append((call, [integer(result), integer(depth), *given.leaves]))
+    entry.arrivals.append((call, [integer(result), integer(depth), *given.leaves]))
     m.block = call.go_on()
     m.block.require(m.block.let(f"icmp sge i64 {result}, 0"))
     add_case = m.switch(result)
@@ -61,14 +61,13 @@ def call_without_inlining(m: Machine, frame: Frame, throw: Callable[[Machine, Er
         add_exit(each)
 
 
-def _function(m: Machine, frame: Frame, given: Frozen) -> Function:
+def _entry(m: Machine, frame: Frame, given: Frozen) -> Entry:
     frames, heap, _ = given.structure
     key, state = (given.structure, m.may_catch(), _likeness(frame, given)), State([frame], [])
     if key not in m.functions:
-        number = len(m.functions)
+        number, method, block = len(m.functions), m.origin.function.method, m.block.sibling()
         # Its callers wait for its exits, so it goes first.
-        function = m.functions[key] = Function(f"f{number}", m.origin.method, m.block.sibling(), -number)
-        function.may_catch = key[1]
+        function = m.functions[key] = Function(f"f{number}", method, block, -number, m.may_catch())
         # With sites of its own, one caller's lists need not last as long as another's.
         sites = [m.inference.places.made_site((function, place)) for place in range(len(given.sites))]
         for site, argument in zip(sites, given.sites, strict=True):
@@ -78,7 +77,7 @@ def _function(m: Machine, frame: Frame, given: Frozen) -> Function:
     function = m.functions[key]
     assert function.entry
     m.flow.admit(function, function.entry, given, state)
-    return function
+    return function.entry
 
 
 def _likeness(frame: Frame, given: Frozen) -> Any:
@@ -107,27 +106,21 @@ def leave(m: Machine, value: Value, is_thrown: bool = False) -> None:
         else next((place for place, each in enumerate(parameters) if each.is_same(leaf)), leaf.kind)
         for leaf in leaves
     ]
-    key = (
-        is_thrown,
-        structure,
-        *[(each.kind, each.ir) if type(each) is Scalar else each for each in sources],
-    )
+    key = is_thrown, structure, *[(each.kind, each.ir) if type(each) is Scalar else each for each in sources]
     if key not in function.exits:
         function.exits[key] = Exit(len(function.exits), is_thrown, structure, sources, sites)
         for caller in function.callers:
             caller(function.exits[key])
     unify(function.exits[key].sites, sites)
     written = [leaf for leaf, source in zip(leaves, sources, strict=True) if type(source) is str]
-    memory.write_scalars(m.block, written, "%out")
-    m.n_result_words = max(m.n_result_words, 1 + memory.n_words([leaf.kind for leaf in written]))
+    m.n_result_words = max(m.n_result_words, memory.write(m.block, pack(*written), "%out"))
     m.end(f"ret i64 {function.exits[key].number}")
 
 
 def _results(m: Machine, exit: Exit, given: Frozen) -> Any:
     """Take back what was lent of the heap, and return the result."""
-    read = iter(
-        memory.read_scalars(m.block, [each for each in exit.sources if type(each) is str], "%results")
-    )
+    kinds = [each for each in exit.sources if type(each) is str]
+    read = iter(memory.read(m.block, (Tuple, tuple, kinds), "%results").items)
     leaves = [
         next(read) if isinstance(each, str) else given.leaves[each] if isinstance(each, int) else each
         for each in exit.sources

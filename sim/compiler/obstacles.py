@@ -18,8 +18,7 @@ from sim.compiler.exceptions import is_exceptional
 from sim.compiler.flow import Frame
 from sim.compiler.machine import Machine
 from sim.compiler.memory import reachable_from
-from sim.compiler.refusals import Fallback, Unsupported, fallback_of
-from sim.compiler.seat_data import ShapeInference
+from sim.compiler.refusals import FIXES_SWITCHES, Fallback, Unsupported, fallback_of
 from sim.rules.spec import Variant
 
 _UNKNOWN = v.static(object())
@@ -29,9 +28,13 @@ _OPERATORS = ("binary", "in_place", "compare", "unary", "truth", "contains", "is
 
 def obstacles_beside(first: Fallback, strategy: Any, variant: Variant) -> list[Fallback]:
     """The other obstacles, in the order of their lines."""
-    m, refusals, total = Machine(ShapeInference(strategy, True), set()), list[Unsupported](), 0
+    entries = {} if program.is_never_compiled(strategy) else program.decisions(variant)
+    m, refusals, total = (
+        translation.begin(strategy, entries, variant, {FIXES_SWITCHES}),
+        list[Unsupported](),
+        0,
+    )
     steps: Any = {name: functools.partial(_attempt, refusals, name) for name in handlers.HANDLERS}
-    translation.begin(m, {} if program.is_never_compiled(strategy) else program.decisions(variant), variant)
     while total < translation.MOST_STEPS and (path := m.flow.take()):
         with contextlib.suppress(Exception):
             total += handlers.follow(m, path, steps)

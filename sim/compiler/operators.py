@@ -116,8 +116,6 @@ def compare(m: Machine, name: str, left: v.Value, right: v.Value) -> None:
     if _is_of_subclass(right, left):  # Python asks that side first.
         left, right, name = right, left, _MIRRORED[name]
     forward, backward = special(m, left, f"__{name}__"), special(m, right, f"__{_MIRRORED[name]}__")
-    if name == "ne" and not forward and not backward:
-        return call_helper(m, "unequal", left, right)
     if name == "ne":  # a class with only `__eq__` has its opposite
         opposite = v.static(HELPERS["opposite_of_equal"])
         forward = forward or (opposite if special(m, left, "__eq__") else None)
@@ -189,9 +187,7 @@ def identical(m: Machine, left: Any, right: Any) -> v.Scalar:
         return v.FALSE
     cls, routine = class_of(left), m.state.frames[-1].routine
     # There is one object for each card and each bool, and a container has its own address.
-    while isinstance(left, v.Record) and (left.meta is Card or class_of(left) in _CONTAINERS):
-        if left.meta is Card:
-            return blocks.compare(m.block, "eq", left.items[0], right.items[0])
+    while isinstance(left, v.Record) and class_of(left) in _CONTAINERS:
         left, right = left.items[0], right.items[0]
     # Asking `is` as a short cut to `==` is harmless. The prelude does, and so do dataclasses.
     if isinstance(left, v.Buffer | v.Object) and not (routine.is_prelude or routine.code.co_name == "__eq__"):
@@ -199,7 +195,7 @@ def identical(m: Machine, left: Any, right: Any) -> v.Scalar:
             lambda: cls in m.cached_classes,
             Unsupported("`is` between values that a cached function may return", "compare with `==`"),
         )
-    if isinstance(left, v.Buffer | v.Object | v.Member):
+    if isinstance(left, v.Buffer | v.Object | v.Member) or cls is Card:
         return blocks.compare(m.block, "eq", left.items[0], right.items[0])
     if kinds == {"bool"}:
         return blocks.compare(m.block, "eq", left, right)

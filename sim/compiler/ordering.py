@@ -1,6 +1,8 @@
 """Loops over sets. Their order is reproduced for some sets; for the others it must be shown not to matter.
 
 It does not matter to a built-in such as `any` or `sorted`, unless the code that feeds it has an effect.
+The machine's `set_loops` has the sets that feed such a built-in, by the context of its caller and the
+built-in. Under _NEEDED it has those whose order matters. Each comes with the refusal of its loop.
 """
 
 from __future__ import annotations
@@ -8,86 +10,91 @@ from __future__ import annotations
 from typing import Any
 
 from sim.cards.cards import Card
-from sim.compiler.bytecode import Routine
-from sim.compiler.flow import Frame, State
+from sim.compiler.flow import Frame
+from sim.compiler.machine import Context, Machine
 from sim.compiler.memory import Site
-from sim.compiler.refusals import Unsupported
-from sim.compiler.values import Cell, Generator
+from sim.compiler.refusals import TRACKS_ORDER, Unsupported
+from sim.compiler.registry import predicate, procedure
+from sim.compiler.values import Buffer, Cell, Generator, reachable
 
 # Library functions whose result does not depend on the order of their input, unless they say so.
 _STOP_EARLY = ("any_of", "all_of", "is_among")
 _INDIFFERENT = frozenset({*_STOP_EARLY, "total", "extreme", "sorted_list", "set_of"})
+_NEEDED = "needed"
+_UNKNOWN_ORDER = (
+    "a use of the order of a `set` of more than ints and cards, or that `__init__` filled",
+    "use a list or a CardSet, or put the set itself through `sorted` first, with no key",
+)
 
-#: A step as it is inlined: the number of the method, then a (routine, step, function) for each frame.
-Context = tuple[Any, ...]
-#: A method's number, and the user's line.
-Where = tuple[int, Any]
+#: Notes that the order of any set whose loop feeds this step matters after all.
+need_order = procedure(Machine.need_order)
 
 
-class Ordering:
-    def __init__(self) -> None:
-        #: The sites of the sets whose order matters, each with the first loop that shows it.
-        self.needed: dict[Site, Where] = {}
-        #: The sites of sets whose order cannot be reproduced.
-        self.scrambled: set[Site] = set()
-        # The sets that feed a built-in that ignores order, by the context of its caller, and the built-in.
-        self._loops: dict[tuple[Context, Routine], dict[Site, Where]] = {}
-        self._sources: dict[Site, set[Site]] = {}
+@procedure
+def scramble(m: Machine, keys: Buffer) -> None:
+    """Note that the order of the sets made at this site cannot be reproduced."""
+    keys.meta.marks.add("scrambled")
 
-    def inherit(self, site: Site, source: Site) -> None:
-        """Note that the order of one site's sets depends on that of another's."""
-        self._sources.setdefault(site, set()).add(source)
 
-    @property
-    def has_loops(self) -> bool:
-        return bool(self._loops or self.needed)
+@procedure
+def inherit_order(m: Machine, keys: Buffer, source: Buffer) -> None:
+    keys.meta.order_sources.add(source.meta)
 
-    def begin_loop(self, site: Site, state: State, context: Context, place: Any) -> None:
-        frames, where = state.frames, (context[0], place)
-        depth = len(frames) - 1
-        while _only_passes_on(frames[depth]):
-            depth -= 1
-        consumer = frames[depth].routine
-        name = consumer.code.co_name
-        may_leave_some = name in _STOP_EARLY and any(map(_holds_a_generator, frames[:depth]))
-        may_catch = context[1][2].may_catch or any(frame.handler for frame in frames)
-        may_take_some = any(_reaches_a_generator(frame, state.heap) for frame in frames[depth:])
-        if (
-            consumer.is_library
-            and name in _INDIFFERENT
-            and not (may_leave_some or may_take_some or may_catch)
-        ):
-            self._loops.setdefault((context[: depth + 1], consumer), {})[site] = where
-        else:
-            self.needed.setdefault(site, where)
 
-    def is_fed_in_no_order(self, context: Context) -> bool:
-        return any(map(_has_no_order, self._loops.get((context[:-1], context[-1][0]), ())))
+@procedure
+def begin_loop(m: Machine, keys: Buffer) -> None:
+    frames = m.state.frames
+    depth = len(frames) - 1
+    while _only_passes_on(frames[depth]):
+        depth -= 1
+    consumer = frames[depth].routine
+    name = consumer.code.co_name
+    may_leave_some = name in _STOP_EARLY and any(map(_holds_a_generator, frames[:depth]))
+    may_take_some = any(_reaches_a_generator(frame, m.state.heap) for frame in frames[depth:])
+    is_indifferent = consumer.is_library and name in _INDIFFERENT
+    may_matter = not is_indifferent or may_leave_some or may_take_some or m.may_catch()
+    loops = m.set_loops.setdefault(_NEEDED if may_matter else (m.context()[: depth + 1], consumer), {})
+    loops.setdefault(keys.meta, m.located(Unsupported(*_UNKNOWN_ORDER)))
 
-    def note_effect(self, context: Context, target: Site | None) -> None:
-        """The loops around a step that has an effect need their order, unless they made its target."""
-        made_at = target.made_at if target else ()
-        for depth in range(1, len(context)):
-            callers, consumer = context[:depth], context[depth][0]
-            if not (len(made_at) > depth and made_at[:depth] == callers and made_at[depth][0] is consumer):
-                for site, where in self._loops.get((callers, consumer), {}).items():
-                    self.needed.setdefault(site, where)
 
-    def refusal(self) -> tuple[int, Unsupported] | None:
-        """The first loop that needs an order which cannot be known, and its method."""
-        for site, (method, place) in self.needed.items():
-            sites = [site]
-            for each in sites:
-                sites += self._sources.get(each, set()).difference(sites)
-                each.marks.add("ordered")
-            if any(each in self.scrambled or "filled" in each.marks or _has_no_order(each) for each in sites):
-                refusal = Unsupported(
-                    "a use of the order of a `set` of more than ints and cards, or that `__init__` filled",
-                    "use a list or a CardSet, or put the set itself through `sorted` first, with no key",
-                )
-                refusal.place = place
-                return method, refusal
-        return None
+@predicate
+def is_fed_in_no_order(m: Machine) -> bool:
+    """Whether the running function loops over a set of unknown order, perhaps through generators."""
+    return any(map(_has_no_order, m.set_loops.get((m.context()[:-1], m.state.frames[-1].routine), ())))
+
+
+def order_refusal(m: Machine) -> Unsupported | None:
+    """That of the first loop which needs an order that cannot be known, or is not tracked."""
+    _spread_effects(m)
+    for site, refusal in m.set_loops[_NEEDED].items():
+        for source in reachable(site, lambda each: [*each.order_sources, *each.group]):
+            source.marks.add("ordered")
+            if "scrambled" in source.marks or _has_no_order(source):
+                return refusal
+    is_untracked = m.set_loops[_NEEDED] and TRACKS_ORDER not in m.modes
+    return Unsupported("a use of the order of a `set`", mode=TRACKS_ORDER) if is_untracked else None
+
+
+def _spread_effects(m: Machine) -> None:
+    """Tell the loops over sets of the effects inside them, which are known once all sites are unified."""
+    needed, effects = m.set_loops.setdefault(_NEEDED, {}), list(m.effects)
+    for context, written in effects:
+        function = context[1][2]
+        # A parameter's site, made nowhere, is left to the callers.
+        for target in reachable(written, lambda site: site.stands_for if site and site.made_at else ()):
+            made_at = target.made_at if target else ()
+            makers = _loops_around(made_at)  # A loop may change what it has made itself.
+            for key in _loops_around(context):
+                for site, refusal in m.set_loops.get(key, {}).items() if key not in makers else ():
+                    needed.setdefault(site, refusal)
+            if not (made_at and made_at[1][2] is function):  # callers see it
+                passed_on = {(call[0], given.get(target)): None for call, given in function.calls.items()}
+                effects += [effect for effect in passed_on if effect not in m.effects]
+                m.effects |= passed_on
+
+
+def _loops_around(context: Context) -> list[Any]:
+    return [(context[:depth], context[depth][0]) for depth in range(1, len(context))]
 
 
 def _has_no_order(site: Site) -> bool:

@@ -4,23 +4,19 @@ from __future__ import annotations
 
 import collections
 import contextlib
-import contextvars
-import ctypes
-import functools
-from collections.abc import Callable
 from typing import Any, cast
 
 import numpy as np
 
 from sim.compiler import memory, refusals
-from sim.compiler.blocks import EXIT_TRACE, DataAddress, Line
+from sim.compiler.blocks import Line
 from sim.compiler.inspection import is_plain_class, own_attributes
 from sim.compiler.opcodes import IS_KNOWN_PYTHON
-from sim.compiler.seat_data import Marshaller, ShapeMismatch
-from sim.compiler.translation import Entries, ExitTrace, Translation
+from sim.compiler.seat_data import SeatData, ShapeMismatch
+from sim.compiler.translation import ROOT_LINE, Entries, Translation
 from sim.compiler.values import EXACT, Identity
 from sim.games import DECISIONS, ENCODERS
-from sim.native.library import compile_ir, engine
+from sim.native.library import engine
 from sim.native.locks import COMPILING
 from sim.rules.rules import Rules, game_of
 from sim.rules.spec import Variant
@@ -35,23 +31,11 @@ _ARENA_BYTES, _LEAST_ARENA_BYTES = 128 * 2**20, 64 * 2**10
 _FEW_WORDS = 500
 _USUAL = Variant(game_of(Rules()))
 _UNTRIED = refusals.Fallback("", "", 0, "code that the compiler cannot read", "")
+_FORMLESS = refusals.Unsupported("data that has no native form", "keep numbers, lists, dicts and arrays")
 
 _large: collections.deque[tuple[Translation, SeatData]] = collections.deque(maxlen=6)
 #: For each class and entries: its translations, newest first, each with the types of the data that it met.
 _translations: collections.OrderedDict[Any, list[tuple[Translation, Any]]] = collections.OrderedDict()
-
-
-class SeatData:
-    """A strategy's data, ready to be copied into seats. ShapeMismatch if the code is not for it."""
-
-    def __init__(self, strategy: Any, translation: Translation) -> None:
-        self.marshaller = marshaller = Marshaller()  # It keeps alive what the words point into.
-        marshaller.fill(strategy, translation.root, translation.globals)
-        if translation.long_texts is not None:
-            marshaller.spell_out(translation.long_texts)
-        self.words, self.addresses, self.handles = marshaller.words()
-        self.n_restored = len(marshaller.restored)
-        marshaller.restored, marshaller.fixed = [], []
 
 
 class NativeSeat:
@@ -60,21 +44,16 @@ class NativeSeat:
     The addresses are good while this object lives, and for one thread at a time.
     """
 
-    def __init__(
-        self,
-        translation: Translation,
-        addresses: dict[str, int],
-        data: SeatData,
-        arenas: tuple[np.ndarray, np.ndarray] | None = None,
-    ) -> None:
+    def __init__(self, program: Program, arenas: tuple[np.ndarray, np.ndarray] | None = None) -> None:
+        self._program, translation, data = program, program.translation, program.data
+        left_out = (*program.interpreted, "reset")
         #: The function of each method that is compiled.
-        self.methods = {name: address for name, address in addresses.items() if name != "reset"}
+        self.methods = {name: at for name, at in translation.addresses.items() if name not in left_out}
         #: To be called before each game, unless it is 0.
-        self.reset = addresses["reset"] if translation.has_state else 0
+        self.reset = translation.addresses["reset"] if translation.has_state else 0
         #: The LLVM module that defines the functions, under the names of the methods and `reset`.
         self.text = translation.text
         self.reads_history = translation.reads_history
-        self._lines, self._source, self._translation = translation.lines, data, translation
         self._words = own = data.words.copy()
         self.self_at: int = own.ctypes.data
         own[data.addresses] += self.self_at
@@ -92,24 +71,26 @@ class NativeSeat:
 
     def another(self, n_tables: int) -> NativeSeat:
         """For one of many tables in this thread. They divide a game's arena, and share a call's."""
-        room = max(_ARENA_BYTES // n_tables, _LEAST_ARENA_BYTES) * self._translation.uses_arenas
-        addresses, arenas = self.methods | {"reset": self.reset}, (np.empty(room, np.uint8), self._arenas[1])
-        return NativeSeat(self._translation, addresses, self._source, arenas)
+        room = max(_ARENA_BYTES // n_tables, _LEAST_ARENA_BYTES) * self._program.translation.uses_arenas
+        return NativeSeat(self._program, (np.empty(room, np.uint8), self._arenas[1]))
 
     def fixed_code(self) -> tuple[Line, ...]:
         """The module for this strategy alone. Data that is a few unchanging numbers becomes constants."""
-        source = self._source
-        points_elsewhere = source.handles or (source.addresses >= memory.ROOT).any()
-        if self.reset or points_elsewhere or len(source.words) > _FEW_WORDS:
-            return self._lines
-        # LLVM reads a constant at an offset only if that was added to a pointer, not to a number.
-        address = "{} = ptrtoint ptr getelementptr (i64, ptr @data, i64 {}) to i64"
-        lines = [
-            address.format(line.result, line.word - memory.ROOT) if isinstance(line, DataAddress) else line
-            for line in self._lines
+        lines, data = self._program.translation.lines, self._program.data
+        points_elsewhere = data.handles or (data.addresses >= memory.ROOT).any()
+        if self.reset or points_elsewhere or len(data.words) > _FEW_WORDS:
+            return lines
+        words = [f"i64 {word}" for word in data.words[memory.ROOT :].tolist()]
+        constant = f"@data = private constant [{len(words)} x i64] [{', '.join(words)}]"
+        return constant, *[
+            "%root = ptrtoint ptr @data to i64" if line == ROOT_LINE else line for line in lines
         ]
-        data = [f"i64 {word}" for word in source.words[memory.ROOT :].tolist()]
-        return *lines, f"@data = private constant [{len(data)} x i64] [{', '.join(data)}]"
+
+    def take_exit(self) -> list[Any]:
+        """For a `traced_seat`: the line and the cause of its first exit since this was last asked."""
+        notes = self._pristine[memory.EXIT_PLACE : memory.EXIT_CAUSE + 1]
+        found, notes[:] = [self._program.translation.traced[number] for number in notes], 0
+        return found
 
 
 class Program:
@@ -117,7 +98,7 @@ class Program:
 
     def __init__(self, subject: Any, translation: Translation) -> None:
         self.translation = translation
-        self._data = _data_of(subject, translation)
+        self.data = _data_of(subject, translation)
         #: Why the strategy's own methods are interpreted, and their names. The code is then the defaults'.
         self.fallback: refusals.Fallback | None = None
         self.interpreted: tuple[str, ...] = ()
@@ -127,15 +108,13 @@ class Program:
         return (
             isinstance(other, Program)
             and (self.translation, self.interpreted) == (other.translation, other.interpreted)
-            and self._data.handles == other._data.handles
-            and self._data.words.tobytes() == other._data.words.tobytes()
+            and self.data.handles == other.data.handles
+            and self.data.words.tobytes() == other.data.words.tobytes()
         )
 
     def seat(self) -> NativeSeat:
         """Fresh memory for one seat in one thread."""
-        addresses = _addresses(self.translation)
-        kept = {name: address for name, address in addresses.items() if name not in self.interpreted}
-        return NativeSeat(self.translation, kept, self._data)
+        return NativeSeat(self)
 
 
 def compile_strategy(strategy: Strategy, variant: Variant = _USUAL) -> Program:
@@ -186,45 +165,27 @@ def compile_methods(subject: Any, entries: Entries, variant: Variant = _USUAL) -
             _translations.popitem(last=False)
         versions[:] = [version for version in versions[:_MOST_VERSIONS] if version[0].is_current()]
         for translation, data_types in versions:
-            if translation.has_code:
+            if translation.addresses:
                 with contextlib.suppress(ShapeMismatch, refusals.Unsupported, RecursionError):
                     program = Program(subject, translation)
                     return translation.fallback or program
             elif data_types == _types_in(subject):  # Other data might compile where this did not.
                 return cast(refusals.Fallback, translation.fallback)
         engine()  # If this fails, the strategy is not to blame.
-        try:
-            translation = Translation(subject, entries, variant)
-        except Exception as error:
-            return refusals.fallback_of(subject, None, refusals.cannot_follow(error))
+        translation = Translation(subject, entries, variant)
         versions.insert(0, (translation, _types_in(subject)))
-        return translation.fallback or _loaded(subject, translation)
+        try:
+            return translation.fallback or Program(subject, translation)
+        except Exception:
+            translation.addresses, translation.fallback = {}, refusals.fallback_of(subject, None, _FORMLESS)
+            return translation.fallback
 
 
-def traced_seat(strategy: Strategy, variant: Variant) -> tuple[NativeSeat, Callable[[], Any]]:
-    """A seat for a strategy that compiles, and a function that gives the place and cause of its last exit."""
-    trace = ExitTrace()
+def traced_seat(strategy: Strategy, variant: Variant) -> NativeSeat:
+    """A seat for a strategy that compiles, whose code notes where it gives up."""
     with COMPILING:
-        context = contextvars.copy_context()
-        context.run(EXIT_TRACE.set, trace)
-        translation = context.run(Translation, strategy, decisions(variant), variant, trace)
-        take_exit = ctypes.CFUNCTYPE(ctypes.c_int64)(compile_ir(translation.text).address("take_exit"))
-        return Program(strategy, translation).seat(), lambda: trace.read(take_exit())
-
-
-def _loaded(subject: Any, translation: Translation) -> Program | refusals.Fallback:
-    """The program of a new translation, unless the data cannot be written or LLVM rejects the code."""
-    try:
-        _addresses(translation)
-        return Program(subject, translation)
-    except (ShapeMismatch, refusals.Unsupported, RecursionError):
-        refusal = refusals.Unsupported(
-            "data that has no native form", "keep numbers, lists, dicts and arrays"
-        )
-    except Exception as error:
-        refusal = refusals.cannot_follow(error)
-    translation.has_code, translation.fallback = False, refusals.fallback_of(subject, None, refusal)
-    return translation.fallback
+        translation = Translation(strategy, decisions(variant), variant, refusals.TRACES_EXITS)
+        return Program(strategy, translation).seat()
 
 
 def _types_in(subject: Any) -> list[Any]:
@@ -244,15 +205,9 @@ def _types_in(subject: Any) -> list[Any]:
 def _data_of(subject: Any, translation: Translation) -> SeatData:
     """A large table takes a while to write, so the last few are remembered."""
     for owner, data in _large:
-        if owner is translation and data.marshaller.is_of(subject):
+        if owner is translation and data.is_of(subject):
             return data
-    data = SeatData(subject, translation)
+    data = SeatData(subject, translation.root, translation.globals, translation.long_texts)
     if len(data.words) > _LARGE_WORDS:
         _large.append((translation, data))
     return data
-
-
-@functools.lru_cache(maxsize=_MOST_CLASSES)
-def _addresses(translation: Translation) -> dict[str, int]:
-    library = compile_ir(translation.text)
-    return {name: library.address(name) for name in (*translation.names, "reset")}

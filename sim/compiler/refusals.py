@@ -20,9 +20,16 @@ LATE_VARIABLE = (
 )
 # Modes: ways to translate that cost more. When a refusal asks for one, the class is translated again.
 BUILDS_PROSE = "builds prose"  # Long text is built: see `prelude.formatting`.
+FIXES_SWITCHES = "fixes switches"  # A bool or string parameter is a constant: see `seat_data`.
 KEEPS_VIEWS = "keeps views"  # A view on self moves to a copy of the game: see `primitives.kernels`.
 LOCKS_RESULTS = "locks results"  # A change to a cached result is caught: see `prelude.caches`.
+TRACES_EXITS = "traces exits"  # The code notes where it deoptimises: see `Machine.note_exit`.
 TRACKS_ORDER = "tracks order"  # Sets keep the hash tables that CPython would: see `prelude.set_order`.
+UNBUILT_TEXT = (
+    "reading or comparing the text of a float, dict, set or object, or of a `{value:format}`",
+    "use a tuple of the parts",
+    BUILDS_PROSE,
+)
 
 
 class Unsupported(Exception):
@@ -33,22 +40,8 @@ class Unsupported(Exception):
         self.construct = construct
         self.rewrite = rewrite
         self.mode = mode
+        self.method: str | None = None
         self.place: tuple[str, int] | None = None
-
-
-def cannot_follow(error: Exception) -> Unsupported:
-    """The refusal for a failure of the compiler itself. Whatever the code is, the interpreter can run it."""
-    refusal = Unsupported(f"code that the compiler cannot follow ({type(error).__name__})")
-    refusal.__cause__ = error
-    return refusal
-
-
-def unbuilt_text() -> Unsupported:
-    return Unsupported(
-        "reading or comparing the text of a float, dict, set or object, or of a `{value:format}`",
-        "use a tuple of the parts",
-        BUILDS_PROSE,
-    )
 
 
 class Raises(Exception):

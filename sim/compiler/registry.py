@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import sys
 import types
-from collections.abc import Callable, Hashable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Callable, Hashable
+from typing import Any
 
-from sim.compiler.values import Identity
+from sim.compiler.values import NONE, Identity, T, literal
 from sim.strategy.state.code import is_users_module
-
-T = TypeVar("T")
 
 MISSING: Any = type("Missing", (), {})
 """No such attribute, key or argument."""
@@ -36,6 +34,16 @@ class Primitive:
 
 def primitive(emit: Callable[..., Any]) -> Any:
     return Primitive(emit)
+
+
+def procedure(emit: Callable[..., Any]) -> Any:
+    """A primitive that gives the prelude None."""
+    return Primitive(lambda *arguments: emit(*arguments) or NONE)
+
+
+def predicate(holds: Callable[..., bool]) -> Any:
+    """A primitive that gives a bool which is settled at translation time."""
+    return Primitive(lambda *arguments: literal(holds(*arguments)))
 
 
 def replaces(*originals: Any) -> Callable[[T], T]:
@@ -64,21 +72,14 @@ def helper(function: T) -> T:
     return function
 
 
-def search_order(cls: type) -> Iterator[type]:
-    """Where a member is looked for. A prelude class names the type that it models as `_REAL`."""
-    for owner in cls.__mro__[:-1]:
-        if owner in _EXTENSIONS:
-            yield from _EXTENSIONS[owner].__mro__[:-1]
-        yield owner
-    yield from getattr(cls, "_REAL", object).__mro__
-
-
 def member_of(cls: type, name: str, after: type | None = None) -> Any:
-    """A class's attribute as it was defined, not bound to anything."""
-    for owner in search_order(cls):
-        if after is not None:
-            after = None if owner is after else after
-        elif name in vars(owner):
+    """A class's attribute as it was defined, unbound. A prelude class names what it models as `_REAL`."""
+    owners: list[type] = []
+    for owner in cls.__mro__[:-1]:
+        owners += [*_EXTENSIONS.get(owner, object).__mro__[:-1], owner]
+    owners += getattr(cls, "_REAL", object).__mro__
+    for owner in owners[owners.index(after) + 1 :] if after else owners:
+        if name in vars(owner):
             return vars(owner)[name]
     return MISSING
 

@@ -1,6 +1,6 @@
 """The data that exists before a game: the strategy's attributes and the globals that it reads.
 
-`ShapeInference` finds its shapes, and only those go into the code. `Marshaller` writes its values to each
+`ShapeInference` finds its shapes, and only those go into the code. `SeatData` writes its values to each
 seat's memory, so other values of a parameter need no other code.
 """
 
@@ -34,9 +34,8 @@ class ShapeInference:
         self.strategy = strategy
         self.root = self.places.layout("root", type(strategy))
         self.root.is_imported = True
-        self.root.samples.append(strategy)
+        self.root.samples.append(attributes(strategy))
         self.globals: dict[v.Identity, memory.Site] = {}
-        self._attributes = attributes(strategy)
         self._belongings = OwnedState(strategy)
         # Each game has a copy of what is on self, so an object that is also a global is then two objects.
         self._seen: dict[tuple[v.Identity, bool], v.Shape] = {}
@@ -46,41 +45,33 @@ class ShapeInference:
     def has_state(self) -> bool:
         return any(place.is_written for place in memory.reachable_from(self.root))
 
-    def attributes_of(self, instance: Any, layout: memory.Layout) -> dict[str, Any]:
-        return self._attributes if layout is self.root else own_attributes(instance)
-
     def slot(self, layout: memory.Layout, name: str) -> memory.Site:
         if name not in layout.slots:
             site = layout.slots[name] = self.places.site((layout, name), layout.is_global)
             if not layout.is_imported:
                 site.tag(memory.UNSET)  # the tag 0, as in fresh memory
-            for instance in list(layout.samples):
-                self._add_attribute(layout, name, instance)
+            for sample in list(layout.samples):
+                self._add_attribute(layout, name, sample.get(name, MISSING))
         return layout.slots[name]
 
     def global_site(self, value: Any) -> memory.Site:
         """The site that holds this object and nothing else."""
         key = v.Identity(value)
         if key not in self.globals:
-            self.globals[key] = self.places.site(key, is_global=True)
-            self._add(self.globals[key], value, False)
+            site = self.globals[key] = self.places.site(key, is_global=True)
+            site.tag(self._shape(value, (site,), False))
         return self.globals[key]
 
-    def _add_attribute(self, layout: memory.Layout, name: str, instance: Any) -> None:
-        value = self.attributes_of(instance, layout).get(name, MISSING)
-        is_parameter = not layout.is_global and not _is_assigned(layout.cls, name)
+    def _add_attribute(self, layout: memory.Layout, name: str, value: Any) -> None:
+        site, is_parameter = layout.slots[name], not layout.is_global and not _is_assigned(layout.cls, name)
         if layout is self.root and type(value) is int and name in declared(layout.cls):
             is_parameter &= declared(layout.cls)[name].hint is not int
         is_switch = type(value) is bool or (type(value) is str and layout is self.root)
         if is_switch and not _is_assigned(layout.cls, name):
             self.has_switches = True
             if self._fixes_switches:
-                layout.slots[name].tag((v.Static, v.Identity(value), ()))
+                site.tag((v.Static, v.Identity(value), ()))
                 return
-        self._add(layout.slots[name], value, is_parameter)
-
-    def _add(self, site: memory.Site, value: Any, is_parameter: bool) -> None:
-        site.is_imported = True
         site.tag(self._shape(value, (site,), is_parameter))
 
     def _shape(self, value: Any, path: tuple[Any, ...], is_parameter: bool) -> v.Shape:
@@ -106,13 +97,12 @@ class ShapeInference:
             layout = self.places.layout(path, meta, is_global)
             layout.is_imported = True
             self._seen[key] = (v.Object, layout, ("int",))
-            layout.samples.append(value)
+            layout.samples.append(sample := own_attributes(value))
             for name in list(layout.slots):
-                self._add_attribute(layout, name, value)
+                self._add_attribute(layout, name, sample.get(name, MISSING))
             return self._seen[key]
         if kind is v.Buffer or kind is v.Memory:
             site = self.places.site(path, is_global)
-            site.is_imported = True
             if kind is v.Buffer:
                 self._add_elements(site, elements_of(found), is_parameter)
             return kind, site, ("int",)
@@ -127,7 +117,7 @@ class ShapeInference:
 
     def _add_elements(self, site: memory.Site, elements: Any, is_parameter: bool) -> None:
         if elements:
-            site.marks.add("filled")
+            site.marks.add("scrambled")  # If it is a set, its order depends on how it was filled.
         shapes: dict[v.Shape, None] = {}
         for element in elements:
             if type(element) is tuple and len(element) <= 8:
@@ -165,39 +155,56 @@ class Address(NamedTuple):
     offset: int
 
 
-class Marshaller:
-    """Lays out a seat's words in two regions: what a game may change, restored for the next, and the rest."""
+class SeatData:
+    """A strategy's data, ready to be copied into seats. ShapeMismatch if the code is not for it.
 
-    def __init__(self) -> None:
-        self.restored: list[Any] = [0] * memory.ROOT
-        self.fixed: list[Any] = []
-        self.kept: list[Any] = []  # whatever the words point into
+    Its `words` are two regions: what a game may change, which is restored for the next, and the rest. Those
+    at the places in `addresses` count bytes from the first word. Those in `handles` are for a seat to fill.
+    """
+
+    def __init__(
+        self,
+        strategy: Any,
+        root: memory.Layout,
+        globals_: dict[v.Identity, memory.Site],
+        texts: set[str] | None,
+    ) -> None:
+        self._restored: list[Any] = [0] * memory.ROOT
+        self._fixed: list[Any] = []
+        self._kept: list[Any] = []  # whatever the words point into
         # How to list each mutable thing that went in, and what that gave.
         self._contents: list[tuple[Callable[[], Any], list[Any]]] = []
-        self._attributes: dict[str, Any] = {}
         self._seen: dict[tuple[int, bool], tuple[Any, Address]] = {}
-        self._texts: dict[str, None] = {}
-
-    def fill(self, strategy: Any, root: memory.Layout, globals_: dict[v.Identity, memory.Site]) -> None:
+        self._texts = set(texts or ())
         self._attributes = attributes(strategy)
         self._object(strategy, root, self._attributes, True)
-        table = self.restored[memory.GLOBALS] = self._reserve(len(globals_), False)
+        table = self._restored[memory.GLOBALS] = self._reserve(len(globals_), False)
         for number, (key, site) in enumerate(globals_.items()):
             address = self._reserve(site.size, False)
-            self._put(address, 0, self.stored(key.target, site))
+            self._put(address, 0, self._stored(key.target, site))
             self._put(table, number, [address])
+        if texts is not None:
+            self._spell_out()
+        words, self.n_restored = [*self._restored, *self._fixed], len(self._restored)
+        del self._restored, self._fixed
+        self.addresses = np.flatnonzero([type(word) is Address for word in words])
+        self.handles = {place: word.owner for place, word in enumerate(words) if type(word) is Handle}
+        for place in self.addresses.tolist():
+            is_restored, offset = words[place]
+            words[place] = 8 * (offset if is_restored else self.n_restored + offset)
+        self.words = np.array([0 if type(word) is Handle else word for word in words], np.int64)
 
-    def spell_out(self, constants: set[str]) -> None:
+    def _spell_out(self) -> None:
         """Write the characters of the long strings, for code that reads them. See `primitives.kernels`."""
-        table = self.restored[memory.KNOWN_TEXTS] = self._reserve(memory.KNOWN_CHAINS, False)
-        for text in sorted({*constants, *self._texts}):
+        table = self._restored[memory.KNOWN_TEXTS] = self._reserve(memory.KNOWN_CHAINS, False)
+        for text in sorted(self._texts):
             if (word := v.text_word(text)) < 0:
                 node, chain = self._reserve(3 + len(text), False), word % memory.KNOWN_CHAINS
-                self._put(node, 0, [self.fixed[table.offset + chain], word, len(text), *map(ord, text)])
+                self._put(node, 0, [self._fixed[table.offset + chain], word, len(text), *map(ord, text)])
                 self._put(table, chain, [node])
 
     def is_of(self, strategy: Any) -> bool:
-        """Whether `fill` would give the same words again. This is far quicker than filling."""
+        """Whether the strategy would give the same words again. This is far quicker than writing them."""
         return _are_same(_listed(attributes(strategy)), _listed(self._attributes)) and all(
             _are_same(list(read()), then) for read, then in self._contents
         )
@@ -205,19 +212,7 @@ class Marshaller:
     def _watch(self, read: Callable[[], Any]) -> None:
         self._contents.append((read, list(read())))
 
-    def words(self) -> tuple[np.ndarray, np.ndarray, dict[int, Any]]:
-        """Both regions, with addresses counted in bytes from the first word; where those are; the handles."""
-        words = [*self.restored, *self.fixed]
-        places = [place for place, word in enumerate(words) if type(word) is Address]
-        for place in places:
-            is_restored, offset = words[place]
-            words[place] = 8 * (offset if is_restored else len(self.restored) + offset)
-        handles = {place: word.owner for place, word in enumerate(words) if type(word) is Handle}
-        for place in handles:
-            words[place] = 0
-        return np.array(words, np.int64), np.array(places, np.intp), handles
-
-    def stored(self, value: Any, site: memory.Site) -> list[Any]:
+    def _stored(self, value: Any, site: memory.Site) -> list[Any]:
         """The tag and words of a value."""
         for tag, shape in enumerate(site.shapes):
             try:
@@ -227,20 +222,20 @@ class Marshaller:
         raise ShapeMismatch
 
     def _reserve(self, size: int, is_restored: bool) -> Address:
-        region = self.restored if is_restored else self.fixed
+        region = self._restored if is_restored else self._fixed
         region += [0] * size
         return Address(is_restored, len(region) - size)
 
     def _put(self, address: Address, offset: int, words: list[Any]) -> None:
         start = address.offset + offset
-        (self.restored if address.is_restored else self.fixed)[start : start + len(words)] = words
+        (self._restored if address.is_restored else self._fixed)[start : start + len(words)] = words
 
     def _words(self, value: Any, shape: v.Shape, is_global: bool) -> list[Any]:
         if type(value) is Handle:
             return [value]
         if type(shape) is str:
             if type(value) is str:
-                self._texts[value] = None
+                self._texts.add(value)
             return _scalar_words(value, shape)
         kind, meta, shapes = shape
         if kind is v.Static:
@@ -263,7 +258,7 @@ class Marshaller:
             return [self._pointer(found, meta, is_global)]
         if found.meta is not meta or len(found.items) != len(shapes):
             raise ShapeMismatch
-        self.kept.append(value)
+        self._kept.append(value)
         pairs = zip(found.items, shapes, strict=True)
         return [word for item, each in pairs for word in self._words(item, each, is_global)]
 
@@ -277,7 +272,7 @@ class Marshaller:
             if self._seen[key][0] is not place:
                 raise ShapeMismatch
             return self._seen[key][1]
-        self.kept.append(content)
+        self._kept.append(content)
         try:
             if found.kind is v.Memory:
                 return self._array(content, found.meta, place, key)
@@ -300,7 +295,7 @@ class Marshaller:
         address = self._reserve(max(layout.size, 1), is_restored)
         self._seen[id(instance), layout.is_global] = layout, address
         for name, slot in layout.slots.items():
-            self._put(address, slot.offset, self.stored(values.get(name, MISSING), slot))
+            self._put(address, slot.offset, self._stored(values.get(name, MISSING), slot))
         return address
 
     def _buffer(self, elements: Any, site: memory.Site, key: tuple[int, bool]) -> Address:
@@ -312,7 +307,7 @@ class Marshaller:
         self._seen[key] = site, header
         self._put(header, 0, [length, length, data])
         for place, element in enumerate(elements):
-            self._put(data, size * place, self.stored(element, site))
+            self._put(data, size * place, self._stored(element, site))
         return header
 
     def _array(self, array: np.ndarray, seen: np.ndarray, site: memory.Site, key: tuple[int, bool]) -> Any:
@@ -320,12 +315,12 @@ class Marshaller:
         form = None if site.is_written or seen is not array else array.__array_interface__
         self._contents.append((lambda: [form == array.__array_interface__], [True]))
         if not site.is_written:
-            self.kept.append(seen)
+            self._kept.append(seen)
             return seen.ctypes.data
         if not array.flags.writeable:
             raise ShapeMismatch
         words = np.frombuffer(array.tobytes("A") + bytes(-array.nbytes % 8), np.int64).tolist()
-        self._reserve(2 + len(self.restored) % 2, True)  # It lies as in `arrays.strided.empty`.
+        self._reserve(2 + len(self._restored) % 2, True)  # It lies as in `arrays.strided.empty`.
         address = self._reserve(len(words), True)
         self._seen[key] = site, address
         self._put(address, 0, words)

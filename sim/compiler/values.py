@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from sim.compiler.refusals import Unsupported
+
+T = TypeVar("T")
 
 # A "mixed" number is a double with a flag that says whether Python would hold an int. It lets a variable
 # be 0 on one path and 2.5 on another without doubling the code. Its ints are kept below this bound.
@@ -38,41 +41,35 @@ LONG_TEXTS: dict[int, str] = {}
 TEXTS_MET: ContextVar[set[str]] = ContextVar("texts_met")
 
 
+@dataclass(slots=True, eq=False)
 class Scalar:
     """A number, bool or string in a register. `known` is its value if that is the same on every path."""
 
-    __slots__ = ("ir", "is_int", "kind", "known")
-
-    def __init__(self, kind: str, ir: str, is_int: str = "", known: Any = None) -> None:
-        self.kind = kind
-        self.ir = ir
-        self.is_int = is_int  # the flag of a mixed number
-        self.known = known
+    kind: str
+    ir: str
+    is_int: str = ""  # the flag of a mixed number
+    known: Any = None
 
     def is_same(self, other: Scalar) -> bool:
         return self.ir == other.ir and self.kind == other.kind and self.is_int == other.is_int
 
 
+@dataclass(slots=True, eq=False)
 class Compound:
     """Any other value: `meta` is fixed at translation time, and `items` are values."""
 
-    __slots__ = ("items", "meta")
-
-    def __init__(self, meta: Any, items: tuple[Any, ...] = ()) -> None:
-        self.meta = meta
-        self.items = items
+    meta: Any
+    items: tuple[Any, ...] = ()
 
 
 Value = Scalar | Compound
 
 
+@dataclass(slots=True, eq=False)
 class Identity:
     """Makes any object a dictionary key that equals only itself."""
 
-    __slots__ = ("target",)
-
-    def __init__(self, target: Any) -> None:
-        self.target = target
+    target: Any
 
     def __hash__(self) -> int:
         return id(self.target)
@@ -188,8 +185,15 @@ def parts_of(shape: Shape) -> Iterator[Shape]:
             yield from parts_of(item)
 
 
-def kinds_of(shape: Shape) -> list[str]:
-    return [part for part in parts_of(shape) if type(part) is str]
+def reachable(start: T, successors: Callable[[T], Iterable[T]]) -> dict[T, None]:
+    """The nodes of a graph that `start` leads to, itself first."""
+    found, pending = {start: None}, [start]
+    while pending:
+        for node in successors(pending.pop()):
+            if node not in found:
+                found[node] = None
+                pending.append(node)
+    return found
 
 
 def static(target: Any) -> Static:

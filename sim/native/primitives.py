@@ -98,6 +98,8 @@ call = _primitive(
     "call",
     "%_f = inttoptr i64 {0} to ptr\n%_g = ptrtoint ptr {1} to i64\n%_ = call i64 %_f(i64 %_g, i64 {2})",
 )
+#: The C function, which counts whole seconds. The module must declare it.
+time = _primitive("time", "%_p = inttoptr i64 {0} to ptr\n%_ = call i64 @time(ptr %_p)")
 address = _primitive("address", "%_ = ptrtoint ptr {0} to i64")
 #: Pointers to an address. One to numbers of 16 or 32 bits must not point into a game, or to words.
 int8s, int16s, int32s, int64s = (

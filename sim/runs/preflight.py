@@ -29,7 +29,7 @@ from sim.runs.plan import MatchRules, Plan
 from sim.strategy.base import Strategy
 from sim.strategy.parameters import attributes
 from sim.strategy.state.copies import Copier
-from sim.strategy.state.fingerprint import digest, fingerprint, reached
+from sim.strategy.state.fingerprint import fingerprint, reached
 from sim.strategy.state.private_copy import Escaped, UsedGlobalRandom, private_copy
 
 #: What follows the last move of a game. One that ran out of time has neither.
@@ -133,7 +133,7 @@ def differential_test(plan: Plan, strategy: Strategy, program: Program) -> None:
     translation = program.translation
     if translation.is_tried:
         return
-    key = "pass-" + digest((engine().key, translation.text, type(strategy)))[:32]
+    key = "pass-" + fingerprint((engine().key, translation.text, type(strategy)))[:32]
     if cache.read(key) is None:
         n_compared, game = compare_modes(plan, strategy, _DIFFERENTIAL_GAMES, _DIFFERENTIAL_SECONDS)
         if game is not None:
@@ -222,9 +222,9 @@ def _rewinds_a_generator(plan: Plan, strategy: Strategy) -> bool:
         return [each for each in _generators(instance) if each not in shared]
 
     def new_states(start: Strategy) -> list[set[str]]:
-        trial, before = Trial(plan, start, compile=False), set(map(digest, own(start)))
+        trial, before = Trial(plan, start, compile=False), set(map(fingerprint, own(start)))
         played = (game for game in trial.games(_REPEATED_GAMES, _REPEATED_SECONDS) if FINISHED in game)
-        return [set(map(digest, own(trial.driver.seats[0].instance))) - before for _ in played]
+        return [set(map(fingerprint, own(trial.driver.seats[0].instance))) - before for _ in played]
 
     original, advanced = Copier(strategy).fresh(), Copier(strategy).fresh()
     for generator in own(advanced):
@@ -246,10 +246,10 @@ def cause_of_replays(plan: Plan, number: int, units: Sequence[int]) -> str:
     with contextlib.suppress(*_COPY_FAILED):
         copies = tuple(map(private_copy, plan.strategies))
         driver = BatchDriver(replace(plan, strategies=copies, compile=False, record=False))
-        driver.seats[number].native, take_exit = traced_seat(strategy, plan.variant)
+        seat = driver.seats[number].native = traced_seat(strategy, plan.variant)
         for unit in units:
             driver.play(unit, unit + 1)
-            exits.append(take_exit())
+            exits.append(tuple(seat.take_exit()))
     place, why = statistics.mode(exits or [(None, None)])
     refusal = Unsupported(why or "an error that `try` catches, or another case left to Python")
     refusal.place = place

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from sim.cards.cards import Card, CardSet
 from sim.strategy.parameters import REQUIRED, is_strategy_class, parameters
 from sim.strategy.state.code import is_builtin_file
-from sim.strategy.state.fingerprint import digest
+from sim.strategy.state.fingerprint import fingerprint
 
 if TYPE_CHECKING:
     from sim.strategy.base import Strategy
@@ -64,7 +64,7 @@ def value_text(value: Any) -> str:
     if text is not None and len(text) <= _LONGEST_VALUE:
         return text
     kind = type(value).__name__
-    return f"{'array' if kind == 'ndarray' else kind}:{digest(value)[:6]}"
+    return f"{'array' if kind == 'ndarray' else kind}:{fingerprint(value)[:6]}"
 
 
 def without_hashes(text: str) -> str:
@@ -98,4 +98,4 @@ def _same(value: Any, default: Any) -> bool:
         return bool(value == default)
     if isinstance(value, tuple | list) and isinstance(default, tuple | list):
         return len(value) == len(default) and all(map(_same, value, default))
-    return type(value) is type(default) and digest(value) == digest(default)
+    return type(value) is type(default) and fingerprint(value) == fingerprint(default)

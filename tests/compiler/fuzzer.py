@@ -14,7 +14,7 @@ import sys
 
 from sim.compiler import compile_strategy
 from sim.runs.preflight import compare_modes
-from sim.strategy.state.fingerprint import digest
+from sim.strategy.state.fingerprint import fingerprint
 from tests.runs.support import make_plan
 
 #: For each type: its local variables, then its attributes on self.
@@ -312,9 +312,9 @@ def verdict(seed):
     plan = make_plan([strategy, "greedy"], seed=0, rules={"max_turns": 16})
     if fallback := compile_strategy(strategy, plan.variant).fallback:
         return f"is refused for {fallback.construct}"
-    before = digest(scope["SHARED"])
+    before = fingerprint(scope["SHARED"])
     n_compared, game = compare_modes(plan, strategy, 12, seconds=5)
-    if game is not None or digest(scope["SHARED"]) != before:
+    if game is not None or fingerprint(scope["SHARED"]) != before:
         return "differs"
     return "agrees" if n_compared else "is replayed"
 

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from sim.loading.names import resolve
-from sim.strategy.state.fingerprint import digest, fingerprint
+from sim.strategy.state.fingerprint import fingerprint
 
 SOURCE = """
 import functools, math, random
@@ -103,7 +103,7 @@ def test_it_changes_with_what_decides_play_and_nothing_else(tmp_path, old, new, 
     ],
 )
 def test_values_of_any_kind_are_told_apart(make):
-    assert digest(make(0)) == digest(make(0)) != digest(make(1))
+    assert fingerprint(make(0)) == fingerprint(make(0)) != fingerprint(make(1))
 
 
 BRANCHING = """
@@ -128,7 +128,7 @@ def function_of(source):
     ("old", "new"), [("y, x = x", "x, y = x"), ("and y or", "or y and"), ("continue", "break")]
 )
 def test_a_swap_changes_it(old, new):
-    assert digest(function_of(BRANCHING.replace(old, new))) != digest(function_of(BRANCHING))
+    assert fingerprint(function_of(BRANCHING.replace(old, new))) != fingerprint(function_of(BRANCHING))
 
 
 def test_it_changes_with_a_parameter(tmp_path):

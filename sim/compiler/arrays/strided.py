@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextvars
 import dataclasses
 import functools
 import itertools
@@ -16,7 +15,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from sim.compiler.arrays import words
 from sim.compiler.arrays.words import Number, Word, all_of, int_ir, let, machine, require, select, when
-from sim.compiler.blocks import EXIT_TRACE, LONG_INT
+from sim.compiler.blocks import LONG_INT, Block
 from sim.compiler.inspection import is_plain_dtype
 from sim.compiler.primitives.scalars import as_float, truncated
 from sim.compiler.refusals import Raises, Unsupported
@@ -331,9 +330,8 @@ def call_shared(function: Callable[..., None], arrays: Sequence[Strided], attrib
             base, *axes = (parameters.pop(0) for _ in range(1 + 2 * array.ndim))
             shape, steps = (*axes[: array.ndim],), (*axes[array.ndim :],)
             own.append(Strided(Memory(None, (base.scalar,)), 0, array.dtype, shape, steps))
-        caller, m.block, context = m.block, m.block.sibling(), contextvars.copy_context()
-        context.run(EXIT_TRACE.set, None)  # Its callers note the line.
-        context.run(function, *own)
+        caller, m.block = m.block, Block()  # Its exits are not traced: its callers note the line.
+        function(*own)
         head = f"internal i64 @{name}(i64 {head}) noinline nounwind {attributes}"
         m.declarations[name], m.block = m.block.defining(head), caller
     status = let(f"call i64 @{name}(i64 {', i64 '.join(given)})")

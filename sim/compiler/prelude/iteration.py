@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from sim.cards.cards import Card
+from sim.compiler.ordering import is_fed_in_no_order, need_order
 from sim.compiler.prelude.sequences import index_of
-from sim.compiler.primitives.buffers import is_fed_in_no_order, need_order
 from sim.compiler.primitives.objects import concatenated, invoke, is_fixed, refuse, throw
 from sim.compiler.primitives.scalars import is_scalar, may_be_float
 from sim.compiler.registry import MISSING, helper, replaces

@@ -41,11 +41,6 @@ def opposite_of_equal(left: Any, right: Any) -> Any:
 
 
 @helper
-def unequal(left: Any, right: Any) -> bool:
-    return not left == right  # noqa: SIM201
-
-
-@helper
 def has_length(value: Any) -> bool:
     return objects.invoke("__len__", value) != 0
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from sim.cards.cards import Card, CardSet
+from sim.compiler.ordering import is_fed_in_no_order, need_order
 from sim.compiler.prelude.sequences import (
     Buffered,
     buffer_of,
@@ -24,11 +25,9 @@ from sim.compiler.prelude.set_order import python_hash
 from sim.compiler.primitives.buffers import (
     append,
     counted_buffer,
-    is_fed_in_no_order,
     item,
     length,
     move,
-    need_order,
     new_buffer,
     put,
     truncate,

@@ -10,8 +10,8 @@ import numpy as np
 
 from sim.compiler.calls import new_instance
 from sim.compiler.machine import Machine
+from sim.compiler.ordering import need_order
 from sim.compiler.prelude.sequences import index_of
-from sim.compiler.primitives.buffers import need_order
 from sim.compiler.primitives.kernels import native
 from sim.compiler.primitives.objects import address_of, load_field, refuse
 from sim.compiler.refusals import Unsupported

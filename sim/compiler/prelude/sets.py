@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from sim.compiler.ordering import begin_loop, inherit_order, scramble
 from sim.compiler.prelude import set_order
 from sim.compiler.prelude.lists import remove_at
 from sim.compiler.prelude.mappings import Keyed
@@ -32,7 +33,7 @@ class FrozenSet(Keyed):
         if in_mode(TRACKS_ORDER):
             code = set_order.python_hash(value)
             if code is None:
-                buffers.scramble(self._keys)
+                scramble(self._keys)
             elif to_table:
                 set_order.add(self._table, code)
 
@@ -68,7 +69,7 @@ class FrozenSet(Keyed):
         return result
 
     def _feeding(self, target: Any) -> Iterator[Any]:
-        buffers.inherit_order(target._keys, self._keys)
+        inherit_order(target._keys, self._keys)
         return each_in(self._ordered())
 
     def _add_all(self, items: Any) -> None:
@@ -104,7 +105,7 @@ class FrozenSet(Keyed):
 
     def _looped(self, first_version: int) -> Iterator[Any]:
         if not buffers.is_global(self._keys):
-            buffers.begin_loop(self._keys)
+            begin_loop(self._keys)
         elements = self._ordered()
         for place in steady_places(self._keys, first_version):
             yield buffers.item(elements, place)

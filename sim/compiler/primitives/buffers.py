@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from sim.compiler import limits, memory
+from sim.compiler import limits
 from sim.compiler import values as v
 from sim.compiler.attributes import store
 from sim.compiler.machine import Machine
 from sim.compiler.memory import CAPACITY, DATA, LENGTH, REMOVALS
+from sim.compiler.primitives.kernels import make_room
 from sim.compiler.refusals import LOCKS_RESULTS, Unsupported
-from sim.compiler.registry import OUTLINED, T, primitive
+from sim.compiler.registry import OUTLINED, predicate, primitive, procedure
 
 
 @primitive
@@ -49,8 +50,8 @@ def _require_unlocked(m: Machine, buffer: v.Buffer) -> None:
         m.block.require(is_free, "a change to the result of a cached function")
 
 
-@primitive
-def truncate(m: Machine, buffer: v.Buffer, count: v.Scalar) -> v.Value:
+@procedure
+def truncate(m: Machine, buffer: v.Buffer, count: v.Scalar) -> None:
     m.will_write(buffer.meta)
     _require_unlocked(m, buffer)
     block, header = m.block, buffer.items[0].ir
@@ -59,7 +60,6 @@ def truncate(m: Machine, buffer: v.Buffer, count: v.Scalar) -> v.Value:
         twice = block.let(f"shl i64 {removed}, 1")  # so that `version` grows although the length falls
         block.store(block.let(f"add i64 {block.load(header, REMOVALS)}, {twice}"), header, REMOVALS)
     block.store(block.as_int(count), header, LENGTH)
-    return v.NONE
 
 
 def _size(m: Machine, buffer: v.Buffer) -> str:
@@ -77,28 +77,24 @@ def item(m: Machine, buffer: v.Buffer, index: v.Scalar) -> None:
     m.load(buffer.meta, _address_in(m, buffer, m.block.as_int(index)))
 
 
-@primitive
-def put(m: Machine, buffer: v.Buffer, index: v.Scalar, value: v.Value) -> v.Value:
+@procedure
+def put(m: Machine, buffer: v.Buffer, index: v.Scalar, value: v.Value) -> None:
     _require_unlocked(m, buffer)
     store(m, buffer.meta, _address_in(m, buffer, m.block.as_int(index)), value)
-    return v.NONE
 
 
-@primitive
-def append(m: Machine, buffer: v.Buffer, value: v.Value) -> v.Value:
+@procedure
+def append(m: Machine, buffer: v.Buffer, value: v.Value) -> None:
     _require_unlocked(m, buffer)
     block, header = m.block, buffer.items[0].ir
     count = block.load(header, LENGTH)
-    is_full = block.let(f"icmp eq i64 {count}, {block.load(header, CAPACITY)}")
-    arguments = f"i1 {is_full}, i64 %self, i64 {header}, i64 {_size(m, buffer)}"
-    block.require(block.let(f"call i1 @make_room({arguments})"), memory.FULL_ARENA)
+    make_room.emit(m, *buffer.items, v.integer(_size(m, buffer)))
     block.store(block.let(f"add i64 {count}, 1"), header, LENGTH)
     store(m, buffer.meta, _address_in(m, buffer, count), value)
-    return v.NONE
 
 
-@primitive
-def move(m: Machine, buffer: v.Buffer, target: v.Scalar, source: v.Scalar, count: v.Scalar) -> v.Value:
+@procedure
+def move(m: Machine, buffer: v.Buffer, target: v.Scalar, source: v.Scalar, count: v.Scalar) -> None:
     """Copy some elements within a buffer."""
     m.will_write(buffer.meta)
     _require_unlocked(m, buffer)
@@ -107,18 +103,15 @@ def move(m: Machine, buffer: v.Buffer, target: v.Scalar, source: v.Scalar, count
     words = block.let(f"mul i64 {block.as_int(count)}, {_size(m, buffer)}")
     limits.charge(block, words)
     block.copy(to, start, block.let(f"shl i64 {words}, 3"))
-    return v.NONE
 
 
-def outlined(function: T) -> T:
+def outlined(function: v.T) -> v.T:
     """Marks a large prelude function that is called, and never inlined."""
     OUTLINED.add(function.__code__)  # type: ignore[attr-defined]
     return function
 
 
-@primitive
-def is_global(m: Machine, buffer: v.Buffer) -> v.Value:
-    return v.literal(buffer.meta.is_global)
+is_global = predicate(lambda m, buffer: buffer.meta.is_global)
 
 
 @primitive
@@ -127,38 +120,6 @@ def may_grow(m: Machine, keys: v.Buffer) -> v.Value:
     refusal = Unsupported("a global `defaultdict` that is read both with `[]` and otherwise", "use a dict")
     m.refuse_if(lambda: "surveyed" in keys.meta.marks, refusal)
     return v.literal(not keys.meta.is_global)
-
-
-@primitive
-def scramble(m: Machine, buffer: v.Buffer) -> v.Value:
-    """Note that the order of the sets made at this site cannot be reproduced."""
-    m.ordering.scrambled.add(buffer.meta)
-    return v.NONE
-
-
-@primitive
-def is_fed_in_no_order(m: Machine) -> v.Value:
-    """Whether the running function loops over a set of unknown order, perhaps through generators."""
-    return v.literal(m.ordering.is_fed_in_no_order(m.context()))
-
-
-@primitive
-def inherit_order(m: Machine, buffer: v.Buffer, source: v.Buffer) -> v.Value:
-    m.ordering.inherit(buffer.meta, source.meta)
-    return v.NONE
-
-
-@primitive
-def begin_loop(m: Machine, buffer: v.Buffer) -> v.Value:
-    m.ordering.begin_loop(buffer.meta, m.state, m.context(), m.place())
-    return v.NONE
-
-
-@primitive
-def need_order(m: Machine) -> v.Value:
-    """Note that the order of any set whose loop feeds this step matters after all."""
-    m.need_order()
-    return v.NONE
 
 
 # A dict may serve as a record: `{"rank": 7, "suit": "h", "melds": []}`. All its values share a site, so to

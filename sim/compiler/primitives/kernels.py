@@ -17,19 +17,20 @@ from sim.compiler.values import FIRST_CHAR, FIRST_SYMBOL, SHORT_TEXT, TEXT_PRIME
 from sim.engine.layout import HISTORY, HISTORY_SIZE
 from sim.native.kernel import Kernel, Words
 from sim.native.lowering import Lowering, parameters, signature
-from sim.native.primitives import int64s, shift_down
+from sim.native.primitives import address, int64s, rarely, shift_down
 
 FAILED = 2**63 - 1
+_FULL_ARENA = "too many lists, dicts or objects in one decision or game"
 _KERNELS: dict[str, Kernel] = {}
 
 
 @functools.cache
-def _definitions(name: str) -> dict[str, str]:
+def definitions(name: str) -> dict[str, str]:
     """The LLVM function of a kernel and of all that it calls, by name. None of them is the engine's."""
     kernel, found = _KERNELS[name], {}
 
     def symbol(callee: str, *_: Any) -> str:
-        found.update(_definitions(callee))
+        found.update(definitions(callee))
         return callee
 
     body = Lowering(kernel, symbol, {}, kernels=_KERNELS).body
@@ -38,11 +39,11 @@ def _definitions(name: str) -> dict[str, str]:
 
 
 def _call(name: str, why: str | None, m: Machine, *args: Scalar) -> Value:
-    m.declarations |= _definitions(name)
+    m.declarations |= definitions(name)
     words = [arg.ir if arg.kind == "str" else m.block.as_int(arg) for arg in args]
     kinds = parameters(_KERNELS[name])
     if "seat" in kinds:
-        m.allocating.add(m.origin.method)
+        m.allocating.add(m.origin.function.method)
         words.insert(0, "%self")
     pairs = zip(kinds.values(), words, strict=True)
     typed = [f"{kind} {m.block.pointer(word) if kind == 'ptr' else word}" for kind, word in pairs]
@@ -61,6 +62,46 @@ def native(why: str | None = None, is_inlined: bool = False) -> Callable[[Callab
         return marked
 
     return mark
+
+
+@helper
+@native(_FULL_ARENA, is_inlined=True)
+def allocate(seat: Words, arena: int, n_words: int) -> int:
+    start = seat[arena]
+    if rarely(not 0 <= n_words < shift_down(seat[arena + 1] - start, 3)):
+        return FAILED
+    seat[arena] = start + 8 * n_words
+    return start
+
+
+@native()
+def _grow(seat: Words, buffer: Words, size: int) -> int:
+    """A buffer grows in the arena that has its header."""
+    is_for_a_call = seat[memory.CALL_ARENA_START] <= address(buffer) < seat[memory.CALL_ARENA + 1]
+    capacity, old = 2 * buffer[memory.CAPACITY] + 16, int64s(buffer[memory.DATA])
+    new = allocate(seat, memory.CALL_ARENA if is_for_a_call else memory.GAME_ARENA, capacity * size)
+    if new == FAILED:
+        return FAILED
+    for word in range(buffer[memory.CAPACITY] * size):
+        int64s(new)[word] = old[word]
+    buffer[memory.CAPACITY], buffer[memory.DATA] = capacity, new
+    return 0
+
+
+@native(_FULL_ARENA, is_inlined=True)
+def make_room(seat: Words, buffer: Words, size: int) -> int:
+    """For one more element of `size` words."""
+    return _grow(seat, buffer, size) if buffer[memory.LENGTH] == buffer[memory.CAPACITY] else 0
+
+
+@native()
+def note_exit(seat: int, is_passed: int, place: int, cause: int) -> int:
+    """An exit from a called function is followed by one from its caller, so the first of each is kept."""
+    notes = int64s(int64s(seat)[memory.PRISTINE])  # There they outlast a reset.
+    if not is_passed:
+        notes[memory.EXIT_PLACE] = notes[memory.EXIT_PLACE] or place
+        notes[memory.EXIT_CAUSE] = notes[memory.EXIT_CAUSE] or cause
+    return 0
 
 
 # Strings, as words (see `text_word`). The characters of a long one are in a node, found by its word.
@@ -172,32 +213,27 @@ def text_of_code(seat: Words, code: int) -> int:
 
 
 @native()
-def _long_part(seat: Words, word: int, start: int, count: int, step: int) -> int:
-    node = _draft(seat, count)
-    return _finished(seat, _extend(seat, node, word, start, count, step)) if node else FAILED
+def _spliced(seat: Words, word: int, start: int, count: int, step: int, ending: int) -> int:
+    """A slice of one string, and then all of another."""
+    more = text_length(seat, ending)
+    node = _draft(seat, count + more)
+    if not node:
+        return FAILED
+    return _finished(seat, _extend(seat, _extend(seat, node, word, start, count, step), ending, 0, more, 1))
 
 
 @native(_FULL, is_inlined=True)
 def text_part(seat: Words, word: int, start: int, count: int, step: int) -> int:
     if word < 0 or step != 1:
-        return _long_part(seat, word, start, count, step)
+        return _spliced(seat, word, start, count, step, 0)
     return word << _CHAR_BITS * start & (1 << 60) - (1 << 60 - _CHAR_BITS * count) | count
-
-
-@native()
-def _long_sum(seat: Words, first: int, second: int) -> int:
-    before, after = text_length(seat, first), text_length(seat, second)
-    node = _draft(seat, before + after)
-    if not node:
-        return FAILED
-    return _finished(seat, _extend(seat, _extend(seat, node, first, 0, before, 1), second, 0, after, 1))
 
 
 @native(_FULL, is_inlined=True)
 def text_sum(seat: Words, first: int, second: int) -> int:
     count = (first & 15) + (second & 15)
     if first | second < 0 or count > SHORT_TEXT:
-        return _long_sum(seat, first, second)
+        return _spliced(seat, first, 0, text_length(seat, first), 1, second)
     return first & ~15 | (second & ~15) >> _CHAR_BITS * (first & 15) | count
 
 
@@ -264,17 +300,14 @@ def text_order(seat: Words, first: int, second: int) -> int:
 
 
 @helper
-@native(memory.FULL_ARENA)
+@native(_FULL_ARENA)
 def stored_view(seat: Words, game: int, view: int) -> int:
-    if view != game:
-        return view
-    if not seat[memory.KEPT_VIEW]:
-        size = 8 * (HISTORY + int64s(game)[HISTORY_SIZE])
-        if seat[memory.GAME_ARENA + 1] - seat[memory.GAME_ARENA] <= size:
+    if view == game and not seat[memory.KEPT_VIEW]:
+        copy = allocate(seat, memory.GAME_ARENA, HISTORY + int64s(game)[HISTORY_SIZE])
+        if copy == FAILED:
             return FAILED
-        seat[memory.KEPT_VIEW] = seat[memory.GAME_ARENA]
-        seat[memory.GAME_ARENA] += size
-    return seat[memory.KEPT_VIEW]
+        seat[memory.KEPT_VIEW] = copy
+    return seat[memory.KEPT_VIEW] if view == game else view
 
 
 @helper

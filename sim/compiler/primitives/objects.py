@@ -8,19 +8,28 @@ from typing import Any
 
 from sim.compiler import attributes, calls, exceptions, limits, operators
 from sim.compiler import values as v
-from sim.compiler.blocks import common_kind, int_flag
+from sim.compiler.blocks import common_kind
 from sim.compiler.inspection import class_of, known
 from sim.compiler.machine import Machine
 from sim.compiler.memory import structure_of
 from sim.compiler.refusals import Raises, Unsupported
-from sim.compiler.registry import HELPERS, MISSING, member_of, primitive, replaces
+from sim.compiler.registry import HELPERS, MISSING, member_of, predicate, primitive, procedure, replaces
 from sim.strategy.state.code import is_our_file
 
+#: Whether the value is the same on every path that has come here.
+is_known = predicate(lambda m, value: known(value) is not MISSING)
+#: Whether this is a tuple whose length is known.
+is_fixed = predicate(lambda m, value: isinstance(value, v.Tuple))
+#: Whether this is an object that is no more than its attributes.
+is_instance = predicate(lambda m, value: isinstance(value, v.Object))
+is_hashable = predicate(lambda m, value: class_of(value).__hash__ is not None)
+#: Whether the class is being translated in this mode. See `refusals`.
+in_mode = predicate(lambda m, mode: mode.known in m.modes)
+#: Whether a function of this name is running.
+is_within = predicate(lambda m, name: m.is_within(name.known))
 
-@primitive
-def is_known(m: Machine, value: v.Value) -> v.Value:
-    """Whether the value is the same on every path that has come here."""
-    return v.literal(known(value) is not MISSING)
+plain = primitive(operators.plain)
+call_starred = primitive(calls.call_starred)
 
 
 @primitive
@@ -39,12 +48,6 @@ def assumed(m: Machine, function: v.Static, *args: v.Value) -> v.Value:
 
 
 @primitive
-def in_mode(m: Machine, mode: v.Scalar) -> v.Value:
-    """Whether the class is being translated in this mode. See `refusals`."""
-    return v.literal(mode.known in m.modes)
-
-
-@primitive
 def refuse(m: Machine, *reason: v.Scalar) -> v.Value:
     raise Unsupported(*[each.known for each in reason])
 
@@ -55,10 +58,9 @@ def throw(m: Machine, cls: v.Static) -> None:
     exceptions.throw(m, v.Error(cls.target))
 
 
-@primitive
-def charge(m: Machine, amount: v.Scalar) -> v.Value:
+@procedure
+def charge(m: Machine, amount: v.Scalar) -> None:
     limits.charge(m.block, amount.ir)
-    return v.NONE
 
 
 @primitive
@@ -75,11 +77,6 @@ def model(m: Machine, value: v.Record) -> v.Value:
 @primitive
 def invoke(m: Machine, name: v.Scalar, value: v.Value, *args: v.Value) -> None:
     operators.method(m, name.known, value, *args)
-
-
-@primitive
-def plain(m: Machine, value: v.Value) -> v.Value:
-    return operators.plain(m, value)
 
 
 replaces(iter)(primitive(operators.iterate))
@@ -143,26 +140,16 @@ def load_field(m: Machine, owner: v.Object, name: v.Value) -> None:
     attributes.load_field(m, owner, known(name), MISSING, v.static(MISSING))
 
 
-@primitive
-def store_field(m: Machine, owner: v.Object, name: v.Value, value: v.Value) -> v.Value:
-    return attributes.store_field(m, owner, _attribute_name(name), value)
-
-
-@primitive
-def is_instance(m: Machine, value: v.Value) -> v.Value:
-    """Whether this is an object that is no more than its attributes."""
-    return v.literal(isinstance(value, v.Object))
+@procedure
+def store_field(m: Machine, owner: v.Object, name: v.Value, value: v.Value) -> None:
+    m.need_order()
+    attributes.store(m, *attributes.field(m, owner, _attribute_name(name)), value)
 
 
 @primitive
 def address_of(m: Machine, value: v.Compound) -> v.Value:
     """The word that tells it from others of its kind. For a card or an enum's member, that is its place."""
     return value.items[0]
-
-
-@primitive
-def call_starred(m: Machine, callee: v.Value, args: v.Value) -> None:
-    calls.call_starred(m, callee, (), args)
 
 
 @replaces(super)
@@ -180,35 +167,14 @@ def _super(m: Machine, cls: Any = None, instance: Any = None) -> v.Value:
 
 @primitive
 def pairs_in(m: Machine, keywords: v.Keywords) -> v.Value:
-    return v.pack(
-        *[v.pack(v.literal(name), value) for name, value in zip(keywords.meta, keywords.items, strict=True)]
-    )
+    return v.pack(*map(v.pack, map(v.literal, keywords.meta), keywords.items))
 
 
-@primitive
-def is_fixed(m: Machine, value: v.Value) -> v.Value:
-    """Whether this is a tuple whose length is known."""
-    return v.literal(isinstance(value, v.Tuple))
-
-
-@primitive
-def is_hashable(m: Machine, value: v.Value) -> v.Value:
-    return v.literal(class_of(value).__hash__ is not None)
-
-
-@primitive
-def defines(m: Machine, value: v.Value, name: v.Scalar) -> v.Value:
+@predicate
+def defines(m: Machine, value: v.Value, name: v.Scalar) -> bool:
     """Whether the value's class has this special method from the user, or from `dataclasses`."""
-    member = (
-        m.assume(member_of, class_of(value), name.known) if isinstance(value, v.Object | v.Tuple) else None
-    )
-    return v.literal(isinstance(member, types.FunctionType) and not is_our_file(member.__code__.co_filename))
-
-
-@primitive
-def is_within(m: Machine, name: v.Scalar) -> v.Value:
-    """Whether a function of this name is running."""
-    return v.literal(m.is_within(name.known))
+    member = isinstance(value, v.Object | v.Tuple) and m.assume(member_of, class_of(value), name.known)
+    return isinstance(member, types.FunctionType) and not is_our_file(member.__code__.co_filename)
 
 
 @primitive
@@ -302,18 +268,8 @@ def _select(m: Machine, index: str, choices: dict[int, v.Scalar]) -> v.Scalar:
         pointer = m.block.let(f"getelementptr {llvm_type}, ptr {table}, i64 {index}")
         return v.Scalar(first.kind, m.block.let(f"load {llvm_type}, ptr {pointer}"))
     for place, each in list(choices.items())[1:]:
-        first = _either(m, m.block.let(f"icmp eq i64 {index}, {place}"), each, first)
+        first = choose.emit(m, v.Scalar("bool", m.block.let(f"icmp eq i64 {index}, {place}")), each, first)
     return first
-
-
-def _either(m: Machine, condition: str, yes: v.Scalar, no: v.Scalar) -> v.Scalar:
-    kind = common_kind(yes.kind, no.kind)
-    yes, no = m.block.as_kind(yes, kind), m.block.as_kind(no, kind)
-    llvm_type = v.LLVM_TYPES[kind]
-    result = v.Scalar(kind, m.block.let(f"select i1 {condition}, {llvm_type} {yes.ir}, {llvm_type} {no.ir}"))
-    if kind == "mixed":
-        result.is_int = m.block.let(f"select i1 {condition}, i1 {int_flag(yes)}, i1 {int_flag(no)}")
-    return result
 
 
 @primitive
@@ -321,4 +277,7 @@ def choose(m: Machine, condition: v.Scalar, yes: v.Scalar, no: v.Scalar) -> v.Va
     """`yes if condition else no` for scalars of one family, without a branch."""
     if condition.known is not None:
         return yes if condition.known else no
-    return _either(m, condition.ir, yes, no)
+    kind, select = common_kind(yes.kind, no.kind), f"select i1 {condition.ir}"
+    yes, no, llvm_type = m.block.as_kind(yes, kind), m.block.as_kind(no, kind), v.LLVM_TYPES[kind]
+    is_int = m.block.let(f"{select}, i1 {yes.is_int}, i1 {no.is_int}") if kind == "mixed" else ""
+    return v.Scalar(kind, m.block.let(f"{select}, {llvm_type} {yes.ir}, {llvm_type} {no.ir}"), is_int)

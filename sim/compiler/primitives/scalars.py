@@ -5,21 +5,20 @@ from __future__ import annotations
 from sim.compiler.blocks import LONG_INT, WIDE, GameRead
 from sim.compiler.machine import Machine
 from sim.compiler.operators import plain
-from sim.compiler.refusals import Raises, unbuilt_text
-from sim.compiler.registry import primitive, replaces
-from sim.compiler.values import NONE, Scalar, Value, float_word, integer, literal, text_word, word_text
+from sim.compiler.refusals import UNBUILT_TEXT, Raises, Unsupported
+from sim.compiler.registry import predicate, primitive, procedure, replaces
+from sim.compiler.values import Scalar, Value, float_word, integer, literal, text_word, word_text
+
+#: Whether this is one of Python's own numbers, bools or strings.
+is_scalar = predicate(lambda m, value: isinstance(value, Scalar))
+is_sometimes_int = predicate(lambda m, scalar: scalar.kind in ("int", "wide", "bool", "mixed"))
+may_be_float = predicate(lambda m, value: isinstance(value, Scalar) and value.kind in ("float", "mixed"))
 
 
 def _number(value: Value) -> Scalar:
     if not isinstance(value, Scalar) or value.kind == "str":
         raise Raises
     return value
-
-
-@primitive
-def is_scalar(m: Machine, value: Value) -> Value:
-    """Whether this is one of Python's own numbers, bools or strings."""
-    return literal(isinstance(value, Scalar))
 
 
 @primitive
@@ -52,20 +51,17 @@ def widened(m: Machine, value: Scalar) -> Value:
     return m.block.as_kind(value, "wide")
 
 
-@primitive
-def forbid_nan(m: Machine, value: Value) -> Value:
+@procedure
+def forbid_nan(m: Machine, value: Value) -> None:
     """Containers compare NaNs by identity, and sort them in an order of the algorithm's making."""
     if isinstance(value, Scalar) and value.kind in ("float", "mixed"):
         m.block.require(m.block.let(f"fcmp ord double {value.ir}, 0.0"), "a NaN in a sort or a search")
-    return NONE
 
 
 @primitive
 def exact_function(m: Machine, name: Scalar, *args: Value) -> Value:
     """An LLVM intrinsic on floats, of those whose result IEEE 754 fixes."""
     words = [("double", m.block.as_float(_number(arg))) for arg in args]
-    if name.known == "fabs":
-        return Scalar("float", m.block.let(f"call double @llvm.fabs.f64(double {words[0][1]})"))
     return Scalar("float", m.call_native("double", f"llvm.{name.known}.f64", *words))
 
 
@@ -98,10 +94,9 @@ def word_at(m: Machine, address: Scalar, index: Scalar) -> Value:
     return integer(m.block.load(address.ir, m.block.as_int(index)))
 
 
-@primitive
-def set_word(m: Machine, address: Scalar, index: Scalar, word: Scalar) -> Value:
+@procedure
+def set_word(m: Machine, address: Scalar, index: Scalar, word: Scalar) -> None:
     m.block.store(word.ir, address.ir, index.ir)
-    return NONE
 
 
 @primitive
@@ -109,7 +104,7 @@ def scratch_words(m: Machine, count: Scalar, n_zeroed: Scalar) -> Value:
     """The address of some words on the stack. Every use in a method gets the same ones."""
     m.n_scratch_words = max(m.n_scratch_words, count.known)
     address = m.block.let("ptrtoint ptr %scratch to i64")
-    m.block.lines.append(f"call void @clear(i64 {address}, i64 {n_zeroed.known})")
+    m.block.clear(address, n_zeroed.known)
     return integer(address)
 
 
@@ -129,7 +124,7 @@ def word_of(text: str) -> int:
 def _word_of(m: Machine, text: Value) -> Value:
     text = plain(m, text)
     if not isinstance(text, Scalar):
-        raise unbuilt_text()
+        raise Unsupported(*UNBUILT_TEXT)
     return integer(text.ir) if text.known is None else literal(int(text.ir))
 
 
@@ -137,13 +132,3 @@ def _word_of(m: Machine, text: Value) -> Value:
 @primitive
 def _word_text(m: Machine, word: Scalar) -> Value:
     return Scalar("str", m.block.as_int(word)) if word.known is None else literal(word_text(word.known))
-
-
-@primitive
-def is_sometimes_int(m: Machine, value: Scalar) -> Value:
-    return literal(value.kind in ("int", "wide", "bool", "mixed"))
-
-
-@primitive
-def may_be_float(m: Machine, value: Value) -> Value:
-    return literal(isinstance(value, Scalar) and value.kind in ("float", "mixed"))

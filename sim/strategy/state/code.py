@@ -88,9 +88,7 @@ def _names_in(outer: CodeType, operations: tuple[str, ...]) -> frozenset[str]:
 def own_traceback(error: StrategyError) -> str:
     """The traceback of the exception that a strategy raised, without our frames. Empty if it raised none."""
     cause = error.__cause__
-    if cause is None:
-        return ""
-    frames = traceback.extract_tb(cause.__traceback__)
+    frames = traceback.extract_tb(cause.__traceback__) if cause else []
     own = [frame for frame in frames if not is_our_file(frame.filename)]
     if not own:
         return ""

@@ -22,7 +22,7 @@ from sim.errors import InputError
 from sim.strategy.base import Strategy
 from sim.strategy.parameters import attributes
 from sim.strategy.state.code import functions_in, is_our_file, is_users_module, names_in
-from sim.strategy.state.fingerprint import digest, is_global_generator, reached
+from sim.strategy.state.fingerprint import fingerprint, is_global_generator, reached
 
 # Up to these sizes a copy costs less than an interpreted game.
 _SMALL_ARRAY_BYTES = 2**20
@@ -35,7 +35,7 @@ _HOLDERS = (
     *(types.CellType, types.MethodType, types.BuiltinMethodType),
 )
 _new = object.__new__
-#: For each cached function of the user's, a digest of all that its results may have come from.
+#: For each cached function of the user's, a fingerprint of all that its results may have come from.
 _sources: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
 
 
@@ -169,7 +169,7 @@ def _forget_stale_results(found: list[Any]) -> None:
     ]
     for each in found:
         if isinstance(each, functools._lru_cache_wrapper) and is_users_module(each.__module__):
-            if _sources.get(each) != (source := digest((each, objects))):
+            if _sources.get(each) != (source := fingerprint((each, objects))):
                 each.cache_clear()
             _sources[each] = source
 
@@ -206,11 +206,8 @@ class OwnedState:
 
     def is_tied_indirectly(self, function: types.FunctionType) -> bool:
         """Whether the function is tied otherwise than by naming `self`."""
-        held: list[Any] = [function.__defaults__, function.__kwdefaults__]
-        for cell in function.__closure__ or ():
-            with contextlib.suppress(ValueError):  # Not assigned yet.
-                held += [] if cell.cell_contents is self.strategy else [cell]
-        return self.is_tied(held)
+        held = [each for each in gc.get_referents(*function.__closure__ or ()) if each is not self.strategy]
+        return self.is_tied([*held, function.__defaults__, function.__kwdefaults__])
 
     @functools.cached_property
     def _own(self) -> set[int]:
@@ -278,13 +275,11 @@ class _Snapshot(pickle.Pickler):
             return _kept, (0,)
         if isinstance(value, types.FunctionType) and self._owned.is_tied(value):
             state = {name: getattr(value, name) for name in ("__defaults__", "__kwdefaults__", "__dict__")}
-            return _with_cells, (_Reference(value), value.__closure__), state, None, None, _set_attributes
+            return _with_cells, (weakref.ref(value), value.__closure__), state, None, None, _set_attributes
         if isinstance(value, types.CellType) and self._owned.is_tied(value):
             return types.CellType, (), {"cell_contents": value.cell_contents}, None, None, _set_attributes
         if isinstance(value, functools._lru_cache_wrapper) and self._owned.is_tied(value.__wrapped__):
             return cached, (value.__wrapped__, value.cache_parameters())
-        if isinstance(value, _Reference):
-            return _kept, (self._index(value.target),)
         if isinstance(value, types.MethodType):
             return types.MethodType, (value.__func__, value.__self__)
         if _is_plain_array(value):
@@ -321,11 +316,6 @@ class _SnapshotAround(_Snapshot):
         return self._index(self._shared[id(value)]) if id(value) in self._shared else None
 
 
-class _Reference:
-    def __init__(self, target: Any) -> None:
-        self.target = target
-
-
 class _Reader(pickle.Unpickler):
     kept: list[Any]
 
@@ -341,7 +331,8 @@ def _kept(index: int) -> Any:
     raise NotImplementedError
 
 
-def _with_cells(function: types.FunctionType, cells: tuple[types.CellType, ...]) -> types.FunctionType:
+def _with_cells(reference: Any, cells: tuple[types.CellType, ...]) -> types.FunctionType:
+    function = reference()  # A weak reference cannot be copied, so a snapshot keeps it as it is.
     return types.FunctionType(function.__code__, function.__globals__, function.__name__, None, cells)
 
 

@@ -14,37 +14,29 @@ import random
 import sys
 from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sim.strategy.parameters import attributes, is_machinery, is_strategy_class
 from sim.strategy.state.code import functions_in, is_users_module, names_in
-
-if TYPE_CHECKING:
-    from sim.strategy.base import Strategy
 
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range, type(...)})
 _NOT_PLAY = ("__repr__", "__annotate_func__")
 
 
-def fingerprint(strategy: Strategy) -> str:
-    """A hash of the strategy's code, helpers, globals and parameters.
+def fingerprint(value: Any) -> str:
+    """A hash of any value. That of a strategy covers its code, helpers, globals and parameters.
 
     It is the same in every process, and ignores comments, docstrings and the file's place.
     The code of installed libraries is not read.
     """
-    return digest(strategy)
+    return _hash([_Hasher().of(value)])
 
 
 def reached(value: Any) -> list[Any]:
-    """All that goes into the digest of a value, but for numbers and text: its data, code and globals."""
+    """All that goes into the fingerprint of a value, but for numbers and text: its data, code and globals."""
     hasher = _Hasher()
     hasher.of(value)
     return [each for each, _ in hasher.seen.values()]
-
-
-def digest(value: Any) -> str:
-    """A hash of any value, in hexadecimal, that is the same in every process."""
-    return _hash([_Hasher().of(value)])
 
 
 class _Hasher:
@@ -157,7 +149,7 @@ def _code_hash(code: CodeType) -> str:
         if step.opcode in dis.hasconst:
             constant = code.co_consts[step.arg or 0]
             is_code = isinstance(constant, CodeType)
-            parts.append(f"{step.opname} {_code_hash(constant) if is_code else digest(constant)}")
+            parts.append(f"{step.opname} {_code_hash(constant) if is_code else fingerprint(constant)}")
         else:
             parts.append(f"{step.opname} {step.argval if step.opcode in dis.hasname else step.arg}")
     return _hash(parts)
