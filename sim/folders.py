@@ -19,6 +19,7 @@ from sim.errors import InputError, StorageError, shown
 _LITTER = frozenset({".DS_Store", "Thumbs.db", "desktop.ini", ".ipynb_checkpoints"})
 #: A file that `write_files` has not yet put in its place. Only a kill leaves one behind.
 DRAFTS = ".rummy-sim-*.tmp"
+_IS_WINDOWS = os.name == "nt"
 #: Marks a list of files that we wrote, each with its hash. One that was edited since is no longer ours.
 _LISTING = "rummy-sim report"
 #: Whoever types one of these endings expects a single file.
@@ -171,7 +172,7 @@ def write_files(
                 _quietly(_sync, folder)
             for draft, path in written[-1:]:
                 try:
-                    _put_in_place(draft, path)
+                    (_replace_on_windows if _IS_WINDOWS else os.replace)(draft, path)
                 finally:  # Ctrl-C may come just after the rename, when it is too late to undo the rest.
                     if not draft.exists():
                         undo.pop_all()
@@ -184,7 +185,7 @@ def write_files(
         _quietly(os.unlink, path)
 
 
-def _put_in_place(draft: Path, path: Path) -> None:
+def _replace_on_windows(draft: Path, path: Path) -> None:
     """Windows lets a file that a reader has open be written to, but not replaced. Most readers soon go."""
     for _ in range(10):
         with contextlib.suppress(PermissionError):

@@ -79,6 +79,18 @@ def test_a_failure_at_any_step_changes_nothing_and_names_a_file(tmp_path, change
     assert contents(tmp_path) == before
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows writes in place where a reader holds the file")
+def test_a_file_that_may_not_be_replaced_is_not_written_over(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(1, "Operation not permitted")
+
+    (tmp_path / "a").write_bytes(b"old")
+    monkeypatch.setattr(os, "replace", refuse)
+    with pytest.raises(StorageError, match="not permitted"):
+        write_files({tmp_path / "a": b"new"})
+    assert contents(tmp_path) == {"a": b"old"}
+
+
 def test_a_link_and_permissions_outlast_a_write(tmp_path):
     (tmp_path / "real").touch(0o600)
     (tmp_path / "link").symlink_to("real")

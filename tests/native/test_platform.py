@@ -47,6 +47,7 @@ def test_a_reader_of_run_json_does_not_stop_a_streamed_run(tmp_path, monkeypatch
     with open(tmp_path / "run.json"):
         if os.name != "nt":
             monkeypatch.setattr(os, "replace", replace_as_windows_does)
+            monkeypatch.setattr("sim.folders._IS_WINDOWS", True)
         sim.simulate(["greedy", "greedy"], 10, **options)
     assert sim.load(tmp_path).moves.equals(sim.simulate(["greedy", "greedy"], 10, seed=1, n_jobs=1).moves)
     assert not list(tmp_path.glob("*.tmp"))
