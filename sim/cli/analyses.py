@@ -5,22 +5,24 @@ from typing import Any
 
 import sim
 from sim.cli import options
-from sim.cli.options import AIM, DEAL, PLAYERS, RULES, SHARED, argument, command, games, switch, text, whole
+from sim.cli.options import AIM, DEAL, PLAYERS, RULES, SHARED, Option, argument, command, games, switch, whole
 from sim.errors import InputError
 from sim.folders import check_output_folder, write_folder
 
 _PLAYER = "learned.npz"
+_GRID = "A rule, n_players or a parameter, and its values: 1,2,5 or 5..10 or 0..1:0.25. Repeatable."
+_SPACE = "A parameter and its bounds, 0..10, or its choices, 1,2,5. Repeatable."
 
 PAIR = argument("a", "A", "A strategy."), argument("b", "B", "The strategy to set against it.")
-FIELD = text("--field", "NAME", "An opponent that A and B each face instead. Repeatable.", list[str])
-AGAINST = text("--against", "NAME", "An opponent. Repeatable. Default: greedy.", list[str])
-OUT = text("--out", "DIR", "Write the table and chart to this new folder.")
+FIELD = Option("--field", "NAME", "An opponent that A and B each face instead. Repeatable.", list[str])
+AGAINST = Option("--against", "NAME", "An opponent. Repeatable. Default: greedy.", list[str])
+OUT = Option("--out", "DIR", "Write the table and chart to this new folder.")
 
 
-def show(analyse: Callable[..., Any], *arguments: Any, out: str | None = None, **typed: Any) -> None:
+def show(analyse: Callable[..., Any], out: str | None = None, **typed: Any) -> None:
     """Check the folder, analyse, print the result, and save its text, its `table` and its `plot()`."""
     folder = None if out is None else check_output_folder(out, contents="It will hold table.csv.")
-    print(result := analyse(*arguments, **typed))
+    print(result := analyse(**typed))
     if folder is not None:
         from sim.report.saving import result_files
 
@@ -31,96 +33,71 @@ def show(analyse: Callable[..., Any], *arguments: Any, out: str | None = None, *
         print(f"Saved in {out}: {', '.join(files)}")
 
 
-@command(
+def analysis(name: str, summary: str, example: str, *own: Option, function: str = "") -> options.Command:
+    """A command that only shows what the `function` of `sim` gives. By default that has the same name."""
+
+    def call(**typed: Any) -> None:
+        show(getattr(sim, function or name), **typed)
+
+    call.__name__, call.__doc__ = name, f"{summary}\n\n\b\n  rummy-sim {name} {example}"
+    return command(*own, *AIM, OUT, *SHARED)(call)
+
+
+compare = analysis(
+    "compare",
+    "Play until it is clear which of two is better.",
+    "mine.py:KeepPairs greedy --metric net_points",
     *PAIR,
     games("Play this many. Default: until sure."),
-    *AIM,
     FIELD,
     DEAL,
-    text("--margin", "X", "A difference this small is a draw.", float),
+    Option("--margin", "X", "A difference this small is a draw.", float),
     whole("--max-games", 1, "Give up here. Default: 1,000,000."),
-    OUT,
-    *SHARED,
 )
-def compare(**typed: Any) -> None:
-    """Play until it is clear which of two is better.
-
-    \b
-      rummy-sim compare mine.py:KeepPairs greedy --metric net_points
-    """
-    show(sim.compare, **typed)
-
-
-@command(
-    argument("names", "NAME", "The strategies to rate.", list[str]),
-    whole("--players", 2, "Seats at each table. Default: 2.", 6, "n_players"),
+tournament = analysis(
+    "tournament",
+    "Play a round robin and rate the strategies.",
+    "greedy counter hoarder expert",
+    argument("strategies", "NAME", "The strategies to rate.", list[str]),
+    PLAYERS,
     games("Games at each table. Default: 10,000."),
-    *AIM,
-    OUT,
-    *SHARED,
 )
-def tournament(names: list[str], **typed: Any) -> None:
-    """Play a round robin and rate the strategies.
-
-    \b
-      rummy-sim tournament greedy counter hoarder expert
-    """
-    show(sim.tournament, names, **typed)
-
-
-_GRID = "A rule, n_players or a parameter, and its values: 1,2,5 or 5..10 or 0..1:0.25. Repeatable."
-
-
-@command(
+sweep = analysis(
+    "sweep",
+    "Vary a rule, the player count or a parameter.",
+    "greedy hoarder --grid hand_size=5..12 --grid n_players=2,4",
     options.LINEUP,
-    text("--grid", "NAME=VALUES", _GRID, list[str], read=options.read_grid, is_needed=True),
+    Option("--grid", "NAME=VALUES", _GRID, list[str], read=options.read_grid, is_needed=True),
     games("Games in each cell. Default: 10,000."),
     DEAL,
-    *AIM,
-    OUT,
-    *SHARED,
 )
-def sweep(**typed: Any) -> None:
-    """Vary a rule, the player count or a parameter.
-
-    \b
-      rummy-sim sweep greedy hoarder --grid hand_size=5..12 --grid n_players=2,4
-    """
-    show(sim.sweep, **typed)
-
-
-@command(*PAIR, games("Games for each hybrid. Default: 20,000."), *AIM, FIELD, OUT, *SHARED)
-def explain(**typed: Any) -> None:
-    """Show where two strategies differ, and what it is worth.
-
-    \b
-      rummy-sim explain counter greedy
-    """
-    show(sim.explain, **typed)
-
-
-_SPACE = "A parameter and its bounds, 0..10, or its choices, 1,2,5. Repeatable."
-
-
-@command(
-    argument("name", "NAME", "The strategy to tune."),
-    text("--space", "NAME=VALUES", _SPACE, list[str], read=options.read_space, is_needed=True),
+explain = analysis(
+    "explain",
+    "Show where two strategies differ, and what it is worth.",
+    "counter greedy",
+    *PAIR,
+    games("Games for each hybrid. Default: 20,000."),
+    FIELD,
+)
+tune = analysis(
+    "tune",
+    "Search for a strategy's best parameters.\n\nNeeds the `tune` extra.",
+    "mine.py:KeepPairs --space bonus=0..10 --against expert",
+    argument("cls", "NAME", "The strategy to tune."),
+    Option("--space", "NAME=VALUES", _SPACE, list[str], read=options.read_space, is_needed=True),
     AGAINST,
-    *AIM,
     whole("--trials", 1, "Sets of values to try. Default: 50.", name="n_trials"),
     games("Games in each trial. Default: 10,000."),
-    OUT,
-    *SHARED,
 )
-def tune(name: str, **typed: Any) -> None:
-    """Search for a strategy's best parameters.
-
-    Needs the `tune` extra.
-
-    \b
-      rummy-sim tune mine.py:KeepPairs --space bonus=0..10 --against expert
-    """
-    show(sim.tune, name, **typed)
+luck = analysis(
+    "luck",
+    "Say how much of a result is the deal, the draws and the players.",
+    "expert greedy",
+    *PAIR,
+    games("Each is played twice. Default: 100,000.", 4),
+    whole("--matches", 0, "Default: a tenth of the games.", name="n_matches"),
+    function="skill_and_luck",
+)
 
 
 @command(
@@ -129,7 +106,7 @@ def tune(name: str, **typed: Any) -> None:
     PLAYERS,
     *AIM,
     whole("--test-games", 1, "Fresh games. Default: 20,000."),
-    text("--out", "DIR", f"Write {_PLAYER}, the table and chart to this new folder."),
+    Option("--out", "DIR", f"Write {_PLAYER}, the table and chart to this new folder."),
     *SHARED[:-1],  # Training uses no cluster.
 )
 def learn(**typed: Any) -> None:
@@ -156,7 +133,7 @@ def learn(**typed: Any) -> None:
     *AIM,
     whole("--rounds", 1, "Review the result again. Default: 1."),
     whole("--mistakes", 0, "Positions to list. Default: 10.", name="n_mistakes"),
-    text("--out", "DIR", "Write a page, with the replays, to this new folder."),
+    Option("--out", "DIR", "Write a page, with the replays, to this new folder."),
     *SHARED,
 )
 def review(name: str, out: str | None = None, **typed: Any) -> None:
@@ -172,55 +149,34 @@ def review(name: str, out: str | None = None, **typed: Any) -> None:
         print(f"Saved: {result.save(out) / 'index.html'}")
 
 
-@command(
-    *PAIR,
-    games("Each is played twice. Default: 100,000.", 4),
-    whole("--matches", 0, "Default: a tenth of the games.", name="n_matches"),
-    *AIM,
-    OUT,
-    *SHARED,
-)
-def luck(**typed: Any) -> None:
-    """Say how much of a result is the deal, the draws and the players.
-
-    \b
-      rummy-sim luck expert greedy
-    """
-    show(sim.skill_and_luck, **typed)
-
-
 _EACH = "Once for each, in order."
+_SCORES = "The match scores: yours, then each opponent's. Default: 0."
 #: The options of `advise` that go to `position`.
 _POSITION = (
-    text("--moves", "TEXT", "The game so far, with a ; after each turn. It settles the rest."),
-    text("--table", "MELD", "A meld on the table. Repeatable.", list[str], read="|".join),
-    text("--pile", "CARDS", "The discard pile, with its top card last.", name="discard_pile"),
-    text("--taken", "CARD", "The card that you just took from the pile."),
-    text("--known", "CARDS", f"What an opponent took from the pile and holds. {_EACH}", list[str]),
+    Option("--moves", "TEXT", "The game so far, with a ; after each turn. It settles the rest."),
+    Option("--table", "MELD", "A meld on the table. Repeatable.", list[str], read="|".join),
+    Option("--pile", "CARDS", "The discard pile, with its top card last.", name="discard_pile"),
+    Option("--taken", "CARD", "The card that you just took from the pile."),
+    Option("--known", "CARDS", f"What an opponent took from the pile and holds. {_EACH}", list[str]),
     whole("--holds", 1, f"How many cards an opponent holds. {_EACH}", name="hand_sizes", kind=list[str]),
-    text("--phase", "NAME", "draw, play, discard, knock or drop. Default: as the cards suggest."),
+    Option("--phase", "NAME", "draw, play, discard, knock or drop. Default: as the cards suggest."),
     switch("--melded", "You have put down this turn's meld.", "melded_this_turn"),
     switch("--opening", "Gin: the first upcard is on offer."),
     whole("--knock-limit", 0, "Gin: the limit that the upcard set."),
-    text("--owed", "CARD", "500: the card from the pile that must be played."),
-    text("--wild", "RANK", "Indian: the wild rank, or the card that was cut."),
+    Option("--owed", "CARD", "500: the card from the pile that must be played."),
+    Option("--wild", "RANK", "Indian: the wild rank, or the card that was cut."),
     PLAYERS,
     whole("--seat", 0, "Your seat; 0, the default, plays first."),
     whole("--turn", 1, "Counts all seats' turns. Default: the earliest."),
-    text(
-        "--scores",
-        "N,N",
-        "The match scores: yours, then each opponent's. Default: 0.",
-        read=options.read_scores,
-    ),
+    Option("--scores", "N,N", _SCORES, read=options.read_scores),
 )
 
 
 @command(
     argument("cards", "CARDS", 'Your hand, such as "7h 8h Kc ...".', list[str]),
     *_POSITION,
-    text("--strategy", "NAME", "Plays on for you. Default: master."),
-    text("--opponent", "NAME", "Once for all, or for each. Default: the strategy.", list[str], "opponents"),
+    Option("--strategy", "NAME", "Plays on for you. Default: master."),
+    Option("--opponent", "NAME", "Once for all, or for each. Default: the strategy.", list[str], "opponents"),
     games("Imagined games for each choice."),
     *AIM,
     OUT,
@@ -239,7 +195,7 @@ def advise(cards: list[str], rules: "sim.Rules | None" = None, **typed: Any) -> 
       rummy-sim advise "7h 8h 9h Kd 2c 3c 4c 9d Jh Qs 4d" --scores 90,40
       rummy-sim advise "7h 8h Kc Kd 2c 3c 5s 9d Jh Qs" --moves "upcard 6d"
     """
-    said = {name: typed.pop(name) for one in _POSITION if (name := one.parameter.name) in typed}
+    said = {one.keyword: typed.pop(one.keyword) for one in _POSITION if one.keyword in typed}
     hand, totals = " ".join(cards), said.get("scores", [])
     others = typed.get("opponents"), said.get("known"), said.get("hand_sizes"), totals[1:]
     players = said.setdefault("n_players", 1 + max(len(each or [0]) for each in others))
@@ -249,15 +205,14 @@ def advise(cards: list[str], rules: "sim.Rules | None" = None, **typed: Any) -> 
     seat = said.get("seat", 0)
     if moves := said.get("moves"):
         seat = sim.position(hand, moves=moves, n_players=players, phase=said.get("phase"), rules=rules).seat
-    for flag, name, first in (
-        ("--holds", "hand_sizes", 1),
-        ("--known", "known", 1),
-        ("--scores", "scores", 0),
-    ):
+    for flag, name in ("--holds", "hand_sizes"), ("--known", "known"):
         if values := said.get(name):
-            if first + len(values) > players:
-                raise InputError(
-                    f"{flag} is given {len(values)} times, which is too often for {players} players."
-                )
-            said[name] = {(seat + step) % players: value for step, value in enumerate(values, first)}
-    show(sim.what_if, sim.position(hand, rules=rules, **said), **typed)
+            if len(values) >= players:
+                raise InputError(f"{flag} is given {len(values)} times, too often for {players} players.")
+            said[name] = {(seat + step) % players: value for step, value in enumerate(values, 1)}
+    if totals:
+        said["scores"] = {(seat + step) % players: total for step, total in enumerate(totals)}
+    show(sim.what_if, view=sim.position(hand, rules=rules, **said), **typed)
+
+
+COMMANDS = compare, tournament, sweep, explain, tune, learn, review, luck, advise

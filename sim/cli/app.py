@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import functools
 import io
 import os
 import re
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import typer
@@ -34,46 +33,11 @@ _BOTH_FORMS = re.compile(r"\b(?:\w+=\S*|\w+_\w+) \((--[^()]+)\)")  # such as "re
 _KEYWORD = re.compile(rf"(?<![\w'/.(-])({'|'.join(map(re.escape, _OPTIONS))})(?![\w'/=])")
 
 
-def _with_notes(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer turns Ctrl-C into an exit code, so the interrupt's notes are printed before it gets there."""
-
-    @functools.wraps(command)
-    def call(**options: object) -> None:
-        try:
-            command(**options)
-        except KeyboardInterrupt as interrupt:
-            _show_notes(interrupt)
-            raise
-
-    return call
-
-
 app = typer.Typer(
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for _command in (
-    playing.run,
-    playing.match,
-    playing.strategies,
-    playing.rules,
-    playing.check,
-    analyses.compare,
-    analyses.tournament,
-    analyses.sweep,
-    analyses.explain,
-    analyses.tune,
-    analyses.learn,
-    analyses.review,
-    analyses.luck,
-    analyses.advise,
-    playing.play,
-    playing.replay,
-    playing.report,
-):
-    app.command()(_with_notes(_command))
+for _command in (*playing.COMMANDS, *analyses.COMMANDS):
+    app.command()(_command)
 
 
 def _print_version(is_asked: bool) -> None:
@@ -107,8 +71,16 @@ def execute(arguments: Sequence[str] | None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            code = app(words, prog_name="rummy-sim", standalone_mode=False)
+            # To call `app` would turn Ctrl-C into an exit code, and lose the interrupt's notes.
+            program = typer.main.get_command(app)
+            with program.make_context("rummy-sim", words) as context:
+                program.invoke(context)
             sys.stdout.flush()
+    except typer.Exit as stop:
+        return stop.exit_code
+    except KeyboardInterrupt as interrupt:
+        _show_notes(interrupt)
+        raise
     except StrategyError as error:
         from sim.strategy.state.code import own_traceback
 
@@ -137,7 +109,7 @@ def execute(arguments: Sequence[str] | None) -> int:
         reason = error.format_message().rstrip(".")
         _show_error(f"{reason}{'' if reason.endswith('?') else '.'} See '{command} --help'.")
         return _BAD_INPUT
-    return code if isinstance(code, int) else 0
+    return 0
 
 
 def _show_error(message: str) -> None:

@@ -13,7 +13,7 @@ import typer
 
 import sim
 from sim.cli import options
-from sim.cli.options import LINEUP, RULES, SEED, SHARED, argument, command, games, switch, text, whole
+from sim.cli.options import LINEUP, RULES, SEED, SHARED, Option, argument, command, games, switch, whole
 from sim.errors import InputError, whole_number
 from sim.folders import as_path
 from sim.text import one_line, paragraph
@@ -21,7 +21,7 @@ from sim.text import one_line, paragraph
 _GAMES = 10_000
 _MATCHES = 1_000
 _SAVING = (
-    text("--out", "DIR", "Save the run in this new folder, as it is played."),
+    Option("--out", "DIR", "Save the run in this new folder, as it is played."),
     switch("--resume", "Finish or extend the run in --out."),
     switch("--same-strategy", "With --resume: the code has changed, but plays as before."),
     switch("--no-record", "With --out, save the results but not the moves."),
@@ -37,7 +37,7 @@ def run(lineup: list[str], n_games: int = 0, **typed: Any) -> None:
     \b
       rummy-sim run greedy random --games 1M --seed 1
     """
-    _play(sim.simulate, lineup, n_games or _planned(typed, _GAMES), **typed)
+    _play(sim.simulate, lineup, n_games or _planned(typed) or _GAMES, **typed)
 
 
 @command(
@@ -45,7 +45,7 @@ def run(lineup: list[str], n_games: int = 0, **typed: Any) -> None:
     whole("--matches", 1, f"Matches to play. Default: {_MATCHES:,}."),
     options.TARGET,
     whole("--match-games", 1, "End a match after this many games."),
-    text("--scores", "N,N", "Start each match from these scores.", read=options.read_scores),
+    Option("--scores", "N,N", "Start each match from these scores.", read=options.read_scores),
     *_SAVING,
     *SHARED,
 )
@@ -55,7 +55,7 @@ def match(lineup: list[str], matches: int = 0, **typed: Any) -> None:
     \b
       rummy-sim match greedy hoarder --target 200
     """
-    _play(sim.play_matches, lineup, matches or _planned(typed, _MATCHES), **typed)
+    _play(sim.play_matches, lineup, matches or _planned(typed) or _MATCHES, **typed)
 
 
 def _play(
@@ -73,13 +73,12 @@ def _play(
         print(f"Saved in {out}")
 
 
-def _planned(typed: dict[str, Any], default: int) -> int:
-    """How many games or matches to play if no number is given. A resumed run keeps its planned length."""
+def _planned(typed: dict[str, Any]) -> int:
+    """The games or matches that a resumed run was to have, or else 0."""
     from sim.runs.saved.manifest import read_manifest
 
-    if "resume" in typed and "out" in typed and _holds_run(typed["out"]):
-        return read_manifest(as_path(typed["out"])).planned
-    return default
+    is_resumed = "resume" in typed and "out" in typed and _holds_run(typed["out"])
+    return read_manifest(as_path(typed["out"])).planned if is_resumed else 0
 
 
 def _holds_run(folder: str) -> bool:
@@ -145,7 +144,7 @@ _SOURCE = (
     argument("source", "SOURCE", _SOURCE, list[str]),
     whole("--game", 0, "The game's number. Default: 0, the first."),
     whole("--seat", 0, "Show what this seat sees. Default: all hands."),
-    text("--out", "FILE", "Where to write. Default: replay-GAME.html."),
+    Option("--out", "FILE", "Where to write. Default: replay-GAME.html."),
     switch("--text", "Print the moves; write a page only with --out."),
     switch("--record", "Print the game's record, in the same way."),
     switch("--review", "Add each seat's chance to win and each decision's cost."),
@@ -205,9 +204,7 @@ def _run_with(game: int, source: list[str], seat: int | None, typed: dict[str, A
     """The saved run, or a new one of that game alone."""
     if len(source) == 1 or _holds_run(source[0]):
         if _among(typed, "seed", "rules", "duplicate"):
-            raise InputError(
-                "A saved run keeps its own seed, rules and deals. Leave out the options for them."
-            )
+            raise InputError("A saved run keeps its own seed, rules and deals. Leave out those options.")
         folder, *names = source
         if not os.path.exists(os.path.expanduser(folder)):
             raise InputError(f"There is no {folder!r}. Give a record, a saved run, or two to six strategies.")
@@ -223,8 +220,8 @@ def _run_with(game: int, source: list[str], seat: int | None, typed: dict[str, A
 
 @command(
     argument("names", "NAME", "The strategies to study. Default: the built-ins.", list[str], is_needed=False),
-    text("--out", "DIR", "Where to write. Default: reports/latest."),
-    text("--run", "DIR", "Report on this saved run."),
+    Option("--out", "DIR", "Where to write. Default: reports/latest."),
+    Option("--run", "DIR", "Report on this saved run."),
     switch("--full", "The larger, slower study."),
     games("Games for each line-up. Default: as needed."),
     SEED,
@@ -248,8 +245,8 @@ def report(names: list[str] | None = None, **typed: Any) -> None:
     argument("names", "[NAME]...", "Your opponents, in order. Default: master.", list[str], is_needed=False),
     whole("--target", 1, "Play a match to this score. Default: one game."),
     whole("--seat", 0, "Your seat in the first game. Default: 0, first."),
-    text("--out", "DIR", "Keep the records and pages in this new folder."),
-    text("--resume", "DIR", "Go on from the last record in this folder."),
+    Option("--out", "DIR", "Keep the records and pages in this new folder."),
+    Option("--resume", "DIR", "Go on from the last record in this folder."),
     SEED,
     *RULES,
 )
@@ -266,7 +263,10 @@ def play(names: list[str] | None = None, resume: str | None = None, **typed: Any
         Sitting.begin(names or ["master"], **typed).play()
     elif typed:
         raise InputError(
-            "--resume keeps the rules, seed, seats and folder of its record. Give only the opponents."
+            "--resume keeps its record's rules, seed, seats and folder. Give only the opponents."
         )
     else:
         Sitting.resume(resume, names or []).play()
+
+
+COMMANDS = run, match, strategies, rules, check, play, replay, report
