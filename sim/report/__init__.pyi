@@ -1,6 +1,6 @@
 from .charts.accessor import Plots as Plots
-from .charts.beliefs import plot_beliefs as plot_beliefs
 from .charts.results import plot_advice as plot_advice
+from .charts.results import plot_beliefs as plot_beliefs
 from .charts.results import plot_comparison as plot_comparison
 from .charts.results import plot_differences as plot_differences
 from .charts.results import plot_head_to_head as plot_head_to_head

@@ -73,7 +73,7 @@ class Sweep(AimedResult):
         `kind` is "line" or "heatmap". With two or more keys, a strategy's measure is that of `strategy`, by
         default the first.
         """
-        return report.plot_sweep(self, ax, metric, strategy, kind, **look)
+        return report.plot_sweep(self, ax, metric, strategy, kind, look)
 
     def _title(self) -> str:
         return f"Sweep of {listed(list(self.grid))}"

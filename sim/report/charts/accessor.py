@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -17,10 +17,8 @@ from sim.errors import InputError, whole_number
 from sim.report.charts import marks
 from sim.report.charts.canvas import NEUTRAL, Canvas
 from sim.report.charts.marks import INTERVALS, as_number, as_percent
+from sim.runs.run import Run
 from sim.text import count
-
-if TYPE_CHECKING:
-    from sim.runs.run import Run
 
 _RANKED = {
     "win_rate": ("Win rate", f"Games won, {INTERVALS}. Dashed: an even share."),
@@ -72,24 +70,42 @@ class Plots:
 
     def seats(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
         """Each seat's share of the games that had a winner."""
-        measures = Measures(self._played())
-        return seat_advantage(measures.seat_table(), measures.n_games, ax, **look)
+        table, canvas = Measures(self._played()).seat_table(), Canvas(ax, look, grid="x")
+        roles = {0: " (first)", len(table) - 1: " (dealer)"}
+        table = table.rename(lambda seat: f"seat {seat}{roles.get(seat, '')}")
+        marks.bars(canvas, table, "win_share", as_percent)
+        marks.reference(canvas, x=1 / len(table))
+        meaning = f"Share of the wins, {INTERVALS}. Dashed: an even share."
+        return canvas.finish(f"Seat advantage, {len(table)} players", self._run.n_games, x=meaning)
 
     def match_win_rates(self, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
-        """Each strategy's share of the matches, beside its share of the games."""
-        return match_win_rates(self._matches().summary(), ax, **look)
+        """Each strategy's share of the matches, above its share of the games."""
+        n_matches, canvas = self._n_matches(), Canvas(ax, look, grid="x")
+        table = self._run.summary().sort_values("match_win_rate", ascending=False, kind="stable")
+        colours = canvas.palette.strategies(self._run.labels)
+        fills = [colours[label] for label in table.index]
+        hollow: dict[str, Any] = {"facecolor": "none", "hatch": "////", "linewidth": 1}
+        marks.bars(canvas, table, "match_win_rate", as_percent, fills, offset=-0.2, height=0.36)
+        marks.bars(canvas, table, "win_rate", as_percent, fills, offset=0.2, height=0.34, ec=fills, **hollow)
+        canvas.keys = {"matches": Patch(color=NEUTRAL), "games": Patch(edgecolor=NEUTRAL, **hollow)}
+        title = f"Win rates in {count(n_matches, 'match')}"
+        return canvas.finish(title, self._run.n_games, x=f"Share won, {INTERVALS}")
 
     def score_race(self, ax: Axes | None = None, *, match: int | None = None, **look: Unpack[Look]) -> Axes:
         """Running scores, game by game: the mean of all matches, or those of the one numbered `match`."""
-        run = self._matches()
-        target = getattr(run.match_rules, "target", None)
-        n_matches = int(run.summary()["n_matches"].iloc[0])
+        run, n_matches = self._run, self._n_matches()
         if match is None:
-            title = f"Score race, mean of {count(n_matches, 'match')}"
-            return score_race(mean_race(run), title, run.n_games, target, ax, **look)
-        race = one_race(run, whole_number("match", match, 0, n_matches - 1))
-        title = f"Score race, match {match}"
-        return score_race(race, title, int(race["games"].max()), target, ax, **look)
+            race, which, n_games = mean_race(run), f"mean of {count(n_matches, 'match')}", run.n_games
+        else:
+            race, which = one_race(run, whole_number("match", match, 0, n_matches - 1)), f"match {match}"
+            n_games = int(race["games"].max())
+        canvas, x, y = Canvas(ax, look), "Games played", "Mean score" if match is None else "Score"
+        marks.lines(canvas, race, "games", "score", by="strategy")
+        if target := getattr(run.match_rules, "target", None):
+            marks.reference(canvas, y=target, name=f"target: {target:,}")
+            x += ". A finished match keeps its score." * (match is None)
+        canvas.ax.set_ylim(bottom=0)
+        return canvas.finish(f"Score race, {which}", n_games, x=x, y=y)
 
     def __repr__(self) -> str:
         names = ["win_rates", "points", "net_points", "scores", "endings", "seats"]
@@ -106,10 +122,10 @@ class Plots:
             raise InputError("This run holds no games yet, so there is nothing to draw. Resume it first.")
         return self._run
 
-    def _matches(self) -> Run:
+    def _n_matches(self) -> int:
         if self._run.match_rules is None:
             raise InputError("This chart needs matches, and this run has single games. Use sim.play_matches.")
-        return self._played()
+        return int(self._played().summary()["n_matches"].iloc[0])
 
 
 def ranked(
@@ -126,46 +142,6 @@ def ranked(
         marks.reference(canvas, x=table[column].mean())
     name, meaning = _RANKED[column]
     return canvas.finish(f"{name}, {n_players} players", n_games, x=meaning)
-
-
-def match_win_rates(summary: pd.DataFrame, ax: Axes | None, **look: Unpack[Look]) -> Axes:
-    """Each strategy's share of the matches, above its share of their games."""
-    canvas = Canvas(ax, look, grid="x")
-    table = summary.sort_values("match_win_rate", ascending=False, kind="stable")
-    colours = canvas.palette.strategies(summary.index)
-    fills = [colours[label] for label in table.index]
-    hollow: dict[str, Any] = {"facecolor": "none", "hatch": "////", "linewidth": 1}
-    marks.bars(canvas, table, "match_win_rate", as_percent, fills, offset=-0.2, height=0.36)
-    marks.bars(canvas, table, "win_rate", as_percent, fills, offset=0.2, height=0.34, ec=fills, **hollow)
-    canvas.keys = {"matches": Patch(color=NEUTRAL), "games": Patch(edgecolor=NEUTRAL, **hollow)}
-    title = f"Win rates in {count(int(table['n_matches'].iloc[0]), 'match')}"
-    return canvas.finish(title, int(table["n_games"].iloc[0]), x=f"Share won, {INTERVALS}")
-
-
-def score_race(
-    race: pd.DataFrame, name: str, n_games: int, target: int | None, ax: Axes | None, **look: Unpack[Look]
-) -> Axes:
-    """Running scores, from a table of `strategy`, `games` and `score`, with intervals if it is a mean."""
-    canvas = Canvas(ax, look)
-    marks.lines(canvas, race, "games", "score", by="strategy")
-    if target is not None:
-        marks.reference(canvas, y=target, name=f"target: {target:,}")
-    canvas.ax.set_ylim(bottom=0)
-    is_mean = "score_low" in race
-    ended = ". A finished match keeps its score." if is_mean and target is not None else ""
-    return canvas.finish(name, n_games, x=f"Games played{ended}", y="Mean score" if is_mean else "Score")
-
-
-def seat_advantage(table: pd.DataFrame, n_games: int, ax: Axes | None, **look: Unpack[Look]) -> Axes:
-    """Each seat's `win_share`."""
-    canvas = Canvas(ax, look, grid="x")
-    roles = {0: " (first)", len(table) - 1: " (dealer)"}
-    marks.bars(
-        canvas, table.rename(lambda seat: f"seat {seat}{roles.get(seat, '')}"), "win_share", as_percent
-    )
-    marks.reference(canvas, x=1 / len(table))
-    meaning = f"Share of the wins, {INTERVALS}. Dashed: an even share."
-    return canvas.finish(f"Seat advantage, {len(table)} players", n_games, x=meaning)
 
 
 def median_scores(scores: pd.DataFrame) -> pd.Series:

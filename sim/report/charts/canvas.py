@@ -6,16 +6,14 @@ figure that the caller made.
 
 from __future__ import annotations
 
-import hashlib
 import itertools
 import re
 import textwrap
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, Final, Literal, TypeVar
 
-import matplotlib
 import numpy as np
-from matplotlib import rcParams, rcParamsDefault
+from matplotlib import colormaps, rcParams, rcParamsDefault
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, LinearSegmentedColormap, to_hex
@@ -58,6 +56,7 @@ FITTED = "rummy-sim"
 _FRAME: Final = ("axes.spines.top", "axes.spines.right", "axes.spines.left", "axes.edgecolor", "axes.grid")
 # In inches. A narrower chart has its legend below it, as has one with notes at its side.
 _WIDE = 6.0
+_BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
 _LABEL_LINES = 4
 # The mean width of a letter, as a share of the font's size. It errs on the wide side.
 _LETTER = 0.56
@@ -74,29 +73,23 @@ def strategy_colours(labels: Iterable[str]) -> dict[str, str]:
 class Palette:
     """The caller's `palette=`, or else a colour cycle that the caller set in rcParams, or else ours."""
 
-    def __init__(self, choice: object = None) -> None:
+    def __init__(self, choice: Any = None) -> None:
         self._named: dict[object, str] = {}
         self._listed: list[str] = []
         self._map: Colormap | None = None
-        self._gradient: Colormap | None = None
-        cycle = matplotlib.rcParams["axes.prop_cycle"]
         try:
             if isinstance(choice, Mapping):
                 self._named = {key: to_hex(colour) for key, colour in choice.items()}
             elif isinstance(choice, str | Colormap):
-                self._map = matplotlib.colormaps.get_cmap(choice)
+                self._map = colormaps.get_cmap(choice)
             elif choice is not None:
-                first, *others = choice  # type: ignore[misc]
-                self._listed = [to_hex(colour) for colour in (first, *others)]  # type: ignore[has-type]
+                first, *others = choice
+                self._listed = [to_hex(colour) for colour in (first, *others)]
         except (TypeError, ValueError):
             raise InputError(
                 "palette must be a list of colours, a dict of label to colour, or the name of a matplotlib "
                 f"colour map such as 'Dark2', not {shown(choice)}."
             ) from None
-        if self._map is None and len(self._listed) > 1:
-            self._gradient = LinearSegmentedColormap.from_list("", self._listed)
-        if not self._listed and cycle != matplotlib.rcParamsDefault["axes.prop_cycle"]:
-            self._listed = [to_hex(colour) for colour in cycle.by_key().get("color", [])]
 
     def strategies(self, labels: Iterable[str]) -> dict[str, str]:
         return self._over(strategy_colours(labels))
@@ -116,14 +109,18 @@ class Palette:
 
     def gradient(self, default: str) -> Colormap:
         """The colours of a heat map."""
-        return self._map or self._gradient or matplotlib.colormaps[default]
+        if len(self._listed) > 1:
+            return LinearSegmentedColormap.from_list("", self._listed)
+        return self._map or colormaps[default]
 
     def _over(self, ours: dict[Key, str]) -> dict[Key, str]:
-        listed = self._listed
+        listed, cycle = self._listed, rcParams["axes.prop_cycle"]
         if self._map is not None:
             is_gradient = self._map.N > _MOST_DISTINCT
             places = np.linspace(0.1, 0.9, len(ours)) if is_gradient else np.arange(self._map.N)
             listed = [to_hex(colour) for colour in self._map(places)]
+        elif not listed and cycle != rcParamsDefault["axes.prop_cycle"]:
+            listed = [to_hex(colour) for colour in cycle.by_key().get("color", [])]
         colours = ours | dict(zip(ours, itertools.cycle(listed), strict=False))
         return {key: self._named.get(key, colour) for key, colour in colours.items()}
 
@@ -159,9 +156,7 @@ class Canvas:
             ax = new_figure().add_subplot()
             ax.figure.set_gid(FITTED)
         elif not isinstance(ax, Axes):
-            raise InputError(
-                f"ax must be one matplotlib Axes, not {type(ax).__name__}: pick one or leave it out."
-            )
+            raise InputError(f"ax must be one matplotlib Axes, or left out, not {type(ax).__name__}.")
         self.ax = ax
         self.palette = Palette(look.get("palette"))
         self.ink: str = rcParams["text.color"]
@@ -206,10 +201,6 @@ class Canvas:
         axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
         axis.set_major_formatter(FuncFormatter(lambda x, _: f"{round(x * 100, 6) + 0:g}%".replace("-", "−")))
 
-    def whole_ticks(self) -> None:
-        """Keep the ticks of the x axis on whole numbers."""
-        self.ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
-
     def finish(self, title: str, n_games: int | None = None, *, x: str = "", y: str = "") -> Axes:
         """Add the title with its number of games, the labels of the axes and the legend, all as typed."""
         ax, dpi, size = self.ax, self._figure.dpi, rcParams["axes.labelsize"]
@@ -222,76 +213,57 @@ class Canvas:
         if is_fitted and self.height is None:
             self.height = min(0.77 * rcParams["figure.figsize"][1], max(0.5 * self.width, 1.9))
         ax.set_ylabel(wrapped(y, letters(self.height or 0.85 * ax.bbox.height / dpi, size)))
-        has_legend = self._wants_legend()
-        is_below = has_legend and self._has_layout and (self.width < _WIDE or bool(ax.texts))
-        if has_legend and not is_below:
-            self._legend_beside()
+        has_legend, beside = self._wants_legend(), None
+        is_below = self._has_layout and (self.width < _WIDE or bool(ax.texts))
+        if has_legend and not is_below:  # Without a layout, nothing would make room for it outside the axes.
+            beside = self._legend(frameon=False, **_BESIDE) if self._has_layout else self._legend()
         room = self.width
         if self._has_layout:
             left, right, _ = self._margins()
             room -= abs(left - right) + 0.15  # Titles are centred on the axes.
         ax.set_title(wrapped(title, letters(room, rcParams["axes.titlesize"])))
         ax.set_xlabel(wrapped(x, letters(room, size)))
-        if is_below:
+        if has_legend and is_below:
             self._legend_below(room)
         if is_fitted and self.height:
-            if legend := None if is_below else ax.get_legend():
-                self.height = max(self.height, legend.get_window_extent().height / dpi)
-                legend.set_in_layout(False)
-            self._figure.set_figheight(self.height + self._margins()[2] + 0.15)
-            if legend:
-                legend.set_in_layout(True)
+            tallest = max(self.height, beside.get_window_extent().height / dpi if beside else 0)
+            self._figure.set_figheight(tallest + self._margins([] if beside else None)[2] + 0.15)
         return ax
 
-    def _margins(self) -> tuple[float, ...]:
-        """In inches, the room that labels take at the left of the axes, at the right, and above and below."""
+    def _margins(self, others: list[Artist] | None = None) -> tuple[float, ...]:
+        """In inches, the room that labels and `others` (by default all) take: left, right, and in height."""
         inner = self.ax.bbox
-        whole = self.ax.get_tightbbox(for_layout_only=True) or inner
+        whole = self.ax.get_tightbbox(bbox_extra_artists=others, for_layout_only=True) or inner
         pixels = (inner.x0 - whole.x0, whole.x1 - inner.x1, whole.height - inner.height)
         return tuple(margin / self._figure.dpi for margin in pixels)
 
     def _wants_legend(self) -> bool:
-        wanted = self._look.get("legend")
-        if wanted is None:
+        if (wanted := self._look.get("legend")) is None:
             others = [other.get_legend() for other in self._figure.axes if other is not self.ax]
-            wanted = not any(legend and legend.get_gid() == self._legend_id() for legend in others)
+            wanted = not any(legend and legend.get_label() == self._legend_id() for legend in others)
         return bool(wanted and self.keys)
 
     def _legend_id(self) -> str:
         """Equal for two legends that say the same."""
-        looks = [getattr(key, "get_color", key.get_alpha)() for key in self.keys.values()]
-        return hashlib.sha256(repr((list(self.keys), looks)).encode()).hexdigest()[:12]
-
-    def _legend_beside(self) -> None:
-        if self._has_layout:
-            self._legend(24, loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0, frameon=False)
-        else:  # Nothing would make room for it outside the axes.
-            self._legend(24)
+        return repr({name: getattr(key, "get_color", key.get_alpha)() for name, key in self.keys.items()})
 
     def _legend_below(self, room: float) -> None:
-        ax, dpi = self.ax, self._figure.dpi
+        """Under the label of the x axis, in as many columns as fit."""
+        ax, dpi, width = self.ax, self._figure.dpi, min(letters(room - 0.4, rcParams["legend.fontsize"]), 24)
         drop = (ax.bbox.y0 - (ax.xaxis.get_tightbbox() or ax.bbox).y0) / dpi
         anchor = offset_copy(ax.transAxes, self._figure, y=-drop)
-        for n_columns in range(min(len(self.keys), 4), 0, -1):
-            legend = self._legend(
-                min(letters(room - 0.4, rcParams["legend.fontsize"]), 24),
-                ncols=n_columns,
-                loc="upper center",
-                bbox_to_anchor=(0.5, 0),
-                bbox_transform=anchor,
-                borderaxespad=0.2,
-                columnspacing=1,
-                frameon=False,
-            )
-            if legend.get_window_extent().width / dpi <= room:
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": anchor}
+        style = {"borderaxespad": 0.2, "columnspacing": 1, "frameon": False}
+        for ncols in range(min(len(self.keys), 4), 0, -1):
+            if self._legend(width, ncols=ncols, **place, **style).get_window_extent().width / dpi <= room:
                 break
 
-    def _legend(self, width: int, **place: Any) -> Legend:
+    def _legend(self, width: int = 24, **place: Any) -> Legend:
         # matplotlib drops a label that starts with "_", so the texts are set afterwards.
         legend = self.ax.legend(self.keys.values(), ["."] * len(self.keys), handlelength=1.5, **place)
         for entry, name in zip(legend.get_texts(), self.keys, strict=True):
             entry.set_text(label(name, width))
-        legend.set_gid(self._legend_id())
+        legend.set_label(self._legend_id())
         return legend
 
 
@@ -323,9 +295,8 @@ def label(text: object, width: int = 24) -> str:
     One that is longer still loses its middle, since labels tend to differ at their ends.
     """
     name, bracket, parameters = str(text).partition("(")
-    parts = [name + bracket, parameters] if len(name) < width < len(str(text)) else [str(text)]
-    if name.endswith(" "):  # A remark in brackets, not a call.
-        parts = [str(text)]
+    is_long_call = len(name) < width < len(str(text)) and not name.endswith(" ")
+    parts = [name + bracket, parameters] if is_long_call else [str(text)]
     lines = [line for part in parts for line in textwrap.wrap(part, width)]
     if len(lines) > _LABEL_LINES:
         lines = [*lines[: _LABEL_LINES - 1], "…" + " ".join(str(text).split())[1 - width :]]

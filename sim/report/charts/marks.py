@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib import rcParams
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from sim.report.charts.canvas import NEUTRAL, Canvas, inches, label
@@ -18,6 +18,8 @@ INTERVALS = "with 95% intervals"
 MARKERS = "osD^vPX*<>hp"
 # A line of more points than this has no markers.
 _MOST_MARKERS = 31
+#: Puts a figure into text.
+Write = Callable[[float], str]
 
 
 def as_percent(share: float) -> str:
@@ -36,7 +38,7 @@ def bars(
     canvas: Canvas,
     table: pd.DataFrame,
     column: str,
-    write: Callable[[float], str] = as_number,
+    write: Write = as_number,
     colours: Sequence[str] | None = None,
     *,
     offset: float = 0.0,
@@ -81,37 +83,33 @@ def notes(canvas: Canvas, rows: ArrayLike, texts: Sequence[str]) -> None:
 
 
 def lines(canvas: Canvas, table: pd.DataFrame, x: str, column: str, by: str) -> None:
-    """`column` against `x`: a line for each value of `by`, which is "strategy" or "n_players"."""
-    if table[x].dtype.kind in "iu":
-        canvas.whole_ticks()
+    """`column` against `x`, with a line for each value of the column `by`."""
+    table, palette = table.assign(_place=positions(canvas, list(table[x]))), canvas.palette
     groups: dict[Any, pd.DataFrame] = dict(iter(table.groupby(by, sort=by == "n_players", observed=True)))
-    colours = canvas.palette.player_counts(groups) if by == "n_players" else canvas.palette.strategies(groups)
-    for (key, rows), marker in zip(groups.items(), itertools.cycle(MARKERS)):
-        rows = rows.sort_values(x)
-        name = f"{key} players" if by == "n_players" else key
-        line(canvas, rows[x], rows, column, colours[key], marker, name)
+    kinds: dict[str, Callable] = {"strategy": palette.strategies, "n_players": palette.player_counts}
+    colours, are_numbers = kinds.get(by, palette.series)(groups), all(map(is_number, table[x]))
+    for number, (key, rows) in enumerate(groups.items()):
+        style = colours[key], MARKERS[number % len(MARKERS)], f"{key} players" if by == "n_players" else key
+        # Choices have no order, so no line joins them. Those of one choice stand side by side.
+        shift = 0 if are_numbers else 0.1 * (number - (len(groups) - 1) / 2)
+        for part in [rows.sort_values(x)] if are_numbers else (one for _, one in rows.groupby("_place")):
+            line(canvas, part["_place"] + shift, part, column, *style)
 
 
 def line(
-    canvas: Canvas,
-    x: ArrayLike,
-    table: pd.DataFrame,
-    column: str,
-    colour: str,
-    marker: str = "o",
-    name: str = "",
+    canvas: Canvas, x: ArrayLike, rows: pd.DataFrame, column: str, colour: str, marker: str, name: str
 ) -> None:
     """A line through the rows, in the band of its intervals if it has any. `name` goes in the legend."""
-    if f"{column}_low" in table:
-        _, lows, highs = estimates(table, column)
-        if len(table) > 1:
+    if f"{column}_low" in rows:
+        _, lows, highs = estimates(rows, column)
+        if len(rows) > 1:
             canvas.ax.fill_between(x, lows, highs, color=colour, alpha=0.22, linewidth=0)
         else:
             canvas.ax.vlines(x, lows, highs, color=colour)
-    marker, size = marker if len(table) <= _MOST_MARKERS else "", 0.7 * rcParams["lines.markersize"]
-    (drawn,) = canvas.ax.plot(x, table[column], color=colour, marker=marker, markersize=size)
-    if name != "":
-        canvas.keys[str(name)] = drawn
+    marker, size = marker if len(rows) <= _MOST_MARKERS else "", 0.7 * rcParams["lines.markersize"]
+    (drawn,) = canvas.ax.plot(x, rows[column], color=colour, marker=marker, markersize=size)
+    if name:
+        canvas.keys[name] = drawn
 
 
 def reference(canvas: Canvas, *, x: float | None = None, y: float | None = None, name: str = "") -> None:
@@ -144,7 +142,8 @@ def positions(canvas: Canvas, values: Sequence[Any]) -> np.ndarray:
     """Where `values` go on the x axis: numbers at themselves, anything else at a named tick."""
     if all(map(is_number, values)):
         if all(float(value).is_integer() for value in values):
-            canvas.whole_ticks()
+            whole = MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
+            canvas.ax.xaxis.set_major_locator(whole)
         return np.array(values, dtype=float)
     names = list(dict.fromkeys(map(str, values)))
     canvas.ax.set_xticks(range(len(names)), [label(name, 14) for name in names])

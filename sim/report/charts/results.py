@@ -11,6 +11,7 @@ from matplotlib.ticker import EngFormatter
 from sim.analysis.compare.luck import RESULTS, SkillAndLuck
 from sim.analysis.metrics import METRICS, Metric
 from sim.analysis.result import Look
+from sim.cards.cards import RANKS, SUITS
 from sim.errors import InputError, shown
 from sim.report.charts import marks
 from sim.report.charts.canvas import NEUTRAL, Canvas, inches, label, letters
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from sim.analysis.compare.tournaments import Tournament
     from sim.analysis.compare.tuning import Tuning
     from sim.analysis.positions.advice import Advice
+    from sim.analysis.positions.beliefs import Beliefs
     from sim.analysis.review.api import Review
     from sim.learning.learner import Learning
 
@@ -47,9 +49,7 @@ def plot_comparison(result: Comparison, metric: Metric, ax: Axes | None, **look:
         ax.text(x, 0.04, text, ha=side, transform=ax.transAxes, size="small")
     ax.set(xlim=(-reach, reach), ylim=(-1.6, 0.6), yticks=[])
     ax.spines["left"].set_visible(False)
-    meaning = f"{metric.gap_unit.capitalize()}, with 95% interval" + (
-        ". Shaded: the margin." if margin else ""
-    )
+    meaning = f"{metric.gap_unit.capitalize()}, with 95% interval" + ". Shaded: the margin." * bool(margin)
     return canvas.finish(f"Difference in {metric.words}", result.n_games, x=meaning)
 
 
@@ -119,9 +119,7 @@ def plot_tuning(result: Tuning, parameter: str | None, ax: Axes | None, **look: 
     canvas.keys["the best"] = ax.scatter([x[best]], [scores[best]], color=bright, marker="*", s=170, zorder=3)
     for name, side, colour in ("best", "a", bright), ("start", "b", NEUTRAL):
         level = float(result.test.table[side].loc[column])
-        canvas.keys[f"{name}, on fresh deals"] = ax.axhline(
-            level, color=colour, linestyle="--", linewidth=1.1
-        )
+        canvas.keys[f"{name}, on fresh deals"] = ax.axhline(level, color=colour, linestyle="--", lw=1.1)
     if not METRICS[column].unit:
         canvas.percent()
     title, meaning = f"Tuning, {count(len(table), 'trial')}", column.replace("_", " ").capitalize()
@@ -141,16 +139,13 @@ def plot_luck(result: SkillAndLuck, ax: Axes | None, **look: Unpack[Look]) -> Ax
 def plot_advice(advice: Advice, ax: Axes | None, **look: Unpack[Look]) -> Axes:
     """A bar for each choice: how far it is behind the best."""
     metric, canvas = METRICS[advice.metric], Canvas(ax, look, grid="x")
-    if not advice.choices:
-        column = advice.metric
-        marks.bars(canvas, advice.table.set_index("choice"), column, as_signed if metric.unit else as_percent)
-        return canvas.finish(
-            "The worth of the hand", advice.n_games, x=f"{metric.words.capitalize()}, {INTERVALS}"
-        )
-    table = advice.table.set_index("choice") * metric.factor
-    marks.bars(canvas, table, "loss", "{:.1f}".format)
-    x = f"{metric.loss_unit.capitalize()} behind the best, {INTERVALS}"
-    return canvas.finish("The cost of each choice", advice.n_games, x=x)
+    table, title, meaning = advice.table.set_index("choice"), "The worth of the hand", metric.words
+    if advice.choices:
+        title, meaning = "The cost of each choice", f"{metric.loss_unit} behind the best"
+        marks.bars(canvas, table * metric.factor, "loss", "{:.1f}".format)
+    else:
+        marks.bars(canvas, table, metric.name, as_signed if metric.unit else as_percent)
+    return canvas.finish(title, advice.n_games, x=f"{meaning.capitalize()}, {INTERVALS}")
 
 
 def plot_review(result: Review, ax: Axes | None, **look: Unpack[Look]) -> Axes:
@@ -173,7 +168,7 @@ def plot_review(result: Review, ax: Axes | None, **look: Unpack[Look]) -> Axes:
 def plot_learning(result: Learning, metric: Metric, ax: Axes | None, **look: Unpack[Look]) -> Axes:
     """The metric during training, and for the player that was kept, on fresh deals."""
     canvas, table, column = Canvas(ax, look), result.table, metric.name
-    marks.line(canvas, table["games"], table, column, canvas.palette.main, name="during training")
+    marks.line(canvas, table["games"], table, column, canvas.palette.main, "o", "during training")
     test = table[table["kept"]].assign(**result.tested(column).columns(column))
     marks.line(canvas, test["games"], test, column, canvas.ink, "D", "on fresh deals")
     marks.reference(canvas, y=result.even(column))
@@ -182,3 +177,26 @@ def plot_learning(result: Learning, metric: Metric, ax: Axes | None, **look: Unp
         canvas.percent()
     meaning = f"{metric.words.capitalize()}{' a game' * bool(metric.unit)}, {INTERVALS}"
     return canvas.finish(f"Learning to beat {result.rival}", result.n_games, x="Games of training", y=meaning)
+
+
+def plot_beliefs(result: Beliefs, place: int | str, ax: Axes | None, **look: Unpack[Look]) -> Axes:
+    """The chance of each card being in one place. A card that is in sight has a word for where it is."""
+    canvas, view, chances = Canvas(ax, look, grid=None), result.view, result.table[place]
+    chances = chances[~chances.index.duplicated()]
+    cards = np.array([[rank + suit for rank in RANKS] for suit in SUITS])
+    values = chances.reindex(cards.ravel()).to_numpy(copy=True).reshape(cards.shape)
+    marks.heat_map(canvas, values.copy(), np.vectorize("{:.0f}".format)(100 * values), "Blues", (0, 1))
+    seen = {"held": [card for known in view.known for card in known - view.hand], "mine": list(view.hand)}
+    seen |= {"pile": list(view.discard_pile), "cut": [view.cut] if view.cut else []}
+    seen["meld"] = [card for meld in view.table for card in meld.cards]
+    for word, some in seen.items():
+        for row, column in np.argwhere(np.isin(cards, list(map(str, some))) & np.isnan(values)).tolist():
+            values[row, column] = 0  # Of two copies in sight, the first names the place.
+            colour = canvas.ink if word == "held" else NEUTRAL
+            canvas.ax.text(column, row, word, ha="center", va="center", size="x-small", color=colour)
+    canvas.rows("♣♦♥♠", lines=1.6)
+    canvas.ax.set_xticks(range(len(RANKS)), list(RANKS))
+    jokers = "".join(f" {card}: {chances[card]:.0%}." for card in ("X1", "X2") if card in chances)
+    where = "the stock" if isinstance(place, str) else f"seat {place}'s hand ({result.opponents[place]})"
+    held = "Held: taken from the pile, and kept." * any(view.known[seat] for seat in result.opponents)
+    return canvas.finish(f"Chance of being in {where}, %", x=f"{held}{jokers}".strip())

@@ -21,8 +21,8 @@ from sim.folders import check_output_folder, write_folder
 from sim.loading.names import Lineup
 from sim.report.charts.canvas import strategy_colours
 from sim.report.forms import result_html
-from sim.report.study import crib, folder, game, holding, players, questions, words
-from sim.report.study.content import Study
+from sim.report.study import content, crib, game, players, questions, words
+from sim.report.study.content import LISTING, Study, pictures
 from sim.report.study.field import Field
 from sim.rules.rules import Rules, changed_options
 from sim.runs.budget import fitting
@@ -105,7 +105,7 @@ def write_report(
         n_games = fitting("n_games (--games)", n_games, _GAME_BYTES)
         if full:
             raise InputError("n_games (--games) and full (--full) both set the size of the study. Give one.")
-    destination = check_output_folder(_DEFAULT_FOLDER if out is None else out, listing=folder.LISTING)
+    destination = check_output_folder(_DEFAULT_FOLDER if out is None else out, listing=LISTING)
 
     if run is None:
         field = Field(entries, options, bool(full), n_games)
@@ -114,12 +114,12 @@ def write_report(
         given = {"strategies": entries or None, "rules": shared.get("rules"), "seed": seed}
         for name, value in (given | {"full": full or None, "number of games": n_games}).items():
             if value is not None:
-                raise InputError(
-                    f"A report on a run plays no games, so it takes no {name!r}. Leave that out."
-                )
-        study = _study_of_run(run if isinstance(run, Run) else load(run), _command_for_run(run))
+                raise InputError(f"A report on a run plays no games, so it takes no {name!r}. Leave it out.")
+        study = (
+            _study_of_run(run, run.path) if isinstance(run, Run) else _study_of_run(load(run), os.fspath(run))
+        )
 
-    write_folder(destination, folder.render(study), folder.LISTING)
+    write_folder(destination, content.render(study), LISTING)
     findings = {section.question: section.findings[0].text for section in study.sections}
     return Report(destination, study.seed, study.command, findings)
 
@@ -136,7 +136,7 @@ def _entries(strategies: Lineup | None) -> Any:
 
 def study_of_field(field: Field, command: str, progress: bool | None) -> Study:
     """Answer every question by playing games."""
-    holds_out = [holding.study] if field.game.holding else []
+    holds_out = [questions.holding_out] if field.game.holding else []
     of_players = (players.match_play, players.habits, *holds_out, players.luck)
     of_game = (game.deal_size, game.first_seat, game.house_rules)
     steps = len(field.table_sizes) + len(of_players) + len(of_game) + 1
@@ -160,11 +160,11 @@ def study_of_field(field: Field, command: str, progress: bool | None) -> Study:
         if field.game.aim == "match_win_rate":  # The aim comes first.
             sections[:2] = sections[1::-1]
         sections[2:2] = filter(None, (questions.answer(field, question) for question in field.game.questions))
-        pictures = folder.pictures(sections, colours)
+        drawn = pictures(sections, colours)
         if not field.named:
             sheet, n_games = crib_sheet()
             sections.insert(2, sheet)
-            pictures |= folder.pictures([sheet], colours)
+            drawn |= pictures([sheet], colours)
             field.n_played += n_games
         advance(1)
 
@@ -180,7 +180,7 @@ def study_of_field(field: Field, command: str, progress: bool | None) -> Study:
         sections=sections,
         players={name: _description(field.strategies[name], field) for name in ranking},
         colours=colours,
-        pictures=pictures,
+        pictures=drawn,
         rules=field.game.sections(field.rules),
         limits=limits,
         seed=field.options.seed,
@@ -188,7 +188,7 @@ def study_of_field(field: Field, command: str, progress: bool | None) -> Study:
     )
 
 
-def _study_of_run(run: Run, command: str) -> Study:
+def _study_of_run(run: Run, path: str | Path | None) -> Study:
     """Answer the questions that a run's own games can answer. It needs no strategy class and no moves."""
     if not run.n_games:
         raise InputError("This run holds no games yet, so there is nothing to report. Resume it first.")
@@ -198,7 +198,7 @@ def _study_of_run(run: Run, command: str) -> Study:
     sections = [
         players.standings([standing], measures.game, f"All played at one table, and {seating}."),
         *([] if run.match_rules is None else [players.matches(run)]),
-        game.seats([measures], f"The strategies {seating}."),
+        game.seats([run], "players", f"The strategies {seating}."),
         game.endings(standing, measures.game),
     ]
     limits = [
@@ -216,16 +216,16 @@ def _study_of_run(run: Run, command: str) -> Study:
         sections=sections,
         players=dict.fromkeys(standing.table().index, ""),
         colours=(colours := strategy_colours(run.labels)),
-        pictures=folder.pictures(sections, colours),
+        pictures=pictures(sections, colours),
         rules=measures.game.sections(run.rules),
         limits=limits,
         seed=run.seed,
-        command=command,
+        command=f"rummy-sim report --run {shlex.quote(str(path))}" if path else "sim.write_report(run=run)",
     )
 
 
 def _under(rules: Rules) -> str:
-    changes = words.house_rules(rules)
+    changes = [f"“{words.rule(*change)}”" for change in changed_options(rules).items() if change[0] != "game"]
     return f", under the house rule{'s' * (len(changes) > 1)} {listed(changes)}" if changes else ""
 
 
@@ -246,7 +246,7 @@ def _command_for_field(entries: Any, field: Field) -> str:
     if not (entries and isinstance(entries, Mapping)) and all(names):
         parts = ["rummy-sim", "report", *filter(None, names)]
         for name, value in changed_options(field.rules).items():
-            parts += ["--rules", str(value)] if name == "game" else ["--rule", f"{name}={_typed(value)}"]
+            parts += ["--rules", str(value)] if name == "game" else ["--rule", f"{name}={value}"]
         parts += ["--full"] if field.full else ["--games", str(field.n_games)] if field.n_games else []
         return shlex.join([*parts, "--seed", str(field.options.seed)])
 
@@ -259,17 +259,6 @@ def _command_for_field(entries: Any, field: Field) -> str:
     options = {"rules": changed_options(field.rules), "full": field.full, "n_games": field.n_games}
     arguments += [f"{name}={value!r}" for name, value in options.items() if value]
     return f"sim.write_report({', '.join(arguments)}, seed={field.options.seed})"
-
-
-def _command_for_run(run: Run | str | os.PathLike[str]) -> str:
-    path = run.path if isinstance(run, Run) else run
-    if path is None:
-        return "sim.write_report(run=run)"
-    return shlex.join(["rummy-sim", "report", "--run", os.fspath(path)])
-
-
-def _typed(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _name(entry: Any, strategy: Strategy) -> str | None:

@@ -1,18 +1,35 @@
-"""What a report says, apart from how it is written out. All text here is plain text."""
+"""What a report says, in plain text and charts, and the files that hold it."""
 
 from __future__ import annotations
 
-import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+import io
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, Unpack
 
 import pandas as pd
+from matplotlib import rcParams, style
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 
 from sim.analysis.result import SHARES, Look
+from sim.analysis.stats.intervals import Estimate
 from sim.report.charts import marks
-from sim.report.charts.canvas import Canvas
+from sim.report.charts.canvas import FITTED, Canvas
 from sim.report.charts.marks import as_percent, as_signed
+from sim.report.forms import template
+from sim.report.study import words
+from sim.text import csv_file
+from sim.version import __version__
+
+#: Lists the files of a report, so that the next one may replace them.
+LISTING = "report.json"
+# In inches: narrow, so that a chart's words can still be read on a phone.
+_CHART_WIDTH = 4.8
+_DPI = 160
+#: A column of a table, and the words for it.
+Axis = tuple[str, str]
 
 
 class Chart(NamedTuple):
@@ -47,8 +64,7 @@ class Table(NamedTuple):
     columns: Mapping[str, str] = {}
 
 
-@dataclasses.dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     """A question, its findings, of which the first is the answer, and how they were measured."""
 
     name: str
@@ -58,8 +74,7 @@ class Section:
     tables: Sequence[Table]
 
 
-@dataclasses.dataclass(frozen=True)
-class Study:
+class Study(NamedTuple):
     """A whole report. `players` gives a line on each strategy, and `rules` one on each topic."""
 
     title: str
@@ -75,21 +90,15 @@ class Study:
 
 
 def bar_chart(
-    name: str,
-    table: pd.DataFrame,
-    column: str,
-    title: str,
-    unit: str,
-    write: Callable[[float], str] = as_signed,
+    name: str, table: pd.DataFrame, column: str, title: str, unit: str, write: marks.Write = as_signed
 ) -> Chart:
     """A bar for each row of `table`, in its order."""
+    write = as_percent if column.endswith(SHARES) else write
 
     def draw(ax: Axes, **look: Unpack[Look]) -> Axes:
         canvas = Canvas(ax, look, grid="x")
         colours = canvas.palette.strategies(table.index) if table.index.name == "strategy" else {}
-        marks.bars(
-            canvas, table, column, as_percent if column.endswith(SHARES) else write, [*colours.values()]
-        )
+        marks.bars(canvas, table, column, write, [*colours.values()])
         return canvas.finish(title, x=unit)
 
     return Chart(name, draw)
@@ -99,12 +108,12 @@ def line_chart(
     name: str,
     table: pd.DataFrame,
     title: str,
-    y: tuple[str, str],
-    x: tuple[str, str],
+    y: Axis,
+    x: Axis,
     by: str = "strategy",
     even: float | None = None,
 ) -> Chart:
-    """A line for each value of `by`. `x` and `y` are a column and its words, and `even` is dashed."""
+    """A line for each value of `by`, and a dashed one at `even`."""
 
     def draw(ax: Axes, **look: Unpack[Look]) -> Axes:
         canvas = Canvas(ax, look)
@@ -118,3 +127,43 @@ def line_chart(
         return canvas.finish(title, x=x[1], y=y[1])
 
     return Chart(name, draw)
+
+
+def pictures(sections: Iterable[Section], colours: dict[str, str]) -> dict[str, Picture]:
+    """Each chart, by its name."""
+    return {chart.name: _draw(chart, colours) for one in sections for _, chart in one.findings if chart}
+
+
+def render(study: Study) -> dict[str, bytes]:
+    """Every file of the report, by its path."""
+    files = {f"charts/{name}.png": picture.png for name, picture in study.pictures.items()}
+    for section in study.sections:
+        files |= {f"tables/{table.name}.csv": csv_file(table.data.round(6)) for table in section.tables}
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", study.command))])
+    for name in ("index.html", "README.md"):
+        page = template(f"study/{name}.j2")
+        text = page.render(study=study, rows=_rows, version=__version__, fence=fence)
+        files[name] = text.encode(errors="replace")
+    return files
+
+
+def _rows(table: Table) -> list[list[str]]:
+    """The cells that the page shows: the headings, and then in each row a name and estimates."""
+    units = {name: "" if name.endswith(SHARES) else "points" for name in table.columns}
+    rows = [
+        [str(label), *(words.amount(Estimate.read(row, name), units[name], brief=True) for name in units)]
+        for label, row in table.data.iterrows()
+    ]
+    return [[str(table.data.index.name).capitalize(), *table.columns.values()], *rows]
+
+
+def _draw(chart: Chart, colours: dict[str, str]) -> Picture:
+    """The chart as a PNG, without pyplot's windows. Of the user's style it keeps only the font."""
+    with style.context(["default", {"font.family": rcParams["font.family"], "axes.titlesize": 11}]):
+        figure = Figure((_CHART_WIDTH, 4), dpi=_DPI, layout="constrained")
+        figure.set_gid(FITTED)
+        canvas = FigureCanvasAgg(figure)  # Through `savefig`, each chart would be drawn twice.
+        chart.draw(ax := figure.add_subplot(), palette=colours)
+        canvas.print_png(buffer := io.BytesIO(), metadata={"Software": None})
+    description = " ".join(ax.get_title().replace(r"\$", "$").split())
+    return Picture(buffer.getvalue(), description, *canvas.get_width_height())

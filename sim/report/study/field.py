@@ -6,6 +6,7 @@ import functools
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from types import FunctionType
+from typing import Any
 
 from sim.analysis.compare.sweeps import even_tables
 from sim.analysis.metrics import Measures
@@ -79,9 +80,8 @@ class Field:
     def pair(self, ranking: Sequence[str]) -> tuple[str, str]:
         """The two that play the questions about the game: the best named or heuristic, and a yardstick."""
         able = self._able(ranking)
-        first = min(
-            able, key=lambda label: (label not in self.named, not self.named and self.costs[label] > 0)
-        )
+        wanted = self.named or [label for label in able if not self.costs.get(label)]
+        first = next((label for label in able if label in wanted), able[0])
         others = [label for label in able if label != first]
         return first, self.game.baseline if self.game.baseline in others else others[0]
 
@@ -101,21 +101,14 @@ class Field:
         digest = hashlib.sha256(repr((self.options.seed, *purpose)).encode()).digest()
         return self.options.but(seed=int.from_bytes(digest[:7]))
 
-    def run(
-        self,
-        lineup: Sequence[str | Strategy],
-        count: int,
-        options: Options,
-        record: bool = False,
-        target: int | None = None,
-    ) -> Run:
-        """So many games, or matches to `target`. A label may repeat, and the run's are in the same order."""
+    def run(self, lineup: Sequence[str | Strategy], count: int, options: Options, **how: Any) -> Run:
+        """So many games or matches, with `how` for their plan. Labels may repeat, and keep their order."""
         seated: dict[str, Strategy] = {}
         for one in lineup:
             label, strategy = (one, self.strategy(one)) if isinstance(one, str) else (type(one).__name__, one)
             seated[free_label(label, set(seated))] = strategy
-        is_mixed, match = any(one is not lineup[0] for one in lineup), MatchRules(target) if target else None
-        run = play(options.plan(seated, record=record, duplicate=is_mixed, match=match), count, options)
+        is_mixed = any(one is not lineup[0] for one in lineup)
+        run = play(options.plan(seated, duplicate=is_mixed, **how), count, options)
         self.n_played += run.n_games
         return run
 
@@ -123,18 +116,18 @@ class Field:
         """As many games, or matches, as the pair `like` plays, so that no result is given in two figures."""
         n_games = self.size(_DUEL_BUDGET, [like])
         count = -(-n_games // (2 * _GAMES_A_MATCH)) * 2 if target else n_games
-        return self.run(pair, count, self.options_for("matches"), target=target)
+        return self.run(
+            pair, count, self.options_for("matches"), match=MatchRules(target) if target else None
+        )
 
-    def measure(self, lineup: Sequence[str | Strategy], n_games: int, options: Options) -> Measures:
-        return Measures(self.run(lineup, n_games, options))
+    def measure(self, lineup: Sequence[str | Strategy], n_games: int, *purpose: object) -> Measures:
+        return Measures(self.run(lineup, n_games, self.options_for(*purpose)))
 
     @functools.cached_property
     def _lengths(self) -> dict[str, int]:
         """How far each strategy drags its games out, from a few of self-play."""
-        quick, options = (
-            [one for one in self.strategies if self.costs[one] < _ROLLS_OUT],
-            self.options_for("pilot"),
-        )
+        options = self.options_for("pilot")
+        quick = [one for one in self.strategies if self.costs[one] < _ROLLS_OUT]
         turns = {one: self.run([one, one], _PILOT_GAMES, options).games["turns"].mean() for one in quick}
         return {label: max(int(mean) // _USUAL_TURNS, 1) for label, mean in turns.items()}
 
@@ -158,8 +151,7 @@ class Field:
 def _seat_cost(strategy: Strategy) -> int:
     """A seat's cost, by whether its methods can reach `Rollouts` or a `Model`, however they hold it."""
     found = list(reached(strategy))
-    if any(
-        "Rollouts" in names_in(one) if isinstance(one, FunctionType) else one is Rollouts for one in found
-    ):
+    names = {name for one in found if isinstance(one, FunctionType) for name in names_in(one)}
+    if "Rollouts" in names or any(one is Rollouts for one in found):
         return _ROLLS_OUT
     return _HAS_MODEL if any(one is Model for one in found) else 0

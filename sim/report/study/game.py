@@ -18,13 +18,14 @@ from sim.analysis.stats import claims
 from sim.analysis.stats.claims import largest_changes
 from sim.analysis.stats.intervals import Estimate, Sums, columns_of, shifted
 from sim.errors import InputError
-from sim.report.charts.accessor import median_scores, score_distribution, seat_advantage
+from sim.report.charts.accessor import median_scores, score_distribution
 from sim.report.charts.marks import as_number
 from sim.report.study import words
 from sim.report.study.content import Chart, Finding, Section, Table, bar_chart
 from sim.report.study.field import Field
 from sim.rules.rules import Rules, can_deal, game_of, usual_options
 from sim.rules.spec import GameSpec
+from sim.runs.run import Run
 from sim.text import count
 
 # What each question may cost, in games of compiled heuristics.
@@ -47,27 +48,31 @@ def deal_size(field: Field, pair: tuple[str, str]) -> Section:
     ]
     n_games = field.size(_budget(_DEAL_SIZE_BUDGET, field), lineups)
     result = deal_sizes(field.lineup(pair), n_games=n_games, **field.options_for("deal sizes").keywords())
-    table, bonus = result.table, field.game.bonus
-    field.n_played += int(table["n_games"].sum())
+    table, bonus, n_played = result.table, field.game.bonus, int(result.table["n_games"].sum())
+    field.n_played += n_played
     # For each column: what it is called, and its unit.
     subjects = {
         "turns": ("the length of a game", "turns"),
         "score": ("the winner's score", "points"),
-        "win_share_by_seat": (f"{pair[0]}'s share of the wins against {pair[1]}", ""),
+        "win_share_by_seat": (f"{pair[0]}'s share of the wins", ""),
         "first_seat_edge": ("the first seat's edge", "percentage points"),
         f"{bonus}_rate": (f"the {metrics_of(field.game)[f'{bonus}_rate'].words}", ""),
     }
-    findings = []
+    findings, who = [], f"{pair[0]} against {pair[1]}"
     for name, (subject, unit) in subjects.items():
         # A larger table gets a sentence too if the deal size matters far more there.
-        swings = table.groupby("n_players")[name].agg(np.ptp).fillna(0)
-        sizes = [2, *swings[swings > 2 * swings[2]].nlargest(1).index]
-        shapes = [
-            f"With {words.players(n)}, {subject} {describe_curve(_curve(table, n, name), unit)}"
-            for n in sizes
-        ]
+        swings, shapes = table.groupby("n_players")[name].agg(np.ptp).fillna(0), list[str]()
+        for n in (2, *swings[swings > 2 * swings[2]].nlargest(1).index):
+            rows = table[table["n_players"] == n].dropna(subset=name).to_dict("records")
+            curve = {row["hand_size"]: Estimate.read(row, name) for row in rows}
+            lineup = words.players(n) + f" ({who})" * (not shapes)
+            shapes.append(f"With {lineup}, {subject} {describe_curve(curve, unit)}")
+        # The next question measures the same edge with another line-up.
+        title = f"First seat's edge, {who} ({count(n_played)})" if name == "first_seat_edge" else None
         file = f"deal-size-{name.removesuffix('_by_seat').replace('_', '-')}"
-        findings.append(Finding(" ".join(shapes), Chart(file, partial(result.plot, metric=name))))
+        findings.append(
+            Finding(" ".join(shapes), Chart(file, partial(result.plot, metric=name, title=title)))
+        )
     return Section(
         "deal-size",
         "What does the deal size change?",
@@ -95,37 +100,33 @@ def describe_curve(curve: claims.Curve, unit: str) -> str:
     return f"{listed(steps)}." + f" It also {', and '.join(turns)}." * bool(turns)
 
 
-def _curve(table: pd.DataFrame, n_players: int, name: str) -> claims.Curve:
-    rows = table[table["n_players"] == n_players].dropna(subset=name).to_dict("records")
-    return {row["hand_size"]: Estimate.read(row, name) for row in rows}
-
-
 def first_seat(field: Field, pair: tuple[str, str]) -> Section:
     """Copies of the quicker strategy play each other, so that only their seats differ."""
     label = min(pair, key=lambda name: field.costs.get(name, 0))
     lineups = [[label] * n for n in field.table_sizes]
     n_games = field.size(_budget(_SEATS_BUDGET, field), lineups)
-    results = [field.measure(lineup, n_games, field.options_for("seats", len(lineup))) for lineup in lineups]
-    return seats(
-        results, f"Copies of {label} played {count(n_games)} at each table, so only the seats differ."
+    runs = [field.run(lineup, n_games, field.options_for("seats", len(lineup))) for lineup in lineups]
+    method = (
+        f"Copies of {label} played {count(n_games)} at each table, so only the seats differ. The edge "
+        f"depends on who plays: the charts of deal sizes are of {pair[0]} against {pair[1]}."
     )
+    return seats(runs, f"copies of {label}", method)
 
 
-def seats(results: Sequence[Measures], method: str) -> Section:
-    """How much is the first seat worth? Each of `results` is of one table size."""
+def seats(runs: Sequence[Run], who: str, method: str) -> Section:
+    """How much is the first seat worth? Each of `runs` is of one table size. `who` is such as "players"."""
     tables, findings = {}, []
-    for result in results:
-        n = len(result.labels)
-        tables[n] = table = result.seat_table()
+    for run in runs:
+        n, lineup = run.n_players, f"{words.NUMBERS[run.n_players]} {who}"
+        tables[n] = table = Measures(run).seat_table()
         if not table["n_decided"].iloc[0]:
-            findings.append(Finding(f"With {words.players(n)} no game had a winner."))
+            findings.append(Finding(f"With {lineup}, no game had a winner."))
             continue
         first, last = (Estimate.read(table.iloc[seat], "win_share") for seat in (0, -1))
         shares = [f"it takes {words.amount(first)} of the wins"]
         shares += [f"the dealer {words.amount(last.value)}"] * (n > 2)
-        verdict = _VERDICTS[shifted(first, -1 / n).sign]
-        text = f"With {words.players(n)} the first seat {verdict}: {listed(shares)}."
-        draw = partial(seat_advantage, table, result.n_games)
+        text = f"With {lineup}, the first seat {_VERDICTS[shifted(first, -1 / n).sign]}: {listed(shares)}."
+        draw = partial(run.plot.seats, title=f"Seat advantage, {n} {who} ({count(run.n_games)})")
         findings.append(Finding(text, Chart(f"seats-{n}" if findings else "seats", draw)))
     data = pd.concat(tables, names=["n_players"]).reset_index()
     method += " Games without a winner are left out."
@@ -151,30 +152,24 @@ def house_rules(field: Field, pair: tuple[str, str]) -> Section:
     names = ["score", "turns", f"{field.game.bonus}_rate", "stalemate_rate"]
 
     def play(rules: Rules) -> dict[str, Sums]:
-        result = field.measure(pair, n_games, field.options_for("house rules").but(rules=rules))
+        result = Measures(field.run(pair, n_games, field.options_for("house rules").but(rules=rules)))
         return {name: result.whole(name) for name in names} | {"win_share": first_share(result)}
 
     base = play(field.rules)
-    results = {words.rule(*change): play(rules) for change, rules in tried.items()}
-    rows = {
-        said: {"rule": f"{name}={str(value).lower()}", "n_games": n_games}
-        for said, (name, value) in zip(results, tried, strict=True)
-    }
-    for said, result in results.items():
-        for name, sums in result.items():
+    results, rows = {}, {}
+    for (option, value), rules in tried.items():
+        said = words.rule(option, value)
+        results[said], rows[said] = play(rules), {"rule": f"{option}={value}".lower(), "n_games": n_games}
+        for name, sums in results[said].items():
             rows[said] |= {name: sums.value} | sums.minus(base[name]).columns(f"{name}_change")
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("house_rule")
 
     # The answer is about the score or the length, whichever has the larger relative change.
     order = sorted(names[:2], key=lambda name: -table[f"{name}_change"].abs().max() / (base[name].value or 1))
-    findings = []
+    findings, owners = [], {"score": "the winner's ", "win_share": f"{pair[0]}'s "}
     for name in (*order, names[2], "win_share"):
         title, unit, column = measures[name].words, measures[name].unit, f"{name}_change"
-        subject = (
-            f"{pair[0]}'s {title}"
-            if name == "win_share"
-            else f"the {title}".replace("score", "winner's score")
-        )
+        subject = owners.get(name, "the ") + title
         changes = table.filter(like=column).sort_values(column, ascending=False, kind="stable")
         meaning = (unit or "percentage points").capitalize()
         meaning += f", from {words.amount(base[name].value, unit, brief=True)}"
@@ -225,7 +220,7 @@ def endings(result: Standing, game: GameSpec) -> Section:
         means += [f"{words.amount(row['score'], 'points', brief=True)} by {other}" for other, row in rest]
         findings = [
             Finding(
-                f"With {words.players(result.n_players)}, {listed(rates)}.",
+                f"With {words.players(result.n_players)}, over all strategies, {listed(rates)}.",
                 bar_chart("endings", bars, "rate", "How games end", "Share of the games"),
             ),
             Finding(
@@ -243,9 +238,7 @@ def endings(result: Standing, game: GameSpec) -> Section:
     # Where every seat scores, the winner need not be the one who ended the game.
     kinds = {f"{way}_rate": f"Won by {game.endings[way].by or way}" for way in game.win_kinds}
     columns = {} if game.all_score else {"win_rate": "Games won"} | kinds
-    histogram = scores.melt(var_name="strategy", value_name="n_wins", ignore_index=False).reset_index(
-        names="points"
-    )
+    histogram = scores.reset_index(names="points").melt("points", var_name="strategy", value_name="n_wins")
     return Section(
         "scores",
         "How do games end, and what do they score?",

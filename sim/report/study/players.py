@@ -20,7 +20,7 @@ from sim.analysis.metrics import Measures, mean_race
 from sim.analysis.result import Look, listed
 from sim.analysis.stats.claims import leaders, stands_out
 from sim.analysis.stats.intervals import Estimate, Sums
-from sim.report.charts.accessor import match_win_rates, ranked, score_race
+from sim.report.charts.accessor import ranked
 from sim.report.charts.canvas import Canvas
 from sim.report.charts.marks import as_number, paired_bars
 from sim.report.study import words
@@ -55,8 +55,7 @@ def round_robin(field: Field, n_players: int) -> Standing:
     n_games = field.size(_ROUND_ROBIN_BUDGETS[n_players], tables)
     standing = Standing(n_players, detailed=n_players == 2)
     for number, lineup in enumerate(tables):
-        options = field.options_for("standings", n_players, number)
-        standing.add(lineup, field.measure(lineup, n_games, options))
+        standing.add(lineup, field.measure(lineup, n_games, "standings", n_players, number))
     return standing
 
 
@@ -185,16 +184,12 @@ def matches(run: Run) -> Section:
         f"A match goes to the most points, however few games they came from. After {count(length)}, {best} "
         f"has {words.amount(last[best], 'points')} on average, and {chaser} {behind}."
     )
+    chart = Chart("score-race", partial(run.plot.score_race, title=f"Score race ({count(run.n_games)})"))
     columns = {"match_win_rate": "Matches won", "win_rate": "Games won", "points": "Points a game"}
     return Section(
         "matches",
         f"Who wins a match {' '.join(ends)}?",
-        [
-            Finding(answer, Chart("match-win-rates", partial(match_win_rates, summary))),
-            Finding(
-                scores, Chart("score-race", partial(score_race, race, "Score race", run.n_games, target))
-            ),
-        ],
+        [Finding(answer, Chart("match-win-rates", run.plot.match_win_rates)), Finding(scores, chart)],
         f"{n_matches}, {count(run.n_games)} in all.",
         [Table("matches", summary, "The matches and their games", columns), Table("score-race", race)],
     )

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from sim.analysis.result import listed
 from sim.analysis.stats.intervals import Estimate
-from sim.rules.rules import Rules, all_options, changed_options
+from sim.rules.rules import all_options
 
 NUMBERS = dict(enumerate(["one", "two", "three", "four", "five", "six", "seven", "eight"], 1))
 
@@ -41,7 +41,3 @@ def spans(chosen: Iterable[int], tried: Iterable[int], word: str = "and") -> str
 def rule(name: str, value: object) -> str:
     """One option's value as a player would say it."""
     return all_options()[name].phrase(value)
-
-
-def house_rules(rules: Rules) -> list[str]:
-    return [f"“{rule(name, value)}”" for name, value in changed_options(rules).items() if name != "game"]

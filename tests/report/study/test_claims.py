@@ -11,7 +11,7 @@ from sim.analysis.stats.claims import largest_changes, leaders
 from sim.analysis.stats.intervals import Estimate, Sums
 from sim.games import GAMES
 from sim.report.study import game as of_game
-from sim.report.study import holding, players, questions, words
+from sim.report.study import players, questions, words
 from sim.rules.rules import usual_options
 
 
@@ -115,7 +115,7 @@ def test_noise_seldom_has_a_shape():
 def test_the_effect_of_waiting_follows_the_signs():
     def effect(margin):
         gains = {2: 1, 4: 2, 6: 3, 9: 0, 14: -1, 20: -2}
-        return holding.effect_of_waits(
+        return questions.effect_of_waits(
             {turns: Estimate(x, x - margin, x + margin) for turns, x in gains.items()}
         )
 

@@ -8,7 +8,7 @@ import pytest
 
 from sim import InputError, StorageError
 from sim.folders import check_output_folder, write_folder
-from sim.report.study.folder import LISTING
+from sim.report.study.content import LISTING
 
 OLD = {"index.html": b"old\n", "README.md": b"old\n", "charts/a.png": b"a", "tables/gone.csv": b"x"}
 NEW = {"index.html": b"new\n", "README.md": b"new\n", "charts/a.png": b"b", "tables/b.csv": b"y"}

@@ -9,8 +9,7 @@ from markdown_it import MarkdownIt
 
 import sim
 from sim.cli import main
-from sim.report.study import crib, players
-from sim.report.study import folder as report_folder
+from sim.report.study import content, crib, players
 from sim.report.study.api import write_report
 from sim.report.study.content import Chart, Finding, Picture, Section, Table, bar_chart
 from sim.report.study.field import Field
@@ -49,15 +48,15 @@ def page_text(report):
 
 def written(patch, *strategies, look=None, **options):
     """A report and its Study. Drawing is slow, so it is done only for a `look` at each chart."""
-    studies, draw, render = [], report_folder._draw, report_folder.render
+    studies, draw, render = [], content._draw, content.render
 
     def drawn(chart, colours):
         if look is None:
             return Picture(b"", chart.name, 1, 1)
         return draw(Chart(chart.name, lambda ax, **how: look(chart.name, chart.draw(ax, **how))), colours)
 
-    patch.setattr(report_folder, "_draw", drawn)
-    patch.setattr(report_folder, "render", lambda study: studies.append(study) or render(study))
+    patch.setattr(content, "_draw", drawn)
+    patch.setattr(content, "render", lambda study: studies.append(study) or render(study))
     return write_report(*strategies, n_jobs=1, **options), studies[0]
 
 
@@ -149,6 +148,12 @@ def test_an_answer_has_an_interval_or_claims_nothing_and_names_no_option(crowded
             answer = answer.replace(label, "it")
         assert re.search(r"\(\S+ to \S+\)|no clear|No rule clearly|do not settle", answer)
         assert not re.search(r"[=_]", answer)
+
+
+def test_the_two_measures_of_the_first_seat_name_who_played(whole):
+    findings = {one.chart.name: one for section in whole[1].sections for one in section.findings if one.chart}
+    for name, who in ("seats", "copies of"), ("deal-size-first-seat-edge", "against greedy"):
+        assert who in findings[name].text and who in " ".join(whole[2][name].get_title().split())
 
 
 def test_no_chart_has_text_cut_off_or_overlapping(crowded):
