@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import difflib
 import numbers
 import reprlib
@@ -27,31 +28,25 @@ class StorageError(SimError):
     """A saved run cannot be written or read whole."""
 
 
+@dataclasses.dataclass(eq=False, repr=False)
 class StrategyError(SimError):
     """A strategy raised an exception or made an illegal choice.
 
     `run` has the games before the failure, if the run was in memory and had finished any.
     """
 
+    message: str
+    strategy: str | None = None
+    seed: int | None = None
+    game: int | None = None
+    turn: int | None = None
+    match: int | None = None
     run: Any = None
     #: Those of them in the chunk that failed.
     _finished: Any = None
 
-    def __init__(
-        self,
-        message: str,
-        strategy: str | None = None,
-        seed: int | None = None,
-        game: int | None = None,
-        turn: int | None = None,
-        match: int | None = None,
-    ) -> None:
-        super().__init__(message)
-        self.strategy = strategy
-        self.seed = seed
-        self.game = game
-        self.turn = turn
-        self.match = match
+    def __post_init__(self) -> None:
+        super().__init__(self.message)
 
 
 class SimWarning(UserWarning):

@@ -8,7 +8,7 @@ import re
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -70,7 +70,7 @@ def execute(arguments: Sequence[str] | None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = _show_warning
+            warnings.showwarning = lambda message, *_, **__: _show(f"Warning: {message}")
             # To call `app` would turn Ctrl-C into an exit code, and lose the interrupt's notes.
             program = typer.main.get_command(app)
             with program.make_context("rummy-sim", words) as context:
@@ -84,7 +84,7 @@ def execute(arguments: Sequence[str] | None) -> int:
     except StrategyError as error:
         from sim.strategy.state.code import own_traceback
 
-        print(f"Error: {_with_options(str(error))}", file=sys.stderr)
+        _show(f"Error: {error}")
         if frames := own_traceback(error):  # The lines of the user's own code that led to it.
             print(f"\n{frames}", file=sys.stderr)
         return _FAILED
@@ -112,21 +112,16 @@ def execute(arguments: Sequence[str] | None) -> int:
     return 0
 
 
+def _show(message: str) -> None:
+    """Print on standard error, with the library's keywords put as options."""
+    print(_KEYWORD.sub(lambda found: _OPTIONS[found[0]], _BOTH_FORMS.sub(r"\1", message)), file=sys.stderr)
+
+
 def _show_error(message: str) -> None:
-    """Print one line on standard error."""
-    print("Error:", " ".join(_with_options(message).splitlines()), file=sys.stderr)
+    _show("Error: " + " ".join(message.splitlines()))
 
 
 def _show_notes(error: BaseException) -> None:
     """Print what was added to an interrupt or an error: which strategy was deciding, and what is saved."""
     for note in getattr(error, "__notes__", ()):
-        print(_with_options(note), file=sys.stderr)
-
-
-def _show_warning(message: Warning | str, *_where: Any, **_more: Any) -> None:
-    """Print a warning without its source line."""
-    print(f"Warning: {_with_options(str(message))}", file=sys.stderr)
-
-
-def _with_options(message: str) -> str:
-    return _KEYWORD.sub(lambda found: _OPTIONS[found[0]], _BOTH_FORMS.sub(r"\1", message))
+        _show(note)

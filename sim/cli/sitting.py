@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import itertools
 import os
@@ -26,6 +27,7 @@ from sim.play.game import Game
 from sim.play.record import Sheet, read_sheet, text_of
 from sim.report.forms import as_drawn
 from sim.report.replay.stepper import read_game
+from sim.report.replay.words import action_words
 from sim.rules.rules import game_of, title
 from sim.runs.plan import Options
 from sim.strategy.base import Strategy
@@ -43,6 +45,7 @@ _HELP = (
 #: The imagined games for each choice, in the review at the end.
 _REVIEW_GAMES = 300
 _COSTLIEST, _HINTS = 3, 5
+_COMMENT = re.compile(r'(?m)^(?:"[^"\n]*"|[^#\n])*+(#.*)')
 _COLOURS = {"♣": 32, "♦": 33, "♥": 31, "♠": 34}
 
 
@@ -89,36 +92,24 @@ class Sitting:
         folder = as_path(path).parent if as_path(path).is_file() else as_path(path)
         numbers = [int(one.stem[5:]) for one in folder.glob("game-*.txt") if one.stem[5:].isdecimal()]
         if not numbers:
-            raise InputError(
-                f"{path!r} has no game-1.txt or its like. Give a folder that 'rummy-sim play' wrote."
-            )
+            raise InputError(f"{path!r} has no game-1.txt or its like. Give a folder that 'play' wrote.")
         record = text_of(folder / f"game-{max(numbers)}.txt")
         sheet = read_sheet(record)
         if sheet.seed is None or _YOU not in sheet.names:
-            raise InputError(
-                f"This record has no seed, or no player {_YOU!r}, so 'rummy-sim play' did not write it."
-            )
+            raise InputError(f"This record has no seed, or no player {_YOU!r}, so 'play' did not write it.")
         seat = sheet.names.index(_YOU)
         labels = [*sheet.names[seat + 1 :], *sheet.names[:seat]]
         # Only a built-in is ever made from a saved name, so a record cannot make us run anything.
         own = [name for one in labels if (name := one.partition("#")[0]) in builtins()]
         if list(bots := resolve_lineup(names or own)) != labels:
-            raise InputError(
-                f"This game was against {listed(labels)}. Name the opponents again, as you did then."
-            )
+            raise InputError(f"This game was against {listed(labels)}. Name them again, as you did then.")
         sitting = cls(folder, max(numbers), sheet, bots, names)
-        sitting._notes = "".join(
-            re.findall(r"#.*\n", re.sub(r'(?m)^(?:"[^"\n]*"|[^#\n])*', "", record + "\n"))
-        )
-        try:
+        sitting._notes = "".join(f"{note}\n" for note in _COMMENT.findall(record))
+        with contextlib.suppress(InputError):  # The records then differ.
             for choice in read_game(record)._choices():
                 sitting._game.step(choice)
-        except InputError:
-            pass  # The records then differ.
         if not sitting._record().startswith(str(dataclasses.replace(sheet, result=None)).rstrip("\n")):
-            raise InputError(
-                "The opponents now play otherwise than in the record, so this game cannot go on."
-            )
+            raise InputError("The opponents now play otherwise than in the record, so it cannot go on.")
         return sitting
 
     def _deal(self, sheet: Sheet) -> None:
@@ -139,9 +130,8 @@ class Sitting:
         return str(dataclasses.replace(self._game.replay()._sheet(self._seat), seed=self._sheet.seed))
 
     def _keep(self) -> Path:
-        write_files(
-            {(path := self._folder / f"game-{self._number}.txt"): (self._notes + self._record()).encode()}
-        )
+        path = self._folder / f"game-{self._number}.txt"
+        write_files({path: (self._notes + self._record()).encode()})
         return path
 
     def play(self) -> None:
@@ -191,20 +181,14 @@ class Sitting:
         return True
 
     def _tell_news(self) -> None:
-        events, actions = self._game.view(self._seat).history, game_of(self._sheet.rules).actions
-        for seat, own in itertools.groupby(events[self._n_told :], lambda event: event.seat):
-            deeds = [
-                actions[one.action].words.replace(" on meld {meld}", "").format(cards=one.cards or "a card")
-                for one in own
-                if seat != self._seat or one.action in ("draw_stock", "reshuffle")
-            ]
-            if deeds:
-                words = listed(deeds)
-                _say(
-                    f"You {re.sub(r'(draw|shuffle|turn)s', lambda verb: verb[1], words)}."
-                    if seat == self._seat
-                    else f"{one_line(self._sheet.names[seat])} {words}."
-                )
+        events = self._game.view(self._seat).history
+        for seat, moves in itertools.groupby(events[self._n_told :], lambda event: event.seat):
+            news = [one for one in moves if seat != self._seat or one.action in ("draw_stock", "reshuffle")]
+            words = listed([action_words(one, self._sheet.rules, seat == self._seat) for one in news])
+            if seat != self._seat:
+                _say(f"{one_line(self._sheet.names[seat])} {words}.")
+            elif news:
+                _say(f"You {re.sub(r'(draw|shuffle|turn)s', lambda verb: verb[1], words)}.")
         self._n_told = len(events)
 
     def _show(self, view: View) -> None:
@@ -260,23 +244,17 @@ class Sitting:
             before, after = (costs["net_points"] + costs["loss"]).iloc[0], self._game.net_points[seat]
             story = f"your hand was worth {before:+z.0f} net points, and you made {after:+}"
         lost = max(factor * costs["loss"].sum(), 0)
-        doubt, luck = (
-            factor / 2 * np.linalg.norm(costs["loss_high"] - costs["loss_low"]),
-            after - before + lost,
-        )
+        doubt = factor / 2 * np.linalg.norm(costs["loss_high"] - costs["loss_low"])
+        luck = after - before + lost
         _say(
             f"With {DEFAULT_STRATEGY}'s play, {story}. Your decisions cost {lost:.0f} {unit} (give or take "
             f"{doubt:.0f}), and luck {'gave' if luck >= 0 else 'cost'} you {abs(luck):.0f}."
         )
         worst = costs[costs["loss"] > 0].nlargest(_COSTLIEST, "loss")
-        _say(
-            "The costliest decisions, with 95% intervals:"
-            if len(worst)
-            else "No better choice was found in any turn."
-        )
-        for row in worst.itertuples():
-            loss, low, high = (factor * float(str(end)) for end in (row.loss, row.loss_low, row.loss_high))
-            made, better = action_text(str(row.choice)), action_text(str(row.better))
+        _say("The costliest decisions, with 95% intervals:" if len(worst) else "No better choice was found.")
+        for row in worst.to_dict("records"):
+            loss, low, high = (factor * row[end] for end in ("loss", "loss_low", "loss_high"))
+            made, better = action_text(row["choice"]), action_text(row["better"])
             advice = f"{'Better' if low > 0 else 'Perhaps better'}: {better}"
-            _say(f"Turn {row.turn}: to {made} cost {loss:.1f} ({low:z.1f} to {high:.1f}). {advice}.")
+            _say(f"Turn {row['turn']}: to {made} cost {loss:.1f} ({low:z.1f} to {high:.1f}). {advice}.")
         print(f"The record is in {path}, and the reviewed page in {replay.save(path.with_suffix('.html'))}")

@@ -65,9 +65,13 @@ def spoken(text: str) -> str:
     return as_drawn(re.sub(r"\bX\d\b", "joker", re.sub(r"=(\w\w)\b", r" (as \1)", text)))
 
 
-def card_html(card: Card) -> str:
+def card_html(card: Card | str) -> str:
     """One card, face up."""
-    return _card(str(card))
+    rank, suit, kind = face(str(card))
+    ink = "#c4122f" if "red" in kind else "#1b1b1b"
+    paper, star = ("#efe3ff", "★") if "joker" in kind else ("#fffdf7", "")
+    style = f"{_CARD_STYLE};color:{ink};background-color:{paper}"
+    return f'<span title="{card}" style="{style}">{rank}<br>{suit}{star}</span>'
 
 
 def cards_html(cards: CardSet) -> str:
@@ -96,9 +100,7 @@ def view_html(view: View) -> str:
         if seat != view.seat:
             rows[f"Seat {seat}"] = count(size, "card") + (f", including {_cards(known)}" if known else "")
     if view.target or view.games_left is not None or any(view.scores):
-        rows["Scores"] = ", ".join(map(str, view.scores)) + _faint(
-            f" to {view.target}" if view.target else ""
-        )
+        rows["Scores"] = ", ".join(map(str, view.scores)) + _faint(f" to {view.target}" * bool(view.target))
     if isinstance(view, Position):
         rows["Assumed"] = _faint(" ".join(view.assumed))
     return _panel(f"Seat {view.seat} of {view.n_players}, turn {view.turn} ({view.phase})", _rows(rows))
@@ -111,10 +113,8 @@ def game_html(game: Game) -> str:
 
 def rules_html(rules: Rules) -> str:
     """The rules in plain words, under a title that lists the changed options."""
-    return _panel(
-        title_of(rules),
-        _rows({topic: escape(text) for topic, text in game_of(rules).sections(rules).items()}),
-    )
+    rows = {topic: escape(text) for topic, text in game_of(rules).sections(rules).items()}
+    return _panel(title_of(rules), _rows(rows))
 
 
 def run_html(run: Run) -> str:
@@ -132,7 +132,9 @@ def run_html(run: Run) -> str:
 
 def result_html(title: str, sentences: Iterable[str], frames: Mapping[str, pd.DataFrame] = {}) -> str:
     """A title, a paragraph for each sentence, then tables by their captions. All of it is escaped here."""
-    return _panel(title, *map(_paragraph, filter(None, sentences)), *map(_frame, frames, frames.values()))
+    style = "margin:3px 0;max-width:60em;white-space:pre-wrap"
+    paragraphs = (f'<div style="{style}">{escape(text)}</div>' for text in sentences if text)
+    return _panel(title, *paragraphs, *map(_frame, frames, frames.values()))
 
 
 @functools.cache
@@ -162,10 +164,6 @@ def _panel(title: str, *parts: str) -> str:
     )
 
 
-def _paragraph(text: str) -> str:
-    return f'<div style="margin:3px 0;max-width:60em;white-space:pre-wrap">{escape(text)}</div>'
-
-
 def _frame(caption: str, frame: pd.DataFrame) -> str:
     numbered = frame.index.names == [None] and frame.index.dtype.kind == "i"
     table = frame.to_html(index=not numbered, border=0, na_rep="–", float_format=_number, max_rows=_MAX_ROWS)
@@ -191,16 +189,8 @@ def _faint(text: str) -> str:
 
 
 def _cards(cards: Iterable[Card | str], if_none: str = "") -> str:
-    return "".join(_card(str(card)) for card in cards) or _faint(if_none)
+    return "".join(map(card_html, cards)) or _faint(if_none)
 
 
 def _group(cards: str, heading: str = "") -> str:
     return f'<span style="display:inline-block;margin-right:14px">{heading}{_cards(cards.split())}</span>'
-
-
-def _card(text: str) -> str:
-    rank, suit, kind = face(text)
-    ink = "#c4122f" if "red" in kind else "#1b1b1b"
-    paper, star = ("#efe3ff", "★") if "joker" in kind else ("#fffdf7", "")
-    style = f"{_CARD_STYLE};color:{ink};background-color:{paper}"
-    return f'<span title="{text}" style="{style}">{rank}<br>{suit}{star}</span>'

@@ -67,6 +67,12 @@ def test_ctrl_c_keeps_the_record_and_the_game_goes_on_from_it(cli, person, line,
     assert whole | {last.name: "# my note\n" + whole[last.name]} == parts
 
 
+def test_a_pile_that_is_turned_over_is_not_said_to_be_shuffled(cli, person):
+    person("stock", patience=25)
+    out = cli("play random --rule stock_out=turn_over --hand-size 24 --seed 1 --out game").out
+    assert "the discard pile over" in " ".join(out.split()) and "shuffle" not in out
+
+
 def test_a_record_is_replayed_and_reviewed(cli, monkeypatch):
     monkeypatch.setattr(Replay, "reviewed", functools.partialmethod(Replay.reviewed, n_games=10))
     Path("game.txt").write_text(cli("replay greedy expert --seed 1 --record --seat 0").out)

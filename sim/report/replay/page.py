@@ -3,39 +3,24 @@
 from __future__ import annotations
 
 import os
-from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from sim.analysis.positions.determinization import Reader
 from sim.cards.cards import CardSet, cards_of
 from sim.engine import layout as at
 from sim.errors import InputError
 from sim.folders import as_path, nearest_existing, write_files
-from sim.report.forms import face, spoken, template
-from sim.rules.rules import Rules, game_of
+from sim.play.game import Game
+from sim.report.forms import face, spoken
+from sim.report.replay.words import action_words, cards_seen
+from sim.rules.rules import game_of
+from sim.runs.replay import Steps
 from sim.strategy.notation import arranged
-
-if TYPE_CHECKING:
-    from sim.analysis.positions.determinization import Reader
-    from sim.play.game import Game
-    from sim.runs.replay import Steps
-    from sim.strategy.view import View
+from sim.strategy.view import View
 
 # Near the top of every page, so that saving can tell a replay from a file that must not be replaced.
-_MARKER = "<!-- rummy-sim replay -->"
-
-
-def cards_seen(row: Any, is_own: bool) -> str:
-    """The cards of a row of `moves`. One drawn from the stock is the only one that others do not see."""
-    return row.cards if isinstance(row.cards, str) and (is_own or row.action != "draw_stock") else ""
-
-
-def action_words(row: Any, rules: Rules, is_own: bool) -> str:
-    """What the seat did, in words that follow its name."""
-    cards = cards_seen(row, is_own)
-    if row.action == "reshuffle" and not cards:
-        return "turns the discard pile over as the new stock"
-    return game_of(rules).actions[row.action].words.format(cards=cards or "a card", meld=row.meld)
+MARKER = "<!-- rummy-sim replay -->"
 
 
 def percentages(reader: Reader, view: View) -> list[str]:
@@ -47,11 +32,8 @@ def percentages(reader: Reader, view: View) -> list[str]:
     ]
 
 
-def page_html(steps: Steps, rows: list[Any], only: int | None, words: dict[str, Any], **data: Any) -> str:
-    """The page for these rows of `moves`. It holds no card that the seat `only` did not see.
-
-    `words` go to the template, and `data` to its script.
-    """
+def frames_of(steps: Steps, rows: list[Any], only: int | None) -> dict[str, Any]:
+    """What the page's script draws for these rows of `moves`. With `only`, just what that seat saw."""
     dealt, rules = steps.after[0].view(), steps.after[0].rules
     places: dict[str, int] = {}
     hands: dict[tuple[object, ...], tuple[str, str]] = {}
@@ -71,40 +53,22 @@ def page_html(steps: Steps, rows: list[Any], only: int | None, words: dict[str, 
             if (key := (held, view.table)) not in hands:
                 hands[key] = _grouped(game.view(seat)), game_of(rules).worth(dealt, held)
             text, worth = hands[key]
-        return [
-            cards(text),
-            cards(view.known[seat]),
-            place(worth),
-            view.hand_sizes[seat],
-            view.table_points[seat],
-        ]
+        size, put_down = view.hand_sizes[seat], view.table_points[seat]
+        return [cards(text), cards(view.known[seat]), place(worth), size, put_down]
 
-    frames = []
-    for row in rows:  # The order of a frame's fields is the one that replay.js reads.
+    def frame(row: Any) -> list[Any]:
+        """The order of its fields is the one that replay.js reads."""
         game, is_own = steps.after[row.Index], only in (None, row.seat)
         view = game.view()
-        frames.append(
-            [
-                int(row.turn),
-                int(row.seat),
-                view.stock_size,
-                *(place(spoken(action_words(row, rules, sees))) for sees in (is_own, False)),
-                cards(cards_seen(row, is_own)),
-                cards(" ".join(map(str, view.discard_pile))),
-                list(map(cards, view.table)),
-                [hand(game, view, seat) for seat in range(view.n_players)],
-            ]
-        )
-    data |= {
-        "frames": frames,
-        "firstMove": rows[0].Index,
-        "texts": list(places),
-        "faces": faces,
-        "only": only,
-    }
+        deeds = [place(spoken(action_words(row, rules, sees))) for sees in (is_own, False)]
+        moved, pile = cards(cards_seen(row, is_own)), cards(" ".join(map(str, view.discard_pile)))
+        melds = list(map(cards, view.table))
+        seats = [hand(game, view, seat) for seat in range(view.n_players)]
+        return [int(row.turn), int(row.seat), view.stock_size, *deeds, moved, pile, melds, seats]
+
+    data = {"frames": list(map(frame, rows)), "firstMove": rows[0].Index, "texts": [*places], "faces": faces}
     data["owners"] = [int(row.seat) for row in rows if row.action == "meld"]
-    has_jokers = bool(dealt.jokers(cards_of(dealt._words[at.DECK])))
-    return template("replay/replay.html").render(marker=_MARKER, data=data, has_jokers=has_jokers, **words)
+    return data | {"hasJokers": bool(dealt.jokers(cards_of(dealt._words[at.DECK])))}
 
 
 def _grouped(view: View) -> str:
@@ -122,25 +86,14 @@ def _face(text: str, view: View) -> tuple[str, ...]:
     return rank, suit, f"{kind} starred" if view.jokers(text[:2]) else kind, spoken(text)
 
 
-def framed(page: str, title: str) -> str:
-    """The page inside an iframe, which keeps its styles, ids and keys apart from the notebook's."""
-    return (
-        f'<iframe title="{escape(title)}" srcdoc="{escape(page)}" '
-        'style="display:block;width:100%;max-width:1100px;height:640px;border:0;border-radius:8px">'
-        f"{escape(title)}: run this cell, or trust the notebook, to step through the game.</iframe>"
-    )
-
-
 def write_page(page: str, path: str | os.PathLike[str]) -> Path:
     """Write the page to a new file, an empty one or an earlier replay."""
     file, text = as_path(path, "file", "game.html"), os.fspath(path)
     try:
         # Resolved, since `new/../notes.txt` does not exist yet but will name a file that does.
         real = Path(os.path.realpath(file))
-        if real.exists() and not _is_replaceable(real):
-            raise InputError(
-                f"{text!r} exists and is not a replay. Choose a new file name, such as 'game.html'."
-            )
+        if real.exists() and not (real.is_file() and _is_replaceable(real)):
+            raise InputError(f"{text!r} exists and is not a replay. Choose a new name, such as 'game.html'.")
         nearest = nearest_existing(real.parent)
         if not nearest.is_dir():
             raise InputError(f"{str(nearest)!r} is not a folder. Choose another path.")
@@ -151,8 +104,5 @@ def write_page(page: str, path: str | os.PathLike[str]) -> Path:
 
 
 def _is_replaceable(file: Path) -> bool:
-    if not file.is_file():
-        return False
     with file.open("rb") as stream:
-        start = stream.read(100)
-    return not start or _MARKER.encode() in start
+        return not (start := stream.read(100)) or MARKER.encode() in start

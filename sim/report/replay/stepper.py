@@ -6,8 +6,11 @@ import copy
 import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
+
+import pandas as pd
 
 from sim.analysis.playing import Field, each_of
 from sim.analysis.positions.advice import DEFAULT_STRATEGY, Advice, costs_of, what_if
@@ -19,28 +22,23 @@ from sim.errors import InputError, MissingTableError, shown, whole_number
 from sim.loading.methods import check_for_game
 from sim.loading.names import StrategyLike, label, resolve
 from sim.native import K
+from sim.play.game import Game
 from sim.play.record import Sheet, read_sheet, text_of
-from sim.report.forms import spoken
-from sim.report.replay.ending import Ending
-from sim.report.replay.page import action_words, framed, page_html, percentages, write_page
-from sim.report.replay.verdicts import Verdict, verdicts
+from sim.report.forms import spoken, template
+from sim.report.replay.page import MARKER, frames_of, percentages, write_page
+from sim.report.replay.words import Ending, Verdict, action_words, verdicts
 from sim.rules.rules import game_of, title
 from sim.rules.spec import Choice
 from sim.runs.budget import fitting
 from sim.runs.plan import Options, Shared, plays
 from sim.runs.replay import Steps, record_of
 from sim.runs.retold import Retold, moves_of, sheet_of
+from sim.runs.run import Run
+from sim.strategy.base import Strategy
 from sim.strategy.moves import Move
 from sim.strategy.state.copies import Copier
+from sim.strategy.view import View
 from sim.text import count, one_line
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from sim.play.game import Game
-    from sim.runs.run import Run
-    from sim.strategy.base import Strategy
-    from sim.strategy.view import View
 
 #: The memory that a reviewed decision needs for each imagined game.
 _REVIEW_BYTES = 2_000
@@ -102,9 +100,7 @@ class Replay:
         melds = rows["meld"].astype(object).where(rows["meld"].notna(), None)
         moves = moves_of(zip(rows["seat"], rows["action"], cards, melds, strict=True), self._rules, seat)
         if steps.ended_at_the_stock:
-            moves.append(
-                Move.of("draw_stock", Meld(()), Meld(()), ((moves[-1].seat or 0) + 1) % len(self._labels))
-            )
+            moves.append(Move.of("draw_stock", Meld(()), Meld(()), steps.after[-1].view().next_seat))
         hands = {one: steps.after[0].hands[one] for one in self._known if seat in (None, one)}
         view, ending, all_score = steps.after[0].view(), self._ending, game_of(self._rules).all_score
         told = {one: n for one, n in enumerate(ending.scored or ()) if all_score or one == ending.winner}
@@ -127,18 +123,15 @@ class Replay:
 
     def _checked(self, view: View) -> View:
         if not self._is_known(view):
-            raise InputError(
-                f"The record does not name all the cards of {self._labels[view.seat]} at that move."
-            )
+            name = self._labels[view.seat]
+            raise InputError(f"The record does not name all the cards of {name} at that move.")
         return view
 
     def _choices(self) -> list[Choice]:
         """Each choice of the seats whose cards are known, as `Game.step` takes it."""
         made = [one.choice for one in self._steps.decisions if self._is_known(one.view)]
-        last = self._steps.after[-1]
-        return made + [False] * (
-            self._steps.ended_at_the_stock and (last.seat + 1) % last.n_players in self._known
-        )
+        drew = self._steps.ended_at_the_stock and self._steps.after[-1].view().next_seat in self._known
+        return made + [False] * drew
 
     def at(self, move: int) -> Replay:
         """This replay, with a page that opens at that move."""
@@ -198,7 +191,8 @@ class Replay:
             raise InputError("There is nothing to review: no player whose hand is given has made a move.")
         twin, aim = copy.copy(self), aim_at(decisions[0].view, metric, target)
         twin._costs = costs_of(decisions, judge, others, aim, n_games, options)
-        twin._verdicts = verdicts(decisions, twin._costs, aim, judge)
+        found = verdicts(decisions, twin._costs, aim, judge)
+        twin._verdicts = {move: one for move, one in found.items() if self._sees(one.seat)}
         twin._prize = "match" if aim.is_match else "game"
         twin._judges = (
             f"Each choice was played out in {count(n_games, 'imagined game')} by {label(judge)} against "
@@ -213,21 +207,17 @@ class Replay:
         `opponents` is one strategy for all seats, or a list by seat. It opens on a seat, by default 0.
         """
         players, options = each_of(opponents, len(self._labels), "seat"), Options(rules=self._rules)
-        readers = [
-            reader_of([*players[seat + 1 :], *players[:seat]], options) for seat in range(len(players))
-        ]
-        twin = copy.copy(self)
+        seats, twin = range(len(players)), copy.copy(self)
+        readers = [reader_of([*players[seat + 1 :], *players[:seat]], options) for seat in seats]
+
+        def believed(view: View) -> list[str]:
+            is_shown = self._sees(view.seat) and self._is_known(view)
+            return percentages(readers[view.seat], view) if is_shown else [""] * len(seats)
+
         twin._viewer = min(self._known, default=0) if self._viewer is None else self._viewer
         twin._believed = ", ".join(dict.fromkeys(map(label, players)))
-        twin._beliefs = [
-            [
-                percentages(reader, view)
-                if self._sees(seat) and self._is_known(view := game.view(seat))
-                else [""] * len(readers)
-                for seat, reader in enumerate(readers)
-            ]
-            for game in self._steps.after[self._rows[0].Index :]
-        ]
+        games = self._steps.after[self._rows[0].Index :]
+        twin._beliefs = [[believed(game.view(seat)) for seat in seats] for game in games]
         return twin
 
     @property
@@ -244,37 +234,23 @@ class Replay:
 
     def _page(self, back: str = "") -> str:
         """`back` is the address of the review that links to it."""
-        ending, terms = self._ending, game_of(self._rules).terms(self._steps.after[0].view())
-        words = {
-            "title": self._title,
-            "subtitle": " · ".join([title(self._rules), *(term.brief for term in terms), *ending.facts]),
-            "seating": self._seating,
-            "ending": ending,
-            "judges": self._judges,
-            "prize": self._prize,
-            "note": self._note,
-            "back": back,
+        ending = self._ending
+        data = frames_of(self._steps, self._rows, self._only) | {
+            "labels": self._labels,
+            "only": self._only,
+            "viewer": self._viewer,
+            "beliefs": self._beliefs,
+            "believed": self._believed,
+            "opensAt": self._opens_at,
+            "scoresBefore": self._scores,
+            "scoresAfter": ending.scores_after(self._scores),
+            "winners": ending.winners(len(self._labels)) if self._prize == "game" else None,
+            "turnsUp": ending.is_over and self._only is None,
+            "costs": [one._asdict() | {"words": spoken(one.words)} for one in self._verdicts.values()],
         }
-        return page_html(
-            self._steps,
-            self._rows,
-            self._only,
-            words,
-            labels=self._labels,
-            viewer=self._viewer,
-            beliefs=self._beliefs,
-            believed=self._believed,
-            opensAt=self._opens_at,
-            scoresBefore=self._scores,
-            scoresAfter=ending.scores_after(self._scores),
-            winners=ending.winners(len(self._labels)) if self._prize == "game" else None,
-            turnsUp=ending.is_over and self._only is None,
-            costs=[
-                one._asdict() | {"move": move, "words": spoken(one.words)}
-                for move, one in self._verdicts.items()
-                if self._sees(one.seat)
-            ],
-        )
+        terms = [term.brief for term in game_of(self._rules).terms(self._steps.after[0].view())]
+        facts, page = [title(self._rules), *terms, *ending.facts], template("replay/replay.html")
+        return page.render(replay=self, data=data, facts=facts, marker=MARKER, back=back)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the page to a file, and return its path. Only an earlier replay is ever replaced."""
@@ -290,14 +266,19 @@ class Replay:
         for row in self._rows:
             action = action_words(row, self._rules, self._sees(row.seat))
             lines.append(f"{row.Index:4}  {row.turn:4}  {self._labels[row.seat]} {action}")
-            if (verdict := self._verdicts.get(row.Index)) and verdict.loss and self._sees(row.seat):
+            if (verdict := self._verdicts.get(row.Index)) and verdict.loss:
                 lines.append(f"{'':14}{verdict.words}")
             if self._note and self._note[0] == row.Index:
                 lines.append(f"{'':14}It {self._note[1]}")
         return "\n".join(map(one_line, [*lines, *self._ending.reckoning, *self._ending.result]))
 
     def _repr_html_(self) -> str:
-        return framed(self.html, self._title)
+        """An iframe keeps the page's styles, ids and keys apart from the notebook's."""
+        return (
+            f'<iframe title="{escape(self._title)}" srcdoc="{escape(self.html)}" '
+            'style="display:block;width:100%;max-width:1100px;height:640px;border:0;border-radius:8px">'
+            f"{escape(self._title)}: run this cell, or trust the notebook, to step through the game.</iframe>"
+        )
 
     @cached_property
     def _steps(self) -> Steps:
@@ -312,9 +293,8 @@ class Replay:
     def _seating(self) -> str:
         """Who sits where, and whose cards are shown."""
         seats = listed([f"{name} is in seat {seat}" for seat, name in enumerate(self._labels)])
-        return f"{seats}." + (
-            "" if self._only is None else f" Only what {self._labels[self._only]} saw is shown."
-        )
+        only = "" if self._only is None else f" Only what {self._labels[self._only]} saw is shown."
+        return f"{seats}.{only}"
 
     def _view_of(self, move: int, decision: str | None) -> View:
         """The View of a move's first decision, or of the one of that kind."""

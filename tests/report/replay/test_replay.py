@@ -5,7 +5,7 @@ import sim
 from sim.analysis.aim import Aim
 from sim.cli.app import execute
 from sim.report.replay.stepper import Replay
-from sim.report.replay.verdicts import verdicts
+from sim.report.replay.words import verdicts
 from tests.report.replay.games import game_of, reviewed_game
 
 
