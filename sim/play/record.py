@@ -12,7 +12,7 @@ import unicodedata
 from sim.cards.cards import CardSet
 from sim.errors import InputError, shown, suggestion, whole_number
 from sim.folders import as_path
-from sim.rules.rules import Rules, changed_options, game_of, rules_from_words
+from sim.rules.rules import Rules, changed_options, game_of, rules_from_options
 from sim.strategy.moves import Move, read_turn
 from sim.strategy.setup import HIGHEST_SCORE, check_under_way, deck_of
 from sim.text import count, read_numbers, split_commas
@@ -157,7 +157,8 @@ class _Reader:
         return folded.index(_folded(name))
 
     def _sheet(self) -> Sheet:
-        rules = rules_from_words(split_commas(self._heading("rules") or ""))
+        words = split_commas(self._heading("rules") or "")  # A bare word is a preset, and never a file.
+        rules = rules_from_options(None, [word if "=" in word else f"preset={word}" for word in words])
         game = game_of(rules)
         if (players := self._heading("players")) is None:
             raise InputError(

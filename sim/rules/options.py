@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import itertools
 import json
 import os
@@ -51,7 +52,7 @@ class Option:
     #: What None stands for, if it is allowed.
     unset: str = ""
 
-    @property
+    @functools.cached_property
     def choices(self) -> tuple[str, ...]:
         return tuple(value for value in self.phrases if isinstance(value, str))
 
@@ -140,11 +141,11 @@ class PairOption(Option):
         return tuple(whole_number(f"Each of {name}", each, *self.numbers or (0,)) for each in value)
 
     def as_typed(self, value: object) -> object:
-        if isinstance(value, str) and value.strip().lower() in _UNSET - {"standard", "default"} | _NO:
+        if value is False or (isinstance(value, str) and value.strip().lower() in {"none", "null", *_NO}):
             return None
-        if isinstance(value, str):
-            return list(map(_number, words_of(re.sub("[][()/]", " ", value))))
-        return None if value is False else value
+        return (
+            list(map(_number, words_of(re.sub("[][()/]", " ", value)))) if isinstance(value, str) else value
+        )
 
     def word(self, value: Any) -> int:
         return NOT_A_NUMBER if value is None else int(value[0] << 16 | value[1])

@@ -111,11 +111,10 @@ class Rules:
         # Runs before the generated __init__, whose TypeError would suggest nothing.
         if unnamed:
             raise InputError("Rules takes its options by name, as in Rules(hand_size=7).")
-        for name in options:
-            if name not in OPTIONS:
-                raise _unknown_option(name)
         game = games()[str(checked_option("game", options.get("game", cls.game)))]
         for name, value in options.items():
+            if name not in OPTIONS:
+                raise _unknown_option(name)
             # `dataclasses.replace` passes every field, whichever game it is for.
             is_padding = len(options) == len(OPTIONS) and value == usual_options(game)[name]
             if name not in ("game", *game.options) and not is_padding:
@@ -307,11 +306,6 @@ def rules_from_options(file_or_preset: str | None, pairs: list[str]) -> Rules:
     return _read_options(options, base)
 
 
-def rules_from_words(words: list[str]) -> Rules:
-    """The rules that a preset's name and each `name=value` give. No file is read."""
-    return rules_from_options(None, [word if "=" in word else f"preset={word}" for word in words])
-
-
 def _read_options(options: Iterable[tuple[Any, Any]], base: Rules | None = None) -> Rules:
     """`base`, or the preset named under the key `preset`, with the other options applied."""
     values: dict[str, Any] = {}
@@ -375,8 +369,7 @@ def _unknown_option(name: object) -> InputError:
     nearest = suggestion(str(name)[:100], OPTIONS)
     if meant := next((option for key, option in all_options().items() if repr(key) in nearest), None):
         return InputError(f"There is no rule {shown(name)}.{nearest} It takes {meant.allowed}.")
-    names = ", ".join(sorted(OPTIONS, key=lambda option: option == "game"))
-    return InputError(f"There is no rule {shown(name)}. The rules are {names}.")
+    return InputError(f"There is no rule {shown(name)}. The rules are {', '.join(OPTIONS)}.")
 
 
 def can_deal(rules: Rules, n_players: int) -> bool:

@@ -277,10 +277,6 @@ class GameSpec:
         """The cards that are turned up after the deal. Each is a move, and they begin the history."""
         return 1 + self.cuts
 
-    @functools.cached_property
-    def by_phase(self) -> dict[int, Decision]:
-        return {decision.phase: decision for decision in self.decisions.values()}
-
     @property
     def outcomes(self) -> tuple[str, ...]:
         return tuple(self.endings)

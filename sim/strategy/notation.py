@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import re
 from collections.abc import Callable
@@ -131,13 +132,11 @@ def read_choice(view: View, choice: Choice | str) -> Choice:
     if decision_of(view) == "play" and K.may_stop(view._at):
         texts[choice_text(view, None)] = None
     words = _plain_words(choice)
-    other_words: dict[Choice, list[str]] = (
-        {False: ["stock"]} if decision_of(view) == "draw" else {True: ["yes"], False: ["no"]}
-    )
+    short: dict[Choice, str] = {False: "stock"} if decision_of(view) == "draw" else {True: "yes", False: "no"}
     spelt = [
         (_plain_words(text), legal)
         for name, legal in texts.items()
-        for text in (name, action_text(name), str(legal), *other_words.get(legal, ()))
+        for text in (name, action_text(name), str(legal), short.get(legal, name))
     ]
     found = [legal for text, legal in spelt if text == words]
     found = found or [legal for text, legal in spelt if words and text[: len(words)] == words]
@@ -151,14 +150,11 @@ def read_choice(view: View, choice: Choice | str) -> Choice:
         return GoRummy()
     if words[:2] == ["lay", "off"] and len(words) == 3 and not found:
         return LayOff(words[2], 0)
-    try:
-        verb, named = (words[0], words[1:]) if words[:1] in (["meld"], ["discard"]) else ("", words)
-        meld = read_meld(" ".join(named))
-    except InputError:
-        meld = Meld(())
-    if not meld or (verb and (verb == "meld") != (len(meld) > 1)):
-        raise unknown
-    return meld if len(meld) > 1 else next(iter(meld))
+    verb, named = (words[0], words[1:]) if words[:1] in (["meld"], ["discard"]) else ("", words)
+    with contextlib.suppress(InputError):
+        if (meld := read_meld(" ".join(named))) and verb in ("", "meld" if len(meld) > 1 else "discard"):
+            return meld if len(meld) > 1 else next(iter(meld))
+    raise unknown
 
 
 def _plain_words(text: str) -> list[str]:

@@ -79,12 +79,8 @@ class Process:
                 with contextlib.suppress(OSError):
                     pipe.close()
 
-    def tell(self, message: dict[str, Any]) -> None:
-        """Sends a notice. If the program is gone, the next question finds that out."""
-        self._exchange(message, False)
-
     def ask(self, message: dict[str, Any]) -> Any:
-        line = self._exchange(message, True)
+        line = self.tell(message, is_question=True)
         if self.is_late:
             raise self.failure(
                 f"did not answer within its time_limit of {self._time_limit:g} s. Does it flush its output?"
@@ -99,7 +95,8 @@ class Process:
             text = shown(line.decode(errors="replace").strip())
         raise self.failure(f'wrote {text}, which is no JSON string such as "Kc". Log to standard error.')
 
-    def _exchange(self, message: dict[str, Any], is_question: bool) -> bytes:
+    def tell(self, message: dict[str, Any], is_question: bool = False) -> bytes:
+        """Sends a line, and returns any answer. If the program is gone, the next `ask` finds that out."""
         self.deadline, line = time.monotonic() + self._time_limit, b""
         with contextlib.suppress(OSError, ValueError):  # The pipe is broken, or another thread has closed it.
             self.input.write(_ENCODER.encode(message).encode() + b"\n")

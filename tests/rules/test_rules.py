@@ -66,7 +66,7 @@ def test_numbers_keep_to_their_range(name, low, high):
         ({"aces": ["low"]}, "'low', 'either' or 'wrap'"),
         ({"stock_out": "shufle"}, "Did you mean 'shuffle'"),
         ({"joker": 1}, "Did you mean 'jokers'.*0 to 4"),
-        ({"zzz": 1}, "The rules are hand_size, max_turns"),
+        ({"zzz": 1}, "The rules are game, hand_size, max_turns"),
     ],
 )
 def test_bad_options_name_the_fix(options, message):

@@ -31,6 +31,7 @@ from sim.analysis.result import Look, listed, readable
 from sim.analysis.stats.intervals import Estimate, rate_interval
 from sim.analysis.wrappers import Ablation
 from sim.errors import CompileWarning, StrategyError, brief, whole_number
+from sim.games import PHASES
 from sim.loading.names import StrategyLike, resolve_lineup
 from sim.rules.rules import game_of
 from sim.rules.spec import Decision
@@ -77,7 +78,7 @@ class _Shadow:
         self.failures: dict[int, list[str]] = {}
         self.examples: list[Example] = []
         self.stateful, self._copiers = False, copiers
-        start, decide, decisions = self._start, self._decide, game_of(plan.rules).by_phase
+        start, decide, decisions = self._start, self._decide, game_of(plan.rules).decisions
 
         # A strategy's attributes are copied for each game, so this one reaches the notes by a closure.
         class Shadowed(Decider):
@@ -85,7 +86,7 @@ class _Shadow:
                 start(view)
 
             def decide(self, phase: int, view: View) -> Any:
-                return decide(decisions[phase], view)
+                return decide(decisions[PHASES[phase]], view)
 
         strategies = Shadowed(), *plan.strategies[1:]
         driver = BatchDriver(dataclasses.replace(plan, strategies=strategies, compile=False))
