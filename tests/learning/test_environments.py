@@ -258,6 +258,16 @@ def test_a_sample_is_legal_after_the_space_is_seeded_in_mid_game():
         one.step(action)
 
 
+def test_an_action_sampled_before_a_reset_is_judged_like_any_other():
+    one = sim.env("greedy")
+    one.reset(seed=1)
+    one.step(0)
+    discard = one.action_space.sample()
+    one.reset(seed=1)
+    with pytest.raises(sim.InputError, match="illegal"):
+        one.step(discard)
+
+
 def test_a_call_before_reset_asks_for_one():
     one, many, everyone = sim.env("greedy"), sim.vector_env(2, "greedy"), sim.aec_env()
     calls = [one.action_masks, many.action_masks, lambda: one.step(0), lambda: many.step([0, 0])]
