@@ -74,7 +74,10 @@ class Game:
             self._block.words[at.STRATEGY_AT + seat] = seat
         self._block.words[at.TARGET] = target or 0
         self._seat_strategies({seat: one for seat, one in enumerate(seated.values()) if one})
-        self._deal()
+        self._make_room()
+        K.deal(self._block.at, 0, 0)
+        self.dealt = self.hands
+        self._let_strategies_move()
 
     def _seat_strategies(self, strategies: Mapping[int, Strategy]) -> None:
         """Each gets a copy of its own. They are interpreted, which is quick enough for one game."""
@@ -88,24 +91,16 @@ class Game:
             self._driver = Driver(self._block, self.rules, self.labels, seats, self.seed)
             self._driver.renew_instances()
 
-    def _deal(self) -> None:
-        self._make_room()
-        K.deal(self._block.at, 0, 0)
-        self.dealt = self.hands
-        while self.phase == "start":
-            self._let_strategies_move()
-            if self.phase == "start":
-                K.step(self._block.at, 0)
-        self._let_strategies_move()
-
     def _let_strategies_move(self) -> None:
+        """Until a seat that is stepped by hand has a choice. At the start of the game it has none."""
+        words = self._block.words
         if self._driver:
-            self._driver.answer(
-                self._block.words[at.PHASE],
-                lambda game, reply: self._take(reply) or self._block.words[at.PHASE],
-            )
-            if self.is_over:
-                self.close()
+            self._driver.answer(words[at.PHASE], lambda game, reply: self._take(reply) or words[at.PHASE])
+        if self.is_over:
+            self.close()
+        elif self.phase == "start":
+            K.step(self._block.at, 0)
+            self._let_strategies_move()
 
     def _take(self, reply: int) -> int:
         """Gives the engine a reply. Returns 0, or the fault in it."""
@@ -274,9 +269,7 @@ class Game:
     def _standing(self) -> str:
         """Who is to move and what they may do, or how the game ended."""
         if self.is_over:
-            nets = ", ".join(
-                f"{label} {net:+}" for label, net in zip(self.labels, self.net_points, strict=True)
-            )
+            nets = ", ".join(map("{} {:+}".format, self.labels, self.net_points))
             return f"The game is over ({self.outcome}). Net points: {nets}."
         choices = self.choices
         cards = CardSet(one for one in choices if isinstance(one, Card))
@@ -293,16 +286,14 @@ class Game:
 
 def _seated(players: Players) -> dict[str, Strategy | None]:
     """Each seat's label and strategy."""
+    if not isinstance(players, Iterable) or isinstance(players, str | set):
+        players = [None] * whole_number("players", players, MIN_PLAYERS, MAX_PLAYERS)
     if isinstance(players, Mapping):
         named = resolve_lineup({label: "greedy" if one is None else one for label, one in players.items()})
         seated = {label: None if players[label] is None else one for label, one in named.items()}
-    elif isinstance(players, Iterable) and not isinstance(players, str | set):
+    else:
         given = list(players)
         bots = iter(resolve_lineup([one for one in given if one is not None]).items())
         seated = dict((f"Seat {seat}", None) if one is None else next(bots) for seat, one in enumerate(given))
-    else:
-        seated = {
-            f"Seat {seat}": None for seat in range(whole_number("players", players, MIN_PLAYERS, MAX_PLAYERS))
-        }
     whole_number("The number of players", len(seated), MIN_PLAYERS, MAX_PLAYERS)
     return seated

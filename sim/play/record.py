@@ -68,14 +68,10 @@ class Sheet:
 
 def _written(name: str) -> str:
     """In quotes, if it would otherwise be misread."""
-    is_plain = name.isprintable() and not re.search(
-        r"""[:#,;"：，、]|^\s|\s$|\s\s|^hand\s""", name, re.IGNORECASE
-    )
-    return (
-        name
-        if is_plain and _folded(name) not in _HEADINGS
-        else json.dumps(name, ensure_ascii=not name.isprintable())
-    )
+    has_marks = re.search(r"""[:#,;"：，、]|^\s|\s$|\s\s|^hand\s""", name, re.IGNORECASE)
+    if has_marks or not name.isprintable() or _folded(name) in _HEADINGS:
+        return json.dumps(name, ensure_ascii=not name.isprintable())
+    return name
 
 
 def _folded(text: str) -> str:
@@ -104,7 +100,11 @@ def text_of(source: str | os.PathLike[str]) -> str:
 
 def read_sheet(text: str) -> Sheet:
     """Every line is checked for its form. Whether the moves can be is left to the engine."""
-    return _Reader(text).sheet()
+    reader = _Reader(text)
+    try:
+        return reader.sheet()
+    except InputError as error:
+        raise InputError(f"line {reader.number}: " * bool(reader.number) + str(error)) from None
 
 
 class _Reader:
@@ -112,7 +112,7 @@ class _Reader:
         #: Each line's number, the words before its colon, and those after.
         self._lines: list[tuple[int, str, str]] = []
         self._names: list[str] = []
-        self._number = 0
+        self.number = 0
         for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
             if not (line := line.strip().lstrip("\ufeff")) or line.startswith("#"):
                 continue
@@ -124,16 +124,10 @@ class _Reader:
                 )
             self._lines.append((number, parts["key"].strip(), parts["value"].strip()))
 
-    def sheet(self) -> Sheet:
-        try:
-            return self._sheet()
-        except InputError as error:
-            raise InputError(f"line {self._number}: " * bool(self._number) + str(error)) from None
-
     def _heading(self, name: str) -> str | None:
         """Its value. Errors are then blamed on its line."""
         found = [(number, value) for number, key, value in self._lines if _folded(key) == name]
-        self._number = found[-1][0] if found else 0
+        self.number = found[-1][0] if found else 0
         if len(found) > 1:
             raise InputError(f"'{name}' was given on line {found[0][0]} already. A record holds one game.")
         return found[0][1] if found else None
@@ -156,7 +150,7 @@ class _Reader:
             )
         return folded.index(_folded(name))
 
-    def _sheet(self) -> Sheet:
+    def sheet(self) -> Sheet:
         words = split_commas(self._heading("rules") or "")  # A bare word is a preset, and never a file.
         rules = rules_from_options(None, [word if "=" in word else f"preset={word}" for word in words])
         game = game_of(rules)
@@ -177,11 +171,16 @@ class _Reader:
         hands: dict[int, CardSet] = {}
         moves, free = [], deck_of(rules, len(names))
         for number, key, value in self._lines:
-            self._number = number
+            self.number = number
             if named := re.fullmatch(r"hand\s+(.+)", key, re.IGNORECASE):
                 seat, hand = self._seat(named[1]), CardSet(value)
-                if seat in hands or len(hand) != size or not hand <= free:
-                    raise InputError(_hand_fault(seat in hands, hand, size, free))
+                if seat in hands:
+                    raise InputError("That player's hand was given already.")
+                if len(hand) != size:
+                    held = count(len(hand), "card")
+                    raise InputError(f"The hand has {held}, but the deal is {size}. Leave it out if unknown.")
+                if not hand <= free:
+                    raise InputError(f"{hand - free} is in another hand, or not in the deck.")
                 hands[seat], free = hand, free - hand
             elif _folded(key) not in _HEADINGS:
                 moves += self._moves(value, rules, self._seat(key))
@@ -202,7 +201,7 @@ class _Reader:
         return Sheet(rules, names, hands, first + moves, scores, target, games_left, seed, result)
 
     def _moves(self, text: str, rules: Rules, seat: int | None) -> list[Move]:
-        return [move._replace(seat=seat, line=self._number) for move in read_turn(text, rules)]
+        return [move._replace(seat=seat, line=self.number) for move in read_turn(text, rules)]
 
     def _result(self, n_scorers: int) -> tuple[dict[int, int], int] | None:
         if not (value := self._heading("result")):
@@ -212,7 +211,7 @@ class _Reader:
             example = "Dad scores 23" + ", Me scores -5" * (n_scorers > 1)
             raise InputError(f"Write the result as in 'result: {example}', not {shown(value)}.")
         pairs = zip(said[:-1:2], said[1::2], strict=True)
-        return {self._seat(name): int(score.replace("−", "-")) for name, score in pairs}, self._number
+        return {self._seat(name): int(score.replace("−", "-")) for name, score in pairs}, self.number
 
 
 def _name(written: str) -> str:
@@ -222,11 +221,3 @@ def _name(written: str) -> str:
         return str(json.loads(written)).encode(errors="replace").decode()
     except ValueError:
         raise InputError(f"Cannot read the name {written}. In quotes, write a backslash twice.") from None
-
-
-def _hand_fault(is_repeated: bool, hand: CardSet, size: int, free: CardSet) -> str:
-    if is_repeated:
-        return "That player's hand was given already."
-    if len(hand) != size:
-        return f"The hand has {count(len(hand), 'card')}, but the deal is {size}. Leave it out if unknown."
-    return f"{hand - free} is in another hand, or not in the deck."

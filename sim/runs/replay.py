@@ -129,14 +129,14 @@ def check_length(n_moves: int) -> None:
 class Steps:
     """A record of one game, move by move."""
 
-    def __init__(self, moves: pd.DataFrame, rules: Rules, after: list[Game], asked: list[Made]) -> None:
-        self.moves, self._game = moves, game_of(rules)
+    def __init__(self, moves: pd.DataFrame, game: Game, after: list[Game], asked: list[Made]) -> None:
+        #: The rows, and the game as it stands after all of them.
+        self.moves, self.game = moves, game
         #: For each row, the game just after it. The rows of the deal have it just after the whole deal.
         self.after = after
-        #: Whether the game ended with a draw from a stock that is never renewed, which has no row.
-        self.ended_at_the_stock = bool(asked) and asked[-1].move >= len(after)
+        game.ended_at_the_stock = bool(asked) and asked[-1].move >= len(after)
         #: Every time that a seat was asked. Several may share a row, as a discard and a knock do.
-        self.asked = asked[:-1] if self.ended_at_the_stock else asked
+        self.asked = asked[:-1] if game.ended_at_the_stock else asked
 
     @classmethod
     def of(cls, record: Record) -> Steps:
@@ -160,7 +160,7 @@ class Steps:
             replayer.check(K.follow_log(block.at, log.at, reply))
             for snapshot in snapshots[: log.words[replay.ROW] - row]:
                 after.append(game._as_in(snapshot.tobytes()))
-        return cls(record.moves, record.rules, after, asked)
+        return cls(record.moves, game, after, asked)
 
     @cached_property
     def views(self) -> list[View]:
@@ -168,17 +168,14 @@ class Steps:
 
         A row that the engine makes by itself, such as a reshuffle, has that of the decision that led to it.
         """
-        chosen = {action for decision in self._game.decisions.values() for action in decision.actions}
-        is_declined = (
-            made.choice is False and self._game.follows("draw", made.view.phase) for made in self.asked
-        )
-        first = {
-            made.move: made.view
-            for made, skip in reversed([*zip(self.asked, is_declined, strict=True)])
-            if not skip
-        }
-        last = {made.move: made.view for made in self.asked}
-        views, latest = [], self.after[0].view()
+        spec = game_of(self.game.rules)
+        chosen = {action for decision in spec.decisions.values() for action in decision.actions}
+        first, last = dict[int, View](), dict[int, View]()
+        for move, view, choice in self.asked:
+            last[move] = view
+            if not (choice is False and spec.follows("draw", view.phase)):
+                first.setdefault(move, view)
+        views, latest, latest_row = [], self.after[0].view(), 0
         for row, (seat, action) in enumerate(zip(self.moves["seat"], self.moves["action"], strict=True)):
             if row in first:
                 view, latest = first[row], last[row]
@@ -187,12 +184,10 @@ class Steps:
             elif action in chosen:  # It is a choice at other times, and was forced here.
                 view = self.after[row - 1].view(seat)
             else:
-                view = latest if latest.seat == seat else self.after[self._last_choice(row)].view(seat)
+                view = latest if latest.seat == seat else self.after[latest_row].view(seat)
             views.append(view)
+            latest_row = row if row in last else latest_row
         return views
-
-    def _last_choice(self, row: int) -> int:
-        return max((made.move for made in self.asked if made.move < row), default=0)
 
     @cached_property
     def decisions(self) -> list[Made]:

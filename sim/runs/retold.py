@@ -12,7 +12,7 @@ import pandas as pd
 from sim.cards.cards import CardSet
 from sim.cards.plays import Meld, meld_of
 from sim.engine import layout as at
-from sim.engine.log import ACTION_SHIFT, MELD_MASK, MELD_SHIFT, ROWS_BESIDES_TURNS, WIDE_MOVE
+from sim.engine.log import ACTION_SHIFT, ROWS_BESIDES_TURNS, WIDE_MOVE, meld_of_move
 from sim.errors import InputError
 from sim.native import K
 from sim.native.memory import address
@@ -49,14 +49,13 @@ class Retold(Retelling):
         self.game, self._n_dealt = Game.of(self.block, sheet.rules), n_players * self._words[at.HAND_SIZE]
         self._log = np.empty((ROWS_BESIDES_TURNS, WIDE_MOVE), np.int32)
         self._snapshots = np.empty((ROWS_BESIDES_TURNS, at.SNAPSHOT_WORDS), np.int64)
-        self._after = [self._masked(self.game, self._all_certain())] * (
-            self._n_dealt + self._words[at.HISTORY_SIZE]
-        )
+        n_rows = self._n_dealt + self._words[at.HISTORY_SIZE]
+        self._after = [self._masked(self.game, self._all_certain())] * n_rows
         self._asked = list[Made]()
         #: Whether it ended in a way that only the unknown hands could settle.
         self.is_cut_short = False
         self._follow()
-        self.steps = Steps(self._table(), sheet.rules, self._after, self._asked)
+        self.steps = Steps(self._table(), self.game, self._after, self._asked)
 
     @property
     def is_all_known(self) -> bool:
@@ -96,13 +95,11 @@ class Retold(Retelling):
                     f"line {self.blamed.line}: {self.blamed.text!r} cannot be. {error}"
                 ) from None
             if self.game.is_over:  # The engine may have laid the hands down.
-                place += 1 + len(self._plays_from(place + 1)) * self._was_final()
+                was_final = any(is_final(event.action, self._game) for event in self._view.history)
+                place += 1 + len(self._plays_from(place + 1)) * was_final
             else:  # Gin records a discard only when the seat has said whether it knocks.
                 place = max(place + 1, words[at.HISTORY_SIZE])
         self._decline(at_the_end=True)
-
-    def _was_final(self) -> bool:
-        return any(is_final(event.action, self._game) for event in self._view.history)
 
     def _plays_from(self, place: int) -> list[Move]:
         return list(itertools.takewhile(lambda move: move.action in ("meld", "lay_off"), self._moves[place:]))
@@ -130,10 +127,8 @@ class Retold(Retelling):
         return super()._goes_rummy(place) or (stops and (view.can_go_rummy or not is_known))
 
     def _whose_turn(self) -> str:
-        name = self._sheet.names[self.game.seat]
-        return f"It is the turn of {name}" + (
-            "." if not self._game.follows(self.game.phase, "draw") else ", who has yet to discard."
-        )
+        has_drawn = self._game.follows(self.game.phase, "draw")
+        return f"It is the turn of {self._names[self.game.seat]}{', who has yet to discard' * has_drawn}."
 
     def _decline(self, at_the_end: bool) -> None:
         """The game went on, so the seat said no to the game's own decisions. A new turn's stays open."""
@@ -232,32 +227,27 @@ def _history_of(game: Game) -> Iterator[_Row]:
     block = game._block
     for event, move in zip(game.view().history, block.words[at.HISTORY :], strict=False):
         cards = meld_of(K.cards_moved(block.at, move), K.stands_moved(block.at, move))
-        meld = (move >> MELD_SHIFT & MELD_MASK) - 1
+        meld = meld_of_move(move)
         yield _Row(event.turn, event.seat, event.action, cards, None if meld < 0 else meld)
 
 
-def moves_of(
-    rows: Iterable[tuple[int, str, Meld, int | None]], rules: Rules, seat: int | None = None
-) -> list[Move]:
-    """A record's moves, from the seat, action, cards and meld of each row. `seat` sees only its own draws."""
+def moves_of(game: Game, seat: int | None = None) -> list[Move]:
+    """The moves so far, as a record has them. `seat` sees only its own draws."""
     moves = []
     table: dict[int | None, Meld] = {}
-    for mover, action, cards, meld in rows:
+    for _, mover, action, cards, meld in _history_of(game):
         seen = Meld(()) if action == "draw_stock" and seat not in (None, mover) else cards
         moves.append(Move.of(action, seen, table[meld] if action == "lay_off" else Meld(()), mover))
         if meld is not None:
             table[meld] = Meld(f"{table.get(meld, '')} {cards}")
-        if is_final(action, game_of(rules)):
+        if is_final(action, game_of(game.rules)):
             break  # What follows is the engine's doing.
+    if game.ended_at_the_stock:
+        moves.append(Move.of("draw_stock", Meld(()), Meld(()), (mover + 1) % game.n_players))
     return moves
 
 
 def sheet_of(game: Game) -> Sheet:
     """The whole record of a game that is being played."""
-    moves = moves_of((row[1:] for row in _history_of(game)), game.rules)
-    if game.ended_at_the_stock:
-        moves.append(Move.of("draw_stock", Meld(()), Meld(()), game.seat))
-    view = game.view()
-    return Sheet(
-        game.rules, list(game.labels), dict(enumerate(game.dealt)), moves, list(view.scores), view.target
-    )
+    view, hands = game.view(), dict(enumerate(game.dealt))
+    return Sheet(game.rules, list(game.labels), hands, moves_of(game), list(view.scores), view.target)

@@ -17,7 +17,7 @@ from sim.analysis.positions.advice import DEFAULT_STRATEGY, Advice, costs_of, wh
 from sim.analysis.positions.beliefs import reader_of
 from sim.analysis.positions.playouts import aim_at
 from sim.analysis.result import listed
-from sim.cards.plays import GoRummy, Meld
+from sim.cards.plays import GoRummy
 from sim.errors import InputError, MissingTableError, shown, whole_number
 from sim.loading.methods import check_for_game
 from sim.loading.names import StrategyLike, label, resolve
@@ -35,7 +35,6 @@ from sim.runs.replay import Steps, record_of
 from sim.runs.retold import Retold, moves_of, sheet_of
 from sim.runs.run import Run
 from sim.strategy.base import Strategy
-from sim.strategy.moves import Move
 from sim.strategy.state.copies import Copier
 from sim.strategy.view import View
 from sim.text import count, one_line
@@ -95,12 +94,8 @@ class Replay:
 
     def _sheet(self, seat: int | None) -> Sheet:
         seat = self._seat_number(seat)
-        steps, rows = self._steps, self._moves[self._moves["action"] != "deal"]
-        cards = (Meld(text if isinstance(text, str) else ()) for text in rows["cards"])
-        melds = rows["meld"].astype(object).where(rows["meld"].notna(), None)
-        moves = moves_of(zip(rows["seat"], rows["action"], cards, melds, strict=True), self._rules, seat)
-        if steps.ended_at_the_stock:
-            moves.append(Move.of("draw_stock", Meld(()), Meld(()), steps.after[-1].view().next_seat))
+        steps = self._steps
+        moves = moves_of(steps.game, seat)
         hands = {one: steps.after[0].hands[one] for one in self._known if seat in (None, one)}
         view, ending, all_score = steps.after[0].view(), self._ending, game_of(self._rules).all_score
         told = {one: n for one, n in enumerate(ending.scored or ()) if all_score or one == ending.winner}
@@ -130,7 +125,7 @@ class Replay:
     def _choices(self) -> list[Choice]:
         """Each choice of the seats whose cards are known, as `Game.step` takes it."""
         made = [one.choice for one in self._steps.decisions if self._is_known(one.view)]
-        drew = self._steps.ended_at_the_stock and self._steps.after[-1].view().next_seat in self._known
+        drew = self._steps.game.ended_at_the_stock and self._steps.after[-1].view().next_seat in self._known
         return made + [False] * drew
 
     def at(self, move: int) -> Replay:
