@@ -103,7 +103,7 @@ class Games:
 
     def __init__(self, plan: Plan, n_tables: int) -> None:
         (runner := Runner(plan)).prepare()
-        self._has_programs = bool(runner.programs)
+        self._has_programs = runner.has_programs
         self._plan, self._n, self.encoding = plan, n_tables, game_of(plan.rules).encoding
         first = {n: Seat(plan.strategies[n], plan.compile, plan.variant) for n in range(1, plan.n_players)}
         self._seats = [first]
@@ -186,10 +186,8 @@ class Games:
     def _blank_arrays(self) -> tuple[np.ndarray, np.ndarray, tuple[int, int]]:
         """For the observations and masks, and their addresses. No step can be taken until they are filled."""
         self.masks, (size, actions) = None, self.encoding
-        observations, masks = (
-            np.empty((self._n, size), np.float32),
-            np.zeros((self._n, len(actions)), np.bool_),
-        )
+        observations = np.empty((self._n, size), np.float32)
+        masks = np.zeros((self._n, len(actions)), np.bool_)
         return observations, masks, (observations.ctypes.data, masks.ctypes.data)
 
     def _advance(self, table: int, length: int, action: int, stride: int) -> None:

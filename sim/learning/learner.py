@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Unpack
 
@@ -19,7 +25,6 @@ from sim.analysis.result import Look, Result, listed, readable, with_interval
 from sim.analysis.stats.intervals import Estimate
 from sim.errors import InputError, shown, whole_number
 from sim.folders import write_files
-from sim.learning.interrupts import one_interrupt
 from sim.learning.network import Layers
 from sim.learning.training import Table, train
 from sim.models.learned import SUFFIX, Learned, file_content
@@ -116,14 +121,10 @@ class Learning(Result):
             f"{length_of(run)} on fresh deals.",
             f"{aim.of_games}, it {wins_and_points(Scores.of(run, run.labels[0]))}.",
         ]
+        claim = f"does not show {self.rival} to be unbeatable"
         if own.low > self.even(self.metric):
-            sentences.append(
-                f"The result is a lower bound on how beatable {self.rival} is: other play may gain more."
-            )
-        else:
-            sentences.append(
-                f"The result does not show {self.rival} to be unbeatable: other play may gain more."
-            )
+            claim = f"is a lower bound on how beatable {self.rival} is"
+        sentences.append(f"The result {claim}: other play may gain more.")
         if self.interrupted:
             sentences.append(f"Training was interrupted after {count(self.n_games)}.")
         if kept < self.n_games:
@@ -131,11 +132,8 @@ class Learning(Result):
         return sentences
 
     def _frames(self) -> dict[str, pd.DataFrame]:
-        return {
-            f"Against {self.rival} during training, with 95% intervals": readable(
-                self.table.drop(columns="kept")
-            )
-        }
+        title = f"Against {self.rival} during training, with 95% intervals"
+        return {title: readable(self.table.drop(columns="kept"))}
 
 
 class _Check(NamedTuple):
@@ -270,3 +268,44 @@ def _player(layers: Layers) -> Learned:
 def _estimate(run: Run, metric: str) -> Estimate:
     """Of the first strategy in the line-up."""
     return Estimate(*map(float, Estimate.read(run.summary().iloc[0], metric)))
+
+
+class CtrlC:
+    """A handler that interrupts once, and then lets Ctrl-C pass, so that what it stopped can be saved."""
+
+    _ignored_until = 0.0
+    #: While this names some work, a first Ctrl-C waits for `release`.
+    awaited = ""
+    _is_pending = False
+
+    def release(self) -> None:
+        self.awaited = ""
+        if self._is_pending:
+            self.ignore()
+            raise KeyboardInterrupt
+
+    def ignore(self, seconds: float = 60) -> None:
+        """Not for ever, so that a strategy in an endless loop can still be stopped."""
+        self._ignored_until = time.monotonic() + seconds
+
+    def __call__(self, *_: object) -> None:
+        if time.monotonic() < self._ignored_until:
+            return
+        was_pending, self._is_pending = self._is_pending, True
+        if was_pending or not self.awaited:
+            self.release()
+        self.ignore(1)
+        with contextlib.suppress(RuntimeError):  # A progress bar may be in the middle of a write.
+            print(f"\nFinishing {self.awaited}. Press Ctrl-C again to stop now.", file=sys.stderr)
+
+
+@contextlib.contextmanager
+def one_interrupt() -> Iterator[CtrlC]:
+    """A CtrlC is the handler in this block, unless the program has its own. Nested blocks share one."""
+    before, is_main = signal.getsignal(signal.SIGINT), threading.current_thread() is threading.main_thread()
+    handler = before if is_main and isinstance(before, CtrlC) else CtrlC()
+    with contextlib.ExitStack() as undo:
+        if is_main and before is signal.default_int_handler:
+            undo.callback(signal.signal, signal.SIGINT, before)
+            signal.signal(signal.SIGINT, handler)
+        yield handler

@@ -24,7 +24,7 @@ from sim.native import K
 from sim.rules.rules import game_of
 from sim.runs.chunks import BatchDriver
 from sim.runs.plan import Options
-from sim.runs.sources import MemorySource
+from sim.runs.tables import build_tables
 from sim.strategy.base import Strategy
 from sim.strategy.view import View
 
@@ -118,23 +118,22 @@ class _Teacher:
         chunk = BatchDriver(plan).play(0, n_units)
         choices = self._tape.take()
         self._games_a_unit = chunk.n_games / n_units
-        source, games = MemorySource(plan, [chunk], 1), choices.unit
-        players = source.read("players", None, ["strategy", "points", "net_points"])
+        played, games = build_tables(plan, [chunk]), choices.unit
+        players = played["players"]
         strategies = players["strategy"].cat.codes.to_numpy().reshape(-1, n_players)
+        seats = strategies.argsort(axis=1)
 
         def by_strategy(values: ArrayLike) -> np.ndarray:
-            return np.take_along_axis(
-                np.reshape(values, strategies.shape), strategies.argsort(axis=1), axis=1
-            )
+            return np.take_along_axis(np.reshape(values, seats.shape), seats, axis=1)
 
         n_learners = 1 if table.opponent else n_players
         if plan.match:
-            matches = source.read("games", None, ["match"])["match"].to_numpy()
+            matches = played["games"]["match"].to_numpy()
             games = np.searchsorted(matches, choices.unit) + choices.game_in_match
         if table.aim.is_match:
             rewards = self._gains.of(matches, by_strategy(players["points"]), n_learners)
         elif table.aim.metric.name == "win_rate":
-            winners = source.read("games", None, ["winner_seat"]).to_numpy("i8", na_value=-1)
+            winners = played["games"][["winner_seat"]].to_numpy("i8", na_value=-1)
             rewards = by_strategy(winners == np.arange(n_players))[:, :n_learners] - 1 / n_players
         else:
             rewards = by_strategy(players["net_points"])[:, :n_learners].astype(float)
@@ -178,9 +177,8 @@ class MatchGains:
         both = np.stack([earlier - earlier[np.searchsorted(matches, matches)], points])
         scores, points = both = np.concatenate([np.roll(both, -n, axis=2) for n in range(n_learners)], axis=1)
         self._unfitted.append(both)
-        if (n_games := sum(each.shape[1] for each in self._unfitted)) >= min(
-            2 * self._n_fitted, _TABLE_GAMES
-        ):
+        n_games = sum(each.shape[1] for each in self._unfitted)
+        if n_games >= min(2 * self._n_fitted, _TABLE_GAMES):
             self._fit(*np.concatenate(self._unfitted, axis=1))
             self._unfitted, self._n_fitted = [], n_games
         before, after = self._equity.chance(np.stack([scores, scores + points]))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -58,44 +59,22 @@ def game_bytes(plan: Plan, moves: float | None = None) -> float:
     tables = dtypes(plan.labels, plan.rules, bool(plan.match))
     rows = {name: row_bytes(row) * (1 if COPY_ON_WRITE else 2) for name, row in tables.items()}
     results = rows["games"] + plan.n_players * (rows["players"] + _CHUNK_SEAT_BYTES)
-    return results + plan.record * moves * (rows["moves"] + _chunk_move_bytes(plan))
+    logged = 4 * (WIDE_MOVE if has_wide_log(plan.rules) else 1)
+    return results + plan.record * moves * (rows["moves"] + logged)
 
 
-def _chunk_move_bytes(plan: Plan) -> int:
-    return 4 * (WIDE_MOVE if has_wide_log(plan.rules) else 1)
-
-
-class Budget:
-    """Checks the least that a run can need at once, and then what its first games show that it will need."""
-
-    def __init__(self, plan: Plan, count: int, remedy: str) -> None:
-        self._plan = plan
-        self._remedy = remedy
-        self._count = count
-        self._done = self._games = self._moves = 0
-        self._granted = 0.0
-        games = count * plan.match.cap if plan.match and not plan.match.target else count
-        self._check(games, None)
-
-    def add(self, chunk: Chunk) -> None:
-        """Count a chunk that is kept, and check what it says about the rest."""
-        self._done += chunk.stop - chunk.start
-        self._games += chunk.n_games
-        self._moves += chunk.n_moves
-        if self._done < self._count:
-            scale = self._count / self._done * min(self._games / _SAMPLE, 1)
-            self._check(self._games * scale, self._moves / self._games)
-
-    def _check(self, games: float, moves_each: float | None) -> None:
-        plan = self._plan
-        size = games * (1 + plan.record * (moves_each or plan.n_players * plan.hand_size))
-        if size < max(_FEW_ROWS, 1.05 * self._granted):
-            return
-        held = self._moves * _chunk_move_bytes(plan) + self._games * plan.n_players * _CHUNK_SEAT_BYTES
-        if lack := shortage(games * game_bytes(plan, moves_each), held):
-            unit = "matches" if plan.match else "games"
-            raise InputError(f"{self._count:,} {unit} would need {lack}. {self._remedy}")
-        self._granted = size
+def check_room(plan: Plan, count: int, chunks: Sequence[Chunk], remedy: str) -> None:
+    """Refuses `count` games or matches that would not fit: by their first `chunks`, or even at the least."""
+    games: float = count * plan.match.cap if plan.match and not plan.match.target else count
+    moves_each = None
+    if n_played := sum(chunk.n_games for chunk in chunks):
+        games = n_played * count / (chunks[-1].stop - chunks[0].start) * min(n_played / _SAMPLE, 1)
+        moves_each = sum(chunk.n_moves for chunk in chunks) / n_played
+    if games * (1 + plan.record * (moves_each or plan.n_players * plan.hand_size)) < _FEW_ROWS:
+        return
+    held = sum(chunk.moves.nbytes + chunk.results.nbytes for chunk in chunks)
+    if lack := shortage(games * game_bytes(plan, moves_each), held):
+        raise InputError(f"{count:,} {plan.unit} would need {lack}. {remedy}")
 
 
 def row_bytes(dtypes: Mapping[str, Any]) -> float:
@@ -144,18 +123,11 @@ def _cgroup_room(root: Path) -> Iterator[int]:
         group = Path(name.lstrip("/"))
         for level in (group, *group.parents):
             folder = root / "sys/fs/cgroup" / mount / level
-            try:
+            # It may not be visible from here, or have "max" for its limit.
+            with contextlib.suppress(OSError, ValueError):
                 left = int((folder / limit_file).read_text()) - int((folder / usage_file).read_text())
-            except (OSError, ValueError):  # Not visible from here, or the limit is "max".
-                continue
-            yield left + _statistic(folder / "memory.stat", cache_key)
-
-
-def _statistic(path: Path, key: str) -> int:
-    try:
-        return int(dict(line.split() for line in path.read_text().splitlines())[key])
-    except (OSError, ValueError, KeyError):
-        return 0
+                stats = (folder / "memory.stat").read_text() if (folder / "memory.stat").exists() else ""
+                yield left + int(dict(map(str.split, stats.splitlines())).get(cache_key, 0))
 
 
 def _size(count: float) -> str:

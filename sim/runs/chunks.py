@@ -13,6 +13,7 @@ from sim.cards.cards import CardSet
 from sim.engine import layout as at
 from sim.engine.batch import MATCH_COLUMNS, RESULT_HEAD, RESULT_SEAT
 from sim.engine.log import ACTION_MASK, ACTION_SHIFT, WIDE_MOVE
+from sim.errors import StrategyError
 from sim.native import K
 from sim.native.library import without_gil
 from sim.native.memory import address, empty
@@ -89,13 +90,17 @@ class BatchDriver(Driver):
 
     def play(self, start: int, stop: int, halt: threading.Event | None = None) -> Chunk:
         """Set `halt` from any thread, and this raises Halted within a fraction of a second."""
-        return self.independently(lambda: self._play(start, stop, halt))
+        try:
+            return self.independently(lambda: self._play(start, stop, halt))
+        except StrategyError as error:
+            error._finished = self._finished(start)
+            raise
 
     def _play(self, start: int, stop: int, halt: threading.Event | None) -> Chunk:
         words, game, resume = self.words, self.block.at, K.answer
         words[at.UNIT], words[at.STOP_UNIT], words[at.GAME_IN_MATCH] = start, stop, 0
         words[at.PHASE], words[at.FUEL] = at.BETWEEN_GAMES, self._fuel
-        #: Left in place if play ends early, with what was played until then.
+        #: If play ends early, it has what was played until then.
         self.buffers = buffers = _Buffers(words, stop - start, self._record)
         self.replays = {}
         self.bind()
@@ -116,10 +121,9 @@ class BatchDriver(Driver):
             elif status < 0:
                 self.fall_back()
                 self.restart_game()
-        del self.buffers
         return Chunk(start, stop, *buffers.finish(), self.replays)
 
-    def finished(self, start: int) -> Chunk:
+    def _finished(self, start: int) -> Chunk:
         """After a strategy's failure: the games or matches from `start` that came before it."""
         words, (results, moves, matches) = self.words, self.buffers.finish()
         n_games, stop = len(results) - words[at.GAME_IN_MATCH], words[at.UNIT]
@@ -181,5 +185,4 @@ class _Buffers:
     def finish(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The results, moves and match results, cut to size."""
         n_games, n_moves = self._used()
-        self._results.resize((n_games, self._results.shape[1]), refcheck=False)
-        return self._results, self._moves[:n_moves], self._matches
+        return self._results[:n_games], self._moves[:n_moves], self._matches

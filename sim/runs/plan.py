@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ParamSpec, TypedDict, TypeVar, Unpack
+from typing import ParamSpec, TypedDict, TypeVar, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -112,6 +111,11 @@ class Plan:
         return self.rules.deal_size(self.n_players)
 
     @property
+    def unit(self) -> str:
+        """What the length of its run is counted in."""
+        return "matches" if self.match else "games"
+
+    @property
     def variant(self) -> Variant:
         return variant_of(self.rules, self.n_players)
 
@@ -183,14 +187,15 @@ class Options:
         progress: show a bar. None shows one in a terminal or notebook, for a run that takes a while.
         """
         check_flags(compile=compile, progress=False if progress is None else progress)
-        self.seed, self.rules, self.n_jobs = checked_seed(seed), as_rules(rules), _checked_jobs(n_jobs)
+        self.seed, self.rules = checked_seed(seed), as_rules(rules)
+        self.n_jobs = whole_number("n_jobs", n_jobs, -_MAX_JOBS, _MAX_JOBS)
+        if not self.n_jobs:
+            raise InputError(f"n_jobs (--jobs) must be from 1 to {_MAX_JOBS:,}, or -1 for all cores, not 0.")
         self.compile, self.progress = bool(compile), progress
 
     def keywords(self) -> Shared:
         """These options as arguments for another playing function."""
-        return Shared(
-            seed=self.seed, rules=self.rules, n_jobs=self.n_jobs, compile=self.compile, progress=self.progress
-        )
+        return cast(Shared, dict(vars(self)))
 
     def but(self, **changes: Unpack[Shared]) -> Options:
         """These options with some changed."""
@@ -221,16 +226,9 @@ class Options:
         self.rules.deal_size(len(seats))
         match = match and match.at_table(len(seats), self.rules)
         check_for_game(seats.values(), self.rules)
-        flags = bool(duplicate), self.compile, bool(record)
-        return Plan(
-            tuple(seats),
-            tuple(seats.values()),
-            self.seed,
-            self.rules,
-            *flags,
-            match,
-            checked_deal(deal, list(seats), self.rules),
-        )
+        labels, strategies = tuple(seats), tuple(seats.values())
+        flags, cards = (bool(duplicate), self.compile, bool(record)), checked_deal(deal, labels, self.rules)
+        return Plan(labels, strategies, self.seed, self.rules, *flags, match, cards)
 
 
 def plays(*, without: tuple[str, ...] = ()) -> Callable[[Callable[P, R]], Callable[P, R]]:
@@ -264,12 +262,3 @@ def plays(*, without: tuple[str, ...] = ()) -> Callable[[Callable[P, R]], Callab
         return call
 
     return decorate
-
-
-def _checked_jobs(n_jobs: object) -> int:
-    with contextlib.suppress(InputError):
-        if count := whole_number("n_jobs", n_jobs, -_MAX_JOBS, _MAX_JOBS):
-            return count
-    raise InputError(
-        f"n_jobs (--jobs) must be from 1 to {_MAX_JOBS:,}, or -1 for all cores, not {shown(n_jobs)}."
-    )

@@ -6,7 +6,6 @@ a compiled one needs no such test, since it can neither change a global nor call
 
 from __future__ import annotations
 
-import collections
 import contextlib
 import random
 import statistics
@@ -64,22 +63,19 @@ class _GaveUp(Exception):
     pass
 
 
-class _TrialDriver(BatchDriver):
-    def fall_back(self) -> None:
-        if not self.seats[self.mover].interprets:
-            raise _GaveUp
-        super().fall_back()
-
-
-class Trial:
+class Trial(BatchDriver):
     """A strategy against interpreted defaults, under a plan's rules and with a fixed seed."""
 
     def __init__(self, plan: Plan, strategy: Strategy, compile: bool) -> None:
         labels = tuple(map(str, range(plan.n_players)))
         strategies = (strategy, *(Strategy() for _ in labels[1:]))
         match = MatchRules(plan.starts.target) if plan.starts and plan.starts.target else plan.match
-        trial = Plan(labels, strategies, _SEED, plan.rules, False, compile, True, match)
-        self.driver = _TrialDriver(trial, interpreted=labels[1:])
+        super().__init__(Plan(labels, strategies, _SEED, plan.rules, False, compile, True, match), labels[1:])
+
+    def fall_back(self) -> None:
+        if not self.seats[self.mover].interprets:
+            raise _GaveUp
+        super().fall_back()
 
     def games(self, units: Iterable[int], seconds: float) -> Iterator[Moves]:
         """The moves of each game or match, none if compiled code gave up, until one fails or time is up."""
@@ -87,12 +83,12 @@ class Trial:
         for unit in units:
             ending: Moves = [FINISHED]
             try:
-                moves = self.driver.play(unit, unit + 1, deadline).moves
+                moves = self.play(unit, unit + 1, deadline).moves
             except _GaveUp:
                 yield []
                 continue
             except (Halted, StrategyError) as stop:
-                moves, ending = self.driver.buffers.finish()[1], [] if type(stop) is Halted else [FAILED]
+                moves, ending = self.buffers.finish()[1], [] if type(stop) is Halted else [FAILED]
             yield moves.tolist() + ending
             if ending != [FINISHED]:
                 return
@@ -168,7 +164,7 @@ class Repeatability(NamedTuple):
         return False
 
 
-_remembered: collections.OrderedDict[Any, Repeatability] = collections.OrderedDict()
+_remembered: dict[Any, Repeatability] = {}
 
 
 def repeatability(plan: Plan, strategy: Strategy, is_program: bool = False) -> Repeatability:
@@ -184,7 +180,7 @@ def repeatability(plan: Plan, strategy: Strategy, is_program: bool = False) -> R
         fault, games = _play_twice(plan, strategy)
         found = _remembered[key] = Repeatability(fault, key[0], table, games)
         if len(_remembered) > _MOST_REMEMBERED:
-            _remembered.popitem(last=False)
+            _remembered.clear()
     return found
 
 
@@ -224,7 +220,7 @@ def _rewinds_a_generator(plan: Plan, strategy: Strategy) -> bool:
     def new_states(start: Strategy) -> list[set[str]]:
         trial, before = Trial(plan, start, compile=False), set(map(fingerprint, own(start)))
         played = (game for game in trial.games(_REPEATED_GAMES, _REPEATED_SECONDS) if FINISHED in game)
-        return [set(map(fingerprint, own(trial.driver.seats[0].instance))) - before for _ in played]
+        return [set(map(fingerprint, own(trial.seats[0].instance))) - before for _ in played]
 
     original, advanced = Copier(strategy).fresh(), Copier(strategy).fresh()
     for generator in own(advanced):

@@ -15,15 +15,14 @@ import pandas as pd
 from sim import analysis, report
 from sim.errors import InputError, MissingTableError, SimWarning, check_flags, shown, suggestion, whole_number
 from sim.folders import as_path
-from sim.loading.names import Lineup
-from sim.rules.rules import Rules, changed_options, game_of
-from sim.runs.plan import MatchRules, deal_words
+from sim.loading.names import Lineup, resolve_lineup
+from sim.rules.rules import changed_options, game_of
+from sim.runs.plan import deal_words
 from sim.runs.saved import parts
 from sim.runs.saved.manifest import Setup, read_manifest
 from sim.runs.saved.writer import Writer
-from sim.runs.selection import Games, rows_of, selected
-from sim.runs.sources import FolderSource, MemorySource, play_again, strategies_for
-from sim.strategy.base import Strategy
+from sim.runs.sources import FolderSource, MemorySource, check_unchanged, play_again
+from sim.runs.tables import Numbers, rows_of
 from sim.text import count, one_line, table_text
 
 if TYPE_CHECKING:
@@ -31,12 +30,16 @@ if TYPE_CHECKING:
     from sim.report.charts.accessor import Plots
     from sim.report.replay.stepper import Replay
 
+Games = int | slice | Iterable[int]
+
 #: `load` checks every checksum of a run up to this many bytes. Beyond it, each part is checked when read.
 _CHECK_AT_ONCE = 16 << 20
 _ABSENT = {
     "moves": "This run did not record its moves. Play it with record=True, or use run.game_moves(game).",
     "matches": "This run holds single games, not matches. Use sim.play_matches for matches.",
 }
+_AS_IT_WAS = "Give the line-up as it was, in that order, or vouch for changed code with same_strategy=True."
+_MASK_ADVICE = "Make it from all of run.games, or give game numbers, as in frame.game[mask]."
 #: The summary's estimates, with their headings and number formats.
 _ESTIMATES = {
     "match_win_rate": ("match win rate", ".1%"),
@@ -49,88 +52,43 @@ _ESTIMATES = {
 class Run:
     """The games of one simulation. `simulate`, `play_matches` and `load` give one.
 
+    Attributes:
+        seed: gives these games again.
+        rules: those that were in force.
+        match_rules: the `target`, `games` and first `scores` of a match, or None for single games.
+        deal: the cards that were not left to chance, by label or for "upcard". Usually empty.
+        labels: those of the strategies, in line-up order.
+        compiled: for each label, whether every method ran compiled.
+        unrepeatable: for each label whose games the seed was found not to decide, why. Usually empty.
+        n_games, n_players, hand_size: how many games the run holds, its seats, and the cards dealt to each.
+        duplicate: whether each deal was played once for each player.
+        recorded: whether the run has `moves`.
+        complete: False for a saved run that was stopped early, or is still being written.
+        path: the folder that the run reads from, or None if it is in memory.
+
     >>> import sim
     >>> run = sim.simulate(["greedy", "random"], n_games=100, seed=1)
     >>> len(run.games), len(run.players), list(run.summary().index)
     (100, 200, ['greedy', 'random'])
     """
 
-    def __init__(
-        self, setup: Setup, source: MemorySource | FolderSource, strategies: tuple[Strategy, ...] | None
-    ) -> None:
+    def __init__(self, setup: Setup, source: MemorySource | FolderSource) -> None:
         self._setup = setup
         self._source = source
-        self._strategies = strategies
-
-    @property
-    def seed(self) -> int:
-        """The seed that gives these games again."""
-        return self._setup.seed
-
-    @property
-    def rules(self) -> Rules:
-        """The rules that were in force."""
-        return self._setup.rules
-
-    @property
-    def match_rules(self) -> MatchRules | None:
-        """The `target`, `games` and first `scores` of a match, or None for single games."""
-        return self._setup.match
-
-    @property
-    def deal(self) -> dict[str, str]:
-        """The cards that were not left to chance, by label or for "upcard". Usually empty."""
-        return dict(self._setup.deal)
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        """The strategies' labels, in line-up order."""
-        return self._setup.labels
-
-    @property
-    def compiled(self) -> dict[str, bool]:
-        """For each label, whether every method ran compiled."""
-        return {entrant.label: entrant.compiled for entrant in self._setup.lineup}
-
-    @property
-    def unrepeatable(self) -> dict[str, str]:
-        """For each label whose games the seed was found not to decide, a sentence on why. Usually empty."""
-        return {entrant.label: entrant.unrepeatable for entrant in self._setup.lineup if entrant.unrepeatable}
-
-    @property
-    def n_games(self) -> int:
-        """The number of games that the run holds."""
-        return self._source.n_games
-
-    @property
-    def n_players(self) -> int:
-        """The number of seats."""
-        return len(self._setup.lineup)
-
-    @property
-    def hand_size(self) -> int:
-        """The number of cards dealt to each player."""
-        return self.rules.deal_size(self.n_players)
-
-    @property
-    def duplicate(self) -> bool:
-        """Whether each deal was played once for each player."""
-        return self._setup.duplicate
-
-    @property
-    def recorded(self) -> bool:
-        """Whether the run has `moves`."""
-        return self._setup.record
-
-    @property
-    def complete(self) -> bool:
-        """False for a saved run that was stopped early, or is still being written."""
-        return self._source.done == self._source.planned
-
-    @property
-    def path(self) -> Path | None:
-        """The folder that the run reads from, or None if it is in memory."""
-        return self._source.folder if isinstance(self._source, FolderSource) else None
+        self.seed = setup.seed
+        self.rules = setup.rules
+        self.match_rules = setup.match
+        self.deal = dict(setup.deal)
+        self.labels = setup.labels
+        self.compiled = {one.label: one.compiled for one in setup.lineup}
+        self.unrepeatable = {one.label: one.unrepeatable for one in setup.lineup if one.unrepeatable}
+        self.n_games = source.n_games
+        self.n_players = len(setup.lineup)
+        self.hand_size = setup.rules.deal_size(self.n_players)
+        self.duplicate = setup.duplicate
+        self.recorded = setup.record
+        self.complete = source.done == source.planned
+        self.path = source.folder if isinstance(source, FolderSource) else None
 
     @cached_property
     def games(self) -> pd.DataFrame:
@@ -179,7 +137,7 @@ class Run:
                 raise MissingTableError(_ABSENT[table])
             hint = suggestion(str(table), tables)
             raise InputError(f"There is no table {shown(table)}.{hint} The tables are {', '.join(tables)}.")
-        known = list(self._setup.dtypes(table))
+        known = list(tables[table])
         if columns is None:
             return known
         names = list(columns) if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
@@ -206,9 +164,7 @@ class Run:
     def _moves_of(self, games: Games, columns: list[str] | None = None) -> pd.DataFrame:
         if self.recorded:
             return self.read("moves", games, columns)
-        moves = play_again(
-            self._setup, self._strategies, self.read("games", games), self.read("players", games)
-        )
+        moves = play_again(self._setup, self.read("games", games), self.read("players", games))
         return moves[columns] if columns else moves
 
     def decisions(
@@ -270,19 +226,15 @@ class Run:
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the run to a new or empty folder, and return that folder."""
-        tables = {name: self._columns(name) for name in self._setup.tables}
+        tables = {name: list(columns) for name, columns in self._setup.tables.items()}
         with Writer(path, self._setup, self._source.planned) as writer:
-            try:
-                writer.commit(map(writer.encode, self._source.pieces(tables)))
-            except BaseException:
-                writer.discard()
-                raise
+            writer.commit(map(writer.encode, self._source.pieces(tables)))
         return as_path(path)
 
     def verify(self) -> None:
         """Check every file of a saved run against its checksum. Raises StorageError at the first bad one."""
         if isinstance(self._source, FolderSource):
-            self._source.check(parts.checked_bytes)
+            parts.check_all(self._source.folder, self._source.manifest)
 
     def __repr__(self) -> str:
         lines = heading(self)
@@ -310,9 +262,12 @@ def load(path: str | os.PathLike[str], lineup: Lineup | None = None, *, same_str
     setup = manifest.setup
     source = FolderSource(folder.resolve(), manifest)
     size = sum(file.bytes for part in manifest.parts for file in part.files.values())
-    source.check(parts.footer if size <= _CHECK_AT_ONCE else parts.check_size)
-    strategies = None if lineup is None else strategies_for(setup, lineup, same_strategy)
-    run = Run(setup.played_by(strategies) if strategies else setup, source, strategies)
+    parts.check_all(source.folder, manifest, parts.footer if size <= _CHECK_AT_ONCE else parts.check_size)
+    if lineup is not None:
+        strategies = tuple(resolve_lineup(lineup).values())
+        check_unchanged(setup, strategies, _AS_IT_WAS, same_strategy)
+        setup = setup.played_by(strategies)
+    run = Run(setup, source)
     if not run.complete:
         warnings.warn(
             f"The run in {str(folder)!r} is incomplete: it holds {manifest.done:,} of {manifest.planned:,} "
@@ -321,6 +276,47 @@ def load(path: str | os.PathLike[str], lineup: Lineup | None = None, *, same_str
             stacklevel=2,
         )
     return run
+
+
+def selected(games: Games | None, n_games: int) -> Numbers:
+    numbers = _numbers(games, n_games)
+    if len(numbers) and not 0 <= numbers[0] <= numbers[-1] < n_games:
+        held = f"games 0 to {n_games - 1:,}" if n_games else "no games yet"
+        raise InputError(f"There is no game {numbers[0 if numbers[0] < 0 else -1]:,}: this run has {held}.")
+    return numbers
+
+
+def _numbers(games: Games | None, n_games: int) -> Numbers:
+    refusal = f"games must be a game number, a range, a slice, a list or a mask, not {shown(games)}."
+    if games is None:
+        return range(n_games)
+    if isinstance(games, slice):
+        try:
+            games = range(n_games)[games]
+        except (TypeError, ValueError):
+            raise InputError(refusal) from None
+    if isinstance(games, range):
+        return games if games.step > 0 else games[::-1]
+    if not isinstance(games, Iterable):
+        game = whole_number("game", games, 0)
+        return range(game, game + 1)
+    if isinstance(games, pd.Series) and pd.api.types.is_bool_dtype(games.dtype):
+        # As in pandas, a mask goes by its index, and a missing value does not select.
+        mask = games.sort_index()
+        if len(mask) == n_games and not np.array_equal(mask.index, np.arange(n_games)):
+            raise InputError(f"The mask's index is not that of run.games. {_MASK_ADVICE}")
+        games = mask.to_numpy(dtype=bool, na_value=False)
+    try:
+        numbers = np.asarray(games if isinstance(games, np.ndarray | pd.Series | pd.Index) else list(games))
+    except (TypeError, ValueError):
+        raise InputError(refusal) from None
+    if numbers.ndim == 1 and numbers.dtype.kind == "b":
+        if len(numbers) != n_games:
+            raise InputError(f"The mask has {len(numbers):,} values for {n_games:,} games. {_MASK_ADVICE}")
+        return np.flatnonzero(numbers)
+    if numbers.ndim != 1 or (len(numbers) and numbers.dtype.kind not in "iu"):
+        raise InputError(refusal)
+    return np.unique(numbers).astype(np.int64)
 
 
 def heading(run: Run) -> list[str]:

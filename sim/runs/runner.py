@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import collections
-import contextlib
 import functools
 import platform
 import struct
@@ -17,7 +15,7 @@ from sim.compiler.opcodes import IS_KNOWN_PYTHON
 from sim.compiler.program import is_never_compiled
 from sim.engine import layout as at
 from sim.engine.batch import RESULT_TURNS
-from sim.errors import CompileWarning, SimWarning, StrategyError, users_level
+from sim.errors import CompileWarning, SimWarning, users_level
 from sim.games import PHASE_OF
 from sim.loading.methods import warn_of_uncalled
 from sim.native import cache, library
@@ -26,7 +24,7 @@ from sim.runs import preflight
 from sim.runs.chunks import BatchDriver, Chunk
 from sim.runs.plan import Plan
 from sim.strategy.base import Strategy
-from sim.strategy.program import Links, Program
+from sim.strategy.program import Program
 from sim.strategy.state.fingerprint import reached
 
 if TYPE_CHECKING:
@@ -58,8 +56,8 @@ class Runner:
     Only `play` may be called from several threads. A strategy is known by its label or its number.
     """
 
-    def __init__(self, plan: Plan, interpreted: Iterable[str] = ()) -> None:
-        self.plan = plan
+    def __init__(self, plan: Plan, interpreted: Iterable[str] = (), is_in_worker: bool = False) -> None:
+        self.plan, self._is_in_worker = plan, is_in_worker
         #: Why a strategy's results cannot be trusted.
         self.faults: dict[str, str] = {}
         #: What the user was told of a strategy whose compiled code often gave up.
@@ -68,23 +66,20 @@ class Runner:
         self.specialised: Callable[[int], int] | None = None
         #: The labels that are interpreted even if they compile.
         self.interpreted = set(interpreted)
-        #: Each thread's driver, kept from chunk to chunk.
-        self._drivers: dict[int, BatchDriver] = {}
+        #: Every driver that has played, and those that are not in use. They are kept from chunk to chunk.
+        self._drivers: list[BatchDriver] = []
+        self._idle: list[BatchDriver] = []
         #: The trial of each strategy that does not compile.
         self._trials: dict[int, preflight.Repeatability] = {}
-        #: The numbers of the strategies that are, or that hold, another program.
-        self.programs: set[int] = set()
-        #: The processes of each table that has played, and of those that are not in use.
-        self._links: list[Links] = []
-        self._idle_links: list[Links] = []
+        #: Whether any strategy is, or holds, another program.
+        self.has_programs = False
         self._n_games = 0
-        #: Of the games that compiled code gave up: how many, and some of their units.
-        self._n_replays: collections.Counter[int] = collections.Counter()
-        self._replayed_units: dict[int, list[int]] = {}
+        #: The unit of each game that a strategy's compiled code gave up.
+        self._replays: list[list[int]] = [[] for _ in plan.labels]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker process only plays, and compiles for itself."""
-        return Runner, (self.plan, self.interpreted)
+        return Runner, (self.plan, self.interpreted, True)
 
     def prepare(self) -> dict[str, bool]:
         """Compile the strategies and give each its trial, with any warnings. Says which are compiled."""
@@ -95,52 +90,39 @@ class Runner:
             _warn_of_this_python()
         for number, (label, strategy) in enumerate(zip(plan.labels, plan.strategies, strict=True)):
             if not (plan.compile and self._compiles(label, strategy)):
-                if any(isinstance(one, Program) for one in reached(strategy)):
-                    self.programs.add(number)
-                trial = self._trials[number] = preflight.repeatability(
-                    plan, strategy, number in self.programs
-                )
+                is_program = any(isinstance(one, Program) for one in reached(strategy))
+                self.has_programs |= is_program
+                trial = self._trials[number] = preflight.repeatability(plan, strategy, is_program)
                 if trial.fault:
                     self._note_fault(label, trial.fault)
         return self.compiled
 
     def play(self, start: int, stop: int, halt: threading.Event | None = None) -> Chunk:
         """A chunk, played in the calling thread."""
-        thread = threading.get_ident()
-        # Taken out while in use, so that one left in mid-game by an error is never used again.
-        driver = self._drivers.pop(thread, None) or BatchDriver(self.plan, self.interpreted)
-        driver.specialised = self.specialised
         try:
-            driver.links = self._idle_links.pop()
+            driver = self._idle.pop()
         except IndexError:
-            driver.links = Links()
-            self._links.append(driver.links)
+            self._drivers.append(driver := BatchDriver(self.plan, self.interpreted))
+        driver.specialised, chunk = self.specialised, None
         try:
             chunk = driver.play(start, stop, halt)
-        except BaseException as error:
-            driver.links.close()
-            if isinstance(error, StrategyError) and hasattr(driver, "buffers"):
-                error._finished = driver.finished(start)
-            raise
-        self._idle_links.append(driver.links)
-        self._drivers[thread] = driver
+        finally:
+            if not chunk or self._is_in_worker:  # A worker is never told that a run is over.
+                driver.links.close()
+        self._idle.append(driver)  # One that an error left in mid-game is never used again.
         return chunk
 
-    def close(self, idle_only: bool = False) -> None:
+    def close(self) -> None:
         """Shuts down the programs. They are started again if play goes on."""
-        with contextlib.suppress(IndexError):
-            while True:
-                self._idle_links.pop().close()
-        for links in () if idle_only else self._links:
-            links.close()
+        for driver in self._drivers:
+            driver.links.close()
 
     def note(self, chunk: Chunk) -> None:
         """Count the games of the chunk that compiled code gave up."""
         self._n_games += chunk.n_games
         for number, units in chunk.replays.items():
-            self._n_replays[number] += len(units)
-            self._replayed_units.setdefault(number, units[:_EXAMPLES])
-            if self._n_replays[number] >= max(_MANY_REPLAYS, self._n_games // _MANY_REPLAYS):
+            self._replays[number] += units
+            if len(self._replays[number]) >= max(_MANY_REPLAYS, self._n_games // _MANY_REPLAYS):
                 self._warn_of_replays(number)
 
     def specialise_if_worthwhile(self, chunk: Chunk, seconds: float, seconds_left: float) -> None:
@@ -150,12 +132,8 @@ class Runner:
         This judges by a chunk that this process has played. Runs of one line-up add up, across processes too.
         """
         is_quick = seconds < _SLOWEST_TURN * chunk.results[:, RESULT_TURNS].sum()
-        if (
-            self.specialised
-            or seconds_left < _WORTH_A_LOOK
-            or not is_quick
-            or not (parts := self._loop_parts())
-        ):
+        is_wanted = is_quick and seconds_left >= _WORTH_A_LOOK and not self.specialised
+        if not (is_wanted and self._drivers and (parts := self._loop_parts(self._drivers[0]))):
             return
         key = library.key_for("specialised", repr(parts))
         if cache.read(key) is None:
@@ -167,7 +145,7 @@ class Runner:
 
     def conclude(self) -> None:
         """Warn of what only the games of the run could show."""
-        for number in filter(self.is_mostly_replayed, self._n_replays):
+        for number in filter(self.is_mostly_replayed, range(self.plan.n_players)):
             self._warn_of_replays(number)
         for number, trial in self._trials.items():
             label = self.plan.labels[number]
@@ -188,7 +166,7 @@ class Runner:
         return {label: fault for label, fault in self.faults.items() if fault != preflight.REWOUND}
 
     def is_mostly_replayed(self, number: int) -> bool:
-        return 2 * self._n_replays[number] > self._n_games
+        return 2 * len(self._replays[number]) > self._n_games
 
     def _compiles(self, label: str, strategy: Strategy) -> bool:
         program = compile_strategy(strategy, self.plan.variant)
@@ -207,7 +185,7 @@ class Runner:
 
     def _warn_of_replays(self, number: int) -> None:
         if number not in self.replay_warnings:
-            units = [] if self.programs else self._replayed_units[number]
+            units = [] if self.has_programs else self._replays[number][:_EXAMPLES]
             cause = preflight.cause_of_replays(self.plan, number, units)
             text = self.replay_warnings[number] = (
                 f"Compiled code gave up in many games, because of {cause}. Those were played again in the "
@@ -215,11 +193,8 @@ class Runner:
             )
             _warn(f"{self.plan.labels[number]}: {text}", CompileWarning)
 
-    def _loop_parts(self) -> tuple[dict[int, int], list[Source]] | None:
+    def _loop_parts(self, driver: BatchDriver) -> tuple[dict[int, int], list[Source]] | None:
         """The words that are fixed and the strategies' code, unless one is interpreted or too large."""
-        driver = next(iter(self._drivers.copy().values()), None)
-        if driver is None:
-            return None
         sources: list[Source] = []
         for seat in driver.seats.values():
             if not (seat.native and seat.is_native) or len(seat.native.text) > _LONGEST_TEXT:

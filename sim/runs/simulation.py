@@ -15,7 +15,7 @@ from typing import Any, Unpack
 from sim.errors import InputError, StrategyError, check_flags, whole_number
 from sim.loading.names import Lineup
 from sim.rules.rules import game_of
-from sim.runs.budget import MAX_GAMES, Budget
+from sim.runs.budget import MAX_GAMES, check_room
 from sim.runs.chunks import Chunk
 from sim.runs.parallel.workers import Workers, local_threads
 from sim.runs.plan import DealLike, MatchRules, Options, Plan, Shared, plays
@@ -149,30 +149,30 @@ class Series:
 
     def extend_to(self, count: int, first: int = 0) -> Run:
         """The run of the first `count` games or matches. Only those not played yet are played."""
-        runner, plan, n_jobs = self._runner, self._runner.plan, self._options.n_jobs
-        start = self._chunks[-1].stop if self._chunks else first
-        budget = Budget(plan, count - start, self._remedy)  # It refuses a hopeless run before compiling.
+        runner, plan, chunks = self._runner, self._runner.plan, self._chunks
+        start = chunks[-1].stop if chunks else first
+        check_room(plan, count - first, [], self._remedy)  # A hopeless run is refused before it is compiled.
         if self._setup is None:
             runner.prepare()
             self._setup = Setup.of(plan)
         if count > start:
             with (
-                progress_bar(count - start, self._setup.unit, self._options.progress) as advance,
-                contextlib.closing(Workers(runner, n_jobs).play(start, count)) as played,
+                progress_bar(count - start, plan.unit, self._options.progress) as advance,
+                contextlib.closing(Workers(runner, self._options.n_jobs).play(start, count)) as played,
             ):
                 try:
                     for chunk in _counted(played, advance):
-                        budget.add(chunk)
-                        self._chunks.append(chunk)
+                        chunks.append(chunk)
+                        if chunk.stop < count and len(chunks).bit_count() == 1:  # After 1, 2, 4 and so on.
+                            check_room(plan, count - first, chunks, self._remedy)
                 except StrategyError as error:
-                    error.run = self._so_far(self._setup) if self._chunks else None
+                    error.run = self._so_far(self._setup) if chunks else None
                     raise
         return self._so_far(self._setup)
 
     def _so_far(self, setup: Setup) -> Run:
-        runner, plan = self._runner, self._runner.plan
-        source = MemorySource(plan, self._chunks, local_threads(self._options.n_jobs))
-        return Run(setup.as_found(runner), source, plan.strategies)
+        source = MemorySource(setup, self._chunks, local_threads(self._options.n_jobs))
+        return Run(setup.as_found(self._runner), source)
 
 
 def _options(shared: Shared, out: Folder | None, resume: bool, same_strategy: bool) -> Options:
@@ -187,15 +187,13 @@ def _options(shared: Shared, out: Folder | None, resume: bool, same_strategy: bo
     return options.but(seed=saved.setup.seed) if saved and shared.get("seed") is None else options
 
 
-def _run(
-    plan: Plan, count: int, options: Options, out: Folder | None, resume: bool, same_strategy: bool
-) -> Run:
+def _run(plan: Plan, count: int, options: Options, out: Folder | None, resume: bool, vouched: bool) -> Run:
     if out is None:
         other = ", skip the moves with record=False" if plan.record else ""
         remedy = f"Write them to disk with out='folder' (--out){other}, or play fewer."
         return Series(plan, options, remedy).extend_to(count)
 
-    if same_strategy and (saved := saved_run_in(out, resume)):
+    if vouched and (saved := saved_run_in(out, resume)):
         # A label may hold a hash of the code that the user has vouched for.
         labels = saved.setup.labels
         if list(map(without_hashes, labels)) == list(map(without_hashes, plan.labels)):
@@ -205,16 +203,15 @@ def _run(
     runner = Runner(plan)
     runner.prepare()
     setup = Setup.of(plan).as_found(runner)
-    workers = Workers(runner, options.n_jobs)
+    workers = Workers(runner, options.n_jobs, streaming=True)
     with (
-        Writer(out, setup, count, runner if resume else None, same_strategy) as writer,
+        Writer(out, setup, count, runner if resume else None, vouched) as writer,
         progress_bar(count, setup.unit, options.progress, initial=writer.manifest.done) as advance,
-        contextlib.closing(workers.play(writer.manifest.done, count, streaming=True)) as played,
+        contextlib.closing(workers.play(writer.manifest.done, count)) as played,
     ):
         stream(runner, _counted(played, advance), writer, local_threads(options.n_jobs))
-    return Run(
-        writer.manifest.setup.as_found(runner), FolderSource(writer.folder, writer.manifest), plan.strategies
-    )
+    setup = dataclasses.replace(writer.manifest.setup, strategies=plan.strategies)
+    return Run(setup.as_found(runner), FolderSource(writer.folder, writer.manifest))
 
 
 def _counted(chunks: Iterable[Chunk], advance: Callable[[int], None]) -> Iterator[Chunk]:
@@ -228,7 +225,7 @@ def progress_bar(
     total: int, unit: str, progress: bool | None, initial: int = 0
 ) -> Iterator[Callable[[int], None]]:
     """Give a function that moves a bar on by a count. `progress=None` shows it only if someone watches."""
-    wanted = (_in_notebook() or _on_terminal()) if progress is None else progress
+    is_watched = progress is None and (_in_notebook() or (sys.stderr is not None and sys.stderr.isatty()))
     due = time.monotonic() + _DELAY
     bar = _open(total, unit, initial) if progress else None
     count = initial
@@ -238,7 +235,7 @@ def progress_bar(
         count += step
         if bar is not None:
             bar.update(step)
-        elif wanted and count < total and time.monotonic() >= due:
+        elif is_watched and count < total and time.monotonic() >= due:
             bar = _open(total, unit, count)
 
     try:
@@ -255,10 +252,6 @@ def _open(total: int, unit: str, initial: int) -> Any:
     else:
         from tqdm import tqdm
     return tqdm(total=total, initial=initial, unit=f" {unit}", unit_scale=total >= 10_000, miniters=1)
-
-
-def _on_terminal() -> bool:
-    return sys.stderr is not None and sys.stderr.isatty()
 
 
 def _in_notebook() -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,15 +12,14 @@ import numpy as np
 import pandas as pd
 
 from sim.errors import InputError
-from sim.loading.names import Lineup, builtins, resolve_lineup
+from sim.loading.names import builtins
 from sim.runs.budget import COPY_ON_WRITE, row_bytes, shortage
 from sim.runs.chunks import BatchDriver, Chunk
-from sim.runs.plan import Options, Plan
+from sim.runs.plan import Plan
 from sim.runs.saved import parts
-from sim.runs.saved.manifest import RETRAINED, Entrant, Manifest, Part, Setup
-from sim.runs.saved.writer import part_count, split
-from sim.runs.selection import Numbers, places, rows_of
-from sim.runs.tables import build_tables, running_scores, with_melds, with_used_melds
+from sim.runs.saved.manifest import RETRAINED, Entrant, Manifest, Setup
+from sim.runs.saved.writer import split
+from sim.runs.tables import Numbers, build_tables, rows_of, running_scores, with_melds, with_used_melds
 from sim.strategy.base import Strategy
 from sim.version import PLAY_VERSION
 
@@ -59,8 +58,7 @@ class MemorySource:
         """For each part, the given columns of the given tables."""
         # Moves go first, since building them builds the other tables too.
         tables = {name: self._table(name) for name in ("moves", *columns) if name in columns}
-        count = part_count(self.n_games, len(tables.get("moves", ())))
-        for piece in split(tables | {"games": self._table("games")}, count):
+        for piece in split(tables | {"games": self._table("games")}):
             yield {
                 name: with_used_melds(piece[name][names].reset_index(drop=True), self._plan.rules)
                 for name, names in columns.items()
@@ -77,19 +75,11 @@ class FolderSource:
         self.done = manifest.done
         self.planned = manifest.planned
 
-    def check(self, how: Callable[[Path, Part, str], object]) -> None:
-        """Put every file to one of the checks in `parts`."""
-        for part in self.manifest.parts:
-            for table in part.files:
-                how(self.folder, part, table)
-
     def read(self, table: str, games: Numbers | None, columns: list[str]) -> pd.DataFrame:
-        setup = self.manifest.setup
-        if self.manifest.version < 3 and "score" in columns:  # Formats 1 and 2 lack it.
-            players = self.read(table, games, [name for name in setup.dtypes(table) if name != "score"])
-            return players.assign(score=self._scores(players.iloc[:: len(setup.lineup)]))[columns]
-        dtypes = {name: setup.dtypes(table)[name] for name in columns}
         chosen = range(self.n_games) if games is None else games
+        if self.manifest.version < 3 and "score" in columns and len(chosen):
+            return self._players_with_scores(chosen)[columns]
+        dtypes = {name: self.manifest.setup.tables[table][name] for name in columns}
         cuts = [*(bisect_left(chosen, part.first_game) for part in self.manifest.parts), len(chosen)]
         shares = [
             (part, chosen[start:stop])
@@ -114,56 +104,38 @@ class FolderSource:
             its_games = range(part.first_game, part.first_game + part.n_games)
             yield {table: self.read(table, its_games, names) for table, names in columns.items()}
 
-    def _scores(self, games: pd.DataFrame) -> np.ndarray:
-        """Each seat's score as these games began, from the points of the earlier games of their matches."""
-        setup, numbers = self.manifest.setup, games["game"].to_numpy()
-        # A game's `deal` holds its number in the match, which leads back to the match's first game.
-        firsts = numbers - games["deal"].to_numpy() % (setup.match.cap if setup.match else 1)
-        is_last = np.diff(firsts, append=-1) != 0
-        lengths = (numbers - firsts + 1)[is_last]
-        in_match = np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)
-        needed = np.repeat(firsts[is_last], lengths) + in_match
-        rows = self.read("players", needed, ["game", "strategy", "points"])
+    def _players_with_scores(self, games: Numbers) -> pd.DataFrame:
+        """Formats 1 and 2 lack `score`, so it is added up from the earlier games of each match."""
+        setup = self.manifest.setup
+        cap = setup.match.cap if setup.match else 1
+        stored = [name for name in setup.tables["players"] if name != "score"]
+        rows = self.read("players", range(max(games[0] - cap, 0), games[-1] + 1), stored)
         strategies, points = rows["strategy"].cat.codes.to_numpy(), rows["points"].to_numpy()
-        scores = running_scores(strategies, points, in_match, [0] * len(setup.lineup))
-        return scores[places(rows["game"].to_numpy(), numbers)]
+        in_match = rows["deal"].to_numpy()[:: setup.n_players] % cap
+        rows["score"] = running_scores(strategies, points, in_match, [0] * setup.n_players)
+        return rows_of(rows, "game", games).reset_index(drop=True)
 
 
 def _join(pieces: list[Any], dtype: Any) -> Any:
     if len(pieces) == 1:
         return pieces[0]
     if isinstance(dtype, pd.CategoricalDtype):
-        dtype = with_melds(
-            dtype, (text for piece in pieces for text in piece.categories[len(dtype.categories) :])
-        )
-        pieces = [
-            piece if piece.dtype == dtype else piece.set_categories(dtype.categories) for piece in pieces
-        ]
-    return pd.concat(
-        [pd.Series(piece, dtype=dtype, copy=False) for piece in pieces or [[]]], ignore_index=True
-    )
+        n_listed = len(dtype.categories)
+        dtype = with_melds(dtype, (text for piece in pieces for text in piece.categories[n_listed:]))
+    columns = [pd.Series(piece, dtype=dtype, copy=False) for piece in pieces or [[]]]
+    return pd.concat(columns, ignore_index=True)
 
 
-def strategies_for(setup: Setup, lineup: Lineup, same_code: bool) -> tuple[Strategy, ...]:
-    """The strategies of `lineup`, if they are the ones that played the saved run."""
-    strategies = tuple(resolve_lineup(lineup).values())
-    if len(strategies) != len(setup.lineup):
-        raise InputError(f"This run was played by {list(setup.labels)}. Give that line-up, in that order.")
-    remedy = (
-        "Give the line-up as it was, in the same order, or vouch for changed code with same_strategy=True."
-    )
-    _check_unchanged(setup, strategies, remedy, same_code)
-    return strategies
-
-
-def _check_unchanged(
+def check_unchanged(
     setup: Setup, strategies: Sequence[Strategy], remedy: str, same_code: bool = False
 ) -> None:
-    for saved, strategy in zip(setup.lineup, strategies, strict=True):
-        if difference := saved.difference(strategy, same_code):
-            if difference.endswith(RETRAINED):
-                remedy = "Use the rummy-sim that played it, or play a new run."
-            raise InputError(f"These strategies would not play the run's games again: {difference}. {remedy}")
+    """Refuse strategies that are not those that played the run."""
+    if len(strategies) != len(setup.lineup):
+        raise InputError(f"This run was played by {list(setup.labels)}. Give that line-up, in that order.")
+    for change in setup.changes(strategies, same_code):
+        if change.endswith(RETRAINED):
+            remedy = "Use the rummy-sim that played it, or play a new run."
+        raise InputError(f"These strategies would not play the run's games again: {change}. {remedy}")
 
 
 def _builtin(entrant: Entrant) -> Strategy:
@@ -177,9 +149,7 @@ def _builtin(entrant: Entrant) -> Strategy:
     return kind(**entrant.parameters)
 
 
-def play_again(
-    setup: Setup, strategies: Sequence[Strategy] | None, games: pd.DataFrame, players: pd.DataFrame
-) -> pd.DataFrame:
+def play_again(setup: Setup, games: pd.DataFrame, players: pd.DataFrame) -> pd.DataFrame:
     """The moves of the games in `games` and `players`."""
     if setup.play_version != PLAY_VERSION:
         raise InputError(
@@ -191,18 +161,14 @@ def play_again(
             f"This run did not record its moves, and {unrepeatable[0]!r} is not repeatable, so its games "
             "cannot be played again. Take random numbers from view.rng, or play with record=True."
         )
-    if strategies is None:
-        strategies = [_builtin(entrant) for entrant in setup.lineup]
-    _check_unchanged(setup, strategies, "Change it back, or play a new run with record=True.")
-    options = Options(seed=setup.seed, rules=setup.rules, compile=any(one.compiled for one in setup.lineup))
-    lineup = dict(zip(setup.labels, strategies, strict=True))
-    plan = options.plan(
-        lineup, record=True, duplicate=setup.duplicate, match=setup.match, deal=dict(setup.deal)
-    )
+    strategies = setup.strategies or tuple(map(_builtin, setup.lineup))
+    check_unchanged(setup, strategies, "Change it back, or play a new run with record=True.")
+    compile = any(entrant.compiled for entrant in setup.lineup)
+    plan = replace(setup, strategies=strategies, record=True, compile=compile)
     numbers = games["game"].to_numpy()
     stretches = np.split(numbers, np.flatnonzero(np.diff(numbers) > _GAP) + 1)
     moves = [_moves(plan, {"games": games, "players": players}, stretch) for stretch in stretches]
-    kinds = setup.dtypes("moves")
+    kinds = plan.tables["moves"]
     joined = {name: _join([one[name].array for one in moves], kinds[name]) for name in kinds}
     return with_used_melds(moves[0] if len(moves) == 1 else pd.DataFrame(joined), setup.rules)
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -33,34 +33,34 @@ _MATCH_OUTCOME, _SUIT = (pd.CategoricalDtype(list(names)) for names in (at.MATCH
 _ROWS_FOR_THREADS = 500_000
 
 Columns = dict[str, np.ndarray]
+#: Game numbers in rising order, without repeats. A range stays a range, however long.
+Numbers = range | np.ndarray
 T = TypeVar("T")
 
 
-def _entries(rules: Rules, with_melds: bool) -> Iterator[tuple[int, Meld]]:
-    deck = deck_of(rules, 2)
-    for card in deck:
-        yield card._index, Meld(card)
-    for joker in deck & cards_of(JOKERS):
-        for card in cards_of(NATURALS):
-            laid = Meld(joker, {joker: card})
-            yield K.lay_off_key(laid._bits, laid._stands), laid
-    for meld in View(new_block(rules, 2), rules).melds(deck) if with_melds else ():
-        yield K.meld_key(meld._bits, meld._stands), meld
+class _Listed(NamedTuple):
+    """The categories of `cards`: single cards, then jokers with what they stand for, then any melds."""
+
+    dtype: pd.CategoricalDtype
+    #: For each, its key in a logged move, and its bits and its `stands`.
+    keys: list[int]
+    words: np.ndarray
+
+
+def _listed(rules: Rules) -> _Listed:
+    return _list(rules.aces, min(rules.jokers, 2), lists_melds(rules))
 
 
 @functools.cache
-def _names(aces: str, jokers: int, with_melds: bool) -> tuple[pd.CategoricalDtype, list[tuple[int, Meld]]]:
-    entries = list(_entries(Rules(aces=aces, jokers=jokers), with_melds))
-    return pd.CategoricalDtype([str(meld) for _, meld in entries]), entries
-
-
-def _listed(rules: Rules) -> tuple[pd.CategoricalDtype, list[tuple[int, Meld]]]:
-    return _names(rules.aces, min(rules.jokers, 2), lists_melds(rules))
-
-
-def cards_dtype(rules: Rules) -> pd.CategoricalDtype:
-    """Single cards, then jokers with what they stand for, then melds, unless those are too many to list."""
-    return _listed(rules)[0]
+def _list(aces: str, jokers: int, with_melds: bool) -> _Listed:
+    deck = deck_of(rules := Rules(aces=aces, jokers=jokers), 2)
+    laid = [Meld(joker, {joker: card}) for joker in deck & cards_of(JOKERS) for card in cards_of(NATURALS)]
+    melds = list(View(new_block(rules, 2), rules).melds(deck)) if with_melds else []
+    keys = [card._index for card in deck] + [K.lay_off_key(one._bits, one._stands) for one in laid]
+    keys += [K.meld_key(one._bits, one._stands) for one in melds]
+    entries = [*map(Meld, deck), *laid, *melds]
+    words = np.array([(one._bits, one._stands) for one in entries], np.int64)
+    return _Listed(pd.CategoricalDtype(list(map(str, entries))), keys, words)
 
 
 def with_melds(dtype: pd.CategoricalDtype, texts: Iterable[str]) -> pd.CategoricalDtype:
@@ -74,31 +74,25 @@ def with_used_melds(frame: pd.DataFrame, rules: Rules) -> pd.DataFrame:
     if lists_melds(rules) or "cards" not in frame:
         return frame
     used = frame["cards"].cat.remove_unused_categories().cat.categories
-    return frame.assign(
-        cards=frame["cards"].cat.set_categories(with_melds(cards_dtype(rules), used).categories)
-    )
+    categories = with_melds(_listed(rules).dtype, used).categories
+    return frame.assign(cards=frame["cards"].cat.set_categories(categories))
 
 
 def meld_words(rules: Rules, categories: pd.Index) -> np.ndarray:
     """For each category of `cards`, its bits and its `stands`."""
-    listed = _listed_words(rules)
+    listed = _listed(rules).words
     others = [(meld._bits, meld._stands) for meld in map(Meld, categories[len(listed) :])]
     return np.concatenate([listed, others]) if others else listed
 
 
 @functools.lru_cache(maxsize=8)
-def _listed_words(rules: Rules) -> np.ndarray:
-    return np.array([(meld._bits, meld._stands) for _, meld in _listed(rules)[1]], np.int64)
-
-
-@functools.lru_cache(maxsize=8)
 def key_facts(rules: Rules) -> np.ndarray:
     """By key, the word that `spread_moves` reads."""
-    block = new_block(rules, 2)
+    block, listed = new_block(rules, 2), _listed(rules)
     facts = np.zeros(1 << KEY_BITS, np.int64)
     facts[[NO_CARDS, WIDE_MELD]] = -1 << packed.RANK_SHIFT
-    for code, (key, meld) in enumerate(_listed(rules)[1]):
-        bits, rank, suit = meld._bits, -1, -1
+    for code, (key, bits) in enumerate(zip(listed.keys, listed.words[:, 0].tolist(), strict=True)):
+        rank, suit = -1, -1
         if bits.bit_count() == 1:
             (card,) = cards_of(bits)
             rank, suit = card.rank, -1 if card.is_joker else SUITS.index(card.suit)
@@ -146,7 +140,7 @@ def dtypes(labels: Sequence[str], rules: Rules, matches: bool) -> dict[str, dict
             "seat": _INT8,
             "strategy": label,
             "action": action,
-            "cards": cards_dtype(rules),
+            "cards": _listed(rules).dtype,
             "card_rank": pd.Int16Dtype(),
             "card_suit": _SUIT,
             "card_points": _INT32,
@@ -169,34 +163,29 @@ def dtypes(labels: Sequence[str], rules: Rules, matches: bool) -> dict[str, dict
 
 
 def build_tables(
-    plan: Plan,
-    chunks: Sequence[Chunk],
-    first_game: int | None = None,
-    n_threads: int = 1,
-    results: bool = True,
+    plan: Plan, chunks: Sequence[Chunk], first_game: int = 0, n_threads: int = 1, results: bool = True
 ) -> dict[str, pd.DataFrame]:
     """The tables of consecutive chunks. In a run of matches, `first_game` is the count of earlier games.
 
     Without `results`, only `moves` is built.
     """
     kinds = dtypes(plan.labels, plan.rules, plan.match is not None)
-    first_unit = chunks[0].start if chunks else 0
-    first_game = (first_game or 0) if plan.match else first_unit
-    columns = _result_columns(plan, chunks, kinds, first_unit, first_game, n_threads) if results else {}
+    first_game = first_game if plan.match else chunks[0].start
+    columns = _result_columns(plan, chunks, kinds, first_game, n_threads) if results else {}
     if plan.record:
         columns["moves"] = _move_columns(plan, chunks, kinds["moves"], first_game, n_threads)
         if has_wide_log(plan.rules):
             kinds["moves"]["cards"] = _widen(columns["moves"], chunks, kinds["moves"]["cards"])
-    return {table: _frame(columns[table], kinds[table]) for table in kinds if table in columns}
+    return {
+        table: pd.DataFrame(
+            {name: _wrap(arrays, name, kind) for name, kind in kinds[table].items()}, copy=False
+        )
+        for table, arrays in columns.items()
+    }
 
 
 def _result_columns(
-    plan: Plan,
-    chunks: Sequence[Chunk],
-    kinds: dict[str, Any],
-    first_unit: int,
-    first_game: int,
-    n_threads: int,
+    plan: Plan, chunks: Sequence[Chunk], kinds: dict[str, Any], first_game: int, n_threads: int
 ) -> dict[str, Columns]:
     n_players, starts = plan.n_players, _starts([chunk.n_games for chunk in chunks])
     n_games = starts[-1]
@@ -232,8 +221,8 @@ def _result_columns(
         players["score"] = running_scores(
             players["strategy"], players["points"], games["game_in_match"], first_scores
         )
-        rows = np.concatenate([np.empty((0, len(MATCH_COLUMNS)), np.int32), *(c.matches for c in chunks)])
-        match = np.arange(first_unit, first_unit + len(rows), dtype=np.int32)
+        rows = np.concatenate([chunk.matches for chunk in chunks])
+        match = np.arange(chunks[0].start, chunks[-1].stop, dtype=np.int32)
         columns["matches"] = {"match": match, "group": match // group_size}
         for name, values in zip(MATCH_COLUMNS, rows.T, strict=True):
             columns["matches"][name] = values.astype(storage(kinds["matches"][name]))
@@ -285,18 +274,10 @@ def _move_columns(
 
 def _widen(moves: Columns, chunks: Sequence[Chunk], listed: pd.CategoricalDtype) -> pd.CategoricalDtype:
     """Fills in what only a wide log tells. Returns the type of `cards`, with the melds that it must add."""
-    nothing = np.empty((0, log.WIDE_MOVE), np.int32)
-    for name, place in (
-        ("card_points", log.CARD_POINTS),
-        ("held", log.HELD),
-        ("held_points", log.HELD_POINTS),
-    ):
-        np.concatenate(
-            [nothing[:, 0], *(chunk.moves[:, place] for chunk in chunks)], out=moves[name], casting="unsafe"
-        )
-    rows = np.concatenate(
-        [nothing, *(one.moves[one.moves[:, log.MOVE] & log.KEY_MASK == WIDE_MELD] for one in chunks)]
-    )
+    wide = {"card_points": log.CARD_POINTS, "held": log.HELD, "held_points": log.HELD_POINTS}
+    for name, place in wide.items():
+        np.concatenate([chunk.moves[:, place] for chunk in chunks], out=moves[name], casting="unsafe")
+    rows = np.concatenate([one.moves[one.moves[:, log.MOVE] & log.KEY_MASK == WIDE_MELD] for one in chunks])
     words = np.ascontiguousarray(rows[:, log.CARDS :]).view(np.int64)
     places, found = (
         pd.MultiIndex.from_arrays(list(words.T)).factorize() if len(words) else (np.empty(0, int), ())
@@ -319,6 +300,23 @@ def _for_each(work: Callable[[int], T], count: int, n_threads: int, n_rows: int)
     return list(map(work, range(count)))
 
 
+def rows_of(frame: pd.DataFrame, key: str, numbers: Numbers) -> pd.DataFrame:
+    """The rows of `frame`, which is sorted by `key`, whose key is in the sorted `numbers`."""
+    return frame.iloc[places(frame[key].to_numpy(), numbers)]
+
+
+def places(keys: np.ndarray, numbers: Numbers) -> slice | np.ndarray:
+    """Where the sorted `keys` are among the sorted `numbers`."""
+    if not len(numbers):
+        return slice(0)
+    # With any other type of needle, NumPy would first convert the whole column.
+    first, last = keys.dtype.type(numbers[0]), keys.dtype.type(numbers[-1])
+    span = slice(keys.searchsorted(first), keys.searchsorted(last, side="right"))
+    if last - first + 1 == len(numbers):
+        return span
+    return span.start + np.flatnonzero(np.isin(keys[span], numbers))
+
+
 def storage(dtype: Any) -> np.dtype:
     """The plain integers behind a column. In a categorical or optional one, -1 is a missing value."""
     if isinstance(dtype, pd.CategoricalDtype):
@@ -334,10 +332,6 @@ def _empty(names: Sequence[str], kinds: dict[str, Any], n_rows: int, n_threads: 
 
 def _addresses(columns: Columns, row: int) -> list[int]:
     return [address(values) + row * values.itemsize for values in columns.values()]
-
-
-def _frame(columns: Columns, kinds: dict[str, Any]) -> pd.DataFrame:
-    return pd.DataFrame({name: _wrap(columns, name, kind) for name, kind in kinds.items()}, copy=False)
 
 
 def _wrap(columns: Columns, name: str, dtype: Any) -> Any:

@@ -3,6 +3,7 @@
 import abc
 import builtins
 import collections
+import copy
 import dataclasses
 import enum
 import functools
@@ -75,7 +76,7 @@ def test_code_that_plays_otherwise_is_withdrawn(monkeypatch, own_cache, miscompi
     prepared = runner.Runner(make_plan({"it": cls, "other": "greedy"}))
     with pytest.warns(sim.CompileWarning):
         prepared.prepare()
-    assert prepared.__reduce__()[1][-1] == {"it"}, "a worker must be told"
+    assert copy.copy(prepared).interpreted == {"it"}, "a worker must be told"
 
 
 def test_an_error_that_compiled_code_would_hide_is_raised(monkeypatch, own_cache):

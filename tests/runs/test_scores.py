@@ -48,7 +48,7 @@ def test_any_games_and_parts_have_the_same_scores(run, monkeypatch):
     expected = run.players[run.players.game.isin(games)].reset_index(drop=True)
     pd.testing.assert_frame_equal(run.read("players", games), expected)
     assert run.read("players", [], ["score"]).empty
-    monkeypatch.setattr("sim.runs.sources.part_count", lambda *_: 7)
+    monkeypatch.setattr("sim.runs.saved.writer.MAX_PART_GAMES", run.n_games // 7)
     assert list(pd.concat(run.parts("players", ["score"])).score) == list(run.players.score)
 
 

@@ -46,18 +46,19 @@ class Cluster:
                 ) from None
             self._count()
 
-    def share(self, packed: bytes) -> Any:
-        """What a task carries to get `packed`. Unlike scattered data, a task's result survives its worker."""
-        return packed if len(packed) <= _SMALL else self._client.submit(bytes, packed, pure=False)
-
     def results(
-        self, task: Callable[..., Any], arguments: Iterator[tuple[Any, ...]], backlog: int
+        self, packed: bytes, task: Callable[..., Any], take: Callable[[int], Any], backlog: int
     ) -> Generator[Any, None, None]:
-        """`task` of each of `arguments`, in order. At most `backlog` for each thread are under way."""
+        """`task` of `packed` and each range that `take` gives for so many threads, in order, until a None.
+
+        At most `backlog` for each thread are under way.
+        """
+        # Unlike scattered data, a task's result survives its worker.
+        shared = packed if len(packed) <= _SMALL else self._client.submit(bytes, packed, pure=False)
         futures: deque[Any] = deque()
         while True:
-            while len(futures) < backlog * max(self.n_threads, 1) and (following := next(arguments, None)):
-                futures.append(self._client.submit(task, *following, **{**self._options, "pure": False}))
+            while len(futures) < backlog * max(self.n_threads, 1) and (games := take(self.n_threads)):
+                futures.append(self._client.submit(task, shared, *games, **self._options | {"pure": False}))
             if not futures:
                 return
             if time.monotonic() > self._counted + _RECOUNT:
@@ -104,15 +105,10 @@ def connect(address: str, timeout: float = 4) -> Iterator[None]:
             f"Cannot reach a Dask scheduler at {address}. "
             "Check the address, or start one with `dask scheduler`."
         ) from error
-    with _quiet(), client, joblib.parallel_config(backend="dask", client=client):
-        yield
-
-
-@contextlib.contextmanager
-def _quiet() -> Iterator[None]:
-    """Dask logs a traceback for each transfer that Ctrl-C or a lost scheduler cuts off."""
     with contextlib.ExitStack() as undo:
+        # Dask logs a traceback for each transfer that Ctrl-C or a lost scheduler cuts off.
         for logger in map(logging.getLogger, ("distributed.client", "tornado.application")):
             undo.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.CRITICAL)
-        yield
+        with client, joblib.parallel_config(backend="dask", client=client):
+            yield

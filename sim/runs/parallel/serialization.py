@@ -102,14 +102,12 @@ def pack(runner: Runner) -> bytes:
     miss a global that was set since. Names are the last resort, for modules that cannot be pickled.
     """
     with _lock:
-        own = _own_modules()
         try:
-            with _by_value(own):
-                return _dumps(runner, {module.__name__.partition(".")[0] for module in own})
+            return _dumps(runner, by_value=[name for name in list(sys.modules) if _is_own(name)])
         except Exception as error:
             reason = brief(error)
         try:
-            packed = _dumps(runner, set())
+            packed = _dumps(runner, by_value=[])
         except Exception as error:
             raise CannotSend(f"The strategies cannot be sent to other processes: {brief(error)}.") from error
     warnings.warn(
@@ -121,11 +119,11 @@ def pack(runner: Runner) -> bytes:
     return packed
 
 
-def play_packed(packed: Any, token: str, software: str, parent: int | None, start: int, stop: int) -> Outcome:
+def play_packed(packed: Any, start: int, stop: int, token: str, software: str, parent: int = 0) -> Outcome:
     """A worker's task. `parent` is the id of the process that started this one, if it is ours to watch."""
     if software != SOFTWARE:
         raise SimError(f"A worker runs {SOFTWARE}, not {software}. Install the same versions everywhere.")
-    if parent is not None and parent == os.getppid():
+    if parent and parent == os.getppid():
         serve(parent)
     if token in _own_runners and token.startswith(f"{os.getpid()}-"):  # A forked worker has the tokens too.
         # The backend runs in the user's process. Unpickling here would overwrite the user's classes with
@@ -141,7 +139,6 @@ def play_packed(packed: Any, token: str, software: str, parent: int | None, star
                 raise CannotSend(f"A worker cannot load the strategies: {brief(error)}.") from None
         runner = _runners[token]
     outcome = timed(runner, start, stop)
-    runner.close(idle_only=True)  # A worker is never told that a run is over.
     if isinstance(outcome, Failure):
         cause = outcome.error.__cause__ or outcome.error
         outcome.traceback = "".join(traceback.format_exception(cause))
@@ -184,28 +181,14 @@ def name_the_workers_lines(interrupt: KeyboardInterrupt) -> None:
         interrupt.add_note(note)
 
 
-def _own_modules() -> list[ModuleType]:
-    """The imported modules that are not installed libraries, and so may differ or be absent in a worker."""
-    found = []
-    for name, module in list(sys.modules.items()):
-        if type(module) is not ModuleType or name.partition(".")[0] in ("sim", "__main__", "__mp_main__"):
-            continue
-        file = vars(module).get("__file__") or ""
-        # In a worker, a user's own strategies.py could hide the built-in package of that name.
-        if file.endswith(".py") and module.__name__ == name and (name == "strategies" or is_users_file(file)):
-            found.append(module)
-    return found
-
-
-@contextlib.contextmanager
-def _by_value(modules: list[ModuleType]) -> Iterator[None]:
-    already = cloudpickle.list_registry_pickle_by_value()
-    with contextlib.ExitStack() as undo:
-        for module in modules:
-            if module.__name__ not in already:
-                cloudpickle.register_pickle_by_value(module)
-                undo.callback(cloudpickle.unregister_pickle_by_value, module)
-        yield
+def _is_own(name: str) -> bool:
+    """Whether an imported module is no installed library, and so may differ or be absent in a worker."""
+    module = sys.modules.get(name)
+    if type(module) is not ModuleType or name.partition(".")[0] in ("sim", "__main__", "__mp_main__"):
+        return False
+    file = vars(module).get("__file__") or ""
+    # In a worker, a user's own strategies.py could hide the built-in package of that name.
+    return file.endswith(".py") and module.__name__ == name and (name == "strategies" or is_users_file(file))
 
 
 class _Pickler(cloudpickle.Pickler):
@@ -235,28 +218,30 @@ def _imports(function: FunctionType) -> Iterator[str]:
         yield from (constant for constant in constants if isinstance(constant, str))
 
 
-def _dumps(runner: Runner, own: set[str]) -> bytes:
-    """The runner, then the modules of those packages in `own` that its code imports, then an empty dict."""
-    pickler = _Pickler(buffer := io.BytesIO())
-    pickler.dump(runner)
-    while True:
-        if "__main__" in pickler.imported:
-            raise CannotSend("a method imports __main__")
-        packages, own = own & pickler.imported, own - pickler.imported
-        modules = {name: one for name, one in list(sys.modules.items()) if name.partition(".")[0] in packages}
-        pickler.dump(modules)
-        if not modules:
-            return buffer.getvalue()
+def _dumps(runner: Runner, by_value: list[str]) -> bytes:
+    """The runner, then the packages of those modules `by_value` that its code imports, then an empty dict."""
+    pickler, own = _Pickler(buffer := io.BytesIO()), {name.partition(".")[0] for name in by_value}
+    with contextlib.ExitStack() as undo:
+        for name in set(by_value) - cloudpickle.list_registry_pickle_by_value():
+            cloudpickle.register_pickle_by_value(sys.modules[name])
+            undo.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
+        pickler.dump(runner)
+        while "__main__" not in pickler.imported:
+            wanted, own = own & pickler.imported, own - pickler.imported
+            found = {name: one for name, one in list(sys.modules.items()) if name.partition(".")[0] in wanted}
+            pickler.dump(found)
+            if not found:
+                return buffer.getvalue()
+    raise CannotSend("a method imports __main__")
 
 
 def _loads(packed: bytes) -> Runner:
     unpickler = pickle.Unpickler(io.BytesIO(packed))
     runner: Runner = unpickler.load()
     while modules := unpickler.load():
-        _installed.callback(
-            sys.modules.update, {name: sys.modules[name] for name in modules.keys() & sys.modules.keys()}
-        )
         for name in modules:
+            if name in sys.modules:
+                _installed.callback(sys.modules.update, {name: sys.modules[name]})
             _installed.callback(sys.modules.pop, name, None)
         sys.modules.update(modules)
     return runner

@@ -16,6 +16,7 @@ import time
 import warnings
 from collections.abc import Generator, Iterator
 from concurrent.futures import BrokenExecutor
+from dataclasses import dataclass
 from typing import Any
 
 import joblib
@@ -32,11 +33,6 @@ from sim.runs.runner import Runner
 # Seconds of work in a chunk: short enough for a lively bar, long enough to hide the cost of a task.
 _LOCAL_CHUNK = 0.1
 _CLUSTER_CHUNK = 0.5
-# Seconds to play before judging, and the seconds of work that must be left for workers to pay.
-_THREADS_TIMING, _THREADS_PAY = 0.002, 0.03
-_PROCESSES_TIMING, _PROCESSES_PAY = 0.05, 0.2
-#: New processes first have to import pandas and load the engine.
-_PROCESSES_START = 2.5
 #: joblib keeps idle processes for 300 seconds.
 _PROCESSES_LAST = 290
 #: Chunks for each worker that may be under way or waiting for a slow consumer.
@@ -56,27 +52,25 @@ class ChunkSizer:
 
     def __init__(self, start: int, stop: int, max_moves: int) -> None:
         self._next = start
-        self._stop = stop
+        self.left = stop - start
         self._max_moves = max_moves
         self._seconds_each = 1.0
         self._largest = 1
-
-    @property
-    def left(self) -> int:
-        return self._stop - self._next
 
     @property
     def seconds_left(self) -> float:
         """How long one worker would need for what has not been handed out."""
         return self.left * self._seconds_each
 
-    def take(self, seconds: float, workers: int = 1) -> tuple[int, int]:
-        """The next range, of about `seconds` of work. Ranges shrink at the end, so workers end together."""
+    def take(self, seconds: float, workers: int = 1) -> tuple[int, int] | None:
+        """Any next range, of about `seconds` of work. Ranges shrink at the end, so workers end together."""
+        if not self.left:
+            return None
         if workers > 1:
             seconds = min(seconds, max(self.seconds_left / (2 * workers), _SHORTEST))
-        start = self._next
-        self._next += max(min(int(seconds / self._seconds_each), self._largest, self.left), 1)
-        return start, self._next
+        size = max(min(int(seconds / self._seconds_each), self._largest, self.left), 1)
+        self._next, self.left = self._next + size, self.left - size
+        return self._next - size, self._next
 
     def note(self, chunk: Chunk, seconds: float) -> None:
         """Learn from a chunk that took `seconds` to play."""
@@ -86,27 +80,26 @@ class ChunkSizer:
         self._largest = int(size * growth)
 
 
-class _ProcessPool:
-    """Whether to use joblib's processes, which cost seconds to start and then serve many runs."""
+@dataclass
+class _Pool:
+    """When joblib's threads or processes are worth using. Once started, they serve many runs."""
 
-    def __init__(self) -> None:
-        self.last_used = -math.inf
-        self._forgone = 0.0
+    #: Seconds: to play before judging, of work that must be left for workers to pay, and to start them.
+    timing: float
+    least: float
+    start: float
+    last_used: float = -math.inf
+    #: They are started once the short runs so far, as in a sweep, would have paid for them.
+    forgone: float = 0.0
 
     def pays(self, seconds_left: float) -> bool:
         is_warm = time.monotonic() - self.last_used < _PROCESSES_LAST
-        return seconds_left > _PROCESSES_PAY and (is_warm or seconds_left + self._forgone > _PROCESSES_START)
-
-    def note_forgone(self, seconds: float) -> None:
-        """Processes are started once the short runs so far, as in a sweep, would have paid for them."""
-        self._forgone += seconds
-
-    def note_used(self, alive: bool) -> None:
-        self.last_used = time.monotonic() if alive else -math.inf
-        self._forgone = 0.0
+        return seconds_left > self.least and (is_warm or seconds_left + self.forgone > self.start)
 
 
-_pool = _ProcessPool()
+_threads = _Pool(timing=0.002, least=0.03, start=0)
+#: New processes first have to import pandas and load the engine.
+_processes = _Pool(timing=0.05, least=0.2, start=2.5)
 
 
 def local_threads(n_jobs: int) -> int:
@@ -122,15 +115,19 @@ def _cores() -> int:
 
 
 class Workers:
-    """The workers of a prepared runner. Making it checks that they can be had; nothing is played yet."""
+    """The workers of a prepared runner. Making it checks that they can be had; nothing is played yet.
 
-    def __init__(self, runner: Runner, n_jobs: int) -> None:
-        self._runner = runner
+    With `streaming`, few chunks are ever held for a slow consumer.
+    """
+
+    def __init__(self, runner: Runner, n_jobs: int, streaming: bool = False) -> None:
+        self._runner, self._streaming = runner, streaming
         # A program does its thinking outside Python, and its process must not outlive the run.
-        compiled = all(runner.compiled.values()) or bool(runner.programs)
+        compiled = all(runner.compiled.values()) or runner.has_programs
         self._halt = threading.Event()
         self._is_timed = False
         self._backend, _ = get_active_backend(prefer="threads" if compiled else None)
+        self._pool = _threads if _shares_memory(self._backend) else _processes
         self._chosen = n_jobs != 1 and not _shares_memory(get_active_backend(prefer="threads")[0])
         self._cluster = Cluster(self._backend) if self._chosen and is_dask(self._backend) else None
         self._count = max(self._cluster.n_threads, 1) if self._cluster else local_threads(n_jobs)
@@ -138,128 +135,106 @@ class Workers:
             raise InputError(
                 "This joblib backend cannot hand over results as they come. Use 'loky' or 'dask'."
             )
-        self._packed = pack(runner) if self._chosen else None
+        self._packed = pack(runner) if self._chosen else b""
         self._token = serialization.token_of(runner)
-        self._streaming = False
 
-    def play(self, start: int, stop: int, streaming: bool = False) -> Generator[Chunk, None, None]:
-        """The chunks of `start` up to `stop`. With `streaming`, few are ever held for a slow consumer."""
-        max_moves = min(max(4_000_000 // self._count, 100_000), 500_000) if streaming else 2_000_000
-        sizer = ChunkSizer(start, stop, max_moves)
-        self._streaming = streaming
+    def play(self, start: int, stop: int) -> Generator[Chunk, None, None]:
+        """The chunks of `start` up to `stop`."""
+        max_moves = min(max(4_000_000 // self._count, 100_000), 500_000) if self._streaming else 2_000_000
+        self._sizer, self._done = ChunkSizer(start, stop, max_moves), start
         try:
             if not self._chosen:
-                for chunk in self._play_here(sizer, until_workers_pay=self._count > 1):
-                    start = chunk.stop
-                    yield chunk
-            try:
-                while sizer.left:
-                    wave = self._play_on(self._cluster, sizer) if self._cluster else self._play_wave(sizer)
-                    with contextlib.closing(wave):
-                        for chunk in wave:
-                            start = chunk.stop
-                            yield chunk
-            except CannotSend as error:
-                if self._chosen:
-                    raise
-                warnings.warn(f"{error} Playing on one core.", SimWarning, stacklevel=2)
-                yield from self._play_here(ChunkSizer(start, stop, max_moves), until_workers_pay=False)
-            self._runner.conclude()
+                yield from self._play_here(until_workers_pay=self._count > 1)
+            while self._sizer.left:
+                yield from self._play_on(self._cluster) if self._cluster else self._play_wave()
+        except CannotSend as error:
+            if self._chosen:
+                raise
+            warnings.warn(f"{error} Playing on one core.", SimWarning, stacklevel=2)
+            self._sizer = ChunkSizer(self._done, stop, max_moves)
+            yield from self._play_here(until_workers_pay=False)
         finally:
             self._halt.set()
             self._runner.close()
+        self._runner.conclude()
 
-    def _play_here(self, sizer: ChunkSizer, until_workers_pay: bool) -> Iterator[Chunk]:
-        threads = _shares_memory(self._backend)
-        timing = _THREADS_TIMING if threads else _PROCESSES_TIMING
-        began, n_chunks = time.perf_counter(), 0
-        while sizer.left:
-            spent = time.perf_counter() - began
+    def _play_here(self, until_workers_pay: bool) -> Iterator[Chunk]:
+        pool, sizer, began = self._pool, self._sizer, time.perf_counter()
+        is_judging, n_chunks, spent = until_workers_pay, 0, 0.0
+        while games := sizer.take(pool.timing if is_judging else _LOCAL_CHUNK):
+            yield from self._accept(timed(self._runner, *games))
+            n_chunks, spent = n_chunks + 1, time.perf_counter() - began
             # The first chunk pays for setting up, so alone it misjudges all but slow games.
-            judged = spent > timing and (n_chunks > 1 or spent > _LOCAL_CHUNK)
-            pays = sizer.seconds_left > _THREADS_PAY if threads else _pool.pays(sizer.seconds_left)
-            if until_workers_pay and judged and pays and sizer.left > 1:
-                return
-            start, stop = sizer.take(timing if until_workers_pay and not judged else _LOCAL_CHUNK)
-            yield from self._accept(timed(self._runner, start, stop), sizer)
-            n_chunks += 1
-        if until_workers_pay and not threads and (spent := time.perf_counter() - began) > _PROCESSES_PAY:
-            _pool.note_forgone(spent)
+            if until_workers_pay and spent > pool.timing and (n_chunks > 1 or spent > _LOCAL_CHUNK):
+                is_judging = False
+                if pool.pays(sizer.seconds_left) and sizer.left > 1:
+                    return
+        if until_workers_pay and spent > pool.least:
+            pool.forgone += spent
 
-    def _play_on(self, cluster: Cluster, sizer: ChunkSizer) -> Generator[Chunk, None, None]:
-        assert self._packed
-        fixed = cluster.share(self._packed), self._token, SOFTWARE, None
+    def _play_on(self, cluster: Cluster) -> Iterator[Chunk]:
+        task = functools.partial(play_packed, token=self._token, software=SOFTWARE)
+        take = functools.partial(self._sizer.take, _CLUSTER_CHUNK)
+        for outcome in cluster.results(self._packed, task, take, _BACKLOG):
+            yield from self._accept(outcome)
 
-        def arguments() -> Iterator[tuple[Any, ...]]:
-            while sizer.left:
-                yield *fixed, *sizer.take(_CLUSTER_CHUNK, cluster.n_threads)
-
-        with contextlib.closing(cluster.results(play_packed, arguments(), _BACKLOG)) as outcomes:
-            for outcome in outcomes:
-                yield from self._accept(outcome, sizer)
-
-    def _play_wave(self, sizer: ChunkSizer) -> Generator[Chunk, None, None]:
+    def _play_wave(self) -> Iterator[Chunk]:
         """One call of joblib. It has no back-pressure, so the wave ends if too many chunks are waiting."""
-        processes = not _shares_memory(self._backend)
-        task = functools.partial(joblib.delayed(timed), self._runner, halt=self._halt)
-        if processes:
+        task = functools.partial(timed, self._runner, halt=self._halt)
+        if self._pool is _processes:
             self._packed = self._packed or pack(self._runner)
             # A large plan is sent once, not with each task: joblib maps an array into its processes.
-            fixed = np.frombuffer(self._packed, np.uint8), self._token, SOFTWARE, os.getpid()
-            task = functools.partial(joblib.delayed(play_packed), *fixed)
-        issued = consumed = 0
-        failed = False
+            packed = np.frombuffer(self._packed, np.uint8)
+            task = functools.partial(
+                play_packed, packed, token=self._token, software=SOFTWARE, parent=os.getpid()
+            )
+        issued, allowed = 0, _BACKLOG * self._count if self._streaming else math.inf
 
         def tasks() -> Iterator[Any]:
             nonlocal issued
-            while (
-                sizer.left
-                and not failed
-                and not (self._streaming and issued - consumed >= _BACKLOG * self._count)
-            ):
+            while issued < allowed and (games := self._sizer.take(_LOCAL_CHUNK, self._count)):
                 issued += 1
-                yield task(*sizer.take(_LOCAL_CHUNK, self._count))
+                yield joblib.delayed(task)(*games)
 
         parallel = joblib.Parallel(self._count, backend=self._backend, batch_size=1, return_as="generator")
         outcomes = None
+        self._pool.last_used, self._pool.forgone = -math.inf, 0.0  # A failure ends joblib's processes.
         try:
-            outcomes = parallel(tasks())
-            for outcome in outcomes:
-                yield from self._accept(outcome, sizer)
-                consumed += 1
+            for outcome in (outcomes := parallel(tasks())):
+                yield from self._accept(outcome)
+                allowed += 1
         except BaseException as error:
-            failed = True
+            allowed = 0
             if isinstance(error, KeyboardInterrupt):
                 serialization.name_the_workers_lines(error)
             if outcomes is not None:
-                if processes:
+                if self._pool is _processes:
                     # loky prints a traceback if it is shut down in the instant after it was given a task.
                     time.sleep(0.05)
                 # Closing would work too, but joblib then warns of unused results.
                 with contextlib.suppress(_Abandoned):
                     outcomes.throw(_Abandoned())
-            if processes:
-                _pool.note_used(alive=False)
             if isinstance(error, BrokenExecutor):
                 raise SimError(
                     "A worker process died, perhaps for lack of memory or in a strategy's own native code. "
                     "Try n_jobs=1 (--jobs 1)."
                 ) from error
             raise
-        if processes:
-            _pool.note_used(alive=True)
+        self._pool.last_used = time.monotonic()
 
-    def _accept(self, outcome: Outcome, sizer: ChunkSizer) -> Iterator[Chunk]:
+    def _accept(self, outcome: Outcome) -> Iterator[Chunk]:
         if isinstance(outcome, Failure):
             if (finished := outcome.error._finished) and finished.n_games:
                 yield finished
             outcome.throw(self._runner)
-        sizer.note(*outcome)
-        self._runner.note(outcome[0])
-        if not self._is_timed and outcome[0].n_games >= _GAMES_TO_TIME:
+        chunk, seconds = outcome
+        self._sizer.note(chunk, seconds)
+        self._runner.note(chunk)
+        if not self._is_timed and chunk.n_games >= _GAMES_TO_TIME:
             self._is_timed = True
-            self._runner.specialise_if_worthwhile(*outcome, sizer.seconds_left)
-        yield outcome[0]
+            self._runner.specialise_if_worthwhile(chunk, seconds, self._sizer.seconds_left)
+        self._done = chunk.stop
+        yield chunk
 
 
 class _Abandoned(Exception):

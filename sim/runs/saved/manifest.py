@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 from sim.errors import InputError, StorageError, shown
 from sim.loading.names import builtins
 from sim.rules.rules import OPTIONS, Rules
-from sim.runs.plan import Deal, MatchRules, Plan, checked_deal
+from sim.runs.plan import MatchRules, Plan, checked_deal
 from sim.runs.runner import Runner
 from sim.runs.tables import dtypes
 from sim.strategy.base import Strategy
@@ -30,6 +30,7 @@ FORMAT = "rummy-sim run"
 FORMAT_VERSION = 3
 MANIFEST = "run.json"
 _SAME_RELEASE = "with the rummy-sim that began it"
+_SAME_STRATEGIES = "with the strategies as they were"
 _OF_MATCHES = ("target", "match_games", "scores")
 
 T = TypeVar("T")
@@ -99,24 +100,17 @@ def _is_plain(value: object) -> bool:
     return value is None or type(value) in (bool, int, str)
 
 
-@dataclass(frozen=True)
-class Setup:
-    """The seed, rules, line-up and options of a run."""
+@dataclass(frozen=True, kw_only=True)
+class Setup(Plan):
+    """A plan, with what `run.json` says of its strategies. One that is read has no `strategies`."""
 
-    seed: int
-    rules: Rules
     lineup: tuple[Entrant, ...]
-    duplicate: bool
-    record: bool
-    match: MatchRules | None
     play_version: int = PLAY_VERSION
-    deal: Deal = ()
 
     @classmethod
     def of(cls, plan: Plan) -> Setup:
         """The setup of a plan, before anything is found out about its strategies."""
-        lineup = tuple(map(Entrant.of, plan.labels, plan.strategies))
-        return cls(plan.seed, plan.rules, lineup, plan.duplicate, plan.record, plan.match, deal=plan.deal)
+        return cls(**vars(plan), lineup=tuple(map(Entrant.of, plan.labels, plan.strategies)))
 
     def as_found(self, runner: Runner) -> Setup:
         """This setup, with what `runner` has found so far: what compiled, and what did not repeat."""
@@ -127,90 +121,57 @@ class Setup:
         )
         return replace(self, lineup=tuple(lineup))
 
-    def played_by(self, strategies: Sequence[Strategy]) -> Setup:
+    def played_by(self, strategies: tuple[Strategy, ...]) -> Setup:
         """This setup, with the code of `strategies` in place of the code that was saved."""
         pairs = zip(self.lineup, strategies, strict=True)
-        return replace(self, lineup=tuple(replace(one, fingerprint=fingerprint(now)) for one, now in pairs))
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return tuple(entrant.label for entrant in self.lineup)
-
-    @property
-    def unit(self) -> str:
-        """What the length of the run is counted in."""
-        return "matches" if self.match else "games"
-
-    @property
-    def tables(self) -> tuple[str, ...]:
-        return ("games", "players") + ("moves",) * self.record + ("matches",) * (self.match is not None)
-
-    def dtypes(self, table: str) -> dict[str, Any]:
-        return self._dtypes[table]
+        lineup = tuple(replace(one, fingerprint=fingerprint(now)) for one, now in pairs)
+        return replace(self, lineup=lineup, strategies=strategies)
 
     @cached_property
-    def _dtypes(self) -> dict[str, dict[str, Any]]:
-        return dtypes(self.labels, self.rules, self.match is not None)
+    def tables(self) -> dict[str, dict[str, Any]]:
+        """The columns of each table that the run has."""
+        every = dtypes(self.labels, self.rules, self.match is not None)
+        return {table: columns for table, columns in every.items() if self.record or table != "moves"}
 
-    def refusal(self, plan: Plan, same_code: bool) -> str | None:
-        """Why `plan` would give other rows than this saved setup, and the remedies; None if it would not."""
-        new = Setup.of(plan)
-        saved, now = self._settings(), new._settings()
+    def changes(self, strategies: Sequence[Strategy], same_code: bool) -> list[str]:
+        """How `strategies` would play otherwise than the saved line-up."""
+        pairs = zip(self.lineup, strategies, strict=True)
+        return [change for saved, now in pairs if (change := saved.difference(now, same_code))]
+
+    def refusal(self, new: Setup, same_code: bool) -> str | None:
+        """Why `new` would give other rows than this saved setup, and the remedies; None if it would not."""
         found = {
-            f"{name} was {value!r} and is now {now[name]!r}": self._remedy(name, value, now[name])
-            for name, value in saved.items()
-            if value != now[name] and (self.unit == new.unit or name not in _OF_MATCHES)
+            f"{name} was {value!r} and is now {now!r}": remedy or asked.replace("with", "without", 1)
+            for (name, value, remedy), (_, now, asked) in zip(self._settings(), new._settings(), strict=True)
+            if value != now and (self.unit == new.unit or name not in _OF_MATCHES)
         }
-        if self.labels == new.labels:
-            changes = (
-                one.difference(now, same_code) for one, now in zip(self.lineup, plan.strategies, strict=True)
-            )
-            for change in filter(None, changes):
-                found[change] = (
-                    _SAME_RELEASE if change.endswith(RETRAINED) else "with the strategies as they were"
-                )
+        for change in self.changes(new.strategies, same_code) if self.labels == new.labels else ():
+            found[change] = _SAME_RELEASE if change.endswith(RETRAINED) else _SAME_STRATEGIES
         if not found:
             return None
         remedies = " and ".join(dict.fromkeys(found.values()))
         vouch = f" {VOUCH}" if any(reason.endswith(CHANGED) for reason in found) else ""
         return f"{'; '.join(found)}. Resume it {remedies}, or choose another folder.{vouch}"
 
-    def _remedy(self, setting: str, saved: object, now: object) -> str:
-        """How to get the saved value back, as a keyword and as an option of the command line."""
-        name = setting.split()[-1]
-        flag = name.replace("_", "-")
-        if setting.startswith("the rule "):
-            typed = shlex.quote(str(saved).lower() if isinstance(saved, bool | None) else str(saved))
-            return f"with {name}={saved!r} (--rule {name}={typed})"
-        if name == "deal":
-            return f"with deal={saved!r}" if saved else "without a deal"
-        if name in ("duplicate", "record"):
-            return f"{'without' if saved else 'with'} {name}=False (--no-{flag})"
-        if name in ("seed", *_OF_MATCHES):
-            word, value = ("without", now) if saved is None else ("with", saved)
-            typed = ",".join(map(str, value)) if isinstance(value, list) else str(value)
-            return f"{word} {name}={value} (--{flag} {typed})"
+    def _settings(self) -> Iterator[tuple[str, object, str]]:
+        """Each one's name and value, and unless it is left out, how to ask for it in Python and the shell."""
         call, command = ("play_matches", "match") if self.match else ("simulate", "run")
-        return {
-            "the version of play": _SAME_RELEASE,
-            "the kind of run": f"with {call} (the {command} command)",
-            "the line-up": "with the first line-up (a dict gives each strategy its label)",
-        }[setting]
-
-    def _settings(self) -> dict[str, object]:
-        return {
-            "the version of play": self.play_version,
-            "the kind of run": self.unit,
-            "the seed": self.seed,
-            "the line-up": list(self.labels),
-            **{f"the rule {name}": getattr(self.rules, name) for name in OPTIONS},
-            "deal": dict(self.deal) or None,
-            "duplicate": self.duplicate,
-            "record": self.record,
-            "target": self.match and self.match.target,
-            "match_games": self.match and self.match.games,
-            "scores": list(scores) if self.match and (scores := self.match.scores) and any(scores) else None,
-        }
+        yield "the version of play", self.play_version, _SAME_RELEASE
+        yield "the kind of run", self.unit, f"with {call} (the {command} command)"
+        yield "the seed", self.seed, f"with seed={self.seed} (--seed {self.seed})"
+        yield "the line-up", list(self.labels), "with the first line-up (a dict gives each its label)"
+        for name in OPTIONS:
+            value = getattr(self.rules, name)
+            typed = shlex.quote(str(value).lower() if isinstance(value, bool | None) else str(value))
+            yield f"the rule {name}", value, f"with {name}={value!r} (--rule {name}={typed})"
+        yield "deal", dict(self.deal) or None, f"with deal={dict(self.deal)}" if self.deal else ""
+        for name, value in (("duplicate", self.duplicate), ("record", self.record)):
+            yield name, value, f"{'without' if value else 'with'} {name}=False (--no-{name})"
+        match = self.match or MatchRules()
+        scores = list(match.scores) if match.scores and any(match.scores) else None
+        for name, value in zip(_OF_MATCHES, (match.target, match.games, scores), strict=True):
+            typed = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+            yield name, value, f"with {name}={value} (--{name.replace('_', '-')} {typed})" if value else ""
 
 
 @dataclass(frozen=True)
@@ -237,11 +198,6 @@ class Part:
         return json.dumps(asdict(self))
 
 
-def part_name(number: int) -> str:
-    # Eight digits: a part each second for three years still sorts in order of play.
-    return f"part-{number:08d}.parquet"
-
-
 @dataclass(frozen=True)
 class Manifest:
     """A saved run. It is complete when its parts hold the `planned` number of games or matches."""
@@ -259,6 +215,13 @@ class Manifest:
     def done(self) -> int:
         """The number of games, or matches, that are saved."""
         return self.rows(self.setup.unit)
+
+    def with_part(self, files: dict[str, PartFile]) -> Manifest:
+        """The same with one more part."""
+        first_game = self.parts[-1].first_game + self.parts[-1].n_games if self.parts else 0
+        # Eight digits: a part each second for three years still sorts in order of play.
+        part = Part(f"part-{len(self.parts):08d}.parquet", first_game, files["games"].rows, files)
+        return replace(self, parts=(*self.parts, part))
 
     def to_json(self) -> str:
         setup = self.setup
@@ -337,20 +300,14 @@ def _field(record: object, key: str, *kinds: type) -> Any:
 
 def _parse(document: dict[str, Any]) -> Manifest:
     setup = _parse_setup(document)
-    parts = []
-    first_game = 0
-    for number, record in enumerate(_field(document, "parts", list)):
-        # Names are only compared, never followed: the list cannot point outside the folder.
-        name = part_name(number)
-        if _field(record, "name", str) != name or _field(record, "first_game", int) != first_game:
-            raise ValueError(f"the list of parts lacks {name}")
+    manifest = Manifest(setup, _field(document, "planned", int), version=document["format_version"])
+    for record in _field(document, "parts", list):
         listed = _field(record, "files", dict)
         files = {table: _record(PartFile, _field(listed, table, dict)) for table in setup.tables}
-        if _field(record, "n_games", int) != files["games"].rows:
-            raise ValueError(f"the counts of games in {name} disagree")
-        parts.append(Part(name, first_game, record["n_games"], files))
-        first_game += record["n_games"]
-    manifest = Manifest(setup, _field(document, "planned", int), tuple(parts), document["format_version"])
+        manifest = manifest.with_part(files)
+        # Names are only compared, never followed: the list cannot point outside the folder.
+        if _record(Part, record, files=files) != manifest.parts[-1]:
+            raise ValueError(f"the list of parts lacks {manifest.parts[-1].name}, or miscounts it")
     done, planned = manifest.done, manifest.planned
     if done > planned or _field(document, "complete", bool) != (done == planned):
         raise ValueError(f"its parts hold {done:,} {setup.unit} of {planned:,}")
@@ -370,15 +327,17 @@ def _parse_setup(document: dict[str, Any]) -> Setup:
     later = {"unrepeatable": None}  # Format 1 lacks it.
     records = _field(document, "lineup", list)
     lineup = tuple(_record(Entrant, later | one if isinstance(one, dict) else one) for one in records)
-    if len({entrant.label for entrant in lineup}) != len(lineup):
+    labels = tuple(entrant.label for entrant in lineup)
+    if len(set(labels)) != len(labels):
         raise ValueError("a label is repeated")
     match = _field(document, "match", dict, type(None))
     try:
         rules = Rules.from_dict(_field(document, "rules", dict))
         rules.deal_size(len(lineup))
-        deal = checked_deal(document.get("deal"), [entrant.label for entrant in lineup], rules)
+        deal = checked_deal(document.get("deal"), labels, rules)
         match_rules = None if match is None else MatchRules(*map(match.get, ("target", "games", "scores")))
         match_rules = match_rules and match_rules.at_table(len(lineup), rules)
     except InputError as error:
         raise ValueError(str(error).rstrip(".")) from None
-    return _record(Setup, document, rules=rules, lineup=lineup, match=match_rules, deal=deal)
+    given = {"labels": labels, "rules": rules, "lineup": lineup, "match": match_rules, "deal": deal}
+    return _record(Setup, document, strategies=(), compile=True, starts=None, **given)

@@ -7,7 +7,7 @@ import contextlib
 import functools
 import hashlib
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +19,8 @@ import pyarrow.parquet as pq
 
 from sim.cards.plays import Meld
 from sim.errors import StorageError
-from sim.runs.saved.manifest import Part
-from sim.runs.selection import Numbers, places
-from sim.runs.tables import with_melds
+from sim.runs.saved.manifest import Manifest, Part
+from sim.runs.tables import Numbers, places, with_melds
 
 #: Reading one game decodes one row group of each table, so groups are as small as writing can afford.
 _ROW_GROUP = {"moves": 1 << 16, "games": 1 << 13, "players": 1 << 14, "matches": 1 << 15}
@@ -29,7 +28,6 @@ _ROW_GROUP = {"moves": 1 << 16, "games": 1 << 13, "players": 1 << 14, "matches":
 _COUNTERS = ("game", "deal", "match", "group")
 #: Text that is never missing. A column that says so is quicker to write.
 _REQUIRED_TEXT = ("strategy", "action", "outcome")
-_REMEDY = "Restore it from a copy, or play the run again with the same seed."
 
 
 def schema(dtypes: Mapping[str, Any]) -> pa.Schema:
@@ -94,30 +92,30 @@ def _texts(dtype: pd.CategoricalDtype) -> pa.Array:
 
 def check_size(folder: Path, part: Part, table: str) -> Path:
     """The path of a part's file, if it is there and has the length that `run.json` gives."""
-    path = folder / table / part.name
-    try:
-        size = path.stat().st_size
-    except OSError as error:
-        raise _unreadable(path, error) from None
-    expected = part.files[table].bytes
+    with _reading(path := folder / table / part.name):
+        size, expected = path.stat().st_size, part.files[table].bytes
     if size != expected:
         fault = "is cut short" if size < expected else "was altered"
-        raise StorageError(
-            f"The part {str(path)!r} {fault}: it has {size:,} bytes, not {expected:,}. {_REMEDY}"
-        )
+        raise _damaged(path, f"{fault}: it has {size:,} bytes, not {expected:,}")
     return path
 
 
 def checked_bytes(folder: Path, part: Part, table: str) -> bytes:
     """The content of a part's file, if it has the checksum that `run.json` gives."""
-    path = check_size(folder, part, table)
-    try:
+    with _reading(path := check_size(folder, part, table)):
         content = path.read_bytes()
-    except OSError as error:
-        raise _unreadable(path, error) from None
     if hashlib.sha256(content).hexdigest() != part.files[table].sha256:
-        raise StorageError(f"The part {str(path)!r} was altered: its checksum is wrong. {_REMEDY}")
+        raise _damaged(path, "was altered: its checksum is wrong")
     return content
+
+
+def check_all(
+    folder: Path, saved: Manifest, how: Callable[[Path, Part, str], object] = checked_bytes
+) -> None:
+    """Put every file of a run to one of the checks here."""
+    for part in saved.parts:
+        for table in part.files:
+            how(folder, part, table)
 
 
 def footer(folder: Path, part: Part, table: str) -> pq.FileMetaData:
@@ -128,19 +126,13 @@ def footer(folder: Path, part: Part, table: str) -> pq.FileMetaData:
 
 @functools.lru_cache(maxsize=128)
 def _footer(folder: Path, part: Part, table: str, version: tuple[int, ...]) -> pq.FileMetaData:
-    with _matching(folder / table / part.name):
+    with _reading(folder / table / part.name):
         return pq.read_metadata(pa.BufferReader(checked_bytes(folder, part, table)))
-
-
-def _unreadable(path: Path, error: OSError) -> StorageError:
-    if isinstance(error, FileNotFoundError):
-        return StorageError(f"The part {str(path)!r} is missing. {_REMEDY}")
-    return StorageError(f"Cannot read the part {str(path)!r}: {error.strerror}.")
 
 
 def read(folder: Path, part: Part, table: str, dtypes: Mapping[str, Any], games: Numbers) -> dict[str, Any]:
     """The columns named in `dtypes` of a part's file, in those dtypes, for some or all of its games."""
-    with _matching(folder / table / part.name):
+    with _reading(folder / table / part.name):
         if len(games) == part.n_games:
             rows = pq.ParquetFile(pa.BufferReader(checked_bytes(folder, part, table))).read(list(dtypes))
             if rows.num_rows != part.files[table].rows:
@@ -176,11 +168,20 @@ def _groups(index: pq.FileMetaData, games: Numbers) -> range:
 
 
 @contextlib.contextmanager
-def _matching(path: Path) -> Iterator[None]:
+def _reading(path: Path) -> Iterator[None]:
     try:
         yield
+    except FileNotFoundError:
+        raise _damaged(path, "is missing") from None
     except (pa.ArrowException, OSError, KeyError, ValueError) as error:
-        raise StorageError(f"The part {str(path)!r} does not match run.json: {error}. {_REMEDY}") from None
+        if reason := getattr(error, "strerror", None):
+            raise StorageError(f"Cannot read the part {str(path)!r}: {reason}.") from None
+        raise _damaged(path, f"does not match run.json: {error}") from None
+
+
+def _damaged(path: Path, fault: str) -> StorageError:
+    remedy = "Restore it from a copy, or play the run again with the same seed."
+    return StorageError(f"The part {str(path)!r} {fault}. {remedy}")
 
 
 def _column(values: pa.ChunkedArray, dtype: Any) -> Any:

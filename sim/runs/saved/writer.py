@@ -13,10 +13,9 @@ import re
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import filelock
 import numpy as np
@@ -26,7 +25,6 @@ from sim.errors import InputError, SimError, StorageError, StrategyError
 from sim.folders import DRAFTS, as_path, check_output_folder, write_files
 from sim.runs.budget import MAX_GAMES
 from sim.runs.chunks import Chunk
-from sim.runs.plan import Plan
 from sim.runs.runner import Runner
 from sim.runs.saved import manifest, parts
 from sim.runs.tables import build_tables
@@ -45,13 +43,8 @@ _CONTENTS = "A run is saved as Parquet files; for a CSV, use sim.load(folder).ga
 #: A part's file, or the draft of one that the writer of format 1 left when it was killed.
 _PART_FILE = re.compile(r"part-\d{8}\.parquet|\.part-\d{8}\.parquet\.tmp")
 
-
-class Encoded(NamedTuple):
-    """A part that is ready to be written: each table's file, and what `run.json` will say of it."""
-
-    first_game: int
-    contents: dict[str, bytes]
-    files: dict[str, manifest.PartFile]
+#: A part that is ready to be written: for each table, what `run.json` will say of its file, and the content.
+Encoded = dict[str, tuple[manifest.PartFile, bytes]]
 
 
 def saved_run_in(path: str | os.PathLike[str], resume: bool) -> manifest.Manifest | None:
@@ -67,14 +60,11 @@ def saved_run_in(path: str | os.PathLike[str], resume: bool) -> manifest.Manifes
     return manifest.read_manifest(folder)
 
 
-def part_count(n_games: int, n_moves: int) -> int:
-    """How many parts a stretch of a run is cut into."""
-    return min(max(-(-n_games // MAX_PART_GAMES), round(n_moves / PART_MOVES)), n_games)
-
-
-def split(tables: Mapping[str, pd.DataFrame], count: int) -> Iterator[dict[str, pd.DataFrame]]:
-    """Cut tables into `count` parts without copying. A match's row goes with its last game."""
-    cuts = [len(tables["games"]) * index // count for index in range(1, count)]
+def split(tables: Mapping[str, pd.DataFrame]) -> Iterator[dict[str, pd.DataFrame]]:
+    """Cut tables into parts without copying. A match's row goes with its last game."""
+    n_games, n_moves = len(tables["games"]), len(tables.get("moves", ()))
+    count = min(max(-(-n_games // MAX_PART_GAMES), round(n_moves / PART_MOVES)), n_games)
+    cuts = [n_games * index // count for index in range(1, count)]
     rows = {}
     for name, frame in tables.items():
         key = "match" if name == "matches" else "game"
@@ -102,7 +92,7 @@ class Writer:
         self.folder = as_path(path).resolve()
         self.manifest = manifest.Manifest(setup, planned)
         self._resuming, self._same_code = resuming, same_code
-        self._schemas = {table: parts.schema(setup.dtypes(table)) for table in setup.tables}
+        self._schemas = {table: parts.schema(columns) for table, columns in setup.tables.items()}
         self._lock = filelock.FileLock(self.folder / _LOCK)
 
     def __enter__(self) -> Writer:
@@ -124,81 +114,67 @@ class Writer:
             raise StorageError(f"Cannot write to {self.path!r}: {error.strerror or error}.") from error
         return self
 
-    def __exit__(self, *error: object) -> None:
+    def __exit__(self, failure: object, *_: object) -> None:
+        if failure and not self.manifest.parts:  # The run is taken back, so that the folder counts as empty.
+            with contextlib.suppress(OSError):
+                for table in self._schemas:
+                    (self.folder / table).rmdir()
+                (self.folder / manifest.MANIFEST).unlink()
         self._lock.release()
 
     def _begin(self) -> None:
         runner = self._resuming
         saved = saved_run_in(self.path, resume=runner is not None)
         if saved and runner:
-            self._check_continues(saved, runner.plan)
+            self._check_continues(saved)
             is_done = saved.done == self.manifest.planned
             setup = saved.setup if is_done else saved.setup.played_by(runner.plan.strategies).as_found(runner)
             self.manifest = replace(self.manifest, setup=setup)
         if saved and saved.parts:
             self.manifest = replace(self.manifest, parts=saved.parts, version=saved.version)
             # Other readers need all parts of a table to have one schema, and an earlier format's differs.
-            self._schemas = {
-                name: parts.saved_schema(self.folder, saved.parts[0], name) for name in self._schemas
-            }
+            for table in self._schemas:
+                self._schemas[table] = parts.saved_schema(self.folder, saved.parts[0], table)
         self._remove_unlisted()
-        if self.manifest != saved:
+        if not saved or self.manifest.to_json() != saved.to_json():
             self.commit([])
         for table in self._schemas:
             (self.folder / table).mkdir(exist_ok=True)
 
-    def _check_continues(self, saved: manifest.Manifest, plan: Plan) -> None:
+    def _check_continues(self, saved: manifest.Manifest) -> None:
         start = f"Cannot resume the run in {self.path!r}"
-        if refusal := saved.setup.refusal(plan, self._same_code):
+        if refusal := saved.setup.refusal(self.manifest.setup, self._same_code):
             raise InputError(f"{start}: {refusal}")
         if saved.done > self.manifest.planned:
             raise InputError(
                 f"{start}: it already holds {saved.done:,} {saved.setup.unit}, more than the "
                 f"{self.manifest.planned:,} asked for. Ask for at least that many."
             )
-        for part in saved.parts:
-            for table in part.files:
-                parts.checked_bytes(self.folder, part, table)
+        parts.check_all(self.folder, saved)
 
     def encode(self, tables: Mapping[str, pd.DataFrame]) -> Encoded:
         """The tables of some consecutive games as a part. Several threads may encode at once."""
         contents = {name: parts.encode(tables[name], name, schema) for name, schema in self._schemas.items()}
-        files = {
-            name: manifest.PartFile(len(tables[name]), len(content), hashlib.sha256(content).hexdigest())
-            for name, content in contents.items()
+        return {
+            name: (manifest.PartFile(len(tables[name]), len(one), hashlib.sha256(one).hexdigest()), one)
+            for name, one in contents.items()
         }
-        return Encoded(int(tables["games"]["game"].iloc[0]), contents, files)
 
     def commit(self, encoded: Iterable[Encoded]) -> None:
-        """Add the next parts to the run: all of them, or none."""
-        listed = list(self.manifest.parts)
+        """Add the next parts to the run, all of them or none, and write `run.json`."""
+        new = self.manifest
 
         def files() -> Iterator[tuple[Path, bytes]]:
-            for one in encoded:
-                name = manifest.part_name(len(listed))
-                listed.append(manifest.Part(name, one.first_game, one.files["games"].rows, one.files))
-                yield from ((self.folder / table / name, content) for table, content in one.contents.items())
-            yield (
-                self.folder / manifest.MANIFEST,
-                replace(self.manifest, parts=tuple(listed)).to_json().encode(),
-            )
+            nonlocal new
+            for part in encoded:
+                new = new.with_part({table: file for table, (file, _) in part.items()})
+                for table, (_, content) in part.items():
+                    yield self.folder / table / new.parts[-1].name, content
+            yield self.folder / manifest.MANIFEST, new.to_json().encode()
 
         # Polars refuses a table's folder that holds anything but parts, so the drafts lie outside.
         write_files(files(), drafts=self.folder)
-        self.manifest = replace(self.manifest, parts=tuple(listed))
-
-    def amend(self, setup: manifest.Setup) -> None:
-        """Put `setup` in `run.json`, if it differs from the one there."""
-        if setup != self.manifest.setup:
-            self.manifest = replace(self.manifest, setup=setup)
-            self.commit([])
-
-    def discard(self) -> None:
-        """Take back a run that has no parts, so that the folder counts as empty again."""
-        with contextlib.suppress(OSError):
-            for table in self._schemas:
-                (self.folder / table).rmdir()
-            (self.folder / manifest.MANIFEST).unlink()
+        self.manifest = new
 
     def _remove_unlisted(self) -> None:
         keep = {part.name for part in self.manifest.parts}
@@ -213,32 +189,68 @@ def stream(runner: Runner, chunks: Iterable[Chunk], writer: Writer, n_threads: i
 
     Whatever ends them early, those that came are saved, and the error says how much that is and how to go on.
     """
-    n_threads, before = min(n_threads, _MAX_THREADS), writer.manifest.parts
+    n_threads, before = min(n_threads, _MAX_THREADS), writer.manifest
+    first_game, jobs = before.rows("games"), deque[Future[None]]()
     # Once it has freed a block this large, glibc keeps each part's memory for the next, and saves the paging.
     np.empty(31 << 20, np.uint8)
+
+    def encode(batch: list[Chunk], first_game: int) -> list[Encoded]:
+        tables = build_tables(runner.plan, batch, first_game)
+        batch.clear()
+        return list(map(writer.encode, split(tables)))
+
+    def write(encoded: Future[list[Encoded]], earlier: list[Future[None]]) -> None:
+        for job in earlier:  # No part may follow one that failed.
+            job.result()
+        writer.commit(encoded.result())
+
     try:
+        # The threads encode parts side by side, while the disk writes them in order.
         with ThreadPoolExecutor(1) as disk, ThreadPoolExecutor(n_threads) as threads:
-            queue = _PartQueue(runner.plan, writer, threads, disk)
-            try:
-                for chunk in chunks:
-                    queue.add(chunk)
-                    queue.wait(keep=n_threads + 1)
-            finally:
-                queue.close_part()
-            queue.wait(keep=0)
-        if writer.manifest.parts != before:
-            writer.amend(writer.manifest.setup.as_found(runner))
+            for batch, n_games in _batches(chunks):
+                if first_game + n_games > MAX_GAMES:
+                    raise SimError(f"A run holds at most {MAX_GAMES:,} games. Go on with another seed.")
+                jobs.append(disk.submit(write, threads.submit(encode, batch, first_game), list(jobs)))
+                first_game += n_games
+                while jobs and (jobs[0].done() or len(jobs) > n_threads + 1):
+                    jobs.popleft().result()
+            for job in jobs:
+                job.result()
+        found = before.setup.as_found(runner)
+        if writer.manifest is not before and found.lineup != before.setup.lineup:
+            writer.manifest = replace(writer.manifest, setup=found)
+            writer.commit([])
     except BaseException as error:
         _say_what_is_saved(error, writer)
         raise
 
 
+def _batches(chunks: Iterable[Chunk]) -> Iterator[tuple[list[Chunk], int]]:
+    """The chunks of each part, and how many games that is. Those before an error come before it is raised."""
+    batch, n_games, n_moves = list[Chunk](), 0, 0
+    began = opened = time.monotonic()
+
+    def taken() -> tuple[list[Chunk], int]:
+        nonlocal batch, n_games, n_moves, opened
+        part, batch, n_games, n_moves, opened = (batch, n_games), [], 0, 0, time.monotonic()
+        return part
+
+    try:
+        for chunk in chunks:
+            if batch and n_games + chunk.n_games > MAX_PART_GAMES:
+                yield taken()
+            batch.append(chunk)
+            n_games, n_moves, now = n_games + chunk.n_games, n_moves + chunk.n_moves, time.monotonic()
+            if n_moves >= PART_MOVES or now - opened >= min(max((now - began) / 10, _MIN_WAIT), _MAX_WAIT):
+                yield taken()
+    finally:
+        if batch:
+            yield taken()
+
+
 def _say_what_is_saved(error: BaseException, writer: Writer) -> None:
-    saved = writer.manifest
-    if not saved.parts:
-        writer.discard()
-        words = f"Nothing was saved in {writer.path}."
-    else:
+    saved, words = writer.manifest, f"Nothing was saved in {writer.path}."
+    if saved.parts:
         first = "mend the strategy and " if isinstance(error, StrategyError) else ""
         first = "put that right and " if isinstance(error, StorageError) else first
         words = (
@@ -252,56 +264,3 @@ def _say_what_is_saved(error: BaseException, writer: Writer) -> None:
         error.args = (f"{error} {words}",)
     else:
         error.add_note(f"Stopped. {words}")
-
-
-class _PartQueue:
-    """Gathers chunks into parts. `threads` encode them side by side, while `disk` writes them in order."""
-
-    def __init__(self, plan: Plan, writer: Writer, threads: Executor, disk: Executor) -> None:
-        self._plan, self._writer, self._threads, self._disk = plan, writer, threads, disk
-        self._jobs: deque[Future[None]] = deque()
-        self._last: Future[None] | None = None
-        self._chunks: list[Chunk] = []
-        self._n_games = self._n_moves = 0
-        self._first_game = writer.manifest.rows("games")
-        self._began = self._opened = time.monotonic()
-
-    def add(self, chunk: Chunk) -> None:
-        if self._first_game + self._n_games + chunk.n_games > MAX_GAMES:
-            raise SimError(f"A run holds at most {MAX_GAMES:,} games. Play the rest with another seed.")
-        if self._n_games + chunk.n_games > MAX_PART_GAMES:
-            self.close_part()
-        self._n_games += chunk.n_games
-        self._n_moves += chunk.n_moves
-        self._chunks.append(chunk)
-        now = time.monotonic()
-        patience = min(max((now - self._began) / 10, _MIN_WAIT), _MAX_WAIT)
-        if self._n_moves >= PART_MOVES or now - self._opened >= patience:
-            self.close_part()
-
-    def close_part(self) -> None:
-        # The chunks are taken first, so that a second call after Ctrl-C cannot write them twice.
-        chunks, self._chunks = self._chunks, []
-        if chunks:
-            count = part_count(self._n_games, self._n_moves)
-            encoded = self._threads.submit(self._encode, chunks, self._first_game, count)
-            self._last = self._disk.submit(self._write, encoded, self._last)
-            self._jobs.append(self._last)
-        self._first_game += self._n_games
-        self._n_games = self._n_moves = 0
-        self._opened = time.monotonic()
-
-    def wait(self, keep: int) -> None:
-        """Wait until at most `keep` jobs are under way, and raise the error of any that failed."""
-        while self._jobs and (self._jobs[0].done() or len(self._jobs) > keep):
-            self._jobs.popleft().result()
-
-    def _encode(self, chunks: list[Chunk], first_game: int, count: int) -> list[Encoded]:
-        tables = build_tables(self._plan, chunks, first_game=first_game)
-        chunks.clear()
-        return [self._writer.encode(part) for part in split(tables, count)]
-
-    def _write(self, encoded: Future[list[Encoded]], previous: Future[None] | None) -> None:
-        if previous:  # No part may follow one that failed.
-            previous.result()
-        self._writer.commit(encoded.result())

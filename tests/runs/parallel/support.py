@@ -102,12 +102,7 @@ def small_parts(monkeypatch, games=40):
 
 def eager_workers(monkeypatch):
     """Hand even a small run to threads or processes."""
-    for name in (
-        "_THREADS_TIMING",
-        "_THREADS_PAY",
-        "_PROCESSES_TIMING",
-        "_PROCESSES_PAY",
-        "_PROCESSES_START",
-    ):
-        monkeypatch.setattr(f"sim.runs.parallel.workers.{name}", 0)
+    for pool in ("_threads", "_processes"):
+        for name in ("timing", "least", "start"):
+            monkeypatch.setattr(f"sim.runs.parallel.workers.{pool}.{name}", 0)
     monkeypatch.setattr("sim.runs.parallel.workers._LOCAL_CHUNK", 0.005)

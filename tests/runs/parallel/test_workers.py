@@ -1,4 +1,6 @@
+import dataclasses
 import importlib
+import math
 import os
 import signal
 import sys
@@ -30,8 +32,12 @@ def eager(monkeypatch):
     eager_workers(monkeypatch)
 
 
+def cold_pool():
+    return dataclasses.replace(workers._processes, last_used=-math.inf, forgone=0)
+
+
 def test_a_small_interpreted_run_starts_no_process(tmp_path, monkeypatch):
-    monkeypatch.setattr(workers, "_pool", workers._ProcessPool())
+    monkeypatch.setattr(workers, "_processes", cold_pool())
     sim.simulate([Witness(folder=str(tmp_path)), "greedy"], 6, seed=1, n_jobs=2, compile=False)
     assert witnesses(tmp_path) == {os.getpid()}
 
@@ -43,13 +49,13 @@ def test_the_default_cores_give_way_to_those_that_joblib_is_given():
 
 
 def test_middling_runs_add_up_to_starting_processes():
-    pool = workers._ProcessPool()
+    pool = cold_pool()
     assert pool.pays(60) and not pool.pays(1)
-    pool.note_forgone(2)
+    pool.forgone = 2
     assert pool.pays(1) and not pool.pays(0.01)
-    pool.note_used(alive=False)
+    pool = cold_pool()
     assert not pool.pays(1)
-    pool.note_used(alive=True)
+    pool.last_used = time.monotonic()
     assert pool.pays(1)
 
 
@@ -163,7 +169,7 @@ def test_a_slow_consumer_holds_the_workers_back(eager, monkeypatch):
     runner = Runner(make_plan(LINEUP, seed=1))
     runner.prepare()
     ahead = []
-    for count, _ in enumerate(workers.Workers(runner, 2).play(0, 600, streaming=True)):
+    for count, _ in enumerate(workers.Workers(runner, 2, streaming=True).play(0, 600)):
         time.sleep(0.002)
         ahead.append(len(started) - count)
     assert len(ahead) >= 60
