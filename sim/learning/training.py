@@ -15,10 +15,9 @@ from sim.analysis.equity import Equity
 from sim.compiler.registry import OUTLINED
 from sim.learning.kernels import TAPE_HEAD, TAPE_LENGTH, TAPE_NEXT
 from sim.learning.network import Layers, Network, blank_layers
-from sim.models.features import Choice
+from sim.models.features import N_FEATURES, Choice, features, read
 from sim.models.learned import Learned, Row, is_late, values_of
 from sim.models.model import Model
-from sim.models.reading import N_FEATURES, features, read
 from sim.models.steps import row_of
 from sim.native import K
 from sim.rules.rules import game_of

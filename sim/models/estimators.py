@@ -119,8 +119,12 @@ def _telling_rows(steps: list[Step], n_features: int) -> np.ndarray:
     return rows
 
 
-def _probabilities(n_scores: int) -> Step:
-    return Each(logistic) if n_scores == 1 else softmax
+def _link(estimator: Estimator, n_scores: int) -> list[Step]:
+    """The step, if there is one, from a linear or boosted model's scores to its predictions."""
+    if hasattr(estimator, "predict_proba"):
+        return [Each(logistic) if n_scores == 1 else softmax]
+    loss = getattr(estimator, "_base_loss", getattr(estimator, "_loss", None))
+    return [Each(exp)] if type(getattr(loss, "link", None)).__name__ == "LogLink" else []
 
 
 # Linear models and networks
@@ -137,12 +141,7 @@ def _linear(estimator: Estimator) -> list[Step]:
     bias = np.broadcast_to(estimator.intercept_, weights.shape[1:])
     # In releases that have it, this option gives two classes the scores -s and s, not 0 and s.
     sharpness = 2 if len(bias) == 1 and getattr(estimator, "multi_class", "") == "multinomial" else 1
-    steps: list[Step] = [Layer(sharpness * weights, sharpness * bias)]
-    if hasattr(estimator, "predict_proba"):
-        steps.append(_probabilities(len(bias)))
-    elif type(getattr(getattr(estimator, "_base_loss", None), "link", None)).__name__ == "LogLink":
-        steps.append(Each(exp))
-    return steps
+    return [Layer(sharpness * weights, sharpness * bias), *_link(estimator, len(bias))]
 
 
 def _perceptron(network: Estimator) -> list[Step]:
@@ -216,8 +215,7 @@ def _boosting(booster: Estimator) -> list[Step]:
         for stage in booster.estimators_
         for output, member in enumerate(stage)
     ]
-    steps: list[Step] = [_joined(trees, start, np.float32)]
-    return [*steps, _probabilities(start.size)] if hasattr(booster, "classes_") else steps
+    return [_joined(trees, start, np.float32), *_link(booster, start.size)]
 
 
 def _histogram_boosting(booster: Estimator) -> list[Step]:
@@ -230,12 +228,8 @@ def _histogram_boosting(booster: Estimator) -> list[Step]:
             links = [nodes[name] for name in ("left", "right", "missing_go_to_left", "num_threshold")]
             features = np.where(nodes["is_leaf"], -1, nodes["feature_idx"])
             trees.append(_Tree._make([features, *links, nodes["value"][:, None], output]))
-    steps: list[Step] = [_joined(trees, booster._baseline_prediction, np.float64)]
-    if hasattr(booster, "classes_"):
-        steps.append(_probabilities(booster._baseline_prediction.size))
-    elif booster.loss in ("poisson", "gamma"):
-        steps.append(Each(exp))
-    return steps
+    start = booster._baseline_prediction
+    return [_joined(trees, start, np.float64), *_link(booster, start.size)]
 
 
 def _both(*families: str) -> list[str]:

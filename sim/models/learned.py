@@ -18,6 +18,7 @@ from sim.models.features import (
     DRAW,
     KNOCK,
     N_COUNTS,
+    N_FEATURES,
     NO_CARDS,
     PLAY,
     PLAY_ON,
@@ -25,10 +26,11 @@ from sim.models.features import (
     Choice,
     counts,
     draws_for,
+    features,
+    read,
     situation_of,
 )
 from sim.models.model import Model
-from sim.models.reading import N_FEATURES, features, read
 from sim.rules.spec import GameSpec
 from sim.strategy.base import Strategy, in_one_game
 from sim.strategy.view import View
@@ -93,12 +95,8 @@ class Learned(Strategy):
         """The place of the choice with the highest value."""
         if len(choices) == 1:
             return 0
-        model = self.model_for(view)
-        values = (
-            counted_values(view, model, choices)
-            if self.is_format_1(view)
-            else values_of(view, model, choices)
-        )
+        weigh = counted_values if self.is_format_1(view) else values_of
+        values = weigh(view, self.model_for(view), choices)
         return values.index(max(values))
 
     def take_discard(self, view: View) -> bool:

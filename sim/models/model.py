@@ -70,8 +70,8 @@ class Model:
 
     def __call__(self, *features: Features) -> Any:
         row = row_of(features, self._dtype)
-        if len(row) != self.n_features:
-            raise InputError(_wrong_length(self.n_features, len(row)))
+        if len(row) != (wanted := self.n_features):
+            raise InputError(f"This model takes one row of {wanted} features, and was given {len(row)}.")
         if self._names:
             self._check_names(features)
         for scaling in self._scalings:
@@ -86,7 +86,10 @@ class Model:
                 # A named tuple may have names of its own.
                 is_meant = name in self._names if isinstance(part, tuple) else isinstance(name, str)
                 if is_meant and name != self._names[place]:
-                    raise InputError(_wrong_name(self._names, place, name))
+                    raise InputError(
+                        f"Feature {place} is {self._names[place]!r} in training, but {name!r} in this row. "
+                        f"Give them as {self._names}."
+                    )
             start += len(part) if hasattr(part, "__len__") else 0
 
     def __repr__(self) -> str:
@@ -112,20 +115,12 @@ def _is_single(features: tuple[Any, ...]) -> bool:
     return is_single
 
 
-def _wrong_name(names: tuple[str, ...], place: int, name: str) -> str:
-    return f"Feature {place} is {names[place]!r} in training, but {name!r} in this row. Give them as {names}."
-
-
 def _number(row: np.ndarray) -> float:
     return float(row[0])
 
 
 def _numbers(row: np.ndarray) -> tuple[float, ...]:
     return tuple([float(value) for value in row])
-
-
-def _wrong_length(wanted: int, given: int) -> str:
-    return f"This model takes one row of {wanted} features, and was given {given}."
 
 
 def _checked_layers(layers: Iterable[tuple[ArrayLike, ArrayLike]]) -> list[tuple[np.ndarray, np.ndarray]]:

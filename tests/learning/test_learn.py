@@ -14,7 +14,7 @@ from sim.cli import analyses, main
 from sim.learning import learner, training
 from sim.learning.network import Network
 from sim.learning.training import _TRACE, Choices, Explorer, MatchGains, Tape, returns
-from sim.models.reading import N_FEATURES
+from sim.models.features import N_FEATURES
 from sim.report import saving
 from tests.report.charts.layout import faults
 from tests.runs.support import make_plan, play_chunk

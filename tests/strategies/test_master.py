@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.models.features import DISCARD, Choice
-from sim.models.reading import N_FEATURES, features, read
+from sim.models.features import DISCARD, N_FEATURES, Choice, features, read
 from strategies import Master
 from tests.referee.tables import check_run
 

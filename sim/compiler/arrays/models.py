@@ -16,11 +16,11 @@ from sim.compiler.arrays.words import Number, Word, at_least, each, emit, int_ir
 from sim.compiler.primitives.scalars import count_bits
 from sim.compiler.registry import OUTLINED, replaces
 from sim.compiler.values import integer, literal
-from sim.models import learned, reading, steps
+from sim.models import features, learned, steps
 
 # Every decision of a learned player calls these, and a copy in each would take seconds to compile.
 OUTLINED.update(
-    one.__code__ for one in (learned.values_of, learned.counted_values, reading.read, reading.features)
+    one.__code__ for one in (learned.values_of, learned.counted_values, features.read, features.features)
 )
 
 # Outputs are worked out this many vectors at a time while enough remain: additions then overlap.
