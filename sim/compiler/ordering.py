@@ -122,6 +122,5 @@ def _reaches_a_generator(frame: Frame, heap: list[Any]) -> bool:
 
 
 def _only_passes_on(frame: Frame) -> bool:
-    code = frame.routine.code
-    passers = ("FrozenSet._looped", "mapped", "filtered")
-    return code.co_name == "<genexpr>" or (frame.routine.is_prelude and code.co_qualname in passers)
+    name = frame.routine.code.co_name
+    return name == "<genexpr>" or (frame.routine.is_prelude and name == "_looped")

@@ -7,7 +7,7 @@ code. Each is a load from the game's words or a call to a kernel of the engine.
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from sim import report
@@ -80,6 +80,10 @@ class View:
         view._detach()
         return view
 
+    def _by_place(self, length_word: int, read: Callable[[View, int], T]) -> tuple[T, ...]:
+        """Compiled code does not build this tuple, but reads each item when it is wanted."""
+        return tuple([read(self, place) for place in range(self._words[length_word])])
+
     # The seat's own cards
 
     @property
@@ -130,15 +134,15 @@ class View:
     @property
     def discard_pile(self) -> tuple[Card, ...]:
         """The whole pile, with its top card last."""
-        return tuple(card_at(K.pile_card(self._at, place)) for place in range(self._words[at.PILE_SIZE]))
+        return self._by_place(at.PILE_SIZE, lambda view, place: card_at(K.pile_card(view._at, place)))
 
     @property
     def table(self) -> tuple[Meld, ...]:
         """The melds, in the order they were put down."""
-        return tuple(
-            meld_of(self._words[at.MELD_CARDS + meld], self._words[at.MELD_STANDS + meld])
-            for meld in range(self._words[at.N_MELDS])
-        )
+        return self._by_place(at.N_MELDS, View._meld_at)
+
+    def _meld_at(self, number: int) -> Meld:
+        return meld_of(self._words[at.MELD_CARDS + number], self._words[at.MELD_STANDS + number])
 
     @property
     def stock_size(self) -> int:
@@ -237,7 +241,7 @@ class View:
     @property
     def table_points(self) -> tuple[int, ...]:
         """By seat, what the cards that it has put down score. All are 0 in the other games."""
-        return tuple(self._words[PUT_DOWN + seat] for seat in range(self.n_players))
+        return self._by_place(at.N_PLAYERS, lambda view, seat: view._words[PUT_DOWN + seat])
 
     # Indian Rummy
 
@@ -259,7 +263,7 @@ class View:
     @property
     def dropped(self) -> tuple[bool, ...]:
         """Whether each seat has dropped out of this game."""
-        return tuple(self._words[DROPPED] >> seat & 1 == 1 for seat in range(self.n_players))
+        return self._by_place(at.N_PLAYERS, lambda view, seat: view._words[DROPPED] >> seat & 1 == 1)
 
     def has_pure_sequence(self, cards: Cards | None = None) -> bool:
         """Whether three of the cards are in sequence in one suit as themselves, with the ace low or high."""
@@ -276,12 +280,12 @@ class View:
 
     @property
     def hand_sizes(self) -> tuple[int, ...]:
-        return tuple(self._words[at.HAND_SIZES + seat] for seat in range(self.n_players))
+        return self._by_place(at.N_PLAYERS, lambda view, seat: view._words[at.HAND_SIZES + seat])
 
     @property
     def known(self) -> tuple[CardSet, ...]:
         """The cards that each seat took from the pile and still holds."""
-        return tuple(self._known_of(seat) for seat in range(self.n_players))
+        return self._by_place(at.N_PLAYERS, View._known_of)
 
     def _known_of(self, seat: int) -> CardSet:
         return cards_of(
@@ -291,17 +295,17 @@ class View:
     @property
     def discarded(self) -> tuple[CardSet, ...]:
         """Every card that each seat has discarded in this game, once, wherever it is now."""
-        return tuple(cards_of(self._words[at.DISCARDED + seat]) for seat in range(self.n_players))
+        return self._by_place(at.N_PLAYERS, lambda view, seat: cards_of(view._words[at.DISCARDED + seat]))
 
     @property
     def scores(self) -> tuple[int, ...]:
         """The match scores before this game; all 0 outside a match."""
-        return tuple(self._words[at.SCORES + seat] for seat in range(self.n_players))
+        return self._by_place(at.N_PLAYERS, lambda view, seat: view._words[at.SCORES + seat])
 
     @property
     def has_played(self) -> tuple[bool, ...]:
         """Whether each seat put a card on the table in an earlier turn, and so cannot go rummy."""
-        return tuple(self._words[at.HAS_PLAYED] >> seat & 1 == 1 for seat in range(self.n_players))
+        return self._by_place(at.N_PLAYERS, lambda view, seat: view._words[at.HAS_PLAYED] >> seat & 1 == 1)
 
     # The cards out of sight
 
@@ -318,7 +322,7 @@ class View:
     @property
     def maybe_held(self) -> tuple[CardSet, ...]:
         """The unseen cards that each seat can be holding."""
-        return tuple(self._maybe_held_by(seat) for seat in range(self.n_players))
+        return self._by_place(at.N_PLAYERS, View._maybe_held_by)
 
     def _maybe_held_by(self, seat: int) -> CardSet:
         bits = K.maybe_held(self._at, seat)

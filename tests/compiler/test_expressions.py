@@ -128,7 +128,6 @@ EXPRESSIONS = {
     ),
     "math on ints": lambda v, a, b: (
         math.comb(v.stock_size, 3),
-        math.gcd(v.turn, 12),
         math.factorial(v.seat),
     ),
     "math tests": lambda v, a, b: (
@@ -142,8 +141,9 @@ EXPRESSIONS = {
         sum([a, 0.1, b, 1e16, 3, -1e16]),
         sum(ranks(v), a),
     ),
-    "more math": lambda v, a, b: ((math.degrees(a), math.cbrt(b), math.perm(v.seat + 2, 2))),
+    "more math": lambda v, a, b: ((math.cbrt(b), math.perm(v.seat + 2, 2))),
     "statistics": lambda v, a, b: (statistics.mean(ranks(v)), statistics.median(ranks(v))),
+    "mode": lambda v, a, b: statistics.mode(rank for rank in ranks(v) if rank > a),
     "deadwood": lambda v, a, b: (
         sim.deadwood(v.hand - v.highest(), v.table, v.rules),
         sim.deadwood(list(v.hand), v.table[:2], rules=v.rules),
@@ -155,6 +155,10 @@ EXPRESSIONS = {
         list((collections.Counter(ranks(v)) + collections.Counter(dict(x=1))).values()),
         list(collections.Counter(ranks(v)) - collections.Counter([1, 2, 3])),
     ),
+    "counter operators": lambda v, a, b: [
+        (list((x & y).items()), list((x | y).items()), x <= y, x == y, x != dict(x), x.total())
+        for x, y in [(collections.Counter(ranks(v)), collections.Counter([a, b, 7, 7]))]
+    ],
     "numpy tables": lambda v, a, b: (
         np.array([[c.rank, a] for c in v.hand])[:, 1].tolist(),
         (np.bincount(ranks(v), minlength=3).tolist(), np.sqrt(abs(a)), np.abs(b)),
@@ -267,6 +271,11 @@ EXPRESSIONS = {
         list(itertools.chain.from_iterable(v.table)),
         list(itertools.product((a, b), "cd")),
         list(itertools.permutations(ranks(v)[:3], 2)),
+    ),
+    "long rows": lambda v, a, b: (
+        [list(itertools.combinations(ranks(v)[:5], n)) for n in (0, v.turn % 7)],
+        [list(itertools.permutations(ranks(v)[:4], n)) for n in (0, v.turn % 6)],
+        list(itertools.product((a, b), repeat=v.turn % 4)),
     ),
     "more itertools": lambda v, a, b: (
         [(suit, len(list(cards))) for suit, cards in itertools.groupby(v.hand, key=lambda c: c.suit)],
@@ -536,7 +545,17 @@ Row = collections.namedtuple("Row", "first second")
 @statements
 def last_items(v, a, b):
     counts = collections.Counter({1: True, a: b})
-    return Row(1, a)._replace(first=b), counts.popitem(), list(collections.Counter(counts).values())
+    return Row(1, a)._replace(first=b), list(collections.Counter(counts).values())
+
+
+@statements
+def counters_changed_in_place(v, a, b):
+    counts = same = collections.Counter(ranks(v))
+    counts += collections.Counter([a, b])
+    counts -= collections.Counter(ranks(v)[:3])
+    counts.subtract([a, 20])
+    counts.subtract({b: 2})
+    return list(same.items())
 
 
 @statements

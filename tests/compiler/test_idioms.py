@@ -52,6 +52,12 @@ def a_seeded_generator(v, a, b):
     return items, draw.sample(items, 2), draw.gauss(a, 1), draw.choices(items, items), draw.randint(1, 6)
 
 
+@case
+def a_seeded_range(v, a, b):
+    draw = random.Random(v.turn)
+    return draw.randrange(7), draw.randrange(2, 9 + v.turn), draw.randrange(30, v.seat, -3)
+
+
 @dataclasses.dataclass(frozen=True)
 class Own:
     rank: int

@@ -124,6 +124,16 @@ class Counted(Equal):
         return self.rank < other.rank
 
 
+class Lenient(collections.namedtuple("Lenient", "rank")):
+    """Its `!=` is still that of a tuple."""
+
+    def __eq__(self, other):
+        return True
+
+
+LENIENT = Lenient(1), Lenient(2)
+
+
 class Backwards(enum.IntEnum):
     LOW = 0
     HIGH = 1
@@ -211,6 +221,7 @@ def holds_itself(view, a, b):
         lambda v, a, b: Circular(1) < Contrary(2),
         lambda v, a, b: Backwards.LOW < Backwards.HIGH,
         lambda v, a, b: Backwards.LOW + 1,
+        lambda v, a, b: LENIENT[0] != LENIENT[1],
         lambda v, a, b: (sum(spent(5)), sum(spent(5)))[1],
         lambda v, a, b: box(1)[0] is box(1)[0],
         lambda v, a, b: sum(range(2, None)),

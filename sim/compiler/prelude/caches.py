@@ -18,7 +18,7 @@ from sim.compiler.inspection import class_of
 from sim.compiler.machine import Machine
 from sim.compiler.memory import CAPACITY, reachable_from
 from sim.compiler.prelude.mappings import check_hashable
-from sim.compiler.prelude.sequences import each_in
+from sim.compiler.prelude.sequences import each_in, for_each
 from sim.compiler.primitives.buffers import outlined
 from sim.compiler.primitives.objects import defines, is_fixed, is_instance, pairs_in, record, refuse
 from sim.compiler.primitives.scalars import is_scalar
@@ -83,9 +83,7 @@ def _lock_parts(value: Any) -> None:
             "a cached function that returns an array, a generator or an object without `__eq__`", _BY_TUPLE
         )
     elif is_fixed(value):
-        if value:
-            _lock(value[0])
-            _lock(value[1:])
+        for_each(_lock, value)
     elif isinstance(value, (list, tuple)):
         _lock_each(value._items, isinstance(value, list))  # type: ignore[union-attr]
     elif isinstance(value, (set, frozenset, dict)):
@@ -97,8 +95,7 @@ def _lock_parts(value: Any) -> None:
 def _lock_each(buffer: Any, can_change: bool) -> None:
     if can_change:
         _lock_buffer(buffer)
-    for each in each_in(buffer):
-        _lock(each)
+    for_each(_lock, each_in(buffer))
 
 
 @helper
@@ -134,11 +131,9 @@ class _Memoised:
 
 @replaces(functools.lru_cache)
 def _lru_cache(maxsize: Any = 128) -> Any:
-    return (
-        _lru_cache()(maxsize)
-        if callable(maxsize)
-        else lambda function: record(_Memoised, function, maxsize, {})
-    )
+    if callable(maxsize):
+        return _lru_cache()(maxsize)
+    return lambda function: record(_Memoised, function, maxsize, {})
 
 
 replaces(functools.cache)(lambda function: _lru_cache(None)(function))

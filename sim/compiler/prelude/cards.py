@@ -9,8 +9,8 @@ from typing import Any
 from sim.cards import cards, plays
 from sim.cards.cards import FIRST_JOKER, NATURALS, RANKS, SUITS, Card, CardSet, cards_of, read_cards, set_of
 from sim.cards.plays import LayOff, Meld
-from sim.compiler.prelude.sequences import index_of
-from sim.compiler.prelude.views import meld_at
+from sim.compiler.prelude.formatting import checked
+from sim.compiler.prelude.sequences import for_each, index_of
 from sim.compiler.primitives import scalars
 from sim.compiler.primitives.buffers import outlined
 from sim.compiler.primitives.objects import choose, evaluated, is_fixed, is_known, is_live, record, refuse
@@ -22,7 +22,7 @@ from sim.native import K
 from sim.rules.rules import MAX_PLAYERS, Rules, as_rules
 from sim.strategy.positions import deadwood
 from sim.strategy.setup import new_block
-from sim.strategy.view import MOST_CARDS
+from sim.strategy.view import MOST_CARDS, View
 
 _SUIT_WORDS = tuple(map(text_word, SUITS))
 _CUTS = tuple(game.cuts for game in GAMES.values())
@@ -98,11 +98,8 @@ class _CardSet:
 
 @replaces(cards._suit_shift)
 def _suit_shift(suit: str) -> int:
-    if not isinstance(suit, str):
-        raise TypeError
-    shift = choose(
-        suit == "c", 0, choose(suit == "d", 16, choose(suit == "h", 32, choose(suit == "s", 48, -1)))
-    )
+    shift = choose(checked(suit) == "c", 0, choose(suit == "d", 16, -1))
+    shift = choose(suit == "h", 32, choose(suit == "s", 48, shift))
     if shift < 0:
         raise ValueError
     return shift
@@ -110,9 +107,7 @@ def _suit_shift(suit: str) -> int:
 
 @replaces(cards._read_card)
 def _read_card(text: Any) -> Card:
-    if not isinstance(text, str):
-        raise TypeError
-    if is_known(text):
+    if is_known(checked(text)):
         return evaluated(cards._read_card, text)
     return cards.card_at(_index_named(word_text(scalars.word_of(text))))
 
@@ -144,15 +139,16 @@ _at_once_if_known(plays.read_meld)
 
 # `sim.deadwood` asks the engine about a scratch game that has only rules and a table.
 
+_DIGIT_WORDS = range(at.DIGIT_CARDS, at.DIGIT_CARDS + at.POINT_DIGITS)
+_DEADWOOD_WORDS = (at.GAME, at.ACE_RULE, at.DECK, at.DECK_TWINS, *_DIGIT_WORDS)
+
 
 def _word_under(rules: Any, word: int) -> int:
     return new_block(as_rules(rules), MAX_PLAYERS).words[word]
 
 
 def _rule_word(rules: Any, word: int) -> int:
-    if is_known(rules):
-        return evaluated(_word_under, rules, word)
-    return scalars.word_at(rules._at, word)
+    return evaluated(_word_under, rules, word) if is_known(rules) else scalars.word_at(rules._at, word)
 
 
 def _set_rules(game: int, rules: Any, word: int = 0) -> None:
@@ -186,34 +182,17 @@ def _deadwood(hand: Any, table: Any = (), rules: Any = None, *, wild: Any = None
             if not _is_free(game, _listed_cards(each)) or K.set_out_meld(game, meld._bits, meld._stands) < 0:
                 raise ValueError
     is_wild = scalars.word_at(game, at.WILD) != 0
-    if (
-        not _is_free(game, held)
-        or is_wild != _CUTS[scalars.word_at(game, at.GAME)]
-        or is_wild != (wild is not None)
-    ):
+    if is_wild != _CUTS[scalars.word_at(game, at.GAME)] or is_wild != (wild is not None):
         raise ValueError
-    if is_wild and len(held) > MOST_CARDS + 1:
+    if not _is_free(game, held) or (is_wild and len(held) > MOST_CARDS + 1):
         raise ValueError
     return K.deadwood(game, held._bits, held._twins)
 
 
 def _is_real_table(table: Any, rules: Any) -> bool:
     """Whether this is `view.table`, under the rules of that game as far as they bear on deadwood."""
-    if table._read is not meld_at:
-        return False
-    game = table._view._at
-    return (
-        _share(game, rules, at.ACE_RULE, at.ACE_RULE + 1)
-        and _share(game, rules, at.DECK, at.DECK_TWINS + 1)
-        and _share(game, rules, at.GAME, at.GAME + 1)
-        and _share(game, rules, at.DIGIT_CARDS, at.DIGIT_CARDS + at.POINT_DIGITS)
-    )
-
-
-def _share(game: int, rules: Any, word: int, stop: int) -> bool:
-    """Whether the game and the rules agree in these words. It recurses so that each `word` is a constant."""
-    return word == stop or (
-        scalars.word_at(game, word) == _rule_word(rules, word) and _share(game, rules, word + 1, stop)
+    return table._read is View._meld_at and not for_each(
+        lambda word: scalars.word_at(table._view._at, word) != _rule_word(rules, word), _DEADWOOD_WORDS
     )
 
 

@@ -20,6 +20,7 @@ import numpy as np
 
 from sim.cards.cards import Card, CardSet
 from sim.cards.plays import Meld
+from sim.compiler.prelude.sequences import for_each, unrolled
 from sim.compiler.primitives import objects
 from sim.compiler.primitives.buffers import outlined
 from sim.compiler.primitives.kernels import text_of_int
@@ -30,7 +31,7 @@ from sim.compiler.values import word_text
 
 _MOST_FIELDS = 12
 _class_of: Any = type
-_CONTAINERS: Any = (list, tuple, set, frozenset, collections.deque, type({}.keys()), type({}.values()))
+_CONTAINERS: Any = (list, tuple, collections.deque, type({}.keys()), type({}.values()))
 
 
 class Message:
@@ -73,19 +74,10 @@ def _is_wordy(text: str) -> bool:
 
 @helper
 def joined(parts: Any) -> Any:
-    """The text of an f-string, or any other strings end to end."""
-    if objects.is_fixed(parts):
-        if objects.is_known(parts):
-            return objects.evaluated(at_once, "join", "", parts)
-        return message() if _has_prose(parts) else parts[0] + joined(parts[1:])
-    text = ""
-    for part in parts:
-        text += part
-    return text
-
-
-def _has_prose(parts: Any) -> bool:
-    return bool(parts) and (is_prose(parts[0]) or _has_prose(parts[1:]))
+    """The text of an f-string, or of any other fixed tuple of strings."""
+    if objects.is_known(parts):
+        return objects.evaluated(at_once, "join", "", parts)
+    return message() if for_each(is_prose, parts) else parts[0] + joined(parts[1:])
 
 
 def _is_own(cls: type, name: str) -> bool:
@@ -104,7 +96,7 @@ def _texts_of(cls: Any) -> tuple[str, ...]:
     return tuple(map(str, cls))
 
 
-def _checked(text: Any) -> Any:
+def checked(text: Any) -> Any:
     if not isinstance(text, str):
         raise TypeError
     return text
@@ -114,16 +106,14 @@ def _checked(text: Any) -> Any:
 @replaces(str)
 def text_of(value: Any = "", /) -> Any:
     if _has_own(value, "__str__"):
-        return _checked(_class_of(value).__str__(value))
+        return checked(_class_of(value).__str__(value))
     if isinstance(value, enum.Enum):
         return objects.evaluated(_texts_of, type(value))[objects.address_of(value)]
     if isinstance(value, str):
         return value
     if objects.is_known(value) and (is_scalar(value) or value is None or isinstance(value, Card)):
         return objects.evaluated(str, value)
-    if isinstance(value, Card):
-        return value.__str__()
-    if isinstance(value, (CardSet, Meld)) and objects.in_mode(BUILDS_PROSE):
+    if isinstance(value, Card) or (isinstance(value, (CardSet, Meld)) and objects.in_mode(BUILDS_PROSE)):
         return value.__str__()
     if isinstance(value, bool):
         return "True" if value else "False"
@@ -138,23 +128,20 @@ def text_of(value: Any = "", /) -> Any:
 @replaces(repr)
 def representation(value: Any, /) -> Any:
     if _has_own(value, "__repr__"):
-        return _checked(_class_of(value).__repr__(value))
+        return checked(_class_of(value).__repr__(value))
     if objects.is_known(value) and is_scalar(value):
         return objects.evaluated(repr, value)
     if objects.in_mode(BUILDS_PROSE) and (text := _spelt_out(value)) is not None:
         return text
     if isinstance(value, (dict, type({}.items()))):
         for key, item in value.items() if isinstance(value, dict) else value:
-            _show_each((key, item))
-    elif objects.is_fixed(value):
-        _show_each(value)
+            for_each(representation, (key, item))
     elif isinstance(value, (set, frozenset)):
         all(representation(each) is not None for each in value)  # in any order
     elif isinstance(value, _CONTAINERS):
-        for each in value:
-            representation(each)
+        for_each(representation, value)
     elif objects.is_instance(value):
-        _show_fields(value, objects.evaluated(_shown_fields, type(value)))
+        _show_fields(value)
     return message()
 
 
@@ -174,32 +161,22 @@ def _spelt_out(value: Any) -> Any:
     return f"'{value}'"
 
 
-def _show_each(items: Any) -> None:
-    if items:
-        representation(items[0])
-        _show_each(items[1:])
-
-
 def _shown_fields(cls: type) -> tuple[str, ...]:
-    return (
-        tuple(each.name for each in dataclasses.fields(cls) if each.repr)
-        if dataclasses.is_dataclass(cls)
-        else ()
-    )
+    fields = dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ()
+    return tuple(each.name for each in fields if each.repr)
 
 
 @outlined
-def _show_fields(instance: Any, names: Any) -> None:
-    if names:
-        representation(getattr(instance, names[0]))
-        _show_fields(instance, names[1:])
+def _show_fields(instance: Any) -> None:
+    names = objects.evaluated(_shown_fields, type(instance))
+    for_each(lambda name: representation(getattr(instance, name)), names)
 
 
 @helper
 @replaces(format)
 def formatted(value: Any, spec: Any = "", /) -> Any:
     if _has_own(value, "__format__"):
-        return _checked(_class_of(value).__format__(value, spec))
+        return checked(_class_of(value).__format__(value, spec))
     if not objects.is_known(spec):
         objects.refuse("a format that varies", "write it out")
     if spec == "":
@@ -242,14 +219,11 @@ def _fields_of(template: str) -> tuple[Any, ...]:
 def format_braces(template: Any, /, *args: Any, **kwargs: Any) -> Any:
     if not (objects.is_known(template) and objects.is_fixed(args)):
         objects.refuse("`str.format` of a template or a number of values that varies", "use an f-string")
-    return _filled(objects.evaluated(_fields_of, template), args)
+    return joined(unrolled(lambda field: _filled(args, *field), objects.evaluated(_fields_of, template)))
 
 
-def _filled(fields: Any, args: Any) -> Any:
-    if not fields:
-        return ""
-    text, place, spec = fields[0]
-    return joined((text, "" if place is None else formatted(args[place], spec), _filled(fields[1:], args)))
+def _filled(args: Any, text: str, place: int | None, spec: str) -> Any:
+    return text if place is None else joined((text, formatted(args[place], spec)))
 
 
 def _is_logged(logger: logging.Logger, level: int) -> bool:

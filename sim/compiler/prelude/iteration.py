@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 import operator
 import sys
@@ -14,10 +13,10 @@ import numpy as np
 
 from sim.cards.cards import Card
 from sim.compiler.ordering import is_fed_in_no_order, need_order
-from sim.compiler.prelude.sequences import index_of
+from sim.compiler.prelude.sequences import for_each, index_of, unrolled
 from sim.compiler.primitives.objects import concatenated, invoke, is_fixed, refuse, throw
 from sim.compiler.primitives.scalars import is_scalar, may_be_float
-from sim.compiler.registry import MISSING, helper, replaces
+from sim.compiler.registry import MISSING, replaces
 
 _SUM_IS_COMPENSATED = sys.version_info >= (3, 12)
 _COMPENSATED = (int, float) if sys.version_info >= (3, 14) else float  # what is added with care to a float
@@ -32,17 +31,6 @@ def _next(iterator: Any, default: Any = MISSING, /) -> Any:
     if default is MISSING:
         throw(StopIteration)
     return default
-
-
-@helper
-def indexed(items: Any) -> Iterator[Any]:
-    """A loop over an object that has `__getitem__` and no `__iter__`."""
-    for place in itertools.count():
-        try:
-            each = items[place]
-        except IndexError:
-            return
-        yield each
 
 
 @replaces(any)
@@ -174,25 +162,19 @@ def _reversed(items: Any, /) -> Iterator[Any]:
 
 @replaces(zip)
 def _zip(*iterables: Any, strict: Any = False) -> Iterator[Any]:
-    return _zipped(_iterators(iterables), strict) if is_fixed(iterables) else _transposed(iterables)
-
-
-def _iterators(iterables: Any) -> Any:
-    return concatenated((iter(iterables[0]),), _iterators(iterables[1:])) if iterables else ()
+    return _zipped(unrolled(iter, iterables), strict) if is_fixed(iterables) else _transposed(iterables)
 
 
 def _zipped(iterators: Any, strict: Any) -> Iterator[Any]:
-    if not iterators:
-        return
-    for first in iterators[0]:
+    for first in iterators[0] if iterators else ():
         rest = _one_from_each(iterators[1:])
         if rest is None:
             if strict:
                 raise ValueError
             return
         yield concatenated((first,), rest)
-    if strict:
-        _check_ended(iterators[1:])
+    if strict and for_each(lambda iterator: _one_from_each((iterator,)) is not None, iterators[1:]):
+        raise ValueError
 
 
 def _one_from_each(iterators: Any) -> Any:
@@ -202,13 +184,6 @@ def _one_from_each(iterators: Any) -> Any:
         rest = _one_from_each(iterators[1:])
         return None if rest is None else concatenated((first,), rest)
     return None
-
-
-def _check_ended(iterators: Any) -> None:
-    if iterators:
-        for _ in iterators[0]:
-            raise ValueError
-        _check_ended(iterators[1:])
 
 
 def _transposed(rows: Any) -> Iterator[Any]:
@@ -224,21 +199,10 @@ def _map(function: Any, /, *iterables: Any) -> Iterator[Any]:
     if not iterables:
         raise TypeError
     if len(iterables) == 1:
-        return mapped(function, iter(iterables[0]))
-    return mapped(lambda row: function(*row), zip(*iterables))  # noqa: B905
-
-
-def mapped(function: Any, iterator: Any) -> Iterator[Any]:
-    for each in iterator:
-        yield function(each)
+        return (function(each) for each in iter(iterables[0]))
+    return (function(*row) for row in zip(*iterables))  # noqa: B905
 
 
 @replaces(filter)
 def _filter(function: Any, iterable: Any, /) -> Iterator[Any]:
-    return filtered(function, iter(iterable))
-
-
-def filtered(function: Any, iterator: Any) -> Iterator[Any]:
-    for each in iterator:
-        if each if function is None else function(each):
-            yield each
+    return (each for each in iter(iterable) if (each if function is None else function(each)))

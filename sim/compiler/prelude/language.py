@@ -6,9 +6,17 @@ import collections
 import types
 from typing import Any
 
-from sim.compiler.prelude.sequences import kept
+from sim.compiler.prelude.sequences import for_each, kept
 from sim.compiler.primitives import objects
 from sim.compiler.registry import MISSING, extends, helper, replaces
+
+
+def borrowed(function: Any) -> Any:
+    """A copy of a function from Python's own library, which is compiled as a part of the prelude."""
+    code, names = function.__code__, function.__globals__ | {"__name__": __name__}
+    copy = types.FunctionType(code.replace(co_filename=__file__), names, None, function.__defaults__)
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy
 
 
 @helper
@@ -102,13 +110,7 @@ def initialised(initialise: Any, instance: Any, /, *args: Any, **kwargs: Any) ->
 @extends(types.SimpleNamespace)
 class _Namespace:
     def __init__(self, /, **values: Any) -> None:
-        _keep_fields(self, objects.pairs_in(values))
-
-
-def _keep_fields(instance: Any, pairs: Any) -> None:
-    if pairs:
-        keep_field(instance, *pairs[0])
-        _keep_fields(instance, pairs[1:])
+        for_each(lambda pair: keep_field(self, *pair), objects.pairs_in(values))
 
 
 @replaces(object.__init__)

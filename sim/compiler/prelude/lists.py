@@ -15,6 +15,7 @@ from sim.compiler.prelude.sequences import (
     Buffered,
     buffer_of,
     each_in,
+    for_each,
     index_of,
     kept,
     place_in,
@@ -120,19 +121,10 @@ class List(_Mutable):
     def copy(self) -> Any:
         return self._of(self)
 
-    def __imul__(self, times: Any) -> Any:
-        if isinstance(times, np.ndarray):
-            return self * times
-        self._refill((self * times)._items)
-        return self
-
     def insert(self, index: Any, value: Any, /) -> None:
         insert_at(self._items, len(self) - len(self[index_of(index) :]), kept(value))
 
     def sort(self, *, key: Any = None, reverse: Any = False) -> None:
-        if key is None:
-            self._refill(sorted_list(self, reverse=reverse)._items)
-            return
         items = buffer_of(self)
         self.clear()  # A key that looks at the list finds it empty, as in CPython.
         result = sorted_list(each_in(items), key=key, reverse=reverse)
@@ -175,8 +167,7 @@ def _deque(iterable: Any = (), maxlen: Any = None) -> Any:
     if maxlen is not None and maxlen < 0:
         raise ValueError
     result = record(Deque, counted_buffer(), None if maxlen is None else index_of(maxlen))
-    for each in iterable:
-        result.append(each)
+    result._add_all(iterable)
     return result
 
 
@@ -230,11 +221,8 @@ def _check_orderable(key: Any, is_part: bool = False) -> bool:
             "sorting by sets, where `<` means subset", "pass a `key=` that gives numbers"
         )
     is_own = defines(key, "__lt__") or defines(key, "__gt__")
-    if is_fixed(key) and key:
-        return _check_orderable(key[0], True) | _check_orderable(key[1:]) | is_own
-    for each in key if isinstance(key, (list, tuple)) else ():
-        is_own = _check_orderable(each, True) or is_own
-    return is_own
+    parts = key if isinstance(key, (list, tuple)) else ()
+    return for_each(lambda part: _check_orderable(part, True), parts) or is_own
 
 
 def _check_sorted(keys: Any, reverse: Any, may_not_tie: bool, has_own_order: bool, heap: bool) -> None:

@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from sim.cards.cards import Card, CardSet
+from sim.compiler.prelude.language import borrowed, opposite_of_equal
 from sim.compiler.prelude.lists import remove_at
-from sim.compiler.prelude.sequences import each_in, kept, same, steady_places
+from sim.compiler.prelude.sequences import each_in, for_each, kept, same, steady_places
 from sim.compiler.primitives import buffers, objects
 from sim.compiler.primitives.scalars import word_of
 from sim.compiler.registry import CLASS_MEMBERS, MISSING, helper, replaces
@@ -52,25 +53,13 @@ def home_slot(code: int, size: int) -> int:
     return (code * code % _PRIME * 48_271 + code) % _PRIME % size
 
 
-def _same_key(key: Any, other: Any) -> Any:
+def _same_key(key: Any, other: Any) -> bool:
+    """Keys are found by `==` alone, which is right only if equal keys have equal hashes."""
     if not same(other, key):
         return False
-    _check_hashes(key, other)
+    if (_has_own_key(key) or _has_own_key(other)) and not _hash_alike(key, other):
+        raise ValueError("keys that are equal, but whose `__hash__` differs")
     return True
-
-
-def _check_hashes(key: Any, other: Any) -> None:
-    """Keys are found by `==` alone, which is right only if equal keys have equal hashes."""
-    if _has_own_key(key) or _has_own_key(other):
-        if not (_hash_alike(key, other) if objects.defines(key, "__hash__") else key is other):
-            raise ValueError("keys that are equal, but whose `__hash__` differs")
-    elif objects.is_fixed(key) and objects.is_fixed(other):
-        if key and other:
-            _check_hashes(key[0], other[0])
-            _check_hashes(key[1:], other[1:])
-    elif isinstance(key, tuple) and isinstance(other, tuple):
-        for part, other_part in zip(key, other):  # noqa: B905
-            _check_hashes(part, other_part)
 
 
 @buffers.outlined
@@ -79,7 +68,8 @@ def _hash_alike(key: Any, other: Any) -> bool:
 
 
 def _has_own_key(value: Any) -> bool:
-    return objects.defines(value, "__eq__") or objects.defines(value, "__hash__")
+    is_own = objects.defines(value, "__eq__") or objects.defines(value, "__hash__")
+    return is_own or (isinstance(value, tuple) and for_each(_has_own_key, value))
 
 
 def check_hashable(key: Any) -> None:
@@ -88,13 +78,8 @@ def check_hashable(key: Any) -> None:
         raise TypeError
     if objects.defines(key, "__hash__"):
         objects.invoke("__hash__", key)
-    elif objects.is_fixed(key):
-        if key:
-            check_hashable(key[0])
-            check_hashable(key[1:])
     elif isinstance(key, tuple):
-        for part in key:
-            check_hashable(part)
+        for_each(check_hashable, key)
 
 
 @replaces(hash)
@@ -110,7 +95,7 @@ def _hash(value: Any) -> int:
     if objects.defines(value, "__hash__"):
         return objects.invoke("__hash__", value)
     if not isinstance(value, (tuple, frozenset)):
-        return key_hash(value)
+        return objects.address_of(value) if objects.is_instance(value) else key_hash(value)
     code = 1
     for part in value if isinstance(value, tuple) else each_in(value._keys):  # type: ignore[attr-defined]
         code = (code * (1_000_003 if isinstance(value, tuple) else 1) + _hash(part) % _PRIME) % _PRIME
@@ -155,6 +140,12 @@ class Keyed:
 
     def __contains__(self, key: Any) -> bool:
         return self._find(key) >= 0
+
+    def _declined(self, other: Any, /) -> Any:
+        return NotImplemented
+
+    __ne__ = opposite_of_equal
+    __lt__ = __le__ = __gt__ = __ge__ = __ror__ = __rand__ = __rsub__ = _declined
 
 
 @helper
@@ -216,12 +207,6 @@ class Dict(Keyed):
         remove_at(self._values, place)
         return value
 
-    def popitem(self) -> tuple[Any, Any]:
-        if not self:
-            objects.throw(KeyError)
-        key = buffers.item(self._keys, len(self) - 1)
-        return key, self.pop(key)
-
     def clear(self) -> None:
         self._drop_index()
         buffers.truncate(self._keys, 0)
@@ -238,46 +223,29 @@ class Dict(Keyed):
 
     def update(self, other: Any = (), /, **named: Any) -> None:
         self._add_all(other)
-        _add_pairs(objects.pairs_in(named), self)
-
-    def __ior__(self, other: Any) -> Any:
-        self._add_all(other)
-        return self
+        for_each(lambda pair: self.__setitem__(*pair), objects.pairs_in(named))
 
     def copy(self) -> Any:
-        result = empty_like(self)
+        return self._copied(lambda each: each)
+
+    def _copied(self, copy: Any) -> Any:
+        """A dict of the same class, with `copy` of each key and value."""
+        result = _empty(objects.model(self), self._factory)
         for place in self._places():
-            buffers.append(result._keys, buffers.item(self._keys, place))
-            buffers.append(result._values, buffers.entry_at(self._values, place))
+            entry = buffers.entry_at(self._values, place)
+            buffers.append(result._values, buffers.labelled_like(entry, copy(buffers.unlabelled(entry))))
+            buffers.append(result._keys, copy(buffers.item(self._keys, place)))
         return result
 
     def __eq__(self, other: Any) -> Any:
         if not isinstance(other, dict):
             return NotImplemented
-        if isinstance(self, collections.Counter) and isinstance(other, collections.Counter):
-            return all(self[key] == other[key] for counts in (self, other) for key in counts)
         return len(self) == len(other) and all(
             key in other and same(value, other[key]) for key, value in self.items()
         )
 
-    def __ne__(self, other: Any) -> Any:
-        return not self == other if isinstance(other, dict) else NotImplemented
-
-    def _compared(self, other: Any) -> Any:
-        return NotImplemented
-
-    __lt__ = __le__ = __gt__ = __ge__ = _compared
-
-    def __or__(self, other: Any) -> Any:
-        if type(self) is not dict or type(other) is not dict:
-            objects.refuse("`|` on anything but two plain dicts", "use `update`")
-        return {**self, **other}
-
     def __iter__(self) -> Iterator[Any]:
         return (buffers.item(self._keys, place) for place in self._places())
-
-    def __reversed__(self) -> Iterator[Any]:
-        return (buffers.item(self._keys, len(self) - 1 - place) for place in self._places())
 
     def keys(self) -> Any:
         return objects.record(_Keys, self)
@@ -311,54 +279,24 @@ class Counter(Dict):
 
     def update(self, other: Any, /) -> None:  # type: ignore[override]
         if isinstance(other, dict) and not self:
-            self._add_all(other)
-        else:
-            self._count(other, 1)
-
-    def subtract(self, other: Any, /) -> None:
-        self._count(other, -1)
-
-    def _count(self, other: Any, sign: int) -> None:
+            return self._add_all(other)
         for key in other:
-            amount = sign * other[key] if isinstance(other, dict) else sign
+            amount = other[key] if isinstance(other, dict) else 1
             place = self._find(key)
             if place >= 0:
                 buffers.put(self._values, place, buffers.item(self._values, place) + amount)
             else:
                 self._add(key, amount)
 
-    def _combined(self, other: Any, sign: int) -> Any:
-        if not isinstance(other, collections.Counter):
-            return NotImplemented
-        both, result = self.copy(), _empty(Counter)
-        both._count(other, sign)
-        for key, count in both.items():
-            if count > 0:
-                result._add(key, count)
-        return result
-
-    def __add__(self, other: Any) -> Any:
-        return self._combined(other, 1)
-
-    def __sub__(self, other: Any) -> Any:
-        return self._combined(other, -1)
-
-    def _refused(self, other: Any) -> Any:
-        objects.refuse(
-            "an operator on a `Counter` other than `+`, `-` and `==`", "use `update`, or loop over its keys"
-        )
-
-    __and__ = __or__ = __iadd__ = __isub__ = __iand__ = __ior__ = __lt__ = __le__ = __gt__ = __ge__ = _refused
-
-    def total(self) -> Any:
-        return sum(each_in(self._values))
-
     def most_common(self, n: int | None = None) -> list[Any]:
         ranked = sorted(self.items(), key=lambda pair: pair[1], reverse=True)
         return ranked if n is None else ranked[: max(n, 0)]
 
-    def elements(self) -> Iterator[Any]:
-        return (key for key, count in self.items() for _ in range(count))
+
+for _name in ("add", "sub", "and", "or", "iadd", "isub", "iand", "ior", "eq", "lt", "le", "gt", "ge"):
+    setattr(Counter, f"__{_name}__", borrowed(getattr(collections.Counter, f"__{_name}__")))
+for _name in ("subtract", "total", "_keep_positive"):
+    setattr(Counter, _name, borrowed(getattr(collections.Counter, _name)))
 
 
 class _View:
@@ -398,10 +336,6 @@ def _empty(model: type, factory: Any = None) -> Any:
     return objects.record(model, buffers.counted_buffer(), None, buffers.new_buffer(), factory)
 
 
-def empty_like(other: Any) -> Any:
-    return _empty(objects.model(other), other._factory)
-
-
 @helper
 def dict_of(values: tuple[Any, ...], keys: tuple[Any, ...]) -> Any:
     result = _empty(Dict)
@@ -425,15 +359,7 @@ def _dict(other: Any = (), /, **named: Any) -> Any:
 
 @helper
 def dict_of_keywords(keywords: Any) -> Any:
-    result = _empty(Dict)
-    _add_pairs(objects.pairs_in(keywords), result)
-    return result
-
-
-def _add_pairs(pairs: Any, target: Any) -> None:
-    if pairs:
-        target[pairs[0][0]] = pairs[0][1]
-        _add_pairs(pairs[1:], target)
+    return _dict(**keywords)
 
 
 def _fromkeys(keys: Any, value: Any = None) -> Any:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import collections
 import math
 import statistics
-from statistics import StatisticsError
 from typing import Any
 
+from sim.compiler.prelude.language import borrowed
 from sim.compiler.prelude.sequences import index_of
 from sim.compiler.primitives.objects import choose, evaluated, invoke, is_known, plain, refuse, throw
 from sim.compiler.primitives.scalars import (
@@ -172,9 +171,6 @@ def _from_c(name: str) -> Any:
 for _name in _FROM_C:
     replaces(getattr(math, _name))(_from_c(_name))
 
-replaces(math.fmod)(lambda x, y: finite(c_function("fmod", real(x), real(y))))
-replaces(math.degrees)(lambda x: real(x) * (180.0 / math.pi))
-replaces(math.radians)(lambda x: real(x) * (math.pi / 180.0))
 replaces(math.sqrt)(lambda x: finite(exact_function("sqrt", real(x))))
 replaces(math.fabs)(lambda x: exact_function("fabs", real(x)))
 replaces(math.isfinite)(lambda x: exact_function("fabs", real(x)) < math.inf)
@@ -234,22 +230,7 @@ def _comb(n: Any, k: Any, /) -> int:
     return result
 
 
-@replaces(math.gcd)
-def _gcd(a: Any, b: Any, /) -> int:
-    a, b = abs(index_of(a)), abs(index_of(b))
-    while b:
-        a, b = b, a % b
-    return a
-
-
 # `statistics`, which works with exact fractions and rounds once
-
-
-def _listed(data: Any) -> list[Any]:
-    items = list(data)
-    if not items:
-        throw(StatisticsError)
-    return items
 
 
 def _exact(number: Any) -> int:
@@ -285,18 +266,14 @@ def number_truediv(top: int, bottom: int) -> float:
 
 @replaces(statistics.mean)
 def _mean(data: Any) -> Any:
-    items = _listed(data)
+    items = list(data)
+    if not items:
+        throw(statistics.StatisticsError)
     if all(isinstance(each, int) for each in items):
         total = sum(items)
         return total / len(items) if total % len(items) else total // len(items)
     return _rounded(sum(_exact(each) for each in items), len(items), _PLACES, items)
 
 
-@replaces(statistics.median)
-def _median(data: Any) -> Any:
-    items = _listed(sorted(data))
-    middle = len(items) // 2
-    return items[middle] if len(items) % 2 else (items[middle - 1] + items[middle]) / 2
-
-
-replaces(statistics.mode)(lambda data: collections.Counter(_listed(data)).most_common(1)[0][0])
+replaces(statistics.median)(borrowed(statistics.median))
+replaces(statistics.mode)(borrowed(statistics.mode))

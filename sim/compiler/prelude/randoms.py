@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import random
-from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from sim.compiler.calls import new_instance
 from sim.compiler.machine import Machine
 from sim.compiler.ordering import need_order
+from sim.compiler.prelude.language import borrowed
 from sim.compiler.prelude.sequences import index_of
 from sim.compiler.primitives.kernels import native
 from sim.compiler.primitives.objects import address_of, load_field, refuse
@@ -21,9 +21,9 @@ from sim.native.kernel import Words
 
 _UNSEEDED = "a generator of `random` that the game has not seeded"
 _SEED_IT = "use `view.rng`, or make `random.Random(view.rng.randrange(2**32))` in `start_game`"
-_AS_WRITTEN = (
-    *("_randbelow", "randint", "choice", "choices", "sample", "shuffle", "uniform", "triangular"),
-    *("gauss", "normalvariate", "lognormvariate", "expovariate", "gammavariate", "betavariate"),
+_BORROWED = (
+    *("_randbelow", "randrange", "randint", "choice", "choices", "sample", "shuffle", "uniform"),
+    *("triangular", "gauss", "normalvariate", "lognormvariate", "expovariate", "gammavariate", "betavariate"),
 )
 # The state of the Mersenne Twister (see _randommodule.c) is this many words and a place.
 _SIZE = 624
@@ -84,8 +84,6 @@ def _random(x: Any = None, /) -> Any:
 
 @extends(random.Random)
 class _Random:
-    _randbelow: Any
-
     def seed(self, a: Any = None) -> None:
         if not isinstance(a, (int, float)):
             refuse("a seed for `random` that is no number", _SEED_IT)
@@ -113,19 +111,6 @@ class _Random:
             raise OverflowError("`getrandbits` of none, or of more than 63")
         return self._next() >> 32 - count if count <= 32 else self._next() | self._next() >> 64 - count << 32
 
-    def randrange(self, start: Any, stop: Any = None, step: Any = MISSING) -> int:
-        if step is MISSING:
-            numbers = range(start) if stop is None else range(start, stop)
-        else:
-            numbers = range(start, stop, step)
-        if len(numbers) == 0:
-            raise ValueError
-        return numbers[self._randbelow(len(numbers))]
 
-
-_GLOBALS = vars(random) | {"__name__": __name__}
-for _name in _AS_WRITTEN:  # These are plain Python, and differ between versions.
-    _original = getattr(random.Random, _name)
-    _copy = FunctionType(_original.__code__.replace(co_filename=__file__), _GLOBALS)
-    _copy.__defaults__, _copy.__kwdefaults__ = _original.__defaults__, _original.__kwdefaults__
-    replaces(_original)(_copy)
+for _name in _BORROWED:  # These are plain Python, and differ between versions.
+    replaces(getattr(random.Random, _name))(borrowed(getattr(random.Random, _name)))

@@ -49,19 +49,29 @@ def is_among(wanted: Any, items: Any) -> bool:
     return False
 
 
+def unrolled(function: Any, items: Any) -> Any:
+    """The function's result for each item of a fixed tuple, as another fixed tuple."""
+    return objects.concatenated((function(items[0]),), unrolled(function, items[1:])) if items else ()
+
+
+def for_each(function: Any, items: Any) -> bool:
+    """Call the function on every item, and say whether any call returned True.
+
+    The loop over a fixed tuple is unrolled, so that each item keeps its type and stays a constant.
+    """
+    if objects.is_fixed(items):
+        return bool(items) and (function(items[0]) is True) | for_each(function, items[1:])
+    found = False
+    for each in items:
+        found |= function(each) is True
+    return found
+
+
 def kept(value: Any) -> Any:
     """A value fit to be stored: one that does not change as the game goes on."""
     if not objects.is_live(value):
         return value
-    return (
-        objects.retyped(all_kept(value), value)
-        if objects.is_fixed(value)
-        else objects.record(LongTuple, buffer_of(value))
-    )
-
-
-def all_kept(items: Any) -> Any:
-    return objects.concatenated((kept(items[0]),), all_kept(items[1:])) if items else ()
+    return objects.retyped(unrolled(kept, value), value) if objects.is_fixed(value) else value._of(value)
 
 
 def buffer_of(items: Any) -> Any:
@@ -69,6 +79,10 @@ def buffer_of(items: Any) -> Any:
     for each in items:
         append(buffer, kept(each))
     return buffer
+
+
+def _ordering(test: Any) -> Any:
+    return lambda one, other: _ordered(one, other, test) if isinstance(other, one._FAMILY) else NotImplemented
 
 
 class Sequence:
@@ -103,12 +117,9 @@ class Sequence:
     def __contains__(self, wanted: Any) -> bool:
         return is_among(wanted, self)
 
-    def index(self, wanted: Any, start: Any = MISSING, /) -> int:
-        first = 0 if start is MISSING else _clipped(start, len(self), 0, len(self))
-        if start is not MISSING and isinstance(self, range):
-            raise TypeError
+    def index(self, wanted: Any, /) -> int:
         for place, each in enumerate(self):
-            if place >= first and same(each, wanted):
+            if same(each, wanted):
                 return place
         return objects.throw(ValueError)
 
@@ -140,19 +151,9 @@ class Sequence:
         return len(self) == len(other) and _ordered(self, other, None)
 
     def __ne__(self, other: Any) -> Any:
-        return not self == other if isinstance(other, self._FAMILY) else NotImplemented
+        return not Sequence.__eq__(self, other) if isinstance(other, self._FAMILY) else NotImplemented
 
-    def __lt__(self, other: Any) -> Any:
-        return _ordered(self, other, operator.lt) if isinstance(other, self._FAMILY) else NotImplemented
-
-    def __le__(self, other: Any) -> Any:
-        return _ordered(self, other, operator.le) if isinstance(other, self._FAMILY) else NotImplemented
-
-    def __gt__(self, other: Any) -> Any:
-        return _ordered(self, other, operator.gt) if isinstance(other, self._FAMILY) else NotImplemented
-
-    def __ge__(self, other: Any) -> Any:
-        return _ordered(self, other, operator.ge) if isinstance(other, self._FAMILY) else NotImplemented
+    __lt__, __le__, __gt__, __ge__ = map(_ordering, (operator.lt, operator.le, operator.gt, operator.ge))
 
 
 def _ordered(left: Any, right: Any, test: Any) -> Any:
@@ -181,13 +182,9 @@ class FixedTuple(Sequence):
     _at = objects.fixed_item
 
     def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return (
-                objects.fixed_slice(self, index)
-                if objects.is_known(index)
-                else Sequence.__getitem__(self, index)
-            )
-        return objects.fixed_item(self, place_in(index, objects.fixed_length(self)))
+        if not isinstance(index, slice):
+            return objects.fixed_item(self, place_in(index, objects.fixed_length(self)))
+        return (objects.fixed_slice if objects.is_known(index) else Sequence.__getitem__)(self, index)
 
     def __contains__(self, wanted: Any) -> bool:
         if objects.fixed_length(self) > 4:
@@ -268,13 +265,7 @@ class Range(Sequence):
         return len(self) > 0
 
     def _of(self, items: Any) -> Any:
-        raise TypeError
-
-    def __getitem__(self, index: Any) -> Any:
-        if not isinstance(index, slice):
-            return self._at(place_in(index, len(self)))
-        places = index._places(len(self))  # type: ignore[attr-defined]
-        return range(self._at(places.start), self._at(places.stop), self.step * places.step)
+        objects.refuse("a slice, sum or multiple of a `range`", "write its bounds out, or use `reversed`")
 
     def __iter__(self) -> Iterator[int]:
         return _counted(self.start, self.stop, self.step)

@@ -6,6 +6,7 @@ each operation takes CPython's steps. An element other than an int or a card mak
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,6 +19,21 @@ from sim.compiler.primitives import buffers
 from sim.compiler.primitives.objects import in_mode, is_fixed, model, record, throw
 from sim.compiler.refusals import TRACKS_ORDER
 from sim.compiler.registry import helper, replaces
+
+
+def _with_a_set(method: Any) -> Any:
+    """The operator for a method. Unlike that, it takes only another set."""
+    return lambda self, other: method(self, other) if _is_set(other) else NotImplemented
+
+
+def _in_place(update: Any, otherwise: Any) -> Any:
+    def apply(self: Any, other: Any) -> Any:
+        if not _is_set(other):
+            return otherwise(self, other)
+        update(self, other)
+        return self
+
+    return apply
 
 
 @helper
@@ -120,23 +136,13 @@ class FrozenSet(Keyed):
                 result._add_all(other)
         return result
 
-    def intersection(self, *others: Any) -> Any:
-        if is_fixed(others) and len(others) == 1:
-            return self._common(others[0])
-        result = self if others else _filled(model(self), self)
-        for other in others:
-            result = result._common(other)
-        return result
-
     def difference(self, *others: Any) -> Any:
-        if is_fixed(others) and len(others) == 1:
-            return self._without(others[0])
         result = self._without(others[0]) if others else _filled(model(self), self)
         for other in others[1:]:
             result._take_away(other)
         return result
 
-    def _common(self, other: Any) -> Any:
+    def intersection(self, other: Any, /) -> Any:
         result = _empty(model(self))
         if in_mode(TRACKS_ORDER) and other is self:
             result._add_all(self)
@@ -165,37 +171,11 @@ class FrozenSet(Keyed):
     def issuperset(self, other: Any, /) -> bool:
         return all(each in self for each in other)
 
-    def __or__(self, other: Any) -> Any:
-        return self.union(other) if _is_set(other) else NotImplemented
-
-    def __and__(self, other: Any) -> Any:
-        return self.intersection(other) if _is_set(other) else NotImplemented
-
-    def __sub__(self, other: Any) -> Any:
-        return self.difference(other) if _is_set(other) else NotImplemented
-
-    def __eq__(self, other: Any) -> Any:
-        return len(self) == len(other) and self.issubset(other) if _is_set(other) else NotImplemented
-
-    def __ne__(self, other: Any) -> Any:
-        return not self == other if _is_set(other) else NotImplemented
-
-    def __le__(self, other: Any) -> Any:
-        return self.issubset(other) if _is_set(other) else NotImplemented
-
-    def __lt__(self, other: Any) -> Any:
-        return len(self) < len(other) and self.issubset(other) if _is_set(other) else NotImplemented
-
-    def __ge__(self, other: Any) -> Any:
-        return other <= self if _is_set(other) else NotImplemented
-
-    def __gt__(self, other: Any) -> Any:
-        return other < self if _is_set(other) else NotImplemented
-
-    def _no_reflection(self, other: Any, /) -> Any:
-        return NotImplemented
-
-    __ror__ = __rand__ = __rsub__ = _no_reflection
+    __or__, __and__, __sub__, __le__ = map(_with_a_set, (union, intersection, difference, issubset))
+    __eq__ = _with_a_set(lambda self, other: len(self) == len(other) and self.issubset(other))
+    __lt__ = _with_a_set(lambda self, other: len(self) < len(other) and self.issubset(other))
+    __ge__ = _with_a_set(lambda self, other: other <= self)
+    __gt__ = _with_a_set(lambda self, other: other < self)
 
 
 @helper
@@ -239,23 +219,9 @@ class Set(FrozenSet):
             self._add(each, False)
         set_order.copy(self._table, common._table)
 
-    def __ior__(self, other: Any) -> Any:
-        if not _is_set(other):
-            return self | other
-        self._add_all(other)
-        return self
-
-    def __iand__(self, other: Any) -> Any:
-        if not _is_set(other):
-            return self & other
-        self.intersection_update(other)
-        return self
-
-    def __isub__(self, other: Any) -> Any:
-        if not _is_set(other):
-            return self - other
-        self._take_away(other)
-        return self
+    __ior__ = _in_place(FrozenSet._add_all, operator.or_)
+    __iand__ = _in_place(intersection_update, operator.and_)
+    __isub__ = _in_place(difference_update, operator.sub)
 
 
 def _is_set(value: Any) -> bool:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Iterator
 from typing import Any
 
-from sim.compiler.prelude.formatting import at_once, format_braces, is_prose, joined, message
+from sim.compiler.prelude.formatting import at_once, checked, format_braces, is_prose, message
 from sim.compiler.prelude.sequences import Sequence, index_of, place_in
 from sim.compiler.primitives import kernels
 from sim.compiler.primitives.buffers import outlined
@@ -27,11 +26,6 @@ def _text_word(text: str) -> int:
     return word_of(text)
 
 
-@replaces(chr)
-def _chr(code: int, /) -> str:
-    return evaluated(chr, code) if is_known(code) else word_text(kernels.text_of_code(index_of(code)))
-
-
 @replaces(ord)
 def _ord(char: str, /) -> int:
     if is_known(char):
@@ -42,9 +36,7 @@ def _ord(char: str, /) -> int:
 
 
 def _checked(text: Any) -> Any:
-    if not isinstance(text, str):
-        raise TypeError
-    return word_text(word_of(text))
+    return word_text(word_of(checked(text)))
 
 
 def _is_within(char: str, first: str, last: str) -> bool:
@@ -69,8 +61,6 @@ class _Text:
         return word_text(kernels.text_part(self, start, count, step))
 
     def __getitem__(self: Any, index: Any) -> str:
-        if is_known(self) and is_known(index):
-            return evaluated(at_once, "__getitem__", self, index)
         if isinstance(index, slice):
             places = index._places(len(self))  # type: ignore[attr-defined]
             return self._part(places.start, len(places), places.step)
@@ -92,8 +82,6 @@ class _Text:
         return word_text(kernels.text_sum(self, other))
 
     def find(self: Any, part: Any, start: Any = 0, /) -> int:
-        if is_known((self, part, start)):
-            return evaluated(at_once, "find", self, part, start)
         if is_known((self, start)) and start == 0 and len(self) <= 32 and len(_checked(part)) == 1:
             return self._place_of(word_of(part), 0)
         return kernels.text_find(self, _checked(part), max(start + len(self), 0) if start < 0 else start)
@@ -105,10 +93,7 @@ class _Text:
         return choose(word == word_of(self[start]), start, self._place_of(word, start + 1))
 
     def count(self: Any, part: Any, /) -> int:
-        count, place = 0, self.find(part)
-        while place >= 0:
-            count, place = count + 1, self.find(part, place + max(len(part), 1))
-        return count
+        return len(self.split(_checked(part))) - 1
 
     def index(self: Any, part: Any) -> int:
         place = self.find(part)
@@ -143,15 +128,13 @@ class _Text:
             return parts[0] + (self + self.join(parts[1:]) if len(parts) > 1 else "") if parts else ""
         is_built = in_mode(BUILDS_PROSE) or (is_known(self) and len(self) < 2)
         text, gap = "" if is_built else message(), ""
-        for part in list(parts):
-            if not isinstance(part, str):
-                raise TypeError
+        for part in map(checked, list(parts)):
             text, gap = text + (gap + part) if is_built else text, self
         return text
 
     def split(self: Any, sep: Any = None, maxsplit: Any = -1) -> list[str]:
         if is_known((self, sep, maxsplit)):
-            return list(evaluated(_as_tuple, "split", self, sep, maxsplit))
+            return list(evaluated(split_at_once, self, sep, maxsplit))
         if sep == "":
             raise ValueError
         parts: list[str] = []
@@ -207,18 +190,14 @@ class _Text:
     isnumeric = isdecimal = isdigit
 
     def __mul__(self: Any, times: Any) -> Any:
-        count = index_of(times)
-        if is_known((self, count)):
-            return evaluated(operator.mul, self, count)
-        return joined(self for _ in range(count)) if in_mode(BUILDS_PROSE) else message()
+        copies = (self for _ in range(times))
+        return "".join(copies) if in_mode(BUILDS_PROSE) else message()
 
     __rmul__ = __mul__
     format = format_braces
 
     def __mod__(self: Any, args: Any) -> Any:
-        if not is_known((self, args)):
-            refuse("`%` on a string, with a value that varies", "use an f-string")
-        return evaluated(operator.mod, self, args)
+        refuse("`%` on a string, with a value that varies", "use an f-string")
 
     def _as_int(self: Any) -> int:
         if is_known(self) and evaluated(_is_int, self):
@@ -235,8 +214,8 @@ class _Text:
         return -number if start else number
 
 
-def _as_tuple(name: str, text: str, *args: Any) -> tuple[str, ...]:
-    return tuple(at_once(name, text, *args))
+def split_at_once(text: str, *args: Any) -> tuple[str, ...]:
+    return tuple(text.split(*args))
 
 
 def _at_once_if_known(name: str) -> None:
@@ -248,6 +227,6 @@ def _at_once_if_known(name: str) -> None:
     setattr(_Text, name, either)
 
 
-for _name in vars(_Text).keys() - {"find", "index", "split", "format"}:
-    if not _name.startswith("_"):
+for _name in vars(_Text).keys() - {"index", "split", "format"}:
+    if not _name.startswith("_") or _name in ("__getitem__", "__mul__", "__rmul__", "__mod__"):
         _at_once_if_known(_name)

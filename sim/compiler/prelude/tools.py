@@ -1,8 +1,11 @@
-"""The common parts of `itertools`, `operator`, `functools`, `heapq` and `bisect`."""
+"""The common parts of `itertools`, `operator`, `functools`, `heapq`, `bisect` and `copy`."""
 
 from __future__ import annotations
 
 import bisect
+import collections
+import copy
+import enum
 import functools
 import heapq
 import itertools
@@ -12,11 +15,16 @@ import typing
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from sim.compiler import operators
 from sim.compiler.arrays.words import COMPARISONS
+from sim.compiler.inspection import RECORDS
+from sim.compiler.prelude.language import borrowed
 from sim.compiler.prelude.lists import sorted_list
-from sim.compiler.prelude.sequences import index_of, same
-from sim.compiler.primitives.objects import concatenated, evaluated, is_fixed, is_known, record
+from sim.compiler.prelude.sequences import index_of, same, unrolled
+from sim.compiler.prelude.text import split_at_once
+from sim.compiler.primitives import objects
 from sim.compiler.registry import CLASS_MEMBERS, MISSING, helper, primitive, replaces
 
 for _name in (*COMPARISONS, "add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor"):
@@ -45,11 +53,8 @@ class AttributeGetter:
     _names: Any
 
     def __call__(self, owner: Any) -> Any:
-        return _fetched(lambda name: _followed(owner, evaluated(_dotted, name)), self._names)
-
-
-def _dotted(name: str) -> tuple[str, ...]:
-    return tuple(name.split("."))
+        paths = unrolled(lambda name: objects.evaluated(split_at_once, name, "."), self._names)
+        return _fetched(lambda path: _followed(owner, path), paths)
 
 
 def _followed(owner: Any, names: tuple[str, ...]) -> Any:
@@ -57,15 +62,11 @@ def _followed(owner: Any, names: tuple[str, ...]) -> Any:
 
 
 def _fetched(fetch: Any, keys: Any) -> Any:
-    return fetch(keys[0]) if len(keys) == 1 else _each_fetched(fetch, keys)
+    return fetch(keys[0]) if len(keys) == 1 else unrolled(fetch, keys)
 
 
-def _each_fetched(fetch: Any, keys: Any) -> Any:
-    return concatenated((fetch(keys[0]),), _each_fetched(fetch, keys[1:])) if keys else ()
-
-
-replaces(operator.itemgetter)(lambda *keys: record(ItemGetter, keys))
-replaces(operator.attrgetter)(lambda *names: record(AttributeGetter, names))
+replaces(operator.itemgetter)(lambda *keys: objects.record(ItemGetter, keys))
+replaces(operator.attrgetter)(lambda *names: objects.record(AttributeGetter, names))
 
 
 @helper
@@ -76,14 +77,14 @@ class Partial:
     args: Any
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.func(*concatenated(self.args, args), **kwargs)
+        return self.func(*objects.concatenated(self.args, args), **kwargs)
 
 
 @replaces(functools.partial)
 def _partial(function: Any, /, *first: Any, **kwargs: Any) -> Any:
     if not kwargs:
-        return record(Partial, function, first)
-    return lambda *args: function(*concatenated(first, args), **kwargs)
+        return objects.record(Partial, function, first)
+    return lambda *args: function(*objects.concatenated(first, args), **kwargs)
 
 
 @replaces(functools.reduce)
@@ -95,10 +96,9 @@ def _reduce(function: Any, items: Any, result: Any = MISSING, /) -> Any:
     return result
 
 
-# The methods that `total_ordering` adds are plain Python, and are compiled as they stand.
-for _methods in functools._convert.values():  # type: ignore[attr-defined]
-    for _, _original in _methods:
-        replaces(_original)(types.FunctionType(_original.__code__, globals()))
+# The methods that `total_ordering` adds.
+for _, _method in itertools.chain(*functools._convert.values()):  # type: ignore[attr-defined]
+    replaces(_method)(borrowed(_method))
 
 
 @replaces(itertools.chain)
@@ -116,100 +116,66 @@ CLASS_MEMBERS[itertools.chain, "from_iterable"] = _flattened
 
 @replaces(itertools.combinations)
 def _combinations(iterable: Any, r: Any) -> Iterator[Any]:
-    if index_of(r) < 0:
-        raise ValueError
-    pool = list(iterable)
-    if is_known(r) and r <= 3:
-        return _short_combinations(pool, _blanks(r), 0)
-    return _long_combinations(pool, index_of(r))
-
-
-def _blanks(count: int) -> tuple[None, ...]:
-    """A count as the length of a tuple, which stays known where paths with other counts join."""
-    return _repeated((None,), count)
-
-
-def _short_combinations(pool: list[Any], blanks: Any, start: int) -> Iterator[Any]:
-    if not blanks:
-        yield ()
-        return
-    for place in range(start, len(pool)):
-        first = pool[place]
-        for rest in _short_combinations(pool, blanks[1:], place + 1):
-            yield concatenated((first,), rest)
-
-
-def _long_combinations(pool: list[Any], count: int) -> Iterator[Any]:
-    places = list(range(count))
-    moving = count if count <= len(pool) else -1
-    while moving >= 0:
-        yield tuple(pool[place] for place in places)
-        moving = count - 1
-        while moving >= 0 and places[moving] == moving + len(pool) - count:
-            moving -= 1
-        if moving >= 0:
-            shift = places[moving] + 1 - moving
-            for later in range(moving, count):
-                places[later] = later + shift
+    count, pool = _count_of(r), list(iterable)
+    if objects.is_known(count) and count <= 3:
+        return _nested(_repeated((pool,), count), lambda size, used: range(used[-1] + 1 if used else 0, size))
+    rows = _odometer(list(range(len(pool) - count, len(pool))), 1)
+    return (tuple(pool[place] for place in places) for places in rows)
 
 
 @replaces(itertools.permutations)
 def _permutations(iterable: Any, r: Any = None) -> Iterator[Any]:
     pool = list(iterable)
-    count = len(pool) if r is None else index_of(r)
-    if count < 0:
-        raise ValueError
-    if is_known(count) and count <= 3:
-        return _arrangements(pool, _blanks(count), ())
-    return (_drawn(pool.copy(), row) for row in _long_product([range(len(pool) - n) for n in range(count)]))
-
-
-def _drawn(pool: list[Any], places: Any) -> Any:
-    return tuple(pool.pop(place) for place in places)
-
-
-def _arrangements(pool: list[Any], blanks: Any, used: tuple[int, ...]) -> Iterator[Any]:
-    if not blanks:
-        yield ()
-        return
-    for place in range(len(pool)):
-        if place not in used:
-            for rest in _arrangements(pool, blanks[1:], concatenated(used, (place,))):
-                yield concatenated((pool[place],), rest)
+    count = len(pool) if r is None else _count_of(r)
+    if objects.is_known(count) and count <= 3:
+        return _nested(_repeated((pool,), count), lambda end, used: (n for n in range(end) if n not in used))
+    rows = _odometer([len(pool) - 1 - n for n in range(count)], 0)
+    return (tuple(map(pool.copy().pop, places)) for places in rows)
 
 
 @replaces(itertools.product)
 def _product(*iterables: Any, repeat: int = 1) -> Iterator[Any]:
-    if not is_fixed(iterables) or not is_known(repeat):
-        if repeat < 0:
-            raise ValueError
-        return _long_product([list(each) for each in iterables] * repeat)
-    return _tuples(_repeated(_each_fetched(list, iterables), repeat))
+    if objects.is_fixed(iterables) and objects.is_known(repeat):
+        return _nested(_repeated(unrolled(list, iterables), _count_of(repeat)), lambda size, _: range(size))
+    pools = [list(each) for each in iterables] * _count_of(repeat)
+    rows = _odometer([len(pool) - 1 for pool in pools], 0)
+    return (tuple(pools[column][place] for column, place in enumerate(places)) for places in rows)
 
 
-def _long_product(pools: list[Any]) -> Iterator[Any]:
-    places = [0] * len(pools)
-    moving = 0 if all(pools) else -1
-    while moving >= 0:
-        yield tuple(pools[column][place] for column, place in enumerate(places))
-        moving = len(pools) - 1
-        while moving >= 0 and places[moving] == len(pools[moving]) - 1:
-            places[moving], moving = 0, moving - 1
-        if moving >= 0:
-            places[moving] += 1
+def _count_of(number: Any) -> int:
+    if index_of(number) < 0:
+        raise ValueError
+    return index_of(number)
 
 
 def _repeated(items: Any, times: int) -> Any:
-    return concatenated(items, _repeated(items, times - 1)) if times > 0 else ()
+    return objects.concatenated(items, _repeated(items, times - 1)) if times > 0 else ()
 
 
-def _tuples(pools: Any) -> Iterator[Any]:
+def _nested(pools: Any, places_in: Any, used: tuple[int, ...] = ()) -> Iterator[Any]:
+    """Fixed tuples, from a loop over each pool. `places_in` gets its size and the outer loops' places."""
     if not pools:
         yield ()
         return
-    for first in pools[0]:
-        for rest in _tuples(pools[1:]):
-            yield concatenated((first,), rest)
+    for place in places_in(len(pools[0]), used):
+        first = pools[0]._at(place)
+        for rest in _nested(pools[1:], places_in, objects.concatenated(used, (place,))):
+            yield objects.concatenated((first,), rest)
+
+
+def _odometer(lasts: list[int], rise: int) -> Iterator[list[int]]:
+    """One list of places, which counts up to `lasts`. With a `rise` of 1, each is beyond the one before."""
+    places = [rise * column for column in range(len(lasts))]
+    moving = 0 if all(last >= rise * column for column, last in enumerate(lasts)) else -1
+    while moving >= 0:
+        yield places
+        moving = len(places) - 1
+        while moving >= 0 and places[moving] == lasts[moving]:
+            moving -= 1
+        if moving >= 0:
+            places[moving] += 1
+            for later in range(moving + 1, len(places)):
+                places[later] = rise * (places[later - 1] + 1)
 
 
 @replaces(itertools.pairwise)
@@ -236,12 +202,9 @@ replaces(itertools.repeat)(
 
 @replaces(itertools.islice)
 def _islice(iterable: Any, first: Any, second: Any = MISSING, /) -> Iterator[Any]:
-    start, stop = (0, first) if second is MISSING else (first or 0, second)
-    if index_of(start) < 0 or (stop is not None and index_of(stop) < 0):
-        raise ValueError
-    for place, each in zip(_count() if stop is None else range(max(start, stop)), iterable):  # noqa: B905
-        if place >= start:
-            yield each
+    start, stop = (0, first) if second is MISSING else (_count_of(first or 0), second)
+    places = _count() if stop is None else range(max(start, _count_of(stop)))
+    return (each for place, each in zip(places, iterable) if place >= start)  # noqa: B905
 
 
 @replaces(itertools.accumulate)
@@ -300,10 +263,8 @@ replaces(bisect.bisect_right)(lambda a, x, lo=0, hi=None: _bisected(a, lambda ea
 replaces(bisect.insort)(lambda items, value: items.insert(bisect.bisect_right(items, value), value))
 
 
-def _bisected(items: Any, is_before: Any, start: Any = 0, stop: Any = None) -> int:
-    low, high = index_of(start), len(items) if stop is None else index_of(stop)
-    if low < 0 or high < 0:
-        raise ValueError
+def _bisected(items: Any, is_before: Any, start: Any, stop: Any) -> int:
+    low, high = _count_of(start), len(items) if stop is None else _count_of(stop)
     while low < high:
         middle = (low + high) >> 1
         if is_before(items[middle]):
@@ -311,3 +272,63 @@ def _bisected(items: Any, is_before: Any, start: Any = 0, stop: Any = None) -> i
         else:
             high = middle
     return low
+
+
+# `copy`, of containers
+
+_ATOMS = (int, float, str, type(None), type, types.FunctionType, enum.Enum, np.generic)
+_IMMUTABLE: Any = (*_ATOMS, tuple, frozenset, *RECORDS)
+
+
+def _unchanged(value: Any) -> Any:
+    """The copy of a value that cannot change."""
+    has_own_copy = objects.defines(value, "__copy__") or objects.defines(value, "__deepcopy__")
+    if has_own_copy or not isinstance(value, _IMMUTABLE):
+        objects.refuse(
+            "a copy of a view, or of an object that is no built-in container", "make a new one from its data"
+        )
+    return value
+
+
+@replaces(copy.copy)
+def _copy(x: Any) -> Any:
+    if isinstance(x, (list, dict, set, np.ndarray)):
+        return np.copy(x) if isinstance(x, np.ndarray) else x.copy()
+    return collections.deque(x, x.maxlen) if isinstance(x, collections.deque) else _unchanged(x)
+
+
+replaces(copy.deepcopy)(lambda x: _deep(x, []))
+
+
+def _meet_once(storage: Any, met: list[int]) -> None:
+    if objects.address_of(storage) in met:
+        raise ValueError("a deep copy that meets one container twice")
+    met.append(objects.address_of(storage))
+
+
+def _deep(value: Any, met: list[int]) -> Any:
+    if objects.is_fixed(value):
+        return objects.retyped(unrolled(lambda each: _deep(each, met), _unchanged(value)), value)
+    if isinstance(value, tuple):
+        return tuple(_deep(each, met) for each in value)
+    if isinstance(value, (list, collections.deque)):
+        _meet_once(value._items, met)  # type: ignore[union-attr]
+        items = [_deep(each, met) for each in value]
+        return items if isinstance(value, list) else collections.deque(items, value.maxlen)
+    if isinstance(value, np.ndarray):
+        _meet_once(value._data, met)  # type: ignore[attr-defined]
+        return np.copy(value)
+    if isinstance(value, dict):
+        _meet_once(value._keys, met)  # type: ignore[attr-defined]
+        _unchanged(value._factory)  # type: ignore[attr-defined]
+        return value._copied(lambda each: _deep(each, met))  # type: ignore[attr-defined]
+    return _deep_set(value, met) if isinstance(value, (set, frozenset)) else _unchanged(value)
+
+
+def _deep_set(value: Any, met: list[int]) -> Any:
+    if isinstance(value, set):
+        _meet_once(value._keys, met)  # type: ignore[attr-defined]
+    result: Any = set() if isinstance(value, set) else frozenset()
+    for each in value._feeding(result):
+        result._add(_deep(each, met))
+    return result

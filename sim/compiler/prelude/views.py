@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from sim.cards.cards import card_at, cards_of
-from sim.cards.plays import meld_of
 from sim.compiler.prelude.sequences import Sequence
 from sim.compiler.primitives.kernels import copy_if_kept
 from sim.compiler.primitives.objects import in_mode, record, refuse
@@ -17,7 +15,7 @@ from sim.engine import layout as at
 from sim.native import K
 from sim.rules.options import NOT_A_NUMBER, PairOption
 from sim.rules.rules import Rules, all_options
-from sim.strategy.view import PUT_DOWN, Event, Rng, View, event_of
+from sim.strategy.view import Event, Rng, View, event_of
 
 _view_word = primitive(
     lambda m, view, word: (
@@ -61,14 +59,6 @@ class _LiveTuple(Sequence):
         return self._read(self._view, place)
 
 
-def _live(length_word: int, read: Any) -> Any:
-    return property(lambda view: record(_LiveTuple, view, word_at(view._at, length_word), read))
-
-
-def meld_at(view: Any, number: int) -> Any:
-    return meld_of(word_at(view._at, at.MELD_CARDS + number), word_at(view._at, at.MELD_STANDS + number))
-
-
 def _event_at(view: Any, place: int) -> Any:
     turn, seat, action, cards = event_of(
         view._words[at.GAME], view.seat, K.past_move(view._at, place), view._at
@@ -91,16 +81,10 @@ class _View:
     def copy(self) -> Any:
         refuse("`view.copy()`", "keep the values you need")
 
-    discard_pile = _live(at.PILE_SIZE, lambda view, place: card_at(K.pile_card(view._at, place)))
+    def _by_place(self, length_word: int, read: Any) -> Any:
+        return record(_LiveTuple, self, word_at(self._at, length_word), read)
+
     history = property(lambda view: record(_LiveTuple, view, K.history_size(view._at), _event_at))
-    table = _live(at.N_MELDS, meld_at)
-    hand_sizes = _live(at.N_PLAYERS, lambda view, seat: word_at(view._at, at.HAND_SIZES + seat))
-    known = _live(at.N_PLAYERS, View._known_of)
-    discarded = _live(at.N_PLAYERS, lambda view, seat: cards_of(word_at(view._at, at.DISCARDED + seat)))
-    scores = _live(at.N_PLAYERS, lambda view, seat: word_at(view._at, at.SCORES + seat))
-    has_played = _live(at.N_PLAYERS, lambda view, seat: word_at(view._at, at.HAS_PLAYED) >> seat & 1 == 1)
-    maybe_held = _live(at.N_PLAYERS, View._maybe_held_by)
-    table_points = _live(at.N_PLAYERS, lambda view, seat: word_at(view._at, PUT_DOWN + seat))
 
 
 @replaces(Rng)
