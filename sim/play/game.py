@@ -74,10 +74,7 @@ class Game:
             self._block.words[at.STRATEGY_AT + seat] = seat
         self._block.words[at.TARGET] = target or 0
         self._seat_strategies({seat: one for seat, one in enumerate(seated.values()) if one})
-        self._make_room()
-        K.deal(self._block.at, 0, 0)
-        self.dealt = self.hands
-        self._let_strategies_move()
+        self._deal()
 
     def _seat_strategies(self, strategies: Mapping[int, Strategy]) -> None:
         """Each gets a copy of its own. They are interpreted, which is quick enough for one game."""
@@ -90,6 +87,12 @@ class Game:
             self._block = with_history(self._block)
             self._driver = Driver(self._block, self.rules, self.labels, seats, self.seed)
             self._driver.renew_instances()
+
+    def _deal(self) -> None:
+        self._make_room()
+        K.deal(self._block.at, 0, 0)
+        self.dealt = self.hands
+        self._let_strategies_move()
 
     def _let_strategies_move(self) -> None:
         """Until a seat that is stepped by hand has a choice. At the start of the game it has none."""

@@ -132,7 +132,7 @@ class Run:
 
     def _columns(self, table: str, columns: Iterable[str] | None = None) -> list[str]:
         tables = self._setup.tables
-        if table not in tables:
+        if not isinstance(table, str) or table not in tables:
             if isinstance(table, str) and table in _ABSENT:
                 raise MissingTableError(_ABSENT[table])
             hint = suggestion(str(table), tables)
