@@ -40,18 +40,8 @@ for _command in (*playing.COMMANDS, *analyses.COMMANDS):
     app.command()(_command)
 
 
-def _print_version(is_asked: bool) -> None:
-    if is_asked:
-        print(f"rummy-sim {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
+@app.callback(invoke_without_command=True, subcommand_metavar="COMMAND [ARGS]...")
+def _options(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
     """Simulate Basic Rummy, Gin, Rummy 500 or Indian Rummy, and compare strategies.
 
     A strategy is a built-in name such as greedy, or your own class as file.py:Class. Parameters follow in
@@ -61,6 +51,9 @@ def _options(
       rummy-sim run greedy random
       rummy-sim report
     """
+    if version:
+        print(f"rummy-sim {__version__}")
+        raise typer.Exit
 
 
 def execute(arguments: Sequence[str] | None) -> int:

@@ -135,8 +135,8 @@ def new_figure() -> Figure:
     return figure
 
 
-def check_look(look: Look) -> None:
-    """Refuse a keyword that no chart takes, or a wrong value."""
+def check_look(look: Look) -> Palette:
+    """Refuse a keyword that no chart takes, or a wrong value. Returns the palette."""
     for name in look.keys() - Look.__annotations__.keys():
         hint = suggestion(name, Look.__annotations__)
         raise InputError(f"This chart takes no {name!r}.{hint} All take ax, legend, title and palette.")
@@ -144,21 +144,20 @@ def check_look(look: Look) -> None:
         raise InputError(f"legend must be True or False, not {shown(look['legend'])}.")
     if not isinstance(look.get("title"), str | bool | None):
         raise InputError(f"title must be text, or False for none, not {shown(look['title'])}.")
-    Palette(look.get("palette"))
+    return Palette(look.get("palette"))
 
 
 class Canvas:
     """One chart, on `ax` or on a new figure. Draw on it with `marks`, then return `finish(...)`."""
 
     def __init__(self, ax: Axes | None, look: Look, grid: Literal["x", "y"] | None = "y") -> None:
-        check_look(look)
+        self.palette = check_look(look)
         if ax is None:
             ax = new_figure().add_subplot()
             ax.figure.set_gid(FITTED)
         elif not isinstance(ax, Axes):
             raise InputError(f"ax must be one matplotlib Axes, or left out, not {type(ax).__name__}.")
         self.ax = ax
-        self.palette = Palette(look.get("palette"))
         self.ink: str = rcParams["text.color"]
         #: The legend: each name, with what it stands for.
         self.keys: dict[str, Artist] = {}

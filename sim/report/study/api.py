@@ -147,12 +147,9 @@ def study_of_field(field: Field, command: str, progress: bool | None) -> Study:
         progress_bar(steps, "parts", progress) as advance,
         crib.begun(field) as crib_sheet,
     ):
-        results = []
-        for n_players in field.table_sizes:
-            results.append(players.round_robin(field, n_players))
-            advance(1)
+        results, method = players.round_robin(field, advance)
         ranking = list(results[0].table().sort_values("net_points", ascending=False, kind="stable").index)
-        sections = [players.standings(results, field.game, players.round_robin_method(field, results))]
+        sections = [players.standings(results, field.game, method)]
         for part in (*of_players, *of_game):
             sections.append(part(field, field.rivals(ranking) if part in of_players else field.pair(ranking)))
             advance(1)

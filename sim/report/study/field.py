@@ -67,9 +67,6 @@ class Field:
     def strategy(self, label: str) -> Strategy:
         return self.strategies[label] if label in self.strategies else resolve(label)
 
-    def lineup(self, labels: Iterable[str]) -> dict[str, Strategy]:
-        return {label: self.strategy(label) for label in labels}
-
     def rivals(self, ranking: Sequence[str]) -> tuple[str, str]:
         """The best of those named, and the best of the others: the stronger first."""
         able = self._able(ranking)

@@ -47,7 +47,8 @@ def deal_size(field: Field, pair: tuple[str, str]) -> Section:
         if can_deal(field.rules.replace(hand_size=size), n)
     ]
     n_games = field.size(_budget(_DEAL_SIZE_BUDGET, field), lineups)
-    result = deal_sizes(field.lineup(pair), n_games=n_games, **field.options_for("deal sizes").keywords())
+    lineup = {label: field.strategy(label) for label in pair}
+    result = deal_sizes(lineup, n_games=n_games, **field.options_for("deal sizes").keywords())
     table, bonus, n_played = result.table, field.game.bonus, int(result.table["n_games"].sum())
     field.n_played += n_played
     # For each column: what it is called, and its unit.
@@ -65,8 +66,8 @@ def deal_size(field: Field, pair: tuple[str, str]) -> Section:
         for n in (2, *swings[swings > 2 * swings[2]].nlargest(1).index):
             rows = table[table["n_players"] == n].dropna(subset=name).to_dict("records")
             curve = {row["hand_size"]: Estimate.read(row, name) for row in rows}
-            lineup = words.players(n) + f" ({who})" * (not shapes)
-            shapes.append(f"With {lineup}, {subject} {describe_curve(curve, unit)}")
+            seated = words.players(n) + f" ({who})" * (not shapes)
+            shapes.append(f"With {seated}, {subject} {describe_curve(curve, unit)}")
         # The next question measures the same edge with another line-up.
         title = f"First seat's edge, {who} ({count(n_played)})" if name == "first_seat_edge" else None
         file = f"deal-size-{name.removesuffix('_by_seat').replace('_', '-')}"

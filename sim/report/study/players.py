@@ -6,7 +6,7 @@ import dataclasses
 import itertools
 import math
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Unpack
 
@@ -34,6 +34,10 @@ from sim.text import count
 _ROUND_ROBIN_BUDGETS = {2: 900_000, 4: 600_000, 6: 600_000}
 _HABITS_BUDGET, _LUCK_BUDGET = 200_000, 300_000
 _MOST_LINEUPS = 35
+_EVEN_FIELD = (
+    "Every strategy had as many seats as any other, and its figures are those of one seat. They hold against "
+    "this field: other opponents could change the order."
+)
 #: What the leaders of a measure do.
 _CLAIMS = {"win_rate": "win{s} most games", "net_points": "net{s} most points"}
 # Every decision of the games that show the habits is held in memory.
@@ -49,14 +53,20 @@ _VERBS = {
 }
 
 
-def round_robin(field: Field, n_players: int) -> Standing:
-    """Play the line-ups of one table size, each on deals of its own."""
-    tables = lineups(field, n_players)
-    n_games = field.size(_ROUND_ROBIN_BUDGETS[n_players], tables)
-    standing = Standing(n_players, detailed=n_players == 2)
-    for number, lineup in enumerate(tables):
-        standing.add(lineup, field.measure(lineup, n_games, "standings", n_players, number))
-    return standing
+def round_robin(field: Field, advance: Callable[[int], object]) -> tuple[list[Standing], str]:
+    """The standing at each table size, and how they were played. Each line-up has deals of its own."""
+    results, method = [], []
+    for n in field.table_sizes:
+        tables = lineups(field, n)
+        n_games = field.size(_ROUND_ROBIN_BUDGETS[n], tables)
+        results.append(standing := Standing(n, detailed=n == 2))
+        for number, lineup in enumerate(tables):
+            standing.add(lineup, field.measure(lineup, n_games, "standings", n, number))
+        played = f"{count(len(tables), 'line-up')} played {count(standing.n_games)} in all"
+        method.append(f"With {words.players(n)}, {played}.")
+        advance(1)
+    method[0] = f"Every pair of strategies played {count(results[0].n_games // len(lineups(field, 2)))}."
+    return results, " ".join([*method, _EVEN_FIELD])
 
 
 def lineups(field: Field, n_players: int) -> list[tuple[str, ...]]:
@@ -127,19 +137,6 @@ def who(result: Standing, name: str) -> str:
     if len(best) == 1:
         return f"{best[0]} {claim.format(s='s')}"
     return f"{listed(best)} jointly {claim.format(s='')}"
-
-
-def round_robin_method(field: Field, results: Sequence[Standing]) -> str:
-    """How the round robin was played."""
-    n_pairs = math.comb(len(field.strategies), 2)
-    text = f"Every pair of strategies played {count(results[0].n_games // n_pairs)}."
-    for result in results[1:]:
-        tables = count(len(lineups(field, result.n_players)), "line-up")
-        text += f" With {words.players(result.n_players)}, {tables} played {count(result.n_games)} in all."
-    return (
-        f"{text} Every strategy had as many seats as any other, and its figures are those of one seat. "
-        "They hold against this field: other opponents could change the order."
-    )
 
 
 def _head_to_head(result: Standing, label: str) -> str:
@@ -300,7 +297,7 @@ def luck(field: Field, rivals: tuple[str, str]) -> Section:
     findings: list[Finding] = []
     shares, lengths = {}, {}
     for other in opponents:
-        pair, options = field.lineup([better, other]).values(), field.options_for("luck").keywords()
+        pair, options = map(field.strategy, (better, other)), field.options_for("luck").keywords()
         result = skill_and_luck(*pair, n_games=n_games, n_matches=0, **options)
         field.n_played += 2 * n_games
         names = dict(zip(result.labels, (better, other), strict=True))
