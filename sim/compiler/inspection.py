@@ -82,12 +82,12 @@ def parts(value: Any, is_parameter: bool = False, is_global: bool = False) -> Pa
     if cls in (range, slice):
         return _model(cls.__name__.title(), value.start, value.stop, value.step)
     if cls in (operator.itemgetter, operator.attrgetter):
-        name = "ItemGetter" if cls is operator.itemgetter else "AttributeGetter"
-        return _model(name, Parts(v.Tuple, tuple, value.__reduce__()[1]))
+        keys = Parts(v.Tuple, tuple, value.__reduce__()[1])
+        return _model("Partial", HELPERS[cls.__name__], Parts(v.Tuple, tuple, (keys,)), cls)
     if cls is types.MethodType:
         return Parts(v.Bound, None, (value.__func__, value.__self__))
     if cls is functools.partial and not value.keywords:
-        return _model("Partial", value.func, Parts(v.Tuple, tuple, value.args))
+        return _model("Partial", value.func, Parts(v.Tuple, tuple, value.args), cls)
     if isinstance(value, np.generic) and is_plain_dtype(value.dtype):
         return _model("NumpyScalar", value.item(), cls)
     if cls in (np.ndarray, np.memmap) and is_plain_dtype(value.dtype):

@@ -134,7 +134,7 @@ def unary(m: Machine, name: str, value: v.Value) -> None:
 def method(m: Machine, name: str, value: v.Value, *args: v.Value) -> None:
     if isinstance(value, v.Static) and isinstance(value.target, type):  # `list[int]`, `len(Mode)`
         if name == "__getitem__" and isinstance(value.target, enum.EnumMeta) and known(args[0]) is MISSING:
-            return call_helper(m, "enum_named", m.lift(tuple(value.target.__members__.items())), *args)
+            return method(m, name, m.lift(value.target._member_map_), *args)
         if name == "__reversed__" and isinstance(value.target, enum.EnumMeta):
             return iterate(m, m.lift(tuple(value.target)[::-1]))
         operation = {"__getitem__": operator.getitem, "__len__": len}.get(name)

@@ -126,6 +126,14 @@ def enums_by_name(v, a, b):
 
 
 @case
+def names_that_an_enum_lacks(v, a, b):
+    try:
+        return Suit["x" if v.turn % 2 else max(v.hand).suit].value
+    except KeyError:
+        return None
+
+
+@case
 def the_best_of_a_set_of_strings(v, a, b):
     names = {str(card) for card in v.hand}
     return max(names, key=lambda name: name[::-1]), {"only"}.pop()

@@ -23,8 +23,8 @@ from sim.compiler.primitives.buffers import outlined
 from sim.compiler.primitives.objects import defines, is_fixed, is_instance, pairs_in, record, refuse
 from sim.compiler.primitives.scalars import is_scalar
 from sim.compiler.refusals import LOCKS_RESULTS, Unsupported
-from sim.compiler.registry import MISSING, helper, primitive, replaces
-from sim.compiler.values import NONE, Buffer, Object, Value, flatten, parts_of
+from sim.compiler.registry import MISSING, helper, procedure, replaces
+from sim.compiler.values import Buffer, Object, Value, flatten, parts_of
 from sim.strategy.view import Rng, View
 
 _OF_STATE = ("`functools.cache` on a function of a view, or of an object that changes", "drop the cache")
@@ -38,8 +38,8 @@ _UNLOCKED = (
 )
 
 
-@primitive
-def _expect_steady(m: Machine, value: Value) -> Value:
+@procedure
+def _expect_steady(m: Machine, value: Value) -> None:
     """Refuse if the value could later stand for something else."""
 
     def is_changed(layout: Any) -> bool:
@@ -50,22 +50,19 @@ def _expect_steady(m: Machine, value: Value) -> Value:
             raise Unsupported(*_OF_STATE)
         if part[0] is Object:
             m.refuse_if(functools.partial(is_changed, part[1]), Unsupported(*_OF_STATE))
-    return NONE
 
 
-@primitive
-def _lock_buffer(m: Machine, buffer: Buffer) -> Value:
+@procedure
+def _lock_buffer(m: Machine, buffer: Buffer) -> None:
     if LOCKS_RESULTS not in m.modes:
         raise Unsupported("a cached function that returns a container", mode=LOCKS_RESULTS)
     if not buffer.meta.is_imported:
         m.block.store("-1", buffer.items[0].ir, CAPACITY)
-    return NONE
 
 
-@primitive
-def _note_class(m: Machine, value: Value) -> Value:
+@procedure
+def _note_class(m: Machine, value: Value) -> None:
     m.cached_classes.add(class_of(value))
-    return NONE
 
 
 def _lock(value: Any) -> None:

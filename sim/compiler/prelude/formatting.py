@@ -226,18 +226,14 @@ def _filled(args: Any, text: str, place: int | None, spec: str) -> Any:
     return text if place is None else joined((text, formatted(args[place], spec)))
 
 
-def _is_logged(logger: logging.Logger, level: int) -> bool:
-    return bool(logger.isEnabledFor(level))
-
-
 @replaces(logging.Logger.isEnabledFor)
 def _is_enabled_for(self: Any, level: Any) -> bool:
-    return objects.assumed(_is_logged, self, level)
+    return objects.assumed(logging.Logger.isEnabledFor, self, level)
 
 
 @replaces(logging.Logger.log)
 def _log(self: Any, level: Any, msg: Any, *args: Any, **kwargs: Any) -> None:
-    if objects.assumed(_is_logged, self, level):
+    if _is_enabled_for(self, level):
         if level >= logging.WARNING:  # These are rare, so the interpreter can play the games that have one.
             raise RuntimeError("a warning or error that is logged")
         objects.refuse("logging that is switched on", "raise the logger's level, or pass compile=False")

@@ -149,14 +149,6 @@ def enum_member(members: tuple[Any, ...], value: Any) -> Any:
 
 
 @helper
-def enum_named(pairs: Any, name: Any) -> Any:
-    for key, member in pairs:
-        if key == name:
-            return member
-    return objects.throw(KeyError)
-
-
-@helper
 def is_sequence(value: Any) -> bool:
     return isinstance(value, (list, tuple, range, collections.deque))
 

@@ -15,8 +15,8 @@ from sim.compiler.prelude.sequences import index_of
 from sim.compiler.primitives.kernels import native
 from sim.compiler.primitives.objects import address_of, load_field, refuse
 from sim.compiler.refusals import Unsupported
-from sim.compiler.registry import MISSING, extends, primitive, replaces
-from sim.compiler.values import NONE, Object, Value
+from sim.compiler.registry import MISSING, extends, primitive, procedure, replaces
+from sim.compiler.values import Object
 from sim.native.kernel import Words
 
 _UNSEEDED = "a generator of `random` that the game has not seeded"
@@ -64,14 +64,13 @@ def twister_next(state: Words) -> int:
     return word ^ word >> 18
 
 
-@primitive
-def _expect_a_seed(m: Machine, generator: Object) -> Value:
+@procedure
+def _expect_a_seed(m: Machine, generator: Object) -> None:
     refusal = Unsupported(_UNSEEDED, _SEED_IT)
     if generator.meta.is_global:
         raise refusal
     m.refuse_in_a_comparison("a random number")
     m.refuse_if(lambda: twister_seed.__name__ not in m.declarations, refusal)
-    return NONE
 
 
 @replaces(random.Random)

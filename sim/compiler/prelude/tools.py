@@ -37,54 +37,40 @@ replaces(typing.cast)(lambda _, value: value)
 
 
 @helper
-class ItemGetter:
-    _REAL = operator.itemgetter
-    _FIELDS = ("_keys",)
-    _keys: Any
-
-    def __call__(self, owner: Any) -> Any:
-        return _fetched(lambda key: owner[key], self._keys)
-
-
-@helper
-class AttributeGetter:
-    _REAL = operator.attrgetter
-    _FIELDS = ("_names",)
-    _names: Any
-
-    def __call__(self, owner: Any) -> Any:
-        paths = unrolled(lambda name: objects.evaluated(split_at_once, name, "."), self._names)
-        return _fetched(lambda path: _followed(owner, path), paths)
-
-
-def _followed(owner: Any, names: tuple[str, ...]) -> Any:
-    return _followed(getattr(owner, names[0]), names[1:]) if names else owner
-
-
-def _fetched(fetch: Any, keys: Any) -> Any:
-    return fetch(keys[0]) if len(keys) == 1 else unrolled(fetch, keys)
-
-
-replaces(operator.itemgetter)(lambda *keys: objects.record(ItemGetter, keys))
-replaces(operator.attrgetter)(lambda *names: objects.record(AttributeGetter, names))
-
-
-@helper
 class Partial:
-    _REAL = functools.partial
-    _FIELDS = ("func", "args")
-    func: Any
-    args: Any
+    """A function with its first arguments. A getter is one too: one of the functions below, with its keys."""
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    _REAL = functools.partial
+    _FIELDS = ("func", "args", "_class")
+
+    def __call__(self: Any, *args: Any, **kwargs: Any) -> Any:
         return self.func(*objects.concatenated(self.args, args), **kwargs)
 
 
 @replaces(functools.partial)
 def _partial(function: Any, /, *first: Any, **kwargs: Any) -> Any:
     if not kwargs:
-        return objects.record(Partial, function, first)
+        return objects.record(Partial, function, first, functools.partial)
     return lambda *args: function(*objects.concatenated(first, args), **kwargs)
+
+
+@helper
+def itemgetter(keys: Any, owner: Any, /) -> Any:
+    return owner[keys[0]] if len(keys) == 1 else unrolled(lambda key: owner[key], keys)
+
+
+@helper
+def attrgetter(names: Any, owner: Any, /) -> Any:
+    found = unrolled(lambda name: _followed(owner, objects.evaluated(split_at_once, name, ".")), names)
+    return found[0] if len(names) == 1 else found
+
+
+def _followed(owner: Any, names: tuple[str, ...]) -> Any:
+    return _followed(getattr(owner, names[0]), names[1:]) if names else owner
+
+
+replaces(operator.itemgetter)(lambda *keys: objects.record(Partial, itemgetter, (keys,), operator.itemgetter))
+replaces(operator.attrgetter)(lambda *keys: objects.record(Partial, attrgetter, (keys,), operator.attrgetter))
 
 
 @replaces(functools.reduce)
@@ -300,35 +286,24 @@ def _copy(x: Any) -> Any:
 replaces(copy.deepcopy)(lambda x: _deep(x, []))
 
 
-def _meet_once(storage: Any, met: list[int]) -> None:
-    if objects.address_of(storage) in met:
-        raise ValueError("a deep copy that meets one container twice")
-    met.append(objects.address_of(storage))
-
-
 def _deep(value: Any, met: list[int]) -> Any:
+    if isinstance(value, (list, collections.deque, dict, set, np.ndarray)):
+        address = objects.address_of(objects.address_of(value))  # Its first field is its own memory.
+        if address in met:
+            raise ValueError("a deep copy that meets one container twice")
+        met.append(address)
     if objects.is_fixed(value):
         return objects.retyped(unrolled(lambda each: _deep(each, met), _unchanged(value)), value)
-    if isinstance(value, tuple):
-        return tuple(_deep(each, met) for each in value)
-    if isinstance(value, (list, collections.deque)):
-        _meet_once(value._items, met)  # type: ignore[union-attr]
-        items = [_deep(each, met) for each in value]
-        return items if isinstance(value, list) else collections.deque(items, value.maxlen)
-    if isinstance(value, np.ndarray):
-        _meet_once(value._data, met)  # type: ignore[attr-defined]
-        return np.copy(value)
+    if isinstance(value, collections.deque):
+        return collections.deque((_deep(each, met) for each in value), value.maxlen)
+    if isinstance(value, (list, tuple)):
+        return type(value)(_deep(each, met) for each in value)
     if isinstance(value, dict):
-        _meet_once(value._keys, met)  # type: ignore[attr-defined]
         _unchanged(value._factory)  # type: ignore[attr-defined]
         return value._copied(lambda each: _deep(each, met))  # type: ignore[attr-defined]
-    return _deep_set(value, met) if isinstance(value, (set, frozenset)) else _unchanged(value)
-
-
-def _deep_set(value: Any, met: list[int]) -> Any:
-    if isinstance(value, set):
-        _meet_once(value._keys, met)  # type: ignore[attr-defined]
-    result: Any = set() if isinstance(value, set) else frozenset()
-    for each in value._feeding(result):
+    if not isinstance(value, (set, frozenset)):
+        return _copy(value)
+    result: Any = type(value)()
+    for each in value._feeding(result):  # type: ignore[union-attr]
         result._add(_deep(each, met))
     return result
