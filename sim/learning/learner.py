@@ -16,12 +16,12 @@ from typing import TYPE_CHECKING, NamedTuple, Unpack
 import pandas as pd
 
 from sim import report
-from sim.analysis.aim import Aim, length_of, wins_and_points
+from sim.analysis.aim import Aim, AimedResult, length_of, wins_and_points
 from sim.analysis.compare.comparison import Comparison, compare
 from sim.analysis.equity import check_reach
 from sim.analysis.metrics import METRICS, Scores, measured
 from sim.analysis.playing import SCORE_BYTES, Field, resolve_field, warn_once
-from sim.analysis.result import Look, Result, listed, readable, with_interval
+from sim.analysis.result import Look, listed, readable, with_interval
 from sim.analysis.stats.intervals import Estimate
 from sim.errors import InputError, shown, whole_number
 from sim.folders import write_files
@@ -50,7 +50,7 @@ _SINGLE_GAMES = 0.2
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
-class Learning(Result):
+class Learning(AimedResult):
     """The result of `learn`.
 
     `strategy` is the trained player, and `save` writes it to a file. `table` is the learning curve: its
@@ -60,16 +60,12 @@ class Learning(Result):
     """
 
     strategy: Learned
-    table: pd.DataFrame
     test: Comparison
-    metric: str
-    target: int | None
     rival: str
     opponents: tuple[str, ...]
     n_players: int
     n_games: int
     interrupted: bool
-    seed: int
     _layers: Layers
 
     @property
@@ -109,7 +105,7 @@ class Learning(Result):
         return f"Learning against {listed(list(self.opponents))}{table}"
 
     def _sentences(self) -> list[str]:
-        aim, run, own = Aim(METRICS[self.metric], self.target), self.test.run, self.tested(self.metric)
+        aim, run, own = self._aim, self.test.run, self.tested(self.metric)
         games = aim.matches if aim.is_match else "games"
         feat = f"nets {aim.metric.gap(own, '+')}"
         if not aim.metric.unit:
@@ -222,14 +218,13 @@ def learn(
             strategy=player,
             table=pd.DataFrame([{"games": each.games, **each.row, "kept": each is kept} for each in checks]),
             test=test,
-            metric=aim.metric.name,
-            target=aim.target,
             rival=rival,
             opponents=("itself",) if against is None else tuple(named),
             n_players=n_players,
             n_games=latest[0],
             interrupted=latest[0] < n_games,
             seed=options.seed,
+            _aim=aim,
             _layers=kept.layers,
         )
 

@@ -19,7 +19,7 @@ from sim.loading.names import Lineup, resolve_lineup
 from sim.rules.rules import changed_options, game_of
 from sim.runs.plan import deal_words
 from sim.runs.saved import parts
-from sim.runs.saved.manifest import Setup, read_manifest
+from sim.runs.saved.manifest import Manifest, Setup, read_manifest
 from sim.runs.saved.writer import Writer
 from sim.runs.sources import FolderSource, MemorySource, check_unchanged, play_again
 from sim.runs.tables import Numbers, rows_of
@@ -133,7 +133,7 @@ class Run:
     def _columns(self, table: str, columns: Iterable[str] | None = None) -> list[str]:
         tables = self._setup.tables
         if not isinstance(table, str) or table not in tables:
-            if isinstance(table, str) and table in _ABSENT:
+            if str(table) in _ABSENT:
                 raise MissingTableError(_ABSENT[table])
             hint = suggestion(str(table), tables)
             raise InputError(f"There is no table {shown(table)}.{hint} The tables are {', '.join(tables)}.")
@@ -227,7 +227,7 @@ class Run:
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the run to a new or empty folder, and return that folder."""
         tables = {name: list(columns) for name, columns in self._setup.tables.items()}
-        with Writer(path, self._setup, self._source.planned) as writer:
+        with Writer(path, Manifest(self._setup, self._source.planned)) as writer:
             writer.commit(map(writer.encode, self._source.pieces(tables)))
         return as_path(path)
 

@@ -6,7 +6,6 @@ import contextlib
 import dataclasses
 import importlib.util
 import math
-import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -21,12 +20,10 @@ from sim.runs.parallel.workers import Workers, local_threads
 from sim.runs.plan import DealLike, MatchRules, Options, Plan, Shared, plays
 from sim.runs.run import Run
 from sim.runs.runner import Runner
-from sim.runs.saved.manifest import Setup
-from sim.runs.saved.writer import Writer, saved_run_in, stream
+from sim.runs.saved.manifest import Manifest, Setup
+from sim.runs.saved.writer import Folder, Writer, saved_run_in, stream
 from sim.runs.sources import FolderSource, MemorySource
 from sim.strategy.labels import without_hashes
-
-Folder = str | os.PathLike[str]
 
 #: Unless it was asked for, a bar waits this many seconds, so that quick runs neither show nor pay for one.
 _DELAY = 0.3
@@ -205,7 +202,7 @@ def _run(plan: Plan, count: int, options: Options, out: Folder | None, resume: b
     setup = Setup.of(plan).as_found(runner)
     workers = Workers(runner, options.n_jobs, streaming=True)
     with (
-        Writer(out, setup, count, runner if resume else None, vouched) as writer,
+        Writer(out, Manifest(setup, count), runner if resume else None, vouched) as writer,
         progress_bar(count, setup.unit, options.progress, initial=writer.manifest.done) as advance,
         contextlib.closing(workers.play(writer.manifest.done, count)) as played,
     ):

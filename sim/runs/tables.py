@@ -176,12 +176,7 @@ def build_tables(
         columns["moves"] = _move_columns(plan, chunks, kinds["moves"], first_game, n_threads)
         if has_wide_log(plan.rules):
             kinds["moves"]["cards"] = _widen(columns["moves"], chunks, kinds["moves"]["cards"])
-    return {
-        table: pd.DataFrame(
-            {name: _wrap(arrays, name, kind) for name, kind in kinds[table].items()}, copy=False
-        )
-        for table, arrays in columns.items()
-    }
+    return {table: _frame(arrays, kinds[table]) for table, arrays in columns.items()}
 
 
 def _result_columns(
@@ -334,11 +329,12 @@ def _addresses(columns: Columns, row: int) -> list[int]:
     return [address(values) + row * values.itemsize for values in columns.values()]
 
 
-def _wrap(columns: Columns, name: str, dtype: Any) -> Any:
-    values = columns[name]
-    if isinstance(dtype, pd.CategoricalDtype):
-        return pd.Categorical.from_codes(values, dtype=dtype, validate=False)
-    if isinstance(dtype, np.dtype):
-        return values
-    missing = columns.get(f"{name}_missing")
-    return pd.arrays.IntegerArray(values, values < 0 if missing is None else missing)
+def _frame(columns: Columns, kinds: dict[str, Any]) -> pd.DataFrame:
+    arrays: dict[str, Any] = {name: columns[name] for name in kinds}
+    for name, dtype in kinds.items():
+        if isinstance(dtype, pd.CategoricalDtype):
+            arrays[name] = pd.Categorical.from_codes(arrays[name], dtype=dtype, validate=False)
+        elif not isinstance(dtype, np.dtype):
+            missing = columns[f"{name}_missing"] if f"{name}_missing" in columns else arrays[name] < 0
+            arrays[name] = pd.arrays.IntegerArray(arrays[name], missing)
+    return pd.DataFrame(arrays, copy=False)

@@ -65,6 +65,7 @@ def test_parts_join_into_the_table(run, whole, table, monkeypatch):
     ("arguments", "message"),
     [
         (("move",), "Did you mean 'moves'"),
+        ((["moves"],), "There is no table"),
         (("moves", None, ["card"]), "Did you mean 'cards'"),
         (("moves", None, []), "columns is empty"),
         (("moves", 150), "no game 150: this run has games 0 to 149"),

@@ -43,11 +43,12 @@ _CONTENTS = "A run is saved as Parquet files; for a CSV, use sim.load(folder).ga
 #: A part's file, or the draft of one that the writer of format 1 left when it was killed.
 _PART_FILE = re.compile(r"part-\d{8}\.parquet|\.part-\d{8}\.parquet\.tmp")
 
+Folder = str | os.PathLike[str]
 #: A part that is ready to be written: for each table, what `run.json` will say of its file, and the content.
 Encoded = dict[str, tuple[manifest.PartFile, bytes]]
 
 
-def saved_run_in(path: str | os.PathLike[str], resume: bool) -> manifest.Manifest | None:
+def saved_run_in(path: Folder, resume: bool) -> manifest.Manifest | None:
     """Check that a run may be written to `path`, and return the run there that is to be resumed."""
     folder = check_output_folder(path, manifest.holds_run, [_LOCK], contents=_CONTENTS).resolve()
     if not manifest.holds_run(folder):
@@ -81,18 +82,13 @@ class Writer:
     """
 
     def __init__(
-        self,
-        path: str | os.PathLike[str],
-        setup: manifest.Setup,
-        planned: int,
-        resuming: Runner | None = None,
-        same_code: bool = False,
+        self, path: Folder, wanted: manifest.Manifest, resuming: Runner | None = None, same_code: bool = False
     ) -> None:
         self.path = os.fspath(path)
         self.folder = as_path(path).resolve()
-        self.manifest = manifest.Manifest(setup, planned)
+        self.manifest = wanted
         self._resuming, self._same_code = resuming, same_code
-        self._schemas = {table: parts.schema(columns) for table, columns in setup.tables.items()}
+        self._schemas = {table: parts.schema(columns) for table, columns in wanted.setup.tables.items()}
         self._lock = filelock.FileLock(self.folder / _LOCK)
 
     def __enter__(self) -> Writer:
