@@ -43,11 +43,6 @@ def schema(dtypes: Mapping[str, Any]) -> pa.Schema:
     return pa.Table.from_pandas(empty, fields, preserve_index=False, nthreads=1).schema
 
 
-def saved_schema(folder: Path, part: Part, table: str) -> pa.Schema:
-    """The schema of a part's file."""
-    return pq.read_schema(pa.BufferReader(checked_bytes(folder, part, table)))
-
-
 def _arrow_type(dtype: Any) -> pa.DataType:
     if isinstance(dtype, pd.CategoricalDtype):
         return pa.dictionary(pa.int32(), pa.string())

@@ -130,7 +130,9 @@ class Writer:
             self.manifest = replace(self.manifest, parts=saved.parts, version=saved.version)
             # Other readers need all parts of a table to have one schema, and an earlier format's differs.
             for table in self._schemas:
-                self._schemas[table] = parts.saved_schema(self.folder, saved.parts[0], table)
+                self._schemas[table] = parts.footer(
+                    self.folder, saved.parts[0], table
+                ).schema.to_arrow_schema()
         self._remove_unlisted()
         if not saved or self.manifest.to_json() != saved.to_json():
             self.commit([])
