@@ -69,7 +69,6 @@ class Metric(NamedTuple):
     value: _OfRows
     among: _OfRows | None = None
     table: str = "games"
-    may_be_negative: bool = False
 
     @property
     def factor(self) -> int:
@@ -84,10 +83,6 @@ class Metric(NamedTuple):
     def loss_unit(self) -> str:
         """The unit of a difference within one game."""
         return self.unit or f"percentage points of {self.words}"
-
-    @property
-    def bounds(self) -> tuple[float, float]:
-        return UNBOUNDED if self.may_be_negative else POSITIVE if self.unit else SHARE
 
     def gap(self, estimate: Estimate, sign: str = "") -> str:
         value, low, high = figures(estimate, self.factor, sign)
@@ -112,7 +107,7 @@ def _has_winner(rows: pd.DataFrame) -> pd.Series:
 METRICS = {
     "match_win_rate": Metric("match_win_rate", "match win rate", "", _has_winner, table="matches"),
     "win_rate": Metric("win_rate", "win rate", "", _has_winner),
-    "net_points": Metric("net_points", "net points", "points", _NET_POINTS, None, "players", True),
+    "net_points": Metric("net_points", "net points", "points", _NET_POINTS, table="players"),
 }
 
 
@@ -135,8 +130,7 @@ def metrics_of(game: GameSpec) -> dict[str, Metric]:
         words = f"share of games that end by {by}" if (by := game.endings[way].by) else f"{way} rate"
         others.append(Metric(f"{way}_rate", words, "", _ends_in(way)))
     others += [Metric(f"{way}_score", f"{way} score", "points", _POINTS, _ends_in(way)) for way in ways_out]
-    signed = (one._replace(may_be_negative=game.all_score and one.unit == "points") for one in others)
-    return METRICS | {metric.name: metric for metric in signed}
+    return METRICS | {metric.name: metric for metric in others}
 
 
 def as_metric(name: object) -> Metric:
@@ -190,7 +184,7 @@ class Measures:
         return table.rename(columns=str).reindex(columns=self.labels, fill_value=0).sort_index()
 
     @functools.cached_property
-    def stake(self) -> float:
+    def _stake(self) -> float:
         """What a win is typically worth: the scale for intervals of points."""
         pieces = _pieces(self._run, "games", ["points"])
         counts = added(*(np.bincount(games["points"].to_numpy().clip(0)) for games, _ in pieces))
@@ -198,9 +192,7 @@ class Measures:
 
     def seat_table(self) -> pd.DataFrame:
         """Each seat's share of the wins."""
-        rows = [
-            {"n_decided": one.n, **one.estimate().columns("win_share")} for one in self.by_seat("win_share")
-        ]
+        rows = [{"n_decided": one.n} | columns_of({"win_share": one}) for one in self.by_seat("win_share")]
         return pd.DataFrame(rows).rename_axis("seat")
 
     def ending_table(self) -> pd.DataFrame:
@@ -255,9 +247,10 @@ class Measures:
                     squares[metric.name] += float(np.square(values).sum()) if metric.unit == "turns" else 0
         found = {}
         for metric, parts, size in zip(metrics, totals.values(), sizes.values(), strict=True):
-            scale, bounds = 1.0, metric.bounds
+            scale, bounds = 1.0, SHARE
             if metric.unit == "points":
-                scale = stake_of(np.arange(len(scores)), n, scores) if len(scores) else self.stake
+                scale = stake_of(np.arange(len(scores)), n, scores) if len(scores) else self._stake
+                bounds = UNBOUNDED if metric.name == "net_points" or self.game.all_score else POSITIVE
             elif metric.unit == "turns":
                 mean, square = (total / max(size.sum(), 1) for total in (parts.sum(), squares[metric.name]))
                 scale, bounds = math.sqrt(max(square - mean**2, 0)) or mean, (0.0, self._run.rules.max_turns)
@@ -281,8 +274,8 @@ class Scores(dict[str, Sums]):
         for name, metric in METRICS.items():
             if metric.table != "matches" or run.match_rules:
                 units = run.matches["group"] if metric.table == "matches" else units_of(run)
-                scale = stake if metric.unit else 1.0
-                scores[name] = Sums.of(metric.by_game(run, label), units, scale, metric.bounds)
+                scale, bounds = (stake, UNBOUNDED) if metric.unit else (1.0, SHARE)
+                scores[name] = Sums.of(metric.by_game(run, label), units, scale, bounds)
         return scores
 
     def minus(self, other: Scores, metric: str, alpha: float = ALPHA) -> Estimate:
@@ -293,9 +286,9 @@ class Scores(dict[str, Sums]):
         scale, bounds = (1.0, (-1.0, 1.0)) if a.bounds == SHARE else (math.hypot(a.scale, b.scale), UNBOUNDED)
         return Sums(a.totals - b.totals, a.sizes, scale, bounds).estimate(alpha)
 
-    def gains(self, other: Scores, alpha: float = ALPHA) -> dict[str, Estimate]:
+    def gains(self, other: Scores) -> dict[str, Estimate]:
         """That difference in each metric."""
-        return {name: self.minus(other, name, alpha) for name in self}
+        return {name: self.minus(other, name) for name in self}
 
 
 def mean_race(run: Run) -> pd.DataFrame:
@@ -317,11 +310,10 @@ def mean_race(run: Run) -> pd.DataFrame:
         counted = (points != 0) & (number <= steps)
         cells = _places(seats["strategy"], labels)[counted], number[counted], units[counted] % _RACE_BATCHES
         np.add.at(totals, cells, points[counted])
-    scale, bounds = Measures(run).stake, metrics_of(game_of(run.rules))["points"].bounds
-    rows = []
+    rows, of_a_game = [], Measures(run).whole("winner_points")
     for label, running in zip(labels, totals.cumsum(axis=1), strict=True):
         for step, scores in enumerate(running):
-            sums = Sums(scores, sizes, scale, bounds)
+            sums = Sums(scores, sizes, of_a_game.scale, of_a_game.bounds)
             score = sums.estimate() if step else Estimate(*[sums.value] * 3)
             rows.append({"strategy": label, "games": step} | score.columns("score"))
     return pd.DataFrame(rows)

@@ -6,7 +6,7 @@ import contextlib
 import dataclasses
 import itertools
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from sim.analysis.metrics import units_of
@@ -24,16 +24,14 @@ Field = StrategyLike | Lineup
 SCORE_BYTES = 100
 
 
-def resolve_field(field: Field, argument: str, taken: Iterable[str]) -> dict[str, Strategy]:
+def resolve_field(field: Field, argument: str, taken: Collection[str]) -> dict[str, Strategy]:
     """The opponents, one strategy or several, under labels that are not `taken`."""
     members = _members(field)
     if not 1 <= len(members) < MAX_PLAYERS:
         raise InputError(f"{argument} must hold 1 to {MAX_PLAYERS - 1} opponents, not {len(members)}.")
-    used = set(taken)
-    opponents = {}
+    opponents: dict[str, Strategy] = {}
     for label, strategy in members.items():
-        opponents[free_label(label, used)] = strategy
-        used.update(opponents)
+        opponents[free_label(label, {*taken, *opponents})] = strategy
     return opponents
 
 

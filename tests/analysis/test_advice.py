@@ -8,7 +8,7 @@ from sim import Card, position, what_if
 from sim.analysis.positions.determinization import Imagined
 from sim.analysis.positions.playouts import loss_of
 from sim.cli.app import execute
-from sim.loading.names import resolve
+from sim.runs.plan import Options
 from strategies import HighCard
 from tests.benchmarks.calibration import predictions
 from tests.report.charts.layout import faults
@@ -131,7 +131,7 @@ def test_a_strategy_that_does_not_compile_is_warned_of_and_plays(monkeypatch, ad
 def test_imagined_games_are_whole_under_house_rules_and_after_reshuffles(rules):
     run = sim.simulate(["random", "random"], 4, seed=1, rules=rules, n_jobs=1, compile=False)
     replay = run.replay(run.games.reshuffles.idxmax())
-    table = Imagined(resolve("greedy"), [resolve("greedy")], rules)
+    table = Imagined(Options(rules=rules).plan(["greedy", "greedy"]))
     discards = replay.moves.query("action == 'discard'")[:120:3]
     assert replay.view(discards.index[-1]).reshuffles > 0
     for move, card in discards.cards.items():

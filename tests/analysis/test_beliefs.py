@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 import sim
 from sim.analysis.positions import determinization
 from sim.engine import layout as at
-from sim.loading.names import resolve
 from sim.native import K
+from sim.runs.plan import Options
 from tests.benchmarks.beliefs import forecasts, gain, gaps
 
 HAND = "Ac 2c 3d 4s 5s 9c Td Jd Qs Kc"
@@ -72,7 +72,7 @@ def test_what_if_imagines_hands_that_agree(monkeypatch):
             return K.begin_imagined(game, world)
 
     monkeypatch.setattr(determinization, "K", Spy())
-    determinization.Imagined(resolve("greedy"), [resolve("expert")], VIEW.rules).play(VIEW, [False], 1000, 1)
+    determinization.Imagined(Options().plan(["greedy", "expert"])).play(VIEW, [False], 1000, 1)
     shares = (np.array(hands)[:, None] >> [card._index for card in VIEW.unseen] & 1).mean(axis=0)
     gap = np.abs(shares - sim.beliefs(VIEW, opponents="expert").table[1])
     assert gap.mean() < 0.03 and gap.max() < 0.1

@@ -18,6 +18,7 @@ import sim
 from sim.analysis.positions.determinization import Imagined
 from sim.analysis.stats.intervals import mean_interval
 from sim.loading.names import resolve
+from sim.runs.plan import Options
 from sim.runs.replay import Steps, record_of
 
 #: The rules, the line-up and the number of real games.
@@ -50,7 +51,8 @@ def predictions(lineup, rules, n_games, each, n_imagined, seed, rollouts=False):
             order = tuple(np.roll(seated[game], -view.seat))
             if order not in tables:
                 own, *others = (strategies[name] for name in order)
-                tables[order] = sim.Rollouts(own, others[0]) if rollouts else Imagined(own, others, run.rules)
+                plan = Options(rules=run.rules).plan([own, *others])
+                tables[order] = sim.Rollouts(own, others[0]) if rollouts else Imagined(plan)
             if rollouts:
                 value = tables[order].value(view, choice, n_imagined, len(rows))
             else:

@@ -7,6 +7,7 @@ import pytest
 
 import sim
 from sim.analysis.positions.determinization import Imagined
+from sim.runs.plan import Options
 from sim.runs.runner import Runner
 from tests.runs.support import make_plan
 
@@ -29,7 +30,7 @@ def in_an_environment(strategy):
 
 def in_imagined_games(strategy):
     view = sim.position("Kc Kd 9h 4s 2c 7d 8s Jh 3h 5c", top_discard="Qs")
-    return Imagined(sim.Strategy(), [strategy], view.rules).play(view, [False], 20, 1).net_points.tolist()
+    return Imagined(Options().plan([sim.Strategy(), strategy])).play(view, [False], 20, 1).net_points.tolist()
 
 
 @pytest.fixture(params=[in_a_run, in_an_environment, in_imagined_games])

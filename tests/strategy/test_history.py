@@ -8,6 +8,7 @@ from sim.analysis.positions.determinization import Imagined
 from sim.engine import layout as at
 from sim.play.game import Game
 from sim.runs.chunks import BatchDriver
+from sim.runs.plan import Options
 from tests.runs.support import AnyChoice, make_plan
 
 RULES = [
@@ -155,7 +156,7 @@ class Audits(sim.Strategy):
 @pytest.mark.parametrize("n_players", [2, 4])
 def test_each_seat_of_an_imagined_game_sees_a_history_that_fits_its_hand(n_players):
     run = sim.simulate([Audits] * n_players, 12, seed=1, n_jobs=1, duplicate=False)
-    table = Imagined(Audits(), [Audits()] * (n_players - 1), run.rules)
+    table = Imagined(Options(rules=run.rules).plan([Audits] * n_players))
     for row in run.decisions("discard").iloc[::7].itertuples():
         view = run.replay(row.game).view(row.move)
         if not view.reshuffles:

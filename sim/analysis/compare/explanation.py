@@ -178,25 +178,19 @@ class Explanation(AimedResult):
 
     def _sentences(self) -> list[str]:
         a, b = self.labels
-        aim, single = self._aim, self.worth.drop(index="all")
-        against = f"{aim.matches if aim.target else 'games'} against {listed(list(self.opponents))}"
-        gains = {
-            str(kind): {one.name: Estimate.read(row, f"{one.name}_gain") for one in aim.metrics}
-            for kind, row in single.iterrows()
-        }
-        lines = [f"In {against}, no one kind of decision clearly changes {a}'s {aim.metric.words}."]
-        if clear := [kind for kind in gains if gains[kind][self.metric].sign]:
-            most = max(clear, key=lambda kind: abs(gains[kind][self.metric].value))
-            lines = [
-                f"In {against}, the {most} matters most. Leaving it to {b} gives {a} "
-                f"{aim.changes(gains[most])}."
-            ]
+        aim, gain = self._aim, f"{self.metric}_gain"
+        finding = f"no one kind of decision clearly changes {a}'s {aim.metric.words}"
+        if len(clear := self.worth.drop(index="all").query(f"{gain}_low > 0 or {gain}_high < 0")):
+            most = clear.iloc[clear[gain].abs().argmax()]
+            gains = {one.name: Estimate.read(most, f"{one.name}_gain") for one in aim.metrics}
+            finding = f"the {most.name} matters most. Leaving it to {b} gives {a} {aim.changes(gains)}"
         met, differ = int(self.table["positions"].sum()), int(self.table["differ"].sum())
-        lines.append(
+        return [
+            f"In {aim.matches if aim.target else 'games'} against {listed(list(self.opponents))}, {finding}.",
             f"{b} would choose otherwise in {differ:,} of the {count(met, 'position')} that {a} met in "
-            f"{count(self.n_watched)}."
-        )
-        return lines + self.notes
+            f"{count(self.n_watched)}.",
+            *self.notes,
+        ]
 
     def _frames(self) -> dict[str, pd.DataFrame]:
         a, b = self.labels

@@ -132,11 +132,10 @@ def tournament(
     n_tables = fitting("The number of tables", math.comb(n, n_players), most=_MOST_TABLES)
     fitting("The number of pairs of strategies", math.comb(n, 2), ratings.PAIR_BYTES)
     # Each strategy is seated once now, so that one that cannot play this game is refused before any does.
-    plans = [
-        options.plan({labels[i - k]: entrants[labels[i - k]] for k in range(n_players)}) for i in range(n)
-    ]
+    for i in range(n):
+        plan = options.plan({labels[i - k]: entrants[labels[i - k]] for k in range(n_players)})
     deal_bytes = 4 * n * n + 32 * n  # What `wins` and `sums` keep.
-    n_games = fitting("n_games", n_games, game_bytes(plans[0]) + SCORE_BYTES + deal_bytes / n_players)
+    n_games = fitting("n_games", n_games, game_bytes(plan) + SCORE_BYTES + deal_bytes / n_players)
 
     # Tables share their deals, so a deal stays the unit across them.
     wins = np.zeros((-(-n_games // n_players), n, n), dtype=np.int32)

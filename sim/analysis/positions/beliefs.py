@@ -89,9 +89,9 @@ class Beliefs(Result):
 
 def reader_of(opponents: Sequence[Strategy], options: Options) -> Reader:
     """For the seat before the first of these. They get the checks and warnings of any run."""
-    own = opponents[-1]  # What the seat itself plays matters little.
-    Runner(options.plan([own, *opponents])).prepare()
-    return Imagined(own, opponents, options.rules).sample_for(_GAMES_TO_READ).reader
+    plan = options.plan([opponents[-1], *opponents])  # What the seat itself plays matters little.
+    Runner(plan).prepare()
+    return Imagined(plan).sample_for(_GAMES_TO_READ).reader
 
 
 def beliefs(view: View, *, opponents: Field = DEFAULT_STRATEGY, seed: int | None = None) -> Beliefs:

@@ -22,16 +22,15 @@ from sim.engine import layout as at
 from sim.engine.determinization import NO_WORLD, NOTE_BYTES, ROLLOUT_NOTES, SPARE_NOTES
 from sim.engine.log import NO_CARDS
 from sim.errors import InputError
-from sim.loading.methods import check_for_game
 from sim.loading.names import label
 from sim.native import K
 from sim.native.library import without_gil
 from sim.native.memory import Block, address
 from sim.play.driver import Driver, Seat
-from sim.rules.rules import Rules, game_of, variant_of
+from sim.rules.rules import Rules, game_of
 from sim.rules.spec import Choice
 from sim.runs.parallel.workers import local_threads
-from sim.strategy.base import Strategy
+from sim.runs.plan import Plan
 from sim.strategy.notation import NO_WAY, encode_choice, illegal
 from sim.strategy.setup import new_block, with_history
 from sim.strategy.state.fingerprint import fingerprint
@@ -152,31 +151,19 @@ def _cached_sample(fingerprints: tuple[str, ...], rules: Rules, *kind: int) -> l
 
 
 class Imagined:
-    """A table for one caller. `strategy` plays on for the seat that chooses, and `opponents` follow it.
+    """A table for one caller. The plan's first strategy plays on for the seat that chooses.
 
     If all compile, a slow question is shared among `n_jobs` threads, each at a table of its own.
     """
 
-    def __init__(
-        self,
-        strategy: Strategy,
-        opponents: Sequence[Strategy],
-        rules: Rules,
-        compile: bool = True,
-        n_jobs: int = 1,
-    ) -> None:
-        self._n_threads, self._twins = local_threads(n_jobs), list[Imagined]()
-        self._given = (strategy, tuple(opponents), rules, compile)
-        strategies, self._rules = (strategy, *opponents), rules
-        check_for_game(strategies, rules)
-        self._fingerprints = tuple(map(fingerprint, strategies))
-        self._n_players = len(strategies)
-        self._block = with_history(new_block(rules, self._n_players, rules.deal_size(self._n_players)))
+    def __init__(self, plan: Plan, n_jobs: int = 1) -> None:
+        self._plan, self._n_threads, self._twins = plan, local_threads(n_jobs), list[Imagined]()
+        self._fingerprints, self._n_players = tuple(map(fingerprint, plan.strategies)), plan.n_players
+        self._block = with_history(new_block(plan.rules, plan.n_players, plan.hand_size))
         self._fresh = self._block.copy().words[: at.OUTCOME]
-        self._ending = np.asarray(self._block.words[at.WINNER : at.SCORED + self._n_players])
-        variant = variant_of(rules, self._n_players)
-        seats = {number: Seat(one, compile, variant) for number, one in enumerate(strategies)}
-        self._driver = Driver(self._block, rules, [label(one) for one in strategies], seats)
+        self._ending = np.asarray(self._block.words[at.WINNER : at.SCORED + plan.n_players])
+        seats = {number: Seat(one, plan.compile, plan.variant) for number, one in enumerate(plan.strategies)}
+        self._driver = Driver(self._block, plan.rules, list(map(label, plan.strategies)), seats)
 
     def play(self, view: View, choices: Sequence[Choice], n_games: int, seed: int) -> Outcomes:
         """Makes each choice in the same `n_games` imagined games, and plays each to its end."""
@@ -228,7 +215,7 @@ class Imagined:
         is_slow = time.perf_counter() - began > _WORTH_SHARING
         n_threads = min(self._n_threads, n_games // size)
         if is_slow and n_threads > 1 and not any(seat.interprets for seat in self._driver.seats.values()):
-            self._twins += [Imagined(*self._given) for _ in range(n_threads - 1 - len(self._twins))]
+            self._twins += [Imagined(self._plan) for _ in range(n_threads - 1 - len(self._twins))]
             idle += self._twins
             threads = joblib.Parallel(n_threads, backend="threading", batch_size=1)
             endings += threads(map(joblib.delayed(play_part), parts))
@@ -285,12 +272,12 @@ class Imagined:
 
     def sample_for(self, n_games: int) -> _Sample:
         each = min(max(1 << (_NOTES_A_GAME * n_games).bit_length() - 1, _FEWEST_NOTES), _MOST_NOTES)
-        n_notes = each // math.isqrt(game_of(self._rules).effort) * (self._n_players - 1)
+        n_notes = each // math.isqrt(game_of(self._plan.rules).effort) * (self._n_players - 1)
         return self._sample(n_notes, first=1, alike=len(set(self._fingerprints)) == 1)
 
     def _sample(self, n_notes: int, first: int, alike: bool) -> _Sample:
         """From the deal with the number `first` on. If all play `alike`, every seat takes notes."""
-        cached = _cached_sample(self._fingerprints, self._rules, n_notes, first, alike)
+        cached = _cached_sample(self._fingerprints, self._plan.rules, n_notes, first, alike)
         if not cached:
             cached.append(self._driver.independently(lambda: self._play_sample(n_notes, first, alike)))
         return cached[0]
@@ -298,7 +285,7 @@ class Imagined:
     def _play_sample(self, n_notes: int, first: int, alike: bool) -> _Sample:
         n_players = self._n_players
         notes, words = np.zeros((n_notes + n_players * SPARE_NOTES, NOTE_BYTES), np.int8), self._block.words
-        start, ends, reader = address(notes), [0], Reader(self._fingerprints[1:], self._rules)
+        start, ends, reader = address(notes), [0], Reader(self._fingerprints[1:], self._plan.rules)
         notes_a_lesson = _NOTES_A_LESSON * (n_players - 1) // len(set(self._fingerprints[1:]))
         lessons = np.array([notes_a_lesson, *map(address, [reader.work, *reader.weights])], np.int64)
         # The imagined games before this may have left a match's scores behind.

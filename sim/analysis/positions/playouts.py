@@ -61,11 +61,10 @@ class Judge:
         cls, lineup: list[Strategy], aim: Aim, games_left: int | None, n_games: int, options: Options
     ) -> Judge:
         """For about `n_games`. The first of `lineup` chooses. All get the checks and warnings of any run."""
-        Runner(options.plan(lineup)).prepare()
+        Runner(plan := options.plan(lineup)).prepare()
         in_match = aim.target or aim.is_match
         equity = equity_of(lineup, aim.target, games_left, options, n_games) if in_match else None
-        table = Imagined(lineup[0], lineup[1:], options.rules, options.compile, options.n_jobs)
-        return cls(table, aim, equity, range(len(lineup)))
+        return cls(Imagined(plan, options.n_jobs), aim, equity, range(len(lineup)))
 
 
 class Playouts:

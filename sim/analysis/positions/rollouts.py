@@ -20,6 +20,7 @@ from sim.native.memory import address
 from sim.play.driver import Seat
 from sim.rules.rules import MOST_TURNS, Rules, variant_of
 from sim.rules.spec import Choice, Variant
+from sim.runs.plan import Options
 from sim.strategy.notation import NO_WAY, check_playable, encode_choice, illegal
 from sim.strategy.setup import most_moves, new_block, with_history
 from sim.strategy.view import View
@@ -123,8 +124,8 @@ def _value(rollouts: Rollouts, view: View, choice: Choice, n: int, seed: int, dr
     from sim.analysis.positions.determinization import Imagined  # It is slow to import, and seldom needed.
 
     policy, opponent = table.strategies
-    games = Imagined(policy, [opponent] * (view.n_players - 1), view.rules)
-    winners, nets, *_ = games.roll_out(view, choice, n, seed, draws)
+    plan = Options(seed=0, rules=view.rules).plan([policy, *[opponent] * (view.n_players - 1)])
+    winners, nets, *_ = Imagined(plan).roll_out(view, choice, n, seed, draws)
     return Value(int((winners == view.seat).sum()) / n, int(nets[..., view.seat].sum()) / n)
 
 

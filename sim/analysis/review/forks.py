@@ -20,11 +20,10 @@ from sim.analysis.review.rules import Rule
 from sim.errors import SimError, StrategyError
 from sim.games.common import SCORE_FEATURES
 from sim.native import K
-from sim.rules.spec import Choice, Decision, Feature
+from sim.rules.spec import Decision, Feature
 from sim.runs.parallel.workers import local_threads
 from sim.runs.replay import Record, record_of
 from sim.runs.run import Run
-from sim.strategy.view import View
 
 FORKS_A_GAME = 12
 #: A seat's later turns are not forked. Few games reach them, and each of those would count hundreds of times.
@@ -38,15 +37,10 @@ GAME, MOVE, MADE = " game", " move", " made"
 REMEDY, OTHER, WEIGHT, GAIN = " remedy", " other", " weight", " gain"
 
 
-class Coded:
+def coded(remedy: Function, decision: Decision) -> Function:
     """A remedy as a feature: the code of its choice."""
-
-    def __init__(self, remedy: Function, decision: Decision) -> None:
-        self.remedy = remedy
-        self.encode = decision.encode
-
-    def __call__(self, view: View, choice: Choice) -> int:
-        return K.choice_code(view._at, self.encode(view, self.remedy(view, choice)))
+    encode = decision.encode
+    return lambda view, choice: K.choice_code(view._at, encode(view, remedy(view, choice)))
 
 
 def decisions_in(record: Record, label: str, replay: FeatureReplay) -> pd.DataFrame:
@@ -78,7 +72,7 @@ class Evidence:
         self._standard += SCORE_FEATURES if bench.aim.target else ()
         #: The code of each remedy's choice.
         self.remedies = [
-            Feature(f" remedy {number}", "", own=Coded(function_of(remedy.code), decision))
+            Feature(f" remedy {number}", "", own=coded(function_of(remedy.code), decision))
             for number, remedy in enumerate(decision.remedies)
         ]
         self._replay: FeatureReplay | None = None

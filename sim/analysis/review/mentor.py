@@ -13,7 +13,7 @@ import pandas as pd
 from sim.analysis.decisions.extractors import FeatureReplay, Function
 from sim.analysis.review import search
 from sim.analysis.review.bench import Played
-from sim.analysis.review.forks import GAIN, GAME, MADE, MOVE, OTHER, Coded, Evidence, decisions_in
+from sim.analysis.review.forks import GAIN, GAME, MADE, MOVE, OTHER, Evidence, coded, decisions_in
 from sim.compiler import NativeSeat, compile_strategy
 from sim.games.common import CONSIDERATIONS, WEIGHED, Consideration, weighted_discard
 from sim.loading.names import resolve
@@ -54,7 +54,7 @@ class Mentor:
         def advice(decision: Decision) -> Function:
             if decision.method in seat.methods:
                 return _Advice(seat, decision.method)
-            return Coded(lambda view, choice: getattr(mentor, decision.method)(view), decision)
+            return coded(lambda view, choice: getattr(mentor, decision.method)(view), decision)
 
         self._advice = {
             kind: self._measure(decision, [Feature(_ADVISED, "", own=advice(decision))])

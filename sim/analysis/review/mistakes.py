@@ -156,10 +156,9 @@ class Pricer:
         """For the table at which these opponents follow the reviewed strategy."""
         if labels not in self._judges:
             bench, options = self._bench, self._bench.options
-            opponents = [bench.opponents[label] for label in labels]
-            imagined = Imagined(bench.strategy, opponents, options.rules, options.compile, options.n_jobs)
+            plan = options.plan([bench.strategy, *(bench.opponents[label] for label in labels)])
             order = [0, *(1 + labels.index(one) for one in bench.opponents)]
-            self._judges[labels] = Judge(imagined, bench.aim, self._equity, order)
+            self._judges[labels] = Judge(Imagined(plan, options.n_jobs), bench.aim, self._equity, order)
         return self._judges[labels]
 
 
