@@ -7,7 +7,7 @@ import pytest
 import sim
 import strategies
 from sim.analysis.decisions import table
-from sim.analysis.decisions.extractors import function_for
+from sim.analysis.decisions.extractors import function_of
 from sim.rules.rules import as_rules, game_of
 from sim.strategy.notation import choice_text
 
@@ -26,7 +26,7 @@ class Spy(sim.Strategy):
 
     def note(self, view, choice):
         row = {
-            one.name: function_for(one)(view, choice)
+            one.name: function_of(one.code)(view, choice)
             for one in game_of(view.rules).decisions[view.phase].features
         }
         text = choice_text(view, choice)

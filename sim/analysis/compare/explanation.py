@@ -199,19 +199,18 @@ class Explanation(AimedResult):
             f"How often they differ, with 95% intervals (early: {early})": readable(self.table),
             f"What {a} gains by leaving a decision to {b}, over {count(self.n_games)}": readable(self.worth),
         }
-        for decision in self.table["decision"].unique():
-            if example := next((one for one in self.examples if one.decision == decision), None):
-                view = example.view
-                rows = {
-                    "hand": str(view.hand),
-                    **dict([game_of(view.rules).progress(view)]),
-                    "top discard": str(view.top_discard or "none"),
-                    "hand sizes": ", ".join(map(str, view.hand_sizes)),
-                    "a": f"{a} {example.a}",
-                    "b": f"{b} {example.b}",
-                }
-                where = {f"game {example.game}": rows, f"seat {view.seat}, turn {view.turn}": rows.values()}
-                frames[f"An example of the {decision}"] = pd.DataFrame({k: list(v) for k, v in where.items()})
+        for kind in self.table.query("differ > 0")["decision"].unique():
+            game, _, view, own, other = next(one for one in self.examples if one.decision == kind)
+            rows = [
+                ("hand", str(view.hand)),
+                game_of(view.rules).progress(view),
+                ("top discard", str(view.top_discard or "none")),
+                ("hand sizes", ", ".join(map(str, view.hand_sizes))),
+                ("a", f"{a} {own}"),
+                ("b", f"{b} {other}"),
+            ]
+            where = [f"game {game}", f"seat {view.seat}, turn {view.turn}"]
+            frames[f"An example of the {kind}"] = pd.DataFrame(rows, columns=where)
         return frames
 
 

@@ -346,11 +346,9 @@ class DealSizes(Result):
         skipped = f" Left out: {len(self.skipped)} that cannot be dealt." if len(self.skipped) else ""
         each = count(int(self.table["n_games"].iloc[0]))
         shares = self.table["win_share_by_seat"].dropna()
-        found = [
-            f"Seat for seat, {self.labels[0]} takes {shares.min():.0%} to {shares.max():.0%} of the wins."
-        ]
+        found = f"Seat for seat, {self.labels[0]} takes {shares.min():.0%} to {shares.max():.0%} of the wins."
         return [
-            *(found if len(shares) > 1 else []),
+            *[found] * (len(shares) > 1),
             f"{count(len(self.table), 'deal size')}, {each} each.{skipped}",
             f"win_share_by_seat is what a seat of {self.labels[0]} wins, as a share of what it and a seat "
             f"of {self.labels[1]} win: 50% is even at any table. turns and score leave stalemates out.",

@@ -63,10 +63,6 @@ def scope(features: Iterable[Feature]) -> dict[str, Any]:
     return {"__name__": __name__, "features": given}
 
 
-def function_for(feature: Feature) -> Function:
-    return feature.own or function_of(feature.code)
-
-
 class _OfView:
     """A function of the view alone, as one that also takes the choice."""
 
@@ -143,7 +139,7 @@ class Extractor:
     """Puts some features, from column `first` on, in the row that the replay with this `log` is writing."""
 
     def __init__(self, features: Sequence[Feature], decision: Decision, log: int, first: int) -> None:
-        self.functions = tuple(map(function_for, features))
+        self.functions = tuple(feature.own or function_of(feature.code) for feature in features)
         self.decode = decision.decode
         self.log = log
         self.first = first

@@ -23,7 +23,6 @@ from sim.analysis.review.bench import Bench, Fixed, Played
 from sim.analysis.review.forks import FORKS_A_GAME, Evidence, fork_rules, gather
 from sim.analysis.review.mentor import Mentor
 from sim.analysis.review.mistakes import Example, Pricer
-from sim.analysis.review.patience import patient_guesses
 from sim.analysis.review.rules import OF_BETTER, class_code, glossary
 from sim.analysis.review.search import Guess
 from sim.analysis.stats.intervals import Estimate
@@ -278,7 +277,7 @@ def _look(played: Played, own: list[Feature]) -> tuple[list[Evidence], list[Gues
     evidence = list(gather(played, [Evidence(played.bench, one, own) for one in decisions], rules))
     for one in evidence:
         guesses += trials.shortlist(list(search.guesses(one, one.forks, played.run.n_games)))
-        guesses += mentor.guesses(one) + patient_guesses(played, one, rules)
+        guesses += mentor.guesses(one) + search.patient_guesses(played, one, rules)
     return evidence, guesses
 
 

@@ -1,10 +1,10 @@
-"""Finds, among the forks of a remedy, the situations in which it pays. `trials` tests these guesses."""
+"""Finds the situations in which a remedy pays: once, or for many turns. `trials` tests these guesses."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,22 +12,25 @@ import numpy as np
 import pandas as pd
 
 from sim.analysis.decisions.extractors import function_of
-from sim.analysis.review.forks import GAIN, OTHER, WEIGHT, Evidence
+from sim.analysis.review.bench import Forked, Played
+from sim.analysis.review.forks import GAIN, GAME, MADE, OTHER, WEIGHT, Evidence, play_forks
 from sim.analysis.review.rules import OF_BETTER, Condition, Rule
 from sim.cards.cards import JOKERS, NATURALS, cards_of
+from sim.errors import StrategyError
 from sim.games.common import SCORE_FEATURES
 from sim.rules.spec import Feature
+from sim.runs.replay import record_of
 from sim.strategy.setup import new_block
 from sim.strategy.view import View
 
-MOST_CONDITIONS, _BEAM, _RULES_A_REMEDY = 3, 4, 3
+_MOST_CONDITIONS, _BEAM, _RULES_A_REMEDY = 3, 4, 3
 _MOST_LEVELS, _QUANTILES, _FEW_LEVELS, _BUNDLE_LEVELS = 64, 32, 16, 600
 #: A guess must be this many standard errors above zero, and more for each condition, since it is the best
 #: of more tries.
 _DOUBT, _MORE_DOUBT = 2.0, 0.7
 _FEWEST_FORKS = 20
 #: A condition must matter by this many standard errors, or rules would be full of superstition.
-CONTRAST = 3.0
+_CONTRAST = 3.0
 #: A rule scores its gain over this power of the decisions that it changes: half as many are worth a sixth of
 #: the gain. So a leak is pinned to where it happens.
 _FOCUS = 0.25
@@ -37,6 +40,14 @@ _EXCEPTION = 1.5
 _OWN, _PLAIN, _BOUND = 0.95, 0.92, 0.88
 #: A condition that only describes a leak holds in this share of it, and in at most that share of the rest.
 _ALL_BUT, _TELLING = 0.999, 0.7
+
+#: The share of a review's games that are played patiently, and of those that show whether an escort helps.
+_SHARE, _ESCORT_GAMES = 0.3, 2_000
+#: Patience ends after this many of the seat's turns, and is ended sooner at up to that many places.
+_LONGEST, _STOPS = 20, 14
+_ANY_HAND = 99
+#: A condition must add this share to the gain.
+_LEAST_ADDED = 0.03
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -196,7 +207,7 @@ class _Search:
         steps = sorted(self._described(path), key=lambda step: self._scales.index(step[0]))
         return Guess(
             self._remedy,
-            tidy([scale.conditions[place] for scale, place in steps]),
+            _tidy([scale.conditions[place] for scale, place in steps]),
             gain=float(gains.sum() - _DOUBT * np.sqrt(gains @ gains)) / n_games,
             changes=float(weights.sum()) / n_games,
             is_exception=bool(steps) and not path.steps,
@@ -208,7 +219,7 @@ class _Search:
         score = _scores(gains.sum(), gains @ gains, self._weights[rows].sum(), 0)
         beam = [_Path((), rows, 1.0, float(score))]
         yield from beam
-        for _ in range(MOST_CONDITIONS):
+        for _ in range(_MOST_CONDITIONS):
             longer = [one for path in beam for one in self._longer(path)]
             paths: dict[tuple[int, int], _Path] = {}
             for _, path in sorted(longer, key=lambda one: -one[0]):
@@ -241,7 +252,7 @@ class _Search:
                 contrast = np.where(harm > _DOUBT, contrast, 0)
             # A step that does not pay yet may lead to one that does, so it only ranks after them.
             promise = np.where(scores > 0, scores, -1 / np.maximum(contrast, 1))
-            promise[(sizes < _FEWEST_FORKS) | (sizes > 0.98 * size) | (contrast < CONTRAST)] = -np.inf
+            promise[(sizes < _FEWEST_FORKS) | (sizes > 0.98 * size) | (contrast < _CONTRAST)] = -np.inf
             place = int(promise.argmax())
             if np.isfinite(promise[place]):
                 steps, ease = (*path.steps, (scale, place)), path.ease * scale.ease[place]
@@ -256,7 +267,7 @@ class _Search:
         steps, usual = list(path.steps), np.arange(self._n_usual)
         for scale, place in steps:
             usual = usual[scale.holds(place, scale.usual[usual])]
-        while len(steps) < MOST_CONDITIONS and len(usual):
+        while len(steps) < _MOST_CONDITIONS and len(usual):
             found = []
             for scale in self._scales:
                 always = scale.counts(scale.forks[path.rows]) >= _ALL_BUT * len(path.rows)
@@ -276,7 +287,7 @@ def _scores(totals: np.ndarray, squares: np.ndarray, sizes: np.ndarray, n_condit
     return np.where(sizes >= _FEWEST_FORKS, sure / np.maximum(sizes, 1) ** _FOCUS, -np.inf)
 
 
-def tidy(conditions: Sequence[Condition]) -> tuple[Condition, ...]:
+def _tidy(conditions: Sequence[Condition]) -> tuple[Condition, ...]:
     """Without any condition that another on the same feature implies."""
 
     def implies(one: Condition, other: Condition) -> bool:
@@ -296,3 +307,89 @@ def guesses(evidence: Evidence, forks: pd.DataFrame, n_games: int) -> Iterator[G
         bundles = _bundled(scales)
         for number in range(len(evidence.remedies)):
             yield from _Search(evidence, forks, number, bundles).guesses(n_games)
+
+
+def patient_guesses(usual: Played, evidence: Evidence, rules: Sequence[Rule]) -> list[Guess]:
+    """Rules that pay only if followed for many turns. `rules` are those that a fork may follow.
+
+    The strategy follows a patient remedy throughout some games. Each game is then played again for each turn
+    in which it held back, with its patience ending there. That gives the worth of any rule for when to stop.
+    """
+    own = [rule for rule in rules if rule.remedy is evidence.decision.patient]
+    try:
+        return _Stopping(usual, evidence, rules, own).guesses() if own else []
+    except StrategyError as error:
+        usual.bench.note_failure(f'To "{own[0].remedy.words}" could not be tried', error)
+        return []
+
+
+class _Stopping:
+    """A row for each game, and a column for each time that it held back. The last is for never stopping."""
+
+    def __init__(self, usual: Played, evidence: Evidence, rules: Sequence[Rule], own: Sequence[Rule]) -> None:
+        last_turn = _LONGEST * usual.run.n_players
+
+        def patient(rule: Rule) -> Forked:
+            return Forked(usual.strategy, rules, np.array([[0, last_turn, _ANY_HAND, rules.index(rule)]]))
+
+        self._rule, few = own[0], np.arange(min(usual.run.n_games, _ESCORT_GAMES))
+        if len(own) > 1:
+            alone, escorted = (usual.gains(patient(rule), few) for rule in own)
+            self._rule = own[usual.mean(escorted - alone).low > 0]
+        bench = replace(usual.bench, n_games=int(_SHARE * usual.bench.n_games) + 1).fresh("patience")
+        played = Played(bench, patient(self._rule), usual)
+        n_games = played.run.n_games
+        holds = evidence.measure(record_of(played.run, range(n_games)))
+        holds = holds[(holds[MADE] == 0) & (holds["turn"] <= last_turn)].drop_duplicates([GAME, "turn"])
+        holds = holds[holds.groupby(GAME).cumcount() < _STOPS]
+        games, columns = holds[GAME].to_numpy(), holds.groupby(GAME).cumcount().to_numpy()
+        forks = np.tile([0, 0, _ANY_HAND, rules.index(self._rule)], (len(holds), 1))
+        forks[:, 1] = holds["turn"] - 1
+        played.strategy = usual.strategy  # That is who plays on when patience ends.
+        values = np.zeros((n_games, _STOPS + 1))
+        values[games, columns] = play_forks(played, rules, games, forks)
+        #: What stopping there gains over never holding back.
+        self._gains = values - values[:, :1]
+        self._counts = np.bincount(games, minlength=n_games)
+        #: For each condition and game, a bit for each column in which it fails.
+        self._fails = {
+            one: np.bincount(games, ~scale.holds(place, scale.forks) << columns, n_games).astype(np.uint16)
+            for feature in evidence.features
+            if len(holds) and (scale := scale_of(feature, holds[feature.name], holds[feature.name][:0]))
+            for place, one in enumerate(scale.conditions)
+            if not (feature.ends and one.operator == "==")
+        }
+
+    def guesses(self) -> list[Guess]:
+        """The best rule with one more condition each time, for as long as that clearly adds to it."""
+        conditions: list[Condition] = []
+        found = [self._guess(conditions)]
+        while len(conditions) < _MOST_CONDITIONS and self._fails:
+            longer = [*conditions, self._best_beside(conditions)]
+            for _ in conditions:  # The earlier ones are chosen again, now that they have company.
+                longer = [*longer[1:], self._best_beside(longer[1:])]
+            gains = self._gained(longer)
+            added = gains - self._gained(conditions)
+            if added.sum() <= max(_CONTRAST * np.sqrt(added @ added), _LEAST_ADDED * gains.sum()):
+                break
+            found.append(self._guess(conditions := longer))
+        return [guess for guess in found[-2:] if guess.gain > 0]
+
+    def _stops(self, conditions: Sequence[Condition]) -> np.ndarray:
+        """In each game, the first column in which a condition fails."""
+        fails = np.full(len(self._gains), 1 << _STOPS, np.uint16)
+        for condition in conditions:
+            fails |= self._fails[condition]
+        return np.bitwise_count(~fails & fails - 1)
+
+    def _gained(self, conditions: Sequence[Condition]) -> np.ndarray:
+        return self._gains[np.arange(len(self._gains)), self._stops(conditions)]
+
+    def _best_beside(self, conditions: Sequence[Condition]) -> Condition:
+        return max(self._fails, key=lambda one: self._gained([*conditions, one]).sum())
+
+    def _guess(self, conditions: Sequence[Condition]) -> Guess:
+        rule, tidied = self._rule, _tidy([one for one in self._fails if one in conditions])
+        changes = np.minimum(self._stops(conditions), self._counts).mean()
+        gain = self._gained(conditions).mean()
+        return Guess(rule.remedy, tidied, rule.escort, gain=gain, changes=changes)
