@@ -321,9 +321,8 @@ def mean_race(run: Run) -> pd.DataFrame:
 
 def one_race(run: Run, match: int) -> pd.DataFrame:
     """Each label's score after 0, 1, 2... games of one match."""
-    pieces = (seats for seats, _ in _pieces(run, "players", ["strategy", "points"]))
-    piece = next(seats for seats in pieces if seats["match"].iloc[-1] >= match)
-    seats = piece[piece["match"] == match]
+    pieces = _pieces(run, "players", ["strategy", "points"])
+    seats = next(piece[piece["match"] == match] for piece, _ in pieces if piece["match"].iloc[-1] >= match)
     rows = [
         {"strategy": label, "games": step, "score": score}
         for label, first in zip(run.labels, _first_scores(run), strict=True)

@@ -112,10 +112,7 @@ class _Shadow:
         except Exception as error:
             self.failures[self._game].append(f"game {self._game}, turn {view.turn}, {kind}: {brief(error)}")
             return choice
-        try:
-            own = _legal(decision, position, choice)
-        except (TypeError, ValueError):
-            return choice  # The engine refuses it, and names the broken rule.
+        own = _legal(decision, position, choice)
         differs = own != other  # A joker that is left to the default agrees with any stand-in.
         self.choices[self._game].append((self._game, kind, (view.turn - 1) // view.n_players + 1, differs))
         games = [example.game for example in self.examples if example.decision == kind]

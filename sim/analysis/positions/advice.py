@@ -48,7 +48,6 @@ DEFAULT_STRATEGY = "master"
 _ALL_GAMES, _FEWEST_GAMES = 12_000, 500
 #: The memory for a game of one choice, with what its intervals need, and for a set of hidden hands.
 _GAME_BYTES, _WORLD_BYTES = 400, 200
-_PLAY_THE_HAND = "play this hand"
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
@@ -169,7 +168,7 @@ def what_if(
     check_playable(view)
     options, aim = Options(**shared).but(rules=view.rules), aim_at(view, metric, target)
     tried = {} if choices is None and _is_starting_hand(view) else _read_choices(view, choices)
-    texts = list(tried) or [_PLAY_THE_HAND]
+    texts = list(tried) or ["play this hand"]
     if n_games is None:
         n_games = max(_ALL_GAMES // game_of(view.rules).effort // len(texts), _FEWEST_GAMES)
     n_games = fitting("n_games", n_games, _WORLD_BYTES + _GAME_BYTES * len(texts))

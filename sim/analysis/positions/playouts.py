@@ -148,8 +148,6 @@ class Playouts:
 
 def _widened(estimate: Estimate, error: float) -> Estimate:
     """With an independent standard error added."""
-    if not error:
-        return estimate
     value, *ends = estimate
     below, above = (math.hypot(end - value, t_quantile(10**9) * error) for end in ends)
     return Estimate(value, value - below, value + above)

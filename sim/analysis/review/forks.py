@@ -65,11 +65,12 @@ class Evidence:
     forks: pd.DataFrame
 
     def __init__(self, bench: Bench, decision: Decision, own: Sequence[Feature]) -> None:
-        self.bench, self.decision, self.kind, self._own = bench, decision, decision.name, own
+        self.bench, self.decision, self.kind = bench, decision, decision.name
         #: By name, the user's features that failed here, and are left out.
         self.failures: dict[str, FeatureError] = {}
         self._standard = [feature for feature in decision.features if feature.verb]
         self._standard += SCORE_FEATURES if bench.aim.target else ()
+        self.features = [*own, TURN, *self._standard]
         #: The code of each remedy's choice.
         self.remedies = [
             Feature(f" remedy {number}", "", own=coded(function_of(remedy.code), decision))
@@ -77,19 +78,16 @@ class Evidence:
         ]
         self._replay: FeatureReplay | None = None
 
-    @property
-    def features(self) -> list[Feature]:
-        return [*self._own, TURN, *self._standard]
-
     def measure(self, record: Record) -> pd.DataFrame:
         if not self._replay:
             standard, compile = [*self._standard, *self.remedies], self.bench.options.compile
-            self._replay = FeatureReplay(record.variant, self.decision, standard, self._own, compile=compile)
+            own = [one for one in self.features if one.own]
+            self._replay = FeatureReplay(record.variant, self.decision, standard, own, compile=compile)
         try:
             return decisions_in(record, self.bench.label, self._replay)
         except FeatureError as failure:
             self.failures[failure.feature] = failure
-            self._own, self._replay = [one for one in self._own if one.name != failure.feature], None
+            self.features, self._replay = [one for one in self.features if one.name != failure.feature], None
             return self.measure(record)
 
 
