@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
 from sim.analysis.stats.intervals import POSITIVE, SHARE, Sums
 from sim.rules.rules import game_of
-
-if TYPE_CHECKING:
-    from sim.runs.run import Run
+from sim.runs.run import Run
 
 #: A player's first so many turns count as early.
 EARLY_TURNS = 5

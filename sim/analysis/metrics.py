@@ -10,7 +10,7 @@ import itertools
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from operator import itemgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -36,9 +36,7 @@ from sim.errors import InputError, shown, suggestion
 from sim.rules.options import plain_word
 from sim.rules.rules import game_of
 from sim.rules.spec import GameSpec
-
-if TYPE_CHECKING:
-    from sim.runs.run import Run
+from sim.runs.run import Run
 
 _Integers = NDArray[np.int64]
 _OfRows = Callable[[pd.DataFrame], pd.Series]

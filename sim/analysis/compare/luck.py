@@ -104,18 +104,17 @@ class SkillAndLuck(AimedResult):
         def length(value: float) -> str:
             return f"{value:,.0f}" if math.isfinite(value) else "any"
 
-        needed = [
+        rows = [
             (measure, "-", f"at least {length(low)}" if math.isfinite(low) else "-")
             if pd.isna(leader)
             else (measure, leader, f"{length(value)} ({length(low)} to {length(high)})")
             for measure, leader, value, low, high in self.needed.itertuples()
         ]
+        needed = pd.DataFrame(rows, columns=["measure", "leader", "length"])
         matches = f" and {count(self.n_matches, 'match')}" if self.n_matches else ""
         return {
             f"Shares of the variance, with 95% intervals, from {count(self.n_games)}": readable(self.table),
-            f"How long the better player needs, from those games{matches}": pd.DataFrame(
-                needed, columns=["measure", "leader", "length"]
-            ),
+            f"How long the better player needs, from those games{matches}": needed,
         }
 
 

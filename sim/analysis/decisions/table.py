@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -24,11 +23,8 @@ from sim.rules.rules import game_of, variant_of
 from sim.rules.spec import Decision
 from sim.runs.budget import shortage
 from sim.runs.replay import Record, record_of
-from sim.runs.run import Games, selected
+from sim.runs.run import Games, Run, selected
 from sim.strategy.setup import deck_of
-
-if TYPE_CHECKING:
-    from sim.runs.run import Run
 
 #: A part holds about this many rows.
 _PART_ROWS = 2_500_000
@@ -109,15 +105,10 @@ class Decisions:
         base = {name: np.asarray(rows[name]) for name in BASE_COLUMNS}
         place, code, hands = base["place"], base["choice"], base["hand"]
         player = place * record.n_players + base["seat"]
-        columns: dict[str, object] = {
-            name: record.games[name].to_numpy(np.int64)[place]
-            for name in ("game", "match", "deal")
-            if name in record.games
-        }
+        keys = [name for name in ("game", "match", "deal") if name in record.games]
+        columns: dict[str, object] = {name: record.games[name].to_numpy(np.int64)[place] for name in keys}
         columns |= {name: base[name] for name in ("move", "turn", "seat")}
-        strategy = players["strategy"].cat
-        played = pd.Categorical.from_codes(strategy.codes.to_numpy()[player], strategy.categories)
-        columns["strategy"] = _without_unused(played)
+        columns["strategy"] = _without_unused(pd.Categorical(players["strategy"])[player])
         columns["choice"] = extractors.labelled(code, lambda one: _choice_text(decision, one))
         if self._candidates:
             columns["chosen"] = base["chosen"].astype(bool)
@@ -139,11 +130,9 @@ class Decisions:
         columns["net_points"] = players["net_points"].to_numpy(np.int64)[player]
         if self._hand_columns:
             deck, twins = deck_of(rules, record.n_players)._bits, base["hand_twins"]
-            columns |= {
-                name: (hands >> bit & 1) + (twins >> bit & 1)
-                for name, bit in _HAND_COLUMNS.items()
-                if deck >> bit & 1
-            }
+            for name, bit in _HAND_COLUMNS.items():
+                if deck >> bit & 1:
+                    columns[name] = (hands >> bit & 1) + (twins >> bit & 1)
         return pd.DataFrame(columns, copy=False)
 
 

@@ -139,10 +139,8 @@ class Review(AimedResult):
         """What each rule is worth."""
         start = "It adds" if self.rounds > 1 else "Alone, that is worth"
         columns = {name: f"{name}_gain".removeprefix("net_points_") for name in self.together.index}
-        gains = (
-            {name: Estimate.read(leak, column) for name, column in columns.items()}
-            for leak in self.leaks.to_dict("records")
-        )
+        leaks = self.leaks.to_dict("records")
+        gains = ({name: Estimate.read(leak, column) for name, column in columns.items()} for leak in leaks)
         return [f"{start} {self._aim.changes(one, brief=True)}." for one in gains]
 
     def _verdicts(self) -> list[str]:

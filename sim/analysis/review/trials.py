@@ -145,11 +145,9 @@ class Measurement:
 
     def together(self) -> pd.DataFrame:
         gains, before, after = self._gains(self._rules), self._play(()), self._play(self._rules)
-        rows = {
-            name: gains[name].columns("gain") | {"before": before[name].value, "after": after[name].value}
-            for name in (metric.name for metric in self._bench.aim.metrics)
-        }
-        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("metric")
+        names = pd.Index([metric.name for metric in self._bench.aim.metrics], name="metric")
+        rows = [(*gains[name], before[name].value, after[name].value) for name in names]
+        return pd.DataFrame(rows, names, [*_NOTHING.columns("gain"), "before", "after"])
 
     def leaks(self, in_turn: bool) -> pd.DataFrame:
         """What each rule gains alone, the largest first, or `in_turn`, what each adds to those before it."""

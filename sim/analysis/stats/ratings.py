@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -81,16 +80,14 @@ def cycles(beats: NDArray[np.bool_]) -> list[tuple[int, ...]]:
     """For each `beats[i, j]` that lies on a cycle, a shortest such cycle. Each is given once."""
     found = set()
     for first, second in np.argwhere(beats).tolist():
-        paths, seen = deque[tuple[int, ...]]([(second,)]), {second}
-        while paths:
-            path = paths.popleft()
-            if path[-1] == first:
-                start = path.index(min(path))
-                found.add(path[start:] + path[:start])
-                break
+        paths, seen = [[second]], {second}
+        while paths and (path := paths.pop(0))[-1] != first:
             onward = [node for node in np.flatnonzero(beats[path[-1]]).tolist() if node not in seen]
             seen.update(onward)
-            paths.extend((*path, node) for node in onward)
+            paths += [[*path, node] for node in onward]
+        if path[-1] == first:
+            start = path.index(min(path))
+            found.add((*path[start:], *path[:start]))
     return sorted(found, key=lambda cycle: (len(cycle), cycle))
 
 
