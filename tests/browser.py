@@ -29,6 +29,13 @@ _OFFLINE = [
     "--no-pings",
     "--host-resolver-rules=MAP * ~NOTFOUND",
 ]
+#: Each window would load two pages for its address bar, at more cost than ours. This list takes the place of
+#: Playwright's, so its last two lines repeat what matters of that.
+_LEFT_OUT = (
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,"
+    "AimEnabled,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch,"
+    "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,PaintHolding"
+)
 #: Firefox picks a free port on loopback, and looks up no host.
 _FIREFOX_PREFERENCES = 'user_pref("marionette.port", 0); user_pref("network.dns.disabled", true);'
 _LOCAL = ("file:", "data:", "about:", "blob:")
@@ -42,7 +49,7 @@ def browser():
         pytest.skip("no Chromium on PATH")
     api = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed (the dev extra)")
     with api.sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=executable, args=_OFFLINE)
+        chromium = playwright.chromium.launch(executable_path=executable, args=[*_OFFLINE, _LEFT_OUT])
         yield chromium
         chromium.close()
 

@@ -13,6 +13,8 @@ from sim.runs.simulation import play
 from tests.analysis.players import Idle
 from tests.report.charts.layout import faults
 
+pytestmark = pytest.mark.usefixtures("quick_to_compile")
+
 QUICK = {"seed": 1, "n_jobs": 1}
 TEN = "7h 8h Kc Kd 2c 3c 5s 9d Jh Qs"
 TWO_DEADWOOD = "3h 4h 5h 7c 7d 7s 9s Ts Js 2d"

@@ -6,6 +6,8 @@ from sim.engine import layout as at
 from sim.loading.names import resolve
 from tests.analysis.players import Cheat, Counts, Dice, KeepsHigh, Lazy, PartlyCompiled, TrustsItsDraw
 
+pytestmark = pytest.mark.usefixtures("quick_to_compile")
+
 QUICK = {"n_games": 200, "n_watched": 20, "metric": "win_rate", "seed": 1, "rules": {"max_turns": 80}}
 
 

@@ -10,6 +10,8 @@ from sim.analysis.compare import luck
 from sim.analysis.stats.intervals import mean_interval
 from tests.report.charts.layout import faults
 
+pytestmark = pytest.mark.usefixtures("quick_to_compile")
+
 
 def test_known_shares_are_found_and_their_intervals_cover_them():
     chance, n_deals = np.random.default_rng(1), 300

@@ -24,6 +24,8 @@ from sim.strategy.notation import choice_text
 from tests.browser import browser, open_page  # noqa: F401
 from tests.report.charts.layout import faults
 
+pytestmark = pytest.mark.usefixtures("quick_to_compile")
+
 QUICK = {"seed": 1, "n_jobs": 1, "n_mistakes": 0}
 
 

@@ -1,23 +1,20 @@
 """Runs the same code natively and in the interpreter, and compares."""
 
-import contextlib
 import ctypes
 import functools
 import random
 import warnings
 
-import llvmlite.binding as binding
 import numpy as np
 import pandas as pd
-import pytest
 
 import sim
-from sim.compiler import Program, compile_methods, compile_strategy, limits
+from sim.compiler import Program, compile_methods, compile_strategy
 from sim.compiler.primitives.buffers import outlined
 from sim.compiler.values import float_word
 from sim.games import ENCODERS
-from sim.native import library, llvm
 from sim.runs.tables import build_tables
+from tests.compiling import unoptimised
 from tests.runs.support import make_plan, play_chunk
 from tests.stacked import Game
 
@@ -86,33 +83,6 @@ def _digest_of_items(items):
     return code
 
 
-@contextlib.contextmanager
-def unoptimised(unless=False):
-    """Saves two thirds of the time. Users' classes and random programs are tested with the optimiser on."""
-
-    def tidy(module):
-        module.verify()
-        passes = binding.create_new_module_pass_manager()
-        passes.add_global_dead_code_eliminate_pass()
-        passes.add_sroa_pass()
-        passes.add_simplify_cfg_pass()
-        options = binding.create_pipeline_tuning_options(speed_level=0)
-        passes.run(module, binding.create_pass_builder(llvm.target_machine(), options))
-
-    create, key_for = binding.Target.create_target_machine, library.key_for
-    with pytest.MonkeyPatch.context() as patch:
-        if unless:
-            yield
-            return
-        patch.setattr(limits, "_DEEPEST_BYTES", 2**22)  # Its frames are far larger.
-        patch.setattr(llvm, "optimise", tidy)
-        patch.setattr(
-            binding.Target, "create_target_machine", lambda self, **given: create(self, **given | {"opt": 0})
-        )
-        patch.setattr(library, "key_for", lambda kind, source: key_for("unoptimised", source))
-        yield
-
-
 def compiled(strategy, optimise=False):
     """The code of a probe's one method, or why there is none."""
     with unoptimised(unless=optimise):
@@ -163,7 +133,6 @@ def assert_same_games(
     strategy, interpreted=(), n_games=40, rules=None, others=("greedy", "counter"), optimise=False
 ):
     """Only the methods named are interpreted, no game is replayed, and the moves are the interpreter's."""
-    compile_strategy(sim.Strategy())  # The defaults serve other tests too, so they are always optimised.
     with unoptimised(unless=optimise):
         program = compile_strategy(strategy)
     assert set(program.interpreted) == set(interpreted), str(program.fallback)

@@ -16,8 +16,9 @@ import pytest
 import sim
 from sim import CardSet
 from sim.compiler import compile_strategy
-from tests.compiler.harness import assert_same_games, call_native, unoptimised
+from tests.compiler.harness import assert_same_games, call_native
 from tests.compiler.users import Grid, Spy, Superstitious
+from tests.compiling import unoptimised
 
 VIEW = sim.position("Ah 4c 7d 7s Kc")
 

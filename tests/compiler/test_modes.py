@@ -23,8 +23,8 @@ from tests.compiler.harness import (
     digest,
     positions,
     probe,
-    unoptimised,
 )
+from tests.compiling import unoptimised
 
 VIEW = sim.position("Ah 4c 7d 7s Kc")
 MARK = object()

@@ -13,7 +13,8 @@ from sim.compiler.arrays import inner_loops
 from sim.compiler.primitives.buffers import outlined
 from sim.compiler.values import float_word
 from tests.compiler import numpy_fuzzer, numpy_users
-from tests.compiler.harness import assert_bails_out, assert_same_games, assert_same_values, probe, unoptimised
+from tests.compiler.harness import assert_bails_out, assert_same_games, assert_same_values, probe
+from tests.compiling import unoptimised
 
 TABLE = np.random.default_rng(0).normal(size=(9, 20))
 SHORT_GAMES = sim.Rules(max_turns=30)

@@ -7,7 +7,8 @@ import pytest
 from sim.compiler.registry import REPLACEMENTS
 from sim.compiler.values import Identity
 from tests.compiler import fuzzer
-from tests.compiler.harness import assert_same_values, unoptimised
+from tests.compiler.harness import assert_same_values
+from tests.compiling import unoptimised
 
 VARIABLES = ("a", "b", "x", "y")
 

@@ -1,5 +1,6 @@
 """Situations for the engine: set up card by card, or drawn at random with many melds in reach."""
 
+import functools
 import warnings
 
 from sim import Card, InputError, LayOff, Meld, Rules, SimWarning, position
@@ -50,6 +51,13 @@ def texts(cards):
     return {str(card) for card in cards}
 
 
+@functools.lru_cache(maxsize=500)
+def _melds_that_leave_two(free, aces):
+    """In order: all of them, and those without a joker."""
+    options = sorted(sorted(meld) for meld in melds.melds_in(free, aces) if len(meld) <= len(free) - 2)
+    return options, [meld for meld in options if not any(map(melds.is_joker, meld))]
+
+
 def crowded_situation(rng, rules, most=7):
     """A hand and a table from a few neighbouring ranks, often around the ace, so that melds overlap."""
     width, suits = rng.choice([(4, 4), (5, 3), (7, 2), (8, 3), (13, 1)])
@@ -58,10 +66,7 @@ def crowded_situation(rng, rules, most=7):
     free = frozenset(c for c in melds.deck(rules) if melds.is_joker(c) or (c[0] in ranks and c[1] in suits))
     table = ()
     for _ in range(rng.randrange(4)):
-        options = sorted(
-            sorted(meld) for meld in melds.melds_in(free, rules.aces) if len(meld) <= len(free) - 2
-        )
-        naturals = [meld for meld in options if not any(map(melds.is_joker, meld))]
+        options, naturals = _melds_that_leave_two(free, rules.aces)
         if options := naturals if rng.random() < 0.75 else options:
             free, table = search.after(free, table, (frozenset(rng.choice(options)), None))
     return frozenset(rng.sample(sorted(free), rng.randint(1, min(most, len(free))))), table

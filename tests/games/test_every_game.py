@@ -12,7 +12,7 @@ from sim.cli import main
 from sim.rules.rules import as_rules, game_of
 from sim.rules.spec import games
 from sim.strategy.notation import legal_choices
-from tests.compiler.harness import unoptimised
+from tests.compiling import unoptimised
 from tests.referee import check_run
 
 RULES = {name: {"game": name} for name in games()} | {"two decks": {"decks": 2, "jokers": 4}}
@@ -82,6 +82,7 @@ def test_master_and_random_play_legal_matches_that_are_saved_and_resumed(shared,
         pd.testing.assert_frame_equal(other.game_moves(2), whole.game_moves(2))
 
 
+@unoptimised()
 def test_decisions(run, game):
     for kind in game.decisions:
         made = run.decisions(kind, hand_columns=True, hidden=True)
@@ -92,6 +93,7 @@ def test_decisions(run, game):
 
 
 @in_the_others
+@unoptimised()
 def test_compare_and_its_kin(shared, game):
     pair = game.strongest, "random"
     quick = shared | {"rules": shared["rules"].replace(max_turns=60), "n_games": 200}
@@ -125,7 +127,7 @@ def test_what_if_beliefs_and_rollouts(run, game):
 
 
 @in_the_others
-@unoptimised()
+@unoptimised(level=1)
 def test_review(shared, game):
     found = sim.review(Mine(whim=0.6), against=game.baseline, n_games=1500, n_mistakes=1, **shared)
     assert len(found.leaks) and found.together.gain[game.aim] > 0

@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+#: With another game the engine and every strategy are compiled anew, for a few thousand games.
+CONFTEST = "import compiling, pytest; compiling.skip_the_optimiser(pytest.MonkeyPatch(), level=1)"
 
 
 def test_a_variant_with_a_new_decision_needs_only_its_own_file(tmp_path):
@@ -14,6 +16,8 @@ def test_a_variant_with_a_new_decision_needs_only_its_own_file(tmp_path):
         shutil.copytree(ROOT / package, tmp_path / package)
     shutil.copy(ROOT / "tests/data/fold_rummy.py", tmp_path / "sim/games")
     shutil.copy(ROOT / "tests/data/fold_rummy_checks.py", tmp_path / "test_fold.py")
+    shutil.copy(ROOT / "tests/compiling.py", tmp_path)
+    (tmp_path / "conftest.py").write_text(CONFTEST)
     done = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "-W", "error::UserWarning", "test_fold.py"],
         cwd=tmp_path,

@@ -19,8 +19,9 @@ def kind_of(cards, wild):
     naturals = [card for card in cards if not is_wild(card, wild)]
     if len(cards) < 3 or not naturals or len(set(naturals)) < len(naturals):
         return None
-    rows = [ranks for ranks in sequences("either") if len(ranks) == len(cards)]
     suit = naturals[0][1]
+    is_one_suit = all(card[1] == suit for card in naturals)
+    rows = [ranks for ranks in sequences("either") if len(ranks) == len(cards)] if is_one_suit else []
     if any(sorted(cards) == sorted(rank + suit for rank in ranks) for ranks in rows):
         return PURE
     if any(set(naturals) <= {rank + suit for rank in ranks} for ranks in rows):

@@ -2,8 +2,6 @@
 
 from itertools import groupby, pairwise
 
-import pandas as pd
-
 from tests.referee.game import Foul, Replay, deal_size, require
 from tests.referee.gin import GinReplay
 from tests.referee.indian import IndianReplay
@@ -57,7 +55,7 @@ def rows_by_game(frame):
 
 
 def _rows(frame):
-    columns = [[None if pd.isna(value) else value for value in frame[name].tolist()] for name in frame]
+    columns = [frame[name].astype(object).to_numpy(na_value=None).tolist() for name in frame]
     return [dict(zip(frame.columns, values, strict=True)) for values in zip(*columns, strict=True)]
 
 

@@ -10,6 +10,8 @@ import pytest
 
 import sim
 
+pytestmark = pytest.mark.usefixtures("quick_to_compile")
+
 BOT = """
 import json, os, random, subprocess, sys, time
 fault, log = sys.argv[1], open(f"log-{os.getpid()}", "w", buffering=1)

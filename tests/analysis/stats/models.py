@@ -24,10 +24,10 @@ def play(rng, chances, n_games, luck=0.0, streak=0.0):
     winner = np.searchsorted(np.cumsum(chances), draws)
     winner[winner == n] = -1
     rummy = (rng.random(n_games) < RUMMY_RATE) & (winner >= 0)
-    hands = np.ceil(rng.gamma(HAND_SHAPE, HAND_SCALE, (n_games, n))).astype(np.int64)
-    won = winner[:, None] == np.arange(n)
-    paid = hands * np.where(rummy, RUMMY_FACTOR, 1)[:, None] * ~won * (winner >= 0)[:, None]
-    return winner, rummy, won * paid.sum(axis=1, keepdims=True) - paid
+    hands = np.ceil(rng.gamma(HAND_SHAPE, HAND_SCALE, (n_games, n))).T.astype(np.int64, order="C")
+    won = winner == np.arange(n)[:, None]  # A row for each player, since NumPy is slow over short rows.
+    paid = hands * np.where(rummy, RUMMY_FACTOR, 1) * ~won * (winner >= 0)
+    return winner, rummy, (won * paid.sum(axis=0) - paid).T
 
 
 def truth(chances):

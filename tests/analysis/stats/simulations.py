@@ -43,7 +43,7 @@ def duel(rng, chances, metric, **correlation):
         nonlocal winner, net
         more = models.play(rng, chances, size - len(winner), **correlation)
         winner, net = np.concatenate([winner, more[0]]), np.concatenate([net, more[2]])
-        deals, stake = np.arange(size) // 2, stake_of(net.max(axis=1), 2)
+        deals, stake = np.arange(size) // 2, stake_of(np.maximum(*net.T), 2)
         a, b = (
             Scores(
                 win_rate=Sums.of(winner == i, deals), net_points=Sums.of(net[:, i], deals, stake, UNBOUNDED)

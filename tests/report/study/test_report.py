@@ -16,8 +16,11 @@ from sim.report.study.field import Field
 from sim.rules.rules import game_of
 from sim.runs.plan import Options
 from tests.browser import browser, open_page  # noqa: F401
+from tests.compiling import unoptimised
 from tests.report.charts.layout import LONG_LABELS, faults, new_axes
 from tests.report.study.captions import unfounded
+
+pytestmark = pytest.mark.usefixtures("quick_to_compile")
 
 LABELS = [*LONG_LABELS, "[a](b) | *c*"]
 OWN_WORDS = {
@@ -112,7 +115,8 @@ class Small(Field):
 def one_round(field):
     """Runs in the other process, where nothing is patched. hoarder is quicker to compile than master."""
     crib._ROUNDS, crib._BEST = 1, "hoarder"
-    return crib.crib_sheet(field), os.getpid()
+    with unoptimised(level=1):
+        return crib.crib_sheet(field), os.getpid()
 
 
 def test_the_crib_sheet_is_found_in_another_process_and_improves_on_plain_play(monkeypatch):
