@@ -62,7 +62,7 @@ def execute(arguments: Sequence[str] | None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Print any label, whatever the terminal's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings():  # A warning is printed without its source line.
             warnings.showwarning = lambda message, *_, **__: _show(f"Warning: {message}")
             # To call `app` would turn Ctrl-C into an exit code, and lose the interrupt's notes.
             program = typer.main.get_command(app)

@@ -294,6 +294,7 @@ def label(text: object, width: int = 24) -> str:
     One that is longer still loses its middle, since labels tend to differ at their ends.
     """
     name, bracket, parameters = str(text).partition("(")
+    # After a space, brackets hold a remark and not a call's parameters.
     is_long_call = len(name) < width < len(str(text)) and not name.endswith(" ")
     parts = [name + bracket, parameters] if is_long_call else [str(text)]
     lines = [line for part in parts for line in textwrap.wrap(part, width)]
