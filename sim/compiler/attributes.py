@@ -218,7 +218,7 @@ def set_attribute(m: Machine, owner: v.Value, name: str, value: v.Value) -> None
 def store(m: Machine, site: Site, address: str, value: v.Value) -> None:
     m.will_write(site)
     value = _storable(m, site, value, ())
-    m.block.store(str(site.tag(v.flatten(value, []))), address)
+    m.block.store(str(site.tag(v.shape_of(value))), address)
     memory.write(m.block, value, address)
 
 

@@ -317,17 +317,14 @@ def compare(block: Block, name: str, left: Scalar, right: Scalar) -> Scalar:
     return Scalar("bool", block.let(f"fcmp {_ORDERED[name]} double {words}"))
 
 
-def unary(block: Block, name: str, value: Scalar) -> Scalar:
+def unary(block: Block, name: str, value: Scalar) -> Scalar | None:
     if value.kind == "str" or (name == "invert" and value.kind == "float"):
         raise Raises
-    if value.known is not None:
-        known = int(value.known) if value.kind == "bool" else value.known
-        return literal(getattr(operator, name)(known))
     if name == "invert" or value.kind in _INTS:
-        kind, word, _ = _words(block, value, literal(0))
-        if name == "invert":
-            return Scalar(kind, block.let(f"xor {LLVM_TYPES[kind]} {word}, -1"))
-        return Scalar(kind, word) if name == "pos" else block.checked("sub", "0", word, kind)
+        operation, first = {"invert": ("xor", -1), "neg": ("sub", 0), "pos": ("or", 0)}[name]
+        return binary(block, operation, literal(first), value)
+    if value.known is not None:
+        return literal(getattr(operator, name)(value.known))
     return value if name == "pos" else Scalar(value.kind, block.let(f"fneg double {value.ir}"), value.is_int)
 
 

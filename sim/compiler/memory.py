@@ -28,7 +28,7 @@ KNOWN_CHAINS = 64
 LENGTH, CAPACITY, DATA, REMOVALS = range(4)
 
 _WIDTHS = {"mixed": 2, "wide": v.WIDE_BITS // 64}
-UNSET: v.Shape = v.flatten(v.static(MISSING), [])
+UNSET: v.Shape = v.shape_of(v.static(MISSING))
 
 
 class Site:

@@ -101,6 +101,8 @@ _PAIRS = {
 }
 # For each jump: the steps that make its condition, and the step that jumps.
 _JUMPS: dict[str, tuple[list[Step], str]] = {
+    "FOR_ITER": ([], "next"),
+    "SEND": ([_POP], "delegate"),
     **dict.fromkeys(("JUMP_FORWARD", "JUMP_BACKWARD", "JUMP_BACKWARD_NO_INTERRUPT"), ([], "jump")),
     **{
         f"POP_JUMP{way}_IF_{test}": steps
@@ -157,10 +159,10 @@ def steps_of(instructions: list[Instruction], index: int, constants: tuple[Any, 
     if name in _JUMPS:
         return [*_JUMPS[name][0], (_JUMPS[name][1], value)]
     match name:
-        case "JUMP_IF_TRUE_OR_POP" | "JUMP_IF_FALSE_OR_POP":
-            return [("copy", 1), _TRUTH, ("jump_if" if "TRUE" in name else "jump_unless", value), _POP]
         case "LOAD_CONST" | "LOAD_SMALL_INT":
             return [("constant", value)]
+        case "JUMP_IF_TRUE_OR_POP" | "JUMP_IF_FALSE_OR_POP":
+            return [("copy", 1), _TRUTH, ("jump_if" if "TRUE" in name else "jump_unless", value), _POP]
         case "LOAD_COMMON_CONSTANT":
             value = dis._common_constants[number]  # type: ignore[attr-defined]
             # `any(x for ...)` tests whether `any` is the built-in, to run a loop in its place. Failing the
@@ -192,10 +194,6 @@ def steps_of(instructions: list[Instruction], index: int, constants: tuple[Any, 
             return [_IS, *([_NOT] * number)]
         case "CONTAINS_OP":
             return [("contains", None), _TRUTH, *([_NOT] * number)]
-        case "FOR_ITER":
-            return [("next", value)]
-        case "SEND":
-            return [_POP, ("delegate", value)]
         case "CALL":
             earlier = [each for each in instructions[max(index - 3, 0) : index] if each.opname != "PRECALL"]
             names = constants[earlier[-1].arg or 0] if earlier[-1].opname == "KW_NAMES" else ()

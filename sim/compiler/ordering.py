@@ -15,7 +15,7 @@ from sim.compiler.machine import Context, Machine
 from sim.compiler.memory import Site
 from sim.compiler.refusals import TRACKS_ORDER, Unsupported
 from sim.compiler.registry import predicate, procedure
-from sim.compiler.values import Buffer, Cell, Generator, reachable
+from sim.compiler.values import Buffer, Cell, Generator, pack, reachable
 
 # Library functions whose result does not depend on the order of their input, unless they say so.
 _STOP_EARLY = ("any_of", "all_of", "is_among")
@@ -49,8 +49,10 @@ def begin_loop(m: Machine, keys: Buffer) -> None:
         depth -= 1
     consumer = frames[depth].routine
     name = consumer.code.co_name
-    may_leave_some = name in _STOP_EARLY and any(map(_holds_a_generator, frames[:depth]))
-    may_take_some = any(_reaches_a_generator(frame, m.state.heap) for frame in frames[depth:])
+    # If the user's code has a name for a generator, it could take what `any` leaves of it.
+    outer = _variables([frame for frame in frames[:depth] if not frame.routine.is_library])
+    may_leave_some = name in _STOP_EARLY and Generator in map(type, outer)
+    may_take_some = _reaches_a_generator(_variables(frames[depth:]), m.state.heap)
     is_indifferent = consumer.is_library and name in _INDIFFERENT
     may_matter = not is_indifferent or may_leave_some or may_take_some or m.may_catch()
     loops = m.set_loops.setdefault(_NEEDED if may_matter else (m.context()[: depth + 1], consumer), {})
@@ -102,23 +104,16 @@ def _has_no_order(site: Site) -> bool:
     return any(shape == "str" or not (type(shape) is str or shape[1] is Card) for shape in site.shapes)
 
 
-def _holds_a_generator(frame: Frame) -> bool:
-    """Whether the user's code has a name for a generator, and so could take what `any` leaves of it."""
-    pairs = zip(frame.routine.names, frame.locals, strict=True)
-    return not frame.routine.is_library and any(
-        type(each) is Generator and name != ".0" for name, each in pairs
-    )
+def _variables(frames: list[Frame]) -> list[Any]:
+    """The values that these frames have names for. The iterator of a comprehension has none."""
+    pairs = (pair for frame in frames for pair in zip(frame.routine.names, frame.locals, strict=True))
+    return [value for name, value in pairs if name != ".0"]
 
 
-def _reaches_a_generator(frame: Frame, heap: list[Any]) -> bool:
-    """Whether the body of a loop could advance a generator that was made outside it."""
-    values = [each for name, each in zip(frame.routine.names, frame.locals, strict=True) if name != ".0"]
-    for value in values:
-        if type(value) is Generator and type(heap[value.meta]) is Frame:
-            return True
-        inside = [heap[value.meta]] if type(value) is Cell else getattr(value, "items", ())
-        values += [each for each in inside if each not in values]
-    return False
+def _reaches_a_generator(values: list[Any], heap: list[Any]) -> bool:
+    """Whether the body of a loop with these variables could advance a generator that was made outside it."""
+    found = reachable(pack(*values), lambda x: [heap[x.meta]] if type(x) is Cell else getattr(x, "items", ()))
+    return any(type(each) is Generator and type(heap[each.meta]) is Frame for each in found)
 
 
 def _only_passes_on(frame: Frame) -> bool:

@@ -13,9 +13,9 @@ from sim.compiler.blocks import Line
 from sim.compiler.inspection import is_plain_class, own_attributes
 from sim.compiler.opcodes import IS_KNOWN_PYTHON
 from sim.compiler.seat_data import SeatData, ShapeMismatch
-from sim.compiler.translation import ROOT_LINE, Entries, Translation
+from sim.compiler.translation import ROOT_LINE, Entries, Translation, decisions
 from sim.compiler.values import EXACT, Identity
-from sim.games import DECISIONS, ENCODERS
+from sim.games import DECISIONS
 from sim.native.library import engine
 from sim.native.locks import COMPILING
 from sim.rules.rules import Rules, game_of
@@ -139,10 +139,6 @@ def compile_strategy(strategy: Strategy, variant: Variant = _USUAL) -> Program:
 def is_never_compiled(strategy: Strategy) -> bool:
     """Whether no rewrite could help: this Python is unknown, or the class wraps foreign code."""
     return not IS_KNOWN_PYTHON or getattr(strategy, "_ALWAYS_INTERPRETED", False)
-
-
-def decisions(variant: Variant) -> Entries:
-    return {name: ENCODERS[name] for name in variant.game.methods}
 
 
 def is_inherited(strategy: Strategy, method: str) -> bool:

@@ -1,25 +1,29 @@
-"""Runs the partial evaluator over the methods of one strategy and puts the LLVM module together."""
+"""Runs the partial evaluator over the methods of one strategy, for an LLVM module or the obstacles to one."""
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import itertools
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from sim.compiler import blocks, limits, memory, prelude  # noqa: F401  (the prelude registers itself)
+from sim.compiler import values as v
 from sim.compiler.blocks import Block, Line, text_of
 from sim.compiler.bytecode import routine_of
+from sim.compiler.exceptions import is_exceptional
 from sim.compiler.flow import COMMON_PARAMETERS, Frame, Function, Origin, Path, State
-from sim.compiler.handlers import follow
+from sim.compiler.handlers import HANDLERS, follow
 from sim.compiler.machine import Machine
 from sim.compiler.ordering import order_refusal
 from sim.compiler.primitives.kernels import definitions
 from sim.compiler.refusals import FIXES_SWITCHES, PLAINLY, TRACES_EXITS, Fallback, Unsupported, fallback_of
 from sim.compiler.registry import HELPERS
-from sim.compiler.values import TEXTS_MET, Identity, Record, integer, literal, static
 from sim.engine import layout as at
 from sim.engine.history import READERS
-from sim.games import GAMES
+from sim.games import ENCODERS, GAMES
 from sim.native.library import compile_ir
 from sim.rules.spec import Variant
 from sim.strategy.view import View
@@ -32,6 +36,10 @@ MOST_STEPS = 300_000
 _TOO_MUCH = ("too much code", "give each variable one type, and split long functions")
 #: The line by which each function finds the strategy.
 ROOT_LINE = f"%root = add i64 %self, {8 * memory.ROOT}"
+
+_UNKNOWN = v.static(object())
+_GIVE_ONE_VALUE = ("call", "call_starred", "helper", "method", "attribute", "store_attribute", "constant")
+_OPERATORS = ("binary", "in_place", "compare", "unary", "truth", "contains", "is", "global")
 
 
 class Translation:
@@ -57,8 +65,8 @@ class Translation:
 
     def _translate(self, strategy: Any, entries: Entries, modes: set[str]) -> None:
         while True:
-            TEXTS_MET.set(texts := set[str]())
-            m = begin(strategy, entries, self.variant, modes)
+            v.TEXTS_MET.set(texts := set[str]())
+            m = _begin(strategy, entries, self.variant, modes)
             refusal = _run(m)
             self._assumptions |= m.assumptions
             if not refusal:
@@ -94,18 +102,22 @@ class Translation:
             return False
 
 
-def begin(strategy: Any, entries: Entries, variant: Variant, modes: set[str]) -> Machine:
+def decisions(variant: Variant) -> Entries:
+    return {name: ENCODERS[name] for name in variant.game.methods}
+
+
+def _begin(strategy: Any, entries: Entries, variant: Variant, modes: set[str]) -> Machine:
     """A machine with a path at the start of each method."""
     m = Machine(strategy, modes)
     m.known_words = {at.GAME: list(GAMES).index(variant.game.name)}
     m.known_words |= dict.fromkeys([at.LEFT_TWINS, *at.TWINS.values()] * (variant.decks == 1), 0)
-    entry, view = HELPERS["entry"], Record(View, (integer("%view"),))
+    entry, view = HELPERS["entry"], v.Record(View, (v.integer("%view"),))
     for number, (name, encode) in enumerate(entries.items()):
         block = Block(note_exit=m.note_exit if TRACES_EXITS in modes else None)
         function = m.functions[name] = Function(name, name, block, 1 + number)
-        arguments = [m.root, view, literal(name), static(encode)]
+        arguments = [m.root, view, v.literal(name), v.static(encode)]
         unbound = [None] * (entry.__code__.co_nlocals - len(arguments))
-        frame = Frame(routine_of(entry.__code__), Identity(entry.__globals__), [*arguments, *unbound])
+        frame = Frame(routine_of(entry.__code__), v.Identity(entry.__globals__), [*arguments, *unbound])
         m.flow.add(Path(Origin(function), block, State([frame], [])))
     return m
 
@@ -125,7 +137,7 @@ def _run(m: Machine) -> Unsupported | None:
             if total > MOST_STEPS:
                 raise Unsupported(*_TOO_MUCH)
         except Exception as error:
-            return located(m, _as_refusal(error))
+            return _located(m, _as_refusal(error))
     return order_refusal(m) or next((refusal for is_so, refusal in m.doubts if is_so()), None)
 
 
@@ -135,7 +147,7 @@ def _as_refusal(error: Exception) -> Unsupported:
     return error if isinstance(error, Unsupported) else failure
 
 
-def located(m: Machine, refusal: Unsupported) -> Unsupported:
+def _located(m: Machine, refusal: Unsupported) -> Unsupported:
     """The user cannot rewrite what lies inside the library, so name the function of it that they called."""
     inside = list(itertools.takewhile(lambda frame: frame.routine.is_library, reversed(m.state.frames)))
     if m.place() and inside and not inside[-1].routine.is_prelude and refusal.rewrite == PLAINLY:
@@ -180,3 +192,49 @@ def _defined(m: Machine, function: Function, body: list[Line]) -> list[Line]:
     start.ending = f"br label %{function.block.label}"
     ending = "bail:\nret i64 -1\nnever:\nunreachable\n}\n"
     return [f"define {head} nounwind {{", *start.finished(), *body, ending]
+
+
+def obstacles_beside(first: Fallback, strategy: Any, variant: Variant) -> list[Fallback]:
+    """All else that keeps a class from compiling, where translation stops at the first.
+
+    A step that is refused gives _UNKNOWN, and the path goes on. So does a step that fails on _UNKNOWN, but
+    that is no obstacle: it might well compile with the real value.
+    """
+    entries = decisions(variant) if first.method else {}  # Without a method, none was tried.
+    m, refusals, total = _begin(strategy, entries, variant, {FIXES_SWITCHES}), list[Unsupported](), 0
+    steps: Any = {name: functools.partial(_attempt, refusals, name) for name in HANDLERS}
+    while total < MOST_STEPS and (path := m.flow.take()):
+        with contextlib.suppress(Exception):
+            total += follow(m, path, steps)
+    # A refusal that asks for another mode may be none in that mode.
+    found = {fallback_of(strategy, None, each) for each in refusals if not each.mode}
+    return sorted(each for each in found if each[1:4] != first[1:4])
+
+
+def _attempt(refusals: list[Unsupported], name: str, m: Machine, frame: Frame, argument: Any) -> None:
+    frames, before = m.state.frames, frame.stack.copy()
+    if name.startswith(("jump_", "iterate", "unpack")) and v.is_static(before[-1], _UNKNOWN.target):
+        items = v.pack(*[_UNKNOWN] * (argument if name == "unpack" else 2))
+        frame.stack[-1] = v.Scalar("bool", "undef") if name.startswith("jump") else items
+    try:
+        HANDLERS[name](m, frame, argument)
+    except Exception as error:
+        inside = list(itertools.takewhile(lambda each: each.routine.is_library, reversed(frames)))
+        values = [*before[len(frame.stack) :], *[x for each in inside for x in (*each.locals, *each.stack)]]
+        is_sure = not any(_is_unknown(value) for value in values if value is not None)
+        if isinstance(error, Unsupported) and not is_exceptional(m):
+            if is_sure or re.fullmatch(r"`(?!object)[\w.]+`", error.construct):  # whatever its arguments
+                refusals.append(_located(m, error))
+        elif is_sure:
+            raise
+        del frames[len(frames) - len(inside) :]
+        if frames[-1].routine.steps[frames[-1].pc - 1][0] not in (*_GIVE_ONE_VALUE, *_OPERATORS):
+            raise
+        m.push(_UNKNOWN)
+
+
+def _is_unknown(value: v.Value) -> bool:
+    shapes = list(v.parts_of(v.shape_of(value)))
+    sites = [site for shape in shapes if shape[0] is v.Buffer for site in memory.reachable_from(shape[1])]
+    shapes += [part for site in sites for each in getattr(site, "shapes", ()) for part in v.parts_of(each)]
+    return v.shape_of(_UNKNOWN) in shapes

@@ -161,20 +161,10 @@ def family(scalar: Scalar) -> str:
     return "large" if type(scalar.known) is int and abs(scalar.known) >= EXACT else "number"
 
 
-def flatten(value: Any, leaves: list[Scalar], name: Callable[[Scalar], str] = lambda s: s.kind) -> Shape:
-    """The shape of `value`. Its scalars are added to `leaves`."""
+def shape_of(value: Any, name: Callable[[Scalar], str] = lambda scalar: scalar.kind) -> Shape:
     if type(value) is Scalar:
-        leaves.append(value)
         return name(value)
-    return type(value), value.meta, tuple([flatten(item, leaves, name) for item in value.items])
-
-
-def assemble(shape: Shape, leaves: Iterator[Scalar]) -> Value:
-    """The inverse of `flatten`."""
-    if type(shape) is str:
-        return next(leaves)
-    kind, meta, items = shape
-    return kind(meta, tuple([assemble(item, leaves) for item in items]))
+    return type(value), value.meta, tuple([shape_of(item, name) for item in value.items])
 
 
 def parts_of(shape: Shape) -> Iterator[Shape]:

@@ -1,9 +1,10 @@
 """Specialization makes constants of the rules and of a strategy's fixed data."""
 
 import sim
-from sim.compiler.program import ENCODERS, compile_methods
+from sim.compiler.program import compile_methods
 from sim.compiler.specialization import _strategy
 from sim.engine import layout as at
+from sim.games import ENCODERS
 from sim.native import llvm
 
 

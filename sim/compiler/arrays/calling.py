@@ -19,7 +19,7 @@ from sim.compiler.inspection import class_of
 from sim.compiler.machine import Machine
 from sim.compiler.operators import plain
 from sim.compiler.refusals import Raises, Unsupported
-from sim.compiler.registry import HELPERS, MISSING, primitive, replaces
+from sim.compiler.registry import HELPERS, MISSING, primitive, procedure, replaces
 
 #: Primitives by name. An array has those that `ndarray` has.
 METHODS: dict[str, Any] = {}
@@ -91,8 +91,8 @@ def as_written(m: Machine, value: v.Value) -> v.Value:
     return value
 
 
-@primitive
-def limit_empty_arrays(m: Machine, items: v.Compound) -> v.Value:
+@procedure
+def limit_empty_arrays(m: Machine, items: v.Compound) -> None:
     """An empty list gives floats, so each array from a list of ints would double the code that follows.
 
     From the fifth such array in the variables, a path goes on only if no more than the last of them is empty.
@@ -105,7 +105,6 @@ def limit_empty_arrays(m: Machine, items: v.Compound) -> v.Value:
     is_of_floats = any(type(each) is v.Buffer and each.meta.shapes == ["float"] for each in items.items)
     if len(are_empty) > 3 and any(are_empty[:-1]) and not is_of_floats:
         raise Raises("an array from an empty list, without `dtype=`, among five or more arrays")
-    return v.NONE
 
 
 def _swapped(value: Any, is_wanted: Callable[[Any], bool], new: v.Value) -> tuple[Any, Any]:

@@ -24,7 +24,7 @@ from sim.compiler.primitives.objects import defines, is_fixed, is_instance, pair
 from sim.compiler.primitives.scalars import is_scalar
 from sim.compiler.refusals import LOCKS_RESULTS, Unsupported
 from sim.compiler.registry import MISSING, helper, procedure, replaces
-from sim.compiler.values import Buffer, Object, Value, flatten, parts_of
+from sim.compiler.values import Buffer, Object, Value, parts_of, shape_of
 from sim.strategy.view import Rng, View
 
 _OF_STATE = ("`functools.cache` on a function of a view, or of an object that changes", "drop the cache")
@@ -45,7 +45,7 @@ def _expect_steady(m: Machine, value: Value) -> None:
     def is_changed(layout: Any) -> bool:
         return m.is_changed_after_it_is_made(reachable_from(layout))
 
-    for part in parts_of(flatten(value, [])):
+    for part in parts_of(shape_of(value)):
         if part[1] in (View, Rng):
             raise Unsupported(*_OF_STATE)
         if part[0] is Object:

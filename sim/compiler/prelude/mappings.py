@@ -157,7 +157,7 @@ class Dict(Keyed):
 
     def __getitem__(self, key: Any) -> Any:
         place = self._find(key)
-        return buffers.value_under(self._values, place, key) if place >= 0 else self._missing(key)
+        return buffers.item(self._values, place, key) if place >= 0 else self._missing(key)
 
     def _missing(self, key: Any) -> Any:
         return objects.throw(KeyError)
@@ -189,11 +189,11 @@ class Dict(Keyed):
 
     def get(self, key: Any, default: Any = None, /) -> Any:
         place = self._find(key)
-        return buffers.value_under(self._values, place, key) if place >= 0 else default
+        return buffers.item(self._values, place, key) if place >= 0 else default
 
     def setdefault(self, key: Any, default: Any = None, /) -> Any:
         place = self._find(key)
-        return buffers.value_under(self._values, place, key) if place >= 0 else self._add(key, default)
+        return buffers.item(self._values, place, key) if place >= 0 else self._add(key, default)
 
     def pop(self, key: Any, default: Any = MISSING, /) -> Any:
         place = self._find(key)
@@ -201,7 +201,7 @@ class Dict(Keyed):
             if default is MISSING:
                 objects.throw(KeyError)
             return default
-        value = buffers.value_under(self._values, place, key)
+        value = buffers.item(self._values, place, key)
         self._drop_index()
         remove_at(self._keys, place)
         remove_at(self._values, place)

@@ -44,17 +44,17 @@ def length(m: Machine, buffer: v.Buffer) -> v.Value:
     return v.integer(m.block.load(buffer.items[0].ir, LENGTH))
 
 
-def _require_unlocked(m: Machine, buffer: v.Buffer) -> None:
+def _header_to_change(m: Machine, buffer: v.Buffer) -> str:
+    m.will_write(buffer.meta)
     if LOCKS_RESULTS in m.modes:  # See `prelude.caches`.
         is_free = m.block.let(f"icmp sge i64 {m.block.load(buffer.items[0].ir, CAPACITY)}, 0")
         m.block.require(is_free, "a change to the result of a cached function")
+    return buffer.items[0].ir
 
 
 @procedure
 def truncate(m: Machine, buffer: v.Buffer, count: v.Scalar) -> None:
-    m.will_write(buffer.meta)
-    _require_unlocked(m, buffer)
-    block, header = m.block, buffer.items[0].ir
+    block, header = m.block, _header_to_change(m, buffer)
     if buffer.meta.is_imported or "counted" in buffer.meta.marks:
         removed = block.let(f"sub i64 {block.load(header, LENGTH)}, {block.as_int(count)}")
         twice = block.let(f"shl i64 {removed}, 1")  # so that `version` grows although the length falls
@@ -73,20 +73,21 @@ def _address_in(m: Machine, buffer: v.Buffer, index: str) -> str:
 
 
 @primitive
-def item(m: Machine, buffer: v.Buffer, index: v.Scalar) -> None:
-    m.load(buffer.meta, _address_in(m, buffer, m.block.as_int(index)))
+def item(m: Machine, buffer: v.Buffer, index: v.Scalar, key: v.Value = v.NONE) -> None:
+    """A dict's value is best read with its `key`: see `labelled`."""
+    label = key.known if isinstance(key, v.Scalar) and key.kind == "str" else None
+    m.load(buffer.meta, _address_in(m, buffer, m.block.as_int(index)), label=label)
 
 
 @procedure
 def put(m: Machine, buffer: v.Buffer, index: v.Scalar, value: v.Value) -> None:
-    _require_unlocked(m, buffer)
+    _header_to_change(m, buffer)
     store(m, buffer.meta, _address_in(m, buffer, m.block.as_int(index)), value)
 
 
 @procedure
 def append(m: Machine, buffer: v.Buffer, value: v.Value) -> None:
-    _require_unlocked(m, buffer)
-    block, header = m.block, buffer.items[0].ir
+    block, header = m.block, _header_to_change(m, buffer)
     count = block.load(header, LENGTH)
     make_room.emit(m, *buffer.items, v.integer(_size(m, buffer)))
     block.store(block.let(f"add i64 {count}, 1"), header, LENGTH)
@@ -96,8 +97,7 @@ def append(m: Machine, buffer: v.Buffer, value: v.Value) -> None:
 @procedure
 def move(m: Machine, buffer: v.Buffer, target: v.Scalar, source: v.Scalar, count: v.Scalar) -> None:
     """Copy some elements within a buffer."""
-    m.will_write(buffer.meta)
-    _require_unlocked(m, buffer)
+    _header_to_change(m, buffer)
     block = m.block
     to, start = (_address_in(m, buffer, block.as_int(index)) for index in (target, source))
     words = block.let(f"mul i64 {block.as_int(count)}, {_size(m, buffer)}")
@@ -141,10 +141,8 @@ def labelled_like(m: Machine, entry: v.Value, value: v.Value) -> v.Value:
 @primitive
 def all_labelled(m: Machine, keys: v.Value, values: v.Tuple) -> v.Value:
     """A table of plain numbers or strings is left as it is."""
-    if not isinstance(keys, v.Tuple) or {v.flatten(each, [], v.family) for each in values.items} in (
-        {"number"},
-        {"str"},
-    ):
+    shapes = {v.shape_of(each, v.family) for each in values.items}
+    if not isinstance(keys, v.Tuple) or shapes in ({"number"}, {"str"}):
         return values
     return v.pack(*[labelled.emit(m, *pair) for pair in zip(keys.items, values.items, strict=True)])
 
@@ -158,9 +156,3 @@ def unlabelled(m: Machine, entry: v.Value) -> v.Value:
 def entry_at(m: Machine, values: v.Buffer, place: v.Scalar) -> None:
     """A value with its label, to be stored under the same key."""
     m.load(values.meta, _address_in(m, values, m.block.as_int(place)), label=...)
-
-
-@primitive
-def value_under(m: Machine, values: v.Buffer, place: v.Scalar, key: v.Value) -> None:
-    label = key.known if isinstance(key, v.Scalar) and key.kind == "str" else None
-    m.load(values.meta, _address_in(m, values, m.block.as_int(place)), label=label)

@@ -218,7 +218,7 @@ def concatenated(m: Machine, first: v.Tuple, second: v.Tuple) -> v.Value:
 @primitive
 def may_grow(m: Machine, first: v.Tuple, second: v.Tuple) -> v.Value:
     """Whether their sum looks like a step of a recursion that collects items, as `(meld, *melds)` does."""
-    structures = {structure_of(v.flatten(item, []), []) for item in (*first.items, *second.items)}
+    structures = {structure_of(v.shape_of(item), []) for item in (*first.items, *second.items)}
     is_users = any(not frame.routine.is_library for frame in m.state.frames[-4:-2])
     is_uniform = len(structures) == 1 and type(structures.pop()) is not str
     return v.literal(m.origin.function.entry is not None and is_users and is_uniform)
@@ -229,42 +229,36 @@ def fixed_item(m: Machine, items: v.Tuple, index: v.Scalar) -> v.Value | None:
     """The item at an index that is in range. Items of different shapes each get a path."""
     if index.known is not None:
         return items.items[index.known]
-    every: list[v.Scalar] = []
-    v.flatten(items, every)
     # Ints of any size can share a register as long as no float joins them.
-    name = v.family if any(each.kind in ("float", "mixed") for each in every) else lambda scalar: scalar.kind
-    groups: dict[Any, dict[int, list[v.Scalar]]] = {}
+    has_floats = not {"float", "mixed"}.isdisjoint(v.parts_of(v.shape_of(items)))
+    groups: dict[v.Shape, dict[int, v.Value]] = {}
     for place, item in enumerate(items.items):
-        leaves: list[v.Scalar] = []
-        groups.setdefault(v.flatten(item, leaves, name), {})[place] = leaves
+        groups.setdefault(v.shape_of(item, v.family) if has_floats else v.shape_of(item), {})[place] = item
     word = m.block.as_int(index)
-
-    def selected(shape: Any) -> v.Value:
-        rows = groups[shape]
-        columns = [dict(zip(rows, column, strict=True)) for column in zip(*rows.values(), strict=True)]
-        return v.assemble(shape, iter([_select(m, word, column) for column in columns]))
-
     if len(groups) == 1:
-        return selected(next(iter(groups)))
+        return _select(m, word, *groups.values())
     numbers = {place: v.literal(number) for number, rows in enumerate(groups.values()) for place in rows}
     if not numbers:
         raise Raises
     add_case = m.switch(_select(m, word, numbers).ir)
-    for number, shape in enumerate(groups):
-        add_case(number, lambda shape=shape: m.push(selected(shape)))  # type: ignore[misc]
+    for number, rows in enumerate(groups.values()):
+        add_case(number, lambda rows=rows: m.push(_select(m, word, rows)))  # type: ignore[misc]
     return None
 
 
-def _select(m: Machine, index: str, choices: dict[int, v.Scalar]) -> v.Scalar:
+def _select(m: Machine, index: str, choices: dict[int, Any]) -> Any:
+    """The choice at this index, among values of one shape."""
     first, *others = choices.values()
+    if isinstance(first, v.Compound):
+        columns = [{place: each.items[n] for place, each in choices.items()} for n in range(len(first.items))]
+        return type(first)(first.meta, tuple([_select(m, index, column) for column in columns]))
     if all(each.ir == first.ir and each.kind == first.kind for each in others):
         return first
     if all(each.known is not None and each.kind == first.kind for each in others) and first.known is not None:
         llvm_type = v.LLVM_TYPES[first.kind]
         words = [f"{llvm_type} {choices.get(place, first).ir}" for place in range(max(choices) + 1)]
-        table = m.tables.setdefault(
-            f"[{len(words)} x {llvm_type}] [{', '.join(words)}]", f"@t{len(m.tables)}"
-        )
+        content = f"[{len(words)} x {llvm_type}] [{', '.join(words)}]"
+        table = m.tables.setdefault(content, f"@t{len(m.tables)}")
         pointer = m.block.let(f"getelementptr {llvm_type}, ptr {table}, i64 {index}")
         return v.Scalar(first.kind, m.block.let(f"load {llvm_type}, ptr {pointer}"))
     for place, each in list(choices.items())[1:]:

@@ -114,7 +114,7 @@ class Copier:
         if len(set(map(id, small.values()))) == len(small) and all(map(self._is_flat, small.values())):
             self._quick = [(name, _flat_copier(value)) for name, value in small.items()]
         else:
-            self._deep = _SnapshotAround(shared, small, self._owned, self._shares_arrays)
+            self._deep = _SnapshotAround(small, self._owned, self._shares_arrays, shared)
         self._shares = bool(shared) or (self._deep is not None and self._deep.has_views)
         self._state = state
         return state
@@ -249,12 +249,12 @@ class _Snapshot(pickle.Pickler):
     the strategy become references to the new instance. The bytes never leave this object.
     """
 
-    def __init__(self, value: Any, owned: OwnedState, share_arrays: bool) -> None:
+    def __init__(self, value: Any, owned: OwnedState, share_arrays: bool, shared: Any = None) -> None:
         file = io.BytesIO()
         super().__init__(file, protocol=5)
         self.has_owner = self.has_views = False
         self._owned, self._owner = owned, owned.strategy
-        self._share_arrays = share_arrays
+        self._share_arrays, self._shared = share_arrays, shared
         self._kept: list[Any] = [self._owner]
         self.dump(value)
         self.data = file.getvalue()
@@ -307,10 +307,6 @@ class _Snapshot(pickle.Pickler):
 
 class _SnapshotAround(_Snapshot):
     """A snapshot in which the shared values, given by id, are replaced by their stand-ins."""
-
-    def __init__(self, shared: dict[int, Any], value: Any, owned: OwnedState, share_arrays: bool) -> None:
-        self._shared = shared
-        super().__init__(value, owned, share_arrays)
 
     def persistent_id(self, value: Any) -> int | None:
         return self._index(self._shared[id(value)]) if id(value) in self._shared else None
