@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -224,8 +224,8 @@ class GameSpec:
     #: How far the seat has got, as a heading and a line.
     progress: Callable[[View], tuple[str, str]]
     terms: Callable[[View], list[Term]] = lambda view: []
-    #: How the score is made, from each seat's name, `points` and `hand_points`, if not from the hands alone.
-    reckoning: Callable[[Sequence[str], Sequence[int], Sequence[int]], list[str]] | None = None
+    #: A seat's part in the score, from its name, `points` and `hand_points`, if the hands do not show it.
+    reckoning: Callable[[str, int, int], str] | None = None
     #: A hand's melds, if they are not simply those that leave the fewest points.
     arrange: Callable[[View], list[Meld]] | None = None
 

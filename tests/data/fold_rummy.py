@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import dataclasses
+import sys
 
 from sim.engine import layout as at
 from sim.engine import loop, replay
@@ -14,14 +15,14 @@ from sim.engine.loop import begin_turn
 from sim.engine.move_generation import look_from, seat_after
 from sim.games import basic, common
 from sim.games.basic.turn import discard
-from sim.native.kernel import Words, kernel
+from sim.native.kernel import Words, kernel, overrides_in
 from sim.native.primitives import choose, count
 from sim.rules.spec import Action, Ending, Remedy
 
 FOLD, FOLDS, FOLDED = at.own_phase(), at.OWN_ACTION, len(basic.GAME.endings)
 
 
-@kernel
+@kernel.instead_of(loop.take_discard)
 def discard_and_ask(game: Words, index: int) -> int:
     seat = game[at.SEAT]
     fault = discard(game, index)
@@ -32,7 +33,7 @@ def discard_and_ask(game: Words, index: int) -> int:
     return fault
 
 
-@kernel
+@kernel.instead_of(loop.take_own)
 def fold(game: Words, reply: int) -> int:
     seat = game[at.SEAT]
     if not reply:
@@ -46,7 +47,7 @@ def fold(game: Words, reply: int) -> int:
     return 0
 
 
-@kernel
+@kernel.instead_of(replay.recorded_reply)
 def recorded_fold(game: Words, log: Words) -> int:
     return (
         replay.next_action(log) == FOLDS if game[at.PHASE] == FOLD else replay.usual_recorded_reply(game, log)
@@ -63,11 +64,6 @@ _FOLD = common.yes_or_no(
     flag="folded",
     remedies=(Remedy("fold", "fold", "True"), Remedy("fold", "stay in", "False")),
 )
-_KERNELS = {
-    loop.take_discard: discard_and_ask,
-    loop.take_own: fold,
-    replay.recorded_reply: recorded_fold,
-}
 
 GAME = dataclasses.replace(
     basic.GAME,
@@ -75,7 +71,7 @@ GAME = dataclasses.replace(
     title="Fold Rummy",
     standard_deal={2: 7},
     presets={"fold": {"game": "fold"}},
-    kernels={**basic.GAME.kernels, **_KERNELS},
+    kernels={**basic.GAME.kernels, **overrides_in(sys.modules[__name__])},
     decisions=common.in_order(*basic.GAME.decisions.values(), _FOLD),
     actions={**basic.GAME.actions, "fold": Action(0, "folds")},
     endings={**basic.GAME.endings, "folded": Ending("saw a fold", "{winner} scores {points} for the fold.")},

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from sim.cards.plays import GoRummy
-from sim.engine import loop, move_generation
 from sim.games import common
 from sim.games.basic import planner, turn
+from sim.native.kernel import overrides_in
 from sim.rules.spec import Choice, Ending, GameSpec, Holding
 from sim.text import count
 
@@ -86,14 +86,7 @@ GAME = GameSpec(
         "round-the-corner": {"aces": "wrap", "ace_points": 15},
         "strict": {"lay_off_needs_meld": True, "discard_to_go_out": True},
     },
-    kernels={
-        loop.take_draw: turn.draw,
-        loop.take_play: turn.play,
-        loop.take_discard: turn.discard,
-        move_generation.can_go_rummy: planner.can_empty_hand,
-        move_generation.best_play: planner.best_basic_play,
-        move_generation.next_legal_meld: planner.next_basic_meld,
-    },
+    kernels=overrides_in(turn, planner),
     decisions=common.in_order(common.DRAW, common.PLAY, common.DISCARD),
     actions=common.ACTIONS,
     endings={

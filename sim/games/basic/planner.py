@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sim.cards.cards import JOKERS
 from sim.engine import layout as at
+from sim.engine import move_generation
 from sim.engine.bits import (
     beside,
     card_points,
@@ -43,7 +44,7 @@ def may_go_rummy(game: Words) -> bool:
     return game[at.HAS_PLAYED] >> game[at.SEAT] & 1 == 0
 
 
-@routine
+@routine.instead_of(move_generation.can_go_rummy)
 def can_empty_hand(game: Words) -> bool:
     """Whether at least one more play, and at most one discard, can empty the hand."""
     hand, twins = game[at.HAND], hand_twins(game)
@@ -87,7 +88,7 @@ def can_play(game: Words) -> bool:
     return melds | hand & game[at.TABLE_OPEN] != 0
 
 
-@kernel
+@kernel.instead_of(move_generation.next_legal_meld)
 def next_basic_meld(game: Words, cursor: int) -> int:
     return next_spare_meld(game, cursor, 0) if may_meld(game) else 0
 
@@ -149,7 +150,7 @@ def choose_plain_meld(game: Words, melds: int) -> int:
     return at.PUT_MELD
 
 
-@kernel
+@kernel.instead_of(move_generation.best_play)
 def best_basic_play(game: Words) -> int:
     """The kind of the next play; the PLAY words hold the rest. Most hands need no search.
 

@@ -80,7 +80,7 @@ def is_blocked(game: Words) -> bool:
     return False
 
 
-@kernel
+@kernel.instead_of(loop.take_draw)
 def draw(game: Words, take_discard: int) -> int:
     seat = game[at.SEAT]
     if take_discard:
@@ -133,7 +133,7 @@ def go_rummy(game: Words) -> int:
     return 0
 
 
-@kernel
+@kernel.instead_of(loop.take_play)
 def play(game: Words, kind: int) -> int:
     if kind == at.STOP:
         game[at.PHASE] = at.DISCARD
@@ -150,7 +150,7 @@ def play(game: Words, kind: int) -> int:
     return 0
 
 
-@kernel
+@kernel.instead_of(loop.take_discard)
 def discard(game: Words, index: int) -> int:
     seat = game[at.SEAT]
     fault = loop.shed(game, index)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import dataclasses
 from typing import TYPE_CHECKING
 
-from sim.engine import batch, determinization, encoding, loop, piles, replay
 from sim.engine import layout as at
 from sim.errors import InputError, whole_number
 from sim.games import common
 from sim.games.gin import turn
 from sim.native import K
+from sim.native.kernel import overrides_in
 from sim.rules.spec import Action, Ending, GameSpec, Holding, Remedy, Term
 from sim.text import count
 
@@ -103,18 +103,7 @@ GAME = GameSpec(
     standard_deal={2: 10},
     options=common.options("aces ace_points card_points knock_limit gin_bonus undercut_bonus"),
     presets={"gin": {"game": "gin"}, "oklahoma": {"game": "gin", "knock_limit": "upcard"}},
-    kernels={
-        piles.after_deal: turn.offer_upcard,
-        loop.take_draw: turn.gin_draw,
-        loop.take_discard: turn.gin_discard,
-        loop.take_own: turn.knock,
-        batch.deal_passes: turn.gin_deal_passes,
-        replay.recorded_reply: turn.recorded_gin_reply,
-        replay.reply_code: turn.gin_reply_code,
-        encoding.observe: turn.observe_gin,
-        determinization.yet_to_meld: turn.loose_cards,
-        determinization.own_moment: turn.knock_limit,
-    },
+    kernels=overrides_in(turn),
     decisions=common.in_order(_DRAW, _DISCARD, _KNOCK),
     actions={
         **common.ACTIONS,

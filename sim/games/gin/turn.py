@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from sim.cards.cards import ACES
+from sim.engine import batch, encoding, loop, piles, replay
 from sim.engine import layout as at
 from sim.engine.bits import card_points
+from sim.engine.determinization import own_moment, yet_to_meld
 from sim.engine.encoding import FIGURES_AT, fraction, usual_observation
 from sim.engine.log import NEW_TURN, record
 from sim.engine.loop import begin_turn, draw_from_pile, draw_from_stock, shed
@@ -29,7 +31,7 @@ _WALL_SIZE = 2
 _PASS = 2
 
 
-@exported_kernel
+@exported_kernel.instead_of(piles.after_deal)
 def offer_upcard(game: Words, upcard: int) -> None:
     """Follows the deal. In Oklahoma Gin the upcard sets the knock limit."""
     by_upcard = choose(1 << upcard & ACES, 0, card_points(game, upcard))
@@ -37,7 +39,7 @@ def offer_upcard(game: Words, upcard: int) -> None:
     game[OFFERS] = game[at.N_PLAYERS]
 
 
-@routine
+@routine.instead_of(loop.take_draw)
 def gin_draw(game: Words, take_discard: int) -> int:
     if rarely(choose(take_discard, not game[at.PILE_SIZE], 0)):
         return at.PILE_IS_EMPTY
@@ -76,7 +78,7 @@ def end_gin_turn(game: Words, discarded: int) -> None:
         begin_turn(game, seat_after(game, game[at.SEAT]))
 
 
-@routine
+@routine.instead_of(loop.take_discard)
 def gin_discard(game: Words, index: int) -> int:
     """The discard is recorded once it is known whether it is a knock."""
     fault = shed(game, index)
@@ -89,7 +91,7 @@ def gin_discard(game: Words, index: int) -> int:
     return 0
 
 
-@routine
+@routine.instead_of(loop.take_own)
 def knock(game: Words, knocks: int) -> int:
     if not knocks:
         end_gin_turn(game, top_of_pile(game))
@@ -104,34 +106,34 @@ def knock(game: Words, knocks: int) -> int:
 # The other hooks
 
 
-@kernel
+@kernel.instead_of(batch.deal_passes)
 def gin_deal_passes(game: Words) -> bool:
     return game[at.WINNER] >= 0
 
 
-@kernel
+@kernel.instead_of(replay.recorded_reply)
 def recorded_gin_reply(game: Words, log: Words) -> int:
     return next_action(log) == KNOCKED if game[at.PHASE] == KNOCK_PHASE else usual_recorded_reply(game, log)
 
 
-@kernel
+@kernel.instead_of(replay.reply_code)
 def gin_reply_code(game: Words, reply: int) -> int:
     return choose(game[OFFERS] > 0 and not reply, _PASS, reply)
 
 
-@kernel
+@kernel.instead_of(encoding.observe)
 def observe_gin(game: Words, phase: int, start: int) -> None:
     usual_observation(game, phase, start)
     figures = int32s(start + FIGURES_AT)
     figures[4], figures[9] = fraction(game[OFFERS], 0), fraction(game[KNOCKS_BELOW] - 1, 4)
 
 
-@kernel
+@kernel.instead_of(yet_to_meld)
 def loose_cards(game: Words) -> int:
     """Less any card just drawn, and four times over, since no table tells of the seat's progress as well."""
     return 4 * max(count(unmatched(game, game[at.HAND], 0)) - (game[at.PHASE] == at.DISCARD), 0)
 
 
-@kernel
+@kernel.instead_of(own_moment)
 def knock_limit(game: Words) -> int:
     return game[KNOCKS_BELOW] - 1

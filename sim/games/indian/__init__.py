@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from sim.cards.cards import RANKS, card_at
 from sim.cards.plays import Meld
-from sim.engine import bits, determinization, encoding, loop, melds, move_generation, piles, replay, solver
 from sim.engine import layout as at
 from sim.errors import InputError
 from sim.games import common
 from sim.games.indian import groups, hands, turn, tutor
 from sim.games.indian import layout as own
 from sim.native import K
+from sim.native.kernel import overrides_in
 from sim.rules.rules import Rules, card_values
 from sim.rules.spec import Action, Ending, Feature, GameSpec, Question, Remedy, Term
 from sim.text import count
@@ -83,10 +83,6 @@ def _arrange(view: View) -> list[Meld]:
     copy = view.copy()
     K.show_groups(copy._at)
     return list(copy.table[len(view.table) :])
-
-
-def _reckoning(labels: Sequence[str], scored: Sequence[int], paid: Sequence[int]) -> list[str]:
-    return [f"{label} pays {points}." for label, points in zip(labels, paid, strict=True) if points]
 
 
 def _terms(view: View) -> list[Term]:
@@ -167,28 +163,7 @@ GAME = GameSpec(
     check=_check,
     presets={"indian": {"game": "indian"}},
     cuts=True,
-    kernels={
-        piles.after_deal: turn.cut_for_wild,
-        loop.first_phase: turn.first_indian_phase,
-        loop.take_own: turn.drop,
-        loop.take_draw: turn.indian_draw,
-        loop.take_discard: turn.indian_discard,
-        move_generation.next_reply: turn.next_indian_reply,
-        move_generation.next_seat: turn.next_seat_in,
-        bits.card_points: hands.indian_card_points,
-        bits.points: hands.indian_points,
-        bits.highest: hands.indian_highest,
-        melds.meldable: hands.indian_meldable,
-        melds.near_melds: hands.indian_near_melds,
-        melds.outs: hands.indian_outs,
-        melds.is_one_meld: hands.is_one_group,
-        solver.unmatched: groups.indian_unmatched,
-        solver.deadwood: groups.indian_deadwood,
-        replay.is_from_stock: turn.is_cut,
-        replay.recorded_reply: turn.recorded_drop,
-        encoding.observe: turn.observe_indian,
-        determinization.loose_in: hands.rough_loose,
-    },
+    kernels=overrides_in(turn, hands, groups),
     decisions=common.in_order(_DROP, _DRAW, _DISCARD),
     actions={
         **common.ACTIONS,
@@ -223,7 +198,7 @@ GAME = GameSpec(
     worth=lambda view, cards: count(view.deadwood(cards), "point"),
     progress=_progress,
     terms=_terms,
-    reckoning=_reckoning,
+    reckoning=lambda label, scored, paid: f"{label} pays {paid}." if paid else "",
     arrange=_arrange,
     aim="net_points",
     win_kinds=("declared", "dropped"),

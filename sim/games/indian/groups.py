@@ -11,7 +11,7 @@ with two holes, and that is settled at the end. An ace that is in no low sequenc
 from __future__ import annotations
 
 from sim.cards.cards import ACES, JOKERS, NATURALS
-from sim.engine import bits
+from sim.engine import bits, solver
 from sim.engine import layout as at
 from sim.games.indian import layout as own
 from sim.native.kernel import Words, exported_kernel, kernel, routine
@@ -249,12 +249,12 @@ def wanted_by(game: Words, cards: int, twins: int) -> int:
     return game[own.WANTED]
 
 
-@routine
+@routine.instead_of(solver.unmatched)
 def indian_unmatched(game: Words, cards: int, twins: int) -> int:
     arrange_groups(game, cards, twins & game[at.DECK_TWINS], 1 << 30)
     return game[own.BEST_LEFT]
 
 
-@routine
+@routine.instead_of(solver.deadwood)
 def indian_deadwood(game: Words, cards: int, twins: int) -> int:
     return arrange_groups(game, cards, twins & game[at.DECK_TWINS], game[own.MAX_POINTS])

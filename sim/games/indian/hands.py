@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sim.cards.cards import ACES, NATURALS
-from sim.engine import bits, melds
+from sim.engine import bits, determinization, melds
 from sim.engine import layout as at
 from sim.engine.move_generation import discardable, hand_twins, next_reply
 from sim.engine.piles import top_of_pile
@@ -15,17 +15,17 @@ from sim.native.primitives import choose, count, last_bit
 NO_PURE, ONE_SEQUENCE, BOTH_SEQUENCES = range(3)
 
 
-@kernel
+@kernel.instead_of(bits.card_points)
 def indian_card_points(game: Words, index: int) -> int:
     return choose(game[at.WILD] >> index & 1, 0, bits.usual_card_points(game, index))
 
 
-@routine
+@routine.instead_of(bits.points)
 def indian_points(game: Words, cards: int) -> int:
     return bits.usual_points(game, cards & ~game[at.WILD])
 
 
-@routine
+@routine.instead_of(bits.highest)
 def indian_highest(game: Words, cards: int) -> int:
     """The wild cards count nothing, and so rank with any others that do."""
     dear = cards & ~game[at.WILD]
@@ -39,7 +39,7 @@ def n_jokers_in(game: Words, cards: int, twins: int) -> int:
     return count(cards & groups.jokers_of(game)) + count(twins & groups.jokers_of(game))
 
 
-@routine
+@routine.instead_of(melds.meldable)
 def indian_meldable(game: Words, cards: int, twins: int) -> int:
     naturals, jokers = cards & ~groups.jokers_of(game), n_jokers_in(game, cards, twins)
     found = naturals & choose(
@@ -50,12 +50,12 @@ def indian_meldable(game: Words, cards: int, twins: int) -> int:
     return choose(found, found | cards ^ naturals, 0)
 
 
-@routine
+@routine.instead_of(melds.near_melds)
 def indian_near_melds(game: Words, cards: int) -> int:
     return cards & (melds.partners(game, cards & ~groups.jokers_of(game)) | groups.jokers_of(game))
 
 
-@routine
+@routine.instead_of(melds.outs)
 def indian_outs(game: Words, cards: int, twins: int) -> int:
     """Two jokers make a group of any card, and that is left out of account."""
     jokers = groups.jokers_of(game)
@@ -66,7 +66,7 @@ def indian_outs(game: Words, cards: int, twins: int) -> int:
     ) & ~cards
 
 
-@routine
+@routine.instead_of(melds.is_one_meld)
 def is_one_group(game: Words, cards: int, twins: int) -> bool:
     naturals, size = cards & ~groups.jokers_of(game), count(cards) + count(twins)
     if size < 3 or not naturals or naturals & twins:
@@ -77,7 +77,7 @@ def is_one_group(game: Words, cards: int, twins: int) -> bool:
     return is_run or (melds.is_set(naturals) and size <= 4)
 
 
-@exported_routine
+@exported_routine.instead_of(determinization.loose_in)
 def rough_loose(game: Words, cards: int, twins: int) -> int:
     """Quickly, the cards in no meld, less a pair for each joker, whatever sequences the hand has."""
     naturals = cards & ~groups.jokers_of(game)

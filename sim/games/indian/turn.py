@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sim.cards.cards import ACES, FIRST_JOKER, NATURALS
 from sim.cards.plays import DOUBLED_SHIFT, FIRST_SHIFT
-from sim.engine import bits, loop
+from sim.engine import bits, encoding, loop, move_generation, piles, replay
 from sim.engine import layout as at
 from sim.engine.encoding import (
     FIGURES_AT,
@@ -32,7 +32,7 @@ JOKER_WAS_DISCARDED, NO_DROPPING = at.OWN_FAULT, at.OWN_FAULT - 1
 MORE_NUMBERS = N_CARDS + at.MAX_PLAYERS
 
 
-@routine
+@routine.instead_of(piles.after_deal)
 def cut_for_wild(game: Words, upcard: int) -> None:
     """Follows the deal. The rows that are logged already are valued again, now that the jokers are known."""
     index = first_bit(game[at.CUT]) if game[at.CUT] else take_from_stock(game)
@@ -69,7 +69,7 @@ def settle_stakes(game: Words, outcome: int, winner: int) -> None:
     loop.end_with(game, outcome, winner)
 
 
-@kernel
+@kernel.instead_of(move_generation.next_seat)
 def next_seat_in(game: Words) -> int:
     seat = seat_after(game, game[at.SEAT])
     while game[own.DROPPED] >> seat & 1:
@@ -77,7 +77,7 @@ def next_seat_in(game: Words) -> int:
     return seat
 
 
-@kernel
+@kernel.instead_of(loop.first_phase)
 def first_indian_phase(game: Words) -> int:
     return choose(game[own.DROPS] < 0, at.DRAW, DROP_PHASE)
 
@@ -90,7 +90,7 @@ def pass_turn(game: Words) -> None:
         loop.begin_turn(game, next_seat_in(game))
 
 
-@routine
+@routine.instead_of(loop.take_own)
 def drop(game: Words, drops: int) -> int:
     if not drops:
         game[at.PHASE] = at.DRAW
@@ -112,13 +112,13 @@ def is_barred(game: Words) -> bool:
     return game[own.HAS_DRAWN] != 0 and groups.jokers_of(game) >> top_of_pile(game) & 1 != 0
 
 
-@kernel
+@kernel.instead_of(move_generation.next_reply)
 def next_indian_reply(game: Words, phase: int, first: int) -> int:
     reply = usual_next_reply(game, phase, first)
     return -1 if phase == at.DRAW and reply == 1 and is_barred(game) else reply
 
 
-@routine
+@routine.instead_of(loop.take_draw)
 def indian_draw(game: Words, take_discard: int) -> int:
     if take_discard and rarely(not game[at.PILE_SIZE] or is_barred(game)):
         return choose(game[at.PILE_SIZE], JOKER_WAS_DISCARDED, at.PILE_IS_EMPTY)
@@ -136,7 +136,7 @@ def indian_draw(game: Words, take_discard: int) -> int:
     return 0
 
 
-@routine
+@routine.instead_of(loop.take_discard)
 def indian_discard(game: Words, index: int) -> int:
     fault = loop.shed(game, index)
     if rarely(fault):
@@ -207,17 +207,17 @@ def length_of(group: int) -> int:
 # The other hooks
 
 
-@kernel
+@kernel.instead_of(replay.is_from_stock)
 def is_cut(game: Words, action: int) -> bool:
     return action == CUT
 
 
-@kernel
+@kernel.instead_of(replay.recorded_reply)
 def recorded_drop(game: Words, log: Words) -> int:
     return next_action(log) == DROPS_OUT if game[at.PHASE] == DROP_PHASE else usual_recorded_reply(game, log)
 
 
-@routine
+@routine.instead_of(encoding.observe)
 def observe_indian(game: Words, phase: int, start: int) -> None:
     usual_observation(game, phase, start)
     figures, more, seat = int32s(start + FIGURES_AT), start + 4 * OBSERVATION_SIZE, game[at.SEAT]

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from sim.cards.cards import Card
-from sim.engine import encoding, log, loop, move_generation, replay
 from sim.engine import layout as at
 from sim.errors import InputError, whole_number
 from sim.games import common
 from sim.games.rummy500 import planner, turn, tutor
 from sim.native import K
+from sim.native.kernel import overrides_in
 from sim.rules import spec
 from sim.rules.spec import Choice, Ending, Feature, GameSpec, Question, Remedy, Term
 from sim.text import count
@@ -100,11 +100,8 @@ def _put_down(view: View) -> str:
     return ", ".join(map(str, view.table_points))
 
 
-def _reckoning(labels: Sequence[str], scored: Sequence[int], held: Sequence[int]) -> list[str]:
-    return [
-        f"{label} put down {count(score + left, 'point')} and holds {left}, which makes {score}."
-        for label, score, left in zip(labels, scored, held, strict=True)
-    ]
+def _reckoning(label: str, scored: int, held: int) -> str:
+    return f"{label} put down {count(scored + held, 'point')} and holds {held}, which makes {scored}."
 
 
 def _progress(view: View) -> tuple[str, str]:
@@ -186,22 +183,7 @@ GAME = GameSpec(
     one_deck_for=4,
     digs=True,
     all_score=True,
-    kernels={
-        loop.take_draw: turn.draw_or_dig,
-        loop.take_play: turn.play_500,
-        loop.take_discard: turn.discard_500,
-        loop.after_play: turn.count_play,
-        log.points_played: turn.score_of_play,
-        move_generation.next_reply: planner.next_500_reply,
-        move_generation.may_stop: planner.may_stop_500,
-        move_generation.lay_offs_now: planner.lay_offs_500,
-        move_generation.next_legal_meld: planner.next_500_meld,
-        move_generation.best_play: planner.best_500_play,
-        replay.recorded_reply: turn.recorded_depth,
-        encoding.observe: turn.observe_500,
-        encoding.write_mask: turn.mask_500,
-        encoding.reply_for: turn.reply_for_500,
-    },
+    kernels=overrides_in(turn, planner),
     decisions=common.in_order(_DRAW, _PLAY, _DISCARD),
     actions=common.ACTIONS,
     endings={

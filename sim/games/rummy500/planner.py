@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sim.cards.cards import ACES, JOKERS, NATURALS
-from sim.engine import bits, solver
+from sim.engine import bits, move_generation, solver
 from sim.engine import layout as at
 from sim.engine.melds import is_set, next_copy, span_of, usual_meldable
 from sim.engine.move_generation import (
@@ -51,7 +51,7 @@ def next_draw(game: Words, first: int, last: int) -> int:
     return -1
 
 
-@kernel
+@kernel.instead_of(move_generation.next_reply)
 def next_500_reply(game: Words, phase: int, first: int) -> int:
     if phase == at.DRAW and first:
         return next_draw(game, first, game[at.PILE_SIZE])
@@ -102,17 +102,17 @@ def best_dig(game: Words, least: int) -> int:
     return best
 
 
-@kernel
+@kernel.instead_of(move_generation.may_stop)
 def may_stop_500(game: Words) -> bool:
     return not game[OWED]
 
 
-@kernel
+@kernel.instead_of(move_generation.lay_offs_now)
 def lay_offs_500(game: Words) -> int:
     return usual_lay_offs(game) & bits.or_else(game[OWED], -1)
 
 
-@kernel
+@kernel.instead_of(move_generation.next_legal_meld)
 def next_500_meld(game: Words, cursor: int) -> int:
     return next_spare_meld(game, cursor, game[OWED])
 
@@ -160,7 +160,7 @@ def lay_off_dearly(game: Words, cards: int) -> int:
     return at.PUT_LAY_OFF
 
 
-@kernel
+@kernel.instead_of(move_generation.best_play)
 def best_500_play(game: Words) -> int:
     """The kind of the next play. Unless two plays want one card, all are made, the owed card's first."""
     hand, wanted = game[at.HAND], bits.or_else(game[OWED], -1)

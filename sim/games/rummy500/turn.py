@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from sim.cards.cards import ACES
+from sim.engine import encoding, log, loop, replay
 from sim.engine import layout as at
-from sim.engine import loop
 from sim.engine.bits import points, points_in_hand, points_with
 from sim.engine.encoding import (
     N_ACTIONS,
@@ -49,7 +49,7 @@ def score_all(game: Words, outcome: int) -> None:
     game[at.WINNER], game[at.OUTCOME], game[at.PHASE] = winner, outcome, at.OVER
 
 
-@kernel
+@kernel.instead_of(log.points_played)
 def score_of_play(game: Words, cards: int, stands: int, meld: int) -> int:
     """An ace counts 1 below a two, unless it makes the run 13 long."""
     score, whole = points_with(game, cards, doubled_in(cards, stands)), game[at.MELD_CARDS + meld]
@@ -60,13 +60,13 @@ def score_of_play(game: Words, cards: int, stands: int, meld: int) -> int:
     return score
 
 
-@kernel
+@kernel.instead_of(loop.after_play)
 def count_play(game: Words, cards: int, stands: int, meld: int) -> None:
     game[OWED] = 0
     game[PUT_DOWN + game[at.SEAT]] += score_of_play(game, cards, stands, meld)
 
 
-@routine
+@routine.instead_of(loop.take_draw)
 def draw_or_dig(game: Words, depth: int) -> int:
     if not depth:
         if rarely(not game[at.STOCK_SIZE]):  # Only a made-up position has no stock.
@@ -88,7 +88,7 @@ def draw_or_dig(game: Words, depth: int) -> int:
     return 0
 
 
-@routine
+@routine.instead_of(loop.take_play)
 def play_500(game: Words, kind: int) -> int:
     if kind == at.STOP:
         if not game[OWED]:
@@ -108,7 +108,7 @@ def play_500(game: Words, kind: int) -> int:
     return 0
 
 
-@routine
+@routine.instead_of(loop.take_discard)
 def discard_500(game: Words, index: int) -> int:
     fault = CARD_IS_OWED if rarely(game[OWED]) else loop.shed(game, index)
     if rarely(fault):
@@ -124,7 +124,7 @@ def discard_500(game: Words, index: int) -> int:
 # The other hooks
 
 
-@kernel
+@kernel.instead_of(replay.recorded_reply)
 def recorded_depth(game: Words, log: Words) -> int:
     if game[at.PHASE] != at.DRAW:
         return usual_recorded_reply(game, log)
@@ -134,7 +134,7 @@ def recorded_depth(game: Words, log: Words) -> int:
     return depth
 
 
-@routine
+@routine.instead_of(encoding.observe)
 def observe_500(game: Words, phase: int, start: int) -> None:
     usual_observation(game, phase, start)
     more, size, seat = start + 4 * OBSERVATION_SIZE, game[at.PILE_SIZE], game[at.SEAT]
@@ -147,7 +147,7 @@ def observe_500(game: Words, phase: int, start: int) -> None:
         seat = seat_after(game, seat)
 
 
-@routine
+@routine.instead_of(encoding.write_mask)
 def mask_500(game: Words, phase: int, start: int) -> None:
     usual_mask(game, phase, start)
     depth = next_draw(game, 2, DEEPEST) if phase == at.DRAW else -1
@@ -156,6 +156,6 @@ def mask_500(game: Words, phase: int, start: int) -> None:
         depth = next_draw(game, depth + 1, DEEPEST)
 
 
-@kernel
+@kernel.instead_of(encoding.reply_for)
 def reply_for_500(game: Words, action: int) -> int:
     return action - N_ACTIONS + 2 if action >= N_ACTIONS else usual_reply_for(game, action)

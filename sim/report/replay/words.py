@@ -97,8 +97,8 @@ class Ending:
         verdict = f"{name} has the {best} {points}." if winner >= 0 else nobody
         result = [ending.sentence.format(winner=name, points=points, verdict=verdict)]
         if winner < 0 or game.reckoning:
-            reckoning = game.reckoning(labels, scored, held) if game.reckoning and any(held) else []
-            return cls(True, None if winner < 0 else winner, scored, result, reckoning)
+            parts = map(game.reckoning, labels, scored, held) if game.reckoning and any(held) else ()
+            return cls(True, None if winner < 0 else winner, scored, result, list(filter(None, parts)))
         own, others = held[winner], [left for seat, left in enumerate(held) if seat != winner]
         terms = [f"({left} − {own})" if own else str(left) for left in others]
         total = sum(others) - own * len(others)
