@@ -13,7 +13,7 @@ from sim import Strategy
 from sim.compiler import limits
 from sim.compiler.translation import Translation
 from sim.native import library, llvm
-from sim.strategy.labels import builtin_name
+from sim.strategy.base import builtin_name
 
 
 def _tidy(module):

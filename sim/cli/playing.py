@@ -87,7 +87,7 @@ def _holds_run(folder: str) -> bool:
 def strategies() -> None:
     """List the built-in strategies and their parameters."""
     from sim.loading.names import builtins
-    from sim.strategy.labels import value_text
+    from sim.strategy.base import value_text
     from sim.strategy.parameters import REQUIRED, parameters
 
     for name, cls in builtins().items():

@@ -13,8 +13,7 @@ from sim.errors import InputError, SimWarning, users_level
 from sim.games import DECISIONS, GAMES, METHODS
 from sim.rules.rules import Rules, game_of
 from sim.rules.spec import GameSpec
-from sim.strategy.base import Strategy
-from sim.strategy.labels import builtin_name
+from sim.strategy.base import Strategy, builtin_name
 from sim.strategy.parameters import signature_of
 from sim.strategy.state.code import functions_in, is_users_module, names_in, nested_code
 from sim.strategy.state.fingerprint import reached

@@ -20,8 +20,7 @@ from sim.loading.files import failure, load_file
 from sim.loading.methods import check_methods
 from sim.models.learned import SUFFIX, Learned
 from sim.rules.options import letters_of
-from sim.strategy.base import Strategy
-from sim.strategy.labels import builtin_name, label
+from sim.strategy.base import Strategy, builtin_name, label
 from sim.strategy.parameters import build, declared, is_strategy_class
 from sim.strategy.program import PREFIX, Program
 from sim.strategy.state.code import is_builtin_file

@@ -22,8 +22,7 @@ from sim.rules.rules import Rules
 from sim.rules.spec import Variant, WrongReply
 from sim.strategy.base import Strategy
 from sim.strategy.moves import broken_rule
-from sim.strategy.process import ProgramError
-from sim.strategy.program import LINKS, Links
+from sim.strategy.program import LINKS, Links, ProgramError
 from sim.strategy.state.code import is_our_file, is_users_file
 from sim.strategy.state.copies import Copier
 from sim.strategy.view import View

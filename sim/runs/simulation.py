@@ -23,7 +23,7 @@ from sim.runs.runner import Runner
 from sim.runs.saved.manifest import Manifest, Setup
 from sim.runs.saved.writer import Folder, Writer, saved_run_in, stream
 from sim.runs.sources import FolderSource, MemorySource
-from sim.strategy.labels import without_hashes
+from sim.strategy.base import without_hashes
 
 #: Unless it was asked for, a bar waits this many seconds, so that quick runs neither show nor pay for one.
 _DELAY = 0.3

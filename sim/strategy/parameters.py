@@ -31,6 +31,7 @@ S = TypeVar("S", bound="Strategy")
 REQUIRED: Any = inspect.Parameter.empty
 #: The key in an instance's __dict__ of the arguments that it was made with.
 _ARGUMENTS = "__arguments__"
+_BASE = "sim.strategy.base"
 _DATACLASS = "__dataclass_fields__"
 _PLAIN = (bool, int, float, str)
 _NOT_A_FIELD = re.compile(r"(\w+\.)?(ClassVar|KW_ONLY)\b")
@@ -58,11 +59,7 @@ class Parameter(NamedTuple):
 
 def is_strategy_class(value: Any) -> TypeGuard[type[Strategy]]:
     """Whether `value` is Strategy or a subclass. It goes by name, as Strategy's module imports this one."""
-    return isinstance(value, type) and any(map(_is_base, value.__mro__))
-
-
-def _is_base(cls: type) -> bool:
-    return (cls.__module__, cls.__name__) == ("sim.strategy.base", "Strategy")
+    return isinstance(value, type) and any(owner.__module__ == _BASE for owner in value.__mro__)
 
 
 def parameters(strategy: Strategy | type[Strategy]) -> dict[str, Any]:
@@ -302,7 +299,7 @@ def _arguments(cls: type) -> dict[str, Parameter]:
 
 def _initialisers(cls: type) -> list[type]:
     """The classes, nearest first, whose `__init__` comes before that of Strategy."""
-    before = itertools.takewhile(lambda owner: not _is_base(owner), cls.__mro__)
+    before = itertools.takewhile(lambda owner: owner.__module__ != _BASE, cls.__mro__)
     return [owner for owner in before if "__init__" in vars(owner)]
 
 

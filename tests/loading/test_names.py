@@ -158,7 +158,7 @@ def test_a_line_up_of_the_wrong_kind_is_refused(lineup):
 
 def test_a_new_file_in_the_package_gets_names_and_a_broken_one_harms_no_other(tmp_path, monkeypatch):
     monkeypatch.setattr(shipped, "__path__", [str(tmp_path)])
-    for module in ("sim.loading.names", "sim.strategy.labels"):
+    for module in ("sim.loading.names", "sim.strategy.base"):
         monkeypatch.setattr(f"{module}.is_builtin_file", lambda file: tmp_path in Path(file).parents)
     (tmp_path / "novel.py").write_text(MINE + "class MCTSBot2(KeepPairs): ...\nclass _Base(KeepPairs): ...\n")
     (tmp_path / "draft.py").write_text("def (")

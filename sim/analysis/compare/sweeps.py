@@ -30,7 +30,7 @@ from sim.runs.plan import DealLike, Options, Shared, deal_words, plays
 from sim.runs.run import Run
 from sim.runs.simulation import play_games, progress_bar
 from sim.strategy.base import Strategy
-from sim.strategy.labels import label as label_of
+from sim.strategy.base import label as label_of
 from sim.strategy.parameters import parameters, refuse_unannotated, with_parameters
 from sim.strategy.state.fingerprint import fingerprint
 from sim.text import count

@@ -35,8 +35,7 @@ from sim.runs.budget import fitting
 from sim.runs.plan import Options, Shared, plays
 from sim.runs.run import Run
 from sim.runs.simulation import progress_bar
-from sim.strategy.base import Strategy
-from sim.strategy.labels import builtin_name
+from sim.strategy.base import Strategy, builtin_name
 from sim.text import count
 
 if TYPE_CHECKING:

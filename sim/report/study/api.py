@@ -29,8 +29,7 @@ from sim.runs.budget import fitting
 from sim.runs.plan import Options, Shared, plays
 from sim.runs.run import Run, load
 from sim.runs.simulation import progress_bar
-from sim.strategy.base import Strategy
-from sim.strategy.labels import builtin_name, call_text, label
+from sim.strategy.base import Strategy, builtin_name, call_text, label
 from sim.strategy.parameters import parameters
 from sim.text import count, paragraph
 
