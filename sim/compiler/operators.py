@@ -175,7 +175,7 @@ def iterate(m: Machine, value: v.Value) -> None:
     if isinstance(value, v.Static) and isinstance(value.target, enum.EnumMeta):
         value = m.lift(tuple(value.target))
     if isinstance(value, v.Object) and not special(m, value, "__iter__") and special(m, value, "__getitem__"):
-        raise Unsupported("a loop over an object that has no `__iter__`", "give its class one")
+        return call_helper(m, "indexed", value)
     return method(m, "__iter__", value)
 
 

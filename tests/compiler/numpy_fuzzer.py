@@ -99,7 +99,7 @@ FORMS = {
     np.apply_along_axis(np.cumsum, {X}, {M}); np.apply_along_axis(np.sum, {X}, {M}); np.nanmedian({A});
     np.{Q}(np.where(f > -1.5, {M}, np.nan), axis={X}); np.logaddexp.reduce({A} * 1.0, {X}); np.shape({A});
     np.intersect1d({A}, k); np.union1d({A}, k); np.atleast_1d({N}); np.einsum("kij,lj->lik", cube, {M});
-    quietly(np.log, {A} * 1.0); quietly(np.divide, {M}, i)""",
+    {A} + np.finfo(np.float32).eps; quietly(np.log, {A} * 1.0); quietly(np.divide, {M}, i)""",
 }
 WIDE = np.random.default_rng(0).normal(size=(40, 80))
 windows = np.lib.stride_tricks.sliding_window_view

@@ -129,6 +129,7 @@ EXPRESSIONS = {
     ),
     "math on ints": lambda v, a, b: (
         math.comb(v.stock_size, 3),
+        math.gcd(v.turn, 12),
         math.factorial(v.seat),
     ),
     "math tests": lambda v, a, b: (
@@ -142,7 +143,7 @@ EXPRESSIONS = {
         sum([a, 0.1, b, 1e16, 3, -1e16]),
         sum(ranks(v), a),
     ),
-    "more math": lambda v, a, b: ((math.cbrt(b), math.perm(v.seat + 2, 2))),
+    "more math": lambda v, a, b: ((math.degrees(a), math.cbrt(b), math.perm(v.seat + 2, 2))),
     "statistics": lambda v, a, b: (statistics.mean(ranks(v)), statistics.median(ranks(v))),
     "mode": lambda v, a, b: statistics.mode(rank for rank in ranks(v) if rank > a),
     "deadwood": lambda v, a, b: (
@@ -548,7 +549,7 @@ Row = collections.namedtuple("Row", "first second")
 @statements
 def last_items(v, a, b):
     counts = collections.Counter({1: True, a: b})
-    return Row(1, a)._replace(first=b), list(collections.Counter(counts).values())
+    return Row(1, a)._replace(first=b), counts.popitem(), list(collections.Counter(counts).values())
 
 
 @statements

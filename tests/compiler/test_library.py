@@ -9,6 +9,7 @@ import dataclasses
 import functools
 import itertools
 import logging
+import math
 import statistics
 
 import numpy as np
@@ -156,9 +157,9 @@ class Bid:
 @case
 def orders_and_dicts(v, a, b):
     ranks = sorted(v.hand, key=lambda card: -(card.rank % 3))
-    counts = {**{1: a, 2: b}, 2: a}
+    counts = {1: a, 2: b} | {2: a}
     sizes = [len(list(itertools.combinations(ranks, size))) for size in (2, 3)]
-    return sizes, Bid(a) >= Bid(b), counts == {2: b, 1: a}, either(*[a, b])
+    return sizes, Bid(a) >= Bid(b), counts == {2: b, 1: a}, list(reversed(counts)), either(*[a, b])
 
 
 class Row:
@@ -171,18 +172,29 @@ class Row:
 
 @case
 def odds_and_ends(v, a, b):
-    ranks = [card.rank for card in v.hand]
+    ranks = same = [card.rank for card in Row(list(v.hand))]
+    ranks *= 2
     table = dict(zip(ranks, itertools.repeat(a), strict=False))
     name = f"{ranks[0]}-10".replace("10", "T")
     return (
+        same.index(ranks[0], b),
         (name.count("T"), name * v.seat == name),
         [either(*pair) for pair in table.items()],
         (name, name[0].isalpha()),
     )
 
 
-def doubled(items):
-    items *= 2
+@case
+def rarer_forms(v, a, b):
+    counts = {1: a}
+    counts |= {b: 2}
+    return (
+        list(counts.items()),
+        list(range(v.turn)[::-1]),
+        sorted({a, b}.intersection({b}, [1, b])),
+        list(collections.Counter([a, b, a]).elements()),
+        (chr(65 + v.turn), math.fmod(v.turn, 3), math.radians(a)),
+    )
 
 
 def either(first, second):
@@ -279,17 +291,6 @@ def test_what_would_not_be_exact_is_left_to_the_interpreter(function):
         (lambda v, a, b: v.phase.title(), "`str.title` on a value that varies", "numbers"),
         (lambda v, a, b: int(str(v.turn), 16), "`int` on a value that varies", "numbers"),
         (lambda v, a, b: collections.OrderedDict(), "OrderedDict", "a dict"),
-        (lambda v, a, b: {1: a} | {2: b}, "`dict.__or__`", "loops"),
-        (lambda v, a, b: {1: a}.popitem(), "`dict.popitem`", "loops"),
-        (lambda v, a, b: reversed({1: a}), "`dict.__reversed__`", "loops"),
-        (lambda v, a, b: doubled([a]), "`list.__imul__`", "loops"),
-        (lambda v, a, b: [a, b].index(b, 1), "this form of `index`", "loops"),
-        (lambda v, a, b: {a}.intersection({b}, {1}), "this form of `intersection`", "loops"),
-        (lambda v, a, b: range(v.turn)[::-1], "a slice, sum or multiple of a `range`", "reversed"),
-        (lambda v, a, b: chr(v.turn), "`chr`", "loops"),
-        (lambda v, a, b: collections.Counter([a]).elements(), "Counter.elements`", "loops"),
-        (lambda v, a, b: np.finfo(float).eps, "`numpy.finfo`", "__init__"),
-        (lambda v, a, b: list(Row([a])), "no `__iter__`", "give its class one"),
         (lambda v, a, b: {a: b}.keys() | {1}, "`dict_keys.__or__`", "`set` of the keys"),
         (lambda v, a, b: {a} ^ {b}, "`set.__xor__`", "(a | b)"),
         (lambda v, a, b: list({(c.rank, 1) for c in v.hand}), "order of a `set`", "sorted"),

@@ -64,7 +64,7 @@ def test_random_expressions(seed):
 def test_functions_that_are_built_from_others():
     texts = """np.percentile(g, [10, 50, 100], axis=1); np.select([g > 0, m], [g, 2.5], u);
         np.meshgrid(u, k)[0]; np.apply_along_axis(np.cumsum, 0, f); np.nanstd(np.where(s > -2, s, np.nan), 0);
-        np.indices((r, c)); np.logaddexp.reduce(f, 1); np.intersect1d(k, i * 1.0);
+        np.indices((r, c)); np.logaddexp.reduce(f, 1); np.intersect1d(k, i * 1.0); s + np.finfo(float).eps;
         quietly(np.log, i * 1.0); quietly(np.divide, f, i); quietly(np.divide, u[0] * 0, k[0] * 0)"""
     found = numpy_fuzzer.outcomes([each.strip() for each in texts.split(";")], sizes=[(4, 13), (9, 20)])
     assert [each for each in found if each[0] != "agrees"] == []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import namedtuple
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,6 +21,8 @@ _get, _set, _times = METHODS["__getitem__"], METHODS["assign"], METHODS["__mul__
 _empty, _joined, _as_array = staged(strided.empty), staged(shapes.joined), staged(strided.as_array)
 _chosen, _ignored = staged(ufuncs.chosen), staged(inner_loops.flags_of)
 _put = staged(lambda array, place, row: strided.put(array.at(place), row))
+_LIMITS: Any = {np.iinfo: namedtuple("iinfo", "min max")}
+_LIMITS[np.finfo] = namedtuple("finfo", "min max eps tiny resolution")
 _require_c_order = staged(lambda array: strided.require_c_order([array], counts_repeats=True))
 
 
@@ -152,6 +155,10 @@ def exit_of(manager: Any) -> Any:
     return manager._enter_or_leave if is_errstate else refuse("`with`")
 
 
+def _limits_of(info: Any, dtype: Any) -> Any:
+    return _LIMITS[info](*[getattr(info(dtype), name) for name in _LIMITS[info]._fields])
+
+
 def _of_known_length(index: Any, ndim: int) -> Any:
     return unpacked(index, ndim) if isinstance(index, tuple) and not is_fixed(index) else index
 
@@ -252,6 +259,8 @@ replaces(np.stack)(lambda arrays, axis=0: _join("stack", arrays, axis))
 replaces(np.hstack)(lambda tup: _join("hstack", tup))
 replaces(np.vstack)(lambda tup: _join("vstack", tup))
 replaces(np.column_stack)(lambda tup: _join("column_stack", tup))
+replaces(np.finfo)(lambda dtype: evaluated(_limits_of, np.finfo, dtype))
+replaces(np.iinfo)(lambda int_type: evaluated(_limits_of, np.iinfo, int_type))
 replaces(np.shape)(lambda a: np.asarray(a).shape)
 replaces(np.divmod)(lambda x1, x2, /: (np.floor_divide(x1, x2), np.remainder(x1, x2)))
 replaces(np.asarray)(lambda a, dtype=None: _array(a, dtype, copy=False))

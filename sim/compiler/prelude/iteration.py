@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import operator
 import sys
@@ -16,7 +17,7 @@ from sim.compiler.ordering import is_fed_in_no_order, need_order
 from sim.compiler.prelude.sequences import for_each, index_of, unrolled
 from sim.compiler.primitives.objects import concatenated, invoke, is_fixed, refuse, throw
 from sim.compiler.primitives.scalars import is_scalar, may_be_float
-from sim.compiler.registry import MISSING, replaces
+from sim.compiler.registry import MISSING, helper, replaces
 
 _SUM_IS_COMPENSATED = sys.version_info >= (3, 12)
 _COMPENSATED = (int, float) if sys.version_info >= (3, 14) else float  # what is added with care to a float
@@ -31,6 +32,17 @@ def _next(iterator: Any, default: Any = MISSING, /) -> Any:
     if default is MISSING:
         throw(StopIteration)
     return default
+
+
+@helper
+def indexed(items: Any) -> Iterator[Any]:
+    """A loop over an object that has `__getitem__` and no `__iter__`."""
+    for place in itertools.count():
+        try:
+            each = items[place]
+        except IndexError:
+            return
+        yield each
 
 
 @replaces(any)

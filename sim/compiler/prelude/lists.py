@@ -121,6 +121,12 @@ class List(_Mutable):
     def copy(self) -> Any:
         return self._of(self)
 
+    def __imul__(self, times: Any) -> Any:
+        if isinstance(times, np.ndarray):
+            return self * times
+        self._refill((self * times)._items)
+        return self
+
     def insert(self, index: Any, value: Any, /) -> None:
         insert_at(self._items, len(self) - len(self[index_of(index) :]), kept(value))
 

@@ -207,6 +207,12 @@ class Dict(Keyed):
         remove_at(self._values, place)
         return value
 
+    def popitem(self) -> tuple[Any, Any]:
+        if not self:
+            objects.throw(KeyError)
+        key = buffers.item(self._keys, len(self) - 1)
+        return key, self.pop(key)
+
     def clear(self) -> None:
         self._drop_index()
         buffers.truncate(self._keys, 0)
@@ -224,6 +230,10 @@ class Dict(Keyed):
     def update(self, other: Any = (), /, **named: Any) -> None:
         self._add_all(other)
         for_each(lambda pair: self.__setitem__(*pair), objects.pairs_in(named))
+
+    def __ior__(self, other: Any) -> Any:
+        self._add_all(other)
+        return self
 
     def copy(self) -> Any:
         return self._copied(lambda each: each)
@@ -244,8 +254,16 @@ class Dict(Keyed):
             key in other and same(value, other[key]) for key, value in self.items()
         )
 
+    def __or__(self, other: Any) -> Any:
+        if type(self) is not dict or type(other) is not dict:
+            objects.refuse("`|` on anything but two plain dicts", "use `update`")
+        return {**self, **other}
+
     def __iter__(self) -> Iterator[Any]:
         return (buffers.item(self._keys, place) for place in self._places())
+
+    def __reversed__(self) -> Iterator[Any]:
+        return (buffers.item(self._keys, len(self) - 1 - place) for place in self._places())
 
     def keys(self) -> Any:
         return objects.record(_Keys, self)
@@ -291,6 +309,9 @@ class Counter(Dict):
     def most_common(self, n: int | None = None) -> list[Any]:
         ranked = sorted(self.items(), key=lambda pair: pair[1], reverse=True)
         return ranked if n is None else ranked[: max(n, 0)]
+
+    def elements(self) -> Iterator[Any]:
+        return (key for key, count in self.items() for _ in range(count))
 
 
 for _name in ("add", "sub", "and", "or", "iadd", "isub", "iand", "ior", "eq", "lt", "le", "gt", "ge"):

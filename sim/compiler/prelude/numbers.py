@@ -171,6 +171,9 @@ def _from_c(name: str) -> Any:
 for _name in _FROM_C:
     replaces(getattr(math, _name))(_from_c(_name))
 
+replaces(math.fmod)(lambda x, y: finite(c_function("fmod", real(x), real(y))))
+replaces(math.degrees)(lambda x: real(x) * (180.0 / math.pi))
+replaces(math.radians)(lambda x: real(x) * (math.pi / 180.0))
 replaces(math.sqrt)(lambda x: finite(exact_function("sqrt", real(x))))
 replaces(math.fabs)(lambda x: exact_function("fabs", real(x)))
 replaces(math.isfinite)(lambda x: exact_function("fabs", real(x)) < math.inf)
@@ -228,6 +231,14 @@ def _comb(n: Any, k: Any, /) -> int:
     for step in range(min(k, n - k)):
         result = result * (n - step) // (step + 1)
     return result
+
+
+@replaces(math.gcd)
+def _gcd(a: Any, b: Any, /) -> int:
+    a, b = abs(index_of(a)), abs(index_of(b))
+    while b:
+        a, b = b, a % b
+    return a
 
 
 # `statistics`, which works with exact fractions and rounds once

@@ -117,9 +117,12 @@ class Sequence:
     def __contains__(self, wanted: Any) -> bool:
         return is_among(wanted, self)
 
-    def index(self, wanted: Any, /) -> int:
+    def index(self, wanted: Any, start: Any = MISSING, /) -> int:
+        first = 0 if start is MISSING else _clipped(start, len(self), 0, len(self))
+        if start is not MISSING and isinstance(self, range):
+            raise TypeError
         for place, each in enumerate(self):
-            if same(each, wanted):
+            if place >= first and same(each, wanted):
                 return place
         return objects.throw(ValueError)
 
@@ -265,7 +268,13 @@ class Range(Sequence):
         return len(self) > 0
 
     def _of(self, items: Any) -> Any:
-        objects.refuse("a slice, sum or multiple of a `range`", "write its bounds out, or use `reversed`")
+        raise TypeError
+
+    def __getitem__(self, index: Any) -> Any:
+        if not isinstance(index, slice):
+            return self._at(place_in(index, len(self)))
+        places = index._places(len(self))  # type: ignore[attr-defined]
+        return range(self._at(places.start), self._at(places.stop), self.step * places.step)
 
     def __iter__(self) -> Iterator[int]:
         return _counted(self.start, self.stop, self.step)

@@ -136,13 +136,21 @@ class FrozenSet(Keyed):
                 result._add_all(other)
         return result
 
+    def intersection(self, *others: Any) -> Any:
+        if is_fixed(others) and len(others) == 1:
+            return self._common(others[0])
+        result = self if others else _filled(model(self), self)
+        for other in others:
+            result = result._common(other)
+        return result
+
     def difference(self, *others: Any) -> Any:
         result = self._without(others[0]) if others else _filled(model(self), self)
         for other in others[1:]:
             result._take_away(other)
         return result
 
-    def intersection(self, other: Any, /) -> Any:
+    def _common(self, other: Any) -> Any:
         result = _empty(model(self))
         if in_mode(TRACKS_ORDER) and other is self:
             result._add_all(self)
@@ -171,7 +179,7 @@ class FrozenSet(Keyed):
     def issuperset(self, other: Any, /) -> bool:
         return all(each in self for each in other)
 
-    __or__, __and__, __sub__, __le__ = map(_with_a_set, (union, intersection, difference, issubset))
+    __or__, __and__, __sub__, __le__ = map(_with_a_set, (union, _common, difference, issubset))
     __eq__ = _with_a_set(lambda self, other: len(self) == len(other) and self.issubset(other))
     __lt__ = _with_a_set(lambda self, other: len(self) < len(other) and self.issubset(other))
     __ge__ = _with_a_set(lambda self, other: other <= self)

@@ -26,6 +26,11 @@ def _text_word(text: str) -> int:
     return word_of(text)
 
 
+@replaces(chr)
+def _chr(code: int, /) -> str:
+    return evaluated(chr, code) if is_known(code) else word_text(kernels.text_of_code(index_of(code)))
+
+
 @replaces(ord)
 def _ord(char: str, /) -> int:
     if is_known(char):

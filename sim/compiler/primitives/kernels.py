@@ -203,6 +203,15 @@ def _finished(seat: Words, node: int) -> int:
     return word
 
 
+@native(_FULL)
+def text_of_code(seat: Words, code: int) -> int:
+    node = _draft(seat, 1)
+    if not node or not 0 <= code < 0x110000:
+        return FAILED
+    int64s(node)[_LENGTH], int64s(node)[_CODES] = 1, code
+    return _finished(seat, node)
+
+
 @native()
 def _spliced(seat: Words, word: int, start: int, count: int, step: int, ending: int) -> int:
     """A slice of one string, and then all of another."""
