@@ -36,7 +36,7 @@ T = TypeVar("T")
 class Seat:
     """One strategy at the table: its compiled functions, and its instance for the interpreter."""
 
-    def __init__(self, strategy: Strategy, compile: bool, variant: Variant) -> None:
+    def __init__(self, strategy: Strategy, compile: bool, variant: Variant, may_share: bool = True) -> None:
         self._methods = variant.game.methods
         self._relied_on = variant.game.relied_on
         self.native: NativeSeat | None = None
@@ -44,7 +44,7 @@ class Seat:
             from sim.compiler import compile_strategy
 
             self.native = compile_strategy(strategy, variant).seat()
-        self.copier = Copier(strategy)
+        self.copier = Copier(strategy, may_share)
         self._class = type(strategy)
         self._greets = getattr(strategy.start_game, "__func__", None) is not Strategy.start_game
         #: Whether any method is interpreted, as last bound.

@@ -23,7 +23,6 @@ from sim.strategy.base import Strategy
 from sim.strategy.moves import broken_rule
 from sim.strategy.notation import check_choice, choice_text, legal_choices, read_choice
 from sim.strategy.setup import cards_at, checked_scores, checked_seed, new_block, with_history
-from sim.strategy.state.copies import Copier
 from sim.strategy.view import View
 from sim.text import one_line, paragraph
 
@@ -81,9 +80,7 @@ class Game:
         if strategies:
             check_for_game(strategies.values(), self.rules)
             variant = variant_of(self.rules, self.n_players)
-            seats = {seat: Seat(one, False, variant) for seat, one in strategies.items()}
-            for seat, one in strategies.items():
-                seats[seat].copier = Copier(one, may_share=False)
+            seats = {seat: Seat(one, False, variant, may_share=False) for seat, one in strategies.items()}
             self._block = with_history(self._block)
             self._driver = Driver(self._block, self.rules, self.labels, seats, self.seed)
             self._driver.renew_instances()

@@ -17,7 +17,7 @@ import traceback
 import uuid
 import warnings
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NoReturn
@@ -58,8 +58,6 @@ class Failure:
     """A StrategyError as a result, so that it waits its turn behind the games before it."""
 
     error: StrategyError
-    start: int
-    stop: int
     #: Pickling drops an error's cause and traceback, so from another process these come along.
     traceback: str | None = None
     cause: bytes | None = None
@@ -68,7 +66,7 @@ class Failure:
         """Raise the error, with the user's own exception as its cause."""
         if self.traceback is not None:
             # Failing again here gives a live traceback, which a debugger can enter.
-            runner.play(self.start, self.stop)
+            runner.play(self.error._finished.stop, self.error._finished.stop + 1)
             cause: BaseException = Exception("The strategy failed in a worker process.")
             with contextlib.suppress(Exception):
                 cause = pickle.loads(self.cause or b"")
@@ -86,13 +84,13 @@ def timed(runner: Runner, start: int, stop: int, halt: threading.Event | None = 
     try:
         return runner.play(start, stop, halt), time.perf_counter() - began
     except StrategyError as error:
-        return Failure(error, start, stop)
+        return Failure(error)
 
 
-def token_of(runner: Runner) -> str:
-    """A new name for a run, which its tasks carry."""
+def task_of(runner: Runner) -> Callable[..., Outcome]:
+    """`play_packed` for this run, which a new token names."""
     _own_runners[token := f"{os.getpid()}-{uuid.uuid4().hex}"] = runner
-    return token
+    return functools.partial(play_packed, token=token, software=SOFTWARE)
 
 
 def pack(runner: Runner) -> bytes:

@@ -27,7 +27,7 @@ from sim.errors import InputError, SimError, SimWarning
 from sim.runs.chunks import Chunk
 from sim.runs.parallel import serialization
 from sim.runs.parallel.cluster import Cluster, is_dask
-from sim.runs.parallel.serialization import SOFTWARE, CannotSend, Failure, Outcome, pack, play_packed, timed
+from sim.runs.parallel.serialization import CannotSend, Failure, Outcome, pack, timed
 from sim.runs.runner import Runner
 
 # Seconds of work in a chunk: short enough for a lively bar, long enough to hide the cost of a task.
@@ -136,7 +136,7 @@ class Workers:
                 "This joblib backend cannot hand over results as they come. Use 'loky' or 'dask'."
             )
         self._packed = pack(runner) if self._chosen else b""
-        self._token = serialization.token_of(runner)
+        self._task = serialization.task_of(runner)
 
     def play(self, start: int, stop: int) -> Generator[Chunk, None, None]:
         """The chunks of `start` up to `stop`."""
@@ -173,9 +173,8 @@ class Workers:
             pool.forgone += spent
 
     def _play_on(self, cluster: Cluster) -> Iterator[Chunk]:
-        task = functools.partial(play_packed, token=self._token, software=SOFTWARE)
         take = functools.partial(self._sizer.take, _CLUSTER_CHUNK)
-        for outcome in cluster.results(self._packed, task, take, _BACKLOG):
+        for outcome in cluster.results(self._packed, self._task, take, _BACKLOG):
             yield from self._accept(outcome)
 
     def _play_wave(self) -> Iterator[Chunk]:
@@ -184,10 +183,7 @@ class Workers:
         if self._pool is _processes:
             self._packed = self._packed or pack(self._runner)
             # A large plan is sent once, not with each task: joblib maps an array into its processes.
-            packed = np.frombuffer(self._packed, np.uint8)
-            task = functools.partial(
-                play_packed, packed, token=self._token, software=SOFTWARE, parent=os.getpid()
-            )
+            task = functools.partial(self._task, np.frombuffer(self._packed, np.uint8), parent=os.getpid())
         issued, allowed = 0, _BACKLOG * self._count if self._streaming else math.inf
 
         def tasks() -> Iterator[Any]:
@@ -224,7 +220,7 @@ class Workers:
 
     def _accept(self, outcome: Outcome) -> Iterator[Chunk]:
         if isinstance(outcome, Failure):
-            if (finished := outcome.error._finished) and finished.n_games:
+            if (finished := outcome.error._finished).n_games:
                 yield finished
             outcome.throw(self._runner)
         chunk, seconds = outcome

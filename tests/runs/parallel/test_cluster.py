@@ -69,7 +69,7 @@ def test_a_strategy_error_comes_home(cluster):
 
 
 def test_other_software_on_a_worker_is_refused(cluster, monkeypatch):
-    monkeypatch.setattr("sim.runs.parallel.workers.SOFTWARE", "another version")
+    monkeypatch.setattr("sim.runs.parallel.serialization.SOFTWARE", "another version")
     with connect(cluster.scheduler_address, timeout=60), pytest.raises(sim.SimError, match="same versions"):
         sim.simulate(LINEUP, 10)
 
