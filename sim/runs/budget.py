@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -123,11 +122,18 @@ def _cgroup_room(root: Path) -> Iterator[int]:
         group = Path(name.lstrip("/"))
         for level in (group, *group.parents):
             folder = root / "sys/fs/cgroup" / mount / level
-            # It may not be visible from here, or have "max" for its limit.
-            with contextlib.suppress(OSError, ValueError):
+            try:
                 left = int((folder / limit_file).read_text()) - int((folder / usage_file).read_text())
-                stats = (folder / "memory.stat").read_text() if (folder / "memory.stat").exists() else ""
-                yield left + int(dict(map(str.split, stats.splitlines())).get(cache_key, 0))
+            except (OSError, ValueError):  # Not visible from here, or the limit is "max".
+                continue
+            yield left + _statistic(folder / "memory.stat", cache_key)
+
+
+def _statistic(path: Path, key: str) -> int:
+    try:
+        return int(dict(line.split() for line in path.read_text().splitlines())[key])
+    except (OSError, ValueError, KeyError):
+        return 0
 
 
 def _size(count: float) -> str:
