@@ -132,11 +132,12 @@ def unary(m: Machine, name: str, value: v.Value) -> None:
 
 
 def method(m: Machine, name: str, value: v.Value, *args: v.Value) -> None:
-    if isinstance(value, v.Static) and isinstance(value.target, type):  # `list[int]`, `len(Mode)`
-        if name == "__getitem__" and isinstance(value.target, enum.EnumMeta) and known(args[0]) is MISSING:
-            return method(m, name, m.lift(value.target._member_map_), *args)
-        if name == "__reversed__" and isinstance(value.target, enum.EnumMeta):
+    if isinstance(value, v.Static) and isinstance(value.target, enum.EnumMeta):
+        if name == "__getitem__" and known(args[0]) not in list(value.target.__members__):
+            return method(m, name, m.lift(value.target._member_map_), *args)  # It varies, or is a KeyError.
+        if name == "__reversed__":
             return iterate(m, m.lift(tuple(value.target)[::-1]))
+    if isinstance(value, v.Static) and isinstance(value.target, type):  # `list[int]`, `len(Mode)`
         operation = {"__getitem__": operator.getitem, "__len__": len}.get(name)
         if operation:
             return m.push(evaluate(m, operation, (value, *args)))

@@ -78,7 +78,9 @@ def member_of(cls: type, name: str, after: type | None = None) -> Any:
     for owner in cls.__mro__[:-1]:
         owners += [*_EXTENSIONS.get(owner, object).__mro__[:-1], owner]
     owners += getattr(cls, "_REAL", object).__mro__
-    for owner in owners[owners.index(after) + 1 :] if after else owners:
+    if after is not None:
+        owners = owners[owners.index(after) + 1 :] if after in owners else []
+    for owner in owners:
         if name in vars(owner):
             return vars(owner)[name]
     return MISSING

@@ -128,7 +128,7 @@ def enums_by_name(v, a, b):
 @case
 def names_that_an_enum_lacks(v, a, b):
     try:
-        return Suit["x" if v.turn % 2 else max(v.hand).suit].value
+        return Suit["y"] if v.turn % 3 == 0 else Suit["x" if v.turn % 2 else max(v.hand).suit].value
     except KeyError:
         return None
 
