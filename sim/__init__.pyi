@@ -1,8 +1,8 @@
 from .analysis.check import check_strategy as check_strategy
 from .analysis.compare.comparison import compare as compare
+from .analysis.compare.deal_sizes import deal_sizes as deal_sizes
 from .analysis.compare.explanation import explain as explain
 from .analysis.compare.luck import skill_and_luck as skill_and_luck
-from .analysis.compare.sweeps import deal_sizes as deal_sizes
 from .analysis.compare.sweeps import sweep as sweep
 from .analysis.compare.tournaments import tournament as tournament
 from .analysis.compare.tuning import tune as tune

@@ -118,7 +118,7 @@ def learn(**typed: Any) -> None:
       rummy-sim learn expert --out trained
       rummy-sim match trained/learned.npz greedy
     """
-    from sim.learning.learner import one_interrupt
+    from sim.learning.interrupts import one_interrupt
 
     with one_interrupt():  # It lasts until the player is saved.
         show(sim.learn, **typed)

@@ -109,7 +109,11 @@ class FolderSource:
         setup = self.manifest.setup
         cap = setup.match.cap if setup.match else 1
         stored = [name for name in setup.tables["players"] if name != "score"]
-        rows = self.read("players", range(max(games[0] - cap, 0), games[-1] + 1), stored)
+        needed: Numbers = range(max(games[0] - cap, 0), games[-1] + 1)
+        if games[-1] - games[0] >= len(games):  # Of scattered games, only their own matches are read.
+            numbers, places = np.asarray(games), self.read("games", games, ["deal"])["deal"].to_numpy() % cap
+            needed = np.unique(np.concatenate([numbers[places >= n] - n for n in range(places.max() + 1)]))
+        rows = self.read("players", needed, stored)
         strategies, points = rows["strategy"].cat.codes.to_numpy(), rows["points"].to_numpy()
         in_match = rows["deal"].to_numpy()[:: setup.n_players] % cap
         rows["score"] = running_scores(strategies, points, in_match, [0] * setup.n_players)

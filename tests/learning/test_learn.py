@@ -11,7 +11,7 @@ from sim.analysis.equity import by_strategy
 from sim.analysis.metrics import Scores
 from sim.analysis.stats.intervals import UNBOUNDED, Sums
 from sim.cli import analyses, main
-from sim.learning import learner, training
+from sim.learning import interrupts, learner, training
 from sim.learning.network import Network
 from sim.learning.training import _TRACE, Choices, Explorer, MatchGains, Tape, returns
 from sim.models.features import N_FEATURES
@@ -159,7 +159,7 @@ def test_no_number_of_ctrl_cs_loses_the_player(first, tmp_path, monkeypatch, req
 
 
 def test_ctrl_c_is_ignored_only_for_a_while():
-    handler = learner.CtrlC()
+    handler = interrupts.CtrlC()
     handler.awaited = "an endless loop"
     handler()
     handler.ignore(0)

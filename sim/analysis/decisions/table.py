@@ -23,7 +23,8 @@ from sim.rules.rules import game_of, variant_of
 from sim.rules.spec import Decision
 from sim.runs.budget import shortage
 from sim.runs.replay import Record, record_of
-from sim.runs.run import Games, Run, selected
+from sim.runs.run import Run
+from sim.runs.selection import Games, selected
 from sim.strategy.setup import deck_of
 
 #: A part holds about this many rows.

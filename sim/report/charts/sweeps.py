@@ -11,7 +11,8 @@ from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sim.analysis.compare.sweeps import DealSizes, Sweep
+from sim.analysis.compare.deal_sizes import DealSizes
+from sim.analysis.compare.sweeps import Sweep
 from sim.analysis.metrics import metrics_of, win_kind_rates
 from sim.analysis.result import Look
 from sim.errors import InputError, shown, suggestion

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Unpack
 
-from sim.analysis.compare.sweeps import even_tables
+from sim.analysis.compare.deal_sizes import even_tables
 from sim.analysis.compare.tournaments import Standing
 from sim.analysis.metrics import Measures
 from sim.analysis.result import listed

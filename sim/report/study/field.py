@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from types import FunctionType
 from typing import Any
 
-from sim.analysis.compare.sweeps import even_tables
+from sim.analysis.compare.deal_sizes import even_tables
 from sim.analysis.metrics import Measures
 from sim.analysis.playing import free_label
 from sim.analysis.positions.rollouts import Rollouts

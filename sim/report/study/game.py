@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from sim.analysis.compare.sweeps import deal_sizes, even_tables, first_share
+from sim.analysis.compare.deal_sizes import deal_sizes, even_tables, first_share
 from sim.analysis.compare.tournaments import Standing
 from sim.analysis.metrics import Measures, metrics_of
 from sim.analysis.result import listed

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from sim.analysis.aim import Aim
-from sim.analysis.compare.sweeps import first_share
+from sim.analysis.compare.deal_sizes import first_share
 from sim.analysis.result import listed
 from sim.analysis.review.bench import Bench, Played
 from sim.analysis.review.forks import OWN_TURNS, play_forks

@@ -202,16 +202,22 @@ def stream(runner: Runner, chunks: Iterable[Chunk], writer: Writer, n_threads: i
             job.result()
         writer.commit(encoded.result())
 
+    def watched() -> Iterator[Chunk]:
+        """The chunks, held up while the disk is behind, and ended by a write that fails."""
+        for chunk in chunks:
+            yield chunk
+            while jobs and (jobs[0].done() or len(jobs) > n_threads + 1):
+                jobs[0].result()  # If it failed it stays, so that the last part sees that.
+                jobs.popleft()
+
     try:
         # The threads encode parts side by side, while the disk writes them in order.
         with ThreadPoolExecutor(1) as disk, ThreadPoolExecutor(n_threads) as threads:
-            for batch, n_games in _batches(chunks):
+            for batch, n_games in _batches(watched()):
                 if first_game + n_games > MAX_GAMES:
                     raise SimError(f"A run holds at most {MAX_GAMES:,} games. Go on with another seed.")
                 jobs.append(disk.submit(write, threads.submit(encode, batch, first_game), list(jobs)))
                 first_game += n_games
-                while jobs and (jobs[0].done() or len(jobs) > n_threads + 1):
-                    jobs.popleft().result()
             for job in jobs:
                 job.result()
         found = before.setup.as_found(runner)
