@@ -1,7 +1,5 @@
 """Reading and writing attributes, by Python's rules of look-up."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 import logging

@@ -1,7 +1,5 @@
 """A code object as a list of steps, with its join points and its live variables."""
 
-from __future__ import annotations
-
 import collections
 import dis
 import functools

@@ -1,7 +1,5 @@
 """Calls. Most functions are inlined: a call pushes a frame, and its result arrives on the stack."""
 
-from __future__ import annotations
-
 import enum
 import functools
 import inspect

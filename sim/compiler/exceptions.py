@@ -1,7 +1,5 @@
 """Exceptions that a strategy catches. One that no handler awaits deoptimises, which is always safe."""
 
-from __future__ import annotations
-
 from types import FunctionType
 
 from sim.compiler.flow import Frame

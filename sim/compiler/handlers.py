@@ -1,7 +1,5 @@
 """What each step of a routine does to the machine, and the loop that runs them."""
 
-from __future__ import annotations
-
 import builtins
 from collections.abc import Callable
 from typing import Any

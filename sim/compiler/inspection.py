@@ -1,7 +1,5 @@
 """Between Python objects and values: how an object is taken apart, and what is known of a value."""
 
-from __future__ import annotations
-
 import collections
 import contextlib
 import enum

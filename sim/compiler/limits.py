@@ -5,8 +5,6 @@ looks at the clock whenever that runs out. After a second or two it gives up, an
 be interrupted, plays the game again.
 """
 
-from __future__ import annotations
-
 from sim.compiler.blocks import Block
 from sim.compiler.primitives.kernels import FAILED, definitions, native
 from sim.engine import layout as at

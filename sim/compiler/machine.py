@@ -1,7 +1,5 @@
 """The abstract interpreter's registers: the path being followed, and the ways to fork and end it."""
 
-from __future__ import annotations
-
 import collections
 import functools
 from collections.abc import Callable, Container

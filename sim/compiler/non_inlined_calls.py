@@ -5,8 +5,6 @@ that the arguments can reach go in with them, and come back with the result. Eac
 is an exit. The function returns the exit's number, and the caller goes on along one path for each.
 """
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple

@@ -3,8 +3,6 @@
 Opcodes and operators go by name, never by number, and whatever is not named here is refused.
 """
 
-from __future__ import annotations
-
 import dis
 import inspect
 import itertools

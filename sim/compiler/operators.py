@@ -1,7 +1,5 @@
 """Operators and protocols on any values: scalars directly, all else through special methods."""
 
-from __future__ import annotations
-
 import collections
 import enum
 import operator

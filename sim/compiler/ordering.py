@@ -5,8 +5,6 @@ The machine's `set_loops` has the sets that feed such a built-in, by the context
 built-in. Under _NEEDED it has those whose order matters. Each comes with the refusal of its loop.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from sim.cards.cards import Card

@@ -1,7 +1,5 @@
 """Why code is not compiled, and how the user is told."""
 
-from __future__ import annotations
-
 import os
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """How the prelude tells the translator what it stands in for."""
 
-from __future__ import annotations
-
 import sys
 import types
 from collections.abc import Callable, Hashable

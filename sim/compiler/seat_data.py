@@ -4,8 +4,6 @@
 seat's memory, so other values of a parameter need no other code.
 """
 
-from __future__ import annotations
-
 import operator
 import sys
 from collections.abc import Callable

@@ -4,8 +4,6 @@ The rules become constants, so the tests of options that are off vanish, and eac
 inlined where the engine would call them through a pointer. It is the same source, so the games are the same.
 """
 
-from __future__ import annotations
-
 import collections
 import dataclasses
 from collections.abc import Mapping, Sequence

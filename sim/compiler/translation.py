@@ -1,7 +1,5 @@
 """Runs the partial evaluator over the methods of one strategy, for an LLVM module or the obstacles to one."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import itertools

@@ -3,8 +3,6 @@
 A game's result is a row of 16-bit numbers: RESULT_HEAD of them for the game, then RESULT_SEAT for each seat.
 """
 
-from __future__ import annotations
-
 from sim.engine import layout as at
 from sim.engine.loop import play_on, reset_strategy, step
 from sim.engine.move_generation import seat_after

@@ -3,8 +3,6 @@
 A suit takes 16 bits, so a shift changes rank and a rotation changes suit.
 """
 
-from __future__ import annotations
-
 from sim.cards.cards import ACES, FIRST_JOKER, JOKERS, NATURALS, SECOND, SECOND_JOKERS
 from sim.engine import layout as at
 from sim.native.kernel import Words, exported_kernel, exported_routine, kernel

@@ -6,8 +6,6 @@ become of its neighbours, and each value of it has a weight. Log odds and chance
 much has been learnt of it.
 """
 
-from __future__ import annotations
-
 from sim.engine import layout as at
 from sim.engine.bits import card_points, twins_at, without
 from sim.engine.history import action_of, past_move, seat_of

@@ -3,8 +3,6 @@
 `to` holds the address of each column, in the order of the names below.
 """
 
-from __future__ import annotations
-
 from sim.engine import batch
 from sim.engine import layout as at
 from sim.engine.log import (

@@ -6,8 +6,6 @@ it is. To imagine a hand, the shape is taken from a note of a like moment, and u
 out until the hand has it. Which cards those are can be steered by the chances that `clues` learns.
 """
 
-from __future__ import annotations
-
 from sim.cards.cards import NATURALS
 from sim.engine import layout as at
 from sim.engine.bits import (

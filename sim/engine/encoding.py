@@ -4,8 +4,6 @@ This encoding has room for one decision of a game's own, a yes or no, and for tw
 more puts its own kernels in place of the three hooks, and gives their sizes in its `Encoding`.
 """
 
-from __future__ import annotations
-
 from sim.cards.cards import NATURALS
 from sim.engine import layout as at
 from sim.engine import move_generation

@@ -1,7 +1,5 @@
 """Reads a game's history, which `log.record` writes, and gives an imagined game one that fits its hands."""
 
-from __future__ import annotations
-
 from sim.cards.cards import SECOND_JOKERS
 from sim.engine import layout as at
 from sim.engine.bits import lowest_card, twins_at, without

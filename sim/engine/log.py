@@ -7,8 +7,6 @@ That is too little where a meld can hold more than two jokers, or where the key 
 count. Such rules have a WIDE_LOG, in which each move is followed by its points, and by a meld's own words.
 """
 
-from __future__ import annotations
-
 from sim.cards.cards import ACES, FIRST_JOKER, NATURALS, SECOND, SECOND_JOKERS
 from sim.cards.plays import SUIT_SPREAD
 from sim.engine import layout as at

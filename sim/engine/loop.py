@@ -4,8 +4,6 @@
 for each phase, then RESET and SELF.
 """
 
-from __future__ import annotations
-
 from sim.cards.cards import JOKERS, SECOND, SECOND_JOKERS
 from sim.engine import layout as at
 from sim.engine.bits import add_twins, take_twins

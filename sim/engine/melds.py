@@ -5,8 +5,6 @@ a run is the natural cards that it covers, by themselves or by a joker. No natur
 these kernels need no twins: they take the second copies of jokers as a meld holds them.
 """
 
-from __future__ import annotations
-
 from sim.cards.cards import ACES, ALL_JOKERS, FIRST_JOKER, JOKERS, NATURALS, SECOND, SECOND_JOKERS
 from sim.cards.plays import DOUBLED_SHIFT, FIRST_SHIFT, SUIT_SPREAD
 from sim.engine import bits

@@ -5,8 +5,6 @@ next item in the PLAY words and returns the new cursor, or 0 at the end. No buff
 hand with two jokers holds thousands of melds.
 """
 
-from __future__ import annotations
-
 from sim.cards.cards import ALL_JOKERS, FIRST_JOKER, JOKERS, NATURALS, SECOND, SECOND_JOKERS
 from sim.engine import bits
 from sim.engine import layout as at

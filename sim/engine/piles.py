@@ -3,8 +3,6 @@
 Random numbers are SplitMix64's, whose whole state is one word, so each deal and seat has its own stream.
 """
 
-from __future__ import annotations
-
 from sim.engine import layout as at
 from sim.engine.bits import add_twins, take_twins, twins_at, without
 from sim.engine.log import record

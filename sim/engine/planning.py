@@ -1,7 +1,5 @@
 """From the solver's plan to the plays of a turn, for the games in which cards go to the table."""
 
-from __future__ import annotations
-
 from sim.cards.cards import ALL_JOKERS, JOKERS, SECOND
 from sim.engine import layout as at
 from sim.engine.bits import first_copy, lowest_card

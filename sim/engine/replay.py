@@ -4,8 +4,6 @@
 has recorded says which row comes next, whatever a step did besides the move that was asked for.
 """
 
-from __future__ import annotations
-
 from sim.engine import layout as at
 from sim.engine.log import WIDE_MOVE
 from sim.engine.loop import step

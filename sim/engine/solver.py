@@ -12,8 +12,6 @@ set and a run want. Most hands have no such card, or have them in a rank or two,
 each use of those ranks.
 """
 
-from __future__ import annotations
-
 from sim.cards.cards import ACES, JOKERS, NATURALS, SECOND, SECOND_JOKERS
 from sim.engine import bits, melds
 from sim.engine import layout as at

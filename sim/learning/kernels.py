@@ -1,7 +1,5 @@
 """Steps many games at once, in each of which an outside agent has the first binding."""
 
-from __future__ import annotations
-
 from sim.engine import layout as at
 from sim.engine.batch import begin_game
 from sim.engine.encoding import observe, reply_for, write_mask

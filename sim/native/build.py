@@ -1,7 +1,5 @@
 """Compiles the engine: every kernel, and the entry points by which Python and strategies call them."""
 
-from __future__ import annotations
-
 from sim.native import llvm
 from sim.native.kernel import KERNELS
 from sim.native.lowering import Lowering, Metadata, parameters, signature

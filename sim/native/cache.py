@@ -1,7 +1,5 @@
 """Machine code kept on disk. A cache that is missing, damaged or read-only costs time, never an error."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import os

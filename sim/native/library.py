@@ -1,7 +1,5 @@
 """Loads the engine's machine code, and compiles strategies against it."""
 
-from __future__ import annotations
-
 import ctypes
 import functools
 import hashlib

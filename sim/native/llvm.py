@@ -1,7 +1,5 @@
 """LLVM, set up for this machine."""
 
-from __future__ import annotations
-
 import functools
 from typing import Any
 

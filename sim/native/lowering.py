@@ -3,8 +3,6 @@
 Each local variable is a stack slot and each truth value a 0 or 1. LLVM turns both into what one would write.
 """
 
-from __future__ import annotations
-
 import ast
 import functools
 import inspect
@@ -12,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sim.native.kernel import FIELDS, KERNELS, SELECTOR, Kernel
+from sim.native.kernel import FIELDS, KERNELS, SELECTOR, Kernel, Words
 from sim.native.primitives import COMPARISONS, OPERATORS, POINTERS, PRIMITIVES
 
 #: A loop with a fixed count up to this is unrolled.
@@ -85,8 +83,8 @@ def _definitions(file: str) -> dict[str, ast.FunctionDef]:
 @functools.cache
 def parameters(kernel: Kernel) -> dict[str, str]:
     """The LLVM type of each parameter."""
-    declared = inspect.signature(kernel.function).parameters
-    return {word: "ptr" if each.annotation == "Words" else "i64" for word, each in declared.items()}
+    declared = inspect.signature(kernel.function, eval_str=True).parameters
+    return {word: "ptr" if each.annotation is Words else "i64" for word, each in declared.items()}
 
 
 def signature(symbol: str, kernel: Kernel) -> str:

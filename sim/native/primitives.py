@@ -3,8 +3,6 @@
 In each template `{0}` is the first operand, `%_` the result, and a name such as `%_a` a step towards it.
 """
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable
 from typing import Any

@@ -3,8 +3,6 @@
 `log` is that of `sim.engine.replay`, with the words below after its own.
 """
 
-from __future__ import annotations
-
 from sim.engine import layout as at
 from sim.engine import replay
 from sim.engine.bits import twins_at, without

@@ -1,7 +1,5 @@
 """Primitives on growable buffers and the values of dicts. None checks an index."""
 
-from __future__ import annotations
-
 from sim.compiler import limits
 from sim.compiler import values as v
 from sim.compiler.attributes import store

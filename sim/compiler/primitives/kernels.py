@@ -4,8 +4,6 @@ To the prelude each is a primitive on ints. A first parameter named `seat` is su
 A result of FAILED deoptimises.
 """
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """Primitives on types, attributes and tuples."""
 
-from __future__ import annotations
-
 import types
 import typing
 from typing import Any

@@ -1,7 +1,5 @@
 """Primitives on numbers and strings."""
 
-from __future__ import annotations
-
 from sim.compiler.blocks import LONG_INT, WIDE, GameRead
 from sim.compiler.machine import Machine
 from sim.compiler.operators import plain

@@ -1,7 +1,5 @@
 """What may be played in Basic Rummy, and the best turn: it goes out, or else leaves the fewest points."""
 
-from __future__ import annotations
-
 from sim.cards.cards import JOKERS
 from sim.engine import layout as at
 from sim.engine import move_generation

@@ -1,7 +1,5 @@
 """A turn of Basic Rummy: draw, play, discard. Each step returns 0, or the fault in the reply."""
 
-from __future__ import annotations
-
 from sim.engine import layout as at
 from sim.engine import loop
 from sim.engine.bits import points_in_hand, with_seconds

@@ -1,7 +1,5 @@
 """How a game of Gin ends. After a knock, the engine lays both hands down as well as they can be."""
 
-from __future__ import annotations
-
 from sim.engine import layout as at
 from sim.engine.bits import down, in_runs, lowest_card, lowest_row, points, same_rank
 from sim.engine.loop import end_with, lay_off_from_hand, meld_from_hand

@@ -1,7 +1,5 @@
 """A turn of Gin: draw, discard, perhaps knock. Each step returns 0, or the fault in the reply."""
 
-from __future__ import annotations
-
 from sim.cards.cards import ACES
 from sim.engine import batch, encoding, loop, piles, replay
 from sim.engine import layout as at

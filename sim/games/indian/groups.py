@@ -8,8 +8,6 @@ No sequence need be longer than five, since a longer one splits. A card that is 
 with two holes, and that is settled at the end. An ace that is in no low sequence or set moves above its king.
 """
 
-from __future__ import annotations
-
 from sim.cards.cards import ACES, JOKERS, NATURALS
 from sim.engine import bits, solver
 from sim.engine import layout as at

@@ -1,7 +1,5 @@
 """What a hand holds once a rank is wild: the hooks behind a View's helpers, and the plain way to play it."""
 
-from __future__ import annotations
-
 from sim.cards.cards import ACES, NATURALS
 from sim.engine import bits, determinization, melds
 from sim.engine import layout as at

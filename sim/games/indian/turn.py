@@ -1,7 +1,5 @@
 """A turn of Indian Rummy: drop or not, draw, discard. Each step returns 0, or the fault in the reply."""
 
-from __future__ import annotations
-
 from sim.cards.cards import ACES, FIRST_JOKER, NATURALS
 from sim.cards.plays import DOUBLED_SHIFT, FIRST_SHIFT
 from sim.engine import bits, encoding, loop, move_generation, piles, replay

@@ -1,7 +1,5 @@
 """What may be drawn and played in Rummy 500, which dig gains most, and the best turn."""
 
-from __future__ import annotations
-
 from sim.cards.cards import ACES, JOKERS, NATURALS
 from sim.engine import bits, move_generation, solver
 from sim.engine import layout as at

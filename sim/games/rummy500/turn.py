@@ -1,7 +1,5 @@
 """A turn of Rummy 500: draw or dig, play, discard. Each step returns 0, or the fault in the reply."""
 
-from __future__ import annotations
-
 from sim.cards.cards import ACES
 from sim.engine import encoding, log, loop, replay
 from sim.engine import layout as at
