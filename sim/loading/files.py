@@ -140,4 +140,5 @@ def _was_found_in(folders: list[Path], name: str, home: Path) -> bool:
     package = name.partition(".")[0]
     if package == "sim" or home.suffix not in ("", ".py") or BUILTINS_FOLDER in home.parents:
         return False
-    return any(home.with_suffix("").is_relative_to(folder / package) for folder in folders)
+    is_near = any(home.with_suffix("").is_relative_to(folder / package) for folder in folders)
+    return is_near and is_users_file(str(home))

@@ -33,25 +33,30 @@ def check_for_game(strategies: Iterable[Strategy], rules: Rules) -> None:
     game = game_of(rules)
     for strategy in strategies:
         name = builtin_name(type(strategy))
-        home = next((one for one in GAMES.values() if name in one.field), None)
-        if home and name not in (*game.field, *game.guests):
+        if name not in (*game.field, *game.guests) and (
+            home := next((one for one in GAMES.values() if name in one.field), None)
+        ):
             like = {home.baseline: game.baseline, home.holder: game.holder}.get(name or "") or game.strongest
             raise InputError(f"The built-in {name!r} does not play {game.title}. Try {like!r}.")
         check_methods(strategy, game)
         getattr(strategy, "_check_game", lambda game: None)(game)
 
 
-def check_methods(strategy: Strategy, game: GameSpec = _USUAL) -> None:
+def check_methods(strategy: Strategy, game: GameSpec | None = None) -> None:
     """Raise InputError if one of the game's methods is misspelt or cannot be called with a view."""
-    cls, methods = type(strategy), game.methods
+    cls, methods = type(strategy), (game or _USUAL).methods
     for name in methods:
         if getattr(cls, name, None) is not getattr(Strategy, name) or name in vars(strategy):
             _check_signature(cls.__name__, name, getattr(strategy, name, None))
-    for owner, name, member in _other_methods(cls, METHODS):
-        meant = _meant(name, member, methods)
-        if meant and meant not in vars(owner) and not _is_used(cls, name):
+    # Another game's method may be what this one's is often miscalled, as `draw` is for `take_discard`.
+    for owner, name, member in _other_methods(cls, methods if game else METHODS):
+        if (meant := _meant(name, member, methods)) is None:
+            continue
+        where = f" in {game.title}" if game and name in METHODS else ""
+        is_lacking = getattr(cls, meant) is getattr(Strategy, meant) if where else meant not in vars(owner)
+        if is_lacking and not _is_used(cls, name):
             raise InputError(
-                f"{cls.__name__}.{name} would never be called. Did you mean {meant!r}? "
+                f"{cls.__name__}.{name} would never be called{where}. Did you mean {meant!r}? "
                 f"If it is a helper, name it _{name}."
             )
 
@@ -59,17 +64,14 @@ def check_methods(strategy: Strategy, game: GameSpec = _USUAL) -> None:
 def warn_of_uncalled(strategies: Iterable[Strategy], game: GameSpec = _USUAL) -> None:
     """Warn, once a class, of public `(self, view)` methods that neither the engine nor the class calls.
 
-    A method for another game is mentioned only if the class decides nothing in this one, or if it may be
-    meant for one that the class lacks, as `draw` often is for `take_discard`.
+    A method for another game is mentioned only if the class decides nothing in this one.
     """
     called = [*game.methods, *game.relied_on]
     for cls in dict.fromkeys(map(type, strategies)):
-        lacking = [name for name in called if getattr(cls, name, None) is getattr(Strategy, name)]
-        decides = lacking != called
-        foreign = set(METHODS).difference(*map(_OTHER_NAMES.__getitem__, lacking)) if decides else ()
+        decides = any(getattr(cls, name, None) is not getattr(Strategy, name) for name in called)
         uncalled = {
             name: f"{cls.__name__}.{name}"
-            for owner, name, member in _other_methods(cls, [*called, *foreign])
+            for owner, name, member in _other_methods(cls, METHODS if decides else called)
             if _takes_view(member)
             and not (decides and _is_toolbox(owner, cls))
             and not any(_is_used(user, name, _LOOKUPS) for user in (cls, *cls.__subclasses__()))
@@ -88,10 +90,11 @@ def warn_of_uncalled(strategies: Iterable[Strategy], game: GameSpec = _USUAL) ->
 def _other_methods(cls: type, methods: Sequence[str]) -> Iterator[tuple[type, str, Any]]:
     """The public methods besides `methods`, each with the class that defines it."""
     for owner in cls.__mro__:
-        for name, member in vars(owner).items():
-            is_method = functions_in(member) and not isinstance(member, property)
-            if owner is not Strategy and is_method and not name.startswith("_") and name not in methods:
-                yield owner, name, member
+        if owner not in Strategy.__mro__:
+            for name, member in vars(owner).items():
+                is_method = functions_in(member) and not isinstance(member, property)
+                if is_method and not name.startswith("_") and name not in methods:
+                    yield owner, name, member
 
 
 def _is_toolbox(owner: type, cls: type) -> bool:

@@ -36,18 +36,11 @@ def test_a_misspelt_method_is_caught_in_the_class_and_its_children(typed, meant)
             resolve(each)
 
 
-@pytest.mark.parametrize("rules", ["basic", "gin"])
-def test_the_draw_of_rummy_500_is_only_warned_of_in_another_game(rules):
-    digs = having(draw=lambda self, view: 0, discard=lowest)
-    with pytest.warns(
-        sim.SimWarning, match=r"Nothing calls Mine\.draw\. The engine calls only .*take_discard"
-    ):
-        assert sim.simulate([digs, "greedy"], 2, rules=rules, compile=False).n_games == 2
-    with warnings.catch_warnings(action="error"):
-        takes_too = type("Child", (digs,), {"take_discard": lambda self, view: False})
-        sim.simulate([takes_too, "greedy"], 2, rules=rules, compile=False)
-        run = sim.simulate([digs] * 2, 2, rules="500", compile=False)
-    assert "draw_discard" not in set(run.moves.action)
+def test_draw_is_a_misspelling_only_where_the_game_does_not_call_it():
+    cls = having(draw=lambda self, view: 0)
+    with pytest.raises(sim.InputError, match=r"draw would never be called in Basic .* 'take_discard'"):
+        sim.simulate([cls, "greedy"], 1)
+    assert "draw_discard" not in set(sim.simulate([cls] * 2, 2, rules="500", compile=False).moves.action)
 
 
 def test_a_parameter_may_be_named_as_the_method_of_another_game():
