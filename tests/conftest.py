@@ -47,3 +47,10 @@ def quick_to_compile():
 
     with unoptimised(level=1):
         yield
+
+
+@pytest.fixture
+def small_samples(monkeypatch):
+    """For a test that asks for advice or beliefs, and does not look at how good they are."""
+    monkeypatch.setattr("sim.analysis.positions.determinization._FEWEST_NOTES", 2**12)
+    monkeypatch.setattr("sim.analysis.positions.beliefs._GAMES_TO_READ", 2**8)

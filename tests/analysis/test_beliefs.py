@@ -46,6 +46,7 @@ def test_it_beats_an_even_share_and_is_calibrated(name, rules, least):
 @pytest.mark.parametrize(
     ("n_players", "rules"), [(2, {}), (3, {"jokers": 2, "aces": "wrap"}), (6, {"stock_out": "turn_over"})]
 )
+@pytest.mark.usefixtures("small_samples")
 def test_the_chances_add_up_and_keep_to_what_is_possible(n_players, rules):
     run = sim.simulate(["random"] * n_players, 6, seed=1, rules=rules, n_jobs=1, duplicate=False)
     replay = run.replay(run.games.reshuffles.idxmax())

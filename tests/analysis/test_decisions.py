@@ -10,6 +10,7 @@ from sim.analysis.decisions import table
 from sim.analysis.decisions.extractors import function_of
 from sim.rules.rules import as_rules, game_of
 from sim.strategy.notation import choice_text
+from tests.frames import assert_frame_equal
 
 ASKED = []
 
@@ -162,7 +163,7 @@ FEATURES = {
 @pytest.mark.filterwarnings("error")
 def test_features_are_the_same_compiled_and_interpreted(run):
     found = run.decisions("discard", features=FEATURES)
-    pd.testing.assert_frame_equal(found, run.decisions("discard", features=FEATURES, compile=False))
+    assert_frame_equal(found, run.decisions("discard", features=FEATURES, compile=False))
     kinds = "bool int64 float64 float64 float64 category category float64 int64 int64"
     assert [str(found[name].dtype) for name in FEATURES] == kinds.split()
     assert found.real.equals(found.deadwood / 3)
@@ -213,7 +214,7 @@ def test_saved_streamed_and_unrecorded_runs_give_the_same_table(play, tmp_path, 
     parts = [len(part) for part in run.decision_parts("discard")]
     assert len(parts) > 1 and sum(parts) == len(whole)
     for other in others:
-        pd.testing.assert_frame_equal(table_of(other), whole)
+        assert_frame_equal(table_of(other), whole)
         chosen = table_of(other, games=some).astype(str)
         assert chosen.equals(whole[whole.game.isin(some)].reset_index(drop=True).astype(str))
 

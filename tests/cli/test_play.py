@@ -7,6 +7,8 @@ import sim
 from sim.cli import sitting
 from sim.report import Replay
 
+pytestmark = pytest.mark.usefixtures("small_samples")
+
 
 @pytest.fixture
 def person(monkeypatch):

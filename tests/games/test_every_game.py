@@ -3,7 +3,6 @@
 import sys
 
 import numpy as np
-import pandas as pd
 import pytest
 from matplotlib import pyplot as plt
 
@@ -13,6 +12,7 @@ from sim.rules.rules import as_rules, game_of
 from sim.rules.spec import games
 from sim.strategy.notation import legal_choices
 from tests.compiling import unoptimised
+from tests.frames import assert_frame_equal
 from tests.referee import check_run
 
 RULES = {name: {"game": name} for name in games()} | {"two decks": {"decks": 2, "jokers": 4}}
@@ -64,7 +64,7 @@ def longest(run):
 def test_a_class_compiles_and_plays_as_the_interpreter_does(run, shared, game):
     assert all(run.compiled.values())
     interpreted = sim.simulate([Mine(), game.strongest], 60, compile=False, **shared)
-    pd.testing.assert_frame_equal(run.moves, interpreted.moves)
+    assert_frame_equal(run.moves, interpreted.moves)
     assert sim.check_strategy(Mine(), n_games=20, seed=1, rules=shared["rules"]).ok
 
 
@@ -77,9 +77,9 @@ def test_master_and_random_play_legal_matches_that_are_saved_and_resumed(shared,
     sim.play_matches(lineup, 6, out=tmp_path, resume=True, **options)
     saved, unrecorded = sim.load(tmp_path), sim.play_matches(lineup, 6, record=False, **options)
     for table in ("games", "players", "moves", "matches"):
-        pd.testing.assert_frame_equal(saved.read(table), whole.read(table))
+        assert_frame_equal(saved.read(table), whole.read(table))
     for other in (saved, unrecorded):
-        pd.testing.assert_frame_equal(other.game_moves(2), whole.game_moves(2))
+        assert_frame_equal(other.game_moves(2), whole.game_moves(2))
 
 
 @unoptimised()
@@ -113,6 +113,7 @@ def test_compare_and_its_kin(shared, game):
         plt.close("all")
 
 
+@pytest.mark.usefixtures("small_samples")
 def test_what_if_beliefs_and_rollouts(run, game):
     replay = longest(run)
     for _, view, made in replay._steps.decisions[4:8]:
@@ -191,6 +192,7 @@ def test_a_game_is_stepped_by_the_texts_of_its_choices(shared, game, tmp_path):
     assert sum(table.net_points) == 0 and table.replay().moves.turn.max() == table.turn > 2
 
 
+@pytest.mark.usefixtures("small_samples")
 def test_play(shared, game, tmp_path, monkeypatch, capsys):
     rules = shared["rules"]
     flags = ["--rules", rules.game, "--rule", "max_turns=4", *["--rule", "decks=2"] * (rules.decks == 2)]
@@ -219,6 +221,7 @@ def test_play(shared, game, tmp_path, monkeypatch, capsys):
     )
 
 
+@pytest.mark.usefixtures("small_samples")
 def test_replays_and_charts(run, game):
     replay = longest(run)
     reviewed = replay.reviewed(strategy=game.baseline, n_games=4, seed=1).with_beliefs(game.baseline)

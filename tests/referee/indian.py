@@ -63,6 +63,14 @@ def without(cards, gone):
     return tuple(left)
 
 
+@cache
+def companions(cards):
+    """Each choice of the other cards that all have the first one's rank, or all its suit."""
+    first, *rest = cards
+    alike = ([card for card in rest if card[part] == first[part]] for part in (0, 1))
+    return {some for near in alike for n in range(len(near) + 1) for some in combinations(near, n)}
+
+
 def distance(hand, wild, size, rules):
     """Every way to part a finished hand into groups, and the most of these cards that it can keep."""
     naturals = tuple(sorted(card for card in hand if not is_wild(card, wild)))
@@ -77,8 +85,7 @@ def distance(hand, wild, size, rules):
         if slots >= 3:
             ways.append((0, -1))  # One sequence of new cards, of which one must be no joker.
         for place, first in enumerate(cards):
-            near = [card for card in cards[place + 1 :] if card[0] == first[0] or card[1] == first[1]]
-            for others in {some for n in range(len(near) + 1) for some in combinations(near, n)}:
+            for others in companions(cards[place:]):
                 for length in range(max(3, len(others) + 1), slots + 1):
                     group = (first, *others, *["X1"] * (length - len(others) - 1))
                     if (kind := kind_of(group, wild)) is not None:

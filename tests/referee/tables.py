@@ -55,8 +55,8 @@ def rows_by_game(frame):
 
 
 def _rows(frame):
-    columns = [frame[name].astype(object).to_numpy(na_value=None).tolist() for name in frame]
-    return [dict(zip(frame.columns, values, strict=True)) for values in zip(*columns, strict=True)]
+    names = list(frame.columns)
+    return [dict(zip(names, row, strict=True)) for row in frame.to_numpy(object, na_value=None).tolist()]
 
 
 def _expect(row, **expected):

@@ -5,13 +5,13 @@ import warnings
 from collections import Counter
 
 import pytest
-from pandas.testing import assert_frame_equal
 
 import sim
 from sim import InputError, Rules, SimWarning, Strategy, StrategyError
 from sim.games.gin import GAME
 from sim.runs.plan import MatchRules
 from tests.engine.support import steps_of
+from tests.frames import assert_frame_equal
 from tests.referee import Foul, check_run, check_tables
 from tests.runs.support import AnyKnock, play, random_card_points, refereed
 

@@ -3,10 +3,10 @@
 import inspect
 import warnings
 
-import pandas as pd
 import pytest
 
 import sim
+from tests.frames import assert_frame_equal
 
 
 def power(number, times):
@@ -36,7 +36,7 @@ def test_giving_up_often_is_explained_once_and_changes_no_game(n_games, from_tur
         run = play(Huge(from_turn=from_turn), n_games)
     assert [warning.filename for warning in caught] == [__file__]
     assert run.compiled == {"Huge": is_compiled, "greedy": True}
-    pd.testing.assert_frame_equal(run.moves, play(Huge(from_turn=from_turn), n_games, compile=False).moves)
+    assert_frame_equal(run.moves, play(Huge(from_turn=from_turn), n_games, compile=False).moves)
 
 
 def test_a_saved_run_and_the_check_say_that_it_was_not_compiled(tmp_path):
@@ -52,4 +52,4 @@ def test_giving_up_in_a_few_games_is_silent():
     with warnings.catch_warnings(action="error"):
         native = play(rare).moves
     assert 0 < native[native.turn > 51].game.nunique() < 15
-    pd.testing.assert_frame_equal(native, play(rare, compile=False).moves)
+    assert_frame_equal(native, play(rare, compile=False).moves)

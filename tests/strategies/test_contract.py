@@ -5,13 +5,13 @@ import inspect
 from pathlib import Path
 
 import pytest
-from pandas.testing import assert_frame_equal
 
 import sim
 import strategies
 from sim.games import GAMES
 from sim.games.basic import GAME as BASIC
 from sim.loading.names import builtins
+from tests.frames import assert_frame_equal
 from tests.referee.tables import check_run
 
 ODD_RULES = [

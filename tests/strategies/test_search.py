@@ -2,12 +2,12 @@ import random
 
 import numpy as np
 import pytest
-from pandas.testing import assert_frame_equal
 
 import sim
 from sim import Card, CardSet, position
 from strategies import Expert, Search
 from strategies.search import DRAWS_PER_TURN, ROLLOUTS
+from tests.frames import assert_frame_equal
 from tests.stacked import Game
 
 DECK = [Card.of(rank, suit) for suit in "cdhs" for rank in range(1, 14)]

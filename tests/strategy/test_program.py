@@ -4,11 +4,11 @@ import shutil
 import sys
 from pathlib import Path
 
-import pandas as pd
 import psutil
 import pytest
 
 import sim
+from tests.frames import assert_frame_equal
 
 pytestmark = pytest.mark.usefixtures("quick_to_compile")
 
@@ -71,7 +71,7 @@ def test_one_process_hears_every_game_and_match_and_nothing_hidden(rules):
 def test_the_games_do_not_depend_on_workers_and_each_seat_has_its_process():
     one = sim.simulate([bot(), bot()], 60, n_jobs=1, **SHORT)
     assert len(logs()) == 2
-    pd.testing.assert_frame_equal(one.moves, sim.simulate([bot(), bot()], 60, n_jobs=2, **SHORT).moves)
+    assert_frame_equal(one.moves, sim.simulate([bot(), bot()], 60, n_jobs=2, **SHORT).moves)
     assert len(logs()) <= 6
 
 
@@ -107,7 +107,7 @@ def test_finished_matches_are_kept_in_a_folder_and_the_run_resumes():
         assert len(sim.load("run").games) == 2
     Path("mended").touch()
     resumed = sim.play_matches(mended, 5, out="run", resume=True, **options)
-    pd.testing.assert_frame_equal(resumed.moves, sim.play_matches(mended, 5, **options).moves)
+    assert_frame_equal(resumed.moves, sim.play_matches(mended, 5, **options).moves)
 
 
 def test_a_saved_run_starts_no_program():
