@@ -212,7 +212,7 @@ def test_a_second_copy_serves_a_second_meld():
     assert sim.deadwood("7h 7h 7c", rules={"decks": 2}) == 21
     assert sim.deadwood("5h 9h X1 X1 X2", rules={"decks": 2, "jokers": 4}) == 0
     view = sim.position("7h 7h 7c 7d", rules={"decks": 2})
-    with pytest.raises(sim.InputError, match="No card is in it twice"):
+    with pytest.raises(sim.InputError, match="No meld holds a natural card twice"):
         sim.what_if(view, choices=[Meld("7h 7h 7c")])
 
 
