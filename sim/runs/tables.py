@@ -106,12 +106,16 @@ def key_facts(rules: Rules) -> np.ndarray:
     return facts
 
 
+@functools.lru_cache(maxsize=64)
+def _categories(*names: str) -> pd.CategoricalDtype:
+    """Cached, since a sweep or a review builds thousands of small tables."""
+    return pd.CategoricalDtype(list(names))
+
+
 def dtypes(labels: Sequence[str], rules: Rules, matches: bool) -> dict[str, dict[str, Any]]:
     """The columns of each table, in order."""
     game = game_of(rules)
-    label, outcome, action = (
-        pd.CategoricalDtype(list(names)) for names in (labels, game.outcomes, game.actions)
-    )
+    label, outcome, action = (_categories(*names) for names in (labels, game.outcomes, game.actions))
     ids = {"game": _INT32, **({"match": _INT32} if matches else {}), "deal": _INT64 if matches else _INT32}
     tables: dict[str, dict[str, Any]] = {
         "games": {
