@@ -1,7 +1,5 @@
 """Writing that harms nobody's files: the check of an output folder, and the functions that write."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import json

@@ -78,9 +78,9 @@ def one_line(text: object) -> str:
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], str(text))
 
 
-def paragraph(text: str, first: str = "", others: str = "") -> str:
+def paragraph(text: str, first: str = "", others: str = "", width: int = WIDTH) -> str:
     """`text` in lines, with these indents. A word is never broken."""
-    wrapper = textwrap.TextWrapper(WIDTH, first, others, break_long_words=False, break_on_hyphens=False)
+    wrapper = textwrap.TextWrapper(width, first, others, break_long_words=False, break_on_hyphens=False)
     return wrapper.fill(text)
 
 

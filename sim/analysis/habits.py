@@ -1,7 +1,5 @@
 """How a strategy plays: rates and means over its decisions."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 

@@ -1,7 +1,5 @@
 """What the analyses with many runs share: their opponents, games to play again, and each warning once."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 import itertools

@@ -1,7 +1,5 @@
 """Strategies that make every decision in one method, and so serve any game."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Callable, Mapping
 

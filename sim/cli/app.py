@@ -40,8 +40,17 @@ for _command in (*playing.COMMANDS, *analyses.COMMANDS):
     app.command()(_command)
 
 
-@app.callback(invoke_without_command=True, subcommand_metavar="COMMAND [ARGS]...")
-def _options(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"rummy-sim {__version__}")
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+
+
+@app.callback()
+def _options(version: Annotated[bool, _VERSION] = False) -> None:
     """Simulate Basic Rummy, Gin, Rummy 500 or Indian Rummy, and compare strategies.
 
     A strategy is a built-in name such as greedy, or your own class as file.py:Class. Parameters follow in
@@ -51,9 +60,6 @@ def _options(version: Annotated[bool, typer.Option("--version", help="Print the 
       rummy-sim run greedy random
       rummy-sim report
     """
-    if version:
-        print(f"rummy-sim {__version__}")
-        raise typer.Exit
 
 
 def execute(arguments: Sequence[str] | None) -> int:

@@ -136,7 +136,7 @@ def read_grid(pairs: list[str], flag: str = "--grid", example: str = "hand_size=
         if name in found:
             raise InputError(f"{flag} gives {name!r} twice. List its values once, with commas between them.")
         first, *others = (_range(part) or [read_value(part)] for part in parts)
-        is_bounds = flag == "--space" and len(first) == 2 and not others
+        is_bounds = flag == "--space" and len(first) == 2 and "," not in text
         found[name] = tuple(first) if is_bounds else [x for one in (first, *others) for x in _expanded(one)]
     return found
 

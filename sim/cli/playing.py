@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import os
+import shutil
 import signal
 import threading
 from collections.abc import Callable
@@ -90,15 +91,16 @@ def strategies() -> None:
     from sim.strategy.base import value_text
     from sim.strategy.parameters import REQUIRED, parameters
 
+    width = max(min(shutil.get_terminal_size().columns, 100) - 1, 40)  # 79 when piped
     for name, cls in builtins().items():
         defaults = [
             f"{key}={'...' if value is REQUIRED else value_text(value)}"
             for key, value in parameters(cls).items()
         ]
         heading = f"{name}({', '.join(defaults)})" if defaults else name
-        print(paragraph(heading, "", " " * (len(name) + 1)))
+        print(paragraph(heading, "", " " * (len(name) + 1), width))
         if summary := inspect.cleandoc(cls.__doc__ or "").partition("\n\n")[0]:
-            print(paragraph(summary, "    ", "    "))
+            print(paragraph(summary, "    ", "    ", width))
     print("\nName your own as file.py:Class. Parameters go in brackets: 'name(x=1, y=2)'.")
 
 

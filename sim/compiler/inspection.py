@@ -79,13 +79,15 @@ def parts(value: Any, is_parameter: bool = False, is_global: bool = False) -> Pa
         return _model("Set" if cls is set else "FrozenSet", _buffer(value), _index(value), _buffer(()))
     if cls in (range, slice):
         return _model(cls.__name__.title(), value.start, value.stop, value.step)
-    if cls in (operator.itemgetter, operator.attrgetter):
-        keys = Parts(v.Tuple, tuple, value.__reduce__()[1])
-        return _model("Partial", HELPERS[cls.__name__], Parts(v.Tuple, tuple, (keys,)), cls)
+    if cls is operator.itemgetter:
+        return _model("ItemGetter", Parts(v.Tuple, tuple, value.__reduce__()[1]))
+    if cls is operator.attrgetter:  # An attribute's name must be a constant.
+        names = [Parts(v.Static, v.Identity(name), ()) for name in value.__reduce__()[1]]
+        return _model("AttributeGetter", Parts(v.Tuple, tuple, names))
     if cls is types.MethodType:
         return Parts(v.Bound, None, (value.__func__, value.__self__))
     if cls is functools.partial and not value.keywords:
-        return _model("Partial", value.func, Parts(v.Tuple, tuple, value.args), cls)
+        return _model("Partial", value.func, Parts(v.Tuple, tuple, value.args))
     if isinstance(value, np.generic) and is_plain_dtype(value.dtype):
         return _model("NumpyScalar", value.item(), cls)
     if cls in (np.ndarray, np.memmap) and is_plain_dtype(value.dtype):

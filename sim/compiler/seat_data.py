@@ -237,9 +237,11 @@ class SeatData:
             return _scalar_words(value, shape)
         kind, meta, shapes = shape
         if kind is v.Static:
-            if meta.target is not value and not (
-                type(meta.target) is type(value) is str and meta.target == value
-            ):
+            made, now = (
+                meta.target,
+                value.meta.target if type(value) is Parts and value.kind is kind else value,
+            )
+            if made is not now and not (type(made) is type(now) is str and made == now):
                 raise ShapeMismatch
             return []
         if type(value) in SCALARS:

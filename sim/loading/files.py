@@ -1,7 +1,5 @@
 """Loads a user's strategy file, with the neighbours that it imports."""
 
-from __future__ import annotations
-
 import contextlib
 import glob
 import hashlib

@@ -1,7 +1,5 @@
 """Finds, before play, a method that the engine would never call or could not call."""
 
-from __future__ import annotations
-
 import difflib
 import inspect
 import warnings

@@ -4,8 +4,6 @@ Compiled code reports no errors. When it bails out, or makes an illegal choice, 
 that strategy interpreted, which either raises the user's own error or gives the right game.
 """
 
-from __future__ import annotations
-
 import sys
 import traceback
 from collections.abc import Callable, Sequence

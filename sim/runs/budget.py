@@ -1,7 +1,5 @@
 """How much memory tables need and how much is free. Refuses a run or an analysis that would not fit."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any

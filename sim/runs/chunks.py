@@ -1,7 +1,5 @@
 """Plays a range of games or matches in the calling thread."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Callable, Collection

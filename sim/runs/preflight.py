@@ -4,8 +4,6 @@ New machine code must play them as the interpreter does. An interpreted strategy
 a compiled one needs no such test, since it can neither change a global nor call a generator.
 """
 
-from __future__ import annotations
-
 import contextlib
 import random
 import statistics

@@ -1,7 +1,5 @@
 """Plays the moves of a record on the engine. Cards that it does not name are lent, and never shown."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple

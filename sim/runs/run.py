@@ -16,8 +16,8 @@ from sim import analysis, report
 from sim.errors import InputError, MissingTableError, SimWarning, check_flags, shown, suggestion, whole_number
 from sim.folders import as_path
 from sim.loading.names import Lineup, resolve_lineup
-from sim.rules.rules import changed_options, game_of
-from sim.runs.plan import deal_words
+from sim.rules.rules import Rules, changed_options, game_of
+from sim.runs.plan import MatchRules, deal_words
 from sim.runs.saved import parts
 from sim.runs.saved.manifest import Manifest, Setup, read_manifest
 from sim.runs.saved.writer import Writer
@@ -51,20 +51,6 @@ _ESTIMATES = {
 class Run:
     """The games of one simulation. `simulate`, `play_matches` and `load` give one.
 
-    Attributes:
-        seed: gives these games again.
-        rules: those that were in force.
-        match_rules: the `target`, `games` and first `scores` of a match, or None for single games.
-        deal: the cards that were not left to chance, by label or for "upcard". Usually empty.
-        labels: those of the strategies, in line-up order.
-        compiled: for each label, whether every method ran compiled.
-        unrepeatable: for each label whose games the seed was found not to decide, why. Usually empty.
-        n_games, n_players, hand_size: how many games the run holds, its seats, and the cards dealt to each.
-        duplicate: whether each deal was played once for each player.
-        recorded: whether the run has `moves`.
-        complete: False for a saved run that was stopped early, or is still being written.
-        path: the folder that the run reads from, or None if it is in memory.
-
     >>> import sim
     >>> run = sim.simulate(["greedy", "random"], n_games=100, seed=1)
     >>> len(run.games), len(run.players), list(run.summary().index)
@@ -74,20 +60,76 @@ class Run:
     def __init__(self, setup: Setup, source: MemorySource | FolderSource) -> None:
         self._setup = setup
         self._source = source
-        self.seed = setup.seed
-        self.rules = setup.rules
-        self.match_rules = setup.match
-        self.deal = dict(setup.deal)
-        self.labels = setup.labels
-        self.compiled = {one.label: one.compiled for one in setup.lineup}
-        self.unrepeatable = {one.label: one.unrepeatable for one in setup.lineup if one.unrepeatable}
-        self.n_games = source.n_games
-        self.n_players = len(setup.lineup)
-        self.hand_size = setup.rules.deal_size(self.n_players)
-        self.duplicate = setup.duplicate
-        self.recorded = setup.record
-        self.complete = source.done == source.planned
-        self.path = source.folder if isinstance(source, FolderSource) else None
+
+    @property
+    def seed(self) -> int:
+        """The seed that gives these games again."""
+        return self._setup.seed
+
+    @property
+    def rules(self) -> Rules:
+        """The rules that were in force."""
+        return self._setup.rules
+
+    @property
+    def match_rules(self) -> MatchRules | None:
+        """The `target`, `games` and first `scores` of a match, or None for single games."""
+        return self._setup.match
+
+    @property
+    def deal(self) -> dict[str, str]:
+        """The cards that were not left to chance, by label or for "upcard". Usually empty."""
+        return dict(self._setup.deal)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The strategies' labels, in line-up order."""
+        return self._setup.labels
+
+    @property
+    def compiled(self) -> dict[str, bool]:
+        """For each label, whether every method ran compiled."""
+        return {entrant.label: entrant.compiled for entrant in self._setup.lineup}
+
+    @property
+    def unrepeatable(self) -> dict[str, str]:
+        """For each label whose games the seed was found not to decide, a sentence on why. Usually empty."""
+        return {entrant.label: entrant.unrepeatable for entrant in self._setup.lineup if entrant.unrepeatable}
+
+    @property
+    def n_games(self) -> int:
+        """The number of games that the run holds."""
+        return self._source.n_games
+
+    @property
+    def n_players(self) -> int:
+        """The number of seats."""
+        return len(self._setup.lineup)
+
+    @property
+    def hand_size(self) -> int:
+        """The number of cards dealt to each player."""
+        return self.rules.deal_size(self.n_players)
+
+    @property
+    def duplicate(self) -> bool:
+        """Whether each deal was played once for each player."""
+        return self._setup.duplicate
+
+    @property
+    def recorded(self) -> bool:
+        """Whether the run has `moves`."""
+        return self._setup.record
+
+    @property
+    def complete(self) -> bool:
+        """False for a saved run that was stopped early, or is still being written."""
+        return self._source.done == self._source.planned
+
+    @property
+    def path(self) -> Path | None:
+        """The folder that the run reads from, or None if it is in memory."""
+        return self._source.folder if isinstance(self._source, FolderSource) else None
 
     @cached_property
     def games(self) -> pd.DataFrame:

@@ -1,7 +1,5 @@
 """Which games a user asked for."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

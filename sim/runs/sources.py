@@ -1,7 +1,5 @@
 """Where a run's rows come from: chunks in memory, parts on disk, or games played again from the seed."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

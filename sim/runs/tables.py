@@ -1,7 +1,5 @@
 """Chunks as DataFrames. The engine fills each column in place, and pandas wraps it without a copy."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 from collections.abc import Callable, Iterable, Sequence

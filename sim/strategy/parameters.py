@@ -137,7 +137,10 @@ def remember_arguments(strategy: Strategy, args: tuple[Any, ...], kwargs: dict[s
         if example := next(iter(declared(cls)), None):
             raise InputError(f"Give parameters by name, as in {cls.__name__}({example}={shown(args[0])}).")
         raise InputError(f"{cls.__name__} has no parameters, so call it as {cls.__name__}().")
-    _, *by_place = signature_of(cls.__init__).bind_partial(strategy, *args).arguments.items()
+    try:
+        _, *by_place = signature_of(cls.__init__).bind_partial(strategy, *args).arguments.items()
+    except TypeError:  # There are too many, as the call of __init__ will say.
+        return
     given = vars(strategy)[_ARGUMENTS] = kwargs | dict(by_place)
     for name, value in given.items():
         _checked(cls, name, value)

@@ -9,6 +9,7 @@ from sim.cli.options import read_grid, read_space
     ("line", "message"),
     [
         ("rnu", "No such command 'rnu'"),
+        ("--", "Missing command"),
         ("run", "Missing argument"),
         ("run greedy random --gmes 3", "--games"),
         ("run greedy random --games", "requires an argument"),
@@ -115,6 +116,7 @@ def test_a_full_disk_names_the_folder_and_leaves_it_free(cli, monkeypatch):
         ("x=5..7", [5, 6, 7], (5, 7)),
         ("x=-1.0..1", [-1.0, 0.0, 1.0], (-1.0, 1)),
         ("x=0..0.3:0.1", [0.0, 0.1, 0.2, 0.3], [0.0, 0.1, 0.2, 0.3]),
+        ("x=5..7,", [5, 6, 7], [5, 6, 7]),
         ("x = 1..2, 10", [1, 2, 10], [1, 2, 10]),
         ("x=low,True,(1, 2)", ["low", True, (1, 2)], ["low", True, (1, 2)]),
     ],

@@ -34,6 +34,7 @@ LONG = tuple(range(40, 0, -1))
 WORDS = {"diamonds", "a rather long string", "é"}
 HIGH_ACES = sim.Rules(aces="either", ace_points=11)
 FIRST = operator.itemgetter(0)
+BY_SUIT = operator.attrgetter("suit", "rank")
 HALF = functools.partial(operator.mul, 0.5)
 
 
@@ -177,6 +178,7 @@ EXPRESSIONS = {
         max([(c.points, c) for c in v.hand], key=FIRST),
         (operator.itemgetter(-1, 0)(ranks(v)), operator.attrgetter("rules.jokers")(v), HALF(a)),
         (isinstance(FIRST, functools.partial), isinstance(HALF, functools.partial)),
+        (sorted(v.hand, key=BY_SUIT), hasattr(FIRST, "func")),
     ),
     "any and all": lambda v, a, b: (any(r > a for r in ranks(v)), all(ranks(v)), any([]), all(v.table)),
     "next": lambda v, a, b: (next((c for c in v.hand if c.rank > a), None), next(iter(v.table))),

@@ -1,7 +1,5 @@
 """`Run.decisions`: a row for each decision, with what the seat saw, what it chose and how the game ended."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import numpy as np

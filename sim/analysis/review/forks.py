@@ -4,8 +4,6 @@ One fork says almost nothing about its position. But the decisions are sampled w
 went. So over positions that look alike to the seat, the mean change is what the choice is worth.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any
 

@@ -3,8 +3,6 @@
 Its answers are free of luck, and look many turns ahead. But they are only hints: `trials` tests each rule.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Finds the situations in which a remedy pays: once, or for many turns. `trials` tests these guesses."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace

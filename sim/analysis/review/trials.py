@@ -1,7 +1,5 @@
 """Follows guessed rules for whole games: to choose among them, and then to measure them on other deals."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 import numpy as np

@@ -3,8 +3,6 @@
 Two points of a curve differ if their intervals do not meet.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from sim.analysis.stats.intervals import Estimate, Sums, contrast

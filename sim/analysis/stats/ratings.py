@@ -1,7 +1,5 @@
 """Bradley-Terry ratings on the Elo scale, and what can be said of their order."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

@@ -37,11 +37,38 @@ replaces(typing.cast)(lambda _, value: value)
 
 
 @helper
-class Partial:
-    """A function with its first arguments. A getter is one too: one of the functions below, with its keys."""
+class ItemGetter:
+    _REAL = operator.itemgetter
+    _FIELDS = ("_keys",)
 
+    def __call__(self: Any, owner: Any, /) -> Any:
+        found = unrolled(lambda key: owner[key], self._keys)
+        return found[0] if len(self._keys) == 1 else found
+
+
+@helper
+class AttributeGetter:
+    _REAL = operator.attrgetter
+    _FIELDS = ("_names",)
+
+    def __call__(self: Any, owner: Any, /) -> Any:
+        paths = unrolled(lambda name: objects.evaluated(split_at_once, name, "."), self._names)
+        found = unrolled(lambda path: _followed(owner, path), paths)
+        return found[0] if len(paths) == 1 else found
+
+
+def _followed(owner: Any, names: tuple[str, ...]) -> Any:
+    return _followed(getattr(owner, names[0]), names[1:]) if names else owner
+
+
+replaces(operator.itemgetter)(lambda *keys: objects.record(ItemGetter, keys))
+replaces(operator.attrgetter)(lambda *names: objects.record(AttributeGetter, names))
+
+
+@helper
+class Partial:
     _REAL = functools.partial
-    _FIELDS = ("func", "args", "_class")
+    _FIELDS = ("func", "args")
 
     def __call__(self: Any, *args: Any, **kwargs: Any) -> Any:
         return self.func(*objects.concatenated(self.args, args), **kwargs)
@@ -50,27 +77,8 @@ class Partial:
 @replaces(functools.partial)
 def _partial(function: Any, /, *first: Any, **kwargs: Any) -> Any:
     if not kwargs:
-        return objects.record(Partial, function, first, functools.partial)
+        return objects.record(Partial, function, first)
     return lambda *args: function(*objects.concatenated(first, args), **kwargs)
-
-
-@helper
-def itemgetter(keys: Any, owner: Any, /) -> Any:
-    return owner[keys[0]] if len(keys) == 1 else unrolled(lambda key: owner[key], keys)
-
-
-@helper
-def attrgetter(names: Any, owner: Any, /) -> Any:
-    found = unrolled(lambda name: _followed(owner, objects.evaluated(split_at_once, name, ".")), names)
-    return found[0] if len(names) == 1 else found
-
-
-def _followed(owner: Any, names: tuple[str, ...]) -> Any:
-    return _followed(getattr(owner, names[0]), names[1:]) if names else owner
-
-
-replaces(operator.itemgetter)(lambda *keys: objects.record(Partial, itemgetter, (keys,), operator.itemgetter))
-replaces(operator.attrgetter)(lambda *keys: objects.record(Partial, attrgetter, (keys,), operator.attrgetter))
 
 
 @replaces(functools.reduce)

@@ -47,7 +47,10 @@ def plot_sweep(
     if "strategy" in table and (others or strategy):
         strategy = strategy or labels[0]
         table, whose = table[table["strategy"] == strategy], f" of {strategy}"
-    names = [", ".join(f"{key}={row[key]}" for key in others) for row in table.to_dict("records")]
+    # The table has 1.0 for a 1 that is among floats.
+    as_given = {key: {value: value for value in result.grid[key]} for key in others}
+    rows = table.to_dict("records")
+    names = [", ".join(f"{key}={as_given[key].get(row[key], row[key])}" for key in others) for row in rows]
     table, by = table.assign(_line=names), "strategy" if "strategy" in table and not others else "_line"
 
     is_map = kind == "heatmap" or (kind is None and table[by].nunique() > _MOST_LINES)

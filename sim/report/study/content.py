@@ -1,7 +1,5 @@
 """What a report says, in plain text and charts, and the files that hold it."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The crib sheet: a few rules for a person at the table, found by rounds of `review`."""
 
-from __future__ import annotations
-
 import contextlib
 import copy
 import functools

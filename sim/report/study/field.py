@@ -1,7 +1,5 @@
 """Who takes part in a study, and how many games each line-up plays."""
 
-from __future__ import annotations
-
 import functools
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The questions about the game: the deal size, the first seat, the house rules, and how games end."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """The questions about the strategies: who wins games, who wins matches, how they differ, and luck."""
 
-from __future__ import annotations
-
 import dataclasses
 import itertools
 import math

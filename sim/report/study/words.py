@@ -1,7 +1,5 @@
 """Figures and rules in plain words."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 

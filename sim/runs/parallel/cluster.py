@@ -1,7 +1,5 @@
 """Plays on a Dask cluster: connects to a scheduler, and hands out tasks through its client."""
 
-from __future__ import annotations
-
 import contextlib
 import logging
 import sys

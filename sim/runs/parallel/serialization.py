@@ -1,7 +1,5 @@
 """Sends a run to other processes, and brings back chunks, errors and word of an endless loop."""
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import functools

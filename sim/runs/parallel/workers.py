@@ -5,8 +5,6 @@ is worth it: with threads if all is compiled, else with processes. A backend tha
 `joblib.parallel_config` plays every game.
 """
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import math

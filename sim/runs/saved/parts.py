@@ -1,7 +1,5 @@
 """One table of one part as a Parquet file: its schema, its bytes and its checks."""
 
-from __future__ import annotations
-
 import bisect
 import contextlib
 import functools

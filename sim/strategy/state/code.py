@@ -1,7 +1,5 @@
 """A strategy's code: whose it is, what its bytecode refers to, and its part of a traceback."""
 
-from __future__ import annotations
-
 import dis
 import functools
 import os
@@ -88,7 +86,7 @@ def _names_in(outer: CodeType, operations: tuple[str, ...]) -> frozenset[str]:
 def own_traceback(error: StrategyError) -> str:
     """The traceback of the exception that a strategy raised, without our frames. Empty if it raised none."""
     cause = error.__cause__
-    frames = traceback.extract_tb(cause.__traceback__) if cause else []
+    frames = [] if cause is None else traceback.extract_tb(cause.__traceback__)
     own = [frame for frame in frames if not is_our_file(frame.filename)]
     if not own:
         return ""

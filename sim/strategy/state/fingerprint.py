@@ -1,7 +1,5 @@
 """A hash of all that decides how a strategy plays, to tell whether a run may be resumed with it."""
 
-from __future__ import annotations
-
 import contextlib
 import copyreg
 import dis

@@ -4,8 +4,6 @@ It has its own copies of the user's classes, functions and globals. What it prin
 goes nowhere. It may use the libraries that only compute, and is stopped if it uses anything else.
 """
 
-from __future__ import annotations
-
 import builtins
 import contextlib
 import copyreg
