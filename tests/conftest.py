@@ -1,5 +1,6 @@
 import gc
 import os
+import sys
 
 import pytest
 
@@ -38,6 +39,14 @@ def pytest_collection_modifyitems(items):
     places = {f"tests/{name}": place for place, name in enumerate(LONGEST)}
     items.sort(key=lambda item: places.get(item.nodeid.partition("::")[0], len(places)))
     gc.freeze()  # All that has been imported stays, so the collector need not look at it again.
+
+
+@pytest.fixture(autouse=True, scope="module")
+def no_figure_is_left_open():
+    """Or a later test would get Matplotlib's warning that there are too many."""
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
 
 
 @pytest.fixture(scope="module")
