@@ -29,9 +29,11 @@ LONGEST = (
 
 def pytest_configure(config):
     """Builds the engine once, before any test or worker can race to."""
+    from sim.compiler import program
     from sim.native.library import engine
 
     engine()
+    program._MOST_CLASSES = 10_000  # Or the tests' own classes would push the built-ins out, again and again.
 
 
 @pytest.hookimpl(trylast=True)

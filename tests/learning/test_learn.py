@@ -16,6 +16,7 @@ from sim.learning.network import Network
 from sim.learning.training import _TRACE, Choices, Explorer, MatchGains, Tape, returns
 from sim.models.features import N_FEATURES
 from sim.report import saving
+from tests.compiling import unoptimised
 from tests.report.charts.layout import faults
 from tests.runs.support import make_plan, play_chunk
 
@@ -115,6 +116,7 @@ def test_training_checks_and_test_share_no_seed(monkeypatch):
         ("greedy", {"rules": {"max_turns": 1}}, "greedy"),  # Nobody ever scores.
     ],
 )
+@unoptimised(level=1)
 def test_it_trains_for_any_table_and_aim(against, options, rival):
     result = sim.learn(against, **TINY | {"n_games": 100}, **options)
     assert (result.rival, result.test.run.n_players) == (rival, options.get("n_players", 2))
