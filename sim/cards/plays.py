@@ -11,7 +11,6 @@ is written: ``Meld("7h 8h X1")`` equals ``Meld("7h 8h X1=9h")``, and ``Meld("X1=
 
 from __future__ import annotations
 
-import dataclasses
 import operator
 from collections.abc import Iterator
 from typing import Any, TypeAlias
@@ -211,12 +210,20 @@ class LayOff:
         return f"LayOff('{_card_text(self.card, self.stands_for)}', {self.meld!r})"
 
 
-@dataclasses.dataclass(frozen=True)
 class GoRummy:
     """Declares rummy: the engine plays the melds, lay-offs and discard that empty the hand."""
 
     __slots__ = ()
     _FIELDS = ()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, GoRummy)
+
+    def __hash__(self) -> int:
+        return 0
+
+    def __repr__(self) -> str:
+        return "GoRummy()"
 
 
 Play: TypeAlias = Meld | LayOff | GoRummy
