@@ -100,7 +100,8 @@ def view_html(view: View) -> str:
         if seat != view.seat:
             rows[f"Seat {seat}"] = count(size, "card") + (f", including {_cards(known)}" if known else "")
     if view.target or view.games_left is not None or any(view.scores):
-        rows["Scores"] = ", ".join(map(str, view.scores)) + _faint(f" to {view.target}" * bool(view.target))
+        target = f" to {view.target}" if view.target else ""
+        rows["Scores"] = ", ".join(map(str, view.scores)) + _faint(target)
     if isinstance(view, Position):
         rows["Assumed"] = _faint(" ".join(view.assumed))
     return _panel(f"Seat {view.seat} of {view.n_players}, turn {view.turn} ({view.phase})", _rows(rows))

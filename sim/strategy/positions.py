@@ -273,7 +273,8 @@ class _Layout:
             if not (card := named or next(iter(self._free.of_rank(self.view.wild)), None)):
                 raise InputError(f"No card of the wild rank, {self.view.wild}, is left to have been cut.")
             self._words[at.CUT] = self.claim(card)._bits
-            self.assume(*[f"The card that was cut is {card}."] * (not named))
+            if not named:
+                self.assume(f"The card that was cut is {card}.")
 
     def in_hand(self, name: str, cards: Cards) -> CardSet:
         if lacking := CardSet(cards) - self.view.hand:

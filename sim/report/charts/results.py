@@ -49,7 +49,9 @@ def plot_comparison(result: Comparison, metric: Metric, ax: Axes | None, **look:
         ax.text(x, 0.04, text, ha=side, transform=ax.transAxes, size="small")
     ax.set(xlim=(-reach, reach), ylim=(-1.6, 0.6), yticks=[])
     ax.spines["left"].set_visible(False)
-    meaning = f"{metric.gap_unit.capitalize()}, with 95% interval" + ". Shaded: the margin." * bool(margin)
+    meaning = f"{metric.gap_unit.capitalize()}, with 95% interval"
+    if margin:
+        meaning += ". Shaded: the margin."
     return canvas.finish(f"Difference in {metric.words}", result.n_games, x=meaning)
 
 

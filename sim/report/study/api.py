@@ -114,9 +114,10 @@ def write_report(
         for name, value in (given | {"full": full or None, "number of games": n_games}).items():
             if value is not None:
                 raise InputError(f"A report on a run plays no games, so it takes no {name!r}. Leave it out.")
-        study = (
-            _study_of_run(run, run.path) if isinstance(run, Run) else _study_of_run(load(run), os.fspath(run))
-        )
+        if isinstance(run, Run):
+            study = _study_of_run(run, run.path)
+        else:
+            study = _study_of_run(load(run), os.fspath(run))
 
     write_folder(destination, content.render(study), LISTING)
     findings = {section.question: section.findings[0].text for section in study.sections}
